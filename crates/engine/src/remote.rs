@@ -1,0 +1,81 @@
+//! Storage by way of the page. No JavaScript value is held across an await, so the futures are `Send`.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ops::Range;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use futures::channel::oneshot;
+use icesonde_format::manifest::{Inherited, Manifest};
+use icesonde_insight::ManifestDecoder;
+use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
+use icesonde_storage::{Listed, Part, Problem, Result, Storage};
+
+use crate::port;
+
+type Reply = Result<(Fetched, Vec<u8>)>;
+
+thread_local! {
+    static WAITING: RefCell<HashMap<u32, oneshot::Sender<Reply>>> = RefCell::default();
+    static NEXT_ID: Cell<u32> = const { Cell::new(0) };
+}
+
+pub fn deliver(id: u32, reply: Reply) {
+    if let Some(sender) = WAITING.with_borrow_mut(|waiting| waiting.remove(&id)) {
+        drop(sender.send(reply));
+    }
+}
+
+/// Tells the page to stop a fetch that nobody waits for any more.
+struct AbandonOnDrop(u32);
+
+impl Drop for AbandonOnDrop {
+    fn drop(&mut self) {
+        if WAITING.with_borrow_mut(|waiting| waiting.remove(&self.0)).is_some() {
+            port::send(&FromWorker::Abandon { id: self.0 }, &[]);
+        }
+    }
+}
+
+pub struct Remote {
+    pub session: SessionId,
+}
+
+impl Remote {
+    async fn fetch(&self, location: &str, what: Fetch) -> Reply {
+        let id = NEXT_ID.replace(NEXT_ID.get().wrapping_add(1));
+        let (sender, receiver) = oneshot::channel();
+        WAITING.with_borrow_mut(|waiting| waiting.insert(id, sender));
+        let _guard = AbandonOnDrop(id);
+        port::send(&FromWorker::Fetch { id, session: self.session, location: location.to_owned(), what }, &[]);
+        receiver.await.map_err(|_| Problem::cancelled())?
+    }
+}
+
+#[async_trait]
+impl Storage for Remote {
+    async fn read(&self, location: &str) -> Result<Bytes> {
+        Ok(self.fetch(location, Fetch::Whole).await?.1.into())
+    }
+
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+        let (fetched, bytes) = self.fetch(location, Fetch::Range(range)).await?;
+        Ok(Part { bytes: bytes.into(), file_size: fetched.file_size })
+    }
+
+    async fn size(&self, location: &str) -> Result<u64> {
+        self.fetch(location, Fetch::Size).await?.0.file_size.ok_or_else(|| Problem::size_hidden(location))
+    }
+
+    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+        Ok(self.fetch(folder, Fetch::List).await?.0.listed)
+    }
+}
+
+#[async_trait]
+impl ManifestDecoder for Remote {
+    async fn decode(&self, location: &str, inherited: Inherited) -> Result<Manifest> {
+        decode(&self.fetch(location, Fetch::Decoded { task: encode(&inherited) }).await?.1)?
+    }
+}

@@ -1,0 +1,101 @@
+use std::ops::ControlFlow;
+
+use flate2::bufread::DeflateDecoder;
+
+use super::value::lossy;
+use super::{Cursor, Node};
+use crate::compression::{check_unpacked_size, unpack};
+use crate::{Error, Result};
+
+const MAGIC: &[u8] = b"Obj\x01";
+
+/// An Avro object container file, with its header read.
+pub(crate) struct Container<'a> {
+    pub header: Vec<(String, &'a [u8])>,
+    pub schema: Node,
+    sync: [u8; 16],
+    blocks: &'a [u8],
+}
+
+impl<'a> Container<'a> {
+    pub fn open(file: &'a [u8]) -> Result<Self> {
+        let Some(rest) = file.strip_prefix(MAGIC) else {
+            return Err(match file {
+                [] => Error::Cut("the file is empty".into()),
+                _ if MAGIC.starts_with(file) => cut_header(),
+                _ if file.starts_with(b"AGS1") => Error::Unsupported("the file is encrypted".into()),
+                _ => Error::corrupt("it does not start as an Avro file does"),
+            });
+        };
+        let mut cursor = Cursor { rest };
+        let mut header = Vec::new();
+        let pairs = cursor.items(|c| {
+            header.push((lossy(c.bytes()?), c.bytes()?));
+            Ok(())
+        });
+        let sync = pairs.and_then(|()| cursor.array()).map_err(|_| cut_header())?;
+        let schema = lookup(&header, "avro.schema").ok_or_else(|| Error::corrupt("its Avro header has no schema"))?;
+        Ok(Self { schema: Node::parse(schema)?, header, sync, blocks: cursor.rest })
+    }
+
+    pub fn header_text(&self, key: &str) -> Option<String> {
+        lookup(&self.header, key).map(lossy)
+    }
+
+    /// Calls `record` with the cursor at each record in turn; it must consume exactly that record.
+    pub fn for_each_record(&self, mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>) -> Result<()> {
+        let codec = self.header_text("avro.codec").unwrap_or_else(|| "null".into());
+        let mut file = Cursor { rest: self.blocks };
+        let mut buffer = Vec::new();
+        while !file.rest.is_empty() {
+            let (count, packed, sync) = file
+                .length()
+                .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
+                .map_err(|_| Error::Cut("it ends in the middle of an Avro block".into()))?;
+            if sync != self.sync {
+                return Err(Error::corrupt("an Avro block does not end with the file's sync marker"));
+            }
+            let mut block = Cursor { rest: unpack_block(&codec, packed, &mut buffer)? };
+            let wrong_count = || Error::corrupt("an Avro block's record count does not fit its length");
+            if count > block.rest.len() {
+                return Err(wrong_count());
+            }
+            for _ in 0..count {
+                if record(&mut block)?.is_break() {
+                    return Ok(());
+                }
+            }
+            if !block.rest.is_empty() {
+                return Err(wrong_count());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn lookup<'a>(header: &[(String, &'a [u8])], key: &str) -> Option<&'a [u8]> {
+    header.iter().find(|(name, _)| name == key).map(|(_, value)| *value)
+}
+
+fn cut_header() -> Error {
+    Error::Cut("it ends in the middle of its Avro header".into())
+}
+
+fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    let damaged = || Error::corrupt(format!("its {codec} data does not unpack"));
+    match codec {
+        "null" => return Ok(packed),
+        "deflate" => unpack(codec, DeflateDecoder::new(packed), buffer)?,
+        "zstandard" => unpack(codec, zstd::Decoder::with_buffer(packed).map_err(|_| damaged())?, buffer)?,
+        "snappy" => {
+            let (data, checksum) = packed.split_last_chunk().ok_or_else(damaged)?;
+            check_unpacked_size(snap::raw::decompress_len(data).map_err(|_| damaged())?)?;
+            *buffer = snap::raw::Decoder::new().decompress_vec(data).map_err(|_| damaged())?;
+            if crc32fast::hash(buffer) != u32::from_be_bytes(*checksum) {
+                return Err(damaged());
+            }
+        }
+        other => return Err(Error::Unsupported(format!("it uses the Avro codec \"{other}\""))),
+    }
+    Ok(buffer)
+}

@@ -1,0 +1,176 @@
+use std::collections::HashMap;
+
+use serde_json::Value as Json;
+
+use super::Key;
+use super::cursor::{Cursor, Decoded, Malformed};
+use crate::{Error, Result};
+
+/// Named types can be repeated by reference, so a short schema could otherwise expand without end.
+const MAX_NODES: usize = 20_000;
+const MAX_DEPTH: usize = 32;
+
+/// An Avro type, reduced to how it is encoded.
+#[derive(Debug)]
+pub(crate) enum Node {
+    Null,
+    Boolean,
+    /// int, long or enum.
+    Long,
+    Float,
+    Double,
+    Bytes,
+    String,
+    Fixed(usize),
+    Array(Box<Node>),
+    Map(Box<Node>),
+    Union(Vec<Node>),
+    Record(Vec<Field>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Field {
+    pub name: String,
+    pub id: Option<i32>,
+    pub node: Node,
+}
+
+impl Field {
+    pub fn is(&self, Key(id, name): Key) -> bool {
+        match self.id {
+            Some(own) => own == id,
+            // Older writers say added_data_files_count for added_files_count, and so on.
+            None => self.name == name || self.name.replace("_data_files_", "_files_") == name,
+        }
+    }
+}
+
+impl Node {
+    pub fn parse(text: &[u8]) -> Result<Self> {
+        let json = serde_json::from_slice(text).map_err(|_| Error::corrupt("its Avro schema is not valid JSON"))?;
+        Parser { named: HashMap::new(), nodes: 0 }.node(&json, 0)
+    }
+
+    /// The fields of this record, or of the record in this union.
+    pub fn fields(&self) -> &[Field] {
+        match self {
+            Self::Record(fields) => fields,
+            Self::Union(branches) => branches.iter().map(Self::fields).find(|all| !all.is_empty()).unwrap_or(&[]),
+            _ => &[],
+        }
+    }
+
+    /// The type of the value at the cursor: for a union, reads which branch follows.
+    #[inline]
+    pub fn resolve(&self, cursor: &mut Cursor) -> Decoded<&Self> {
+        match self {
+            Self::Union(branches) => branches.get(cursor.length()?).ok_or(Malformed),
+            other => Ok(other),
+        }
+    }
+
+    #[inline]
+    pub fn long(&self, cursor: &mut Cursor) -> Decoded<Option<i64>> {
+        match self.resolve(cursor)? {
+            Self::Null => Ok(None),
+            Self::Long => cursor.long().map(Some),
+            _ => Err(Malformed),
+        }
+    }
+
+    #[inline]
+    pub fn text<'a>(&self, cursor: &mut Cursor<'a>) -> Decoded<Option<&'a [u8]>> {
+        match self.resolve(cursor)? {
+            Self::Null => Ok(None),
+            Self::String | Self::Bytes => cursor.bytes().map(Some),
+            _ => Err(Malformed),
+        }
+    }
+
+    pub fn skip(&self, cursor: &mut Cursor) -> Decoded<()> {
+        match self {
+            Self::Null => Ok(()),
+            Self::Long => cursor.skip_long(),
+            Self::Boolean => cursor.take(1).map(drop),
+            Self::Float => cursor.take(4).map(drop),
+            Self::Double => cursor.take(8).map(drop),
+            Self::Fixed(size) => cursor.take(*size).map(drop),
+            Self::Bytes | Self::String => cursor.bytes().map(drop),
+            Self::Union(_) => self.resolve(cursor)?.skip(cursor),
+            Self::Record(fields) => fields.iter().try_for_each(|field| field.node.skip(cursor)),
+            Self::Map(value) => cursor.items(|c| c.bytes().and_then(|_| value.skip(c))),
+            // Column metrics are most of a manifest's bytes, so their two shapes have loops of their own.
+            Self::Array(item) => match item.as_pair() {
+                Some((Self::Long, Self::Long)) => cursor.items(|c| c.skip_long().and_then(|()| c.skip_long())),
+                Some((Self::Long, Self::Bytes)) => cursor.items(|c| c.skip_long().and_then(|()| c.bytes().map(drop))),
+                _ => cursor.items(|c| item.skip(c)),
+            },
+        }
+    }
+
+    fn as_pair(&self) -> Option<(&Self, &Self)> {
+        let Self::Record(fields) = self else { return None };
+        let [key, value] = fields.as_slice() else { return None };
+        Some((&key.node, &value.node))
+    }
+}
+
+struct Parser<'a> {
+    named: HashMap<&'a str, &'a Json>,
+    nodes: usize,
+}
+
+impl<'a> Parser<'a> {
+    fn node(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES || depth > MAX_DEPTH {
+            let limits = format!("{MAX_NODES} types or {MAX_DEPTH} levels");
+            return Err(Error::TooLarge(format!("its Avro schema is past the limit of {limits}")));
+        }
+        let depth = depth + 1;
+        let invalid = || Error::corrupt("its Avro schema is not valid");
+        let kind = match json {
+            Json::Array(all) => {
+                return all.iter().map(|one| self.node(one, depth)).collect::<Result<_>>().map(Node::Union);
+            }
+            Json::String(name) => name,
+            _ => match json.get("type").ok_or_else(invalid)? {
+                Json::String(name) => name,
+                inner => return self.node(inner, depth),
+            },
+        };
+        if let ("record" | "fixed" | "enum", Some(name)) = (kind.as_str(), json["name"].as_str()) {
+            self.named.insert(unqualified(name), json);
+        }
+        Ok(match kind.as_str() {
+            "null" => Node::Null,
+            "boolean" => Node::Boolean,
+            "int" | "long" | "enum" => Node::Long,
+            "float" => Node::Float,
+            "double" => Node::Double,
+            "bytes" => Node::Bytes,
+            "string" => Node::String,
+            "fixed" => Node::Fixed(json["size"].as_u64().and_then(|n| n.try_into().ok()).ok_or_else(invalid)?),
+            "array" => Node::Array(Box::new(self.node(&json["items"], depth)?)),
+            "map" => Node::Map(Box::new(self.node(&json["values"], depth)?)),
+            "record" => {
+                let fields = json["fields"].as_array().ok_or_else(invalid)?.iter().map(|field| {
+                    Ok(Field {
+                        name: field["name"].as_str().ok_or_else(invalid)?.to_owned(),
+                        id: field["field-id"].as_i64().and_then(|id| id.try_into().ok()),
+                        node: self.node(&field["type"], depth)?,
+                    })
+                });
+                Node::Record(fields.collect::<Result<_>>()?)
+            }
+            name => {
+                let definition = *self.named.get(unqualified(name)).ok_or_else(invalid)?;
+                self.node(definition, depth)?
+            }
+        })
+    }
+}
+
+fn unqualified(name: &str) -> &str {
+    name.rsplit('.').next().unwrap_or(name)
+}

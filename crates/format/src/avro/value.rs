@@ -1,0 +1,113 @@
+use serde_json::Value as Json;
+
+use super::cursor::{Cursor, Decoded};
+use super::{Field, Key, Node};
+
+/// A whole decoded value. It allocates, so it is for manifest lists and single entries.
+#[derive(Debug)]
+pub(crate) enum Value<'a> {
+    Null,
+    Boolean(bool),
+    Long(i64),
+    Double(f64),
+    Bytes(&'a [u8]),
+    String(&'a [u8]),
+    Array(Vec<Value<'a>>),
+    Map(Vec<(&'a [u8], Value<'a>)>),
+    Record(Vec<(&'a Field, Value<'a>)>),
+}
+
+impl<'a> Value<'a> {
+    pub fn read(node: &'a Node, cursor: &mut Cursor<'a>) -> Decoded<Self> {
+        Ok(match node {
+            Node::Null => Self::Null,
+            Node::Boolean => Self::Boolean(cursor.array()? != [0]),
+            Node::Long => Self::Long(cursor.long()?),
+            Node::Float => Self::Double(f32::from_le_bytes(cursor.array()?).into()),
+            Node::Double => Self::Double(f64::from_le_bytes(cursor.array()?)),
+            Node::Bytes => Self::Bytes(cursor.bytes()?),
+            Node::String => Self::String(cursor.bytes()?),
+            Node::Fixed(size) => Self::Bytes(cursor.take(*size)?),
+            Node::Union(_) => Self::read(node.resolve(cursor)?, cursor)?,
+            Node::Array(item) => {
+                let mut items = Vec::new();
+                cursor.items(|c| Self::read(item, c).map(|value| items.push(value)))?;
+                Self::Array(items)
+            }
+            Node::Map(item) => {
+                let mut items = Vec::new();
+                cursor.items(|c| {
+                    items.push((c.bytes()?, Self::read(item, c)?));
+                    Ok(())
+                })?;
+                Self::Map(items)
+            }
+            Node::Record(fields) => {
+                let values = fields.iter().map(|field| Ok((field, Self::read(&field.node, cursor)?)));
+                Self::Record(values.collect::<Decoded<_>>()?)
+            }
+        })
+    }
+
+    /// Reads a value and hands it to `then`, for a schema and a cursor that live for different times.
+    pub fn read_with<T>(node: &Node, cursor: &mut Cursor, then: impl FnOnce(&Value) -> T) -> Decoded<T> {
+        let mut own = Cursor { rest: cursor.rest };
+        let result = then(&Value::read(node, &mut own)?);
+        cursor.take(cursor.rest.len() - own.rest.len())?;
+        Ok(result)
+    }
+
+    /// A field of this record; null if there is none.
+    pub fn get(&self, key: Key) -> &Self {
+        self.fields().iter().find(|(field, _)| field.is(key)).map_or(&Value::Null, |(_, value)| value)
+    }
+
+    pub fn fields(&self) -> &[(&'a Field, Self)] {
+        if let Self::Record(fields) = self { fields } else { &[] }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let Self::Array(items) = self { items } else { &[] }
+    }
+
+    pub fn long(&self) -> Option<i64> {
+        if let Self::Long(value) = self { Some(*value) } else { None }
+    }
+
+    /// Some writers store -1 for a count that they do not know.
+    pub fn count(&self) -> Option<u64> {
+        self.long()?.try_into().ok()
+    }
+
+    pub fn boolean(&self) -> Option<bool> {
+        if let Self::Boolean(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn bytes(&self) -> Option<&'a [u8]> {
+        if let Self::Bytes(bytes) | Self::String(bytes) = self { Some(bytes) } else { None }
+    }
+
+    pub fn text(&self) -> Option<String> {
+        self.bytes().map(lossy)
+    }
+
+    /// Bytes become hex, and a float that JSON cannot hold becomes text.
+    pub fn to_json(&self) -> Json {
+        match self {
+            Self::Null => Json::Null,
+            Self::Boolean(value) => (*value).into(),
+            Self::Long(value) => (*value).into(),
+            Self::Double(value) if value.is_finite() => (*value).into(),
+            Self::Double(value) => value.to_string().into(),
+            Self::Bytes(bytes) => hex::encode(bytes).into(),
+            Self::String(bytes) => lossy(bytes).into(),
+            Self::Array(items) => items.iter().map(Self::to_json).collect(),
+            Self::Map(items) => items.iter().map(|(key, value)| (lossy(key), value.to_json())).collect(),
+            Self::Record(fields) => fields.iter().map(|(field, value)| (field.name.clone(), value.to_json())).collect(),
+        }
+    }
+}
+
+pub(super) fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}

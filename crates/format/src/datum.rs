@@ -1,0 +1,45 @@
+//! A single primitive value.
+
+use serde::{Deserialize, Serialize};
+
+/// A value in its widest physical form, so that it equals itself from before a type promotion.
+/// Values of one variant sort as Iceberg orders them.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Datum {
+    Boolean(bool),
+    /// Integers, dates, times and timestamps.
+    Long(i64),
+    Double(OrderedDouble),
+    /// The unscaled value.
+    Decimal(i128),
+    /// Strings too: a bound may be cut inside a character.
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+/// A float whose NaNs are all alike and sort last, and whose -0 sorts before 0.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct OrderedDouble(i64);
+
+impl OrderedDouble {
+    pub fn get(self) -> f64 {
+        f64::from_bits(flip_if_negative(self.0) as u64)
+    }
+}
+
+/// Its own inverse. Makes a float's bits sort as the float does.
+fn flip_if_negative(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
+impl Datum {
+    pub fn double(value: f64) -> Self {
+        let value = if value.is_nan() { f64::NAN.abs() } else { value };
+        Self::Double(OrderedDouble(flip_if_negative(value.to_bits() as i64)))
+    }
+
+    /// From big-endian two's complement of 1 to 16 bytes.
+    pub fn decimal(bytes: &[u8]) -> Option<Self> {
+        let sign = if *bytes.first()? >= 0x80 { -1 } else { 0 };
+        (bytes.len() <= 16).then(|| Self::Decimal(bytes.iter().fold(sign, |all, byte| all << 8 | i128::from(*byte))))
+    }
+}

@@ -1,0 +1,20 @@
+//! Apache Iceberg's files and values, under the spec's names. Bytes go in; nothing here does I/O.
+//!
+//! Readers are lenient where a table can still be shown rightly, and return an [`Error`] where it cannot.
+
+mod avro;
+mod compression;
+pub mod datum;
+mod error;
+pub mod manifest;
+pub mod manifest_entry;
+pub mod manifest_list;
+pub mod metadata;
+pub mod partition;
+pub mod puffin;
+pub mod relocation;
+pub mod schema;
+pub mod snapshot;
+pub mod value_kind;
+
+pub use error::{Error, Result};

@@ -1,0 +1,301 @@
+//! A manifest's entries as columns. Column metrics are skipped; `manifest_entry` reads those.
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::avro::{Container, Cursor, Field, Key, Node, Value};
+use crate::datum::Datum;
+use crate::manifest_list::ManifestFile;
+use crate::{Error, Result};
+
+/// Marks a missing value in the `i64` columns.
+const NULL: i64 = i64::MIN;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Status {
+    Existing,
+    Added,
+    Deleted,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Content {
+    Data,
+    /// Also a deletion vector, whose format is Puffin.
+    PositionDeletes,
+    EqualityDeletes,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FileFormat {
+    Parquet,
+    Orc,
+    Avro,
+    Puffin,
+    Other,
+}
+
+/// What a manifest's entries take from its row in the manifest list.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
+pub struct Inherited {
+    pub snapshot_id: Option<i64>,
+    pub sequence_number: i64,
+}
+
+impl From<&ManifestFile> for Inherited {
+    fn from(file: &ManifestFile) -> Self {
+        Self { snapshot_id: file.added_snapshot_id, sequence_number: file.sequence_number }
+    }
+}
+
+/// Every column has one value per entry, in file order. Accessors take an index below `len()`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// The file's real length.
+    pub length: u64,
+    /// From the header. The manifest list's value comes first where there is one.
+    pub partition_spec_id: Option<i32>,
+    /// Id and name of each value in a partition tuple, as this file orders them.
+    pub partition_fields: Vec<(Option<i32>, String)>,
+    /// The distinct tuples, as Avro stores them: a decimal is still bytes.
+    pub partition_tuples: Vec<Vec<Option<Datum>>>,
+    /// Indexes `partition_tuples`.
+    pub partition: Vec<u32>,
+    pub status: Vec<Status>,
+    pub content: Vec<Content>,
+    pub file_format: Vec<FileFormat>,
+    pub file_size_in_bytes: Vec<u64>,
+    record_count: Vec<i64>,
+    snapshot_id: Vec<i64>,
+    sequence_number: Vec<i64>,
+    paths: String,
+    path_ends: Vec<u32>,
+    /// Entry index and blob length of each deletion vector, by index.
+    vector_sizes: Vec<(u32, u64)>,
+}
+
+impl Manifest {
+    pub fn read(file: &[u8], inherited: Inherited) -> Result<Self> {
+        let container = Container::open(file)?;
+        let steps = plan(container.schema.fields());
+        let data_file = container.schema.fields().iter().find(|field| field.is(DATA_FILE));
+        let data_file = data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
+        let partition = data_file.node.fields().iter().find(|field| field.is(PARTITION)).map(|field| &field.node);
+
+        let mut manifest = Self {
+            length: file.len() as u64,
+            partition_spec_id: container.header_text("partition-spec-id").and_then(|id| id.parse().ok()),
+            partition_fields: partition.map_or(&[][..], Node::fields).iter().map(|f| (f.id, f.name.clone())).collect(),
+            ..Self::default()
+        };
+        let mut tuples = HashMap::<Vec<u8>, u32>::new();
+        container.for_each_record(|cursor| {
+            let mut row = Row::default();
+            walk(&steps, cursor, &mut row)?;
+            let tuple = match tuples.get(row.partition) {
+                Some(known) => *known,
+                None => {
+                    let next = manifest.partition_tuples.len() as u32;
+                    manifest.partition_tuples.push(partition_tuple(partition, row.partition)?);
+                    tuples.insert(row.partition.to_vec(), next);
+                    next
+                }
+            };
+            manifest.push(&row, tuple, inherited)?;
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(manifest)
+    }
+
+    pub fn len(&self) -> usize {
+        self.status.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.status.is_empty()
+    }
+
+    pub fn file_path(&self, entry: usize) -> &str {
+        let start = entry.checked_sub(1).map_or(0, |before| self.path_ends[before]);
+        &self.paths[start as usize..self.path_ends[entry] as usize]
+    }
+
+    /// Unknown for some imported files, which record -1.
+    pub fn record_count(&self, entry: usize) -> Option<u64> {
+        self.record_count[entry].try_into().ok()
+    }
+
+    /// The snapshot that added the file or, for a deleted entry, removed it.
+    pub fn snapshot_id(&self, entry: usize) -> Option<i64> {
+        Some(self.snapshot_id[entry]).filter(|id| *id != NULL)
+    }
+
+    /// The data sequence number. `None` where the entry has none and may not inherit one.
+    pub fn sequence_number(&self, entry: usize) -> Option<i64> {
+        Some(self.sequence_number[entry]).filter(|number| *number != NULL)
+    }
+
+    /// The file's size or, for a deletion vector, its blob's: many vectors share one file.
+    pub fn content_size(&self, entry: usize) -> u64 {
+        match self.vector_sizes.binary_search_by_key(&(entry as u32), |(index, _)| *index) {
+            Ok(found) => self.vector_sizes[found].1,
+            Err(_) => self.file_size_in_bytes[entry],
+        }
+    }
+
+    /// Roughly what the columns take in memory.
+    pub fn memory_size(&self) -> usize {
+        self.paths.len() + self.len() * 43
+    }
+
+    fn push(&mut self, row: &Row, partition: u32, inherited: Inherited) -> Result<()> {
+        let index = self.len();
+        let lacks = |field: &str| Error::corrupt(format!("entry {index} has no valid {field}"));
+        let status = match row.status {
+            Some(0) => Status::Existing,
+            Some(1) => Status::Added,
+            Some(2) => Status::Deleted,
+            _ => return Err(lacks("status")),
+        };
+        let content = match row.content {
+            None | Some(0) => Content::Data,
+            Some(1) => Content::PositionDeletes,
+            Some(2) => Content::EqualityDeletes,
+            Some(other) => {
+                return Err(Error::Unsupported(format!("entry {index} has the unknown content type {other}")));
+            }
+        };
+        let path = row.file_path.and_then(|path| str::from_utf8(path).ok()).ok_or_else(|| lacks("file_path"))?;
+        let size = row.file_size.and_then(|size| size.try_into().ok()).ok_or_else(|| lacks("file_size_in_bytes"))?;
+        let format = file_format(row.file_format.unwrap_or_default());
+        let inherits = status == Status::Added || inherited.sequence_number == 0;
+
+        self.paths.push_str(path);
+        self.path_ends.push(self.paths.len().try_into().map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?);
+        self.status.push(status);
+        self.content.push(content);
+        self.file_format.push(format);
+        self.partition.push(partition);
+        self.file_size_in_bytes.push(size);
+        self.record_count.push(row.record_count.unwrap_or(NULL));
+        self.snapshot_id.push(row.snapshot_id.or(inherited.snapshot_id).unwrap_or(NULL));
+        self.sequence_number
+            .push(row.sequence_number.or(inherits.then_some(inherited.sequence_number)).unwrap_or(NULL));
+        if let (FileFormat::Puffin, Some(Ok(size))) = (format, row.content_size.map(u64::try_from)) {
+            self.vector_sizes.push((index as u32, size));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) const DATA_FILE: Key = Key(2, "data_file");
+const PARTITION: Key = Key(102, "partition");
+
+#[derive(Clone, Copy)]
+enum Slot {
+    Status,
+    SnapshotId,
+    SequenceNumber,
+    DataFile,
+    Content,
+    FilePath,
+    FileFormat,
+    Partition,
+    RecordCount,
+    FileSize,
+    ContentSize,
+}
+
+const SLOTS: [(Key, Slot); 11] = [
+    (Key(0, "status"), Slot::Status),
+    (Key(1, "snapshot_id"), Slot::SnapshotId),
+    (Key(3, "sequence_number"), Slot::SequenceNumber),
+    (DATA_FILE, Slot::DataFile),
+    (Key(134, "content"), Slot::Content),
+    (Key(100, "file_path"), Slot::FilePath),
+    (Key(101, "file_format"), Slot::FileFormat),
+    (PARTITION, Slot::Partition),
+    (Key(103, "record_count"), Slot::RecordCount),
+    (Key(104, "file_size_in_bytes"), Slot::FileSize),
+    (Key(145, "content_size_in_bytes"), Slot::ContentSize),
+];
+
+/// What to do with one field of each entry. With no slot, it is skipped.
+struct Step<'a> {
+    node: &'a Node,
+    slot: Option<Slot>,
+    inner: Vec<Step<'a>>,
+}
+
+fn plan(fields: &[Field]) -> Vec<Step<'_>> {
+    let steps = fields.iter().map(|field| {
+        let slot = SLOTS.iter().find(|(key, _)| field.is(*key)).map(|(_, slot)| *slot);
+        let inner = if field.is(DATA_FILE) { plan(field.node.fields()) } else { Vec::new() };
+        Step { node: &field.node, slot, inner }
+    });
+    steps.collect()
+}
+
+#[derive(Default)]
+struct Row<'a> {
+    status: Option<i64>,
+    snapshot_id: Option<i64>,
+    sequence_number: Option<i64>,
+    content: Option<i64>,
+    file_path: Option<&'a [u8]>,
+    file_format: Option<&'a [u8]>,
+    /// Still encoded, so that a tuple seen before costs one lookup.
+    partition: &'a [u8],
+    record_count: Option<i64>,
+    file_size: Option<i64>,
+    content_size: Option<i64>,
+}
+
+fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>) -> Result<()> {
+    for Step { node, slot, inner } in steps {
+        match slot {
+            None => node.skip(cursor)?,
+            Some(Slot::Status) => row.status = node.long(cursor)?,
+            Some(Slot::SnapshotId) => row.snapshot_id = node.long(cursor)?,
+            Some(Slot::SequenceNumber) => row.sequence_number = node.long(cursor)?,
+            Some(Slot::Content) => row.content = node.long(cursor)?,
+            Some(Slot::FilePath) => row.file_path = node.text(cursor)?,
+            Some(Slot::FileFormat) => row.file_format = node.text(cursor)?,
+            Some(Slot::RecordCount) => row.record_count = node.long(cursor)?,
+            Some(Slot::FileSize) => row.file_size = node.long(cursor)?,
+            Some(Slot::ContentSize) => row.content_size = node.long(cursor)?,
+            Some(Slot::Partition) => {
+                let start = cursor.rest;
+                node.skip(cursor)?;
+                row.partition = &start[..start.len() - cursor.rest.len()];
+            }
+            Some(Slot::DataFile) => match node.resolve(cursor)? {
+                Node::Record(_) => walk(inner, cursor, row)?,
+                _ => return Err(Error::corrupt("an entry has no data_file")),
+            },
+        }
+    }
+    Ok(())
+}
+
+fn partition_tuple(node: Option<&Node>, encoded: &[u8]) -> Result<Vec<Option<Datum>>> {
+    let Some(node) = node else { return Ok(Vec::new()) };
+    let record = Value::read(node, &mut Cursor { rest: encoded })?;
+    let values = record.fields().iter().map(|(field, value)| match value {
+        Value::Null => Ok(None),
+        Value::Boolean(value) => Ok(Some(Datum::Boolean(*value))),
+        Value::Long(value) => Ok(Some(Datum::Long(*value))),
+        Value::Double(value) => Ok(Some(Datum::double(*value))),
+        Value::Bytes(bytes) | Value::String(bytes) => Ok(Some(Datum::Bytes(bytes.to_vec()))),
+        _ => Err(Error::corrupt(format!("the partition field {} is not a primitive", field.name))),
+    });
+    values.collect()
+}
+
+fn file_format(name: &[u8]) -> FileFormat {
+    use FileFormat::{Avro, Orc, Other, Parquet, Puffin};
+    let known = [("parquet", Parquet), ("orc", Orc), ("avro", Avro), ("puffin", Puffin)];
+    known.iter().find(|(text, _)| name.eq_ignore_ascii_case(text.as_bytes())).map_or(Other, |(_, format)| *format)
+}

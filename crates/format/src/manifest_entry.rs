@@ -1,0 +1,81 @@
+//! One manifest entry in full, with its column metrics.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use crate::avro::{Container, Key, Value};
+use crate::manifest::DATA_FILE;
+use crate::{Error, Result};
+
+/// What an entry records about one column. `None` is unknown, never zero.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ColumnMetrics {
+    pub column_size: Option<u64>,
+    pub value_count: Option<u64>,
+    pub null_value_count: Option<u64>,
+    pub nan_value_count: Option<u64>,
+    pub lower_bound: Option<Vec<u8>>,
+    pub upper_bound: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Clone)]
+pub struct ManifestEntry {
+    /// By field id.
+    pub metrics: BTreeMap<i32, ColumnMetrics>,
+    pub equality_ids: Vec<i32>,
+    pub sort_order_id: Option<i64>,
+    pub first_row_id: Option<i64>,
+    pub referenced_data_file: Option<String>,
+    pub content_offset: Option<u64>,
+    /// The record as stored, before inheritance. Bytes are hex.
+    pub raw: serde_json::Value,
+}
+
+impl ManifestEntry {
+    /// Reads the entry at `index` of a manifest, counting from 0.
+    pub fn read(file: &[u8], index: usize) -> Result<Self> {
+        let container = Container::open(file)?;
+        let (mut seen, mut found) = (0, None);
+        container.for_each_record(|cursor| {
+            if seen == index {
+                found = Some(Value::read_with(&container.schema, cursor, Self::from_record)?);
+                return Ok(ControlFlow::Break(()));
+            }
+            seen += 1;
+            container.schema.skip(cursor)?;
+            Ok(ControlFlow::Continue(()))
+        })?;
+        found.ok_or_else(|| Error::Cut(format!("it ends after {seen} entries")))
+    }
+
+    fn from_record(record: &Value) -> Self {
+        let file = record.get(DATA_FILE);
+        let mut metrics = BTreeMap::<i32, ColumnMetrics>::new();
+        let mut read = |map: Key, key_id: i32, set: fn(&mut ColumnMetrics, &Value)| {
+            for pair in file.get(map).items() {
+                if let Some(id) = field_id(pair.get(Key(key_id, "key"))) {
+                    set(metrics.entry(id).or_default(), pair.get(Key(key_id + 1, "value")));
+                }
+            }
+        };
+        read(Key(108, "column_sizes"), 117, |m, v| m.column_size = v.count());
+        read(Key(109, "value_counts"), 119, |m, v| m.value_count = v.count());
+        read(Key(110, "null_value_counts"), 121, |m, v| m.null_value_count = v.count());
+        read(Key(137, "nan_value_counts"), 138, |m, v| m.nan_value_count = v.count());
+        read(Key(125, "lower_bounds"), 126, |m, v| m.lower_bound = v.bytes().map(<[u8]>::to_vec));
+        read(Key(128, "upper_bounds"), 129, |m, v| m.upper_bound = v.bytes().map(<[u8]>::to_vec));
+        Self {
+            metrics,
+            equality_ids: file.get(Key(135, "equality_ids")).items().iter().filter_map(field_id).collect(),
+            sort_order_id: file.get(Key(140, "sort_order_id")).long(),
+            first_row_id: file.get(Key(142, "first_row_id")).long(),
+            referenced_data_file: file.get(Key(143, "referenced_data_file")).text(),
+            content_offset: file.get(Key(144, "content_offset")).count(),
+            raw: record.to_json(),
+        }
+    }
+}
+
+fn field_id(value: &Value) -> Option<i32> {
+    value.long()?.try_into().ok()
+}

@@ -1,0 +1,153 @@
+//! Partition specs, sort orders and the transforms that they share.
+
+use serde::Deserialize;
+
+use crate::value_kind::ValueKind;
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(from = "String")]
+pub enum Transform {
+    Identity,
+    Bucket(u32),
+    Truncate(u32),
+    Year,
+    Month,
+    Day,
+    Hour,
+    Void,
+    /// Readable, but of no use for pruning.
+    Unknown(String),
+}
+
+impl From<String> for Transform {
+    fn from(text: String) -> Self {
+        let name = text.to_ascii_lowercase().replace(' ', "");
+        let width = |prefix: &str| name.strip_prefix(prefix)?.strip_suffix(']')?.parse().ok();
+        match name.as_str() {
+            "identity" => Self::Identity,
+            "year" => Self::Year,
+            "month" => Self::Month,
+            "day" => Self::Day,
+            "hour" => Self::Hour,
+            "void" => Self::Void,
+            _ => (width("bucket[").map(Self::Bucket).or_else(|| width("truncate[").map(Self::Truncate)))
+                .unwrap_or(Self::Unknown(text)),
+        }
+    }
+}
+
+impl Transform {
+    pub fn result_kind(&self, source: ValueKind) -> ValueKind {
+        match self {
+            Self::Identity | Self::Truncate(_) | Self::Void => source,
+            Self::Bucket(_) => ValueKind::Integer,
+            Self::Year => ValueKind::Year,
+            Self::Month => ValueKind::Month,
+            Self::Day => ValueKind::Date,
+            Self::Hour => ValueKind::Hour,
+            Self::Unknown(_) => ValueKind::Opaque,
+        }
+    }
+
+    /// As Spark's DDL writes it, such as `bucket(16, id)`.
+    pub fn expression(&self, column: &str) -> String {
+        match self {
+            Self::Identity => column.to_owned(),
+            Self::Bucket(count) => format!("bucket({count}, {column})"),
+            Self::Truncate(width) => format!("truncate({width}, {column})"),
+            Self::Year => format!("year({column})"),
+            Self::Month => format!("month({column})"),
+            Self::Day => format!("day({column})"),
+            Self::Hour => format!("hour({column})"),
+            Self::Void => format!("void({column})"),
+            Self::Unknown(name) => format!("{name}({column})"),
+        }
+    }
+}
+
+/// A transform of one or, from version 3, several columns.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(from = "WireTerm")]
+pub struct Term {
+    pub source_ids: Vec<i32>,
+    pub transform: Transform,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct WireTerm {
+    source_id: Option<i32>,
+    source_ids: Option<Vec<i32>>,
+    transform: Transform,
+}
+
+impl From<WireTerm> for Term {
+    fn from(wire: WireTerm) -> Self {
+        Self {
+            source_ids: wire.source_ids.unwrap_or_else(|| Vec::from_iter(wire.source_id)),
+            transform: wire.transform,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PartitionField {
+    pub field_id: i32,
+    pub name: String,
+    pub term: Term,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default, Deserialize)]
+#[serde(from = "WireSpec")]
+pub struct PartitionSpec {
+    pub spec_id: i32,
+    pub fields: Vec<PartitionField>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct WireSpec {
+    #[serde(default)]
+    pub spec_id: i32,
+    pub fields: Vec<WirePartitionField>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) struct WirePartitionField {
+    field_id: Option<i32>,
+    name: String,
+    #[serde(flatten)]
+    term: Term,
+}
+
+impl From<WireSpec> for PartitionSpec {
+    fn from(wire: WireSpec) -> Self {
+        // Version 1 may leave the ids out; they then count up from 1000.
+        let fields = wire.fields.into_iter().zip(1000..).map(|(field, implied_id)| PartitionField {
+            field_id: field.field_id.unwrap_or(implied_id),
+            name: field.name,
+            term: field.term,
+        });
+        Self { spec_id: wire.spec_id, fields: fields.collect() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SortOrder {
+    #[serde(default)]
+    pub order_id: i32,
+    pub fields: Vec<SortField>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SortField {
+    #[serde(flatten)]
+    pub term: Term,
+    /// `asc` or `desc`.
+    pub direction: String,
+    /// `nulls-first` or `nulls-last`.
+    pub null_order: String,
+}

@@ -1,0 +1,47 @@
+//! Finding the files of a table that was opened somewhere other than where it says it is.
+
+use crate::metadata::TableMetadata;
+
+/// Whether the metadata file at `opened` lies outside every place that the table records for it.
+pub fn is_moved(metadata: &TableMetadata, opened: &str) -> bool {
+    let opened = with_one_s3_scheme(opened);
+    let holds_it = |folder: &str| opened.starts_with(&format!("{}/", with_one_s3_scheme(folder).trim_end_matches('/')));
+    let list_folders = metadata.snapshots().iter().filter_map(|one| Some(one.anchor()?.rsplit_once('/')?.0));
+    let named = [Some(&metadata.location), metadata.properties.get("write.metadata.path")];
+    !named.into_iter().flatten().map(String::as_str).chain(list_folders).any(holds_it)
+}
+
+/// Where `recorded` is now: it keeps its place relative to the folder of `anchor`, which has become `folder`.
+/// `None` if that place is above the root of the store.
+pub fn relocate(recorded: &str, anchor: &str, folder: &str) -> Option<String> {
+    let (target, mut from) = (segments(recorded), segments(anchor));
+    from.pop();
+    let shared = from.iter().zip(&target).take_while(|(a, b)| a == b).count();
+
+    let (scheme, rest) = folder.split_once("://")?;
+    let mut path: Vec<_> = rest.split('/').collect();
+    path.truncate(path.len().checked_sub(from.len() - shared).filter(|kept| *kept > 0)?);
+    path.extend(&target[shared..]);
+    Some(format!("{scheme}://{}", path.join("/")))
+}
+
+fn with_one_s3_scheme(location: &str) -> String {
+    match location.split_once("://") {
+        Some((scheme, rest)) if ["s3", "s3a", "s3n", "ecs"].contains(&&*scheme.to_lowercase()) => {
+            format!("s3://{rest}")
+        }
+        _ => location.to_owned(),
+    }
+}
+
+/// The path's segments without scheme, authority or `.`. Nothing is percent-decoded.
+fn segments(location: &str) -> Vec<&str> {
+    let path = match location.split_once(":/") {
+        Some((scheme, rest)) if !scheme.contains('/') => match rest.strip_prefix('/') {
+            Some(with_authority) => with_authority.split_once('/').map_or("", |(_, path)| path),
+            None => rest,
+        },
+        _ => location,
+    };
+    path.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect()
+}

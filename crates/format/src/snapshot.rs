@@ -1,0 +1,90 @@
+//! Snapshots, refs and logs, as table metadata holds them.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::metadata::text_map;
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Snapshot {
+    pub snapshot_id: i64,
+    /// May name a snapshot that has expired.
+    #[serde(default, deserialize_with = "crate::metadata::optional_id")]
+    pub parent_snapshot_id: Option<i64>,
+    #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
+    pub sequence_number: i64,
+    pub timestamp_ms: i64,
+    pub manifest_list: Option<String>,
+    /// Version 1 only, in place of the list.
+    pub manifests: Option<Vec<String>>,
+    /// Hints from the writer, which may be missing or wrong.
+    #[serde(default, deserialize_with = "text_map")]
+    pub summary: BTreeMap<String, String>,
+    pub schema_id: Option<i32>,
+    pub first_row_id: Option<i64>,
+    /// Set when the manifest list is encrypted.
+    pub key_id: Option<String>,
+}
+
+impl Snapshot {
+    pub fn operation(&self) -> Option<&str> {
+        self.summary.get("operation").map(String::as_str)
+    }
+
+    pub fn summary_count(&self, key: &str) -> Option<u64> {
+        self.summary.get(key)?.parse().ok()
+    }
+
+    /// The file whose folder places this snapshot's other paths when the table has moved.
+    pub fn anchor(&self) -> Option<&str> {
+        self.manifest_list.as_ref().or_else(|| self.manifests.as_ref()?.first()).map(String::as_str)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RefType {
+    #[serde(alias = "BRANCH")]
+    Branch,
+    #[serde(alias = "TAG")]
+    Tag,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SnapshotRef {
+    pub snapshot_id: i64,
+    #[serde(rename = "type")]
+    pub ref_type: RefType,
+    pub min_snapshots_to_keep: Option<i64>,
+    pub max_snapshot_age_ms: Option<i64>,
+    pub max_ref_age_ms: Option<i64>,
+}
+
+/// A move of `main`. After a rollback, a snapshot appears a second time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct SnapshotLogEntry {
+    pub timestamp_ms: i64,
+    pub snapshot_id: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct MetadataLogEntry {
+    pub timestamp_ms: i64,
+    pub metadata_file: String,
+}
+
+/// A Puffin file of table statistics or, with no blobs, a partition statistics file.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct StatisticsFile {
+    pub snapshot_id: i64,
+    pub statistics_path: String,
+    pub file_size_in_bytes: Option<u64>,
+    #[serde(default)]
+    pub blob_metadata: Vec<crate::puffin::BlobMetadata>,
+}

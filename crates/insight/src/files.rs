@@ -1,0 +1,121 @@
+//! Grids of manifest entries.
+
+use std::sync::Arc;
+
+use icesonde_format::manifest::{Content, FileFormat, Manifest, Status};
+use icesonde_protocol::cell::{Cell, Fact, Link};
+use icesonde_protocol::selection::{FileKind, Scope};
+use icesonde_storage::Result;
+
+use crate::facts::facts;
+use crate::live::{LiveFiles, Place};
+use crate::sheet::{Key, Rows, Sheet};
+use crate::table::Table;
+
+struct Context {
+    table: Arc<Table>,
+    live: LiveFiles,
+    ranks: Vec<u32>,
+}
+
+impl Context {
+    fn read<'a, T>(&'a self, place: &Place, column: impl FnOnce(&'a Manifest, usize) -> T) -> T {
+        let (manifest, entry) = self.live.entry(*place);
+        column(manifest, entry)
+    }
+}
+
+pub(crate) fn file_rows(table: &Arc<Table>, scope: &Scope, kind: FileKind) -> Result<Box<dyn Rows>> {
+    let live = LiveFiles::new(table, scope.snapshot);
+    let mut rows = Vec::new();
+    live.for_each(&live.filter(&scope.selection, kind)?, |place, _, _| rows.push(place));
+    Ok(file_columns(sheet(table, live, rows), "Added by")
+        .number("Entry", 64, |c, place| entry_link(&c.live, *place))
+        .unsorted()
+        .boxed())
+}
+
+/// `live` holds one manifest. Its deleted entries are listed too.
+pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn Rows> {
+    let count = live.manifests.first().map_or(0, |(_, manifest)| manifest.len() as u32);
+    let start = sheet(table, live, (0..count).map(|entry| Place { manifest: 0, entry }).collect())
+        .number("Entry", 64, |c, place| entry_link(&c.live, *place))
+        .text("Status", 76, |c, place| c.read(place, status));
+    file_columns(start, "Snapshot").boxed()
+}
+
+fn sheet(table: &Arc<Table>, live: LiveFiles, rows: Vec<Place>) -> Sheet<Context, Place> {
+    Sheet::new(Context { table: table.clone(), ranks: live.partitions.ranks(), live }, rows)
+}
+
+fn file_columns(sheet: Sheet<Context, Place>, snapshot_title: &str) -> Sheet<Context, Place> {
+    fn path<'a>(context: &'a Context, place: &Place) -> Key<'a> {
+        Key::Text(context.read(place, Manifest::file_path).into())
+    }
+    sheet
+        .text("File", 270, |c, place| Cell::file(c.read(place, Manifest::file_path)))
+        .sorted_by(path)
+        .searched_by(path)
+        .text("Content", 122, |c, place| Cell::text(c.read(place, content_name)))
+        .sorted_by(|c, place| Key::Text(c.read(place, content_name).into()))
+        .text("Partition", 250, |c, place| partition(&c.live, *place))
+        .sorted_by(|c, place| Key::Number(c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into()))
+        .number("Size", 84, |c, place| Cell::Bytes(c.read(place, Manifest::content_size)))
+        .number("Records", 96, |c, place| Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count))
+        .text("Format", 74, |c, place| Cell::text(c.read(place, format_name)))
+        .sorted_by(|c, place| Key::Text(c.read(place, format_name).into()))
+        .number("Sequence", 86, |c, place| Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number))
+        .number(snapshot_title, 104, |c, place| c.table.snapshot_cell(c.read(place, Manifest::snapshot_id)))
+        .sorted_by(|c, place| c.read(place, Manifest::snapshot_id).map_or(Key::Missing, |id| Key::Number(id.into())))
+}
+
+/// What the columns hold about one entry.
+pub(crate) fn entry_facts(table: &Table, live: &LiveFiles, place: Place) -> Vec<Fact> {
+    let (manifest, entry) = live.entry(place);
+    let is_deleted = manifest.status[entry] == Status::Deleted;
+    facts([
+        ("Content", Cell::text(content_name(manifest, entry))),
+        ("Partition", partition(live, place)),
+        ("Recorded size", Cell::Bytes(manifest.file_size_in_bytes[entry])),
+        ("Recorded rows", Cell::or_missing(manifest.record_count(entry), Cell::Count)),
+        (if is_deleted { "Removed by" } else { "Added by" }, table.snapshot_cell(manifest.snapshot_id(entry))),
+        ("Data sequence number", Cell::or_missing(manifest.sequence_number(entry), Cell::Number)),
+    ])
+}
+
+pub(crate) fn entry_link(live: &LiveFiles, place: Place) -> Cell {
+    let manifest = live.manifests[place.manifest as usize].0.clone();
+    Cell::Link(place.entry.to_string(), Link::Entry { manifest, entry: place.entry })
+}
+
+fn partition(live: &LiveFiles, place: Place) -> Cell {
+    let (manifest, entry) = live.entry(place);
+    Cell::partition(live.partitions.selection(manifest.partition[entry]))
+}
+
+pub(crate) fn status(manifest: &Manifest, entry: usize) -> Cell {
+    Cell::text(match manifest.status[entry] {
+        Status::Existing => "existing",
+        Status::Added => "added",
+        Status::Deleted => "deleted",
+    })
+}
+
+fn content_name(manifest: &Manifest, entry: usize) -> &'static str {
+    match (manifest.content[entry], manifest.file_format[entry]) {
+        (Content::Data, _) => "data",
+        (Content::PositionDeletes, FileFormat::Puffin) => "deletion vector",
+        (Content::PositionDeletes, _) => "position deletes",
+        (Content::EqualityDeletes, _) => "equality deletes",
+    }
+}
+
+pub(crate) fn format_name(manifest: &Manifest, entry: usize) -> &'static str {
+    match manifest.file_format[entry] {
+        FileFormat::Parquet => "Parquet",
+        FileFormat::Orc => "ORC",
+        FileFormat::Avro => "Avro",
+        FileFormat::Puffin => "Puffin",
+        FileFormat::Other => "unknown",
+    }
+}

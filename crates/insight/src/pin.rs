@@ -1,0 +1,63 @@
+//! Choosing a snapshot by id, ref or time.
+
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+use icesonde_format::metadata::MAIN_BRANCH;
+use icesonde_format::snapshot::RefType;
+use icesonde_protocol::report::Pinned;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::table::Table;
+
+pub(crate) fn pin(table: &Table, at: Option<&str>) -> Result<Pinned> {
+    let metadata = &table.metadata;
+    let at = at.map(str::trim).filter(|at| !at.is_empty());
+    let id = at.and_then(|at| at.parse::<i64>().ok());
+    let is_snapshot = id.is_some_and(|id| metadata.snapshot(id).is_some());
+    let named = at.filter(|_| !is_snapshot).and_then(|at| metadata.refs.get_key_value(at));
+    let snapshot = match (at, named, id) {
+        (None, ..) => metadata.current_snapshot_id,
+        (_, Some((_, named)), _) => Some(named.snapshot_id),
+        (.., Some(id)) => Some(id),
+        (Some(MAIN_BRANCH), ..) => None,
+        (Some(at), ..) => Some(as_of(table, at)?),
+    };
+    let own_schema = snapshot.map(|id| table.snapshot(id)).transpose()?.and_then(|snapshot| snapshot.schema_id);
+
+    // The current state and branches go on taking writes, so they read with the current schema.
+    let is_writable = at.is_none() || named.is_some_and(|(_, named)| named.ref_type == RefType::Branch);
+    let own_schema = own_schema.filter(|id| !is_writable && metadata.schema(*id).is_some());
+    let here = metadata.refs.iter().filter(|(_, one)| Some(one.snapshot_id) == snapshot);
+    let ref_name = named.or_else(|| here.min_by_key(|(name, _)| *name != MAIN_BRANCH)).map(|(name, _)| name.clone());
+    Ok(Pinned {
+        snapshot,
+        ref_name,
+        schema_id: own_schema.unwrap_or(metadata.current_schema_id),
+        is_current: snapshot == metadata.current_snapshot_id,
+    })
+}
+
+fn as_of(table: &Table, at: &str) -> Result<i64> {
+    let time_ms = parse_time(at).ok_or_else(|| {
+        Problem::new(Cause::BadInput, format!("\"{at}\" is not a snapshot id, a branch, a tag or a time"))
+            .remedy("Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.")
+    })?;
+    table.metadata.snapshot_id_as_of(time_ms).ok_or_else(|| {
+        let earliest = table.metadata.snapshot_log.iter().map(|entry| entry.timestamp_ms).min();
+        let remedy = match earliest.and_then(DateTime::from_timestamp_millis) {
+            Some(time) => format!("The snapshot log starts at {} UTC.", time.naive_utc()),
+            None => "The snapshot log is empty, so pin by id or ref.".to_owned(),
+        };
+        Problem::new(Cause::NotFound, format!("no snapshot was current at {at}")).remedy(remedy)
+    })
+}
+
+/// ISO 8601, with a space or a `T`. A bare date is its first instant.
+fn parse_time(text: &str) -> Option<i64> {
+    let text = text.trim_end_matches("UTC").trim_end_matches(['Z', 'z', ' ']).replace(['T', 't'], " ");
+    let with_clock = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"].iter().find_map(|format| {
+        let zoned = DateTime::parse_from_str(&text, &format!("{format} %#z")).map(|time| time.naive_utc());
+        zoned.or_else(|_| NaiveDateTime::parse_from_str(&text, format)).ok()
+    });
+    let date = || NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok().map(|date| date.and_time(NaiveTime::MIN));
+    Some(with_clock.or_else(date)?.and_utc().timestamp_millis())
+}

@@ -1,0 +1,62 @@
+//! How file sizes are spread.
+
+use icesonde_protocol::report::{Bucket, SizeReport};
+use icesonde_protocol::selection::{FileKind, Scope};
+use icesonde_storage::Result;
+
+use crate::live::{Filter, LiveFiles, add_to};
+use crate::table::Table;
+
+const DATA_TARGET: (&str, u64) = ("write.target-file-size-bytes", 512 << 20);
+const DELETE_TARGET: (&str, u64) = ("write.delete.target-file-size-bytes", 64 << 20);
+/// As Amoro defines a fragment.
+const SMALL_FRACTION: u64 = 8;
+const PERCENTS: [u8; 8] = [0, 10, 25, 50, 75, 90, 99, 100];
+
+/// Of delete files for `FileKind::Deletes`, and else of data files. Selected sizes do not narrow their own chart.
+pub(crate) fn sizes(table: &Table, scope: &Scope, kind: FileKind) -> Result<SizeReport> {
+    let (kind, (property, default)) =
+        if kind == FileKind::Deletes { (kind, DELETE_TARGET) } else { (FileKind::Data, DATA_TARGET) };
+    let set_target = table.metadata.properties.get(property).and_then(|text| text.trim().parse::<i64>().ok());
+    let set_target = set_target.filter(|target| *target > 0).map(i64::unsigned_abs);
+    let target = set_target.unwrap_or(default);
+
+    let live = LiveFiles::new(table, scope.snapshot);
+    let mut sizes = Vec::new();
+    let filter = Filter { size: None, ..live.filter(&scope.selection, kind)? };
+    live.for_each(&filter, |_, manifest, entry| sizes.push(manifest.content_size(entry)));
+    sizes.sort_unstable();
+
+    let small_size = target / SMALL_FRACTION;
+    Ok(SizeReport {
+        coverage: live.coverage,
+        buckets: buckets(&sizes, target),
+        files: sizes.len() as u64,
+        target,
+        target_is_set: set_target.is_some(),
+        small_size,
+        small_files: sizes.partition_point(|size| *size < small_size) as u64,
+        percentiles: PERCENTS.iter().filter_map(|p| Some((*p, percentile(&sizes, *p)?.round() as u64))).collect(),
+    })
+}
+
+fn buckets(sorted: &[u64], target: u64) -> Vec<Bucket> {
+    let (Some(least), Some(most)) = (sorted.first(), sorted.last()) else { return Vec::new() };
+    let power = |size: u64| size.max(1).ilog2();
+    let powers = power(*least).min(power(target).saturating_sub(4))..=power(*most).max(power(target));
+    let bucket = |power: u32| {
+        let sizes = if power == 0 { 0 } else { 1 << power }..2 << power;
+        let inside = &sorted[sorted.partition_point(|s| *s < sizes.start)..sorted.partition_point(|s| *s < sizes.end)];
+        let mut bytes = 0;
+        inside.iter().for_each(|size| add_to(&mut bytes, *size));
+        Bucket { sizes, files: inside.len() as u64, bytes }
+    };
+    powers.map(bucket).collect()
+}
+
+/// Linear between the two nearest ranks, as NumPy and `percentile_cont` do it.
+pub(crate) fn percentile(sorted: &[u64], percent: u8) -> Option<f64> {
+    let rank = sorted.len().checked_sub(1)? as f64 * f64::from(percent) / 100.0;
+    let (below, above) = (*sorted.get(rank.floor() as usize)?, *sorted.get(rank.ceil() as usize)?);
+    Some(below as f64 + (above - below) as f64 * rank.fract())
+}

@@ -1,0 +1,60 @@
+//! Where a chart's ticks go.
+
+use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
+
+use crate::units;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
+    Count,
+    Bytes,
+}
+
+/// Two to five round values from 0; the last is at least `most`.
+pub fn value_ticks(most: u64, unit: Unit) -> Vec<(u64, String)> {
+    let base: u64 = if unit == Unit::Bytes { 1024 } else { 1000 };
+    let magnitudes = (0..7).filter_map(|power| base.checked_pow(power));
+    let mut steps = magnitudes.flat_map(|size| [1, 2, 5, 10, 20, 50, 100, 200, 500].map(|n| size.saturating_mul(n)));
+    let step = steps.find(|step| most.div_ceil(*step) <= 4).unwrap_or(most);
+    let label = |value| if unit == Unit::Bytes && value > 0 { units::bytes(value) } else { units::compact(value) };
+    (0..=most.div_ceil(step).max(1)).map(|n| n.saturating_mul(step)).map(|value| (value, label(value))).collect()
+}
+
+const SECOND: i64 = 1000;
+const MINUTE: i64 = 60 * SECOND;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
+const STEPS: [(i64, &[i64], &str); 5] = [
+    (1, &[1, 10, 50, 200, 500], "%H:%M:%S%.3f"),
+    (SECOND, &[1, 2, 5, 15, 30], "%H:%M:%S"),
+    (MINUTE, &[1, 2, 5, 15, 30], "%H:%M"),
+    (HOUR, &[1, 2, 3, 6, 12], "%-d %b %H:%M"),
+    (DAY, &[1, 2, 4, 7, 14], "%-d %b"),
+];
+
+/// At most `limit` round UTC times between two instants, both included. There is always one.
+pub fn time_ticks(from_ms: i64, to_ms: i64, limit: usize) -> Vec<(i64, String)> {
+    let (span, limit) = (to_ms.saturating_sub(from_ms), limit.max(1) as i64);
+    let mut steps = STEPS.iter().flat_map(|(unit, counts, format)| counts.iter().map(move |n| (unit * n, *format)));
+    let (times, format) = match steps.find(|(step, _)| span / step < limit) {
+        Some((step, format)) => {
+            let indexes = from_ms.saturating_add(step - 1).div_euclid(step)..=to_ms.div_euclid(step);
+            (indexes.map(|index| index * step).collect(), format)
+        }
+        None => (month_starts(from_ms, to_ms, limit).unwrap_or_default(), "%b %Y"),
+    };
+    let times = if times.is_empty() { vec![from_ms] } else { times };
+    times.into_iter().map(|time| (time, units::time_as(time, format))).collect()
+}
+
+fn month_starts(from_ms: i64, to_ms: i64, limit: i64) -> Option<Vec<i64>> {
+    let month = |ms| DateTime::from_timestamp_millis(ms).map(|time| time.year() * 12 + time.month0() as i32);
+    let (first, last) = (month(from_ms)?, month(to_ms)?);
+    let needed = (last - first) / limit as i32 + 1;
+    let step = [1, 2, 3, 6].into_iter().find(|step| *step >= needed).unwrap_or((needed + 11) / 12 * 12);
+    let starts = (first..=last).filter(|month| month % step == 0).filter_map(|month| {
+        let day = NaiveDate::from_ymd_opt(month.div_euclid(12), month.rem_euclid(12) as u32 + 1, 1)?;
+        Some(day.and_time(NaiveTime::MIN).and_utc().timestamp_millis())
+    });
+    Some(starts.filter(|start| *start >= from_ms).collect())
+}

@@ -1,0 +1,103 @@
+//! The words on headline figures and charts, which say when a number is partial or only claimed.
+
+use icesonde_protocol::report::{Coverage, Figures, Measure, SizeReport, SkewReport, Totals};
+
+use crate::units::{bytes, compact, count, counted, measured, percent, ratio};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tile {
+    pub label: &'static str,
+    pub value: String,
+    pub note: String,
+    /// Whether it is anything less than a whole count of the manifests.
+    pub is_unsure: bool,
+}
+
+/// Rows, bytes, data files, delete files and partitions.
+pub fn tiles(figures: &Figures) -> [Tile; 5] {
+    let Figures { coverage, all, selected, stated, .. } = figures;
+    let shown = selected.as_ref().unwrap_or(all);
+    let tile = |label, get: fn(&Totals) -> u64, text: fn(u64) -> String, stated: Option<u64>, note: String| {
+        let (value, note) = match stated.filter(|_| selected.is_none()) {
+            _ if coverage.is_whole() && selected.is_some() => {
+                (text(get(shown)), format!("selected, of {}", text(get(all))))
+            }
+            _ if coverage.is_whole() => (text(get(shown)), note),
+            Some(stated) if coverage.read == 0 => (format!("≈ {}", text(stated)), "as the commit states".to_owned()),
+            None if coverage.read == 0 => ("–".to_owned(), "no manifest read".to_owned()),
+            Some(stated) => (format!("≥ {}", text(get(shown))), format!("commit states {}", text(stated))),
+            None => (format!("≥ {}", text(get(shown))), "partial".to_owned()),
+        };
+        Tile { label, value, note, is_unsure: !coverage.is_whole() }
+    };
+    let mean = |total: u64, parts: u64| total.checked_div(parts).map(|mean| format!("mean {}", bytes(mean)));
+    let exact_rows = if shown.record_count >= ROUND_FROM { count(shown.record_count) } else { String::new() };
+    let deletes = shown.position_deletes.saturating_add(shown.equality_deletes);
+    // The summary's size includes delete files, so it stands for the data only where there are none.
+    let stated_bytes = stated.bytes.filter(|_| stated.delete_files == Some(0));
+
+    let mut rows = tile("Rows, before deletes", |t| t.record_count, short_count, stated.record_count, exact_rows);
+    if coverage.is_whole() && shown.files_without_record_count > 0 {
+        let note = format!("{} with no count", counted(shown.files_without_record_count, "file"));
+        rows = Tile { value: format!("≥ {}", rows.value), note, is_unsure: true, ..rows };
+    }
+    let delete_note = if shown.delete_files > 0 { counted(deletes, "delete record") } else { String::new() };
+    [
+        rows,
+        tile("Data", |t| t.data_bytes, bytes, stated_bytes, format!("{} B", count(shown.data_bytes))),
+        tile(
+            "Data files",
+            |t| t.data_files,
+            count,
+            stated.data_files,
+            mean(shown.data_bytes, shown.data_files).unwrap_or_default(),
+        ),
+        tile("Delete files", |t| t.delete_files, count, stated.delete_files, delete_note),
+        tile("Partitions", |t| t.partitions, count, None, mean(shown.data_bytes, shown.partitions).unwrap_or_default()),
+    ]
+}
+
+const ROUND_FROM: u64 = 10_000_000;
+
+fn short_count(value: u64) -> String {
+    if value >= ROUND_FROM { compact(value) } else { count(value) }
+}
+
+/// `None` when the answer rests on every manifest.
+pub fn partial(coverage: Coverage) -> Option<String> {
+    match coverage.manifests {
+        _ if coverage.is_whole() => None,
+        Some(all) => Some(format!("partial: {} of {}", count(coverage.read.into()), counted(all.into(), "manifest"))),
+        None => Some("manifest list not read".to_owned()),
+    }
+}
+
+pub fn sizes(report: &SizeReport) -> String {
+    let Some((_, median)) = report.percentiles.iter().find(|(percent, _)| *percent == 50) else { return String::new() };
+    let small = percent(report.small_files as f64 / report.files as f64);
+    format!("{small} are under {} · median {}", bytes(report.small_size), bytes(*median))
+}
+
+/// `None` where the median is zero.
+pub fn largest_over_median(report: &SkewReport) -> Option<String> {
+    let largest = report.ranked.first()?.value;
+    (report.median > 0.0).then(|| ratio(largest as f64 / report.median))
+}
+
+pub fn top_share(report: &SkewReport) -> Option<String> {
+    (report.total > 0).then(|| percent(report.top_total as f64 / report.total as f64))
+}
+
+pub fn median(report: &SkewReport) -> String {
+    let half = if report.measure != Measure::Bytes && report.median.fract() > 0.0 { ".5" } else { "" };
+    format!("{}{half}", measured(report.measure, report.median as u64))
+}
+
+pub fn skew(report: &SkewReport) -> String {
+    match (largest_over_median(report), top_share(report)) {
+        _ if report.partitions < 2 => String::new(),
+        (Some(times), _) => format!("largest is {times} the median"),
+        (None, Some(share)) => format!("most have none · the top 1% has {share}"),
+        (None, None) => "no partition has any".to_owned(),
+    }
+}

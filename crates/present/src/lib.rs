@@ -1,0 +1,6 @@
+//! The page's logic that needs no browser, so that it can be tested natively.
+
+pub mod axis;
+pub mod captions;
+pub mod route;
+pub mod units;

@@ -1,0 +1,19 @@
+//! What the page and its workers say to each other. None of it is public: both come from one build.
+
+pub mod cell;
+pub mod grid;
+pub mod message;
+pub mod question;
+pub mod report;
+pub mod selection;
+
+/// A worker's first message, as a plain string.
+pub const FINGERPRINT: &str = env!("PROTOCOL_FINGERPRINT");
+
+/// Gives each item the derives that a message needs.
+macro_rules! wire {
+    ($($item:item)*) => {
+        $(#[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)] $item)*
+    };
+}
+pub(crate) use wire;

@@ -1,0 +1,61 @@
+//! The envelopes. Each travels as `[encoded message, payload]`, and both buffers are transferred.
+
+use std::ops::Range;
+
+use icesonde_storage::{Cause, Listed, Problem, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::question::Request;
+use crate::report::Coverage;
+
+/// Names a connection on the page, and whatever the engine has opened through it.
+pub type SessionId = u32;
+
+crate::wire! {
+    pub enum ToWorker {
+        Ask { id: u32, session: SessionId, request: Request },
+        /// No answer follows.
+        Cancel { id: u32 },
+        Close { session: SessionId },
+        /// The payload is the bytes read, or a helper's result.
+        Fetched { id: u32, result: Result<Fetched> },
+        /// To a helper. The payload is the file.
+        Decode { location: String, task: Vec<u8> },
+    }
+
+    pub enum FromWorker {
+        /// The payload is the question's encoded `Result`.
+        Answer { id: u32 },
+        Progress { id: u32, coverage: Coverage },
+        Fetch { id: u32, session: SessionId, location: String, what: Fetch },
+        Abandon { id: u32 },
+        /// From a helper. The payload is its encoded `Result`, which only the engine reads.
+        Decoded,
+    }
+
+    pub enum Fetch {
+        Whole,
+        Range(Range<u64>),
+        Size,
+        List,
+        /// Read the whole file and give it to a helper with this task.
+        Decoded { task: Vec<u8> },
+    }
+
+    #[derive(Default)]
+    pub struct Fetched {
+        pub file_size: Option<u64>,
+        pub listed: Vec<Listed>,
+    }
+}
+
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    // Only a sequence of unknown length fails, and an empty message is reported when it is decoded.
+    postcard::to_stdvec(message).unwrap_or_default()
+}
+
+pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    postcard::from_bytes(bytes)
+        .map_err(|_| Problem::new(Cause::Crashed, "a worker's message was not understood").remedy("Reload the page."))
+}

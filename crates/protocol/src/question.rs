@@ -1,0 +1,63 @@
+//! What the page can ask the engine, each with the type of its answer.
+//!
+//! Questions about a snapshot's files are answered at once from the manifests read so far, and say how many that
+//! is. Only `Load` and `Summary` wait for the rest.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::cell::Fact;
+use crate::grid::{GridPage, GridQuery};
+use crate::report::{
+    CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, SchemaReport, SizeReport, SkewReport,
+    TableInfo, Totals,
+};
+use crate::selection::{FileKind, Scope};
+
+pub trait Question: Into<Request> + Clone + PartialEq + Send + Sync + 'static {
+    type Answer: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static;
+}
+
+macro_rules! questions {
+    ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*) => {
+        crate::wire! {
+            pub enum Request { $($name($name)),* }
+            $($(#[$doc])* pub struct $name { $(pub $field: $type),* })*
+        }
+        $(
+            impl Question for $name {
+                type Answer = $answer;
+            }
+            impl From<$name> for Request {
+                fn from(question: $name) -> Self {
+                    Self::$name(question)
+                }
+            }
+        )*
+    };
+}
+
+questions! {
+    /// Every question but `File` and a file's grids needs this first.
+    OpenTable { location: String } -> TableInfo;
+    /// `at` is a snapshot id, a ref or a time. None means the current snapshot.
+    Pin { at: Option<String> } -> Pinned;
+    /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the answer.
+    Load { snapshot: Option<i64> } -> LoadReport;
+    /// Whole totals, or an error.
+    Summary { snapshot: Option<i64> } -> Totals;
+    Headline { scope: Scope } -> Figures;
+    Sizes { scope: Scope, kind: FileKind } -> SizeReport;
+    /// `across` and `down` name the heat map's fields.
+    Skew { scope: Scope, measure: Measure, spec_id: Option<i32>, across: Option<String>, down: Option<String> } -> SkewReport;
+    Timeline {} -> History;
+    Commit { snapshot: i64 } -> CommitReport;
+    Evolution {} -> SchemaReport;
+    ManifestFacts { snapshot: i64, manifest: String } -> Vec<Fact>;
+    EntryFacts { snapshot: i64, manifest: String, entry: u32 } -> Vec<Fact>;
+    /// `path` is as the table records it.
+    File { snapshot: Option<i64>, path: String } -> FileReport;
+    Rows { query: GridQuery, offset: u32, limit: u32 } -> GridPage;
+    /// Every row, as delimited text.
+    Export { query: GridQuery, delimiter: u8 } -> String;
+}

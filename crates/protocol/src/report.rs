@@ -1,0 +1,304 @@
+//! The engine's answers.
+
+use std::ops::Range;
+
+use icesonde_storage::Problem;
+
+use crate::cell::{Cell, Fact};
+use crate::selection::{PartitionSelection, Term};
+
+crate::wire! {
+    pub struct TableInfo {
+        pub format_version: u32,
+        /// The folders that lead to the table, ending with its own.
+        pub name: Vec<String>,
+        /// The recorded location, if the table is read from somewhere else.
+        pub moved_from: Option<String>,
+        /// How it is partitioned and sorted today.
+        pub layout: Vec<Fact>,
+        /// About the metadata file.
+        pub facts: Vec<Fact>,
+    }
+
+    pub struct Pinned {
+        /// None for a table with no snapshot.
+        pub snapshot: Option<i64>,
+        /// The branch or tag that was asked for, or else one that points here.
+        pub ref_name: Option<String>,
+        pub schema_id: i32,
+        pub is_current: bool,
+    }
+
+    /// How much of a snapshot an answer rests on.
+    #[derive(Copy, Default)]
+    pub struct Coverage {
+        /// None until the manifest list has been read.
+        pub manifests: Option<u32>,
+        pub read: u32,
+    }
+
+    pub struct LoadReport {
+        pub coverage: Coverage,
+        /// The first few files that could not be read.
+        pub problems: Vec<Problem>,
+        /// Oddities that did not stop the reading.
+        pub warnings: Vec<String>,
+    }
+
+    /// Over live entries.
+    #[derive(Copy, Default)]
+    pub struct Totals {
+        pub data_files: u64,
+        pub data_bytes: u64,
+        /// Before deletes, and without the files in `files_without_record_count`.
+        pub record_count: u64,
+        pub files_without_record_count: u64,
+        /// Each deletion vector counts as one.
+        pub delete_files: u64,
+        pub delete_bytes: u64,
+        pub position_deletes: u64,
+        pub equality_deletes: u64,
+        /// Those that hold a data file.
+        pub partitions: u64,
+    }
+
+    /// What a commit's summary says of the whole table.
+    #[derive(Copy, Default)]
+    pub struct Stated {
+        pub data_files: Option<u64>,
+        pub delete_files: Option<u64>,
+        pub record_count: Option<u64>,
+        /// Data and delete files together.
+        pub bytes: Option<u64>,
+    }
+
+    pub struct Figures {
+        pub coverage: Coverage,
+        pub all: Totals,
+        pub selected: Option<Totals>,
+        pub stated: Stated,
+        pub committed_ms: Option<i64>,
+        pub writer: Option<String>,
+    }
+
+    pub struct SizeReport {
+        pub coverage: Coverage,
+        /// Each twice as wide as the last, reaching past the target. Empty if there are no files.
+        pub buckets: Vec<Bucket>,
+        pub files: u64,
+        pub target: u64,
+        /// False if the target is Iceberg's default.
+        pub target_is_set: bool,
+        /// A file under this is small: an eighth of the target.
+        pub small_size: u64,
+        pub small_files: u64,
+        /// Percent and size, interpolated between ranks.
+        pub percentiles: Vec<(u8, u64)>,
+    }
+
+    pub struct Bucket {
+        pub sizes: Range<u64>,
+        pub files: u64,
+        pub bytes: u64,
+    }
+
+    #[derive(Copy, Default)]
+    pub enum Measure {
+        #[default]
+        Bytes,
+        Rows,
+        Files,
+        Deletes,
+    }
+
+    /// Compares the partitions of one spec.
+    pub struct SkewReport {
+        pub coverage: Coverage,
+        pub measure: Measure,
+        /// Every spec that has live files.
+        pub specs: Vec<SpecUse>,
+        pub spec_id: i32,
+        /// The spec's fields, less void ones.
+        pub fields: Vec<String>,
+        pub partitions: u64,
+        /// Files left out of `Measure::Rows`.
+        pub files_without_record_count: u64,
+        pub total: u64,
+        pub median: f64,
+        /// How many partitions the top 1% is, rounded up, and what they hold.
+        pub top_count: u64,
+        pub top_total: u64,
+        /// Largest first.
+        pub ranked: Vec<RankedPartition>,
+        pub heat_map: Option<HeatMap>,
+    }
+
+    pub struct SpecUse {
+        pub spec_id: i32,
+        pub label: String,
+        pub partitions: u64,
+    }
+
+    pub struct RankedPartition {
+        pub partition: PartitionSelection,
+        pub value: u64,
+        pub totals: Totals,
+        pub is_selected: bool,
+    }
+
+    pub struct HeatMap {
+        pub across: HeatAxis,
+        pub down: HeatAxis,
+        /// Only cells that hold a partition.
+        pub cells: Vec<HeatCell>,
+    }
+
+    pub struct HeatAxis {
+        pub field: String,
+        pub bins: Vec<Term>,
+        /// Above 1 where there are too many values to give each a bin.
+        pub values_per_bin: u32,
+    }
+
+    #[derive(Copy, Default)]
+    pub struct HeatCell {
+        pub column: u16,
+        pub row: u16,
+        pub value: u64,
+        pub partitions: u32,
+        pub is_selected: bool,
+    }
+
+    #[derive(Copy)]
+    pub enum Operation {
+        Append,
+        Overwrite,
+        Delete,
+        Replace,
+        Unknown,
+    }
+
+    pub struct History {
+        /// Oldest first.
+        pub commits: Vec<CommitPoint>,
+        pub refs: Vec<RefInfo>,
+        pub rollbacks: Vec<Rollback>,
+    }
+
+    #[derive(Copy)]
+    pub struct CommitPoint {
+        pub snapshot: i64,
+        pub time_ms: i64,
+        pub operation: Operation,
+        /// Whether it is the current snapshot or an ancestor of it.
+        pub on_main: bool,
+        pub stated: Stated,
+    }
+
+    pub struct RefInfo {
+        pub name: String,
+        pub is_branch: bool,
+        pub snapshot: i64,
+    }
+
+    #[derive(Copy)]
+    pub struct Rollback {
+        pub time_ms: i64,
+        pub from: i64,
+        pub to: i64,
+    }
+
+    pub struct CommitReport {
+        pub facts: Vec<Fact>,
+        pub summary: Vec<Fact>,
+    }
+
+    /// Each list is newest first.
+    pub struct SchemaReport {
+        pub schemas: Vec<Version>,
+        pub specs: Vec<Version>,
+        pub sort_orders: Vec<Version>,
+    }
+
+    pub struct Version {
+        pub id: i32,
+        pub is_current: bool,
+        pub description: String,
+        /// The oldest kept snapshot that uses it, where snapshots say.
+        pub first_snapshot: Cell,
+        /// Since the version with the next lower id.
+        pub changes: Vec<Change>,
+    }
+
+    pub struct Change {
+        pub kind: ChangeKind,
+        pub text: String,
+    }
+
+    #[derive(Copy)]
+    pub enum ChangeKind {
+        Added,
+        Dropped,
+        Changed,
+    }
+
+    pub struct FileReport {
+        pub facts: Vec<Fact>,
+        /// Where the manifest and the file disagree.
+        pub warnings: Vec<String>,
+        pub footer: Result<FooterKind, Problem>,
+    }
+
+    pub enum FooterKind {
+        Parquet(ByteMap),
+        Puffin,
+        /// A format whose footer is not shown, by name.
+        Other(String),
+    }
+
+    /// Compressed bytes by column and row group.
+    pub struct ByteMap {
+        /// Largest first. The last may stand for all the rest.
+        pub columns: Vec<MappedColumn>,
+        /// The first few, each with a size per entry of `columns`.
+        pub row_groups: Vec<Vec<u64>>,
+        pub row_group_count: u32,
+    }
+
+    pub struct MappedColumn {
+        pub name: String,
+        pub index: Option<u32>,
+        pub bytes: u64,
+    }
+}
+
+impl Coverage {
+    pub fn is_whole(self) -> bool {
+        self.manifests == Some(self.read)
+    }
+}
+
+impl Totals {
+    pub fn get(&self, measure: Measure) -> u64 {
+        match measure {
+            Measure::Bytes => self.data_bytes,
+            Measure::Rows => self.record_count,
+            Measure::Files => self.data_files,
+            Measure::Deletes => self.delete_files,
+        }
+    }
+}
+
+impl Operation {
+    pub const ALL: [Self; 5] = [Self::Append, Self::Overwrite, Self::Delete, Self::Replace, Self::Unknown];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Append => "append",
+            Self::Overwrite => "overwrite",
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Unknown => "unknown",
+        }
+    }
+}

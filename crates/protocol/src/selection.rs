@@ -1,0 +1,65 @@
+//! Which files a view is about.
+
+use std::ops::Range;
+
+crate::wire! {
+    #[derive(Default)]
+    pub struct Scope {
+        /// None for a table with no snapshot.
+        pub snapshot: Option<i64>,
+        pub selection: Selection,
+    }
+
+    #[derive(Default)]
+    pub struct Selection {
+        pub size: Option<Range<u64>>,
+        pub partition: Option<PartitionSelection>,
+    }
+
+    /// The partitions of one spec that meet every term.
+    pub struct PartitionSelection {
+        pub spec_id: i32,
+        pub terms: Vec<(String, Term)>,
+    }
+
+    /// A condition on a partition field, with values as the page shows them.
+    pub enum Term {
+        Null,
+        Is(String),
+        /// Includes both ends.
+        Between(String, String),
+    }
+
+    #[derive(Copy, Default)]
+    pub enum FileKind {
+        #[default]
+        All,
+        Data,
+        Deletes,
+    }
+}
+
+impl Selection {
+    pub fn is_empty(&self) -> bool {
+        self.size.is_none() && self.partition.is_none()
+    }
+}
+
+impl Term {
+    pub fn label(&self) -> String {
+        match self {
+            Self::Null => "null".to_owned(),
+            // Quoted, to tell these from a real null and from nothing.
+            Self::Is(value) if value == "null" || value.trim().is_empty() => format!("\"{value}\""),
+            Self::Is(value) => value.clone(),
+            Self::Between(from, to) => format!("{from} to {to}"),
+        }
+    }
+}
+
+impl PartitionSelection {
+    pub fn label(&self) -> String {
+        let terms: Vec<_> = self.terms.iter().map(|(field, term)| format!("{field}={}", term.label())).collect();
+        if terms.is_empty() { "unpartitioned".to_owned() } else { terms.join(" / ") }
+    }
+}

@@ -1,0 +1,76 @@
+use std::ops::Range;
+
+use bytes::Bytes;
+use icesonde_storage::{Cause, Problem, Result, Storage};
+
+/// The most that a footer or a page index may take.
+const MAX_FOOTER_BYTES: u64 = 128 << 20;
+
+/// How a file format starts and ends.
+pub(crate) struct Framing {
+    pub name: &'static str,
+    pub magics: &'static [&'static [u8]],
+    pub tail_length: u64,
+}
+
+/// The file's true size and its last bytes. `recorded_size` saves a request when it is right.
+pub(crate) async fn read_tail(
+    storage: &dyn Storage,
+    location: &str,
+    recorded_size: Option<u64>,
+    framing: &Framing,
+) -> Result<(u64, Bytes)> {
+    let length = framing.tail_length;
+    let is_tail = |bytes: &Bytes| bytes.len() as u64 == length && framing.magics.iter().any(|m| bytes.ends_with(m));
+    let mut revealed_size = None;
+    if let Some(size) = recorded_size.filter(|size| *size >= length) {
+        // One byte more than there should be: getting it shows that the file goes on.
+        let part = storage.read_range(location, size - length..size.saturating_add(1)).await?;
+        if is_tail(&part.bytes) {
+            return Ok((size, part.bytes));
+        }
+        revealed_size = part.file_size;
+    }
+    let size = match revealed_size {
+        Some(size) => size,
+        None => storage.size(location).await?,
+    };
+    if size >= length {
+        let bytes = storage.read_range(location, size - length..size).await?.bytes;
+        if is_tail(&bytes) {
+            return Ok((size, bytes));
+        }
+    }
+    let start = storage.read_range(location, 0..4).await?.bytes;
+    let name = framing.name;
+    let problem = match recorded_size {
+        _ if size == 0 => Problem::new(Cause::Cut, "the file is empty"),
+        _ if !framing.magics.contains(&&start[..]) => Problem::new(Cause::Corrupt, format!("it is not a {name} file")),
+        Some(recorded) if size < recorded => {
+            Problem::new(Cause::Cut, format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"))
+        }
+        _ => Problem::new(Cause::Cut, format!("it starts as a {name} file, but does not end with a footer")),
+    };
+    Err(problem.in_file(location))
+}
+
+/// The `length` bytes that end at `end`, both of which come from the file and may be wrong.
+pub(crate) async fn read_before(storage: &dyn Storage, location: &str, end: u64, length: u64) -> Result<Bytes> {
+    let start = end.checked_sub(length).filter(|_| length > 0).ok_or_else(|| {
+        Problem::new(Cause::Corrupt, format!("its footer claims an impossible {length} bytes")).in_file(location)
+    })?;
+    read_exactly(storage, location, start..end).await
+}
+
+pub(crate) async fn read_exactly(storage: &dyn Storage, location: &str, range: Range<u64>) -> Result<Bytes> {
+    let length = range.end - range.start;
+    if length > MAX_FOOTER_BYTES {
+        let detail = format!("its footer or page index is past the limit of {} MiB", MAX_FOOTER_BYTES >> 20);
+        return Err(Problem::new(Cause::TooLarge, detail).in_file(location));
+    }
+    let bytes = storage.read_range(location, range).await?.bytes;
+    if bytes.len() as u64 != length {
+        return Err(Problem::new(Cause::Cut, "it ends before the bytes that its footer points to").in_file(location));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,58 @@
+//! How the libraries reach files, and how they report one that cannot be used.
+//!
+//! A *location* is `scheme://authority/key` with a literal key: it is never percent-encoded and holds no secret.
+
+#[cfg(not(target_arch = "wasm32"))]
+mod memory;
+mod problem;
+
+use std::ops::Range;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+#[cfg(not(target_arch = "wasm32"))]
+pub use memory::{MemoryStorage, Read};
+pub use problem::{Cause, Problem, Result};
+
+/// The most that one read may return.
+pub const MAX_READ_BYTES: u64 = 512 << 20;
+
+/// What a range read returned.
+#[derive(Debug, Clone)]
+pub struct Part {
+    /// Shorter than asked, or empty, only where the file ends.
+    pub bytes: Bytes,
+    /// The whole file's size, if the store revealed it.
+    pub file_size: Option<u64>,
+}
+
+/// A file directly inside a listed folder.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Listed {
+    pub name: String,
+    pub modified_ms: Option<i64>,
+}
+
+/// Dropping a returned future abandons its request.
+#[async_trait]
+pub trait Storage: Send + Sync {
+    async fn read(&self, location: &str) -> Result<Bytes>;
+
+    /// `range` must not be empty.
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part>;
+
+    async fn size(&self, location: &str) -> Result<u64>;
+
+    /// The files directly in `folder`, in no set order. A folder that does not exist is empty.
+    async fn list(&self, folder: &str) -> Result<Vec<Listed>>;
+}
+
+/// All before the last `/`.
+pub fn parent(location: &str) -> &str {
+    location.rsplit_once('/').map_or("", |(parent, _)| parent)
+}
+
+/// All after the last `/`.
+pub fn file_name(location: &str) -> &str {
+    location.rsplit_once('/').map_or(location, |(_, name)| name)
+}

@@ -1,0 +1,102 @@
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+
+use crate::{Cause, Listed, Part, Problem, Result, Storage, file_name, parent};
+
+/// One read made of a [`MemoryStorage`]. No range means the whole file.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Read {
+    pub location: String,
+    pub range: Option<Range<u64>>,
+}
+
+/// Storage for native tests, which records its reads. A file put later counts as modified later.
+#[derive(Default)]
+pub struct MemoryStorage {
+    state: Mutex<State>,
+    /// Behaves as a plain web server.
+    pub refuses_listing: bool,
+    /// Behaves as a store whose CORS rule hides `Content-Range`.
+    pub hides_sizes: bool,
+}
+
+#[derive(Default)]
+struct State {
+    files: BTreeMap<String, (Bytes, i64)>,
+    reads: Vec<Read>,
+    clock: i64,
+}
+
+impl MemoryStorage {
+    pub fn put(&self, location: &str, bytes: impl Into<Bytes>) {
+        let mut state = self.state();
+        state.clock += 1;
+        let file = (bytes.into(), state.clock);
+        state.files.insert(location.to_owned(), file);
+    }
+
+    pub fn put_folder(&self, location: &str, folder: &Path) -> std::io::Result<()> {
+        for entry in std::fs::read_dir(folder)? {
+            let entry = entry?;
+            let inner = format!("{location}/{}", entry.file_name().to_string_lossy());
+            if entry.file_type()?.is_dir() {
+                self.put_folder(&inner, &entry.path())?;
+            } else {
+                self.put(&inner, std::fs::read(entry.path())?);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn remove(&self, location: &str) -> Option<Bytes> {
+        self.state().files.remove(location).map(|(bytes, _)| bytes)
+    }
+
+    /// The reads since the last call.
+    pub fn take_reads(&self) -> Vec<Read> {
+        std::mem::take(&mut self.state().reads)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn file(&self, location: &str, range: Option<Range<u64>>) -> Result<Bytes> {
+        let mut state = self.state();
+        state.reads.push(Read { location: location.to_owned(), range });
+        let file = state.files.get(location).map(|(bytes, _)| bytes.clone());
+        file.ok_or_else(|| Problem::new(Cause::NotFound, "there is no such file").in_file(location))
+    }
+}
+
+#[async_trait]
+impl Storage for MemoryStorage {
+    async fn read(&self, location: &str) -> Result<Bytes> {
+        self.file(location, None)
+    }
+
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+        let file = self.file(location, Some(range.clone()))?;
+        let size = file.len() as u64;
+        let bytes = file.slice(range.start.min(size) as usize..range.end.min(size) as usize);
+        Ok(Part { bytes, file_size: (!self.hides_sizes).then_some(size) })
+    }
+
+    async fn size(&self, location: &str) -> Result<u64> {
+        Ok(self.file(location, Some(0..1))?.len() as u64)
+    }
+
+    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+        if self.refuses_listing {
+            return Err(Problem::new(Cause::NotListable, "this store cannot list").in_file(folder));
+        }
+        let state = self.state();
+        let inside = state.files.iter().filter(|(location, _)| parent(location) == folder);
+        Ok(inside.map(|(at, (_, time))| Listed { name: file_name(at).to_owned(), modified_ms: Some(*time) }).collect())
+    }
+}
