@@ -1,0 +1,107 @@
+//! `window.icesonde`, the scripting interface. Its members are public, and stay as they are.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use icesonde_access::{Address, S3Options};
+use icesonde_protocol::question::{Pin, Summary};
+use icesonde_storage::{Cause, Problem, Result};
+use js_sys::{Array, Object, Promise, Reflect};
+use leptos::prelude::window;
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::future_to_promise;
+
+use crate::session::{Opened, Session};
+use crate::state::App;
+use crate::workers::ask;
+
+pub fn install(app: App) {
+    let api = object([("open", method(move |location, options| open(app, location, options)))]);
+    Reflect::set(&window(), &"icesonde".into(), &api).unwrap_or_default();
+}
+
+async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> {
+    let address = Address::parse(&location.as_string().unwrap_or_default())?;
+    let options = S3Options::from_properties(properties(&options))?;
+    let session = Session::open(&address, &options).await?;
+    if let Opened::File(location) = &session.opened {
+        return Err(bad_input("it is a Parquet file, not a table")
+            .in_file(location)
+            .remedy("Use the page's Open box."));
+    }
+    let session = Rc::new(RefCell::new(Some(session)));
+    let closing = session.clone();
+    let summary = method(move |at, _| summary(session.borrow().as_ref().map(|session| session.id), at));
+    let show = method(move |_, _| {
+        app.open(&address, &options);
+        async { Ok(JsValue::UNDEFINED) }
+    });
+    let close = method(move |_, _| {
+        closing.take();
+        async { Ok(JsValue::UNDEFINED) }
+    });
+    Ok(object([("summary", summary), ("show", show), ("close", close)]))
+}
+
+async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
+    let session = session.ok_or_else(|| bad_input("the table has been closed").remedy("Open it again."))?;
+    let snapshot = ask(session, Pin { at: snapshot_of(&at)? }).await?.snapshot;
+    let totals = ask(session, Summary { snapshot }).await?;
+    let number = |value: u64| JsValue::from_f64(value as f64);
+    Ok(object([
+        ("snapshotId", snapshot.map_or(JsValue::NULL, |id| id.to_string().into())),
+        ("dataFiles", number(totals.data_files)),
+        ("deleteFiles", number(totals.delete_files)),
+        ("dataBytes", number(totals.data_bytes)),
+        (
+            "recordCount",
+            if totals.files_without_record_count > 0 { f64::NAN.into() } else { number(totals.record_count) },
+        ),
+        ("partitions", number(totals.partitions)),
+    ]))
+}
+
+fn snapshot_of(at: &JsValue) -> Result<Option<String>> {
+    let is_absent = |value: &JsValue| value.is_undefined() || value.is_null();
+    let wrong = || {
+        bad_input("the snapshot is not given as { snapshot: \"<id>\" }")
+            .remedy("Pass the id as a string: a number loses digits.")
+    };
+    if is_absent(at) {
+        return Ok(None);
+    }
+    match Reflect::get(at, &"snapshot".into()).map_err(|_| wrong())? {
+        id if is_absent(&id) => Ok(None),
+        id => id.as_string().map(Some).ok_or_else(wrong),
+    }
+}
+
+fn bad_input(detail: &str) -> Problem {
+    Problem::new(Cause::BadInput, detail)
+}
+
+fn properties(options: &JsValue) -> Vec<(String, String)> {
+    let entries = options.dyn_ref::<Object>().map(Object::entries).unwrap_or_default();
+    let pairs = entries.iter().map(JsValue::unchecked_into::<Array>).filter_map(|pair| {
+        let value = pair.get(1);
+        Some((pair.get(0).as_string()?, value.as_string().or(value.as_bool().map(|flag| flag.to_string()))?))
+    });
+    pairs.collect()
+}
+
+fn object<const N: usize>(members: [(&str, JsValue); N]) -> JsValue {
+    let object = Object::new();
+    for (name, value) in members {
+        Reflect::set(&object, &name.into(), &value).unwrap_or_default();
+    }
+    object.into()
+}
+
+/// A function of two arguments that returns a promise, and rejects with an `Error`.
+fn method<F: Future<Output = Result<JsValue>> + 'static>(call: impl Fn(JsValue, JsValue) -> F + 'static) -> JsValue {
+    let function = Closure::<dyn Fn(JsValue, JsValue) -> Promise>::new(move |first, second| {
+        let work = call(first, second);
+        future_to_promise(async { work.await.map_err(|problem| js_sys::Error::new(&problem.to_string()).into()) })
+    });
+    function.into_js_value()
+}

@@ -1,0 +1,28 @@
+//! One of the commit summaries' totals over time.
+
+use std::sync::Arc;
+
+use icesonde_present::axis::Unit;
+use icesonde_protocol::report::{History, Stated};
+use leptos::prelude::*;
+
+use super::timeline::TimeAxis;
+use super::{ValueAxis, chart};
+use crate::widgets::empty;
+
+const HEIGHT: f64 = 108.0;
+
+pub fn trend(history: Arc<History>, name: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
+    let Some(most) = history.commits.iter().filter(|one| one.on_main).filter_map(|one| value(&one.stated)).max() else {
+        return empty("The commits' summaries do not state this.");
+    };
+    chart(format!("{name} over time"), HEIGHT, move |width| {
+        let values = ValueAxis::new(most, unit, 6.0, HEIGHT - 20.0);
+        let times = TimeAxis::new(&history, values.left(), width - 6.0);
+        let mut marks = values.draw(width);
+        marks.extend(times.draw(values.bottom, width));
+        marks.push(times.steps(&history, value, |amount| values.y(amount)));
+        marks.push(times.pointer(history.clone(), values.top, values.bottom));
+        marks.into_any()
+    })
+}

@@ -1,0 +1,40 @@
+//! The page. It owns the network and the secrets, and leaves all decoding to its workers.
+
+mod api;
+mod charts;
+mod net;
+mod session;
+mod state;
+mod views;
+mod widgets;
+mod workers;
+
+use leptos::prelude::*;
+
+/// The element in `index.html` that speaks for the page while the page cannot.
+const FALLBACK_ID: &str = "fallback";
+
+fn main() {
+    std::panic::set_hook(Box::new(|panic| {
+        leptos::logging::error!("{panic}");
+        if let Some(fallback) = document().get_element_by_id(FALLBACK_ID) {
+            fallback.set_text_content(Some(
+                "Icesonde has stopped because of a fault of its own. Reload the page to go on.",
+            ));
+            fallback.remove_attribute("hidden").unwrap_or_default();
+        }
+    }));
+    workers::warm_up();
+    leptos::mount::mount_to_body(|| {
+        let app = state::App::start();
+        api::install(app);
+        views::Shell()
+    });
+    if let Some(fallback) = document().get_element_by_id(FALLBACK_ID) {
+        fallback.set_attribute("hidden", "").unwrap_or_default();
+    }
+}
+
+fn now_ms() -> i64 {
+    js_sys::Date::now() as i64
+}

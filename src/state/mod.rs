@@ -1,0 +1,11 @@
+//! The URL fragment drives the state, and the state drives the views.
+
+mod answer;
+mod app;
+mod table;
+mod task;
+
+pub use answer::{Answer, Asking, Refresh, provide_asking, use_answer};
+pub use app::{App, DEMO_TABLES, Opening};
+pub use table::{Loading, Table};
+pub use task::Task;

@@ -1,0 +1,146 @@
+//! The open table: its pinned snapshot, and the reading of that snapshot's manifests.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use futures::future::{Either, select};
+use gloo_timers::future::TimeoutFuture;
+use icesonde_protocol::message::SessionId;
+use icesonde_protocol::question::{Load, Pin, Timeline};
+use icesonde_protocol::report::{Coverage, History, LoadReport, Pinned};
+use icesonde_protocol::selection::Scope;
+use icesonde_storage::Problem;
+use leptos::prelude::*;
+
+use crate::now_ms;
+use crate::state::answer::{Asking, provide_asking};
+use crate::state::{Answer, App, Refresh, Task, use_answer};
+use crate::workers::{ask_with_progress, last_crash};
+
+/// A snapshot that loads sooner than this replaces the last one in a single step, with no partial figures between.
+const GRACE_MS: u32 = 200;
+const REDRAW_MS: i64 = 300;
+
+#[derive(Clone, PartialEq)]
+pub enum Loading {
+    Running,
+    Done {
+        report: Arc<LoadReport>,
+        took_ms: i64,
+    },
+    /// Cancelled, or the engine crashed.
+    Stopped(Problem),
+}
+
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub history: Answer<History>,
+    /// What the URL asks for.
+    pub pin: Answer<Pinned>,
+    /// What the views show, which follows `pin` within [`GRACE_MS`].
+    pub shown: RwSignal<Option<Pinned>>,
+    pub loading: RwSignal<Loading>,
+    pub coverage: RwSignal<Coverage>,
+    app: App,
+    asking: Asking,
+    task: Task,
+}
+
+impl Table {
+    pub fn provide(session: SessionId) -> Self {
+        let (app, asking) = (App::get(), provide_asking(session));
+        let table = Self {
+            history: use_answer(Refresh::Never, || Some(Timeline {})),
+            pin: use_answer(Refresh::Never, move || Some(Pin { at: app.route.with(|route| route.at.clone()) })),
+            shown: RwSignal::new(None),
+            loading: RwSignal::new(Loading::Running),
+            coverage: RwSignal::default(),
+            task: Task::new(),
+            app,
+            asking,
+        };
+        Effect::new(move || {
+            table.pin.value.track();
+            table.load();
+        });
+        let crash = last_crash();
+        Effect::new(move |before: Option<()>| {
+            if let (Some(problem), Some(())) = (crash.get(), before) {
+                table.task.cancel();
+                table.loading.set(Loading::Stopped(problem));
+            }
+        });
+        provide_context(table);
+        table
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn snapshot(self) -> Option<i64> {
+        self.shown.with(|shown| shown.as_ref()?.snapshot)
+    }
+
+    pub fn scope(self) -> Option<Scope> {
+        let snapshot = self.shown.with(|shown| shown.as_ref().map(|shown| shown.snapshot))?;
+        Some(Scope { snapshot, selection: self.app.route.with(|route| route.selection.clone()) })
+    }
+
+    /// Reads what is missing of the pinned snapshot.
+    pub fn load(self) {
+        let Some(Ok(pinned)) = self.pin.value.get_untracked() else { return self.task.cancel() };
+        self.loading.set(Loading::Running);
+        self.coverage.set(Coverage::default());
+        let (started, redrawn) = (now_ms(), Cell::new(now_ms()));
+        let on_progress = Rc::new(move |coverage| {
+            self.coverage.try_set(coverage);
+            if now_ms() - redrawn.get() >= REDRAW_MS {
+                redrawn.set(now_ms());
+                self.asking.progress.notify();
+            }
+        });
+        let grace = if self.shown.with_untracked(Option::is_some) { GRACE_MS } else { 0 };
+        self.task.start(async move {
+            let load = pin!(ask_with_progress(self.asking.session, Load { snapshot: pinned.snapshot }, on_progress));
+            let first = select(load, TimeoutFuture::new(grace)).await;
+            self.shown.set(Some((*pinned).clone()));
+            let result = match first {
+                Either::Left((result, _)) => result,
+                Either::Right(((), load)) => load.await,
+            };
+            self.finish(result.map_or_else(Loading::Stopped, |report| {
+                self.coverage.set(report.coverage);
+                Loading::Done { report: Arc::new(report), took_ms: now_ms() - started }
+            }));
+        });
+    }
+
+    pub fn cancel(self) {
+        self.task.cancel();
+        if let Some(Ok(pinned)) = self.pin.value.get_untracked() {
+            self.shown.set(Some((*pinned).clone()));
+        }
+        self.finish(Loading::Stopped(Problem::cancelled()));
+    }
+
+    fn finish(self, outcome: Loading) {
+        self.loading.set(outcome);
+        self.asking.progress.notify();
+        self.asking.loaded.notify();
+    }
+
+    /// Pins the commit that is `by` places later, or earlier if negative.
+    pub fn step(self, by: isize) {
+        let Some(history) = self.history.ok() else { return };
+        // The URL is ahead of `pin` while a key is held down.
+        let asked = self.app.route.with(|route| route.at.as_ref()?.parse().ok());
+        let from = asked.or_else(|| self.pin.ok()?.snapshot);
+        let index = history.commits.iter().position(|commit| Some(commit.snapshot) == from);
+        if let Some(next) = index.and_then(|index| history.commits.get(index.checked_add_signed(by)?)) {
+            self.app.go(|route| route.at = Some(next.snapshot.to_string()));
+        }
+    }
+}

@@ -1,0 +1,79 @@
+use icesonde_present::axis::Unit;
+use icesonde_present::captions;
+use icesonde_present::units::{bytes, counted};
+use icesonde_protocol::grid::Source;
+use icesonde_protocol::question::Sizes;
+use icesonde_protocol::report::{Coverage, SizeReport};
+use icesonde_protocol::selection::FileKind;
+use leptos::prelude::*;
+
+use crate::charts::histogram;
+use crate::state::{Answer, App, Refresh, Table, use_answer};
+use crate::widgets::{Card, Grid, answered, choices, empty, partial_badge, stat};
+
+const CHART_HEIGHT: f64 = 180.0;
+
+pub fn files_view() -> AnyView {
+    let (table, kind) = (Table::get(), App::get().select(|route| route.local.kind));
+    let sizes = use_sizes(kind.into());
+    let title =
+        move |by| move || format!("{} files by {by}", if kind.get() == FileKind::Deletes { "Delete" } else { "Data" });
+    let kinds = move || {
+        let options = [("All", FileKind::All), ("Data", FileKind::Data), ("Deletes", FileKind::Deletes)];
+        choices("Kind of file", &options, kind, |route, kind| route.local.kind = kind)
+    };
+    let source = Signal::derive(move || Some(Source::Files { scope: table.scope()?, kind: kind.get() }));
+    let total = |report: &SizeReport| {
+        let size = report.buckets.iter().fold(0, |sum, bucket| bucket.bytes.saturating_add(sum));
+        if report.files == 0 { String::new() } else { format!("{} in {}", bytes(size), counted(report.files, "file")) }
+    };
+    view! {
+        <div class="row halves">
+            {histogram_card(title("count"), sizes, Unit::Count, CHART_HEIGHT, captions::sizes)}
+            {histogram_card(title("bytes"), sizes, Unit::Bytes, CHART_HEIGHT, total)}
+        </div>
+        {move || sizes.ok().filter(|report| report.files > 0).map(|report| percentiles(&report))}
+        <Card title="Live files" tools=kinds class="fill" caption=|| "click a file for its footer">
+            <Grid source=source noun="file" when_empty="No live file is in this selection." />
+        </Card>
+    }
+    .into_any()
+}
+
+pub fn use_sizes(kind: Signal<FileKind>) -> Answer<SizeReport> {
+    let table = Table::get();
+    use_answer(Refresh::WhileLoading, move || Some(Sizes { scope: table.scope()?, kind: kind.get() }))
+}
+
+pub fn histogram_card(
+    title: impl Into<TextProp>,
+    sizes: Answer<SizeReport>,
+    unit: Unit,
+    height: f64,
+    caption: fn(&SizeReport) -> String,
+) -> AnyView {
+    let caption = move || move || sizes.ok().map(|report| (partial_badge(report.coverage), caption(&report)));
+    let chart =
+        answered(
+            sizes,
+            move |report| if report.files == 0 { no_files(report.coverage) } else { histogram(report, unit, height) },
+        );
+    view! { <Card title=title.into() caption=caption class="plot">{chart}</Card> }.into_any()
+}
+
+pub fn no_files(coverage: Coverage) -> AnyView {
+    empty(if coverage.is_whole() { "There are no such files." } else { "No files have been read." })
+}
+
+fn percentiles(report: &SizeReport) -> AnyView {
+    let stats = report.percentiles.iter().map(|(percent, size)| {
+        let label = match percent {
+            0 => "Smallest".to_owned(),
+            50 => "Median".to_owned(),
+            100 => "Largest".to_owned(),
+            _ => format!("{percent}th percentile"),
+        };
+        stat(label, bytes(*size), String::new())
+    });
+    view! { <dl class="card stats" class:unsure=!report.coverage.is_whole() aria-label="File size percentiles">{stats.collect_view()}</dl> }.into_any()
+}

@@ -1,0 +1,81 @@
+use icesonde_present::axis::Unit;
+use icesonde_present::units::counted;
+use icesonde_protocol::grid::Source;
+use icesonde_protocol::question::Commit;
+use icesonde_protocol::report::Stated;
+use leptos::prelude::*;
+
+use crate::charts::{strip, trend};
+use crate::state::{Refresh, Table, use_answer};
+use crate::widgets::{Card, Grid, answered, empty, facts, switch, tabs};
+
+const NO_COMMITS: &str = "Nothing has been committed to this table.";
+
+pub fn history_view() -> AnyView {
+    let table = Table::get();
+    let commit = use_answer(Refresh::Never, move || Some(Commit { snapshot: table.snapshot()? }));
+    let (tab, tab_links) = tabs(&[("Commits", "commits"), ("Branches and tags", "refs"), ("Moves of main", "log")]);
+    let list = switch(tab, |tab| match tab {
+        "refs" => view! { <Grid source=Some(Source::Refs) noun="ref" when_empty=NO_COMMITS /> }.into_any(),
+        "log" => {
+            view! { <Grid source=Some(Source::SnapshotLog) noun="move" when_empty="The snapshot log is empty." /> }
+                .into_any()
+        }
+        _ => view! { <Grid source=Some(Source::Commits) noun="commit" when_empty=NO_COMMITS reveal=pinned_row() /> }
+            .into_any(),
+    });
+    let is_pinned = Memo::new(move |_| table.snapshot().is_some() && table.pin.ok().is_some());
+    let detail = move || match is_pinned.get() {
+        false => empty("No commit is pinned."),
+        true => answered(commit, |commit| {
+            let summary =
+                if commit.summary.is_empty() { empty("The writer left no summary.") } else { facts(&commit.summary) };
+            view! { {facts(&commit.facts)}<h3>"Summary"</h3>{summary} }.into_any()
+        }),
+    };
+    view! {
+        {strip_card()}
+        <div class="row thirds">
+            {trend_card("Data files", Unit::Count, |stated| stated.data_files)}
+            {trend_card("Bytes, with deletes", Unit::Bytes, |stated| stated.bytes)}
+            {trend_card("Rows, before deletes", Unit::Count, |stated| stated.record_count)}
+        </div>
+        <div class="row wide-left fill">
+            <Card title="Log" tools=tab_links>{list}</Card>
+            <Card title="Pinned commit" class="scrolls">{detail}</Card>
+        </div>
+    }
+    .into_any()
+}
+
+pub fn strip_card() -> AnyView {
+    let history = Table::get().history;
+    let caption = move || {
+        let commits = history.ok().map(|history| history.commits.len() as u64).filter(|commits| *commits > 0)?;
+        Some(format!("{} · times in UTC · click to pin, ← → to step", counted(commits, "snapshot")))
+    };
+    view! {
+        <Card title="History" caption=move || caption>
+            {answered(history, |history| if history.commits.is_empty() { empty(NO_COMMITS) } else { strip(history) })}
+        </Card>
+    }
+    .into_any()
+}
+
+fn trend_card(title: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
+    view! {
+        <Card title=title caption=|| "on main, as stated">
+            {answered(Table::get().history, move |history| trend(history, title, unit, value))}
+        </Card>
+    }
+    .into_any()
+}
+
+/// The pinned commit's row in the grid of commits.
+pub fn pinned_row() -> Signal<Option<usize>> {
+    let table = Table::get();
+    Signal::derive(move || {
+        let id = table.snapshot()?;
+        table.history.ok()?.commits.iter().rev().position(|commit| commit.snapshot == id)
+    })
+}

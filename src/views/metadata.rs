@@ -1,0 +1,158 @@
+//! The metadata tree: the path from the metadata file down to one entry, beside the node that is chosen.
+
+use icesonde_present::route::{Local, Route, View};
+use icesonde_protocol::cell::Link;
+use icesonde_protocol::grid::Source;
+use icesonde_protocol::question::{EntryFacts, ManifestFacts};
+use icesonde_protocol::report::TableInfo;
+use icesonde_storage::file_name;
+use leptos::prelude::*;
+
+use crate::state::{App, Refresh, Table, use_answer};
+use crate::widgets::{Card, Grid, answered, facts, switch, tabs};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Node {
+    File,
+    Log,
+    Statistics,
+    List,
+    Manifest,
+    Entry,
+}
+
+impl Node {
+    fn of(local: &Local) -> Self {
+        match (&local.manifest, local.entry, local.tab.as_deref()) {
+            (Some(_), Some(_), _) => Self::Entry,
+            (Some(_), None, _) => Self::Manifest,
+            (.., Some("json")) => Self::File,
+            (.., Some("log")) => Self::Log,
+            (.., Some("statistics")) => Self::Statistics,
+            _ => Self::List,
+        }
+    }
+
+    fn choose(self, route: &mut Route) {
+        let Local { manifest, entry, .. } = route.local.clone();
+        route.show(View::Metadata);
+        match (self, manifest, entry) {
+            (Self::File, ..) => route.local.tab = Some("json".to_owned()),
+            (Self::Log, ..) => route.local.tab = Some("log".to_owned()),
+            (Self::Statistics, ..) => route.local.tab = Some("statistics".to_owned()),
+            (Self::Manifest, Some(manifest), _) => route.follow(Link::Manifest(manifest)),
+            (Self::Entry, Some(manifest), Some(entry)) => route.follow(Link::Entry { manifest, entry }),
+            _ => {}
+        }
+    }
+}
+
+pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
+    let (app, table) = (App::get(), Table::get());
+    let node = app.select(|route| Node::of(&route.local));
+    let (manifest, entry) = (app.select(|route| route.local.manifest.clone()), app.select(|route| route.local.entry));
+    let branch = move |own: Node, depth: u8, title: &'static str, detail: String| {
+        view! {
+            <a class=format!("depth-{depth}") href=move || app.href(|route| own.choose(route)) aria-current=move || (node.get() == own).then_some("true")>
+                {title}
+                <small class="code" title=detail.clone()>{detail.clone()}</small>
+            </a>
+        }
+    };
+    let pane = switch(node, move |node| {
+        match node {
+        Node::File => {
+            let described = facts(&info.facts);
+            view! {
+                <Card title="Metadata file" class="columns">{described}</Card>
+                <Card title="Raw JSON" class="fill" caption=|| "indented; values as stored">
+                    <Grid source=Some(Source::MetadataJson) noun="line" />
+                </Card>
+            }
+            .into_any()
+        }
+        Node::Log => view! {
+            <Card title="Metadata log" class="fill" caption=|| "earlier versions of the table · click one to open it">
+                <Grid source=Some(Source::MetadataLog) noun="version" when_empty="No earlier metadata file is recorded." />
+            </Card>
+        }
+        .into_any(),
+        Node::Statistics => view! {
+            <Card title="Statistics" class="fill" caption=|| "as the metadata lists them · click a file for its footer">
+                <Grid source=Some(Source::Statistics) noun="blob" when_empty="The table has no statistics files." />
+            </Card>
+        }
+        .into_any(),
+        Node::List => {
+            let source = Signal::derive(move || Some(Source::Manifests { snapshot: table.shown.get()?.snapshot }));
+            view! {
+                <Card title="Manifest list" class="fill" caption=|| "of the pinned snapshot · click a manifest for its entries">
+                    <Grid source=source noun="manifest" when_empty="There are no manifests." />
+                </Card>
+            }
+            .into_any()
+        }
+        Node::Manifest => manifest_pane(Signal::derive(move || table.snapshot().zip(manifest.get()))),
+        Node::Entry => entry_pane(Signal::derive(move || Some((table.snapshot()?, manifest.get()?, entry.get()?)))),
+    }
+    });
+    view! {
+        <div class="row with-tree fill tall">
+            <nav class="card tree" aria-label="Metadata tree">
+                {branch(Node::File, 0, "Metadata file", file_name(&location).to_owned())}
+                {branch(Node::Log, 1, "Metadata log", String::new())}
+                {branch(Node::Statistics, 1, "Statistics", String::new())}
+                {move || branch(Node::List, 1, "Manifest list", table.snapshot().map(|id| id.to_string()).unwrap_or_default())}
+                {move || manifest.get().map(|path| branch(Node::Manifest, 2, "Manifest", file_name(&path).to_owned()))}
+                {move || manifest.get().and(entry.get()).map(|index| branch(Node::Entry, 3, "Entry", index.to_string()))}
+            </nav>
+            <div class="stack">{pane}</div>
+        </div>
+    }
+    .into_any()
+}
+
+fn manifest_pane(chosen: Signal<Option<(i64, String)>>) -> AnyView {
+    let described = use_answer(Refresh::Never, move || {
+        chosen.get().map(|(snapshot, manifest)| ManifestFacts { snapshot, manifest })
+    });
+    let entries =
+        Signal::derive(move || chosen.get().map(|(snapshot, manifest)| Source::Entries { snapshot, manifest }));
+    view! {
+        <Card title="Manifest" class="columns">{answered(described, |all| facts(&all))}</Card>
+        <Card title="Entries" class="fill" caption=|| "click an entry's number for its bounds">
+            <Grid source=entries noun="entry" when_empty="The manifest has no entries." />
+        </Card>
+    }
+    .into_any()
+}
+
+fn entry_pane(chosen: Signal<Option<(i64, String, u32)>>) -> AnyView {
+    let described = use_answer(Refresh::Never, move || {
+        chosen.get().map(|(snapshot, manifest, entry)| EntryFacts { snapshot, manifest, entry })
+    });
+    let (tab, tab_links) = tabs(&[("Bounds and counts", "metrics"), ("Raw JSON", "raw")]);
+    let grid = switch(tab, move |tab| {
+        let source = Signal::derive(move || {
+            let (snapshot, manifest, entry) = chosen.get()?;
+            Some(if tab == "raw" {
+                Source::EntryJson { snapshot, manifest, entry }
+            } else {
+                Source::EntryMetrics { snapshot, manifest, entry }
+            })
+        });
+        view! { <Grid source=source noun=if tab == "raw" { "line" } else { "column" } when_empty="The entry has no column metrics." /> }.into_any()
+    });
+    let caption = move || {
+        if tab.get() == "raw" {
+            "as stored, with bytes in hex"
+        } else {
+            "a bound may be truncated, so need not be a real value"
+        }
+    };
+    view! {
+        <Card title="Entry" class="columns">{answered(described, |all| facts(&all))}</Card>
+        <Card title="Content" tools=tab_links class="fill" caption=move || caption>{grid}</Card>
+    }
+    .into_any()
+}

@@ -1,0 +1,85 @@
+//! What the user must know before trusting the figures below.
+
+use icesonde_access::Found;
+use icesonde_present::units::{count, counted};
+use icesonde_protocol::report::LoadReport;
+use icesonde_storage::{Cause, file_name};
+use leptos::prelude::*;
+
+use crate::state::{Loading, Table};
+use crate::widgets::{note, problem};
+
+pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
+    let name = file_name(location);
+    let choice = match found {
+        Found::Named | Found::Hinted { versions_past_hint: 0 } => None,
+        Found::Hinted { versions_past_hint } => Some(note(
+            "The version hint is stale.",
+            format!("It is {} behind {name}, which was opened.", counted(*versions_past_hint, "version")),
+        )),
+        Found::HighestVersion => {
+            Some(note("There is no usable version hint.", format!("{name} was opened, as it has the highest number.")))
+        }
+        Found::Guessed { rivals } => {
+            let rivals =
+                if rivals.is_empty() { String::new() } else { format!(" It could also be {}.", rivals.join(" or ")) };
+            let advice = "To be sure, open the metadata location that the table's catalog gives.";
+            Some(note(
+                "This version is a guess.",
+                format!("{name} has the highest number, but may never have been committed.{rivals} {advice}"),
+            ))
+        }
+    };
+    // While the next snapshot loads, the last one is still on show, and so is what was wrong with it.
+    let outcome = Memo::new(move |last: Option<&(Loading, Option<i64>)>| match (table.loading.get(), last) {
+        (Loading::Running, Some(last))
+            if last.1 == table.snapshot() && table.pin.ok().is_some_and(|pin| pin.snapshot != last.1) =>
+        {
+            last.clone()
+        }
+        (loading, _) => (loading, table.snapshot()),
+    });
+    let again = move |text| view! { <button on:click=move |_| table.load()>{text}</button> };
+    let reading = move || match outcome.get().0 {
+        _ if table.pin.ok().is_none() => ().into_any(),
+        Loading::Running => ().into_any(),
+        Loading::Stopped(stop) if stop.cause == Cause::Cancelled => view! {
+            <div class="notice warning with-button" role="status">
+                <p><strong>"Reading was cancelled. "</strong>"The figures cover only the manifests that were read."</p>
+                {again("Read the rest")}
+            </div>
+        }
+        .into_any(),
+        Loading::Stopped(stop) => view! { {problem(&stop)}<p>{again("Read again")}</p> }.into_any(),
+        Loading::Done { report, .. } => {
+            let warnings = report
+                .warnings
+                .iter()
+                .map(|text| note("The metadata disagrees with itself.", text.clone()))
+                .collect_view();
+            (unreadable(&report, again("Try again").into_any()), warnings).into_any()
+        }
+    };
+    (choice, reading).into_any()
+}
+
+fn unreadable(report: &LoadReport, again: AnyView) -> Option<AnyView> {
+    let (first, others) = report.problems.split_first()?;
+    let failed = report.coverage.manifests.map_or(1, |all| all - report.coverage.read) as usize;
+    let headline = match report.coverage.manifests {
+        None => "This snapshot's manifest list could not be read, so its files are unknown.".to_owned(),
+        Some(all) => format!(
+            "{} of {} could not be read. The figures leave those out.",
+            count(failed as u64),
+            counted(all.into(), "manifest")
+        ),
+    };
+    let summary = if failed > report.problems.len() {
+        format!("The next {}", others.len())
+    } else {
+        format!("{} more", others.len())
+    };
+    let more = (!others.is_empty())
+        .then(|| view! { <details><summary>{summary}</summary>{others.iter().map(problem).collect_view()}</details> });
+    Some(view! { <section class="unreadable"><header><strong>{headline}</strong>{again}</header>{problem(first)}{more}</section> }.into_any())
+}

@@ -1,0 +1,53 @@
+use icesonde_present::axis::Unit;
+use icesonde_present::captions::{self, Tile};
+use icesonde_present::units::{ago, time_as};
+use icesonde_protocol::grid::Source;
+use icesonde_protocol::question::Headline;
+use icesonde_protocol::report::{Figures, TableInfo};
+use icesonde_protocol::selection::FileKind;
+use leptos::prelude::*;
+
+use super::{files, history, partitions};
+use crate::now_ms;
+use crate::state::{Refresh, Table, use_answer};
+use crate::widgets::{Card, Grid, answered, facts, stat};
+
+const CHART_HEIGHT: f64 = 196.0;
+
+pub fn overview(info: &TableInfo) -> AnyView {
+    let table = Table::get();
+    let figures = use_answer(Refresh::WhileLoading, move || Some(Headline { scope: table.scope()? }));
+    let sizes = files::use_sizes(Signal::stored(FileKind::Data));
+    let layout = facts(&info.layout);
+    view! {
+        {history::strip_card()}
+        {answered(figures, |figures| tiles(&figures))}
+        <div class="row halves">
+            {files::histogram_card("File sizes", sizes, Unit::Count, CHART_HEIGHT, captions::sizes)}
+            {partitions::skew_card(CHART_HEIGHT)}
+        </div>
+        <div class="row wide-left fill">
+            <Card title="Commits" caption=|| "newest first">
+                <Grid source=Some(Source::Commits) noun="commit" when_empty="Nothing has been committed." reveal=history::pinned_row() />
+            </Card>
+            <Card title="Table" class="scrolls">{layout}</Card>
+        </div>
+    }
+    .into_any()
+}
+
+fn tiles(figures: &Figures) -> AnyView {
+    let counts = captions::tiles(figures).map(|Tile { label, value, note, is_unsure }| {
+        view! { <dl class="card tile" class:unsure=is_unsure>{stat(label, value, note)}</dl> }
+    });
+    let is_current = Table::get().shown.get_untracked().is_none_or(|shown| shown.is_current);
+    let (when, note) = match figures.committed_ms {
+        Some(ms) => {
+            let parts = [Some(time_as(ms, "%-d %b %H:%M UTC")), figures.writer.clone()];
+            (ago(ms, now_ms()), parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
+        }
+        None => ("none".to_owned(), String::new()),
+    };
+    let commit = stat(if is_current { "Last commit" } else { "Pinned commit" }, when, note);
+    view! { <div class="tiles">{counts}<dl class="card tile">{commit}</dl></div> }.into_any()
+}

@@ -1,0 +1,125 @@
+//! The frame around every view.
+
+use std::sync::Arc;
+
+use icesonde_access::Found;
+use icesonde_present::route::View;
+use icesonde_protocol::report::TableInfo;
+use icesonde_storage::file_name;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, KeyboardEvent};
+
+use super::{file, files, history, metadata, notices, open, overview, partitions, schema, sidebar, status, top_bar};
+use crate::net::local::LocalFolder;
+use crate::session::{Opened, Session};
+use crate::state::{App, Opening, Table, provide_asking};
+use crate::widgets::{Tooltip, problem, switch};
+
+#[component]
+pub fn Shell() -> impl IntoView {
+    let app = App::get();
+    let is_dragging = accept_drops(app);
+    let session = Memo::new(move |_| if let Opening::Open(session) = app.opening.get() { Some(session) } else { None });
+    view! { <div class="shell" class:dragging=is_dragging>{switch(session, page)}</div><Tooltip /> }
+}
+
+fn page(session: Option<Arc<Session>>) -> AnyView {
+    let Some(session) = session else {
+        document().set_title("Icesonde");
+        return (top_bar::top_bar(&[], ().into_any()), open::open_view(), status::status_bar(None)).into_any();
+    };
+    match session.opened.clone() {
+        Opened::Table { info, location, found } => table_page(Table::provide(session.id), info, location, &found),
+        Opened::File(location) => {
+            provide_asking(session.id);
+            let name = file_name(&location).to_owned();
+            document().set_title(&format!("{name} · Icesonde"));
+            let content = view! { <main>{file::file_view(Signal::stored(Some((None, location))))}</main> };
+            (top_bar::top_bar(&[name], ().into_any()), sidebar::sidebar(&[]), content, status::status_bar(None))
+                .into_any()
+        }
+    }
+}
+
+fn table_page(table: Table, info: TableInfo, location: String, found: &Found) -> AnyView {
+    let app = App::get();
+    document().set_title(&format!("{} · Icesonde", info.name.last().map_or("Table", String::as_str)));
+    let keys = window_event_listener(leptos::ev::keydown, move |event| step_by_key(table, &event));
+    on_cleanup(move || keys.remove());
+
+    let top = top_bar::top_bar(&info.name, top_bar::table_controls(&info));
+    let notices = notices::notices(table, &location, found);
+    let status = status::status_bar(Some((table, info.moved_from.clone())));
+    let (current, info) = (app.select(|route| route.view), StoredValue::new(info));
+    let pin_problem = Memo::new(move |_| table.pin.value.get()?.err());
+    // With a bad pin, figures of another snapshot must not show. History and Schema are about the whole table.
+    let shown = Memo::new(move |_| {
+        Some(current.get()).filter(|view| pin_problem.read().is_none() || matches!(view, View::History | View::Schema))
+    });
+    let content = move |view| match view {
+        None => ().into_any(),
+        Some(View::Overview) => overview::overview(&info.read_value()),
+        Some(View::History) => history::history_view(),
+        Some(View::Files) => files::files_view(),
+        Some(View::Partitions) => partitions::partitions_view(),
+        Some(View::Schema) => schema::schema_view(),
+        Some(View::Metadata) => metadata::metadata_view(info.get_value(), location.clone()),
+        Some(View::File) => {
+            let path = app.select(|route| route.local.file.clone());
+            file::file_view(Signal::derive(move || Some((table.shown.get()?.snapshot, path.get()?))))
+        }
+    };
+    let unpin =
+        move || view! { <p><a href=move || app.href(|route| route.at = None)>"Go to the current snapshot"</a></p> };
+    view! {
+        {top}
+        {sidebar::sidebar(&sidebar::TABLE_VIEWS)}
+        <main>
+            {move || pin_problem.get().map(|failure| (problem(&failure), unpin()))}
+            {notices}
+            {switch(shown, content)}
+        </main>
+        {status}
+    }
+    .into_any()
+}
+
+fn step_by_key(table: Table, event: &KeyboardEvent) {
+    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
+    let has_own_use =
+        target.is_some_and(|element| matches!(element.closest("input, select, .grid-scroller:focus"), Ok(Some(_))));
+    if has_own_use || event.alt_key() || event.ctrl_key() || event.meta_key() || event.shift_key() {
+        return;
+    }
+    match event.key().as_str() {
+        "ArrowLeft" => table.step(-1),
+        "ArrowRight" => table.step(1),
+        _ => return,
+    }
+    event.prevent_default();
+}
+
+/// Opens files dropped anywhere on the page. The signal is true while some are over it.
+fn accept_drops(app: App) -> RwSignal<bool> {
+    let is_dragging = RwSignal::new(false);
+    let files =
+        |event: &web_sys::DragEvent| event.data_transfer().filter(|data| data.types().includes(&"Files".into(), 0));
+    window_event_listener(leptos::ev::dragover, move |event| {
+        if files(&event).is_some() {
+            event.prevent_default();
+            is_dragging.set(true);
+        }
+    });
+    window_event_listener(leptos::ev::dragleave, move |event| {
+        is_dragging.set(event.related_target().is_some() && files(&event).is_some())
+    });
+    window_event_listener(leptos::ev::drop, move |event| {
+        is_dragging.set(false);
+        if let Some(data) = files(&event) {
+            event.prevent_default();
+            app.open_local(LocalFolder::dropped(&data));
+        }
+    });
+    is_dragging
+}

@@ -1,0 +1,52 @@
+use icesonde_present::units::{bytes, count, counted};
+use leptos::prelude::*;
+
+use crate::net::traffic;
+use crate::state::{Loading, Table};
+
+/// With a table comes its recorded location, if it is read as moved.
+pub fn status_bar(table: Option<(Table, Option<String>)>) -> AnyView {
+    let traffic = traffic();
+    let traffic = move || format!("{} · {}", counted(traffic.get().requests, "request"), bytes(traffic.get().bytes));
+    let (table, moved_from) = table.unzip();
+    let moved = moved_from.flatten().map(|recorded| {
+        let title = format!("The table says that it is at {recorded}. Its files are looked for beside the metadata file that was opened.");
+        view! { <span class="moved" title=title>"Read as moved from "<span class="code">{recorded}</span></span> }
+    });
+    view! {
+        <footer class="status-bar">
+            <span>"Read-only · keys stay in this tab"</span>
+            {moved}
+            <span class="spacer"></span>
+            {table.map(progress)}
+            <span class="traffic" title="Since the page was loaded">{traffic}</span>
+        </footer>
+    }
+    .into_any()
+}
+
+fn progress(table: Table) -> AnyView {
+    let is_running = Memo::new(move |_| table.loading.get() == Loading::Running);
+    let manifests = move || {
+        let coverage = table.coverage.get();
+        let took = match table.loading.get() {
+            Loading::Done { took_ms, .. } => format!(" in {:.2} s", took_ms as f64 / 1000.0),
+            _ => String::new(),
+        };
+        coverage
+            .manifests
+            .map(|all| format!("{} / {}{took} ·", count(coverage.read.into()), counted(all.into(), "manifest")))
+    };
+    let controls = move || {
+        let (read, all) = (move || table.coverage.get().read, move || table.coverage.get().manifests.unwrap_or(1));
+        view! {
+            <progress value=read max=all aria-label="Manifests read"></progress>
+            <button class="quiet" on:click=move |_| table.cancel()>"Cancel"</button>
+        }
+    };
+    view! {
+        {move || (is_running.get() && table.pin.ok().is_some()).then(controls)}
+        <span class="manifests" class:running=is_running>{manifests}</span>
+    }
+    .into_any()
+}

@@ -1,0 +1,98 @@
+//! The engine's typed values, formatted and linked.
+
+use icesonde_present::units;
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, Link};
+use icesonde_protocol::report::Operation;
+use icesonde_storage::file_name;
+use leptos::prelude::*;
+
+use crate::state::{App, Table};
+use crate::widgets::grid::ROW_HEIGHT;
+
+/// More of a value than this is only in its export.
+const SHOWN_CHARACTERS: usize = 2000;
+const LANE_WIDTH: f64 = 14.0;
+
+pub fn cell(value: Cell) -> AnyView {
+    let span = |class, text: String, title: String| view! { <span class=class title=title>{text}</span> }.into_any();
+    let whole = |class, text: &str| {
+        let text = units::shorten(text, SHOWN_CHARACTERS);
+        span(class, text.clone(), text)
+    };
+    match value {
+        Cell::Missing => span("missing", "–".into(), "Not recorded".into()),
+        Cell::Text(text) => whole("", &text),
+        Cell::Code(text) => whole("code", &text),
+        Cell::Number(number) => number.to_string().into_any(),
+        Cell::Count(count) => units::count(count).into_any(),
+        Cell::Bytes(size) => span("", units::bytes(size), units::counted(size, "byte")),
+        Cell::Time(ms) => span("", units::time(ms), units::time_as(ms, "%Y-%m-%d %H:%M:%S%.3f UTC")),
+        Cell::Share(share) => units::percent(share).into_any(),
+        Cell::Ratio(ratio) => units::ratio(ratio).into_any(),
+        Cell::Link(text, to) => link(text, to),
+        Cell::Operation(kind) => operation(kind),
+        Cell::Badges(badges) => badges.into_iter().map(badge).collect_view().into_any(),
+        Cell::Nested { depth, name } => {
+            let guides = (0..depth).map(|_| view! { <i class="guide"></i> }).collect_view();
+            (guides, whole("code", &name)).into_any()
+        }
+        Cell::Graph(row) => graph(row),
+    }
+}
+
+fn operation(kind: Operation) -> AnyView {
+    view! { <span><i class=format!("dot op-{}", kind.name())></i>{kind.name()}</span> }.into_any()
+}
+
+fn badge(Badge { kind, text }: Badge) -> AnyView {
+    let (class, title) = match kind {
+        BadgeKind::Branch => ("badge branch", format!("branch {text}")),
+        BadgeKind::Tag => ("badge tag", format!("tag {text}")),
+        BadgeKind::Warning => ("badge warning", text.clone()),
+        BadgeKind::Plain => ("badge", text.clone()),
+    };
+    view! { <span class=class title=title>{text}</span> }.into_any()
+}
+
+fn link(text: String, to: Link) -> AnyView {
+    let (app, table) = (App::get(), use_context::<Table>());
+    let (class, label) = match &to {
+        Link::Snapshot(id) => ("code", units::short_id(*id)),
+        Link::File(_) | Link::Manifest(_) | Link::ManifestList | Link::Metadata(_) => {
+            ("code", file_name(&text).to_owned())
+        }
+        _ => ("", text.clone()),
+    };
+    let snapshot = if let Link::Snapshot(id) = to { Some(id) } else { None };
+    let is_pinned = move || snapshot.is_some() && snapshot == table.and_then(Table::snapshot);
+    view! {
+        <a class=class class:pinned=is_pinned title=text href=move || app.link_href(to.clone())>{label}</a>
+    }
+    .into_any()
+}
+
+fn graph(row: GraphRow) -> AnyView {
+    let x = |lane: u8| LANE_WIDTH * (f64::from(lane) + 0.5);
+    let (own, middle) = (x(row.lane), ROW_HEIGHT / 2.0);
+    let lanes = |mask: u16| (0..16).filter(move |lane| mask >> lane & 1 == 1);
+    let passing = lanes(row.passing).map(|lane| (lane, format!("M{} 0V{ROW_HEIGHT}", x(lane))));
+    let children = lanes(row.children).map(|lane| (lane, format!("M{0} 0Q{0} {middle} {own} {middle}", x(lane))));
+    let parent = row.has_parent.then(|| (row.lane, format!("M{own} {middle}V{ROW_HEIGHT}")));
+    let class = |lane: u8| if lane == 0 { "main-lane" } else { "side-lane" };
+    let edges = passing.chain(children).chain(parent).map(|(lane, d)| view! { <path class=class(lane) d=d /> });
+    view! {
+        <svg class="graph" height=ROW_HEIGHT aria-hidden="true">
+            {edges.collect_view()}
+            <circle class=class(row.lane) cx=own cy=middle r="4" />
+        </svg>
+    }
+    .into_any()
+}
+
+pub fn facts(facts: &[Fact]) -> AnyView {
+    let rows = facts.iter().map(|fact| {
+        let class = if matches!(&fact.value, Cell::Code(text) if text.len() > 40) { "fact long" } else { "fact" };
+        view! { <div class=class><dt>{fact.label.clone()}</dt><dd>{cell(fact.value.clone())}</dd></div> }
+    });
+    view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()
+}

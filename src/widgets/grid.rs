@@ -1,0 +1,186 @@
+//! A virtual grid. The engine holds, sorts and searches the rows; the page draws those in sight.
+
+use futures::future::LocalBoxFuture;
+use icesonde_present::units;
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::grid::{Column, GridPage, GridQuery, Sort, Source};
+use icesonde_protocol::question::Rows;
+use icesonde_storage::Result;
+use leptos::html::Div;
+use leptos::prelude::*;
+
+use crate::state::{Asking, Refresh, Task, use_answer};
+use crate::widgets::{cell, empty, export, partial_badge, problem, use_size};
+
+pub const ROW_HEIGHT: f64 = 28.0;
+/// Browsers cap an element's height, so a longer grid scrolls more than a row per row's height.
+const MAX_HEIGHT: f64 = 8_000_000.0;
+/// Rows are asked for in steps of this many, with as many to spare on each side.
+const STEP: u32 = 8;
+
+/// `noun` names one row. `reveal` is a row to keep in sight while the grid is in its natural order.
+#[component]
+pub fn Grid(
+    #[prop(into)] source: Signal<Option<Source>>,
+    noun: &'static str,
+    #[prop(default = "Nothing here.")] when_empty: &'static str,
+    #[prop(optional, into)] reveal: MaybeProp<usize>,
+) -> impl IntoView {
+    let source = Memo::new(move |_| source.get());
+    let (sort, search) = (RwSignal::new(None::<Sort>), RwSignal::new(String::new()));
+    let query = Memo::new(move |_| Some(GridQuery { source: source.get()?, sort: sort.get(), search: search.get() }));
+    let is_natural = move || sort.get().is_none() && search.with(|text| text.trim().is_empty());
+
+    let scroller = NodeRef::<Div>::new();
+    let (size, scroll_top, total) = (use_size(scroller), RwSignal::new(0.0), RwSignal::new(0_u32));
+    let room = move || (size.get().1 - ROW_HEIGHT).max(ROW_HEIGHT);
+    let height = move || (f64::from(total.get()) * ROW_HEIGHT).min(MAX_HEIGHT);
+    let rows_per_pixel = move || (f64::from(total.get()) - room() / ROW_HEIGHT).max(0.0) / (height() - room()).max(1.0);
+    let first = move || scroll_top.get() * rows_per_pixel();
+    let answer = use_answer(Refresh::WhileLoading, move || {
+        let offset = (first() as u32 / STEP).saturating_sub(1) * STEP;
+        Some(Rows { query: query.get()?, offset, limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP })
+    });
+    let columns = Memo::new(move |_| answer.ok().map(|page| page.columns.clone()).unwrap_or_default());
+    Effect::new(move || total.set(answer.ok().map_or(0, |page| page.total)));
+
+    let scroll_to = move |top: f64| {
+        if let Some(scroller) = scroller.get_untracked() {
+            scroller.set_scroll_top(top as i32);
+            scroll_top.set(scroller.scroll_top().into());
+        }
+    };
+    Effect::new(move || {
+        query.track();
+        scroll_to(0.0);
+    });
+    let has_rows = Memo::new(move |_| total.get() > 0);
+    Effect::new(move || {
+        let Some(row) = reveal.get().filter(|_| has_rows.get() && is_natural()).map(|row| row as f64) else { return };
+        let (first, visible, scale) = untrack(|| (first(), room() / ROW_HEIGHT, rows_per_pixel()));
+        if row < first || row + 1.0 > first + visible {
+            request_animation_frame(move || {
+                if !scroller.is_disposed() {
+                    scroll_to((row - visible / 2.0) / scale);
+                }
+            });
+        }
+    });
+
+    let rows = move || answer.ok().map(|page| rows(&page, untrack(is_natural)));
+    let rows_top = move || {
+        let offset = answer.ok().map_or(0, |page| page.offset);
+        format!("{}px", scroll_top.get() + (f64::from(offset) - first()) * ROW_HEIGHT)
+    };
+    let state = move || match answer.value.get() {
+        None => Some(empty("Reading…")),
+        Some(Err(failure)) => Some(problem(&failure)),
+        Some(Ok(page)) if page.total > 0 => None,
+        Some(Ok(_)) if !search.with_untracked(|text| text.trim().is_empty()) => Some(empty("No row holds that text.")),
+        Some(Ok(_)) => Some(empty(when_empty)),
+    };
+    let partial = move || answer.ok()?.coverage.map(partial_badge);
+    view! {
+        <div class="grid">
+            <div class="grid-tools">
+                <input type="search" placeholder="Search" aria-label=format!("Search {noun} rows") bind:value=search />
+                <span class="total">{move || answer.ok().map(|page| counted(page.total, noun))}</span>
+                {partial}
+                {exports(query, noun)}
+            </div>
+            <div
+                class="grid-scroller"
+                node_ref=scroller
+                tabindex="0"
+                on:scroll=move |event| scroll_top.set(event_target::<web_sys::Element>(&event).scroll_top().into())
+            >
+                <div
+                    role="table"
+                    aria-label=noun
+                    aria-rowcount=move || total.get() + 1
+                    aria-busy=move || answer.is_stale.get().to_string()
+                    style=("--columns", move || columns.with(|columns| template(columns)))
+                    style:min-width=move || format!("{}px", columns.get().iter().map(|c| u32::from(c.width)).sum::<u32>())
+                >
+                    <div class="grid-row grid-head" role="row">
+                        {move || columns.get().into_iter().zip(0..).map(|(column, index)| header(column, index, sort)).collect_view()}
+                    </div>
+                    <div class="grid-body" style:height=move || format!("{}px", height())>
+                        <div role="rowgroup" style:top=rows_top>{rows}</div>
+                    </div>
+                </div>
+                {state}
+            </div>
+        </div>
+    }
+}
+
+fn counted(total: u32, noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if total != 1 && !stem.ends_with('e') => format!("{} {stem}ies", units::count(total.into())),
+        _ => units::counted(total.into(), noun),
+    }
+}
+
+fn template(columns: &[Column]) -> String {
+    let track =
+        |c: &Column| if c.is_numeric { format!("{}px ", c.width) } else { format!("minmax({0}px,{0}fr) ", c.width) };
+    columns.iter().map(track).collect()
+}
+
+/// A click sorts numbers largest first and text from A; a second reverses; a third restores the natural order.
+fn header(column: Column, index: u16, sort: RwSignal<Option<Sort>>) -> AnyView {
+    let descending = move || sort.get().filter(|sort| sort.column == index).map(|sort| sort.descending);
+    let cycle = move |_| {
+        let next = match descending() {
+            None => Some(column.is_numeric),
+            Some(descending) => (descending == column.is_numeric).then_some(!descending),
+        };
+        sort.set(next.map(|descending| Sort { column: index, descending }));
+    };
+    let order = move || descending().map(|descending| if descending { "descending" } else { "ascending" });
+    let title = match column.is_sortable {
+        true => view! { <button on:click=cycle>{column.title}</button> }.into_any(),
+        false => column.title.into_any(),
+    };
+    view! { <div role="columnheader" class:numeric=column.is_numeric aria-sort=order>{title}</div> }.into_any()
+}
+
+/// A graph's lines join neighbouring rows, so they are drawn only in the natural order.
+fn rows(page: &GridPage, is_natural: bool) -> AnyView {
+    let rows = page.rows.iter().zip(page.offset + 2..).map(|(row, index)| {
+        let cells = row.iter().zip(&page.columns).map(|(value, column)| {
+            let value = Some(value.clone()).filter(|value| is_natural || !matches!(value, Cell::Graph(_)));
+            view! { <div role="cell" class:numeric=column.is_numeric>{value.map(cell)}</div> }
+        });
+        view! { <div class="grid-row" role="row" aria-rowindex=index>{cells.collect_view()}</div> }
+    });
+    rows.collect_view().into_any()
+}
+
+fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
+    let Asking { session, .. } = expect_context();
+    let (task, status) = (Task::new(), RwSignal::new(String::new()));
+    let run = move |done: &'static str, work: &dyn Fn(GridQuery) -> LocalBoxFuture<'static, Result<()>>| {
+        let Some(work) = query.get_untracked().map(work) else { return };
+        status.set("Preparing…".to_owned());
+        task.start(
+            async move { status.set(work.await.map_or_else(|failure| failure.to_string(), |()| done.to_owned())) },
+        );
+    };
+    Effect::new(move || {
+        query.track();
+        status.set(String::new());
+    });
+    let name = move || format!("{}-list.csv", noun.replace(' ', "-"));
+    view! {
+        <span class="status" role="status">{move || status.get()}</span>
+        <button class="quiet" title="Copy every row, for a spreadsheet" on:click=move |_| run("Copied", &|query| Box::pin(export::copy(session, query)))>
+            "Copy"
+        </button>
+        <button class="quiet" title="Save every row as CSV" on:click=move |_| run("", &|query| Box::pin(export::save(session, query, name())))>
+            "CSV"
+        </button>
+    }
+    .into_any()
+}

@@ -1,0 +1,84 @@
+//! Stateless workers that decode one file at a time. More are started as work waits.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, VecDeque};
+
+use futures::channel::oneshot;
+use icesonde_protocol::message::ToWorker;
+use icesonde_storage::{Problem, Result};
+use js_sys::Uint8Array;
+use leptos::prelude::window;
+
+use crate::workers::link::{Heard, Link};
+
+const MAX_HELPERS: usize = 6;
+
+type Done = oneshot::Sender<Result<Uint8Array>>;
+
+struct Helper {
+    link: Link,
+    job: Option<Done>,
+}
+
+#[derive(Default)]
+struct Pool {
+    helpers: BTreeMap<usize, Helper>,
+    waiting: VecDeque<(ToWorker, Uint8Array, Done)>,
+}
+
+thread_local! {
+    static POOL: RefCell<Pool> = RefCell::default();
+}
+
+pub fn warm_up() {
+    // A failure shows again, with its message, when there is a file to decode.
+    POOL.with_borrow_mut(|pool| drop(pool.idle_helper()));
+}
+
+/// The helper's encoded result.
+pub async fn decode(location: &str, task: Vec<u8>, file: Uint8Array) -> Result<Uint8Array> {
+    let (done, result) = oneshot::channel();
+    POOL.with_borrow_mut(|pool| {
+        pool.waiting.push_back((ToWorker::Decode { location: location.to_owned(), task }, file, done));
+        pool.dispatch();
+    });
+    result.await.map_err(|_| Problem::cancelled())?.map_err(|problem| problem.in_file(location))
+}
+
+impl Pool {
+    fn dispatch(&mut self) {
+        self.waiting.retain(|(.., done)| !done.is_canceled());
+        while let Some((message, file, done)) = self.waiting.pop_front() {
+            match self.idle_helper() {
+                Ok(Some(helper)) => {
+                    helper.link.send(&message, Some(file));
+                    helper.job = Some(done);
+                }
+                Ok(None) => return self.waiting.push_front((message, file, done)),
+                Err(problem) => drop(done.send(Err(problem))),
+            }
+        }
+    }
+
+    fn idle_helper(&mut self) -> Result<Option<&mut Helper>> {
+        let cores = (window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS);
+        let vacant = (0..cores).find(|slot| !self.helpers.contains_key(slot));
+        if let Some(slot) = vacant.filter(|_| self.helpers.values().all(|helper| helper.job.is_some())) {
+            self.helpers.insert(slot, Helper { link: Link::start(move |heard| finish(slot, heard))?, job: None });
+        }
+        Ok(self.helpers.values_mut().find(|helper| helper.job.is_none()))
+    }
+}
+
+fn finish(slot: usize, heard: Heard) {
+    POOL.with_borrow_mut(|pool| {
+        let job = pool.helpers.get_mut(&slot).and_then(|helper| helper.job.take());
+        if heard.is_err() {
+            pool.helpers.remove(&slot);
+        }
+        if let Some(done) = job {
+            drop(done.send(heard.map(|(_, result)| result)));
+        }
+        pool.dispatch();
+    });
+}

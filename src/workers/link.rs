@@ -1,0 +1,86 @@
+//! One worker: starts it, checks that it is from this release, and passes messages.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use icesonde_protocol::FINGERPRINT;
+use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
+use icesonde_storage::{Cause, Problem, Result};
+use js_sys::{Array, Uint8Array};
+use leptos::prelude::document;
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, MessageEvent, Worker};
+
+/// A message, or why the worker is of no more use.
+pub type Heard = Result<(FromWorker, Uint8Array)>;
+
+/// Dropping it ends the worker.
+pub struct Link {
+    worker: Worker,
+    /// What was sent before the worker's greeting; `None` after it.
+    outbox: Rc<RefCell<Option<Vec<Array>>>>,
+    _listener: Closure<dyn Fn(Event)>,
+}
+
+impl Link {
+    pub fn start(on_heard: impl Fn(Heard) + 'static) -> Result<Self> {
+        // The build writes the engine's checksum here, so that no cache serves an older engine.
+        let tag = document().query_selector("meta[name=icesonde-engine]").ok().flatten();
+        let checksum = tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default();
+        let worker = Worker::new(&format!("worker.js?v={checksum}")).map_err(|_| not_started())?;
+        let outbox = Rc::new(RefCell::new(Some(Vec::new())));
+
+        let (target, held) = (worker.clone(), outbox.clone());
+        let listener = Closure::<dyn Fn(Event)>::new(move |event: Event| {
+            let data = event.dyn_ref().map(MessageEvent::data).unwrap_or_default();
+            if let Some(parts) = data.dyn_ref::<Array>() {
+                let head = parts.get(0).unchecked_into::<Uint8Array>().to_vec();
+                return on_heard(decode(&head).map(|message| (message, parts.get(1).unchecked_into())));
+            }
+            match (held.take(), data.as_string()) {
+                (Some(waiting), Some(greeting)) if greeting == FINGERPRINT => {
+                    waiting.iter().for_each(|one| post(&target, one))
+                }
+                (Some(_), _) => on_heard(Err(not_started())),
+                (None, last_words) => {
+                    leptos::logging::error!("worker: {}", last_words.unwrap_or_default());
+                    on_heard(Err(Problem::new(
+                        Cause::Crashed,
+                        "it ran out of memory or met bytes that it could not handle",
+                    )));
+                }
+            }
+        });
+        worker.set_onmessage(Some(listener.as_ref().unchecked_ref()));
+        worker.set_onerror(Some(listener.as_ref().unchecked_ref()));
+        Ok(Self { worker, outbox, _listener: listener })
+    }
+
+    /// The payload's buffer moves to the worker.
+    pub fn send(&self, message: &ToWorker, payload: Option<Uint8Array>) {
+        let payload = payload.unwrap_or_else(|| Uint8Array::new_with_length(0));
+        let parts = Array::of2(&Uint8Array::from(&encode(message)[..]), &payload);
+        match &mut *self.outbox.borrow_mut() {
+            Some(waiting) => waiting.push(parts),
+            None => post(&self.worker, &parts),
+        }
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.worker.set_onmessage(None);
+        self.worker.set_onerror(None);
+        self.worker.terminate();
+    }
+}
+
+fn post(worker: &Worker, parts: &Array) {
+    let buffers: Array = parts.iter().map(|part| part.unchecked_into::<Uint8Array>().buffer()).collect();
+    worker.post_message_with_transfer(parts, &buffers).unwrap_or_default();
+}
+
+fn not_started() -> Problem {
+    Problem::new(Cause::Crashed, "the engine could not be loaded, or is from another release")
+        .remedy("Reload the page.")
+}
