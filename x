@@ -201,7 +201,8 @@ case $command in
   test)
     case ${1:-} in
       "") test_rust; test_browser ;;
-      rust | browser) kind=$1; shift; "test_$kind" "$@" ;;
+      rust) test_rust "${@:2}" ;;
+      browser) test_browser "${@:2}" ;;
       *) die "the kinds of test are rust and browser" ;;
     esac
     ;;

@@ -46,7 +46,7 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
 async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
     let session = session.ok_or_else(|| bad_input("the table has been closed").remedy("Open it again."))?;
     let snapshot = ask(session, Pin { at: snapshot_of(&at)? }).await?.snapshot;
-    let totals = ask(session, Summary { snapshot }).await?;
+    let (totals, warnings) = ask(session, Summary { snapshot }).await?;
     let number = |value: u64| JsValue::from_f64(value as f64);
     Ok(object([
         ("snapshotId", snapshot.map_or(JsValue::NULL, |id| id.to_string().into())),
@@ -58,6 +58,7 @@ async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
             if totals.files_without_record_count > 0 { f64::NAN.into() } else { number(totals.record_count) },
         ),
         ("partitions", number(totals.partitions)),
+        ("warnings", warnings.iter().map(JsValue::from).collect::<Array>().into()),
     ]))
 }
 

@@ -15,18 +15,16 @@ const LEFT: f64 = 84.0;
 pub fn byte_map(map: ByteMap) -> AnyView {
     let app = App::get();
     let sum = |sizes: &[u64]| sizes.iter().fold(0, |sum, size| u64::saturating_add(sum, *size));
-    let all: f64 = map.columns.iter().map(|column| column.bytes as f64).sum();
     let key = legend(map.columns.iter().enumerate().map(|(index, column)| {
-        let share = percent(column.bytes as f64 / all.max(1.0));
-        (format!("swatch series-{index}"), format!("{} · {} · {share}", shorten(&column.name, 32), bytes(column.bytes)))
+        (format!("swatch series-{index}"), format!("{} · {}", shorten(&column.name, 32), bytes(column.bytes)))
     }));
-    let row = (150.0 / map.row_groups.len() as f64).clamp(16.0, 48.0);
+    let row = (150.0 / map.row_groups.len() as f64).clamp(16.0, 34.0);
     let bottom = row * map.row_groups.len() as f64;
     let bars = chart("Compressed bytes by row group and column".to_owned(), bottom + 22.0, move |width| {
-        let ticks = value_ticks(map.row_groups.iter().map(|sizes| sum(sizes)).max().unwrap_or(0), Unit::Bytes);
-        let scale = (width - LEFT - 2.0) / ticks.last().map_or(1, |(most, _)| *most) as f64;
+        let most = map.row_groups.iter().map(|sizes| sum(sizes)).max().unwrap_or(0).max(1);
+        let scale = (width - LEFT - 2.0) / most as f64;
         let mut marks = Vec::new();
-        for (value, text) in ticks {
+        for (value, text) in value_ticks(most, Unit::Bytes).into_iter().filter(|(value, _)| *value <= most) {
             let x = LEFT + value as f64 * scale;
             marks.extend([line("rule", (x, 0.0), (x, bottom + 4.0)), centred_label(x, bottom + 17.0, width, text)]);
         }

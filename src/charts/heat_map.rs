@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use icesonde_present::axis::label_stride;
 use icesonde_present::route::toggle;
 use icesonde_present::units::{counted, measure_name, measured, shorten};
 use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap, SkewReport};
@@ -9,7 +10,7 @@ use icesonde_protocol::selection::{PartitionSelection, Term};
 use leptos::prelude::*;
 use web_sys::{Element, MouseEvent};
 
-use super::{Anchor, chart, label, text_width};
+use super::{Anchor, chart, label, line, text_width};
 use crate::state::App;
 
 const HEAD: f64 = 18.0;
@@ -53,15 +54,14 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
             label(0.0, 11.0, Anchor::Start, title(&map.down, "row")),
             label((left + right) / 2.0, height - 3.0, Anchor::Middle, title(&map.across, "column")),
         ];
-        for (row, name) in rows.iter().enumerate().step_by((12.0 / down).ceil() as usize) {
+        for (row, name) in rows.iter().enumerate().step_by(label_stride(12.0, down)) {
             marks.push(label(left - 8.0, corner(0, row).1 + down / 2.0 + 3.0, Anchor::End, name));
         }
-        for (column, name) in columns.iter().enumerate().step_by(((widest(&columns) + 14.0) / across).ceil() as usize) {
-            let x = corner(column, 0).0;
-            if x + text_width(name) <= width {
-                let fits = text_width(name) < across;
-                let (x, anchor) = if fits { (x + across / 2.0, Anchor::Middle) } else { (x, Anchor::Start) };
-                marks.push(label(x, height - FOOT + 14.0, anchor, name));
+        for (column, name) in columns.iter().enumerate().step_by(label_stride(widest(&columns) + 14.0, across)) {
+            let (x, half) = (corner(column, 0).0 + (across - gap) / 2.0, text_width(name) / 2.0);
+            if half <= x && x + half <= width {
+                marks.push(line("tick", (x, height - FOOT), (x, height - FOOT + 4.0)));
+                marks.push(label(x, height - FOOT + 15.0, Anchor::Middle, name));
             }
         }
         let mut is_filled = vec![false; columns.len() * rows.len()];

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_present::axis::Unit;
+use icesonde_present::axis::{Unit, label_stride};
 use icesonde_present::route::toggle;
 use icesonde_present::units::{bytes, counted, percent};
 use icesonde_protocol::report::{Bucket, SizeReport};
@@ -18,26 +18,29 @@ pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64) -> AnyView {
     let what = if unit == Unit::Bytes { "bytes" } else { "files" };
     let key = legend([
         ("swatch small".to_owned(), format!("under {}", bytes(report.small_size))),
-        ("swatch under".to_owned(), "under target".to_owned()),
-        ("swatch sized".to_owned(), "near or over target".to_owned()),
+        ("swatch under".to_owned(), "under half the target".to_owned()),
+        ("swatch sized".to_owned(), "larger".to_owned()),
     ]);
     let bars = chart(format!("Histogram of {what} by file size"), height, move |width| {
         let amount = |bucket: &Bucket| if unit == Unit::Bytes { bucket.bytes } else { bucket.files };
         let axis = ValueAxis::new(report.buckets.iter().map(amount).max().unwrap_or(0), unit, 24.0, height - 36.0);
         let (left, bottom) = (axis.left(), axis.bottom);
         let step = (width - left) / report.buckets.len() as f64;
-        let label_every = (56.0 / step).ceil() as usize;
+        let first = report.buckets.first().map_or(1, |bucket| bucket.sizes.start.max(1));
+        let doublings = (report.buckets.last().map_or(2, |bucket| bucket.sizes.end) / first).ilog2();
+        let doubling = (width - left) / f64::from(doublings);
         let all: f64 = report.buckets.iter().map(|bucket| amount(bucket) as f64).sum();
 
         let mut marks = axis.draw(width);
         marks.push(label(0.0, 11.0, Anchor::Start, what));
         marks.push(label((left + width) / 2.0, height - 3.0, Anchor::Middle, "file size, log scale"));
+        for power in (0..=doublings).step_by(label_stride(56.0, doubling)) {
+            let x = left + doubling * f64::from(power);
+            marks.push(line("tick", (x, bottom), (x, bottom + 4.0)));
+            marks.push(centred_label(x, bottom + 16.0, width, bytes(first << power)));
+        }
         for (index, bucket) in report.buckets.iter().enumerate() {
             let (x, sizes) = (left + step * index as f64, bucket.sizes.clone());
-            if index % label_every == 0 {
-                marks.push(line("tick", (x, bottom), (x, bottom + 4.0)));
-                marks.push(centred_label(x, bottom + 16.0, width, bytes(sizes.start)));
-            }
             if bucket.files == 0 {
                 continue;
             }
@@ -49,7 +52,7 @@ pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64) -> AnyView {
             let top = axis.y(amount(bucket)).min(bottom - 2.0);
             let shapes = vec![
                 rect("target-area", x, axis.top, step, bottom - axis.top),
-                rect(class, x + 1.5, top, step - 3.0, bottom - top),
+                rect(class, x + 1.0, top, step - 2.0, bottom - top),
             ];
             let tip = format!(
                 "{} to {}\n{} · {}\n{} of {what}",
@@ -64,8 +67,7 @@ pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64) -> AnyView {
             marks.push(linked(href, tip, if is_dimmed { "dimmed" } else { "" }, shapes));
         }
 
-        let first = report.buckets.first().map_or(1, |bucket| bucket.sizes.start.max(1));
-        let x = left + step * (report.target as f64 / first as f64).log2();
+        let x = left + doubling * (report.target as f64 / first as f64).log2();
         let text =
             format!("{} {}", if report.target_is_set { "target" } else { "default target" }, bytes(report.target));
         let fits_right = x + 6.0 + text_width(&text) < width;

@@ -20,14 +20,14 @@ pub use trend::trend;
 
 use crate::widgets::use_size;
 
-/// A generous mean for the 11px labels, used to leave room for them.
-const CHARACTER_WIDTH: f64 = 6.4;
+/// A narrower box is still being laid out, and has no room beside its labels.
+const LEAST_WIDTH: f64 = 160.0;
 
 /// A box of this height, in which `draw` is given the width. `label` describes it to a screen reader.
 fn chart(label: String, height: f64, draw: impl Fn(f64) -> AnyView + Send + Sync + 'static) -> AnyView {
     let frame = NodeRef::<Div>::new();
     let size = use_size(frame);
-    let marks = move || Some(size.get().0).filter(|width| *width > 0.0).map(&draw);
+    let marks = move || Some(size.get().0).filter(|width| *width >= LEAST_WIDTH).map(&draw);
     view! {
         <div class="chart" node_ref=frame style:height=format!("{height}px")>
             <svg role="group" aria-label=label>{marks}</svg>
@@ -49,7 +49,7 @@ fn label(x: f64, y: f64, anchor: Anchor, text: impl Into<String>) -> AnyView {
 }
 
 fn text_width(text: &str) -> f64 {
-    text.chars().map(|c| if c < '\u{2e80}' { CHARACTER_WIDTH } else { 2.0 * CHARACTER_WIDTH }).sum()
+    icesonde_present::widths::text_width(text, 11.0)
 }
 
 /// Centred on `x`, but kept inside the chart.

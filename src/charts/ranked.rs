@@ -8,7 +8,7 @@ use icesonde_present::units::{bytes, count, counted, measure_name, measured, per
 use icesonde_protocol::report::{RankedPartition, SkewReport};
 use leptos::prelude::*;
 
-use super::{Anchor, CHARACTER_WIDTH, chart, label, legend, line, linked, rect, text_width};
+use super::{Anchor, chart, label, legend, line, linked, rect, text_width};
 use crate::state::App;
 
 const ROW: f64 = 20.0;
@@ -30,7 +30,7 @@ pub fn ranked(report: Arc<SkewReport>, height: f64) -> AnyView {
         let members = &report.ranked[..shown];
         let name = |one: &RankedPartition| {
             let values: Vec<_> = one.partition.terms.iter().map(|(_, term)| term.label()).collect();
-            shorten(&values.join(" / "), (width * 0.45 / CHARACTER_WIDTH) as usize)
+            shorten(&values.join(" / "), (width * 0.45 / text_width("0")) as usize)
         };
         let left = (members.iter().map(|one| text_width(&name(one))).fold(0.0, f64::max) + 8.0).min(width * 0.6);
         let most = members.first().map_or(0, |one| one.value).max(1);

@@ -33,7 +33,7 @@ impl TimeAxis {
     }
 
     pub fn draw(self, y: f64, width: f64) -> Vec<AnyView> {
-        let ticks = time_ticks(self.from_ms, self.to_ms, ((self.right - self.left) / 95.0) as usize);
+        let ticks = time_ticks(self.from_ms, self.to_ms, ((self.right - self.left) / 72.0) as usize);
         let tick = |(time, text)| {
             [
                 line("tick", (self.x(time), y), (self.x(time), y + 4.0)),

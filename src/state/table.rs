@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Load, Pin, Timeline};
 use icesonde_protocol::report::{Coverage, History, LoadReport, Pinned};
@@ -80,7 +81,7 @@ impl Table {
         expect_context()
     }
 
-    pub fn snapshot(self) -> Option<i64> {
+    pub fn snapshot(self) -> Option<SnapshotId> {
         self.shown.with(|shown| shown.as_ref()?.snapshot)
     }
 

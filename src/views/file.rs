@@ -1,6 +1,7 @@
 //! One file's footer.
 
 use icesonde_present::route::Local;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{FooterPart, Source};
 use icesonde_protocol::question::File;
 use icesonde_protocol::report::{ByteMap, FooterKind};
@@ -12,7 +13,7 @@ use crate::state::{App, Refresh, use_answer};
 use crate::widgets::{Card, Grid, answered, choices, empty, facts, note, problem, switch, tabs};
 
 /// The snapshot, if the file belongs to a table, and the file's recorded path.
-type Chosen = Signal<Option<(Option<i64>, String)>>;
+type Chosen = Signal<Option<(Option<SnapshotId>, String)>>;
 
 pub fn file_view(chosen: Chosen) -> AnyView {
     let report = use_answer(Refresh::AfterLoad, move || chosen.get().map(|(snapshot, path)| File { snapshot, path }));

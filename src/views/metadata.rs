@@ -1,6 +1,7 @@
 //! The metadata tree: the path from the metadata file down to one entry, beside the node that is chosen.
 
 use icesonde_present::route::{Local, Route, View};
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
@@ -112,7 +113,7 @@ pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
     .into_any()
 }
 
-fn manifest_pane(chosen: Signal<Option<(i64, String)>>) -> AnyView {
+fn manifest_pane(chosen: Signal<Option<(SnapshotId, String)>>) -> AnyView {
     let described = use_answer(Refresh::Never, move || {
         chosen.get().map(|(snapshot, manifest)| ManifestFacts { snapshot, manifest })
     });
@@ -127,7 +128,7 @@ fn manifest_pane(chosen: Signal<Option<(i64, String)>>) -> AnyView {
     .into_any()
 }
 
-fn entry_pane(chosen: Signal<Option<(i64, String, u32)>>) -> AnyView {
+fn entry_pane(chosen: Signal<Option<(SnapshotId, String, u32)>>) -> AnyView {
     let described = use_answer(Refresh::Never, move || {
         chosen.get().map(|(snapshot, manifest, entry)| EntryFacts { snapshot, manifest, entry })
     });

@@ -2,6 +2,7 @@
 
 use icesonde_access::Found;
 use icesonde_present::units::{count, counted};
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::LoadReport;
 use icesonde_storage::{Cause, file_name};
 use leptos::prelude::*;
@@ -31,7 +32,7 @@ pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
         }
     };
     // While the next snapshot loads, the last one is still on show, and so is what was wrong with it.
-    let outcome = Memo::new(move |last: Option<&(Loading, Option<i64>)>| match (table.loading.get(), last) {
+    let outcome = Memo::new(move |last: Option<&(Loading, Option<SnapshotId>)>| match (table.loading.get(), last) {
         (Loading::Running, Some(last))
             if last.1 == table.snapshot() && table.pin.ok().is_some_and(|pin| pin.snapshot != last.1) =>
         {

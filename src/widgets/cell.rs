@@ -1,6 +1,7 @@
 //! The engine's typed values, formatted and linked.
 
 use icesonde_present::units;
+use icesonde_present::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, Link};
 use icesonde_protocol::report::Operation;
 use icesonde_storage::file_name;
@@ -9,9 +10,8 @@ use leptos::prelude::*;
 use crate::state::{App, Table};
 use crate::widgets::grid::ROW_HEIGHT;
 
-/// More of a value than this is only in its export.
-const SHOWN_CHARACTERS: usize = 2000;
-const LANE_WIDTH: f64 = 14.0;
+/// A file's name is cut in the middle, as its end is what tells it from its neighbours.
+const NAME_TAIL: usize = 16;
 
 pub fn cell(value: Cell) -> AnyView {
     let span = |class, text: String, title: String| view! { <span class=class title=title>{text}</span> }.into_any();
@@ -24,9 +24,12 @@ pub fn cell(value: Cell) -> AnyView {
         Cell::Text(text) => whole("", &text),
         Cell::Code(text) => whole("code", &text),
         Cell::Number(number) => number.to_string().into_any(),
+        Cell::Expired(id) => {
+            span("code missing", units::short_id(id), format!("{id}, which is no longer in the table"))
+        }
         Cell::Count(count) => units::count(count).into_any(),
         Cell::Bytes(size) => span("", units::bytes(size), units::counted(size, "byte")),
-        Cell::Time(ms) => span("", units::time(ms), units::time_as(ms, "%Y-%m-%d %H:%M:%S%.3f UTC")),
+        Cell::Time(ms) => span("time", units::time(ms), units::time_as(ms, "%Y-%m-%d %H:%M:%S%.3f UTC")),
         Cell::Share(share) => units::percent(share).into_any(),
         Cell::Ratio(ratio) => units::ratio(ratio).into_any(),
         Cell::Link(text, to) => link(text, to),
@@ -57,11 +60,13 @@ fn badge(Badge { kind, text }: Badge) -> AnyView {
 fn link(text: String, to: Link) -> AnyView {
     let (app, table) = (App::get(), use_context::<Table>());
     let (class, label) = match &to {
-        Link::Snapshot(id) => ("code", units::short_id(*id)),
-        Link::File(_) | Link::Manifest(_) | Link::ManifestList | Link::Metadata(_) => {
-            ("code", file_name(&text).to_owned())
+        Link::Snapshot(id) => ("code", units::short_id(*id).into_any()),
+        link if is_file(link) => {
+            let name = file_name(&text);
+            let (head, tail) = name.split_at(name.char_indices().rev().nth(NAME_TAIL - 1).map_or(0, |(at, _)| at));
+            ("code file-name", view! { <span>{head.to_owned()}</span><span>{tail.to_owned()}</span> }.into_any())
         }
-        _ => ("", text.clone()),
+        _ => ("", text.clone().into_any()),
     };
     let snapshot = if let Link::Snapshot(id) = to { Some(id) } else { None };
     let is_pinned = move || snapshot.is_some() && snapshot == table.and_then(Table::snapshot);

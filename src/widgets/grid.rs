@@ -2,6 +2,7 @@
 
 use futures::future::LocalBoxFuture;
 use icesonde_present::units;
+use icesonde_present::widths::{Width, column_widths};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::grid::{Column, GridPage, GridQuery, Sort, Source};
 use icesonde_protocol::question::Rows;
@@ -42,6 +43,10 @@ pub fn Grid(
         Some(Rows { query: query.get()?, offset, limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP })
     });
     let columns = Memo::new(move |_| answer.ok().map(|page| page.columns.clone()).unwrap_or_default());
+    let widths = Memo::new(move |earlier: Option<&Vec<Width>>| {
+        let earlier = earlier.cloned().unwrap_or_default();
+        answer.ok().map(|page| column_widths(&page, &earlier)).unwrap_or(earlier)
+    });
     Effect::new(move || total.set(answer.ok().map_or(0, |page| page.total)));
 
     let scroll_to = move |top: f64| {
@@ -99,8 +104,8 @@ pub fn Grid(
                     aria-label=noun
                     aria-rowcount=move || total.get() + 1
                     aria-busy=move || answer.is_stale.get().to_string()
-                    style=("--columns", move || columns.with(|columns| template(columns)))
-                    style:min-width=move || format!("{}px", columns.get().iter().map(|c| u32::from(c.width)).sum::<u32>())
+                    style=("--columns", move || template(&columns.read(), &widths.read()))
+                    style:min-width=move || format!("{}px", widths.read().iter().map(|width| width.least).sum::<f64>())
                 >
                     <div class="grid-row grid-head" role="row">
                         {move || columns.get().into_iter().zip(0..).map(|(column, index)| header(column, index, sort)).collect_view()}
@@ -122,10 +127,15 @@ fn counted(total: u32, noun: &str) -> String {
     }
 }
 
-fn template(columns: &[Column]) -> String {
-    let track =
-        |c: &Column| if c.is_numeric { format!("{}px ", c.width) } else { format!("minmax({0}px,{0}fr) ", c.width) };
-    columns.iter().map(track).collect()
+/// Spare room goes first to columns that are cut, and else to all but the drawings.
+fn template(columns: &[Column], widths: &[Width]) -> String {
+    let tracks = columns.iter().zip(widths).map(|(column, Width { least, full })| match column.title.as_str() {
+        "" => format!("{least}px "),
+        _ => {
+            format!("minmax({least}px,{}fr) ", if column.is_numeric { full / 2.0 } else { full + (full - least) * 4.0 })
+        }
+    });
+    tracks.collect()
 }
 
 /// A click sorts numbers largest first and text from A; a second reverses; a third restores the natural order.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::avro::{Container, Cursor, Field, Key, Node, Value};
 use crate::datum::Datum;
 use crate::manifest_list::ManifestFile;
+use crate::snapshot::SnapshotId;
 use crate::{Error, Result};
 
 /// Marks a missing value in the `i64` columns.
@@ -128,8 +129,8 @@ impl Manifest {
     }
 
     /// The snapshot that added the file or, for a deleted entry, removed it.
-    pub fn snapshot_id(&self, entry: usize) -> Option<i64> {
-        Some(self.snapshot_id[entry]).filter(|id| *id != NULL)
+    pub fn snapshot_id(&self, entry: usize) -> Option<SnapshotId> {
+        Some(self.snapshot_id[entry]).filter(|id| *id != NULL).map(SnapshotId::from)
     }
 
     /// The data sequence number. `None` where the entry has none and may not inherit one.

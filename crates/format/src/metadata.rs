@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use crate::compression::unpack;
 use crate::partition::{PartitionSpec, SortOrder, WirePartitionField, WireSpec};
 use crate::schema::Schema;
+use crate::snapshot::SnapshotId;
 use crate::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEntry, SnapshotRef, StatisticsFile};
 use crate::{Error, Result};
 
@@ -29,7 +30,7 @@ pub struct TableMetadata {
     pub sort_orders: Vec<SortOrder>,
     pub default_sort_order_id: i32,
     pub properties: BTreeMap<String, String>,
-    pub current_snapshot_id: Option<i64>,
+    pub current_snapshot_id: Option<SnapshotId>,
     /// Includes `main` even where the file only implies it.
     pub refs: BTreeMap<String, SnapshotRef>,
     pub snapshot_log: Vec<SnapshotLogEntry>,
@@ -37,7 +38,7 @@ pub struct TableMetadata {
     pub statistics: Vec<StatisticsFile>,
     pub partition_statistics: Vec<StatisticsFile>,
     snapshots: Vec<Snapshot>,
-    snapshot_index: HashMap<i64, usize>,
+    snapshot_index: HashMap<SnapshotId, usize>,
 }
 
 impl TableMetadata {
@@ -55,22 +56,22 @@ impl TableMetadata {
         &self.snapshots
     }
 
-    pub fn snapshot_position(&self, id: i64) -> Option<usize> {
+    pub fn snapshot_position(&self, id: SnapshotId) -> Option<usize> {
         self.snapshot_index.get(&id).copied()
     }
 
-    pub fn snapshot(&self, id: i64) -> Option<&Snapshot> {
+    pub fn snapshot(&self, id: SnapshotId) -> Option<&Snapshot> {
         self.snapshots.get(self.snapshot_position(id)?)
     }
 
     /// The snapshot and then its ancestors, as far as they have not expired. Ends even if parents form a cycle.
-    pub fn ancestry(&self, id: i64) -> impl Iterator<Item = &Snapshot> {
+    pub fn ancestry(&self, id: SnapshotId) -> impl Iterator<Item = &Snapshot> {
         std::iter::successors(self.snapshot(id), |child| self.snapshot(child.parent_snapshot_id?))
             .take(self.snapshots.len())
     }
 
     /// What `main` was at that time, by the snapshot log.
-    pub fn snapshot_id_as_of(&self, timestamp_ms: i64) -> Option<i64> {
+    pub fn snapshot_id_as_of(&self, timestamp_ms: i64) -> Option<SnapshotId> {
         let earlier = self.snapshot_log.iter().filter(|entry| entry.timestamp_ms <= timestamp_ms);
         earlier.max_by_key(|entry| entry.timestamp_ms).map(|entry| entry.snapshot_id)
     }
@@ -116,9 +117,6 @@ fn explain(text: &[u8], error: &serde_json::Error) -> Error {
         Ok(json) => json,
         Err(error) => return Error::corrupt(format!("it is not valid JSON ({error})")),
     };
-    if json.get("view-uuid").is_some() {
-        return Error::Unsupported("it describes an Iceberg view, not a table".into());
-    }
     let version = json["format-version"].as_u64().and_then(|version| version.try_into().ok());
     (version.and_then(|version| check_version(version).err()))
         .unwrap_or_else(|| Error::corrupt(format!("it is not valid Iceberg table metadata ({error})")))
@@ -129,6 +127,7 @@ fn explain(text: &[u8], error: &serde_json::Error) -> Error {
 struct Wire {
     format_version: u32,
     table_uuid: Option<String>,
+    view_uuid: Option<String>,
     location: String,
     last_updated_ms: Option<i64>,
     schema: Option<Schema>,
@@ -142,7 +141,7 @@ struct Wire {
     #[serde(default, deserialize_with = "text_map")]
     properties: BTreeMap<String, String>,
     #[serde(default, deserialize_with = "optional_id")]
-    current_snapshot_id: Option<i64>,
+    current_snapshot_id: Option<SnapshotId>,
     snapshots: Option<Vec<Snapshot>>,
     refs: Option<BTreeMap<String, SnapshotRef>>,
     snapshot_log: Option<Vec<SnapshotLogEntry>>,
@@ -155,6 +154,9 @@ impl TryFrom<Wire> for TableMetadata {
     type Error = Error;
 
     fn try_from(wire: Wire) -> Result<Self> {
+        if wire.view_uuid.is_some() {
+            return Err(Error::Unsupported("it describes an Iceberg view, not a table".into()));
+        }
         check_version(wire.format_version)?;
         let sole_schema_id = wire.schema.as_ref().map(|schema| schema.schema_id);
         let schemas = wire.schemas.filter(|all| !all.is_empty()).or(wire.schema.map(|schema| vec![schema]));
@@ -203,7 +205,7 @@ pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + D
 }
 
 /// Null and -1 both mean none.
-pub(crate) fn optional_id<'de, D: Deserializer<'de>>(json: D) -> Parsed<'de, Option<i64>, D> {
+pub(crate) fn optional_id<'de, D: Deserializer<'de>>(json: D) -> Parsed<'de, Option<SnapshotId>, D> {
     Ok(Option::deserialize(json)?.filter(|id| *id != -1))
 }
 

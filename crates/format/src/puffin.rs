@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use crate::compression::unpack;
 use crate::metadata::text_map;
+use crate::snapshot::SnapshotId;
 use crate::{Error, Result};
 
 pub const MAGIC: &[u8; 4] = b"PFA1";
@@ -20,7 +21,7 @@ pub struct BlobMetadata {
     #[serde(default)]
     pub fields: Vec<i32>,
     #[serde(default, deserialize_with = "crate::metadata::optional_id")]
-    pub snapshot_id: Option<i64>,
+    pub snapshot_id: Option<SnapshotId>,
     /// Table metadata's copy has no offset, length or codec.
     pub offset: Option<u64>,
     pub length: Option<u64>,

@@ -6,13 +6,16 @@ use serde::Deserialize;
 
 use crate::metadata::text_map;
 
+/// The spec says a long, but tables exist with an id in the unsigned range, and others with a negative one.
+pub type SnapshotId = i128;
+
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Snapshot {
-    pub snapshot_id: i64,
+    pub snapshot_id: SnapshotId,
     /// May name a snapshot that has expired.
     #[serde(default, deserialize_with = "crate::metadata::optional_id")]
-    pub parent_snapshot_id: Option<i64>,
+    pub parent_snapshot_id: Option<SnapshotId>,
     #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
     pub sequence_number: i64,
     pub timestamp_ms: i64,
@@ -55,7 +58,7 @@ pub enum RefType {
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct SnapshotRef {
-    pub snapshot_id: i64,
+    pub snapshot_id: SnapshotId,
     #[serde(rename = "type")]
     pub ref_type: RefType,
     pub min_snapshots_to_keep: Option<i64>,
@@ -68,7 +71,7 @@ pub struct SnapshotRef {
 #[serde(rename_all = "kebab-case")]
 pub struct SnapshotLogEntry {
     pub timestamp_ms: i64,
-    pub snapshot_id: i64,
+    pub snapshot_id: SnapshotId,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -82,7 +85,7 @@ pub struct MetadataLogEntry {
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct StatisticsFile {
-    pub snapshot_id: i64,
+    pub snapshot_id: SnapshotId,
     pub statistics_path: String,
     pub file_size_in_bytes: Option<u64>,
     #[serde(default)]

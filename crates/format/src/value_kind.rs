@@ -1,6 +1,6 @@
 //! What a [`Datum`] means: how it is stored in a bound, and how people write it.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
 use crate::datum::Datum;
 
@@ -89,7 +89,7 @@ impl ValueKind {
     }
 
     /// Turns a partition value, as Avro stores it, into the form that bounds have.
-    pub fn from_avro(self, stored: Datum) -> Datum {
+    pub fn partition_value(self, stored: Datum) -> Datum {
         match (self, &stored) {
             (Self::Decimal { .. }, Datum::Bytes(bytes)) => Datum::decimal(bytes).unwrap_or(stored),
             (Self::Uuid, Datum::Bytes(text)) if text.len() == 36 => {
@@ -156,10 +156,11 @@ impl ValueKind {
             }
             Self::Integer => text.parse().ok(),
             Self::Year => text.parse::<i64>().ok()?.checked_sub(1970),
-            Self::Month => format!("{text}-01")
-                .parse::<NaiveDate>()
-                .ok()
-                .map(|date| (i64::from(date.year()) - 1970) * 12 + i64::from(date.month0())),
+            Self::Month => {
+                let (year, month) = text.rsplit_once('-')?;
+                let month = month.parse::<i64>().ok().filter(|month| (1..=12).contains(month))?;
+                year.parse::<i64>().ok()?.checked_sub(1970)?.checked_mul(12)?.checked_add(month - 1)
+            }
             Self::Date => text.parse::<NaiveDate>().ok().map(|date| date.to_epoch_days().into()),
             Self::Hour => instant(text, "%Y-%m-%d %H:%M").map(|time| time.timestamp().div_euclid(3600)),
             Self::Time(unit) => (text.parse::<NaiveTime>().ok())

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use icesonde_format::snapshot::{RefType, Snapshot};
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, GraphRow, Link};
 use icesonde_protocol::report::CommitReport;
 use icesonde_storage::Result;
@@ -15,9 +16,9 @@ use crate::sheet::{Rows, Sheet};
 use crate::table::Table;
 
 /// Each snapshot's refs, and what else is special about it.
-fn badges(table: &Table) -> HashMap<i64, Vec<Badge>> {
+fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
     let metadata = &table.metadata;
-    let mut all = HashMap::<i64, Vec<Badge>>::new();
+    let mut all = HashMap::<SnapshotId, Vec<Badge>>::new();
     let mut add = |id, kind, text: &str| all.entry(id).or_default().push(Badge::new(kind, text));
     for (name, one) in &metadata.refs {
         add(one.snapshot_id, if one.ref_type == RefType::Branch { BadgeKind::Branch } else { BadgeKind::Tag }, name);
@@ -36,7 +37,7 @@ fn badges(table: &Table) -> HashMap<i64, Vec<Badge>> {
 
 struct Context {
     table: Arc<Table>,
-    badges: HashMap<i64, Vec<Badge>>,
+    badges: HashMap<SnapshotId, Vec<Badge>>,
 }
 
 impl Context {
@@ -52,21 +53,18 @@ impl Context {
 /// Newest first. The counts are the summaries' own.
 pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn Rows> {
     let rows: Vec<_> = (0..table.metadata.snapshots().len()).rev().zip(graph(&table.metadata)).collect();
-    let lanes = rows.iter().map(|(_, row)| u16::from(row.lane) + 1).max().unwrap_or(1);
     Sheet::new(Context { table: table.clone(), badges: badges(table) }, rows)
-        .number("", 16 + 14 * lanes, |_, (_, graph)| Cell::Graph(*graph))
+        .number("", |_, (_, graph)| Cell::Graph(*graph))
         .unsorted()
-        .text("Snapshot", 96, |c, row| c.table.snapshot_cell(Some(c.at(row).snapshot_id)))
-        .text("Committed (UTC)", 152, |c, row| Cell::Time(c.at(row).timestamp_ms))
-        .text("Operation", 96, |c, row| Cell::Operation(operation(c.at(row))))
-        .text("Refs", 130, |c, row| Cell::Badges(c.badges.get(&c.at(row).snapshot_id).cloned().unwrap_or_default()))
-        .text("Writer", 96, |c, row| Cell::or_missing(writer(c.at(row)), Cell::Text))
-        .number("+ Files", 68, |c, row| c.count(row, "added-data-files"))
-        .number("− Files", 68, |c, row| c.count(row, "deleted-data-files"))
-        .number("+ Rows", 90, |c, row| c.count(row, "added-records"))
-        .number("− Rows", 90, |c, row| c.count(row, "deleted-records"))
-        .number("+ Delete files", 108, |c, row| c.count(row, "added-delete-files"))
-        .number("+ Bytes", 84, |c, row| Cell::or_missing(c.at(row).summary_count("added-files-size"), Cell::Bytes))
+        .text("Snapshot", |c, row| c.table.snapshot_cell(Some(c.at(row).snapshot_id)))
+        .text("Committed (UTC)", |c, row| Cell::Time(c.at(row).timestamp_ms))
+        .text("Operation", |c, row| Cell::Operation(operation(c.at(row))))
+        .text("Refs", |c, row| Cell::Badges(c.badges.get(&c.at(row).snapshot_id).cloned().unwrap_or_default()))
+        .text("Writer", |c, row| Cell::or_missing(writer(c.at(row)), Cell::Text))
+        .number("+ Files", |c, row| c.count(row, "added-data-files"))
+        .number("− Files", |c, row| c.count(row, "deleted-data-files"))
+        .number("+ Rows", |c, row| c.count(row, "added-records"))
+        .number("+ Delete files", |c, row| c.count(row, "added-delete-files"))
         .boxed()
 }
 
@@ -75,17 +73,17 @@ pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn Rows> {
         Cell::or_missing(ms, |ms| Cell::Text(format!("{} days", (ms as f64 / 864_000.0).round() / 100.0)))
     }
     Sheet::new(table.clone(), table.metadata.refs.clone().into_iter().collect())
-        .text("Name", 140, |_, (name, _)| Cell::Link(name.clone(), Link::Ref(name.clone())))
-        .text("Type", 70, |_, (_, one)| Cell::text(if one.ref_type == RefType::Branch { "branch" } else { "tag" }))
-        .text("Snapshot", 96, |table, (_, one)| table.snapshot_cell(Some(one.snapshot_id)))
-        .text("Committed (UTC)", 152, |table, (_, one)| {
+        .text("Name", |_, (name, _)| Cell::Link(name.clone(), Link::Ref(name.clone())))
+        .text("Type", |_, (_, one)| Cell::text(if one.ref_type == RefType::Branch { "branch" } else { "tag" }))
+        .text("Snapshot", |table, (_, one)| table.snapshot_cell(Some(one.snapshot_id)))
+        .text("Committed (UTC)", |table, (_, one)| {
             Cell::or_missing(table.metadata.snapshot(one.snapshot_id), |snapshot| Cell::Time(snapshot.timestamp_ms))
         })
-        .number("Max ref age", 100, |_, (_, one)| days(one.max_ref_age_ms))
+        .number("Max ref age", |_, (_, one)| days(one.max_ref_age_ms))
         .unsorted()
-        .number("Max snapshot age", 134, |_, (_, one)| days(one.max_snapshot_age_ms))
+        .number("Max snapshot age", |_, (_, one)| days(one.max_snapshot_age_ms))
         .unsorted()
-        .number("Min snapshots", 114, |_, (_, one)| Cell::or_missing(one.min_snapshots_to_keep, Cell::Number))
+        .number("Min snapshots", |_, (_, one)| Cell::or_missing(one.min_snapshots_to_keep, Cell::Number))
         .boxed()
 }
 
@@ -97,17 +95,17 @@ pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
         (*entry, backwards.contains(&(entry.timestamp_ms, entry.snapshot_id)), main.contains(&entry.snapshot_id))
     });
     Sheet::new(table.clone(), rows.collect())
-        .text("Made current (UTC)", 160, |_, (entry, ..)| Cell::Time(entry.timestamp_ms))
-        .text("Snapshot", 96, |table, (entry, ..)| table.snapshot_cell(Some(entry.snapshot_id)))
-        .text("How", 110, |table, (entry, is_rollback, _)| match table.metadata.snapshot(entry.snapshot_id) {
+        .text("Made current (UTC)", |_, (entry, ..)| Cell::Time(entry.timestamp_ms))
+        .text("Snapshot", |table, (entry, ..)| table.snapshot_cell(Some(entry.snapshot_id)))
+        .text("How", |table, (entry, is_rollback, _)| match table.metadata.snapshot(entry.snapshot_id) {
             _ if *is_rollback => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "rollback")]),
             snapshot => Cell::or_missing(snapshot, |snapshot| Cell::Operation(operation(snapshot))),
         })
-        .text("Ancestor of current", 150, |_, (.., on_main)| Cell::text(if *on_main { "yes" } else { "no" }))
+        .text("Ancestor of current", |_, (.., on_main)| Cell::text(if *on_main { "yes" } else { "no" }))
         .boxed()
 }
 
-pub(crate) fn commit(table: &Table, id: i64) -> Result<CommitReport> {
+pub(crate) fn commit(table: &Table, id: SnapshotId) -> Result<CommitReport> {
     let snapshot = table.snapshot(id)?;
     let summary = snapshot.summary.iter().filter(|(key, _)| *key != "operation").map(|(key, text)| {
         let is_amount = ["added-", "deleted-", "removed-", "total-"].iter().any(|start| key.starts_with(start));
@@ -120,7 +118,7 @@ pub(crate) fn commit(table: &Table, id: i64) -> Result<CommitReport> {
     });
     Ok(CommitReport {
         facts: facts([
-            ("Snapshot", Cell::Number(id)),
+            ("Snapshot", Cell::Code(id.to_string())),
             ("Refs", Cell::or_missing(badges(table).remove(&id), Cell::Badges)),
             ("Operation", Cell::Operation(operation(snapshot))),
             ("Committed (UTC)", Cell::Time(snapshot.timestamp_ms)),

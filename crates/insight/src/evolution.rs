@@ -42,14 +42,14 @@ pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn Rows>>
         FieldRow { field: field.clone(), depth: depth as u8, roles: roles.collect() }
     });
     Ok(Sheet::new((), rows.collect())
-        .text("Field", 170, |(), row| Cell::Nested { depth: row.depth, name: row.field.name.clone() })
+        .text("Field", |(), row| Cell::Nested { depth: row.depth, name: row.field.name.clone() })
         .unsorted()
-        .number("Id", 54, |(), row| Cell::Number(row.field.id.into()))
-        .text("Type", 124, |(), row| Cell::Code(row.field.field_type.to_string()))
-        .text("Required", 80, |(), row| Cell::text(if row.field.required { "required" } else { "optional" }))
-        .text("Role", 130, |(), row| Cell::Badges(row.roles.clone()))
-        .text("Default", 80, |(), row| Cell::or_missing(defaults(&row.field), Cell::Code))
-        .text("Doc", 170, |(), row| Cell::or_missing(row.field.doc.clone(), Cell::Text))
+        .number("Id", |(), row| Cell::Number(row.field.id.into()))
+        .text("Type", |(), row| Cell::Code(row.field.field_type.to_string()))
+        .text("Required", |(), row| Cell::text(if row.field.required { "required" } else { "optional" }))
+        .text("Role", |(), row| Cell::Badges(row.roles.clone()))
+        .text("Default", |(), row| Cell::or_missing(defaults(&row.field), Cell::Code))
+        .text("Doc", |(), row| Cell::or_missing(row.field.doc.clone(), Cell::Text))
         .boxed())
 }
 
@@ -183,8 +183,9 @@ fn live_fields(spec: &PartitionSpec) -> impl Iterator<Item = &PartitionField> {
 }
 
 fn spec_changes(columns: &Columns, old: &PartitionSpec, new: &PartitionSpec) -> Vec<Change> {
-    let named = |field: &PartitionField| {
-        format!("{} as {} (id {})", columns.expression(&field.term), field.name, field.field_id)
+    let named = |field: &PartitionField| match columns.expression(&field.term) {
+        plain if plain == field.name => format!("{plain} (id {})", field.field_id),
+        expression => format!("{expression} as {} (id {})", field.name, field.field_id),
     };
     let name_in =
         |spec, field: &PartitionField| live_fields(spec).find(|other| other.term == field.term).map(|same| &same.name);

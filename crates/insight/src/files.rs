@@ -30,7 +30,7 @@ pub(crate) fn file_rows(table: &Arc<Table>, scope: &Scope, kind: FileKind) -> Re
     let mut rows = Vec::new();
     live.for_each(&live.filter(&scope.selection, kind)?, |place, _, _| rows.push(place));
     Ok(file_columns(sheet(table, live, rows), "Added by")
-        .number("Entry", 64, |c, place| entry_link(&c.live, *place))
+        .number("Entry", |c, place| entry_link(&c.live, *place))
         .unsorted()
         .boxed())
 }
@@ -39,8 +39,8 @@ pub(crate) fn file_rows(table: &Arc<Table>, scope: &Scope, kind: FileKind) -> Re
 pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn Rows> {
     let count = live.manifests.first().map_or(0, |(_, manifest)| manifest.len() as u32);
     let start = sheet(table, live, (0..count).map(|entry| Place { manifest: 0, entry }).collect())
-        .number("Entry", 64, |c, place| entry_link(&c.live, *place))
-        .text("Status", 76, |c, place| c.read(place, status));
+        .number("Entry", |c, place| entry_link(&c.live, *place))
+        .text("Status", |c, place| c.read(place, status));
     file_columns(start, "Snapshot").boxed()
 }
 
@@ -53,20 +53,20 @@ fn file_columns(sheet: Sheet<Context, Place>, snapshot_title: &str) -> Sheet<Con
         Key::Text(context.read(place, Manifest::file_path).into())
     }
     sheet
-        .text("File", 270, |c, place| Cell::file(c.read(place, Manifest::file_path)))
+        .text("File", |c, place| Cell::file(c.read(place, Manifest::file_path)))
         .sorted_by(path)
         .searched_by(path)
-        .text("Content", 122, |c, place| Cell::text(c.read(place, content_name)))
+        .text("Content", |c, place| Cell::text(c.read(place, content_name)))
         .sorted_by(|c, place| Key::Text(c.read(place, content_name).into()))
-        .text("Partition", 250, |c, place| partition(&c.live, *place))
+        .text("Partition", |c, place| partition(&c.live, *place))
         .sorted_by(|c, place| Key::Number(c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into()))
-        .number("Size", 84, |c, place| Cell::Bytes(c.read(place, Manifest::content_size)))
-        .number("Records", 96, |c, place| Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count))
-        .text("Format", 74, |c, place| Cell::text(c.read(place, format_name)))
+        .number("Size", |c, place| Cell::Bytes(c.read(place, Manifest::content_size)))
+        .number("Records", |c, place| Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count))
+        .text("Format", |c, place| Cell::text(c.read(place, format_name)))
         .sorted_by(|c, place| Key::Text(c.read(place, format_name).into()))
-        .number("Sequence", 86, |c, place| Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number))
-        .number(snapshot_title, 104, |c, place| c.table.snapshot_cell(c.read(place, Manifest::snapshot_id)))
-        .sorted_by(|c, place| c.read(place, Manifest::snapshot_id).map_or(Key::Missing, |id| Key::Number(id.into())))
+        .number("Sequence", |c, place| Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number))
+        .number(snapshot_title, |c, place| c.table.snapshot_cell(c.read(place, Manifest::snapshot_id)))
+        .sorted_by(|c, place| c.read(place, Manifest::snapshot_id).map_or(Key::Missing, Key::Number))
 }
 
 /// What the columns hold about one entry.

@@ -1,6 +1,7 @@
 //! Lays commits out in lanes, as `git log --graph` does.
 
 use icesonde_format::metadata::TableMetadata;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::GraphRow;
 
 use crate::history::main_line;
@@ -12,10 +13,10 @@ const LANES: usize = 7;
 pub(crate) fn graph(metadata: &TableMetadata) -> Vec<GraphRow> {
     let main = main_line(metadata);
     // The commit that each lane is waiting for.
-    let mut lanes = [None::<i64>; LANES];
+    let mut lanes = [None::<SnapshotId>; LANES];
     let rows = metadata.snapshots().iter().enumerate().rev().map(|(position, snapshot)| {
         let id = snapshot.snapshot_id;
-        let mask = |wanted: &dyn Fn(i64) -> bool| {
+        let mask = |wanted: &dyn Fn(SnapshotId) -> bool| {
             lanes
                 .iter()
                 .enumerate()
@@ -28,7 +29,7 @@ pub(crate) fn graph(metadata: &TableMetadata) -> Vec<GraphRow> {
             || (1..LANES).find(|lane| lanes[*lane] == Some(id)).or((1..LANES).find(|lane| lanes[*lane].is_none()));
         let lane = if main.contains(&id) { 0 } else { side_lane().unwrap_or(LANES) };
 
-        let is_below = |parent: &i64| metadata.snapshot_position(*parent).is_some_and(|other| other < position);
+        let is_below = |parent: &SnapshotId| metadata.snapshot_position(*parent).is_some_and(|other| other < position);
         let parent = snapshot.parent_snapshot_id.filter(|parent| lane < LANES && is_below(parent));
         lanes.iter_mut().filter(|next| **next == Some(id)).for_each(|next| *next = None);
         if let Some(own) = lanes.get_mut(lane) {

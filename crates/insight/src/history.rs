@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::snapshot::{RefType, Snapshot};
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{CommitPoint, History, Operation, RefInfo, Rollback, Stated};
 
 pub(crate) fn history(metadata: &TableMetadata) -> History {
@@ -24,7 +25,7 @@ pub(crate) fn history(metadata: &TableMetadata) -> History {
 }
 
 /// The current snapshot and its ancestors.
-pub(crate) fn main_line(metadata: &TableMetadata) -> HashSet<i64> {
+pub(crate) fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
     metadata.current_snapshot_id.iter().flat_map(|id| metadata.ancestry(*id)).map(|one| one.snapshot_id).collect()
 }
 
@@ -41,12 +42,12 @@ pub(crate) fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
 }
 
 /// The commits that a rollback took off `main`.
-pub(crate) fn rolled_back(metadata: &TableMetadata) -> HashSet<i64> {
+pub(crate) fn rolled_back(metadata: &TableMetadata) -> HashSet<SnapshotId> {
     let main = main_line(metadata);
     let mut undone = HashSet::new();
     for Rollback { from, to, .. } in rollbacks(metadata) {
         let is_undone =
-            |id: &i64| !main.contains(id) && metadata.snapshot_position(*id) > metadata.snapshot_position(to);
+            |id: &SnapshotId| !main.contains(id) && metadata.snapshot_position(*id) > metadata.snapshot_position(to);
         undone.extend(metadata.ancestry(from).map(|one| one.snapshot_id).take_while(is_undone));
     }
     undone

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use icesonde_format::manifest::{Content, Manifest, Status};
 use icesonde_format::manifest_list::ManifestFile;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{Coverage, Totals};
 use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection};
 use icesonde_storage::Result;
@@ -35,7 +36,7 @@ pub(crate) struct Filter {
 }
 
 impl LiveFiles {
-    pub fn new(table: &Table, snapshot: Option<i64>) -> Self {
+    pub fn new(table: &Table, snapshot: Option<SnapshotId>) -> Self {
         match snapshot.map(|id| table.cached_list(id)) {
             None => Self::from_list(table, &[]),
             Some(Some(list)) => Self::from_list(table, &list),

@@ -83,7 +83,7 @@ impl PartitionIndex {
         let mut ids = Vec::new();
         for tuple in std::mem::take(&mut manifest.partition_tuples) {
             let value =
-                |(field, place): (&LayoutField, &usize)| Some(field.kind.from_avro(tuple.get(*place)?.clone()?));
+                |(field, place): (&LayoutField, &usize)| Some(field.kind.partition_value(tuple.get(*place)?.clone()?));
             let partition =
                 Arc::new(Partition { spec_id, values: layout.fields.iter().zip(&places).map(value).collect() });
             ids.push(*self.ids.entry(partition).or_insert_with_key(|new| {

@@ -3,6 +3,7 @@
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 use icesonde_format::metadata::MAIN_BRANCH;
 use icesonde_format::snapshot::RefType;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Pinned;
 use icesonde_storage::{Cause, Problem, Result};
 
@@ -11,7 +12,7 @@ use crate::table::Table;
 pub(crate) fn pin(table: &Table, at: Option<&str>) -> Result<Pinned> {
     let metadata = &table.metadata;
     let at = at.map(str::trim).filter(|at| !at.is_empty());
-    let id = at.and_then(|at| at.parse::<i64>().ok());
+    let id = at.and_then(|at| at.parse::<SnapshotId>().ok());
     let is_snapshot = id.is_some_and(|id| metadata.snapshot(id).is_some());
     let named = at.filter(|_| !is_snapshot).and_then(|at| metadata.refs.get_key_value(at));
     let snapshot = match (at, named, id) {
@@ -36,7 +37,7 @@ pub(crate) fn pin(table: &Table, at: Option<&str>) -> Result<Pinned> {
     })
 }
 
-fn as_of(table: &Table, at: &str) -> Result<i64> {
+fn as_of(table: &Table, at: &str) -> Result<SnapshotId> {
     let time_ms = parse_time(at).ok_or_else(|| {
         Problem::new(Cause::BadInput, format!("\"{at}\" is not a snapshot id, a branch, a tag or a time"))
             .remedy("Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.")

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use icesonde_format::manifest_entry::ManifestEntry;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{GridQuery, Source};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::{Question, Request};
@@ -93,9 +94,10 @@ impl Session {
         Ok(tree::table_info(self.table.get_or_init(|| Arc::new(table))))
     }
 
-    async fn summary(&self, snapshot: Option<i64>) -> Result<Totals> {
+    async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(Totals, Vec<String>)> {
         let table = self.table()?;
-        if let Some(problem) = table.load(snapshot, &|_| ()).await.problems.into_iter().next() {
+        let report = table.load(snapshot, &|_| ()).await;
+        if let Some(problem) = report.problems.into_iter().next() {
             return Err(problem);
         }
         let live = LiveFiles::new(table, snapshot);
@@ -104,7 +106,7 @@ impl Session {
                 Problem::new(Cause::TooLarge, "too many snapshots were read at once").remedy("Ask for one at a time.")
             );
         }
-        Ok(live.totals())
+        Ok((live.totals(), report.warnings))
     }
 
     fn headline(&self, scope: &Scope) -> Result<Figures> {
@@ -122,7 +124,7 @@ impl Session {
         })
     }
 
-    fn recorded(&self, snapshot: Option<i64>, path: &str) -> Result<Recorded> {
+    fn recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<Recorded> {
         Recorded::find(self.table.get().map(|table| &**table), snapshot, path)
     }
 
@@ -130,7 +132,7 @@ impl Session {
         self.footers.get(recorded.location.clone(), recorded.read(&*self.storage)).await
     }
 
-    async fn entry(&self, snapshot: i64, manifest: &str, entry: u32) -> Result<Arc<ManifestEntry>> {
+    async fn entry(&self, snapshot: SnapshotId, manifest: &str, entry: u32) -> Result<Arc<ManifestEntry>> {
         let read = async { Ok(Arc::new(tree::read_entry(self.table()?, snapshot, manifest, entry).await?)) };
         self.entries.get((manifest.to_owned(), entry), read).await
     }

@@ -50,12 +50,12 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         Self { context, rows, columns: Vec::new(), searched: None }
     }
 
-    pub fn text(self, title: &str, width: u16, cell: CellOf<C, T>) -> Self {
-        self.column(Column { title: title.to_owned(), width, is_numeric: false, is_sortable: true }, cell)
+    pub fn text(self, title: &str, cell: CellOf<C, T>) -> Self {
+        self.column(Column { title: title.to_owned(), is_numeric: false, is_sortable: true }, cell)
     }
 
-    pub fn number(self, title: &str, width: u16, cell: CellOf<C, T>) -> Self {
-        self.column(Column { title: title.to_owned(), width, is_numeric: true, is_sortable: true }, cell)
+    pub fn number(self, title: &str, cell: CellOf<C, T>) -> Self {
+        self.column(Column { title: title.to_owned(), is_numeric: true, is_sortable: true }, cell)
     }
 
     fn column(mut self, head: Column, cell: CellOf<C, T>) -> Self {
@@ -122,6 +122,7 @@ impl<C: Send + Sync, T: Send + Sync> Rows for Sheet<C, T> {
 fn key_of(cell: Cell) -> Key<'static> {
     match cell {
         Cell::Missing => Key::Missing,
+        Cell::Expired(id) => Key::Number(id),
         Cell::Number(value) | Cell::Time(value) => Key::Number(value.into()),
         Cell::Count(value) | Cell::Bytes(value) => Key::Number(value.into()),
         Cell::Share(value) | Cell::Ratio(value) => Key::Number((value * 1e15) as i128),
@@ -136,6 +137,7 @@ fn plain(cell: Cell) -> String {
         Cell::Missing | Cell::Graph(_) => String::new(),
         Cell::Text(text) | Cell::Code(text) | Cell::Link(text, _) | Cell::Nested { name: text, .. } => text,
         Cell::Number(value) => value.to_string(),
+        Cell::Expired(id) => id.to_string(),
         Cell::Count(value) | Cell::Bytes(value) => value.to_string(),
         Cell::Share(value) | Cell::Ratio(value) => value.to_string(),
         Cell::Time(ms) => DateTime::from_timestamp_millis(ms)
@@ -220,18 +222,17 @@ pub(crate) fn json_rows(json: &serde_json::Value) -> Box<dyn Rows> {
         (number, span)
     });
     let lines: Vec<(i64, _)> = lines.collect();
-    let widest = lines.iter().map(|(_, span)| span.len()).max().unwrap_or(0);
     Sheet::new(text, lines)
-        .number("Line", 70, |_, (number, _)| Cell::Number(*number))
+        .number("Line", |_, (number, _)| Cell::Number(*number))
         .unsorted()
-        .text("JSON", widest.min(400) as u16 * 8, |text, (_, span)| Cell::Code(text[span.clone()].to_owned()))
+        .text("JSON", |text, (_, span)| Cell::Code(text[span.clone()].to_owned()))
         .unsorted()
         .boxed()
 }
 
 pub(crate) fn key_value_rows(pairs: Vec<(String, Option<String>)>) -> Box<dyn Rows> {
     Sheet::new((), pairs)
-        .text("Key", 240, |(), (key, _)| Cell::Code(key.clone()))
-        .text("Value", 300, |(), (_, value)| Cell::or_missing(value.clone(), Cell::Code))
+        .text("Key", |(), (key, _)| Cell::Code(key.clone()))
+        .text("Value", |(), (_, value)| Cell::or_missing(value.clone(), Cell::Code))
         .boxed()
 }

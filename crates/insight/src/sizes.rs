@@ -11,6 +11,7 @@ const DATA_TARGET: (&str, u64) = ("write.target-file-size-bytes", 512 << 20);
 const DELETE_TARGET: (&str, u64) = ("write.delete.target-file-size-bytes", 64 << 20);
 /// As Amoro defines a fragment.
 const SMALL_FRACTION: u64 = 8;
+const MAX_SPLIT_BUCKETS: u32 = 26;
 const PERCENTS: [u8; 8] = [0, 10, 25, 50, 75, 90, 99, 100];
 
 /// Of delete files for `FileKind::Deletes`, and else of data files. Selected sizes do not narrow their own chart.
@@ -40,18 +41,25 @@ pub(crate) fn sizes(table: &Table, scope: &Scope, kind: FileKind) -> Result<Size
     })
 }
 
+/// Doublings, each split further where there are few of them.
 fn buckets(sorted: &[u64], target: u64) -> Vec<Bucket> {
     let (Some(least), Some(most)) = (sorted.first(), sorted.last()) else { return Vec::new() };
     let power = |size: u64| size.max(1).ilog2();
-    let powers = power(*least).min(power(target).saturating_sub(4))..=power(*most).max(power(target));
-    let bucket = |power: u32| {
-        let sizes = if power == 0 { 0 } else { 1 << power }..2 << power;
-        let inside = &sorted[sorted.partition_point(|s| *s < sizes.start)..sorted.partition_point(|s| *s < sizes.end)];
+    let (first, end) = (power(*least).min(power(target).saturating_sub(4)), power(*most).max(power(target)) + 1);
+    let parts = if first < 4 { 1 } else { (MAX_SPLIT_BUCKETS / (end - first)).clamp(1, 3) };
+    let edge = |step: u32| match (step / parts, step % parts) {
+        (0, 0) => 0,
+        (power, part) => ((1_u64 << power) as f64 * (f64::from(part) / f64::from(parts)).exp2()).round() as u64,
+    };
+    let below = |size: u64| sorted.partition_point(|other| *other < size);
+    let bucket = |step: u32| {
+        let sizes = edge(step)..edge(step + 1);
+        let inside = &sorted[below(sizes.start)..below(sizes.end)];
         let mut bytes = 0;
         inside.iter().for_each(|size| add_to(&mut bytes, *size));
         Bucket { sizes, files: inside.len() as u64, bytes }
     };
-    powers.map(bucket).collect()
+    (first * parts..end * parts).map(bucket).collect()
 }
 
 /// Linear between the two nearest ranks, as NumPy and `percentile_cont` do it.

@@ -87,20 +87,19 @@ pub(crate) fn partition_rows(table: &Table, scope: &Scope) -> Result<Box<dyn Row
         Context { all_bytes: live.totals().data_bytes, ranks: live.partitions.ranks(), partitions: live.partitions };
     rows.sort_unstable_by_key(|(id, totals)| (Reverse(totals.data_bytes), context.ranks[*id as usize]));
     Ok(Sheet::new(context, rows)
-        .text("Partition", 280, |c, (id, _)| Cell::partition(c.partitions.selection(*id)))
+        .text("Partition", |c, (id, _)| Cell::partition(c.partitions.selection(*id)))
         .sorted_by(|c, (id, _)| Key::Number(c.ranks[*id as usize].into()))
-        .number("Spec", 60, |c, (id, _)| Cell::Number(c.partitions.get(*id).spec_id.into()))
-        .number("Data", 90, |_, (_, t)| Cell::Bytes(t.data_bytes))
-        .number("Of table", 80, |c, (_, t)| Cell::share(t.data_bytes, c.all_bytes))
+        .number("Spec", |c, (id, _)| Cell::Number(c.partitions.get(*id).spec_id.into()))
+        .number("Data", |_, (_, t)| Cell::Bytes(t.data_bytes))
+        .number("Of table", |c, (_, t)| Cell::share(t.data_bytes, c.all_bytes))
         .number(
             "Rows",
-            120,
             |_, (_, t)| if t.files_without_record_count > 0 { Cell::Missing } else { Cell::Count(t.record_count) },
         )
-        .number("Data files", 90, |_, (_, t)| Cell::Count(t.data_files))
-        .number("Mean file", 90, |_, (_, t)| Cell::or_missing(t.data_bytes.checked_div(t.data_files), Cell::Bytes))
-        .number("Delete files", 100, |_, (_, t)| Cell::Count(t.delete_files))
-        .number("Position deletes", 124, |_, (_, t)| Cell::Count(t.position_deletes))
-        .number("Equality deletes", 124, |_, (_, t)| Cell::Count(t.equality_deletes))
+        .number("Data files", |_, (_, t)| Cell::Count(t.data_files))
+        .number("Mean file", |_, (_, t)| Cell::or_missing(t.data_bytes.checked_div(t.data_files), Cell::Bytes))
+        .number("Delete files", |_, (_, t)| Cell::Count(t.delete_files))
+        .number("Position deletes", |_, (_, t)| Cell::Count(t.position_deletes))
+        .number("Equality deletes", |_, (_, t)| Cell::Count(t.equality_deletes))
         .boxed())
 }

@@ -10,6 +10,7 @@ use icesonde_format::manifest_list::{ManifestFile, read_manifest_list};
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::relocation::{is_moved, relocate};
 use icesonde_format::snapshot::Snapshot;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::report::{Coverage, LoadReport};
 use icesonde_scan::problem;
@@ -39,7 +40,7 @@ pub(crate) struct Table {
     pub is_moved: bool,
     pub store: ManifestStore,
     /// Most recently used first.
-    lists: Mutex<VecDeque<(i64, ManifestList)>>,
+    lists: Mutex<VecDeque<(SnapshotId, ManifestList)>>,
 }
 
 impl Table {
@@ -64,7 +65,7 @@ impl Table {
         })
     }
 
-    pub fn snapshot(&self, id: i64) -> Result<&Snapshot> {
+    pub fn snapshot(&self, id: SnapshotId) -> Result<&Snapshot> {
         self.metadata.snapshot(id).ok_or_else(|| {
             Problem::new(Cause::NotFound, format!("the table has no snapshot {id}"))
                 .in_file(&self.location)
@@ -73,15 +74,15 @@ impl Table {
     }
 
     /// A link if the snapshot is still there, and else just its id.
-    pub fn snapshot_cell(&self, id: Option<i64>) -> Cell {
+    pub fn snapshot_cell(&self, id: Option<SnapshotId>) -> Cell {
         Cell::or_missing(id, |id| match self.metadata.snapshot(id) {
             Some(_) => Cell::Link(id.to_string(), Link::Snapshot(id)),
-            None => Cell::Code(id.to_string()),
+            None => Cell::Expired(id),
         })
     }
 
     /// Where a path that this snapshot, or the table, records can be read.
-    pub fn resolve(&self, snapshot: Option<i64>, recorded: &str) -> Result<String> {
+    pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
         if !self.is_moved {
             return Ok(recorded.to_owned());
         }
@@ -94,7 +95,7 @@ impl Table {
         })
     }
 
-    pub fn cached_list(&self, snapshot: i64) -> Option<ManifestList> {
+    pub fn cached_list(&self, snapshot: SnapshotId) -> Option<ManifestList> {
         let mut lists = lock(&self.lists);
         let place = lists.iter().position(|(id, _)| *id == snapshot)?;
         let found = lists.remove(place)?;
@@ -102,7 +103,7 @@ impl Table {
         Some(found.1)
     }
 
-    pub async fn manifest_list(&self, snapshot: i64) -> Result<ManifestList> {
+    pub async fn manifest_list(&self, snapshot: SnapshotId) -> Result<ManifestList> {
         if let Some(list) = self.cached_list(snapshot) {
             return Ok(list);
         }
@@ -142,18 +143,18 @@ impl Table {
         }
     }
 
-    pub fn coverage(&self, snapshot: Option<i64>) -> Coverage {
+    pub fn coverage(&self, snapshot: Option<SnapshotId>) -> Coverage {
         let list = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id));
         let read = list.iter().flat_map(|list| list.iter()).filter(|file| self.store.has(file)).count();
         Coverage { manifests: list.map(|list| list.len() as u32), read: read as u32 }
     }
 
-    pub async fn manifest(&self, snapshot: i64, file: &ManifestFile) -> Result<Arc<Manifest>> {
+    pub async fn manifest(&self, snapshot: SnapshotId, file: &ManifestFile) -> Result<Arc<Manifest>> {
         self.store.get(file, self.resolve(Some(snapshot), &file.manifest_path)).await
     }
 
     /// Reads all of a snapshot that can be read. What cannot is in the report.
-    pub async fn load(&self, snapshot: Option<i64>, progress: &dyn Fn(Coverage)) -> LoadReport {
+    pub async fn load(&self, snapshot: Option<SnapshotId>, progress: &dyn Fn(Coverage)) -> LoadReport {
         let mut report = LoadReport { coverage: Coverage::default(), problems: Vec::new(), warnings: Vec::new() };
         let Some(snapshot) = snapshot else {
             report.coverage.manifests = Some(0);
@@ -182,7 +183,7 @@ impl Table {
         report
     }
 
-    fn warnings(&self, id: i64, list: &[ManifestFile]) -> Vec<String> {
+    fn warnings(&self, id: SnapshotId, list: &[ManifestFile]) -> Vec<String> {
         let Some(snapshot) = self.metadata.snapshot(id) else { return Vec::new() };
         let mut warnings = Vec::new();
         if snapshot.manifest_list.is_some() && snapshot.manifests.is_some() {
@@ -205,18 +206,24 @@ impl Table {
         if live.coverage.is_whole() {
             let (counted, stated) = (live.totals(), stated(snapshot));
             let rows = stated.record_count.filter(|_| counted.files_without_record_count == 0);
-            for (what, counted, stated) in [
+            let pairs = [
                 ("data files", counted.data_files, stated.data_files),
                 ("delete files", counted.delete_files, stated.delete_files),
                 ("rows", counted.record_count, rows),
-            ] {
-                if let Some(stated) = stated.filter(|stated| *stated != counted) {
-                    warnings.push(format!(
-                        "The commit's summary says {stated} {what}, but its manifests hold {counted}. \
-                         Only the history charts use the summary."
-                    ));
-                }
-            }
+            ];
+            let differences = pairs.iter().filter_map(|(what, counted, stated)| {
+                let stated = stated.filter(|stated| stated != counted)?;
+                Some(format!("{stated} {what}, but its manifests hold {counted}"))
+            });
+            let differences = differences.collect::<Vec<_>>().join("; ");
+            // A list that was cut between two blocks looks just like this.
+            let lacks_files = pairs[..2].iter().any(|(_, counted, stated)| Some(*counted) < *stated);
+            let doubt = match snapshot.manifest_list.as_deref().filter(|_| lacks_files) {
+                Some(list) => format!("If the summary is right, {} is cut short.", file_name(list)),
+                None => "Only the history charts use the summary.".to_owned(),
+            };
+            warnings
+                .extend((!differences.is_empty()).then(|| format!("The commit's summary says {differences}. {doubt}")));
         }
         warnings
     }

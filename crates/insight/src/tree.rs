@@ -7,6 +7,7 @@ use icesonde_format::manifest_list::{FieldSummary, ManifestContent, ManifestFile
 use icesonde_format::metadata::json_text;
 use icesonde_format::puffin::BlobMetadata;
 use icesonde_format::value_kind::ValueKind;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, Link};
 use icesonde_protocol::report::TableInfo;
 use icesonde_scan::problem;
@@ -75,20 +76,18 @@ pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn Rows>> {
 
 pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
     Sheet::new(table.clone(), table.metadata.metadata_log.iter().rev().cloned().collect())
-        .text("Metadata file", 420, |table, entry| match table.resolve(None, &entry.metadata_file) {
+        .text("Metadata file", |table, entry| match table.resolve(None, &entry.metadata_file) {
             Ok(location) => Cell::Link(entry.metadata_file.clone(), Link::Metadata(location)),
             Err(_) => Cell::Code(entry.metadata_file.clone()),
         })
-        .text("Written (UTC)", 152, |_, entry| Cell::Time(entry.timestamp_ms))
-        .text("Snapshot then", 110, |table, entry| {
-            table.snapshot_cell(table.metadata.snapshot_id_as_of(entry.timestamp_ms))
-        })
+        .text("Written (UTC)", |_, entry| Cell::Time(entry.timestamp_ms))
+        .text("Snapshot then", |table, entry| table.snapshot_cell(table.metadata.snapshot_id_as_of(entry.timestamp_ms)))
         .boxed()
 }
 
 /// One row per Puffin blob, and one per partition statistics file.
 pub(crate) fn statistics_rows(table: &Arc<Table>) -> Box<dyn Rows> {
-    let mut rows = Vec::<(String, i64, &str, Option<BlobMetadata>)>::new();
+    let mut rows = Vec::<(String, SnapshotId, &str, Option<BlobMetadata>)>::new();
     for (files, kind) in [
         (&table.metadata.statistics, "no blobs listed"),
         (&table.metadata.partition_statistics, "partition statistics"),
@@ -100,15 +99,15 @@ pub(crate) fn statistics_rows(table: &Arc<Table>) -> Box<dyn Rows> {
         }
     }
     Sheet::new(table.clone(), rows)
-        .text("Columns", 140, |table, (.., blob)| {
+        .text("Columns", |table, (.., blob)| {
             Cell::or_missing(blob.as_ref(), |b| Cell::Text(table.columns.names(&b.fields)))
         })
-        .number("Distinct values (estimate)", 184, |_, (.., blob)| {
+        .number("Distinct values (estimate)", |_, (.., blob)| {
             Cell::or_missing(blob.as_ref().and_then(ndv), Cell::Count)
         })
-        .text("Type", 220, |_, (.., kind, blob)| Cell::text(blob.as_ref().map_or(*kind, |blob| &blob.blob_type)))
-        .text("Snapshot", 96, |table, (_, snapshot, ..)| table.snapshot_cell(Some(*snapshot)))
-        .text("File", 240, |_, (path, ..)| Cell::file(path))
+        .text("Type", |_, (.., kind, blob)| Cell::text(blob.as_ref().map_or(*kind, |blob| &blob.blob_type)))
+        .text("Snapshot", |table, (_, snapshot, ..)| table.snapshot_cell(Some(*snapshot)))
+        .text("File", |_, (path, ..)| Cell::file(path))
         .boxed()
 }
 
@@ -116,27 +115,25 @@ fn ndv(blob: &BlobMetadata) -> Option<u64> {
     blob.properties.get("ndv")?.parse().ok()
 }
 
-pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<i64>) -> Result<Box<dyn Rows>> {
+pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Box<dyn Rows>> {
     let list = match snapshot {
         Some(id) => table.manifest_list(id).await?.to_vec(),
         None => Vec::new(),
     };
     Ok(Sheet::new(table.clone(), list)
-        .text("Manifest", 250, |_, file| {
-            Cell::Link(file.manifest_path.clone(), Link::Manifest(file.manifest_path.clone()))
-        })
-        .text("Content", 90, |table, file| match table.store.peek(&file.manifest_path) {
+        .text("Manifest", |_, file| Cell::Link(file.manifest_path.clone(), Link::Manifest(file.manifest_path.clone())))
+        .text("Content", |table, file| match table.store.peek(&file.manifest_path) {
             Some(Err(_)) => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "unreadable")]),
             _ => content(file),
         })
-        .number("Spec", 56, |_, file| Cell::or_missing(file.partition_spec_id, |id| Cell::Number(id.into())))
-        .number("Size", 80, |_, file| Cell::or_missing(file.manifest_length, Cell::Bytes))
-        .number("Added", 68, |_, file| Cell::or_missing(file.added_files_count, Cell::Count))
-        .number("Existing", 76, |_, file| Cell::or_missing(file.existing_files_count, Cell::Count))
-        .number("Deleted", 76, |_, file| Cell::or_missing(file.deleted_files_count, Cell::Count))
-        .number("Sequence", 86, |_, file| Cell::Number(file.sequence_number))
-        .number("Added by", 100, |table, file| table.snapshot_cell(file.added_snapshot_id))
-        .text("Partition ranges", 380, |table, file| {
+        .number("Spec", |_, file| Cell::or_missing(file.partition_spec_id, |id| Cell::Number(id.into())))
+        .number("Size", |_, file| Cell::or_missing(file.manifest_length, Cell::Bytes))
+        .number("Added", |_, file| Cell::or_missing(file.added_files_count, Cell::Count))
+        .number("Existing", |_, file| Cell::or_missing(file.existing_files_count, Cell::Count))
+        .number("Deleted", |_, file| Cell::or_missing(file.deleted_files_count, Cell::Count))
+        .number("Sequence", |_, file| Cell::Number(file.sequence_number))
+        .number("Added by", |table, file| table.snapshot_cell(file.added_snapshot_id.map(Into::into)))
+        .text("Partition ranges", |table, file| {
             let ranges = partition_ranges(table, file).map(|(field, range)| format!("{field}: {range}"));
             Cell::Text(ranges.collect::<Vec<_>>().join("; "))
         })
@@ -171,7 +168,7 @@ fn range(kind: ValueKind, summary: &FieldSummary) -> String {
     if parts.is_empty() { "no bounds".to_owned() } else { parts.join(", ") }
 }
 
-async fn listed(table: &Table, snapshot: i64, path: &str) -> Result<ManifestFile> {
+async fn listed(table: &Table, snapshot: SnapshotId, path: &str) -> Result<ManifestFile> {
     table.manifest_list(snapshot).await?.iter().find(|file| file.manifest_path == path).cloned().ok_or_else(|| {
         Problem::new(Cause::NotFound, format!("snapshot {snapshot} does not list this manifest"))
             .in_file(path)
@@ -180,13 +177,13 @@ async fn listed(table: &Table, snapshot: i64, path: &str) -> Result<ManifestFile
 }
 
 /// Reads the manifest if it has not been read.
-pub(crate) async fn one_manifest(table: &Table, snapshot: i64, path: &str) -> Result<LiveFiles> {
+pub(crate) async fn one_manifest(table: &Table, snapshot: SnapshotId, path: &str) -> Result<LiveFiles> {
     let file = listed(table, snapshot, path).await?;
     table.manifest(snapshot, &file).await?;
     Ok(LiveFiles::from_list(table, &[file]))
 }
 
-pub(crate) async fn manifest_facts(table: &Table, snapshot: i64, path: &str) -> Result<Vec<Fact>> {
+pub(crate) async fn manifest_facts(table: &Table, snapshot: SnapshotId, path: &str) -> Result<Vec<Fact>> {
     let file = listed(table, snapshot, path).await?;
     let true_length = table.manifest(snapshot, &file).await.ok().map(|manifest| manifest.length);
     let spec = file.partition_spec_id.map(|id| match table.metadata.partition_spec(id) {
@@ -198,7 +195,7 @@ pub(crate) async fn manifest_facts(table: &Table, snapshot: i64, path: &str) -> 
         ("Content", content(&file)),
         ("Size", Cell::or_missing(true_length, Cell::Bytes)),
         ("Recorded size", Cell::or_missing(file.manifest_length.filter(|n| Some(*n) != true_length), Cell::Bytes)),
-        ("Added by", table.snapshot_cell(file.added_snapshot_id)),
+        ("Added by", table.snapshot_cell(file.added_snapshot_id.map(Into::into))),
         ("Sequence number", Cell::Number(file.sequence_number)),
         ("Lowest live sequence", Cell::Number(file.min_sequence_number)),
         ("First row id", Cell::or_missing(file.first_row_id, Cell::Number)),
@@ -214,7 +211,7 @@ pub(crate) async fn manifest_facts(table: &Table, snapshot: i64, path: &str) -> 
 }
 
 /// The store keeps no metrics, so this fetches the manifest again.
-pub(crate) async fn read_entry(table: &Table, snapshot: i64, path: &str, entry: u32) -> Result<ManifestEntry> {
+pub(crate) async fn read_entry(table: &Table, snapshot: SnapshotId, path: &str, entry: u32) -> Result<ManifestEntry> {
     place(&one_manifest(table, snapshot, path).await?, path, entry)?;
     let location = table.resolve(Some(snapshot), path)?;
     ManifestEntry::read(&table.storage.read(&location).await?, entry as usize)
@@ -258,21 +255,19 @@ pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn 
         Cell::or_missing(bytes, |bytes| Cell::Code(table.columns.kind(id).bound_text(bytes)))
     }
     Sheet::new(table.clone(), entry.metrics.clone().into_iter().collect())
-        .text("Column", 130, |table, (id, _)| {
+        .text("Column", |table, (id, _)| {
             let is_dropped = table.columns.get(*id).is_some_and(|column| column.is_dropped);
             Cell::Text(format!("{}{}", table.columns.names(&[*id]), if is_dropped { " (dropped)" } else { "" }))
         })
-        .number("Id", 50, |_, (id, _)| if *id > 2_147_483_447 { Cell::Missing } else { Cell::Number((*id).into()) })
-        .text("Type", 120, |table, (id, _)| {
-            Cell::or_missing(table.columns.get(*id), |c| Cell::Code(c.type_name.clone()))
-        })
-        .text("Lower bound", 210, |table, (id, metrics)| bound(table, *id, metrics.lower_bound.as_ref()))
+        .number("Id", |_, (id, _)| if *id > 2_147_483_447 { Cell::Missing } else { Cell::Number((*id).into()) })
+        .text("Type", |table, (id, _)| Cell::or_missing(table.columns.get(*id), |c| Cell::Code(c.type_name.clone())))
+        .text("Lower bound", |table, (id, metrics)| bound(table, *id, metrics.lower_bound.as_ref()))
         .unsorted()
-        .text("Upper bound", 210, |table, (id, metrics)| bound(table, *id, metrics.upper_bound.as_ref()))
+        .text("Upper bound", |table, (id, metrics)| bound(table, *id, metrics.upper_bound.as_ref()))
         .unsorted()
-        .number("Values", 86, |_, (_, metrics)| Cell::or_missing(metrics.value_count, Cell::Count))
-        .number("Nulls", 70, |_, (_, metrics)| Cell::or_missing(metrics.null_value_count, Cell::Count))
-        .number("NaNs", 60, |_, (_, metrics)| Cell::or_missing(metrics.nan_value_count, Cell::Count))
-        .number("Size", 80, |_, (_, metrics)| Cell::or_missing(metrics.column_size, Cell::Bytes))
+        .number("Values", |_, (_, metrics)| Cell::or_missing(metrics.value_count, Cell::Count))
+        .number("Nulls", |_, (_, metrics)| Cell::or_missing(metrics.null_value_count, Cell::Count))
+        .number("NaNs", |_, (_, metrics)| Cell::or_missing(metrics.nan_value_count, Cell::Count))
+        .number("Size", |_, (_, metrics)| Cell::or_missing(metrics.column_size, Cell::Bytes))
         .boxed()
 }

@@ -20,6 +20,11 @@ pub fn value_ticks(most: u64, unit: Unit) -> Vec<(u64, String)> {
     (0..=most.div_ceil(step).max(1)).map(|n| n.saturating_mul(step)).map(|value| (value, label(value))).collect()
 }
 
+/// Label every n-th mark, when each has `room` pixels and a label needs `needed`. Never 0, whatever the layout.
+pub fn label_stride(needed: f64, room: f64) -> usize {
+    ((needed / room).ceil() as usize).max(1)
+}
+
 const SECOND: i64 = 1000;
 const MINUTE: i64 = 60 * SECOND;
 const HOUR: i64 = 60 * MINUTE;

@@ -4,3 +4,4 @@ pub mod axis;
 pub mod captions;
 pub mod route;
 pub mod units;
+pub mod widths;

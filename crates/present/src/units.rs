@@ -1,6 +1,7 @@
 //! Numbers and times as people read them.
 
 use chrono::DateTime;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Measure;
 
 /// Exact, such as `18,204`.
@@ -86,14 +87,14 @@ pub fn ago(then_ms: i64, now_ms: i64) -> String {
     let units =
         [(730 * DAY, 365 * DAY, "year"), (61 * DAY, 2_629_746, "month"), (2 * DAY, DAY, "day"), (3600, 3600, "hour")];
     let span = match units.iter().find(|(from, ..)| seconds >= *from) {
-        Some((_, length, unit)) => counted(seconds / length, unit),
+        Some((_, length, unit)) => counted((seconds + length / 2) / length, unit),
         None if seconds >= 60 => format!("{} min", seconds / 60),
         None => return "just now".to_owned(),
     };
     if then_ms > now_ms { format!("in {span}") } else { format!("{span} ago") }
 }
 
-pub fn short_id(id: i64) -> String {
+pub fn short_id(id: SnapshotId) -> String {
     let digits = id.to_string();
     if digits.len() <= 9 { digits } else { format!("{}…{}", &digits[..4], &digits[digits.len() - 4..]) }
 }

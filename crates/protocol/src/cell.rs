@@ -1,5 +1,6 @@
 //! Typed values, which the page formats and links.
 
+use crate::SnapshotId;
 use crate::report::Operation;
 use crate::selection::PartitionSelection;
 
@@ -12,6 +13,8 @@ crate::wire! {
         Code(String),
         /// An id or a position, shown without grouping.
         Number(i64),
+        /// A snapshot that the table no longer has.
+        Expired(SnapshotId),
         Count(u64),
         Bytes(u64),
         /// Milliseconds since 1970.
@@ -27,7 +30,7 @@ crate::wire! {
     }
 
     pub enum Link {
-        Snapshot(i64),
+        Snapshot(SnapshotId),
         Ref(String),
         Schema(i32),
         Partition(PartitionSelection),

@@ -1,5 +1,6 @@
 //! Grids: the engine sorts and searches, and the page gets the rows in sight.
 
+use crate::SnapshotId;
 use crate::cell::Cell;
 use crate::report::Coverage;
 use crate::selection::{FileKind, Scope};
@@ -16,11 +17,11 @@ crate::wire! {
         MetadataJson,
         MetadataLog,
         Statistics,
-        Manifests { snapshot: Option<i64> },
-        Entries { snapshot: i64, manifest: String },
-        EntryMetrics { snapshot: i64, manifest: String, entry: u32 },
-        EntryJson { snapshot: i64, manifest: String, entry: u32 },
-        Footer { snapshot: Option<i64>, path: String, part: FooterPart },
+        Manifests { snapshot: Option<SnapshotId> },
+        Entries { snapshot: SnapshotId, manifest: String },
+        EntryMetrics { snapshot: SnapshotId, manifest: String, entry: u32 },
+        EntryJson { snapshot: SnapshotId, manifest: String, entry: u32 },
+        Footer { snapshot: Option<SnapshotId>, path: String, part: FooterPart },
     }
 
     #[derive(Copy)]
@@ -48,8 +49,6 @@ crate::wire! {
 
     pub struct Column {
         pub title: String,
-        /// The least, in pixels.
-        pub width: u16,
         /// Numbers are set to the right, and their columns do not stretch.
         pub is_numeric: bool,
         pub is_sortable: bool,

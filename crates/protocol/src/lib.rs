@@ -7,6 +7,9 @@ pub mod question;
 pub mod report;
 pub mod selection;
 
+/// As wide as the format crate's, which says why.
+pub type SnapshotId = i128;
+
 /// A worker's first message, as a plain string.
 pub const FINGERPRINT: &str = env!("PROTOCOL_FINGERPRINT");
 

@@ -6,6 +6,7 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::SnapshotId;
 use crate::cell::Fact;
 use crate::grid::{GridPage, GridQuery};
 use crate::report::{
@@ -43,20 +44,20 @@ questions! {
     /// `at` is a snapshot id, a ref or a time. None means the current snapshot.
     Pin { at: Option<String> } -> Pinned;
     /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the answer.
-    Load { snapshot: Option<i64> } -> LoadReport;
-    /// Whole totals, or an error.
-    Summary { snapshot: Option<i64> } -> Totals;
+    Load { snapshot: Option<SnapshotId> } -> LoadReport;
+    /// Whole totals with the warnings that `Load` gives, or an error.
+    Summary { snapshot: Option<SnapshotId> } -> (Totals, Vec<String>);
     Headline { scope: Scope } -> Figures;
     Sizes { scope: Scope, kind: FileKind } -> SizeReport;
     /// `across` and `down` name the heat map's fields.
     Skew { scope: Scope, measure: Measure, spec_id: Option<i32>, across: Option<String>, down: Option<String> } -> SkewReport;
     Timeline {} -> History;
-    Commit { snapshot: i64 } -> CommitReport;
+    Commit { snapshot: SnapshotId } -> CommitReport;
     Evolution {} -> SchemaReport;
-    ManifestFacts { snapshot: i64, manifest: String } -> Vec<Fact>;
-    EntryFacts { snapshot: i64, manifest: String, entry: u32 } -> Vec<Fact>;
+    ManifestFacts { snapshot: SnapshotId, manifest: String } -> Vec<Fact>;
+    EntryFacts { snapshot: SnapshotId, manifest: String, entry: u32 } -> Vec<Fact>;
     /// `path` is as the table records it.
-    File { snapshot: Option<i64>, path: String } -> FileReport;
+    File { snapshot: Option<SnapshotId>, path: String } -> FileReport;
     Rows { query: GridQuery, offset: u32, limit: u32 } -> GridPage;
     /// Every row, as delimited text.
     Export { query: GridQuery, delimiter: u8 } -> String;

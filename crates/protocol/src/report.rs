@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::SnapshotId;
 use icesonde_storage::Problem;
 
 use crate::cell::{Cell, Fact};
@@ -22,7 +23,7 @@ crate::wire! {
 
     pub struct Pinned {
         /// None for a table with no snapshot.
-        pub snapshot: Option<i64>,
+        pub snapshot: Option<SnapshotId>,
         /// The branch or tag that was asked for, or else one that points here.
         pub ref_name: Option<String>,
         pub schema_id: i32,
@@ -83,7 +84,7 @@ crate::wire! {
 
     pub struct SizeReport {
         pub coverage: Coverage,
-        /// Each twice as wide as the last, reaching past the target. Empty if there are no files.
+        /// Even on a log scale, between two powers of two that enclose the target. Empty if there are no files.
         pub buckets: Vec<Bucket>,
         pub files: u64,
         pub target: u64,
@@ -187,7 +188,7 @@ crate::wire! {
 
     #[derive(Copy)]
     pub struct CommitPoint {
-        pub snapshot: i64,
+        pub snapshot: SnapshotId,
         pub time_ms: i64,
         pub operation: Operation,
         /// Whether it is the current snapshot or an ancestor of it.
@@ -198,14 +199,14 @@ crate::wire! {
     pub struct RefInfo {
         pub name: String,
         pub is_branch: bool,
-        pub snapshot: i64,
+        pub snapshot: SnapshotId,
     }
 
     #[derive(Copy)]
     pub struct Rollback {
         pub time_ms: i64,
-        pub from: i64,
-        pub to: i64,
+        pub from: SnapshotId,
+        pub to: SnapshotId,
     }
 
     pub struct CommitReport {

@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use crate::SnapshotId;
+
 crate::wire! {
     #[derive(Default)]
     pub struct Scope {
         /// None for a table with no snapshot.
-        pub snapshot: Option<i64>,
+        pub snapshot: Option<SnapshotId>,
         pub selection: Selection,
     }
 

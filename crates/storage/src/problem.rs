@@ -35,7 +35,7 @@ impl Cause {
             Self::Corrupt => "Corrupt",
             Self::Unsupported => "Not supported",
             Self::TooLarge => "Too large",
-            Self::BadInput => "Not understood",
+            Self::BadInput => "Check the input",
             Self::Cancelled => "Cancelled",
             Self::Crashed => "A worker stopped",
         }

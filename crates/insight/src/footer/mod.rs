@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use icesonde_format::manifest::FileFormat;
+use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Fact};
 use icesonde_protocol::grid::FooterPart;
 use icesonde_protocol::report::{ByteMap, FileReport, FooterKind, MappedColumn};
@@ -45,7 +46,7 @@ pub(crate) struct Recorded {
 }
 
 impl Recorded {
-    pub fn find(table: Option<&Table>, snapshot: Option<i64>, path: &str) -> Result<Self> {
+    pub fn find(table: Option<&Table>, snapshot: Option<SnapshotId>, path: &str) -> Result<Self> {
         let format = match path.rsplit('.').next() {
             Some("puffin" | "stats") => (FileFormat::Puffin, "Puffin"),
             Some("orc") => (FileFormat::Orc, "ORC"),
@@ -199,24 +200,22 @@ pub(crate) async fn rows(
         ),
         (Footer::Puffin(footer), FooterPart::Blobs) => blob_rows(table, &footer),
         _ => {
-            return Err(Problem::new(Cause::BadInput, "this file's footer has no such part").remedy("Pick another tab."));
+            return Err(
+                Problem::new(Cause::BadInput, "this file's footer has no such part").remedy("Pick another tab.")
+            );
         }
     })
 }
 
 fn blob_rows(table: Option<Arc<Table>>, footer: &PuffinFooter) -> Box<dyn Rows> {
     Sheet::new(table, footer.metadata.blobs.clone())
-        .text("Type", 220, |_, blob| Cell::text(&blob.blob_type))
-        .text("Columns", 130, |table, blob| {
-            Cell::or_missing(table.as_ref(), |t| Cell::Text(t.columns.names(&blob.fields)))
-        })
-        .text("Snapshot", 96, |table, blob| {
-            Cell::or_missing(table.as_ref(), |table| table.snapshot_cell(blob.snapshot_id))
-        })
-        .number("Offset", 80, |_, blob| Cell::or_missing(blob.offset, Cell::Count))
-        .number("Size", 80, |_, blob| Cell::or_missing(blob.length, Cell::Bytes))
-        .text("Codec", 64, |_, blob| Cell::text(blob.compression_codec.as_deref().unwrap_or("none")))
-        .text("Properties", 300, |_, blob| {
+        .text("Type", |_, blob| Cell::text(&blob.blob_type))
+        .text("Columns", |table, blob| Cell::or_missing(table.as_ref(), |t| Cell::Text(t.columns.names(&blob.fields))))
+        .text("Snapshot", |table, blob| Cell::or_missing(table.as_ref(), |table| table.snapshot_cell(blob.snapshot_id)))
+        .number("Offset", |_, blob| Cell::or_missing(blob.offset, Cell::Count))
+        .number("Size", |_, blob| Cell::or_missing(blob.length, Cell::Bytes))
+        .text("Codec", |_, blob| Cell::text(blob.compression_codec.as_deref().unwrap_or("none")))
+        .text("Properties", |_, blob| {
             Cell::Code(
                 blob.properties.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(", "),
             )

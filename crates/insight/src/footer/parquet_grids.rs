@@ -53,42 +53,40 @@ fn group_link(group: usize) -> Cell {
 pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn Rows> {
     let all = (0..footer.metadata.file_metadata().schema_descr().num_columns()).collect();
     Sheet::new(footer, all)
-        .text("Column", 160, |footer, column| column_link(footer, *column))
-        .number("Field id", 90, |footer, column| {
+        .text("Column", |footer, column| column_link(footer, *column))
+        .number("Field id", |footer, column| {
             let column = descriptor(footer, *column);
             let info = column.self_type().get_basic_info();
             if info.has_id() { Cell::Number(info.id().into()) } else { Cell::Missing }
         })
-        .text("Type", 200, |footer, column| Cell::Code(type_name(&descriptor(footer, *column))))
-        .number("Compressed", 100, |footer, column| Cell::Bytes(sizes(column_chunks(footer, *column)).0))
-        .number("Of file", 66, |footer, column| Cell::share(sizes(column_chunks(footer, *column)).0, footer.file_size))
-        .number("Uncompressed", 114, |footer, column| Cell::Bytes(sizes(column_chunks(footer, *column)).1))
-        .number("Ratio", 62, |footer, column| ratio(sizes(column_chunks(footer, *column))))
-        .number("Nulls", 76, |footer, column| {
+        .text("Type", |footer, column| Cell::Code(type_name(&descriptor(footer, *column))))
+        .number("Compressed", |footer, column| Cell::Bytes(sizes(column_chunks(footer, *column)).0))
+        .number("Of file", |footer, column| Cell::share(sizes(column_chunks(footer, *column)).0, footer.file_size))
+        .number("Uncompressed", |footer, column| Cell::Bytes(sizes(column_chunks(footer, *column)).1))
+        .number("Ratio", |footer, column| ratio(sizes(column_chunks(footer, *column))))
+        .number("Nulls", |footer, column| {
             let nulls = column_chunks(footer, *column).try_fold(0, |sum, chunk| null_count(chunk)?.checked_add(sum));
             Cell::or_missing(nulls, Cell::Count)
         })
-        .text("Codec", 90, |footer, column| codecs(column_chunks(footer, *column)))
-        .text("Encodings", 210, |footer, column| encodings(column_chunks(footer, *column)))
+        .text("Codec", |footer, column| codecs(column_chunks(footer, *column)))
+        .text("Encodings", |footer, column| encodings(column_chunks(footer, *column)))
         .boxed()
 }
 
 pub(super) fn row_groups(footer: Arc<ParquetFooter>) -> Box<dyn Rows> {
     let all = (0..footer.metadata.num_row_groups()).collect();
     Sheet::new(footer, all)
-        .number("Row group", 92, |_, group| group_link(*group))
-        .number("Rows", 110, |footer, group| count(footer.metadata.row_group(*group).num_rows()))
-        .number("Compressed", 110, |footer, group| {
-            Cell::Bytes(sizes(footer.metadata.row_group(*group).columns().iter()).0)
-        })
-        .number("Uncompressed", 120, |footer, group| {
+        .number("Row group", |_, group| group_link(*group))
+        .number("Rows", |footer, group| count(footer.metadata.row_group(*group).num_rows()))
+        .number("Compressed", |footer, group| Cell::Bytes(sizes(footer.metadata.row_group(*group).columns().iter()).0))
+        .number("Uncompressed", |footer, group| {
             Cell::Bytes(sizes(footer.metadata.row_group(*group).columns().iter()).1)
         })
-        .number("Ratio", 70, |footer, group| ratio(sizes(footer.metadata.row_group(*group).columns().iter())))
-        .number("Offset", 120, |footer, group| {
+        .number("Ratio", |footer, group| ratio(sizes(footer.metadata.row_group(*group).columns().iter())))
+        .number("Offset", |footer, group| {
             Cell::or_missing(footer.metadata.row_group(*group).columns().iter().map(start).min(), count)
         })
-        .text("Sorted by", 200, |footer, group| sorted_by(footer.metadata.row_group(*group)))
+        .text("Sorted by", |footer, group| sorted_by(footer.metadata.row_group(*group)))
         .boxed()
 }
 
@@ -116,32 +114,32 @@ pub(super) fn chunks(footer: Arc<ParquetFooter>, row_group: Option<u32>, column:
     let places = groups.flat_map(|(index, group)| (0..group.num_columns()).map(move |column| (index, column)));
     let rows = places.filter(|place| fits(row_group, place.0) && fits(column, place.1)).collect();
     Sheet::new(footer, rows)
-        .number("Row group", 90, |_, (group, _)| group_link(*group))
-        .text("Column", 130, |footer, (_, column)| column_link(footer, *column))
-        .text("Min", 210, |footer, place| chunk_bound(at(footer, place), End::Min))
+        .number("Row group", |_, (group, _)| group_link(*group))
+        .text("Column", |footer, (_, column)| column_link(footer, *column))
+        .text("Min", |footer, place| chunk_bound(at(footer, place), End::Min))
         .unsorted()
-        .text("Max", 210, |footer, place| chunk_bound(at(footer, place), End::Max))
+        .text("Max", |footer, place| chunk_bound(at(footer, place), End::Max))
         .unsorted()
-        .number("Values", 86, |footer, place| count(at(footer, place).num_values()))
-        .number("Nulls", 70, |footer, place| Cell::or_missing(null_count(at(footer, place)), Cell::Count))
-        .number("Compressed", 100, |footer, place| bytes(at(footer, place).compressed_size()))
-        .text("Page index", 90, |footer, place| match at(footer, place).offset_index_offset() {
+        .number("Values", |footer, place| count(at(footer, place).num_values()))
+        .number("Nulls", |footer, place| Cell::or_missing(null_count(at(footer, place)), Cell::Count))
+        .number("Compressed", |footer, place| bytes(at(footer, place).compressed_size()))
+        .text("Page index", |footer, place| match at(footer, place).offset_index_offset() {
             Some(_) => {
                 Cell::Link("pages".to_owned(), Link::Pages { row_group: place.0 as u32, column: place.1 as u32 })
             }
             None => Cell::text("none"),
         })
-        .number("Bloom filter", 100, |footer, place| {
+        .number("Bloom filter", |footer, place| {
             match (at(footer, place).bloom_filter_offset(), at(footer, place).bloom_filter_length()) {
                 (None, _) => Cell::text("none"),
                 (_, None) => Cell::text("present"),
                 (_, Some(length)) => bytes(length),
             }
         })
-        .number("Uncompressed", 114, |footer, place| bytes(at(footer, place).uncompressed_size()))
-        .number("Offset", 100, |footer, place| count(start(at(footer, place))))
-        .text("Codec", 90, |footer, place| codecs([at(footer, place)].into_iter()))
-        .text("Encodings", 210, |footer, place| encodings([at(footer, place)].into_iter()))
+        .number("Uncompressed", |footer, place| bytes(at(footer, place).uncompressed_size()))
+        .number("Offset", |footer, place| count(start(at(footer, place))))
+        .text("Codec", |footer, place| codecs([at(footer, place)].into_iter()))
+        .text("Encodings", |footer, place| encodings([at(footer, place)].into_iter()))
         .boxed()
 }
 
@@ -172,15 +170,15 @@ pub(super) fn pages(metadata: ParquetMetaData, column: usize) -> Box<dyn Rows> {
         ]
     });
     Sheet::new((), rows.collect())
-        .number("Page", 64, |(), row| row[0].clone())
-        .number("First row", 100, |(), row| row[1].clone())
-        .number("Rows", 90, |(), row| row[2].clone())
-        .number("Compressed", 104, |(), row| row[3].clone())
-        .number("Offset", 110, |(), row| row[4].clone())
-        .number("Nulls", 76, |(), row| row[5].clone())
-        .text("Min", 210, |(), row| row[6].clone())
+        .number("Page", |(), row| row[0].clone())
+        .number("First row", |(), row| row[1].clone())
+        .number("Rows", |(), row| row[2].clone())
+        .number("Compressed", |(), row| row[3].clone())
+        .number("Offset", |(), row| row[4].clone())
+        .number("Nulls", |(), row| row[5].clone())
+        .text("Min", |(), row| row[6].clone())
         .unsorted()
-        .text("Max", 210, |(), row| row[7].clone())
+        .text("Max", |(), row| row[7].clone())
         .unsorted()
         .boxed()
 }

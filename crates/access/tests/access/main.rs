@@ -1,0 +1,5 @@
+#![cfg(test)]
+
+mod locate;
+mod replies;
+mod urls;

@@ -1,0 +1,6 @@
+#![cfg(test)]
+
+mod fixtures;
+mod manifests;
+mod metadata;
+mod values;

@@ -1,0 +1,10 @@
+#![cfg(test)]
+
+mod broken;
+mod demo;
+mod figures;
+#[path = "../../../format/tests/format/fixtures.rs"]
+mod fixtures;
+mod footers;
+mod harness;
+mod history;

@@ -1,0 +1,82 @@
+//! How wide text is, roughly, and so how wide a grid's columns must be.
+
+use icesonde_protocol::cell::{Cell, Link};
+use icesonde_protocol::grid::GridPage;
+
+use crate::units;
+
+const PADDING: f64 = 16.0;
+const CODE_CHARACTER: f64 = 7.25;
+/// Longer text is cut, unless it is in the last column.
+const MAX_WIDTH: f64 = 400.0;
+/// A file's name gives way to the other columns down to this.
+const NAME_WIDTH: f64 = 250.0;
+/// More of a value than this is only in its export.
+pub const SHOWN_CHARACTERS: usize = 2000;
+pub const LANE_WIDTH: f64 = 14.0;
+
+/// In pixels, for the page's proportional font at this size. It errs on the wide side.
+pub fn text_width(text: &str, font_size: f64) -> f64 {
+    let ems = text.chars().take(SHOWN_CHARACTERS).map(|c| match c {
+        ' ' | '.' | ',' | ':' | 'i' | 'j' | 'l' | 'I' => 0.3,
+        'f' | 'r' | 't' | '/' | '(' | ')' => 0.4,
+        'm' | 'w' | 'M' | 'W' | '%' | '@' | '…' | '\u{2e80}'.. => 1.0,
+        'A'..='Z' => 0.72,
+        'a'..='z' => 0.6,
+        _ => 0.65,
+    });
+    ems.sum::<f64>() * font_size
+}
+
+/// What a column needs, and what it could use.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct Width {
+    pub least: f64,
+    pub full: f64,
+}
+
+/// Fits the columns to these rows, and never below `earlier`, so that they do not jitter while scrolling.
+pub fn column_widths(page: &GridPage, earlier: &[Width]) -> Vec<Width> {
+    let widths = page.columns.iter().enumerate().map(|(index, column)| {
+        let title = text_width(&column.title, 12.0) + PADDING + 4.0;
+        let earlier = earlier.get(index).copied().unwrap_or_default();
+        let start = Width { least: earlier.least.max(title), full: earlier.full.max(title) };
+        page.rows.iter().filter_map(|row| row.get(index)).fold(start, |width, cell| {
+            let full = cell_width(cell) + PADDING;
+            let limit = match cell {
+                Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
+                _ if index + 1 == page.columns.len() => full,
+                _ => MAX_WIDTH,
+            };
+            Width { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
+        })
+    });
+    widths.collect()
+}
+
+/// Whether the link's text is a path, of which the file's name is shown.
+pub fn is_file(link: &Link) -> bool {
+    matches!(link, Link::File(_) | Link::Manifest(_) | Link::ManifestList | Link::Metadata(_))
+}
+
+fn cell_width(cell: &Cell) -> f64 {
+    let plain = |text: &str| text_width(text, 13.0);
+    let code = |text: &str| {
+        text.chars().take(SHOWN_CHARACTERS).map(|c| if c.is_ascii() { CODE_CHARACTER } else { 12.0 }).sum::<f64>()
+    };
+    match cell {
+        Cell::Missing | Cell::Share(_) | Cell::Ratio(_) => 48.0,
+        Cell::Bytes(_) => 60.0,
+        Cell::Time(_) => 148.0,
+        Cell::Operation(_) => 76.0,
+        Cell::Number(number) => plain(&number.to_string()),
+        Cell::Count(count) => plain(&units::count(*count)),
+        Cell::Expired(_) | Cell::Link(_, Link::Snapshot(_)) => 9.0 * CODE_CHARACTER,
+        Cell::Link(path, link) if is_file(link) => code(path.rsplit('/').next().unwrap_or(path)),
+        Cell::Text(text) | Cell::Link(text, _) => plain(text),
+        Cell::Code(text) => code(text),
+        Cell::Nested { depth, name } => f64::from(*depth) * 18.0 + code(name),
+        Cell::Badges(badges) => badges.iter().map(|badge| text_width(&badge.text, 11.0) + 22.0).sum(),
+        Cell::Graph(row) => f64::from((row.children | row.passing | 1 << row.lane).ilog2() + 1) * LANE_WIDTH,
+    }
+}

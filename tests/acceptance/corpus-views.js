@@ -1,0 +1,53 @@
+// Usage: node corpus-views.js DIST CORPUS
+// Opens every view of each corpus table, and the footer of each corpus Parquet file. None may show an error.
+import assert from 'node:assert/strict'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { after, test } from 'node:test'
+import { serve } from '../browser/support/server.js'
+import { card, eventually, goTo, launch, link, settled, shows } from '../browser/support/site.js'
+
+const [dist, corpus] = process.argv.slice(2).map(path => resolve(path))
+const [browser, store] = await Promise.all([launch(dist), serve(corpus)])
+after(() => browser.close().then(store.close))
+
+const opening = path => link({ open: `${store.url}/${path.split('/').map(encodeURIComponent).join('/')}` })
+
+async function isClean(page) {
+  await settled(page)
+  assert.deepEqual(await page.getByRole('alert').allInnerTexts(), [])
+}
+
+async function showsFooter(page) {
+  await page.locator('.file .fact').first().waitFor()
+  await isClean(page)
+  for (const tab of await card(page, 'Footer').locator('.choices a').all()) {
+    await tab.click()
+    await isClean(page)
+  }
+}
+
+const cases = JSON.parse(readFileSync(join(corpus, 'cases.json'), 'utf8'))
+for (const { name, metadata, snapshots: [current] } of cases) {
+  test(name, () => browser.visit(opening(metadata), async page => {
+    await page.locator('.tiles').waitFor()
+    for (const view of ['Overview', 'History', 'Partitions', 'Schema', 'Metadata tree', 'Files']) {
+      await goTo(page, view)
+      await isClean(page)
+    }
+    await shows(page.locator('.grid .total'), new RegExp(`^${current.data_files + current.delete_files} file`))
+    if (!current.data_files) return
+    await page.locator('.grid-body [role=row]', { has: page.getByText('data', { exact: true }) }).first().getByRole('link').last().click()
+    await card(page, 'Entry').locator('.file-name').waitFor()
+    await isClean(page)
+    await card(page, 'Entry').locator('.file-name').click()
+    await showsFooter(page)
+  }))
+}
+
+for (const name of readdirSync(join(corpus, 'parquet'))) {
+  test(name, () => browser.visit(opening(`parquet/${name}`), async page => {
+    await eventually(async () => assert.ok(await card(page, 'Bytes per column').locator('.bar').count() > 0))
+    await showsFooter(page)
+  }))
+}

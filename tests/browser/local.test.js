@@ -1,0 +1,52 @@
+// Picked and dropped files.
+import assert from 'node:assert/strict'
+import { readdirSync } from 'node:fs'
+import { after, before, test } from 'node:test'
+import { becomes, DEMO, figures, goTo, launch, shows } from './support/site.js'
+
+let browser
+before(async () => { browser = await launch() })
+after(() => browser.close())
+
+const rowCount = page => async () => (await figures(page.locator('.tiles')))['Rows, before deletes']
+const customers = `${DEMO}/sales/customers`
+
+async function drop(page, path) {
+  const devTools = await page.context().newCDPSession(page)
+  for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    await devTools.send('Input.dispatchDragEvent', { type, x: 700, y: 700, data: { items: [], files: [path], dragOperationsMask: 1 } })
+  }
+}
+
+test('a picked folder opens down to its footers, and again after a reload', () => browser.visit('', async page => {
+  await page.getByLabel('Choose a folder').setInputFiles(customers)
+  await becomes(rowCount(page), '2,000')
+  await goTo(page, 'Files')
+  await page.locator('.file-name').first().click()
+  await becomes(async () => (await figures(page.locator('.file'))).Rows, '500')
+
+  await page.reload()
+  await shows(page.getByRole('alert'), /Drop or choose it again/)
+  await page.getByLabel('Choose a folder').setInputFiles(customers)
+  await becomes(async () => (await figures(page.locator('.file'))).Rows, '500')
+}))
+
+test('a dropped warehouse offers each of its tables', () => browser.visit('', async page => {
+  await drop(page, DEMO)
+  await becomes(rowCount(page), '4,250')
+  assert.deepEqual(await page.locator('.sibling').allInnerTexts(), ['clicks', 'customers', 'orders'])
+  await page.getByRole('link', { name: 'customers' }).click()
+  await becomes(rowCount(page), '2,000')
+}))
+
+test('a lone file opens as what it is', () => browser.visit('', async page => {
+  await page.getByLabel('Choose a file').setInputFiles({ name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('some text') })
+  await shows(page.getByRole('alert'), /neither table metadata nor a Parquet file[^]*notes\.txt/)
+
+  await drop(page, `${customers}/data/${readdirSync(`${customers}/data`)[0]}`)
+  await shows(page.locator('main'), /interests\.list\.element/)
+
+  await drop(page, `${customers}/metadata/${readdirSync(`${customers}/metadata`).findLast(name => name.endsWith('.json'))}`)
+  await shows(page.getByRole('alert'), /not among the files[^]*snap-/)
+  await becomes(rowCount(page), '≈ 2,000')
+}))

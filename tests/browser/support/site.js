@@ -1,0 +1,101 @@
+// The built site in Chromium, and ways to read it as a user does.
+import assert from 'node:assert/strict'
+import { resolve } from 'node:path'
+import { chromium } from 'playwright-core'
+import { serve } from './server.js'
+
+export const DEMO = resolve(import.meta.dirname, '../../../demo/warehouse')
+
+export async function launch(folder = process.env.ICESONDE_SITE) {
+  const site = await serve(resolve(folder))
+  const browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    args: [
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--host-resolver-rules=MAP *.store.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
+  })
+
+  /** Runs `work(page)` in a new profile, and fails if the page throws. */
+  async function visit(fragment, work, options = {}) {
+    const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options })
+    const page = await context.newPage()
+    const errors = []
+    page.on('pageerror', error => errors.push(error.message))
+    page.on('console', message => message.text().includes('panicked') && errors.push(message.text()))
+    page.setDefaultTimeout(20_000)
+    try {
+      await page.goto(`${site.url}/${fragment}`)
+      await page.locator('.shell').waitFor()
+      const result = await work(page)
+      assert.deepEqual(errors, [])
+      return result
+    } catch (error) {
+      if (errors.length) error.message += `\nThe page threw: ${errors.join('\n')}`
+      throw error
+    } finally {
+      await context.close()
+    }
+  }
+  return { site, visit, close: () => browser.close().then(site.close) }
+}
+
+export const link = parameters => `#${new URLSearchParams(parameters)}`
+
+/** Tries `check` until it stops throwing. */
+export async function eventually(check) {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await check()
+    } catch (error) {
+      if (tries === 400) throw error
+      await new Promise(later => setTimeout(later, 50))
+    }
+  }
+}
+
+export const becomes = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected))
+export const shows = (locator, pattern) => eventually(async () => assert.match(await locator.innerText(), pattern))
+
+/** Waits until nothing on the page is still being read. */
+export function settled(page) {
+  return eventually(async () => {
+    for (let look = 0; look < 2; look++) {
+      await page.evaluate(() => new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn))))
+      const busy = page.locator('[aria-busy=true], .status-bar progress, .empty:text-is("Reading…"), p:text-is("Opening…")')
+      assert.equal(await busy.count(), 0)
+    }
+  })
+}
+
+export const card = (page, title) => page.locator('.card', { has: page.getByRole('heading', { name: title, exact: true }) })
+export const goTo = (page, view) => page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: view, exact: true }).click()
+
+/** Labelled figures or facts, as an object. */
+export const figures = area => area.locator('.stat, .fact').evaluateAll(all =>
+  Object.fromEntries(all.map(one => [one.querySelector('dt').textContent, one.querySelector('dd').textContent])))
+
+/** The drawn rows of a grid, as objects by column title. */
+export const rows = area => area.getByRole('table').evaluate(table => {
+  const titles = [...table.querySelectorAll('[role=columnheader]')].map(header => header.textContent)
+  return [...table.querySelectorAll('.grid-body [role=row]')].map(row =>
+    Object.fromEntries([...row.children].map((cell, index) => [titles[index], cell.textContent])))
+})
+
+/** Every row of a grid, through its CSV button. Quoted values keep their quotes. */
+export async function exported(page, area) {
+  await settled(page)
+  const [download] = await Promise.all([page.waitForEvent('download'), area.getByRole('button', { name: 'CSV' }).click()])
+  const text = Buffer.concat(await (await download.createReadStream()).toArray()).toString()
+  const [titles, ...lines] = text.trimEnd().split('\n').map(line => line.split(/,(?=(?:[^"]*"[^"]*")*[^"]*$)/))
+  return lines.map(line => Object.fromEntries(line.map((value, index) => [titles[index], value])))
+}
+
+export async function fillForm(page, fields) {
+  for (const [label, value] of Object.entries(fields)) {
+    const field = page.getByLabel(label, { exact: true })
+    await (label === 'Addressing' ? field.selectOption({ label: value }) : field.fill(value))
+  }
+  await page.getByRole('button', { name: 'Open', exact: true }).click()
+}

@@ -1,0 +1,177 @@
+// The views and their links, on the demo.
+import assert from 'node:assert/strict'
+import { readFileSync } from 'node:fs'
+import { dirname } from 'node:path'
+import { after, before, test } from 'node:test'
+import { serve } from './support/server.js'
+import { becomes, card, DEMO, exported, figures, goTo, launch, link, rows, settled, shows } from './support/site.js'
+
+let browser
+before(async () => { browser = await launch() })
+after(() => browser.close())
+
+const demo = more => link({ open: 'demo://sales/orders', ...more })
+const folder = `${DEMO}/sales/orders/metadata`
+const text = readFileSync(`${folder}/${readFileSync(`${folder}/version-hint.text`)}`, 'utf8')
+const metadata = JSON.parse(text.replaceAll(/(snapshot-id": ?)(\d+)/g, '$1"$2"'))
+const filesAt = id => metadata.snapshots.find(one => one['snapshot-id'] === id).summary['total-data-files']
+const current = metadata['current-snapshot-id']
+const dataFiles = page => async () => (await figures(page.locator('.tiles')))['Data files']
+
+test('the demo is one click away, also under a sub-path, and asks nothing of any other host', async () => {
+  const host = await serve(dirname(process.env.ICESONDE_SITE))
+  await browser.visit('', async page => {
+    const origins = new Set()
+    page.on('request', request => origins.add(new URL(request.url()).origin))
+    await page.goto(`${host.url}/site/`)
+    await page.getByRole('link', { name: 'Open the demo table' }).click()
+    await becomes(dataFiles(page), filesAt(current))
+    await shows(page.locator('.status-bar'), /Read as moved from s3:\/\/demo\/sales\/orders/)
+    assert.deepEqual([...origins], [host.url])
+    await page.getByRole('link', { name: 'customers' }).click()
+    await shows(card(page, 'Partition skew'), /not partitioned/)
+  }).finally(host.close)
+})
+
+test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () => browser.visit(demo(), async page => {
+  const pin = async typed => {
+    await page.getByTitle('The pinned snapshot').click()
+    await page.getByLabel('Snapshot id, branch, tag or time').fill(typed)
+    await page.keyboard.press('Enter')
+  }
+  const logged = metadata['snapshot-log'][40]
+  const ways = [
+    ['audit-q1', metadata.refs['audit-q1']['snapshot-id']],
+    [metadata.refs.backfill['snapshot-id'], metadata.refs.backfill['snapshot-id']],
+    [new Date(logged['timestamp-ms'] + 1).toISOString(), logged['snapshot-id']],
+  ]
+  for (const [typed, id] of ways) {
+    await pin(typed)
+    await becomes(dataFiles(page), filesAt(id))
+  }
+  await card(page, 'History').locator('.pane').click({ position: { x: 4, y: 40 } })
+  await becomes(dataFiles(page), '1')
+  await page.goBack()
+  await becomes(dataFiles(page), filesAt(logged['snapshot-id']))
+
+  await pin('yesterday')
+  await shows(page.getByRole('alert'), /"yesterday" is not a snapshot id/)
+  assert.equal(await page.locator('.tiles').count(), 0)
+  await page.getByRole('link', { name: 'Go to the current snapshot' }).click()
+  await becomes(dataFiles(page), filesAt(current))
+}))
+
+test('a cell and a bar narrow every view, and the URL restores them', () => browser.visit(demo(), async page => {
+  await page.locator('.heat[data-tip*="2026-03-24 / region=eu"]').click()
+  await becomes(async () => (await figures(page.locator('.tiles'))).Partitions, '1')
+  await settled(page)
+  const bar = card(page, 'File sizes').getByRole('link').last()
+  const [, inBar] = /(\d+) files? ·/.exec(await bar.getAttribute('data-tip'))
+  await bar.click()
+  await becomes(dataFiles(page), inBar)
+
+  await goTo(page, 'Files')
+  await page.reload()
+  const files = await exported(page, card(page, 'Live files'))
+  assert.deepEqual(files.map(file => file.Partition), Array(Number(inBar)).fill('ordered_day=2026-03-24 / region=eu'))
+  for (const left of [1, 0]) {
+    await page.locator('.chip').first().click()
+    await becomes(() => page.locator('.chip').count(), left)
+  }
+  await page.getByRole('link', { name: 'Data', exact: true }).click()
+  await shows(page.locator('.grid .total'), new RegExp(`^${filesAt(current)} files`))
+}))
+
+test('a grid draws only the rows in sight, and sorts, scrolls, searches and copies them all', () => browser.visit(demo({ view: 'files' }), async page => {
+  const grid = card(page, 'Live files')
+  await grid.getByRole('button', { name: 'Records' }).click()
+  const all = await exported(page, grid)
+  const records = all.map(file => Number(file.Records))
+  assert.deepEqual(records, records.toSorted((a, b) => b - a))
+  assert.ok((await rows(grid)).length < all.length / 4)
+
+  await grid.locator('.grid-scroller').evaluate(scroller => scroller.scrollTo(0, scroller.scrollHeight))
+  await becomes(() => grid.locator('.grid-body .file-name').last().getAttribute('title'), all.at(-1).File)
+  const [last, frame] = [await grid.getByRole('row').last().boundingBox(), await grid.locator('.grid-scroller').boundingBox()]
+  assert.ok(Math.abs(last.y + last.height - frame.y - frame.height) < 2)
+
+  await grid.getByRole('searchbox').fill('REGION=MEA')
+  const matching = all.filter(file => file.File.includes('region=mea'))
+  await shows(grid.locator('.total'), new RegExp(`^${matching.length} files`))
+  await grid.getByRole('button', { name: 'Copy' }).click()
+  await shows(grid.getByRole('status'), /Copied/)
+  const copied = (await page.evaluate(() => navigator.clipboard.readText())).trim().split('\n')
+  assert.deepEqual(copied.slice(1).map(line => line.split('\t')[0]), matching.map(file => file.File))
+}, { permissions: ['clipboard-read', 'clipboard-write'] }))
+
+test('history shows the rollback, and a commit its writer and its schema', () => browser.visit(demo({ view: 'history' }), async page => {
+  const log = card(page, 'Log')
+  await log.getByRole('searchbox').fill('rolled back')
+  await becomes(async () => (await rows(log)).map(row => row.Writer), ['Spark'])
+  await log.getByRole('searchbox').fill('trino')
+  await becomes(async () => (await rows(log)).map(row => row.Operation), ['delete', 'delete', 'delete'])
+  await log.getByRole('row').last().getByRole('link').click()
+  await shows(card(page, 'Pinned commit'), /added-position-deletes/)
+
+  await goTo(page, 'Schema')
+  await becomes(async () => (await rows(card(page, 'Fields'))).slice(4, 6).map(field => `${field.Field} ${field.Type}`), ['state string', 'quantity int'])
+  await shows(card(page, 'What changed'), /state renamed to status[^]*quantity: int to long[^]*added\s+region/)
+}))
+
+test('the tree leads from the metadata file to an entry, to its file, and to a page', () => browser.visit(demo({ view: 'metadata' }), async page => {
+  const tree = name => page.getByRole('navigation', { name: 'Metadata tree' }).getByRole('link', { name }).click()
+  const firstLink = async title => {
+    await settled(page)
+    await card(page, title).getByRole('cell').getByRole('link').first().click()
+  }
+  await tree('Metadata file')
+  await card(page, 'Raw JSON').getByRole('searchbox').fill('current-snapshot-id')
+  await shows(card(page, 'Raw JSON'), new RegExp(`"current-snapshot-id": ${current}`))
+  await tree('Statistics')
+  await card(page, 'Statistics').locator('.file-name').first().click()
+  await shows(card(page, 'Footer'), /apache-datasketches-theta-v1/)
+  await page.goBack()
+
+  await tree('Manifest list')
+  await firstLink('Manifest list')
+  await firstLink('Entries')
+  await shows(card(page, 'Content'), /ordered_at\s+3\s+timestamptz\s+2026-03-28 \d\d:\d\d:\d\d\+00:00/)
+  await page.getByRole('link', { name: 'Raw JSON' }).click()
+  await shows(card(page, 'Content'), /"file_path": "s3:\/\/demo/)
+
+  await tree('Metadata log')
+  await firstLink('Metadata log')
+  await page.locator('.tiles').waitFor()
+  assert.ok(page.url().endsWith(metadata['metadata-log'].at(-1)['metadata-file'].replace('s3://demo/', 'demo://')))
+
+  await goTo(page, 'Files')
+  await page.getByRole('button', { name: 'Size' }).click()
+  await firstLink('Live files')
+  await card(page, 'Footer').getByRole('link', { name: 'customer_id' }).click()
+  await becomes(async () => (await rows(card(page, 'Footer'))).map(chunk => /\d B$/.test(chunk['Bloom filter'])), [true, true, true])
+  await page.getByRole('link', { name: 'pages' }).first().click()
+  await becomes(async () => (await rows(card(page, 'Footer'))).map(one => one['First row']), ['0', '250', '500', '750'])
+}))
+
+test('no view is wider than a 1024 px window, and no figure is clipped', () => browser.visit(demo(), async page => {
+  for (const view of ['Overview', 'History', 'Files', 'Partitions', 'Schema', 'Metadata tree']) {
+    await goTo(page, view)
+    await settled(page)
+    const clipped = await page.locator('html, main, .card, .stat .value, .numeric, [role=cell]:has(.time)').evaluateAll(all =>
+      all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.textContent.slice(0, 60)))
+    assert.deepEqual(clipped, [], view)
+  }
+}, { viewport: { width: 1024, height: 768 } }))
+
+test('the scripting interface shows, closes and refuses', () => browser.visit('', async page => {
+  const messages = await page.evaluate(async () => {
+    const failure = promise => promise.then(() => 'no failure', error => error instanceof Error && error.message)
+    const table = await window.icesonde.open('demo://sales/orders')
+    const failures = [await failure(table.summary({ snapshot: 5 })), await failure(table.summary({ snapshot: '5' }))]
+    await table.show()
+    await table.close()
+    return [...failures, await failure(table.summary()), await failure(window.icesonde.open())]
+  })
+  ;[/as a string/, /no snapshot 5/, /closed/, /no location/].forEach((pattern, index) => assert.match(messages[index], pattern))
+  await becomes(dataFiles(page), filesAt(current))
+}))
