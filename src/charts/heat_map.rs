@@ -1,4 +1,4 @@
-//! A measure over two partition fields.
+//! A measure over two partition fields. Cells of one shade share a path, so that a thousand draw as fast as ten.
 
 use std::sync::Arc;
 
@@ -15,85 +15,148 @@ use crate::state::App;
 
 const HEAD: f64 = 18.0;
 const FOOT: f64 = 36.0;
+const MAX_CELL_WIDTH: f64 = 110.0;
 const LEAST_OPACITY: f64 = 0.08;
+const SHADES: usize = 32;
+
+/// Where the cells lie, in pixels.
+#[derive(Clone, Copy)]
+struct Lattice {
+    left: f64,
+    across: f64,
+    down: f64,
+    columns: usize,
+    rows: usize,
+}
+
+impl Lattice {
+    fn centre(self, column: usize, row: usize) -> (f64, f64) {
+        (self.left + self.across * (column as f64 + 0.5), HEAD + self.down * (row as f64 + 0.5))
+    }
+
+    fn right(self) -> f64 {
+        self.left + self.across * self.columns as f64
+    }
+
+    /// A rectangle with rounded corners, as path data.
+    fn outline(self, cell: &HeatCell) -> String {
+        let (gap, r) = if self.across.min(self.down) < 12.0 { (1.0, 1) } else { (2.5, 2) };
+        let (x, y) = self.centre(cell.column.into(), cell.row.into());
+        let (w, h) = (self.across - gap - 2.0 * f64::from(r), self.down - gap - 2.0 * f64::from(r));
+        let (x, y) = (x - w / 2.0, y - h / 2.0 - f64::from(r));
+        format!(
+            "M{x:.1} {y:.1}h{w:.1}q{r} 0 {r} {r}v{h:.1}q0 {r} -{r} {r}h{:.1}q-{r} 0 -{r} -{r}v{:.1}q0 -{r} {r} -{r}z",
+            -w, -h
+        )
+    }
+}
 
 /// A click on a cell selects its partitions. The partition grid does the same for the keyboard.
 pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
-    let Some(map) = &report.heat_map else { return ().into_any() };
-    let (app, measure, spec_id) = (App::get(), report.measure, report.spec_id);
+    let Some(map) = report.heat_map.clone().map(Arc::new) else { return ().into_any() };
     let most = map.cells.iter().map(|cell| cell.value).max().unwrap_or(0);
-    let description = format!("Heat map of {} by {} and {}", measure_name(measure), map.across.field, map.down.field);
+    let what = measure_name(report.measure);
+    let description = format!("Heat map of {what} by {} and {}", map.across.field, map.down.field);
     let key = view! {
         <ul class="legend">
-            <li>{measure_name(measure)}", square-root scale:"</li>
-            <li>"0"<i class="ramp"></i>{measured(measure, most)}</li>
+            <li>{what}", square-root scale:"</li>
+            <li>"0"<i class="ramp"></i>{measured(report.measure, most)}</li>
             <li><i class="swatch vacant"></i>"no files"</li>
         </ul>
     };
-
-    let clicked = report.clone();
-    let select = move |event: MouseEvent| {
-        let index =
-            event_target::<Element>(&event).get_attribute("data-cell").and_then(|index| index.parse::<usize>().ok());
-        if let Some((map, cell)) = clicked.heat_map.as_ref().and_then(|map| Some((map, map.cells.get(index?)?))) {
-            app.go(|route| toggle(&mut route.selection.partition, selection(spec_id, map, cell)));
-        }
-    };
-    let cells = chart(description, height, move |width| {
-        let Some(map) = &report.heat_map else { return ().into_any() };
+    let drawing = chart(description, height, move |width| {
         let (columns, rows) = (names(&map.across, 22), names(&map.down, 16));
-        let widest = |names: &[String]| names.iter().map(|name| text_width(name)).fold(0.0, f64::max);
         let left = widest(&rows) + 8.0;
-        let (across, down) =
-            (((width - left) / columns.len() as f64).min(110.0), (height - HEAD - FOOT) / rows.len() as f64);
-        let gap = if across.min(down) < 12.0 { 1.0 } else { 2.5 };
-        let corner = |column: usize, row: usize| (left + across * column as f64, HEAD + down * row as f64);
-        let right = corner(columns.len(), 0).0;
+        let across = ((width - left) / columns.len() as f64).min(MAX_CELL_WIDTH);
+        let down = (height - HEAD - FOOT) / rows.len() as f64;
+        let lattice = Lattice { left, across, down, columns: columns.len(), rows: rows.len() };
 
         let mut marks = vec![
             label(0.0, 11.0, Anchor::Start, title(&map.down, "row")),
-            label((left + right) / 2.0, height - 3.0, Anchor::Middle, title(&map.across, "column")),
+            label((left + lattice.right()) / 2.0, height - 3.0, Anchor::Middle, title(&map.across, "column")),
         ];
         for (row, name) in rows.iter().enumerate().step_by(label_stride(12.0, down)) {
-            marks.push(label(left - 8.0, corner(0, row).1 + down / 2.0 + 3.0, Anchor::End, name));
+            marks.push(label(left - 8.0, lattice.centre(0, row).1 + 4.0, Anchor::End, name));
         }
         for (column, name) in columns.iter().enumerate().step_by(label_stride(widest(&columns) + 14.0, across)) {
-            let (x, half) = (corner(column, 0).0 + (across - gap) / 2.0, text_width(name) / 2.0);
+            let (x, half) = (lattice.centre(column, 0).0, text_width(name) / 2.0);
             if half <= x && x + half <= width {
                 marks.push(line("tick", (x, height - FOOT), (x, height - FOOT + 4.0)));
                 marks.push(label(x, height - FOOT + 15.0, Anchor::Middle, name));
             }
         }
-        let mut is_filled = vec![false; columns.len() * rows.len()];
-        for (index, cell) in map.cells.iter().enumerate() {
-            let (x, y) = corner(cell.column.into(), cell.row.into());
-            is_filled[usize::from(cell.column) * rows.len() + usize::from(cell.row)] = true;
-            let opacity = LEAST_OPACITY + (1.0 - LEAST_OPACITY) * (cell.value as f64 / most.max(1) as f64).sqrt();
-            let several = if cell.partitions > 1 {
-                format!(" in {}", counted(cell.partitions.into(), "partition"))
-            } else {
-                String::new()
-            };
-            let tip = format!(
-                "{}\n{}: {}{several}",
-                selection(spec_id, map, cell).label(),
-                measure_name(measure),
-                measured(measure, cell.value)
-            );
-            let class = if cell.is_selected { "heat selected" } else { "heat" };
-            marks.push(
-                view! { <rect class={class} x={x} y={y} width={across - gap} height={down - gap} rx="2" fill-opacity={opacity} data-cell={index} data-tip={tip} /> }
-                    .into_any(),
-            );
-        }
-        let vacant = is_filled.iter().enumerate().filter(|(_, is_filled)| !**is_filled).map(|(index, _)| {
-            let (x, y) = corner(index / rows.len(), index % rows.len());
-            format!("M{:.1} {:.1}h2", x + (across - gap) / 2.0 - 1.0, y + (down - gap) / 2.0)
-        });
-        marks.push(view! { <path class="vacant" d=String::from_iter(vacant) /> }.into_any());
+        marks.push(cells(&map, lattice, most));
+        marks.push(pointer(report.clone(), map.clone(), lattice));
         marks.into_any()
     });
-    view! { <div on:click=select>{cells}</div>{key} }.into_any()
+    (drawing, key).into_any()
+}
+
+fn cells(map: &HeatMap, lattice: Lattice, most: u64) -> AnyView {
+    let (mut shades, mut selected) = (vec![String::new(); SHADES + 1], String::new());
+    let mut is_vacant = vec![true; lattice.columns * lattice.rows];
+    for cell in &map.cells {
+        let outline = lattice.outline(cell);
+        shades[((cell.value as f64 / most.max(1) as f64).sqrt() * SHADES as f64).ceil() as usize] += &outline;
+        is_vacant[usize::from(cell.column) * lattice.rows + usize::from(cell.row)] = false;
+        if cell.is_selected {
+            selected += &outline;
+        }
+    }
+    let shades = shades.into_iter().enumerate().filter(|(_, path)| !path.is_empty()).map(|(shade, path)| {
+        let opacity = LEAST_OPACITY + (1.0 - LEAST_OPACITY) * shade as f64 / SHADES as f64;
+        view! { <path class="heat" fill-opacity=opacity d=path /> }
+    });
+    let vacant = (0..is_vacant.len()).filter(|index| is_vacant[*index]).map(|index| {
+        let (x, y) = lattice.centre(index / lattice.rows, index % lattice.rows);
+        format!("M{:.1} {y:.1}h2", x - 1.0)
+    });
+    view! { <g>{shades.collect_view()}<path class="vacant" d=String::from_iter(vacant) /><path class="outline" d=selected /></g> }.into_any()
+}
+
+/// A pane that describes the cell under the pointer, and selects it on a click.
+fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyView {
+    let (app, hovered) = (App::get(), RwSignal::new(None::<(HeatCell, PartitionSelection)>));
+    let (measure, spec_id) = (report.measure, report.spec_id);
+    let under = move |event: &MouseEvent| {
+        let pane = event_target::<Element>(event).get_bounding_client_rect();
+        let column = ((f64::from(event.client_x()) - pane.left()) / lattice.across) as u16;
+        let row = ((f64::from(event.client_y()) - pane.top()) / lattice.down) as u16;
+        let cell = map.cells.iter().find(|cell| (cell.column, cell.row) == (column, row))?;
+        let term = |axis: &HeatAxis, bin: u16| Some((axis.field.clone(), axis.bins.get(usize::from(bin))?.clone()));
+        Some((*cell, PartitionSelection { spec_id, terms: vec![term(&map.across, column)?, term(&map.down, row)?] }))
+    };
+    let pointed = under.clone();
+    let tip = move || {
+        let (cell, partition) = hovered.get()?;
+        let several = if cell.partitions > 1 {
+            format!(" in {}", counted(cell.partitions.into(), "partition"))
+        } else {
+            String::new()
+        };
+        Some(format!("{}\n{}: {}{several}", partition.label(), measure_name(measure), measured(measure, cell.value)))
+    };
+    view! {
+        <g>
+            <path class="outline" d=move || hovered.get().map(|(cell, _)| lattice.outline(&cell)) />
+            <rect
+                class="pane"
+                x=lattice.left
+                y=HEAD
+                width=lattice.right() - lattice.left
+                height=lattice.down * lattice.rows as f64
+                data-tip=tip
+                on:pointermove=move |event| hovered.set(pointed(&event))
+                on:pointerleave=move |_| hovered.set(None)
+                on:click=move |event| {
+                    if let Some((_, partition)) = under(&event) {
+                        app.go(|route| toggle(&mut route.selection.partition, partition));
+                    }
+                }
+            />
+        </g>
+    }
+    .into_any()
 }
 
 /// A bin of several values goes by its first.
@@ -102,15 +165,11 @@ fn names(axis: &HeatAxis, limit: usize) -> Vec<String> {
     axis.bins.iter().map(|term| shorten(&name(term), limit)).collect()
 }
 
+fn widest(names: &[String]) -> f64 {
+    names.iter().map(|name| text_width(name)).fold(0.0, f64::max)
+}
+
 fn title(axis: &HeatAxis, band: &str) -> String {
     let field = shorten(&axis.field, 40);
     if axis.values_per_bin > 1 { format!("{field}, up to {} values a {band}", axis.values_per_bin) } else { field }
-}
-
-fn selection(spec_id: i32, map: &HeatMap, cell: &HeatCell) -> PartitionSelection {
-    let term = |axis: &HeatAxis, bin: u16| Some((axis.field.clone(), axis.bins.get(usize::from(bin))?.clone()));
-    PartitionSelection {
-        spec_id,
-        terms: [term(&map.across, cell.column), term(&map.down, cell.row)].into_iter().flatten().collect(),
-    }
 }

@@ -15,8 +15,9 @@ pub fn Tooltip() -> impl IntoView {
         }
     };
     window_event_listener(leptos::ev::pointermove, move |event| {
-        let text = holder(&event).and_then(|element| element.get_attribute("data-tip"));
-        show(text.map(|text| (text, event.client_x().into(), event.client_y().into())));
+        let (element, x, y) = (holder(&event), event.client_x().into(), event.client_y().into());
+        // A chart's pane sets its tip in answer to this same event, so read it a frame later.
+        request_animation_frame(move || show(element.and_then(|one| Some((one.get_attribute("data-tip")?, x, y)))));
     });
     window_event_listener(leptos::ev::focusin, move |event| {
         show(holder(&event).filter(|element| element.matches(":focus-visible") == Ok(true)).and_then(|element| {

@@ -62,7 +62,12 @@ test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () =>
 }))
 
 test('a cell and a bar narrow every view, and the URL restores them', () => browser.visit(demo(), async page => {
-  await page.locator('.heat[data-tip*="2026-03-24 / region=eu"]').click()
+  // The darkest cell is the hot partition.
+  await settled(page)
+  const { x, y, width, height } = await page.locator('.heat').last().boundingBox()
+  await page.mouse.move(x + width / 2, y + height / 2)
+  await shows(page.getByRole('tooltip'), /2026-03-24 \/ region=eu\s+data bytes: \d+ KiB/)
+  await page.mouse.click(x + width / 2, y + height / 2)
   await becomes(async () => (await figures(page.locator('.tiles'))).Partitions, '1')
   await settled(page)
   const bar = card(page, 'File sizes').getByRole('link').last()
