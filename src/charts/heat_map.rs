@@ -59,7 +59,7 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
     let description = format!("Heat map of {what} by {} and {}", map.across.field, map.down.field);
     let key = view! {
         <ul class="legend">
-            <li>{what}", square-root scale:"</li>
+            <li>{what}{(report.fields.len() > 2).then_some(", summed over the other fields")}", square-root scale:"</li>
             <li>"0"<i class="ramp"></i>{measured(report.measure, most)}</li>
             <li><i class="swatch vacant"></i>"no files"</li>
         </ul>

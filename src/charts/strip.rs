@@ -1,6 +1,6 @@
 //! The history strip: every commit on a time line, under the count of live files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ const DOT_SPACING: f64 = 6.0;
 pub fn strip(history: Arc<History>) -> AnyView {
     let has_side = history.commits.iter().any(|commit| !commit.on_main);
     let (side_row, axis_y) = (MAIN_ROW + 12.0, MAIN_ROW + if has_side { 19.0 } else { 8.0 });
-    let most = history.commits.iter().filter(|one| one.on_main).filter_map(|one| one.stated.data_files).max();
+    let most = history.main.iter().filter_map(|(_, stated)| stated.data_files).max();
 
     let used = Operation::ALL.into_iter().filter(|kind| history.commits.iter().any(|commit| commit.operation == *kind));
     let area_text = match most {
@@ -61,36 +61,39 @@ pub fn strip(history: Arc<History>) -> AnyView {
             .iter()
             .map(|one| format!("M{:.1} {}l7 -4v8z", axis.x(one.time_ms) - 3.0, AREA_BOTTOM - 6.0));
         marks.push(view! { <path class="rollback" d=String::from_iter(arrows) /> }.into_any());
-        marks.push(axis.pointer(history.clone(), 2.0, axis_y));
+        marks.push(axis.pointer(history.clone(), AREA_TOP - 4.0, axis_y));
         marks.into_any()
     });
     (drawing, key).into_any()
 }
 
-/// `main` first, then each other ref whose name still has room.
+/// A line per commit that has refs, named where there is room. `main` has the first claim, then branches.
 fn refs(history: &History, axis: TimeAxis, side_row: f64) -> Vec<AnyView> {
     let mut refs: Vec<_> = history.refs.iter().collect();
     refs.sort_by_key(|one| (one.name != "main", !one.is_branch));
-    let (mut marks, mut taken) = (Vec::new(), Vec::<Range<f64>>::new());
-    for one in refs.into_iter().take(100) {
+    let (mut marks, mut taken, mut drawn) = (Vec::new(), Vec::<Range<f64>>::new(), BTreeSet::new());
+    for one in refs.into_iter().filter(|one| drawn.insert(one.snapshot)).take(100) {
         let Some(commit) = history.commits.iter().find(|commit| commit.snapshot == one.snapshot) else { continue };
-        let kind = if one.name == "main" {
-            ""
-        } else if one.is_branch {
-            "branch "
-        } else {
-            "tag "
+        let kind = match (one.name.as_str(), one.is_branch) {
+            ("main", _) => "",
+            (_, true) => "branch ",
+            (_, false) => "tag ",
         };
-        let (x, text) = (axis.x(commit.time_ms), format!("{kind}{}", shorten(&one.name, 24)));
+        let more = match history.refs.iter().filter(|other| other.snapshot == one.snapshot).count() - 1 {
+            0 => String::new(),
+            others => format!(" and {others} more"),
+        };
+        let (x, text) = (axis.x(commit.time_ms), format!("{kind}{}{more}", shorten(&one.name, 24)));
         let length = text_width(&text) + 5.0;
+        let is_apart = |a: &Range<f64>, b: &Range<f64>| a.end <= b.start || b.end <= a.start;
         let is_free = |span: &Range<f64>| {
-            span.start >= 0.0
-                && span.end <= axis.right
-                && taken.iter().all(|other| other.end <= span.start || span.end <= other.start)
+            span.start >= 0.0 && span.end <= axis.right && taken.iter().all(|other| is_apart(span, other))
         };
-        marks.push(line("ref", (x, 2.0), (x, if commit.on_main { MAIN_ROW } else { side_row })));
         let sides = [(x..x + length, x + 5.0, Anchor::Start), (x - length..x, x - 5.0, Anchor::End)];
-        if let Some((span, x, anchor)) = sides.into_iter().find(|(span, ..)| is_free(span)) {
+        let side = sides.into_iter().find(|(span, ..)| is_free(span));
+        let top = if side.is_some() { 2.0 } else { AREA_TOP };
+        marks.push(line("ref", (x, top), (x, if commit.on_main { MAIN_ROW } else { side_row })));
+        if let Some((span, x, anchor)) = side {
             marks.push(label(x, 11.0, anchor, text));
             taken.push(span);
         }

@@ -20,13 +20,15 @@ pub struct TimeAxis {
 }
 
 impl TimeAxis {
+    /// It runs on past the last change, so that the newest level has a length.
     pub fn new(history: &History, left: f64, right: f64) -> Self {
-        let times =
-            history.commits.iter().map(|one| one.time_ms).chain(history.rollbacks.iter().map(|one| one.time_ms));
-        Self { from_ms: times.clone().min().unwrap_or(0), to_ms: times.max().unwrap_or(0), left, right }
+        let times = history.commits.iter().map(|one| one.time_ms).chain(history.main.iter().map(|(time, _)| *time));
+        let (from_ms, last_ms) = (times.clone().min().unwrap_or(0), times.max().unwrap_or(0));
+        let span = last_ms.saturating_sub(from_ms);
+        let tail = if span == 0 { 60_000 } else { (span / history.main.len().clamp(1, 25) as i64).max(1) };
+        Self { from_ms, to_ms: last_ms.saturating_add(tail), left, right }
     }
 
-    /// A lone instant is at the right, where the newest always is.
     pub fn x(self, time_ms: i64) -> f64 {
         let span = self.to_ms.abs_diff(self.from_ms).max(1) as f64;
         self.right - (self.right - self.left) * self.to_ms.abs_diff(time_ms) as f64 / span
@@ -45,14 +47,19 @@ impl TimeAxis {
 
     /// A step line along `main`, and the area under it. Both break where a summary lacks the value.
     pub fn steps(self, history: &History, value: fn(&Stated) -> Option<u64>, y: impl Fn(u64) -> f64) -> AnyView {
-        let main: Vec<_> = history.commits.iter().filter(|commit| commit.on_main).collect();
+        let ends = history.main.iter().skip(1).map(|(time, _)| *time).chain([self.to_ms]);
+        let levels = history
+            .main
+            .iter()
+            .zip(ends)
+            .map(|((from, stated), to)| Some((self.x(*from), self.x(to), y(value(stated)?))));
         let (mut edge, mut area, base) = (String::new(), String::new(), y(0));
-        for run in main.split(|commit| value(&commit.stated).is_none()) {
-            let mut points = run.iter().filter_map(|commit| Some((self.x(commit.time_ms), y(value(&commit.stated)?))));
-            let Some((x, top)) = points.next() else { continue };
-            let rest: String = points.map(|(x, y)| format!("H{x:.1}V{y:.1}")).collect();
-            edge += &format!("M{x:.1} {top:.1}{rest}h3");
-            area += &format!("M{x:.1} {base}V{top:.1}{rest}h3V{base}Z");
+        for run in levels.collect::<Vec<_>>().split(Option::is_none) {
+            let Some(Some((x, _, top))) = run.first() else { continue };
+            let rest: String =
+                run.iter().flatten().map(|(_, to, y)| format!("V{y:.1}H{:.1}", to.max(x + 2.0))).collect();
+            edge += &format!("M{x:.1} {top:.1}{rest}");
+            area += &format!("M{x:.1} {base}{rest}V{base}Z");
         }
         view! { <g><path class="area" d=area /><path class="edge" d=edge /></g> }.into_any()
     }

@@ -13,8 +13,12 @@ use crate::widgets::empty;
 const HEIGHT: f64 = 108.0;
 
 pub fn trend(history: Arc<History>, name: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
-    let Some(most) = history.commits.iter().filter(|one| one.on_main).filter_map(|one| value(&one.stated)).max() else {
-        return empty("The commits' summaries do not state this.");
+    let Some(most) = history.main.iter().filter_map(|(_, stated)| value(stated)).max() else {
+        return empty(if history.main.is_empty() {
+            "Nothing is on main."
+        } else {
+            "The commits' summaries do not state this."
+        });
     };
     chart(format!("{name} over time"), HEIGHT, move |width| {
         let values = ValueAxis::new(most, unit, 6.0, HEIGHT - 20.0);

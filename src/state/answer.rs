@@ -1,7 +1,9 @@
 //! Keeps the answer to a changing question.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use icesonde_protocol::grid::Sort;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::Question;
 use icesonde_storage::Result;
@@ -18,6 +20,8 @@ pub struct Asking {
     pub progress: Trigger,
     /// Fires when a load ends.
     pub loaded: Trigger,
+    /// Each kind of grid keeps its order and search while its view is away.
+    pub arrangements: StoredValue<HashMap<&'static str, (Option<Sort>, String)>>,
 }
 
 /// When the same question is asked again.
@@ -50,7 +54,7 @@ impl<T: Send + Sync + 'static> Answer<T> {
 }
 
 pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q> + 'static) -> Answer<Q::Answer> {
-    let Asking { session, progress, loaded } = expect_context();
+    let Asking { session, progress, loaded, .. } = expect_context();
     let answer = Answer { value: RwSignal::new(None), is_stale: RwSignal::new(false) };
     let (task, is_outdated, last) = (Task::new(), StoredValue::new(false), StoredValue::new(None));
     let start = move |question: Q| {
@@ -93,7 +97,8 @@ pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q
 }
 
 pub fn provide_asking(session: SessionId) -> Asking {
-    let asking = Asking { session, progress: Trigger::new(), loaded: Trigger::new() };
+    let asking =
+        Asking { session, progress: Trigger::new(), loaded: Trigger::new(), arrangements: StoredValue::default() };
     provide_context(asking);
     asking
 }

@@ -92,7 +92,11 @@ impl Table {
 
     /// Reads what is missing of the pinned snapshot.
     pub fn load(self) {
-        let Some(Ok(pinned)) = self.pin.value.get_untracked() else { return self.task.cancel() };
+        let Some(Ok(pinned)) = self.pin.value.get_untracked() else {
+            self.shown.set(None);
+            self.coverage.set(Coverage::default());
+            return self.task.cancel();
+        };
         self.loading.set(Loading::Running);
         self.coverage.set(Coverage::default());
         let (started, redrawn) = (now_ms(), Cell::new(now_ms()));
@@ -133,15 +137,14 @@ impl Table {
         self.asking.loaded.notify();
     }
 
-    /// Pins the commit that is `by` places later, or earlier if negative.
-    pub fn step(self, by: isize) {
+    /// Pins the next commit, or the one before.
+    pub fn step(self, is_later: bool) {
         let Some(history) = self.history.ok() else { return };
         // The URL is ahead of `pin` while a key is held down.
         let asked = self.app.route.with(|route| route.at.as_ref()?.parse().ok());
-        let from = asked.or_else(|| self.pin.ok()?.snapshot);
-        let index = history.commits.iter().position(|commit| Some(commit.snapshot) == from);
-        if let Some(next) = index.and_then(|index| history.commits.get(index.checked_add_signed(by)?)) {
-            self.app.go(|route| route.at = Some(next.snapshot.to_string()));
+        let asked = asked.filter(|id| history.commits.iter().any(|commit| commit.snapshot == *id));
+        if let Some(next) = asked.or_else(|| self.pin.ok()?.snapshot).and_then(|id| history.neighbour(id, is_later)) {
+            self.app.go(|route| route.at = Some(next.to_string()));
         }
     }
 }

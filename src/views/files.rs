@@ -34,7 +34,7 @@ pub fn files_view() -> AnyView {
         </div>
         {move || sizes.ok().filter(|report| report.files > 0).map(|report| percentiles(&report))}
         <Card title="Live files" tools=kinds class="fill" caption=|| "click a file for its footer">
-            <Grid source=source noun="file" when_empty="No live file is in this selection." />
+            <Grid source=source noun="file" remembers=true when_empty="There are no files to list." />
         </Card>
     }
     .into_any()
@@ -62,7 +62,7 @@ pub fn histogram_card(
 }
 
 pub fn no_files(coverage: Coverage) -> AnyView {
-    empty(if coverage.is_whole() { "There are no such files." } else { "No files have been read." })
+    empty(if coverage.is_whole() { "There are no files to chart." } else { "No files have been read." })
 }
 
 fn percentiles(report: &SizeReport) -> AnyView {

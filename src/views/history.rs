@@ -1,5 +1,5 @@
 use icesonde_present::axis::Unit;
-use icesonde_present::units::counted;
+use icesonde_present::captions;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Commit;
 use icesonde_protocol::report::Stated;
@@ -50,10 +50,7 @@ pub fn history_view() -> AnyView {
 
 pub fn strip_card() -> AnyView {
     let history = Table::get().history;
-    let caption = move || {
-        let commits = history.ok().map(|history| history.commits.len() as u64).filter(|commits| *commits > 0)?;
-        Some(format!("{} · times in UTC · click to pin, ← → to step", counted(commits, "snapshot")))
-    };
+    let caption = move || history.ok().and_then(|history| captions::history(&history));
     view! {
         <Card title="History" caption=move || caption>
             {answered(history, |history| if history.commits.is_empty() { empty(NO_COMMITS) } else { strip(history) })}
@@ -64,7 +61,7 @@ pub fn strip_card() -> AnyView {
 
 fn trend_card(title: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
     view! {
-        <Card title=title caption=|| "on main, as stated">
+        <Card title=title caption=|| "as stated">
             {answered(Table::get().history, move |history| trend(history, title, unit, value))}
         </Card>
     }

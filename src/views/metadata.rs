@@ -50,7 +50,11 @@ impl Node {
 
 pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
     let (app, table) = (App::get(), Table::get());
-    let node = app.select(|route| Node::of(&route.local));
+    let asked = app.select(|route| Node::of(&route.local));
+    let node = Memo::new(move |_| match asked.get() {
+        Node::List | Node::Manifest | Node::Entry if matches!(table.pin.value.get(), Some(Err(_))) => Node::File,
+        node => node,
+    });
     let (manifest, entry) = (app.select(|route| route.local.manifest.clone()), app.select(|route| route.local.entry));
     let branch = move |own: Node, depth: u8, title: &'static str, detail: String| {
         view! {
@@ -88,7 +92,7 @@ pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
             let source = Signal::derive(move || Some(Source::Manifests { snapshot: table.shown.get()?.snapshot }));
             view! {
                 <Card title="Manifest list" class="fill" caption=|| "of the pinned snapshot · click a manifest for its entries">
-                    <Grid source=source noun="manifest" when_empty="There are no manifests." />
+                    <Grid source=source noun="manifest" remembers=true when_empty="There are no manifests." />
                 </Card>
             }
             .into_any()
@@ -122,7 +126,7 @@ fn manifest_pane(chosen: Signal<Option<(SnapshotId, String)>>) -> AnyView {
     view! {
         <Card title="Manifest" class="columns">{answered(described, |all| facts(&all))}</Card>
         <Card title="Entries" class="fill" caption=|| "click an entry's number for its bounds">
-            <Grid source=entries noun="entry" when_empty="The manifest has no entries." />
+            <Grid source=entries noun="entry" remembers=true when_empty="The manifest has no entries." />
         </Card>
     }
     .into_any()

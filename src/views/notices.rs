@@ -3,11 +3,12 @@
 use icesonde_access::Found;
 use icesonde_present::units::{count, counted};
 use icesonde_protocol::SnapshotId;
+use icesonde_protocol::cell::Link;
 use icesonde_protocol::report::LoadReport;
 use icesonde_storage::{Cause, file_name};
 use leptos::prelude::*;
 
-use crate::state::{Loading, Table};
+use crate::state::{App, Loading, Table};
 use crate::widgets::{note, problem};
 
 pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
@@ -61,7 +62,28 @@ pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
             (unreadable(&report, again("Try again").into_any()), warnings).into_any()
         }
     };
-    (choice, reading).into_any()
+    let is_dismissed = RwSignal::new(false);
+    let choice = choice.map(|note| {
+        view! {
+            <div class="dismissible" hidden=is_dismissed>
+                {note}
+                <button class="quiet" aria-label="Dismiss" on:click=move |_| is_dismissed.set(true)>"×"</button>
+            </div>
+        }
+    });
+    (earlier_version(name), choice, reading).into_any()
+}
+
+fn earlier_version(name: &str) -> Option<AnyView> {
+    let mut route = App::get().route.get_untracked();
+    route.follow(Link::Metadata(route.later.clone()?));
+    let notice = view! {
+        <div class="notice warning with-button" role="status">
+            <p><strong>"This is an earlier version of the table. "</strong>"Every view shows it as "{name.to_owned()}" left it."</p>
+            <a class="button" href=route.fragment()>"Back to the later version"</a>
+        </div>
+    };
+    Some(notice.into_any())
 }
 
 fn unreadable(report: &LoadReport, again: AnyView) -> Option<AnyView> {

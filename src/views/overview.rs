@@ -9,7 +9,7 @@ use leptos::prelude::*;
 
 use super::{files, history, partitions};
 use crate::now_ms;
-use crate::state::{Refresh, Table, use_answer};
+use crate::state::{App, Refresh, Table, use_answer};
 use crate::widgets::{Card, Grid, answered, facts, stat};
 
 const CHART_HEIGHT: f64 = 196.0;
@@ -37,13 +37,15 @@ pub fn overview(info: &TableInfo) -> AnyView {
 }
 
 fn tiles(figures: &Figures) -> AnyView {
-    let counts = captions::tiles(figures).map(|Tile { label, value, note, is_unsure }| {
-        view! { <dl class="card tile" class:unsure=is_unsure>{stat(label, value, note)}</dl> }
-    });
+    let counts = captions::tiles(figures, App::get().route.with_untracked(|route| route.selection.size.is_some())).map(
+        |Tile { label, value, note, is_unsure }| {
+            view! { <dl class="card tile" class:unsure=is_unsure>{stat(label, value, note)}</dl> }
+        },
+    );
     let is_current = Table::get().shown.get_untracked().is_none_or(|shown| shown.is_current);
     let (when, note) = match figures.committed_ms {
         Some(ms) => {
-            let parts = [Some(time_as(ms, "%-d %b %H:%M UTC")), figures.writer.clone()];
+            let parts = [Some(time_as(ms, "%-d %b %Y %H:%M UTC")), figures.writer.clone()];
             (ago(ms, now_ms()), parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
         }
         None => ("none".to_owned(), String::new()),

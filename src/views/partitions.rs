@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use icesonde_present::captions;
-use icesonde_present::route::Route;
-use icesonde_present::units::{count, counted, measure_name, measured};
+use icesonde_present::route::{Route, View};
+use icesonde_present::units::{count, counted, measure_name, measured, percent};
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{Measure, SkewReport};
@@ -17,7 +17,8 @@ const CHART_HEIGHT: f64 = 240.0;
 
 pub fn partitions_view() -> AnyView {
     let (table, skew) = (Table::get(), use_skew());
-    let has_heat_map = Memo::new(move |_| skew.ok().is_some_and(|report| report.heat_map.is_some()));
+    let has_heat_map =
+        Memo::new(move |_| skew.ok().is_some_and(|report| report.heat_map.is_some() && report.total > 0));
     let axes = move || move || skew.ok().and_then(|report| axis_pickers(&report));
     let heat = move || {
         let chart = answered(skew, |report| heat_map(report, CHART_HEIGHT));
@@ -35,7 +36,7 @@ pub fn partitions_view() -> AnyView {
             {move || has_heat_map.get().then(heat)}
         </div>
         <Card title="Partitions" class="fill" caption=|| "of every spec · rows are before deletes · click one for its files">
-            <Grid source=source noun="partition" when_empty="No partition is in this selection." />
+            <Grid source=source noun="partition" remembers=true when_empty="There are no partitions to list." />
         </Card>
     }
     .into_any()
@@ -67,6 +68,7 @@ fn or_nothing(report: Arc<SkewReport>, chart: impl FnOnce(Arc<SkewReport>) -> An
         (0, ..) => no_files(report.coverage),
         (_, true, 1) => empty("The table is not partitioned."),
         (_, true, _) => empty("This spec is not partitioned. Other specs also have files."),
+        _ if report.total == 0 => empty(format!("These partitions have no {}.", measure_name(report.measure))),
         _ => chart(report),
     }
 }
@@ -80,9 +82,13 @@ fn measures() -> AnyView {
 /// What the figures leave out.
 fn cautions(report: &SkewReport) -> AnyView {
     let one_spec = (report.specs.len() > 1).then(|| {
-        let title =
-            format!("{} specs have files. Their partitions are not compared with each other.", report.specs.len());
-        view! { <span class="badge" title=title>"spec "{report.spec_id}" only"</span> }
+        let bytes = |wanted: Option<i32>| {
+            let specs = report.specs.iter().filter(|spec| wanted.is_none_or(|id| id == spec.spec_id));
+            specs.map(|spec| spec.data_bytes as f64).sum::<f64>()
+        };
+        let (app, share) = (App::get(), percent(bytes(Some(report.spec_id)) / bytes(None).max(1.0)));
+        let title = format!("This spec holds {share} of the data. The others are under Partitions, and are not compared with it.");
+        view! { <a class="badge" href=move || app.href(|route| route.view = View::Partitions) title=title>"spec "{report.spec_id}": "{share}</a> }
     });
     let uncounted = (report.measure == Measure::Rows && report.files_without_record_count > 0)
         .then(|| view! { <span class="badge warning">{counted(report.files_without_record_count, "file")}" with no row count"</span> });
@@ -121,7 +127,7 @@ fn stats(report: &SkewReport) -> AnyView {
     view! {
         <dl class="stats" class:unsure=!report.coverage.is_whole()>
             {stat("Partitions", count(report.partitions), format!("under spec {}", report.spec_id))}
-            {stat("Largest", measured(report.measure, largest.value), largest.partition.label())}
+            {stat("Largest", measured(report.measure, largest.value), if largest.value > 0 { largest.partition.label() } else { String::new() })}
             {stat("Median", captions::median(report), what.to_owned())}
             {stat("Largest over median", ratio.unwrap_or_else(none), ratio_note)}
             {stat("Top 1%'s share", captions::top_share(report).unwrap_or_else(none), format!("in {}", counted(report.top_count, "partition")))}

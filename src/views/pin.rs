@@ -1,7 +1,7 @@
 //! Choosing the snapshot that every view shows.
 
 use icesonde_present::units::short_id;
-use leptos::html::Details;
+use leptos::html::{Details, Input};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
@@ -9,7 +9,14 @@ use crate::state::{App, Table};
 
 pub fn pin_picker() -> AnyView {
     let (app, table, menu, typed) = (App::get(), Table::get(), NodeRef::<Details>::new(), RwSignal::new(String::new()));
-    let close = move || menu.get_untracked().iter().for_each(|menu| menu.set_open(false));
+    let close = move || {
+        // Focus goes back to the button, or the arrow keys would go to a box that is hidden.
+        if let Some(menu) = menu.get_untracked().filter(|menu| menu.open()) {
+            menu.set_open(false);
+            let button = menu.first_element_child().and_then(|summary| summary.dyn_into::<web_sys::HtmlElement>().ok());
+            button.iter().for_each(|button| button.focus().unwrap_or_default());
+        }
+    };
     let outside = window_event_listener(leptos::ev::pointerdown, move |event| {
         let target = event.target().and_then(|target| target.dyn_into::<web_sys::Node>().ok());
         if menu.get_untracked().is_some_and(|menu| !menu.contains(target.as_ref())) {
@@ -18,6 +25,8 @@ pub fn pin_picker() -> AnyView {
     });
     on_cleanup(move || outside.remove());
 
+    let input = NodeRef::<Input>::new();
+    let focus = move |_| input.get_untracked().iter().for_each(|input| input.focus().unwrap_or_default());
     let label = move || match (table.pin.value.get(), table.shown.get()) {
         (Some(Err(_)), _) => "no such snapshot".into_any(),
         (_, None) => "…".into_any(),
@@ -52,12 +61,12 @@ pub fn pin_picker() -> AnyView {
         close();
     };
     view! {
-        <details class="pin" node_ref=menu on:keydown=move |event| if event.key() == "Escape" { close() }>
+        <details class="pin" node_ref=menu on:toggle=focus on:keydown=move |event| if event.key() == "Escape" { close() }>
             <summary class="button" class:past=is_past title="The pinned snapshot">{label}</summary>
             <div class="menu">
                 <form on:submit=pin>
                     <label for="pin-at">"Snapshot id, branch, tag or time (UTC)"</label>
-                    <input id="pin-at" class="code" placeholder="2026-03-14 09:30" autocomplete="off" bind:value=typed />
+                    <input id="pin-at" node_ref=input class="code" placeholder="2026-03-14 09:30" autocomplete="off" bind:value=typed />
                     <button type="submit">"Pin"</button>
                 </form>
                 <nav aria-label="Branches and tags">{refs}</nav>

@@ -53,12 +53,14 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
     let status = status::status_bar(Some((table, info.moved_from.clone())));
     let (current, info) = (app.select(|route| route.view), StoredValue::new(info));
     let pin_problem = Memo::new(move |_| table.pin.value.get()?.err());
-    // With a bad pin, figures of another snapshot must not show. History and Schema are about the whole table.
+    // With no snapshot to show, only the views about the whole table remain, and the strip to pick another from.
     let shown = Memo::new(move |_| {
-        Some(current.get()).filter(|view| pin_problem.read().is_none() || matches!(view, View::History | View::Schema))
+        Some(current.get()).filter(|view| {
+            pin_problem.read().is_none() || matches!(view, View::History | View::Schema | View::Metadata)
+        })
     });
     let content = move |view| match view {
-        None => ().into_any(),
+        None => history::strip_card(),
         Some(View::Overview) => overview::overview(&info.read_value()),
         Some(View::History) => history::history_view(),
         Some(View::Files) => files::files_view(),
@@ -70,13 +72,15 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
             file::file_view(Signal::derive(move || Some((table.shown.get()?.snapshot, path.get()?))))
         }
     };
-    let unpin =
-        move || view! { <p><a href=move || app.href(|route| route.at = None)>"Go to the current snapshot"</a></p> };
+    let unpin = move || {
+        let link = view! { <p><a href=move || app.href(|route| route.at = None)>"Go to the current snapshot"</a></p> };
+        app.route.with(|route| route.at.is_some()).then_some(link)
+    };
     view! {
         {top}
         {sidebar::sidebar(&sidebar::TABLE_VIEWS)}
         <main>
-            {move || pin_problem.get().map(|failure| (problem(&failure), unpin()))}
+            {move || pin_problem.get().map(|failure| (problem(&failure), unpin))}
             {notices}
             {switch(shown, content)}
         </main>
@@ -93,8 +97,8 @@ fn step_by_key(table: Table, event: &KeyboardEvent) {
         return;
     }
     match event.key().as_str() {
-        "ArrowLeft" => table.step(-1),
-        "ArrowRight" => table.step(1),
+        "ArrowLeft" => table.step(false),
+        "ArrowRight" => table.step(true),
         _ => return,
     }
     event.prevent_default();

@@ -48,7 +48,7 @@ pub fn table_controls(info: &TableInfo) -> AnyView {
         move || selection.get().partition.map(|one| chip(one.label(), |route| route.selection.partition = None));
     let size = move || {
         let sizes = selection.get().size?;
-        Some(chip(format!("{} to {}", bytes(sizes.start), bytes(sizes.end)), |route| route.selection.size = None))
+        Some(chip(format!("size {} to {}", bytes(sizes.start), bytes(sizes.end)), |route| route.selection.size = None))
     };
     view! {
         <span class="button code version" title="Iceberg format version">"v"{info.format_version}</span>

@@ -29,7 +29,10 @@ pub fn cell(value: Cell) -> AnyView {
         }
         Cell::Count(count) => units::count(count).into_any(),
         Cell::Bytes(size) => span("", units::bytes(size), units::counted(size, "byte")),
-        Cell::Time(ms) => span("time", units::time(ms), units::time_as(ms, "%Y-%m-%d %H:%M:%S%.3f UTC")),
+        // Pinning by time compares milliseconds, so a time that is copied from here must have them.
+        Cell::Time(ms) => {
+            view! { <span class="time">{units::time(ms)}<small>{units::time_as(ms, "%.3f")}</small></span> }.into_any()
+        }
         Cell::Share(share) => units::percent(share).into_any(),
         Cell::Ratio(ratio) => units::ratio(ratio).into_any(),
         Cell::Link(text, to) => link(text, to),

@@ -20,15 +20,20 @@ const MAX_HEIGHT: f64 = 8_000_000.0;
 const STEP: u32 = 8;
 
 /// `noun` names one row. `reveal` is a row to keep in sight while the grid is in its natural order.
+/// `remembers` keeps the order and search of a grid whose links lead away from it.
 #[component]
 pub fn Grid(
     #[prop(into)] source: Signal<Option<Source>>,
     noun: &'static str,
     #[prop(default = "Nothing here.")] when_empty: &'static str,
+    #[prop(optional)] remembers: bool,
     #[prop(optional, into)] reveal: MaybeProp<usize>,
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
-    let (sort, search) = (RwSignal::new(None::<Sort>), RwSignal::new(String::new()));
+    let Asking { arrangements, .. } = expect_context();
+    let kept = arrangements.with_value(|all| all.get(noun).filter(|_| remembers).cloned()).unwrap_or_default();
+    let (sort, search) = (RwSignal::new(kept.0), RwSignal::new(kept.1));
+    Effect::new(move || arrangements.update_value(|all| drop(all.insert(noun, (sort.get(), search.get())))));
     let query = Memo::new(move |_| Some(GridQuery { source: source.get()?, sort: sort.get(), search: search.get() }));
     let is_natural = move || sort.get().is_none() && search.with(|text| text.trim().is_empty());
 

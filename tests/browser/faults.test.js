@@ -48,6 +48,21 @@ test('without its manifest list, a table still shows its history and schema', as
   })
 })
 
+test('a current snapshot that is not there leaves the history, schema and raw metadata', async () => {
+  store.tamper = (request, body) => isMetadata(request) && !request.range
+    ? Buffer.from(String(body).replace(/"current-snapshot-id": ?\d+/, '"current-snapshot-id":77'))
+    : undefined
+  await browser.visit(clicks(), async page => {
+    await shows(page.getByRole('alert'), /no snapshot 77/)
+    await shows(card(page, 'History'), /data files on main, 0 to 24/)
+    for (const [view, text] of [['Schema', /customer_id/], ['Metadata tree', /"location"/], ['History', /6 commits/]]) {
+      await goTo(page, view)
+      await shows(page.locator('main'), text)
+      await settled(page)
+    }
+  })
+})
+
 test('a cut metadata file or data file is named', async () => {
   store.tamper = (request, body) => isMetadata(request) ? body.subarray(0, 500) : undefined
   await browser.visit(clicks(), page => shows(page.getByRole('alert'), /Cut short: its JSON stops after 500 bytes[^]*\.metadata\.json/))

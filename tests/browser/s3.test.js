@@ -80,6 +80,9 @@ test('a footer is shown without downloading its file', () => browser.visit('', a
   const requests = watch(page)
   await fillForm(page, form)
   await goTo(page, 'Files')
+  // Rows move while manifests arrive.
+  await shows(page.locator('.grid .total'), new RegExp(`^${minio.facts.files.length} files`))
+  await settled(page)
   await page.getByTitle(largest.path).click()
   await becomes(async () => (await figures(page.locator('.file'))).Rows, grouped(largest.rows))
   assert.deepEqual((await exported(page, card(page, 'Footer'))).map(column => Number(column.Compressed)), largest.columnSizes)

@@ -36,6 +36,7 @@ test('the demo is one click away, also under a sub-path, and asks nothing of any
 test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () => browser.visit(demo(), async page => {
   const pin = async typed => {
     await page.getByTitle('The pinned snapshot').click()
+    await becomes(() => page.locator('#pin-at:focus').count(), 1)
     await page.getByLabel('Snapshot id, branch, tag or time').fill(typed)
     await page.keyboard.press('Enter')
   }
@@ -49,6 +50,12 @@ test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () =>
     await pin(typed)
     await becomes(dataFiles(page), filesAt(id))
   }
+  await settled(page)
+  const row = page.getByRole('row').nth(3)
+  const [shownTime, id] = [await row.locator('.time').textContent(), await row.getByRole('link').getAttribute('title')]
+  await pin(shownTime)
+  await page.locator('.pin summary').getByTitle(id).waitFor()
+  await page.goBack()
   await card(page, 'History').locator('.pane').click({ position: { x: 4, y: 40 } })
   await becomes(dataFiles(page), '1')
   await page.goBack()
@@ -97,6 +104,8 @@ test('a grid draws only the rows in sight, and sorts, scrolls, searches and copi
 
   await grid.locator('.grid-scroller').evaluate(scroller => scroller.scrollTo(0, scroller.scrollHeight))
   await becomes(() => grid.locator('.grid-body .file-name').last().getAttribute('title'), all.at(-1).File)
+  const links = await grid.locator('.file-name').evaluateAll(all => all.map(one => [new URLSearchParams(one.hash).get('file'), one.title]))
+  for (const [target, shown] of links) assert.equal(target, shown)
   const [last, frame] = [await grid.getByRole('row').last().boundingBox(), await grid.locator('.grid-scroller').boundingBox()]
   assert.ok(Math.abs(last.y + last.height - frame.y - frame.height) < 2)
 
@@ -107,6 +116,11 @@ test('a grid draws only the rows in sight, and sorts, scrolls, searches and copi
   await shows(grid.getByRole('status'), /Copied/)
   const copied = (await page.evaluate(() => navigator.clipboard.readText())).trim().split('\n')
   assert.deepEqual(copied.slice(1).map(line => line.split('\t')[0]), matching.map(file => file.File))
+
+  await grid.locator('.file-name').first().click()
+  await card(page, 'Footer').waitFor()
+  await page.goBack()
+  assert.deepEqual(await exported(page, grid), matching)
 }, { permissions: ['clipboard-read', 'clipboard-write'] }))
 
 test('history shows the rollback, and a commit its writer and its schema', () => browser.visit(demo({ view: 'history' }), async page => {
@@ -147,7 +161,10 @@ test('the tree leads from the metadata file to an entry, to its file, and to a p
   await tree('Metadata log')
   await firstLink('Metadata log')
   await page.locator('.tiles').waitFor()
-  assert.ok(page.url().endsWith(metadata['metadata-log'].at(-1)['metadata-file'].replace('s3://demo/', 'demo://')))
+  assert.ok(page.url().includes(`#open=${metadata['metadata-log'].at(-1)['metadata-file'].replace('s3://demo/', 'demo://')}&`))
+  await page.getByRole('link', { name: 'Back to the later version' }).click()
+  await becomes(() => new URL(page.url()).hash, '#open=demo://sales/orders')
+  await page.getByRole('link', { name: 'Back to the later version' }).waitFor({ state: 'detached' })
 
   await goTo(page, 'Files')
   await page.getByRole('button', { name: 'Size' }).click()

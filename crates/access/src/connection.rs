@@ -61,6 +61,9 @@ impl Connection {
     pub fn explain(&self, location: &str, problem: Problem) -> Problem {
         let problem = problem.in_file(location);
         match &self.0 {
+            Kind::S3(s3) if problem.cause == Cause::NotFound && s3.has_endpoint_path() => problem.remedy(
+                "The endpoint has a path. If that is the bucket's name, take it out: the location gives the bucket.",
+            ),
             _ if problem.cause != Cause::Denied => problem,
             Kind::S3(s3) if s3.is_anonymous() => {
                 problem.remedy("The bucket is not public. Enter keys that may read it.")

@@ -122,7 +122,7 @@ async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Target> {
 }
 
 fn unlisted(problem: Problem, has_hint: bool) -> Problem {
-    let hint = if has_hint { "does not lead to the newest file" } else { "was not found" };
+    let hint = if has_hint { "does not lead to the newest file" } else { "is missing or may not be read" };
     let detail = format!("{HINT} {hint}, and the folder could not be listed: {}", problem.detail);
     match problem.cause {
         Cause::Denied => {

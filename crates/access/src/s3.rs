@@ -98,6 +98,10 @@ impl S3 {
         Ok(Self { endpoint, region: region.to_owned(), path_style: options.path_style, credentials })
     }
 
+    pub fn has_endpoint_path(&self) -> bool {
+        self.endpoint.path() != "/"
+    }
+
     pub fn is_anonymous(&self) -> bool {
         self.credentials.is_none()
     }

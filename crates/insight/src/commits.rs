@@ -11,7 +11,7 @@ use icesonde_storage::Result;
 
 use crate::facts::facts;
 use crate::graph::graph;
-use crate::history::{main_line, operation, rollbacks, rolled_back, writer};
+use crate::history::{has_expired_parent, main_line, operation, rollbacks, rolled_back, writer};
 use crate::sheet::{Rows, Sheet};
 use crate::table::Table;
 
@@ -26,6 +26,9 @@ fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
     rolled_back(metadata).into_iter().for_each(|id| add(id, BadgeKind::Warning, "rolled back"));
     let restored: HashSet<_> = rollbacks(metadata).iter().map(|rollback| rollback.to).collect();
     restored.into_iter().for_each(|id| add(id, BadgeKind::Plain, "rollback to here"));
+    for orphan in metadata.snapshots().iter().filter(|one| has_expired_parent(metadata, one)) {
+        add(orphan.snapshot_id, BadgeKind::Plain, "parent expired");
+    }
     let main = main_line(metadata);
     for staged in metadata.snapshots().iter().filter(|one| one.summary.contains_key("wap.id")) {
         if !main.contains(&staged.snapshot_id) {
@@ -101,7 +104,7 @@ pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
             _ if *is_rollback => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "rollback")]),
             snapshot => Cell::or_missing(snapshot, |snapshot| Cell::Operation(operation(snapshot))),
         })
-        .text("Ancestor of current", |_, (.., on_main)| Cell::text(if *on_main { "yes" } else { "no" }))
+        .text("Still on main", |_, (.., on_main)| Cell::text(if *on_main { "yes" } else { "no" }))
         .boxed()
 }
 

@@ -1,6 +1,6 @@
 //! Grids of manifest entries.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use icesonde_format::manifest::{Content, FileFormat, Manifest, Status};
 use icesonde_protocol::cell::{Cell, Fact, Link};
@@ -16,6 +16,8 @@ struct Context {
     table: Arc<Table>,
     live: LiveFiles,
     ranks: Vec<u32>,
+    /// Each partition's, in lower case. Made at the first search.
+    labels: OnceLock<Vec<String>>,
 }
 
 impl Context {
@@ -45,7 +47,7 @@ pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn Rows> {
 }
 
 fn sheet(table: &Arc<Table>, live: LiveFiles, rows: Vec<Place>) -> Sheet<Context, Place> {
-    Sheet::new(Context { table: table.clone(), ranks: live.partitions.ranks(), live }, rows)
+    Sheet::new(Context { table: table.clone(), ranks: live.partitions.ranks(), labels: OnceLock::new(), live }, rows)
 }
 
 fn file_columns(sheet: Sheet<Context, Place>, snapshot_title: &str) -> Sheet<Context, Place> {
@@ -55,7 +57,7 @@ fn file_columns(sheet: Sheet<Context, Place>, snapshot_title: &str) -> Sheet<Con
     sheet
         .text("File", |c, place| Cell::file(c.read(place, Manifest::file_path)))
         .sorted_by(path)
-        .searched_by(path)
+        .searched_by(holds)
         .text("Content", |c, place| Cell::text(c.read(place, content_name)))
         .sorted_by(|c, place| Key::Text(c.read(place, content_name).into()))
         .text("Partition", |c, place| partition(&c.live, *place))
@@ -67,6 +69,17 @@ fn file_columns(sheet: Sheet<Context, Place>, snapshot_title: &str) -> Sheet<Con
         .number("Sequence", |c, place| Cell::or_missing(c.read(place, Manifest::sequence_number), Cell::Number))
         .number(snapshot_title, |c, place| c.table.snapshot_cell(c.read(place, Manifest::snapshot_id)))
         .sorted_by(|c, place| c.read(place, Manifest::snapshot_id).map_or(Key::Missing, Key::Number))
+}
+
+fn holds(context: &Context, place: &Place, needle: &str) -> bool {
+    let (partitions, (manifest, entry)) = (&context.live.partitions, context.live.entry(*place));
+    let labels = context.labels.get_or_init(|| {
+        (0..partitions.len() as u32).map(|id| partitions.selection(id).label().to_lowercase()).collect()
+    });
+    content_name(manifest, entry).contains(needle)
+        || format_name(manifest, entry).eq_ignore_ascii_case(needle)
+        || labels[manifest.partition[entry] as usize].contains(needle)
+        || manifest.file_path(entry).to_lowercase().contains(needle)
 }
 
 /// What the columns hold about one entry.

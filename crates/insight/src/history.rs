@@ -11,6 +11,7 @@ pub(crate) fn history(metadata: &TableMetadata) -> History {
     let main = main_line(metadata);
     let commits = metadata.snapshots().iter().map(|snapshot| CommitPoint {
         snapshot: snapshot.snapshot_id,
+        parent: snapshot.parent_snapshot_id,
         time_ms: snapshot.timestamp_ms,
         operation: operation(snapshot),
         on_main: main.contains(&snapshot.snapshot_id),
@@ -21,12 +22,51 @@ pub(crate) fn history(metadata: &TableMetadata) -> History {
         is_branch: one.ref_type == RefType::Branch,
         snapshot: one.snapshot_id,
     });
-    History { commits: commits.collect(), refs: refs.collect(), rollbacks: rollbacks(metadata) }
+    History {
+        commits: commits.collect(),
+        main: main_over_time(metadata),
+        refs: refs.collect(),
+        rollbacks: rollbacks(metadata),
+    }
 }
 
-/// The current snapshot and its ancestors.
+fn ancestors(metadata: &TableMetadata) -> impl Iterator<Item = &Snapshot> {
+    metadata.current_snapshot_id.iter().flat_map(|id| metadata.ancestry(*id))
+}
+
+/// The current snapshot and its ancestors. Past a parent that has expired, the snapshot log tells which they are.
 pub(crate) fn main_line(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    metadata.current_snapshot_id.iter().flat_map(|id| metadata.ancestry(*id)).map(|one| one.snapshot_id).collect()
+    let mut line: HashSet<_> = ancestors(metadata).map(|one| one.snapshot_id).collect();
+    let gap = match ancestors(metadata).last() {
+        Some(oldest) => oldest.parent_snapshot_id.and(metadata.snapshot_position(oldest.snapshot_id)).unwrap_or(0),
+        None => metadata.snapshots().len(),
+    };
+    let undone = rolled_back(metadata);
+    let logged = metadata.snapshot_log.iter().map(|entry| entry.snapshot_id);
+    line.extend(logged.filter(|id| !undone.contains(id) && metadata.snapshot_position(*id).is_some_and(|at| at < gap)));
+    line
+}
+
+/// By the snapshot log, which also holds the commits that were later rolled back; before the log starts, by ancestry.
+fn main_over_time(metadata: &TableMetadata) -> Vec<(i64, Stated)> {
+    let logged: HashSet<_> = metadata.snapshot_log.iter().map(|entry| entry.snapshot_id).collect();
+    let start = metadata.snapshot_log.first().map_or(i64::MAX, |entry| entry.timestamp_ms);
+    let unlogged = ancestors(metadata).filter(|one| one.timestamp_ms < start && !logged.contains(&one.snapshot_id));
+    let mut moves: Vec<_> = unlogged.map(|one| (one.timestamp_ms, Some(one))).collect();
+    moves.reverse();
+    moves.extend(metadata.snapshot_log.iter().map(|entry| (entry.timestamp_ms, metadata.snapshot(entry.snapshot_id))));
+
+    let (mut steps, mut seen) = (Vec::<(i64, Stated)>::new(), HashSet::new());
+    for (time_ms, snapshot) in moves {
+        let follows_gap = snapshot.is_some_and(|one| seen.insert(one.snapshot_id) && has_expired_parent(metadata, one));
+        steps.extend(steps.last().filter(|_| follows_gap).map(|(before, _)| (*before, Stated::default())));
+        steps.push((time_ms, snapshot.map(stated).unwrap_or_default()));
+    }
+    steps
+}
+
+pub(crate) fn has_expired_parent(metadata: &TableMetadata, snapshot: &Snapshot) -> bool {
+    snapshot.parent_snapshot_id.is_some_and(|parent| metadata.snapshot(parent).is_none())
 }
 
 /// Each time that the snapshot log shows `main` going back to an older snapshot.
@@ -43,7 +83,7 @@ pub(crate) fn rollbacks(metadata: &TableMetadata) -> Vec<Rollback> {
 
 /// The commits that a rollback took off `main`.
 pub(crate) fn rolled_back(metadata: &TableMetadata) -> HashSet<SnapshotId> {
-    let main = main_line(metadata);
+    let main: HashSet<_> = ancestors(metadata).map(|one| one.snapshot_id).collect();
     let mut undone = HashSet::new();
     for Rollback { from, to, .. } in rollbacks(metadata) {
         let is_undone =

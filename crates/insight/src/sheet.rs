@@ -29,6 +29,8 @@ pub(crate) trait Rows: Send + Sync {
 }
 
 type CellOf<C, T> = fn(&C, &T) -> Cell;
+/// Whether a row holds some lower-case text.
+type Holds<C, T> = fn(&C, &T, &str) -> bool;
 type KeyOf<C, T> = for<'a> fn(&'a C, &T) -> Key<'a>;
 
 /// Rows of `T`, with a function per column that may also look at a shared `C`.
@@ -36,7 +38,7 @@ pub(crate) struct Sheet<C, T> {
     context: C,
     rows: Vec<T>,
     columns: Vec<SheetColumn<C, T>>,
-    searched: Option<KeyOf<C, T>>,
+    searched: Option<Holds<C, T>>,
 }
 
 struct SheetColumn<C, T> {
@@ -79,9 +81,9 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         self
     }
 
-    /// Searches this alone, in place of every text column.
-    pub fn searched_by(self, key: KeyOf<C, T>) -> Self {
-        Self { searched: Some(key), ..self }
+    /// For rows too many to make every cell of.
+    pub fn searched_by(self, holds: Holds<C, T>) -> Self {
+        Self { searched: Some(holds), ..self }
     }
 
     pub fn boxed(self) -> Box<dyn Rows> {
@@ -112,7 +114,7 @@ impl<C: Send + Sync, T: Send + Sync> Rows for Sheet<C, T> {
     fn contains(&self, row: usize, needle: &str) -> bool {
         let holds = |text: &str| text.to_lowercase().contains(needle);
         match self.searched {
-            Some(key) => matches!(key(&self.context, &self.rows[row]), Key::Text(text) if holds(&text)),
+            Some(own) => own(&self.context, &self.rows[row], needle),
             None => (0..self.columns.len())
                 .any(|column| !self.columns[column].head.is_numeric && holds(&plain(self.cell(row, column)))),
         }

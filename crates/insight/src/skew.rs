@@ -18,6 +18,7 @@ use crate::table::Table;
 
 const RANKED: usize = 20;
 
+/// Unless told otherwise, of the partitioned spec that holds the most data.
 /// A selected partition is marked, and does not narrow its own chart.
 pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
     let Skew { scope, measure, .. } = question;
@@ -36,11 +37,14 @@ pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
         spec_id: *spec_id,
         label: live.partitions.layout(*spec_id).map(|layout| layout.label.clone()).unwrap_or_default(),
         partitions: members.len() as u64,
+        data_bytes: members.iter().fold(0, |sum, (id, _)| totals[*id as usize].data_bytes.saturating_add(sum)),
     });
     let specs: Vec<_> = specs.collect();
-    let preferred =
-        [question.spec_id, scope.selection.partition.as_ref().map(|p| p.spec_id), Some(table.metadata.default_spec_id)];
-    let fullest = specs.iter().max_by_key(|spec| spec.partitions).map(|spec| spec.spec_id);
+    let preferred = [question.spec_id, scope.selection.partition.as_ref().map(|p| p.spec_id)];
+    let fullest = specs
+        .iter()
+        .max_by_key(|spec| (!live.partitions.fields(spec.spec_id).is_empty(), spec.data_bytes))
+        .map(|spec| spec.spec_id);
     let spec_id = preferred.into_iter().flatten().find(|id| by_spec.contains_key(id)).or(fullest);
     let spec_id = spec_id.unwrap_or(table.metadata.default_spec_id);
 

@@ -53,13 +53,19 @@ fn layout(table: &Table) -> Vec<Fact> {
     let order = metadata.sort_orders.iter().find(|order| order.order_id == metadata.default_sort_order_id);
     let schema = metadata.schema(schema_id);
     let identifiers = schema.map(|schema| &schema.identifier_field_ids).filter(|ids| !ids.is_empty());
+    let lost = |what, id| Cell::Badges(vec![Badge::new(BadgeKind::Warning, format!("{what} {id} is missing"))]);
     let refs = |kind| Cell::Count(metadata.refs.values().filter(|one| one.ref_type == kind).count() as u64);
     facts([
-        ("Partitioned by", Cell::or_missing(spec, |spec| Cell::Text(table.columns.spec_label(spec)))),
+        (
+            "Partitioned by",
+            spec.map_or(lost("spec", metadata.default_spec_id), |spec| Cell::Text(table.columns.spec_label(spec))),
+        ),
         ("Sorted by", Cell::or_missing(order, |order| Cell::Text(sort_label(&table.columns, order)))),
         (
             "Columns",
-            Cell::or_missing(schema, |schema| Cell::Link(schema.fields.len().to_string(), Link::Schema(schema_id))),
+            schema.map_or(lost("schema", schema_id), |schema| {
+                Cell::Link(schema.fields.len().to_string(), Link::Schema(schema_id))
+            }),
         ),
         ("Identifier", Cell::or_missing(identifiers, |ids| Cell::Text(table.columns.names(ids)))),
         ("Branches", refs(RefType::Branch)),

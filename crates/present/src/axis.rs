@@ -12,9 +12,10 @@ pub enum Unit {
 
 /// Two to five round values from 0; the last is at least `most`.
 pub fn value_ticks(most: u64, unit: Unit) -> Vec<(u64, String)> {
-    let base: u64 = if unit == Unit::Bytes { 1024 } else { 1000 };
-    let magnitudes = (0..7).filter_map(|power| base.checked_pow(power));
-    let mut steps = magnitudes.flat_map(|size| [1, 2, 5, 10, 20, 50, 100, 200, 500].map(|n| size.saturating_mul(n)));
+    let binary = (0..64).map(|power| 1 << power);
+    let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|n| n * 10_u64.pow(power)));
+    let steps: Vec<u64> = if unit == Unit::Bytes { binary.collect() } else { decimal.collect() };
+    let mut steps = steps.into_iter();
     let step = steps.find(|step| most.div_ceil(*step) <= 4).unwrap_or(most);
     let label = |value| if unit == Unit::Bytes && value > 0 { units::bytes(value) } else { units::compact(value) };
     (0..=most.div_ceil(step).max(1)).map(|n| n.saturating_mul(step)).map(|value| (value, label(value))).collect()

@@ -1,8 +1,8 @@
 //! The words on headline figures and charts, which say when a number is partial or only claimed.
 
-use icesonde_protocol::report::{Coverage, Figures, Measure, SizeReport, SkewReport, Totals};
+use icesonde_protocol::report::{Coverage, Figures, History, Measure, SizeReport, SkewReport, Totals};
 
-use crate::units::{bytes, compact, count, counted, measured, percent, ratio};
+use crate::units::{bytes, compact, count, counted, measured, percent, ratio, time_as};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tile {
@@ -13,8 +13,8 @@ pub struct Tile {
     pub is_unsure: bool,
 }
 
-/// Rows, bytes, data files, delete files and partitions.
-pub fn tiles(figures: &Figures) -> [Tile; 5] {
+/// Rows, bytes, data files, delete files and partitions. Selected sizes are each file's own, a delete file's too.
+pub fn tiles(figures: &Figures, selects_sizes: bool) -> [Tile; 5] {
     let Figures { coverage, all, selected, stated, .. } = figures;
     let shown = selected.as_ref().unwrap_or(all);
     let tile = |label, get: fn(&Totals) -> u64, text: fn(u64) -> String, stated: Option<u64>, note: String| {
@@ -42,6 +42,10 @@ pub fn tiles(figures: &Figures) -> [Tile; 5] {
         rows = Tile { value: format!("≥ {}", rows.value), note, is_unsure: true, ..rows };
     }
     let delete_note = if shown.delete_files > 0 { counted(deletes, "delete record") } else { String::new() };
+    let mut delete_files = tile("Delete files", |t| t.delete_files, count, stated.delete_files, delete_note);
+    if selects_sizes && coverage.is_whole() {
+        delete_files.note = format!("of {} have this size", count(all.delete_files));
+    }
     [
         rows,
         tile("Data", |t| t.data_bytes, bytes, stated_bytes, format!("{} B", count(shown.data_bytes))),
@@ -52,7 +56,7 @@ pub fn tiles(figures: &Figures) -> [Tile; 5] {
             stated.data_files,
             mean(shown.data_bytes, shown.data_files).unwrap_or_default(),
         ),
-        tile("Delete files", |t| t.delete_files, count, stated.delete_files, delete_note),
+        delete_files,
         tile("Partitions", |t| t.partitions, count, None, mean(shown.data_bytes, shown.partitions).unwrap_or_default()),
     ]
 }
@@ -70,6 +74,14 @@ pub fn partial(coverage: Coverage) -> Option<String> {
         Some(all) => Some(format!("partial: {} of {}", count(coverage.read.into()), counted(all.into(), "manifest"))),
         None => Some("manifest list not read".to_owned()),
     }
+}
+
+/// `None` for a table with no commits.
+pub fn history(history: &History) -> Option<String> {
+    let times = || history.commits.iter().map(|commit| commit.time_ms);
+    let [first, last] = [times().min()?, times().max()?].map(|ms| time_as(ms, "%-d %b %Y"));
+    let days = if first == last { first } else { format!("{first} to {last}") };
+    Some(format!("{} · {days}, UTC · click to pin, ← → to step", counted(history.commits.len() as u64, "snapshot")))
 }
 
 pub fn sizes(report: &SizeReport) -> String {
@@ -98,6 +110,6 @@ pub fn skew(report: &SkewReport) -> String {
         _ if report.partitions < 2 => String::new(),
         (Some(times), _) => format!("largest is {times} the median"),
         (None, Some(share)) => format!("most have none · the top 1% has {share}"),
-        (None, None) => "no partition has any".to_owned(),
+        (None, None) => String::new(),
     }
 }

@@ -52,6 +52,8 @@ pub struct Place {
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Route {
     pub place: Option<Place>,
+    /// The location of the version whose metadata log led here.
+    pub later: Option<String>,
     pub view: View,
     /// A snapshot id, a ref or a time.
     pub at: Option<String>,
@@ -111,7 +113,15 @@ impl Route {
             column: given.number("column"),
         };
         let (view, measure) = (given.choice("view", &VIEWS), given.choice("measure", &MEASURES));
-        Self { place, view, at: given.text("at"), selection: Selection { size, partition }, measure, local }
+        Self {
+            place,
+            later: given.text("later"),
+            view,
+            at: given.text("at"),
+            selection: Selection { size, partition },
+            measure,
+            local,
+        }
     }
 
     /// Starts with `#`. Defaults are left out.
@@ -129,6 +139,7 @@ impl Route {
             add("style", name_of(&STYLES, place.path_style));
             add("auth", name_of(&AUTHS, place.auth));
         }
+        add("later", self.later.clone());
         add("view", name_of(&VIEWS, self.view));
         add("at", self.at.clone());
         add("size", self.selection.size.as_ref().map(|size| format!("{}-{}", size.start, size.end)));
@@ -199,7 +210,10 @@ impl Route {
                 self.local.entry = Some(entry);
             }
             Link::Metadata(location) => {
-                *self = Self::opening(Place { location, ..self.place.take().unwrap_or_default() })
+                let place = self.place.take().unwrap_or_default();
+                let later = self.later.take().unwrap_or_else(|| place.location.clone());
+                *self =
+                    Self { later: (later != location).then_some(later), ..Self::opening(Place { location, ..place }) };
             }
             Link::RowGroup(row_group) => self.show_footer("chunks", Some(row_group), None),
             Link::Column(column) => self.show_footer("chunks", None, Some(column)),

@@ -5,10 +5,11 @@ use icesonde_protocol::grid::GridPage;
 
 use crate::units;
 
-const PADDING: f64 = 16.0;
+const PADDING: f64 = 15.0;
 const CODE_CHARACTER: f64 = 7.25;
 /// Longer text is cut, unless it is in the last column.
-const MAX_WIDTH: f64 = 400.0;
+const MAX_WIDTH: f64 = 250.0;
+const PARTITION_WIDTH: f64 = 400.0;
 /// A file's name gives way to the other columns down to this.
 const NAME_WIDTH: f64 = 250.0;
 /// More of a value than this is only in its export.
@@ -46,6 +47,7 @@ pub fn column_widths(page: &GridPage, earlier: &[Width]) -> Vec<Width> {
             let limit = match cell {
                 Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
                 _ if index + 1 == page.columns.len() => full,
+                Cell::Link(_, Link::Partition(_)) => PARTITION_WIDTH,
                 _ => MAX_WIDTH,
             };
             Width { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
@@ -67,7 +69,7 @@ fn cell_width(cell: &Cell) -> f64 {
     match cell {
         Cell::Missing | Cell::Share(_) | Cell::Ratio(_) => 48.0,
         Cell::Bytes(_) => 60.0,
-        Cell::Time(_) => 148.0,
+        Cell::Time(_) => 168.0,
         Cell::Operation(_) => 76.0,
         Cell::Number(number) => plain(&number.to_string()),
         Cell::Count(count) => plain(&units::count(*count)),

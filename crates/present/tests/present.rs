@@ -9,7 +9,7 @@ use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection, Term
 
 /// Frozen: links like this one have been shared, and must keep their meaning.
 const FRAGMENT: &str = "#open=s3://w/db/a+b%2B%2525&endpoint=http://h:9000&region=eu&style=virtual-host&auth=keys\
-    &view=file&at=2026-03-01+10:00&size=1024-2048&partition=1&is.a.b=x%26y%3D&null=c&from.day=2026-03-01&to.day=2026-03-07\
+    &later=s3://w/db&view=file&at=2026-03-01+10:00&size=1024-2048&partition=1&is.a.b=x%26y%3D&null=c&from.day=2026-03-01&to.day=2026-03-07\
     &measure=deletes&kind=data&spec=2&across=day&down=c&schema=3&manifest=s3://w/m.avro&entry=4&file=s3://w/f%23.parquet\
     &row-group=5&column=6&tab=pages";
 
@@ -24,6 +24,7 @@ fn a_frozen_link_keeps_its_meaning() {
     let (location, endpoint, region) = ("s3://w/db/a b+%25".into(), "http://h:9000".into(), "eu".into());
     let route = Route {
         place: Some(Place { location, endpoint, region, path_style: Some(false), auth: Auth::Keys }),
+        later: some("s3://w/db"),
         view: View::File,
         at: some("2026-03-01 10:00"),
         selection: Selection { size: Some(1024..2048), partition: Some(PartitionSelection { spec_id: 1, terms }) },
@@ -71,6 +72,7 @@ fn ticks_are_round_and_cover_the_data() {
     let labels = |most, unit| value_ticks(most, unit).into_iter().map(|(_, text)| text).collect::<Vec<_>>();
     assert_eq!(labels(0, Unit::Count), ["0", "1"]);
     assert_eq!(labels(2900, Unit::Count), ["0", "1k", "2k", "3k"]);
+    assert_eq!(labels(1900, Unit::Bytes), ["0", "512 B", "1 KiB", "1.5 KiB", "2 KiB"]);
     assert_eq!(labels(3 << 30, Unit::Bytes), ["0", "1 GiB", "2 GiB", "3 GiB"]);
     assert_eq!(value_ticks(u64::MAX, Unit::Bytes).last().unwrap().0, u64::MAX);
     assert_eq!([20.0, 99.0, -5.0, f64::NAN].map(|room| label_stride(56.0, room)), [3, 1, 1, 1]);
@@ -97,7 +99,7 @@ fn a_figure_that_is_not_a_whole_count_says_so() {
         };
         let coverage = Coverage { manifests, read };
         let [rows, bytes, files, ..] =
-            tiles(&Figures { coverage, all, selected: None, stated, committed_ms: None, writer: None });
+            tiles(&Figures { coverage, all, selected: None, stated, committed_ms: None, writer: None }, false);
         [rows.value, bytes.value, files.value]
     };
     assert_eq!(shown(None, 0, 0), ["≈ 90", "–", "≈ 9"], "the summary's size includes delete files");

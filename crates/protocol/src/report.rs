@@ -138,6 +138,7 @@ crate::wire! {
         pub spec_id: i32,
         pub label: String,
         pub partitions: u64,
+        pub data_bytes: u64,
     }
 
     pub struct RankedPartition {
@@ -182,6 +183,8 @@ crate::wire! {
     pub struct History {
         /// Oldest first.
         pub commits: Vec<CommitPoint>,
+        /// What `main` held from each time until the next, oldest first. It is blank where snapshots have expired.
+        pub main: Vec<(i64, Stated)>,
         pub refs: Vec<RefInfo>,
         pub rollbacks: Vec<Rollback>,
     }
@@ -189,9 +192,10 @@ crate::wire! {
     #[derive(Copy)]
     pub struct CommitPoint {
         pub snapshot: SnapshotId,
+        pub parent: Option<SnapshotId>,
         pub time_ms: i64,
         pub operation: Operation,
-        /// Whether it is the current snapshot or an ancestor of it.
+        /// Whether it leads to the current snapshot.
         pub on_main: bool,
         pub stated: Stated,
     }
@@ -276,6 +280,21 @@ crate::wire! {
 impl Coverage {
     pub fn is_whole(self) -> bool {
         self.manifests == Some(self.read)
+    }
+}
+
+impl History {
+    /// The commit before or after this one on its own line. Gaps that expiry left on `main` are stepped over.
+    pub fn neighbour(&self, snapshot: SnapshotId, is_later: bool) -> Option<SnapshotId> {
+        let index = self.commits.iter().position(|commit| commit.snapshot == snapshot)?;
+        let (earlier, [own, later @ ..]) = self.commits.split_at(index) else { return None };
+        let found = match (is_later, own.on_main) {
+            (true, true) => later.iter().find(|commit| commit.on_main),
+            (true, false) => later.iter().find(|commit| commit.parent == Some(snapshot)),
+            (false, true) => earlier.iter().rfind(|commit| commit.on_main),
+            (false, false) => earlier.iter().rfind(|commit| Some(commit.snapshot) == own.parent),
+        };
+        found.map(|commit| commit.snapshot)
     }
 }
 

@@ -51,8 +51,8 @@ impl Term {
     pub fn label(&self) -> String {
         match self {
             Self::Null => "null".to_owned(),
-            // Quoted, to tell these from a real null and from nothing.
-            Self::Is(value) if value == "null" || value.trim().is_empty() => format!("\"{value}\""),
+            // Quoted, to tell these from a real null, from nothing, and from their unpadded twins.
+            Self::Is(value) if value == "null" || value.is_empty() || value.trim() != value => format!("\"{value}\""),
             Self::Is(value) => value.clone(),
             Self::Between(from, to) => format!("{from} to {to}"),
         }

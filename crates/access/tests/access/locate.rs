@@ -84,7 +84,7 @@ fn a_folder_with_no_table_says_why() {
     let mut web = folder(None, &["00001-a.metadata.json"]);
     web.refuses_listing = true;
     let problem = find_at(&web, "s3://b/t").unwrap_err();
-    assert!(problem.detail.contains("version-hint.text was not found") && problem.remedy.contains("metadata file"));
+    assert!(problem.detail.contains("version-hint.text is missing") && problem.remedy.contains("metadata file"));
 }
 
 #[test]

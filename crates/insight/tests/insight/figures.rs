@@ -79,6 +79,12 @@ fn skew_compares_the_largest_with_the_median_and_the_whole() {
 }
 
 #[test]
+fn skew_starts_from_the_spec_that_holds_the_data() {
+    let table = loaded(&[(0, vec![in_region("a", 1), in_region("b", 1)]), (2, vec![in_region("old", 500)])], json!({}));
+    assert_eq!(table.ask(Skew { spec_id: None, ..skew(scope(1), 0) }).unwrap().spec_id, 2);
+}
+
+#[test]
 fn each_heat_map_cell_selects_exactly_what_it_shows() {
     let entries = (0..130).flat_map(|day| {
         ["eu", "us"].map(|region| Entry::added("f", i64::from(day) + 1, vec![(20513 + day).into(), region.into()]))
@@ -139,6 +145,7 @@ fn a_grid_sorts_by_value_with_unknowns_last_and_searches_paths() {
     assert_eq!(records(false, ""), ["9", "100", ""]);
     assert_eq!(records(true, ""), ["100", "9", ""]);
     assert_eq!(records(true, " eu-102"), ["100"]);
+    assert_eq!(records(true, "region=eu").len(), 3, "the partition is not in these paths");
 }
 
 #[test]

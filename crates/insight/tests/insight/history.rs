@@ -13,7 +13,7 @@ const HOUR: i64 = 3_600_000;
 /// main is 1, 2, 5. Snapshot 3 was rolled back, and 4 is on a branch. Snapshot n is committed at n o'clock.
 fn branched() -> Harness {
     let snapshots = [(5, 2), (1, 77), (3, 2), (2, 1), (4, 1)].map(|(id, parent)| {
-        json!({"snapshot-id": id, "parent-snapshot-id": parent, "timestamp-ms": MARCH_1 + id * HOUR, "manifest-list": LIST, "schema-id": 0})
+        json!({"snapshot-id": id, "parent-snapshot-id": parent, "timestamp-ms": MARCH_1 + id * HOUR, "manifest-list": LIST, "schema-id": 0, "summary": {"total-records": id}})
     });
     let log = [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)]
         .map(|(hour, id)| json!({"timestamp-ms": MARCH_1 + hour * HOUR, "snapshot-id": id}));
@@ -53,7 +53,10 @@ fn pins_by_id_ref_or_time_each_with_its_schema() {
 fn the_graph_shows_branches_and_rollbacks() {
     let table = branched();
     assert_eq!(table.ask(Timeline {}).unwrap().rollbacks, [Rollback { time_ms: MARCH_1 + 4 * HOUR, from: 3, to: 2 }]);
-    assert_eq!(table.column(Source::Commits, "Refs"), ["main", "work", "rolled back", "2026, rollback to here", ""]);
+    assert_eq!(
+        table.column(Source::Commits, "Refs"),
+        ["main", "work", "rolled back", "2026, rollback to here", "parent expired"]
+    );
     assert_eq!(table.column(Source::SnapshotLog, "Snapshot"), ["5", "2", "3", "2", "1"]);
 
     let query = GridQuery { source: Source::Commits, sort: None, search: String::new() };
@@ -70,6 +73,39 @@ fn the_graph_shows_branches_and_rollbacks() {
             has_parent
         }))
     );
+}
+
+fn rows_over_time(table: &Harness) -> Vec<(i64, Option<u64>)> {
+    table
+        .ask(Timeline {})
+        .unwrap()
+        .main
+        .iter()
+        .map(|(ms, stated)| ((ms - MARCH_1) / HOUR, stated.record_count))
+        .collect()
+}
+
+#[test]
+fn the_charts_show_what_main_held_and_steps_stay_on_their_line() {
+    let table = branched();
+    assert_eq!(rows_over_time(&table), [(1, 1), (2, 2), (3, 3), (4, 2), (5, 5)].map(|(hour, rows)| (hour, Some(rows))));
+    let history = table.ask(Timeline {}).unwrap();
+    let steps = [(5, false), (2, true), (4, false), (4, true)].map(|(id, is_later)| history.neighbour(id, is_later));
+    assert_eq!(steps, [Some(2), Some(5), Some(1), None]);
+}
+
+#[test]
+fn a_commit_before_an_expired_stretch_is_on_main_with_a_gap_after_it() {
+    let snapshots = [1, 4, 5].map(|id| {
+        json!({"snapshot-id": id, "parent-snapshot-id": id - 1, "timestamp-ms": MARCH_1 + id * HOUR, "manifest-list": LIST, "summary": {"total-records": id}})
+    });
+    let log = [1, 4, 5].map(|id| json!({"timestamp-ms": MARCH_1 + id * HOUR, "snapshot-id": id}));
+    let table = loaded(&[], json!({"snapshots": snapshots, "snapshot-log": log, "current-snapshot-id": 5}));
+    assert!(table.ask(Timeline {}).unwrap().commits.iter().all(|commit| commit.on_main));
+    assert_eq!(rows_over_time(&table), [(1, Some(1)), (1, None), (4, Some(4)), (5, Some(5))]);
+
+    let unlogged = loaded(&[], json!({"snapshots": snapshots, "current-snapshot-id": 5}));
+    assert_eq!(rows_over_time(&unlogged), [(4, Some(4)), (5, Some(5))]);
 }
 
 #[test]
