@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use icesonde_access::{Address, S3Options};
-use icesonde_protocol::question::{Pin, Summary};
+use icesonde_protocol::question::{Pin, Plan, Summary};
+use icesonde_protocol::selection::RowFilter;
 use icesonde_storage::{Cause, Problem, Result};
 use js_sys::{Array, Object, Promise, Reflect};
 use leptos::prelude::window;
@@ -30,7 +31,8 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
             .remedy("Use the page's Open box."));
     }
     let session = Rc::new(RefCell::new(Some(session)));
-    let closing = session.clone();
+    let (planning, closing) = (session.clone(), session.clone());
+    let plan = method(move |filter, at| plan(planning.borrow().as_ref().map(|session| session.id), filter, at));
     let summary = method(move |at, _| summary(session.borrow().as_ref().map(|session| session.id), at));
     let show = method(move |_, _| {
         app.open(&address, &options);
@@ -40,14 +42,13 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
         closing.take();
         async { Ok(JsValue::UNDEFINED) }
     });
-    Ok(object([("summary", summary), ("show", show), ("close", close)]))
+    Ok(object([("summary", summary), ("plan", plan), ("show", show), ("close", close)]))
 }
 
 async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
-    let session = session.ok_or_else(|| bad_input("the table has been closed").remedy("Open it again."))?;
-    let snapshot = ask(session, Pin { at: snapshot_of(&at)? }).await?.snapshot;
+    let session = session.ok_or_else(closed)?;
+    let snapshot = ask(session, Pin { at: snapshot_of(&at)?, filter: None }).await?.snapshot;
     let (totals, warnings) = ask(session, Summary { snapshot }).await?;
-    let number = |value: u64| JsValue::from_f64(value as f64);
     Ok(object([
         ("snapshotId", snapshot.map_or(JsValue::NULL, |id| id.to_string().into())),
         ("dataFiles", number(totals.data_files)),
@@ -60,6 +61,24 @@ async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
         ("partitions", number(totals.partitions)),
         ("warnings", warnings.iter().map(JsValue::from).collect::<Array>().into()),
     ]))
+}
+
+async fn plan(session: Option<u32>, filter: JsValue, at: JsValue) -> Result<JsValue> {
+    let session = session.ok_or_else(closed)?;
+    let sql = filter.as_string().ok_or_else(|| bad_input("the filter is not a string"))?;
+    let pinned = ask(session, Pin { at: snapshot_of(&at)?, filter: None }).await?;
+    let totals =
+        ask(session, Plan { snapshot: pinned.snapshot, filter: RowFilter { sql, schema_id: pinned.schema_id } })
+            .await?;
+    Ok(object([("dataFiles", number(totals.data_files)), ("dataBytes", number(totals.data_bytes))]))
+}
+
+fn number(value: u64) -> JsValue {
+    JsValue::from_f64(value as f64)
+}
+
+fn closed() -> Problem {
+    bad_input("the table has been closed").remedy("Open it again.")
 }
 
 fn snapshot_of(at: &JsValue) -> Result<Option<String>> {

@@ -54,7 +54,9 @@ impl Table {
         let (app, asking) = (App::get(), provide_asking(session));
         let table = Self {
             history: use_answer(Refresh::Never, || Some(Timeline {})),
-            pin: use_answer(Refresh::Never, move || Some(Pin { at: app.route.with(|route| route.at.clone()) })),
+            pin: use_answer(Refresh::Never, move || {
+                Some(app.route.with(|route| Pin { at: route.at.clone(), filter: route.filter.clone() }))
+            }),
             shown: RwSignal::new(None),
             loading: RwSignal::new(Loading::Running),
             coverage: RwSignal::default(),
@@ -86,8 +88,8 @@ impl Table {
     }
 
     pub fn scope(self) -> Option<Scope> {
-        let snapshot = self.shown.with(|shown| shown.as_ref().map(|shown| shown.snapshot))?;
-        Some(Scope { snapshot, selection: self.app.route.with(|route| route.selection.clone()) })
+        let Pinned { snapshot, filter, .. } = self.shown.get()?;
+        Some(Scope { snapshot, filter, selection: self.app.route.with(|route| route.selection.clone()) })
     }
 
     /// Reads what is missing of the pinned snapshot.
@@ -109,7 +111,11 @@ impl Table {
         });
         let grace = if self.shown.with_untracked(Option::is_some) { GRACE_MS } else { 0 };
         self.task.start(async move {
-            let load = pin!(ask_with_progress(self.asking.session, Load { snapshot: pinned.snapshot }, on_progress));
+            let load = pin!(ask_with_progress(
+                self.asking.session,
+                Load { snapshot: pinned.snapshot, filter: pinned.filter.clone() },
+                on_progress
+            ));
             let first = select(load, TimeoutFuture::new(grace)).await;
             self.shown.set(Some((*pinned).clone()));
             let result = match first {

@@ -84,7 +84,7 @@ fn parquet(chosen: Chosen, map: ByteMap) -> AnyView {
     let scope = move || match part.get() {
         FooterPart::Chunks { row_group: Some(group), .. } => format!("row group {group} only"),
         FooterPart::Chunks { column: Some(_), .. } => "one column only".to_owned(),
-        FooterPart::Pages { .. } => "of one chunk · pick another under Chunks".to_owned(),
+        FooterPart::Pages { .. } => "pick another chunk under Chunks".to_owned(),
         _ => String::new(),
     };
     let caption = match map.row_groups.len() {

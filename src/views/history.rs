@@ -61,7 +61,7 @@ pub fn strip_card() -> AnyView {
 
 fn trend_card(title: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
     view! {
-        <Card title=title caption=|| "as stated">
+        <Card title=title caption=|| "as commits state">
             {answered(Table::get().history, move |history| trend(history, title, unit, value))}
         </Card>
     }

@@ -1,6 +1,7 @@
 //! The metadata tree: the path from the metadata file down to one entry, beside the node that is chosen.
 
 use icesonde_present::route::{Local, Route, View};
+use icesonde_present::units::short_id;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::grid::Source;
@@ -107,7 +108,7 @@ pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
                 {branch(Node::File, 0, "Metadata file", file_name(&location).to_owned())}
                 {branch(Node::Log, 1, "Metadata log", String::new())}
                 {branch(Node::Statistics, 1, "Statistics", String::new())}
-                {move || branch(Node::List, 1, "Manifest list", table.snapshot().map(|id| id.to_string()).unwrap_or_default())}
+                {move || branch(Node::List, 1, "Manifest list", table.snapshot().map(short_id).unwrap_or_default())}
                 {move || manifest.get().map(|path| branch(Node::Manifest, 2, "Manifest", file_name(&path).to_owned()))}
                 {move || manifest.get().and(entry.get()).map(|index| branch(Node::Entry, 3, "Entry", index.to_string()))}
             </nav>

@@ -2,6 +2,7 @@
 
 mod file;
 mod files;
+mod filter;
 mod history;
 mod metadata;
 mod notices;

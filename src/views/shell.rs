@@ -10,7 +10,9 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
-use super::{file, files, history, metadata, notices, open, overview, partitions, schema, sidebar, status, top_bar};
+use super::{
+    file, files, filter, history, metadata, notices, open, overview, partitions, schema, sidebar, status, top_bar,
+};
 use crate::net::local::LocalFolder;
 use crate::session::{Opened, Session};
 use crate::state::{App, Opening, Table, provide_asking};
@@ -72,6 +74,7 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
             file::file_view(Signal::derive(move || Some((table.shown.get()?.snapshot, path.get()?))))
         }
     };
+    let is_narrowed = app.select(|route| matches!(route.view, View::Overview | View::Files | View::Partitions));
     let unpin = move || {
         let link = view! { <p><a href=move || app.href(|route| route.at = None)>"Go to the current snapshot"</a></p> };
         app.route.with(|route| route.at.is_some()).then_some(link)
@@ -82,6 +85,7 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
         <main>
             {move || pin_problem.get().map(|failure| (problem(&failure), unpin))}
             {notices}
+            {move || table.shown.get().filter(|pinned| is_narrowed.get() || pinned.filter_problem.is_some()).map(|pinned| filter::filter_notice(&pinned))}
             {switch(shown, content)}
         </main>
         {status}

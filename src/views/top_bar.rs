@@ -3,6 +3,7 @@ use icesonde_present::units::bytes;
 use icesonde_protocol::report::TableInfo;
 use leptos::prelude::*;
 
+use super::filter::filter_box;
 use super::pin::pin_picker;
 use crate::state::App;
 
@@ -23,9 +24,7 @@ pub fn top_bar(name: &[String], controls: AnyView) -> AnyView {
     view! {
         <header class="top-bar">
             <a class="brand" href="#"><img src="icon.svg" alt="" />"Icesonde"</a>
-            {crumbs}
-            {controls}
-            <span class="spacer"></span>
+            <div class="controls">{crumbs}{controls}</div>
             {(!name.is_empty()).then(|| view! { <a class="button" href="#">"Open…"</a> })}
             {theme_switch()}
         </header>
@@ -53,6 +52,7 @@ pub fn table_controls(info: &TableInfo) -> AnyView {
     view! {
         <span class="button code version" title="Iceberg format version">"v"{info.format_version}</span>
         {pin_picker()}
+        {filter_box()}
         {partition}
         {size}
     }

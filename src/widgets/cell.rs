@@ -63,7 +63,7 @@ fn badge(Badge { kind, text }: Badge) -> AnyView {
 fn link(text: String, to: Link) -> AnyView {
     let (app, table) = (App::get(), use_context::<Table>());
     let (class, label) = match &to {
-        Link::Snapshot(id) => ("code", units::short_id(*id).into_any()),
+        Link::Snapshot(id) => ("code id", units::short_id(*id).into_any()),
         link if is_file(link) => {
             let name = file_name(&text);
             let (head, tail) = name.split_at(name.char_indices().rev().nth(NAME_TAIL - 1).map_or(0, |(at, _)| at));

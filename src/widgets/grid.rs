@@ -132,13 +132,12 @@ fn counted(total: u32, noun: &str) -> String {
     }
 }
 
-/// Spare room goes first to columns that are cut, and else to all but the drawings.
+/// Spare room goes first to columns that are cut, and the rest to all but the drawings.
 fn template(columns: &[Column], widths: &[Width]) -> String {
     let tracks = columns.iter().zip(widths).map(|(column, Width { least, full })| match column.title.as_str() {
         "" => format!("{least}px "),
-        _ => {
-            format!("minmax({least}px,{}fr) ", if column.is_numeric { full / 2.0 } else { full + (full - least) * 4.0 })
-        }
+        _ if full > least => format!("minmax({least}px,{full}px) "),
+        _ => format!("minmax({least}px,{}fr) ", if column.is_numeric { full / 2.0 } else { *full }),
     });
     tracks.collect()
 }

@@ -126,6 +126,7 @@ test('markup in a table stays text', async () => {
   await browser.visit(clicks(), async page => {
     for (const view of ['Overview', 'Files', 'Partitions', 'Schema', 'Metadata tree']) {
       await goTo(page, view)
+      if (view === 'Metadata tree') await card(page, 'Manifest list').locator('.file-name').first().click()
       await shows(page.locator('main'), /<img src=x/)
       assert.equal(await page.locator('img[src=x]').count(), 0)
     }

@@ -96,13 +96,17 @@ test('a footer is shown without downloading its file', () => browser.visit('', a
   await becomes(idBounds, largest.idBounds.map(String))
 }))
 
-test('the scripting interface gives every snapshot as PyIceberg does', () => browser.visit('', async page => {
+test('the scripting interface gives every snapshot and plan as PyIceberg does', () => browser.visit('', async page => {
   const options = { 's3.endpoint': minio.endpoint, 's3.access-key-id': KEYS.id, 's3.secret-access-key': KEYS.secret, 's3.path-style-access': 'true' }
   const got = await page.evaluate(async ({ options, facts }) => {
     const table = await window.icesonde.open(facts.metadata.replace('s3:', 's3a:'), options)
-    return Promise.all(facts.summaries.map(({ snapshotId }) => table.summary({ snapshot: snapshotId })))
+    return {
+      plans: await Promise.all(Object.keys(facts.plans).map(async filter => [filter, await table.plan(filter)])),
+      summaries: await Promise.all(facts.summaries.map(({ snapshotId }) => table.summary({ snapshot: snapshotId }))),
+    }
   }, { options, facts: minio.facts })
-  assert.deepEqual(got, minio.facts.summaries.map(summary => ({ ...summary, warnings: [] })))
+  assert.deepEqual(Object.fromEntries(got.plans), minio.facts.plans)
+  assert.deepEqual(got.summaries, minio.facts.summaries.map(summary => ({ ...summary, warnings: [] })))
 }))
 
 test('temporary keys, virtual-host style and untidy pasting open the same table', async () => {

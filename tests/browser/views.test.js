@@ -94,6 +94,26 @@ test('a cell and a bar narrow every view, and the URL restores them', () => brow
   await shows(page.locator('.grid .total'), new RegExp(`^${filesAt(current)} files`))
 }))
 
+test('a filter narrows the charts and grids, and a wrong one says that it is not applied', () => browser.visit(demo(), async page => {
+  const apply = async sql => {
+    await page.getByLabel('Filter').fill(sql)
+    await page.keyboard.press('Enter')
+  }
+  await apply('amount < 0 AND upper(status) = status')
+  await becomes(dataFiles(page), '1')
+  await shows(page.locator('main'), /rules out no file: upper\(status\) = status/)
+  await page.reload()
+  await goTo(page, 'Partitions')
+  await shows(card(page, 'Skew'), /2026-03-21 \/ region=us/)
+
+  await goTo(page, 'Overview')
+  await apply('region = "eu"')
+  await shows(page.locator('.unreadable'), /not applied[^]*no column "eu"[^]*single quotes/)
+  await becomes(dataFiles(page), filesAt(current))
+  await page.getByRole('link', { name: 'Clear the filter' }).click()
+  await becomes(() => page.getByLabel('Filter').inputValue(), '')
+}))
+
 test('a grid draws only the rows in sight, and sorts, scrolls, searches and copies them all', () => browser.visit(demo({ view: 'files' }), async page => {
   const grid = card(page, 'Live files')
   await grid.getByRole('button', { name: 'Records' }).click()

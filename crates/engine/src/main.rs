@@ -30,7 +30,7 @@ fn main() {
         ToWorker::Close { session } => drop(SESSIONS.with_borrow_mut(|sessions| sessions.remove(&session))),
         ToWorker::Fetched { id, result } => remote::deliver(id, result.map(|fetched| (fetched, payload))),
         ToWorker::Decode { location, task } => {
-            let manifest = decode(&task).and_then(|inherited| decode_manifest(&location, &payload, inherited));
+            let manifest = decode(&task).and_then(|task| decode_manifest(&location, &payload, &task));
             port::send(&FromWorker::Decoded, &encode(&manifest));
         }
     });

@@ -7,8 +7,8 @@ use std::ops::Range;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::channel::oneshot;
-use icesonde_format::manifest::{Inherited, Manifest};
-use icesonde_insight::ManifestDecoder;
+use icesonde_format::manifest::Manifest;
+use icesonde_insight::{ManifestDecoder, ManifestTask};
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
 use icesonde_storage::{Listed, Part, Problem, Result, Storage};
 
@@ -75,7 +75,7 @@ impl Storage for Remote {
 
 #[async_trait]
 impl ManifestDecoder for Remote {
-    async fn decode(&self, location: &str, inherited: Inherited) -> Result<Manifest> {
-        decode(&self.fetch(location, Fetch::Decoded { task: encode(&inherited) }).await?.1)?
+    async fn decode(&self, location: &str, task: &ManifestTask) -> Result<Manifest> {
+        decode(&self.fetch(location, Fetch::Decoded { task: encode(task) }).await?.1)?
     }
 }

@@ -1,5 +1,8 @@
 //! A single primitive value.
 
+use std::cmp::Ordering;
+use std::mem::discriminant;
+
 use serde::{Deserialize, Serialize};
 
 /// A value in its widest physical form, so that it equals itself from before a type promotion.
@@ -35,6 +38,18 @@ impl Datum {
     pub fn double(value: f64) -> Self {
         let value = if value.is_nan() { f64::NAN.abs() } else { value };
         Self::Double(OrderedDouble(flip_if_negative(value.to_bits() as i64)))
+    }
+
+    pub fn is_nan(&self) -> bool {
+        matches!(self, Self::Double(value) if value.get().is_nan())
+    }
+
+    /// As a filter compares, where -0 equals 0. `None` for values of two kinds.
+    pub fn sql_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Double(a), Self::Double(b)) if a.get() == b.get() => Some(Ordering::Equal),
+            _ => (discriminant(self) == discriminant(other)).then(|| self.cmp(other)),
+        }
     }
 
     /// From big-endian two's complement of 1 to 16 bytes.

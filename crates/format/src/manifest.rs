@@ -1,4 +1,4 @@
-//! A manifest's entries as columns. Column metrics are skipped; `manifest_entry` reads those.
+//! A manifest's entries as columns. Column metrics are skipped, but for the columns asked for.
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::avro::{Container, Cursor, Field, Key, Node, Value};
 use crate::datum::Datum;
 use crate::manifest_list::ManifestFile;
+use crate::metrics::{MAPS, MetricsColumn, read_map};
 use crate::snapshot::SnapshotId;
 use crate::{Error, Result};
 
@@ -75,12 +76,13 @@ pub struct Manifest {
     path_ends: Vec<u32>,
     /// Entry index and blob length of each deletion vector, by index.
     vector_sizes: Vec<(u32, u64)>,
+    pub metrics: Vec<MetricsColumn>,
 }
 
 impl Manifest {
-    pub fn read(file: &[u8], inherited: Inherited) -> Result<Self> {
+    pub fn read(file: &[u8], inherited: Inherited, metrics_for: &[i32]) -> Result<Self> {
         let container = Container::open(file)?;
-        let steps = plan(container.schema.fields());
+        let steps = plan(container.schema.fields(), !metrics_for.is_empty());
         let data_file = container.schema.fields().iter().find(|field| field.is(DATA_FILE));
         let data_file = data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
         let partition = data_file.node.fields().iter().find(|field| field.is(PARTITION)).map(|field| &field.node);
@@ -89,12 +91,14 @@ impl Manifest {
             length: file.len() as u64,
             partition_spec_id: container.header_text("partition-spec-id").and_then(|id| id.parse().ok()),
             partition_fields: partition.map_or(&[][..], Node::fields).iter().map(|f| (f.id, f.name.clone())).collect(),
+            metrics: metrics_for.iter().copied().map(MetricsColumn::new).collect(),
             ..Self::default()
         };
         let mut tuples = HashMap::<Vec<u8>, u32>::new();
         container.for_each_record(|cursor| {
             let mut row = Row::default();
-            walk(&steps, cursor, &mut row)?;
+            manifest.metrics.iter_mut().for_each(MetricsColumn::push);
+            walk(&steps, cursor, &mut row, &mut manifest.metrics)?;
             let tuple = match tuples.get(row.partition) {
                 Some(known) => *known,
                 None => {
@@ -146,9 +150,18 @@ impl Manifest {
         }
     }
 
+    /// `None` if that column's metrics were not asked for.
+    pub fn metrics(&self, field_id: i32) -> Option<&MetricsColumn> {
+        self.metrics.iter().find(|column| column.field_id == field_id)
+    }
+
+    pub fn has_metrics(&self, field_ids: &[i32]) -> bool {
+        field_ids.iter().all(|id| self.metrics(*id).is_some())
+    }
+
     /// Roughly what the columns take in memory.
     pub fn memory_size(&self) -> usize {
-        self.paths.len() + self.len() * 43
+        self.paths.len() + self.len() * 43 + self.metrics.iter().map(MetricsColumn::memory_size).sum::<usize>()
     }
 
     fn push(&mut self, row: &Row, partition: u32, inherited: Inherited) -> Result<()> {
@@ -207,6 +220,8 @@ enum Slot {
     RecordCount,
     FileSize,
     ContentSize,
+    /// An index into `MAPS`.
+    Metrics(usize),
 }
 
 const SLOTS: [(Key, Slot); 11] = [
@@ -230,10 +245,11 @@ struct Step<'a> {
     inner: Vec<Step<'a>>,
 }
 
-fn plan(fields: &[Field]) -> Vec<Step<'_>> {
+fn plan(fields: &[Field], reads_metrics: bool) -> Vec<Step<'_>> {
     let steps = fields.iter().map(|field| {
         let slot = SLOTS.iter().find(|(key, _)| field.is(*key)).map(|(_, slot)| *slot);
-        let inner = if field.is(DATA_FILE) { plan(field.node.fields()) } else { Vec::new() };
+        let slot = slot.or(MAPS.iter().position(|(key, _)| reads_metrics && field.is(*key)).map(Slot::Metrics));
+        let inner = if field.is(DATA_FILE) { plan(field.node.fields(), reads_metrics) } else { Vec::new() };
         Step { node: &field.node, slot, inner }
     });
     steps.collect()
@@ -254,7 +270,7 @@ struct Row<'a> {
     content_size: Option<i64>,
 }
 
-fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>) -> Result<()> {
+fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>, metrics: &mut [MetricsColumn]) -> Result<()> {
     for Step { node, slot, inner } in steps {
         match slot {
             None => node.skip(cursor)?,
@@ -267,13 +283,14 @@ fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>) -> Resul
             Some(Slot::RecordCount) => row.record_count = node.long(cursor)?,
             Some(Slot::FileSize) => row.file_size = node.long(cursor)?,
             Some(Slot::ContentSize) => row.content_size = node.long(cursor)?,
+            Some(Slot::Metrics(map)) => read_map(*map, node, cursor, metrics)?,
             Some(Slot::Partition) => {
                 let start = cursor.rest;
                 node.skip(cursor)?;
                 row.partition = &start[..start.len() - cursor.rest.len()];
             }
             Some(Slot::DataFile) => match node.resolve(cursor)? {
-                Node::Record(_) => walk(inner, cursor, row)?,
+                Node::Record(_) => walk(inner, cursor, row, metrics)?,
                 _ => return Err(Error::corrupt("an entry has no data_file")),
             },
         }

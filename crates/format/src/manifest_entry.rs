@@ -5,18 +5,8 @@ use std::ops::ControlFlow;
 
 use crate::avro::{Container, Key, Value};
 use crate::manifest::DATA_FILE;
+use crate::metrics::{ColumnMetrics, MAPS};
 use crate::{Error, Result};
-
-/// What an entry records about one column. `None` is unknown, never zero.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct ColumnMetrics {
-    pub column_size: Option<u64>,
-    pub value_count: Option<u64>,
-    pub null_value_count: Option<u64>,
-    pub nan_value_count: Option<u64>,
-    pub lower_bound: Option<Vec<u8>>,
-    pub upper_bound: Option<Vec<u8>>,
-}
 
 #[derive(Debug, Clone)]
 pub struct ManifestEntry {
@@ -51,19 +41,20 @@ impl ManifestEntry {
     fn from_record(record: &Value) -> Self {
         let file = record.get(DATA_FILE);
         let mut metrics = BTreeMap::<i32, ColumnMetrics>::new();
-        let mut read = |map: Key, key_id: i32, set: fn(&mut ColumnMetrics, &Value)| {
+        let mut read = |(map, key_id): (Key, i32), set: fn(&mut ColumnMetrics, &Value)| {
             for pair in file.get(map).items() {
                 if let Some(id) = field_id(pair.get(Key(key_id, "key"))) {
                     set(metrics.entry(id).or_default(), pair.get(Key(key_id + 1, "value")));
                 }
             }
         };
-        read(Key(108, "column_sizes"), 117, |m, v| m.column_size = v.count());
-        read(Key(109, "value_counts"), 119, |m, v| m.value_count = v.count());
-        read(Key(110, "null_value_counts"), 121, |m, v| m.null_value_count = v.count());
-        read(Key(137, "nan_value_counts"), 138, |m, v| m.nan_value_count = v.count());
-        read(Key(125, "lower_bounds"), 126, |m, v| m.lower_bound = v.bytes().map(<[u8]>::to_vec));
-        read(Key(128, "upper_bounds"), 129, |m, v| m.upper_bound = v.bytes().map(<[u8]>::to_vec));
+        let [values, nulls, nans, lower, upper] = MAPS;
+        read((Key(108, "column_sizes"), 117), |m, v| m.column_size = v.count());
+        read(values, |m, v| m.value_count = v.count());
+        read(nulls, |m, v| m.null_value_count = v.count());
+        read(nans, |m, v| m.nan_value_count = v.count());
+        read(lower, |m, v| m.lower_bound = v.bytes().map(<[u8]>::to_vec));
+        read(upper, |m, v| m.upper_bound = v.bytes().map(<[u8]>::to_vec));
         Self {
             metrics,
             equality_ids: file.get(Key(135, "equality_ids")).items().iter().filter_map(field_id).collect(),

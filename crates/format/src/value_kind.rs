@@ -14,7 +14,7 @@ pub enum TimeUnit {
 }
 
 impl TimeUnit {
-    fn per_second(self) -> i64 {
+    pub(crate) fn per_second(self) -> i64 {
         match self {
             Self::Millis => 1_000,
             Self::Micros => 1_000_000,
@@ -169,6 +169,10 @@ impl ValueKind {
                 .and_then(|time| unit.count(time.timestamp(), time.nanosecond())),
         };
         long.or_else(|| text.parse().ok()).map(Datum::Long)
+    }
+
+    pub fn is_floating(self) -> bool {
+        matches!(self, Self::Float | Self::Double)
     }
 
     pub fn is_temporal(self) -> bool {

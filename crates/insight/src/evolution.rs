@@ -6,7 +6,7 @@ use icesonde_format::partition::{PartitionField, PartitionSpec, SortField, SortO
 use icesonde_format::schema::{NestedField, PlacedField, Schema};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::report::{Change, ChangeKind, SchemaReport, Version};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_storage::Result;
 
 use crate::columns::Columns;
 use crate::sheet::{Rows, Sheet};
@@ -22,11 +22,7 @@ struct FieldRow {
 
 pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn Rows>> {
     let metadata = &table.metadata;
-    let schema = metadata.schema(schema_id).ok_or_else(|| {
-        Problem::new(Cause::NotFound, format!("the table has no schema {schema_id}"))
-            .in_file(&table.location)
-            .remedy("Pick another schema.")
-    })?;
+    let schema = table.schema(schema_id)?;
     // The default spec and sort order go with the current schema only.
     let is_current = schema_id == metadata.current_schema_id;
     let spec = metadata.partition_spec(metadata.default_spec_id).filter(|_| is_current);

@@ -28,7 +28,7 @@ impl Context {
 }
 
 pub(crate) fn file_rows(table: &Arc<Table>, scope: &Scope, kind: FileKind) -> Result<Box<dyn Rows>> {
-    let live = LiveFiles::new(table, scope.snapshot);
+    let live = LiveFiles::in_scope(table, scope)?;
     let mut rows = Vec::new();
     live.for_each(&live.filter(&scope.selection, kind)?, |place, _, _| rows.push(place));
     Ok(file_columns(sheet(table, live, rows), "Added by")

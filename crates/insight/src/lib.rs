@@ -14,6 +14,7 @@ mod history;
 mod live;
 mod partitions;
 mod pin;
+mod pruning;
 mod session;
 mod sheet;
 mod sizes;
@@ -23,7 +24,7 @@ mod table;
 mod tree;
 
 pub use session::Session;
-pub use store::{InlineDecoder, ManifestDecoder, decode_manifest};
+pub use store::{InlineDecoder, ManifestDecoder, ManifestTask, decode_manifest};
 
 /// No lock is held across an await or a panic that the program survives.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -1,5 +1,6 @@
 //! The live files of a snapshot, as far as its manifests have been read.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -7,10 +8,11 @@ use icesonde_format::manifest::{Content, Manifest, Status};
 use icesonde_format::manifest_list::ManifestFile;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{Coverage, Totals};
-use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection};
+use icesonde_protocol::selection::{FileKind, PartitionSelection, Scope, Selection};
 use icesonde_storage::Result;
 
 use crate::partitions::Partitions;
+use crate::pruning::Pruner;
 use crate::table::Table;
 
 pub(crate) struct LiveFiles {
@@ -18,6 +20,8 @@ pub(crate) struct LiveFiles {
     /// With their recorded paths, in the list's order.
     pub manifests: Vec<(String, Arc<Manifest>)>,
     pub partitions: Partitions,
+    /// Under a row filter, whether each entry of each manifest might hold a match.
+    might_match: Option<Vec<Vec<bool>>>,
 }
 
 /// An entry of one of [`LiveFiles::manifests`].
@@ -30,6 +34,8 @@ pub(crate) struct Place {
 #[derive(Default)]
 pub(crate) struct Filter {
     pub kind: FileKind,
+    /// Whether the row filter applies.
+    pub might_match: bool,
     pub size: Option<Range<u64>>,
     /// By partition id.
     pub partitions: Option<Vec<bool>>,
@@ -47,12 +53,44 @@ impl LiveFiles {
     pub fn from_list(table: &Table, list: &[ManifestFile]) -> Self {
         let read =
             |file: &ManifestFile| Some((file.manifest_path.clone(), table.store.peek(&file.manifest_path)?.ok()?));
-        let manifests: Vec<_> = list.iter().filter_map(read).collect();
-        Self {
-            coverage: Coverage { manifests: Some(list.len() as u32), read: manifests.len() as u32 },
-            manifests,
-            partitions: table.store.partitions(),
+        let live = Self::of(table, list.iter().filter_map(read).collect());
+        Self { coverage: Coverage { manifests: Some(list.len() as u32), ..live.coverage }, ..live }
+    }
+
+    pub fn of(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
+        let coverage = Coverage { manifests: Some(manifests.len() as u32), read: manifests.len() as u32 };
+        Self { coverage, manifests, partitions: table.store.partitions(), might_match: None }
+    }
+
+    /// A manifest whose metrics the scope's filter still lacks counts as not read, and none of its files match.
+    pub fn in_scope(table: &Table, scope: &Scope) -> Result<Self> {
+        let mut live = Self::new(table, scope.snapshot);
+        if let Some(pruner) = Pruner::of(table, scope.filter.as_ref())? {
+            let list = scope.snapshot.and_then(|id| table.cached_list(id)).unwrap_or_default();
+            let is_ready =
+                |file: &&ManifestFile| table.store.ready(file, Pruner::metrics_for(Some(&pruner), file)).is_some();
+            let judged: HashSet<_> = list
+                .iter()
+                .filter(is_ready)
+                .filter(|file| pruner.keeps_manifest(file))
+                .map(|file| &*file.manifest_path)
+                .collect();
+            live.coverage = table.coverage(scope.snapshot, Some(&pruner));
+            live.prune(&pruner, |path| judged.contains(path));
         }
+        Ok(live)
+    }
+
+    pub fn prune(&mut self, pruner: &Pruner, keeps_manifest: impl Fn(&str) -> bool) {
+        let partitions = pruner.keeps_partitions(&self.partitions);
+        let masks = self.manifests.iter().map(|(path, manifest)| {
+            let is_kept = keeps_manifest(path);
+            let keeps = |entry: usize| {
+                is_kept && partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry)
+            };
+            (0..manifest.len()).map(keeps).collect()
+        });
+        self.might_match = Some(masks.collect());
     }
 
     pub fn entry(&self, place: Place) -> (&Manifest, usize) {
@@ -64,12 +102,19 @@ impl LiveFiles {
     }
 
     pub fn filter(&self, selection: &Selection, kind: FileKind) -> Result<Filter> {
-        Ok(Filter { kind, size: selection.size.clone(), partitions: self.matching(selection.partition.as_ref())? })
+        Ok(Filter {
+            kind,
+            might_match: true,
+            size: selection.size.clone(),
+            partitions: self.matching(selection.partition.as_ref())?,
+        })
     }
 
     pub fn for_each(&self, filter: &Filter, mut visit: impl FnMut(Place, &Manifest, usize)) {
         for (index, (_, manifest)) in self.manifests.iter().enumerate() {
-            for entry in (0..manifest.len()).filter(|entry| filter.keeps(manifest, *entry)) {
+            let mask = self.might_match.as_ref().filter(|_| filter.might_match).map(|masks| &masks[index]);
+            let keeps = |entry: &usize| mask.is_none_or(|mask| mask[*entry]) && filter.keeps(manifest, *entry);
+            for entry in (0..manifest.len()).filter(keeps) {
                 visit(Place { manifest: index as u32, entry: entry as u32 }, manifest, entry);
             }
         }

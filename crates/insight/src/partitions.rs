@@ -28,7 +28,7 @@ pub(crate) struct Layout {
 }
 
 pub(crate) struct LayoutField {
-    id: Option<i32>,
+    pub id: Option<i32>,
     position: usize,
     pub name: String,
     pub kind: ValueKind,

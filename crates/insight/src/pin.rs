@@ -1,15 +1,18 @@
 //! Choosing a snapshot by id, ref or time.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
+use chrono::DateTime;
+use icesonde_format::instant::parse_instant;
 use icesonde_format::metadata::MAIN_BRANCH;
 use icesonde_format::snapshot::RefType;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Pinned;
+use icesonde_protocol::selection::RowFilter;
 use icesonde_storage::{Cause, Problem, Result};
 
+use crate::pruning::Pruner;
 use crate::table::Table;
 
-pub(crate) fn pin(table: &Table, at: Option<&str>) -> Result<Pinned> {
+pub(crate) fn pin(table: &Table, at: Option<&str>, filter: Option<String>) -> Result<Pinned> {
     let metadata = &table.metadata;
     let at = at.map(str::trim).filter(|at| !at.is_empty());
     let id = at.and_then(|at| at.parse::<SnapshotId>().ok());
@@ -29,16 +32,18 @@ pub(crate) fn pin(table: &Table, at: Option<&str>) -> Result<Pinned> {
     let own_schema = own_schema.filter(|id| !is_writable && metadata.schema(*id).is_some());
     let here = metadata.refs.iter().filter(|(_, one)| Some(one.snapshot_id) == snapshot);
     let ref_name = named.or_else(|| here.min_by_key(|(name, _)| *name != MAIN_BRANCH)).map(|(name, _)| name.clone());
-    Ok(Pinned {
-        snapshot,
-        ref_name,
-        schema_id: own_schema.unwrap_or(metadata.current_schema_id),
-        is_current: snapshot == metadata.current_snapshot_id,
-    })
+    let schema_id = own_schema.unwrap_or(metadata.current_schema_id);
+    let filter = filter.map(|sql| RowFilter { sql, schema_id });
+    let (unused_in_filter, filter_problem) = match Pruner::of(table, filter.as_ref()) {
+        Ok(pruner) => (pruner.map(|pruner| pruner.filter.unused).unwrap_or_default(), None),
+        Err(problem) => (Vec::new(), Some(problem)),
+    };
+    let (is_current, filter) = (snapshot == metadata.current_snapshot_id, filter.filter(|_| filter_problem.is_none()));
+    Ok(Pinned { snapshot, ref_name, schema_id, is_current, filter, filter_problem, unused_in_filter })
 }
 
 fn as_of(table: &Table, at: &str) -> Result<SnapshotId> {
-    let time_ms = parse_time(at).ok_or_else(|| {
+    let time_ms = parse_instant(at).map(|time| time.and_utc().timestamp_millis()).ok_or_else(|| {
         Problem::new(Cause::BadInput, format!("\"{at}\" is not a snapshot id, a branch, a tag or a time"))
             .remedy("Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.")
     })?;
@@ -50,15 +55,4 @@ fn as_of(table: &Table, at: &str) -> Result<SnapshotId> {
         };
         Problem::new(Cause::NotFound, format!("no snapshot was current at {at}")).remedy(remedy)
     })
-}
-
-/// ISO 8601, with a space or a `T`. A bare date is its first instant.
-fn parse_time(text: &str) -> Option<i64> {
-    let text = text.trim_end_matches("UTC").trim_end_matches(['Z', 'z', ' ']).replace(['T', 't'], " ");
-    let with_clock = ["%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%d %H:%M"].iter().find_map(|format| {
-        let zoned = DateTime::parse_from_str(&text, &format!("{format} %#z")).map(|time| time.naive_utc());
-        zoned.or_else(|_| NaiveDateTime::parse_from_str(&text, format)).ok()
-    });
-    let date = || NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok().map(|date| date.and_time(NaiveTime::MIN));
-    Some(with_clock.or_else(date)?.and_utc().timestamp_millis())
 }

@@ -14,6 +14,7 @@ use icesonde_storage::{Cause, Problem, Result, Storage};
 
 use crate::footer::{Footer, Recorded};
 use crate::live::LiveFiles;
+use crate::pruning::Pruner;
 use crate::sheet::{Arranged, Rows, json_rows, key_value_rows};
 use crate::store::ManifestDecoder;
 use crate::table::Table;
@@ -50,9 +51,17 @@ impl Session {
         let table = || self.table();
         match request {
             Request::OpenTable(q) => reply(q, async |q| self.open(&q.location).await).await,
-            Request::Pin(q) => reply(q, async |q| pin::pin(table()?, q.at.as_deref())).await,
-            Request::Load(q) => reply(q, async |q| Ok(table()?.load(q.snapshot, progress).await)).await,
+            Request::Pin(q) => reply(q, async |q| pin::pin(table()?, q.at.as_deref(), q.filter)).await,
+            Request::Load(q) => {
+                reply(q, async |q| {
+                    Ok(table()?.load(q.snapshot, Pruner::of(table()?, q.filter.as_ref())?.as_ref(), progress).await)
+                })
+                .await
+            }
             Request::Summary(q) => reply(q, async |q| self.summary(q.snapshot).await).await,
+            Request::Plan(q) => {
+                reply(q, async |q| table()?.plan(q.snapshot, &Pruner::new(table()?, &q.filter)?).await).await
+            }
             Request::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
             Request::Sizes(q) => reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await,
             Request::Skew(q) => reply(q, async |q| skew::skew(table()?, &q)).await,
@@ -96,7 +105,7 @@ impl Session {
 
     async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(Totals, Vec<String>)> {
         let table = self.table()?;
-        let report = table.load(snapshot, &|_| ()).await;
+        let report = table.load(snapshot, None, &|_| ()).await;
         if let Some(problem) = report.problems.into_iter().next() {
             return Err(problem);
         }
@@ -112,12 +121,12 @@ impl Session {
     fn headline(&self, scope: &Scope) -> Result<Figures> {
         let table = self.table()?;
         let snapshot = scope.snapshot.map(|id| table.snapshot(id)).transpose()?;
-        let live = LiveFiles::new(table, scope.snapshot);
+        let live = LiveFiles::in_scope(table, scope)?;
         let filter = live.filter(&scope.selection, FileKind::All)?;
         Ok(Figures {
             coverage: live.coverage,
             all: live.totals(),
-            selected: (!scope.selection.is_empty()).then(|| live.totals_of(&filter)),
+            selected: (!scope.selection.is_empty() || scope.filter.is_some()).then(|| live.totals_of(&filter)),
             stated: snapshot.map(history::stated).unwrap_or_default(),
             committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),
             writer: snapshot.and_then(history::writer),
@@ -140,7 +149,9 @@ impl Session {
     async fn grid(&self, query: GridQuery) -> Result<Arc<Arranged>> {
         let generation = if query.source.follows_loading() { self.table()?.store.generation() } else { 0 };
         let coverage = match &query.source {
-            Source::Files { scope, .. } | Source::Partitions { scope } => Some(self.table()?.coverage(scope.snapshot)),
+            Source::Files { scope, .. } | Source::Partitions { scope } => {
+                Some(self.table()?.coverage(scope.snapshot, Pruner::of(self.table()?, scope.filter.as_ref())?.as_ref()))
+            }
             _ => None,
         };
         let arrange = async { Ok(Arc::new(Arranged::new(self.rows(&query.source).await?, &query, coverage))) };

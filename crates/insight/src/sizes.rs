@@ -22,7 +22,7 @@ pub(crate) fn sizes(table: &Table, scope: &Scope, kind: FileKind) -> Result<Size
     let set_target = set_target.filter(|target| *target > 0).map(i64::unsigned_abs);
     let target = set_target.unwrap_or(default);
 
-    let live = LiveFiles::new(table, scope.snapshot);
+    let live = LiveFiles::in_scope(table, scope)?;
     let mut sizes = Vec::new();
     let filter = Filter { size: None, ..live.filter(&scope.selection, kind)? };
     live.for_each(&filter, |_, manifest, entry| sizes.push(manifest.content_size(entry)));

@@ -22,10 +22,11 @@ const RANKED: usize = 20;
 /// A selected partition is marked, and does not narrow its own chart.
 pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
     let Skew { scope, measure, .. } = question;
-    let live = LiveFiles::new(table, scope.snapshot);
+    let live = LiveFiles::in_scope(table, scope)?;
     let selected = live.matching(scope.selection.partition.as_ref())?;
     let is_selected = |id: u32| selected.as_ref().is_some_and(|selected| selected[id as usize]);
-    let totals = live.by_partition(&Filter { size: scope.selection.size.clone(), ..Filter::default() });
+    let totals =
+        live.by_partition(&Filter { might_match: true, size: scope.selection.size.clone(), ..Filter::default() });
 
     let mut by_spec = BTreeMap::<i32, Vec<(u32, u64)>>::new();
     for (id, totals) in (0..).zip(&totals) {
@@ -84,7 +85,7 @@ struct Context {
 
 /// Every partition with a live file, under every spec, largest first.
 pub(crate) fn partition_rows(table: &Table, scope: &Scope) -> Result<Box<dyn Rows>> {
-    let live = LiveFiles::new(table, scope.snapshot);
+    let live = LiveFiles::in_scope(table, scope)?;
     let totals = live.by_partition(&live.filter(&scope.selection, FileKind::All)?);
     let mut rows: Vec<(u32, Totals)> = (0..).zip(totals).filter(|(_, t)| t.data_files + t.delete_files > 0).collect();
     let context =

@@ -16,10 +16,19 @@ use crate::partitions::{PartitionIndex, Partitions};
 /// Past this, manifests that only older snapshots use are let go.
 const BUDGET_BYTES: usize = 384 << 20;
 
+/// The most columns whose metrics a manifest keeps from earlier filters.
+const EARLIER_METRICS_KEPT: usize = 4;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct ManifestTask {
+    inherited: Inherited,
+    metrics_for: Vec<i32>,
+}
+
 /// Fetches and decodes a manifest, possibly on another thread.
 #[async_trait]
 pub trait ManifestDecoder: Send + Sync {
-    async fn decode(&self, location: &str, inherited: Inherited) -> Result<Manifest>;
+    async fn decode(&self, location: &str, task: &ManifestTask) -> Result<Manifest>;
 }
 
 /// Decodes on the caller's thread.
@@ -27,24 +36,17 @@ pub struct InlineDecoder(pub Arc<dyn Storage>);
 
 #[async_trait]
 impl ManifestDecoder for InlineDecoder {
-    async fn decode(&self, location: &str, inherited: Inherited) -> Result<Manifest> {
-        decode_manifest(location, &self.0.read(location).await?, inherited)
+    async fn decode(&self, location: &str, task: &ManifestTask) -> Result<Manifest> {
+        decode_manifest(location, &self.0.read(location).await?, task)
     }
 }
 
 /// The work of a helper.
-pub fn decode_manifest(location: &str, file: &[u8], inherited: Inherited) -> Result<Manifest> {
-    Manifest::read(file, inherited).map_err(|error| icesonde_scan::problem(location, error))
+pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
+    Manifest::read(file, task.inherited, &task.metrics_for).map_err(|error| icesonde_scan::problem(location, error))
 }
 
 type Loading = BoxFuture<'static, Result<Arc<Manifest>>>;
-
-enum Slot {
-    /// Weak, so that the read stops when the last caller gives up.
-    Loading(WeakShared<Loading>),
-    Ready(Arc<Manifest>),
-    Failed(Problem),
-}
 
 /// Manifests by recorded path. Their `partition` column holds the ids of [`Self::partitions`].
 #[derive(Clone)]
@@ -54,27 +56,26 @@ pub(crate) struct ManifestStore {
 }
 
 struct State {
-    slots: HashMap<String, Slot>,
+    /// The outcome of the last read, unless that failed after one that did not.
+    done: HashMap<String, Result<Arc<Manifest>>>,
+    /// By path and the metrics wanted. Weak, so that a read stops when its last caller gives up.
+    under_way: HashMap<(String, Vec<i32>), WeakShared<Loading>>,
     index: PartitionIndex,
     generation: u64,
 }
 
 impl ManifestStore {
     pub fn new(decoder: Arc<dyn ManifestDecoder>, index: PartitionIndex) -> Self {
-        Self { decoder, state: Arc::new(Mutex::new(State { slots: HashMap::new(), index, generation: 0 })) }
+        let state = State { done: HashMap::new(), under_way: HashMap::new(), index, generation: 0 };
+        Self { decoder, state: Arc::new(Mutex::new(state)) }
     }
 
-    /// The outcome of the last finished read.
     pub fn peek(&self, path: &str) -> Option<Result<Arc<Manifest>>> {
-        match lock(&self.state).slots.get(path)? {
-            Slot::Loading(_) => None,
-            Slot::Ready(manifest) => Some(Ok(manifest.clone())),
-            Slot::Failed(problem) => Some(Err(problem.clone())),
-        }
+        lock(&self.state).done.get(path).cloned()
     }
 
-    pub fn has(&self, file: &ManifestFile) -> bool {
-        matches!(lock(&self.state).slots.get(&file.manifest_path), Some(Slot::Ready(_)))
+    pub fn ready(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
+        self.peek(&file.manifest_path)?.ok().filter(|manifest| manifest.has_metrics(metrics_for))
     }
 
     pub fn partitions(&self) -> Partitions {
@@ -86,48 +87,59 @@ impl ManifestStore {
         lock(&self.state).generation
     }
 
-    /// Joins a read that is under way, and tries again one that failed.
-    pub async fn get(&self, file: &ManifestFile, location: Result<String>) -> Result<Arc<Manifest>> {
-        let loading = {
-            let mut state = lock(&self.state);
-            let under_way = match state.slots.get(&file.manifest_path) {
-                Some(Slot::Ready(manifest)) => return Ok(manifest.clone()),
-                Some(Slot::Loading(weak)) => weak.upgrade(),
-                _ => None,
-            };
-            under_way.unwrap_or_else(|| {
-                let loading = self.clone().read(file.clone(), location).boxed().shared();
-                state.slots.extend(loading.downgrade().map(|weak| (file.manifest_path.clone(), Slot::Loading(weak))));
-                loading
-            })
-        };
+    /// Joins a read that is under way, tries again one that failed, and reads again for metrics that it lacks.
+    pub async fn get(
+        &self,
+        file: &ManifestFile,
+        location: Result<String>,
+        metrics_for: &[i32],
+    ) -> Result<Arc<Manifest>> {
+        if let Some(manifest) = self.ready(file, metrics_for) {
+            return Ok(manifest);
+        }
+        let key = (file.manifest_path.clone(), metrics_for.to_vec());
+        let under_way = lock(&self.state).under_way.get(&key).and_then(WeakShared::upgrade);
+        let loading =
+            under_way.unwrap_or_else(|| self.clone().read(file.clone(), location, key.1.clone()).boxed().shared());
+        lock(&self.state).under_way.extend(loading.downgrade().map(|weak| (key, weak)));
         loading.await
     }
 
-    async fn read(self, file: ManifestFile, location: Result<String>) -> Result<Arc<Manifest>> {
-        let result = self.decode(&file, location).await;
+    async fn read(self, file: ManifestFile, location: Result<String>, metrics_for: Vec<i32>) -> Result<Arc<Manifest>> {
+        let task = ManifestTask { inherited: (&file).into(), metrics_for };
+        let decoded = self.decode(&file, location, &task).await;
+        let earlier = self.ready(&file, &[]);
+        let result = decoded.map(|mut manifest| {
+            let columns =
+                earlier.iter().filter(|earlier| earlier.len() == manifest.len()).flat_map(|earlier| &earlier.metrics);
+            let others = columns.filter(|column| !task.metrics_for.contains(&column.field_id));
+            manifest.metrics.extend(others.take(EARLIER_METRICS_KEPT).cloned().collect::<Vec<_>>());
+            Arc::new(manifest)
+        });
         let mut state = lock(&self.state);
         state.generation += 1;
-        state.slots.insert(file.manifest_path, result.clone().map_or_else(Slot::Failed, Slot::Ready));
+        state.under_way.remove(&(file.manifest_path.clone(), task.metrics_for));
+        if result.is_ok() || earlier.is_none() {
+            state.done.insert(file.manifest_path, result.clone());
+        }
         result
     }
 
-    async fn decode(&self, file: &ManifestFile, location: Result<String>) -> Result<Arc<Manifest>> {
+    async fn decode(&self, file: &ManifestFile, location: Result<String>, task: &ManifestTask) -> Result<Manifest> {
         let location = location?;
-        let mut manifest = self.decoder.decode(&location, file.into()).await?;
+        let mut manifest = self.decoder.decode(&location, task).await?;
         check_whole(file, &manifest).map_err(|problem| problem.in_file(&location))?;
         let spec_id = file.partition_spec_id.or(manifest.partition_spec_id).unwrap_or(0);
         lock(&self.state).index.adopt(&mut manifest, spec_id).map_err(|problem| problem.in_file(&location))?;
-        Ok(Arc::new(manifest))
+        Ok(manifest)
     }
 
     /// Over budget, keeps only the manifests in `wanted`.
     pub fn trim<'a>(&self, wanted: impl Iterator<Item = &'a ManifestFile>) {
         let mut state = lock(&self.state);
-        let size = |slot: &Slot| if let Slot::Ready(manifest) = slot { manifest.memory_size() } else { 0 };
-        if state.slots.values().map(size).sum::<usize>() > BUDGET_BYTES {
+        if state.done.values().flatten().map(|manifest| manifest.memory_size()).sum::<usize>() > BUDGET_BYTES {
             let wanted: HashSet<_> = wanted.map(|file| &file.manifest_path).collect();
-            state.slots.retain(|path, slot| wanted.contains(path) || matches!(slot, Slot::Loading(_)));
+            state.done.retain(|path, _| wanted.contains(path));
         }
     }
 }

@@ -4,23 +4,25 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::manifest::Manifest;
-use icesonde_format::manifest_list::{ManifestFile, read_manifest_list};
+use icesonde_format::manifest_list::{ManifestContent, ManifestFile, read_manifest_list};
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::relocation::{is_moved, relocate};
+use icesonde_format::schema::Schema;
 use icesonde_format::snapshot::Snapshot;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Link};
-use icesonde_protocol::report::{Coverage, LoadReport};
+use icesonde_protocol::report::{Coverage, LoadReport, Totals};
 use icesonde_scan::problem;
 use icesonde_storage::{Cause, Problem, Result, Storage, file_name, parent};
 
 use crate::columns::Columns;
 use crate::history::stated;
-use crate::live::LiveFiles;
+use crate::live::{Filter, LiveFiles};
 use crate::lock;
 use crate::partitions::PartitionIndex;
+use crate::pruning::Pruner;
 use crate::store::{ManifestDecoder, ManifestStore};
 
 /// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
@@ -70,6 +72,14 @@ impl Table {
             Problem::new(Cause::NotFound, format!("the table has no snapshot {id}"))
                 .in_file(&self.location)
                 .remedy("It may have expired. Pick another snapshot in History.")
+        })
+    }
+
+    pub fn schema(&self, id: i32) -> Result<&Schema> {
+        self.metadata.schema(id).ok_or_else(|| {
+            Problem::new(Cause::NotFound, format!("the table has no schema {id}"))
+                .in_file(&self.location)
+                .remedy("Pick another schema.")
         })
     }
 
@@ -143,18 +153,32 @@ impl Table {
         }
     }
 
-    pub fn coverage(&self, snapshot: Option<SnapshotId>) -> Coverage {
+    fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
+        self.store.ready(file, Pruner::metrics_for(pruner, file)).is_some()
+    }
+
+    pub fn coverage(&self, snapshot: Option<SnapshotId>, pruner: Option<&Pruner>) -> Coverage {
         let list = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id));
-        let read = list.iter().flat_map(|list| list.iter()).filter(|file| self.store.has(file)).count();
+        let read = list.iter().flat_map(|list| list.iter()).filter(|file| self.has(file, pruner)).count();
         Coverage { manifests: list.map(|list| list.len() as u32), read: read as u32 }
     }
 
-    pub async fn manifest(&self, snapshot: SnapshotId, file: &ManifestFile) -> Result<Arc<Manifest>> {
-        self.store.get(file, self.resolve(Some(snapshot), &file.manifest_path)).await
+    pub async fn manifest(
+        &self,
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        pruner: Option<&Pruner>,
+    ) -> Result<Arc<Manifest>> {
+        self.store.get(file, self.resolve(Some(snapshot), &file.manifest_path), Pruner::metrics_for(pruner, file)).await
     }
 
     /// Reads all of a snapshot that can be read. What cannot is in the report.
-    pub async fn load(&self, snapshot: Option<SnapshotId>, progress: &dyn Fn(Coverage)) -> LoadReport {
+    pub async fn load(
+        &self,
+        snapshot: Option<SnapshotId>,
+        pruner: Option<&Pruner>,
+        progress: &dyn Fn(Coverage),
+    ) -> LoadReport {
         let mut report = LoadReport { coverage: Coverage::default(), problems: Vec::new(), warnings: Vec::new() };
         let Some(snapshot) = snapshot else {
             report.coverage.manifests = Some(0);
@@ -164,12 +188,13 @@ impl Table {
             Ok(list) => list,
             Err(problem) => return LoadReport { problems: vec![problem], ..report },
         };
-        let missing: Vec<_> = list.iter().filter(|file| !self.store.has(file)).collect();
+        let missing: Vec<_> = list.iter().filter(|file| !self.has(file, pruner)).collect();
         report.coverage = Coverage { manifests: Some(list.len() as u32), read: (list.len() - missing.len()) as u32 };
         progress(report.coverage);
 
-        let mut reads =
-            stream::iter(missing).map(|file| self.manifest(snapshot, file)).buffer_unordered(MANIFESTS_IN_FLIGHT);
+        let mut reads = stream::iter(missing)
+            .map(|file| self.manifest(snapshot, file, pruner))
+            .buffer_unordered(MANIFESTS_IN_FLIGHT);
         while let Some(result) = reads.next().await {
             match result {
                 Ok(_) => report.coverage.read += 1,
@@ -181,6 +206,20 @@ impl Table {
         report.warnings = self.warnings(snapshot, &list);
         self.store.trim(list.iter().chain(lock(&self.lists).iter().take(2).flat_map(|(_, list)| list.iter())));
         report
+    }
+
+    /// The data files that might hold a matching row. Any manifest that it needs and cannot read is an error.
+    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<Totals> {
+        let Some(snapshot) = snapshot else { return Ok(Totals::default()) };
+        let list = self.manifest_list(snapshot).await?;
+        let needed = list.iter().filter(|file| file.content == ManifestContent::Data && pruner.keeps_manifest(file));
+        let reads = stream::iter(needed)
+            .map(async |file| Ok((file.manifest_path.clone(), self.manifest(snapshot, file, Some(pruner)).await?)));
+        let manifests = reads.buffer_unordered(MANIFESTS_IN_FLIGHT).try_collect().await?;
+        let mut live = LiveFiles::of(self, manifests);
+        live.prune(pruner, |_| true);
+        self.store.trim(list.iter());
+        Ok(live.totals_of(&Filter { might_match: true, ..Filter::default() }))
     }
 
     fn warnings(&self, id: SnapshotId, list: &[ManifestFile]) -> Vec<String> {

@@ -139,10 +139,6 @@ pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotI
         .number("Deleted", |_, file| Cell::or_missing(file.deleted_files_count, Cell::Count))
         .number("Sequence", |_, file| Cell::Number(file.sequence_number))
         .number("Added by", |table, file| table.snapshot_cell(file.added_snapshot_id.map(Into::into)))
-        .text("Partition ranges", |table, file| {
-            let ranges = partition_ranges(table, file).map(|(field, range)| format!("{field}: {range}"));
-            Cell::Text(ranges.collect::<Vec<_>>().join("; "))
-        })
         .boxed())
 }
 
@@ -185,13 +181,13 @@ async fn listed(table: &Table, snapshot: SnapshotId, path: &str) -> Result<Manif
 /// Reads the manifest if it has not been read.
 pub(crate) async fn one_manifest(table: &Table, snapshot: SnapshotId, path: &str) -> Result<LiveFiles> {
     let file = listed(table, snapshot, path).await?;
-    table.manifest(snapshot, &file).await?;
+    table.manifest(snapshot, &file, None).await?;
     Ok(LiveFiles::from_list(table, &[file]))
 }
 
 pub(crate) async fn manifest_facts(table: &Table, snapshot: SnapshotId, path: &str) -> Result<Vec<Fact>> {
     let file = listed(table, snapshot, path).await?;
-    let true_length = table.manifest(snapshot, &file).await.ok().map(|manifest| manifest.length);
+    let true_length = table.manifest(snapshot, &file, None).await.ok().map(|manifest| manifest.length);
     let spec = file.partition_spec_id.map(|id| match table.metadata.partition_spec(id) {
         Some(spec) => format!("{id}: {}", table.columns.spec_label(spec)),
         None => id.to_string(),

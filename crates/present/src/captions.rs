@@ -32,6 +32,7 @@ pub fn tiles(figures: &Figures, selects_sizes: bool) -> [Tile; 5] {
     };
     let mean = |total: u64, parts: u64| total.checked_div(parts).map(|mean| format!("mean {}", bytes(mean)));
     let exact_rows = if shown.record_count >= ROUND_FROM { count(shown.record_count) } else { String::new() };
+    let exact_bytes = if shown.data_bytes >= 1024 { format!("{} B", count(shown.data_bytes)) } else { String::new() };
     let deletes = shown.position_deletes.saturating_add(shown.equality_deletes);
     // The summary's size includes delete files, so it stands for the data only where there are none.
     let stated_bytes = stated.bytes.filter(|_| stated.delete_files == Some(0));
@@ -48,7 +49,7 @@ pub fn tiles(figures: &Figures, selects_sizes: bool) -> [Tile; 5] {
     }
     [
         rows,
-        tile("Data", |t| t.data_bytes, bytes, stated_bytes, format!("{} B", count(shown.data_bytes))),
+        tile("Data", |t| t.data_bytes, bytes, stated_bytes, exact_bytes),
         tile(
             "Data files",
             |t| t.data_files,

@@ -57,6 +57,8 @@ pub struct Route {
     pub view: View,
     /// A snapshot id, a ref or a time.
     pub at: Option<String>,
+    /// A SQL condition.
+    pub filter: Option<String>,
     pub selection: Selection,
     pub measure: Measure,
     pub local: Local,
@@ -118,6 +120,7 @@ impl Route {
             later: given.text("later"),
             view,
             at: given.text("at"),
+            filter: given.text("filter"),
             selection: Selection { size, partition },
             measure,
             local,
@@ -142,6 +145,7 @@ impl Route {
         add("later", self.later.clone());
         add("view", name_of(&VIEWS, self.view));
         add("at", self.at.clone());
+        add("filter", self.filter.clone());
         add("size", self.selection.size.as_ref().map(|size| format!("{}-{}", size.start, size.end)));
         add("partition", self.selection.partition.as_ref().map(|partition| partition.spec_id.to_string()));
         for (field, term) in self.selection.partition.iter().flat_map(|partition| &partition.terms) {

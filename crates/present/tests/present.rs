@@ -9,7 +9,7 @@ use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection, Term
 
 /// Frozen: links like this one have been shared, and must keep their meaning.
 const FRAGMENT: &str = "#open=s3://w/db/a+b%2B%2525&endpoint=http://h:9000&region=eu&style=virtual-host&auth=keys\
-    &later=s3://w/db&view=file&at=2026-03-01+10:00&size=1024-2048&partition=1&is.a.b=x%26y%3D&null=c&from.day=2026-03-01&to.day=2026-03-07\
+    &later=s3://w/db&view=file&at=2026-03-01+10:00&filter=a+%3E+1&size=1024-2048&partition=1&is.a.b=x%26y%3D&null=c&from.day=2026-03-01&to.day=2026-03-07\
     &measure=deletes&kind=data&spec=2&across=day&down=c&schema=3&manifest=s3://w/m.avro&entry=4&file=s3://w/f%23.parquet\
     &row-group=5&column=6&tab=pages";
 
@@ -27,6 +27,7 @@ fn a_frozen_link_keeps_its_meaning() {
         later: some("s3://w/db"),
         view: View::File,
         at: some("2026-03-01 10:00"),
+        filter: some("a > 1"),
         selection: Selection { size: Some(1024..2048), partition: Some(PartitionSelection { spec_id: 1, terms }) },
         measure: Measure::Deletes,
         local: Local {

@@ -1,7 +1,7 @@
 //! What the page can ask the engine, each with the type of its answer.
 //!
 //! Questions about a snapshot's files are answered at once from the manifests read so far, and say how many that
-//! is. Only `Load` and `Summary` wait for the rest.
+//! is. Only `Load`, `Summary` and `Plan` wait for the rest.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,7 +13,7 @@ use crate::report::{
     CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, SchemaReport, SizeReport, SkewReport,
     TableInfo, Totals,
 };
-use crate::selection::{FileKind, Scope};
+use crate::selection::{FileKind, RowFilter, Scope};
 
 pub trait Question: Into<Request> + Clone + PartialEq + Send + Sync + 'static {
     type Answer: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static;
@@ -41,12 +41,15 @@ macro_rules! questions {
 questions! {
     /// Every question but `File` and a file's grids needs this first.
     OpenTable { location: String } -> TableInfo;
-    /// `at` is a snapshot id, a ref or a time. None means the current snapshot.
-    Pin { at: Option<String> } -> Pinned;
+    /// `at` is a snapshot id, a ref or a time. None means the current snapshot. `filter` is bound to that
+    /// snapshot's schema.
+    Pin { at: Option<String>, filter: Option<String> } -> Pinned;
     /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the answer.
-    Load { snapshot: Option<SnapshotId> } -> LoadReport;
+    Load { snapshot: Option<SnapshotId>, filter: Option<RowFilter> } -> LoadReport;
     /// Whole totals with the warnings that `Load` gives, or an error.
     Summary { snapshot: Option<SnapshotId> } -> (Totals, Vec<String>);
+    /// The data files that a filter leaves, or an error. It reads only the manifests that can match.
+    Plan { snapshot: Option<SnapshotId>, filter: RowFilter } -> Totals;
     Headline { scope: Scope } -> Figures;
     Sizes { scope: Scope, kind: FileKind } -> SizeReport;
     /// `across` and `down` name the heat map's fields.

@@ -6,7 +6,7 @@ use crate::SnapshotId;
 use icesonde_storage::Problem;
 
 use crate::cell::{Cell, Fact};
-use crate::selection::{PartitionSelection, Term};
+use crate::selection::{PartitionSelection, RowFilter, Term};
 
 crate::wire! {
     pub struct TableInfo {
@@ -28,6 +28,11 @@ crate::wire! {
         pub ref_name: Option<String>,
         pub schema_id: i32,
         pub is_current: bool,
+        /// None if there is no filter, or if it has a problem.
+        pub filter: Option<RowFilter>,
+        pub filter_problem: Option<Problem>,
+        /// The parts that cannot rule out a file.
+        pub unused_in_filter: Vec<String>,
     }
 
     /// How much of a snapshot an answer rests on.

@@ -9,7 +9,14 @@ crate::wire! {
     pub struct Scope {
         /// None for a table with no snapshot.
         pub snapshot: Option<SnapshotId>,
+        pub filter: Option<RowFilter>,
         pub selection: Selection,
+    }
+
+    /// A SQL condition, and the schema whose names it uses. It keeps the files that might hold a matching row.
+    pub struct RowFilter {
+        pub sql: String,
+        pub schema_id: i32,
     }
 
     #[derive(Default)]

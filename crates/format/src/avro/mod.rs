@@ -6,7 +6,7 @@ mod schema;
 mod value;
 
 pub(crate) use container::Container;
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::{Cursor, Decoded};
 pub(crate) use schema::{Field, Node};
 pub(crate) use value::Value;
 

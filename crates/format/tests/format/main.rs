@@ -3,4 +3,5 @@
 mod fixtures;
 mod manifests;
 mod metadata;
+mod predicates;
 mod values;

@@ -5,6 +5,7 @@ use icesonde_format::datum::Datum;
 use icesonde_format::manifest::{Content, FileFormat, Inherited, Manifest, Status};
 use icesonde_format::manifest_entry::ManifestEntry;
 use icesonde_format::manifest_list::{ManifestContent, read_manifest_list};
+use icesonde_format::metrics::ColumnMetrics;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -21,12 +22,12 @@ fn sample(codec: Codec) -> Vec<u8> {
 }
 
 fn read(file: &[u8]) -> Result<Manifest, Error> {
-    Manifest::read(file, Inherited::default())
+    Manifest::read(file, Inherited::default(), &[1, 2, 3])
 }
 
 fn any_entry() -> impl Strategy<Value = Entry> {
     let partition = (proptest::option::of("[ab]é?"), proptest::option::of(-2..2_i32));
-    let bounds = proptest::collection::vec((1..99_i32, any::<Vec<u8>>()), 0..4);
+    let bounds = proptest::collection::vec((1..6_i32, any::<Vec<u8>>()), 0..4);
     (0..3, 0..3, ".{0,200}", partition, 0..i64::MAX, 0..i64::MAX, bounds).prop_map(
         |(status, content, path, (text, number), record_count, size, lower_bounds)| {
             let partition = vec![text.map_or(Value::Null, Value::String), number.map_or(Value::Null, Value::Int)];
@@ -55,6 +56,8 @@ proptest! {
             assert_eq!(columns.file_path(index), entry.path);
             assert_eq!(columns.record_count(index), Some(entry.record_count as u64));
             assert_eq!(columns.file_size_in_bytes[index], entry.size as u64);
+            let lower_bound = entry.lower_bounds.iter().rfind(|(id, _)| *id == 2).map(|(_, bytes)| &bytes[..]);
+            assert_eq!(columns.metrics(2).unwrap().get(index), ColumnMetrics { lower_bound, ..Default::default() });
             if let Some((id, bytes)) = entry.lower_bounds.last() {
                 assert_eq!(ManifestEntry::read(&file, index).unwrap().metrics[id].lower_bound.as_ref(), Some(bytes));
             }
@@ -68,7 +71,8 @@ fn only_added_entries_inherit_a_sequence_number() {
         |status, snapshot_id, sequence_number| Entry { status, snapshot_id, sequence_number, ..Entry::default() };
     let file =
         manifest(&[], &[entry(1, None, None), entry(1, Some(-5), Some(3)), entry(0, Some(6), None)], Codec::Null);
-    let inherit = |sequence_number| Manifest::read(&file, Inherited { snapshot_id: Some(7), sequence_number }).unwrap();
+    let inherit =
+        |sequence_number| Manifest::read(&file, Inherited { snapshot_id: Some(7), sequence_number }, &[]).unwrap();
     assert_eq!([0, 1, 2].map(|n| inherit(9).snapshot_id(n)), [Some(7), Some(-5), Some(6)]);
     assert_eq!([0, 1, 2].map(|n| inherit(9).sequence_number(n)), [Some(9), Some(3), None]);
     assert_eq!(inherit(0).sequence_number(2), Some(0), "a version 1 manifest has none to lose");

@@ -188,9 +188,11 @@ pub(crate) async fn rows(
         (Footer::Parquet(footer), FooterPart::Chunks { row_group, column }) => {
             parquet_grids::chunks(footer, row_group, column)
         }
-        (Footer::Parquet(footer), FooterPart::Pages { row_group, column }) => {
-            parquet_grids::pages(footer.read_page_index(storage, row_group as usize).await?, column as usize)
-        }
+        (Footer::Parquet(footer), FooterPart::Pages { row_group, column }) => parquet_grids::pages(
+            footer.read_page_index(storage, row_group as usize).await?,
+            row_group as usize,
+            column as usize,
+        ),
         (Footer::Parquet(footer), FooterPart::KeyValues) => {
             let pairs = footer.metadata.file_metadata().key_value_metadata().into_iter().flatten();
             key_value_rows(pairs.map(|pair| (pair.key.clone(), pair.value.clone())).collect())

@@ -144,7 +144,7 @@ pub(super) fn chunks(footer: Arc<ParquetFooter>, row_group: Option<u32>, column:
 }
 
 /// `metadata` holds one row group, with its page index.
-pub(super) fn pages(metadata: ParquetMetaData, column: usize) -> Box<dyn Rows> {
+pub(super) fn pages(metadata: ParquetMetaData, row_group: usize, column: usize) -> Box<dyn Rows> {
     let group = metadata.row_groups().first();
     let offsets = metadata.offset_index().and_then(|index| index.first()?.get(column));
     let locations = offsets.map_or(&[][..], |offsets| offsets.page_locations());
@@ -169,16 +169,19 @@ pub(super) fn pages(metadata: ParquetMetaData, column: usize) -> Box<dyn Rows> {
             bound(End::Max),
         ]
     });
-    Sheet::new((), rows.collect())
-        .number("Page", |(), row| row[0].clone())
-        .number("First row", |(), row| row[1].clone())
-        .number("Rows", |(), row| row[2].clone())
-        .number("Compressed", |(), row| row[3].clone())
-        .number("Offset", |(), row| row[4].clone())
-        .number("Nulls", |(), row| row[5].clone())
-        .text("Min", |(), row| row[6].clone())
+    let name = group.and_then(|group| group.columns().get(column)).map(|chunk| chunk.column_path().string());
+    Sheet::new((row_group, name), rows.collect())
+        .number("Row group", |(row_group, _), _| group_link(*row_group))
+        .text("Column", |(_, name), _| Cell::or_missing(name.as_ref(), Cell::text))
+        .number("Page", |_, row| row[0].clone())
+        .number("First row", |_, row| row[1].clone())
+        .number("Rows", |_, row| row[2].clone())
+        .number("Compressed", |_, row| row[3].clone())
+        .number("Offset", |_, row| row[4].clone())
+        .number("Nulls", |_, row| row[5].clone())
+        .text("Min", |_, row| row[6].clone())
         .unsorted()
-        .text("Max", |(), row| row[7].clone())
+        .text("Max", |_, row| row[7].clone())
         .unsorted()
         .boxed()
 }

@@ -92,8 +92,8 @@ fn a_version_1_snapshot_may_name_its_manifests_but_not_both_ways() {
 #[test]
 fn no_snapshot_is_an_empty_table_but_a_lost_one_is_an_error() {
     let empty = loaded(&[], json!({"current-snapshot-id": -1}));
-    assert_eq!(empty.ask(Pin { at: None }).unwrap().snapshot, None);
+    assert_eq!(empty.ask(Pin { at: None, filter: None }).unwrap().snapshot, None);
     assert_eq!(empty.totals(None), Ok(Default::default()));
     let lost = loaded(&[], json!({"current-snapshot-id": 99}));
-    assert!(lost.ask(Pin { at: None }).unwrap_err().detail.contains("no snapshot 99"));
+    assert!(lost.ask(Pin { at: None, filter: None }).unwrap_err().detail.contains("no snapshot 99"));
 }

@@ -16,7 +16,7 @@ fn warehouse() -> PathBuf {
     Path::new(&std::env::var("CARGO_MANIFEST_DIR").unwrap()).join("../../demo/warehouse")
 }
 
-fn orders() -> Harness {
+pub fn orders() -> Harness {
     let storage = MemoryStorage::default();
     storage.put_folder("https://host/copy", &warehouse().join("sales/orders")).unwrap();
     let name = std::fs::read_to_string(warehouse().join("sales/orders/metadata/version-hint.text")).unwrap();
@@ -38,7 +38,7 @@ fn the_demo_is_small_and_tells_its_story() {
     );
     assert_eq!(table.column(Source::Refs, "Type"), ["tag", "branch", "branch"]);
     assert_eq!((history.rollbacks.len(), evolution.schemas.len(), evolution.specs.len()), (1, 3, 2));
-    let totals = table.totals(table.ask(Pin { at: None }).unwrap().snapshot).unwrap();
+    let totals = table.totals(table.ask(Pin { at: None, filter: None }).unwrap().snapshot).unwrap();
     assert!(totals.position_deletes > 0 && totals.equality_deletes > 0);
 }
 
@@ -59,7 +59,7 @@ fn stepping_through_history_reads_each_file_once_and_agrees_with_every_summary()
 #[test]
 fn every_live_file_has_the_footer_and_the_bounds_that_its_entry_records() {
     let table = orders();
-    let snapshot = table.ask(Pin { at: None }).unwrap().snapshot.unwrap();
+    let snapshot = table.ask(Pin { at: None, filter: None }).unwrap().snapshot.unwrap();
     table.load(snapshot);
     for path in table.column(Source::Files { scope: scope(snapshot), kind: FileKind::All }, "File") {
         let report = table.ask(File { snapshot: Some(snapshot), path }).unwrap();

@@ -41,7 +41,7 @@ impl Harness {
     }
 
     pub fn load(&self, snapshot: SnapshotId) -> LoadReport {
-        self.ask(Load { snapshot: Some(snapshot) }).unwrap()
+        self.ask(Load { snapshot: Some(snapshot), filter: None }).unwrap()
     }
 
     pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<Totals> {

@@ -27,7 +27,10 @@ fn branched() -> Harness {
 fn pins_by_id_ref_or_time_each_with_its_schema() {
     let table = branched();
     let pin = |at: &str| {
-        table.ask(Pin { at: Some(at.into()) }).map(|pin| (pin.snapshot.unwrap(), pin.schema_id)).map_err(|p| p.cause)
+        table
+            .ask(Pin { at: Some(at.into()), filter: None })
+            .map(|pin| (pin.snapshot.unwrap(), pin.schema_id))
+            .map_err(|p| p.cause)
     };
     assert_eq!(
         ["", "main", "work", " 4 ", "2026"].map(pin),

@@ -3,6 +3,7 @@
 mod broken;
 mod demo;
 mod figures;
+mod filters;
 #[path = "../../../format/tests/format/fixtures.rs"]
 mod fixtures;
 mod footers;

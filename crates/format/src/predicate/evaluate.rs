@@ -1,0 +1,140 @@
+//! The one evaluator, for every level that has statistics.
+
+use std::ops::Deref;
+
+use super::{Op, Predicate, Test};
+use crate::datum::Datum;
+use crate::manifest_list::FieldSummary;
+use crate::metrics::ColumnMetrics;
+use crate::value_kind::ValueKind;
+
+/// What is known of one field over some rows. The default knows nothing.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stats {
+    /// Bounds leave out null and NaN, and need not be values that occur.
+    lower: Option<Datum>,
+    upper: Option<Datum>,
+    /// Whether the upper bound may have been cut without being raised.
+    upper_is_prefix: bool,
+    has_no_null: bool,
+    has_no_nan: bool,
+    /// Every row is null or NaN.
+    has_no_ordinary: bool,
+}
+
+impl Stats {
+    /// Rows that all have this value, as a partition's do.
+    pub fn of_value(value: Option<&Datum>) -> Self {
+        let ordinary = value.filter(|value| !value.is_nan());
+        Self {
+            lower: ordinary.cloned(),
+            upper: ordinary.cloned(),
+            upper_is_prefix: false,
+            has_no_null: value.is_some(),
+            has_no_nan: !value.is_some_and(Datum::is_nan),
+            has_no_ordinary: ordinary.is_none(),
+        }
+    }
+
+    pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
+        Self {
+            upper_is_prefix: matches!(kind, ValueKind::String | ValueKind::Binary),
+            has_no_null: summary.contains_null == Some(false),
+            has_no_nan: !kind.is_floating() || summary.contains_nan == Some(false),
+            ..Self::bounded(kind, summary.lower_bound.as_deref(), summary.upper_bound.as_deref())
+        }
+    }
+
+    pub fn of_metrics(kind: ValueKind, metrics: &ColumnMetrics<impl Deref<Target = [u8]>>) -> Self {
+        let (values, nulls) = (metrics.value_count, metrics.null_value_count);
+        let nans = if kind.is_floating() { metrics.nan_value_count } else { Some(0) };
+        let is_all = |count: Option<u64>| count.is_some_and(|count| count > 0) && count == values;
+        Self {
+            has_no_null: nulls == Some(0),
+            has_no_nan: nans == Some(0) || is_all(nulls),
+            has_no_ordinary: is_all(nulls.unwrap_or(0).checked_add(nans.unwrap_or(0))),
+            ..Self::bounded(kind, metrics.lower_bound.as_deref(), metrics.upper_bound.as_deref())
+        }
+    }
+
+    /// Bounds that do not decode, are NaN or are inverted say nothing.
+    fn bounded(kind: ValueKind, lower: Option<&[u8]>, upper: Option<&[u8]>) -> Self {
+        let is_whole = |bytes: &&[u8]| kind != ValueKind::String || str::from_utf8(bytes).is_ok();
+        let [lower, upper] = [lower, upper].map(|bound| kind.decode_bound(bound.filter(is_whole)?));
+        let is_unusable = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
+            || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper)
+            // Java orders UUIDs by signed halves, and other writers by bytes.
+            || (kind == ValueKind::Uuid && lower != upper);
+        if is_unusable { Self::default() } else { Self { lower, upper, ..Self::default() } }
+    }
+
+    fn might_be_below(&self, value: &Datum, or_equal: bool) -> bool {
+        self.lower
+            .as_ref()
+            .and_then(|lower| lower.sql_cmp(value))
+            .is_none_or(|order| order.is_lt() || (or_equal && order.is_eq()))
+    }
+
+    fn might_be_above(&self, value: &Datum, or_equal: bool) -> bool {
+        self.upper.as_ref().is_none_or(|upper| match (upper, value) {
+            (Datum::Bytes(upper), Datum::Bytes(value)) if self.upper_is_prefix && value.starts_with(upper) => true,
+            _ => upper.sql_cmp(value).is_none_or(|order| order.is_gt() || (or_equal && order.is_eq())),
+        })
+    }
+
+    /// Whether a row that is neither null nor NaN might pass.
+    fn ordinary_might_pass(&self, op: &Op) -> bool {
+        let begins = |bound: &Option<Datum>, prefix: &[u8]| matches!(bound, Some(Datum::Bytes(bytes)) if bytes.starts_with(prefix));
+        match op {
+            Op::IsNull => false,
+            Op::NotNull => true,
+            Op::Lt(value) => self.might_be_below(value, false),
+            Op::LtEq(value) => self.might_be_below(value, true),
+            Op::Gt(value) => self.might_be_above(value, false),
+            Op::GtEq(value) => self.might_be_above(value, true),
+            Op::In(values) => values
+                .iter()
+                .any(|value| !value.is_nan() && self.might_be_below(value, true) && self.might_be_above(value, true)),
+            Op::NotIn(values) => {
+                values.iter().all(|value| self.might_be_below(value, false) || self.might_be_above(value, false))
+            }
+            Op::StartsWith(prefix) => {
+                let least = Datum::Bytes(prefix.clone());
+                (begins(&self.lower, prefix) || self.might_be_below(&least, true)) && self.might_be_above(&least, true)
+            }
+            Op::NotStartsWith(prefix) => !(begins(&self.lower, prefix) && begins(&self.upper, prefix)),
+        }
+    }
+}
+
+fn nan_passes(op: &Op) -> bool {
+    match op {
+        Op::NotNull | Op::GtEq(_) => true,
+        Op::Gt(value) => !value.is_nan(),
+        Op::LtEq(value) => value.is_nan(),
+        Op::In(values) => values.iter().any(Datum::is_nan),
+        Op::NotIn(values) => !values.iter().any(Datum::is_nan),
+        Op::IsNull | Op::Lt(_) | Op::StartsWith(_) | Op::NotStartsWith(_) => false,
+    }
+}
+
+impl Test {
+    fn might_match(&self, stats: &Stats) -> bool {
+        (self.op == Op::IsNull && !stats.has_no_null)
+            || (self.kind.is_floating() && !stats.has_no_nan && nan_passes(&self.op))
+            || (!stats.has_no_ordinary && stats.ordinary_might_pass(&self.op))
+    }
+}
+
+impl Predicate {
+    /// The part that proves that no row can match, or `None` if one might.
+    pub fn ruled_out_by(&self, stats: &dyn Fn(&Test) -> Stats) -> Option<&Self> {
+        match self {
+            Self::Unknown => None,
+            Self::Never => Some(self),
+            Self::And(parts) => parts.iter().find_map(|part| part.ruled_out_by(stats)),
+            Self::Or(parts) => parts.iter().all(|part| part.ruled_out_by(stats).is_some()).then_some(self),
+            Self::Test(test) => (!test.might_match(&stats(test))).then_some(self),
+        }
+    }
+}

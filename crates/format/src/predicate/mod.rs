@@ -1,0 +1,70 @@
+//! Row filters, as far as they can rule out files.
+//!
+//! The logic is SQL's: a row matches when the condition is true, so a null matches no comparison. NaN equals itself and
+//! is above every number, and -0 equals 0. Pruning only ever drops what cannot match; rows still need the full filter.
+
+mod evaluate;
+mod literal;
+mod parse;
+mod project;
+
+pub use evaluate::Stats;
+pub use parse::FilterError;
+
+use crate::datum::Datum;
+use crate::value_kind::ValueKind;
+
+/// It has no NOT: parsing pushes that down into the tests.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Predicate {
+    /// Rules nothing out.
+    Unknown,
+    Never,
+    And(Vec<Predicate>),
+    Or(Vec<Predicate>),
+    Test(Test),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Test {
+    /// Of a column or, after projection, of a partition field.
+    pub field_id: i32,
+    pub kind: ValueKind,
+    pub op: Op,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Op {
+    IsNull,
+    NotNull,
+    Lt(Datum),
+    LtEq(Datum),
+    Gt(Datum),
+    GtEq(Datum),
+    In(Vec<Datum>),
+    NotIn(Vec<Datum>),
+    StartsWith(Vec<u8>),
+    NotStartsWith(Vec<u8>),
+}
+
+/// A SQL condition, bound to a schema.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Filter {
+    pub predicate: Predicate,
+    /// The parts that cannot rule out a file, as SQL.
+    pub unused: Vec<String>,
+}
+
+impl Predicate {
+    /// Sorted, and each once.
+    pub fn field_ids(&self) -> Vec<i32> {
+        let mut ids = match self {
+            Self::Unknown | Self::Never => Vec::new(),
+            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::field_ids).collect(),
+            Self::Test(test) => vec![test.field_id],
+        };
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+}

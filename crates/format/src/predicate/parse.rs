@@ -1,0 +1,267 @@
+//! From SQL text to a predicate. What cannot be bound to a bare column and a literal rules nothing out.
+
+use sqlparser::ast::{BinaryOperator, Expr, Ident, UnaryOperator, Value};
+use sqlparser::dialect::GenericDialect;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::Token;
+
+use super::literal::{Bound, bind};
+use super::{Filter, Op, Predicate, Test};
+use crate::datum::Datum;
+use crate::schema::{NestedField, Schema, Type};
+use crate::value_kind::ValueKind;
+
+/// A chain of ANDs is a tree as deep as it is long, which this keeps within the stack.
+const MAX_CHARACTERS: usize = 10_000;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum FilterError {
+    #[error("the filter is not a SQL condition ({0})")]
+    Syntax(String),
+    #[error("a filter is limited to {MAX_CHARACTERS} characters")]
+    TooLong,
+    #[error("there is no column {0}")]
+    UnknownColumn(String),
+    #[error("{0} fits several columns that differ only in letter case")]
+    AmbiguousColumn(String),
+    #[error("{literal} is not a value of {column}, which is of type {type_name}")]
+    WrongType { literal: String, column: String, type_name: String },
+}
+
+type Result<T> = std::result::Result<T, FilterError>;
+
+impl Filter {
+    /// An empty text matches every row. A leading WHERE is allowed.
+    pub fn parse(text: &str, schema: &Schema) -> Result<Self> {
+        if text.chars().count() > MAX_CHARACTERS {
+            return Err(FilterError::TooLong);
+        }
+        let syntax = |error| match error {
+            ParserError::TokenizerError(reason) | ParserError::ParserError(reason) => FilterError::Syntax(reason),
+            ParserError::RecursionLimitExceeded => FilterError::Syntax("it is nested too deeply".to_owned()),
+        };
+        let mut binder = Binder { schema, unused: Vec::new() };
+        if text.trim().is_empty() {
+            return Ok(Self { predicate: Predicate::Unknown, unused: binder.unused });
+        }
+        let mut parser =
+            Parser::new(&GenericDialect).try_with_sql(text.trim_end().trim_end_matches(';')).map_err(syntax)?;
+        let _has_where = parser.parse_keyword(sqlparser::keywords::Keyword::WHERE);
+        let condition = parser.parse_expr().map_err(syntax)?;
+        parser.expect_token(&Token::EOF).map_err(syntax)?;
+        Ok(Self { predicate: binder.condition(&condition, true)?, unused: binder.unused })
+    }
+}
+
+struct Binder<'a> {
+    schema: &'a Schema,
+    unused: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Comparison {
+    Lt,
+    LtEq,
+    Gt,
+    GtEq,
+    Eq,
+    NotEq,
+}
+
+impl Comparison {
+    fn of(operator: &BinaryOperator) -> Option<Self> {
+        Some(match operator {
+            BinaryOperator::Lt => Self::Lt,
+            BinaryOperator::LtEq => Self::LtEq,
+            BinaryOperator::Gt => Self::Gt,
+            BinaryOperator::GtEq => Self::GtEq,
+            BinaryOperator::Eq => Self::Eq,
+            BinaryOperator::NotEq => Self::NotEq,
+            _ => return None,
+        })
+    }
+
+    fn negated_unless(self, holds: bool) -> Self {
+        if holds { self } else { [Self::GtEq, Self::Gt, Self::LtEq, Self::Lt, Self::NotEq, Self::Eq][self as usize] }
+    }
+
+    fn mirrored(self) -> Self {
+        [Self::Gt, Self::GtEq, Self::Lt, Self::LtEq, Self::Eq, Self::NotEq][self as usize]
+    }
+
+    /// `None` where no value passes.
+    fn against(self, bound: Bound) -> Option<Op> {
+        Some(match (self, bound) {
+            (Self::Lt, Bound::Exactly(value)) => Op::Lt(value),
+            (Self::GtEq, Bound::Exactly(value)) => Op::GtEq(value),
+            (Self::Eq, Bound::Exactly(value)) => Op::In(vec![value]),
+            (Self::NotEq, Bound::Exactly(value)) => Op::NotIn(vec![value]),
+            (Self::Lt | Self::LtEq, Bound::Exactly(value) | Bound::JustAbove(value)) => Op::LtEq(value),
+            (Self::Gt | Self::GtEq, Bound::Exactly(value) | Bound::JustAbove(value)) => Op::Gt(value),
+            (Self::NotEq, _) | (Self::Lt | Self::LtEq, Bound::AboveAll) | (Self::Gt | Self::GtEq, Bound::BelowAll) => {
+                Op::NotNull
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// Parts that must all hold or, with `all` false, of which one must.
+fn joined(all: bool, parts: Vec<Predicate>) -> Predicate {
+    if all { Predicate::And(parts) } else { Predicate::Or(parts) }
+}
+
+fn test(field: &NestedField, op: Op) -> Predicate {
+    Predicate::Test(Test { field_id: field.id, kind: field.field_type.value_kind(), op })
+}
+
+impl<'a> Binder<'a> {
+    /// A predicate for the rows on which `expr` is `wanted`. Null is neither true nor false.
+    fn condition(&mut self, expr: &Expr, wanted: bool) -> Result<Predicate> {
+        let bound = match expr {
+            Expr::Nested(inner) => Some(self.condition(inner, wanted)?),
+            Expr::UnaryOp { op: UnaryOperator::Not, expr } => Some(self.condition(expr, !wanted)?),
+            Expr::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
+                let parts = vec![self.condition(left, wanted)?, self.condition(right, wanted)?];
+                Some(joined((*op == BinaryOperator::And) == wanted, parts))
+            }
+            other => self.leaf(other, wanted)?,
+        };
+        Ok(bound.unwrap_or_else(|| {
+            self.unused.push(expr.to_string());
+            Predicate::Unknown
+        }))
+    }
+
+    fn leaf(&self, expr: &Expr, wanted: bool) -> Result<Option<Predicate>> {
+        let all_of = |column, all, pairs: &mut dyn Iterator<Item = (Comparison, &Expr)>| {
+            let parts = pairs.map(|(comparison, value)| self.compare(column, comparison, value));
+            Ok(parts.collect::<Result<Option<Vec<_>>>>()?.map(|parts| joined(all, parts)))
+        };
+        match expr {
+            Expr::Value(value) => Ok(match value.value {
+                Value::Boolean(value) if value == wanted => Some(Predicate::Unknown),
+                Value::Boolean(_) | Value::Null => Some(Predicate::Never),
+                _ => None,
+            }),
+            Expr::IsNull(column) | Expr::IsNotNull(column) => {
+                let op = if matches!(expr, Expr::IsNull(_)) == wanted { Op::IsNull } else { Op::NotNull };
+                Ok(self.column(column)?.map(|field| test(field, op)))
+            }
+            Expr::BinaryOp { left, op, right } => match Comparison::of(op).map(|one| one.negated_unless(wanted)) {
+                Some(comparison) if literal(left).is_some() => self.compare(right, comparison.mirrored(), left),
+                Some(comparison) => self.compare(left, comparison, right),
+                None => Ok(None),
+            },
+            Expr::Between { expr, negated, low, high } => {
+                let inside = *negated != wanted;
+                let ends = [(Comparison::GtEq, &**low), (Comparison::LtEq, &**high)];
+                all_of(expr, inside, &mut ends.into_iter().map(|(one, end)| (one.negated_unless(inside), end)))
+            }
+            Expr::InList { expr, list, negated } => {
+                let inside = *negated != wanted;
+                all_of(expr, !inside, &mut list.iter().map(|value| (Comparison::Eq.negated_unless(inside), value)))
+            }
+            Expr::Like { negated, any: false, expr, pattern, escape_char: None } => {
+                let column = self.column(expr)?.filter(|field| field.field_type.value_kind() == ValueKind::String);
+                Ok(column
+                    .zip(literal(pattern).flatten())
+                    .and_then(|(field, text)| Some(test(field, like(&text, *negated != wanted)?))))
+            }
+            other => self.compare(other, Comparison::Eq, &Expr::value(Value::Boolean(wanted))),
+        }
+    }
+
+    fn compare(&self, column: &Expr, comparison: Comparison, value: &Expr) -> Result<Option<Predicate>> {
+        // A name on the right is likely a string in the wrong quotes, so it too must be a column.
+        let (Some(field), _, Some(text)) = (self.column(column)?, self.column(value)?, literal(value)) else {
+            return Ok(None);
+        };
+        let Some(text) = text else { return Ok(Some(Predicate::Never)) };
+        let kind = field.field_type.value_kind();
+        // Engines differ on whether the text or the number is converted.
+        let is_number = matches!(value, Expr::Value(one) if matches!(one.value, Value::Number(..)))
+            || matches!(value, Expr::UnaryOp { .. });
+        let bound = bind(kind, &text)
+            .filter(|_| !(kind == ValueKind::String && (is_number || matches!(value, Expr::TypedString(_)))));
+        let bound = bound.ok_or_else(|| FilterError::WrongType {
+            literal: value.to_string(),
+            column: column.to_string(),
+            type_name: field.field_type.to_string(),
+        })?;
+        // Engines compare a float column with 0.1 either as doubles or as floats, so both readings are kept.
+        let as_float = Some(kind).filter(|kind| *kind == ValueKind::Float).and_then(|kind| kind.parse(text.trim()));
+        let readings = [Some(bound), as_float.map(Bound::Exactly)].into_iter().flatten();
+        Ok(Some(Predicate::Or(readings.filter_map(|bound| Some(test(field, comparison.against(bound)?))).collect())))
+    }
+
+    /// `None` if it is not a bare name, or names a column whose statistics cannot be compared.
+    fn column(&self, expr: &Expr) -> Result<Option<&'a NestedField>> {
+        let names = match expr {
+            Expr::Nested(inner) => return self.column(inner),
+            Expr::Identifier(name) => std::slice::from_ref(name),
+            Expr::CompoundIdentifier(names) => names,
+            _ => return Ok(None),
+        };
+        let (mut fields, mut found) = (&self.schema.fields[..], None);
+        for name in names {
+            let field = match &named(fields, name)[..] {
+                [] => return Err(FilterError::UnknownColumn(expr.to_string())),
+                [field] => *field,
+                _ => return Err(FilterError::AmbiguousColumn(expr.to_string())),
+            };
+            fields = if let Type::Struct(inner) = &field.field_type { inner } else { &[] };
+            found = Some(field);
+        }
+        Ok(found.filter(|field| !matches!(field.field_type.value_kind(), ValueKind::Opaque | ValueKind::Point)))
+    }
+}
+
+/// The exact name or else, for an unquoted one, those that match in any letter case.
+fn named<'a>(fields: &'a [NestedField], name: &Ident) -> Vec<&'a NestedField> {
+    let fits =
+        |field: &&NestedField| name.quote_style.is_none() && field.name.to_lowercase() == name.value.to_lowercase();
+    fields
+        .iter()
+        .find(|field| field.name == name.value)
+        .map_or_else(|| fields.iter().filter(fits).collect(), |exact| vec![exact])
+}
+
+/// A literal's text, or `Some(None)` for NULL.
+fn literal(expr: &Expr) -> Option<Option<String>> {
+    match expr {
+        Expr::Nested(inner) => literal(inner),
+        Expr::UnaryOp { op: op @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => match &**expr {
+            Expr::Value(number) if matches!(number.value, Value::Number(..)) => {
+                Some(Some(format!("{op}{}", literal(expr)??)))
+            }
+            _ => None,
+        },
+        Expr::TypedString(typed) => {
+            let (type_name, text) = (typed.data_type.to_string(), typed.value.clone().into_string()?);
+            // Any other type, or a precision, may change the value.
+            let is_as_written =
+                ["TIME", "TIMESTAMP", "TIMESTAMPTZ", "TIMESTAMP WITH TIME ZONE", "UUID"].contains(&&*type_name);
+            (is_as_written || (type_name == "DATE" && !text.contains(':'))).then_some(Some(text))
+        }
+        Expr::Value(value) => match &value.value {
+            Value::Null => Some(None),
+            Value::Number(text, _) | Value::SingleQuotedString(text) => Some(Some(text.clone())),
+            Value::Boolean(value) => Some(Some(value.to_string())),
+            Value::HexStringLiteral(digits) => Some(Some(format!("0x{digits}"))),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+fn like(pattern: &str, matches: bool) -> Option<Op> {
+    let (prefix, rest) = pattern.split_at(pattern.find(['%', '_', '\\']).unwrap_or(pattern.len()));
+    match (rest, matches) {
+        ("", true) => Some(Op::In(vec![Datum::Bytes(prefix.into())])),
+        ("", false) => Some(Op::NotIn(vec![Datum::Bytes(prefix.into())])),
+        ("%", false) => Some(Op::NotStartsWith(prefix.into())),
+        (_, true) if !prefix.is_empty() => Some(Op::StartsWith(prefix.into())),
+        _ => None,
+    }
+}

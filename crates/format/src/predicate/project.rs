@@ -1,0 +1,128 @@
+//! From a test on a column to tests on the partition fields made from it.
+
+use super::{Op, Predicate, Test};
+use crate::datum::Datum;
+use crate::partition::{PartitionField, PartitionSpec, Transform};
+use crate::value_kind::ValueKind;
+
+impl Predicate {
+    /// A predicate on `spec`'s fields that holds for every partition in which a row might match this one.
+    pub fn project(&self, spec: &PartitionSpec) -> Self {
+        let each = |parts: &[Self]| parts.iter().map(|part| part.project(spec)).collect();
+        match self {
+            Self::Unknown | Self::Never => self.clone(),
+            Self::And(parts) => Self::And(each(parts)),
+            Self::Or(parts) => Self::Or(each(parts)),
+            Self::Test(test) => {
+                let made_from_it = spec.fields.iter().filter(|field| field.term.source_ids == [test.field_id]);
+                Self::And(made_from_it.filter_map(|field| project(test, field).map(Self::Test)).collect())
+            }
+        }
+    }
+}
+
+fn project(test: &Test, field: &PartitionField) -> Option<Test> {
+    let transform = &field.term.transform;
+    let apply = |value: &Datum| transform.apply(test.kind, value);
+    let op = match (transform, &test.op) {
+        (Transform::Void | Transform::Unknown(_), _) => return None,
+        (Transform::Identity, op) | (_, op @ (Op::IsNull | Op::NotNull)) => op.clone(),
+        (_, Op::In(values)) => Op::In(values.iter().map(apply).collect::<Option<_>>()?),
+        (Transform::Bucket(_), _) | (_, Op::NotIn(_)) => return None,
+        (_, Op::Lt(value)) => Op::LtEq(apply(&nudged(value, -1))?),
+        (_, Op::LtEq(value)) => Op::LtEq(apply(value)?),
+        (_, Op::Gt(value)) => Op::GtEq(apply(&nudged(value, 1))?),
+        (_, Op::GtEq(value)) => Op::GtEq(apply(value)?),
+        (_, Op::StartsWith(prefix) | Op::NotStartsWith(prefix)) => {
+            match (apply(&Datum::Bytes(prefix.clone()))?, &test.op) {
+                (Datum::Bytes(cut), Op::StartsWith(_)) => Op::StartsWith(cut),
+                (Datum::Bytes(cut), op) if cut == *prefix => op.clone(),
+                _ => return None,
+            }
+        }
+    };
+    let kind = transform.result_kind(test.kind);
+    let is_computed_time =
+        matches!(transform, Transform::Year | Transform::Month | Transform::Day | Transform::Hour) && kind != test.kind;
+    Some(Test { field_id: field.field_id, kind, op: if is_computed_time { allow_old_rounding(op) } else { op } })
+}
+
+/// The next value, for a kind that has one.
+fn nudged(value: &Datum, by: i8) -> Datum {
+    match value {
+        Datum::Long(number) => Datum::Long(number.saturating_add(by.into())),
+        Datum::Decimal(number) => Datum::Decimal(number.saturating_add(by.into())),
+        other => other.clone(),
+    }
+}
+
+/// Old writers rounded times before 1970 towards zero, and so stored such partitions one too high.
+fn allow_old_rounding(op: Op) -> Op {
+    let higher = |value: &Datum| matches!(value, Datum::Long(..0)).then(|| nudged(value, 1));
+    match op {
+        Op::LtEq(value) => Op::LtEq(higher(&value).unwrap_or(value)),
+        Op::In(values) => Op::In(values.iter().filter_map(higher).chain(values.iter().cloned()).collect()),
+        other => other,
+    }
+}
+
+impl Transform {
+    /// The partition value of a value of `kind`. `None` where the transform is void, unknown or not for that kind.
+    pub fn apply(&self, kind: ValueKind, value: &Datum) -> Option<Datum> {
+        match (self, value) {
+            (Self::Identity, _) => Some(value.clone()),
+            (Self::Bucket(count), _) => {
+                Some(Datum::Long((bucket_hash(kind, value)? & 0x7fff_ffff).checked_rem(*count)?.into()))
+            }
+            (Self::Truncate(width), Datum::Long(number)) if kind == ValueKind::Integer => {
+                number.checked_sub(number.checked_rem_euclid((*width).into())?).map(Datum::Long)
+            }
+            (Self::Truncate(width), Datum::Decimal(number)) => {
+                number.checked_sub(number.checked_rem_euclid((*width).into())?).map(Datum::Decimal)
+            }
+            (Self::Truncate(width), Datum::Bytes(bytes)) => Some(Datum::Bytes(match kind {
+                ValueKind::String => {
+                    str::from_utf8(bytes).ok()?.chars().take(*width as usize).collect::<String>().into()
+                }
+                _ => bytes.iter().copied().take(*width as usize).collect(),
+            })),
+            (Self::Year | Self::Month | Self::Day | Self::Hour, Datum::Long(number)) => {
+                let seconds = match kind {
+                    ValueKind::Date => number.checked_mul(86_400)?,
+                    ValueKind::Timestamp { unit, .. } => number.div_euclid(unit.per_second()),
+                    _ => return None,
+                };
+                let months = || {
+                    let time = chrono::DateTime::from_timestamp(seconds, 0)?;
+                    Some(
+                        (i64::from(chrono::Datelike::year(&time)) - 1970) * 12
+                            + i64::from(chrono::Datelike::month0(&time)),
+                    )
+                };
+                Some(Datum::Long(match self {
+                    Self::Hour => seconds.div_euclid(3600),
+                    Self::Day => seconds.div_euclid(86_400),
+                    Self::Month => months()?,
+                    _ => months()?.div_euclid(12),
+                }))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn bucket_hash(kind: ValueKind, value: &Datum) -> Option<u32> {
+    let bytes = match (kind, value) {
+        (ValueKind::Timestamp { unit, .. }, Datum::Long(number)) => {
+            number.checked_div_euclid(unit.per_second() / 1_000_000)?.to_le_bytes().to_vec()
+        }
+        (_, Datum::Long(number)) => number.to_le_bytes().to_vec(),
+        (_, Datum::Decimal(unscaled)) => {
+            let sign_bits = if *unscaled < 0 { unscaled.leading_ones() } else { unscaled.leading_zeros() };
+            unscaled.to_be_bytes()[(sign_bits as usize - 1) / 8..].to_vec()
+        }
+        (_, Datum::Bytes(bytes)) => bytes.clone(),
+        (_, Datum::Boolean(_) | Datum::Double(_)) => return None,
+    };
+    murmur3::murmur3_32(&mut &bytes[..], 0).ok()
+}

@@ -1,0 +1,91 @@
+//! Which of a table's manifests and files might hold a row that matches a filter.
+
+use std::collections::HashMap;
+
+use icesonde_format::manifest::{Content, Manifest};
+use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_format::partition::PartitionSpec;
+use icesonde_format::predicate::{Filter, FilterError, Predicate, Stats, Test};
+use icesonde_protocol::selection::RowFilter;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::partitions::Partitions;
+use crate::table::Table;
+
+pub(crate) struct Pruner {
+    pub filter: Filter,
+    field_ids: Vec<i32>,
+    /// The filter as each spec's partitions see it.
+    projected: HashMap<i32, (PartitionSpec, Predicate)>,
+}
+
+impl Pruner {
+    pub fn new(table: &Table, RowFilter { sql, schema_id }: &RowFilter) -> Result<Self> {
+        let filter = Filter::parse(sql, table.schema(*schema_id)?).map_err(problem)?;
+        let specs = table.metadata.partition_specs.iter();
+        let projected = specs.map(|spec| (spec.spec_id, (spec.clone(), filter.predicate.project(spec)))).collect();
+        Ok(Self { field_ids: filter.predicate.field_ids(), filter, projected })
+    }
+
+    pub fn of(table: &Table, filter: Option<&RowFilter>) -> Result<Option<Self>> {
+        filter.map(|filter| Self::new(table, filter)).transpose()
+    }
+
+    /// By the partition summaries in the manifest list.
+    pub fn keeps_manifest(&self, file: &ManifestFile) -> bool {
+        let projected = file.partition_spec_id.and_then(|id| self.projected.get(&id));
+        let Some((spec, predicate)) = projected.filter(|(spec, _)| spec.fields.len() == file.partitions.len()) else {
+            return true;
+        };
+        let stats = |test: &Test| {
+            let place = spec.fields.iter().position(|field| field.field_id == test.field_id);
+            place.map(|place| Stats::of_summary(test.kind, &file.partitions[place])).unwrap_or_default()
+        };
+        predicate.ruled_out_by(&stats).is_none()
+    }
+
+    /// The columns whose metrics must be decoded to judge this manifest's files.
+    pub fn metrics_for<'a>(pruner: Option<&'a Self>, file: &ManifestFile) -> &'a [i32] {
+        let judges = |pruner: &&Self| file.content == ManifestContent::Data && pruner.keeps_manifest(file);
+        pruner.filter(judges).map_or(&[], |pruner| &pruner.field_ids)
+    }
+
+    /// By partition id.
+    pub fn keeps_partitions(&self, partitions: &Partitions) -> Vec<bool> {
+        let keeps = |id: u32| {
+            let partition = partitions.get(id);
+            let stats = |test: &Test| {
+                let place =
+                    partitions.fields(partition.spec_id).iter().position(|field| field.id == Some(test.field_id));
+                place.map(|place| Stats::of_value(partition.values[place].as_ref())).unwrap_or_default()
+            };
+            self.projected.get(&partition.spec_id).is_none_or(|(_, predicate)| predicate.ruled_out_by(&stats).is_none())
+        };
+        (0..partitions.len() as u32).map(keeps).collect()
+    }
+
+    /// By column metrics. A delete file is judged by its partition alone, as its bounds are of the rows that it removes.
+    pub fn keeps_entry(&self, manifest: &Manifest, entry: usize) -> bool {
+        let stats = |test: &Test| {
+            manifest
+                .metrics(test.field_id)
+                .map(|column| Stats::of_metrics(test.kind, &column.get(entry)))
+                .unwrap_or_default()
+        };
+        manifest.content[entry] != Content::Data
+            || (manifest.record_count(entry) != Some(0) && self.filter.predicate.ruled_out_by(&stats).is_none())
+    }
+}
+
+fn problem(error: FilterError) -> Problem {
+    let remedy = match error {
+        FilterError::Syntax(_) => "Write it as you would after WHERE, such as region = 'eu' AND amount > 100.",
+        FilterError::TooLong => "Shorten it.",
+        FilterError::UnknownColumn(_) => "See Schema for the names. Text goes in single quotes.",
+        FilterError::AmbiguousColumn(_) => "Write its name exactly, in double quotes.",
+        FilterError::WrongType { .. } => {
+            "Put text in single quotes, numbers without commas, and times as '2026-03-01 14:30'."
+        }
+    };
+    Problem::new(Cause::BadInput, error.to_string()).remedy(remedy)
+}
