@@ -80,7 +80,7 @@ impl Pruner {
 fn problem(error: FilterError) -> Problem {
     let remedy = match error {
         FilterError::Syntax(_) => "Write it as you would after WHERE, such as region = 'eu' AND amount > 100.",
-        FilterError::TooLong => "Shorten it.",
+        FilterError::TooLong => "Shorten it, for example with IN in place of many ORs.",
         FilterError::UnknownColumn(_) => "See Schema for the names. Text goes in single quotes.",
         FilterError::AmbiguousColumn(_) => "Write its name exactly, in double quotes.",
         FilterError::WrongType { .. } => {

@@ -2,8 +2,9 @@
 
 use sqlparser::ast::{BinaryOperator, Expr, Ident, UnaryOperator, Value};
 use sqlparser::dialect::GenericDialect;
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::Token;
+use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::literal::{Bound, bind};
 use super::{Filter, Op, Predicate, Test};
@@ -11,14 +12,15 @@ use crate::datum::Datum;
 use crate::schema::{NestedField, Schema, Type};
 use crate::value_kind::ValueKind;
 
-/// A chain of ANDs is a tree as deep as it is long, which this keeps within the stack.
-const MAX_CHARACTERS: usize = 10_000;
+const MAX_CHARACTERS: usize = 100_000;
+/// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
+const MAX_OPERATORS: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum FilterError {
     #[error("the filter is not a SQL condition ({0})")]
     Syntax(String),
-    #[error("a filter is limited to {MAX_CHARACTERS} characters")]
+    #[error("a filter is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and keywords")]
     TooLong,
     #[error("there is no column {0}")]
     UnknownColumn(String),
@@ -44,12 +46,24 @@ impl Filter {
         if text.trim().is_empty() {
             return Ok(Self { predicate: Predicate::Unknown, unused: binder.unused });
         }
-        let mut parser =
-            Parser::new(&GenericDialect).try_with_sql(text.trim_end().trim_end_matches(';')).map_err(syntax)?;
-        let _has_where = parser.parse_keyword(sqlparser::keywords::Keyword::WHERE);
+        let tokens = Tokenizer::new(&GenericDialect, text.trim_end().trim_end_matches(';')).tokenize_with_location();
+        let tokens = tokens.map_err(|error| syntax(error.into()))?;
+        if tokens.iter().filter(|one| is_operator(&one.token)).count() > MAX_OPERATORS {
+            return Err(FilterError::TooLong);
+        }
+        let mut parser = Parser::new(&GenericDialect).with_tokens_with_locations(tokens);
+        let _has_where = parser.parse_keyword(Keyword::WHERE);
         let condition = parser.parse_expr().map_err(syntax)?;
         parser.expect_token(&Token::EOF).map_err(syntax)?;
         Ok(Self { predicate: binder.condition(&condition, true)?, unused: binder.unused })
+    }
+}
+
+fn is_operator(token: &Token) -> bool {
+    match token {
+        Token::Word(word) => word.keyword != Keyword::NoKeyword,
+        Token::Whitespace(_) | Token::Comma | Token::Number(..) | Token::SingleQuotedString(_) => false,
+        _ => true,
     }
 }
 

@@ -174,8 +174,10 @@ fn a_mistake_is_named() {
         ("d = '26-03-01'", "of type date"),
         ("n = '1,000'", "of type long"),
         ("s = 5", "of type string"),
-        (&"(".repeat(500), "too deeply"),
-        (&"n = 1 OR ".repeat(2000), "limited to"),
+        (&"(".repeat(400), "too deeply"),
+        (&"n = 1 OR ".repeat(251), "500 operators"),
+        (&format!("n = {}1", "1+".repeat(500)), "500 operators"),
+        (&" ".repeat(100_001), "100000 characters"),
     ];
     for (sql, words) in cases {
         let message = parse(sql).unwrap_err().to_string();
