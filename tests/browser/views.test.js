@@ -21,6 +21,7 @@ const dataFiles = page => async () => (await figures(page.locator('.tiles')))['D
 test('the demo is one click away, also under a sub-path, and asks nothing of any other host', async () => {
   const host = await serve(dirname(process.env.ICESONDE_SITE))
   await browser.visit('', async page => {
+    await page.goto('about:blank')
     const origins = new Set()
     page.on('request', request => origins.add(new URL(request.url()).origin))
     await page.goto(`${host.url}/site/`)
@@ -51,11 +52,11 @@ test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () =>
     await becomes(dataFiles(page), filesAt(id))
   }
   await settled(page)
-  const row = page.getByRole('row').nth(3)
-  const [shownTime, id] = [await row.locator('.time').textContent(), await row.getByRole('link').getAttribute('title')]
-  await pin(shownTime)
+  const id = metadata['snapshot-log'][41]['snapshot-id']
+  await pin(await page.getByRole('row').filter({ has: page.getByTitle(id) }).locator('.time').textContent())
   await page.locator('.pin summary').getByTitle(id).waitFor()
   await page.goBack()
+  await becomes(dataFiles(page), filesAt(logged['snapshot-id']))
   await card(page, 'History').locator('.pane').click({ position: { x: 4, y: 40 } })
   await becomes(dataFiles(page), '1')
   await page.goBack()
@@ -210,6 +211,9 @@ test('the scripting interface shows, closes and refuses', () => browser.visit(''
     const failure = promise => promise.then(() => 'no failure', error => error instanceof Error && error.message)
     const table = await window.icesonde.open('demo://sales/orders')
     const failures = [await failure(table.summary({ snapshot: 5 })), await failure(table.summary({ snapshot: '5' }))]
+    // The deepest filter that is allowed must fit a worker's stack.
+    await table.plan(`amount = ${'1+'.repeat(499)}1`)
+    await table.plan(`amount${'::int'.repeat(250)}`)
     await table.show()
     await table.close()
     return [...failures, await failure(table.summary()), await failure(window.icesonde.open())]

@@ -65,6 +65,9 @@ export function settled(page) {
       await page.evaluate(() => new Promise(drawn => requestAnimationFrame(() => requestAnimationFrame(drawn))))
       const busy = page.locator('[aria-busy=true], .status-bar progress, .empty:text-is("Reading…"), p:text-is("Opening…")')
       assert.equal(await busy.count(), 0)
+      // With no failure to explain it, a partial answer is about to be replaced.
+      const partial = page.locator('.badge.warning', { hasText: /^partial|not read/ })
+      assert.ok(!await partial.count() || await page.getByRole('alert').count())
     }
   })
 }
