@@ -23,10 +23,10 @@ mkdir -p "$cache"
 cache=$(cd "$cache" && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
 export AWS_EC2_METADATA_DISABLED=true PYTHONDONTWRITEBYTECODE=1 RUFF_CACHE_DIR=$cache/ruff MYPY_CACHE_DIR=$cache/mypy
-export PATH=$cache/tools/bin:$PATH
+export PATH=$cache/tools/bin:$PATH ICESONDE_SQL=$CARGO_TARGET_DIR/sql-worker
 
 wasm=wasm32-unknown-unknown
-libraries=(--workspace --exclude icesonde --exclude icesonde-engine)
+libraries=(--workspace --exclude icesonde --exclude icesonde-engine --exclude icesonde-port --exclude icesonde-sql)
 trunk_is_offline=true
 
 die() { echo "x: $*" >&2; exit 1; }
@@ -58,7 +58,7 @@ install_wasm_bindgen() {
 
 install_trunk() {
   cargo install trunk --locked --version "$(pinned trunk)" --root "$cache/tools" --target-dir "$cache/tools/build"
-  rm -rf "$cache/tools/build"
+  install_wasm_bindgen
 }
 
 use_conda() {
@@ -80,7 +80,7 @@ use_rustup() {
   RUSTUP_TOOLCHAIN=$(pinned rust)
   export RUSTUP_TOOLCHAIN
   rustup toolchain install "$RUSTUP_TOOLCHAIN" --no-self-update --profile minimal --target $wasm --component clippy,rustfmt
-  # Trunk then downloads wasm-bindgen and wasm-opt itself.
+  # Trunk then downloads wasm-opt itself.
   trunk_is_offline=false
 }
 
@@ -97,10 +97,43 @@ need_toolchain() {
 need_trunk() {
   bindgen=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
   if [ "$installer" = rustup ]; then
-    once tools "trunk $(pinned trunk)" install_trunk
+    once tools "trunk $(pinned trunk) wasm-bindgen $bindgen" install_trunk
   else
     once tools "wasm-bindgen $bindgen" install_wasm_bindgen
   fi
+}
+
+# Builds the SQL worker into $ICESONDE_SQL, from where Trunk's hook copies it. "small" also runs wasm-opt on it.
+build_sql() {
+  cargo build --locked --package icesonde-sql --target $wasm --profile sql
+  local built=$CARGO_TARGET_DIR/$wasm/sql/sql.wasm
+  [ "$built" -nt "$ICESONDE_SQL/sql.js" ] || return 0
+  rm -rf "$ICESONDE_SQL.new"
+  wasm-bindgen --target no-modules --no-typescript --remove-name-section --out-dir "$ICESONDE_SQL.new" "$built"
+  if [ "${1:-}" = small ] && has wasm-opt; then
+    wasm-opt -O1 "$ICESONDE_SQL.new/sql_bg.wasm" --output "$ICESONDE_SQL.new/sql_bg.wasm"
+  fi
+  rm -rf "$ICESONDE_SQL"
+  mv "$ICESONDE_SQL.new" "$ICESONDE_SQL"
+}
+
+# Serves as soon as the page and the engine are built, and adds the SQL worker when that is.
+serve() {
+  local served=$CARGO_TARGET_DIR/served
+  local options=(--offline="$trunk_is_offline" --cargo-profile quick --dist "$served")
+  trunk build "${options[@]}"
+  set -m
+  {
+    build_sql
+    cp "$ICESONDE_SQL"/sql* "$served"
+    echo "x: the SQL worker is ready" >&2
+  } </dev/null &
+  set +m
+  # shellcheck disable=SC2064 # The job's id is wanted as it is now.
+  trap "kill -- -$! 2>/dev/null" EXIT
+  trunk serve "${options[@]}" --port "$1" &
+  trap 'kill $! 2>/dev/null' INT TERM
+  wait $!
 }
 
 create_venv() {
@@ -163,6 +196,7 @@ test_browser() {
   need_browser
   has minio || die "install MinIO, or micromamba"
   export ICESONDE_SITE=$CARGO_TARGET_DIR/site
+  build_sql
   trunk build --offline=$trunk_is_offline --cargo-profile quick --dist "$ICESONDE_SITE"
   node --test --test-concurrency=1 --test-reporter=spec "$@" tests/browser/*.test.js
 }
@@ -173,6 +207,7 @@ lint() {
   cargo fmt --all --check
   cargo clippy --locked "${libraries[@]}" --all-targets -- --deny warnings
   cargo clippy --locked --target $wasm --package icesonde --package icesonde-engine --all-targets -- --deny warnings
+  cargo clippy --locked --target $wasm --package icesonde-sql --package icesonde-port -- --deny warnings
   ruff format --check --quiet
   ruff check
   mypy
@@ -192,10 +227,12 @@ esac
 case $command in
   run)
     need_trunk
-    exec trunk serve --offline=$trunk_is_offline --cargo-profile quick --dist "$CARGO_TARGET_DIR/served" --port "${1:-8080}"
+    serve "${1:-8080}"
     ;;
   build)
     need_trunk
+    ICESONDE_SQL=$ICESONDE_SQL-small
+    build_sql small
     trunk build --offline=$trunk_is_offline --release --dist dist
     ;;
   test)

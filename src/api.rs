@@ -1,18 +1,26 @@
 //! `window.icesonde`, the scripting interface. Its members are public, and stay as they are.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
+use futures::future::LocalBoxFuture;
 use icesonde_access::{Address, S3Options};
-use icesonde_protocol::question::{Pin, Plan, Summary};
+use icesonde_present::captions;
+use icesonde_present::editor::line_and_column;
+use icesonde_protocol::question::{Pin, Plan, ResultJson, Summary};
+use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Filled, Reads};
 use icesonde_protocol::selection::RowFilter;
+use icesonde_protocol::sql::{Handoff, SqlError};
 use icesonde_storage::{Cause, Problem, Result};
-use js_sys::{Array, Object, Promise, Reflect};
+use js_sys::{Array, JSON, Object, Promise, Reflect};
 use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
+use crate::runs::{self, Run, Watcher};
 use crate::session::{Opened, Session};
+use crate::sources;
 use crate::state::App;
 use crate::workers::ask;
 
@@ -25,24 +33,70 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
     let address = Address::parse(&location.as_string().unwrap_or_default())?;
     let options = S3Options::from_properties(properties(&options))?;
     let session = Session::open(&address, &options).await?;
-    if let Opened::File(location) = &session.opened {
-        return Err(bad_input("it is a Parquet file, not a table")
+    if let Opened::File(location) | Opened::Files(location) = &session.opened {
+        let what = if matches!(session.opened, Opened::File(_)) { "a Parquet file" } else { "plain data" };
+        return Err(bad_input(&format!("it is {what}, not a table"))
             .in_file(location)
-            .remedy("Use the page's Open box."));
+            .remedy("Use the page's Open box, or name it in a query."));
     }
-    let session = Rc::new(RefCell::new(Some(session)));
-    let (planning, closing) = (session.clone(), session.clone());
+    let session = Rc::new(RefCell::new(Some(Arc::new(session))));
+    let (planning, querying, closing) = (session.clone(), session.clone(), session.clone());
     let plan = method(move |filter, at| plan(planning.borrow().as_ref().map(|session| session.id), filter, at));
+    let sql = method(move |text, at| sql(querying.borrow().clone(), text, at));
     let summary = method(move |at, _| summary(session.borrow().as_ref().map(|session| session.id), at));
     let show = method(move |_, _| {
         app.open(&address, &options);
         async { Ok(JsValue::UNDEFINED) }
     });
     let close = method(move |_, _| {
-        closing.take();
+        closing.take().iter().for_each(|session| sources::forget(&session.source.store));
         async { Ok(JsValue::UNDEFINED) }
     });
-    Ok(object([("summary", summary), ("plan", plan), ("show", show), ("close", close)]))
+    Ok(object([("summary", summary), ("plan", plan), ("sql", sql), ("show", show), ("close", close)]))
+}
+
+/// With no user to ask, a scan past the budget is refused.
+struct Script {
+    budget: u64,
+    filled: Cell<Filled>,
+}
+
+impl Watcher for Script {
+    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+        let refusal = Problem::new(Cause::TooLarge, captions::over_budget(planned, self.budget))
+            .remedy("Filter it, or pass a larger { budgetBytes }.");
+        Box::pin(async move { if planned.bytes > self.budget { Err(refusal) } else { Ok(()) } })
+    }
+
+    fn report(&self, filled: Filled) {
+        self.filled.set(filled);
+    }
+}
+
+async fn sql(session: Option<Arc<Session>>, text: JsValue, at: JsValue) -> Result<JsValue> {
+    let (session, text) =
+        (session.ok_or_else(closed)?, text.as_string().ok_or_else(|| bad_input("the query is not a string"))?);
+    let budget = Reflect::get(&at, &"budgetBytes".into()).ok().and_then(|bytes| bytes.as_f64());
+    let script = Script { budget: budget.map_or(DEFAULT_BUDGET_BYTES, |bytes| bytes as u64), filled: Cell::default() };
+    let run = Run::new(session.id);
+    let notes = runs::query(session, &run, snapshot_of(&at)?, text.clone(), &script).await.map_err(
+        |SqlError { problem, place }| {
+            let at = place
+                .map(|place| line_and_column(&text, place))
+                .map(|(line, column)| format!(", at line {line}, column {column}"));
+            Problem { detail: problem.detail + &at.unwrap_or_default(), ..problem }
+        },
+    )?;
+    let too_long =
+        |_| Problem::new(Cause::TooLarge, "the result is past the browser's limit on a string").remedy("Add a LIMIT.");
+    let rows = JSON::parse(&ask(run.session, ResultJson { run: run.id }).await?).map_err(too_long)?;
+    let Reads { files, bytes } = script.filled.get().reads;
+    let more = object([("notes", strings(&notes)), ("filesRead", number(files)), ("bytesRead", number(bytes))]);
+    Ok(Object::assign(rows.unchecked_ref::<Object>(), more.unchecked_ref()).into())
+}
+
+fn strings(all: &[String]) -> JsValue {
+    all.iter().map(JsValue::from).collect::<Array>().into()
 }
 
 async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
@@ -59,7 +113,7 @@ async fn summary(session: Option<u32>, at: JsValue) -> Result<JsValue> {
             if totals.files_without_record_count > 0 { f64::NAN.into() } else { number(totals.record_count) },
         ),
         ("partitions", number(totals.partitions)),
-        ("warnings", warnings.iter().map(JsValue::from).collect::<Array>().into()),
+        ("warnings", strings(&warnings)),
     ]))
 }
 

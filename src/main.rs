@@ -3,7 +3,9 @@
 mod api;
 mod charts;
 mod net;
+mod runs;
 mod session;
+mod sources;
 mod state;
 mod views;
 mod widgets;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use icesonde_protocol::message::{Fetch, Fetched};
-use icesonde_storage::{Cause, Listed, MAX_READ_BYTES, Problem, Result, file_name, parent};
+use icesonde_storage::{Cause, Listed, MAX_READ_BYTES, Problem, Result};
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -73,11 +73,17 @@ impl LocalFolder {
     }
 
     pub async fn fetch(&self, location: &str, what: &Fetch) -> Result<(Fetched, Uint8Array)> {
-        if let Fetch::List = what {
-            let inside = self.0.iter().filter(|(at, _)| parent(at) == location);
-            let listed = inside.map(|(at, file)| Listed {
-                name: file_name(at).to_owned(),
-                modified_ms: Some(file.last_modified() as i64),
+        if let Fetch::List | Fetch::ListAll = what {
+            let listed = self.0.iter().filter_map(|(at, file)| {
+                let name = at
+                    .strip_prefix(location)?
+                    .strip_prefix('/')
+                    .filter(|name| *what == Fetch::ListAll || !name.contains('/'))?;
+                Some(Listed {
+                    name: name.to_owned(),
+                    size: Some(file.size() as u64),
+                    modified_ms: Some(file.last_modified() as i64),
+                })
             });
             return Ok((Fetched { listed: listed.collect(), file_size: None }, Uint8Array::new_with_length(0)));
         }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gloo_timers::future::TimeoutFuture;
-use icesonde_access::{Address, Connection, ListPage, S3Options};
+use icesonde_access::{Address, Connection, Depth, ListPage, S3Options};
 use icesonde_protocol::message::{Fetch, Fetched};
 use icesonde_storage::{Cause, Listed, Problem, Result};
 use js_sys::Uint8Array;
@@ -53,9 +53,10 @@ impl Store {
             Fetch::Decoded { .. } => get(url, Want::Whole, Priority::Bulk).await,
             Fetch::Range(range) => get(url, Want::Range(range.clone()), Priority::Foreground).await,
             Fetch::Size => size(url).await,
-            Fetch::List => {
+            Fetch::List | Fetch::ListAll => {
+                let depth = if *what == Fetch::List { Depth::Direct } else { Depth::All };
                 let listed =
-                    list(connection, location).await.map_err(|problem| connection.explain(location, problem))?;
+                    list(connection, location, depth).await.map_err(|problem| connection.explain(location, problem))?;
                 return Ok((Fetched { listed, file_size: None }, Uint8Array::new_with_length(0)));
             }
         };
@@ -86,11 +87,11 @@ async fn size(url: impl Fn() -> Result<String>) -> Result<Reply> {
     if first_byte.file_size.is_some() { Ok(first_byte) } else { get(url, Want::Length, Priority::Foreground).await }
 }
 
-async fn list(connection: &Connection, folder: &str) -> Result<Vec<Listed>> {
+async fn list(connection: &Connection, folder: &str, depth: Depth) -> Result<Vec<Listed>> {
     let (mut files, mut token) = (Vec::new(), None::<String>);
     for _ in 0..MAX_LISTED / 1000 {
-        let url = || connection.list_url(folder, token.as_deref(), now_ms());
-        let page = ListPage::parse(&get(url, Want::Whole, Priority::Foreground).await?.bytes.to_vec())?;
+        let url = || connection.list_url(folder, depth, token.as_deref(), now_ms());
+        let page = ListPage::parse(&get(url, Want::Whole, Priority::Foreground).await?.bytes.to_vec(), folder)?;
         files.extend(page.files);
         token = page.next_token;
         if token.is_none() {

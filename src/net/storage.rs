@@ -43,4 +43,8 @@ impl Storage for PageStorage {
     async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
         Ok(self.fetch(folder, Fetch::List).await?.0.listed)
     }
+
+    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+        Ok(self.fetch(folder, Fetch::ListAll).await?.0.listed)
+    }
 }

@@ -1,16 +1,21 @@
 //! What is open, as the URL says, and the secrets that the URL leaves out.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_access::{Address, S3Options, Scheme, local_entrances};
+use icesonde_access::{Address, S3Options, Scheme, local_entrances, local_sources};
+use icesonde_present::names::Known;
 use icesonde_present::route::{Auth, Place, Route};
 use icesonde_protocol::cell::Link;
+use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_storage::{Cause, Problem, Result};
 use leptos::prelude::*;
 
+use crate::net::Store;
 use crate::net::local::LocalFolder;
 use crate::session::Session;
+use crate::sources::{self, Source};
 use crate::state::Task;
 
 pub const DEMO_TABLES: [&str; 3] = ["demo://sales/orders", "demo://sales/customers", "demo://logs/clicks"];
@@ -40,6 +45,10 @@ pub struct App {
     pub local_entrances: RwSignal<Vec<String>>,
     /// Fills the form for the next table, which is likely on the same store.
     pub last_typed: StoredValue<Option<Place>>,
+    /// A scan that may read more bytes than this asks first.
+    pub budget: RwSignal<u64>,
+    /// Why the files that were last given to a query could not be taken.
+    pub attach_problem: RwSignal<Option<Problem>>,
     secrets: StoredValue<Secrets>,
     reopen: Trigger,
     task: Task,
@@ -53,6 +62,8 @@ impl App {
             opening: RwSignal::new(Opening::Nothing),
             local_entrances: RwSignal::default(),
             last_typed: StoredValue::default(),
+            budget: RwSignal::new(DEFAULT_BUDGET_BYTES),
+            attach_problem: RwSignal::default(),
             secrets: StoredValue::default(),
             reopen: Trigger::new(),
             task: Task::new(),
@@ -136,12 +147,29 @@ impl App {
             self.local_entrances.set(entrances.clone());
             match named.or(entrances.into_iter().next()) {
                 Some(location) => self.visit(Place { location, ..Place::default() }),
-                None => self.opening.set(Opening::Failed(
-                    Problem::new(Cause::NotFound, "what was given holds no table metadata and no Parquet file")
-                        .remedy("Give a table's folder, which holds metadata/, or a Parquet file."),
-                )),
+                None => self.opening.set(Opening::Failed(nothing_to_read())),
             }
         });
+    }
+
+    /// Gives files to queries, and leaves the open table as it is.
+    pub fn attach(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
+        let attach = async {
+            let folder = Rc::new(folder.await?);
+            let (found, store) = (local_sources(folder.locations()), Rc::new(Store::Local(folder.clone())));
+            for (location, is_table) in &found {
+                let folders = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
+                let known = if *is_table { Known::table(&folders, location) } else { Known::files(location) };
+                sources::remember(Source {
+                    known,
+                    address: Address::parse(location)?,
+                    store: store.clone(),
+                    is_table: *is_table,
+                });
+            }
+            found.first().map(drop).ok_or_else(nothing_to_read)
+        };
+        wasm_bindgen_futures::spawn_local(async move { self.attach_problem.set(attach.await.err()) });
     }
 
     pub fn fail(self, problem: Problem) {
@@ -182,4 +210,9 @@ impl App {
             self.opening.set(session.map(Arc::new).map_or_else(Opening::Failed, Opening::Open));
         });
     }
+}
+
+fn nothing_to_read() -> Problem {
+    Problem::new(Cause::NotFound, "what was given holds no table metadata, and no Parquet, CSV or JSON Lines file")
+        .remedy("Give a table's folder, which holds metadata/, or a file with one of those extensions.")
 }

@@ -1,10 +1,11 @@
 //! One file's footer.
 
-use icesonde_present::route::Local;
+use icesonde_present::route::{Local, View};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{FooterPart, Source};
 use icesonde_protocol::question::File;
 use icesonde_protocol::report::{ByteMap, FooterKind};
+use icesonde_protocol::selection::Selection;
 use icesonde_storage::file_name;
 use leptos::prelude::*;
 
@@ -34,9 +35,22 @@ pub fn file_view(chosen: Chosen) -> AnyView {
             .ok()
             .map(|report| report.warnings.iter().map(|text| note("The record is wrong.", text.clone())).collect_view())
     };
+    let app = App::get();
+    let rows_link = move || {
+        let (_, path) = chosen
+            .get()
+            .filter(|(snapshot, _)| snapshot.is_some() && report.ok().is_some_and(|report| report.is_live_data))?;
+        let href = move || {
+            app.href(|route| {
+                route.show(View::Data);
+                (route.local.file, route.selection) = (Some(path.clone()), Selection::default());
+            })
+        };
+        Some(view! { <a href=href>"See its rows"</a> })
+    };
     view! {
         {warnings}
-        <Card title=name class="columns file" caption=|| "only the footer is read">{answered(report, |report| facts(&report.facts))}</Card>
+        <Card title=name class="columns file" tools=move || rows_link caption=|| "only the footer is read">{answered(report, |report| facts(&report.facts))}</Card>
         {body}
     }
     .into_any()

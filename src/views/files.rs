@@ -1,5 +1,6 @@
 use icesonde_present::axis::Unit;
 use icesonde_present::captions;
+use icesonde_present::route::View;
 use icesonde_present::units::{bytes, counted};
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Sizes;
@@ -14,13 +15,15 @@ use crate::widgets::{Card, Grid, answered, choices, empty, partial_badge, stat};
 const CHART_HEIGHT: f64 = 180.0;
 
 pub fn files_view() -> AnyView {
-    let (table, kind) = (Table::get(), App::get().select(|route| route.local.kind));
+    let (app, table) = (App::get(), Table::get());
+    let kind = app.select(|route| route.local.kind);
     let sizes = use_sizes(kind.into());
     let title =
         move |by| move || format!("{} files by {by}", if kind.get() == FileKind::Deletes { "Delete" } else { "Data" });
     let kinds = move || {
         let options = [("All", FileKind::All), ("Data", FileKind::Data), ("Deletes", FileKind::Deletes)];
-        choices("Kind of file", &options, kind, |route, kind| route.local.kind = kind)
+        let rows = view! { <a href=move || app.href(|route| route.show(View::Data))>"See their rows"</a> };
+        (choices("Kind of file", &options, kind, |route, kind| route.local.kind = kind), rows)
     };
     let source = Signal::derive(move || Some(Source::Files { scope: table.scope()?, kind: kind.get() }));
     let total = |report: &SizeReport| {

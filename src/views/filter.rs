@@ -1,5 +1,6 @@
 //! The row filter: its box, and what it does and does not tell.
 
+use icesonde_present::route::View;
 use icesonde_protocol::report::Pinned;
 use leptos::prelude::*;
 
@@ -7,14 +8,14 @@ use crate::state::{App, Table};
 use crate::widgets::problem;
 
 pub fn filter_box() -> AnyView {
-    let (app, table, typed) = (App::get(), Table::get(), RwSignal::new(String::new()));
+    let (app, table, typed) = (App::get(), use_context::<Table>(), RwSignal::new(String::new()));
     let applied = app.select(|route| route.filter.clone());
     Effect::new(move || typed.set(applied.get().unwrap_or_default()));
     let apply = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         app.go(|route| route.filter = Some(typed.get_untracked().trim().to_owned()).filter(|sql| !sql.is_empty()));
     };
-    let is_wrong = move || table.pin.ok().is_some_and(|pin| pin.filter_problem.is_some()).then_some("true");
+    let is_wrong = move || table?.pin.ok()?.filter_problem.as_ref().map(|_| "true");
     view! {
         <form class="filter" on:submit=apply>
             <input
@@ -49,7 +50,7 @@ pub fn filter_notice(pinned: &Pinned) -> AnyView {
     );
     let notice = view! {
         <div class="notice with-button" role="status">
-            <p>"Showing the files that "<strong>"might"</strong>" hold a matching row, by partition and column bounds. No row is read."{unused}</p>
+            <p>"Showing the files that "<strong>"might"</strong>" hold a matching row, by partition and column bounds. "<a href=move || app.href(|route| route.show(View::Data))>"See the rows"</a>"."{unused}</p>
             {clear}
         </div>
     };

@@ -1,5 +1,6 @@
 //! The views. They ask questions and lay out the answers; the working-out is in the library crates.
 
+mod data;
 mod file;
 mod files;
 mod filter;
@@ -10,6 +11,8 @@ mod open;
 mod overview;
 mod partitions;
 mod pin;
+mod query;
+mod query_side;
 mod schema;
 mod shell;
 mod sidebar;

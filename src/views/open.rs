@@ -75,14 +75,14 @@ pub fn open_view() -> AnyView {
         <main class="welcome">
             <h1>"Look inside an Iceberg table"</h1>
             <p class="lead">
-                "Its history, file sizes, partition skew and Parquet footers, read by this tab straight from your storage. "
+                "Its history, file sizes, partition skew and rows, read by this tab straight from your storage. "
                 "There is no server in between."
             </p>
             <div class="ways">
                 <Card title="From object storage">
                     <form on:submit=submit autocomplete="off">
                         {field("location", "Location", "s3://warehouse/db/orders", "text", form.location)}
-                        <p class="hint">"A table's folder, a metadata file or a Parquet file: s3://, or a public or presigned https:// URL."</p>
+                        <p class="hint">"A table's folder, a metadata file, or a Parquet, CSV or JSON Lines file: s3://, or a public or presigned https:// URL."</p>
                         <fieldset hidden=is_not_s3>
                             {field("endpoint", "Endpoint", "empty for Amazon S3", "text", form.endpoint)}
                             {field("region", "Region", "us-east-1", "text", form.region)}
@@ -111,7 +111,7 @@ pub fn open_view() -> AnyView {
                         <div class="actions"><a class="button primary" href=demo>"Open the demo table"</a></div>
                     </Card>
                     <Card title="From this computer" class="drop">
-                        <p>"Drop a table's folder or a Parquet file anywhere on this page. Nothing is uploaded."</p>
+                        <p>"Drop a table's folder, or a Parquet, CSV or JSON Lines file, anywhere on this page. Nothing is uploaded."</p>
                         <div class="actions">{picker(app, "Choose a folder", true)}{picker(app, "Choose a file", false)}</div>
                     </Card>
                 </div>

@@ -11,11 +11,12 @@ use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
 use super::{
-    file, files, filter, history, metadata, notices, open, overview, partitions, schema, sidebar, status, top_bar,
+    data, file, files, filter, history, metadata, notices, open, overview, partitions, query, schema, sidebar, status,
+    top_bar,
 };
 use crate::net::local::LocalFolder;
 use crate::session::{Opened, Session};
-use crate::state::{App, Opening, Table, provide_asking};
+use crate::state::{App, Opening, Querying, Table, provide_asking};
 use crate::widgets::{Tooltip, problem, switch};
 
 #[component]
@@ -32,16 +33,39 @@ fn page(session: Option<Arc<Session>>) -> AnyView {
         return (top_bar::top_bar(&[], ().into_any()), open::open_view(), status::status_bar(None)).into_any();
     };
     match session.opened.clone() {
-        Opened::Table { info, location, found } => table_page(Table::provide(session.id), info, location, &found),
-        Opened::File(location) => {
-            provide_asking(session.id);
-            let name = file_name(&location).to_owned();
-            document().set_title(&format!("{name} · Icesonde"));
-            let content = view! { <main>{file::file_view(Signal::stored(Some((None, location))))}</main> };
-            (top_bar::top_bar(&[name], ().into_any()), sidebar::sidebar(&[]), content, status::status_bar(None))
-                .into_any()
+        Opened::Table { info, location, found } => {
+            let table = Table::provide(session.id);
+            Querying::provide(session);
+            table_page(table, info, location, &found)
         }
+        Opened::File(location) => files_page(session, location, &sidebar::FILE_VIEWS),
+        Opened::Files(location) => files_page(session, location, &sidebar::FILE_VIEWS[1..]),
     }
+}
+
+/// For what is not a table. The first of `views` stands for every view that it lacks.
+fn files_page(session: Arc<Session>, location: String, views: &'static [(&'static str, View)]) -> AnyView {
+    provide_asking(session.id);
+    Querying::provide(session);
+    let (app, name) = (App::get(), file_name(&location).to_owned());
+    document().set_title(&format!("{name} · Icesonde"));
+    let asked = app.select(|route| route.view);
+    let current = Memo::new(move |_| {
+        views.iter().find(|(_, view)| *view == asked.get()).or(views.first()).map_or(View::Data, |(_, view)| *view)
+    });
+    let content = move |view| match view {
+        View::Data => data::data_view(),
+        View::Query => query::query_view(),
+        _ => file::file_view(Signal::stored(Some((None, location.clone())))),
+    };
+    let filter = move || (current.get() == View::Data).then(filter::filter_box);
+    (
+        top_bar::top_bar(&[name], filter.into_any()),
+        sidebar::sidebar(views, current),
+        view! { <main>{switch(current, content)}</main> },
+        status::status_bar(None),
+    )
+        .into_any()
 }
 
 fn table_page(table: Table, info: TableInfo, location: String, found: &Found) -> AnyView {
@@ -69,6 +93,8 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
         Some(View::Partitions) => partitions::partitions_view(),
         Some(View::Schema) => schema::schema_view(),
         Some(View::Metadata) => metadata::metadata_view(info.get_value(), location.clone()),
+        Some(View::Data) => data::data_view(),
+        Some(View::Query) => query::query_view(),
         Some(View::File) => {
             let path = app.select(|route| route.local.file.clone());
             file::file_view(Signal::derive(move || Some((table.shown.get()?.snapshot, path.get()?))))
@@ -81,11 +107,11 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
     };
     view! {
         {top}
-        {sidebar::sidebar(&sidebar::TABLE_VIEWS)}
+        {sidebar::sidebar(&sidebar::TABLE_VIEWS, current)}
         <main>
             {move || pin_problem.get().map(|failure| (problem(&failure), unpin))}
             {notices}
-            {move || table.shown.get().filter(|pinned| is_narrowed.get() || pinned.filter_problem.is_some()).map(|pinned| filter::filter_notice(&pinned))}
+            {move || table.shown.get().filter(|pinned| is_narrowed.get() || (pinned.filter_problem.is_some() && current.get() != View::Data)).map(|pinned| filter::filter_notice(&pinned))}
             {switch(shown, content)}
         </main>
         {status}
@@ -95,8 +121,8 @@ fn table_page(table: Table, info: TableInfo, location: String, found: &Found) ->
 
 fn step_by_key(table: Table, event: &KeyboardEvent) {
     let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
-    let has_own_use =
-        target.is_some_and(|element| matches!(element.closest("input, select, .grid-scroller:focus"), Ok(Some(_))));
+    let has_own_use = target
+        .is_some_and(|element| matches!(element.closest("input, select, textarea, .grid-scroller:focus"), Ok(Some(_))));
     if has_own_use || event.alt_key() || event.ctrl_key() || event.meta_key() || event.shift_key() {
         return;
     }
@@ -108,7 +134,7 @@ fn step_by_key(table: Table, event: &KeyboardEvent) {
     event.prevent_default();
 }
 
-/// Opens files dropped anywhere on the page. The signal is true while some are over it.
+/// Opens files dropped anywhere on the page, or in the Query view gives them to queries. The signal is true while some are over it.
 fn accept_drops(app: App) -> RwSignal<bool> {
     let is_dragging = RwSignal::new(false);
     let files =
@@ -126,7 +152,13 @@ fn accept_drops(app: App) -> RwSignal<bool> {
         is_dragging.set(false);
         if let Some(data) = files(&event) {
             event.prevent_default();
-            app.open_local(LocalFolder::dropped(&data));
+            let is_querying = app.route.read_untracked().view == View::Query
+                && matches!(*app.opening.read_untracked(), Opening::Open(_));
+            if is_querying {
+                app.attach(LocalFolder::dropped(&data))
+            } else {
+                app.open_local(LocalFolder::dropped(&data))
+            }
         }
     });
     is_dragging

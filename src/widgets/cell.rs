@@ -21,6 +21,7 @@ pub fn cell(value: Cell) -> AnyView {
     };
     match value {
         Cell::Missing => span("missing", "–".into(), "Not recorded".into()),
+        Cell::Null => view! { <span class="null">"null"</span> }.into_any(),
         Cell::Text(text) => whole("", &text),
         Cell::Code(text) => whole("code", &text),
         Cell::Number(number) => number.to_string().into_any(),

@@ -1,19 +1,74 @@
 //! A grid's rows, to the clipboard or a file.
 
-use icesonde_protocol::grid::GridQuery;
-use icesonde_protocol::message::SessionId;
+use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::question::Export;
+use icesonde_protocol::scan::Ipc;
+use icesonde_protocol::sql::Job;
 use icesonde_storage::{Cause, Problem, Result};
-use js_sys::Array;
+use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, BlobPropertyBag, HtmlAnchorElement, Url};
+use web_sys::{Blob, HtmlAnchorElement, Url};
 
-use crate::workers::ask;
+use crate::state::{Asking, Task};
+use crate::workers::{ask, perform};
 
-/// Separated by tabs, which spreadsheets paste into cells.
-pub async fn copy(session: SessionId, query: GridQuery) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Copy,
+    Csv,
+    JsonLines,
+    Parquet,
+}
+
+/// The last two are only for a table's rows.
+const WAYS: [(Way, &str, &str); 4] = [
+    (Way::Copy, "Copy", "Copy every row, for a spreadsheet"),
+    (Way::Csv, "CSV", "Save every row as CSV"),
+    (Way::JsonLines, "JSON Lines", "Save every row as JSON Lines"),
+    (Way::Parquet, "Parquet", "Save every row as Parquet"),
+];
+
+pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
+    let Asking { session, .. } = expect_context();
+    let (task, status) = (Task::new(), RwSignal::new(String::new()));
+    let is_result =
+        query.with_untracked(|query| matches!(query, Some(GridQuery { source: Source::Result { .. }, .. })));
+    let stem = move || if is_result { "rows".to_owned() } else { format!("{}-list", noun.replace(' ', "-")) };
+    let export = async move |way, query: GridQuery| {
+        let text = async |format| ask(session, Export { query: query.clone(), format }).await;
+        match way {
+            Way::Copy => copy_text(&text(TextFormat::Tabs).await?).await,
+            Way::Csv => save(text(TextFormat::Csv).await?.as_bytes(), &format!("{}.csv", stem())),
+            Way::JsonLines => save(text(TextFormat::JsonLines).await?.as_bytes(), &format!("{}.jsonl", stem())),
+            Way::Parquet => {
+                let file: Ipc =
+                    perform(Job::WriteParquet { session, query }, None).await.map_err(|error| error.problem)?;
+                save(&file, &format!("{}.parquet", stem()))
+            }
+        }
+    };
+    let start = move |way| {
+        let Some(query) = query.get_untracked() else { return };
+        status.set("Preparing…".to_owned());
+        let done = if way == Way::Copy { "Copied" } else { "" };
+        task.start(async move {
+            status.set(export(way, query).await.map_or_else(|failure| failure.to_string(), |()| done.to_owned()))
+        });
+    };
+    Effect::new(move || {
+        query.track();
+        status.set(String::new());
+    });
+    let ways = WAYS.into_iter().take(if is_result { 4 } else { 2 });
+    let buttons = ways.map(
+        |(way, text, title)| view! { <button class="quiet" title=title on:click=move |_| start(way)>{text}</button> },
+    );
+    view! { <span class="status" role="status">{move || status.get()}</span>{buttons.collect_view()} }.into_any()
+}
+
+pub async fn copy_text(text: &str) -> Result<()> {
     let refused = || {
         Problem::new(Cause::Denied, "the browser does not let this page write to the clipboard")
             .remedy("Save as CSV instead.")
@@ -21,26 +76,20 @@ pub async fn copy(session: SessionId, query: GridQuery) -> Result<()> {
     if !window().is_secure_context() {
         return Err(refused());
     }
-    let text = ask(session, Export { query, delimiter: b'\t' }).await?;
-    JsFuture::from(window().navigator().clipboard().write_text(&text)).await.map(drop).map_err(|_| refused())
+    JsFuture::from(window().navigator().clipboard().write_text(text)).await.map(drop).map_err(|_| refused())
 }
 
-pub async fn save(session: SessionId, query: GridQuery, name: String) -> Result<()> {
-    let text = ask(session, Export { query, delimiter: b',' }).await?;
-    download(&text, &name)
+fn save(content: &[u8], name: &str) -> Result<()> {
+    let download = || -> std::result::Result<(), JsValue> {
+        let url = Url::create_object_url_with_blob(
+            &Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(content)))?.into(),
+        )?;
+        let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+        anchor.set_href(&url);
+        anchor.set_download(name);
+        anchor.click();
+        Url::revoke_object_url(&url)
+    };
+    download()
         .map_err(|_| Problem::new(Cause::TooLarge, "the browser could not make the file").remedy("Export fewer rows."))
-}
-
-fn download(text: &str, name: &str) -> std::result::Result<(), JsValue> {
-    let options = BlobPropertyBag::new();
-    options.set_type("text/csv");
-    let url = Url::create_object_url_with_blob(&Blob::new_with_str_sequence_and_options(
-        &Array::of1(&text.into()),
-        &options,
-    )?)?;
-    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-    anchor.set_href(&url);
-    anchor.set_download(name);
-    anchor.click();
-    Url::revoke_object_url(&url)
 }

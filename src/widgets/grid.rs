@@ -1,16 +1,16 @@
 //! A virtual grid. The engine holds, sorts and searches the rows; the page draws those in sight.
 
-use futures::future::LocalBoxFuture;
+use std::ops::Range;
+
 use icesonde_present::units;
-use icesonde_present::widths::{Width, column_widths};
+use icesonde_present::widths::{Width, column_widths, columns_in_sight};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::grid::{Column, GridPage, GridQuery, Sort, Source};
 use icesonde_protocol::question::Rows;
-use icesonde_storage::Result;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use crate::state::{Asking, Refresh, Task, use_answer};
+use crate::state::{Asking, Refresh, use_answer};
 use crate::widgets::{cell, empty, export, partial_badge, problem, use_size};
 
 pub const ROW_HEIGHT: f64 = 28.0;
@@ -20,7 +20,8 @@ const MAX_HEIGHT: f64 = 8_000_000.0;
 const STEP: u32 = 8;
 
 /// `noun` names one row. `reveal` is a row to keep in sight while the grid is in its natural order.
-/// `remembers` keeps the order and search of a grid whose links lead away from it.
+/// `remembers` keeps the order and search of a grid whose links lead away from it. `is_partial` says that more
+/// rows are coming.
 #[component]
 pub fn Grid(
     #[prop(into)] source: Signal<Option<Source>>,
@@ -28,6 +29,7 @@ pub fn Grid(
     #[prop(default = "Nothing here.")] when_empty: &'static str,
     #[prop(optional)] remembers: bool,
     #[prop(optional, into)] reveal: MaybeProp<usize>,
+    #[prop(optional, into)] is_partial: MaybeProp<bool>,
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
     let Asking { arrangements, .. } = expect_context();
@@ -77,7 +79,25 @@ pub fn Grid(
         }
     });
 
-    let rows = move || answer.ok().map(|page| rows(&page, untrack(is_natural)));
+    let scroll_left = RwSignal::new(0.0);
+    let in_sight = Memo::new(move |_| columns_in_sight(&widths.read(), scroll_left.get(), size.get().0));
+    let rows = move || answer.ok().map(|page| rows(&page, in_sight.get(), untrack(is_natural)));
+    let headers = move || {
+        let Range { start, end } = in_sight.get();
+        columns
+            .get()
+            .into_iter()
+            .zip(0..)
+            .take(end)
+            .skip(start)
+            .map(|(column, index)| header(column, index, sort))
+            .collect_view()
+    };
+    let on_scroll = move |event| {
+        let scroller = event_target::<web_sys::Element>(&event);
+        scroll_top.set(scroller.scroll_top().into());
+        scroll_left.set(scroller.scroll_left().into());
+    };
     let rows_top = move || {
         let offset = answer.ok().map_or(0, |page| page.offset);
         format!("{}px", scroll_top.get() + (f64::from(offset) - first()) * ROW_HEIGHT)
@@ -96,13 +116,14 @@ pub fn Grid(
                 <input type="search" placeholder="Search" aria-label=format!("Search {noun} rows") bind:value=search />
                 <span class="total">{move || answer.ok().map(|page| counted(page.total, noun))}</span>
                 {partial}
-                {exports(query, noun)}
+                {move || is_partial.get().filter(|is| *is).map(|_| view! { <span class="badge warning">"so far"</span> })}
+                {export::exports(query, noun)}
             </div>
             <div
                 class="grid-scroller"
                 node_ref=scroller
                 tabindex="0"
-                on:scroll=move |event| scroll_top.set(event_target::<web_sys::Element>(&event).scroll_top().into())
+                on:scroll=on_scroll
             >
                 <div
                     role="table"
@@ -110,10 +131,11 @@ pub fn Grid(
                     aria-rowcount=move || total.get() + 1
                     aria-busy=move || answer.is_stale.get().to_string()
                     style=("--columns", move || template(&columns.read(), &widths.read()))
+                    style=("--first-column", move || (in_sight.get().start + 1).to_string())
                     style:min-width=move || format!("{}px", widths.read().iter().map(|width| width.least).sum::<f64>())
                 >
                     <div class="grid-row grid-head" role="row">
-                        {move || columns.get().into_iter().zip(0..).map(|(column, index)| header(column, index, sort)).collect_view()}
+                        {headers}
                     </div>
                     <div class="grid-body" style:height=move || format!("{}px", height())>
                         <div role="rowgroup" style:top=rows_top>{rows}</div>
@@ -161,40 +183,13 @@ fn header(column: Column, index: u16, sort: RwSignal<Option<Sort>>) -> AnyView {
 }
 
 /// A graph's lines join neighbouring rows, so they are drawn only in the natural order.
-fn rows(page: &GridPage, is_natural: bool) -> AnyView {
+fn rows(page: &GridPage, in_sight: Range<usize>, is_natural: bool) -> AnyView {
     let rows = page.rows.iter().zip(page.offset + 2..).map(|(row, index)| {
-        let cells = row.iter().zip(&page.columns).map(|(value, column)| {
+        let cells = row.iter().zip(&page.columns).take(in_sight.end).skip(in_sight.start).map(|(value, column)| {
             let value = Some(value.clone()).filter(|value| is_natural || !matches!(value, Cell::Graph(_)));
             view! { <div role="cell" class:numeric=column.is_numeric>{value.map(cell)}</div> }
         });
         view! { <div class="grid-row" role="row" aria-rowindex=index>{cells.collect_view()}</div> }
     });
     rows.collect_view().into_any()
-}
-
-fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
-    let Asking { session, .. } = expect_context();
-    let (task, status) = (Task::new(), RwSignal::new(String::new()));
-    let run = move |done: &'static str, work: &dyn Fn(GridQuery) -> LocalBoxFuture<'static, Result<()>>| {
-        let Some(work) = query.get_untracked().map(work) else { return };
-        status.set("Preparing…".to_owned());
-        task.start(
-            async move { status.set(work.await.map_or_else(|failure| failure.to_string(), |()| done.to_owned())) },
-        );
-    };
-    Effect::new(move || {
-        query.track();
-        status.set(String::new());
-    });
-    let name = move || format!("{}-list.csv", noun.replace(' ', "-"));
-    view! {
-        <span class="status" role="status">{move || status.get()}</span>
-        <button class="quiet" title="Copy every row, for a spreadsheet" on:click=move |_| run("Copied", &|query| Box::pin(export::copy(session, query)))>
-            "Copy"
-        </button>
-        <button class="quiet" title="Save every row as CSV" on:click=move |_| run("", &|query| Box::pin(export::save(session, query, name())))>
-            "CSV"
-        </button>
-    }
-    .into_any()
 }

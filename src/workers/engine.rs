@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use futures::channel::oneshot;
 use futures::future::{AbortHandle, abortable};
-use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, ToWorker, decode};
+use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, ToWorker, decode, encode};
 use icesonde_protocol::question::{OpenTable, Question, Request};
 use icesonde_protocol::report::{Coverage, TableInfo};
 use icesonde_storage::{Problem, Result};
@@ -17,7 +17,7 @@ use leptos::prelude::*;
 
 use crate::net::Store;
 use crate::workers::helpers;
-use crate::workers::link::{Heard, Link};
+use crate::workers::link::{Heard, Link, Program};
 
 type OnProgress = Rc<dyn Fn(Coverage)>;
 
@@ -50,7 +50,7 @@ impl Engine {
 
     fn start(&mut self) -> Result<()> {
         if self.link.is_none() {
-            self.link = Some(Link::start(hear)?);
+            self.link = Some(Link::start(Program::Engine, hear)?);
         }
         Ok(())
     }
@@ -72,6 +72,10 @@ pub fn last_crash() -> ArcRwSignal<Option<Problem>> {
     LAST_CRASH.with(Clone::clone)
 }
 
+pub fn new_id() -> u32 {
+    ENGINE.with_borrow_mut(Engine::new_id)
+}
+
 pub fn connect(store: Rc<Store>) -> SessionId {
     ENGINE.with_borrow_mut(|engine| {
         let id = engine.new_id();
@@ -88,8 +92,8 @@ pub fn disconnect(session: SessionId) {
 }
 
 pub async fn open_table(session: SessionId, location: &str) -> Result<TableInfo> {
-    let answer = exchange(session, OpenTable { location: location.to_owned() }.into(), Rc::new(drop)).await;
-    let info = decode::<Result<TableInfo>>(&answer.map_err(|problem| problem.in_file(location))?)??;
+    let answer = exchange(session, encoded(OpenTable { location: location.to_owned() }.into()), Rc::new(drop)).await;
+    let info = decode::<Result<TableInfo>>(&answer.map_err(|problem| problem.in_file(location))?.to_vec())??;
     ENGINE.with_borrow_mut(|engine| {
         if let Some(connected) = engine.sessions.get_mut(&session) {
             (connected.table, connected.is_lost) = (Some(location.to_owned()), false);
@@ -109,7 +113,17 @@ pub async fn ask_with_progress<Q: Question>(
     on_progress: OnProgress,
 ) -> Result<Q::Answer> {
     reopen_if_lost(session).await?;
-    decode(&exchange(session, question.into(), on_progress).await?)?
+    decode(&exchange(session, encoded(question.into()), on_progress).await?.to_vec())?
+}
+
+/// Passes on another worker's encoded question and its answer, neither of which is copied.
+pub async fn relay(session: SessionId, request: Uint8Array) -> Result<Uint8Array> {
+    reopen_if_lost(session).await?;
+    exchange(session, request, Rc::new(drop)).await
+}
+
+fn encoded(request: Request) -> Uint8Array {
+    encode(&request)[..].into()
 }
 
 async fn reopen_if_lost(session: SessionId) -> Result<()> {
@@ -132,17 +146,17 @@ impl Drop for CancelOnDrop {
     }
 }
 
-async fn exchange(session: SessionId, request: Request, on_progress: OnProgress) -> Result<Vec<u8>> {
+async fn exchange(session: SessionId, request: Uint8Array, on_progress: OnProgress) -> Result<Uint8Array> {
     let (sender, receiver) = oneshot::channel();
     let _guard = ENGINE.with_borrow_mut(|engine| {
         engine.sessions.get(&session).ok_or_else(Problem::cancelled)?;
         engine.start()?;
         let id = engine.new_id();
         engine.questions.insert(id, (sender, on_progress));
-        engine.send(&ToWorker::Ask { id, session, request }, None);
+        engine.send(&ToWorker::Ask { id, session }, Some(request));
         Result::Ok(CancelOnDrop(id))
     })?;
-    Ok(receiver.await.map_err(|_| Problem::cancelled())??.to_vec())
+    receiver.await.map_err(|_| Problem::cancelled())?
 }
 
 fn hear(heard: Heard) {
@@ -161,7 +175,7 @@ fn hear(heard: Heard) {
         Ok((FromWorker::Abandon { id }, _)) => {
             ENGINE.with_borrow_mut(|engine| engine.fetches.remove(&id)).iter().for_each(AbortHandle::abort);
         }
-        Ok((FromWorker::Decoded, _)) => {}
+        Ok((FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished, _)) => {}
         Err(problem) => {
             ENGINE.with_borrow_mut(|engine| {
                 engine.link = None;

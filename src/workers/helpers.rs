@@ -9,7 +9,7 @@ use icesonde_storage::{Problem, Result};
 use js_sys::Uint8Array;
 use leptos::prelude::window;
 
-use crate::workers::link::{Heard, Link};
+use crate::workers::link::{Heard, Link, Program};
 
 const MAX_HELPERS: usize = 6;
 
@@ -64,7 +64,10 @@ impl Pool {
         let cores = (window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS);
         let vacant = (0..cores).find(|slot| !self.helpers.contains_key(slot));
         if let Some(slot) = vacant.filter(|_| self.helpers.values().all(|helper| helper.job.is_some())) {
-            self.helpers.insert(slot, Helper { link: Link::start(move |heard| finish(slot, heard))?, job: None });
+            self.helpers.insert(
+                slot,
+                Helper { link: Link::start(Program::Engine, move |heard| finish(slot, heard))?, job: None },
+            );
         }
         Ok(self.helpers.values_mut().find(|helper| helper.job.is_none()))
     }

@@ -9,10 +9,16 @@ use icesonde_storage::{Cause, Problem, Result};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::document;
 use wasm_bindgen::prelude::*;
-use web_sys::{Event, MessageEvent, Worker};
+use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
 
 /// A message, or why the worker is of no more use.
 pub type Heard = Result<(FromWorker, Uint8Array)>;
+
+#[derive(Clone, Copy)]
+pub enum Program {
+    Engine,
+    Sql,
+}
 
 /// Dropping it ends the worker.
 pub struct Link {
@@ -23,11 +29,14 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn start(on_heard: impl Fn(Heard) + 'static) -> Result<Self> {
-        // The build writes the engine's checksum here, so that no cache serves an older engine.
+    pub fn start(program: Program, on_heard: impl Fn(Heard) + 'static) -> Result<Self> {
+        // The build writes the workers' checksum here, so that no cache serves an older one.
         let tag = document().query_selector("meta[name=icesonde-engine]").ok().flatten();
         let checksum = tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default();
-        let worker = Worker::new(&format!("worker.js?v={checksum}")).map_err(|_| not_started())?;
+        let options = WorkerOptions::new();
+        options.set_name(if matches!(program, Program::Sql) { "sql" } else { "engine" });
+        let worker =
+            Worker::new_with_options(&format!("worker.js?v={checksum}"), &options).map_err(|_| not_started(program))?;
         let outbox = Rc::new(RefCell::new(Some(Vec::new())));
 
         let (target, held) = (worker.clone(), outbox.clone());
@@ -41,13 +50,10 @@ impl Link {
                 (Some(waiting), Some(greeting)) if greeting == FINGERPRINT => {
                     waiting.iter().for_each(|one| post(&target, one))
                 }
-                (Some(_), _) => on_heard(Err(not_started())),
+                (Some(_), _) => on_heard(Err(not_started(program))),
                 (None, last_words) => {
                     leptos::logging::error!("worker: {}", last_words.unwrap_or_default());
-                    on_heard(Err(Problem::new(
-                        Cause::Crashed,
-                        "it ran out of memory or met bytes that it could not handle",
-                    )));
+                    on_heard(Err(stopped(program)));
                 }
             }
         });
@@ -80,7 +86,24 @@ fn post(worker: &Worker, parts: &Array) {
     worker.post_message_with_transfer(parts, &buffers).unwrap_or_default();
 }
 
-fn not_started() -> Problem {
-    Problem::new(Cause::Crashed, "the engine could not be loaded, or is from another release")
-        .remedy("Reload the page.")
+fn not_started(program: Program) -> Problem {
+    match program {
+        Program::Engine => Problem::new(Cause::Crashed, "the engine could not be loaded, or is from another release")
+            .remedy("Reload the page."),
+        Program::Sql => {
+            Problem::new(Cause::Unreachable, "the SQL engine could not be loaded, or is from another release").remedy(
+                "Reload the page. Under ./x run it is built behind the page, and its terminal says when it is ready.",
+            )
+        }
+    }
+}
+
+fn stopped(program: Program) -> Problem {
+    match program {
+        Program::Engine => Problem::new(Cause::Crashed, "it ran out of memory or met bytes that it could not handle"),
+        Program::Sql => {
+            Problem::new(Cause::Crashed, "the query needs more memory than a tab has, or is nested too deeply")
+                .remedy("Filter or simplify it, or run it in Spark or Trino.")
+        }
+    }
 }

@@ -3,7 +3,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Position;
 
 use crate::address::{Address, Scheme};
-use crate::s3::{S3, S3Options};
+use crate::s3::{Depth, S3, S3Options};
 
 /// What S3 leaves unescaped in a path. Any web server takes the same.
 const PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
@@ -49,9 +49,9 @@ impl Connection {
     }
 
     /// The URL of one page of a folder's listing; read the reply with [`crate::ListPage::parse`].
-    pub fn list_url(&self, folder: &str, token: Option<&str>, now_ms: i64) -> Result<String> {
+    pub fn list_url(&self, folder: &str, depth: Depth, token: Option<&str>, now_ms: i64) -> Result<String> {
         let url = match (&self.0, Scheme::split(folder)) {
-            (Kind::S3(s3), Some((Scheme::S3, path))) => s3.list_url(path, token, now_ms),
+            (Kind::S3(s3), Some((Scheme::S3, path))) => s3.list_url(path, depth, token, now_ms),
             _ => Err(Problem::new(Cause::NotListable, "a web server does not list its folders")),
         };
         url.map_err(|problem| problem.in_file(folder))

@@ -9,8 +9,8 @@ mod s3;
 
 pub use address::{Address, Scheme};
 pub use connection::Connection;
-pub use locate::{Found, Target, local_entrances, locate};
-pub use s3::{ListPage, S3Options};
+pub use locate::{Found, Target, is_absence, local_entrances, local_sources, locate, locate_for_query};
+pub use s3::{Depth, ListPage, S3Options};
 
 /// Without the spaces and quotes that come along when a value is pasted.
 fn tidy(pasted: &str) -> &str {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use futures::future::try_join_all;
-use icesonde_storage::{Cause, Listed, Problem, Result, Storage, file_name, parent};
+use icesonde_storage::{Cause, FileType, Listed, Problem, Result, Storage, file_name, parent};
 
 use crate::address::Address;
 
@@ -14,8 +14,17 @@ const MAX_STALE_VERSIONS: u64 = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Target {
-    Metadata { location: String, found: Found },
-    Parquet { location: String },
+    Metadata {
+        location: String,
+        found: Found,
+    },
+    Parquet {
+        location: String,
+    },
+    /// A CSV or JSON Lines file, or a folder of files that belong to no table.
+    Files {
+        location: String,
+    },
 }
 
 /// How a metadata file was chosen.
@@ -40,8 +49,11 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Target> 
     if name.ends_with(".json") || name.ends_with(".json.gz") {
         return Ok(Target::Metadata { location: location.to_owned(), found: Found::Named });
     }
-    if is_parquet(&name) {
-        return Ok(Target::Parquet { location: location.to_owned() });
+    match (without_wildcards(location), FileType::of(location)) {
+        (Some(folder), _) => return Ok(Target::Files { location: folder.to_owned() }),
+        (_, Some(FileType::Parquet)) => return Ok(Target::Parquet { location: location.to_owned() }),
+        (_, Some(_)) => return Ok(Target::Files { location: location.to_owned() }),
+        _ => {}
     }
     if address.is_presigned() {
         return by_content(storage, location).await;
@@ -62,24 +74,75 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Target> 
     result
 }
 
-/// What can be opened among these files: the tables, or failing that the metadata files, or the Parquet files.
-pub fn local_entrances<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
-    let metadata = files.clone().filter(|file| stem(file).is_some());
-    let folders = metadata.clone().map(parent).filter(|folder| file_name(folder) == "metadata");
-    // If the metadata folder itself was given, there is none above it.
-    let tables = folders.map(|folder| Some(parent(folder)).filter(|table| table.contains("://")).unwrap_or(folder));
-    let is_alone = files.clone().nth(1).is_none();
-    let parquet = files.filter(|file| is_alone || is_parquet(file));
-    let kinds: [BTreeSet<&str>; 3] = [tables.collect(), metadata.collect(), parquet.collect()];
-    kinds.into_iter().find(|found| !found.is_empty()).into_iter().flatten().map(str::to_owned).collect()
+/// As [`locate`], but whatever is not a table is taken for files.
+pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Result<Target> {
+    let files =
+        Target::Files { location: without_wildcards(&address.location).unwrap_or(&address.location).to_owned() };
+    if FileType::of(&address.location).is_some() && stem(&address.location).is_none() {
+        return Ok(files);
+    }
+    match locate(storage, address).await {
+        Err(problem) if problem.cause == Cause::NotFound => Ok(files),
+        found => found,
+    }
 }
 
-fn is_parquet(name: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, extension)| matches!(&*extension.to_ascii_lowercase(), "parquet" | "parq"))
+/// The folder of `logs/*` or `logs/**/*.parquet`, which mean all of its files.
+fn without_wildcards(location: &str) -> Option<&str> {
+    let is_wildcard = |segment: &str| {
+        segment.starts_with('*') && matches!(segment.trim_start_matches('*').chars().next(), None | Some('.'))
+    };
+    let (folder, rest) = location.split_at(location.find("/*")?);
+    rest.split('/').skip(1).all(is_wildcard).then_some(folder)
+}
+
+/// What can be opened among these files: the tables, or failing that the metadata files, or else [`local_sources`]
+/// and each Parquet file.
+pub fn local_entrances<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    let metadata = files.clone().filter(|file| stem(file).is_some());
+    let is_alone = files.clone().nth(1).is_none();
+    let parquet = files.clone().filter(|file| is_alone || FileType::of(file) == Some(FileType::Parquet));
+    let folders = plain_sources(files.clone())
+        .into_iter()
+        .map(|source| if FileType::of(source).is_some() { source.to_owned() } else { format!("{source}/*") });
+    let plain = folders.chain(parquet.map(str::to_owned)).collect();
+    let kinds: [BTreeSet<String>; 3] =
+        [tables(files).map(str::to_owned).collect(), metadata.map(str::to_owned).collect(), plain];
+    kinds.into_iter().find(|found| !found.is_empty()).into_iter().flatten().collect()
+}
+
+/// What a query can name among these files, and whether each is a table.
+pub fn local_sources<'a>(files: impl Iterator<Item = &'a str> + Clone) -> Vec<(&'a str, bool)> {
+    match BTreeSet::from_iter(tables(files.clone())) {
+        tables if tables.is_empty() => plain_sources(files).into_iter().map(|source| (source, false)).collect(),
+        tables => tables.into_iter().map(|table| (table, true)).collect(),
+    }
+}
+
+fn tables<'a>(files: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    let folders =
+        files.filter(|file| stem(file).is_some()).map(parent).filter(|folder| file_name(folder) == "metadata");
+    // If the metadata folder itself was given, there is none above it.
+    folders.map(|folder| Some(parent(folder)).filter(|table| table.contains("://")).unwrap_or(folder))
+}
+
+/// Each folder that has `key=value` folders or numbered parts in it, and each other file of a known type.
+fn plain_sources<'a>(files: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> {
+    let source = |file: &'a str| match parent(file)
+        .split_once('=')
+        .map(|(before, _)| parent(before))
+        .filter(|folder| folder.contains("://"))
+    {
+        Some(folder) => Some(folder),
+        None if file_name(file).starts_with(['.', '_']) => None,
+        None if file_name(file).starts_with("part-") && parent(file) != "local://files" => Some(parent(file)),
+        None => FileType::of(file).map(|_| file),
+    };
+    files.filter_map(source).collect()
 }
 
 /// Without list permission, S3 answers 403 for a file that is not there.
-fn is_absence(problem: &Problem) -> bool {
+pub fn is_absence(problem: &Problem) -> bool {
     matches!(problem.cause, Cause::NotFound | Cause::Denied | Cause::NotListable)
 }
 
@@ -92,7 +155,9 @@ async fn by_content(storage: &dyn Storage, location: &str) -> Result<Target> {
         [] | [b'<', ..] => Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location)),
         _ => Err(Problem::new(Cause::Unsupported, "it is neither table metadata nor a Parquet file")
             .in_file(&location)
-            .remedy("Open the table's folder, a .metadata.json file or a Parquet file.")),
+            .remedy(
+                "Open a table's folder, a .metadata.json file, a Parquet file, or one that ends in .csv or .jsonl.",
+            )),
     }
 }
 
@@ -114,7 +179,7 @@ async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Target> {
             newest(&files).ok_or_else(|| {
                 Problem::new(Cause::NotFound, "there is no table metadata file in this folder")
                     .in_file(folder)
-                    .remedy("Give the table's own folder, which holds metadata/, or the path of a metadata file.")
+                    .remedy("Give the table's own folder, which holds metadata/, or the path of a metadata file. For a folder of plain files, end it with /*.")
             })?
         }
     };

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use icesonde_storage::{Cause, Listed, Problem, Result, file_name};
+use icesonde_storage::{Cause, Listed, Problem, Result};
 use jiff::Timestamp;
 use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
@@ -115,11 +115,13 @@ impl S3 {
         Ok(sign(&bucket.get_object(self.credentials.as_ref(), key), now_ms))
     }
 
-    pub fn list_url(&self, path: &str, token: Option<&str>, now_ms: i64) -> Result<String> {
+    pub fn list_url(&self, path: &str, depth: Depth, token: Option<&str>, now_ms: i64) -> Result<String> {
         let (bucket, folder) = self.bucket(path)?;
         let mut action = bucket.list_objects_v2(self.credentials.as_ref());
         action.with_prefix(if folder.is_empty() { String::new() } else { format!("{folder}/") });
-        action.with_delimiter("/");
+        if depth == Depth::Direct {
+            action.with_delimiter("/");
+        }
         if let Some(token) = token {
             action.with_continuation_token(token);
         }
@@ -170,6 +172,13 @@ fn bad_input(detail: &str) -> Problem {
     Problem::new(Cause::BadInput, detail)
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// The files directly in a folder.
+    Direct,
+    All,
+}
+
 /// One page of a ListObjectsV2 reply.
 #[derive(Debug)]
 pub struct ListPage {
@@ -178,13 +187,15 @@ pub struct ListPage {
 }
 
 impl ListPage {
-    pub fn parse(body: &[u8]) -> Result<Self> {
+    pub fn parse(body: &[u8], folder: &str) -> Result<Self> {
+        let depth = folder.split('/').skip(3).count();
         let reply = ListObjectsV2::parse_response(&String::from_utf8_lossy(body)).map_err(|_| {
             Problem::new(Cause::NotListable, "the reply is not an S3 listing")
                 .remedy("Check that the endpoint is the store's S3 API, and not its console.")
         })?;
         let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
-            name: file_name(&object.key).to_owned(),
+            name: object.key.splitn(depth + 1, '/').last().unwrap_or_default().to_owned(),
+            size: object.size,
             modified_ms: object
                 .last_modified
                 .as_ref()

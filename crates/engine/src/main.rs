@@ -1,7 +1,6 @@
 //! The engine worker. The page starts one to hold the open tables, and more of the same binary as helpers, which
 //! keep no state and only decode. A worker never fetches, and never sees a key.
 
-mod port;
 mod remote;
 
 use std::cell::RefCell;
@@ -11,8 +10,8 @@ use std::sync::Arc;
 
 use futures::future::{AbortHandle, abortable};
 use icesonde_insight::{Session, decode_manifest};
+use icesonde_port as port;
 use icesonde_protocol::message::{FromWorker, SessionId, ToWorker, decode, encode};
-use icesonde_protocol::question::Request;
 
 use crate::remote::Remote;
 
@@ -23,7 +22,8 @@ thread_local! {
 
 fn main() {
     port::listen(|message, payload| match message {
-        ToWorker::Ask { id, session, request } => start(id, session, request),
+        ToWorker::Ask { id, session } => start(id, session, payload),
+        ToWorker::Start(_) | ToWorker::Reply { .. } => {}
         ToWorker::Cancel { id } => {
             RUNNING.with_borrow_mut(|running| running.remove(&id)).iter().for_each(AbortHandle::abort)
         }
@@ -36,13 +36,18 @@ fn main() {
     });
 }
 
-fn start(id: u32, session: SessionId, request: Request) {
+fn start(id: u32, session: SessionId, request: Vec<u8>) {
     let session = SESSIONS.with_borrow_mut(|sessions| {
         let remote = Arc::new(Remote { session });
         sessions.entry(session).or_insert_with(|| Rc::new(Session::new(remote.clone(), remote))).clone()
     });
     let (work, handle) = abortable(async move {
-        let answer = session.answer(request, &|coverage| port::send(&FromWorker::Progress { id, coverage }, &[])).await;
+        let answer = match decode(&request) {
+            Ok(request) => {
+                session.answer(request, &|coverage| port::send(&FromWorker::Progress { id, coverage }, &[])).await
+            }
+            Err(problem) => encode(&Err::<(), _>(problem)),
+        };
         RUNNING.with_borrow_mut(|running| running.remove(&id));
         port::send(&FromWorker::Answer { id }, &answer);
     });

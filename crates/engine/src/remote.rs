@@ -9,10 +9,9 @@ use bytes::Bytes;
 use futures::channel::oneshot;
 use icesonde_format::manifest::Manifest;
 use icesonde_insight::{ManifestDecoder, ManifestTask};
+use icesonde_port as port;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
 use icesonde_storage::{Listed, Part, Problem, Result, Storage};
-
-use crate::port;
 
 type Reply = Result<(Fetched, Vec<u8>)>;
 
@@ -70,6 +69,10 @@ impl Storage for Remote {
 
     async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
         Ok(self.fetch(folder, Fetch::List).await?.0.listed)
+    }
+
+    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+        Ok(self.fetch(folder, Fetch::ListAll).await?.0.listed)
     }
 }
 

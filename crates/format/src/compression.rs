@@ -1,9 +1,18 @@
+//! Unpacking, within a limit.
+
 use std::io::{ErrorKind, Read};
+
+use flate2::bufread::MultiGzDecoder;
 
 use crate::{Error, Result};
 
 /// The most that a metadata file, an Avro block or a Puffin footer may unpack to.
 const MAX_UNPACKED_BYTES: usize = 512 << 20;
+
+pub fn gunzip(packed: &[u8]) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    unpack("gzip", MultiGzDecoder::new(packed), &mut bytes).map(|()| bytes)
+}
 
 /// Replaces the content of `out` with all that `decoder` yields.
 pub(crate) fn unpack(codec: &str, decoder: impl Read, out: &mut Vec<u8>) -> Result<()> {

@@ -24,6 +24,11 @@ pub enum Datum {
 pub struct OrderedDouble(i64);
 
 impl OrderedDouble {
+    /// An integer that sorts as this does.
+    pub fn rank(self) -> i64 {
+        self.0
+    }
+
     pub fn get(self) -> f64 {
         f64::from_bits(flip_if_negative(self.0) as u64)
     }

@@ -3,8 +3,11 @@
 //! Readers are lenient where a table can still be shown rightly, and return an [`Error`] where it cannot.
 
 mod avro;
-mod compression;
+pub mod avro_data;
+pub mod compression;
 pub mod datum;
+pub mod delete_index;
+pub mod deletion_vector;
 mod error;
 pub mod instant;
 pub mod manifest;
@@ -12,12 +15,15 @@ pub mod manifest_entry;
 pub mod manifest_list;
 pub mod metadata;
 pub mod metrics;
+pub mod name_mapping;
 pub mod partition;
 pub mod predicate;
 pub mod puffin;
 pub mod relocation;
+pub mod reserved;
 pub mod schema;
 pub mod snapshot;
+pub mod value;
 pub mod value_kind;
 
 pub use error::{Error, Result};

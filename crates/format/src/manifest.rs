@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::avro::{Container, Cursor, Field, Key, Node, Value};
 use crate::datum::Datum;
+use crate::manifest_entry::ManifestEntry;
 use crate::manifest_list::ManifestFile;
 use crate::metrics::{MAPS, MetricsColumn, read_map};
 use crate::snapshot::SnapshotId;
@@ -52,6 +53,17 @@ impl From<&ManifestFile> for Inherited {
     }
 }
 
+/// What only the entry of a delete file has.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeleteDetails {
+    pub equality_ids: Vec<i32>,
+    /// From `referenced_data_file`, or else from equal bounds on `file_path`.
+    pub data_file: Option<String>,
+    /// Both only for a deletion vector.
+    pub content_offset: Option<u64>,
+    pub content_size_in_bytes: Option<u64>,
+}
+
 /// Every column has one value per entry, in file order. Accessors take an index below `len()`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
@@ -74,8 +86,10 @@ pub struct Manifest {
     sequence_number: Vec<i64>,
     paths: String,
     path_ends: Vec<u32>,
-    /// Entry index and blob length of each deletion vector, by index.
-    vector_sizes: Vec<(u32, u64)>,
+    /// These three hold only the entries that have such a thing, by ascending index.
+    delete_details: Vec<(u32, DeleteDetails)>,
+    first_row_ids: Vec<(u32, i64)>,
+    encrypted: Vec<u32>,
     pub metrics: Vec<MetricsColumn>,
 }
 
@@ -96,7 +110,7 @@ impl Manifest {
         };
         let mut tuples = HashMap::<Vec<u8>, u32>::new();
         container.for_each_record(|cursor| {
-            let mut row = Row::default();
+            let (mut row, mut again) = (Row::default(), Cursor { rest: cursor.rest });
             manifest.metrics.iter_mut().for_each(MetricsColumn::push);
             walk(&steps, cursor, &mut row, &mut manifest.metrics)?;
             let tuple = match tuples.get(row.partition) {
@@ -108,6 +122,17 @@ impl Manifest {
                     next
                 }
             };
+            if row.content.is_some_and(|content| content != 0) {
+                let entry = Value::read_with(&container.schema, &mut again, ManifestEntry::from_record)?;
+                let is_vector = file_format(row.file_format.unwrap_or_default()) == FileFormat::Puffin;
+                let details = DeleteDetails {
+                    data_file: entry.sole_data_file(),
+                    equality_ids: entry.equality_ids,
+                    content_offset: entry.content_offset.filter(|_| is_vector),
+                    content_size_in_bytes: entry.content_size_in_bytes.filter(|_| is_vector),
+                };
+                manifest.delete_details.push((manifest.len() as u32, details));
+            }
             manifest.push(&row, tuple, inherited)?;
             Ok(ControlFlow::Continue(()))
         })?;
@@ -144,10 +169,34 @@ impl Manifest {
 
     /// The file's size or, for a deletion vector, its blob's: many vectors share one file.
     pub fn content_size(&self, entry: usize) -> u64 {
-        match self.vector_sizes.binary_search_by_key(&(entry as u32), |(index, _)| *index) {
-            Ok(found) => self.vector_sizes[found].1,
-            Err(_) => self.file_size_in_bytes[entry],
-        }
+        self.delete_details(entry)
+            .and_then(|details| details.content_size_in_bytes)
+            .unwrap_or(self.file_size_in_bytes[entry])
+    }
+
+    /// `None` for a data file.
+    pub fn delete_details(&self, entry: usize) -> Option<&DeleteDetails> {
+        let found = self.delete_details.binary_search_by_key(&(entry as u32), |(index, _)| *index).ok()?;
+        Some(&self.delete_details[found].1)
+    }
+
+    pub fn is_encrypted(&self, entry: usize) -> bool {
+        self.encrypted.binary_search(&(entry as u32)).is_ok()
+    }
+
+    /// Of each entry. Those that have none count on from the manifest's own, which its row in the list gives.
+    pub fn first_row_ids(&self, mut next: Option<i64>) -> Vec<Option<i64>> {
+        let mut own = self.first_row_ids.iter().peekable();
+        let of_entry = |entry: usize| match own.next_if(|(index, _)| *index as usize == entry) {
+            Some((_, id)) => Some(*id),
+            None if self.status[entry] == Status::Deleted || self.content[entry] != Content::Data => None,
+            None => {
+                let first = next?;
+                next = self.record_count(entry).and_then(|count| first.checked_add_unsigned(count));
+                Some(first)
+            }
+        };
+        (0..self.len()).map(of_entry).collect()
     }
 
     /// `None` if that column's metrics were not asked for.
@@ -161,7 +210,11 @@ impl Manifest {
 
     /// Roughly what the columns take in memory.
     pub fn memory_size(&self) -> usize {
-        self.paths.len() + self.len() * 43 + self.metrics.iter().map(MetricsColumn::memory_size).sum::<usize>()
+        self.paths.len()
+            + self.len() * 43
+            + self.delete_details.len() * 200
+            + self.first_row_ids.len() * 16
+            + self.metrics.iter().map(MetricsColumn::memory_size).sum::<usize>()
     }
 
     fn push(&mut self, row: &Row, partition: u32, inherited: Inherited) -> Result<()> {
@@ -197,9 +250,8 @@ impl Manifest {
         self.snapshot_id.push(row.snapshot_id.or(inherited.snapshot_id).unwrap_or(NULL));
         self.sequence_number
             .push(row.sequence_number.or(inherits.then_some(inherited.sequence_number)).unwrap_or(NULL));
-        if let (FileFormat::Puffin, Some(Ok(size))) = (format, row.content_size.map(u64::try_from)) {
-            self.vector_sizes.push((index as u32, size));
-        }
+        self.first_row_ids.extend(row.first_row_id.map(|id| (index as u32, id)));
+        self.encrypted.extend(row.key_metadata.filter(|key| !key.is_empty()).map(|_| index as u32));
         Ok(())
     }
 }
@@ -219,12 +271,13 @@ enum Slot {
     Partition,
     RecordCount,
     FileSize,
-    ContentSize,
+    FirstRowId,
+    KeyMetadata,
     /// An index into `MAPS`.
     Metrics(usize),
 }
 
-const SLOTS: [(Key, Slot); 11] = [
+const SLOTS: [(Key, Slot); 12] = [
     (Key(0, "status"), Slot::Status),
     (Key(1, "snapshot_id"), Slot::SnapshotId),
     (Key(3, "sequence_number"), Slot::SequenceNumber),
@@ -235,7 +288,8 @@ const SLOTS: [(Key, Slot); 11] = [
     (PARTITION, Slot::Partition),
     (Key(103, "record_count"), Slot::RecordCount),
     (Key(104, "file_size_in_bytes"), Slot::FileSize),
-    (Key(145, "content_size_in_bytes"), Slot::ContentSize),
+    (Key(142, "first_row_id"), Slot::FirstRowId),
+    (Key(131, "key_metadata"), Slot::KeyMetadata),
 ];
 
 /// What to do with one field of each entry. With no slot, it is skipped.
@@ -267,7 +321,8 @@ struct Row<'a> {
     partition: &'a [u8],
     record_count: Option<i64>,
     file_size: Option<i64>,
-    content_size: Option<i64>,
+    first_row_id: Option<i64>,
+    key_metadata: Option<&'a [u8]>,
 }
 
 fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>, metrics: &mut [MetricsColumn]) -> Result<()> {
@@ -282,7 +337,8 @@ fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>, metrics:
             Some(Slot::FileFormat) => row.file_format = node.text(cursor)?,
             Some(Slot::RecordCount) => row.record_count = node.long(cursor)?,
             Some(Slot::FileSize) => row.file_size = node.long(cursor)?,
-            Some(Slot::ContentSize) => row.content_size = node.long(cursor)?,
+            Some(Slot::FirstRowId) => row.first_row_id = node.long(cursor)?,
+            Some(Slot::KeyMetadata) => row.key_metadata = node.text(cursor)?,
             Some(Slot::Metrics(map)) => read_map(*map, node, cursor, metrics)?,
             Some(Slot::Partition) => {
                 let start = cursor.rest;

@@ -6,9 +6,10 @@ use std::ops::ControlFlow;
 use crate::avro::{Container, Key, Value};
 use crate::manifest::DATA_FILE;
 use crate::metrics::{ColumnMetrics, MAPS};
+use crate::reserved::DELETE_FILE_PATH;
 use crate::{Error, Result};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct ManifestEntry {
     /// By field id.
     pub metrics: BTreeMap<i32, ColumnMetrics>,
@@ -17,18 +18,33 @@ pub struct ManifestEntry {
     pub first_row_id: Option<i64>,
     pub referenced_data_file: Option<String>,
     pub content_offset: Option<u64>,
-    /// The record as stored, before inheritance. Bytes are hex.
+    pub content_size_in_bytes: Option<u64>,
+    /// As stored, before inheritance.
+    pub file_sequence_number: Option<i64>,
+    pub key_metadata: Option<Vec<u8>>,
+    pub split_offsets: Vec<i64>,
+    /// The record as stored, with bytes as hex. Only [`Self::read`] fills it.
     pub raw: serde_json::Value,
 }
 
 impl ManifestEntry {
+    pub fn read_all(file: &[u8]) -> Result<Vec<Self>> {
+        let (container, mut all) = (Container::open(file)?, Vec::new());
+        container.for_each_record(|cursor| {
+            all.push(Value::read_with(&container.schema, cursor, Self::from_record)?);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(all)
+    }
+
     /// Reads the entry at `index` of a manifest, counting from 0.
     pub fn read(file: &[u8], index: usize) -> Result<Self> {
         let container = Container::open(file)?;
         let (mut seen, mut found) = (0, None);
         container.for_each_record(|cursor| {
             if seen == index {
-                found = Some(Value::read_with(&container.schema, cursor, Self::from_record)?);
+                let with_raw = |record: &Value| Self { raw: record.to_json(), ..Self::from_record(record) };
+                found = Some(Value::read_with(&container.schema, cursor, with_raw)?);
                 return Ok(ControlFlow::Break(()));
             }
             seen += 1;
@@ -38,7 +54,16 @@ impl ManifestEntry {
         found.ok_or_else(|| Error::Cut(format!("it ends after {seen} entries")))
     }
 
-    fn from_record(record: &Value) -> Self {
+    /// The one data file that a position delete file or a vector names, if that is known.
+    pub(crate) fn sole_data_file(&self) -> Option<String> {
+        let by_bounds = || {
+            let paths = self.metrics.get(&DELETE_FILE_PATH).filter(|paths| paths.lower_bound == paths.upper_bound)?;
+            String::from_utf8(paths.lower_bound.clone()?).ok()
+        };
+        self.referenced_data_file.clone().filter(|path| !path.is_empty()).or_else(by_bounds)
+    }
+
+    pub(crate) fn from_record(record: &Value) -> Self {
         let file = record.get(DATA_FILE);
         let mut metrics = BTreeMap::<i32, ColumnMetrics>::new();
         let mut read = |(map, key_id): (Key, i32), set: fn(&mut ColumnMetrics, &Value)| {
@@ -62,7 +87,11 @@ impl ManifestEntry {
             first_row_id: file.get(Key(142, "first_row_id")).long(),
             referenced_data_file: file.get(Key(143, "referenced_data_file")).text(),
             content_offset: file.get(Key(144, "content_offset")).count(),
-            raw: record.to_json(),
+            content_size_in_bytes: file.get(Key(145, "content_size_in_bytes")).count(),
+            file_sequence_number: record.get(Key(4, "file_sequence_number")).long(),
+            key_metadata: file.get(Key(131, "key_metadata")).bytes().map(<[u8]>::to_vec),
+            split_offsets: file.get(Key(132, "split_offsets")).items().iter().filter_map(Value::long).collect(),
+            raw: serde_json::Value::Null,
         }
     }
 }

@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 
-use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
-use crate::compression::unpack;
+use crate::compression::gunzip;
 use crate::partition::{PartitionSpec, SortOrder, WirePartitionField, WireSpec};
 use crate::schema::Schema;
 use crate::snapshot::SnapshotId;
@@ -90,9 +89,7 @@ pub fn json_text(file: &[u8]) -> Result<Cow<'_, [u8]>> {
     if !file.starts_with(&[0x1f, 0x8b]) {
         return Ok(Cow::Borrowed(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file)));
     }
-    let mut text = Vec::new();
-    unpack("gzip", MultiGzDecoder::new(file), &mut text)?;
-    Ok(Cow::Owned(text))
+    gunzip(file).map(Cow::Owned)
 }
 
 fn check_version(version: u32) -> Result<()> {

@@ -31,6 +31,31 @@ pub struct NestedField {
     pub write_default: Option<Json>,
 }
 
+impl NestedField {
+    pub fn optional(id: i32, name: &str, field_type: impl Into<Type>) -> Self {
+        let (name, field_type) = (name.to_owned(), field_type.into());
+        Self { id, name, required: false, field_type, doc: None, initial_default: None, write_default: None }
+    }
+
+    /// This field with only the structs that lead to `id`. `None` if `id` is not reached through structs alone.
+    pub fn narrowed_to(&self, id: i32) -> Option<Self> {
+        match &self.field_type {
+            _ if self.id == id => Some(self.clone()),
+            Type::Struct(fields) => {
+                let child = fields.iter().find_map(|field| field.narrowed_to(id))?;
+                Some(Self { field_type: Type::Struct(vec![child]), ..self.clone() })
+            }
+            _ => None,
+        }
+    }
+}
+
+impl From<PrimitiveType> for Type {
+    fn from(primitive: PrimitiveType) -> Self {
+        Self::Primitive(primitive)
+    }
+}
+
 /// A list's child is a field named `element`, and a map's are `key` and `value`.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(from = "WireType")]
@@ -168,6 +193,15 @@ pub struct PlacedField<'a> {
 }
 
 impl Schema {
+    pub fn of(fields: Vec<NestedField>) -> Self {
+        Self { fields, ..Self::default() }
+    }
+
+    /// The top-level field that holds `id`, [narrowed](NestedField::narrowed_to) to it.
+    pub fn path_to(&self, id: i32) -> Option<NestedField> {
+        self.fields.iter().find_map(|field| field.narrowed_to(id))
+    }
+
     /// Every field at every depth, each parent before its children.
     pub fn flatten(&self) -> Vec<PlacedField<'_>> {
         fn visit<'a>(fields: &'a [NestedField], parent: Option<&PlacedField<'a>>, all: &mut Vec<PlacedField<'a>>) {
@@ -205,14 +239,9 @@ enum WireNested {
 
 impl From<WireType> for Type {
     fn from(wire: WireType) -> Self {
-        let child = |id, name: &str, required: Option<bool>, field_type| NestedField {
-            id,
-            name: name.to_owned(),
+        let child = |id, name: &str, required: Option<bool>, field_type: Type| NestedField {
             required: required.unwrap_or(false),
-            field_type,
-            doc: None,
-            initial_default: None,
-            write_default: None,
+            ..NestedField::optional(id, name, field_type)
         };
         match wire {
             WireType::Primitive(name) => Self::Primitive(PrimitiveType::parse(&name)),

@@ -2,15 +2,8 @@ use std::collections::HashMap;
 
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::partition::{PartitionField, PartitionSpec, Term, Transform};
+use icesonde_format::reserved::{position_delete_fields, table_row_fields};
 use icesonde_format::value_kind::ValueKind;
-
-/// The reserved columns of position delete files, which have metrics too.
-const RESERVED: [(i32, &str, ValueKind); 4] = [
-    (2_147_483_546, "file_path", ValueKind::String),
-    (2_147_483_545, "pos", ValueKind::Integer),
-    (2_147_483_540, "_row_id", ValueKind::Integer),
-    (2_147_483_539, "_last_updated_sequence_number", ValueKind::Integer),
-];
 
 /// Every field that the table has had, under its latest name and type.
 pub(crate) struct Columns(HashMap<i32, KnownColumn>);
@@ -20,20 +13,26 @@ pub(crate) struct KnownColumn {
     pub type_name: String,
     pub kind: ValueKind,
     pub is_dropped: bool,
+    pub is_nested: bool,
 }
 
 impl Columns {
     pub fn new(metadata: &TableMetadata) -> Self {
         let mut known = HashMap::new();
-        for (id, name, kind) in RESERVED {
-            let type_name = if kind == ValueKind::String { "string" } else { "long" }.to_owned();
-            known.insert(id, KnownColumn { path: name.to_owned(), type_name, kind, is_dropped: false });
+        // Delete files and row lineage have metrics too.
+        for field in position_delete_fields().into_iter().chain(table_row_fields()) {
+            let (type_name, kind) = (field.field_type.to_string(), field.field_type.value_kind());
+            known.insert(
+                field.id,
+                KnownColumn { path: field.name, type_name, kind, is_dropped: false, is_nested: false },
+            );
         }
         let mut schemas: Vec<_> = metadata.schemas.iter().collect();
         schemas.sort_by_key(|schema| (schema.schema_id != metadata.current_schema_id, -i64::from(schema.schema_id)));
         for schema in schemas {
             for placed in schema.flatten() {
                 known.entry(placed.field.id).or_insert_with(|| KnownColumn {
+                    is_nested: placed.depth > 0,
                     path: placed.path,
                     type_name: placed.field.field_type.to_string(),
                     kind: placed.field.field_type.value_kind(),

@@ -9,7 +9,7 @@ use icesonde_format::manifest_list::ManifestFile;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{Coverage, Totals};
 use icesonde_protocol::selection::{FileKind, PartitionSelection, Scope, Selection};
-use icesonde_storage::Result;
+use icesonde_storage::{Cause, Problem, Result};
 
 use crate::partitions::Partitions;
 use crate::pruning::Pruner;
@@ -25,7 +25,7 @@ pub(crate) struct LiveFiles {
 }
 
 /// An entry of one of [`LiveFiles::manifests`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Place {
     pub manifest: u32,
     pub entry: u32,
@@ -95,6 +95,18 @@ impl LiveFiles {
 
     pub fn entry(&self, place: Place) -> (&Manifest, usize) {
         (&self.manifests[place.manifest as usize].1, place.entry as usize)
+    }
+
+    /// The data sequence number, without which no delete can be placed.
+    pub fn sequence_number(&self, place: Place) -> Result<i64> {
+        let (path, manifest) = &self.manifests[place.manifest as usize];
+        manifest.sequence_number(place.entry as usize).ok_or_else(|| {
+            Problem::new(
+                Cause::Corrupt,
+                format!("entry {} has no sequence number, and may not inherit one", place.entry),
+            )
+            .in_file(path)
+        })
     }
 
     pub fn matching(&self, selection: Option<&PartitionSelection>) -> Result<Option<Vec<bool>>> {

@@ -6,11 +6,15 @@ use icesonde_format::metadata::MAIN_BRANCH;
 use icesonde_format::snapshot::RefType;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Pinned;
+use icesonde_protocol::scan::Version;
 use icesonde_protocol::selection::RowFilter;
 use icesonde_storage::{Cause, Problem, Result};
 
 use crate::pruning::Pruner;
 use crate::table::Table;
+
+const HOW_TO_WRITE_TIMES: &str =
+    "Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.";
 
 pub(crate) fn pin(table: &Table, at: Option<&str>, filter: Option<String>) -> Result<Pinned> {
     let metadata = &table.metadata;
@@ -42,10 +46,31 @@ pub(crate) fn pin(table: &Table, at: Option<&str>, filter: Option<String>) -> Re
     Ok(Pinned { snapshot, ref_name, schema_id, is_current, filter, filter_problem, unused_in_filter })
 }
 
+/// As `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF` choose, where a name is never a time and a time never a name.
+pub(crate) fn version(table: &Table, version: &Version) -> Result<Pinned> {
+    let is_known = |name: &str| {
+        name == MAIN_BRANCH || table.metadata.refs.contains_key(name) || name.parse::<SnapshotId>().is_ok()
+    };
+    match version {
+        Version::Pinned(at) => pin(table, at.as_deref(), None),
+        Version::Named(name) if is_known(name) => pin(table, Some(name), None),
+        Version::Named(name) => {
+            Err(Problem::new(Cause::NotFound, format!("the table has no branch or tag \"{name}\""))
+                .remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF."))
+        }
+        Version::AsOf(time) if parse_instant(time).is_some() => {
+            pin(table, Some(&as_of(table, time)?.to_string()), None)
+        }
+        Version::AsOf(other) => {
+            Err(Problem::new(Cause::BadInput, format!("\"{other}\" is not a time")).remedy(HOW_TO_WRITE_TIMES))
+        }
+    }
+}
+
 fn as_of(table: &Table, at: &str) -> Result<SnapshotId> {
     let time_ms = parse_instant(at).map(|time| time.and_utc().timestamp_millis()).ok_or_else(|| {
         Problem::new(Cause::BadInput, format!("\"{at}\" is not a snapshot id, a branch, a tag or a time"))
-            .remedy("Write a time as 2026-03-01 14:30. It is UTC unless it ends with an offset such as +02:00.")
+            .remedy(HOW_TO_WRITE_TIMES)
     })?;
     table.metadata.snapshot_id_as_of(time_ms).ok_or_else(|| {
         let earliest = table.metadata.snapshot_log.iter().map(|entry| entry.timestamp_ms).min();

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
+use icesonde_format::datum::Datum;
 use icesonde_format::manifest::{Content, Manifest};
 use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_format::partition::PartitionSpec;
-use icesonde_format::predicate::{Filter, FilterError, Predicate, Stats, Test};
+use icesonde_format::predicate::{Filter, FilterError, Op, Predicate, Stats, Test};
+use icesonde_format::reserved::{FILE, is_reserved};
 use icesonde_protocol::selection::RowFilter;
 use icesonde_storage::{Cause, Problem, Result};
 
@@ -15,16 +17,32 @@ use crate::table::Table;
 pub(crate) struct Pruner {
     pub filter: Filter,
     field_ids: Vec<i32>,
+    /// Those of them that are inside a struct.
+    nested_ids: Vec<i32>,
     /// The filter as each spec's partitions see it.
     projected: HashMap<i32, (PartitionSpec, Predicate)>,
 }
 
 impl Pruner {
     pub fn new(table: &Table, RowFilter { sql, schema_id }: &RowFilter) -> Result<Self> {
-        let filter = Filter::parse(sql, table.schema(*schema_id)?).map_err(problem)?;
+        Ok(Self::of_filter(table, Filter::parse(sql, table.schema(*schema_id)?).map_err(problem)?))
+    }
+
+    pub fn of_filter(table: &Table, filter: Filter) -> Self {
         let specs = table.metadata.partition_specs.iter();
         let projected = specs.map(|spec| (spec.spec_id, (spec.clone(), filter.predicate.project(spec)))).collect();
-        Ok(Self { field_ids: filter.predicate.field_ids(), filter, projected })
+        // A stored null in a lineage column stands for an inherited value, so its metrics say nothing.
+        let field_ids: Vec<_> = filter.predicate.field_ids().into_iter().filter(|id| !is_reserved(*id)).collect();
+        let nested_ids = field_ids
+            .iter()
+            .copied()
+            .filter(|id| table.columns.get(*id).is_some_and(|column| column.is_nested))
+            .collect();
+        Self { field_ids, nested_ids, filter, projected }
+    }
+
+    pub fn of_everything(table: &Table) -> Self {
+        Self::of_filter(table, Filter { predicate: Predicate::Unknown, unused: Vec::new() })
     }
 
     pub fn of(table: &Table, filter: Option<&RowFilter>) -> Result<Option<Self>> {
@@ -66,18 +84,19 @@ impl Pruner {
 
     /// By column metrics. A delete file is judged by its partition alone, as its bounds are of the rows that it removes.
     pub fn keeps_entry(&self, manifest: &Manifest, entry: usize) -> bool {
-        let stats = |test: &Test| {
-            manifest
-                .metrics(test.field_id)
-                .map(|column| Stats::of_metrics(test.kind, &column.get(entry)))
-                .unwrap_or_default()
+        let stats = |test: &Test| match manifest.metrics(test.field_id) {
+            _ if test.field_id == FILE => Stats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into()))),
+            // Some writers do not count the nulls that a null parent makes.
+            Some(_) if test.op == Op::IsNull && self.nested_ids.contains(&test.field_id) => Stats::default(),
+            Some(column) => Stats::of_metrics(test.kind, &column.get(entry)),
+            None => Stats::default(),
         };
         manifest.content[entry] != Content::Data
             || (manifest.record_count(entry) != Some(0) && self.filter.predicate.ruled_out_by(&stats).is_none())
     }
 }
 
-fn problem(error: FilterError) -> Problem {
+pub(crate) fn problem(error: FilterError) -> Problem {
     let remedy = match error {
         FilterError::Syntax(_) => "Write it as you would after WHERE, such as region = 'eu' AND amount > 100.",
         FilterError::TooLong => "Shorten it, for example with IN in place of many ORs.",

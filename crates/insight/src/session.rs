@@ -1,20 +1,27 @@
 //! Answers the page's questions about what one connection has opened.
 
-use std::collections::VecDeque;
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::rc::Rc;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use arrow::array::RecordBatch;
 use icesonde_format::manifest_entry::ManifestEntry;
 use icesonde_protocol::SnapshotId;
-use icesonde_protocol::grid::{GridQuery, Source};
+use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
+use icesonde_protocol::ipc;
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::{Question, Request};
 use icesonde_protocol::report::{Coverage, Figures, TableInfo, Totals};
+use icesonde_protocol::scan::Filled;
 use icesonde_protocol::selection::{FileKind, Scope};
 use icesonde_storage::{Cause, Problem, Result, Storage};
 
 use crate::footer::{Footer, Recorded};
 use crate::live::LiveFiles;
 use crate::pruning::Pruner;
+use crate::results::Held;
+use crate::scanning::{Run, lost};
 use crate::sheet::{Arranged, Rows, json_rows, key_value_rows};
 use crate::store::ManifestDecoder;
 use crate::table::Table;
@@ -29,6 +36,9 @@ pub struct Session {
     grids: Recent<(GridQuery, u64, Option<Coverage>), Arc<Arranged>>,
     footers: Recent<String, Footer>,
     entries: Recent<(String, u32), Arc<ManifestEntry>>,
+    runs: RefCell<HashMap<u32, Rc<Run>>>,
+    /// By run.
+    results: RefCell<HashMap<u32, Held>>,
 }
 
 impl Session {
@@ -40,6 +50,8 @@ impl Session {
             grids: Recent::new(),
             footers: Recent::new(),
             entries: Recent::new(),
+            runs: RefCell::default(),
+            results: RefCell::default(),
         }
     }
 
@@ -88,7 +100,87 @@ impl Session {
                 .await
             }
             Request::Rows(q) => reply(q, async |q| Ok(self.grid(q.query).await?.page(q.offset, q.limit))).await,
-            Request::Export(q) => reply(q, async |q| self.grid(q.query).await?.export(q.delimiter)).await,
+            Request::Export(q) => reply(q, async |q| self.export(q.query, q.format).await).await,
+            Request::Describe(q) => reply(q, async |q| self.run(q.run).describe(table(), q.relation).await).await,
+            Request::PlanScan(q) => reply(q, async |q| self.run(q.run).plan(q).await).await,
+            Request::NextBatch(q) => {
+                reply(q, async |q| {
+                    let run = self.run(q.run);
+                    Ok((run.next_batch(q.plan, q.pass).await?.as_ref().map(ipc::encode).transpose()?, run.reads()))
+                })
+                .await
+            }
+            Request::Preview(q) => reply(q, async |q| self.preview(q.run, q.plan).await).await,
+            Request::Append(q) => {
+                reply(q, async |q| self.append(q.run, ipc::decode(q.rows)?, q.is_last).map(drop)).await
+            }
+            Request::ResultBatch(q) => {
+                reply(q, async |q| {
+                    let held = self.result_of(&q.query)?;
+                    ipc::encode(&held.batch(&self.grid(q.query).await?.order, q.offset as usize)?)
+                })
+                .await
+            }
+            Request::ResultJson(q) => reply(q, async |q| self.result(q.run)?.json()).await,
+            Request::EndRun(q) => {
+                reply(q, async |q| {
+                    self.end(q.run, q.keeps_result);
+                    Ok(())
+                })
+                .await
+            }
+        }
+    }
+
+    fn run(&self, run: u32) -> Rc<Run> {
+        self.runs.borrow_mut().entry(run).or_insert_with(|| Rc::new(Run::new(self.storage.clone()))).clone()
+    }
+
+    fn end(&self, run: u32, keeps_result: bool) {
+        self.runs.borrow_mut().remove(&run);
+        if !keeps_result {
+            self.results.borrow_mut().remove(&run);
+            lock(&self.grids.0).retain(|((query, ..), _)| query.source != Source::Result { run });
+        }
+    }
+
+    async fn preview(&self, id: u32, plan: u32) -> Result<Filled> {
+        let run = self.run(id);
+        let batch = run.next_batch(plan, plan).await?;
+        let is_done = batch.is_none();
+        Ok(Filled { rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?, reads: run.reads(), is_done })
+    }
+
+    /// Returns how many rows the result then has.
+    fn append(&self, run: u32, batch: RecordBatch, is_last: bool) -> Result<u64> {
+        let mut results = self.results.borrow_mut();
+        let held = results.entry(run).or_default();
+        held.append(batch)?;
+        held.is_done = is_last;
+        Ok(held.rows() as u64)
+    }
+
+    fn result(&self, run: u32) -> Result<Held> {
+        self.results.borrow().get(&run).cloned().ok_or_else(lost)
+    }
+
+    fn result_of(&self, query: &GridQuery) -> Result<Held> {
+        match query.source {
+            Source::Result { run } => self.result(run),
+            _ => Err(Problem::new(Cause::Unsupported, "only a table's rows are saved in that format")
+                .remedy("Save it as CSV.")),
+        }
+    }
+
+    async fn export(&self, query: GridQuery, format: TextFormat) -> Result<String> {
+        if let Source::Result { run } = query.source {
+            self.result(run)?.whole()?;
+        }
+        let arranged = self.grid(query.clone()).await?;
+        match format {
+            TextFormat::Csv => arranged.export(b','),
+            TextFormat::Tabs => arranged.export(b'\t'),
+            TextFormat::JsonLines => self.result_of(&query)?.json_lines(&arranged.order),
         }
     }
 
@@ -147,7 +239,11 @@ impl Session {
     }
 
     async fn grid(&self, query: GridQuery) -> Result<Arc<Arranged>> {
-        let generation = if query.source.follows_loading() { self.table()?.store.generation() } else { 0 };
+        let generation = match query.source {
+            Source::Result { run } => self.result(run)?.rows() as u64,
+            _ if query.source.follows_loading() => self.table()?.store.generation(),
+            _ => 0,
+        };
         let coverage = match &query.source {
             Source::Files { scope, .. } | Source::Partitions { scope } => {
                 Some(self.table()?.coverage(scope.snapshot, Pruner::of(self.table()?, scope.filter.as_ref())?.as_ref()))
@@ -163,6 +259,7 @@ impl Session {
         Ok(match source {
             Source::Files { scope, kind } => files::file_rows(table()?, scope, *kind)?,
             Source::Partitions { scope } => skew::partition_rows(table()?, scope)?,
+            Source::Result { run } => Box::new(self.result(*run)?),
             Source::Commits => commits::commit_rows(table()?),
             Source::Refs => commits::ref_rows(table()?),
             Source::SnapshotLog => commits::log_rows(table()?),

@@ -123,7 +123,7 @@ impl<C: Send + Sync, T: Send + Sync> Rows for Sheet<C, T> {
 
 fn key_of(cell: Cell) -> Key<'static> {
     match cell {
-        Cell::Missing => Key::Missing,
+        Cell::Missing | Cell::Null => Key::Missing,
         Cell::Expired(id) => Key::Number(id),
         Cell::Number(value) | Cell::Time(value) => Key::Number(value.into()),
         Cell::Count(value) | Cell::Bytes(value) => Key::Number(value.into()),
@@ -136,7 +136,7 @@ fn key_of(cell: Cell) -> Key<'static> {
 /// Exact, with no units or grouping.
 fn plain(cell: Cell) -> String {
     match cell {
-        Cell::Missing | Cell::Graph(_) => String::new(),
+        Cell::Missing | Cell::Null | Cell::Graph(_) => String::new(),
         Cell::Text(text) | Cell::Code(text) | Cell::Link(text, _) | Cell::Nested { name: text, .. } => text,
         Cell::Number(value) => value.to_string(),
         Cell::Expired(id) => id.to_string(),
@@ -152,7 +152,7 @@ fn plain(cell: Cell) -> String {
 /// Rows in the order that a query asks for.
 pub(crate) struct Arranged {
     rows: Box<dyn Rows>,
-    order: Vec<u32>,
+    pub order: Vec<u32>,
     coverage: Option<Coverage>,
 }
 
@@ -190,22 +190,26 @@ impl Arranged {
             )
             .remedy("Export when the snapshot has been read, or export one manifest's entries."));
         }
-        let too_large = || {
-            Problem::new(Cause::TooLarge, format!("an export is limited to {} MiB", MAX_EXPORT_BYTES >> 20))
-                .remedy("Narrow the rows with a selection or a search.")
-        };
         let columns: Vec<_> =
             self.rows.columns().into_iter().enumerate().filter(|(_, c)| !c.title.is_empty()).collect();
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
-        writer.write_record(columns.iter().map(|(_, column)| &column.title)).map_err(|_| too_large())?;
+        writer.write_record(columns.iter().map(|(_, column)| inert(column.title.clone()))).map_err(|_| too_large())?;
         for row in &self.order {
             let cells = columns.iter().map(|(column, _)| inert(plain(self.rows.cell(*row as usize, *column))));
-            if writer.write_record(cells).is_err() || writer.get_ref().len() > MAX_EXPORT_BYTES {
-                return Err(too_large());
-            }
+            writer.write_record(cells).map_err(|_| too_large())?;
+            check_export_size(writer.get_ref().len())?;
         }
         writer.into_inner().ok().and_then(|bytes| String::from_utf8(bytes).ok()).ok_or_else(too_large)
     }
+}
+
+fn too_large() -> Problem {
+    Problem::new(Cause::TooLarge, format!("rows as text are limited to {} MiB", MAX_EXPORT_BYTES >> 20))
+        .remedy("Narrow the rows with a selection, a search or a LIMIT.")
+}
+
+pub(crate) fn check_export_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_EXPORT_BYTES { Err(too_large()) } else { Ok(()) }
 }
 
 /// Keeps a spreadsheet from taking a table's text for a formula.

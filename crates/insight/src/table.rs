@@ -208,17 +208,27 @@ impl Table {
         report
     }
 
-    /// The data files that might hold a matching row. Any manifest that it needs and cannot read is an error.
-    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<Totals> {
-        let Some(snapshot) = snapshot else { return Ok(Totals::default()) };
+    /// The manifests that are `wanted` and might match, in the list's order. Any that cannot be read is an error.
+    pub async fn read_whole(
+        &self,
+        snapshot: Option<SnapshotId>,
+        pruner: &Pruner,
+        wanted: impl Fn(&ManifestFile) -> bool,
+    ) -> Result<(Vec<ManifestFile>, LiveFiles)> {
+        let Some(snapshot) = snapshot else { return Ok((Vec::new(), LiveFiles::of(self, Vec::new()))) };
         let list = self.manifest_list(snapshot).await?;
-        let needed = list.iter().filter(|file| file.content == ManifestContent::Data && pruner.keeps_manifest(file));
-        let reads = stream::iter(needed)
+        let needed: Vec<_> = list.iter().filter(|file| wanted(file) && pruner.keeps_manifest(file)).cloned().collect();
+        let reads = stream::iter(&needed)
             .map(async |file| Ok((file.manifest_path.clone(), self.manifest(snapshot, file, Some(pruner)).await?)));
-        let manifests = reads.buffer_unordered(MANIFESTS_IN_FLIGHT).try_collect().await?;
-        let mut live = LiveFiles::of(self, manifests);
-        live.prune(pruner, |_| true);
+        let manifests = reads.buffered(MANIFESTS_IN_FLIGHT).try_collect().await?;
         self.store.trim(list.iter());
+        Ok((needed, LiveFiles::of(self, manifests)))
+    }
+
+    /// The data files that might hold a matching row.
+    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<Totals> {
+        let (_, mut live) = self.read_whole(snapshot, pruner, |file| file.content == ManifestContent::Data).await?;
+        live.prune(pruner, |_| true);
         Ok(live.totals_of(&Filter { might_match: true, ..Filter::default() }))
     }
 

@@ -1,6 +1,7 @@
 //! The words on headline figures and charts, which say when a number is partial or only claimed.
 
 use icesonde_protocol::report::{Coverage, Figures, History, Measure, SizeReport, SkewReport, Totals};
+use icesonde_protocol::scan::Reads;
 
 use crate::units::{bytes, compact, count, counted, measured, percent, ratio, time_as};
 
@@ -113,4 +114,30 @@ pub fn skew(report: &SkewReport) -> String {
         (None, Some(share)) => format!("most have none · the top 1% has {share}"),
         (None, None) => String::new(),
     }
+}
+
+fn seconds(ms: i64) -> String {
+    if ms < 1000 { format!("{ms} ms") } else { format!("{:.1} s", ms as f64 / 1000.0) }
+}
+
+pub fn reading(read: Reads, planned: Reads, took_ms: i64) -> String {
+    let (files, most) = (counted(planned.files, "file"), bytes(planned.bytes));
+    format!(
+        "{} · read {} of at most {most}, from {} of {files}",
+        seconds(took_ms),
+        bytes(read.bytes),
+        count(read.files)
+    )
+}
+
+pub fn read(read: Reads, took_ms: i64) -> String {
+    match read.files {
+        0 => format!("{} · no data file read", seconds(took_ms)),
+        files => format!("{} · read {} from {}", seconds(took_ms), bytes(read.bytes), counted(files, "file")),
+    }
+}
+
+pub fn over_budget(planned: Reads, budget: u64) -> String {
+    let (files, most, budget) = (counted(planned.files, "file"), bytes(planned.bytes), bytes(budget));
+    format!("the scan may read up to {most} from {files}, which is past the budget of {budget}")
 }

@@ -2,6 +2,9 @@
 
 pub mod axis;
 pub mod captions;
+pub mod editor;
+pub mod names;
+pub mod query_history;
 pub mod route;
 pub mod units;
 pub mod widths;

@@ -14,6 +14,8 @@ pub enum View {
     Schema,
     Metadata,
     File,
+    Data,
+    Query,
 }
 
 /// The secret that the link's author used, and that the link leaves out.
@@ -25,13 +27,15 @@ pub enum Auth {
     Presigned,
 }
 
-const VIEWS: [(&str, View); 6] = [
+const VIEWS: [(&str, View); 8] = [
     ("history", View::History),
     ("files", View::Files),
     ("partitions", View::Partitions),
     ("schema", View::Schema),
     ("metadata", View::Metadata),
     ("file", View::File),
+    ("data", View::Data),
+    ("query", View::Query),
 ];
 const AUTHS: [(&str, Auth); 2] = [("keys", Auth::Keys), ("presigned", Auth::Presigned)];
 const STYLES: [(&str, Option<bool>); 2] = [("path", Some(true)), ("virtual-host", Some(false))];
@@ -78,6 +82,7 @@ pub struct Local {
     pub file: Option<String>,
     pub row_group: Option<u32>,
     pub column: Option<u32>,
+    pub sql: Option<String>,
 }
 
 impl Route {
@@ -113,6 +118,7 @@ impl Route {
             file: given.text("file"),
             row_group: given.number("row-group"),
             column: given.number("column"),
+            sql: given.text("sql"),
         };
         let (view, measure) = (given.choice("view", &VIEWS), given.choice("measure", &MEASURES));
         Self {
@@ -171,6 +177,7 @@ impl Route {
         add("row-group", local.row_group.map(|index| index.to_string()));
         add("column", local.column.map(|index| index.to_string()));
         add("tab", local.tab.clone());
+        add("sql", local.sql.clone());
         // Both are safe in a fragment, and paths read better with them.
         format!("#{}", pairs.finish().replace("%2F", "/").replace("%3A", ":"))
     }

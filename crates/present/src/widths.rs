@@ -1,5 +1,7 @@
 //! How wide text is, roughly, and so how wide a grid's columns must be.
 
+use std::ops::Range;
+
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::grid::GridPage;
 
@@ -48,12 +50,28 @@ pub fn column_widths(page: &GridPage, earlier: &[Width]) -> Vec<Width> {
                 Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
                 _ if index + 1 == page.columns.len() => full,
                 Cell::Link(_, Link::Partition(_)) => PARTITION_WIDTH,
+                _ if column.is_numeric => full,
                 _ => MAX_WIDTH,
             };
             Width { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
         })
     });
     widths.collect()
+}
+
+/// The columns to draw of a grid that is scrolled to `left`. Only a wide grid leaves any out.
+pub fn columns_in_sight(widths: &[Width], left: f64, room: f64) -> Range<usize> {
+    const STEP: usize = 8;
+    let ends = widths.iter().scan(0.0, |end, width| {
+        *end += width.least;
+        Some(*end)
+    });
+    let [first, last] = [left, left + room].map(|edge| ends.clone().take_while(|end| *end < edge).count());
+    if widths.len() <= 5 * STEP {
+        0..usize::MAX
+    } else {
+        (first / STEP).saturating_sub(1) * STEP..(last / STEP + 2) * STEP
+    }
 }
 
 /// Whether the link's text is a path, of which the file's name is shown.
@@ -67,7 +85,7 @@ fn cell_width(cell: &Cell) -> f64 {
         text.chars().take(SHOWN_CHARACTERS).map(|c| if c.is_ascii() { CODE_CHARACTER } else { 12.0 }).sum::<f64>()
     };
     match cell {
-        Cell::Missing | Cell::Share(_) | Cell::Ratio(_) => 48.0,
+        Cell::Missing | Cell::Null | Cell::Share(_) | Cell::Ratio(_) => 48.0,
         Cell::Bytes(_) => 60.0,
         Cell::Time(_) => 168.0,
         Cell::Operation(_) => 76.0,

@@ -42,6 +42,7 @@ fn a_frozen_link_keeps_its_meaning() {
             file: some("s3://w/f#.parquet"),
             row_group: Some(5),
             column: Some(6),
+            sql: None,
         },
     };
     assert_eq!(Route::parse(FRAGMENT), route);

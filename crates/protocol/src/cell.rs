@@ -8,6 +8,8 @@ crate::wire! {
     pub enum Cell {
         /// Unknown or not applicable; never zero.
         Missing,
+        /// SQL's null.
+        Null,
         Text(String),
         /// Text in a fixed-width font.
         Code(String),

@@ -22,6 +22,8 @@ crate::wire! {
         EntryMetrics { snapshot: SnapshotId, manifest: String, entry: u32 },
         EntryJson { snapshot: SnapshotId, manifest: String, entry: u32 },
         Footer { snapshot: Option<SnapshotId>, path: String, part: FooterPart },
+        /// What a preview or a query has given so far.
+        Result { run: u32 },
     }
 
     #[derive(Copy)]
@@ -32,6 +34,15 @@ crate::wire! {
         Pages { row_group: u32, column: u32 },
         KeyValues,
         Blobs,
+    }
+
+    #[derive(Copy)]
+    pub enum TextFormat {
+        Csv,
+        /// Which spreadsheets paste into cells.
+        Tabs,
+        /// Only for a result.
+        JsonLines,
     }
 
     #[derive(Copy)]

@@ -2,10 +2,14 @@
 
 pub mod cell;
 pub mod grid;
+#[cfg(feature = "arrow")]
+pub mod ipc;
 pub mod message;
 pub mod question;
 pub mod report;
+pub mod scan;
 pub mod selection;
+pub mod sql;
 
 /// As wide as the format crate's, which says why.
 pub type SnapshotId = i128;

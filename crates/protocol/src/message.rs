@@ -4,17 +4,18 @@ use std::ops::Range;
 
 use icesonde_storage::{Cause, Listed, Problem, Result};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+pub use serde::de::DeserializeOwned as Decodable;
 
-use crate::question::Request;
 use crate::report::Coverage;
+use crate::sql::{Call, Job};
 
 /// Names a connection on the page, and whatever the engine has opened through it.
 pub type SessionId = u32;
 
 crate::wire! {
     pub enum ToWorker {
-        Ask { id: u32, session: SessionId, request: Request },
+        /// The payload is the encoded `Request`.
+        Ask { id: u32, session: SessionId },
         /// No answer follows.
         Cancel { id: u32 },
         Close { session: SessionId },
@@ -22,6 +23,10 @@ crate::wire! {
         Fetched { id: u32, result: Result<Fetched> },
         /// To a helper. The payload is the file.
         Decode { location: String, task: Vec<u8> },
+        /// To the SQL worker, which does one at a time.
+        Start(Job),
+        /// To the SQL worker. The payload is the encoded `Result` of its call.
+        Reply { id: u32 },
     }
 
     pub enum FromWorker {
@@ -32,6 +37,10 @@ crate::wire! {
         Abandon { id: u32 },
         /// From a helper. The payload is its encoded `Result`, which only the engine reads.
         Decoded,
+        /// From the SQL worker.
+        Call { id: u32, call: Call },
+        /// From the SQL worker. The payload is its job's answer.
+        Finished,
     }
 
     pub enum Fetch {
@@ -39,6 +48,7 @@ crate::wire! {
         Range(Range<u64>),
         Size,
         List,
+        ListAll,
         /// Read the whole file and give it to a helper with this task.
         Decoded { task: Vec<u8> },
     }
@@ -50,12 +60,12 @@ crate::wire! {
     }
 }
 
-pub fn encode(message: &impl Serialize) -> Vec<u8> {
+pub fn encode<T: Serialize>(message: &T) -> Vec<u8> {
     // Only a sequence of unknown length fails, and an empty message is reported when it is decoded.
     postcard::to_stdvec(message).unwrap_or_default()
 }
 
-pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+pub fn decode<T: Decodable>(bytes: &[u8]) -> Result<T> {
     postcard::from_bytes(bytes)
         .map_err(|_| Problem::new(Cause::Crashed, "a worker's message was not understood").remedy("Reload the page."))
 }

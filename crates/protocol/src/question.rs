@@ -8,11 +8,12 @@ use serde::de::DeserializeOwned;
 
 use crate::SnapshotId;
 use crate::cell::Fact;
-use crate::grid::{GridPage, GridQuery};
+use crate::grid::{GridPage, GridQuery, TextFormat};
 use crate::report::{
     CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, SchemaReport, SizeReport, SkewReport,
     TableInfo, Totals,
 };
+use crate::scan::{Described, Filled, Ipc, Narrowing, Reads, Relation, ScanPlan};
 use crate::selection::{FileKind, RowFilter, Scope};
 
 pub trait Question: Into<Request> + Clone + PartialEq + Send + Sync + 'static {
@@ -62,6 +63,22 @@ questions! {
     /// `path` is as the table records it.
     File { snapshot: Option<SnapshotId>, path: String } -> FileReport;
     Rows { query: GridQuery, offset: u32, limit: u32 } -> GridPage;
-    /// Every row, as delimited text.
-    Export { query: GridQuery, delimiter: u8 } -> String;
+    /// Every row.
+    Export { query: GridQuery, format: TextFormat } -> String;
+    Describe { run: u32, relation: Relation } -> Described;
+    /// Reads the manifests that the scan needs, and no data. `columns` are places in the relation's schema, and
+    /// none means all that are not hidden.
+    PlanScan { run: u32, relation: u32, columns: Option<Vec<u32>>, narrowing: Narrowing, limit: Option<u64> } -> ScanPlan;
+    /// One step of a plan, or none at its end, with all that the run has read. A new `pass` starts from the beginning.
+    NextBatch { run: u32, plan: u32, pass: u32 } -> (Option<Ipc>, Reads);
+    /// One step of a plan, whose rows go into the run's result.
+    Preview { run: u32, plan: u32 } -> Filled;
+    /// Adds rows to the run's result.
+    Append { run: u32, rows: Ipc, is_last: bool } -> ();
+    /// Some of a result's rows from `offset` on, as its grid arranges them.
+    ResultBatch { query: GridQuery, offset: u32 } -> Ipc;
+    /// The whole result as the scripting interface gives it.
+    ResultJson { run: u32 } -> String;
+    /// Stops a run's scans, and unless `keeps_result` lets go of its result too.
+    EndRun { run: u32, keeps_result: bool } -> ();
 }

@@ -257,6 +257,7 @@ crate::wire! {
         /// Where the manifest and the file disagree.
         pub warnings: Vec<String>,
         pub footer: Result<FooterKind, Problem>,
+        pub is_live_data: bool,
     }
 
     pub enum FooterKind {

@@ -1,10 +1,27 @@
-//! Reads data and statistics files by range, never whole.
+//! Reads data, delete and statistics files by range.
+//!
+//! A [`Scan`] gives the right rows or an error: nothing that it cannot read is skipped.
 
+pub mod arrays;
+mod convert;
+pub mod deletes;
+mod foreign_fields;
+mod leaf;
 pub mod parquet_footer;
+mod projection;
 pub mod puffin_footer;
+mod ranges;
+mod read_ahead;
+mod reader;
+mod row_filter;
+mod scan;
+mod stored;
 mod tail;
+pub mod text;
 
 use icesonde_storage::{Cause, Problem};
+pub use reader::{DataFile, Encoding, FieldIds, parquet_fields};
+pub use scan::{FileTask, Scan};
 
 /// A format error, as a problem with `file`.
 pub fn problem(file: &str, error: icesonde_format::Error) -> Problem {
@@ -16,4 +33,11 @@ pub fn problem(file: &str, error: icesonde_format::Error) -> Problem {
         Error::TooLarge(_) => Cause::TooLarge,
     };
     Problem::new(cause, error.to_string()).in_file(file)
+}
+
+/// What a decoding library said, less the prefixes that name the library.
+fn undecodable(what: &str, error: impl ToString) -> Problem {
+    let text = error.to_string();
+    let reason = text.rsplit_once("error: ").map_or(&*text, |(_, reason)| reason);
+    Problem::new(Cause::Corrupt, format!("{what} does not decode ({reason})"))
 }

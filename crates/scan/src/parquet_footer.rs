@@ -7,9 +7,28 @@ use parquet::file::metadata::{
     ParquetMetaDataReader,
 };
 
+use crate::foreign_fields::without_foreign_fields;
 use crate::tail::{Framing, read_before, read_exactly, read_tail};
+use crate::undecodable;
 
-const FRAMING: Framing = Framing { name: "Parquet", magics: &[b"PAR1", b"PARE"], tail_length: FOOTER_SIZE as u64 };
+pub(crate) const FRAMING: Framing =
+    Framing { name: "Parquet", magics: &[b"PAR1", b"PARE"], tail_length: FOOTER_SIZE as u64, after_magic: 0 };
+
+/// From the file's last bytes, of which there are at least [`FOOTER_SIZE`].
+pub(crate) fn footer_length(end: &[u8]) -> Result<u64> {
+    let tail = FooterTail::try_from(&end[end.len().saturating_sub(FOOTER_SIZE)..])
+        .map_err(|error| undecodable("its Parquet footer", error))?;
+    if tail.is_encrypted_footer() {
+        return Err(Problem::new(Cause::Unsupported, "its Parquet footer is encrypted"));
+    }
+    Ok(tail.metadata_length() as u64)
+}
+
+pub(crate) fn decode_footer(encoded: &[u8]) -> Result<ParquetMetaData> {
+    let decode = ParquetMetaDataReader::decode_metadata;
+    let again = |error| without_foreign_fields(encoded).and_then(|mended| decode(&mended).ok()).ok_or(error);
+    decode(encoded).or_else(again).map_err(|error| undecodable("its Parquet footer", error))
+}
 
 pub struct ParquetFooter {
     pub location: String,
@@ -23,15 +42,10 @@ pub struct ParquetFooter {
 impl ParquetFooter {
     /// Reads the footer's bytes and no others: two requests when `recorded_size` is right.
     pub async fn read(storage: &dyn Storage, location: &str, recorded_size: Option<u64>) -> Result<Self> {
-        let corrupt = |error| corrupt(location, "footer", error);
-        let (file_size, tail) = read_tail(storage, location, recorded_size, &FRAMING).await?;
-        let tail = FooterTail::try_from(&tail[..]).map_err(corrupt)?;
-        if tail.is_encrypted_footer() {
-            return Err(Problem::new(Cause::Unsupported, "its Parquet footer is encrypted").in_file(location));
-        }
-        let length = tail.metadata_length() as u64;
+        let (file_size, tail) = read_tail(storage, location, recorded_size, &FRAMING, FRAMING.tail_length).await?;
+        let length = footer_length(&tail).map_err(|problem| problem.in_file(location))?;
         let encoded = read_before(storage, location, file_size - FRAMING.tail_length, length).await?;
-        let metadata = ParquetMetaDataReader::decode_metadata(&encoded).map_err(corrupt)?;
+        let metadata = decode_footer(&encoded).map_err(|problem| problem.in_file(location))?;
         Ok(Self { location: location.to_owned(), file_size, footer_size: length + FRAMING.tail_length, metadata })
     }
 
@@ -59,9 +73,5 @@ impl ParquetFooter {
 }
 
 fn corrupt(location: &str, part: &str, error: ParquetError) -> Problem {
-    let reason = match error {
-        ParquetError::General(reason) | ParquetError::EOF(reason) => reason,
-        other => other.to_string(),
-    };
-    Problem::new(Cause::Corrupt, format!("its Parquet {part} does not decode ({reason})")).in_file(location)
+    undecodable(&format!("its Parquet {part}"), error).in_file(location)
 }

@@ -4,7 +4,7 @@ use icesonde_storage::{Cause, Problem, Result, Storage};
 use crate::problem;
 use crate::tail::{Framing, read_before, read_tail};
 
-const FRAMING: Framing = Framing { name: "Puffin", magics: &[MAGIC], tail_length: TAIL_LENGTH as u64 };
+const FRAMING: Framing = Framing { name: "Puffin", magics: &[MAGIC], tail_length: TAIL_LENGTH as u64, after_magic: 0 };
 
 pub struct PuffinFooter {
     /// The true size, which may differ from the recorded one.
@@ -14,7 +14,7 @@ pub struct PuffinFooter {
 
 impl PuffinFooter {
     pub async fn read(storage: &dyn Storage, location: &str, recorded_size: Option<u64>) -> Result<Self> {
-        let (file_size, end) = read_tail(storage, location, recorded_size, &FRAMING).await?;
+        let (file_size, end) = read_tail(storage, location, recorded_size, &FRAMING, FRAMING.tail_length).await?;
         let tail = Tail::read(&end);
         let tail = tail.ok_or_else(|| Problem::new(Cause::Corrupt, "it has no Puffin footer").in_file(location))?;
         let payload = read_before(storage, location, file_size - FRAMING.tail_length, tail.payload_size.into()).await?;

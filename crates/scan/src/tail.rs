@@ -11,22 +11,28 @@ pub(crate) struct Framing {
     pub name: &'static str,
     pub magics: &'static [&'static [u8]],
     pub tail_length: u64,
+    /// How many bytes follow the closing magic.
+    pub after_magic: usize,
 }
 
-/// The file's true size and its last bytes. `recorded_size` saves a request when it is right.
+/// The file's true size and its last `wanted` bytes, or all of a shorter one. `recorded_size` saves a request when it
+/// is right.
 pub(crate) async fn read_tail(
     storage: &dyn Storage,
     location: &str,
     recorded_size: Option<u64>,
     framing: &Framing,
+    wanted: u64,
 ) -> Result<(u64, Bytes)> {
-    let length = framing.tail_length;
-    let is_tail = |bytes: &Bytes| bytes.len() as u64 == length && framing.magics.iter().any(|m| bytes.ends_with(m));
+    let is_tail = |bytes: &Bytes, size: u64| {
+        bytes.len() as u64 == wanted.min(size)
+            && framing.magics.iter().any(|magic| bytes[..bytes.len() - framing.after_magic].ends_with(magic))
+    };
     let mut revealed_size = None;
-    if let Some(size) = recorded_size.filter(|size| *size >= length) {
+    if let Some(size) = recorded_size.filter(|size| *size >= framing.tail_length) {
         // One byte more than there should be: getting it shows that the file goes on.
-        let part = storage.read_range(location, size - length..size.saturating_add(1)).await?;
-        if is_tail(&part.bytes) {
+        let part = storage.read_range(location, size.saturating_sub(wanted)..size.saturating_add(1)).await?;
+        if is_tail(&part.bytes, size) {
             return Ok((size, part.bytes));
         }
         revealed_size = part.file_size;
@@ -35,39 +41,50 @@ pub(crate) async fn read_tail(
         Some(size) => size,
         None => storage.size(location).await?,
     };
-    if size >= length {
-        let bytes = storage.read_range(location, size - length..size).await?.bytes;
-        if is_tail(&bytes) {
+    if size >= framing.tail_length {
+        let bytes = storage.read_range(location, size.saturating_sub(wanted)..size).await?.bytes;
+        if is_tail(&bytes, size) {
             return Ok((size, bytes));
         }
     }
     let start = storage.read_range(location, 0..4).await?.bytes;
-    let name = framing.name;
+    let (name, a) = (framing.name, if framing.name.starts_with('O') { "an" } else { "a" });
     let problem = match recorded_size {
         _ if size == 0 => Problem::new(Cause::Cut, "the file is empty"),
-        _ if !framing.magics.contains(&&start[..]) => Problem::new(Cause::Corrupt, format!("it is not a {name} file")),
+        _ if start.starts_with(b"AGS1") => Problem::new(Cause::Unsupported, "the file is encrypted"),
+        _ if !framing.magics.iter().any(|magic| start.starts_with(magic)) => {
+            Problem::new(Cause::Corrupt, format!("it is not {a} {name} file"))
+        }
         Some(recorded) if size < recorded => {
             Problem::new(Cause::Cut, format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"))
         }
-        _ => Problem::new(Cause::Cut, format!("it starts as a {name} file, but does not end with a footer")),
+        _ => Problem::new(Cause::Cut, format!("it starts as {a} {name} file, but does not end with a footer")),
     };
     Err(problem.in_file(location))
 }
 
 /// The `length` bytes that end at `end`, both of which come from the file and may be wrong.
+pub(crate) fn footer_range(end: u64, length: u64) -> Result<Range<u64>> {
+    let impossible = || Problem::new(Cause::Corrupt, format!("its footer claims an impossible {length} bytes"));
+    let start = end.checked_sub(length).filter(|_| length > 0).ok_or_else(impossible)?;
+    check_footer_length(length).map(|()| start..end)
+}
+
 pub(crate) async fn read_before(storage: &dyn Storage, location: &str, end: u64, length: u64) -> Result<Bytes> {
-    let start = end.checked_sub(length).filter(|_| length > 0).ok_or_else(|| {
-        Problem::new(Cause::Corrupt, format!("its footer claims an impossible {length} bytes")).in_file(location)
-    })?;
-    read_exactly(storage, location, start..end).await
+    read_exactly(storage, location, footer_range(end, length).map_err(|problem| problem.in_file(location))?).await
+}
+
+fn check_footer_length(length: u64) -> Result<()> {
+    if length > MAX_FOOTER_BYTES {
+        let detail = format!("its footer or page index is past the limit of {} MiB", MAX_FOOTER_BYTES >> 20);
+        return Err(Problem::new(Cause::TooLarge, detail));
+    }
+    Ok(())
 }
 
 pub(crate) async fn read_exactly(storage: &dyn Storage, location: &str, range: Range<u64>) -> Result<Bytes> {
     let length = range.end - range.start;
-    if length > MAX_FOOTER_BYTES {
-        let detail = format!("its footer or page index is past the limit of {} MiB", MAX_FOOTER_BYTES >> 20);
-        return Err(Problem::new(Cause::TooLarge, detail).in_file(location));
-    }
+    check_footer_length(length).map_err(|problem| problem.in_file(location))?;
     let bytes = storage.read_range(location, range).await?.bytes;
     if bytes.len() as u64 != length {
         return Err(Problem::new(Cause::Cut, "it ends before the bytes that its footer points to").in_file(location));

@@ -26,10 +26,12 @@ pub struct Part {
     pub file_size: Option<u64>,
 }
 
-/// A file directly inside a listed folder.
+/// A file in a listed folder.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Listed {
+    /// Its path below that folder.
     pub name: String,
+    pub size: Option<u64>,
     pub modified_ms: Option<i64>,
 }
 
@@ -45,6 +47,29 @@ pub trait Storage: Send + Sync {
 
     /// The files directly in `folder`, in no set order. A folder that does not exist is empty.
     async fn list(&self, folder: &str) -> Result<Vec<Listed>>;
+
+    /// Like [`Self::list`], with the files of every folder below it too.
+    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>>;
+}
+
+/// The files that can be read without a table.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileType {
+    Parquet,
+    Csv,
+    JsonLines,
+}
+
+impl FileType {
+    /// By its extension, in any letter case and before any `.gz`.
+    pub fn of(location: &str) -> Option<Self> {
+        match file_name(location).to_ascii_lowercase().trim_end_matches(".gz").rsplit_once('.')?.1 {
+            "parquet" | "parq" | "pq" => Some(Self::Parquet),
+            "csv" | "tsv" => Some(Self::Csv),
+            "jsonl" | "ndjson" | "json" => Some(Self::JsonLines),
+            _ => None,
+        }
+    }
 }
 
 /// All before the last `/`.

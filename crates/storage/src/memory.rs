@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use crate::{Cause, Listed, Part, Problem, Result, Storage, file_name, parent};
+use crate::{Cause, Listed, Part, Problem, Result, Storage};
 
 /// One read made of a [`MemoryStorage`]. No range means the whole file.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -92,11 +92,17 @@ impl Storage for MemoryStorage {
     }
 
     async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+        Ok(self.list_all(folder).await?.into_iter().filter(|one| !one.name.contains('/')).collect())
+    }
+
+    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
         if self.refuses_listing {
             return Err(Problem::new(Cause::NotListable, "this store cannot list").in_file(folder));
         }
-        let state = self.state();
-        let inside = state.files.iter().filter(|(location, _)| parent(location) == folder);
-        Ok(inside.map(|(at, (_, time))| Listed { name: file_name(at).to_owned(), modified_ms: Some(*time) }).collect())
+        let listed = |(at, (bytes, time)): (&String, &(Bytes, i64))| {
+            let name = at.strip_prefix(folder)?.strip_prefix('/')?.to_owned();
+            Some(Listed { name, size: Some(bytes.len() as u64), modified_ms: Some(*time) })
+        };
+        Ok(self.state().files.iter().filter_map(listed).collect())
     }
 }

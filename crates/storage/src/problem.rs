@@ -79,6 +79,12 @@ impl Problem {
         Self { file: Some(file.to_owned()), ..self }
     }
 
+    /// Unless it already names one.
+    #[must_use]
+    pub fn or_in_file(self, file: &str) -> Self {
+        if self.file.is_some() { self } else { self.in_file(file) }
+    }
+
     #[must_use]
     pub fn remedy(self, remedy: impl Into<String>) -> Self {
         Self { remedy: remedy.into(), ..self }

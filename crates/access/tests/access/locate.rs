@@ -109,4 +109,6 @@ fn a_local_folder_offers_its_tables_before_its_files() {
     assert_eq!(offered(&["local://metadata/v1.metadata.json"]), ["local://metadata"]);
     assert_eq!(offered(&["local://w/x.PARQUET", "local://w/_SUCCESS"]), ["local://w/x.PARQUET"]);
     assert_eq!(offered(&["local://w/a.txt", "local://w/b.txt"]), [""; 0]);
+    let hive = ["local://w/f/k=1/a.parquet", "local://w/f/k=2/a.parquet", "local://w/b.csv"];
+    assert_eq!(offered(&hive), ["local://w/b.csv", "local://w/f/*", hive[0], hive[1]]);
 }

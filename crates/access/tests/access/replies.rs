@@ -44,11 +44,11 @@ fn a_listing_decodes_keys_and_skips_folder_markers() {
         <NextContinuationToken>a+b%3D</NextContinuationToken><EncodingType>url</EncodingType>
         <Contents><Key>t/metadata/</Key></Contents>
         <Contents><Key>t/metadata/a+b%2B.json</Key><LastModified>1970-01-01T00:00:01.500Z</LastModified></Contents></ListBucketResult>"#;
-    let page = ListPage::parse(body).unwrap();
+    let page = ListPage::parse(body, "s3://bucket/t").unwrap();
     assert_eq!(
         page.files.iter().map(|file| (&*file.name, file.modified_ms)).collect::<Vec<_>>(),
-        [("a b+.json", Some(1500))]
+        [("metadata/a b+.json", Some(1500))]
     );
     assert_eq!(page.next_token.as_deref(), Some("a+b%3D"));
-    assert_eq!(ListPage::parse(b"<html></html>").unwrap_err().cause, Cause::NotListable);
+    assert_eq!(ListPage::parse(b"<html></html>", "s3://bucket").unwrap_err().cause, Cause::NotListable);
 }

@@ -13,12 +13,21 @@ const MAGIC: &[u8] = b"Obj\x01";
 pub(crate) struct Container<'a> {
     pub header: Vec<(String, &'a [u8])>,
     pub schema: Node,
-    sync: [u8; 16],
-    blocks: &'a [u8],
+    pub sync: [u8; 16],
+    pub blocks: &'a [u8],
 }
 
 impl<'a> Container<'a> {
     pub fn open(file: &'a [u8]) -> Result<Self> {
+        Self::open_with(file, Node::parse)
+    }
+
+    /// Keeps the logical types, which a data file needs and a manifest does not.
+    pub fn open_annotated(file: &'a [u8]) -> Result<Self> {
+        Self::open_with(file, Node::parse_annotated)
+    }
+
+    fn open_with(file: &'a [u8], parse: fn(&[u8]) -> Result<Node>) -> Result<Self> {
         let Some(rest) = file.strip_prefix(MAGIC) else {
             return Err(match file {
                 [] => Error::Cut("the file is empty".into()),
@@ -35,41 +44,65 @@ impl<'a> Container<'a> {
         });
         let sync = pairs.and_then(|()| cursor.array()).map_err(|_| cut_header())?;
         let schema = lookup(&header, "avro.schema").ok_or_else(|| Error::corrupt("its Avro header has no schema"))?;
-        Ok(Self { schema: Node::parse(schema)?, header, sync, blocks: cursor.rest })
+        Ok(Self { schema: parse(schema)?, header, sync, blocks: cursor.rest })
     }
 
     pub fn header_text(&self, key: &str) -> Option<String> {
         lookup(&self.header, key).map(lossy)
     }
 
+    pub fn codec(&self) -> String {
+        self.header_text("avro.codec").unwrap_or_else(|| "null".into())
+    }
+
     /// Calls `record` with the cursor at each record in turn; it must consume exactly that record.
     pub fn for_each_record(&self, mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>) -> Result<()> {
-        let codec = self.header_text("avro.codec").unwrap_or_else(|| "null".into());
-        let mut file = Cursor { rest: self.blocks };
-        let mut buffer = Vec::new();
+        let (codec, mut file, mut buffer) = (self.codec(), Cursor { rest: self.blocks }, Vec::new());
         while !file.rest.is_empty() {
-            let (count, packed, sync) = file
-                .length()
-                .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
-                .map_err(|_| Error::Cut("it ends in the middle of an Avro block".into()))?;
-            if sync != self.sync {
-                return Err(Error::corrupt("an Avro block does not end with the file's sync marker"));
-            }
-            let mut block = Cursor { rest: unpack_block(&codec, packed, &mut buffer)? };
-            let wrong_count = || Error::corrupt("an Avro block's record count does not fit its length");
-            if count > block.rest.len() {
-                return Err(wrong_count());
-            }
+            let Block { count, records } = Block::read(&mut file, &codec, self.sync, &mut buffer)?;
+            let mut records = Cursor { rest: records };
             for _ in 0..count {
-                if record(&mut block)?.is_break() {
+                if record(&mut records)?.is_break() {
                     return Ok(());
                 }
             }
-            if !block.rest.is_empty() {
-                return Err(wrong_count());
+            if !records.rest.is_empty() {
+                return Err(Block::wrong_count());
             }
         }
         Ok(())
+    }
+}
+
+pub(crate) struct Block<'a> {
+    pub count: usize,
+    /// Unpacked.
+    pub records: &'a [u8],
+}
+
+impl<'a> Block<'a> {
+    pub fn read<'file: 'a>(
+        file: &mut Cursor<'file>,
+        codec: &str,
+        sync: [u8; 16],
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<Self> {
+        let (count, packed, own_sync) = file
+            .length()
+            .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
+            .map_err(|_| Error::Cut("it ends in the middle of an Avro block".into()))?;
+        if own_sync != sync {
+            return Err(Error::corrupt("an Avro block does not end with the file's sync marker"));
+        }
+        let records = unpack_block(codec, packed, buffer)?;
+        if count > records.len() {
+            return Err(Self::wrong_count());
+        }
+        Ok(Self { count, records })
+    }
+
+    pub fn wrong_count() -> Error {
+        Error::corrupt("an Avro block's record count does not fit its length")
     }
 }
 

@@ -26,6 +26,44 @@ pub(crate) enum Node {
     Map(Box<Node>),
     Union(Vec<Node>),
     Record(Vec<Field>),
+    /// Only from [`Self::parse_annotated`].
+    Annotated(Annotation, Box<Node>),
+}
+
+/// A logical type that changes what the stored value means.
+#[derive(Debug)]
+pub(crate) enum Annotation {
+    Date,
+    Time {
+        micros_each: i64,
+    },
+    Timestamp {
+        micros_each: i64,
+    },
+    TimestampNanos,
+    Decimal {
+        scale: u8,
+    },
+    /// An array of key and value records.
+    Map,
+    Enum,
+}
+
+impl Annotation {
+    fn of(json: &Json) -> Option<Self> {
+        Some(match json["logicalType"].as_str().or(json["type"].as_str().filter(|kind| *kind == "enum"))? {
+            "date" => Self::Date,
+            "time-millis" => Self::Time { micros_each: 1000 },
+            "time-micros" => Self::Time { micros_each: 1 },
+            "timestamp-millis" | "local-timestamp-millis" => Self::Timestamp { micros_each: 1000 },
+            "timestamp-micros" | "local-timestamp-micros" => Self::Timestamp { micros_each: 1 },
+            "timestamp-nanos" | "local-timestamp-nanos" => Self::TimestampNanos,
+            "decimal" => Self::Decimal { scale: json["scale"].as_u64().unwrap_or(0).try_into().ok()? },
+            "map" if json["type"] == "array" => Self::Map,
+            "enum" => Self::Enum,
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -47,8 +85,11 @@ impl Field {
 
 impl Node {
     pub fn parse(text: &[u8]) -> Result<Self> {
-        let json = serde_json::from_slice(text).map_err(|_| Error::corrupt("its Avro schema is not valid JSON"))?;
-        Parser { named: HashMap::new(), nodes: 0 }.node(&json, 0)
+        Parser { named: HashMap::new(), nodes: 0, annotates: false }.node(&schema_json(text)?, 0)
+    }
+
+    pub fn parse_annotated(text: &[u8]) -> Result<Self> {
+        Parser { named: HashMap::new(), nodes: 0, annotates: true }.node(&schema_json(text)?, 0)
     }
 
     /// The fields of this record, or of the record in this union.
@@ -97,6 +138,7 @@ impl Node {
             Self::Fixed(size) => cursor.take(*size).map(drop),
             Self::Bytes | Self::String => cursor.bytes().map(drop),
             Self::Union(_) => self.resolve(cursor)?.skip(cursor),
+            Self::Annotated(_, inner) => inner.skip(cursor),
             Self::Record(fields) => fields.iter().try_for_each(|field| field.node.skip(cursor)),
             Self::Map(value) => cursor.items(|c| c.bytes().and_then(|_| value.skip(c))),
             // Column metrics are most of a manifest's bytes, so their two shapes have loops of their own.
@@ -115,7 +157,12 @@ impl Node {
     }
 }
 
+fn schema_json(text: &[u8]) -> Result<Json> {
+    serde_json::from_slice(text).map_err(|_| Error::corrupt("its Avro schema is not valid JSON"))
+}
+
 struct Parser<'a> {
+    annotates: bool,
     named: HashMap<&'a str, &'a Json>,
     nodes: usize,
 }
@@ -142,7 +189,7 @@ impl<'a> Parser<'a> {
         if let ("record" | "fixed" | "enum", Some(name)) = (kind.as_str(), json["name"].as_str()) {
             self.named.insert(unqualified(name), json);
         }
-        Ok(match kind.as_str() {
+        let node = match kind.as_str() {
             "null" => Node::Null,
             "boolean" => Node::Boolean,
             "int" | "long" | "enum" => Node::Long,
@@ -167,6 +214,10 @@ impl<'a> Parser<'a> {
                 let definition = *self.named.get(unqualified(name)).ok_or_else(invalid)?;
                 self.node(definition, depth)?
             }
+        };
+        Ok(match Annotation::of(json).filter(|_| self.annotates) {
+            Some(annotation) => Node::Annotated(annotation, Box::new(node)),
+            None => node,
         })
     }
 }

@@ -29,6 +29,7 @@ impl<'a> Value<'a> {
             Node::String => Self::String(cursor.bytes()?),
             Node::Fixed(size) => Self::Bytes(cursor.take(*size)?),
             Node::Union(_) => Self::read(node.resolve(cursor)?, cursor)?,
+            Node::Annotated(_, inner) => Self::read(inner, cursor)?,
             Node::Array(item) => {
                 let mut items = Vec::new();
                 cursor.items(|c| Self::read(item, c).map(|value| items.push(value)))?;

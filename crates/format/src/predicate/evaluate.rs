@@ -57,10 +57,33 @@ impl Stats {
         }
     }
 
-    /// Bounds that do not decode, are NaN or are inverted say nothing.
+    /// From a data file's own statistics, which count no NaNs. `nulls` is of `rows`.
+    pub fn of_bounds(
+        kind: ValueKind,
+        lower: Option<Datum>,
+        upper: Option<Datum>,
+        nulls: Option<u64>,
+        rows: u64,
+    ) -> Self {
+        Self {
+            has_no_null: nulls == Some(0),
+            has_no_nan: !kind.is_floating() || nulls == Some(rows),
+            has_no_ordinary: nulls == Some(rows),
+            ..Self::between(kind, lower, upper)
+        }
+    }
+
     fn bounded(kind: ValueKind, lower: Option<&[u8]>, upper: Option<&[u8]>) -> Self {
-        let is_whole = |bytes: &&[u8]| kind != ValueKind::String || str::from_utf8(bytes).is_ok();
-        let [lower, upper] = [lower, upper].map(|bound| kind.decode_bound(bound.filter(is_whole)?));
+        let [lower, upper] = [lower, upper].map(|bound| kind.decode_bound(bound?));
+        Self::between(kind, lower, upper)
+    }
+
+    /// Bounds that are cut inside a character, are NaN or are inverted say nothing.
+    fn between(kind: ValueKind, lower: Option<Datum>, upper: Option<Datum>) -> Self {
+        let is_whole = |bound: &Datum| {
+            kind != ValueKind::String || matches!(bound, Datum::Bytes(bytes) if str::from_utf8(bytes).is_ok())
+        };
+        let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_whole));
         let is_unusable = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
             || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper)
             // Java orders UUIDs by signed halves, and other writers by bytes.
@@ -87,7 +110,7 @@ impl Stats {
         let begins = |bound: &Option<Datum>, prefix: &[u8]| matches!(bound, Some(Datum::Bytes(bytes)) if bytes.starts_with(prefix));
         match op {
             Op::IsNull => false,
-            Op::NotNull => true,
+            Op::NotNull | Op::Like { .. } => true,
             Op::Lt(value) => self.might_be_below(value, false),
             Op::LtEq(value) => self.might_be_below(value, true),
             Op::Gt(value) => self.might_be_above(value, false),
@@ -114,7 +137,7 @@ fn nan_passes(op: &Op) -> bool {
         Op::LtEq(value) => value.is_nan(),
         Op::In(values) => values.iter().any(Datum::is_nan),
         Op::NotIn(values) => !values.iter().any(Datum::is_nan),
-        Op::IsNull | Op::Lt(_) | Op::StartsWith(_) | Op::NotStartsWith(_) => false,
+        Op::IsNull | Op::Lt(_) | Op::StartsWith(_) | Op::NotStartsWith(_) | Op::Like { .. } => false,
     }
 }
 

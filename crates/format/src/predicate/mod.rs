@@ -45,13 +45,27 @@ pub enum Op {
     NotIn(Vec<Datum>),
     StartsWith(Vec<u8>),
     NotStartsWith(Vec<u8>),
+    /// Only in a filter that was parsed [for rows](Purpose::Rows).
+    Like {
+        pattern: String,
+        negated: bool,
+        ignores_case: bool,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// The predicate may pass more rows than the condition does, under any engine's reading of it.
+    Pruning,
+    /// The predicate passes just the rows that the condition does, unless a part is unused.
+    Rows,
 }
 
 /// A SQL condition, bound to a schema.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Filter {
     pub predicate: Predicate,
-    /// The parts that cannot rule out a file, as SQL.
+    /// The parts that are of no use for its purpose, as SQL.
     pub unused: Vec<String>,
 }
 

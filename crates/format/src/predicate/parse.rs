@@ -7,7 +7,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::literal::{Bound, bind};
-use super::{Filter, Op, Predicate, Test};
+use super::{Filter, Op, Predicate, Purpose, Test};
 use crate::datum::Datum;
 use crate::schema::{NestedField, Schema, Type};
 use crate::value_kind::ValueKind;
@@ -33,8 +33,12 @@ pub enum FilterError {
 type Result<T> = std::result::Result<T, FilterError>;
 
 impl Filter {
-    /// An empty text matches every row. A leading WHERE is allowed.
     pub fn parse(text: &str, schema: &Schema) -> Result<Self> {
+        Self::parse_for(Purpose::Pruning, text, schema)
+    }
+
+    /// An empty text matches every row. A leading WHERE is allowed.
+    pub fn parse_for(purpose: Purpose, text: &str, schema: &Schema) -> Result<Self> {
         if text.chars().count() > MAX_CHARACTERS {
             return Err(FilterError::TooLong);
         }
@@ -42,7 +46,7 @@ impl Filter {
             ParserError::TokenizerError(reason) | ParserError::ParserError(reason) => FilterError::Syntax(reason),
             ParserError::RecursionLimitExceeded => FilterError::Syntax("it is nested too deeply".to_owned()),
         };
-        let mut binder = Binder { schema, unused: Vec::new() };
+        let mut binder = Binder { purpose, schema, unused: Vec::new() };
         if text.trim().is_empty() {
             return Ok(Self { predicate: Predicate::Unknown, unused: binder.unused });
         }
@@ -68,6 +72,7 @@ fn is_operator(token: &Token) -> bool {
 }
 
 struct Binder<'a> {
+    purpose: Purpose,
     schema: &'a Schema,
     unused: Vec<String>,
 }
@@ -176,11 +181,15 @@ impl<'a> Binder<'a> {
                 let inside = *negated != wanted;
                 all_of(expr, !inside, &mut list.iter().map(|value| (Comparison::Eq.negated_unless(inside), value)))
             }
-            Expr::Like { negated, any: false, expr, pattern, escape_char: None } => {
-                let column = self.column(expr)?.filter(|field| field.field_type.value_kind() == ValueKind::String);
-                Ok(column
-                    .zip(literal(pattern).flatten())
-                    .and_then(|(field, text)| Some(test(field, like(&text, *negated != wanted)?))))
+            Expr::Like { negated, any: false, expr: column, pattern, escape_char: None }
+            | Expr::ILike { negated, any: false, expr: column, pattern, escape_char: None } => {
+                let column = self.column(column)?.filter(|field| field.field_type.value_kind() == ValueKind::String);
+                let (negated, ignores_case) = (*negated == wanted, matches!(expr, Expr::ILike { .. }));
+                let op = |pattern: String| match self.purpose {
+                    Purpose::Rows => Some(Op::Like { pattern, negated, ignores_case }),
+                    Purpose::Pruning => like(&pattern, !negated).filter(|_| !ignores_case),
+                };
+                Ok(column.zip(literal(pattern).flatten()).and_then(|(field, text)| Some(test(field, op(text)?))))
             }
             other => self.compare(other, Comparison::Eq, &Expr::value(Value::Boolean(wanted))),
         }
@@ -203,9 +212,10 @@ impl<'a> Binder<'a> {
             column: column.to_string(),
             type_name: field.field_type.to_string(),
         })?;
-        // Engines compare a float column with 0.1 either as doubles or as floats, so both readings are kept.
+        // Engines compare a float column with 0.1 either as doubles or as floats, so pruning keeps both readings.
         let as_float = Some(kind).filter(|kind| *kind == ValueKind::Float).and_then(|kind| kind.parse(text.trim()));
-        let readings = [Some(bound), as_float.map(Bound::Exactly)].into_iter().flatten();
+        let bound = Some(bound).filter(|_| as_float.is_none() || self.purpose == Purpose::Pruning);
+        let readings = [bound, as_float.map(Bound::Exactly)].into_iter().flatten();
         Ok(Some(Predicate::Or(readings.filter_map(|bound| Some(test(field, comparison.against(bound)?))).collect())))
     }
 

@@ -28,7 +28,7 @@ fn project(test: &Test, field: &PartitionField) -> Option<Test> {
         (Transform::Void | Transform::Unknown(_), _) => return None,
         (Transform::Identity, op) | (_, op @ (Op::IsNull | Op::NotNull)) => op.clone(),
         (_, Op::In(values)) => Op::In(values.iter().map(apply).collect::<Option<_>>()?),
-        (Transform::Bucket(_), _) | (_, Op::NotIn(_)) => return None,
+        (Transform::Bucket(_), _) | (_, Op::NotIn(_) | Op::Like { .. }) => return None,
         (_, Op::Lt(value)) => Op::LtEq(apply(&nudged(value, -1))?),
         (_, Op::LtEq(value)) => Op::LtEq(apply(value)?),
         (_, Op::Gt(value)) => Op::GtEq(apply(&nudged(value, 1))?),

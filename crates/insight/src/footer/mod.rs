@@ -6,7 +6,7 @@ mod parquet_values;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use icesonde_format::manifest::FileFormat;
+use icesonde_format::manifest::{Content, FileFormat};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Fact};
 use icesonde_protocol::grid::FooterPart;
@@ -43,6 +43,7 @@ pub(crate) struct Recorded {
     size: Option<u64>,
     rows: Option<u64>,
     facts: Vec<Fact>,
+    is_live_data: bool,
 }
 
 impl Recorded {
@@ -53,7 +54,8 @@ impl Recorded {
             Some("avro") => (FileFormat::Avro, "Avro"),
             _ => (FileFormat::Parquet, "Parquet"),
         };
-        let mut recorded = Self { location: path.to_owned(), format, size: None, rows: None, facts: Vec::new() };
+        let mut recorded =
+            Self { location: path.to_owned(), format, size: None, rows: None, facts: Vec::new(), is_live_data: false };
         let Some(table) = table else { return Ok(recorded) };
         recorded.location = table.resolve(snapshot, path)?;
         if let Some(statistics) = table.metadata.statistics.iter().find(|file| file.statistics_path == path) {
@@ -76,6 +78,7 @@ impl Recorded {
         let (manifest, entry) = live.entry(place);
         recorded.format = (manifest.file_format[entry], files::format_name(manifest, entry));
         recorded.size = Some(manifest.file_size_in_bytes[entry]);
+        recorded.is_live_data = manifest.content[entry] == Content::Data;
         recorded.rows = manifest.record_count(entry);
         // A Puffin file holds many entries' vectors, so no one entry describes it.
         if recorded.format.0 != FileFormat::Puffin {
@@ -127,7 +130,7 @@ impl Recorded {
             Footer::Puffin(_) => FooterKind::Puffin,
             Footer::Other { format, .. } => FooterKind::Other(format.to_owned()),
         });
-        FileReport { facts: all, warnings, footer }
+        FileReport { facts: all, warnings, footer, is_live_data: self.is_live_data }
     }
 }
 

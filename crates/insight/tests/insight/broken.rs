@@ -1,4 +1,4 @@
-use icesonde_protocol::grid::{GridQuery, Source};
+use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::question::{Export, Headline, Pin};
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::selection::FileKind;
@@ -40,7 +40,7 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
             sort: None,
             search: String::new(),
         };
-        assert!(table.ask(Export { query, delimiter: b',' }).is_err(), "a part must not be saved as the whole");
+        assert!(table.ask(Export { query, format: TextFormat::Csv }).is_err(), "a part must not be saved as the whole");
 
         table.storage.put(&path, whole);
         assert_eq!(table.totals(Some(1)).unwrap().data_bytes, 115);

@@ -17,9 +17,13 @@ fn warehouse() -> PathBuf {
 }
 
 pub fn orders() -> Harness {
+    open("sales/orders")
+}
+
+pub fn open(table: &str) -> Harness {
     let storage = MemoryStorage::default();
-    storage.put_folder("https://host/copy", &warehouse().join("sales/orders")).unwrap();
-    let name = std::fs::read_to_string(warehouse().join("sales/orders/metadata/version-hint.text")).unwrap();
+    storage.put_folder("https://host/copy", &warehouse().join(table)).unwrap();
+    let name = std::fs::read_to_string(warehouse().join(table).join("metadata/version-hint.text")).unwrap();
     Harness::open(storage, &format!("https://host/copy/metadata/{name}"))
 }
 

@@ -5,9 +5,9 @@ use apache_avro::Codec;
 use futures::executor::block_on;
 use icesonde_insight::{InlineDecoder, Session};
 use icesonde_protocol::SnapshotId;
-use icesonde_protocol::grid::{GridQuery, Source};
+use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::message::decode;
-use icesonde_protocol::question::{Export, Load, OpenTable, Question, Summary};
+use icesonde_protocol::question::{Export, Load, OpenTable, Pin, Question, Summary};
 use icesonde_protocol::report::{LoadReport, Totals};
 use icesonde_protocol::selection::Scope;
 use icesonde_storage::{MemoryStorage, Result};
@@ -44,12 +44,16 @@ impl Harness {
         self.ask(Load { snapshot: Some(snapshot), filter: None }).unwrap()
     }
 
+    pub fn current(&self) -> Option<SnapshotId> {
+        self.ask(Pin { at: None, filter: None }).unwrap().snapshot
+    }
+
     pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<Totals> {
         self.ask(Summary { snapshot }).map(|(totals, _)| totals)
     }
 
     pub fn query(&self, query: GridQuery) -> Vec<BTreeMap<String, String>> {
-        let text = self.ask(Export { query, delimiter: b',' }).unwrap();
+        let text = self.ask(Export { query, format: TextFormat::Csv }).unwrap();
         csv::Reader::from_reader(text.as_bytes()).deserialize().map(|row| row.unwrap()).collect()
     }
 

@@ -9,3 +9,4 @@ mod fixtures;
 mod footers;
 mod harness;
 mod history;
+mod scans;

@@ -1,4 +1,4 @@
-//! The worker's end of the pipe to the page.
+//! A worker's end of the pipe to the page.
 
 use icesonde_protocol::FINGERPRINT;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};

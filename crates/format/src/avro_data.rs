@@ -1,0 +1,152 @@
+//! An Avro data or delete file, as rows.
+
+use std::ops::Range;
+
+use crate::avro::{Annotation, Block, Container, Cursor, Decoded, Field, Malformed, Node};
+use crate::datum::Datum;
+use crate::schema::{NestedField, PrimitiveType, Type};
+use crate::value::Value;
+use crate::{Error, Result};
+
+/// Stands for the id of a field that the file gives none.
+pub const NO_ID: i32 = i32::MIN;
+
+pub struct AvroData<File> {
+    file: File,
+    codec: String,
+    sync: [u8; 16],
+    schema: Vec<Field>,
+    /// Where in the file the next block starts.
+    next_block: usize,
+    block: Vec<u8>,
+    unread: Range<usize>,
+    records_left: usize,
+}
+
+impl<File: AsRef<[u8]>> AvroData<File> {
+    pub fn open(file: File) -> Result<Self> {
+        let container = Container::open_annotated(file.as_ref())?;
+        let (codec, sync, next_block) =
+            (container.codec(), container.sync, file.as_ref().len() - container.blocks.len());
+        let Node::Record(schema) = container.schema else { return Err(Error::corrupt("its rows are not records")) };
+        Ok(Self { file, codec, sync, schema, next_block, block: Vec::new(), unread: 0..0, records_left: 0 })
+    }
+
+    /// As stored: an int is a long, and a variant is a struct.
+    pub fn fields(&self) -> Vec<NestedField> {
+        fields(&self.schema)
+    }
+
+    /// The next record, with only the fields that `wanted` marks.
+    pub fn next_record(&mut self, wanted: &[bool]) -> Result<Option<Vec<Value>>> {
+        while self.records_left == 0 {
+            let file = self.file.as_ref();
+            let mut rest = Cursor { rest: &file[self.next_block..] };
+            if !self.unread.is_empty() {
+                return Err(Block::wrong_count());
+            } else if rest.rest.is_empty() {
+                return Ok(None);
+            }
+            let mut buffer = Vec::new();
+            let block = Block::read(&mut rest, &self.codec, self.sync, &mut buffer)?;
+            (self.block, self.records_left) = (block.records.to_vec(), block.count);
+            (self.unread, self.next_block) = (0..self.block.len(), file.len() - rest.rest.len());
+        }
+        let mut cursor = Cursor { rest: &self.block[self.unread.clone()] };
+        let mut values = Vec::new();
+        for (field, is_wanted) in self.schema.iter().zip(wanted) {
+            match is_wanted {
+                true => values.push(value(&field.node, &mut cursor)?),
+                false => field.node.skip(&mut cursor)?,
+            }
+        }
+        self.unread.start = self.unread.end - cursor.rest.len();
+        self.records_left -= 1;
+        Ok(Some(values))
+    }
+}
+
+fn fields(stored: &[Field]) -> Vec<NestedField> {
+    stored
+        .iter()
+        .map(|field| NestedField::optional(field.id.unwrap_or(NO_ID), &field.name, type_of(&field.node)))
+        .collect()
+}
+
+fn type_of(node: &Node) -> Type {
+    let child = |name, field_type: Type| NestedField::optional(NO_ID, name, field_type);
+    let unreadable = |name: &str| PrimitiveType::Other(format!("Avro {name}"));
+    Type::Primitive(match node {
+        Node::Null => PrimitiveType::Unknown,
+        Node::Boolean => PrimitiveType::Boolean,
+        Node::Long => PrimitiveType::Long,
+        Node::Float => PrimitiveType::Float,
+        Node::Double => PrimitiveType::Double,
+        Node::Bytes | Node::Fixed(_) => PrimitiveType::Binary,
+        Node::String => PrimitiveType::String,
+        Node::Record(stored) => return Type::Struct(fields(stored)),
+        Node::Array(item) => return Type::List(Box::new(child("element", type_of(item)))),
+        Node::Map(item) => {
+            return Type::Map(Box::new([child("key", PrimitiveType::String.into()), child("value", type_of(item))]));
+        }
+        Node::Union(branches) => {
+            match &branches.iter().filter(|one| !matches!(one, Node::Null)).collect::<Vec<_>>()[..] {
+                [only] => return type_of(only),
+                _ => unreadable("union"),
+            }
+        }
+        Node::Annotated(annotation, inner) => match annotation {
+            Annotation::Date => PrimitiveType::Date,
+            Annotation::Time { .. } => PrimitiveType::Time,
+            Annotation::Timestamp { .. } => PrimitiveType::Timestamp,
+            Annotation::TimestampNanos => PrimitiveType::TimestampNs,
+            Annotation::Decimal { scale } => PrimitiveType::Decimal { precision: 38, scale: *scale },
+            Annotation::Enum => unreadable("enum"),
+            Annotation::Map => match type_of(inner).children() {
+                [element] => match <[_; 2]>::try_from(element.field_type.children().to_vec()) {
+                    Ok(pair) => return Type::Map(Box::new(pair)),
+                    Err(_) => unreadable("map"),
+                },
+                _ => unreadable("map"),
+            },
+        },
+    })
+}
+
+fn value(node: &Node, cursor: &mut Cursor) -> Decoded<Value> {
+    let mut items = Vec::new();
+    Ok(match node.resolve(cursor)? {
+        Node::Null => Value::Null,
+        Node::Boolean => (cursor.array()? != [0]).into(),
+        Node::Long => cursor.long()?.into(),
+        Node::Float => Datum::double(f32::from_le_bytes(cursor.array()?).into()).into(),
+        Node::Double => Datum::double(f64::from_le_bytes(cursor.array()?)).into(),
+        Node::Bytes | Node::String => cursor.bytes()?.into(),
+        Node::Fixed(size) => cursor.take(*size)?.into(),
+        Node::Union(_) => return Err(Malformed),
+        Node::Record(fields) => {
+            Value::Struct(fields.iter().map(|one| value(&one.node, cursor)).collect::<Decoded<_>>()?)
+        }
+        Node::Array(item) => {
+            cursor.items(|cursor| value(item, cursor).map(|one| items.push(one)))?;
+            Value::List(items)
+        }
+        Node::Map(item) => {
+            cursor.items(|cursor| {
+                items.push(Value::Struct(vec![cursor.bytes()?.into(), value(item, cursor)?]));
+                Ok(())
+            })?;
+            Value::List(items)
+        }
+        Node::Annotated(annotation, inner) => match (annotation, value(inner, cursor)?) {
+            (
+                Annotation::Time { micros_each } | Annotation::Timestamp { micros_each },
+                Value::Primitive(Datum::Long(count)),
+            ) => count.checked_mul(*micros_each).ok_or(Malformed)?.into(),
+            (Annotation::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
+                Datum::decimal(&bytes).ok_or(Malformed)?.into()
+            }
+            (_, plain) => plain,
+        },
+    })
+}

@@ -1,0 +1,40 @@
+//! The columns whose field ids the spec reserves.
+
+use crate::schema::{NestedField, PrimitiveType};
+
+pub const FILE: i32 = 2_147_483_646;
+pub const POS: i32 = 2_147_483_645;
+pub const SPEC_ID: i32 = 2_147_483_643;
+pub const ROW_ID: i32 = 2_147_483_540;
+pub const LAST_UPDATED_SEQUENCE_NUMBER: i32 = 2_147_483_539;
+/// Of a position delete file.
+pub const DELETE_FILE_PATH: i32 = 2_147_483_546;
+pub const DELETE_POS: i32 = 2_147_483_545;
+
+pub fn is_reserved(field_id: i32) -> bool {
+    field_id > 2_147_483_447
+}
+
+/// What a row of any data file has, besides its values.
+pub fn row_place_fields() -> [NestedField; 2] {
+    [
+        NestedField::optional(FILE, "_file", PrimitiveType::String),
+        NestedField::optional(POS, "_pos", PrimitiveType::Long),
+    ]
+}
+
+/// What a row of a table has, besides its values and its place.
+pub fn table_row_fields() -> [NestedField; 3] {
+    [
+        NestedField::optional(SPEC_ID, "_spec_id", PrimitiveType::Int),
+        NestedField::optional(ROW_ID, "_row_id", PrimitiveType::Long),
+        NestedField::optional(LAST_UPDATED_SEQUENCE_NUMBER, "_last_updated_sequence_number", PrimitiveType::Long),
+    ]
+}
+
+pub fn position_delete_fields() -> [NestedField; 2] {
+    [
+        NestedField::optional(DELETE_FILE_PATH, "file_path", PrimitiveType::String),
+        NestedField::optional(DELETE_POS, "pos", PrimitiveType::Long),
+    ]
+}

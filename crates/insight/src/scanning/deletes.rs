@@ -1,0 +1,123 @@
+//! A snapshot's delete files: indexed by what they reach, and made ready for a scan.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use icesonde_format::delete_index::{DeleteIndex, Reach};
+use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_format::metadata::TableMetadata;
+use icesonde_format::schema::{NestedField, PrimitiveType, Type};
+use icesonde_protocol::selection::FileKind;
+use icesonde_scan::arrays::check_readable;
+use icesonde_scan::deletes::{DeleteFile, DeleteSource, KeySet};
+use icesonde_storage::{Cause, MAX_READ_BYTES, Problem, Result};
+
+use super::table::Files;
+use crate::live::{Filter, LiveFiles, Place};
+
+fn invalid(live: &LiveFiles, place: Place, detail: &str) -> Problem {
+    Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
+        .in_file(live.entry(place).0.file_path(place.entry as usize))
+        .remedy("Read a snapshot from before this delete file was added.")
+}
+
+fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
+    let (manifest, entry) = live.entry(place);
+    let (partition, data_file) =
+        (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
+    Ok(match (manifest.content[entry], manifest.file_format[entry]) {
+        (Content::EqualityDeletes, _) => {
+            Reach::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
+        }
+        (_, FileFormat::Puffin) => {
+            Reach::Vector { partition, data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
+        }
+        _ => Reach::Positions { partition, data_file },
+    })
+}
+
+pub(super) fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
+    let (mut places, mut index) = (Vec::new(), DeleteIndex::default());
+    live.for_each(&Filter { kind: FileKind::Deletes, might_match: true, ..Filter::default() }, |place, _, _| {
+        places.push(place)
+    });
+    for place in places {
+        index.insert(reach(live, place)?, live.sequence_number(place)?, place);
+    }
+    Ok(index)
+}
+
+/// Those that one pass has come to, so that it loads each once.
+#[derive(Default)]
+pub(super) struct DeleteFiles {
+    files: HashMap<Place, Rc<DeleteFile>>,
+    key_sets: HashMap<(Reach, Vec<i32>), Rc<KeySet>>,
+}
+
+impl DeleteFiles {
+    pub fn get(&mut self, files: &Files, place: Place) -> Result<Rc<DeleteFile>> {
+        if let Some(known) = self.files.get(&place) {
+            return Ok(known.clone());
+        }
+        let file = DeleteFile::new(self.source(files, place)?);
+        self.files.insert(place, file.clone());
+        Ok(file)
+    }
+
+    fn source(&mut self, files: &Files, place: Place) -> Result<DeleteSource> {
+        let (live, (manifest, entry)) = (&files.live, files.live.entry(place));
+        let details =
+            manifest.delete_details(entry).ok_or_else(|| invalid(live, place, "is not that of a delete file"))?;
+        Ok(match reach(live, place)? {
+            Reach::Positions { .. } => DeleteSource::Positions(files.data_file(place)?),
+            Reach::Vector { .. } => {
+                let size = details.content_size_in_bytes.filter(|size| (1..=MAX_READ_BYTES).contains(size));
+                let blob = details.content_offset.zip(size).map(|(start, size)| start..start + size);
+                DeleteSource::Vector {
+                    location: files.location(place)?,
+                    blob: blob.ok_or_else(|| invalid(live, place, "does not say where the vector is"))?,
+                }
+            }
+            scope @ Reach::Equality { .. } => {
+                let mut ids = details.equality_ids.clone();
+                ids.sort_unstable();
+                ids.dedup();
+                let columns = ids
+                    .iter()
+                    .map(|id| key_column(&files.table.metadata, *id))
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|all| !all.is_empty());
+                let columns = columns.ok_or_else(|| {
+                    invalid(
+                        live,
+                        place,
+                        &format!(
+                            "has the equality ids {ids:?}, which are not all primitive columns that the table has had"
+                        ),
+                    )
+                })?;
+                columns.iter().try_for_each(check_readable)?;
+                let keys = self
+                    .key_sets
+                    .entry((scope, ids.clone()))
+                    .or_insert_with(|| Rc::new(KeySet::new(ids, columns)))
+                    .clone();
+                DeleteSource::Equality {
+                    file: files.data_file(place)?,
+                    sequence_number: live.sequence_number(place)?,
+                    keys,
+                }
+            }
+        })
+    }
+}
+
+/// In its latest type, which holds every earlier one's values. It may since have been dropped.
+fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
+    let having = metadata.schemas.iter().filter_map(|schema| Some((schema.schema_id, schema.path_to(id)?)));
+    let (_, column) = having.max_by_key(|(schema_id, _)| (*schema_id == metadata.current_schema_id, *schema_id))?;
+    let key = std::iter::successors(Some(&column), |field| field.field_type.children().first())
+        .find(|field| field.id == id)?;
+    matches!(&key.field_type, Type::Primitive(primitive) if *primitive != PrimitiveType::Variant)
+        .then(|| column.clone())
+}

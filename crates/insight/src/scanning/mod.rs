@@ -1,0 +1,202 @@
+//! Scans on behalf of the Data view and the SQL worker: describe a relation, plan a scan of it, and pull its batches.
+
+mod counting;
+mod deletes;
+mod files;
+mod table;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use arrow::datatypes::SchemaRef;
+use futures::TryStreamExt;
+use futures::stream::LocalBoxStream;
+use icesonde_format::predicate::{Filter, Predicate, Purpose};
+use icesonde_format::schema::{NestedField, Schema, Type};
+use icesonde_plain::PlainTable;
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::ipc;
+use icesonde_protocol::question::PlanScan;
+use icesonde_protocol::scan::{ColumnName, Described, MetadataTable, Narrowing, Reads, Relation, ScanPlan};
+use icesonde_scan::arrays::{arrow_schema, check_readable};
+use icesonde_scan::{FieldIds, Scan};
+use icesonde_storage::{Cause, Problem, Result, Storage};
+
+use self::counting::Counting;
+use crate::table::Table;
+use crate::{metadata_tables, pin, pruning};
+
+pub(crate) type Batches = LocalBoxStream<'static, Result<RecordBatch>>;
+
+enum Rows {
+    Table(Arc<Table>, Option<SnapshotId>),
+    Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
+    Files(Rc<PlainTable>),
+}
+
+struct Source {
+    rows: Rows,
+    /// With the hidden columns last.
+    schema: Rc<Schema>,
+    hidden: usize,
+}
+
+/// A scan that can be started any number of times.
+pub(crate) struct Planned {
+    pub start: Box<dyn Fn(Arc<dyn Storage>) -> Batches>,
+    pub reads: Reads,
+    pub rows: Option<u64>,
+    pub is_exact: bool,
+    pub notes: Vec<String>,
+}
+
+pub(crate) struct Run {
+    storage: Arc<Counting>,
+    sources: RefCell<Vec<Rc<Source>>>,
+    plans: RefCell<Vec<(Planned, SchemaRef)>>,
+    /// By pass. One is taken out while its next batch is awaited.
+    streams: RefCell<HashMap<u32, Option<Batches>>>,
+}
+
+impl Run {
+    pub fn new(storage: Arc<dyn Storage>) -> Self {
+        Self {
+            storage: Arc::new(Counting::new(storage)),
+            sources: RefCell::default(),
+            plans: RefCell::default(),
+            streams: RefCell::default(),
+        }
+    }
+
+    pub fn reads(&self) -> Reads {
+        self.storage.reads()
+    }
+
+    pub async fn describe(&self, table: Result<&Arc<Table>>, relation: Relation) -> Result<Described> {
+        let (rows, mut fields, reserved, notes, snapshot) = match relation {
+            Relation::Files { location } => {
+                let files = PlainTable::open(self.storage.clone(), &location).await?;
+                let (fields, notes) = (files.fields.clone(), files.notes.clone());
+                (Rows::Files(Rc::new(files)), fields, files::reserved_fields(), notes, None)
+            }
+            Relation::Table { version, part } => {
+                let table = table?.clone();
+                let pinned = pin::version(&table, &version)?;
+                let (snapshot, earlier) = (pinned.snapshot, pinned.snapshot.filter(|_| !pinned.is_current));
+                let (rows, fields, reserved) = match part {
+                    Some(part) => (
+                        Rows::Metadata(table.clone(), snapshot, part),
+                        metadata_tables::fields(&table, part)?,
+                        Vec::new(),
+                    ),
+                    None => (
+                        Rows::Table(table.clone(), snapshot),
+                        table.schema(pinned.schema_id)?.fields.clone(),
+                        table::reserved_fields(),
+                    ),
+                };
+                (rows, fields, reserved, Vec::new(), earlier)
+            }
+        };
+        let hidden: Vec<_> =
+            reserved.into_iter().filter(|one| fields.iter().all(|field| field.name != one.name)).collect();
+        fields.extend(hidden.iter().cloned());
+        let columns = names(&fields, &[]);
+        let schema = ipc::encode(&RecordBatch::new_empty(arrow_schema(&fields)))?;
+        let mut sources = self.sources.borrow_mut();
+        sources.push(Rc::new(Source { rows, schema: Rc::new(Schema::of(fields)), hidden: hidden.len() }));
+        Ok(Described {
+            relation: sources.len() as u32 - 1,
+            schema,
+            hidden: hidden.len() as u32,
+            columns,
+            snapshot,
+            notes,
+        })
+    }
+
+    pub async fn plan(&self, PlanScan { relation, columns, narrowing, limit, .. }: PlanScan) -> Result<ScanPlan> {
+        let source = self.sources.borrow().get(relation as usize).cloned().ok_or_else(lost)?;
+        let fields = &source.schema.fields;
+        let columns: Vec<NestedField> = match columns {
+            Some(places) => places
+                .iter()
+                .map(|place| fields.get(*place as usize).cloned().ok_or_else(lost))
+                .collect::<Result<_>>()?,
+            None => fields[..fields.len() - source.hidden].to_vec(),
+        };
+        columns.iter().try_for_each(check_readable)?;
+        let (pruning, rows) = predicates(&narrowing, &source.schema)?;
+        let scan = |ids: FieldIds| {
+            let (schema, ids, pruning) = (source.schema.clone(), Rc::new(ids), Rc::new(pruning));
+            Rc::new(Scan { schema, columns: columns.clone(), ids, pruning, row_filter: rows.predicate, limit })
+        };
+        let planned = match &source.rows {
+            Rows::Table(table, snapshot) => {
+                table::plan(table, *snapshot, scan(table::field_ids(table)), &narrowing).await?
+            }
+            Rows::Metadata(table, snapshot, part) => metadata_tables::plan(table, *snapshot, *part, columns.clone()),
+            Rows::Files(files) => files::plan(files, scan(files::field_ids(files))),
+        };
+        let Planned { reads, is_exact, .. } = planned;
+        let mut plans = self.plans.borrow_mut();
+        let plan = ScanPlan {
+            plan: plans.len() as u32,
+            reads,
+            rows: planned.rows,
+            is_exact,
+            unapplied: rows.unused,
+            notes: planned.notes.clone(),
+        };
+        plans.push((planned, arrow_schema(&columns)));
+        Ok(plan)
+    }
+
+    /// Just the plan's columns.
+    pub fn no_rows(&self, plan: u32) -> Result<RecordBatch> {
+        Ok(RecordBatch::new_empty(self.plans.borrow().get(plan as usize).ok_or_else(lost)?.1.clone()))
+    }
+
+    /// A new `pass` starts the plan from its beginning. A pass that failed or was cancelled cannot go on.
+    pub async fn next_batch(&self, plan: u32, pass: u32) -> Result<Option<RecordBatch>> {
+        let start = || Some((self.plans.borrow().get(plan as usize)?.0.start)(self.storage.clone()));
+        let mut stream = self.streams.borrow_mut().entry(pass).or_insert_with(start).take().ok_or_else(lost)?;
+        let batch = stream.try_next().await?;
+        self.streams.borrow_mut().insert(pass, batch.is_some().then_some(stream));
+        Ok(batch)
+    }
+}
+
+fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
+    let with_children = |field: &NestedField| {
+        let path = [parent, std::slice::from_ref(&field.name)].concat();
+        let children = if let Type::Struct(children) = &field.field_type { names(children, &path) } else { Vec::new() };
+        std::iter::once(ColumnName { path, type_name: field.field_type.to_string() }).chain(children)
+    };
+    fields.iter().flat_map(with_children).collect()
+}
+
+pub(crate) fn lost() -> Problem {
+    Problem::new(Cause::Crashed, "the engine no longer has these rows").remedy("Run it again.")
+}
+
+/// For pruning, and for rows.
+fn predicates(narrowing: &Narrowing, schema: &Schema) -> Result<(Predicate, Filter)> {
+    match narrowing {
+        Narrowing::Hints(conditions) => {
+            let parts: Vec<_> =
+                conditions.iter().filter_map(|sql| Some(Filter::parse(sql, schema).ok()?.predicate)).collect();
+            let predicate = if parts.is_empty() { Predicate::Unknown } else { Predicate::And(parts) };
+            Ok((predicate.clone(), Filter { predicate, unused: Vec::new() }))
+        }
+        Narrowing::Page { filter, .. } => {
+            let parse = |purpose| {
+                Filter::parse_for(purpose, filter.as_deref().unwrap_or_default(), schema).map_err(pruning::problem)
+            };
+            Ok((parse(Purpose::Pruning)?.predicate, parse(Purpose::Rows)?))
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Plans a scan of a snapshot: its data files that might match, each with its deletes and its partition's values.
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use icesonde_format::delete_index::DeleteIndex;
+use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_format::manifest_list::ManifestFile;
+use icesonde_format::name_mapping;
+use icesonde_format::partition::Transform;
+use icesonde_format::predicate::{self, Predicate};
+use icesonde_format::reserved::{FILE, POS, SPEC_ID, row_place_fields, table_row_fields};
+use icesonde_format::schema::NestedField;
+use icesonde_format::value::Value;
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::scan::{Narrowing, Reads};
+use icesonde_protocol::selection::{FileKind, Selection};
+use icesonde_scan::{DataFile, Encoding, FieldIds, FileTask, Scan, problem};
+use icesonde_storage::{Cause, Problem, Result, file_name};
+
+use super::Planned;
+use super::deletes::{DeleteFiles, index};
+use crate::history::stated;
+use crate::live::{LiveFiles, Place};
+use crate::pruning::Pruner;
+use crate::table::Table;
+
+pub(super) fn reserved_fields() -> Vec<NestedField> {
+    row_place_fields().into_iter().chain(table_row_fields()).collect()
+}
+
+pub(super) fn field_ids(table: &Table) -> FieldIds {
+    let mapping = table.metadata.properties.get(name_mapping::PROPERTY).map(|json| name_mapping::parse(json));
+    FieldIds::Own(mapping.transpose().map_err(|error| problem(&table.location, error).remedy("Correct the property.")))
+}
+
+/// The files of a snapshot that a scan is about.
+pub(super) struct Files {
+    pub table: Arc<Table>,
+    snapshot: Option<SnapshotId>,
+    pub live: LiveFiles,
+    data: Vec<Place>,
+    deletes: DeleteIndex<Place>,
+    /// Like `live.manifests`. Empty for a manifest that has no row lineage.
+    first_row_ids: Vec<Vec<Option<i64>>>,
+    is_count_trusted: bool,
+}
+
+pub(super) async fn plan(
+    table: &Arc<Table>,
+    snapshot: Option<SnapshotId>,
+    scan: Rc<Scan>,
+    narrowing: &Narrowing,
+) -> Result<Planned> {
+    let pruner = Pruner::of_filter(table, predicate::Filter { predicate: (*scan.pruning).clone(), unused: Vec::new() });
+    let (listed, mut live) = table.read_whole(snapshot, &pruner, |_| true).await?;
+    let is_unfiltered = scan.row_filter == Predicate::Unknown;
+    // Some writers put wrong counts in their entries, which only the summary can show.
+    let summed = snapshot.and_then(|id| stated(table.metadata.snapshot(id)?).record_count);
+    let is_count_trusted = is_unfiltered && summed.is_none_or(|summed| summed == live.totals().record_count);
+    live.prune(&pruner, |_| true);
+
+    let (selection, file) = match narrowing {
+        Narrowing::Page { selection, file, .. } => (selection, file.as_deref()),
+        Narrowing::Hints(_) => (&Selection::default(), None),
+    };
+    let mut data = Vec::new();
+    live.for_each(&live.filter(selection, FileKind::Data)?, |place, manifest, entry| {
+        data.extend(file.is_none_or(|path| path == manifest.file_path(entry)).then_some(place));
+    });
+    if let Some(path) = file.filter(|path| {
+        live.find(path).is_none_or(|place| live.entry(place).0.content[place.entry as usize] != Content::Data)
+            && is_unfiltered
+    }) {
+        return Err(Problem::new(Cause::NotFound, "it is not a live data file of this snapshot")
+            .in_file(path)
+            .remedy("Pick a data file in Files."));
+    }
+    let has_lineage = table.metadata.format_version >= 3;
+    let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_format::manifest::Manifest>))| {
+        if has_lineage { manifest.first_row_ids(file.first_row_id) } else { Vec::new() }
+    };
+    let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();
+    let files = Rc::new(Files {
+        table: table.clone(),
+        snapshot,
+        deletes: index(&live)?,
+        live,
+        data,
+        first_row_ids,
+        is_count_trusted,
+    });
+
+    let (reads, has_deletes) = files.most_read(&scan)?;
+    let rows: Option<u64> =
+        files.data.iter().try_fold(0_u64, |sum, place| sum.checked_add(files.record_count(*place)?));
+    let is_mismapped =
+        matches!(&*scan.ids, FieldIds::Own(Ok(Some(mapping))) if !name_mapping::fits(mapping, &scan.schema));
+    let mismapped = is_mismapped.then(|| {
+        format!(
+            "The table's {} does not fit its schema. In files without field ids, the columns that it misses are null.",
+            name_mapping::PROPERTY
+        )
+    });
+    let (rows, notes) = (
+        rows.map(|rows| rows.min(scan.limit.unwrap_or(rows))),
+        files.repeated().into_iter().chain(mismapped).collect(),
+    );
+    let start = move |storage| {
+        let (files, mut deletes) = (files.clone(), DeleteFiles::default());
+        scan.clone().run(storage, (0..files.data.len()).map(move |index| files.task(files.data[index], &mut deletes)))
+    };
+    Ok(Planned { start: Box::new(start), reads, rows, is_exact: is_count_trusted && !has_deletes, notes })
+}
+
+impl Files {
+    fn record_count(&self, place: Place) -> Option<u64> {
+        let (manifest, entry) = self.live.entry(place);
+        manifest.record_count(entry)
+    }
+
+    fn deletes_of(&self, place: Place) -> Result<Vec<Place>> {
+        let (manifest, entry) = self.live.entry(place);
+        if self.deletes.is_empty() {
+            return Ok(Vec::new());
+        }
+        let path = manifest.file_path(entry);
+        let applying = self.deletes.applying_to(path, manifest.partition[entry], self.live.sequence_number(place)?);
+        Ok(applying.map_err(|error| problem(path, error))?.into_iter().copied().collect())
+    }
+
+    /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
+    fn most_read(&self, scan: &Scan) -> Result<(Reads, bool)> {
+        let needs_no_column = scan.columns.iter().all(|field| matches!(field.id, FILE | POS));
+        let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
+        for place in &self.data {
+            let own = self.deletes_of(*place)?;
+            let count = self.record_count(*place).filter(|_| self.is_count_trusted);
+            let has_keys = own
+                .iter()
+                .any(|delete| self.live.entry(*delete).0.content[delete.entry as usize] == Content::EqualityDeletes);
+            read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
+            sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
+            deletes.extend(own);
+            if scan.limit.is_some_and(|limit| sure_rows >= limit) {
+                break;
+            }
+        }
+        let size =
+            |place: &Place| Reads { files: 1, bytes: self.live.entry(*place).0.content_size(place.entry as usize) };
+        Ok((read.iter().chain(&deletes).map(size).sum(), !deletes.is_empty()))
+    }
+
+    fn repeated(&self) -> Option<String> {
+        let mut seen = HashSet::new();
+        let path = self
+            .data
+            .iter()
+            .map(|place| self.live.entry(*place).0.file_path(place.entry as usize))
+            .find(|path| !seen.insert(*path))?;
+        Some(format!(
+            "The snapshot lists {} more than once, which the spec forbids. Its rows are read each time, as engines do.",
+            file_name(path)
+        ))
+    }
+
+    pub fn location(&self, place: Place) -> Result<String> {
+        let (manifest, entry) = self.live.entry(place);
+        match manifest.is_encrypted(entry) {
+            true => Err(Problem::new(Cause::Unsupported, "the file is encrypted").in_file(manifest.file_path(entry))),
+            false => self.table.resolve(self.snapshot, manifest.file_path(entry)),
+        }
+    }
+
+    pub fn data_file(&self, place: Place) -> Result<DataFile> {
+        let ((manifest, entry), location) = (self.live.entry(place), self.location(place)?);
+        let encoding = match manifest.file_format[entry] {
+            FileFormat::Parquet => Encoding::Parquet,
+            FileFormat::Orc => Encoding::Orc,
+            FileFormat::Avro => Encoding::Avro,
+            FileFormat::Puffin | FileFormat::Other => {
+                return Err(Problem::new(Cause::Unsupported, "its recorded format is not Parquet, ORC or Avro")
+                    .in_file(&location));
+            }
+        };
+        Ok(DataFile {
+            location,
+            encoding,
+            size: Some(manifest.file_size_in_bytes[entry]),
+            record_count: manifest.record_count(entry),
+        })
+    }
+
+    fn constants(&self, partition: u32) -> HashMap<i32, Value> {
+        let partition = self.live.partitions.get(partition);
+        let spec = self.table.metadata.partition_spec(partition.spec_id);
+        let values = self.live.partitions.fields(partition.spec_id).iter().zip(&partition.values).filter_map(
+            |(field, value)| {
+                let term = &spec?.fields.iter().find(|one| Some(one.field_id) == field.id)?.term;
+                Some((
+                    *term.source_ids.first().filter(|_| term.transform == Transform::Identity)?,
+                    value.clone().into(),
+                ))
+            },
+        );
+        values.chain([(SPEC_ID, partition.spec_id.into())]).collect()
+    }
+
+    fn task(&self, place: Place, deletes: &mut DeleteFiles) -> Result<FileTask> {
+        let (manifest, entry) = self.live.entry(place);
+        Ok(FileTask {
+            file: self.data_file(place)?,
+            path: manifest.file_path(entry).to_owned(),
+            constants: self.constants(manifest.partition[entry]),
+            first_row_id: self.first_row_ids[place.manifest as usize].get(entry).copied().flatten(),
+            sequence_number: manifest.sequence_number(entry),
+            deletes: self
+                .deletes_of(place)?
+                .into_iter()
+                .map(|delete| deletes.get(self, delete))
+                .collect::<Result<_>>()?,
+            is_count_trusted: self.is_count_trusted,
+        })
+    }
+}

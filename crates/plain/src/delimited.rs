@@ -1,0 +1,179 @@
+//! CSV as people save it: any usual delimiter, blank rows, and a title above the header.
+
+use arrow::array::{ArrayBuilder, StringBuilder};
+use csv::{Reader, ReaderBuilder, StringRecord};
+use icesonde_storage::{Cause, Problem, Result, file_name};
+use indexmap::IndexMap;
+
+use crate::infer::{Spelling, infer};
+use crate::{Parsed, check_size};
+
+/// A tie goes to the earlier one, as commas also turn up inside numbers and text.
+const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
+const SAMPLE_ROWS: usize = 200;
+
+/// Columns of the same name in several files are one column.
+pub(crate) fn parse(texts: &[(&str, &str)]) -> Result<Parsed> {
+    let (mut columns, mut rows_per_file, mut notes, mut has_semicolons) =
+        (IndexMap::new(), Vec::new(), Vec::new(), false);
+    for (location, text) in texts {
+        let layout = Layout::of(text);
+        has_semicolons |= layout.delimiter == b';';
+        let before = rows_per_file.iter().sum();
+        rows_per_file.push(
+            layout
+                .read(file_name(location), before, &mut columns, &mut notes)
+                .map_err(|problem| problem.in_file(location))?,
+        );
+    }
+    // A spreadsheet also saves the empty columns that were once touched.
+    let columns = columns.into_iter().map(|(name, mut cells)| (name, cells.finish()));
+    let columns = columns.filter(|((_, is_named), cells)| *is_named || cells.iter().any(|cell| cell.is_some()));
+    let spelling = if has_semicolons { Spelling::EitherMark } else { Spelling::PointFirst };
+    let columns = columns.map(|((name, _), cells)| infer(&name, cells, spelling, &mut notes)).collect::<Result<_>>()?;
+    Ok(Parsed { columns, rows_per_file, notes })
+}
+
+/// By name, and whether the header gave that name.
+type Columns = IndexMap<(String, bool), StringBuilder>;
+
+struct Layout<'a> {
+    text: &'a str,
+    delimiter: u8,
+    /// The usual number of cells in a row.
+    width: usize,
+}
+
+fn is_blank(record: &StringRecord) -> bool {
+    record.iter().all(|cell| cell.trim().is_empty())
+}
+
+impl<'a> Layout<'a> {
+    fn of(text: &'a str) -> Self {
+        let stated = text.trim_start_matches('"').strip_prefix("sep=").and_then(|rest| rest.bytes().next());
+        let candidates = DELIMITERS.into_iter().filter(|one| stated.is_none_or(|stated| stated == *one));
+        let scored = candidates.map(|delimiter| {
+            let sample =
+                Self { text, delimiter, width: 0 }.reader().into_records().flatten().filter(|record| !is_blank(record));
+            let widths: Vec<_> = sample.take(SAMPLE_ROWS).map(|record| record.len()).collect();
+            let (rows, width) = widths
+                .iter()
+                .map(|width| (widths.iter().filter(|same| *same == width).count(), *width))
+                .max()
+                .unwrap_or((0, 1));
+            (if width > 1 { rows } else { 0 }, Self { text, delimiter, width })
+        });
+        match scored.rev().max_by_key(|(rows, _)| *rows) {
+            Some((1.., layout)) => layout,
+            _ => Self { text, delimiter: stated.unwrap_or(b','), width: 1 },
+        }
+    }
+
+    fn reader(&self) -> Reader<&'a [u8]> {
+        ReaderBuilder::new()
+            .delimiter(self.delimiter)
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(self.text.as_bytes())
+    }
+
+    fn is_above_header(&self, record: &StringRecord) -> bool {
+        let filled = record.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let is_title = self.width > 1 && filled == 1 && (self.width > 2 || !record[0].trim().is_empty());
+        // A row that only lacks the last delimiter of the rows below is their header.
+        let is_short = record.len() < self.width && record.len() + 1 != self.width.max(3);
+        record[0].starts_with("sep=") || record[0].starts_with("# ") || is_title || is_short
+    }
+
+    /// Appends the rows to `columns`, which have `before` rows, and returns their number.
+    fn read(&self, name: &str, before: usize, columns: &mut Columns, notes: &mut Vec<String>) -> Result<usize> {
+        let bad = |detail: String, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
+        let (mut reader, mut record) = (self.reader(), StringRecord::new());
+        let (mut places, mut rows, mut last_start) = (Vec::new(), 0, 0);
+        while reader.read_record(&mut record).map_err(|error| bad(error.to_string(), "Save it again as CSV."))? {
+            let start = record.position().map_or(0, |position| position.byte() as usize);
+            let line = || self.line_at(start);
+            last_start = start;
+            if is_blank(&record) {
+                continue;
+            } else if places.is_empty() && self.is_above_header(&record) {
+                notes.extend(
+                    (!record[0].starts_with("sep="))
+                        .then(|| format!("Line {} of {name} is above the header, and is skipped.", line())),
+                );
+                continue;
+            } else if places.is_empty() {
+                check_size(columns.len() + record.len(), 0)?;
+                places = header(&record, before, columns);
+                if record.iter().any(|cell| cell.trim().parse::<f64>().is_ok_and(f64::is_finite)) {
+                    notes.push(format!("Line {} of {name} is read as the header, though it holds a number.", line()));
+                }
+                continue;
+            }
+            let filled = record
+                .iter()
+                .enumerate()
+                .filter(|(_, cell)| !cell.trim().is_empty())
+                .last()
+                .map_or(0, |(place, _)| place + 1);
+            if filled > places.len() || record.len() < places.len().min(self.width) {
+                let detail = format!(
+                    "line {} has {} cell{}, but the header has {}",
+                    line(),
+                    record.len(),
+                    if record.len() == 1 { "" } else { "s" },
+                    places.len()
+                );
+                return Err(bad(
+                    detail,
+                    "Put quotes around text that holds the delimiter, and remove lines that are not rows.",
+                ));
+            }
+            for (place, column) in places.iter().enumerate() {
+                columns[*column].append_option(record.get(place).filter(|cell| !cell.is_empty()));
+            }
+            rows += 1;
+        }
+        if places.is_empty() {
+            return Err(bad("it has no header row".into(), "Put the columns' names in a row above their values."));
+        }
+        let last = self.text.get(last_start..).unwrap_or_default().trim();
+        if last.contains('\n') && last.matches('"').count() % 2 == 1 {
+            return Err(bad(
+                format!("a quote in line {} is never closed", self.line_at(last_start)),
+                "Close it, or double a quote that is part of the text.",
+            ));
+        }
+        check_size(columns.len(), before + rows)?;
+        columns.values_mut().for_each(|cells| cells.append_nulls(before + rows - cells.len()));
+        Ok(rows)
+    }
+
+    /// A record's position is before the line ends that precede it.
+    fn line_at(&self, position: usize) -> usize {
+        let rest = self.text.get(position..).unwrap_or_default().trim_start_matches(['\r', '\n']);
+        self.text[..self.text.len() - rest.len()].matches('\n').count() + 1
+    }
+}
+
+/// The place in `columns` of each cell of a row. A repeated name gets a number.
+fn header(record: &StringRecord, before: usize, columns: &mut Columns) -> Vec<usize> {
+    let mut places = Vec::new();
+    for (cell, number) in record.iter().map(str::trim).zip(1..) {
+        let stem = if cell.is_empty() { format!("column_{number}") } else { cell.to_owned() };
+        let mut names = std::iter::once(stem.clone())
+            .chain((2..).map(|repeat| format!("{stem}_{repeat}")))
+            .map(|name| (name, !cell.is_empty()));
+        let name = names
+            .find(|name| columns.get_index_of(name).is_none_or(|place| !places.contains(&place)))
+            .unwrap_or_default();
+        let entry = columns.entry(name);
+        places.push(entry.index());
+        entry.or_insert_with(|| {
+            let mut cells = StringBuilder::with_capacity(0, 0);
+            cells.append_nulls(before);
+            cells
+        });
+    }
+    places
+}

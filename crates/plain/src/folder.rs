@@ -1,0 +1,114 @@
+//! Which files a location means, and what their `key=value` folders say.
+
+use icesonde_format::schema::PrimitiveType;
+use icesonde_format::value::Value;
+use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
+use percent_encoding::percent_decode_str;
+
+const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
+/// In these tables' folders, not every file is live.
+const OTHER_TABLES: [(&str, &str); 3] =
+    [("_delta_log/", "a Delta Lake"), (".hoodie/", "a Hudi"), (".metadata.json", "an Iceberg")];
+
+pub(crate) struct Member {
+    pub location: String,
+    pub size: Option<u64>,
+    /// Its folders below the one that was named.
+    folders: String,
+}
+
+pub(crate) struct Key {
+    pub name: String,
+    pub primitive: PrimitiveType,
+    /// One for each member.
+    pub values: Vec<Value>,
+}
+
+/// At least one, sorted. A file with no extension is taken for Parquet, as Hive and Trino write those.
+pub(crate) async fn members(storage: &dyn Storage, location: &str) -> Result<(FileType, Vec<Member>)> {
+    let alone = async |file_type| {
+        let size = Some(storage.size(location).await?);
+        Ok((file_type, vec![Member { location: location.to_owned(), size, folders: String::new() }]))
+    };
+    let named = FileType::of(location);
+    // Spark gives its output folders names such as out.parquet.
+    let missing = match alone(named.unwrap_or(FileType::Parquet)).await {
+        Err(missing @ Problem { cause: Cause::NotFound | Cause::Denied, .. }) => missing,
+        found => return found,
+    };
+    let mut listed = match storage.list_all(location).await {
+        Ok(listed) if !listed.is_empty() => listed,
+        Err(problem) if named.is_none() => return Err(problem.remedy("Name one file, or open the folder as s3://.")),
+        _ => return Err(missing),
+    };
+    let refuse =
+        |detail: String, remedy: &str| Err(Problem::new(Cause::BadInput, detail).in_file(location).remedy(remedy));
+    if let Some((_, kind)) = OTHER_TABLES.iter().find(|(mark, _)| listed.iter().any(|one| one.name.contains(mark))) {
+        return refuse(
+            format!("it holds {kind} table, whose files are not all live"),
+            "Name a table's own folder, or a folder of plain files.",
+        );
+    }
+    let is_hidden = |segment: &str| segment.starts_with(['_', '.']) && !segment.contains('=');
+    listed.retain(|one| one.size != Some(0) && !one.name.split('/').any(is_hidden));
+    listed.sort_by(|a, b| a.name.cmp(&b.name));
+    let type_of = |name: &str| {
+        FileType::of(name).or((!icesonde_storage::file_name(name).contains('.')).then_some(FileType::Parquet))
+    };
+    let Some(file_type) = listed.iter().find_map(|one| type_of(&one.name)) else {
+        return refuse("it holds no CSV, JSON Lines or Parquet file".into(), "Check the path.");
+    };
+    if let Some(odd) = listed.iter().find(|one| type_of(&one.name) != Some(file_type)) {
+        return refuse(
+            format!("{} is not of the same type as its other files", odd.name),
+            "Name one file, or a folder of one type.",
+        );
+    }
+    let member = |one: icesonde_storage::Listed| Member {
+        location: format!("{location}/{}", one.name),
+        size: one.size,
+        folders: icesonde_storage::parent(&one.name).to_owned(),
+    };
+    Ok((file_type, listed.into_iter().map(member).collect()))
+}
+
+/// A key is a long or a date if all its values are written as one, and else a string.
+pub(crate) fn keys(members: &[Member]) -> Result<Vec<Key>> {
+    let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
+    let pairs = |one: &Member| {
+        one.folders
+            .split('/')
+            .filter_map(|folder| folder.split_once('='))
+            .map(|(key, value)| (decode(key), decode(value)))
+            .collect()
+    };
+    let all: Vec<Vec<(String, String)>> = members.iter().map(pairs).collect();
+    let names = |pairs: &[(String, String)]| Vec::from_iter(pairs.iter().map(|(key, _)| key.clone()));
+    let first = all.first().map(|pairs| names(pairs)).unwrap_or_default();
+    if let Some((odd, _)) = members.iter().zip(&all).find(|(_, pairs)| names(pairs) != first) {
+        return Err(Problem::new(
+            Cause::BadInput,
+            format!("its key=value folders are not those of {}", members[0].location),
+        )
+        .in_file(&odd.location)
+        .remedy("Name a folder whose files all have the same keys."));
+    }
+    let key = |(place, name): (usize, String)| {
+        let texts = || all.iter().map(|pairs| Some(&*pairs[place].1).filter(|text| *text != HIVE_NULL));
+        let typed = [PrimitiveType::Long, PrimitiveType::Date].into_iter().find_map(|primitive| {
+            let kind = primitive.value_kind();
+            // A month written as 03 is still a number, but an id written as 007 is not.
+            let fits = |text: &str| {
+                kind.parse(text)
+                    .filter(|datum| kind.text(datum) == text || (primitive == PrimitiveType::Long && text.len() == 2))
+            };
+            let values = texts()
+                .map(|text| text.map_or(Some(Value::Null), |text| fits(text).map(Value::from)))
+                .collect::<Option<_>>()?;
+            Some((primitive, values))
+        });
+        let (primitive, values) = typed.unwrap_or_else(|| (PrimitiveType::String, texts().map(Value::from).collect()));
+        Key { name, primitive, values }
+    };
+    Ok(first.into_iter().enumerate().map(key).collect())
+}

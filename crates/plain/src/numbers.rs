@@ -1,0 +1,78 @@
+//! Numbers in text, with every digit kept.
+
+use std::borrow::Cow;
+
+use icesonde_format::schema::PrimitiveType;
+
+use crate::infer::Reading;
+
+const MAX_DIGITS: usize = 38;
+/// A longer fraction that a double prints the same was a double.
+const MAX_DECIMAL_SCALE: usize = 9;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Marks {
+    DecimalPoint,
+    DecimalComma,
+}
+
+/// With a point, and no grouping. A leading zero or plus makes it a code, such as a postcode or a phone number.
+fn plain(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
+    let (decimal, group) = match marks {
+        Marks::DecimalPoint => ('.', ','),
+        Marks::DecimalComma => (',', '.'),
+    };
+    let unsigned = text.strip_prefix(['-', '−']).unwrap_or(text);
+    if ["nan", "inf", "infinity"].iter().any(|word| unsigned.eq_ignore_ascii_case(word)) {
+        return Some(text.into());
+    }
+    let (mantissa, exponent) = unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let (whole, fraction) = mantissa.split_once(decimal).unwrap_or((mantissa, ""));
+    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+    let mut groups = whole.split([group, '\'', '\u{a0}', '\u{202f}']);
+    let first = groups.next().filter(|first| is_digits(first) && (*first == "0" || !first.starts_with('0')))?;
+    let is_grouped = first.len() < whole.len();
+    let is_sound = is_digits(fraction)
+        && first.len() + fraction.len() > 0
+        && (!is_grouped
+            || ((1..=3).contains(&first.len()) && first != "0" && groups.all(|one| one.len() == 3 && is_digits(one))))
+        && exponent.get(1..).is_none_or(|power| {
+            power.parse::<i8>().is_ok() || power.parse::<i16>().is_ok_and(|power| power.abs() < 309)
+        });
+    is_sound.then(|| match is_grouped || text.contains([',', '−']) {
+        true => {
+            let whole: String = whole.chars().filter(char::is_ascii_digit).collect();
+            format!("{}{whole}.{fraction}{exponent}", if unsigned.len() < text.len() { "-" } else { "" }).into()
+        }
+        false => text.into(),
+    })
+}
+
+/// Longs if they all fit one, else decimals, else doubles. `None` if one is no number, or a whole one would lose digits.
+pub(crate) fn read(texts: &[&str], marks: Marks) -> Option<Reading> {
+    let texts: Vec<_> = texts.iter().map(|text| plain(text, marks)).collect::<Option<_>>()?;
+    fn parts(text: &str) -> (&str, &str) {
+        text.split_once('.').unwrap_or((text, ""))
+    }
+    let digits = texts.iter().map(|text| parts(text).0.trim_start_matches('-').len()).max()?;
+    let scale = texts.iter().map(|text| parts(text).1.len()).max()?;
+    let all = |primitive: PrimitiveType| {
+        let kind = primitive.value_kind();
+        Some((primitive, texts.iter().map(|text| kind.parse(text.trim_end_matches('.'))).collect::<Option<_>>()?))
+    };
+    let prints_alike =
+        |text: &Cow<str>| text.parse::<f64>().is_ok_and(|double| double.to_string() == text.trim_end_matches(".0"));
+    let is_floating = texts.iter().any(|text| text.contains(|one: char| one.is_ascii_alphabetic()))
+        || (scale > MAX_DECIMAL_SCALE && texts.iter().all(prints_alike))
+        || (scale > 0 && digits + scale > MAX_DIGITS);
+    let decimal = PrimitiveType::Decimal {
+        precision: (digits + scale).clamp(18, MAX_DIGITS) as u8,
+        scale: scale.min(MAX_DIGITS) as u8,
+    };
+    match scale {
+        _ if is_floating => all(PrimitiveType::Double),
+        0 if digits > MAX_DIGITS => None,
+        0 => all(PrimitiveType::Long).or_else(|| all(decimal)),
+        _ => all(decimal),
+    }
+}

@@ -1,0 +1,51 @@
+//! Dates and timestamps in text.
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+use icesonde_format::datum::Datum;
+use icesonde_format::instant::parse_instant;
+use icesonde_format::schema::PrimitiveType;
+
+use crate::infer::Reading;
+
+/// Besides ISO 8601. A year of two digits is not among them.
+const DATES: [&str; 9] =
+    ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y"];
+const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+
+/// One for each format that fits every text.
+pub(crate) fn readings(texts: &[&str]) -> Vec<Reading> {
+    let has_offset =
+        |text: &&str| text.split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-', 'Z', 'z', 'U']));
+    let is_zoned = texts.iter().any(has_offset);
+    let has_clock = texts.iter().any(|text| text.contains(':'));
+    let iso =
+        (!is_zoned || texts.iter().all(has_offset)).then(|| texts.iter().map(|text| parse_instant(text)).collect());
+    let others = DATES.iter().map(|format| texts.iter().map(|text| local(text, format)).collect());
+    iso.into_iter().chain(others).filter_map(|times: Option<Vec<_>>| reading(&times?, has_clock, is_zoned)).collect()
+}
+
+fn local(text: &str, format: &str) -> Option<NaiveDateTime> {
+    let (date, rest) =
+        NaiveDate::parse_and_remainder(text, format).ok().filter(|(date, _)| (1000..=9999).contains(&date.year()))?;
+    match rest.trim() {
+        "" => Some(date.into()),
+        clock => CLOCKS
+            .iter()
+            .find_map(|format| NaiveTime::parse_from_str(clock, format).ok())
+            .map(|time| date.and_time(time)),
+    }
+}
+
+fn reading(times: &[NaiveDateTime], has_clock: bool, is_zoned: bool) -> Option<Reading> {
+    let has_nanos = times.iter().any(|time| !time.and_utc().timestamp_subsec_nanos().is_multiple_of(1000));
+    let (primitive, count): (_, fn(&NaiveDateTime) -> Option<i64>) = match (has_clock, has_nanos) {
+        (false, _) => (PrimitiveType::Date, |time| Some(time.date().to_epoch_days().into())),
+        (_, true) => (if is_zoned { PrimitiveType::TimestamptzNs } else { PrimitiveType::TimestampNs }, |time| {
+            time.and_utc().timestamp_nanos_opt()
+        }),
+        _ => (if is_zoned { PrimitiveType::Timestamptz } else { PrimitiveType::Timestamp }, |time| {
+            Some(time.and_utc().timestamp_micros())
+        }),
+    };
+    Some((primitive, times.iter().map(|time| count(time).map(Datum::Long)).collect::<Option<_>>()?))
+}

@@ -1,0 +1,115 @@
+#![cfg(test)]
+
+use icesonde_present::editor::{Kind, complete, highlight};
+use icesonde_present::names::{Known, Meaning, meaning};
+use icesonde_present::query_history;
+use icesonde_present::route::{Route, View};
+use icesonde_protocol::scan::{ColumnName, MetadataTable};
+use icesonde_protocol::sql::Place;
+
+fn parts(name: &str) -> Vec<String> {
+    name.split(' ').map(str::to_owned).collect()
+}
+
+#[test]
+fn a_frozen_history_and_query_link_keep_their_meaning() {
+    let version_1 = "version=1&query=SELECT+%27a%26b%27%0AFROM+t&query=SELECT+1";
+    assert_eq!(query_history::parse(version_1), ["SELECT 'a&b'\nFROM t", "SELECT 1"]);
+    assert_eq!(
+        query_history::parse(&query_history::with(version_1, " SELECT 1\n")),
+        ["SELECT 1", "SELECT 'a&b'\nFROM t"]
+    );
+
+    let route = Route::parse("#open=demo://sales/orders&view=query&sql=SELECT+1%2B1");
+    assert_eq!((route.view, route.local.sql.as_deref()), (View::Query, Some("SELECT 1+1")));
+    let route = Route::parse("#open=demo://sales/orders&view=data&file=s3://b/f&tab=10000");
+    assert_eq!(
+        (route.view, route.local.file.as_deref(), route.local.tab.as_deref()),
+        (View::Data, Some("s3://b/f"), Some("10000"))
+    );
+}
+
+#[test]
+fn a_signed_url_is_not_kept() {
+    assert_eq!(query_history::with("", "SELECT * FROM 'https://h/a.csv?X-Amz-Signature=1'"), "version=1");
+    assert!(query_history::may_be_kept("SELECT 'why?' FROM 'https://h/a.csv' WHERE a = '?'"));
+}
+
+#[test]
+fn a_name_means_the_open_table_then_a_known_one_then_a_neighbour() {
+    let open = Known::table(&parts("w sales.db orders-0123456789abcdef0123456789abcdef"), "s3://w/sales.db/orders-01");
+    let known = [
+        Known::files("local://files/Sales 2026.csv"),
+        Known::table(&parts("x a files"), "s3://x/a/files"),
+        Known::table(&parts("b files"), "s3://y/b/files"),
+    ];
+    let beside = |locations: &str| Meaning::Beside(parts(locations));
+    let cases = [
+        ("T", Meaning::Open, None),
+        ("sales ORDERS", Meaning::Open, None),
+        ("orders$history", Meaning::Open, Some(MetadataTable::History)),
+        ("snapshots", Meaning::Open, Some(MetadataTable::Snapshots)),
+        ("sales_2026", Meaning::Known(0), None),
+        ("a files", Meaning::Known(1), None),
+        ("items", beside("s3://w/sales.db/items"), None),
+        ("logs clicks refs", beside("s3://w/logs/clicks s3://w/logs.db/clicks"), Some(MetadataTable::Refs)),
+        ("a b c", Meaning::Beside(Vec::new()), None),
+        ("s3://z/t entries", Meaning::Written("s3://z/t".into()), Some(MetadataTable::Entries)),
+    ];
+    for (name, wanted, part) in cases {
+        assert_eq!(meaning(&parts(name), &open, &known).unwrap(), (wanted, part), "{name}");
+    }
+    assert!(meaning(&parts("files"), &open, &known).unwrap_err().detail.contains("could mean"));
+}
+
+#[test]
+fn highlighting_keeps_the_text_and_marks_the_error() {
+    let text = "select é, sum(1.5) -- 'x\nFROM \"from\" 'open";
+    let pieces = highlight(text, Some(Place { start: 7, end: 8 }));
+    assert_eq!(pieces.iter().map(|piece| &*piece.text).collect::<String>(), text);
+    let marked: Vec<_> = pieces
+        .iter()
+        .filter(|piece| piece.kind != Kind::Plain || piece.is_wrong)
+        .map(|piece| (piece.kind, &*piece.text))
+        .collect();
+    let wanted = [
+        (Kind::Keyword, "select"),
+        (Kind::Plain, "é"),
+        (Kind::Function, "sum"),
+        (Kind::Number, "1.5"),
+        (Kind::Comment, "-- 'x"),
+        (Kind::Keyword, "FROM"),
+        (Kind::Text, "'open"),
+    ];
+    assert_eq!(marked, wanted);
+}
+
+#[test]
+fn completion_offers_what_fits_the_place() {
+    let column = |path: &[&str]| ColumnName {
+        path: path.iter().map(|name| (*name).to_owned()).collect(),
+        type_name: "int".into(),
+    };
+    let columns = [
+        column(&["order_id"]),
+        column(&["Order Date"]),
+        column(&["home"]),
+        column(&["home", "zip"]),
+        column(&["total"]),
+    ];
+    let offered = |before| {
+        Vec::from_iter(
+            complete(before, &columns, &parts("t t.files t.refs"), false)
+                .into_iter()
+                .flat_map(|found| found.options)
+                .map(|(text, _)| text),
+        )
+    };
+    assert_eq!(offered("SELECT ord"), ["order_id", "\"Order Date\"", "ORDER"]);
+    assert_eq!(offered("SELECT HOME."), ["zip"]);
+    assert_eq!(offered("SELECT a.to"), ["total"]);
+    assert_eq!(offered("SELECT 1 FROM t.f"), ["files"]);
+    ["SELECT 1 FROM t", "SELECT 'ord", "SELECT total", "SELECT 1 ORDER", "SELECT "]
+        .into_iter()
+        .for_each(|before| assert_eq!(offered(before), [""; 0], "{before}"));
+}

@@ -1,0 +1,129 @@
+//! Scans, as the engine runs them for the Data view and for the SQL worker.
+//!
+//! Whoever scans picks a *run* number. All that the engine holds for a run goes when it is ended.
+
+use serde_bytes::ByteBuf;
+
+use crate::SnapshotId;
+use crate::selection::Selection;
+
+/// Arrow's IPC stream format: a schema, and any number of batches.
+pub type Ipc = ByteBuf;
+
+/// A scan asks first if it may read more than this, unless the user has set another budget.
+pub const DEFAULT_BUDGET_BYTES: u64 = 1 << 30;
+
+crate::wire! {
+    pub enum Relation {
+        /// Of the session's table.
+        Table { version: Version, part: Option<MetadataTable> },
+        /// A file or a folder that belongs to no table.
+        Files { location: String },
+    }
+
+    pub enum Version {
+        /// As the page pins: an id, a ref or a time. None is the current state.
+        Pinned(Option<String>),
+        /// An id or a ref.
+        Named(String),
+        AsOf(String),
+    }
+
+    #[derive(Copy, Eq)]
+    pub enum MetadataTable {
+        Snapshots,
+        History,
+        Refs,
+        Manifests,
+        Files,
+        DataFiles,
+        DeleteFiles,
+        Partitions,
+        Entries,
+        MetadataLogEntries,
+    }
+
+    pub struct Described {
+        /// Names it within its run.
+        pub relation: u32,
+        pub schema: Ipc,
+        /// How many of the last columns, such as `_file`, are left out of `*`.
+        pub hidden: u32,
+        /// With the fields of structs, each after its parent.
+        pub columns: Vec<ColumnName>,
+        /// Set if it is not the table's current one.
+        pub snapshot: Option<SnapshotId>,
+        pub notes: Vec<String>,
+    }
+
+    pub struct ColumnName {
+        pub path: Vec<String>,
+        /// As Iceberg writes it.
+        pub type_name: String,
+    }
+
+    pub enum Narrowing {
+        /// Conditions that the caller tests again. One that does not bind is ignored.
+        Hints(Vec<String>),
+        /// The page's filter and selection, and perhaps one file by its recorded path.
+        Page { filter: Option<String>, selection: Selection, file: Option<String> },
+    }
+
+    pub struct ScanPlan {
+        /// Names it within its run.
+        pub plan: u32,
+        /// The most that it reads, delete files included.
+        pub reads: Reads,
+        /// At most, if known.
+        pub rows: Option<u64>,
+        pub is_exact: bool,
+        /// The parts of the page's filter that only SQL can apply.
+        pub unapplied: Vec<String>,
+        pub notes: Vec<String>,
+    }
+
+    /// Of data and delete files.
+    #[derive(Copy, Default)]
+    pub struct Reads {
+        pub files: u64,
+        pub bytes: u64,
+    }
+
+    /// How far a result has come.
+    #[derive(Copy, Default)]
+    pub struct Filled {
+        pub rows: u64,
+        pub reads: Reads,
+        pub is_done: bool,
+    }
+}
+
+impl MetadataTable {
+    /// Spark's names.
+    pub const ALL: [(&str, Self); 10] = [
+        ("snapshots", Self::Snapshots),
+        ("history", Self::History),
+        ("refs", Self::Refs),
+        ("manifests", Self::Manifests),
+        ("files", Self::Files),
+        ("data_files", Self::DataFiles),
+        ("delete_files", Self::DeleteFiles),
+        ("partitions", Self::Partitions),
+        ("entries", Self::Entries),
+        ("metadata_log_entries", Self::MetadataLogEntries),
+    ];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().find(|(known, _)| name.eq_ignore_ascii_case(known)).map(|(_, table)| *table)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].0
+    }
+}
+
+impl std::iter::Sum for Reads {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self { files: a.files + b.files, bytes: a.bytes.saturating_add(b.bytes) })
+    }
+}

@@ -1,0 +1,64 @@
+//! What the page and the SQL worker say to each other. The worker reaches the engine through the page.
+
+use icesonde_storage::Problem;
+
+use crate::grid::GridQuery;
+use crate::message::SessionId;
+use crate::scan::{Filled, MetadataTable, Reads};
+
+crate::wire! {
+    /// Its answer is a `Result<_, SqlError>`.
+    pub enum Job {
+        /// Fills the result `run` of `session`, and answers with notes for the user.
+        Query { session: SessionId, run: u32, sql: String },
+        /// Answers with the file's bytes.
+        WriteParquet { session: SessionId, query: GridQuery },
+    }
+
+    pub enum Call {
+        /// The payload is an encoded request for the engine, and the reply is its answer.
+        Engine(SessionId),
+        /// The reply is a `Result<Resolved>`.
+        Resolve(Vec<String>),
+        /// The reply is a `Result<()>`, which comes once the user has agreed to what is planned.
+        Begin { planned: Reads, handoff: Handoff },
+        /// There is no reply.
+        Report(Filled),
+    }
+
+    /// What a name in FROM means.
+    pub struct Resolved {
+        pub session: SessionId,
+        pub target: Target,
+    }
+
+    pub enum Target {
+        /// `at` is the page's pin, for the open table. `name` is how other engines would know it.
+        Table { name: Vec<String>, at: Option<String>, part: Option<MetadataTable> },
+        Files { location: String },
+    }
+
+    /// The same query for other engines.
+    pub struct Handoff {
+        pub spark: String,
+        pub trino: String,
+    }
+
+    pub struct SqlError {
+        pub problem: Problem,
+        pub place: Option<Place>,
+    }
+
+    /// Counted in characters of the query, from 0.
+    #[derive(Copy, Eq)]
+    pub struct Place {
+        pub start: u32,
+        pub end: u32,
+    }
+}
+
+impl From<Problem> for SqlError {
+    fn from(problem: Problem) -> Self {
+        Self { problem, place: None }
+    }
+}

@@ -1,0 +1,83 @@
+//! Some writers, such as Dremio, put fields of their own in a Parquet footer, under numbers that the format has since
+//! taken. Thrift's rule is to skip a field of the wrong type, which the `parquet` crate does not do.
+
+const I16: u8 = 4;
+const I32: u8 = 5;
+const I64: u8 = 6;
+const BINARY: u8 = 8;
+const LIST: u8 = 9;
+const STRUCT: u8 = 12;
+const MAX_DEPTH: usize = 32;
+
+/// From the file down to a column's metadata: the types of fields 1 and up, and the field that leads on.
+const LEVELS: [(&[u8], usize); 4] = [
+    (&[I32, LIST, I64, LIST, LIST, BINARY, LIST, STRUCT, BINARY], 4),
+    (&[LIST, I64, I64, LIST, I64, I64, I16], 1),
+    (&[BINARY, I64, STRUCT, I64, I32, I64, I32, STRUCT, BINARY], 3),
+    (&[I32, LIST, LIST, I32, I64, I64, I64, LIST, I64, I64, I64, STRUCT, LIST, I64, I32, STRUCT, STRUCT], 0),
+];
+
+/// The footer without such fields. `None` if it is not in Thrift's compact encoding.
+pub(crate) fn without_foreign_fields(footer: &[u8]) -> Option<Vec<u8>> {
+    let mut copier = Copier { rest: footer, out: Vec::new() };
+    copier.value(STRUCT, &LEVELS, 0).map(|()| copier.out)
+}
+
+struct Copier<'a> {
+    rest: &'a [u8],
+    out: Vec<u8>,
+}
+
+impl Copier<'_> {
+    fn copy(&mut self, length: usize) -> Option<&[u8]> {
+        let bytes = self.rest.split_off(..length)?;
+        self.out.extend(bytes);
+        Some(bytes)
+    }
+
+    fn varint(&mut self) -> Option<u64> {
+        let length = self.rest.iter().take(10).position(|byte| *byte < 0x80)? + 1;
+        Some(self.copy(length)?.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+    }
+
+    fn value(&mut self, kind: u8, levels: &[(&[u8], usize)], depth: usize) -> Option<()> {
+        match kind {
+            _ if depth > MAX_DEPTH => None,
+            1..=3 => self.copy(1).map(drop),
+            I16 | I32 | I64 => self.varint().map(drop),
+            7 => self.copy(8).map(drop),
+            BINARY => self.varint().and_then(|length| self.copy(length.try_into().ok()?).map(drop)),
+            LIST | 10 => {
+                let header = self.copy(1)?[0];
+                let count = if header >> 4 == 15 { self.varint()? } else { u64::from(header >> 4) };
+                (0..count).try_for_each(|_| self.value(header & 15, levels, depth + 1))
+            }
+            STRUCT => self.fields(levels, depth + 1),
+            _ => None,
+        }
+    }
+
+    /// Each field is written with its number in full, as the step from a dropped one would be wrong.
+    fn fields(&mut self, levels: &[(&[u8], usize)], depth: usize) -> Option<()> {
+        let (&(types, leads_on), below) = levels.split_first().unwrap_or((&(&[], 0), &[]));
+        let mut number = 0_u16;
+        loop {
+            let (start, header) = (self.out.len(), self.copy(1)?[0]);
+            number = match header {
+                0 => return Some(()),
+                ..16 => u16::try_from(self.varint()? >> 1).ok()?,
+                _ => number.checked_add((header >> 4).into())?,
+            };
+            let (kind, zigzag) = (header & 15, u32::from(number) << 1);
+            self.out.truncate(start);
+            self.out.extend([kind, zigzag as u8 | 0x80, (zigzag >> 7) as u8 | 0x80, (zigzag >> 14) as u8]);
+            // A boolean field's value is in its header.
+            if kind > 2 {
+                self.value(kind, if usize::from(number) == leads_on { below } else { &[] }, depth)?;
+            }
+            if types.get(usize::from(number).wrapping_sub(1)).is_some_and(|wanted| *wanted != kind) {
+                self.out.truncate(start);
+            }
+        }
+    }
+}

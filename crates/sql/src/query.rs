@@ -1,0 +1,208 @@
+//! One query, from its text to the rows that the engine holds for the page.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use datafusion::arrow::compute::cast;
+use datafusion::arrow::datatypes::{DataType, Field, Schema};
+use datafusion::arrow::util::display::array_value_to_string;
+use datafusion::common::TableReference;
+use datafusion::error::DataFusionError;
+use datafusion::logical_expr::LogicalPlan;
+use datafusion::physical_plan::execute_stream;
+use datafusion::prelude::{SQLOptions, SessionContext};
+use datafusion::sql::parser::Statement;
+use futures::TryStreamExt;
+use icesonde_protocol::ipc;
+use icesonde_protocol::message::SessionId;
+use icesonde_protocol::question::{Append, Describe};
+use icesonde_protocol::scan::{Relation, Version};
+use icesonde_protocol::sql::{Resolved, SqlError, Target};
+use icesonde_query::{AsOf, Foreign, Query, TableUse};
+use icesonde_storage::{Cause, Problem};
+
+use crate::context::context;
+use crate::errors::{explain, missing_column};
+use crate::exact::with_both_zeros;
+use crate::page;
+use crate::table::{EngineTable, Run};
+
+type Result<T> = std::result::Result<T, SqlError>;
+
+struct Opened {
+    table: Arc<EngineTable>,
+    /// Those that the query names.
+    hidden: Vec<String>,
+    uuids: Vec<String>,
+    foreign: Foreign,
+}
+
+/// Returns the notes for the user.
+pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
+    let (mut query, run, mut opened) = (Query::parse(sql)?, Run::new(run), HashMap::new());
+    for used in &query.tables {
+        if !opened.contains_key(&used.key) {
+            let table =
+                open(&query, used, &run).await.map_err(|error| SqlError { place: Some(used.place), ..error })?;
+            opened.insert(used.key.clone(), table);
+        }
+    }
+    let handoff = query.handoff(&Vec::from_iter(query.tables.iter().map(|used| opened[&used.key].foreign.clone())));
+    let (context, logical) = plan(&mut query, &opened).await?;
+    let explained = |error| explain(&query, error);
+    let state = context.state();
+    let optimised = state.optimize(&logical).and_then(with_both_zeros).map_err(explained)?;
+    let physical = state.query_planner().create_physical_plan(&optimised, &state).await.map_err(explained)?;
+    let planned = run.tally().planned.iter().copied().sum();
+    page::begin(planned, handoff).await?;
+
+    let names = column_names(&logical);
+    let append = async |batch: &RecordBatch, is_last| {
+        page::ask(
+            session,
+            Append { run: run.id, rows: ipc::encode(&plain(batch, &names).map_err(explained)?)?, is_last },
+        )
+        .await?;
+        run.tally().result_rows += batch.num_rows() as u64;
+        run.report();
+        Result::Ok(())
+    };
+    let nothing = RecordBatch::new_empty(physical.schema());
+    append(&nothing, false).await?;
+    let mut batches = execute_stream(physical, context.task_ctx()).map_err(explained)?;
+    while let Some(batch) = batches.try_next().await.map_err(explained)? {
+        append(&batch, false).await?;
+    }
+    append(&nothing, true).await?;
+    let mut seen = HashSet::new();
+    Ok(run.tally().notes.iter().filter(|note| seen.insert(*note)).cloned().collect())
+}
+
+async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
+    let Resolved { session, target } = page::resolve(&used.name).await?;
+    let relation = match (&target, used.as_of.clone()) {
+        (Target::Files { location }, None) => Relation::Files { location: location.clone() },
+        (Target::Files { location }, Some(_)) => {
+            return Err(Problem::new(Cause::BadInput, "files have no versions")
+                .in_file(location)
+                .remedy("Leave out AS OF.")
+                .into());
+        }
+        (Target::Table { at, part, .. }, as_of) => {
+            let version = match as_of {
+                None => Version::Pinned(at.clone()),
+                Some(AsOf::Version(name)) => Version::Named(name),
+                Some(AsOf::Time(time)) => Version::AsOf(time),
+                Some(AsOf::TimeOf(sql)) => Version::AsOf(time_of(&sql).await.map_err(|error| explain(query, error))?),
+            };
+            Relation::Table { version, part: *part }
+        }
+    };
+    let described = page::ask(session, Describe { run: run.id, relation }).await?;
+    run.tally().notes.extend(described.notes);
+    let all = ipc::decode(described.schema)?.schema();
+    let shown = all.fields().len() - described.hidden as usize;
+    let places = (0..all.fields().len()).filter(|place| *place < shown || query.mentions(all.field(*place).name()));
+    let (places, fields): (Vec<_>, Vec<_>) = places.map(|place| (place as u32, all.field(place).clone())).unzip();
+    let hidden = fields[shown..].iter().map(|field| field.name().clone()).collect();
+    let foreign = match target {
+        Target::Table { name, part, .. } => Foreign::Table { name, part, snapshot: described.snapshot },
+        Target::Files { location } => Foreign::Files { location },
+    };
+    let table = EngineTable {
+        run: run.clone(),
+        session,
+        relation: described.relation,
+        schema: Arc::new(Schema::new(fields)),
+        places,
+    };
+    let uuids = described
+        .columns
+        .into_iter()
+        .filter(|one| one.type_name == "uuid")
+        .filter_map(|one| <[_; 1]>::try_from(one.path).ok());
+    Ok(Opened { table: Arc::new(table), hidden, uuids: uuids.flatten().collect(), foreign })
+}
+
+async fn time_of(sql: &str) -> std::result::Result<String, DataFusionError> {
+    let batches =
+        context(HashSet::new())?.sql(&format!("SELECT CAST(({sql}) AS TIMESTAMPTZ)")).await?.collect().await?;
+    let time = batches.iter().find(|batch| batch.num_rows() > 0).map(|batch| array_value_to_string(batch.column(0), 0));
+    Ok(time.transpose()?.unwrap_or_default())
+}
+
+async fn plan(query: &mut Query, opened: &HashMap<String, Opened>) -> Result<(SessionContext, LogicalPlan)> {
+    let is_always_uuid = |name: &&String| {
+        opened.values().all(|one| one.uuids.contains(name) || one.table.schema.index_of(name).is_err())
+    };
+    let uuids = opened.values().flat_map(|one| &one.uuids).filter(is_always_uuid).cloned().collect();
+    let context = context(uuids).map_err(|error| explain(query, error))?;
+    for (key, one) in opened {
+        context
+            .register_table(TableReference::bare(key.as_str()), one.table.clone())
+            .map_err(|error| explain(query, error))?;
+    }
+    query.match_case(
+        opened.values().flat_map(|one| one.table.schema.flattened_fields()).map(|field| field.name().clone()),
+    );
+    let hidden = opened.iter().map(|(key, one)| (key.clone(), one.hidden.clone())).collect();
+    let (state, read_only) =
+        (context.state(), SQLOptions::new().with_allow_ddl(false).with_allow_dml(false).with_allow_statements(false));
+    // Two scopes may want the same word spelled in two ways, so the tries are bounded.
+    let mut tries = 0..100;
+    loop {
+        let planned = state.statement_to_plan(Statement::Statement(Box::new(query.statement(&hidden)?))).await;
+        match planned.and_then(|plan| read_only.verify_plan(&plan).map(|()| plan)) {
+            Ok(plan) => return Ok((context, plan)),
+            Err(error) => match missing_column(&error).filter(|_| tries.next().is_some()) {
+                Some(missing) => query.respell(missing)?,
+                None => return Err(explain(query, error)),
+            },
+        }
+    }
+}
+
+/// DataFusion names a struct's field `t.s[a]`.
+fn column_names(plan: &LogicalPlan) -> Vec<String> {
+    let name = |(qualifier, field): (Option<_>, &Arc<Field>)| match field
+        .name()
+        .strip_suffix(']')
+        .and_then(|rest| rest.rsplit_once('['))
+    {
+        Some((parent, own))
+            if qualifier.is_none()
+                && parent.contains('.')
+                && own.chars().all(|one| one.is_alphanumeric() || one == '_')
+                && own.parse::<i64>().is_err() =>
+        {
+            own.to_owned()
+        }
+        _ => field.name().clone(),
+    };
+    plan.schema().iter().map(name).collect()
+}
+
+/// Views and dictionaries would carry whole buffers for the sake of a few rows.
+fn plain(batch: &RecordBatch, names: &[String]) -> std::result::Result<RecordBatch, DataFusionError> {
+    fn simple(data_type: &DataType) -> &DataType {
+        match data_type {
+            DataType::Utf8View | DataType::LargeUtf8 => &DataType::Utf8,
+            DataType::BinaryView | DataType::LargeBinary => &DataType::Binary,
+            DataType::Dictionary(_, values) => simple(values),
+            other => other,
+        }
+    }
+    let columns = batch
+        .columns()
+        .iter()
+        .map(|column| cast(column, simple(column.data_type())))
+        .collect::<std::result::Result<Vec<ArrayRef>, _>>()?;
+    let fields: Vec<_> =
+        names.iter().zip(&columns).map(|(name, column)| Field::new(name, column.data_type().clone(), true)).collect();
+    Ok(RecordBatch::try_new_with_options(
+        Arc::new(Schema::new(fields)),
+        columns,
+        &RecordBatchOptions::new().with_row_count(Some(batch.num_rows())),
+    )?)
+}

@@ -1,0 +1,196 @@
+//! One of the engine's relations, as a DataFusion table.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use async_trait::async_trait;
+use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::stats::Precision;
+use datafusion::common::tree_node::TreeNodeRecursion;
+use datafusion::common::{DFSchema, Statistics};
+use datafusion::error::{DataFusionError, Result};
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::logical_expr::expr_rewriter::unnormalize_col;
+use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
+use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
+use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
+use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
+use futures::stream;
+use icesonde_protocol::ipc;
+use icesonde_protocol::message::SessionId;
+use icesonde_protocol::question::{NextBatch, PlanScan};
+use icesonde_protocol::scan::{Filled, Narrowing, Reads, ScanPlan};
+use icesonde_storage::Problem;
+
+use crate::{page, pushdown};
+
+/// What the scans of one query add up to.
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub planned: Vec<Reads>,
+    pub notes: Vec<String>,
+    pub result_rows: u64,
+    read: HashMap<SessionId, Reads>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Run {
+    pub id: u32,
+    tally: Arc<Mutex<Tally>>,
+}
+
+impl Run {
+    pub fn new(id: u32) -> Self {
+        Self { id, tally: Arc::default() }
+    }
+
+    pub fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn report(&self) {
+        let tally = self.tally();
+        page::report(Filled { rows: tally.result_rows, reads: tally.read.values().copied().sum(), is_done: false });
+    }
+}
+
+#[derive(Debug)]
+pub struct EngineTable {
+    pub run: Run,
+    pub session: SessionId,
+    pub relation: u32,
+    pub schema: SchemaRef,
+    /// For each column of `schema`, its place in the relation's.
+    pub places: Vec<u32>,
+}
+
+fn external(problem: Problem) -> DataFusionError {
+    DataFusionError::External(Box::new(problem))
+}
+
+#[async_trait]
+impl TableProvider for EngineTable {
+    fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn table_type(&self) -> TableType {
+        TableType::Base
+    }
+
+    fn supports_filters_pushdown(&self, filters: &[&Expr]) -> Result<Vec<TableProviderFilterPushDown>> {
+        Ok(vec![TableProviderFilterPushDown::Inexact; filters.len()])
+    }
+
+    async fn scan(
+        &self,
+        _: &dyn Session,
+        projection: Option<&Vec<usize>>,
+        filters: &[Expr],
+        limit: Option<usize>,
+    ) -> Result<Arc<dyn ExecutionPlan>> {
+        let projection = projection.cloned().unwrap_or_else(|| (0..self.places.len()).collect());
+        let (schema, whole) = (Arc::new(self.schema.project(&projection)?), DFSchema::try_from(self.schema.clone())?);
+        let question = PlanScan {
+            run: self.run.id,
+            relation: self.relation,
+            columns: Some(projection.iter().map(|column| self.places[*column]).collect()),
+            narrowing: Narrowing::Hints(
+                filters.iter().map(|filter| pushdown::condition(&unnormalize_col(filter.clone()), &whole)).collect(),
+            ),
+            limit: limit.filter(|_| filters.is_empty()).map(|limit| limit as u64),
+        };
+        let plan = page::ask(self.session, question).await.map_err(external)?;
+        let mut tally = self.run.tally();
+        tally.planned.push(plan.reads);
+        tally.notes.extend(plan.notes.clone());
+        let properties = PlanProperties::new(
+            EquivalenceProperties::new(schema),
+            Partitioning::UnknownPartitioning(1),
+            EmissionType::Incremental,
+            Boundedness::Bounded,
+        );
+        Ok(Arc::new(EngineScan {
+            run: self.run.clone(),
+            session: self.session,
+            plan,
+            properties: Arc::new(properties),
+        }))
+    }
+}
+
+#[derive(Debug)]
+struct EngineScan {
+    run: Run,
+    session: SessionId,
+    plan: ScanPlan,
+    properties: Arc<PlanProperties>,
+}
+
+impl DisplayAs for EngineScan {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "Scan: files={}, bytes<={}", self.plan.reads.files, self.plan.reads.bytes)
+    }
+}
+
+impl ExecutionPlan for EngineScan {
+    fn name(&self) -> &str {
+        "Scan"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        Vec::new()
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn with_new_children(self: Arc<Self>, _: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+        Ok(self)
+    }
+
+    /// An exact count answers `count(*)`, and any count picks a join's smaller side. A `usize` has 32 bits here.
+    fn partition_statistics(&self, _: Option<usize>) -> Result<Arc<Statistics>> {
+        let rows = match self.plan.rows.map(|rows| i32::try_from(rows).map(|rows| rows as usize)) {
+            Some(Ok(rows)) if self.plan.is_exact => Precision::Exact(rows),
+            Some(rows) => Precision::Inexact(rows.unwrap_or(i32::MAX as usize)),
+            None => Precision::Absent,
+        };
+        Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_num_rows(rows)))
+    }
+
+    /// From the third batch on, the engine decodes the next while this one is used. A short query never gets that far.
+    fn execute(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        let (run, session, schema) = (self.run.clone(), self.session, self.schema());
+        let question = NextBatch { run: run.id, plan: self.plan.plan, pass: page::new_id() };
+        let batches = stream::try_unfold((None, true), move |(asked, is_first)| {
+            let (run, schema, question) = (run.clone(), schema.clone(), question.clone());
+            async move {
+                let ask = || page::ask(session, question.clone());
+                let (batch, reads) = Option::unwrap_or_else(asked, ask).await.map_err(external)?;
+                run.tally().read.insert(session, reads);
+                run.report();
+                let Some(batch) = batch else { return Ok(None) };
+                let (next, batch) = ((!is_first).then(ask), ipc::decode(batch).map_err(external)?);
+                let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+                Ok(Some((
+                    RecordBatch::try_new_with_options(schema, batch.columns().to_vec(), &options)?,
+                    (next, false),
+                )))
+            }
+        });
+        Ok(Box::pin(RecordBatchStreamAdapter::new(self.schema(), batches)))
+    }
+}

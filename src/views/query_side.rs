@@ -1,0 +1,151 @@
+//! Beside the editor: what a query can name, and the queries that have run.
+
+use icesonde_present::editor::quoted;
+use icesonde_present::names::OPEN;
+use icesonde_present::units::shorten;
+use icesonde_protocol::question::Describe;
+use icesonde_protocol::scan::{ColumnName, MetadataTable};
+use icesonde_storage::{Result, file_name, parent};
+use leptos::prelude::*;
+use web_sys::{Event, HtmlInputElement};
+
+use super::sidebar::sibling_locations;
+use crate::net::local::LocalFolder;
+use crate::runs::Run;
+use crate::session::Session;
+use crate::sources;
+use crate::state::{App, Querying, Task, relation};
+use crate::widgets::{Card, Editor, empty, problem, switch, tabs};
+use crate::workers::ask;
+
+const COLUMNS_LISTED: usize = 300;
+
+/// The other tables and files that a bare name reaches, with their locations.
+fn neighbours(app: App, querying: Querying) -> Vec<(String, String)> {
+    let open = querying.session.with_value(|session| (*session.source).clone());
+    let known = sources::others(&open).into_iter().map(|source| (source.known.name, source.known.location));
+    let siblings = sibling_locations(app)
+        .into_iter()
+        .flat_map(|(_, all)| all)
+        .filter(|one| open.is_table && *one != open.known.location);
+    let mut all = Vec::<(String, String)>::new();
+    for (name, location) in
+        known.chain(siblings.map(|one| (vec![file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], one)))
+    {
+        let name = name.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".");
+        all.extend(all.iter().all(|(_, listed)| *listed != location).then_some((name, location)));
+    }
+    all
+}
+
+fn metadata_tables(querying: Querying) -> Vec<String> {
+    let is_table = querying.session.with_value(|session| session.source.is_table);
+    MetadataTable::ALL.iter().filter(|_| is_table).map(|(name, _)| format!("{OPEN}.{name}")).collect()
+}
+
+async fn columns_of(session: &Session, at: Option<String>) -> Result<Vec<ColumnName>> {
+    let run = Run::new(session.id);
+    Ok(ask(session.id, Describe { run: run.id, relation: relation(session, at) }).await?.columns)
+}
+
+/// For completion: the columns of what is open and then of each dropped file, and the names of tables.
+pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
+    let (app, querying, columns, task) = (App::get(), Querying::get(), RwSignal::new(Vec::new()), Task::new());
+    let at = app.select(|route| route.at.clone());
+    Effect::new(move || {
+        let (session, at) = (querying.session.get_value(), at.get());
+        let dropped = sources::others(&session.source)
+            .into_iter()
+            .filter(|source| !source.is_table && source.known.location.starts_with("local:"));
+        task.start(async move {
+            // What cannot be described says why when a query names it.
+            columns.set(columns_of(&session, at).await.unwrap_or_default());
+            for source in dropped {
+                let more =
+                    async { columns_of(&Session::of_source(&source).await?, None).await }.await.unwrap_or_default();
+                columns.update(|all| more.into_iter().for_each(|one| all.extend((!all.contains(&one)).then_some(one))));
+            }
+        });
+    });
+    let tables = move || {
+        std::iter::once(OPEN.to_owned())
+            .chain(neighbours(app, querying).into_iter().map(|(name, _)| name))
+            .chain(metadata_tables(querying))
+            .collect()
+    };
+    (columns, Signal::derive(tables))
+}
+
+pub fn side_panel(editor: Editor, columns: Signal<Vec<ColumnName>>) -> AnyView {
+    let (tab, tab_links) = tabs(&[("Tables", "tables"), ("Columns", "columns"), ("History", "history")]);
+    let content = switch(tab, move |tab| match tab {
+        "columns" => column_list(editor, columns),
+        "history" => history_list(editor),
+        _ => table_list(editor),
+    });
+    view! { <Card title="Insert" tools=tab_links class="names"><div class="scrolls">{content}</div></Card> }.into_any()
+}
+
+fn item(editor: Editor, text: String, what: String, title: String) -> AnyView {
+    let shown = text.clone();
+    view! { <li><button title=title on:click=move |_| editor.insert(&text)><span class="code">{shown}</span><small>{what}</small></button></li> }.into_any()
+}
+
+fn table_list(editor: Editor) -> AnyView {
+    let (app, querying) = (App::get(), Querying::get());
+    let open = querying.session.with_value(|session| session.source.known.clone());
+    let others = move || {
+        let items = neighbours(app, querying).into_iter().map(|(name, location)| {
+            let what = if name.contains('.') { String::new() } else { file_name(&location).to_owned() };
+            item(editor, name, what, location)
+        });
+        items.collect_view()
+    };
+    let add = move |event: Event| {
+        let input: HtmlInputElement = event_target(&event);
+        if let Some(folder) = input.files().map(|files| LocalFolder::picked(&files)) {
+            input.set_value("");
+            app.attach(async { Ok(folder) });
+        }
+    };
+    let parts = Some(metadata_tables(querying)).filter(|all| !all.is_empty()).map(|all| {
+        view! { <h3>"Metadata"</h3><ul>{all.into_iter().map(|name| item(editor, name, String::new(), String::new())).collect_view()}</ul> }
+    });
+    view! {
+        <ul>{item(editor, OPEN.to_owned(), open.name.join("."), open.location)}{others}</ul>
+        <p class="hint">"Drop CSV, JSON Lines or Parquet files here, or write a location: "<span class="code">"FROM 's3://bucket/path'"</span></p>
+        <div class="actions"><label class="button">"Add files"<input type="file" class="unseen" multiple on:change=add /></label></div>
+        {move || app.attach_problem.get().map(|failure| problem(&failure))}
+        {parts}
+    }
+    .into_any()
+}
+
+fn column_list(editor: Editor, columns: Signal<Vec<ColumnName>>) -> AnyView {
+    let items = move || {
+        let all = columns.get();
+        let more = all
+            .len()
+            .checked_sub(COLUMNS_LISTED)
+            .filter(|more| *more > 0)
+            .map(|more| empty(format!("and {more} more, which the editor completes")));
+        let items = all.into_iter().take(COLUMNS_LISTED).map(|column| {
+            let name = column.path.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".");
+            item(editor, name.clone(), column.type_name, name)
+        });
+        view! { <ul>{items.collect_view()}</ul>{more} }
+    };
+    items.into_any()
+}
+
+fn history_list(editor: Editor) -> AnyView {
+    let history = Querying::get().history;
+    let items = move || {
+        let queries = history.get().into_iter().map(|sql| {
+            let shown = shorten(&sql.split_whitespace().collect::<Vec<_>>().join(" "), 160);
+            view! { <li><button class="code past" on:click=move |_| editor.replace_all(&sql)>{shown}</button></li> }
+        });
+        view! { <ul>{queries.collect_view()}</ul>{history.read().is_empty().then(|| empty("The queries that you run are kept here, in this browser."))} }
+    };
+    items.into_any()
+}

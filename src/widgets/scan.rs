@@ -1,0 +1,73 @@
+//! A scan's progress, its question about the budget, and its rows.
+
+use icesonde_present::captions;
+use icesonde_present::units::bytes;
+use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
+use leptos::prelude::*;
+
+use crate::state::{App, Scanning, Stage};
+use crate::widgets::{Grid, empty, note, switch};
+
+const BUDGETS: [u64; 5] = [1 << 20, 100 << 20, DEFAULT_BUDGET_BYTES, 10 << 30, 100 << 30];
+
+pub fn budget_choice() -> AnyView {
+    let budget = App::get().budget;
+    let options = BUDGETS
+        .map(|size| view! { <option value=size prop:selected=move || budget.get() == size>{bytes(size)}</option> });
+    view! {
+        <label class="dropdown" title="A scan that may read more than this asks first">
+            "Ask above"
+            <select on:change=move |event| budget.set(event_target_value(&event).parse().unwrap_or(DEFAULT_BUDGET_BYTES))>{options}</select>
+        </label>
+    }
+    .into_any()
+}
+
+pub fn scan_status(scan: Scanning) -> AnyView {
+    let text = move || match scan.stage.get() {
+        Stage::Idle | Stage::Asking | Stage::Failed(_) => String::new(),
+        Stage::Planning => "Planning…".to_owned(),
+        Stage::Reading => captions::reading(scan.filled.get().reads, scan.planned.get(), scan.took_ms.get()),
+        Stage::Done => captions::read(scan.filled.get().reads, scan.took_ms.get()),
+    };
+    let is_running = Memo::new(move |_| scan.stage.with(|stage| matches!(stage, Stage::Planning | Stage::Reading)));
+    let cancel = move || {
+        is_running.get().then(|| view! { <button class="quiet" on:click=move |_| scan.cancel()>"Cancel"</button> })
+    };
+    view! { <span class="scan-status" aria-busy=move || scan.is_busy().to_string()><span role="status">{text}</span>{cancel}</span> }.into_any()
+}
+
+/// The budget's question and the scan's notes.
+pub fn scan_notices(scan: Scanning) -> AnyView {
+    let budget = App::get().budget;
+    let question = move || {
+        (scan.stage.get() == Stage::Asking).then(|| {
+            view! {
+                <div class="notice warning with-button" role="alert">
+                    <p><strong>"Before it starts: "</strong>{captions::over_budget(scan.planned.get(), budget.get_untracked())}". Of each file, it reads only the columns that it needs."</p>
+                    <span class="buttons">
+                        <button class="primary" on:click=move |_| scan.agree()>"Read it"</button>
+                        <button on:click=move |_| scan.cancel()>"Cancel"</button>
+                    </span>
+                </div>
+            }
+        })
+    };
+    (question, move || scan.notes.get().into_iter().map(|text| note("Note.", text)).collect_view()).into_any()
+}
+
+/// A new grid for each scan, as its columns are new.
+pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static str) -> AnyView {
+    let is_partial = Signal::derive(move || scan.is_busy());
+    switch(Memo::new(move |_| scan.result()), move |source| {
+        match source {
+        Some(source) => view! { <Grid source=Signal::stored(Some(source)) noun="row" when_empty=when_empty is_partial=is_partial /> }.into_any(),
+        None => (move || match scan.stage.get() {
+            Stage::Idle => Some(empty(when_idle)),
+            Stage::Planning | Stage::Reading => Some(empty("Reading…")),
+            _ => None,
+        })
+        .into_any(),
+    }
+    })
+}
