@@ -46,7 +46,7 @@ pub fn query_view() -> AnyView {
         (moved, toggle)
     };
     view! {
-        <div class="row wide-left fill">
+        <div class="row query-view">
             <div class="stack query">
                 <section class="card">
                     {editor.view(wrong, columns.into(), tables, move || querying.run())}

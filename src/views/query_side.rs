@@ -2,7 +2,6 @@
 
 use icesonde_present::editor::quoted;
 use icesonde_present::names::OPEN;
-use icesonde_present::units::shorten;
 use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::{ColumnName, MetadataTable};
 use icesonde_storage::{Result, file_name, parent};
@@ -142,8 +141,8 @@ fn history_list(editor: Editor) -> AnyView {
     let history = Querying::get().history;
     let items = move || {
         let queries = history.get().into_iter().map(|sql| {
-            let shown = shorten(&sql.split_whitespace().collect::<Vec<_>>().join(" "), 160);
-            view! { <li><button class="code past" on:click=move |_| editor.replace_all(&sql)>{shown}</button></li> }
+            let shown = sql.clone();
+            view! { <li><button class="code past" on:click=move |_| editor.replace_all(&sql)><span>{shown}</span></button></li> }
         });
         view! { <ul>{queries.collect_view()}</ul>{history.read().is_empty().then(|| empty("The queries that you run are kept here, in this browser."))} }
     };

@@ -81,9 +81,9 @@ pub async fn copy_text(text: &str) -> Result<()> {
 
 fn save(content: &[u8], name: &str) -> Result<()> {
     let download = || -> std::result::Result<(), JsValue> {
-        let url = Url::create_object_url_with_blob(
-            &Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(content)))?.into(),
-        )?;
+        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
+            &Uint8Array::from(content),
+        ))?)?;
         let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
         anchor.set_href(&url);
         anchor.set_download(name);

@@ -63,9 +63,10 @@ pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static s
         match source {
         Some(source) => view! { <Grid source=Signal::stored(Some(source)) noun="row" when_empty=when_empty is_partial=is_partial /> }.into_any(),
         None => (move || match scan.stage.get() {
-            Stage::Idle => Some(empty(when_idle)),
-            Stage::Planning | Stage::Reading => Some(empty("Reading…")),
-            _ => None,
+            Stage::Idle => empty(when_idle),
+            Stage::Asking => empty("No data has been read yet."),
+            Stage::Failed(_) => empty("No rows are shown, as it did not finish."),
+            _ => empty("Reading…"),
         })
         .into_any(),
     }

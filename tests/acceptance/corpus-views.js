@@ -1,11 +1,11 @@
 // Usage: node corpus-views.js DIST CORPUS
-// Opens every view of each corpus table, and the footer of each corpus Parquet file. None may show an error.
+// Opens every view of each corpus table, and the footer and rows of each corpus Parquet file. None may show an error.
 import assert from 'node:assert/strict'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { after, test } from 'node:test'
 import { serve } from '../browser/support/server.js'
-import { card, eventually, goTo, launch, link, settled, shows } from '../browser/support/site.js'
+import { card, eventually, figures, goTo, launch, link, settled, shows } from '../browser/support/site.js'
 
 const [dist, corpus] = process.argv.slice(2).map(path => resolve(path))
 const [browser, store] = await Promise.all([launch(dist), serve(corpus)])
@@ -42,6 +42,9 @@ for (const { name, metadata, snapshots: [current] } of cases) {
     await isClean(page)
     await card(page, 'Entry').locator('.file-name').click()
     await showsFooter(page)
+    if (!('rows' in current)) return
+    await goTo(page, 'Data')
+    await shows(card(page, 'Rows'), new RegExp(`\\s${Math.min(current.rows, 1000).toLocaleString('en-US')} rows?\\s`))
   }))
 }
 
@@ -49,5 +52,10 @@ for (const name of readdirSync(join(corpus, 'parquet'))) {
   test(name, () => browser.visit(opening(`parquet/${name}`), async page => {
     await eventually(async () => assert.ok(await card(page, 'Bytes per column').locator('.bar').count() > 0))
     await showsFooter(page)
+    const rows = Number((await figures(page.locator('.file'))).Rows.replaceAll(',', ''))
+    await goTo(page, 'Data')
+    // This one's few rows unpack to gigabytes.
+    if (name.startsWith('large_string_map')) return shows(page.getByRole('alert'), /^Too large/)
+    await shows(card(page, 'Rows'), new RegExp(`\\s${Math.min(rows, 1000).toLocaleString('en-US')} rows?\\s`))
   }))
 }

@@ -1,8 +1,9 @@
 // Picked and dropped files.
 import assert from 'node:assert/strict'
-import { readdirSync } from 'node:fs'
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { after, before, test } from 'node:test'
-import { becomes, DEMO, figures, goTo, launch, shows } from './support/site.js'
+import { becomes, DEMO, figures, goTo, launch, link, rows, shows } from './support/site.js'
 
 let browser
 before(async () => { browser = await launch() })
@@ -50,3 +51,27 @@ test('a lone file opens as what it is', () => browser.visit('', async page => {
   await shows(page.getByRole('alert'), /not among the files[^]*snap-/)
   await becomes(rowCount(page), '≈ 2,000')
 }))
+
+test('dropped files join the open table in a query, and open by themselves elsewhere', async context => {
+  const folder = mkdtempSync(`${tmpdir()}/icesonde-drop-`)
+  context.after(() => rmSync(folder, { recursive: true }))
+  writeFileSync(`${folder}/Top 2026.csv`, '\ufeffBest customers\r\n\r\nCustomer_ID;Score\r\n1;0,5\r\n2;1,25\r\n')
+  for (const day of ['01', '02']) {
+    mkdirSync(`${folder}/visits/day=2026-03-${day}`, { recursive: true })
+    writeFileSync(`${folder}/visits/day=2026-03-${day}/0.jsonl`, `{"customer_id": ${Number(day)}}\n`)
+  }
+  await browser.visit(link({ open: 'demo://sales/customers', view: 'query' }), async page => {
+    const editor = page.getByLabel('SQL', { exact: true })
+    await editor.fill('SELECT score, day FROM t JOIN top_2026 USING (customer_id) JOIN visits USING (customer_id) ORDER BY 1')
+    await drop(page, `${folder}/Top 2026.csv`)
+    await drop(page, `${folder}/visits`)
+    await shows(page.locator('.names'), /visits[^]*top_2026/)
+    await editor.press('Control+Enter')
+    await becomes(() => rows(page), [{ Score: '0.50', day: '2026-03-01' }, { Score: '1.25', day: '2026-03-02' }])
+    await shows(page.locator('main'), /Line 1 of Top 2026.csv is above the header/)
+
+    await goTo(page, 'Overview')
+    await drop(page, `${folder}/visits`)
+    await becomes(() => rows(page), [{ customer_id: '1', day: '2026-03-01' }, { customer_id: '2', day: '2026-03-02' }])
+  })
+})

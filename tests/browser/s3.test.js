@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { basename } from 'node:path'
 import { after, before, test } from 'node:test'
+import { answers } from './support/cases.js'
 import { freePort, KEYS, startMinio } from './support/minio.js'
 import { becomes, card, exported, figures, fillForm, goTo, launch, rows, settled, shows } from './support/site.js'
 
@@ -175,4 +176,20 @@ test('each wrong setting is named, and no key is repeated', () => browser.visit(
     await shows(page.getByRole('alert'), message)
     assert.doesNotMatch(await page.getByRole('alert').innerText(), /wrong-|testkey|X-Amz/)
   }
+}))
+
+test('SQL gives the rows and metadata tables that PyIceberg does, and reaches the rest of the store', () => browser.visit('', async page => {
+  const { queries } = minio.facts
+  const options = { 's3.endpoint': minio.endpoint, 's3.access-key-id': KEYS.id, 's3.secret-access-key': KEYS.secret }
+  const all = await answers(page, form.Location, Object.keys(queries), options)
+  assert.deepEqual(all.map(answer => answer.error ?? sorted(answer.rows)), Object.values(queries).map(sorted))
+
+  // A table of another connection is known by its name, until it is closed.
+  const counts = await page.evaluate(async ([location, options]) => {
+    const [other, table] = [await window.icesonde.open(location, options), await window.icesonde.open('demo://logs/clicks')]
+    const count = () => table.sql('SELECT count(*) FROM db.orders').then(({ rows }) => rows[0][0], error => error.message)
+    return [await count(), await other.close().then(count)]
+  }, [form.Location, options])
+  assert.equal(counts[0], String(minio.facts.summaries.at(-1).recordCount))
+  assert.match(counts[1], /there is no table db\.orders/)
 }))

@@ -117,7 +117,7 @@ pub fn skew(report: &SkewReport) -> String {
 }
 
 fn seconds(ms: i64) -> String {
-    if ms < 1000 { format!("{ms} ms") } else { format!("{:.1} s", ms as f64 / 1000.0) }
+    format!("{:.*} s", if ms < 1000 { 2 } else { 1 }, ms as f64 / 1000.0)
 }
 
 pub fn reading(read: Reads, planned: Reads, took_ms: i64) -> String {

@@ -65,7 +65,7 @@ impl Copier<'_> {
             let (start, header) = (self.out.len(), self.copy(1)?[0]);
             number = match header {
                 0 => return Some(()),
-                ..16 => u16::try_from(self.varint()? >> 1).ok()?,
+                1..16 => u16::try_from(self.varint()? >> 1).ok()?,
                 _ => number.checked_add((header >> 4).into())?,
             };
             let (kind, zigzag) = (header & 15, u32::from(number) << 1);

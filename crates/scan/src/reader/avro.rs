@@ -1,5 +1,6 @@
 //! Avro files, which have no columns to skip and are read whole.
 
+use std::iter::once;
 use std::sync::Arc;
 
 use futures::FutureExt;
@@ -58,7 +59,7 @@ pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: Request)
                 }
             }
         };
-        Ok(decoder.chunks(Box::new(std::iter::from_fn(move || next_batch().transpose())), vec![0..u64::MAX]))
+        Ok(decoder.chunks(Box::new(std::iter::from_fn(move || next_batch().transpose())), once(0..u64::MAX)))
     };
     Split { bytes, run: run.boxed_local() }
 }

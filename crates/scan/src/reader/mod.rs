@@ -7,6 +7,7 @@ mod parquet_pruning;
 mod parquet_schema;
 
 use std::collections::VecDeque;
+use std::iter::once;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -99,7 +100,7 @@ pub(crate) async fn open(storage: Arc<dyn Storage>, file: DataFile, request: Req
 
 /// The split of a file of which only the number of rows is wanted, and known.
 pub(crate) fn counted(request: Request, rows: u64) -> Result<Split> {
-    Ok(ready(Decoder::new(request, &[], |_| Vec::new())?.of_constants(vec![0..rows])))
+    Ok(ready(Decoder::new(request, &[], |_| Vec::new())?.of_constants(once(0..rows))))
 }
 
 fn ready(chunks: Chunks) -> Split {
@@ -114,7 +115,7 @@ fn decoded(fields: &[NestedField], batch: RecordBatch, request: Request) -> Resu
         let part = batch.slice(start, step.min(rows - start));
         Ok((part.columns().to_vec(), part.num_rows()))
     });
-    Ok(vec![ready(decoder.chunks(Box::new(batches), vec![0..rows as u64]))])
+    Ok(vec![ready(decoder.chunks(Box::new(batches), once(0..rows as u64)))])
 }
 
 /// How many rows to decode at a time, given that `rows` of them take `bytes` unpacked.
@@ -162,7 +163,7 @@ impl Decoder {
     }
 
     /// `batches` must hold exactly the rows at `positions`, or else, if the last of those is open-ended, any number.
-    fn chunks(self: Rc<Self>, mut batches: Batches, positions: Vec<Range<u64>>) -> Chunks {
+    fn chunks(self: Rc<Self>, mut batches: Batches, positions: impl IntoIterator<Item = Range<u64>>) -> Chunks {
         let miscounted = || Problem::new(Cause::Corrupt, "it does not hold as many rows as its footer says");
         let mut left: VecDeque<_> = positions.into_iter().filter(|range| !range.is_empty()).collect();
         Box::new(std::iter::from_fn(move || {
@@ -186,7 +187,8 @@ impl Decoder {
     }
 
     /// For when no stored column is wanted.
-    fn of_constants(self: Rc<Self>, positions: Vec<Range<u64>>) -> Chunks {
+    fn of_constants(self: Rc<Self>, positions: impl IntoIterator<Item = Range<u64>>) -> Chunks {
+        let positions = Vec::from_iter(positions);
         let total: u64 = positions.iter().map(|range| range.end - range.start).sum();
         let step = batch_rows(0, 0, self.request.columns.len() * 16);
         let batches =

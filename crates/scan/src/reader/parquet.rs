@@ -72,7 +72,7 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
             range.end = range.end.min(limit - first_row);
             !range.is_empty()
         });
-        let positions = rows
+        let positions: Vec<_> = rows
             .iter()
             .map(|range| first_row.saturating_add(range.start)..first_row.saturating_add(range.end))
             .collect();
