@@ -103,16 +103,13 @@ need_trunk() {
   fi
 }
 
-# Builds the SQL worker into $ICESONDE_SQL, from where Trunk's hook copies it. "small" also runs wasm-opt on it.
+# Builds the SQL worker into $ICESONDE_SQL, from where Trunk's hook copies it. wasm-opt would save only 1%.
 build_sql() {
   cargo build --locked --package icesonde-sql --target $wasm --profile sql
   local built=$CARGO_TARGET_DIR/$wasm/sql/sql.wasm
   [ "$built" -nt "$ICESONDE_SQL/sql.js" ] || return 0
   rm -rf "$ICESONDE_SQL.new"
   wasm-bindgen --target no-modules --no-typescript --remove-name-section --out-dir "$ICESONDE_SQL.new" "$built"
-  if [ "${1:-}" = small ] && has wasm-opt; then
-    wasm-opt -O1 "$ICESONDE_SQL.new/sql_bg.wasm" --output "$ICESONDE_SQL.new/sql_bg.wasm"
-  fi
   rm -rf "$ICESONDE_SQL"
   mv "$ICESONDE_SQL.new" "$ICESONDE_SQL"
 }
@@ -231,8 +228,7 @@ case $command in
     ;;
   build)
     need_trunk
-    ICESONDE_SQL=$ICESONDE_SQL-small
-    build_sql small
+    build_sql
     trunk build --offline=$trunk_is_offline --release --dist dist
     ;;
   test)

@@ -95,7 +95,7 @@ fn table_list(editor: Editor) -> AnyView {
     let open = querying.session.with_value(|session| session.source.known.clone());
     let others = move || {
         let items = neighbours(app, querying).into_iter().map(|(name, location)| {
-            let what = if name.contains('.') { String::new() } else { file_name(&location).to_owned() };
+            let what = Some(file_name(&location)).filter(|own| !name.ends_with(own)).unwrap_or_default().to_owned();
             item(editor, name, what, location)
         });
         items.collect_view()

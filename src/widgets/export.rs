@@ -65,7 +65,7 @@ pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
     let buttons = ways.map(
         |(way, text, title)| view! { <button class="quiet" title=title on:click=move |_| start(way)>{text}</button> },
     );
-    view! { <span class="status" role="status">{move || status.get()}</span>{buttons.collect_view()} }.into_any()
+    view! { <span class="status" class:failed=move || status.read().contains(": ") role="status">{move || status.get()}</span>{buttons.collect_view()} }.into_any()
 }
 
 pub async fn copy_text(text: &str) -> Result<()> {

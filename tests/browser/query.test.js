@@ -33,7 +33,7 @@ async function saved(page, format) {
 test('the Data view gives the rows that SQL does, without the SQL worker', () => {
   const filter = "region = 'mea' AND coupon LIKE '%10' AND shipping.express"
   return browser.visit(demo({ view: 'data', filter }), async page => {
-    await shows(card(page, 'Rows'), /all of them, after deletes .* read .* from \d+ files/)
+    await shows(card(page, 'Rows'), /all of them, after deletes[^]* read .* from \d+ files/)
     const previewed = await exported(page, card(page, 'Rows'))
     assert.equal(fetched(/\/sql/), 0)
 
@@ -125,10 +125,11 @@ test('rows stream in, and Cancel takes them away and stops the reading', () => b
   await shows(result(page), /of at most[^]*\d rows\s+so far/)
   await page.getByRole('button', { name: 'CSV' }).click()
   await shows(result(page), /still coming/)
+  await becomes(() => fetched(/\.parquet$/) > 30, true)
   await page.getByRole('button', { name: 'Cancel' }).click()
   await shows(page.getByRole('alert'), /^Cancelled/)
   assert.equal(await result(page).getByRole('table').count(), 0)
-  await becomes(() => aborted > 0 && aborted === fetched(/\.parquet$/) - 30, true)
+  await becomes(() => aborted === fetched(/\.parquet$/) - 30, true)
 
   browser.site.reset()
   assert.deepEqual(await run(page, 'SELECT 1 + 1'), [['2']])

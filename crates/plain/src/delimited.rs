@@ -77,26 +77,49 @@ impl<'a> Layout<'a> {
             .from_reader(self.text.as_bytes())
     }
 
-    fn is_above_header(&self, record: &StringRecord) -> bool {
-        let filled = record.iter().filter(|cell| !cell.trim().is_empty()).count();
-        let is_title = self.width > 1 && filled == 1 && (self.width > 2 || !record[0].trim().is_empty());
-        // A row that only lacks the last delimiter of the rows below is their header.
-        let is_short = record.len() < self.width && record.len() + 1 != self.width.max(3);
-        record[0].starts_with("sep=") || record[0].starts_with("# ") || is_title || is_short
+    /// How many of the rows that are not blank are titles and comments.
+    fn rows_above_header(&self) -> usize {
+        let sample: Vec<_> =
+            self.reader().into_records().flatten().filter(|record| !is_blank(record)).take(SAMPLE_ROWS).collect();
+        let filled = |record: &StringRecord| record.iter().filter(|cell| !cell.trim().is_empty()).count();
+        let has_value = |record: &StringRecord| {
+            record
+                .iter()
+                .any(|cell| cell.trim().trim_start_matches('-').starts_with(|first: char| first.is_ascii_digit()))
+        };
+        let widest = sample.iter().map(filled).max().unwrap_or(0);
+        let is_title = |(place, record): &(usize, &StringRecord)| {
+            let is_lone = self.width > 1 && filled(record) == 1 && !record[0].trim().is_empty();
+            // A row that only lacks the last delimiter of the rows below is their header.
+            let is_short = record.len() < self.width && record.len() + 1 != self.width.max(3);
+            let precedes_names = match &sample[place + 1..] {
+                [next, rest @ ..] => {
+                    filled(record) < widest
+                        && filled(next) == widest
+                        && !has_value(next)
+                        && rest.first().is_some_and(has_value)
+                }
+                [] => false,
+            };
+            record[0].starts_with("sep=") || record[0].starts_with("# ") || is_lone || is_short || precedes_names
+        };
+        sample.iter().enumerate().take_while(is_title).count()
     }
 
     /// Appends the rows to `columns`, which have `before` rows, and returns their number.
     fn read(&self, name: &str, before: usize, columns: &mut Columns, notes: &mut Vec<String>) -> Result<usize> {
         let bad = |detail: String, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
         let (mut reader, mut record) = (self.reader(), StringRecord::new());
-        let (mut places, mut rows, mut last_start) = (Vec::new(), 0, 0);
+        let (mut places, mut rows, mut last_start, mut titles) = (Vec::new(), 0, 0, 0..self.rows_above_header());
+        // Whether spaces were typed around the delimiters, as the header shows.
+        let mut is_padded = false;
         while reader.read_record(&mut record).map_err(|error| bad(error.to_string(), "Save it again as CSV."))? {
             let start = record.position().map_or(0, |position| position.byte() as usize);
             let line = || self.line_at(start);
             last_start = start;
             if is_blank(&record) {
                 continue;
-            } else if places.is_empty() && self.is_above_header(&record) {
+            } else if titles.next().is_some() {
                 notes.extend(
                     (!record[0].starts_with("sep="))
                         .then(|| format!("Line {} of {name} is above the header, and is skipped.", line())),
@@ -105,6 +128,7 @@ impl<'a> Layout<'a> {
             } else if places.is_empty() {
                 check_size(columns.len() + record.len(), 0)?;
                 places = header(&record, before, columns);
+                is_padded = record.len() > 1 && record.iter().skip(1).all(|cell| cell.starts_with(' '));
                 if record.iter().any(|cell| cell.trim().parse::<f64>().is_ok_and(f64::is_finite)) {
                     notes.push(format!("Line {} of {name} is read as the header, though it holds a number.", line()));
                 }
@@ -130,7 +154,8 @@ impl<'a> Layout<'a> {
                 ));
             }
             for (place, column) in places.iter().enumerate() {
-                columns[*column].append_option(record.get(place).filter(|cell| !cell.is_empty()));
+                let cell = record.get(place).map(|cell| if is_padded { cell.trim() } else { cell });
+                columns[*column].append_option(cell.filter(|cell| !cell.is_empty()));
             }
             rows += 1;
         }

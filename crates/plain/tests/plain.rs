@@ -45,6 +45,7 @@ fn a_csv_as_people_save_it_reads_as_the_clean_one() {
         "id,city,price,day\n1,\"Köln, DE\",1234.50,2026-03-13\n2,,-0.25,2026-12-01\n",
         "\u{feff}id;city;price;day\r\n1;Köln, DE;1.234,50;13.03.2026\r\n2;;-0,25;01.12.2026",
         "id\tcity\tprice\tday\r1\tKöln, DE\t1,234.50\t3/13/2026\r2\t\t-0.25\t12/1/2026\r",
+        "id; city; price; day\n1; Köln, DE; 1234,50; 2026-03-13\n2; ; -0,25; 2026-12-01\n",
         "sep=|\n id | city |price|day\n 1 |Köln, DE| 1234.5 |13/03/2026\n2||-.25|01/12/2026\n",
         "Sales, by city\n\nid;city;price;day\n\n1;Köln, DE;1234,5;2026-03-13\n;;;\n2;;-0,25;2026-12-01\n\n\n",
         "Sales,,,,,\nMarch 2026,,,,,\n,,,,,\nid,city,price,day,,\n\"1\",\"Köln, DE\",\"1,234.50\",13-Mar-2026,,\n2,,-0.25,1-Dec-2026,,\n",
@@ -90,6 +91,10 @@ fn what_could_be_read_in_two_ways_stays_text_and_says_why() {
 #[test]
 fn odd_headers_still_name_each_column() {
     assert_eq!(read("a.csv", ",a,a\n0,1,2\n").0[0], "column_1 long|a long|a_2 long");
+    assert_eq!(read("a.csv", ",,val\na,b,1\nc,d,2\n").0[0], "column_1 string|column_2 string|val long");
+    for title in ["Report:,Sales,", "Sales report,made 2026-03-01", ",Sales,"] {
+        assert_eq!(read("a.csv", &format!("{title}\nid,name,n\n1,a,2\n2,b,3\n")).0[0], "id long|name string|n long");
+    }
     assert_eq!(read("a.csv", "only\nx y\nz\n").0, ["only string", "x y", "z"]);
     assert_eq!(read("a.csv", "a,b\n").0, ["a string|b string"]);
     assert!(read("a.csv", "1,x\n2,y\n").1.contains("is read as the header"));

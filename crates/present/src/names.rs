@@ -122,5 +122,5 @@ fn beside(name: &[String], open: &str) -> Vec<String> {
 pub fn unknown(name: &[String], known: &[Known]) -> Problem {
     let names: String = known.iter().take(10).map(|one| format!(", {}", one.name.join("."))).collect();
     Problem::new(Cause::NotFound, format!("there is no table {}", name.join(".")))
-        .remedy(format!("Write {OPEN}{names}, or a location in single quotes."))
+        .remedy(format!("Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."))
 }

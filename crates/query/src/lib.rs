@@ -1,6 +1,8 @@
 //! All that is done to a query before DataFusion plans it. It is apart from the SQL worker so that it is tested natively.
 
+mod functions;
 mod handoff;
+mod refusals;
 mod rewrite;
 mod tables;
 mod time_travel;
@@ -13,7 +15,7 @@ use icesonde_protocol::sql::{Place, SqlError};
 use icesonde_storage::{Cause, Problem};
 use sqlparser::ast::Statement;
 use sqlparser::keywords::Keyword;
-use sqlparser::tokenizer::{Span, Token};
+use sqlparser::tokenizer::{Span, Token, TokenWithSpan};
 pub use tables::TableUse;
 pub use time_travel::AsOf;
 
@@ -56,7 +58,14 @@ impl Query {
                 Some(stray.place),
             ));
         }
-        Ok(Self { tokens, clauses, tables, own_names })
+        let query = Self { tokens, clauses, tables, own_names };
+        match refusals::refusal(&statement) {
+            Some((detail, remedy, word)) => Err(SqlError {
+                problem: Problem::new(Cause::Unsupported, detail).remedy(remedy),
+                place: query.place_of_word(word),
+            }),
+            None => Ok(query),
+        }
     }
 
     pub fn mentions(&self, name: &str) -> bool {
@@ -64,6 +73,22 @@ impl Query {
             .all
             .iter()
             .any(|one| matches!(&one.token, Token::Word(word) if word.value.eq_ignore_ascii_case(name)))
+    }
+
+    /// The unquoted names in each USING, which must have one spelling in both tables.
+    pub fn joining_names(&self) -> Vec<String> {
+        let is_using = |one: &TokenWithSpan| matches!(&one.token, Token::Word(word) if word.keyword == Keyword::USING);
+        let lists = self
+            .tokens
+            .all
+            .split(is_using)
+            .skip(1)
+            .flat_map(|rest| rest.iter().take_while(|one| one.token != Token::RParen));
+        let name = |one: &TokenWithSpan| match &one.token {
+            Token::Word(word) if word.quote_style.is_none() => Some(word.value.to_lowercase()),
+            _ => None,
+        };
+        lists.filter_map(name).collect()
     }
 
     /// Gives each unquoted name the spelling of the only column or alias that it fits in any letter case.

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use sqlparser::ast::{
-    CastKind, DataType, ExactNumberInfo, ExcludeSelectItem, Expr, Ident, ObjectName, Select, SelectItem,
-    SelectItemQualifiedWildcardKind, SetExpr, Statement, TableFactor, TypedString, Value, VisitMut, VisitorMut,
-    WildcardAdditionalOptions,
+    CastKind, DataType, ExactNumberInfo, ExcludeSelectItem, Expr, Ident, LimitClause, ObjectName, Query, Select,
+    SelectItem, SelectItemQualifiedWildcardKind, SetExpr, Statement, TableFactor, TypedString, Value, VisitMut,
+    VisitorMut, WildcardAdditionalOptions,
 };
 
 pub(crate) fn rewrite(statement: &mut Statement, hidden: &HashMap<String, Vec<String>>) {
@@ -46,6 +46,18 @@ struct Rewriter<'a> {
 impl VisitorMut for Rewriter<'_> {
     type Break = ();
 
+    /// `FETCH FIRST n ROWS ONLY` is LIMIT.
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
+        let is_plain = query.limit_clause.is_none();
+        if let Some(fetch) =
+            query.fetch.take_if(|fetch| is_plain && !fetch.with_ties && !fetch.percent && fetch.quantity.is_some())
+        {
+            query.limit_clause =
+                Some(LimitClause::LimitOffset { limit: fetch.quantity, offset: None, limit_by: Vec::new() });
+        }
+        ControlFlow::Continue(())
+    }
+
     /// Makes `*` leave out the hidden columns.
     fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
         let factors = select
@@ -76,6 +88,9 @@ impl VisitorMut for Rewriter<'_> {
     }
 
     fn post_visit_expr(&mut self, expr: &mut Expr) -> ControlFlow<()> {
+        if let Some(synonym) = crate::functions::synonym(expr) {
+            *expr = synonym;
+        }
         match expr {
             // A number with a point is an exact decimal, and only one with an exponent is a double.
             Expr::Value(value)

@@ -137,6 +137,7 @@ impl Tokens {
                 .map(|last| self.place(last.span)),
         };
         let reason = located.map_or(&*message, |(reason, _)| reason);
+        let reason = if reason.starts_with("No infix parser") { "this operator is not known" } else { reason };
         let reason = reason
             .replace("Expected: ", "expected ")
             .replace(", found: ", ", but found ")

@@ -19,11 +19,20 @@ const LEVELS: [(&[u8], usize); 4] = [
 
 /// The footer without such fields. `None` if it is not in Thrift's compact encoding.
 pub(crate) fn without_foreign_fields(footer: &[u8]) -> Option<Vec<u8>> {
-    let mut copier = Copier { rest: footer, out: Vec::new() };
+    let mut copier = Copier { rest: footer, ..Copier::default() };
     copier.value(STRUCT, &LEVELS, 0).map(|()| copier.out)
 }
 
+/// Whether the footer names an encryption algorithm. The `parquet` crate skips that field, unless it can decrypt.
+pub(crate) fn has_encryption(footer: &[u8]) -> bool {
+    const ENCRYPTION_ALGORITHM: u16 = 8;
+    let mut copier = Copier { rest: footer, ..Copier::default() };
+    copier.value(STRUCT, &LEVELS, 0).is_some() && copier.top_fields.contains(&ENCRYPTION_ALGORITHM)
+}
+
+#[derive(Default)]
 struct Copier<'a> {
+    top_fields: Vec<u16>,
     rest: &'a [u8],
     out: Vec<u8>,
 }
@@ -69,6 +78,7 @@ impl Copier<'_> {
                 _ => number.checked_add((header >> 4).into())?,
             };
             let (kind, zigzag) = (header & 15, u32::from(number) << 1);
+            self.top_fields.extend((depth == 1).then_some(number));
             self.out.truncate(start);
             self.out.extend([kind, zigzag as u8 | 0x80, (zigzag >> 7) as u8 | 0x80, (zigzag >> 14) as u8]);
             // A boolean field's value is in its header.

@@ -28,6 +28,11 @@ pub fn text(array: &dyn Array, row: usize) -> Option<String> {
             write_json(array, row, &mut out);
             out
         }
+        _ if matches!(array.data_type(), DataType::Timestamp(..))
+            && let Ok(time) = array_value_to_string(array, row) =>
+        {
+            time.replacen('T', " ", 1)
+        }
         _ => array_value_to_string(array, row).unwrap_or_else(|_| "(out of range)".to_owned()),
     })
 }

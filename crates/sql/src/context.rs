@@ -17,7 +17,7 @@ use crate::exact::Exact;
 
 /// For sorts, joins and groups. A worker has 4 GiB at most, and DataFusion does not count all that it uses.
 pub const MEMORY_LIMIT_BYTES: usize = 1 << 30;
-const UTC: &str = "+00:00";
+pub const UTC: &str = "+00:00";
 
 /// `uuids` names the columns whose text is a uuid.
 pub fn context(uuids: HashSet<String>) -> Result<SessionContext> {

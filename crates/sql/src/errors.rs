@@ -40,13 +40,20 @@ pub fn explain(query: &Query, error: DataFusionError) -> SqlError {
     let root = error.find_root();
     let message = reason(&root.message());
     let problem = match root {
+        _ if let Some(Missing { name, .. }) = missing_column(root) => {
+            Problem::new(Cause::BadInput, format!("there is no column {name}"))
+                .remedy("Write its name exactly, in double quotes.")
+        }
         DataFusionError::ResourcesExhausted(_) => Problem::new(
             Cause::TooLarge,
             format!("the query needs more than the memory limit of {} GiB", MEMORY_LIMIT_BYTES >> 30),
         )
         .remedy("Filter it, sort or group fewer rows, or run it in Spark or Trino."),
+        DataFusionError::SchemaError(inner, _) if matches!(**inner, SchemaError::AmbiguousReference { .. }) => {
+            Problem::new(Cause::BadInput, message).remedy("Put its table's name or alias before it, with a dot.")
+        }
         DataFusionError::NotImplemented(_) => {
-            Problem::new(Cause::Unsupported, message).remedy("Write it in another way, or run it in Spark or Trino.")
+            Problem::new(Cause::Unsupported, message).remedy("Write it in another way: the SQL here is DataFusion's.")
         }
         DataFusionError::ArrowError(inner, _) => match &**inner {
             ArrowError::ArithmeticOverflow(_) => Problem::new(Cause::BadInput, message)
@@ -67,14 +74,12 @@ pub fn explain(query: &Query, error: DataFusionError) -> SqlError {
 /// Without the names of the layers that it came through, nor the plans and syntax trees that some messages print.
 fn reason(message: &str) -> String {
     const SHOWN: usize = 300;
+    let tails = ["\nThis issue was likely", "\tCandidate functions", "\nDid you mean", " { ", "(Function {"];
+    let message = tails.iter().fold(message, |message, tail| message.split(tail).next().unwrap_or(message));
     let message = message
-        .split("\nThis issue was likely")
-        .next()
-        .unwrap_or(message)
-        .split("\tCandidate functions")
-        .next()
-        .unwrap_or(message);
-    let message = message.rsplit("error: ").next().unwrap_or(message).split_whitespace().collect::<Vec<_>>().join(" ");
+        .replace("ast node in sqltorel", "SQL")
+        .replace("Physical plan does not support logical expression", "this place cannot hold");
+    let message = message.rsplit("error: ").next().unwrap_or(&message).split_whitespace().collect::<Vec<_>>().join(" ");
     let mut characters = message.trim_end_matches(['.', '?']).chars();
     let is_acronym = message.chars().nth(1).is_some_and(char::is_uppercase);
     let first = characters.next().map(|first| if is_acronym { first } else { first.to_ascii_lowercase() });

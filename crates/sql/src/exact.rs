@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use datafusion::arrow::datatypes::{DataType, TimeUnit};
-use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode};
+use datafusion::arrow::datatypes::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, DataType, TimeUnit};
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
 use datafusion::common::{Column, DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
+use datafusion::logical_expr::expr::ScalarFunction;
 use datafusion::logical_expr::expr_rewriter::NamePreserver;
 use datafusion::logical_expr::type_coercion::binary::BinaryTypeCoercer;
 use datafusion::logical_expr::utils::merge_schema;
@@ -18,6 +19,8 @@ use icesonde_format::value_kind::ValueKind;
 use icesonde_query::has_nanos;
 
 use crate::checked::{can_overflow, checked};
+use crate::context::UTC;
+use crate::in_subqueries::{Use, check_in_subqueries};
 
 /// Functions whose arguments are brought to one type.
 const UNIFYING: [&str; 7] = ["coalesce", "nvl", "nvl2", "nullif", "greatest", "least", "make_array"];
@@ -39,6 +42,9 @@ impl AnalyzerRule for Exact {
             LogicalPlan::Values(_) => Ok(Transformed::no(plan)),
             LogicalPlan::Union(union) => with_floats_alike(union).map(Transformed::yes),
             _ => {
+                plan.apply_expressions(|expr| {
+                    check_in_subqueries(expr, Use::Conjunct).map(|()| TreeNodeRecursion::Continue)
+                })?;
                 let (schema, names) = (merge_schema(&plan.inputs()), NamePreserver::new(&plan));
                 let rewritten = plan.map_expressions(|expr| {
                     let name = names.save(&expr);
@@ -59,6 +65,13 @@ impl Exact {
             Expr::AggregateFunction(call) => widen_sum(call.func.name(), &mut call.params.args, schema),
             Expr::WindowFunction(call) => widen_sum(call.fun.name(), &mut call.params.args, schema),
             Expr::ScalarFunction(call) if UNIFYING.contains(&call.func.name()) => return self.unify(expr, schema),
+            Expr::ScalarFunction(call) => return Ok(function(call, schema)?.unwrap_or(expr)),
+            Expr::Cast(to) if matches!(to.field.data_type(), DataType::Timestamp(..)) => with_seconds(&mut to.expr),
+            Expr::BinaryExpr(BinaryExpr { left, op: Operator::Divide, right })
+                if let Some(quotient) = rounded_quotient(left, right, schema) =>
+            {
+                return Ok(quotient);
+            }
             Expr::Negative(inner) if inner.get_type(schema).is_ok_and(|own| own.is_signed_integer()) => {
                 return Ok(checked(cast(lit(0), inner.get_type(schema)?), Operator::Minus, (**inner).clone()));
             }
@@ -117,11 +130,11 @@ impl Exact {
             (Expr::Literal(ScalarValue::Utf8(Some(text)), _), _, Some(timestamp))
                 if !has_nanos(text) && !matches!(expr, Expr::Case(_)) =>
             {
+                let mut child = child;
+                with_seconds(&mut child);
                 Ok(cast(child, timestamp.clone()))
             }
-            (Expr::Literal(ScalarValue::Date32(_), _) | Expr::Cast(_), _, Some(timestamp))
-                if child.get_type(schema)? == DataType::Date32 =>
-            {
+            (_, _, Some(timestamp)) if child.get_type(schema).is_ok_and(|own| own == DataType::Date32) => {
                 Ok(cast(child, timestamp.clone()))
             }
             (Expr::Literal(ScalarValue::Utf8(Some(text)), _), ..)
@@ -136,6 +149,56 @@ impl Exact {
         }
         expr.clone().map_children(|child| convert(child).map(Transformed::yes)).data()
     }
+}
+
+/// What to compute in place of a call, if anything.
+fn function(call: &ScalarFunction, schema: &DFSchema) -> Result<Option<Expr>> {
+    Ok(match (call.func.name(), &call.args[..]) {
+        // These go by way of a double.
+        ("floor" | "ceil" | "trunc" | "round", [whole]) if whole.get_type(schema).is_ok_and(|own| own.is_integer()) => {
+            Some(whole.clone())
+        }
+        // In nanoseconds, it could not be compared with the year 9999.
+        ("now", []) => {
+            Some(cast(Expr::ScalarFunction(call.clone()), DataType::Timestamp(TimeUnit::Microsecond, Some(UTC.into()))))
+        }
+        ("get_field", [map, Expr::Literal(key, _)]) if let Ok(DataType::Map(entries, _)) = map.get_type(schema) => {
+            match entries.data_type() {
+                DataType::Struct(pair) if !pair.is_empty() => {
+                    Some(call.func.call(vec![map.clone(), lit(key.cast_to(pair[0].data_type())?)]))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    })
+}
+
+/// The page's filter takes `2026-03-14 09:30`, and Arrow does not.
+fn with_seconds(expr: &mut Expr) {
+    if let Expr::Literal(ScalarValue::Utf8(Some(text)), _) = expr
+        && text.len() == "2026-03-14 09:30".len()
+        && text.find(':') == Some(13)
+    {
+        text.push_str(":00");
+    }
+}
+
+/// Arrow cuts a quotient of decimals off after four more digits than the dividend has. This rounds it at six.
+fn rounded_quotient(left: &Expr, right: &Expr, schema: &DFSchema) -> Option<Expr> {
+    let digits = |side: &DataType| match side {
+        DataType::Decimal128(precision, scale) | DataType::Decimal256(precision, scale) => {
+            Some((*precision, u8::try_from(*scale).ok()?))
+        }
+        other => other.is_integer().then_some((20, 0)),
+    };
+    let (a, b) = (left.get_type(schema).ok()?, right.get_type(schema).ok()?);
+    let ((precision, scale), divisor) = (digits(&a).filter(|_| a.is_decimal() || b.is_decimal())?, digits(&b)?);
+    let wanted = Some(precision + divisor.1 + 6).filter(|digits| *digits < DECIMAL256_MAX_PRECISION)?;
+    let dividend = cast(left.clone(), DataType::Decimal256(precision + 3, scale as i8 + 3));
+    let quotient = dividend / cast(right.clone(), DataType::Decimal256(divisor.0, divisor.1 as i8));
+    let decimal = if wanted <= DECIMAL128_MAX_PRECISION { DataType::Decimal128 } else { DataType::Decimal256 };
+    Some(cast(quotient, decimal(wanted, scale as i8 + 6)))
 }
 
 /// A sum of longs becomes a decimal, which no number of them can overflow.

@@ -5,6 +5,7 @@ mod context;
 mod errors;
 mod exact;
 mod export;
+mod in_subqueries;
 mod page;
 mod pushdown;
 mod query;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::compute::cast;
-use datafusion::arrow::datatypes::{DataType, Field, Schema};
+use datafusion::arrow::datatypes::{DataType, Field, IntervalUnit, Schema};
 use datafusion::arrow::util::display::array_value_to_string;
 use datafusion::common::TableReference;
 use datafusion::error::DataFusionError;
@@ -49,6 +49,7 @@ pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>>
         }
     }
     let handoff = query.handoff(&Vec::from_iter(query.tables.iter().map(|used| opened[&used.key].foreign.clone())));
+    spell_joined_columns_alike(&query, &mut opened);
     let (context, logical) = plan(&mut query, &opened).await?;
     let explained = |error| explain(&query, error);
     let state = context.state();
@@ -125,6 +126,23 @@ async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
     Ok(Opened { table: Arc::new(table), hidden, uuids: uuids.flatten().collect(), foreign })
 }
 
+/// A column that USING names takes the spelling that it has in the first table.
+fn spell_joined_columns_alike(query: &Query, opened: &mut HashMap<String, Opened>) {
+    for name in query.joining_names() {
+        let mut spelling = None;
+        for used in &query.tables {
+            let Some(table) = opened.get_mut(&used.key).and_then(|one| Arc::get_mut(&mut one.table)) else { continue };
+            let mut fields: Vec<_> = table.schema.fields().iter().map(|field| (**field).clone()).collect();
+            if let [only] =
+                &mut Vec::from_iter(fields.iter_mut().filter(|field| field.name().to_lowercase() == name))[..]
+            {
+                only.set_name(spelling.get_or_insert_with(|| only.name().clone()).clone());
+                table.schema = Arc::new(Schema::new(fields));
+            }
+        }
+    }
+}
+
 async fn time_of(sql: &str) -> std::result::Result<String, DataFusionError> {
     let batches =
         context(HashSet::new())?.sql(&format!("SELECT CAST(({sql}) AS TIMESTAMPTZ)")).await?.collect().await?;
@@ -183,12 +201,14 @@ fn column_names(plan: &LogicalPlan) -> Vec<String> {
     plan.schema().iter().map(name).collect()
 }
 
-/// Views and dictionaries would carry whole buffers for the sake of a few rows.
+/// Views and dictionaries would carry whole buffers for the sake of a few rows. Intervals become text, which every
+/// export can hold.
 fn plain(batch: &RecordBatch, names: &[String]) -> std::result::Result<RecordBatch, DataFusionError> {
     fn simple(data_type: &DataType) -> &DataType {
         match data_type {
             DataType::Utf8View | DataType::LargeUtf8 => &DataType::Utf8,
             DataType::BinaryView | DataType::LargeBinary => &DataType::Binary,
+            DataType::Interval(_) | DataType::Duration(_) => &DataType::Utf8,
             DataType::Dictionary(_, values) => simple(values),
             other => other,
         }
@@ -196,7 +216,13 @@ fn plain(batch: &RecordBatch, names: &[String]) -> std::result::Result<RecordBat
     let columns = batch
         .columns()
         .iter()
-        .map(|column| cast(column, simple(column.data_type())))
+        .map(|column| match column.data_type() {
+            DataType::Duration(_) => cast(
+                &cast(column, &DataType::Interval(IntervalUnit::MonthDayNano)).unwrap_or(column.clone()),
+                &DataType::Utf8,
+            ),
+            other => cast(column, simple(other)),
+        })
         .collect::<std::result::Result<Vec<ArrayRef>, _>>()?;
     let fields: Vec<_> =
         names.iter().zip(&columns).map(|(name, column)| Field::new(name, column.data_type().clone(), true)).collect();

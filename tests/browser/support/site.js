@@ -45,11 +45,11 @@ export const link = parameters => `#${new URLSearchParams(parameters)}`
 
 /** Tries `check` until it stops throwing. */
 export async function eventually(check) {
-  for (let tries = 1; ; tries++) {
+  for (const deadline = Date.now() + 60_000; ;) {
     try {
       return await check()
     } catch (error) {
-      if (tries === 400) throw error
+      if (Date.now() > deadline) throw error
       await new Promise(later => setTimeout(later, 50))
     }
   }

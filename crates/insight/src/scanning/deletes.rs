@@ -41,8 +41,27 @@ pub(super) fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
     live.for_each(&Filter { kind: FileKind::Deletes, might_match: true, ..Filter::default() }, |place, _, _| {
         places.push(place)
     });
+    let mut paths = Vec::new();
+    if !places.is_empty() {
+        live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, entry| {
+            paths.push(live.entry(place).0.file_path(entry))
+        });
+        paths.sort_unstable();
+    }
+    // Some writers cut both bounds short, so that they are equal and name no file.
+    let is_cut = |path: &str| {
+        paths
+            .get(paths.partition_point(|other| *other < path))
+            .is_some_and(|next| *next != path && next.starts_with(path))
+    };
     for place in places {
-        index.insert(reach(live, place)?, live.sequence_number(place)?, place);
+        let reach = match reach(live, place)? {
+            Reach::Positions { partition, data_file } => {
+                Reach::Positions { partition, data_file: data_file.filter(|path| !is_cut(path)) }
+            }
+            other => other,
+        };
+        index.insert(reach, live.sequence_number(place)?, place);
     }
     Ok(index)
 }

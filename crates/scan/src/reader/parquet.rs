@@ -21,6 +21,7 @@ use parquet::file::metadata::{
 use super::parquet_pruning::Pruning;
 use super::parquet_schema::{reader_metadata, stored};
 use super::{Chunks, DataFile, Decoder, Request, Split, batch_rows, ready};
+use crate::foreign_fields::has_encryption;
 use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
 use crate::ranges::RangedFile;
 use crate::tail::footer_range;
@@ -34,6 +35,9 @@ pub(super) async fn read_footer(storage: Arc<dyn Storage>, file: &DataFile) -> R
     let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
     let end = file.size - FOOTER_SIZE as u64;
     let encoded = file.read_one(footer_range(end, footer_length(&file.tail)?)?).await?;
+    if has_encryption(&encoded) {
+        return Err(Problem::new(Cause::Unsupported, "it has encrypted Parquet columns"));
+    }
     let metadata = decode_footer(&encoded)?;
     if metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
         return Err(Problem::new(Cause::Corrupt, "a row group has a negative number of rows"));
