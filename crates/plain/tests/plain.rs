@@ -53,7 +53,7 @@ fn a_csv_as_people_save_it_reads_as_the_clean_one() {
     ];
     saved.iter().for_each(|content| assert_eq!(read("a.csv", content).0, clean, "{content:?}"));
     assert_eq!(read("a.csv", saved[0]).1, "");
-    assert_eq!(read("a.csv", saved[4]).1, "Line 1 of a.csv is above the header, and is skipped.");
+    assert_eq!(read("a.csv", saved[5]).1, "Line 1 of a.csv is above the header, and is skipped.");
 }
 
 #[test]
