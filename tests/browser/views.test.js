@@ -91,7 +91,7 @@ test('a cell and a bar narrow every view, and the URL restores them', () => brow
     await page.locator('.chip').first().click()
     await becomes(() => page.locator('.chip').count(), left)
   }
-  await page.getByRole('link', { name: 'Data', exact: true }).click()
+  await page.getByLabel('Kind of file').getByRole('link', { name: 'Data' }).click()
   await shows(page.locator('.grid .total'), new RegExp(`^${filesAt(current)} files`))
 }))
 
