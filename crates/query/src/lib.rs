@@ -7,6 +7,7 @@ mod rewrite;
 mod tables;
 mod time_travel;
 mod tokens;
+mod using;
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -58,6 +58,15 @@ impl VisitorMut for Rewriter<'_> {
         ControlFlow::Continue(())
     }
 
+    fn post_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
+        if let ([from], Some(condition)) = (&select.from[..], &mut select.selection)
+            && let Some((first, _)) = self.source(&from.relation)
+        {
+            crate::using::qualify_joined_columns(from, first, condition);
+        }
+        ControlFlow::Continue(())
+    }
+
     /// Makes `*` leave out the hidden columns.
     fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
         let factors = select
