@@ -11,7 +11,9 @@ dependencies:
   - clang=22
   - llvm-tools=22
   - minio-server=2025.01.20
+  - nginx=1.31.1
   - nodejs=22
   - python=3.12
   - pip
+  - seaweedfs=4.18
   - shellcheck

@@ -5,6 +5,12 @@ export default [
   { ignores: ['dist', 'target'] },
   js.configs.recommended,
   { files: ['src/worker.js'], languageOptions: { sourceType: 'script', globals: { ...globals.worker, wasm_bindgen: 'readonly' } } },
+  { files: ['hosting/boot.js'], languageOptions: { globals: globals.browser } },
+  { files: ['hosting/offline.js'], languageOptions: { sourceType: 'script', globals: globals.serviceworker } },
   // Tests run in Node, and send functions to run in the page.
   { files: ['tests/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
+  {
+    files: ['benches/**'],
+    languageOptions: { globals: { ...globals.node, ...globals.browser, bench: 'writable', icesonde: 'readonly', wasm_bindgen: 'readonly' } },
+  },
 ]

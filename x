@@ -7,13 +7,19 @@ usage() {
 Usage: ./x COMMAND
 
   run [PORT]           build the page and serve it on 127.0.0.1 (port 8080), rebuilding on each change
+  demo [PORT]          serve the page (port 8090) on MinIO, with the demo catalog and a live writer
   build                write the tuned static site to dist/
-  test [rust|browser]  run all tests, or one kind; further arguments go to cargo test or node --test
+  package              build, and pack the site as icesonde-VERSION.tar.gz
+  test [rust|browser]  run both kinds of test, or one; further arguments go to cargo test or node --test
+  test engines         hold the page's statements and commits to real Trino, which is slow and takes 1.4 GB
+  bench [PATTERN]      time the tuned site beside PyIceberg and DuckDB; --runs N in place of five
+  fuzz [SECS [NAME]]   run cargo-fuzz on each parser, or on one, for 60 seconds
   lint                 check formatting, lints and types
   demo-data            write the demo catalog again
   exec COMMAND...      run a command with the toolchain, the test tools and a browser at hand
 
-Settings: ICESONDE_CACHE (the cache folder), CARGO_TARGET_DIR, CHROMIUM (the path of Chromium or Chrome).
+Settings: ICESONDE_CACHE (the cache folder), CARGO_TARGET_DIR, CHROMIUM (the path of Chromium or Chrome),
+ICESONDE_SITE (a built site to test, in place of a quick build).
 END
 }
 
@@ -26,7 +32,7 @@ export AWS_EC2_METADATA_DISABLED=true PYTHONDONTWRITEBYTECODE=1 RUFF_CACHE_DIR=$
 export PATH=$cache/tools/bin:$PATH ICESONDE_SQL=$CARGO_TARGET_DIR/sql-worker
 
 wasm=wasm32-unknown-unknown
-libraries=(--workspace --exclude icesonde --exclude icesonde-engine --exclude icesonde-port --exclude icesonde-sql)
+libraries=(--workspace --exclude icesonde --exclude icesonde-engine --exclude icesonde-floor --exclude icesonde-port --exclude icesonde-sql)
 trunk_is_offline=true
 
 die() { echo "x: $*" >&2; exit 1; }
@@ -44,12 +50,17 @@ once() {
   echo "$stamp" >"$folder/.stamp"
 }
 
-create_environment() {
+# create_from FILE FOLDER
+create_from() {
   case $installer in
-    micromamba) micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$cache/env" --file environment.yml ;;
-    *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create --quiet --prefix "$cache/env" --file environment.yml ;;
+    micromamba) micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$cache/$2" --file "$1" ;;
+    *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create --quiet --prefix "$cache/$2" --file "$1" ;;
   esac
 }
+
+create_environment() { create_from environment.yml env; }
+create_checkers() { create_from tests/environment.yml checkers; }
+create_engines() { create_from tests/engines/environment.yml engines; }
 
 install_wasm_bindgen() {
   cargo install wasm-bindgen-cli --version "$bindgen" --bin wasm-bindgen --root "$cache/tools" --target-dir "$cache/tools/build"
@@ -103,6 +114,11 @@ need_trunk() {
   fi
 }
 
+# Leptos then erases its views' types, which takes a tenth off the page. The SQL worker's build is spared the flag.
+exec_trunk() {
+  CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="--cfg erase_components" exec trunk "$@"
+}
+
 # Builds the SQL worker into $ICESONDE_SQL, from where Trunk's hook copies it. wasm-opt would save only 1%.
 build_sql() {
   cargo build --locked --package icesonde-sql --target $wasm --profile sql
@@ -118,7 +134,7 @@ build_sql() {
 serve() {
   local served=$CARGO_TARGET_DIR/served
   local options=(--offline="$trunk_is_offline" --cargo-profile quick --dist "$served")
-  trunk build "${options[@]}"
+  (exec_trunk build "${options[@]}")
   set -m
   {
     build_sql
@@ -128,7 +144,7 @@ serve() {
   set +m
   # shellcheck disable=SC2064 # The job's id is wanted as it is now.
   trap "kill -- -$! 2>/dev/null" EXIT
-  trunk serve "${options[@]}" --port "$1" &
+  exec_trunk serve "${options[@]}" --port "$1" &
   trap 'kill $! 2>/dev/null' INT TERM
   wait $!
 }
@@ -159,6 +175,13 @@ need_node() {
   export NODE_PATH=$cache/node/node_modules PATH=$cache/node/node_modules/.bin:$PATH
 }
 
+# actionlint and Firefox.
+need_checkers() {
+  [ "$installer" != rustup ] || return 0
+  once checkers "$(cat tests/environment.yml)" create_checkers
+  export PATH=$PATH:$cache/checkers/bin/FirefoxApp:$cache/checkers/bin FIREFOX=${FIREFOX:-$cache/checkers/bin/FirefoxApp/firefox}
+}
+
 find_browser() {
   local name
   for name in chromium chromium-browser google-chrome google-chrome-stable chrome \
@@ -182,42 +205,111 @@ need_browser() {
   export CHROMIUM
 }
 
+build_quickly() {
+  need_trunk
+  build_sql
+  (exec_trunk build --offline=$trunk_is_offline --cargo-profile quick --dist "$1")
+}
+
 test_rust() {
   cargo test --locked "${libraries[@]}" "$@"
 }
 
-test_browser() {
-  need_trunk
+# test_site FOLDER [ARGUMENT...]: runs the tests of that folder against $ICESONDE_SITE, or a quick build.
+test_site() {
   need_python
   need_node
   need_browser
-  has minio || die "install MinIO, or micromamba"
-  export ICESONDE_SITE=$CARGO_TARGET_DIR/site
+  need_checkers
+  for server in minio weed nginx openssl; do has $server || die "install $server, or micromamba"; done
+  if [ -z "${ICESONDE_SITE:-}" ]; then
+    ICESONDE_SITE=$CARGO_TARGET_DIR/site
+    build_quickly "$ICESONDE_SITE"
+  fi
+  ICESONDE_SITE=$(cd "$ICESONDE_SITE" && pwd)
+  export ICESONDE_SITE
+  node --test --test-concurrency=1 --test-reporter=spec "${@:2}" "$1"/*.test.js
+}
+
+test_engines() {
+  [ "$installer" != rustup ] || die "install micromamba, with which Trino is installed"
+  once engines "$(cat tests/engines/environment.yml)" create_engines
+  ICESONDE_ENGINES=$cache/engines test_site tests/engines "$@"
+}
+
+build() {
+  need_trunk
   build_sql
-  trunk build --offline=$trunk_is_offline --cargo-profile quick --dist "$ICESONDE_SITE"
-  node --test --test-concurrency=1 --test-reporter=spec "$@" tests/browser/*.test.js
+  (exec_trunk build --offline=$trunk_is_offline --release --dist "$1")
+}
+
+package() {
+  local archive
+  archive=icesonde-$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml).tar.gz
+  build dist
+  hosting/pack.sh dist "$archive"
+  echo "$archive"
+}
+
+install_cargo_fuzz() {
+  cargo install cargo-fuzz --locked --root "$cache/fuzzer" --target-dir "$cache/fuzzer/build"
+  rm -rf "$cache/fuzzer/build"
+}
+
+# fuzz SECONDS [TARGET...]. Our code has no unsafe, so it needs no sanitiser, and hence no nightly compiler.
+fuzz() {
+  local target targets=("${@:2}")
+  once fuzzer cargo-fuzz install_cargo_fuzz
+  export PATH=$cache/fuzzer/bin:$PATH CARGO_PROFILE_RELEASE_LTO=off
+  [ $# -gt 1 ] || read -ra targets <<<"$(cargo fuzz list | xargs)"
+  for target in "${targets[@]}"; do
+    mkdir -p "$cache/corpus/$target"
+    cargo fuzz run --sanitizer none --features engine "$target" "$cache/corpus/$target" "fuzz/seeds/$target" -- \
+      -max_total_time="${1:-60}" -timeout=10 -rss_limit_mb=2048 -verbosity=0 -print_final_stats=1
+  done
+}
+
+install_peers() {
+  pip install --quiet --no-deps --target "$cache/peers" --requirement benches/requirements.txt
+}
+
+bench() {
+  local folder=$cache/bench
+  mkdir -p "$folder"
+  build "$folder/site" >&2
+  need_python
+  need_node
+  need_browser
+  once peers "$(cat benches/requirements.txt; python --version)" install_peers
+  cargo build --locked --package icesonde-floor --target $wasm --profile worker
+  wasm-bindgen --target web --no-typescript --out-dir "$folder/floor" "$CARGO_TARGET_DIR/$wasm/worker/floor.wasm"
+  PYTHONPATH=$cache/peers node benches/run.js "$folder/site" "$folder" "$@"
 }
 
 lint() {
   need_python
   need_node
+  need_checkers
   cargo fmt --all --check
-  cargo clippy --locked "${libraries[@]}" --all-targets -- --deny warnings
+  cargo clippy --locked "${libraries[@]}" --all-targets --features icesonde-fuzz/targets -- --deny warnings
   cargo clippy --locked --target $wasm --package icesonde --package icesonde-engine --all-targets -- --deny warnings
-  cargo clippy --locked --target $wasm --package icesonde-sql --package icesonde-port -- --deny warnings
+  cargo clippy --locked --target $wasm --package icesonde-sql --package icesonde-port --package icesonde-floor -- --deny warnings
   ruff format --check --quiet
   ruff check
   mypy
   eslint
   tsc
-  shellcheck x .ci/run
+  tsc --project benches
+  tsc --project hosting
+  shellcheck x .ci/run hosting/*.sh
+  actionlint
 }
 
 command=${1:-help}
 [ $# = 0 ] || shift
 case $command in
   help | -h | --help) usage; exit ;;
-  run | build | test | lint | demo-data | exec) need_toolchain ;;
+  run | demo | build | package | bench | fuzz | test | lint | demo-data | exec) need_toolchain ;;
   *) usage >&2; exit 2 ;;
 esac
 
@@ -226,17 +318,23 @@ case $command in
     need_trunk
     serve "${1:-8080}"
     ;;
-  build)
-    need_trunk
-    build_sql
-    trunk build --offline=$trunk_is_offline --release --dist dist
+  demo)
+    has minio || die "install minio, or micromamba"
+    need_python
+    build_quickly "$CARGO_TARGET_DIR/demo" >&2
+    exec python demo/scripts/live.py --site "$CARGO_TARGET_DIR/demo" "$@"
     ;;
+  build) build dist ;;
+  package) package ;;
+  bench) bench "$@" ;;
+  fuzz) fuzz "$@" ;;
   test)
     case ${1:-} in
-      "") test_rust; test_browser ;;
+      "") test_rust; test_site tests/browser ;;
       rust) test_rust "${@:2}" ;;
-      browser) test_browser "${@:2}" ;;
-      *) die "the kinds of test are rust and browser" ;;
+      browser) test_site tests/browser "${@:2}" ;;
+      engines) test_engines "${@:2}" ;;
+      *) die "the kinds of test are rust, browser and engines" ;;
     esac
     ;;
   lint) lint ;;

@@ -2,7 +2,13 @@
 
 mod api;
 mod charts;
+mod desk;
+mod desk_queries;
 mod net;
+mod offline;
+mod paced;
+mod preferences;
+mod prompts;
 mod runs;
 mod session;
 mod sources;
@@ -27,6 +33,8 @@ fn main() {
         }
     }));
     workers::warm_up();
+    offline::start();
+    preferences::restore_theme();
     leptos::mount::mount_to_body(|| {
         let app = state::App::start();
         api::install(app);

@@ -1,13 +1,12 @@
-//! Runs a query, and holds what the engine keeps for it.
+//! Runs a query or a preview, and holds what the scanner keeps for it.
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::EndRun;
-use icesonde_protocol::scan::{Filled, Reads};
+use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview};
+use icesonde_protocol::scan::{Filled, Narrowing, Reads, Relation, Version};
 use icesonde_protocol::sql::{Handoff, Job, Resolved, SqlError};
 use icesonde_storage::Result;
 
@@ -34,7 +33,7 @@ impl Run {
     }
 
     /// Frees the scans, and keeps the result.
-    pub fn finish(&self) {
+    fn finish(&self) {
         self.end(true);
     }
 }
@@ -45,7 +44,7 @@ impl Drop for Run {
     }
 }
 
-/// Whoever asked for the query.
+/// Whoever asked for the rows.
 pub trait Watcher {
     /// The scans start when this returns `Ok`.
     fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>>;
@@ -54,7 +53,7 @@ pub trait Watcher {
 
 struct Querying<'a> {
     open: &'a Session,
-    at: Option<String>,
+    version: Version,
     others: RefCell<Vec<Session>>,
     watcher: &'a dyn Watcher,
 }
@@ -62,7 +61,7 @@ struct Querying<'a> {
 impl Caller for Querying<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>> {
         let resolve = async move {
-            let (resolved, other) = sources::resolve(self.open, self.at.clone(), &name).await?;
+            let (resolved, other) = sources::resolve(self.open, &self.version, &name).await?;
             self.others.borrow_mut().extend(other);
             Ok(resolved)
         };
@@ -78,16 +77,51 @@ impl Caller for Querying<'_> {
     }
 }
 
-/// Fills the result of `run`, and returns the notes for the user. `at` pins the open table.
+/// Fills the result of `run`, and returns the notes for the user. `version` is that of the open table.
 pub async fn query(
-    open: Arc<Session>,
+    open: &Session,
     run: &Run,
-    at: Option<String>,
+    version: Version,
     sql: String,
     watcher: &dyn Watcher,
 ) -> std::result::Result<Vec<String>, SqlError> {
-    let caller = Querying { open: &open, at, others: RefCell::default(), watcher };
+    let caller = Querying { open, version, others: RefCell::default(), watcher };
     let notes = workers::perform(Job::Query { session: run.session, run: run.id, sql }, Some(&caller)).await;
     run.finish();
     notes
+}
+
+/// Rows that the scanner alone can give.
+#[derive(Clone, PartialEq)]
+pub struct Wanted {
+    pub relation: Relation,
+    pub narrowing: Narrowing,
+    pub limit: Option<u64>,
+    /// A column to put first.
+    pub leading: Option<&'static str>,
+}
+
+impl Wanted {
+    pub fn all_of(relation: Relation, filter: Option<String>) -> Self {
+        let narrowing = Narrowing::Page { filter, selection: Default::default(), file: None };
+        Self { relation, narrowing, limit: None, leading: None }
+    }
+}
+
+/// As [`query`]. The notes are followed by the parts of the filter that only SQL can apply.
+pub async fn preview(run: &Run, wanted: Wanted, watcher: &dyn Watcher) -> Result<[Vec<String>; 2]> {
+    let Wanted { relation, narrowing, limit, leading } = wanted;
+    let described = ask(run.session, Describe { run: run.id, relation }).await?;
+    let columns = leading.map(|name| described.led_by(name));
+    let plan =
+        ask(run.session, PlanScan { run: run.id, relation: described.relation, columns, narrowing, limit }).await?;
+    watcher.begin(plan.reads, Handoff::default()).await?;
+    loop {
+        let filled = ask(run.session, Preview { run: run.id, plan: plan.plan }).await?;
+        watcher.report(filled);
+        if filled.is_done {
+            run.finish();
+            return Ok([[described.notes, plan.notes].concat(), plan.unapplied]);
+        }
+    }
 }

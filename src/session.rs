@@ -1,25 +1,30 @@
-//! Opening a location: connect, find what is there, and have the engine read it.
+//! What has been found at a location, as the engine has read it.
 
 use std::rc::Rc;
 
-use icesonde_access::{Address, Found, S3Options, Target, locate, locate_for_query};
+use icesonde_access::{Address, Catalog, Connection, Depth, Found, Located, Origin, Target};
 use icesonde_present::names::Known;
-use icesonde_protocol::message::{Fetch, SessionId};
+use icesonde_protocol::message::SessionId;
 use icesonde_protocol::report::TableInfo;
 use icesonde_storage::{Result, parent};
+use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use crate::net::{PageStorage, Store};
 use crate::sources::{self, Source};
 use crate::workers;
 
+/// The table's metadata file.
+#[derive(Clone)]
+pub struct Metadata {
+    pub info: TableInfo,
+    pub location: String,
+    pub found: Found,
+}
+
 #[derive(Clone)]
 pub enum Opened {
-    Table {
-        info: TableInfo,
-        location: String,
-        found: Found,
-    },
+    /// It changes while the table is followed.
+    Table(ArcRwSignal<Metadata>),
     /// One Parquet file.
     File(String),
     /// A CSV or JSON Lines file, or a folder of files.
@@ -31,50 +36,97 @@ pub struct Session {
     pub id: SessionId,
     pub opened: Opened,
     pub source: SendWrapper<Source>,
+    /// Two moves at once could leave the page and the engine at different versions.
+    advancing: futures::lock::Mutex<()>,
 }
 
 impl Session {
     /// From then on, queries can name it.
-    pub async fn open(address: &Address, options: &S3Options) -> Result<Self> {
-        let store = Rc::new(Store::new(address, options)?);
-        let session = Self::start(store.clone(), address, locate(&PageStorage::new(store), address).await?).await?;
+    pub async fn open(located: Located, catalog: Option<Rc<Catalog>>) -> Result<Self> {
+        let session = Self::start(located, catalog).await?;
         sources::remember((*session.source).clone());
         Ok(session)
     }
 
-    pub async fn for_query(store: Rc<Store>, address: &Address) -> Result<Self> {
-        Self::start(store.clone(), address, locate_for_query(&PageStorage::new(store), address).await?).await
+    pub async fn for_query(connection: Rc<Connection>, address: Address) -> Result<Self> {
+        Self::start(Origin::at(connection, address).locate_for_query().await?, None).await
     }
 
     /// A table is opened at the version that is current now.
-    pub async fn of_source(Source { store, address, known, is_table }: &Source) -> Result<Self> {
-        let target = match is_table {
-            true => locate(&PageStorage::new(store.clone()), address).await?,
-            false => Target::Files { location: known.location.clone() },
+    pub async fn of_source(source: &Source) -> Result<Self> {
+        let Source { origin, connection, known, catalog, is_table } = source.clone();
+        let located = match is_table {
+            true => origin.locate().await?,
+            false => Located { origin, connection, target: Target::Files { location: known.location }, name: None },
         };
-        Self::start(store.clone(), address, target).await
+        Self::start(located, catalog).await
     }
 
-    async fn start(store: Rc<Store>, address: &Address, target: Target) -> Result<Self> {
-        let (Target::Parquet { location } | Target::Files { location } | Target::Metadata { location, .. }) = &target;
-        let opened =
-            if matches!(target, Target::Parquet { .. }) { Opened::File } else { Opened::Files }(location.clone());
-        let source =
-            Source { known: Known::files(location), address: address.clone(), store: store.clone(), is_table: false };
-        let mut session = Self { id: workers::connect(store), opened, source: SendWrapper::new(source) };
+    /// It stands for the open table in a query where there is none, so that names are those of `catalog`.
+    pub fn of_catalog(catalog: Rc<Catalog>, connection: Rc<Connection>) -> Result<Self> {
+        let known = Known { name: Vec::new(), location: catalog.root().unwrap_or("s3://bucket").to_owned() };
+        let (origin, opened) =
+            (Origin::at(connection.clone(), Address::parse(&known.location)?), Opened::Files(known.location.clone()));
+        let (id, source) = (
+            workers::connect(connection.clone(), None),
+            Source { known, origin, connection, catalog: Some(catalog), is_table: false },
+        );
+        Ok(Self { id, opened, source: SendWrapper::new(source), advancing: Default::default() })
+    }
+
+    pub async fn start(located: Located, catalog: Option<Rc<Catalog>>) -> Result<Self> {
+        let Located { origin, connection, target, name } = located;
+        let (id, is_in_catalog) = (workers::connect(connection.clone(), None), catalog.is_some() && name.is_some());
+        let opened = if matches!(target, Target::Parquet { .. }) { Opened::File } else { Opened::Files };
+        let source = Source { known: Known::files(target.location()), origin, connection, catalog, is_table: false };
+        let mut session = Self {
+            id,
+            opened: opened(target.location().to_owned()),
+            source: SendWrapper::new(source),
+            advancing: Default::default(),
+        };
         if let Target::Metadata { location, found } = target {
-            let info = workers::open_table(session.id, &location).await?;
+            let mut info = workers::open_table(session.id, &location).await?;
+            info.name = name.unwrap_or(info.name);
             session.source.known = Known::table(&info.name, parent(&location).trim_end_matches("/metadata"));
-            (session.source.is_table, session.opened) = (true, Opened::Table { info, location, found });
+            if is_in_catalog {
+                session.source.known.name.clone_from(&info.name);
+            }
+            (session.source.is_table, session.opened) =
+                (true, Opened::Table(ArcRwSignal::new(Metadata { info, location, found })));
         }
         Ok(session)
     }
 
+    pub fn metadata(&self) -> Option<Metadata> {
+        if let Opened::Table(metadata) = &self.opened { Some(metadata.get_untracked()) } else { None }
+    }
+
+    /// Moves on to the table's current version, and says whether that is a new one.
+    pub async fn advance(&self) -> Result<bool> {
+        let _turn = self.advancing.lock().await;
+        let (Opened::Table(metadata), Some(old)) = (&self.opened, self.metadata()) else { return Ok(false) };
+        let newer = self.source.origin.newer(&self.source.connection, &old.location, &old.found).await?;
+        let Some((location, found)) = newer else { return Ok(false) };
+        let info = TableInfo { name: old.info.name, ..workers::open_table(self.id, &location).await? };
+        metadata.set(Metadata { info, location, found });
+        Ok(true)
+    }
+
+    /// As [`Self::advance`], and forgets what has been learnt of the storage even if the version is the same.
+    pub async fn reload(&self) -> Result<()> {
+        let (is_new, _turn) = (self.advance().await?, self.advancing.lock().await);
+        if let Some(same) = self.metadata().filter(|_| !is_new) {
+            workers::open_table(self.id, &same.location).await?;
+        }
+        Ok(())
+    }
+
     /// Whether its location is a file, or a folder that holds one.
     pub async fn has_files(&self) -> bool {
-        let (store, location) = (&self.source.store, &self.source.known.location);
-        store.fetch(location, &Fetch::Size).await.is_ok()
-            || store.fetch(location, &Fetch::ListAll).await.is_ok_and(|(fetched, _)| !fetched.listed.is_empty())
+        let (connection, location) = (&self.source.connection, &self.source.known.location);
+        connection.size(location).await.is_ok()
+            || connection.list(location, Depth::All).await.is_ok_and(|files| !files.is_empty())
     }
 }
 

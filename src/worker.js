@@ -1,5 +1,4 @@
-// Starts the engine's WebAssembly in a worker, or that of the SQL worker.
+// Starts the WebAssembly of the engine, the scanner, the SQL worker or the writer, by the worker's name.
 // The query holds the build's checksum, and goes on to both files.
-const program = self.name === 'sql' ? 'sql' : 'engine'
-importScripts(`${program}.js${location.search}`)
-wasm_bindgen({ module_or_path: `${program}_bg.wasm${location.search}` }).catch(() => postMessage('not loaded'))
+importScripts(`${self.name}.js${location.search}`)
+wasm_bindgen({ module_or_path: `${self.name}_bg.wasm${location.search}` }).catch(() => postMessage('not loaded'))

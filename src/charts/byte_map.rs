@@ -16,7 +16,8 @@ pub fn byte_map(map: ByteMap) -> AnyView {
     let app = App::get();
     let sum = |sizes: &[u64]| sizes.iter().fold(0, |sum, size| u64::saturating_add(sum, *size));
     let key = legend(map.columns.iter().enumerate().map(|(index, column)| {
-        (format!("swatch series-{index}"), format!("{} · {}", shorten(&column.name, 32), bytes(column.bytes)))
+        // The mark keeps a right-to-left name from drawing the number to its side.
+        (format!("swatch series-{index}"), format!("{}\u{200e} · {}", shorten(&column.name, 32), bytes(column.bytes)))
     }));
     let row = (150.0 / map.row_groups.len() as f64).clamp(16.0, 34.0);
     let bottom = row * map.row_groups.len() as f64;

@@ -61,7 +61,7 @@ pub fn heat_map(report: Arc<SkewReport>, height: f64) -> AnyView {
         <ul class="legend">
             <li>{what}{(report.fields.len() > 2).then_some(", summed over the other fields")}", square-root scale:"</li>
             <li>"0"<i class="ramp"></i>{measured(report.measure, most)}</li>
-            <li><i class="swatch vacant"></i>"no files"</li>
+            <li><i class="swatch vacant"></i>{if report.coverage.is_whole() { "no files" } else { "no files read" }}</li>
         </ul>
     };
     let drawing = chart(description, height, move |width| {

@@ -11,8 +11,15 @@ use leptos::prelude::*;
 use super::{Anchor, ValueAxis, centred_label, chart, label, legend, line, linked, rect, text_width};
 use crate::state::App;
 
-/// `unit` chooses between a count of files and their bytes. A click on a bar selects its sizes.
-pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64) -> AnyView {
+#[derive(Clone, Copy, PartialEq)]
+pub enum Bars {
+    /// A click selects a bar's sizes.
+    Selecting,
+    Plain,
+}
+
+/// `unit` chooses between a count of files and their bytes.
+pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64, kind: Bars) -> AnyView {
     let app = App::get();
     let selected = app.select(|route| route.selection.size.clone());
     let what = if unit == Unit::Bytes { "bytes" } else { "files" };
@@ -62,6 +69,10 @@ pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64) -> AnyView {
                 bytes(bucket.bytes),
                 percent(amount(bucket) as f64 / all.max(1.0)),
             );
+            if kind == Bars::Plain {
+                marks.push(view! { <g data-tip=tip>{shapes}</g> }.into_any());
+                continue;
+            }
             let is_dimmed = selected.get().is_some_and(|chosen| chosen.end <= sizes.start || sizes.end <= chosen.start);
             let href = move || app.href(|route| toggle(&mut route.selection.size, sizes.clone()));
             marks.push(linked(href, tip, if is_dimmed { "dimmed" } else { "" }, shapes));

@@ -1,20 +1,27 @@
 //! Charts, drawn in SVG at the size that they are shown, so that text never scales.
 
 mod byte_map;
+mod download;
 mod heat_map;
 mod histogram;
+mod marks;
+mod ranges;
 mod ranked;
+mod series;
 mod strip;
 mod timeline;
 mod trend;
 
 pub use byte_map::byte_map;
 pub use heat_map::heat_map;
-pub use histogram::histogram;
+pub use histogram::{Bars, histogram};
 use icesonde_present::axis::{Unit, value_ticks};
 use leptos::html::Div;
 use leptos::prelude::*;
+pub use marks::Marks;
+pub use ranges::ranges;
 pub use ranked::ranked;
+pub use series::series;
 pub use strip::strip;
 pub use trend::trend;
 
@@ -28,9 +35,28 @@ fn chart(label: String, height: f64, draw: impl Fn(f64) -> AnyView + Send + Sync
     let frame = NodeRef::<Div>::new();
     let size = use_size(frame);
     let marks = move || Some(size.get().0).filter(|width| *width >= LEAST_WIDTH).map(&draw);
+    let (title, has_failed) = (StoredValue::new(label.clone()), RwSignal::new(false));
+    let button = move |format: &'static str| {
+        let save = move |_| {
+            let (Some(frame), title) = (frame.get_untracked(), title.get_value()) else { return };
+            wasm_bindgen_futures::spawn_local(async move {
+                has_failed.try_set(
+                    download::download(
+                        &frame,
+                        &format!("{}: {title}", document().title().trim_end_matches(" · Icesonde")),
+                        format == "PNG",
+                    )
+                    .await
+                    .is_err(),
+                );
+            });
+        };
+        view! { <button class="quiet" class:failed=has_failed data-format=format aria-label=format!("Save as {format}") on:click=save></button> }.into_any()
+    };
     view! {
         <div class="chart" node_ref=frame style:height=format!("{height}px")>
             <svg role="group" aria-label=label>{marks}</svg>
+            <span class="saving">{button("SVG")}{button("PNG")}</span>
         </div>
     }
     .into_any()
@@ -66,7 +92,7 @@ fn rect(class: impl Into<String>, x: f64, y: f64, width: f64, height: f64) -> An
     view! { <rect class=class.into() x=x y=y width=width.max(0.0) height=height.max(0.0) rx="2" /> }.into_any()
 }
 
-/// Marks that are a link, with a tooltip.
+/// Marks that are a link, with a tooltip that also names it. Labels go beside it, lest the name differ from its text.
 fn linked(
     href: impl Fn() -> String + Send + 'static,
     tip: String,

@@ -45,10 +45,12 @@ pub fn ranked(report: Arc<SkewReport>, height: f64) -> AnyView {
             let (y, length) = (ROW * index as f64, one.value as f64 * scale);
             let shapes = vec![
                 rect("target-area", 0.0, y, width, ROW),
-                label(left - 8.0, y + 14.0, Anchor::End, name(one)),
                 rect("bar sized", left, y + 3.0, if one.value > 0 { length.max(1.5) } else { 0.0 }, ROW - 6.0),
-                label((left + length).max(median) + 6.0, y + 14.0, Anchor::Start, measured(report.measure, one.value)),
             ];
+            marks.extend([
+                label(left - 8.0, y + 14.0, Anchor::End, name(one)),
+                label((left + length).max(median) + 6.0, y + 14.0, Anchor::Start, measured(report.measure, one.value)),
+            ]);
             let partition = one.partition.clone();
             let href = move || app.href(|route| toggle(&mut route.selection.partition, partition.clone()));
             marks.push(linked(

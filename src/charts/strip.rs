@@ -9,7 +9,7 @@ use icesonde_protocol::report::{History, Operation};
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;
-use super::{Anchor, chart, label, legend, line, text_width};
+use super::{Anchor, Marks, chart, label, legend, line, text_width};
 
 const AREA_TOP: f64 = 20.0;
 const AREA_BOTTOM: f64 = 62.0;
@@ -25,45 +25,61 @@ pub fn strip(history: Arc<History>) -> AnyView {
     let used = Operation::ALL.into_iter().filter(|kind| history.commits.iter().any(|commit| commit.operation == *kind));
     let area_text = match most {
         Some(most) => ("swatch area", format!("data files on main, 0 to {}, as commits state", count(most))),
-        None => ("hidden", "The commits state no file counts.".to_owned()),
+        None => ("", "The commits state no file counts.".to_owned()),
     };
     let entries = [(area_text.0.to_owned(), area_text.1)]
         .into_iter()
         .chain(used.map(|kind| (format!("dot op-{}", kind.name()), kind.name().to_owned())))
         .chain(has_side.then(|| ("dot off-main".to_owned(), "not on main".to_owned())))
         .chain((!history.rollbacks.is_empty()).then(|| ("rollback".to_owned(), "rollback".to_owned())));
-    let key = legend(entries.collect::<Vec<_>>());
+    let (entries, marked) = (Vec::from_iter(entries), Marks::of_view());
+    let key = move || {
+        let names = BTreeSet::from_iter(marked.get().points.into_iter().map(|(_, name)| name));
+        legend(entries.iter().cloned().chain(names.into_iter().map(|name| (format!("swatch {name}"), name.to_owned()))))
+    };
 
-    let drawing = chart("Commits over time, in UTC".to_owned(), axis_y + 20.0, move |width| {
-        let axis = TimeAxis::new(&history, 6.0, width - 8.0);
-        let y = |files: u64| AREA_BOTTOM - (AREA_BOTTOM - AREA_TOP) * files as f64 / most.unwrap_or(1).max(1) as f64;
-        let mut marks = axis.draw(axis_y, width);
-        marks.push(axis.steps(&history, |stated| stated.data_files, y));
-        marks.extend(refs(&history, axis, side_row));
+    let drawing =
+        chart(format!("Commits over time, in {}", crate::preferences::zone().name()), axis_y + 20.0, move |width| {
+            let axis = TimeAxis::new(&history, 6.0, width - 8.0);
+            let y =
+                |files: u64| AREA_BOTTOM - (AREA_BOTTOM - AREA_TOP) * files as f64 / most.unwrap_or(1).max(1) as f64;
+            let mut marks = axis.draw(axis_y, width);
+            marks.push(axis.steps(&history, |stated| stated.data_files, y));
+            marks.extend(refs(&history, axis, side_row));
 
-        let mut dots = BTreeMap::new();
-        for commit in &history.commits {
-            let rarity = if commit.operation == Operation::Unknown { 0 } else { commit.operation as u8 + 1 };
-            let dot =
-                dots.entry((commit.on_main, (axis.x(commit.time_ms) / DOT_SPACING) as i32)).or_insert((rarity, commit));
-            *dot = if rarity >= dot.0 { (rarity, commit) } else { *dot };
-        }
-        let mut dots: Vec<_> = dots.into_values().collect();
-        dots.sort_by_key(|(rarity, _)| *rarity);
-        marks.extend(dots.into_iter().map(|(_, commit)| {
-            let class = format!("op-{}{}", commit.operation.name(), if commit.on_main { "" } else { " off-main" });
-            let radius = if commit.operation == Operation::Replace { 4.5 } else { 2.6 };
-            let cy = if commit.on_main { MAIN_ROW } else { side_row };
-            view! { <circle class=class cx=axis.x(commit.time_ms) cy=cy r=radius /> }.into_any()
-        }));
-        let arrows = history
-            .rollbacks
-            .iter()
-            .map(|one| format!("M{:.1} {}l7 -4v8z", axis.x(one.time_ms) - 3.0, AREA_BOTTOM - 6.0));
-        marks.push(view! { <path class="rollback" d=String::from_iter(arrows) /> }.into_any());
-        marks.push(axis.pointer(history.clone(), AREA_TOP - 4.0, axis_y));
-        marks.into_any()
-    });
+            let mut dots = BTreeMap::new();
+            for commit in &history.commits {
+                let rarity = if commit.operation == Operation::Unknown { 0 } else { commit.operation as u8 + 1 };
+                let dot = dots
+                    .entry((commit.on_main, (axis.x(commit.time_ms) / DOT_SPACING) as i32))
+                    .or_insert((rarity, commit));
+                *dot = if rarity >= dot.0 { (rarity, commit) } else { *dot };
+            }
+            let mut dots: Vec<_> = dots.into_values().collect();
+            dots.sort_by_key(|(rarity, _)| *rarity);
+            marks.extend(dots.into_iter().map(|(_, commit)| {
+                let class = format!("op-{}{}", commit.operation.name(), if commit.on_main { "" } else { " off-main" });
+                let (x, y) = (axis.x(commit.time_ms), if commit.on_main { MAIN_ROW } else { side_row });
+                let outline = |d: String| view! { <path class=class.clone() d=d /> }.into_any();
+                match commit.operation {
+                    Operation::Overwrite => outline(format!("M{x:.1} {y}m-3 -3h6v6h-6z")),
+                    Operation::Delete => outline(format!("M{x:.1} {y}m0 -4l4 4l-4 4l-4 -4z")),
+                    other => {
+                        let radius = if other == Operation::Replace { 4.5 } else { 2.6 };
+                        view! { <circle class=class cx=x cy=y r=radius /> }.into_any()
+                    }
+                }
+            }));
+            let arrows = history
+                .rollbacks
+                .iter()
+                .map(|one| format!("M{:.1} {}l7 -4v8z", axis.x(one.time_ms) - 3.0, AREA_BOTTOM - 6.0));
+            marks.push(view! { <path class="rollback" d=String::from_iter(arrows) /> }.into_any());
+            let own = history.clone();
+            marks.push(view! { <g>{move || marked.read().draw(&own, axis, AREA_TOP - 4.0, axis_y)}</g> }.into_any());
+            marks.push(axis.pointer(history.clone(), AREA_TOP - 4.0, axis_y));
+            marks.into_any()
+        });
     (drawing, key).into_any()
 }
 

@@ -2,14 +2,19 @@
 
 use std::sync::Arc;
 
-use icesonde_present::axis::time_ticks;
-use icesonde_present::units::{bytes, count, time};
+use icesonde_present::axis::visible_steps;
+use icesonde_present::units::{bytes, count};
 use icesonde_protocol::report::{CommitPoint, History, Stated};
 use leptos::prelude::*;
-use web_sys::{Element, MouseEvent};
+use web_sys::{Element, MouseEvent, PointerEvent};
 
-use super::{centred_label, line};
+use super::marks::band;
+use super::{centred_label, line, text_width};
+use crate::preferences::zone;
 use crate::state::{App, Table};
+
+/// In pixels. Less is a click.
+const LEAST_DRAG: i32 = 4;
 
 #[derive(Clone, Copy)]
 pub struct TimeAxis {
@@ -35,7 +40,11 @@ impl TimeAxis {
     }
 
     pub fn draw(self, y: f64, width: f64) -> Vec<AnyView> {
-        let ticks = time_ticks(self.from_ms, self.to_ms, ((self.right - self.left) / 72.0) as usize);
+        let mut ticks = zone().ticks(self.from_ms, self.to_ms, ((self.right - self.left) / 72.0) as usize);
+        // A label that was pushed in from the edge would run into its neighbour.
+        if ticks.len() > 3 {
+            ticks.retain(|(time, text)| (self.x(*time) - width / 2.0).abs() + text_width(text) / 2.0 <= width / 2.0);
+        }
         let tick = |(time, text)| {
             [
                 line("tick", (self.x(time), y), (self.x(time), y + 4.0)),
@@ -56,19 +65,30 @@ impl TimeAxis {
         let (mut edge, mut area, base) = (String::new(), String::new(), y(0));
         for run in levels.collect::<Vec<_>>().split(Option::is_none) {
             let Some(Some((x, _, top))) = run.first() else { continue };
-            let rest: String =
-                run.iter().flatten().map(|(_, to, y)| format!("V{y:.1}H{:.1}", to.max(x + 2.0))).collect();
+            let steps: Vec<_> = run.iter().flatten().map(|(_, to, y)| (to.max(x + 2.0), *y)).collect();
+            let rest: String = visible_steps(&steps).map(|(to, y)| format!("V{y:.1}H{to:.1}")).collect();
             edge += &format!("M{x:.1} {top:.1}{rest}");
             area += &format!("M{x:.1} {base}{rest}V{base}Z");
         }
         view! { <g><path class="area" d=area /><path class="edge" d=edge /></g> }.into_any()
     }
 
-    /// The pinned commit's line, and a pane that shows the commit under the pointer and pins it on a click.
     pub fn pointer(self, history: Arc<History>, top: f64, bottom: f64) -> AnyView {
+        self.pointer_with(history.clone(), top, bottom, move |commit| tip(commit, &history))
+    }
+
+    /// The pinned commit's line, and a pane that shows the commit under the pointer. A click pins it, and a drag
+    /// chooses a range.
+    pub fn pointer_with(
+        self,
+        history: Arc<History>,
+        top: f64,
+        bottom: f64,
+        tip: impl Fn(&CommitPoint) -> String + Send + 'static,
+    ) -> AnyView {
         let (app, table, hovered) = (App::get(), Table::get(), RwSignal::new(None::<CommitPoint>));
         let (left, width) = (self.left - 6.0, self.right - self.left + 12.0);
-        let commits = history.clone();
+        let (commits, pressed) = (history.clone(), RwSignal::new(None::<(CommitPoint, i32)>));
         let nearest = move |event: &MouseEvent| {
             let x =
                 f64::from(event.client_x()) - event_target::<Element>(event).get_bounding_client_rect().left() + left;
@@ -79,7 +99,20 @@ impl TimeAxis {
                 .min_by_key(|commit| ((self.x(commit.time_ms) - x).abs() * 100.0) as u64)
                 .copied()
         };
-        let pointed = nearest.clone();
+        let (pointed, first) = (nearest.clone(), nearest.clone());
+        let press = move |event: PointerEvent| {
+            event_target::<Element>(&event).set_pointer_capture(event.pointer_id()).unwrap_or_default();
+            pressed.set(first(&event).filter(|_| event.button() == 0).zip(Some(event.client_x())));
+        };
+        let release = move |event: PointerEvent| {
+            let Some(((start, x), end)) = pressed.write().take().zip(nearest(&event)) else { return };
+            app.go(|route| match event.client_x() - x {
+                moved if moved.abs() < LEAST_DRAG || start == end => route.at = Some(end.snapshot.to_string()),
+                ..0 => route.span(end.snapshot, start.snapshot),
+                _ => route.span(start.snapshot, end.snapshot),
+            });
+        };
+        let dragged = move || Some(band(self.x(pressed.get()?.0.time_ms), self.x(hovered.get()?.time_ms), top, bottom));
         let rule = move |class, commit: &CommitPoint| {
             line(class, (self.x(commit.time_ms), top), (self.x(commit.time_ms), bottom))
         };
@@ -90,6 +123,7 @@ impl TimeAxis {
         view! {
             <g>
                 {move || hovered.get().map(|commit| rule("hover", &commit))}
+                {dragged}
                 {pinned}
                 <rect
                     class="pane"
@@ -100,11 +134,9 @@ impl TimeAxis {
                     data-tip=move || hovered.get().map(|commit| tip(&commit))
                     on:pointermove=move |event| hovered.set(pointed(&event))
                     on:pointerleave=move |_| hovered.set(None)
-                    on:click=move |event| {
-                        if let Some(commit) = nearest(&event) {
-                            app.go(|route| route.at = Some(commit.snapshot.to_string()));
-                        }
-                    }
+                    on:pointerdown=press
+                    on:pointerup=release
+                    on:pointercancel=move |_| pressed.set(None)
                 />
             </g>
         }
@@ -112,7 +144,9 @@ impl TimeAxis {
     }
 }
 
-fn tip(commit: &CommitPoint) -> String {
+fn tip(commit: &CommitPoint, history: &History) -> String {
+    let refs = history.refs.iter().filter(|one| one.snapshot == commit.snapshot).take(5);
+    let refs = refs.map(|one| format!("\n{}: {}", if one.is_branch { "Branch" } else { "Tag" }, one.name));
     let Stated { data_files, delete_files, record_count, bytes: size } = commit.stated;
     let totals = [
         data_files.map(|files| format!("\nData files: {}", count(files))),
@@ -121,11 +155,11 @@ fn tip(commit: &CommitPoint) -> String {
         record_count.map(|rows| format!("\nRows before deletes: {}", count(rows))),
     ];
     format!(
-        "{} · {} UTC\nSnapshot {}{}{}",
+        "{} · {}\nSnapshot {}{}{}",
         commit.operation.name(),
-        time(commit.time_ms),
+        zone().time(commit.time_ms),
         commit.snapshot,
         if commit.on_main { "" } else { ", not on main" },
-        totals.into_iter().flatten().collect::<String>(),
+        refs.chain(totals.into_iter().flatten()).collect::<String>(),
     )
 }

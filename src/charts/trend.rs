@@ -20,7 +20,7 @@ pub fn trend(history: Arc<History>, name: &'static str, unit: Unit, value: fn(&S
             "The commits' summaries do not state this."
         });
     };
-    chart(format!("{name} over time"), HEIGHT, move |width| {
+    chart(format!("{name} over time, in {}", crate::preferences::zone().name()), HEIGHT, move |width| {
         let values = ValueAxis::new(most, unit, 6.0, HEIGHT - 20.0);
         let times = TimeAxis::new(&history, values.left(), width - 6.0);
         let mut marks = values.draw(width);

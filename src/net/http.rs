@@ -1,49 +1,30 @@
-//! One GET. The browser's own error text is never kept, as it may quote a signed URL.
+//! One request. The browser's own error text is never kept, as it may quote a signed URL.
 
 use std::ops::Range;
 use std::pin::pin;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
-use icesonde_access::reply::{Head, failure};
+use icesonde_access::redacted;
+use icesonde_access::reply::Head;
+use icesonde_access::tab::{Fault, Mode, Reply, Request, Want};
+use icesonde_present::network::Outcome;
 use icesonde_storage::{Cause, MAX_READ_BYTES, Problem};
 use js_sys::Uint8Array;
-use reqwasm::http::{Request, Response};
+use reqwasm::http::{self, Response};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
     AbortController, ReadableStreamDefaultReader, ReadableStreamReadResult, ReferrerPolicy, RequestCache,
-    RequestCredentials,
+    RequestCredentials, RequestMode, RequestRedirect,
 };
 
-use crate::net::queue;
+use crate::net::queue::{self, Priority};
+use crate::net::{Outside, log};
 
 const SILENCE_SECONDS: u32 = 30;
+const SLOWEST_UPLOAD_BYTES_A_SECOND: u32 = 50_000;
 const ERROR_BODY_BYTES: u64 = 8192;
-
-pub enum Want {
-    Whole,
-    Range(Range<u64>),
-    /// Only the `Content-Length`.
-    Length,
-}
-
-pub struct Reply {
-    pub bytes: Uint8Array,
-    pub file_size: Option<u64>,
-}
-
-pub struct Failure {
-    pub problem: Problem,
-    /// Whether another try is worth its wait.
-    pub may_pass: bool,
-}
-
-impl From<Problem> for Failure {
-    fn from(problem: Problem) -> Self {
-        Self { may_pass: problem.cause == Cause::Unavailable, problem }
-    }
-}
 
 /// Stops the download when its future is dropped, or has all that it wants.
 struct AbortOnDrop(Option<AbortController>);
@@ -54,78 +35,96 @@ impl Drop for AbortOnDrop {
     }
 }
 
-pub async fn get(url: &str, want: &Want) -> Result<Reply, Failure> {
-    let abort = AbortOnDrop(AbortController::new().ok());
-    let range = if let Want::Range(range) = want { Some(range) } else { None };
-    // With any other cache mode, Chrome runs the ranges of one URL one at a time.
-    let mut request = Request::get(url)
-        .cache(RequestCache::NoStore)
-        .credentials(RequestCredentials::Omit)
-        .referrer_policy(ReferrerPolicy::NoReferrer)
-        .abort_signal(abort.0.as_ref().map(AbortController::signal).as_ref());
-    if let Some(range) = range {
-        request = request.header("Range", &format!("bytes={}-{}", range.start, range.end - 1));
-    }
-    queue::count(1, 0);
-    let response = patiently(request.send()).await?.map_err(|_| Failure {
-        problem: Problem::new(Cause::Unreachable, "the store did not answer, or the browser blocked its answer"),
-        may_pass: true,
-    })?;
-
-    let header = |name| response.as_raw().headers().get(name).ok().flatten();
-    let head = Head {
-        status: response.status(),
-        content_length: header("content-length").and_then(|length| length.parse().ok()),
-        content_range: header("content-range"),
+pub async fn send(request: &Request) -> Result<Reply, Fault> {
+    let _turn = queue::turn(if request.want == Want::Bulk { Priority::Bulk } else { Priority::Foreground }).await;
+    let method = if request.mode == Mode::Opaque { "probe" } else { request.method.name() };
+    let (mut line, mut received) = (log::Line::begin(method, redacted(&request.url), &request.want), 0);
+    let result = exchange(request, &mut received).await;
+    let outcome = match &result {
+        Ok(reply) => Outcome::Status(reply.head.status),
+        Err(Fault::NoAnswer) => Outcome::NoAnswer,
+        Err(Fault::Known(problem)) => Outcome::Failed(problem.detail.clone()),
     };
-    if head.is_failure() {
-        return Err(failure(head.status, &read_body(&response, 0..ERROR_BODY_BYTES).await?.to_vec()).into());
-    }
-    if let Want::Length = want {
-        return Ok(Reply { bytes: Uint8Array::new_with_length(0), file_size: head.content_length });
-    }
-    let window = head.window(range)?;
-    let bytes = read_body(&response, window.keep).await?;
-    if u64::from(bytes.length()) > MAX_READ_BYTES {
-        return Err(Problem::past_read_limit().into());
-    }
-    Ok(Reply { bytes, file_size: window.file_size })
+    line.end(outcome, received);
+    result
 }
 
-/// The bytes at the positions `keep`, outside WebAssembly's memory and ready to transfer.
-async fn read_body(response: &Response, keep: Range<u64>) -> Result<Uint8Array, Failure> {
-    let Some(body) = response.as_raw().body() else { return Ok(Uint8Array::new_with_length(0)) };
+async fn exchange(request: &Request, received: &mut u64) -> Result<Reply, Fault> {
+    let mut abort = AbortOnDrop(AbortController::new().ok());
+    let range = if let Want::Range(range) = &request.want { Some(range) } else { None };
+    let sending = prepared(request, range).abort_signal(abort.0.as_ref().map(AbortController::signal).as_ref());
+    let upload_seconds = request.body.as_ref().map_or(0, |body| body.len() as u32 / SLOWEST_UPLOAD_BYTES_A_SECOND);
+    let response = patiently(sending.send(), SILENCE_SECONDS + upload_seconds).await?.map_err(|_| Fault::NoAnswer)?;
+    let head = Head::new(response.status(), |name| response.as_raw().headers().get(name).ok().flatten());
+    let (bytes, file_size) = if head.is_failure() {
+        (read_body(&response, 0..ERROR_BODY_BYTES, received).await?, None)
+    } else if request.want == Want::Length {
+        (Outside::default(), head.content_length)
+    } else {
+        let window = head.window(range)?;
+        let bytes = read_body(&response, window.keep.clone(), received).await?;
+        if bytes.size() > MAX_READ_BYTES {
+            return Err(Problem::past_read_limit().into());
+        } else if *received < window.keep.end && head.is_cut_at(*received) {
+            return Err(broken().into());
+        }
+        // Aborting costs time even when the download has ended.
+        abort.0.take_if(|_| *received <= window.keep.end);
+        (bytes, window.file_size)
+    };
+    Ok(Reply { head, body: Box::new(bytes), file_size })
+}
+
+fn prepared(request: &Request, range: Option<&Range<u64>>) -> http::Request {
+    let method =
+        [http::Method::GET, http::Method::POST, http::Method::PUT, http::Method::DELETE][request.method as usize];
+    let plain = http::Request::new(&request.url).method(method);
+    let plain = request.body.iter().fold(plain, |plain, body| plain.body(Uint8Array::from(&body[..])));
+    // With any other cache mode, Chrome runs the ranges of one URL one at a time.
+    let plain = plain
+        .cache(RequestCache::NoStore)
+        .credentials(RequestCredentials::Omit)
+        .referrer_policy(ReferrerPolicy::NoReferrer);
+    let prepared = match request.mode {
+        Mode::Plain => plain,
+        Mode::Private => plain.redirect(RequestRedirect::Manual),
+        Mode::WithCookies => plain.redirect(RequestRedirect::Manual).credentials(RequestCredentials::Include),
+        Mode::Opaque => plain.mode(RequestMode::NoCors),
+    };
+    let range = range.map(|range| ("Range".to_owned(), format!("bytes={}-{}", range.start, range.end - 1)));
+    request.headers.iter().chain(&range).fold(prepared, |prepared, (name, value)| prepared.header(name, value))
+}
+
+fn broken() -> Problem {
+    Problem::new(Cause::Unavailable, "the connection broke during the download")
+}
+
+/// The bytes at the positions `keep`. `position` counts all that came.
+async fn read_body(response: &Response, keep: Range<u64>, position: &mut u64) -> Result<Outside, Problem> {
+    let Some(body) = response.as_raw().body() else { return Ok(Outside::default()) };
     let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
-    let (mut pieces, mut position) = (Vec::new(), 0);
+    let mut pieces = Vec::new();
     // Reading a wanted body to its end, one read past its last byte, keeps the connection for reuse.
-    while position <= keep.end {
-        let read = patiently(JsFuture::from(reader.read())).await?;
-        let read = read.map_err(|_| Problem::new(Cause::Unavailable, "the connection broke during the download"))?;
+    while *position <= keep.end {
+        let read = patiently(JsFuture::from(reader.read()), SILENCE_SECONDS).await?.map_err(|_| broken())?;
         let Ok(chunk) = read.unchecked_into::<ReadableStreamReadResult>().get_value().dyn_into::<Uint8Array>() else {
             break;
         };
         let length = u64::from(chunk.length());
-        let inside = |at: u64| at.saturating_sub(position).min(length) as u32;
+        let inside = |at: u64| at.saturating_sub(*position).min(length) as u32;
         if inside(keep.start) < inside(keep.end) {
             pieces.push(chunk.subarray(inside(keep.start), inside(keep.end)));
         }
-        position += length;
+        *position += length;
     }
-    queue::count(0, position);
-
-    let whole = Uint8Array::new_with_length(pieces.iter().map(Uint8Array::length).sum());
-    pieces.iter().fold(0, |offset, piece| {
-        whole.set(piece, offset);
-        offset + piece.length()
-    });
-    Ok(whole)
+    Ok(Outside(pieces))
 }
 
-async fn patiently<T>(work: impl Future<Output = T>) -> Result<T, Problem> {
-    match select(pin!(work), TimeoutFuture::new(SILENCE_SECONDS * 1000)).await {
+async fn patiently<T>(work: impl Future<Output = T>, seconds: u32) -> Result<T, Problem> {
+    match select(pin!(work), TimeoutFuture::new(seconds * 1000)).await {
         Either::Left((done, _)) => Ok(done),
         Either::Right(_) => {
-            Err(Problem::new(Cause::Unreachable, format!("the store was silent for {SILENCE_SECONDS} seconds"))
+            Err(Problem::new(Cause::Unreachable, format!("the server was silent for {seconds} seconds"))
                 .remedy("Check the network and the endpoint, and try again."))
         }
     }

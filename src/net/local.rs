@@ -4,14 +4,17 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use icesonde_protocol::message::{Fetch, Fetched};
+use async_trait::async_trait;
+use icesonde_access::Depth;
+use icesonde_access::tab::{Folder, Reply, Want};
+use icesonde_present::network::Outcome;
 use icesonde_storage::{Cause, Listed, MAX_READ_BYTES, Problem, Result};
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
-use crate::net::queue;
+use crate::net::{Outside, log};
 
 /// Files by location: `local://<folder>/<path>`, or `local://files/<name>` for loose ones.
 pub struct LocalFolder(BTreeMap<String, File>);
@@ -25,9 +28,12 @@ pub fn holding(location: &str) -> Result<Rc<LocalFolder>> {
     let root = format!("{}/", location.splitn(4, '/').take(3).collect::<Vec<_>>().join("/"));
     LATEST.with_borrow(Clone::clone).filter(|folder| folder.locations().any(|file| file.starts_with(&root))).ok_or_else(
         || {
-            Problem::new(Cause::NotFound, "a page can read a local folder only until it is reloaded or given another")
-                .in_file(location)
-                .remedy("Drop or choose it again.")
+            Problem::new(
+                Cause::NotFound,
+                "a page can read a local file or folder only until it is reloaded or given another",
+            )
+            .in_file(location)
+            .remedy("Drop or choose it again.")
         },
     )
 }
@@ -64,44 +70,47 @@ impl LocalFolder {
     }
 
     /// Makes this the folder that `local://` means.
-    pub fn install(self) {
-        LATEST.set(Some(Rc::new(self)));
+    pub fn install(self: Rc<Self>) {
+        LATEST.set(Some(self));
     }
 
     pub fn locations(&self) -> impl Iterator<Item = &str> + Clone {
         self.0.keys().map(String::as_str)
     }
+}
 
-    pub async fn fetch(&self, location: &str, what: &Fetch) -> Result<(Fetched, Uint8Array)> {
-        if let Fetch::List | Fetch::ListAll = what {
-            let listed = self.0.iter().filter_map(|(at, file)| {
-                let name = at
-                    .strip_prefix(location)?
-                    .strip_prefix('/')
-                    .filter(|name| *what == Fetch::ListAll || !name.contains('/'))?;
-                Some(Listed {
-                    name: name.to_owned(),
-                    size: Some(file.size() as u64),
-                    modified_ms: Some(file.last_modified() as i64),
-                })
-            });
-            return Ok((Fetched { listed: listed.collect(), file_size: None }, Uint8Array::new_with_length(0)));
-        }
+#[async_trait(?Send)]
+impl Folder for LocalFolder {
+    fn list(&self, folder: &str, depth: Depth) -> Vec<Listed> {
+        let listed = self.0.iter().filter_map(|(at, file)| {
+            let name =
+                at.strip_prefix(folder)?.strip_prefix('/').filter(|name| depth == Depth::All || !name.contains('/'))?;
+            Some(Listed {
+                name: name.to_owned(),
+                size: Some(file.size() as u64),
+                modified_ms: Some(file.last_modified() as i64),
+            })
+        });
+        listed.collect()
+    }
+
+    async fn read(&self, location: &str, want: &Want) -> Result<Reply> {
         let missing = || Problem::new(Cause::NotFound, "it is not among the files that were given").in_file(location);
         let file = self.0.get(location).ok_or_else(missing)?;
-        let range = match what {
-            Fetch::Range(range) => range.clone(),
-            Fetch::Size => 0..0,
-            _ => 0..file.size() as u64,
+        let range = match want {
+            Want::Range(range) => range.clone(),
+            Want::Length => 0..0,
+            Want::Whole | Want::Bulk => 0..file.size() as u64,
         };
+        let mut line = log::Line::begin("read", location.to_owned(), want);
         if range.end - range.start > MAX_READ_BYTES {
             return Err(Problem::past_read_limit().in_file(location));
         }
         let part =
             file.slice_with_f64_and_f64(range.start as f64, range.end as f64).map_err(|_| unreadable(location))?;
         let bytes = Uint8Array::new(&JsFuture::from(part.array_buffer()).await.map_err(|_| unreadable(location))?);
-        queue::count(1, bytes.length().into());
-        Ok((Fetched { file_size: Some(file.size() as u64), listed: Vec::new() }, bytes))
+        line.end(Outcome::Read, bytes.length().into());
+        Ok(Reply::of(Outside(vec![bytes]), file.size() as u64))
     }
 }
 

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 
 use futures::channel::oneshot;
-use leptos::prelude::*;
 
 const CONNECTIONS: usize = 6;
 
@@ -12,12 +11,6 @@ const CONNECTIONS: usize = 6;
 pub enum Priority {
     Foreground,
     Bulk,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Traffic {
-    pub requests: u64,
-    pub bytes: u64,
 }
 
 #[derive(Default)]
@@ -29,16 +22,6 @@ struct Queue {
 
 thread_local! {
     static QUEUE: RefCell<Queue> = RefCell::default();
-    static TRAFFIC: ArcRwSignal<Traffic> = ArcRwSignal::default();
-}
-
-/// Everything read since the page loaded.
-pub fn traffic() -> ArcRwSignal<Traffic> {
-    TRAFFIC.with(Clone::clone)
-}
-
-pub fn count(requests: u64, bytes: u64) {
-    traffic().update(|all| *all = Traffic { requests: all.requests + requests, bytes: all.bytes + bytes });
 }
 
 /// The right to one connection, until it is dropped.

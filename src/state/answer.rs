@@ -20,11 +20,15 @@ pub struct Asking {
     pub progress: Trigger,
     /// Fires when a load ends.
     pub loaded: Trigger,
+    /// Counts the table's versions while it is followed. Each has every question asked again.
+    pub version: RwSignal<u32>,
+    /// A survey is of one version, so following waits for it.
+    pub is_surveying: StoredValue<bool>,
     /// Each kind of grid keeps its order and search while its view is away.
     pub arrangements: StoredValue<HashMap<&'static str, (Option<Sort>, String)>>,
 }
 
-/// When the same question is asked again.
+/// When else the same question is asked again.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Refresh {
     Never,
@@ -54,7 +58,7 @@ impl<T: Send + Sync + 'static> Answer<T> {
 }
 
 pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q> + 'static) -> Answer<Q::Answer> {
-    let Asking { session, progress, loaded, .. } = expect_context();
+    let Asking { session, progress, loaded, version, .. } = expect_context();
     let answer = Answer { value: RwSignal::new(None), is_stale: RwSignal::new(false) };
     let (task, is_outdated, last) = (Task::new(), StoredValue::new(false), StoredValue::new(None));
     let start = move |question: Q| {
@@ -82,8 +86,9 @@ pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q
     });
     // Refreshes never pile up: at most one more follows the answer that is on its way.
     Effect::new(move |before: Option<()>| {
+        version.track();
         match refresh {
-            Refresh::Never => return,
+            Refresh::Never => {}
             Refresh::AfterLoad => loaded.track(),
             Refresh::WhileLoading => progress.track(),
         }
@@ -97,8 +102,14 @@ pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q
 }
 
 pub fn provide_asking(session: SessionId) -> Asking {
-    let asking =
-        Asking { session, progress: Trigger::new(), loaded: Trigger::new(), arrangements: StoredValue::default() };
+    let asking = Asking {
+        session,
+        progress: Trigger::new(),
+        loaded: Trigger::new(),
+        version: RwSignal::default(),
+        is_surveying: StoredValue::default(),
+        arrangements: StoredValue::default(),
+    };
     provide_context(asking);
     asking
 }

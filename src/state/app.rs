@@ -1,40 +1,34 @@
-//! What is open, as the URL says, and the secrets that the URL leaves out.
+//! What is open, as the URL says.
 
-use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_access::{Address, S3Options, Scheme, local_entrances, local_sources};
-use icesonde_present::names::Known;
-use icesonde_present::route::{Auth, Place, Route};
+use icesonde_access::settings::saved::{Auth, Saved};
+use icesonde_access::{Address, Arrival, Entrance, Settings, enter};
+use icesonde_present::route::{Place, Route};
+use icesonde_present::vault::Need;
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_storage::{Problem, Result};
 use leptos::prelude::*;
+use send_wrapper::SendWrapper;
+use wasm_bindgen::JsValue;
 
-use crate::net::Store;
-use crate::net::local::LocalFolder;
+use crate::net::PageTab;
+use crate::prompts::{self, with_vault};
 use crate::session::Session;
-use crate::sources::{self, Source};
-use crate::state::Task;
+use crate::state::{Browsing, Connections, Task, Tree, Writing};
 
 pub const DEMO_TABLES: [&str; 3] = ["demo://sales/orders", "demo://sales/customers", "demo://logs/clicks"];
 
 #[derive(Clone)]
 pub enum Opening {
     Nothing,
-    /// The link's author used a secret that this tab does not have.
-    NeedsSecret(Auth),
+    Needs(Need),
     Busy,
     Failed(Problem),
+    /// With the namespace or view that was named, if any.
+    Catalog(Vec<String>),
     Open(Arc<Session>),
-}
-
-/// In memory only. Keys are filed under their endpoint and region, so a link cannot send them elsewhere.
-#[derive(Default)]
-struct Secrets {
-    keys: HashMap<(String, String), S3Options>,
-    presigned: HashMap<String, Address>,
 }
 
 #[derive(Clone, Copy)]
@@ -49,14 +43,19 @@ pub struct App {
     pub budget: RwSignal<u64>,
     /// Why the files that were last given to a query could not be taken.
     pub attach_problem: RwSignal<Option<Problem>>,
-    secrets: StoredValue<Secrets>,
+    /// The location of the last of them that was.
+    pub attached: RwSignal<String>,
+    pub connections: Connections,
+    pub tree: Tree,
+    pub writing: Writing,
+    pub shows_network: RwSignal<bool>,
     reopen: Trigger,
-    task: Task,
+    pub(super) task: Task,
 }
 
 impl App {
     pub fn start() -> Self {
-        let from_url = || Route::parse(&location().hash().unwrap_or_default());
+        let tree = Tree::default();
         let app = Self {
             route: RwSignal::new(from_url()),
             opening: RwSignal::new(Opening::Nothing),
@@ -64,13 +63,18 @@ impl App {
             last_typed: StoredValue::default(),
             budget: RwSignal::new(DEFAULT_BUDGET_BYTES),
             attach_problem: RwSignal::default(),
-            secrets: StoredValue::default(),
+            attached: RwSignal::default(),
+            connections: Connections::new(),
+            tree,
+            writing: Writing::new(tree),
+            shows_network: RwSignal::default(),
             reopen: Trigger::new(),
             task: Task::new(),
         };
         window_event_listener(leptos::ev::hashchange, move |_| {
-            if app.route.with_untracked(|route| *route != from_url()) {
-                app.route.set(from_url());
+            let route = from_url();
+            if *app.route.read_untracked() != route {
+                app.route.set(route);
             }
         });
         let place = app.select(|route| route.place.clone());
@@ -110,66 +114,27 @@ impl App {
         location().set_hash(&self.route.with_untracked(Route::fragment)).unwrap_or_default();
     }
 
-    /// Keeps the view and the pin if the URL already names this place, as after a reload.
-    pub fn open(self, address: &Address, options: &S3Options) {
-        let mut place = Place { location: address.public_text(), ..Place::default() };
-        if address.scheme == Scheme::S3 {
-            (place.endpoint, place.region) = match options.public_settings() {
-                Ok(settings) => settings,
-                Err(problem) => return self.fail(problem),
-            };
-            place.path_style = options.path_style;
+    /// Like [`Self::go`], with no new entry in the browser's history.
+    pub fn replace(self, change: impl FnOnce(&mut Route)) {
+        self.route.update(change);
+        replace_url(&self.route.read_untracked());
+    }
+
+    pub fn open(self, typed: &Entrance) {
+        match with_vault(|vault| vault.admit(typed)) {
+            Ok(place) => self.visit_typed(place),
+            Err(problem) => self.fail(problem),
         }
-        self.secrets.update_value(|secrets| {
-            if address.is_presigned() {
-                place.auth = Auth::Presigned;
-                secrets.presigned.insert(place.location.clone(), address.clone());
-            } else if address.scheme == Scheme::S3 && options.has_keys() {
-                place.auth = Auth::Keys;
-                secrets.keys.insert((place.endpoint.clone(), place.region.clone()), options.clone());
-            }
-        });
+    }
+
+    pub fn open_saved(self, saved: &Saved) {
+        with_vault(|vault| vault.keep(&saved.settings));
+        self.visit_typed(Place { settings: saved.settings.public(), auth: saved.auth, ..Place::at(&saved.location) });
+    }
+
+    fn visit_typed(self, place: Place) {
         self.last_typed.set_value(Some(place.clone()).filter(|place| place.auth != Auth::Presigned));
         self.visit(place);
-    }
-
-    pub fn open_local(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
-        self.opening.set(Opening::Busy);
-        self.task.start(async move {
-            let folder = match folder.await {
-                Ok(folder) => folder,
-                Err(problem) => return self.opening.set(Opening::Failed(problem)),
-            };
-            let entrances = local_entrances(folder.locations());
-            let named = self.route.with_untracked(|route| Some(route.place.as_ref()?.location.clone()));
-            let named = named.filter(|named| entrances.contains(named));
-            folder.install();
-            self.local_entrances.set(entrances.clone());
-            match named.or(entrances.into_iter().next()) {
-                Some(location) => self.visit(Place { location, ..Place::default() }),
-                None => self.opening.set(Opening::Failed(nothing_to_read())),
-            }
-        });
-    }
-
-    /// Gives files to queries, and leaves the open table as it is.
-    pub fn attach(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
-        let attach = async {
-            let folder = Rc::new(folder.await?);
-            let (found, store) = (local_sources(folder.locations()), Rc::new(Store::Local(folder.clone())));
-            for (location, is_table) in &found {
-                let folders = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
-                let known = if *is_table { Known::table(&folders, location) } else { Known::files(location) };
-                sources::remember(Source {
-                    known,
-                    address: Address::parse(location)?,
-                    store: store.clone(),
-                    is_table: *is_table,
-                });
-            }
-            found.first().map(drop).ok_or_else(nothing_to_read)
-        };
-        wasm_bindgen_futures::spawn_local(async move { self.attach_problem.set(attach.await.err()) });
     }
 
     pub fn fail(self, problem: Problem) {
@@ -177,16 +142,9 @@ impl App {
         self.opening.set(Opening::Failed(problem));
     }
 
-    /// The keys that were entered for this place, if any.
-    pub fn options_for(self, place: &Place) -> S3Options {
-        let store = (place.endpoint.clone(), place.region.clone());
-        let keys =
-            self.secrets.with_value(|secrets| secrets.keys.get(&store).filter(|_| place.auth == Auth::Keys).cloned());
-        S3Options { endpoint: store.0, region: store.1, path_style: place.path_style, ..keys.unwrap_or_default() }
-    }
-
-    fn visit(self, place: Place) {
-        if self.route.with_untracked(|route| route.place.as_ref() == Some(&place)) {
+    /// Keeps the view and the pin if the URL already names this place, as after a reload.
+    pub(super) fn visit(self, place: Place) {
+        if self.route.with_untracked(Route::entry).as_ref() == Some(&place) {
             self.reopen.notify();
         } else {
             self.go(|route| *route = Route::opening(place));
@@ -195,24 +153,63 @@ impl App {
 
     fn enter(self, place: Option<Place>) {
         self.task.cancel();
+        prompts::reset();
+        self.attach_problem.set(None);
+        let browsing = self.tree.browsing.get_untracked();
+        self.tree.show(browsing.filter(|browsing| place.as_ref().is_some_and(|place| browsing.holds(place))), &[]);
         let Some(place) = place else { return self.opening.set(Opening::Nothing) };
-        let options = self.options_for(&place);
-        let presigned = self.secrets.with_value(|secrets| secrets.presigned.get(&place.location).cloned());
-        let address = match (place.auth, presigned) {
-            (Auth::Presigned, Some(address)) => Ok(address),
-            (Auth::Presigned, None) => return self.opening.set(Opening::NeedsSecret(place.auth)),
-            (Auth::Keys, _) if !options.has_keys() => return self.opening.set(Opening::NeedsSecret(place.auth)),
-            _ => Address::parse(&place.location),
-        };
         self.opening.set(Opening::Busy);
         self.task.start(async move {
-            let session = async { Session::open(&address?, &options).await }.await;
-            self.opening.set(session.map(Arc::new).map_or_else(Opening::Failed, Opening::Open));
+            let later = self.route.with_untracked(|route| route.later.clone());
+            let entrance = || with_vault(|vault| vault.entrance(&place, later.as_deref()));
+            if entrance().err() == Some(Need::Consent) {
+                self.connections.read_presets().await;
+            }
+            self.opening.set(match entrance() {
+                Ok(entrance) => self.arrive(&entrance, place.auth).await.unwrap_or_else(Opening::Failed),
+                Err(need) => Opening::Needs(need),
+            });
         });
+    }
+
+    async fn arrive(self, entrance: &Entrance, auth: Auth) -> Result<Opening> {
+        let known = self.tree.browsing.get_untracked().map(|browsing| browsing.catalog.take());
+        let browsing = |catalog| Browsing { catalog: SendWrapper::new(catalog), auth };
+        let (located, catalog) = match enter(PageTab::attended(), entrance, known).await? {
+            Arrival::Catalog(catalog, name) => {
+                catalog.children(&[]).await?;
+                self.tree.show(Some(browsing(catalog)), &name);
+                return Ok(Opening::Catalog(name));
+            }
+            Arrival::Data(located, catalog) => (located, catalog),
+        };
+        let shared = located.connection.bundle().and_then(|bundle| bundle.terms.snapshot.clone());
+        let session = Session::open(located, catalog.clone()).await?;
+        let name =
+            catalog.as_ref().and_then(|catalog| catalog.name_of(entrance.later.as_ref().unwrap_or(&entrance.location)));
+        self.tree
+            .show(catalog.map(browsing), name.unwrap_or_default().split_last().map_or(&[], |(_, namespace)| namespace));
+        if shared.is_some() && self.route.read_untracked().at.is_none() {
+            self.replace(|route| route.at = shared);
+        }
+        Ok(Opening::Open(Arc::new(session)))
     }
 }
 
-fn nothing_to_read() -> Problem {
-    Problem::new(Cause::NotFound, "what was given holds no table metadata, and no Parquet, CSV or JSON Lines file")
-        .remedy("Give a table's folder, which holds metadata/, or a file with one of those extensions.")
+/// A signature that came in a link is moved out of the address bar and the browser's history.
+fn from_url() -> Route {
+    let mut route = Route::parse(&location().hash().unwrap_or_default());
+    let is_presigned = |place: &&Place| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
+    if let Some(place) = route.place.as_ref().filter(is_presigned) {
+        route.place = with_vault(|vault| vault.admit(&Entrance::new(&place.location, Settings::default()))).ok();
+        replace_url(&route);
+    }
+    route
+}
+
+fn replace_url(route: &Route) {
+    let replaced = window()
+        .history()
+        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&route.fragment())));
+    replaced.unwrap_or_default();
 }

@@ -2,14 +2,31 @@
 
 mod answer;
 mod app;
+mod browsing;
+mod candidates;
+mod connections;
+mod diagnosing;
+mod following;
+mod local;
+mod previewing;
+mod probing;
 mod query;
 mod scan;
 mod table;
 mod task;
+mod writing;
 
 pub use answer::{Answer, Asking, Refresh, provide_asking, use_answer};
 pub use app::{App, DEMO_TABLES, Opening};
+pub use browsing::{Browsing, Tree};
+pub use candidates::Candidates;
+pub use connections::Connections;
+pub use diagnosing::{Diagnosing, USUAL_CATALOG, subject, use_inquiry};
+pub use following::Following;
+pub use previewing::Previewing;
+pub use probing::{Probes, Probing};
 pub use query::{Querying, relation};
 pub use scan::{Scanning, Stage};
 pub use table::{Loading, Table};
 pub use task::Task;
+pub use writing::{Busy, Writing, pinned_refusal};

@@ -1,18 +1,23 @@
 //! The query that is being written, and the last that ran. Both stay while other views are shown.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
-use futures::FutureExt;
 use futures::future::LocalBoxFuture;
+use icesonde_access::Catalog;
+use icesonde_present::editor::is_change;
 use icesonde_present::query_history::{self, STORAGE_KEY};
+use icesonde_protocol::change::{Draft, SQL, STATEMENT};
 use icesonde_protocol::scan::{Filled, Reads, Relation, Version};
-use icesonde_protocol::sql::Handoff;
-use icesonde_storage::Result;
+use icesonde_protocol::sql::{Handoff, SqlError};
+use icesonde_storage::{Cause, Problem, Result};
 use leptos::prelude::*;
 
-use crate::runs::{self, Watcher};
+use crate::desk::Object;
+use crate::preferences::{store, stored};
+use crate::runs::{self, Run, Watcher};
 use crate::session::{Opened, Session};
-use crate::state::{App, Scanning};
+use crate::state::{App, Scanning, subject};
 
 const FIRST_QUERY: &str = "SELECT *\nFROM t\nLIMIT 100";
 
@@ -23,20 +28,18 @@ pub struct Querying {
     /// The text and the pin that `scan` is of.
     pub ran: RwSignal<(String, Option<String>)>,
     pub scan: Scanning,
+    /// Whether it runs again for each new version or pin.
+    pub is_live: RwSignal<bool>,
     pub handoff: RwSignal<Option<Handoff>>,
     /// Newest first.
     pub history: RwSignal<Vec<String>>,
     app: App,
 }
 
-fn stored_history() -> String {
-    window().local_storage().ok().flatten().and_then(|storage| storage.get_item(STORAGE_KEY).ok()?).unwrap_or_default()
-}
-
 /// A session's own rows. `at` pins a table.
 pub fn relation(session: &Session, at: Option<String>) -> Relation {
     match &session.opened {
-        Opened::Table { .. } => Relation::Table { version: Version::Pinned(at), part: None },
+        Opened::Table(_) => Relation::Table { version: Version::Pinned(at), part: None },
         Opened::File(location) | Opened::Files(location) => Relation::Files { location: location.clone() },
     }
 }
@@ -48,13 +51,21 @@ impl Querying {
             text: RwSignal::new(FIRST_QUERY.to_owned()),
             ran: RwSignal::default(),
             scan: Scanning::new(),
+            is_live: RwSignal::default(),
             handoff: RwSignal::new(None),
-            history: RwSignal::new(query_history::parse(&stored_history())),
+            history: RwSignal::new(query_history::parse(&stored(STORAGE_KEY).unwrap_or_default())),
             app: App::get(),
         };
         // A link fills the editor, but only the user runs a query.
         let linked = querying.app.select(|route| route.local.sql.clone());
         Effect::new(move || linked.get().into_iter().for_each(|sql| querying.text.set(sql)));
+        let pin = querying.app.select(|route| route.at.clone());
+        Effect::new(move || {
+            let ((sql, at), scan) = (querying.ran.get(), querying.scan);
+            if querying.is_live.get() && (scan.is_outdated() || (scan.is_at_rest() && at != pin.get())) {
+                scan.renew(querying.work(sql, pin.get()));
+            }
+        });
         provide_context(querying);
     }
 
@@ -64,23 +75,58 @@ impl Querying {
 
     pub fn run(self) {
         let (sql, at) = (self.text.get_untracked(), self.app.route.with_untracked(|route| route.at.clone()));
-        let history = query_history::with(&stored_history(), &sql);
-        window().local_storage().ok().flatten().and_then(|storage| storage.set_item(STORAGE_KEY, &history).ok());
+        let history = query_history::with(&stored(STORAGE_KEY).unwrap_or_default(), &sql);
+        store(STORAGE_KEY, &history);
         self.history.set(query_history::parse(&history));
         self.app.go(|route| route.local.sql = Some(sql.clone()).filter(|sql| query_history::may_be_kept(sql)));
-        self.ran.set((sql.clone(), at.clone()));
         self.handoff.set(None);
-        self.scan.start(|run| async move { runs::query(self.session.get_value(), &run, at, sql, &self).await });
+        self.app.writing.mistake.set(None);
+        match self.app.writing.on.get_untracked().filter(|_| is_change(&sql)) {
+            Some(browsing) => self.propose(browsing.catalog.take(), sql),
+            None => self.scan.start(self.work(sql, at)),
+        }
+    }
+
+    /// A statement is previewed as any other change is.
+    fn propose(self, catalog: Rc<Catalog>, sql: String) {
+        let (session, writing) = (self.session.get_value(), self.app.writing);
+        let refusal = |detail: &str, remedy: &str| Some(Problem::new(Cause::Refused, detail).remedy(remedy));
+        let refusal = match session.metadata().filter(|_| session.source.catalog.is_some()) {
+            Some(metadata) => session.source.origin.commit_refusal(&metadata.found),
+            None => {
+                refusal("what is open is no table of this catalog", "Open one, or use the forms on the catalog's page.")
+            }
+        };
+        let refusal = super::pinned_refusal(&self.app.route.read_untracked()).or(refusal);
+        self.scan.clear();
+        if refusal.is_some() {
+            return writing.mistake.set(refusal);
+        }
+        let object = Object::InCatalog(catalog, Some(session.source.known.name.clone()));
+        writing.preview(
+            object,
+            subject(&session, &self.app.route.read_untracked().handing, 0),
+            Draft::new(SQL, [(STATEMENT, sql)]),
+        );
+    }
+
+    fn work(
+        self,
+        sql: String,
+        at: Option<String>,
+    ) -> impl AsyncFnOnce(Arc<Run>) -> std::result::Result<Vec<String>, SqlError> {
+        self.ran.set((sql.clone(), at.clone()));
+        async move |run| runs::query(&self.session.get_value(), &run, Version::Pinned(at), sql, &self).await
     }
 }
 
 impl Watcher for Querying {
     fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>> {
-        self.handoff.set(Some(handoff));
-        self.scan.approve(planned).boxed_local()
+        self.handoff.set(Some(handoff).filter(|both| *both != Handoff::default()));
+        self.scan.begin(planned, Handoff::default())
     }
 
     fn report(&self, filled: Filled) {
-        self.scan.report(filled);
+        self.scan.show(filled);
     }
 }

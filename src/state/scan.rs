@@ -1,19 +1,22 @@
-//! What the Data and Query views share: a scan's stages, its budget, and its result.
+//! What the views that read rows share: a scan's stages, its budget, and its result.
 
 use std::sync::Arc;
 
 use futures::channel::oneshot;
+use futures::future::LocalBoxFuture;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::scan::{Filled, Reads};
-use icesonde_protocol::sql::SqlError;
+use icesonde_protocol::sql::{Handoff, SqlError};
 use icesonde_storage::{Problem, Result};
 use leptos::prelude::*;
 
 use crate::now_ms;
-use crate::runs::Run;
+use crate::runs::{Run, Watcher};
 use crate::state::{App, Asking, Task};
 
 const REDRAW_MS: i64 = 150;
+
+type Outcome = std::result::Result<Vec<String>, SqlError>;
 
 #[derive(Clone, PartialEq)]
 pub enum Stage {
@@ -34,7 +37,12 @@ pub struct Scanning {
     /// Without the time spent waiting for the user.
     pub took_ms: RwSignal<i64>,
     pub notes: RwSignal<Vec<String>>,
+    /// Counts the scans that were started, and not those that were renewed.
+    pub starts: RwSignal<u32>,
     run: RwSignal<Option<Arc<Run>>>,
+    is_renewing: RwSignal<bool>,
+    /// The table's, when the scan began.
+    version: RwSignal<u32>,
     /// The latest figures, which `filled` follows at a pace that can be read.
     latest: StoredValue<Filled>,
     started_ms: StoredValue<i64>,
@@ -52,7 +60,10 @@ impl Scanning {
             filled: RwSignal::default(),
             took_ms: RwSignal::default(),
             notes: RwSignal::default(),
+            starts: RwSignal::default(),
             run: RwSignal::new(None),
+            is_renewing: RwSignal::default(),
+            version: RwSignal::default(),
             latest: StoredValue::default(),
             started_ms: StoredValue::default(),
             consent: StoredValue::default(),
@@ -63,35 +74,68 @@ impl Scanning {
     }
 
     /// Replaces the last scan. `work` fills the run's result, and returns the notes for the user.
-    pub fn start<F>(self, work: impl FnOnce(Arc<Run>) -> F)
-    where
-        F: Future<Output = std::result::Result<Vec<String>, SqlError>> + 'static,
-    {
-        let run = Arc::new(Run::new(self.asking.session));
+    pub fn start(self, work: impl AsyncFnOnce(Arc<Run>) -> Outcome + 'static) {
+        self.clear();
         self.stage.set(Stage::Planning);
-        self.notes.set(Vec::new());
+        self.starts.update(|starts| *starts += 1);
+        self.run.set(Some(self.launch(work)));
+        self.redraw();
+    }
+
+    /// As [`Self::start`], but the last result stays on show until this one is whole.
+    pub fn renew(self, work: impl AsyncFnOnce(Arc<Run>) -> Outcome + 'static) {
+        self.is_renewing.set(true);
+        self.launch(work);
+    }
+
+    fn launch(self, work: impl AsyncFnOnce(Arc<Run>) -> Outcome + 'static) -> Arc<Run> {
+        let run = Arc::new(Run::new(self.asking.session));
+        self.version.set(self.asking.version.get_untracked());
         self.started_ms.set_value(now_ms());
         self.latest.set_value(Filled::default());
-        self.redraw();
-        self.run.set(Some(run.clone()));
-        let work = work(run);
+        let own = run.clone();
         self.task.start(async move {
-            match work.await {
+            match work(own.clone()).await {
                 Ok(notes) => {
-                    self.notes.update(|all| all.extend(notes));
-                    self.redraw();
-                    self.stage.set(Stage::Done);
+                    self.notes.set(notes);
+                    self.run.set(Some(own));
+                    self.end(Stage::Done);
                 }
                 Err(error) => self.fail(error),
             }
         });
+        run
+    }
+
+    fn end(self, stage: Stage) {
+        self.is_renewing.set(false);
+        self.stage.set(stage);
+        self.redraw();
     }
 
     /// The rows so far go too, so that a part is never taken for the whole.
     fn fail(self, error: SqlError) {
-        self.stage.set(Stage::Failed(error));
         self.run.set(None);
-        self.redraw();
+        self.notes.set(Vec::new());
+        self.end(Stage::Failed(error));
+    }
+
+    pub fn clear(self) {
+        self.task.cancel();
+        self.run.set(None);
+        self.notes.set(Vec::new());
+        self.is_renewing.set(false);
+        self.stage.set(Stage::Idle);
+    }
+
+    /// Whether it has ended with a result, and nothing is under way.
+    pub fn is_at_rest(self) -> bool {
+        self.stage.get() == Stage::Done && !self.is_renewing.get()
+    }
+
+    /// Whether it is at rest, and the table has moved on since it began.
+    pub fn is_outdated(self) -> bool {
+        self.is_at_rest() && self.version.get() != self.asking.version.get()
     }
 
     pub fn cancel(self) {
@@ -103,18 +147,19 @@ impl Scanning {
         self.stage.with(|stage| matches!(stage, Stage::Planning | Stage::Asking | Stage::Reading))
     }
 
-    /// Returns once the scan may start.
-    pub async fn approve(self, planned: Reads) -> Result<()> {
+    /// Returns once the scan may start, with whether the user had to be asked.
+    pub async fn approve(self, planned: Reads) -> Result<bool> {
         self.planned.set(planned);
-        if planned.bytes > self.app.budget.get_untracked() {
+        let is_asked = planned.bytes > self.app.budget.get_untracked();
+        if is_asked {
             let ((sender, agreed), asked_ms) = (oneshot::channel(), now_ms());
             self.consent.set_value(Some(sender));
             self.stage.set(Stage::Asking);
             agreed.await.map_err(|_| Problem::cancelled())?;
             self.started_ms.update_value(|started| *started += now_ms() - asked_ms);
         }
-        self.stage.set(Stage::Reading);
-        Ok(())
+        self.stage.set(if self.is_renewing.get_untracked() { Stage::Done } else { Stage::Reading });
+        Ok(is_asked)
     }
 
     pub fn agree(self) {
@@ -125,10 +170,11 @@ impl Scanning {
             .for_each(|sender| sender.send(()).unwrap_or_default());
     }
 
-    pub fn report(self, filled: Filled) {
+    pub fn show(self, filled: Filled) {
         let is_first = self.latest.get_value().rows == 0 && filled.rows > 0;
         self.latest.set_value(filled);
-        if is_first || now_ms() - self.started_ms.get_value() - self.took_ms.get_untracked() >= REDRAW_MS {
+        let is_due = is_first || now_ms() - self.started_ms.get_value() - self.took_ms.get_untracked() >= REDRAW_MS;
+        if is_due && !self.is_renewing.get_untracked() {
             self.redraw();
         }
     }
@@ -144,5 +190,15 @@ impl Scanning {
         let has_rows =
             self.stage.with(|stage| *stage == Stage::Done || (*stage == Stage::Reading && self.filled.get().rows > 0));
         self.run.with(|run| run.as_ref().filter(|_| has_rows).map(|run| Source::Result { run: run.id }))
+    }
+}
+
+impl Watcher for Scanning {
+    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+        Box::pin(async move { self.approve(planned).await.map(drop) })
+    }
+
+    fn report(&self, filled: Filled) {
+        self.show(filled);
     }
 }

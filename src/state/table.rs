@@ -16,13 +16,14 @@ use icesonde_storage::Problem;
 use leptos::prelude::*;
 
 use crate::now_ms;
+use crate::paced::Paced;
+use crate::session::Metadata;
 use crate::state::answer::{Asking, provide_asking};
 use crate::state::{Answer, App, Refresh, Task, use_answer};
 use crate::workers::{ask_with_progress, last_crash};
 
 /// A snapshot that loads sooner than this replaces the last one in a single step, with no partial figures between.
 const GRACE_MS: u32 = 200;
-const REDRAW_MS: i64 = 300;
 
 #[derive(Clone, PartialEq)]
 pub enum Loading {
@@ -37,22 +38,26 @@ pub enum Loading {
 
 #[derive(Clone, Copy)]
 pub struct Table {
+    pub metadata: RwSignal<Metadata>,
     pub history: Answer<History>,
     /// What the URL asks for.
     pub pin: Answer<Pinned>,
     /// What the views show, which follows `pin` within [`GRACE_MS`].
     pub shown: RwSignal<Option<Pinned>>,
     pub loading: RwSignal<Loading>,
+    /// While loading, it lags behind `latest`.
     pub coverage: RwSignal<Coverage>,
+    latest: StoredValue<Coverage>,
     app: App,
     asking: Asking,
     task: Task,
 }
 
 impl Table {
-    pub fn provide(session: SessionId) -> Self {
+    pub fn provide(session: SessionId, metadata: ArcRwSignal<Metadata>) -> Self {
         let (app, asking) = (App::get(), provide_asking(session));
         let table = Self {
+            metadata: metadata.into(),
             history: use_answer(Refresh::Never, || Some(Timeline {})),
             pin: use_answer(Refresh::Never, move || {
                 Some(app.route.with(|route| Pin { at: route.at.clone(), filter: route.filter.clone() }))
@@ -60,12 +65,16 @@ impl Table {
             shown: RwSignal::new(None),
             loading: RwSignal::new(Loading::Running),
             coverage: RwSignal::default(),
+            latest: StoredValue::default(),
             task: Task::new(),
             app,
             asking,
         };
+        let allows_sample = app.select(|route| route.allows_sample);
         Effect::new(move || {
             table.pin.value.track();
+            // A memo that is never read never changes.
+            allows_sample.with(|_| ());
             table.load();
         });
         let crash = last_crash();
@@ -87,6 +96,17 @@ impl Table {
         self.shown.with(|shown| shown.as_ref()?.snapshot)
     }
 
+    /// Whether the pin goes on to later commits.
+    pub fn moves(self) -> bool {
+        self.pin.ok().is_some_and(|pinned| pinned.moves)
+    }
+
+    /// Whether the views still show an earlier snapshot or filter than the URL asks for.
+    pub fn is_behind(self) -> bool {
+        let is_unshown = || self.pin.ok().is_some_and(|pinned| self.shown.read().as_ref() != Some(&*pinned));
+        self.pin.is_stale.get() || (self.loading.get() == Loading::Running && is_unshown())
+    }
+
     pub fn scope(self) -> Option<Scope> {
         let Pinned { snapshot, filter, .. } = self.shown.get()?;
         Some(Scope { snapshot, filter, selection: self.app.route.with(|route| route.selection.clone()) })
@@ -101,19 +121,26 @@ impl Table {
         };
         self.loading.set(Loading::Running);
         self.coverage.set(Coverage::default());
+        self.latest.set_value(Coverage::default());
         let (started, redrawn) = (now_ms(), Cell::new(now_ms()));
-        let on_progress = Rc::new(move |coverage| {
+        // Each redraw costs more as files arrive, so it waits as long as the load had taken at the last.
+        let paced = Paced::new(move |coverage| {
             self.coverage.try_set(coverage);
-            if now_ms() - redrawn.get() >= REDRAW_MS {
+            if now_ms() - redrawn.get() >= redrawn.get() - started {
                 redrawn.set(now_ms());
                 self.asking.progress.notify();
             }
         });
+        let on_progress = Rc::new(move |coverage| {
+            self.latest.try_set_value(coverage);
+            paced.set(coverage);
+        });
+        let allows_sample = self.app.route.with_untracked(|route| route.allows_sample);
         let grace = if self.shown.with_untracked(Option::is_some) { GRACE_MS } else { 0 };
         self.task.start(async move {
             let load = pin!(ask_with_progress(
                 self.asking.session,
-                Load { snapshot: pinned.snapshot, filter: pinned.filter.clone() },
+                Load { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample },
                 on_progress
             ));
             let first = select(load, TimeoutFuture::new(grace)).await;
@@ -131,6 +158,7 @@ impl Table {
 
     pub fn cancel(self) {
         self.task.cancel();
+        self.coverage.set(self.latest.get_value());
         if let Some(Ok(pinned)) = self.pin.value.get_untracked() {
             self.shown.set(Some((*pinned).clone()));
         }

@@ -8,7 +8,7 @@ use icesonde_protocol::report::{Coverage, SizeReport};
 use icesonde_protocol::selection::FileKind;
 use leptos::prelude::*;
 
-use crate::charts::histogram;
+use crate::charts::{Bars, histogram};
 use crate::state::{Answer, App, Refresh, Table, use_answer};
 use crate::widgets::{Card, Grid, answered, choices, empty, partial_badge, stat};
 
@@ -56,11 +56,9 @@ pub fn histogram_card(
     caption: fn(&SizeReport) -> String,
 ) -> AnyView {
     let caption = move || move || sizes.ok().map(|report| (partial_badge(report.coverage), caption(&report)));
-    let chart =
-        answered(
-            sizes,
-            move |report| if report.files == 0 { no_files(report.coverage) } else { histogram(report, unit, height) },
-        );
+    let chart = answered(sizes, move |report| {
+        if report.files == 0 { no_files(report.coverage) } else { histogram(report, unit, height, Bars::Selecting) }
+    });
     view! { <Card title=title.into() caption=caption class="plot">{chart}</Card> }.into_any()
 }
 

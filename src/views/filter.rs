@@ -3,9 +3,18 @@
 use icesonde_present::route::View;
 use icesonde_protocol::report::Pinned;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
 
 use crate::state::{App, Table};
 use crate::widgets::problem;
+
+const FILTER_ID: &str = "filter";
+
+pub fn focus_filter() {
+    if let Some(input) = document().get_element_by_id(FILTER_ID) {
+        input.unchecked_into::<web_sys::HtmlElement>().focus().unwrap_or_default();
+    }
+}
 
 pub fn filter_box() -> AnyView {
     let (app, table, typed) = (App::get(), use_context::<Table>(), RwSignal::new(String::new()));
@@ -19,6 +28,7 @@ pub fn filter_box() -> AnyView {
     view! {
         <form class="filter" on:submit=apply>
             <input
+                id=FILTER_ID
                 class="code"
                 aria-label="Filter"
                 aria-invalid=is_wrong

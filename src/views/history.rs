@@ -1,12 +1,14 @@
 use icesonde_present::axis::Unit;
 use icesonde_present::captions;
+use icesonde_present::route::View;
+use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Commit;
 use icesonde_protocol::report::Stated;
 use leptos::prelude::*;
 
 use crate::charts::{strip, trend};
-use crate::state::{Refresh, Table, use_answer};
+use crate::state::{App, Refresh, Table, use_answer};
 use crate::widgets::{Card, Grid, answered, empty, facts, switch, tabs};
 
 const NO_COMMITS: &str = "Nothing has been committed to this table.";
@@ -30,9 +32,12 @@ pub fn history_view() -> AnyView {
         true => answered(commit, |commit| {
             let summary =
                 if commit.summary.is_empty() { empty("The writer left no summary.") } else { facts(&commit.summary) };
-            view! { {facts(&commit.facts)}<h3>"Summary"</h3>{summary} }.into_any()
+            view! { {pinned_actions()}{facts(&commit.facts)}<h3>"Summary"</h3>{summary} }.into_any()
         }),
     };
+    let app = App::get();
+    let compare = move || app.href(|route| route.show(View::Diagnosis(Topic::Comparison)));
+    let changed = move || is_pinned.get().then(|| view! { <a href=compare>"What it changed"</a> });
     view! {
         {strip_card()}
         <div class="row thirds">
@@ -42,15 +47,32 @@ pub fn history_view() -> AnyView {
         </div>
         <div class="row wide-left fill">
             <Card title="Log" tools=tab_links>{list}</Card>
-            <Card title="Pinned commit" class="scrolls">{detail}</Card>
+            <Card title="Pinned commit" class="scrolls" tools=move || changed>{detail}</Card>
         </div>
     }
     .into_any()
 }
 
+fn pinned_actions() -> AnyView {
+    let (app, pin) = (App::get(), Table::get().pin);
+    let link = move |action: &str, text: &'static str| {
+        let href = app.href(|route| {
+            route.show(View::Change);
+            route.begin(action);
+        });
+        view! { <a href=href>{text}</a> }.into_any()
+    };
+    let links = move || {
+        let back = pin.ok().filter(|pin| !pin.is_current).map(|_| link("roll-back", "Roll back to it…"));
+        (!app.writing.is_removed())
+            .then(|| view! { <p class="pinned-actions">{link("create-tag", "Tag it…")}{back}</p> })
+    };
+    links.into_any()
+}
+
 pub fn strip_card() -> AnyView {
     let history = Table::get().history;
-    let caption = move || history.ok().and_then(|history| captions::history(&history));
+    let caption = move || history.ok().and_then(|history| captions::history(&history, crate::preferences::zone()));
     view! {
         <Card title="History" caption=move || caption>
             {answered(history, |history| if history.commits.is_empty() { empty(NO_COMMITS) } else { strip(history) })}

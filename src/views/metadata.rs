@@ -6,7 +6,6 @@ use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
-use icesonde_protocol::report::TableInfo;
 use icesonde_storage::file_name;
 use leptos::prelude::*;
 
@@ -49,7 +48,7 @@ impl Node {
     }
 }
 
-pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
+pub fn metadata_view() -> AnyView {
     let (app, table) = (App::get(), Table::get());
     let asked = app.select(|route| Node::of(&route.local));
     let node = Memo::new(move |_| match asked.get() {
@@ -68,7 +67,7 @@ pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
     let pane = switch(node, move |node| {
         match node {
         Node::File => {
-            let described = facts(&info.facts);
+            let described = move || facts(&table.metadata.read().info.facts);
             view! {
                 <Card title="Metadata file" class="columns">{described}</Card>
                 <Card title="Raw JSON" class="fill" caption=|| "indented; values as stored">
@@ -105,7 +104,7 @@ pub fn metadata_view(info: TableInfo, location: String) -> AnyView {
     view! {
         <div class="row with-tree fill tall">
             <nav class="card tree" aria-label="Metadata tree">
-                {branch(Node::File, 0, "Metadata file", file_name(&location).to_owned())}
+                {move || branch(Node::File, 0, "Metadata file", file_name(&table.metadata.read().location).to_owned())}
                 {branch(Node::Log, 1, "Metadata log", String::new())}
                 {branch(Node::Statistics, 1, "Statistics", String::new())}
                 {move || branch(Node::List, 1, "Manifest list", table.snapshot().map(short_id).unwrap_or_default())}

@@ -8,13 +8,18 @@ use icesonde_protocol::report::LoadReport;
 use icesonde_storage::{Cause, file_name};
 use leptos::prelude::*;
 
-use crate::state::{App, Loading, Table};
+use super::extent::extent_notice;
+use crate::session::Metadata;
+use crate::state::{App, Following, Loading, Table};
 use crate::widgets::{note, problem};
 
-pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
+/// How the metadata file was chosen, if that leaves any doubt.
+fn choice(Metadata { location, found, .. }: &Metadata, is_following: bool) -> Option<AnyView> {
     let name = file_name(location);
-    let choice = match found {
-        Found::Named | Found::Hinted { versions_past_hint: 0 } => None,
+    match found {
+        Found::Named | Found::Pointed | Found::Hinted { versions_past_hint: 0 } => None,
+        // A writer moves the hint just after its commit.
+        Found::Hinted { versions_past_hint: 1 } if is_following => None,
         Found::Hinted { versions_past_hint } => Some(note(
             "The version hint is stale.",
             format!("It is {} behind {name}, which was opened.", counted(*versions_past_hint, "version")),
@@ -31,7 +36,10 @@ pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
                 format!("{name} has the highest number, but may never have been committed.{rivals} {advice}"),
             ))
         }
-    };
+    }
+}
+
+pub fn notices(table: Table) -> AnyView {
     // While the next snapshot loads, the last one is still on show, and so is what was wrong with it.
     let outcome = Memo::new(move |last: Option<&(Loading, Option<SnapshotId>)>| match (table.loading.get(), last) {
         (Loading::Running, Some(last))
@@ -59,19 +67,21 @@ pub fn notices(table: Table, location: &str, found: &Found) -> AnyView {
                 .iter()
                 .map(|text| note("The metadata disagrees with itself.", text.clone()))
                 .collect_view();
-            (unreadable(&report, again("Try again").into_any()), warnings).into_any()
+            (extent_notice(&report), unreadable(&report, again("Try again").into_any()), warnings).into_any()
         }
     };
-    let is_dismissed = RwSignal::new(false);
-    let choice = choice.map(|note| {
-        view! {
-            <div class="dismissible" hidden=is_dismissed>
-                {note}
-                <button class="quiet" aria-label="Dismiss" on:click=move |_| is_dismissed.set(true)>"×"</button>
-            </div>
-        }
-    });
-    (earlier_version(name), choice, reading).into_any()
+    let (is_dismissed, is_following) = (RwSignal::new(false), Following::get().is_on);
+    let choice = move || {
+        choice(&table.metadata.read(), is_following.get()).map(|note| {
+            view! {
+                <div class="dismissible" hidden=is_dismissed>
+                    {note}
+                    <button class="quiet" aria-label="Dismiss" on:click=move |_| is_dismissed.set(true)>"×"</button>
+                </div>
+            }
+        })
+    };
+    (earlier_version(file_name(&table.metadata.read_untracked().location)), choice, reading).into_any()
 }
 
 fn earlier_version(name: &str) -> Option<AnyView> {
@@ -88,7 +98,10 @@ fn earlier_version(name: &str) -> Option<AnyView> {
 
 fn unreadable(report: &LoadReport, again: AnyView) -> Option<AnyView> {
     let (first, others) = report.problems.split_first()?;
-    let failed = report.coverage.manifests.map_or(1, |all| all - report.coverage.read) as usize;
+    let failed = report.failed as usize;
+    if report.problems.iter().all(|one| one.cause == Cause::NotCovered) {
+        return Some(problem(first));
+    }
     let headline = match report.coverage.manifests {
         None => "This snapshot's manifest list could not be read, so its files are unknown.".to_owned(),
         Some(all) => format!(

@@ -1,27 +1,29 @@
 use icesonde_present::axis::Unit;
 use icesonde_present::captions::{self, Tile};
-use icesonde_present::units::{ago, time_as};
+use icesonde_present::units::ago;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Headline;
-use icesonde_protocol::report::{Figures, TableInfo};
+use icesonde_protocol::report::Figures;
 use icesonde_protocol::selection::FileKind;
 use leptos::prelude::*;
 
-use super::{files, history, partitions};
+use super::{diagnosis, files, history, partitions};
 use crate::now_ms;
+use crate::preferences::zone;
 use crate::state::{App, Refresh, Table, use_answer};
 use crate::widgets::{Card, Grid, answered, facts, stat};
 
 const CHART_HEIGHT: f64 = 196.0;
 
-pub fn overview(info: &TableInfo) -> AnyView {
+pub fn overview() -> AnyView {
     let table = Table::get();
     let figures = use_answer(Refresh::WhileLoading, move || Some(Headline { scope: table.scope()? }));
     let sizes = files::use_sizes(Signal::stored(FileKind::Data));
-    let layout = facts(&info.layout);
+    let layout = move || facts(&table.metadata.read().info.layout);
     view! {
         {history::strip_card()}
         {answered(figures, |figures| tiles(&figures))}
+        {diagnosis::top_findings()}
         <div class="row halves">
             {files::histogram_card("File sizes", sizes, Unit::Count, CHART_HEIGHT, captions::sizes)}
             {partitions::skew_card(CHART_HEIGHT)}
@@ -45,7 +47,7 @@ fn tiles(figures: &Figures) -> AnyView {
     let is_current = Table::get().shown.get_untracked().is_none_or(|shown| shown.is_current);
     let (when, note) = match figures.committed_ms {
         Some(ms) => {
-            let parts = [Some(time_as(ms, "%-d %b %Y %H:%M UTC")), figures.writer.clone()];
+            let parts = [Some(zone().time_as(ms, "%-d %b %Y %H:%M")), figures.writer.clone()];
             (ago(ms, now_ms()), parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
         }
         None => ("none".to_owned(), String::new()),

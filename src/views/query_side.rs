@@ -6,17 +6,17 @@ use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::{ColumnName, MetadataTable};
 use icesonde_storage::{Result, file_name, parent};
 use leptos::prelude::*;
-use web_sys::{Event, HtmlInputElement};
 
+use super::diagnosis::file_button;
 use super::sidebar::sibling_locations;
-use crate::net::local::LocalFolder;
 use crate::runs::Run;
 use crate::session::Session;
 use crate::sources;
-use crate::state::{App, Querying, Task, relation};
+use crate::state::{App, Querying, Table, Task, relation};
 use crate::widgets::{Card, Editor, empty, problem, switch, tabs};
 use crate::workers::ask;
 
+const TABLES_LISTED: usize = 500;
 const COLUMNS_LISTED: usize = 300;
 
 /// The other tables and files that a bare name reaches, with their locations.
@@ -27,12 +27,18 @@ fn neighbours(app: App, querying: Querying) -> Vec<(String, String)> {
         .into_iter()
         .flat_map(|(_, all)| all)
         .filter(|one| open.is_table && *one != open.known.location);
+    app.tree.listed.track();
+    let listed =
+        open.catalog.iter().flat_map(|catalog| catalog.known_tables()).filter(|table| table.name != open.known.name);
+    let known = known.chain(listed.take(TABLES_LISTED).map(|table| (table.name, table.location)));
     let mut all = Vec::<(String, String)>::new();
     for (name, location) in
         known.chain(siblings.map(|one| (vec![file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], one)))
     {
         let name = name.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".");
-        all.extend(all.iter().all(|(_, listed)| *listed != location).then_some((name, location)));
+        all.extend(
+            all.iter().all(|(called, listed)| *listed != location && *called != name).then_some((name, location)),
+        );
     }
     all
 }
@@ -51,7 +57,10 @@ async fn columns_of(session: &Session, at: Option<String>) -> Result<Vec<ColumnN
 pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
     let (app, querying, columns, task) = (App::get(), Querying::get(), RwSignal::new(Vec::new()), Task::new());
     let at = app.select(|route| route.at.clone());
+    let table = use_context::<Table>();
+    let schema = Memo::new(move |_| Some(table?.pin.ok()?.schema_id));
     Effect::new(move || {
+        schema.with(|_| ());
         let (session, at) = (querying.session.get_value(), at.get());
         let dropped = sources::others(&session.source)
             .into_iter()
@@ -100,20 +109,13 @@ fn table_list(editor: Editor) -> AnyView {
         });
         items.collect_view()
     };
-    let add = move |event: Event| {
-        let input: HtmlInputElement = event_target(&event);
-        if let Some(folder) = input.files().map(|files| LocalFolder::picked(&files)) {
-            input.set_value("");
-            app.attach(async { Ok(folder) });
-        }
-    };
     let parts = Some(metadata_tables(querying)).filter(|all| !all.is_empty()).map(|all| {
         view! { <h3>"Metadata"</h3><ul>{all.into_iter().map(|name| item(editor, name, String::new(), String::new())).collect_view()}</ul> }
     });
     view! {
         <ul>{item(editor, OPEN.to_owned(), open.name.join("."), open.location)}{others}</ul>
         <p class="hint">"Drop CSV, JSON Lines or Parquet files here, or write a location: "<span class="code">"FROM 's3://bucket/path'"</span></p>
-        <div class="actions"><label class="button">"Add files"<input type="file" class="unseen" multiple on:change=add /></label></div>
+        <div class="actions">{file_button("Add files", true)}</div>
         {move || app.attach_problem.get().map(|failure| problem(&failure))}
         {parts}
     }
@@ -123,11 +125,11 @@ fn table_list(editor: Editor) -> AnyView {
 fn column_list(editor: Editor, columns: Signal<Vec<ColumnName>>) -> AnyView {
     let items = move || {
         let all = columns.get();
-        let more = all
-            .len()
-            .checked_sub(COLUMNS_LISTED)
-            .filter(|more| *more > 0)
-            .map(|more| empty(format!("and {more} more, which the editor completes")));
+        let more = match all.len() {
+            0 => Some(empty("No columns are known yet. If that stays so, a query says why.")),
+            count => (count > COLUMNS_LISTED)
+                .then(|| empty(format!("and {} more, which the editor completes", count - COLUMNS_LISTED))),
+        };
         let items = all.into_iter().take(COLUMNS_LISTED).map(|column| {
             let name = column.path.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".");
             item(editor, name.clone(), column.type_name, name)

@@ -2,44 +2,69 @@
 
 use std::sync::Arc;
 
-use icesonde_access::Found;
+use icesonde_present::commands::{FILE_VIEWS, TABLE_VIEWS};
 use icesonde_present::route::View;
-use icesonde_protocol::report::TableInfo;
+use icesonde_protocol::diagnosis::Topic;
 use icesonde_storage::file_name;
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
-use web_sys::{Element, KeyboardEvent};
 
 use super::{
-    data, file, files, filter, history, metadata, notices, open, overview, partitions, query, schema, sidebar, status,
-    top_bar,
+    catalog, change, data, diagnosis, file, files, filter, follow, history, investigation, metadata, network, notices,
+    open, overview, partitions, prompt, query, schema, share, sidebar, status, top_bar,
 };
 use crate::net::local::LocalFolder;
 use crate::session::{Opened, Session};
-use crate::state::{App, Opening, Querying, Table, provide_asking};
-use crate::widgets::{Tooltip, problem, switch};
+use crate::state::{App, Browsing, Following, Opening, Probes, Querying, Table, provide_asking};
+use crate::widgets::{Tooltip, empty, note, problem, switch};
+
+#[derive(Clone, PartialEq)]
+enum Page {
+    Welcome,
+    /// Also while one of its tables opens, or fails to.
+    Catalog(Browsing),
+    Session(Arc<Session>),
+}
 
 #[component]
 pub fn Shell() -> impl IntoView {
     let app = App::get();
     let is_dragging = accept_drops(app);
-    let session = Memo::new(move |_| if let Opening::Open(session) = app.opening.get() { Some(session) } else { None });
-    view! { <div class="shell" class:dragging=is_dragging>{switch(session, page)}</div><Tooltip /> }
+    wasm_bindgen_futures::spawn_local(app.writing.read_allowance());
+    let current = Memo::new(move |_| match (app.opening.get(), app.tree.browsing.get()) {
+        (Opening::Open(session), _) => Page::Session(session),
+        (_, Some(browsing)) => Page::Catalog(browsing),
+        (_, None) => Page::Welcome,
+    });
+    let network = switch(Memo::new(move |_| app.shows_network.get()), |is_shown| {
+        is_shown.then(network::network_panel).into_any()
+    });
+    view! { <div class="shell" class:dragging=is_dragging>{switch(current, page)}{network}</div>{change::dialog()}{prompt::prompt()}<Tooltip /> }
 }
 
-fn page(session: Option<Arc<Session>>) -> AnyView {
-    let Some(session) = session else {
-        document().set_title("Icesonde");
-        return (top_bar::top_bar(&[], ().into_any()), open::open_view(), status::status_bar(None)).into_any();
+fn page(page: Page) -> AnyView {
+    let without_session = |name: &[String], content| {
+        document().set_title(
+            &name.iter().map(|name| format!("{name} · ")).chain(["Icesonde".to_owned()]).collect::<String>(),
+        );
+        (top_bar::top_bar(name, ().into_any()), content, status::status_bar(None)).into_any()
+    };
+    let session = match page {
+        Page::Welcome => return without_session(&[], open::open_view()),
+        Page::Catalog(browsing) => {
+            return without_session(&[browsing.catalog.address()], catalog::catalog_view(browsing));
+        }
+        Page::Session(session) => session,
     };
     match session.opened.clone() {
-        Opened::Table { info, location, found } => {
-            let table = Table::provide(session.id);
+        Opened::Table(metadata) => {
+            let table = Table::provide(session.id, metadata);
             Querying::provide(session);
-            table_page(table, info, location, &found)
+            Following::provide();
+            Probes::provide();
+            table_page(table)
         }
-        Opened::File(location) => files_page(session, location, &sidebar::FILE_VIEWS),
-        Opened::Files(location) => files_page(session, location, &sidebar::FILE_VIEWS[1..]),
+        Opened::File(location) => files_page(session, location, &FILE_VIEWS),
+        Opened::Files(location) => files_page(session, location, &FILE_VIEWS[1..]),
     }
 }
 
@@ -62,76 +87,77 @@ fn files_page(session: Arc<Session>, location: String, views: &'static [(&'stati
     (
         top_bar::top_bar(&[name], filter.into_any()),
         sidebar::sidebar(views, current),
-        view! { <main>{switch(current, content)}</main> },
+        view! { <main tabindex="0">{switch(current, content)}</main> },
         status::status_bar(None),
     )
         .into_any()
 }
 
-fn table_page(table: Table, info: TableInfo, location: String, found: &Found) -> AnyView {
-    let app = App::get();
+fn table_page(table: Table) -> AnyView {
+    let (app, info) = (App::get(), table.metadata.get_untracked().info);
     document().set_title(&format!("{} · Icesonde", info.name.last().map_or("Table", String::as_str)));
-    let keys = window_event_listener(leptos::ev::keydown, move |event| step_by_key(table, &event));
-    on_cleanup(move || keys.remove());
 
-    let top = top_bar::top_bar(&info.name, top_bar::table_controls(&info));
-    let notices = notices::notices(table, &location, found);
+    let top = top_bar::top_bar(&info.name, top_bar::table_controls());
+    let bundle = Querying::get().session.with_value(|session| share::bundle_notice(session));
+    let notices = (bundle, follow::follow_notice(), notices::notices(table));
     let status = status::status_bar(Some((table, info.moved_from.clone())));
-    let (current, info) = (app.select(|route| route.view), StoredValue::new(info));
+    let current = app.select(|route| route.view);
     let pin_problem = Memo::new(move |_| table.pin.value.get()?.err());
     // With no snapshot to show, only the views about the whole table remain, and the strip to pick another from.
     let shown = Memo::new(move |_| {
         Some(current.get()).filter(|view| {
-            pin_problem.read().is_none() || matches!(view, View::History | View::Schema | View::Metadata)
+            pin_problem.read().is_none() || matches!(view, View::History | View::Schema | View::Metadata | View::Change)
         })
     });
     let content = move |view| match view {
-        None => history::strip_card(),
-        Some(View::Overview) => overview::overview(&info.read_value()),
+        None => (history::strip_card(), investigation::range_to_correct).into_any(),
+        Some(View::Overview) => overview::overview(),
         Some(View::History) => history::history_view(),
         Some(View::Files) => files::files_view(),
         Some(View::Partitions) => partitions::partitions_view(),
         Some(View::Schema) => schema::schema_view(),
-        Some(View::Metadata) => metadata::metadata_view(info.get_value(), location.clone()),
+        Some(View::Metadata) => metadata::metadata_view(),
         Some(View::Data) => data::data_view(),
         Some(View::Query) => query::query_view(),
+        Some(View::Share) => share::share_view(),
+        Some(View::Change) => change::change_view(),
+        Some(View::Diagnosis(Topic::Comparison)) => investigation::compare_view(),
+        Some(View::Bisect) => investigation::bisect_view(),
+        Some(View::Trace) => investigation::trace_view(),
+        Some(View::Chart) => investigation::chart_view(),
+        Some(View::Diagnosis(Topic::Writers)) => {
+            (history::strip_card(), diagnosis::diagnosis_view(Topic::Writers)).into_any()
+        }
+        Some(View::Diagnosis(topic)) => diagnosis::diagnosis_view(topic),
+        Some(View::Ranking) => sidebar::neighbours(app).map_or_else(
+            || empty("This table was opened by itself. Open its catalog or warehouse to rank its neighbours."),
+            diagnosis::ranking,
+        ),
+        Some(View::File) if app.route.read_untracked().local.file.is_none() => empty("Choose a file in Files."),
         Some(View::File) => {
             let path = app.select(|route| route.local.file.clone());
             file::file_view(Signal::derive(move || Some((table.shown.get()?.snapshot, path.get()?))))
         }
     };
-    let is_narrowed = app.select(|route| matches!(route.view, View::Overview | View::Files | View::Partitions));
+    let is_narrowed = app.select(|route| route.view.charts_files());
+    let ignores_filter = app.select(|route| route.ignores_filter());
     let unpin = move || {
         let link = view! { <p><a href=move || app.href(|route| route.at = None)>"Go to the current snapshot"</a></p> };
         app.route.with(|route| route.at.is_some()).then_some(link)
     };
     view! {
         {top}
-        {sidebar::sidebar(&sidebar::TABLE_VIEWS, current)}
-        <main>
+        {sidebar::sidebar(&TABLE_VIEWS, current)}
+        <main tabindex="0" aria-busy=move || table.is_behind().to_string()>
             {move || pin_problem.get().map(|failure| (problem(&failure), unpin))}
             {notices}
             {move || table.shown.get().filter(|pinned| is_narrowed.get() || (pinned.filter_problem.is_some() && current.get() != View::Data)).map(|pinned| filter::filter_notice(&pinned))}
+            {move || ignores_filter.get().then(|| note("The filter does not apply here.", "No file or row is left out because of it.".to_owned()))}
             {switch(shown, content)}
         </main>
         {status}
     }
     .into_any()
-}
-
-fn step_by_key(table: Table, event: &KeyboardEvent) {
-    let target = event.target().and_then(|target| target.dyn_into::<Element>().ok());
-    let has_own_use = target
-        .is_some_and(|element| matches!(element.closest("input, select, textarea, .grid-scroller:focus"), Ok(Some(_))));
-    if has_own_use || event.alt_key() || event.ctrl_key() || event.meta_key() || event.shift_key() {
-        return;
-    }
-    match event.key().as_str() {
-        "ArrowLeft" => table.step(false),
-        "ArrowRight" => table.step(true),
-        _ => return,
-    }
-    event.prevent_default();
 }
 
 /// Opens files dropped anywhere on the page, or in the Query view gives them to queries. The signal is true while some are over it.
@@ -154,7 +180,8 @@ fn accept_drops(app: App) -> RwSignal<bool> {
             event.prevent_default();
             let is_querying = app.route.read_untracked().view == View::Query
                 && matches!(*app.opening.read_untracked(), Opening::Open(_));
-            if is_querying {
+            let is_asked_for = document().query_selector(".file-choice").is_ok_and(|found| found.is_some());
+            if is_querying || is_asked_for {
                 app.attach(LocalFolder::dropped(&data))
             } else {
                 app.open_local(LocalFolder::dropped(&data))

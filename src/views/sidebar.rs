@@ -1,30 +1,30 @@
+use icesonde_present::commands::{INVESTIGATIONS, TABLE_VIEWS, diagnoses};
 use icesonde_present::route::{Place, Route, View};
 use icesonde_storage::{file_name, parent};
 use leptos::prelude::*;
 
-use crate::state::{App, DEMO_TABLES};
+use super::catalog::tree;
+use crate::state::{App, Candidates, DEMO_TABLES};
 
-pub const TABLE_VIEWS: [(&str, View); 8] = [
-    ("Overview", View::Overview),
-    ("History", View::History),
-    ("Files", View::Files),
-    ("Partitions", View::Partitions),
-    ("Schema", View::Schema),
-    ("Metadata tree", View::Metadata),
-    ("Data", View::Data),
-    ("Query", View::Query),
-];
-/// For a Parquet file. Other files have all but the first.
-pub const FILE_VIEWS: [(&str, View); 3] = [("File", View::Overview), ("Data", View::Data), ("Query", View::Query)];
 const SIBLINGS_LISTED: usize = 500;
 
 pub fn sidebar(views: &[(&'static str, View)], current: Memo<View>) -> AnyView {
     let app = App::get();
-    let links = views.iter().map(|&(name, view)| {
+    let link = |(name, view): (&'static str, View)| {
         let is_current = move || current.get() == view || (view == View::Files && current.get() == View::File);
-        view! { <a href=move || app.href(|route| route.show(view)) aria-current=move || is_current().then_some("page")>{name}</a> }
+        view! { <a href=move || app.href(|route| route.show(view)) hidden=move || view == View::Change && app.writing.is_removed() aria-current=move || is_current().then_some("page") data-tip=icesonde_present::glossary::explain(name)>{name}</a> }
+    };
+    let more = (views == TABLE_VIEWS).then(|| {
+        let links = diagnoses().into_iter().chain(neighbours(app).map(|_| ("All tables", View::Ranking))).map(link);
+        view! { <h2>"Diagnose"</h2>{links.collect_view()}<h2>"Investigate"</h2>{Vec::from(INVESTIGATIONS.map(link))} }
     });
-    view! { <nav class="sidebar" aria-label="Views">{links.collect_view()}{siblings(app)}</nav> }.into_any()
+    let links = views.iter().copied().map(link);
+    let catalog = app.tree.browsing.get_untracked().map(|browsing| {
+        let (title, href) = (browsing.catalog.title(), browsing.href(&browsing.catalog.location()));
+        view! { <h2><a href=href>{title}</a></h2>{tree(browsing)} }.into_any()
+    });
+    view! { <nav class="sidebar" aria-label="Views">{links.collect_view()}{more}{catalog.or_else(|| siblings(app))}</nav> }
+        .into_any()
 }
 
 /// All the tables of the demo or of a local folder, if one of them is open, with a title.
@@ -36,13 +36,20 @@ pub fn sibling_locations(app: App) -> Option<(&'static str, Vec<String>)> {
     })
 }
 
+/// The tables of the open table's catalog, or of its demo or local folder if that has several.
+pub fn neighbours(app: App) -> Option<Candidates> {
+    let siblings =
+        || sibling_locations(app).filter(|(_, all)| all.len() > 1).map(|(_, all)| Candidates::Locations(all));
+    app.tree.browsing.get_untracked().map(Candidates::Catalog).or_else(siblings)
+}
+
 fn siblings(app: App) -> Option<AnyView> {
     let open = app.route.with_untracked(|route| Some(route.place.as_ref()?.location.clone()))?;
     let (title, all) = sibling_locations(app)?;
     let listed = &all[..all.len().min(SIBLINGS_LISTED)];
     let groups = listed.chunk_by(|a, b| parent(a) == parent(b)).map(|group| {
         let links = group.iter().map(|location| {
-            let href = Route::opening(Place { location: location.clone(), ..Place::default() }).fragment();
+            let href = Route::opening(Place::at(location)).fragment();
             let is_open = open == *location || open.starts_with(&format!("{location}/"));
             view! { <a class="sibling" class:open=is_open href=href title=location.clone()>{Some(file_name(location)).filter(|name| *name != "*").unwrap_or("all files").to_owned()}</a> }
         });

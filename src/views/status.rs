@@ -1,12 +1,14 @@
 use icesonde_present::units::{bytes, count, counted};
 use leptos::prelude::*;
 
-use crate::net::traffic;
-use crate::state::{Loading, Table};
+use super::follow::follow_status;
+use crate::net::log::traffic;
+use crate::preferences::{switch_zone, zone};
+use crate::state::{App, Loading, Table};
 
 /// With a table comes its recorded location, if it is read as moved.
 pub fn status_bar(table: Option<(Table, Option<String>)>) -> AnyView {
-    let traffic = traffic();
+    let (traffic, shows_network) = (traffic(), App::get().shows_network);
     let traffic = move || format!("{} · {}", counted(traffic.get().requests, "request"), bytes(traffic.get().bytes));
     let (table, moved_from) = table.unzip();
     let moved = moved_from.flatten().map(|recorded| {
@@ -15,11 +17,13 @@ pub fn status_bar(table: Option<(Table, Option<String>)>) -> AnyView {
     });
     view! {
         <footer class="status-bar">
-            <span>"Read-only · keys stay in this tab"</span>
+            {super::change::mode}
+            {table.map(|_| follow_status())}
             {moved}
             <span class="spacer"></span>
+            <button class="quiet zone" title="Switch between UTC and this computer's zone" on:click=|_| switch_zone()>{move || format!("Times: {}", zone().name())}</button>
             {table.map(progress)}
-            <span class="traffic" title="Since the page was loaded">{traffic}</span>
+            <button class="quiet traffic" title="Since the page was loaded. Click to list them." aria-expanded=move || shows_network.get().to_string() on:click=move |_| shows_network.set(!shows_network.get_untracked())>{traffic}</button>
         </footer>
     }
     .into_any()
@@ -31,7 +35,9 @@ fn progress(table: Table) -> AnyView {
         let coverage = table.coverage.get();
         let took = match table.loading.get() {
             Loading::Done { took_ms, .. } => format!(" in {:.2} s", took_ms as f64 / 1000.0),
-            _ => String::new(),
+            // Manifests that were being decoded still arrive, so a count here would disagree with the views'.
+            Loading::Stopped(_) => return Some("Reading stopped ·".to_owned()),
+            Loading::Running => String::new(),
         };
         coverage
             .manifests

@@ -1,13 +1,15 @@
 use icesonde_present::route::Route;
 use icesonde_present::units::bytes;
-use icesonde_protocol::report::TableInfo;
 use leptos::prelude::*;
 
 use super::filter::filter_box;
+use super::follow::follow_switch;
+use super::palette::palette;
 use super::pin::pin_picker;
-use crate::state::App;
+use crate::preferences::switch_theme;
+use crate::state::{App, Table};
+use wasm_bindgen::JsCast;
 
-const THEME_KEY: &str = "icesonde.theme";
 const FOLDERS_SHOWN: usize = 2;
 
 /// `name` ends with what is open, and is empty on the opening page.
@@ -23,17 +25,24 @@ pub fn top_bar(name: &[String], controls: AnyView) -> AnyView {
     });
     view! {
         <header class="top-bar">
+            <button class="skip" on:click=|_| focus_view()>"Skip to the view"</button>
             <a class="brand" href="#"><img src="icon.svg" alt="" />"Icesonde"</a>
             <div class="controls">{crumbs}{controls}</div>
             {(!name.is_empty()).then(|| view! { <a class="button" href="#">"Open…"</a> })}
-            {theme_switch()}
+            {palette()}
+            <button class="theme" on:click=|_| switch_theme() aria-label="Switch between light and dark" title="Light or dark"></button>
         </header>
     }
     .into_any()
 }
 
-pub fn table_controls(info: &TableInfo) -> AnyView {
-    let app = App::get();
+pub fn focus_view() {
+    let main = document().query_selector("main").ok().flatten();
+    main.into_iter().for_each(|main| main.unchecked_into::<web_sys::HtmlElement>().focus().unwrap_or_default());
+}
+
+pub fn table_controls() -> AnyView {
+    let (app, metadata) = (App::get(), Table::get().metadata);
     let selection = app.select(|route| route.selection.clone());
     let chip = move |text: String, clear: fn(&mut Route)| {
         view! {
@@ -50,28 +59,12 @@ pub fn table_controls(info: &TableInfo) -> AnyView {
         Some(chip(format!("size {} to {}", bytes(sizes.start), bytes(sizes.end)), |route| route.selection.size = None))
     };
     view! {
-        <span class="button code version" title="Iceberg format version">"v"{info.format_version}</span>
+        <span class="button code version" data-tip=icesonde_present::glossary::explain("Format version")>"v"{move || metadata.read().info.format_version}</span>
         {pin_picker()}
+        {follow_switch()}
         {filter_box()}
         {partition}
         {size}
     }
     .into_any()
-}
-
-/// The system's theme holds until this is pressed.
-fn theme_switch() -> AnyView {
-    let storage = || window().local_storage().ok().flatten();
-    let apply =
-        |theme: &str| document().document_element().and_then(|root| root.set_attribute("data-theme", theme).ok());
-    storage().and_then(|storage| storage.get_item(THEME_KEY).ok()?).and_then(|theme| apply(&theme));
-    let switch = move |_| {
-        let chosen = document().document_element().and_then(|root| root.get_attribute("data-theme"));
-        let system =
-            window().match_media("(prefers-color-scheme: dark)").ok().flatten().is_some_and(|query| query.matches());
-        let theme = if chosen.map_or(system, |theme| theme == "dark") { "light" } else { "dark" };
-        apply(theme);
-        storage().and_then(|storage| storage.set_item(THEME_KEY, theme).ok());
-    };
-    view! { <button class="theme" on:click=switch aria-label="Switch between light and dark" title="Light or dark"></button> }.into_any()
 }

@@ -1,3 +1,4 @@
+use icesonde_present::glossary::explain;
 use leptos::prelude::*;
 
 /// A titled panel. `caption` is the one line that says what it shows.
@@ -12,7 +13,7 @@ pub fn Card(
     view! {
         <section class=format!("card {class}")>
             <header>
-                <h2>{move || title.get()}</h2>
+                <h2>{move || term(title.get().into())}</h2>
                 {tools.run()}
                 <span class="caption">{caption.run()}</span>
             </header>
@@ -25,10 +26,18 @@ pub fn Card(
 pub fn stat(label: impl Into<String>, value: String, note: String) -> AnyView {
     view! {
         <div class="stat">
-            <dt>{label.into()}</dt>
+            <dt>{term(label.into())}</dt>
             <dd class="value">{value}</dd>
             <dd class="note" title=note.clone()>{note.clone()}</dd>
         </div>
     }
     .into_any()
+}
+
+/// A label of ours, which explains any Iceberg term that it uses.
+pub fn term(label: String) -> AnyView {
+    match explain(&label) {
+        Some(meaning) => view! { <span class="term" data-tip=meaning>{label}</span> }.into_any(),
+        None => label.into_any(),
+    }
 }

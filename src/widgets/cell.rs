@@ -7,8 +7,10 @@ use icesonde_protocol::report::Operation;
 use icesonde_storage::file_name;
 use leptos::prelude::*;
 
+use crate::preferences::zone;
 use crate::state::{App, Table};
 use crate::widgets::grid::ROW_HEIGHT;
+use crate::widgets::term;
 
 /// A file's name is cut in the middle, as its end is what tells it from its neighbours.
 const NAME_TAIL: usize = 16;
@@ -44,6 +46,7 @@ pub fn cell(value: Cell) -> AnyView {
             (guides, whole("code", &name)).into_any()
         }
         Cell::Graph(row) => graph(row),
+        Cell::Changed(value) => view! { <mark class="changed">{cell(*value)}</mark> }.into_any(),
     }
 }
 
@@ -56,6 +59,7 @@ fn badge(Badge { kind, text }: Badge) -> AnyView {
         BadgeKind::Branch => ("badge branch", format!("branch {text}")),
         BadgeKind::Tag => ("badge tag", format!("tag {text}")),
         BadgeKind::Warning => ("badge warning", text.clone()),
+        BadgeKind::Good => ("badge good", text.clone()),
         BadgeKind::Plain => ("badge", text.clone()),
     };
     view! { <span class=class title=title>{text}</span> }.into_any()
@@ -99,9 +103,15 @@ fn graph(row: GraphRow) -> AnyView {
 }
 
 pub fn facts(facts: &[Fact]) -> AnyView {
-    let rows = facts.iter().map(|fact| {
+    let facts = facts.to_vec();
+    (move || fact_list(facts.clone())).into_any()
+}
+
+fn fact_list(facts: Vec<Fact>) -> AnyView {
+    let rows = facts.into_iter().map(|mut fact| {
+        zone().convert(&mut fact.label, [&mut fact.value]);
         let class = if matches!(&fact.value, Cell::Code(text) if text.len() > 40) { "fact long" } else { "fact" };
-        view! { <div class=class><dt>{fact.label.clone()}</dt><dd>{cell(fact.value.clone())}</dd></div> }
+        view! { <div class=class><dt>{term(fact.label)}</dt><dd>{cell(fact.value)}</dd></div> }
     });
     view! { <dl class="facts">{rows.collect_view()}</dl> }.into_any()
 }

@@ -30,17 +30,23 @@ pub fn tabs(options: &'static [(&'static str, &'static str)]) -> (Memo<&'static 
     (current, move || choices("Tabs", options, current, |route, name| route.local.tab = Some(name.to_owned())))
 }
 
-/// Draws `current` afresh each time that it changes, so that no state or element carries over.
-pub fn switch<T: Clone + PartialEq + Send + Sync + 'static>(
-    current: Memo<T>,
-    draw: impl Fn(T) -> AnyView + Clone + Send + 'static,
+/// A labelled text. `list` is the id of a `datalist` to offer.
+pub fn text_choice(
+    label: &'static str,
+    hint: String,
+    list: Option<&'static str>,
+    get: fn(&Route) -> Option<String>,
+    set: fn(&mut Route, &str),
 ) -> AnyView {
-    let changes = Memo::new(move |last: Option<&u32>| {
-        current.track();
-        last.map_or(0, |last| last + 1)
-    });
-    view! { <For each=move || [changes.get()] key=|change| *change children=move |_| draw(current.get_untracked()) /> }
-        .into_any()
+    let app = App::get();
+    let value = app.select(get);
+    view! {
+        <label class="dropdown">
+            {label}
+            <input class="code" list=list placeholder=hint spellcheck="false" autocomplete="off" prop:value=move || value.get().unwrap_or_default() on:change=move |event| app.go(|route| set(route, event_target_value(&event).trim())) />
+        </label>
+    }
+    .into_any()
 }
 
 /// A labelled `select` of (value, text).

@@ -62,17 +62,29 @@ impl Editor {
     ) -> AnyView {
         // The text before what is offered, which places the list; and the option that the arrow keys are on.
         let (offer, chosen) = (RwSignal::new(None::<(String, Completion)>), RwSignal::new(None::<usize>));
+        // Set from a keystroke until the list is dismissed, with whether it was asked for.
+        let wish = StoredValue::new(None);
+        let dismiss = move || {
+            wish.try_set_value(None);
+            offer.try_set(None);
+        };
         let suggest = move |is_asked: bool| {
+            wish.set_value(Some(is_asked));
             let before = self.area.get_untracked().map(|area| before_caret(&area)).unwrap_or_default();
             let found = complete(&before, &columns.read_untracked(), &tables.read_untracked(), is_asked);
             offer.set(found.map(|found| (before[..found.start].to_owned(), found)));
             chosen.set(None);
         };
+        // The names may arrive after the user has begun to type.
+        Effect::new(move || {
+            columns.with(|_| tables.with(|_| ()));
+            wish.get_value().filter(|_| chosen.get_untracked().is_none()).into_iter().for_each(suggest);
+        });
         let accept = move |index: usize| {
             let Some(((before, found), area)) = offer.get_untracked().zip(self.area.get_untracked()) else { return };
             drop(area.set_selection_start(Some(units(&before))));
             found.options.get(index).into_iter().for_each(|(text, _)| self.insert(text));
-            offer.set(None);
+            dismiss();
         };
         let on_key = move |event: KeyboardEvent| {
             let (count, at) = (
@@ -82,15 +94,15 @@ impl Editor {
             match (event.key().as_str(), count, at) {
                 _ if event.is_composing() => return,
                 ("Enter", ..) if event.ctrl_key() || event.meta_key() => {
-                    offer.set(None);
+                    dismiss();
                     run();
                 }
                 (" ", ..) if event.ctrl_key() => suggest(true),
                 ("ArrowDown", Some(count), _) => chosen.set(Some(at.map_or(0, |at| (at + 1) % count))),
                 ("ArrowUp", Some(count), _) => chosen.set(Some((at.unwrap_or(0) + count - 1) % count)),
                 ("Tab", Some(_), _) | ("Enter", Some(_), Some(_)) => accept(at.unwrap_or(0)),
-                ("Escape", Some(_), _) => offer.set(None),
-                ("ArrowLeft" | "ArrowRight" | "Home" | "End", ..) => return offer.set(None),
+                ("Escape", Some(_), _) => dismiss(),
+                ("ArrowLeft" | "ArrowRight" | "Home" | "End", ..) => return dismiss(),
                 _ => return,
             }
             event.prevent_default();
@@ -127,8 +139,8 @@ impl Editor {
                         suggest(false);
                     }
                     on:keydown=on_key
-                    on:blur=move |_| drop(offer.try_set(None))
-                    on:click=move |_| offer.set(None)
+                    on:blur=move |_| dismiss()
+                    on:click=move |_| dismiss()
                 ></textarea>
             </div>
         }

@@ -4,13 +4,9 @@ use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::question::Export;
 use icesonde_protocol::scan::Ipc;
 use icesonde_protocol::sql::Job;
-use icesonde_storage::{Cause, Problem, Result};
-use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, JsValue};
-use wasm_bindgen_futures::JsFuture;
-use web_sys::{Blob, HtmlAnchorElement, Url};
 
+use super::saving::{copy_text, save};
 use crate::state::{Asking, Task};
 use crate::workers::{ask, perform};
 
@@ -66,30 +62,4 @@ pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
         |(way, text, title)| view! { <button class="quiet" title=title on:click=move |_| start(way)>{text}</button> },
     );
     view! { <span class="status" class:failed=move || status.read().contains(": ") role="status">{move || status.get()}</span>{buttons.collect_view()} }.into_any()
-}
-
-pub async fn copy_text(text: &str) -> Result<()> {
-    let refused = || {
-        Problem::new(Cause::Denied, "the browser does not let this page write to the clipboard")
-            .remedy("Save as CSV instead.")
-    };
-    if !window().is_secure_context() {
-        return Err(refused());
-    }
-    JsFuture::from(window().navigator().clipboard().write_text(text)).await.map(drop).map_err(|_| refused())
-}
-
-fn save(content: &[u8], name: &str) -> Result<()> {
-    let download = || -> std::result::Result<(), JsValue> {
-        let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence(&Array::of1(
-            &Uint8Array::from(content),
-        ))?)?;
-        let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-        anchor.set_href(&url);
-        anchor.set_download(name);
-        anchor.click();
-        Url::revoke_object_url(&url)
-    };
-    download()
-        .map_err(|_| Problem::new(Cause::TooLarge, "the browser could not make the file").remedy("Export fewer rows."))
 }

@@ -1,6 +1,7 @@
-//! A virtual grid. The engine holds, sorts and searches the rows; the page draws those in sight.
+//! A virtual grid. A worker holds, sorts and searches the rows; the page draws those in sight.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use icesonde_present::units;
 use icesonde_present::widths::{Width, column_widths, columns_in_sight};
@@ -10,8 +11,9 @@ use icesonde_protocol::question::Rows;
 use leptos::html::Div;
 use leptos::prelude::*;
 
-use crate::state::{Asking, Refresh, use_answer};
-use crate::widgets::{cell, empty, export, partial_badge, problem, use_size};
+use crate::preferences::zone;
+use crate::state::{Asking, Following, Refresh, use_answer};
+use crate::widgets::{cell, empty, export, partial_badge, problem, term, use_size};
 
 pub const ROW_HEIGHT: f64 = 28.0;
 /// Browsers cap an element's height, so a longer grid scrolls more than a row per row's height.
@@ -21,7 +23,7 @@ const STEP: u32 = 8;
 
 /// `noun` names one row. `reveal` is a row to keep in sight while the grid is in its natural order.
 /// `remembers` keeps the order and search of a grid whose links lead away from it. `is_partial` says that more
-/// rows are coming.
+/// rows are coming. `trace` gives each row a button.
 #[component]
 pub fn Grid(
     #[prop(into)] source: Signal<Option<Source>>,
@@ -30,12 +32,15 @@ pub fn Grid(
     #[prop(optional)] remembers: bool,
     #[prop(optional, into)] reveal: MaybeProp<usize>,
     #[prop(optional, into)] is_partial: MaybeProp<bool>,
+    #[prop(optional_no_strip)] trace: Option<Callback<(GridQuery, u32)>>,
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
     let Asking { arrangements, .. } = expect_context();
     let kept = arrangements.with_value(|all| all.get(noun).filter(|_| remembers).cloned()).unwrap_or_default();
     let (sort, search) = (RwSignal::new(kept.0), RwSignal::new(kept.1));
-    Effect::new(move || arrangements.update_value(|all| drop(all.insert(noun, (sort.get(), search.get())))));
+    if remembers {
+        Effect::new(move || arrangements.update_value(|all| drop(all.insert(noun, (sort.get(), search.get())))));
+    }
     let query = Memo::new(move |_| Some(GridQuery { source: source.get()?, sort: sort.get(), search: search.get() }));
     let is_natural = move || sort.get().is_none() && search.with(|text| text.trim().is_empty());
 
@@ -49,10 +54,17 @@ pub fn Grid(
         let offset = (first() as u32 / STEP).saturating_sub(1) * STEP;
         Some(Rows { query: query.get()?, offset, limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP })
     });
-    let columns = Memo::new(move |_| answer.ok().map(|page| page.columns.clone()).unwrap_or_default());
+    let page = Memo::new(move |_| {
+        let mut page = (*answer.ok()?).clone();
+        for (place, column) in page.columns.iter_mut().enumerate() {
+            zone().convert(&mut column.title, page.rows.iter_mut().filter_map(|row| row.get_mut(place)));
+        }
+        Some(Arc::new(page))
+    });
+    let columns = Memo::new(move |_| page.get().map(|page| page.columns.clone()).unwrap_or_default());
     let widths = Memo::new(move |earlier: Option<&Vec<Width>>| {
         let earlier = earlier.cloned().unwrap_or_default();
-        answer.ok().map(|page| column_widths(&page, &earlier)).unwrap_or(earlier)
+        page.get().map(|page| column_widths(&page, &earlier)).unwrap_or(earlier)
     });
     Effect::new(move || total.set(answer.ok().map_or(0, |page| page.total)));
 
@@ -62,9 +74,15 @@ pub fn Grid(
             scroll_top.set(scroller.scroll_top().into());
         }
     };
-    Effect::new(move || {
-        query.track();
-        scroll_to(0.0);
+    // A followed table changes the source with each commit, and the user is not to lose their place.
+    let is_following = use_context::<Following>().map(|following| following.is_on);
+    Effect::new(move |earlier: Option<Option<GridQuery>>| {
+        let order = |query: &Option<GridQuery>| query.as_ref().map(|query| (query.sort, query.search.clone()));
+        let (query, is_following) = (query.get(), is_following.is_some_and(|is_on| is_on.get_untracked()));
+        if !is_following || earlier.is_none_or(|earlier| order(&earlier) != order(&query)) {
+            scroll_to(0.0);
+        }
+        query
     });
     let has_rows = Memo::new(move |_| total.get() > 0);
     Effect::new(move || {
@@ -81,7 +99,10 @@ pub fn Grid(
 
     let scroll_left = RwSignal::new(0.0);
     let in_sight = Memo::new(move |_| columns_in_sight(&widths.read(), scroll_left.get(), size.get().0));
-    let rows = move || answer.ok().map(|page| rows(&page, in_sight.get(), untrack(is_natural)));
+    let trace = trace.map(|trace| {
+        Callback::new(move |row| query.get_untracked().into_iter().for_each(|query| trace.run((query, row))))
+    });
+    let rows = move || page.get().map(|page| rows(&page, in_sight.get(), untrack(is_natural), trace));
     let headers = move || {
         let Range { start, end } = in_sight.get();
         columns
@@ -90,7 +111,9 @@ pub fn Grid(
             .zip(0..)
             .take(end)
             .skip(start)
-            .map(|(column, index)| header(column, index, sort))
+            .map(|(column, index)| {
+                header(column, index, sort, !matches!(source.get_untracked(), Some(Source::Result { .. })))
+            })
             .collect_view()
     };
     let on_scroll = move |event| {
@@ -106,6 +129,9 @@ pub fn Grid(
         None => Some(empty("Reading…")),
         Some(Err(failure)) => Some(problem(&failure)),
         Some(Ok(page)) if page.total > 0 => None,
+        Some(Ok(page)) if page.coverage.is_some_and(|coverage| !coverage.is_whole()) => {
+            Some(empty("None are in the manifests that have been read."))
+        }
         Some(Ok(_)) if !search.with_untracked(|text| text.trim().is_empty()) => Some(empty("No row holds that text.")),
         Some(Ok(_)) => Some(empty(when_empty)),
     };
@@ -132,6 +158,7 @@ pub fn Grid(
                     aria-busy=move || answer.is_stale.get().to_string()
                     style=("--columns", move || template(&columns.read(), &widths.read()))
                     style=("--first-column", move || (in_sight.get().start + 1).to_string())
+                    style=("--right-edge", move || format!("{}px", scroll_left.get() + size.get().0))
                     style:min-width=move || format!("{}px", widths.read().iter().map(|width| width.least).sum::<f64>())
                 >
                     <div class="grid-row grid-head" role="row">
@@ -165,7 +192,7 @@ fn template(columns: &[Column], widths: &[Width]) -> String {
 }
 
 /// A click sorts numbers largest first and text from A; a second reverses; a third restores the natural order.
-fn header(column: Column, index: u16, sort: RwSignal<Option<Sort>>) -> AnyView {
+fn header(column: Column, index: u16, sort: RwSignal<Option<Sort>>, is_ours: bool) -> AnyView {
     let descending = move || sort.get().filter(|sort| sort.column == index).map(|sort| sort.descending);
     let cycle = move |_| {
         let next = match descending() {
@@ -175,19 +202,18 @@ fn header(column: Column, index: u16, sort: RwSignal<Option<Sort>>) -> AnyView {
         sort.set(next.map(|descending| Sort { column: index, descending }));
     };
     let order = move || descending().map(|descending| if descending { "descending" } else { "ascending" });
-    let title = match column.is_sortable {
-        true => view! { <button on:click=cycle>{column.title}</button> }.into_any(),
-        false => column.title.into_any(),
-    };
+    let title = if is_ours { term(column.title) } else { column.title.into_any() };
+    let title = if column.is_sortable { view! { <button on:click=cycle>{title}</button> }.into_any() } else { title };
     view! { <div role="columnheader" class:numeric=column.is_numeric aria-sort=order>{title}</div> }.into_any()
 }
 
 /// A graph's lines join neighbouring rows, so they are drawn only in the natural order.
-fn rows(page: &GridPage, in_sight: Range<usize>, is_natural: bool) -> AnyView {
+fn rows(page: &GridPage, in_sight: Range<usize>, is_natural: bool, trace: Option<Callback<u32>>) -> AnyView {
     let rows = page.rows.iter().zip(page.offset + 2..).map(|(row, index)| {
+        let mut button = trace.map(|trace| view! { <button class="trace" aria-label="Trace this row" on:click=move |_| trace.run(index - 2)></button> });
         let cells = row.iter().zip(&page.columns).take(in_sight.end).skip(in_sight.start).map(|(value, column)| {
             let value = Some(value.clone()).filter(|value| is_natural || !matches!(value, Cell::Graph(_)));
-            view! { <div role="cell" class:numeric=column.is_numeric>{value.map(cell)}</div> }
+            view! { <div role="cell" class:numeric=column.is_numeric>{value.map(cell)}{button.take()}</div> }
         });
         view! { <div class="grid-row" role="row" aria-rowindex=index>{cells.collect_view()}</div> }
     });

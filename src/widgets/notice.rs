@@ -2,22 +2,41 @@
 
 use std::sync::Arc;
 
+use icesonde_access::remedies;
 use icesonde_present::captions;
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::Problem;
+use icesonde_storage::{Cause, Problem};
 use leptos::prelude::*;
 
+use crate::net::site;
 use crate::state::Answer;
+use crate::widgets::copy_button;
 
 pub fn problem(problem: &Problem) -> AnyView {
+    explained(problem, if problem.cause == Cause::NotCovered { "notice warning" } else { "notice problem" }, "alert")
+}
+
+/// For a problem that stops nothing.
+pub fn caution(problem: &Problem) -> AnyView {
+    explained(problem, "notice warning", "status")
+}
+
+fn explained(problem: &Problem, class: &'static str, role: &'static str) -> AnyView {
     view! {
-        <div class="notice problem" role="alert">
+        <div class=class role=role>
             <p><strong>{problem.cause.title()}": "</strong>{problem.detail.clone()}"."</p>
             {problem.file.clone().map(|file| view! { <p class="code">{file}</p> })}
             <p class="remedy">{problem.remedy.clone()}</p>
+            {remedies::snippet(problem, &site::url()).map(|one| snippet(one.title.to_owned(), one.text))}
         </div>
     }
     .into_any()
+}
+
+/// Code, with a button that copies it.
+pub fn snippet(title: String, text: String) -> AnyView {
+    let copied = text.clone();
+    view! { <div class="snippet"><div>{title}{copy_button(move || copied.clone())}</div><pre class="code">{text}</pre></div> }.into_any()
 }
 
 pub fn note(title: &'static str, text: String) -> AnyView {

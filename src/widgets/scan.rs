@@ -1,12 +1,16 @@
 //! A scan's progress, its question about the budget, and its rows.
 
 use icesonde_present::captions;
+use icesonde_present::route::View;
 use icesonde_present::units::bytes;
-use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
+use icesonde_protocol::grid::GridQuery;
+use icesonde_protocol::question::RowCondition;
+use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Version};
 use leptos::prelude::*;
 
-use crate::state::{App, Scanning, Stage};
-use crate::widgets::{Grid, empty, note, switch};
+use crate::state::{App, Asking, Previewing, Scanning, Stage, Table, Task};
+use crate::widgets::{Grid, empty, note, problem, switch};
+use crate::workers::ask;
 
 const BUDGETS: [u64; 5] = [1 << 20, 100 << 20, DEFAULT_BUDGET_BYTES, 10 << 30, 100 << 30];
 
@@ -56,12 +60,43 @@ pub fn scan_notices(scan: Scanning) -> AnyView {
     (question, move || scan.notes.get().into_iter().map(|text| note("Note.", text)).collect_view()).into_any()
 }
 
-/// A new grid for each scan, as its columns are new.
-pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static str) -> AnyView {
-    let is_partial = Signal::derive(move || scan.is_busy());
-    switch(Memo::new(move |_| scan.result()), move |source| {
-        match source {
-        Some(source) => view! { <Grid source=Signal::stored(Some(source)) noun="row" when_empty=when_empty is_partial=is_partial /> }.into_any(),
+/// `in_query` links to where the whole filter is applied.
+pub fn preview_notices(previewing: Previewing, in_query: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    let loose_filter = move || {
+        let parts = Some(previewing.unapplied.get()).filter(|parts| !parts.is_empty())?;
+        Some(view! {
+            <div class="notice warning with-button" role="status">
+                <p><strong>"These rows may not match. "</strong>"Only SQL can apply this part of the filter: "<span class="code">{parts.join("; ")}</span></p>
+                {in_query()}
+            </div>
+        })
+    };
+    (loose_filter, scan_notices(previewing.scan)).into_any()
+}
+
+pub fn preview_failure(Previewing { scan, again, .. }: Previewing) -> AnyView {
+    let failure = move || {
+        let Stage::Failed(error) = scan.stage.get() else { return None };
+        Some((
+            problem(&error.problem),
+            view! { <div class="actions"><button on:click=move |_| again.notify()>"Read again"</button></div> },
+        ))
+    };
+    failure.into_any()
+}
+
+/// A new grid for each scan, as its columns are new. A table's rows may be `traceable`.
+pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static str, traceable: bool) -> AnyView {
+    let (is_partial, source) = (Signal::derive(move || scan.is_busy()), Signal::derive(move || scan.result()));
+    switch(Memo::new(move |_| source.get().map(|_| scan.starts.get())), move |started| match started {
+        Some(_) => {
+            let (trace, failure) = (traceable && use_context::<Table>().is_some()).then(use_trace).unzip();
+            (
+                failure,
+                view! { <Grid source=source noun="row" when_empty=when_empty is_partial=is_partial trace=trace /> },
+            )
+                .into_any()
+        }
         None => (move || match scan.stage.get() {
             Stage::Idle => empty(when_idle),
             Stage::Asking => empty("No data has been read yet."),
@@ -69,6 +104,23 @@ pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static s
             _ => empty("Reading…"),
         })
         .into_any(),
-    }
     })
+}
+
+/// Goes from a result's row to its trace, or else shows why not.
+fn use_trace() -> (Callback<(GridQuery, u32)>, AnyView) {
+    let (app, Asking { session, .. }, task, failure) = (App::get(), expect_context(), Task::new(), RwSignal::new(None));
+    let trace = move |(query, row)| {
+        let version = Version::Pinned(app.route.read_untracked().at.clone());
+        task.start(async move {
+            match ask(session, RowCondition { query, row, version }).await {
+                Ok(condition) => app.go(|route| {
+                    route.show(View::Trace);
+                    route.set_option("where", &condition);
+                }),
+                Err(why) => failure.set(Some(why)),
+            }
+        });
+    };
+    (Callback::new(trace), (move || failure.get().as_ref().map(problem)).into_any())
 }

@@ -1,13 +1,16 @@
-//! Asks the engine questions, and fetches what it asks for in return.
+//! Asks the engine, the scanner and the writer questions, and fetches what they ask for in return.
 //!
-//! If the engine crashes, its open questions fail. The next question starts another and opens the table again.
+//! If one crashes, its open questions fail. The next question starts another, and an engine opens the table again.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{AbortHandle, abortable};
+use icesonde_access::tab::Want;
+use icesonde_access::{Connection, Depth};
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, ToWorker, decode, encode};
 use icesonde_protocol::question::{OpenTable, Question, Request};
 use icesonde_protocol::report::{Coverage, TableInfo};
@@ -15,42 +18,45 @@ use icesonde_storage::{Problem, Result};
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 
-use crate::net::Store;
-use crate::workers::helpers;
+use crate::desk_queries::Querier;
 use crate::workers::link::{Heard, Link, Program};
+use crate::workers::manifests;
+use crate::{net, sources};
 
 type OnProgress = Rc<dyn Fn(Coverage)>;
 
 struct Connected {
-    store: Rc<Store>,
+    connection: Rc<Connection>,
     /// The metadata file, once it has opened.
     table: Option<String>,
     is_lost: bool,
+    /// Only a session that has one may give orders.
+    querier: Option<Rc<Querier>>,
 }
 
 #[derive(Default)]
-struct Engine {
+struct Worker {
     link: Option<Link>,
-    next_id: u32,
-    sessions: HashMap<SessionId, Connected>,
-    questions: HashMap<u32, (oneshot::Sender<Result<Uint8Array>>, OnProgress)>,
+    questions: HashMap<u32, (oneshot::Sender<Result<Uint8Array>>, OnProgress, SessionId)>,
     fetches: HashMap<u32, AbortHandle>,
 }
 
 thread_local! {
-    static ENGINE: RefCell<Engine> = RefCell::default();
+    /// By `Program`.
+    static WORKERS: RefCell<[Worker; 3]> = RefCell::default();
+    static SESSIONS: RefCell<HashMap<SessionId, Connected>> = RefCell::default();
+    static LAST_ID: Cell<u32> = const { Cell::new(0) };
     static LAST_CRASH: ArcRwSignal<Option<Problem>> = ArcRwSignal::default();
 }
 
-impl Engine {
-    fn new_id(&mut self) -> u32 {
-        self.next_id = self.next_id.wrapping_add(1);
-        self.next_id
-    }
+fn with<T>(program: Program, work: impl FnOnce(&mut Worker) -> T) -> T {
+    WORKERS.with_borrow_mut(|workers| work(&mut workers[program as usize]))
+}
 
-    fn start(&mut self) -> Result<()> {
+impl Worker {
+    fn start(&mut self, program: Program) -> Result<()> {
         if self.link.is_none() {
-            self.link = Some(Link::start(Program::Engine, hear)?);
+            self.link = Some(Link::start(program, move |heard| hear(program, heard))?);
         }
         Ok(())
     }
@@ -62,9 +68,9 @@ impl Engine {
     }
 }
 
-pub fn warm_up() {
+pub fn warm_up(program: Program) {
     // A failure shows again, with its message, at the first question.
-    ENGINE.with_borrow_mut(Engine::start).unwrap_or_default();
+    with(program, |worker| worker.start(program)).unwrap_or_default();
 }
 
 /// Set each time that the engine, and so every manifest read, is lost.
@@ -73,29 +79,40 @@ pub fn last_crash() -> ArcRwSignal<Option<Problem>> {
 }
 
 pub fn new_id() -> u32 {
-    ENGINE.with_borrow_mut(Engine::new_id)
+    LAST_ID.set(LAST_ID.get().wrapping_add(1));
+    LAST_ID.get()
 }
 
-pub fn connect(store: Rc<Store>) -> SessionId {
-    ENGINE.with_borrow_mut(|engine| {
-        let id = engine.new_id();
-        engine.sessions.insert(id, Connected { store, table: None, is_lost: false });
-        id
-    })
+pub fn connect(connection: Rc<Connection>, querier: Option<Rc<Querier>>) -> SessionId {
+    let id = new_id();
+    SESSIONS.with_borrow_mut(|sessions| {
+        sessions.insert(id, Connected { connection, table: None, is_lost: false, querier })
+    });
+    id
 }
 
 pub fn disconnect(session: SessionId) {
-    ENGINE.with_borrow_mut(|engine| {
-        engine.sessions.remove(&session);
-        engine.send(&ToWorker::Close { session }, None);
-    });
+    SESSIONS.with_borrow_mut(|sessions| sessions.remove(&session));
+    for program in [Program::Engine, Program::Scanner, Program::Writer] {
+        let open = with(program, |worker| Vec::from_iter(worker.questions.extract_if(|_, (.., own)| *own == session)));
+        with(program, |worker| {
+            open.iter().for_each(|(id, _)| worker.send(&ToWorker::Cancel { id: *id }, None));
+            worker.send(&ToWorker::Close { session }, None);
+        });
+    }
+    manifests::forget(session);
+}
+
+fn connection_of(session: SessionId) -> Result<Rc<Connection>> {
+    SESSIONS.with_borrow(|sessions| Some(sessions.get(&session)?.connection.clone())).ok_or_else(Problem::cancelled)
 }
 
 pub async fn open_table(session: SessionId, location: &str) -> Result<TableInfo> {
-    let answer = exchange(session, encoded(OpenTable { location: location.to_owned() }.into()), Rc::new(drop)).await;
+    let question = OpenTable { location: location.to_owned(), paths: connection_of(session)?.paths(location) };
+    let answer = exchange(Program::Engine, session, encoded(&question.into()), Rc::new(drop)).await;
     let info = decode::<Result<TableInfo>>(&answer.map_err(|problem| problem.in_file(location))?.to_vec())??;
-    ENGINE.with_borrow_mut(|engine| {
-        if let Some(connected) = engine.sessions.get_mut(&session) {
+    SESSIONS.with_borrow_mut(|sessions| {
+        if let Some(connected) = sessions.get_mut(&session) {
             (connected.table, connected.is_lost) = (Some(location.to_owned()), false);
         }
     });
@@ -112,102 +129,136 @@ pub async fn ask_with_progress<Q: Question>(
     question: Q,
     on_progress: OnProgress,
 ) -> Result<Q::Answer> {
-    reopen_if_lost(session).await?;
-    decode(&exchange(session, encoded(question.into()), on_progress).await?.to_vec())?
+    decode(&answer_to(session, question.into(), on_progress).await?)?
+}
+
+/// Not generic, so that the page holds one copy of it.
+async fn answer_to(session: SessionId, request: Request, on_progress: OnProgress) -> Result<Vec<u8>> {
+    let program = match request {
+        _ if request.is_for_scanner() => Program::Scanner,
+        _ if request.is_for_writer() => Program::Writer,
+        _ => Program::Engine,
+    };
+    reopen_if_lost(program, session).await?;
+    Ok(exchange(program, session, encoded(&request), on_progress).await?.to_vec())
 }
 
 /// Passes on another worker's encoded question and its answer, neither of which is copied.
-pub async fn relay(session: SessionId, request: Uint8Array) -> Result<Uint8Array> {
-    reopen_if_lost(session).await?;
-    exchange(session, request, Rc::new(drop)).await
+pub async fn relay(to: Program, session: SessionId, request: Uint8Array) -> Result<Uint8Array> {
+    reopen_if_lost(to, session).await?;
+    exchange(to, session, request, Rc::new(drop)).await
 }
 
-fn encoded(request: Request) -> Uint8Array {
-    encode(&request)[..].into()
+fn encoded(request: &Request) -> Uint8Array {
+    encode(request)[..].into()
 }
 
-async fn reopen_if_lost(session: SessionId) -> Result<()> {
-    let lost = ENGINE.with_borrow(|engine| engine.sessions.get(&session).filter(|one| one.is_lost)?.table.clone());
-    if let Some(location) = lost {
+async fn reopen_if_lost(program: Program, session: SessionId) -> Result<()> {
+    let lost = SESSIONS.with_borrow(|sessions| sessions.get(&session).filter(|one| one.is_lost)?.table.clone());
+    if let Some(location) = lost.filter(|_| program == Program::Engine) {
         open_table(session, &location).await?;
     }
     Ok(())
 }
 
-struct CancelOnDrop(u32);
+struct CancelOnDrop(Program, u32);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        ENGINE.with_borrow_mut(|engine| {
-            if engine.questions.remove(&self.0).is_some() {
-                engine.send(&ToWorker::Cancel { id: self.0 }, None);
+        let Self(program, id) = *self;
+        with(program, |worker| {
+            if worker.questions.remove(&id).is_some() {
+                worker.send(&ToWorker::Cancel { id }, None);
             }
         });
     }
 }
 
-async fn exchange(session: SessionId, request: Uint8Array, on_progress: OnProgress) -> Result<Uint8Array> {
-    let (sender, receiver) = oneshot::channel();
-    let _guard = ENGINE.with_borrow_mut(|engine| {
-        engine.sessions.get(&session).ok_or_else(Problem::cancelled)?;
-        engine.start()?;
-        let id = engine.new_id();
-        engine.questions.insert(id, (sender, on_progress));
-        engine.send(&ToWorker::Ask { id, session }, Some(request));
-        Result::Ok(CancelOnDrop(id))
+async fn exchange(
+    program: Program,
+    session: SessionId,
+    request: Uint8Array,
+    on_progress: OnProgress,
+) -> Result<Uint8Array> {
+    connection_of(session)?;
+    let (id, (sender, receiver)) = (new_id(), oneshot::channel());
+    let _guard = with(program, |worker| {
+        worker.start(program)?;
+        worker.questions.insert(id, (sender, on_progress, session));
+        worker.send(&ToWorker::Ask { id, session }, Some(request));
+        Result::Ok(CancelOnDrop(program, id))
     })?;
     receiver.await.map_err(|_| Problem::cancelled())?
 }
 
-fn hear(heard: Heard) {
+fn hear(program: Program, heard: Heard) {
     match heard {
         Ok((FromWorker::Answer { id }, answer)) => {
-            if let Some((sender, _)) = ENGINE.with_borrow_mut(|engine| engine.questions.remove(&id)) {
+            if let Some((sender, ..)) = with(program, |worker| worker.questions.remove(&id)) {
                 drop(sender.send(Ok(answer)));
             }
         }
         Ok((FromWorker::Progress { id, coverage }, _)) => {
-            if let Some(on_progress) = ENGINE.with_borrow(|engine| Some(engine.questions.get(&id)?.1.clone())) {
+            if let Some(on_progress) = with(program, |worker| Some(worker.questions.get(&id)?.1.clone())) {
                 on_progress(coverage);
             }
         }
-        Ok((FromWorker::Fetch { id, session, location, what }, _)) => start_fetch(id, session, location, what),
+        Ok((FromWorker::Fetch { id, session, location, what }, _)) => start_fetch(program, id, session, location, what),
         Ok((FromWorker::Abandon { id }, _)) => {
-            ENGINE.with_borrow_mut(|engine| engine.fetches.remove(&id)).iter().for_each(AbortHandle::abort);
+            with(program, |worker| worker.fetches.remove(&id)).iter().for_each(AbortHandle::abort);
         }
         Ok((FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished, _)) => {}
         Err(problem) => {
-            ENGINE.with_borrow_mut(|engine| {
-                engine.link = None;
-                engine.sessions.values_mut().for_each(|connected| connected.is_lost = true);
-                engine.fetches.drain().for_each(|(_, fetch)| fetch.abort());
-                engine.questions.drain().for_each(|(_, (sender, _))| drop(sender.send(Err(problem.clone()))));
-            });
-            last_crash().set(Some(problem));
+            let Worker { questions, fetches, .. } = with(program, std::mem::take);
+            fetches.values().for_each(AbortHandle::abort);
+            questions.into_values().for_each(|(sender, ..)| drop(sender.send(Err(problem.clone()))));
+            if program == Program::Engine {
+                SESSIONS.with_borrow_mut(|sessions| sessions.values_mut().for_each(|one| one.is_lost = true));
+                last_crash().set(Some(problem));
+            }
         }
     }
 }
 
-fn start_fetch(id: u32, session: SessionId, location: String, what: Fetch) {
+fn start_fetch(program: Program, id: u32, session: SessionId, location: String, what: Fetch) {
     let (work, handle) = abortable(async move {
         let (result, payload) = match fetch(session, &location, what).await {
-            Ok((fetched, bytes)) => (Ok(fetched), Some(bytes)),
+            Ok((fetched, bytes)) => (Ok(fetched), bytes),
             Err(problem) => (Err(problem), None),
         };
-        ENGINE.with_borrow_mut(|engine| {
-            engine.fetches.remove(&id);
-            engine.send(&ToWorker::Fetched { id, result }, payload);
+        with(program, |worker| {
+            worker.fetches.remove(&id);
+            worker.send(&ToWorker::Fetched { id, result }, payload);
         });
     });
-    ENGINE.with_borrow_mut(|engine| engine.fetches.insert(id, handle));
+    with(program, |worker| worker.fetches.insert(id, handle));
     wasm_bindgen_futures::spawn_local(async move { work.await.unwrap_or_default() });
 }
 
-async fn fetch(session: SessionId, location: &str, what: Fetch) -> Result<(Fetched, Uint8Array)> {
-    let store = ENGINE.with_borrow(|engine| Some(engine.sessions.get(&session)?.store.clone()));
-    let (fetched, bytes) = store.ok_or_else(Problem::cancelled)?.fetch(location, &what).await?;
-    match what {
-        Fetch::Decoded { task } => Ok((fetched, helpers::decode(location, task, bytes).await?)),
-        _ => Ok((fetched, bytes)),
-    }
+async fn fetch(session: SessionId, location: &str, what: Fetch) -> Result<(Fetched, Option<Uint8Array>)> {
+    let querier =
+        || SESSIONS.with_borrow(|sessions| sessions.get(&session)?.querier.clone()).ok_or_else(Problem::cancelled);
+    let connection = match location.starts_with(sources::DROPPED) && querier().is_ok() {
+        true => sources::dropped(location)?,
+        false => connection_of(session)?,
+    };
+    let list = async |depth| Ok((Fetched { file_size: None, listed: connection.list(location, depth).await? }, None));
+    let read =
+        async |want| net::read(&connection, location, want).await.map(|(size, bytes)| (size, bytes.into_joined()));
+    let (file_size, bytes) = match what {
+        Fetch::List => return list(Depth::Direct).await,
+        Fetch::ListAll => return list(Depth::All).await,
+        Fetch::Size => return Ok((Fetched { file_size: connection.size(location).await?, listed: Vec::new() }, None)),
+        Fetch::Whole => read(Want::Whole).await?,
+        Fetch::Range(range) => read(Want::Range(range)).await?,
+        Fetch::Decoded { task, is_repeat } => {
+            (None, manifests::decoded(session, &connection, location, task, is_repeat).await?)
+        }
+        Fetch::Relayed { request } => (None, relay(Program::Engine, session, request[..].into()).await?),
+        Fetch::Order(order) => (None, encode(&querier()?.catalog.perform(&connection, order).await?)[..].into()),
+        // Boxed, as a query leads back here.
+        Fetch::Query(query) => (None, encode(&querier()?.run(session, &query).boxed_local().await?)[..].into()),
+        Fetch::Scanner { request } => (None, relay(Program::Scanner, session, request[..].into()).await?),
+    };
+    Ok((Fetched { file_size, listed: Vec::new() }, Some(bytes)))
 }

@@ -1,6 +1,7 @@
-//! Stateless workers that decode one file at a time. More are started as work waits.
+//! Stateless workers that decode one file at a time. There is one for each core up to a limit.
 
 use std::cell::RefCell;
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
 use futures::channel::oneshot;
@@ -11,7 +12,7 @@ use leptos::prelude::window;
 
 use crate::workers::link::{Heard, Link, Program};
 
-const MAX_HELPERS: usize = 6;
+const MAX_HELPERS: usize = 8;
 
 type Done = oneshot::Sender<Result<Uint8Array>>;
 
@@ -32,7 +33,7 @@ thread_local! {
 
 pub fn warm_up() {
     // A failure shows again, with its message, when there is a file to decode.
-    POOL.with_borrow_mut(|pool| drop(pool.idle_helper()));
+    POOL.with_borrow_mut(|pool| pool.start_missing().unwrap_or_default());
 }
 
 /// The helper's encoded result.
@@ -60,15 +61,20 @@ impl Pool {
         }
     }
 
-    fn idle_helper(&mut self) -> Result<Option<&mut Helper>> {
-        let cores = (window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS);
-        let vacant = (0..cores).find(|slot| !self.helpers.contains_key(slot));
-        if let Some(slot) = vacant.filter(|_| self.helpers.values().all(|helper| helper.job.is_some())) {
-            self.helpers.insert(
-                slot,
-                Helper { link: Link::start(Program::Engine, move |heard| finish(slot, heard))?, job: None },
-            );
+    fn start_missing(&mut self) -> Result<()> {
+        for slot in 0..(window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS) {
+            if let Entry::Vacant(vacant) = self.helpers.entry(slot) {
+                vacant.insert(Helper {
+                    link: Link::start(Program::Engine, move |heard| finish(slot, heard))?,
+                    job: None,
+                });
+            }
         }
+        Ok(())
+    }
+
+    fn idle_helper(&mut self) -> Result<Option<&mut Helper>> {
+        self.start_missing()?;
         Ok(self.helpers.values_mut().find(|helper| helper.job.is_none()))
     }
 }

@@ -7,16 +7,19 @@ use icesonde_protocol::FINGERPRINT;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
 use icesonde_storage::{Cause, Problem, Result};
 use js_sys::{Array, Uint8Array};
-use leptos::prelude::document;
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
+
+use crate::net::site;
 
 /// A message, or why the worker is of no more use.
 pub type Heard = Result<(FromWorker, Uint8Array)>;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Program {
     Engine,
+    Scanner,
+    Writer,
     Sql,
 }
 
@@ -30,13 +33,10 @@ pub struct Link {
 
 impl Link {
     pub fn start(program: Program, on_heard: impl Fn(Heard) + 'static) -> Result<Self> {
-        // The build writes the workers' checksum here, so that no cache serves an older one.
-        let tag = document().query_selector("meta[name=icesonde-engine]").ok().flatten();
-        let checksum = tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default();
         let options = WorkerOptions::new();
-        options.set_name(if matches!(program, Program::Sql) { "sql" } else { "engine" });
+        options.set_name(["engine", "scanner", "writer", "sql"][program as usize]);
         let worker =
-            Worker::new_with_options(&format!("worker.js?v={checksum}"), &options).map_err(|_| not_started(program))?;
+            Worker::new_with_options(&site::versioned("worker.js"), &options).map_err(|_| not_started(program))?;
         let outbox = Rc::new(RefCell::new(Some(Vec::new())));
 
         let (target, held) = (worker.clone(), outbox.clone());
@@ -90,9 +90,15 @@ fn not_started(program: Program) -> Problem {
     match program {
         Program::Engine => Problem::new(Cause::Crashed, "the engine could not be loaded, or is from another release")
             .remedy("Reload the page."),
+        Program::Scanner => {
+            Problem::new(Cause::Unreachable, "the reader of data files could not be loaded, or is from another release")
+                .remedy("Reload the page.")
+        }
+        Program::Writer => Problem::new(Cause::Unreachable, "the writer could not be loaded, or is from another release")
+            .remedy("Go online, and reload the page."),
         Program::Sql => {
             Problem::new(Cause::Unreachable, "the SQL engine could not be loaded, or is from another release").remedy(
-                "Reload the page. Under ./x run it is built behind the page, and its terminal says when it is ready.",
+                "Go online, and reload the page. Under ./x run it is built behind the page, and its terminal says when it is ready.",
             )
         }
     }
@@ -100,7 +106,9 @@ fn not_started(program: Program) -> Problem {
 
 fn stopped(program: Program) -> Problem {
     match program {
-        Program::Engine => Problem::new(Cause::Crashed, "it ran out of memory or met bytes that it could not handle"),
+        Program::Engine | Program::Scanner | Program::Writer => {
+            Problem::new(Cause::Crashed, "it ran out of memory or met bytes that it could not handle")
+        }
         Program::Sql => {
             Problem::new(Cause::Crashed, "the query needs more memory than a tab has, or is nested too deeply")
                 .remedy("Filter or simplify it, or run it in Spark or Trino.")

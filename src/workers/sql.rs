@@ -13,10 +13,10 @@ use icesonde_protocol::sql::{Call, Handoff, Job, Resolved, SqlError};
 use icesonde_storage::{Cause, Problem, Result};
 use js_sys::Uint8Array;
 
-use crate::workers::engine::relay;
+use crate::workers::engine::{relay, warm_up};
 use crate::workers::link::{Heard, Link, Program};
 
-/// Answers the calls that are not for the engine.
+/// Answers the calls that are not for the scanner.
 pub trait Caller {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>>;
     fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>>;
@@ -39,6 +39,7 @@ pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std
     let mut worker = match idle.take() {
         Some(worker) => worker,
         None => {
+            warm_up(Program::Scanner);
             let (sender, heard) = mpsc::unbounded();
             Worker { link: Link::start(Program::Sql, move |one| drop(sender.unbounded_send(one)))?, heard }
         }
@@ -56,6 +57,7 @@ pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std
             (id, reply) = calls.select_next_some() => worker.link.send(&ToWorker::Reply { id }, Some(reply)),
         }
     };
+    crate::offline::keep_sql();
     // A worker never gives memory back, so one that ran out is replaced.
     *idle = Some(worker).filter(|_| !answer.as_ref().is_err_and(|error| error.problem.cause == Cause::TooLarge));
     answer
@@ -63,7 +65,7 @@ pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std
 
 async fn answer(call: Call, payload: Uint8Array, caller: Option<&dyn Caller>) -> Uint8Array {
     let reply = match (call, caller) {
-        (Call::Engine(session), _) => match relay(session, payload).await {
+        (Call::Scanner(session), _) => match relay(Program::Scanner, session, payload).await {
             Ok(answer) => return answer,
             Err(problem) => encode::<Result<()>>(&Err(problem)),
         },

@@ -1,9 +1,11 @@
 // Usage: node corpus-views.js DIST CORPUS
 // Opens every view of each corpus table, and the footer and rows of each corpus Parquet file. None may show an error.
+// It also holds `expiry` to a plain computation.
 import assert from 'node:assert/strict'
 import { readdirSync, readFileSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { after, test } from 'node:test'
+import { agreesOnExpiry, diagnosed } from '../browser/support/diagnosis.js'
 import { serve } from '../browser/support/server.js'
 import { card, eventually, figures, goTo, launch, link, settled, shows } from '../browser/support/site.js'
 
@@ -11,7 +13,8 @@ const [dist, corpus] = process.argv.slice(2).map(path => resolve(path))
 const [browser, store] = await Promise.all([launch(dist), serve(corpus)])
 after(() => browser.close().then(store.close))
 
-const opening = path => link({ open: `${store.url}/${path.split('/').map(encodeURIComponent).join('/')}` })
+const urlOf = path => `${store.url}/${path.split('/').map(encodeURIComponent).join('/')}`
+const opening = path => link({ open: urlOf(path) })
 
 async function isClean(page) {
   await settled(page)
@@ -31,6 +34,11 @@ const cases = JSON.parse(readFileSync(join(corpus, 'cases.json'), 'utf8'))
 for (const { name, metadata, snapshots: [current] } of cases) {
   test(name, () => browser.visit(opening(metadata), async page => {
     await page.locator('.tiles').waitFor()
+    for (const view of ['Health', 'Pruning', 'Clustering', 'Compaction', 'Deletes', 'Retention', 'Storage', 'Audit', 'Compare', 'Writers']) {
+      await goTo(page, view)
+      await diagnosed(page)
+      await isClean(page)
+    }
     for (const view of ['Overview', 'History', 'Partitions', 'Schema', 'Metadata tree', 'Files']) {
       await goTo(page, view)
       await isClean(page)
@@ -47,6 +55,11 @@ for (const { name, metadata, snapshots: [current] } of cases) {
     await shows(card(page, 'Rows'), new RegExp(`\\s${Math.min(current.rows, 1000).toLocaleString('en-US')} rows?\\s`))
   }))
 }
+
+test('expiry', () => browser.visit('', async page => {
+  const expected = await agreesOnExpiry(page, Date.now(), cases.map(({ metadata }) => ({ url: urlOf(metadata), file: join(corpus, metadata) })))
+  assert.ok(expected.some(one => one?.dataFiles > 0))
+}))
 
 for (const name of readdirSync(join(corpus, 'parquet'))) {
   test(name, () => browser.visit(opening(`parquet/${name}`), async page => {

@@ -1,8 +1,9 @@
 // Damaged tables, poor servers and failing workers, on a copy of the demo that is served from another origin.
 import assert from 'node:assert/strict'
 import { basename } from 'node:path'
-import { after, before, beforeEach, test } from 'node:test'
+import { beforeEach, test } from 'node:test'
 import { gzipSync } from 'node:zlib'
+import { after, before } from './support/hooks.js'
 import { serve } from './support/server.js'
 import { becomes, card, DEMO, eventually, figures, goTo, launch, link, settled, shows } from './support/site.js'
 
@@ -135,6 +136,8 @@ test('markup in a table stays text', async () => {
 
 test('a crashed engine is replaced', () => browser.visit(clicks(), async page => {
   await becomes(dataFiles(page), '24')
+  // A card that is still waiting for the engine would show the failure too.
+  await settled(page)
   await Promise.all(page.workers().map(worker => worker.evaluate(() => { setTimeout(() => { throw new Error('crash') }) })))
   await shows(page.getByRole('alert'), /A worker stopped/)
   await page.getByRole('button', { name: 'Read again' }).click()

@@ -2,8 +2,9 @@
 import assert from 'node:assert/strict'
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { after, before, test } from 'node:test'
-import { becomes, DEMO, figures, goTo, launch, link, rows, shows } from './support/site.js'
+import { test } from 'node:test'
+import { after, before } from './support/hooks.js'
+import { becomes, DEMO, drop, figures, goTo, launch, link, rows, shows } from './support/site.js'
 
 let browser
 before(async () => { browser = await launch() })
@@ -11,13 +12,6 @@ after(() => browser.close())
 
 const rowCount = page => async () => (await figures(page.locator('.tiles')))['Rows, before deletes']
 const customers = `${DEMO}/sales/customers`
-
-async function drop(page, path) {
-  const devTools = await page.context().newCDPSession(page)
-  for (const type of ['dragEnter', 'dragOver', 'drop']) {
-    await devTools.send('Input.dispatchDragEvent', { type, x: 700, y: 700, data: { items: [], files: [path], dragOperationsMask: 1 } })
-  }
-}
 
 test('a picked folder opens down to its footers, and again after a reload', () => browser.visit('', async page => {
   await page.getByLabel('Choose a folder').setInputFiles(customers)

@@ -1,7 +1,8 @@
 // The Data and Query views, on the demo.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { after, afterEach, before, test } from 'node:test'
+import { afterEach, test } from 'node:test'
+import { after, before } from './support/hooks.js'
 import { becomes, card, exported, goTo, launch, link, rows, settled, shows } from './support/site.js'
 
 let browser
@@ -76,6 +77,17 @@ test('the editor completes, marks an error at its place, and remembers', () => b
   await page.getByRole('button', { name: /oops/ }).click()
   assert.equal(await editor(page).inputValue(), 'SELECT shipping.city, oops FROM t')
 }))
+
+test('the editor offers names that arrive after they were begun', async () => {
+  const { promise: typed, resolve } = Promise.withResolvers()
+  browser.site.tamper = ({ path }) => /scanner.*wasm/.test(path) ? typed : undefined
+  await browser.visit(demo({ view: 'query' }), async page => {
+    await editor(page).fill('SELECT shipping.ci')
+    assert.equal(await page.getByRole('listbox').count(), 0)
+    resolve()
+    await shows(page.getByRole('listbox'), /^city\s+string$/)
+  })
+})
 
 test('a query follows the pin, and its result stays while another view is shown', () => browser.visit(demo({ view: 'query', at: 'audit-q1' }), async page => {
   const [[pinned, tagged, current]] = await run(page, `SELECT (SELECT count(*) FROM t) a,

@@ -31,9 +31,15 @@ test('pruning changes no answer over random tables and filters, and does prune',
   let [read, present] = [0, 0]
   for (const one of cases.filter(({ name }) => name.startsWith('random'))) {
     const [{ filesRead }] = await answers(page, one.url, ['SELECT id FROM t'])
-    for (const answer of await check(page, one)) [read, present] = [read + answer.filesRead, present + filesRead]
+    const filtered = (await check(page, one)).filter((_, index) => !one.checks[index].sql.includes('ORDER BY'))
+    for (const answer of filtered) [read, present] = [read + answer.filesRead, present + filesRead]
   }
   assert.ok(read > 0 && read < 0.75 * present, `${read} of ${present} files were read`)
+}))
+
+test('ORDER BY with LIMIT skips the row groups that cannot beat what it has', () => browser.visit('', async page => {
+  const [first, withNull, last] = (await check(page, named('row groups in order'))).map(answer => answer.bytesRead)
+  assert.ok(Math.max(first, withNull) < last / 3, `${first} and ${withNull} of ${last} bytes`)
 }))
 
 test('each delete file is fetched once, however many data files it applies to', () => browser.visit('', async page => {

@@ -1,14 +1,16 @@
 // The main job: a table that PyIceberg wrote to MinIO, opened through the form.
 import assert from 'node:assert/strict'
 import { basename } from 'node:path'
-import { after, before, test } from 'node:test'
+import { test } from 'node:test'
 import { answers } from './support/cases.js'
-import { freePort, KEYS, startMinio } from './support/minio.js'
+import { after, before } from './support/hooks.js'
+import { startMinio } from './support/minio.js'
+import { freePort, KEYS } from './support/process.js'
 import { becomes, card, exported, figures, fillForm, goTo, launch, rows, settled, shows } from './support/site.js'
 
 let minio, browser, form
 before(async () => {
-  minio = await startMinio()
+  minio = await startMinio('fill_store.py')
   browser = await launch()
   form = { Location: 's3://warehouse/db/orders', Endpoint: minio.endpoint, 'Access key id': KEYS.id, 'Secret access key': KEYS.secret }
 })
@@ -155,7 +157,7 @@ test('a presigned URL opens its one file', () => browser.visit('', async page =>
 
   await page.getByRole('link', { name: 'Open…' }).click()
   await fillForm(page, { Location: presignedMetadata })
-  await shows(page.getByRole('alert'), /A presigned URL opens one file only/)
+  await shows(page.getByRole('alert'), /a presigned URL opens one file only[^]*keys, a share bundle/)
   await settled(page)
   assert.equal((await figures(page.locator('.tiles')))['Data files'], `≈ ${summaries.at(-1).dataFiles}`)
 }))
@@ -167,9 +169,9 @@ test('each wrong setting is named, and no key is repeated', () => browser.visit(
     [{ 'Access key id': '', 'Secret access key': '' }, /not public/],
     [{ 'Secret access key': '' }, /secret key is missing/],
     [{ Location: 's3://nowhere/db/orders' }, /no such bucket/],
-    [{ Location: 's3://warehouse/db' }, /no table metadata file/],
+    [{ Location: 's3://warehouse/db/nothing' }, /no table metadata file/],
     [{ Location: 's3://warehouse/db/orders/metadata/v9.metadata.json' }, /no such file[^]*v9\.metadata\.json/],
-    [{ Endpoint: `http://127.0.0.1:${await freePort()}` }, /did not answer[^]*CORS/],
+    [{ Endpoint: `http://127.0.0.1:${await freePort()}` }, /nothing answers at/],
   ]
   for (const [wrong, message] of cases) {
     await fillForm(page, { ...form, ...wrong })

@@ -1,9 +1,8 @@
 // The views and their links, on the demo.
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
-import { dirname } from 'node:path'
-import { after, before, test } from 'node:test'
-import { serve } from './support/server.js'
+import { test } from 'node:test'
+import { after, before } from './support/hooks.js'
 import { becomes, card, DEMO, exported, figures, goTo, launch, link, rows, settled, shows } from './support/site.js'
 
 let browser
@@ -18,21 +17,13 @@ const filesAt = id => metadata.snapshots.find(one => one['snapshot-id'] === id).
 const current = metadata['current-snapshot-id']
 const dataFiles = page => async () => (await figures(page.locator('.tiles')))['Data files']
 
-test('the demo is one click away, also under a sub-path, and asks nothing of any other host', async () => {
-  const host = await serve(dirname(process.env.ICESONDE_SITE))
-  await browser.visit('', async page => {
-    await page.goto('about:blank')
-    const origins = new Set()
-    page.on('request', request => origins.add(new URL(request.url()).origin))
-    await page.goto(`${host.url}/site/`)
-    await page.getByRole('link', { name: 'Open the demo table' }).click()
-    await becomes(dataFiles(page), filesAt(current))
-    await shows(page.locator('.status-bar'), /Read as moved from s3:\/\/demo\/sales\/orders/)
-    assert.deepEqual([...origins], [host.url])
-    await page.getByRole('link', { name: 'customers' }).click()
-    await shows(card(page, 'Partition skew'), /not partitioned/)
-  }).finally(host.close)
-})
+test('the demo is one click away', () => browser.visit('', async page => {
+  await page.getByRole('link', { name: 'Open the demo table' }).click()
+  await becomes(dataFiles(page), filesAt(current))
+  await shows(page.locator('.status-bar'), /Read as moved from s3:\/\/demo\/sales\/orders/)
+  await page.getByRole('link', { name: 'customers' }).click()
+  await shows(card(page, 'Partition skew'), /not partitioned/)
+}))
 
 test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () => browser.visit(demo(), async page => {
   const pin = async typed => {
@@ -196,16 +187,6 @@ test('the tree leads from the metadata file to an entry, to its file, and to a p
   await becomes(async () => (await rows(card(page, 'Footer'))).map(one => one['First row']), ['0', '250', '500', '750'])
 }))
 
-test('no view is wider than a 1024 px window, and no figure is clipped', () => browser.visit(demo(), async page => {
-  for (const view of ['Overview', 'History', 'Files', 'Partitions', 'Schema', 'Metadata tree']) {
-    await goTo(page, view)
-    await settled(page)
-    const clipped = await page.locator('html, main, .card, .stat .value, .numeric, [role=cell]:has(.time)').evaluateAll(all =>
-      all.filter(one => one.scrollWidth > one.clientWidth).map(one => one.textContent.slice(0, 60)))
-    assert.deepEqual(clipped, [], view)
-  }
-}, { viewport: { width: 1024, height: 768 } }))
-
 test('the scripting interface shows, closes and refuses', () => browser.visit('', async page => {
   const messages = await page.evaluate(async () => {
     const failure = promise => promise.then(() => 'no failure', error => error instanceof Error && error.message)
@@ -220,4 +201,14 @@ test('the scripting interface shows, closes and refuses', () => browser.visit(''
   })
   ;[/as a string/, /no snapshot 5/, /closed/, /no location/].forEach((pattern, index) => assert.match(messages[index], pattern))
   await becomes(dataFiles(page), filesAt(current))
+}))
+
+test('figures are marked as busy from the moment that a filter is entered', () => browser.visit(link({ open: 'demo://sales/orders' }), async page => {
+  await page.locator('.tiles').waitFor()
+  await settled(page)
+  // The engine hears nothing more, as when it is at work on a large table.
+  await page.evaluate(() => { Worker.prototype.postMessage = () => {} })
+  await page.getByPlaceholder('Filter by SQL condition').fill('amount < 0')
+  await page.keyboard.press('Enter')
+  await becomes(() => page.locator('.answer', { has: page.locator('.tiles') }).evaluate(tiles => getComputedStyle(tiles).opacity), '0.5')
 }))

@@ -4,13 +4,24 @@ use std::ops::Range;
 
 use icesonde_storage::{Cause, MAX_READ_BYTES, Problem, Result};
 use instant_xml::FromXml;
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
+
+use crate::s3::is_name;
+use crate::tab::Reply;
 
 /// The status and headers that matter. A header that CORS hides is `None`.
 #[derive(Debug, Clone, Default)]
 pub struct Head {
+    /// 0 for a redirect that was not followed.
     pub status: u16,
     pub content_length: Option<u64>,
     pub content_range: Option<String>,
+    pub is_html: bool,
+    pub etag: Option<String>,
+    pub date: Option<String>,
+    pub retry_after_seconds: Option<u32>,
+    pub bucket_region: Option<String>,
 }
 
 /// Which bytes of a reply's body to keep.
@@ -22,6 +33,34 @@ pub struct Window {
 }
 
 impl Head {
+    pub fn new(status: u16, header: impl Fn(&str) -> Option<String>) -> Self {
+        Self {
+            status,
+            content_length: header("content-length").and_then(|length| length.parse().ok()),
+            content_range: header("content-range"),
+            is_html: header("content-type").is_some_and(|kind| kind.starts_with("text/html")),
+            etag: header("etag"),
+            date: header("date"),
+            retry_after_seconds: header("retry-after").and_then(|seconds| seconds.parse().ok()),
+            bucket_region: header("x-amz-bucket-region"),
+        }
+    }
+
+    /// Throttling, or a fault of the server.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.status, 408 | 429 | 500 | 502..=504 | 520..=524)
+    }
+
+    /// Whether a write that was answered so may have taken effect all the same.
+    pub fn leaves_doubt(&self) -> bool {
+        self.status == 408 || self.status >= 500 && self.status != 501
+    }
+
+    /// Whether a body of this length stops before the end of the range that it is said to hold.
+    pub fn is_cut_at(&self, received: u64) -> bool {
+        self.status == 206 && self.sent_range().0.is_some_and(|sent| received < sent.end.saturating_sub(sent.start))
+    }
+
     /// 416 only says that a range starts past the end.
     pub fn is_failure(&self) -> bool {
         !matches!(self.status, 200 | 206 | 416)
@@ -64,46 +103,84 @@ impl Head {
     }
 }
 
-#[derive(FromXml)]
+#[derive(FromXml, Default)]
 #[xml(rename = "Error", rename_all = "PascalCase")]
 struct ErrorBody {
     code: String,
     message: Option<String>,
+    region: Option<String>,
+    server_time: Option<String>,
 }
 
-/// The problem that a failed reply stands for. Only its error code is repeated: the rest may echo a key.
-pub fn failure(status: u16, body: &[u8]) -> Problem {
-    let parsed = instant_xml::from_str::<ErrorBody>(&String::from_utf8_lossy(body)).ok();
-    let (code, message) = parsed.map(|error| (error.code, error.message.unwrap_or_default())).unwrap_or_default();
-    let is_code = (1..64).contains(&code.len()) && code.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let answer = if is_code { format!("HTTP {status} {code}") } else { format!("HTTP {status}") };
+fn error_body(body: &[u8]) -> ErrorBody {
+    instant_xml::from_str(&String::from_utf8_lossy(body)).unwrap_or_default()
+}
+
+/// By its type and its first bytes, as an object may have been stored under a wrong type.
+pub(crate) fn is_web_page(reply: &Reply) -> bool {
+    reply.head.is_html && reply.body.to_vec().trim_ascii_start().starts_with(b"<")
+}
+
+pub(crate) fn server_time(head: &Head, body: &[u8]) -> Option<i64> {
+    let in_head = head.date.as_ref().and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
+    in_head.or_else(|| error_body(body).server_time?.parse().ok()).map(Timestamp::as_millisecond)
+}
+
+/// The problem that a failed reply stands for. Only its code and region are repeated: the rest may echo a key.
+pub fn failure(head: &Head, body: &[u8]) -> Problem {
+    let ErrorBody { code, message, region, .. } = error_body(body);
+    let (status, message) = (head.status, message.unwrap_or_default());
+    let is_short_name = |text: &str| text.len() < 64 && is_name(text);
+    let answer = if is_short_name(&code) { format!("HTTP {status} {code}") } else { format!("HTTP {status}") };
     let problem = |cause, detail: &str| Problem::new(cause, format!("{detail} ({answer})"));
-    let setting = |detail: &str, remedy: &str| problem(Cause::BadInput, detail).remedy(remedy);
+    let expected = message.split_once("expecting '").and_then(|(_, rest)| Some(rest.split_once('\'')?.0.to_owned()));
+    let region = region.or(expected).or(head.bucket_region.clone()).filter(|region| is_short_name(region));
+    let wrong_region = || match &region {
+        Some(region) => problem(Cause::WrongRegion, &format!("the bucket is in {region}"))
+            .remedy(format!("Enter {region} as the region.")),
+        None => problem(Cause::WrongRegion, "the bucket is in another region"),
+    };
+    let says = |words: &str| message.to_lowercase().contains(words);
 
     match (status, code.as_str()) {
-        (_, "NoSuchBucket") => setting("there is no such bucket", "Check the bucket's name and the endpoint."),
-        (_, "InvalidAccessKeyId") => {
-            setting("the store does not know this access key", "Check the key and the endpoint.")
+        _ if head.may_pass() => problem(Cause::Unavailable, "the store is busy or failing"),
+        (_, "NoSuchBucket" | "InvalidBucketName") => problem(Cause::NoBucket, "the store has no such bucket"),
+        (_, "InvalidAccessKeyId") => problem(Cause::WrongKey, "the store does not know this access key"),
+        (_, "SignatureDoesNotMatch") => problem(Cause::WrongKey, "the signature is wrong")
+            .remedy("Check the secret key. A proxy before the store must pass on the host and the path unchanged."),
+        (_, "ExpiredToken" | "TokenRefreshRequired" | "InvalidToken" | "InvalidTokenId") => {
+            problem(Cause::KeysExpired, "the session token has expired, or is wrong")
         }
-        (_, "SignatureDoesNotMatch") => setting(
-            "the signature is wrong",
-            "Check the secret key. A presigned URL must be pasted whole and unchanged.",
-        ),
-        (_, "ExpiredToken" | "InvalidToken" | "InvalidTokenId") => {
-            setting("the session token is wrong or has expired", "Get new temporary keys.")
+        (301 | 307, _) | (_, "IllegalLocationConstraintException" | "InvalidRegion") => wrong_region(),
+        (_, "AuthorizationQueryParametersError" | "AuthorizationHeaderMalformed") => {
+            match says("region") && !says("mal-formed") {
+                true => wrong_region(),
+                false => problem(Cause::WrongKey, "the access key id or the signature is malformed"),
+            }
         }
-        (301 | 307, _) | (_, "AuthorizationQueryParametersError" | "AuthorizationHeaderMalformed") => setting(
-            "the store refused the region or the key's form",
-            "Give the bucket's own region, and check the key.",
-        ),
-        (403, _)
-            if message.contains("expired") || message.contains("not valid yet") || code == "RequestTimeTooSkewed" =>
-        {
-            setting("the signature is out of date", "Get a new presigned URL, or set this computer's clock.")
+        (_, "InvalidObjectState") => problem(Cause::Archived, "the object is in archive storage"),
+        (400 | 403, _) if code.starts_with("KMS.") || says("kms:") || says("kms key") || says("master key") => {
+            problem(Cause::KmsDenied, "the object is encrypted with a KMS key that may not be used")
         }
+        (400, _) if says("server side encryption") => {
+            problem(Cause::KmsDenied, "the object is encrypted with a key of its writer's own")
+                .remedy("Read it with an engine that has that key.")
+        }
+        (400, _) if says("api port") => problem(Cause::WrongService, "this is the console's port"),
+        (403, _) if code == "RequestTimeTooSkewed" || says("not valid yet") || says("not yet valid") => {
+            problem(Cause::ClockSkew, "the signature's time is too far from the store's")
+        }
+        (400 | 403, _) if says("expired") => problem(Cause::Expired, "the signed URL has expired"),
+        (0, _) => Problem::new(Cause::WrongRegion, "the store redirects, and a signature in headers is not sent on"),
         (401 | 403, _) => problem(Cause::Denied, "the store refused to serve it"),
         (404 | 410, _) => problem(Cause::NotFound, "there is no such file"),
-        (408 | 429 | 500 | 502..=504, _) => problem(Cause::Unavailable, "the store is busy or failing"),
-        _ => setting("the store refused the request", "Check the endpoint and the location."),
+        (400, "") if says_tls(body) => {
+            problem(Cause::WrongService, "the store speaks HTTPS").remedy("Start the endpoint with https://.")
+        }
+        _ => problem(Cause::BadInput, "the store refused the request").remedy("Check the endpoint and the location."),
     }
+}
+
+fn says_tls(body: &[u8]) -> bool {
+    String::from_utf8_lossy(body).contains("HTTPS")
 }

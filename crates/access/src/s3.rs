@@ -1,101 +1,110 @@
+//! S3 URLs, presigned if there are keys, and its listings.
+
 use std::time::Duration;
 
 use icesonde_storage::{Cause, Listed, Problem, Result};
 use jiff::Timestamp;
 use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
-use url::{Host, Position, Url};
+use url::{Position, Url};
 
-use crate::tidy;
+use crate::address::origin_of;
+use crate::bad_input;
+use crate::diagnosis::is_amazon;
+use crate::settings::{ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, Settings, parse_endpoint};
+use crate::tab::Method;
 
-/// URLs are dated this far back, so that a clock that runs fast does no harm.
-const BACKDATE_MS: i64 = 15 * 60 * 1000;
-const LIFETIME: Duration = Duration::from_secs(3600);
-const DEFAULT_REGION: &str = "us-east-1";
+pub(crate) const DEFAULT_REGION: &str = "us-east-1";
 
-/// As typed; empty means not given. Not `Debug`, as it holds secrets.
-#[derive(Clone, Default, PartialEq, Eq)]
-pub struct S3Options {
-    pub endpoint: String,
-    pub region: String,
-    /// By default, virtual-host style for Amazon S3 and path style for any other endpoint.
-    pub path_style: Option<bool>,
-    pub access_key_id: String,
-    pub secret_access_key: String,
-    pub session_token: String,
+/// What a URL is wanted for. `path` is `bucket/key`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ask<'a> {
+    pub path: &'a str,
+    /// If given, `path` is a prefix to list.
+    pub listing: Option<Listing<'a>>,
+    pub write: Option<Write<'a>>,
 }
 
-impl S3Options {
-    /// Takes Iceberg's own property names, and ignores those that are not about S3.
-    pub fn from_properties(properties: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
-        let mut options = Self::default();
-        for (name, value) in properties {
-            match name.as_str() {
-                "s3.endpoint" => options.endpoint = value,
-                "s3.region" | "client.region" => options.region = value,
-                "s3.access-key-id" => options.access_key_id = value,
-                "s3.secret-access-key" => options.secret_access_key = value,
-                "s3.session-token" => options.session_token = value,
-                "s3.path-style-access" => {
-                    let flag = tidy(&value).to_ascii_lowercase().parse();
-                    options.path_style =
-                        Some(flag.map_err(|_| bad_input("s3.path-style-access is not true or false"))?);
-                }
-                "uri" => {
-                    return Err(Problem::new(Cause::Unsupported, "REST catalogs cannot be opened")
-                        .remedy("Give the table's metadata location instead."));
-                }
-                _ => {}
-            }
-        }
-        Ok(options)
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Write<'a> {
+    pub method: Method,
+    /// Sorted by name.
+    pub query: &'a [(&'static str, String)],
+    /// In lower case. MinIO refuses user metadata that is not signed.
+    pub headers: &'a [(String, String)],
+}
 
-    /// Checks every option, and returns the endpoint and region in a form that is safe to put in a link.
-    pub fn public_settings(&self) -> Result<(String, String)> {
-        let endpoint = S3::new(self)?.endpoint;
-        let endpoint =
-            if tidy(&self.endpoint).is_empty() { "" } else { endpoint[..Position::AfterPath].trim_end_matches('/') };
-        Ok((endpoint.to_owned(), tidy(&self.region).to_owned()))
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Listing<'a> {
+    pub depth: Depth,
+    pub limit: Option<u16>,
+    pub token: Option<&'a str>,
+}
 
-    pub fn has_keys(&self) -> bool {
-        !tidy(&self.access_key_id).is_empty()
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// What is directly in a folder.
+    Direct,
+    All,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Validity {
+    pub from_ms: i64,
+    pub seconds: u64,
+}
+
+impl Validity {
+    /// Dated back, so that a clock that runs fast does no harm.
+    pub fn around(now_ms: i64) -> Self {
+        Self { from_ms: now_ms - 15 * 60 * 1000, seconds: 3600 }
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct S3 {
     endpoint: Url,
-    region: String,
+    pub region: String,
     path_style: Option<bool>,
     credentials: Option<Credentials>,
+    /// Takes the place of the endpoint's origin, once a URL is signed.
+    proxy: Option<String>,
 }
 
 impl S3 {
-    pub fn new(options: &S3Options) -> Result<Self> {
-        let region = Some(tidy(&options.region)).filter(|region| !region.is_empty()).unwrap_or(DEFAULT_REGION);
-        if !is_name(region) {
+    pub fn new(settings: &Settings, site: &str) -> Result<Self> {
+        let region = Some(settings.get(REGION)).filter(|region| !region.is_empty()).unwrap_or(DEFAULT_REGION);
+        if !is_name(region) || region.contains('.') {
             return Err(bad_input("the region may hold only letters, digits and dashes"));
         }
-        let endpoint = match tidy(&options.endpoint) {
-            "" => parse_endpoint(&format!("s3.{region}.amazonaws.com"))?,
-            typed => parse_endpoint(typed)?,
+        let endpoint = match settings.get(ENDPOINT) {
+            "" => parse_endpoint(&format!("s3.{region}.amazonaws.com"), "endpoint")?,
+            typed => parse_endpoint(typed, "endpoint")?,
         };
-        if options.path_style == Some(false) && endpoint.domain().is_none() {
+        let path_style = match &*settings.get(PATH_STYLE).to_ascii_lowercase() {
+            _ if settings.has(PROXY_PATH) => Some(true),
+            "" => None,
+            flag => Some(flag.parse().map_err(|_| bad_input("s3.path-style-access is not true or false"))?),
+        };
+        if path_style == Some(false) && endpoint.domain().is_none() {
             return Err(bad_input("virtual-host style needs a host name, but the endpoint is an IP address")
                 .remedy("Choose path style."));
         }
-        let keys = (tidy(&options.access_key_id), tidy(&options.secret_access_key), tidy(&options.session_token));
-        let credentials = match keys {
-            ("", "", "") => None,
-            ("", ..) | (_, "", _) => {
+        let credentials = match S3_KEYS.map(|name| settings.get(name)) {
+            ["", "", ""] => None,
+            ["", ..] | [_, "", _] => {
                 return Err(bad_input("the access key id or the secret key is missing")
                     .remedy("Give both, or neither for a public bucket."));
             }
-            (id, secret, "") => Some(Credentials::new(id, secret)),
-            (id, secret, token) => Some(Credentials::new_with_token(id, secret, token)),
+            [id, secret, ""] => Some(Credentials::new(id, secret)),
+            [id, secret, token] => Some(Credentials::new_with_token(id, secret, token)),
         };
-        Ok(Self { endpoint, region: region.to_owned(), path_style: options.path_style, credentials })
+        let proxy = match settings.get(PROXY_PATH).trim_matches('/') {
+            _ if !settings.has(PROXY_PATH) => None,
+            path if path.split('/').all(is_name) => Some(format!("{}/{path}", origin_of(site))),
+            _ => return Err(bad_input("the proxy path is not a path on this site").remedy("Write it as /store.")),
+        };
+        Ok(Self { endpoint, region: region.to_owned(), path_style, credentials, proxy })
     }
 
     pub fn has_endpoint_path(&self) -> bool {
@@ -106,26 +115,71 @@ impl S3 {
         self.credentials.is_none()
     }
 
-    /// `path` is `bucket/key`.
-    pub fn object_url(&self, path: &str, now_ms: i64) -> Result<String> {
-        let (bucket, key) = self.bucket(path)?;
-        if key.is_empty() {
-            return Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"));
-        }
-        Ok(sign(&bucket.get_object(self.credentials.as_ref(), key), now_ms))
+    pub fn is_temporary(&self) -> bool {
+        self.credentials.as_ref().is_some_and(|credentials| credentials.token().is_some())
     }
 
-    pub fn list_url(&self, path: &str, depth: Depth, token: Option<&str>, now_ms: i64) -> Result<String> {
-        let (bucket, folder) = self.bucket(path)?;
-        let mut action = bucket.list_objects_v2(self.credentials.as_ref());
-        action.with_prefix(if folder.is_empty() { String::new() } else { format!("{folder}/") });
-        if depth == Depth::Direct {
+    /// It may be a bearer secret: never show or log it.
+    pub fn url(&self, ask: Ask, validity: Validity) -> Result<String> {
+        Ok(self.by_proxy(self.direct_url(ask, validity)?))
+    }
+
+    pub fn by_proxy(&self, url: Url) -> String {
+        match &self.proxy {
+            Some(proxy) => format!("{proxy}{}", &url[Position::BeforePath..]),
+            None => url.into(),
+        }
+    }
+
+    pub fn direct_url(&self, ask: Ask, validity: Validity) -> Result<Url> {
+        let (bucket, key) = self.bucket(ask.path)?;
+        let (lifetime, credentials) = (Duration::from_secs(validity.seconds), self.credentials.as_ref());
+        let time = Timestamp::from_millisecond(validity.from_ms).unwrap_or_default();
+        let Some(listing) = ask.listing else {
+            return Ok(match ask.write {
+                None => bucket.get_object(credentials, key).sign_with_time(lifetime, &time),
+                Some(write) => self.for_writing(bucket.object_url(key), write, &time, validity.seconds),
+            });
+        };
+        let mut action = bucket.list_objects_v2(credentials);
+        action.with_prefix(key);
+        if listing.depth == Depth::Direct {
             action.with_delimiter("/");
         }
-        if let Some(token) = token {
-            action.with_continuation_token(token);
-        }
-        Ok(sign(&action, now_ms))
+        listing.limit.into_iter().for_each(|limit| action.with_max_keys(limit.into()));
+        listing.token.into_iter().for_each(|token| action.with_continuation_token(token));
+        Ok(action.sign_with_time(lifetime, &time))
+    }
+
+    fn for_writing(&self, mut url: Url, write: Write, time: &Timestamp, seconds: u64) -> Url {
+        let query = write.query.iter().map(|(name, value)| (*name, &**value));
+        let Some(keys) = &self.credentials else {
+            for (name, value) in query {
+                url.query_pairs_mut().append_pair(name, value);
+            }
+            return url;
+        };
+        let method = match write.method {
+            Method::Get => rusty_s3::Method::Get,
+            Method::Post => rusty_s3::Method::Post,
+            Method::Put => rusty_s3::Method::Put,
+            Method::Delete => rusty_s3::Method::Delete,
+        };
+        let mut headers = Vec::from_iter(write.headers.iter().map(|(name, value)| (&**name, &**value)));
+        headers.sort_unstable();
+        let (key, secret, token) = (keys.key(), keys.secret(), keys.token());
+        rusty_s3::signing::sign(
+            time,
+            method,
+            url,
+            key,
+            secret,
+            token,
+            &self.region,
+            seconds,
+            query,
+            headers.into_iter(),
+        )
     }
 
     fn bucket<'a>(&self, path: &'a str) -> Result<(Bucket, &'a str)> {
@@ -135,66 +189,35 @@ impl S3 {
             return Err(invalid());
         }
         // Amazon's wildcard certificate does not cover a dotted bucket name.
-        let is_amazon = self.endpoint.domain().is_some_and(|host| host.ends_with(".amazonaws.com"));
-        let path_style = self.path_style.unwrap_or(!is_amazon || name.contains('.'));
+        let path_style = self.path_style.unwrap_or(!is_amazon(&self.endpoint) || name.contains('.'));
         let style = if path_style { UrlStyle::Path } else { UrlStyle::VirtualHost };
         let bucket = Bucket::new(self.endpoint.clone(), style, name.to_owned(), self.region.clone());
         Ok((bucket.map_err(|_| invalid())?, key))
     }
 }
 
-fn sign<'a>(action: &impl S3Action<'a>, now_ms: i64) -> String {
-    action.sign_with_time(LIFETIME, &Timestamp::from_millisecond(now_ms - BACKDATE_MS).unwrap_or_default()).into()
+pub(crate) fn is_name(text: &str) -> bool {
+    !text.trim_matches('.').is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
 }
 
-fn is_name(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
-}
-
-/// With no scheme, this computer is reached by HTTP and any other by HTTPS.
-fn parse_endpoint(typed: &str) -> Result<Url> {
-    let invalid =
-        || bad_input("the endpoint is not a web address").remedy("Write it as https://host or http://host:port.");
-    let parse = |text: &str| Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    if typed.contains("://") {
-        let url = parse(typed).filter(|url| url.username().is_empty() && url.password().is_none());
-        return url.ok_or_else(invalid);
-    }
-    let is_loopback = match parse(&format!("http://{typed}")).ok_or_else(invalid)?.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    parse_endpoint(&format!("{}://{typed}", if is_loopback { "http" } else { "https" }))
-}
-
-fn bad_input(detail: &str) -> Problem {
-    Problem::new(Cause::BadInput, detail)
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
-    /// The files directly in a folder.
-    Direct,
-    All,
-}
-
-/// One page of a ListObjectsV2 reply.
-#[derive(Debug)]
+/// One page of a ListObjectsV2 reply, or several together. Names are below the listed folder.
+#[derive(Debug, Default)]
 pub struct ListPage {
     pub files: Vec<Listed>,
+    pub folders: Vec<String>,
     pub next_token: Option<String>,
 }
 
 impl ListPage {
-    pub fn parse(body: &[u8], folder: &str) -> Result<Self> {
-        let depth = folder.split('/').skip(3).count();
-        let reply = ListObjectsV2::parse_response(&String::from_utf8_lossy(body)).map_err(|_| {
-            Problem::new(Cause::NotListable, "the reply is not an S3 listing")
-                .remedy("Check that the endpoint is the store's S3 API, and not its console.")
-        })?;
+    /// `prefix` is the `bucket/key` that was listed, of which all up to the last `/` is the folder.
+    pub fn parse(body: &[u8], prefix: &str) -> Result<Self> {
+        let depth = prefix.matches('/').count();
+        let below = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();
+        let reply = ListObjectsV2::parse_response(&String::from_utf8_lossy(body))
+            .map_err(|_| Problem::new(Cause::WrongService, "the reply is not an S3 listing"))?;
         let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
-            name: object.key.splitn(depth + 1, '/').last().unwrap_or_default().to_owned(),
+            name: below(&object.key),
             size: object.size,
             modified_ms: object
                 .last_modified
@@ -202,6 +225,11 @@ impl ListPage {
                 .and_then(|time| time.parse().ok())
                 .map(Timestamp::as_millisecond),
         });
-        Ok(Self { files: files.collect(), next_token: reply.next_continuation_token })
+        let folders = reply.common_prefixes.iter().map(|one| below(&one.prefix).trim_end_matches('/').to_owned());
+        Ok(Self {
+            files: files.collect(),
+            folders: folders.filter(|name| !name.is_empty()).collect(),
+            next_token: reply.next_continuation_token,
+        })
     }
 }

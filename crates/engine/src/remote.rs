@@ -4,13 +4,20 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 
+use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::channel::oneshot;
+use icesonde_commit::Clerk;
 use icesonde_format::manifest::Manifest;
-use icesonde_insight::{ManifestDecoder, ManifestTask};
+use icesonde_insight::{Lender, ManifestDecoder, ManifestTask};
 use icesonde_port as port;
+use icesonde_protocol::change::{Queried, Query};
+use icesonde_protocol::grid::{GridQuery, Source};
+use icesonde_protocol::ipc;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
+use icesonde_protocol::question::{Lend, Question, Request, ResultBatch};
+use icesonde_storage::orders::{Order, Receipt};
 use icesonde_storage::{Listed, Part, Problem, Result, Storage};
 
 type Reply = Result<(Fetched, Vec<u8>)>;
@@ -78,7 +85,35 @@ impl Storage for Remote {
 
 #[async_trait]
 impl ManifestDecoder for Remote {
-    async fn decode(&self, location: &str, task: &ManifestTask) -> Result<Manifest> {
-        decode(&self.fetch(location, Fetch::Decoded { task: encode(task) }).await?.1)?
+    async fn decode(&self, location: &str, task: &ManifestTask, is_repeat: bool) -> Result<Manifest> {
+        decode(&self.fetch(location, Fetch::Decoded { task: encode(task), is_repeat }).await?.1)?
+    }
+}
+
+#[async_trait]
+impl Lender for Remote {
+    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
+        decode(&self.fetch("", Fetch::Relayed { request: encode::<Request>(&question.into()) }).await?.1)?
+    }
+}
+
+#[async_trait(?Send)]
+impl Clerk for Remote {
+    async fn perform(&self, order: Order) -> Result<Receipt> {
+        decode(&self.fetch("", Fetch::Order(order)).await?.1)
+    }
+
+    async fn query(&self, query: Query) -> Result<Queried> {
+        decode(&self.fetch("", Fetch::Query(query)).await?.1)
+    }
+
+    async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
+        let query = GridQuery { source: Source::Result { run }, sort: None, search: String::new() };
+        let request = encode::<Request>(&ResultBatch { query, offset: offset as u32 }.into());
+        ipc::decode(decode::<Result<_>>(&self.fetch("", Fetch::Scanner { request }).await?.1)??)
+    }
+
+    fn now_ms(&self) -> i64 {
+        js_sys::Date::now() as i64
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::avro::{Annotation, Block, Container, Cursor, Decoded, Field, Malformed, Node};
+use crate::avro::{Allowance, Annotation, Block, Container, Cursor, Decoded, Field, Malformed, Node};
 use crate::datum::Datum;
 use crate::schema::{NestedField, PrimitiveType, Type};
 use crate::value::Value;
@@ -21,6 +21,7 @@ pub struct AvroData<File> {
     block: Vec<u8>,
     unread: Range<usize>,
     records_left: usize,
+    bytes_read: u64,
 }
 
 impl<File: AsRef<[u8]>> AvroData<File> {
@@ -29,12 +30,27 @@ impl<File: AsRef<[u8]>> AvroData<File> {
         let (codec, sync, next_block) =
             (container.codec(), container.sync, file.as_ref().len() - container.blocks.len());
         let Node::Record(schema) = container.schema else { return Err(Error::corrupt("its rows are not records")) };
-        Ok(Self { file, codec, sync, schema, next_block, block: Vec::new(), unread: 0..0, records_left: 0 })
+        Ok(Self {
+            file,
+            codec,
+            sync,
+            schema,
+            next_block,
+            block: Vec::new(),
+            unread: 0..0,
+            records_left: 0,
+            bytes_read: 0,
+        })
     }
 
     /// As stored: an int is a long, and a variant is a struct.
     pub fn fields(&self) -> Vec<NestedField> {
         fields(&self.schema)
+    }
+
+    /// Unpacked, of the records so far.
+    pub fn bytes_read(&self) -> u64 {
+        self.bytes_read
     }
 
     /// The next record, with only the fields that `wanted` marks.
@@ -54,12 +70,13 @@ impl<File: AsRef<[u8]>> AvroData<File> {
         }
         let mut cursor = Cursor { rest: &self.block[self.unread.clone()] };
         let mut values = Vec::new();
-        for (field, is_wanted) in self.schema.iter().zip(wanted) {
-            match is_wanted {
-                true => values.push(value(&field.node, &mut cursor)?),
-                false => field.node.skip(&mut cursor)?,
-            }
-        }
+        Allowance::for_record(|left| {
+            self.schema.iter().zip(wanted).try_for_each(|(field, is_wanted)| match is_wanted {
+                true => value(&field.node, &mut cursor, left).map(|one| values.push(one)),
+                false => field.node.skip(&mut cursor),
+            })
+        })?;
+        self.bytes_read += (self.unread.len() - cursor.rest.len()) as u64;
         self.unread.start = self.unread.end - cursor.rest.len();
         self.records_left -= 1;
         Ok(Some(values))
@@ -113,7 +130,8 @@ fn type_of(node: &Node) -> Type {
     })
 }
 
-fn value(node: &Node, cursor: &mut Cursor) -> Decoded<Value> {
+fn value(node: &Node, cursor: &mut Cursor, left: &mut Allowance) -> Decoded<Value> {
+    left.spend()?;
     let mut items = Vec::new();
     Ok(match node.resolve(cursor)? {
         Node::Null => Value::Null,
@@ -125,20 +143,20 @@ fn value(node: &Node, cursor: &mut Cursor) -> Decoded<Value> {
         Node::Fixed(size) => cursor.take(*size)?.into(),
         Node::Union(_) => return Err(Malformed),
         Node::Record(fields) => {
-            Value::Struct(fields.iter().map(|one| value(&one.node, cursor)).collect::<Decoded<_>>()?)
+            Value::Struct(fields.iter().map(|one| value(&one.node, cursor, left)).collect::<Decoded<_>>()?)
         }
         Node::Array(item) => {
-            cursor.items(|cursor| value(item, cursor).map(|one| items.push(one)))?;
+            cursor.items(|cursor| value(item, cursor, left).map(|one| items.push(one)))?;
             Value::List(items)
         }
         Node::Map(item) => {
             cursor.items(|cursor| {
-                items.push(Value::Struct(vec![cursor.bytes()?.into(), value(item, cursor)?]));
+                items.push(Value::Struct(vec![cursor.bytes()?.into(), value(item, cursor, left)?]));
                 Ok(())
             })?;
             Value::List(items)
         }
-        Node::Annotated(annotation, inner) => match (annotation, value(inner, cursor)?) {
+        Node::Annotated(annotation, inner) => match (annotation, value(inner, cursor, left)?) {
             (
                 Annotation::Time { micros_each } | Annotation::Timestamp { micros_each },
                 Value::Primitive(Datum::Long(count)),

@@ -57,6 +57,12 @@ impl Datum {
         }
     }
 
+    /// As few bytes of big-endian two's complement as hold it.
+    pub fn decimal_bytes(unscaled: i128) -> Vec<u8> {
+        let sign_bits = if unscaled < 0 { unscaled.leading_ones() } else { unscaled.leading_zeros() };
+        unscaled.to_be_bytes()[(sign_bits as usize - 1) / 8..].to_vec()
+    }
+
     /// From big-endian two's complement of 1 to 16 bytes.
     pub fn decimal(bytes: &[u8]) -> Option<Self> {
         let sign = if *bytes.first()? >= 0x80 { -1 } else { 0 };

@@ -1,12 +1,13 @@
 //! Which delete files apply to a data file.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use crate::{Error, Result};
 
 /// What a delete file reaches, before sequence numbers are compared. A partition is any number that stands for one
 /// spec id and tuple.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reach {
     Vector {
         partition: u32,
@@ -23,44 +24,76 @@ pub enum Reach {
     },
 }
 
-/// Delete files, each with its data sequence number.
-pub struct DeleteIndex<T>(HashMap<Reach, Vec<(i64, T)>>);
+/// Delete files by reach and then by data sequence number, so that those of a data file are a few runs.
+pub struct DeleteIndex<T> {
+    files: Vec<T>,
+    sequence_numbers: Vec<i64>,
+    /// By data file: the partition, whether they are vectors, and their run.
+    own: HashMap<String, Vec<(u32, bool, Range<usize>)>>,
+    shared: HashMap<Reach, Range<usize>>,
+}
 
-impl<T> Default for DeleteIndex<T> {
-    fn default() -> Self {
-        Self(HashMap::new())
+/// Runs of [`DeleteIndex::files`]. Two runs that overlap end at the same place.
+#[derive(Debug, Clone, Default)]
+pub struct Applying {
+    /// Its vector, or the position deletes that name only it.
+    pub own: Range<usize>,
+    pub positions: Range<usize>,
+    pub equalities: [Range<usize>; 2],
+}
+
+impl Applying {
+    pub fn runs(&self) -> [Range<usize>; 4] {
+        [&self.own, &self.positions, &self.equalities[0], &self.equalities[1]].map(Clone::clone)
     }
 }
 
 impl<T> DeleteIndex<T> {
-    pub fn insert(&mut self, reach: Reach, sequence_number: i64, file: T) {
-        self.0.entry(reach).or_default().push((sequence_number, file));
+    /// Each file comes with its data sequence number.
+    pub fn new(mut files: Vec<(Reach, i64, T)>) -> Self {
+        files.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
+        let (mut own, mut shared, mut start) = (HashMap::<_, Vec<_>>::new(), HashMap::new(), 0);
+        for alike in files.chunk_by(|a, b| a.0 == b.0) {
+            let (reach, run) = (&alike[0].0, start..start + alike.len());
+            start = run.end;
+            match reach {
+                Reach::Vector { partition, data_file } | Reach::Positions { partition, data_file: Some(data_file) } => {
+                    let is_vector = matches!(reach, Reach::Vector { .. });
+                    own.entry(data_file.clone()).or_default().push((*partition, is_vector, run));
+                }
+                _ => drop(shared.insert(reach.clone(), run)),
+            }
+        }
+        let (sequence_numbers, files) = files.into_iter().map(|(_, number, file)| (number, file)).unzip();
+        Self { files, sequence_numbers, own, shared }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn files(&self) -> &[T] {
+        &self.files
     }
 
     /// `path` is as recorded, and `sequence_number` is the data file's data sequence number.
-    pub fn applying_to(&self, path: &str, partition: u32, sequence_number: i64) -> Result<Vec<&T>> {
-        let from = |reach: Reach, least: i64| {
-            self.0.get(&reach).into_iter().flatten().filter(move |(own, _)| *own >= least).map(|(_, file)| file)
+    pub fn applying_to(&self, path: &str, partition: u32, sequence_number: i64) -> Result<Applying> {
+        let from = |run: Option<&Range<usize>>, least: i64| {
+            let run = run.cloned().unwrap_or_default();
+            run.start + self.sequence_numbers[run.clone()].partition_point(|own| *own < least)..run.end
         };
-        let mut files: Vec<_> =
-            from(Reach::Vector { partition, data_file: path.to_owned() }, sequence_number).collect();
-        match files.len() {
-            0 => files.extend(
-                [Some(path.to_owned()), None]
-                    .into_iter()
-                    .flat_map(|data_file| from(Reach::Positions { partition, data_file }, sequence_number)),
-            ),
+        let named = self.own.get(path).map_or(&[][..], Vec::as_slice);
+        let own = |vectors: bool| {
+            let found = named.iter().find(|(own, is_vector, _)| (*own, *is_vector) == (partition, vectors));
+            from(found.map(|(.., run)| run), sequence_number)
+        };
+        let equalities = [Some(partition), None]
+            .map(|partition| from(self.shared.get(&Reach::Equality { partition }), sequence_number.saturating_add(1)));
+        match own(true) {
+            vectors if vectors.is_empty() => {
+                let positions =
+                    from(self.shared.get(&Reach::Positions { partition, data_file: None }), sequence_number);
+                Ok(Applying { own: own(false), positions, equalities })
+            }
             // A vector takes in all earlier position deletes of its file.
-            1 => {}
-            many => return Err(Error::corrupt(format!("it has {many} deletion vectors, and may have only one"))),
+            vector if vector.len() == 1 => Ok(Applying { own: vector, positions: 0..0, equalities }),
+            many => Err(Error::corrupt(format!("it has {} deletion vectors, and may have only one", many.len()))),
         }
-        for partition in [Some(partition), None] {
-            files.extend(from(Reach::Equality { partition }, sequence_number.saturating_add(1)));
-        }
-        Ok(files)
     }
 }

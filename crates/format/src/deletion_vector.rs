@@ -4,7 +4,7 @@ use roaring::RoaringTreemap;
 
 use crate::{Error, Result};
 
-const MAGIC: [u8; 4] = [0xd1, 0xd3, 0x39, 0x64];
+pub(crate) const MAGIC: [u8; 4] = [0xd1, 0xd3, 0x39, 0x64];
 
 /// The deleted positions. `blob` is the `content_size_in_bytes` at `content_offset`.
 pub fn read(blob: &[u8]) -> Result<RoaringTreemap> {

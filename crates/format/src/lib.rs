@@ -1,4 +1,4 @@
-//! Apache Iceberg's files and values, under the spec's names. Bytes go in; nothing here does I/O.
+//! Apache Iceberg's files and values, under the spec's names. Nothing here does I/O.
 //!
 //! Readers are lenient where a table can still be shown rightly, and return an [`Error`] where it cannot.
 
@@ -10,6 +10,7 @@ pub mod delete_index;
 pub mod deletion_vector;
 mod error;
 pub mod instant;
+mod json;
 pub mod manifest;
 pub mod manifest_entry;
 pub mod manifest_list;
@@ -21,9 +22,12 @@ pub mod predicate;
 pub mod puffin;
 pub mod relocation;
 pub mod reserved;
+pub mod retention;
 pub mod schema;
 pub mod snapshot;
+pub mod summary;
 pub mod value;
 pub mod value_kind;
+pub mod writing;
 
 pub use error::{Error, Result};

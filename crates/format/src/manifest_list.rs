@@ -2,10 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use serde::{Deserialize, Serialize};
+
 use crate::avro::{Container, Key, Value};
 use crate::{Error, Result};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+const MAX_MANIFESTS: usize = 1_000_000;
+const MAX_SUMMARIES: usize = 5_000_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub enum ManifestContent {
     #[default]
     Data,
@@ -13,7 +18,7 @@ pub enum ManifestContent {
 }
 
 /// One row of a manifest list. `None` is unknown, never zero.
-#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, PartialEq, Eq, Default, Serialize, Deserialize)]
 pub struct ManifestFile {
     pub manifest_path: String,
     pub manifest_length: Option<u64>,
@@ -33,7 +38,7 @@ pub struct ManifestFile {
     pub first_row_id: Option<i64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FieldSummary {
     pub contains_null: Option<bool>,
     pub contains_nan: Option<bool>,
@@ -57,9 +62,16 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
     if !container.schema.fields().iter().any(|field| field.is(MANIFEST_PATH)) {
         return Err(Error::corrupt("it is an Avro file, but not a manifest list"));
     }
-    let mut manifests = Vec::new();
+    let (mut manifests, mut summaries) = (Vec::new(), 0);
     container.for_each_record(|cursor| {
-        manifests.push(Value::read_with(&container.schema, cursor, manifest_file)??);
+        let row = Value::read_with(&container.schema, cursor, manifest_file)??;
+        summaries += row.partitions.len();
+        manifests.push(row);
+        if manifests.len() > MAX_MANIFESTS || summaries > MAX_SUMMARIES {
+            let (manifests, summaries) = (MAX_MANIFESTS / 1_000_000, MAX_SUMMARIES / 1_000_000);
+            let limit = format!("{manifests} million manifests or {summaries} million partition summaries");
+            return Err(Error::TooLarge(format!("it is past the limit of {limit}")));
+        }
         Ok(ControlFlow::Continue(()))
     })?;
     Ok(manifests)

@@ -11,9 +11,10 @@ use crate::partition::{PartitionSpec, SortOrder, WirePartitionField, WireSpec};
 use crate::schema::Schema;
 use crate::snapshot::SnapshotId;
 use crate::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEntry, SnapshotRef, StatisticsFile};
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 
 const NEWEST_FORMAT_VERSION: u32 = 3;
+const MAX_SNAPSHOTS: usize = 200_000;
 pub const MAIN_BRANCH: &str = "main";
 
 #[derive(Debug, Clone)]
@@ -86,10 +87,11 @@ impl TableMetadata {
 
 /// The JSON in a metadata file: unpacked, and without the byte-order mark that an editor may have added.
 pub fn json_text(file: &[u8]) -> Result<Cow<'_, [u8]>> {
-    if !file.starts_with(&[0x1f, 0x8b]) {
-        return Ok(Cow::Borrowed(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file)));
-    }
-    gunzip(file).map(Cow::Owned)
+    let text = match file {
+        [0x1f, 0x8b, ..] => Cow::Owned(gunzip(file)?),
+        _ => Cow::Borrowed(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file)),
+    };
+    json::check_size(&text).map(|()| text)
 }
 
 fn check_version(version: u32) -> Result<()> {
@@ -112,7 +114,9 @@ fn explain(text: &[u8], error: &serde_json::Error) -> Error {
     }
     let json = match serde_json::from_slice::<Json>(text) {
         Ok(json) => json,
-        Err(error) => return Error::corrupt(format!("it is not valid JSON ({error})")),
+        Err(error) => {
+            return json::too_deep(&error).unwrap_or(Error::corrupt(format!("it is not valid JSON ({error})")));
+        }
     };
     let version = json["format-version"].as_u64().and_then(|version| version.try_into().ok());
     (version.and_then(|version| check_version(version).err()))
@@ -160,6 +164,12 @@ impl TryFrom<Wire> for TableMetadata {
         let sole_spec = || vec![WireSpec { spec_id: 0, fields: wire.partition_spec.unwrap_or_default() }.into()];
 
         let mut snapshots = wire.snapshots.unwrap_or_default();
+        if snapshots.len() > MAX_SNAPSHOTS {
+            return Err(Error::TooLarge(format!(
+                "it is past the limit of {} thousand snapshots",
+                MAX_SNAPSHOTS / 1000
+            )));
+        }
         snapshots.sort_by_key(|snapshot| (snapshot.sequence_number, snapshot.timestamp_ms));
         let mut refs = wire.refs.unwrap_or_default();
         if let Some(snapshot_id) = wire.current_snapshot_id {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{Cursor, Decoded, Field, Key, Node, Value};
+use crate::avro::{Cursor, Decoded, Field, Key, Malformed, Node, Value};
 
 /// What an entry records about one column. `None` is unknown, never zero.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -76,11 +76,22 @@ pub(crate) fn read_map(map: usize, node: &Node, cursor: &mut Cursor, columns: &m
         other => return other.skip(cursor),
     };
     let is_key = |field: &Field| field.is(Key(MAPS[map].1, "key"));
+    if let Node::Record(fields) = &**pair
+        && let [key @ Field { node: Node::Long, .. }, value] = &fields[..]
+        && is_key(key)
+    {
+        // The two shapes that the spec gives, without a call for each column.
+        match value.node {
+            Node::Long => return read_pairs(map, cursor, columns, |cursor| cursor.long().map(Value::Long)),
+            Node::Bytes => return read_pairs(map, cursor, columns, |cursor| cursor.bytes().map(Value::Bytes)),
+            _ => {}
+        }
+    }
     let mut store = |id: Option<i64>, node: &Node, cursor: &mut Cursor| match columns
         .iter_mut()
         .find(|column| Some(column.field_id.into()) == id)
     {
-        Some(column) => Value::read_with(node, cursor, |value| column.set(map, value)),
+        Some(column) => Value::read_with(node, cursor, |value| column.set(map, value)).map_err(|_| Malformed),
         None => node.skip(cursor),
     };
     cursor.items(|cursor| {
@@ -94,5 +105,18 @@ pub(crate) fn read_map(map: usize, node: &Node, cursor: &mut Cursor, columns: &m
             }
             _ => pair.skip(cursor),
         }
+    })
+}
+
+fn read_pairs<'a>(
+    map: usize,
+    cursor: &mut Cursor<'a>,
+    columns: &mut [MetricsColumn],
+    value: impl Fn(&mut Cursor<'a>) -> Decoded<Value<'a>>,
+) -> Decoded<()> {
+    cursor.items(|cursor| {
+        let (id, value) = (cursor.long()?, value(cursor)?);
+        columns.iter_mut().filter(|column| i64::from(column.field_id) == id).for_each(|column| column.set(map, &value));
+        Ok(())
     })
 }

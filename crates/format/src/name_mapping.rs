@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::schema::{NestedField, PrimitiveType, Schema, Type};
 use crate::{Error, Result};
@@ -10,12 +10,12 @@ use crate::{Error, Result};
 pub const PROPERTY: &str = "schema.name-mapping.default";
 
 /// A list's child is named `element`, and a map's are `key` and `value`. A dot in a name is literal.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct MappedField {
     pub names: Vec<String>,
     pub field_id: Option<i32>,
-    #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
+    #[serde(default, deserialize_with = "crate::metadata::null_as_default", skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<MappedField>,
 }
 

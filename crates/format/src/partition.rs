@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::value_kind::ValueKind;
 
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Deserialize)]
 #[serde(from = "String")]
 pub enum Transform {
     Identity,

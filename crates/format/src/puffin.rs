@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::compression::unpack;
 use crate::metadata::text_map;
 use crate::snapshot::SnapshotId;
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 
 pub const MAGIC: &[u8; 4] = b"PFA1";
 /// Payload size, flags and magic.
@@ -56,7 +56,9 @@ impl Tail {
         if self.is_compressed {
             unpack("LZ4", lz4_flex::frame::FrameDecoder::new(payload), &mut unpacked)?;
         }
-        serde_json::from_slice(if self.is_compressed { &unpacked } else { payload })
-            .map_err(|error| Error::corrupt(format!("its Puffin footer is not valid ({error})")))
+        let text = if self.is_compressed { &unpacked } else { payload };
+        json::check_size(text)?;
+        let invalid = |error| Error::corrupt(format!("its Puffin footer is not valid ({error})"));
+        serde_json::from_slice(text).map_err(|error| json::too_deep(&error).unwrap_or(invalid(error)))
     }
 }

@@ -2,10 +2,12 @@
 
 use crate::metadata::TableMetadata;
 
-/// Whether the metadata file at `opened` lies outside every place that the table records for it.
-pub fn is_moved(metadata: &TableMetadata, opened: &str) -> bool {
-    let opened = with_one_s3_scheme(opened);
-    let holds_it = |folder: &str| opened.starts_with(&format!("{}/", with_one_s3_scheme(folder).trim_end_matches('/')));
+/// Whether the metadata file at `opened` lies outside every place that the table records for it. Both are compared
+/// as `map` leaves them.
+pub fn is_moved(metadata: &TableMetadata, opened: &str, map: impl Fn(&str) -> String) -> bool {
+    let opened = with_one_s3_scheme(&map(opened));
+    let holds_it =
+        |folder: &str| opened.starts_with(&format!("{}/", with_one_s3_scheme(&map(folder)).trim_end_matches('/')));
     let list_folders = metadata.snapshots().iter().filter_map(|one| Some(one.anchor()?.rsplit_once('/')?.0));
     let named = [Some(&metadata.location), metadata.properties.get("write.metadata.path")];
     !named.into_iter().flatten().map(String::as_str).chain(list_folders).any(holds_it)
@@ -25,11 +27,38 @@ pub fn relocate(recorded: &str, anchor: &str, folder: &str) -> Option<String> {
     Some(format!("{scheme}://{}", path.join("/")))
 }
 
+/// Tells what lies below a folder, however its scheme and its slashes are written.
+pub struct Folder {
+    store: String,
+    path: String,
+}
+
+impl Folder {
+    pub fn new(location: &str) -> Self {
+        let location = with_one_s3_scheme(location);
+        let store = location.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
+        Self { store: store.to_owned(), path: segments(&location).iter().map(|one| format!("{one}/")).collect() }
+    }
+
+    /// A name below a folder, as [`Self::name_of`] gives it.
+    pub fn tidy(name: &str) -> String {
+        Vec::from_iter(name.split('/').filter(|segment| !matches!(*segment, "" | "."))).join("/")
+    }
+
+    /// The path below it, and whether the bucket or host is the same too.
+    pub fn name_of(&self, location: &str) -> Option<(String, bool)> {
+        let Self { store, path } = Self::new(location);
+        Some((path.strip_prefix(&self.path)?.trim_end_matches('/').to_owned(), store == self.store))
+    }
+}
+
 fn with_one_s3_scheme(location: &str) -> String {
     match location.split_once("://") {
         Some((scheme, rest)) if ["s3", "s3a", "s3n", "ecs"].contains(&&*scheme.to_lowercase()) => {
             format!("s3://{rest}")
         }
+        // The draft ECS catalog records `bucket/key`.
+        None if !location.starts_with('/') && !location.contains(":/") => format!("s3://{location}"),
         _ => location.to_owned(),
     }
 }

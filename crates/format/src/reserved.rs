@@ -11,6 +11,9 @@ pub const LAST_UPDATED_SEQUENCE_NUMBER: i32 = 2_147_483_539;
 pub const DELETE_FILE_PATH: i32 = 2_147_483_546;
 pub const DELETE_POS: i32 = 2_147_483_545;
 
+/// Ours, and never stored: the place of a row's file among those that are scanned.
+pub const FILE_INDEX: i32 = 2_147_483_600;
+
 pub fn is_reserved(field_id: i32) -> bool {
     field_id > 2_147_483_447
 }
@@ -30,6 +33,17 @@ pub fn table_row_fields() -> [NestedField; 3] {
         NestedField::optional(ROW_ID, "_row_id", PrimitiveType::Long),
         NestedField::optional(LAST_UPDATED_SEQUENCE_NUMBER, "_last_updated_sequence_number", PrimitiveType::Long),
     ]
+}
+
+/// A row's place, with a number for its file.
+pub fn row_index_fields() -> [NestedField; 2] {
+    let [_, position] = row_place_fields();
+    [NestedField::optional(FILE_INDEX, "_file_index", PrimitiveType::Int), position]
+}
+
+pub fn lineage_fields() -> [NestedField; 2] {
+    let [_, row_id, last_updated] = table_row_fields();
+    [row_id, last_updated]
 }
 
 pub fn position_delete_fields() -> [NestedField; 2] {

@@ -160,6 +160,15 @@ impl Type {
         }
     }
 
+    pub fn children_mut(&mut self) -> &mut [NestedField] {
+        match self {
+            Self::Primitive(_) => &mut [],
+            Self::Struct(fields) => fields,
+            Self::List(element) => std::slice::from_mut(element),
+            Self::Map(pair) => pair.as_mut_slice(),
+        }
+    }
+
     pub fn value_kind(&self) -> ValueKind {
         if let Self::Primitive(primitive) = self { primitive.value_kind() } else { ValueKind::Opaque }
     }

@@ -1,10 +1,8 @@
 //! Snapshots, refs and logs, as table metadata holds them.
 
-use std::collections::BTreeMap;
-
 use serde::Deserialize;
 
-use crate::metadata::text_map;
+use crate::summary::Summary;
 
 /// The spec says a long, but tables exist with an id in the unsigned range, and others with a negative one.
 pub type SnapshotId = i128;
@@ -23,8 +21,8 @@ pub struct Snapshot {
     /// Version 1 only, in place of the list.
     pub manifests: Option<Vec<String>>,
     /// Hints from the writer, which may be missing or wrong.
-    #[serde(default, deserialize_with = "text_map")]
-    pub summary: BTreeMap<String, String>,
+    #[serde(default, deserialize_with = "crate::metadata::null_as_default")]
+    pub summary: Summary,
     pub schema_id: Option<i32>,
     pub first_row_id: Option<i64>,
     /// Set when the manifest list is encrypted.
@@ -33,7 +31,7 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn operation(&self) -> Option<&str> {
-        self.summary.get("operation").map(String::as_str)
+        self.summary.get("operation")
     }
 
     pub fn summary_count(&self, key: &str) -> Option<u64> {

@@ -28,6 +28,11 @@ impl Value {
         })
     }
 
+    /// What a new row gets for a field that it lacks.
+    pub fn write_default(field: &NestedField) -> Result<Self> {
+        Self::initial_default(&NestedField { initial_default: field.write_default.clone(), ..field.clone() })
+    }
+
     pub fn map<K: Into<Self>, V: Into<Self>>(entries: impl IntoIterator<Item = (K, V)>) -> Self {
         Self::List(entries.into_iter().map(|(key, value)| Self::Struct(vec![key.into(), value.into()])).collect())
     }

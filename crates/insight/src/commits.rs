@@ -30,7 +30,7 @@ fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
         add(orphan.snapshot_id, BadgeKind::Plain, "parent expired");
     }
     let main = main_line(metadata);
-    for staged in metadata.snapshots().iter().filter(|one| one.summary.contains_key("wap.id")) {
+    for staged in metadata.snapshots().iter().filter(|one| one.summary.get("wap.id").is_some()) {
         if !main.contains(&staged.snapshot_id) {
             add(staged.snapshot_id, BadgeKind::Plain, "staged");
         }
@@ -110,7 +110,7 @@ pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
 
 pub(crate) fn commit(table: &Table, id: SnapshotId) -> Result<CommitReport> {
     let snapshot = table.snapshot(id)?;
-    let summary = snapshot.summary.iter().filter(|(key, _)| *key != "operation").map(|(key, text)| {
+    let summary = snapshot.summary.to_map().into_iter().filter(|(key, _)| *key != "operation").map(|(key, text)| {
         let is_amount = ["added-", "deleted-", "removed-", "total-"].iter().any(|start| key.starts_with(start));
         let value = match text.parse() {
             Ok(size) if is_amount && key.ends_with("-size") => Cell::Bytes(size),

@@ -123,7 +123,7 @@ fn changed(text: String) -> Change {
 }
 
 /// By field id, so a name that was dropped and used again is two changes.
-fn schema_changes(old_schema: &Schema, new_schema: &Schema) -> Vec<Change> {
+pub(crate) fn schema_changes(old_schema: &Schema, new_schema: &Schema) -> Vec<Change> {
     let (old, new) = (old_schema.flatten(), new_schema.flatten());
     let old_by_id: HashMap<_, _> = old.iter().map(|placed| (placed.field.id, placed)).collect();
     let new_ids: HashSet<_> = new.iter().map(|placed| placed.field.id).collect();
@@ -178,7 +178,7 @@ fn live_fields(spec: &PartitionSpec) -> impl Iterator<Item = &PartitionField> {
     spec.fields.iter().filter(|field| field.term.transform != Transform::Void)
 }
 
-fn spec_changes(columns: &Columns, old: &PartitionSpec, new: &PartitionSpec) -> Vec<Change> {
+pub(crate) fn spec_changes(columns: &Columns, old: &PartitionSpec, new: &PartitionSpec) -> Vec<Change> {
     let named = |field: &PartitionField| match columns.expression(&field.term) {
         plain if plain == field.name => format!("{plain} (id {})", field.field_id),
         expression => format!("{expression} as {} (id {})", field.name, field.field_id),

@@ -29,8 +29,7 @@ impl Context {
 
 pub(crate) fn file_rows(table: &Arc<Table>, scope: &Scope, kind: FileKind) -> Result<Box<dyn Rows>> {
     let live = LiveFiles::in_scope(table, scope)?;
-    let mut rows = Vec::new();
-    live.for_each(&live.filter(&scope.selection, kind)?, |place, _, _| rows.push(place));
+    let rows = live.places(&live.filter(&scope.selection, kind)?);
     Ok(file_columns(sheet(table, live, rows), "Added by")
         .number("Entry", |c, place| entry_link(&c.live, *place))
         .unsorted()
@@ -114,7 +113,7 @@ pub(crate) fn status(manifest: &Manifest, entry: usize) -> Cell {
     })
 }
 
-fn content_name(manifest: &Manifest, entry: usize) -> &'static str {
+pub(crate) fn content_name(manifest: &Manifest, entry: usize) -> &'static str {
     match (manifest.content[entry], manifest.file_format[entry]) {
         (Content::Data, _) => "data",
         (Content::PositionDeletes, FileFormat::Puffin) => "deletion vector",

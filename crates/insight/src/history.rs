@@ -119,7 +119,7 @@ pub(crate) fn writer(snapshot: &Snapshot) -> Option<String> {
     let summary = &snapshot.summary;
     let name = match summary.get("engine-name") {
         Some(own) => MARKS.iter().map(|(_, name)| *name).find(|name| name.eq_ignore_ascii_case(own)).unwrap_or(own),
-        None => MARKS.iter().find(|(key, _)| summary.contains_key(*key))?.1,
+        None => MARKS.iter().find(|(key, _)| summary.get(key).is_some())?.1,
     };
     Some(summary.get("engine-version").map_or_else(|| name.to_owned(), |version| format!("{name} {version}")))
 }

@@ -1,22 +1,34 @@
 //! Opens tables and works out every figure that the page shows. It knows no browser.
 //!
-//! [`Session`] is the way in: it answers the protocol's questions.
+//! [`Session`] and [`Scanner`] are the ways in: they answer the protocol's questions.
 
 mod columns;
 mod commits;
+mod delete_files;
+mod diagnosis;
+mod difference;
 mod evolution;
+mod extent;
 mod facts;
 mod files;
 mod footer;
 mod graph;
 mod heat_map;
 mod history;
+mod lending;
+mod lineage;
 mod live;
+mod loading;
 mod metadata_tables;
+mod order;
 mod partitions;
 mod pin;
 mod pruning;
+mod reach;
+mod recent;
 mod results;
+mod row_condition;
+mod scanner;
 mod scanning;
 mod session;
 mod sheet;
@@ -25,7 +37,11 @@ mod skew;
 mod store;
 mod table;
 mod tree;
+mod writers;
 
+pub use diagnosis::maintenance;
+pub use lending::Lender;
+pub use scanner::Scanner;
 pub use session::Session;
 pub use store::{InlineDecoder, ManifestDecoder, ManifestTask, decode_manifest};
 

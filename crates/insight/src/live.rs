@@ -1,6 +1,7 @@
 //! The live files of a snapshot, as far as its manifests have been read.
 
-use std::collections::HashSet;
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,9 +9,10 @@ use icesonde_format::manifest::{Content, Manifest, Status};
 use icesonde_format::manifest_list::ManifestFile;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{Coverage, Totals};
-use icesonde_protocol::selection::{FileKind, PartitionSelection, Scope, Selection};
+use icesonde_protocol::selection::{FileKind, PartitionSelection, RowFilter, Scope, Selection};
 use icesonde_storage::{Cause, Problem, Result};
 
+use crate::lock;
 use crate::partitions::Partitions;
 use crate::pruning::Pruner;
 use crate::table::Table;
@@ -20,13 +22,22 @@ pub(crate) struct LiveFiles {
     /// With their recorded paths, in the list's order.
     pub manifests: Vec<(String, Arc<Manifest>)>,
     pub partitions: Partitions,
-    /// Under a row filter, whether each entry of each manifest might hold a match.
-    might_match: Option<Vec<Vec<bool>>>,
+    /// Whether every manifest of the list is here, which `coverage` does not tell under a row filter.
+    pub is_all_read: bool,
+    /// Under a row filter, one for each manifest.
+    might_match: Option<Vec<Mask>>,
 }
 
+/// Whether each entry might hold a match. `None` if none can.
+type Mask = Option<Arc<[bool]>>;
+
+/// The masks of the manifests that were last in scope, by path, as every view asks for the same ones.
+#[derive(Default)]
+pub(crate) struct Judged(Option<RowFilter>, HashMap<String, Mask>);
+
 /// An entry of one of [`LiveFiles::manifests`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Place {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
     pub manifest: u32,
     pub entry: u32,
 }
@@ -46,7 +57,7 @@ impl LiveFiles {
         match snapshot.map(|id| table.cached_list(id)) {
             None => Self::from_list(table, &[]),
             Some(Some(list)) => Self::from_list(table, &list),
-            Some(None) => Self { coverage: Coverage::default(), ..Self::from_list(table, &[]) },
+            Some(None) => Self { coverage: Coverage::default(), is_all_read: false, ..Self::from_list(table, &[]) },
         }
     }
 
@@ -54,12 +65,13 @@ impl LiveFiles {
         let read =
             |file: &ManifestFile| Some((file.manifest_path.clone(), table.store.peek(&file.manifest_path)?.ok()?));
         let live = Self::of(table, list.iter().filter_map(read).collect());
-        Self { coverage: Coverage { manifests: Some(list.len() as u32), ..live.coverage }, ..live }
+        let coverage = Coverage { manifests: Some(list.len() as u32), ..live.coverage };
+        Self { coverage, is_all_read: coverage.is_whole(), ..live }
     }
 
     pub fn of(table: &Table, manifests: Vec<(String, Arc<Manifest>)>) -> Self {
         let coverage = Coverage { manifests: Some(manifests.len() as u32), read: manifests.len() as u32 };
-        Self { coverage, manifests, partitions: table.store.partitions(), might_match: None }
+        Self { coverage, manifests, partitions: table.store.partitions(), is_all_read: true, might_match: None }
     }
 
     /// A manifest whose metrics the scope's filter still lacks counts as not read, and none of its files match.
@@ -76,25 +88,44 @@ impl LiveFiles {
                 .map(|file| &*file.manifest_path)
                 .collect();
             live.coverage = table.coverage(scope.snapshot, Some(&pruner));
-            live.prune(&pruner, |path| judged.contains(path));
+            let Judged(filter, known) = &mut *lock(&table.judged);
+            let mut earlier = if *filter == scope.filter { std::mem::take(known) } else { HashMap::new() };
+            (*filter, *known) = (scope.filter.clone(), HashMap::new());
+            let partitions = LazyCell::new(|| pruner.keeps_partitions(&live.partitions));
+            let masks = live.manifests.iter().map(|(path, manifest)| {
+                judged.get(&**path)?;
+                let fits = |mask: &Mask| mask.as_ref().is_none_or(|mask| mask.len() == manifest.len());
+                let mask = earlier.remove(path).filter(fits).unwrap_or_else(|| mask(&pruner, &partitions, manifest));
+                known.insert(path.clone(), mask.clone());
+                mask
+            });
+            live.might_match = Some(masks.collect());
         }
         Ok(live)
     }
 
-    pub fn prune(&mut self, pruner: &Pruner, keeps_manifest: impl Fn(&str) -> bool) {
+    pub fn prune(&mut self, pruner: &Pruner) {
         let partitions = pruner.keeps_partitions(&self.partitions);
-        let masks = self.manifests.iter().map(|(path, manifest)| {
-            let is_kept = keeps_manifest(path);
-            let keeps = |entry: usize| {
-                is_kept && partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry)
-            };
-            (0..manifest.len()).map(keeps).collect()
-        });
-        self.might_match = Some(masks.collect());
+        self.might_match =
+            Some(self.manifests.iter().map(|(_, manifest)| mask(pruner, &partitions, manifest)).collect());
     }
 
     pub fn entry(&self, place: Place) -> (&Manifest, usize) {
         (&self.manifests[place.manifest as usize].1, place.entry as usize)
+    }
+
+    pub fn path(&self, place: Place) -> &str {
+        self.manifests[place.manifest as usize].1.file_path(place.entry as usize)
+    }
+
+    pub fn partition(&self, place: Place) -> u32 {
+        self.manifests[place.manifest as usize].1.partition[place.entry as usize]
+    }
+
+    pub fn places(&self, filter: &Filter) -> Vec<Place> {
+        let mut places = Vec::new();
+        self.for_each(filter, |place, _, _| places.push(place));
+        places
     }
 
     /// The data sequence number, without which no delete can be placed.
@@ -124,7 +155,10 @@ impl LiveFiles {
 
     pub fn for_each(&self, filter: &Filter, mut visit: impl FnMut(Place, &Manifest, usize)) {
         for (index, (_, manifest)) in self.manifests.iter().enumerate() {
-            let mask = self.might_match.as_ref().filter(|_| filter.might_match).map(|masks| &masks[index]);
+            let mask = match self.might_match.as_ref().filter(|_| filter.might_match).map(|masks| &masks[index]) {
+                Some(None) => continue,
+                mask => mask.and_then(Option::as_ref),
+            };
             let keeps = |entry: &usize| mask.is_none_or(|mask| mask[*entry]) && filter.keeps(manifest, *entry);
             for entry in (0..manifest.len()).filter(keeps) {
                 visit(Place { manifest: index as u32, entry: entry as u32 }, manifest, entry);
@@ -163,6 +197,11 @@ impl LiveFiles {
         });
         found
     }
+}
+
+fn mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> Mask {
+    let keeps = |entry: usize| partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry);
+    Some((0..manifest.len()).map(keeps).collect::<Arc<_>>()).filter(|mask| mask.contains(&true))
 }
 
 impl Filter {

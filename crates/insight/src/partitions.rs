@@ -40,11 +40,14 @@ impl LayoutField {
     }
 }
 
+const CHUNK: usize = 1024;
+
 /// Cheap to clone, so that an answer can keep the numbering that it started with.
 #[derive(Clone)]
 pub(crate) struct Partitions {
     layouts: BTreeMap<i32, Arc<Layout>>,
-    all: Vec<Arc<Partition>>,
+    /// Shared, so that adding a partition copies only the last.
+    chunks: Vec<Arc<Vec<Arc<Partition>>>>,
 }
 
 pub(crate) struct PartitionIndex {
@@ -64,7 +67,7 @@ impl PartitionIndex {
             });
             (spec.spec_id, Arc::new(Layout { label: columns.spec_label(spec), fields: fields.collect() }))
         });
-        Self { partitions: Partitions { layouts: layouts.collect(), all: Vec::new() }, ids: HashMap::new() }
+        Self { partitions: Partitions { layouts: layouts.collect(), chunks: Vec::new() }, ids: HashMap::new() }
     }
 
     /// Takes the manifest's tuples and renumbers its `partition` column to the table's ids.
@@ -87,8 +90,11 @@ impl PartitionIndex {
             let partition =
                 Arc::new(Partition { spec_id, values: layout.fields.iter().zip(&places).map(value).collect() });
             ids.push(*self.ids.entry(partition).or_insert_with_key(|new| {
-                self.partitions.all.push(new.clone());
-                self.partitions.all.len() as u32 - 1
+                match self.partitions.chunks.last_mut().filter(|last| last.len() < CHUNK) {
+                    Some(last) => Arc::make_mut(last).push(new.clone()),
+                    None => self.partitions.chunks.push(Arc::new(vec![new.clone()])),
+                }
+                self.partitions.len() as u32 - 1
             }));
         }
         manifest.partition.iter_mut().for_each(|id| *id = ids[*id as usize]);
@@ -109,11 +115,11 @@ fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<Layout> {
 
 impl Partitions {
     pub fn len(&self) -> usize {
-        self.all.len()
+        self.chunks.last().map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
     }
 
     pub fn get(&self, id: u32) -> &Partition {
-        &self.all[id as usize]
+        &self.chunks[id as usize / CHUNK][id as usize % CHUNK]
     }
 
     pub fn layout(&self, spec_id: i32) -> Option<&Layout> {
@@ -122,6 +128,26 @@ impl Partitions {
 
     pub fn fields(&self, spec_id: i32) -> &[LayoutField] {
         self.layout(spec_id).map_or(&[], |layout| &layout.fields)
+    }
+
+    /// `None` if its spec lacks the field.
+    pub fn value(&self, id: u32, field_id: i32) -> Option<Option<&Datum>> {
+        let Partition { spec_id, values } = self.get(id);
+        Some(values[self.fields(*spec_id).iter().position(|field| field.id == Some(field_id))?].as_ref())
+    }
+
+    /// Undoes [`PartitionIndex::adopt`], so that another index can adopt the manifest.
+    pub fn release(&self, manifest: &mut Manifest) {
+        let Some(first) = manifest.partition.first() else { return };
+        let fields = self.fields(self.get(*first).spec_id);
+        manifest.partition_fields = fields.iter().map(|field| (field.id, field.name.clone())).collect();
+        let mut places = HashMap::new();
+        for id in &mut manifest.partition {
+            *id = *places.entry(*id).or_insert_with(|| {
+                manifest.partition_tuples.push(self.get(*id).values.clone());
+                manifest.partition_tuples.len() as u32 - 1
+            });
+        }
     }
 
     /// The selection of just this partition.
@@ -164,6 +190,6 @@ impl Partitions {
         let matches = |one: &Arc<Partition>| {
             one.spec_id == selection.spec_id && tests.iter().all(|(place, range)| range.contains(&one.values[*place]))
         };
-        Ok(self.all.iter().map(matches).collect())
+        Ok(self.chunks.iter().flat_map(|chunk| chunk.iter()).map(matches).collect())
     }
 }

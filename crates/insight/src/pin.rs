@@ -43,7 +43,8 @@ pub(crate) fn pin(table: &Table, at: Option<&str>, filter: Option<String>) -> Re
         Err(problem) => (Vec::new(), Some(problem)),
     };
     let (is_current, filter) = (snapshot == metadata.current_snapshot_id, filter.filter(|_| filter_problem.is_none()));
-    Ok(Pinned { snapshot, ref_name, schema_id, is_current, filter, filter_problem, unused_in_filter })
+    let moves = is_writable || snapshot.is_none();
+    Ok(Pinned { snapshot, ref_name, schema_id, is_current, moves, filter, filter_problem, unused_in_filter })
 }
 
 /// As `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF` choose, where a name is never a time and a time never a name.
@@ -53,6 +54,17 @@ pub(crate) fn version(table: &Table, version: &Version) -> Result<Pinned> {
     };
     match version {
         Version::Pinned(at) => pin(table, at.as_deref(), None),
+        Version::Exactly { snapshot, schema_id } => {
+            let is_current = *snapshot == table.metadata.current_snapshot_id;
+            snapshot.map(|id| table.snapshot(id)).transpose()?;
+            Ok(Pinned {
+                snapshot: *snapshot,
+                schema_id: *schema_id,
+                is_current,
+                ref_name: None,
+                ..pin(table, None, None)?
+            })
+        }
         Version::Named(name) if is_known(name) => pin(table, Some(name), None),
         Version::Named(name) => {
             Err(Problem::new(Cause::NotFound, format!("the table has no branch or tag \"{name}\""))

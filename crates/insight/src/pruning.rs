@@ -49,17 +49,21 @@ impl Pruner {
         filter.map(|filter| Self::new(table, filter)).transpose()
     }
 
+    /// The filter as this spec's partitions see it.
+    pub fn projected(&self, spec_id: Option<i32>) -> &Predicate {
+        spec_id.and_then(|id| self.projected.get(&id)).map_or(&Predicate::Unknown, |(_, predicate)| predicate)
+    }
+
     /// By the partition summaries in the manifest list.
     pub fn keeps_manifest(&self, file: &ManifestFile) -> bool {
-        let projected = file.partition_spec_id.and_then(|id| self.projected.get(&id));
-        let Some((spec, predicate)) = projected.filter(|(spec, _)| spec.fields.len() == file.partitions.len()) else {
-            return true;
-        };
-        let stats = |test: &Test| {
-            let place = spec.fields.iter().position(|field| field.field_id == test.field_id);
-            place.map(|place| Stats::of_summary(test.kind, &file.partitions[place])).unwrap_or_default()
-        };
-        predicate.ruled_out_by(&stats).is_none()
+        self.projected(file.partition_spec_id).ruled_out_by(&|test| self.summary_stats(file, test)).is_none()
+    }
+
+    pub fn summary_stats(&self, file: &ManifestFile, test: &Test) -> Stats {
+        let spec = file.partition_spec_id.and_then(|id| self.projected.get(&id)).map(|(spec, _)| spec);
+        let fields = spec.map(|spec| &spec.fields).filter(|fields| fields.len() == file.partitions.len());
+        let place = fields.and_then(|fields| fields.iter().position(|field| field.field_id == test.field_id));
+        place.map(|place| Stats::of_summary(test.kind, &file.partitions[place])).unwrap_or_default()
     }
 
     /// The columns whose metrics must be decoded to judge this manifest's files.
@@ -71,29 +75,32 @@ impl Pruner {
     /// By partition id.
     pub fn keeps_partitions(&self, partitions: &Partitions) -> Vec<bool> {
         let keeps = |id: u32| {
-            let partition = partitions.get(id);
-            let stats = |test: &Test| {
-                let place =
-                    partitions.fields(partition.spec_id).iter().position(|field| field.id == Some(test.field_id));
-                place.map(|place| Stats::of_value(partition.values[place].as_ref())).unwrap_or_default()
-            };
-            self.projected.get(&partition.spec_id).is_none_or(|(_, predicate)| predicate.ruled_out_by(&stats).is_none())
+            let predicate = self.projected(Some(partitions.get(id).spec_id));
+            predicate.ruled_out_by(&|test| partition_stats(partitions, id, test)).is_none()
         };
         (0..partitions.len() as u32).map(keeps).collect()
     }
 
     /// By column metrics. A delete file is judged by its partition alone, as its bounds are of the rows that it removes.
     pub fn keeps_entry(&self, manifest: &Manifest, entry: usize) -> bool {
-        let stats = |test: &Test| match manifest.metrics(test.field_id) {
+        let stats = |test: &Test| self.entry_stats(manifest, entry, test);
+        manifest.content[entry] != Content::Data
+            || (manifest.record_count(entry) != Some(0) && self.filter.predicate.ruled_out_by(&stats).is_none())
+    }
+
+    pub fn entry_stats(&self, manifest: &Manifest, entry: usize, test: &Test) -> Stats {
+        match manifest.metrics(test.field_id) {
             _ if test.field_id == FILE => Stats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into()))),
             // Some writers do not count the nulls that a null parent makes.
             Some(_) if test.op == Op::IsNull && self.nested_ids.contains(&test.field_id) => Stats::default(),
             Some(column) => Stats::of_metrics(test.kind, &column.get(entry)),
             None => Stats::default(),
-        };
-        manifest.content[entry] != Content::Data
-            || (manifest.record_count(entry) != Some(0) && self.filter.predicate.ruled_out_by(&stats).is_none())
+        }
     }
+}
+
+pub(crate) fn partition_stats(partitions: &Partitions, id: u32, test: &Test) -> Stats {
+    partitions.value(id, test.field_id).map(Stats::of_value).unwrap_or_default()
 }
 
 pub(crate) fn problem(error: FilterError) -> Problem {

@@ -1,11 +1,15 @@
 //! The rows that a preview or a query has given, as a grid and as files.
 
-use arrow::array::{Array, RecordBatch};
+use std::collections::BTreeMap;
+
+use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::compute::interleave_record_batch;
-use arrow::datatypes::DataType;
+use arrow::datatypes::{DataType, Field};
 use icesonde_format::datum::Datum;
-use icesonde_protocol::cell::Cell;
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Link};
 use icesonde_protocol::grid::Column;
+use icesonde_protocol::scan::{CHANGE_TYPE, CHANGED_COLUMNS};
+use icesonde_protocol::units::counted;
 use icesonde_scan::text::{text, typed, write_joined, write_json_string, write_member};
 use icesonde_storage::{Cause, Problem, Result};
 
@@ -13,7 +17,11 @@ use crate::sheet::{Key, Rows, check_export_size};
 
 const MAX_ROWS: usize = 5_000_000;
 const MAX_BYTES: usize = 512 << 20;
-const EXPORT_STEP: usize = 8192;
+pub(crate) const EXPORT_STEP: usize = 8192;
+
+/// Keys of a field's metadata, which make its values links.
+pub(crate) const FILE_LINK: &str = "icesonde:file";
+pub(crate) const SNAPSHOT_LINK: &str = "icesonde:snapshot";
 
 /// Cheap to clone. The first batch may have no rows, and tells the columns.
 #[derive(Clone, Default)]
@@ -116,17 +124,58 @@ impl Held {
         Ok(out + "]}")
     }
 
-    /// Some of the rows of `order`, from `offset` on, under distinct names. It has none past the end.
-    pub fn batch(&self, order: &[u32], offset: usize) -> Result<RecordBatch> {
-        let broken = |error: arrow::error::ArrowError| {
-            Problem::new(Cause::TooLarge, format!("the rows could not be gathered ({error})"))
-        };
-        let places: Vec<_> = order.iter().skip(offset).take(EXPORT_STEP).map(|row| self.place(*row as usize)).collect();
-        let batch = interleave_record_batch(&Vec::from_iter(&self.whole()?.batches), &places).map_err(broken)?;
+    pub fn gathered(&self, rows: &[u32]) -> Result<RecordBatch> {
+        let places: Vec<_> = rows.iter().map(|row| self.place(*row as usize)).collect();
+        interleave_record_batch(&Vec::from_iter(&self.batches), &places).map_err(broken)
+    }
+
+    pub fn only_value(&self) -> Result<Option<String>> {
+        match (self.whole()?.rows(), self.names().len()) {
+            (1, 1) => Ok(text(self.value(0, 0).0, self.place(0).1)),
+            (rows, columns) => {
+                let detail =
+                    format!("the query gave {} of {}", counted(rows as u64, "row"), counted(columns as u64, "column"));
+                Err(Problem::new(Cause::BadInput, detail)
+                    .remedy("Select one value, from an aggregate such as count(*)."))
+            }
+        }
+    }
+
+    pub fn change_counts(&self) -> Vec<(String, u64)> {
+        let mut counts = BTreeMap::<_, u64>::new();
+        let columns = self.batches.iter().filter_map(|batch| batch.column_by_name(CHANGE_TYPE)?.as_string_opt::<i32>());
+        columns.flatten().flatten().for_each(|kind| *counts.entry(kind).or_default() += 1);
+        counts.into_iter().map(|(kind, count)| (kind.to_owned(), count)).collect()
+    }
+
+    /// These rows, under distinct names.
+    pub fn batch(&self, rows: &[u32]) -> Result<RecordBatch> {
+        let batch = self.whole()?.gathered(rows)?;
         RecordBatch::try_from_iter_with_nullable(
             self.distinct_names().into_iter().zip(batch.columns()).map(|(name, column)| (name, column.clone(), true)),
         )
         .map_err(broken)
+    }
+}
+
+fn broken(error: arrow::error::ArrowError) -> Problem {
+    Problem::new(Cause::TooLarge, format!("the rows could not be gathered ({error})"))
+}
+
+fn shown(field: &Field, text: String) -> Cell {
+    let badge = |kind| Cell::Badges(vec![Badge::new(kind, text.clone())]);
+    match &*text {
+        _ if field.metadata().contains_key(FILE_LINK) => Cell::file(&text),
+        _ if field.metadata().contains_key(SNAPSHOT_LINK)
+            && let Ok(id) = text.parse() =>
+        {
+            Cell::Link(text, Link::Snapshot(id))
+        }
+        "INSERT" if field.name() == CHANGE_TYPE => badge(BadgeKind::Good),
+        "DELETE" if field.name() == CHANGE_TYPE => badge(BadgeKind::Warning),
+        _ if field.name() == CHANGE_TYPE => badge(BadgeKind::Plain),
+        _ if field.data_type().is_nested() || *field.data_type() == DataType::Binary => Cell::Code(text),
+        _ => Cell::Text(text),
     }
 }
 
@@ -148,9 +197,19 @@ impl Rows for Held {
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
-        let (array, row) = self.value(row, column);
-        let is_code = array.data_type().is_nested() || matches!(array.data_type(), DataType::Binary);
-        text(array, row).map_or(Cell::Null, if is_code { Cell::Code } else { Cell::Text })
+        let (batch, row) = self.place(row);
+        let (batch, field) = (&self.batches[batch], self.batches[batch].schema_ref().field(column));
+        let cell = text(batch.column(column), row).map_or(Cell::Null, |text| shown(field, text));
+        let changed = batch
+            .columns()
+            .last()
+            .filter(|_| batch.schema_ref().fields().last().is_some_and(|last| last.name() == CHANGED_COLUMNS));
+        let names = changed.and_then(|lists| Some(lists.as_list_opt::<i32>()?.value(row)));
+        let is_changed = names
+            .as_ref()
+            .and_then(AsArray::as_string_opt::<i32>)
+            .is_some_and(|all| all.iter().any(|name| name == Some(field.name())));
+        if is_changed { Cell::Changed(cell.into()) } else { cell }
     }
 
     fn key(&self, row: usize, column: usize) -> Key<'_> {

@@ -1,78 +1,91 @@
 //! Answers the page's questions about what one connection has opened.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
-use std::rc::Rc;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
-use arrow::array::RecordBatch;
+use futures::future::LocalBoxFuture;
 use icesonde_format::manifest_entry::ManifestEntry;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
-use icesonde_protocol::ipc;
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::{Question, Request};
 use icesonde_protocol::report::{Coverage, Figures, TableInfo, Totals};
-use icesonde_protocol::scan::Filled;
 use icesonde_protocol::selection::{FileKind, Scope};
-use icesonde_storage::{Cause, Problem, Result, Storage};
+use icesonde_storage::{Cause, Paths, Problem, Result, Storage};
 
+use crate::diagnosis::Doctor;
 use crate::footer::{Footer, Recorded};
 use crate::live::LiveFiles;
 use crate::pruning::Pruner;
-use crate::results::Held;
-use crate::scanning::{Run, lost};
+use crate::recent::Recent;
 use crate::sheet::{Arranged, Rows, json_rows, key_value_rows};
 use crate::store::ManifestDecoder;
-use crate::table::Table;
-use crate::{commits, evolution, files, footer, history, lock, pin, sizes, skew, tree};
+use crate::table::{PAST_LIMIT, Supply, Table};
+use crate::{commits, evolution, files, footer, history, lending, lock, pin, reach, sizes, skew, tree};
 
 /// A table, or with none opened, single files.
 pub struct Session {
-    storage: Arc<dyn Storage>,
     decoder: Arc<dyn ManifestDecoder>,
-    table: OnceLock<Arc<Table>>,
+    current: Mutex<Arc<Version>>,
+}
+
+/// One version of the table. A question keeps the one that it began with.
+struct Version {
+    storage: Arc<dyn Storage>,
+    table: Option<Arc<Table>>,
     /// Keyed also by how much has been read, where the rows depend on that.
     grids: Recent<(GridQuery, u64, Option<Coverage>), Arc<Arranged>>,
+    doctor: Doctor,
     footers: Recent<String, Footer>,
     entries: Recent<(String, u32), Arc<ManifestEntry>>,
-    runs: RefCell<HashMap<u32, Rc<Run>>>,
-    /// By run.
-    results: RefCell<HashMap<u32, Held>>,
 }
 
 impl Session {
     pub fn new(storage: Arc<dyn Storage>, decoder: Arc<dyn ManifestDecoder>) -> Self {
-        Self {
-            storage,
-            decoder,
-            table: OnceLock::new(),
-            grids: Recent::new(),
-            footers: Recent::new(),
-            entries: Recent::new(),
-            runs: RefCell::default(),
-            results: RefCell::default(),
-        }
+        Self { decoder, current: Mutex::new(Version::new(storage, None, Doctor::new())) }
     }
 
     /// The encoded `Result` of the question's answer. Dropping the future cancels the work.
     pub async fn answer(&self, request: Request, progress: &dyn Fn(Coverage)) -> Vec<u8> {
-        async fn reply<Q: Question>(question: Q, work: impl AsyncFnOnce(Q) -> Result<Q::Answer>) -> Vec<u8> {
-            encode(&work(question).await)
+        let current = lock(&self.current).clone();
+        match request {
+            Request::OpenTable(q) => reply(q, async |q| self.open(&current, &q.location, q.paths).await).await,
+            other => current.answer(other, progress).await,
         }
+    }
+
+    async fn open(&self, earlier: &Version, location: &str, paths: Paths) -> Result<TableInfo> {
+        let advise =
+            |problem: Problem| if problem.cause == Cause::TooLarge { problem.remedy(PAST_LIMIT) } else { problem };
+        let (storage, file) = (earlier.storage.clone(), earlier.storage.read(location).await.map_err(advise)?);
+        let table = Table::new(storage.clone(), Supply::Own(self.decoder.clone()), location, paths, file)?;
+        let table = Arc::new(table.after(earlier.table.as_deref()));
+        *lock(&self.current) = Version::new(storage, Some(table.clone()), earlier.doctor.for_next_version());
+        Ok(tree::table_info(&table))
+    }
+}
+
+impl Version {
+    fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, doctor: Doctor) -> Arc<Self> {
+        Arc::new(Self { storage, table, grids: Recent::new(), doctor, footers: Recent::new(), entries: Recent::new() })
+    }
+
+    async fn answer(&self, request: Request, progress: &dyn Fn(Coverage)) -> Vec<u8> {
         let table = || self.table();
         match request {
-            Request::OpenTable(q) => reply(q, async |q| self.open(&q.location).await).await,
             Request::Pin(q) => reply(q, async |q| pin::pin(table()?, q.at.as_deref(), q.filter)).await,
             Request::Load(q) => {
                 reply(q, async |q| {
-                    Ok(table()?.load(q.snapshot, Pruner::of(table()?, q.filter.as_ref())?.as_ref(), progress).await)
+                    let pruner = Pruner::of(table()?, q.filter.as_ref())?;
+                    Ok(table()?.load(q.snapshot, pruner.as_ref(), q.allows_sample, progress).await)
                 })
                 .await
             }
             Request::Summary(q) => reply(q, async |q| self.summary(q.snapshot).await).await,
             Request::Plan(q) => {
                 reply(q, async |q| table()?.plan(q.snapshot, &Pruner::new(table()?, &q.filter)?).await).await
+            }
+            Request::Reach(q) => {
+                reply(q, async |q| reach::reach(table()?, q.snapshot, q.with_data, q.limit as usize).await).await
             }
             Request::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
             Request::Sizes(q) => reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await,
@@ -99,105 +112,38 @@ impl Session {
                 })
                 .await
             }
+            Request::Diagnose(q) => {
+                reply(q, async |q| Ok(self.doctor.diagnose(table()?, q.inquiry).sections.clone())).await
+            }
+            Request::Survey(q) => {
+                reply(q, async |q| self.doctor.survey(table()?, &q.inquiry, q.work, progress).await).await
+            }
+            Request::Examine(q) => reply(q, async |q| self.doctor.examine(table()?, &q.inquiry)).await,
+            Request::HealthReport(q) => reply(q, async |q| self.doctor.health_report(table()?, &q)).await,
+            Request::Expiry(q) => reply(q, async |q| self.doctor.expiry(table()?, &q, progress).await).await,
             Request::Rows(q) => reply(q, async |q| Ok(self.grid(q.query).await?.page(q.offset, q.limit))).await,
             Request::Export(q) => reply(q, async |q| self.export(q.query, q.format).await).await,
-            Request::Describe(q) => reply(q, async |q| self.run(q.run).describe(table(), q.relation).await).await,
-            Request::PlanScan(q) => reply(q, async |q| self.run(q.run).plan(q).await).await,
-            Request::NextBatch(q) => {
-                reply(q, async |q| {
-                    let run = self.run(q.run);
-                    Ok((run.next_batch(q.plan, q.pass).await?.as_ref().map(ipc::encode).transpose()?, run.reads()))
-                })
-                .await
-            }
-            Request::Preview(q) => reply(q, async |q| self.preview(q.run, q.plan).await).await,
-            Request::Append(q) => {
-                reply(q, async |q| self.append(q.run, ipc::decode(q.rows)?, q.is_last).map(drop)).await
-            }
-            Request::ResultBatch(q) => {
-                reply(q, async |q| {
-                    let held = self.result_of(&q.query)?;
-                    ipc::encode(&held.batch(&self.grid(q.query).await?.order, q.offset as usize)?)
-                })
-                .await
-            }
-            Request::ResultJson(q) => reply(q, async |q| self.result(q.run)?.json()).await,
-            Request::EndRun(q) => {
-                reply(q, async |q| {
-                    self.end(q.run, q.keeps_result);
-                    Ok(())
-                })
-                .await
-            }
-        }
-    }
-
-    fn run(&self, run: u32) -> Rc<Run> {
-        self.runs.borrow_mut().entry(run).or_insert_with(|| Rc::new(Run::new(self.storage.clone()))).clone()
-    }
-
-    fn end(&self, run: u32, keeps_result: bool) {
-        self.runs.borrow_mut().remove(&run);
-        if !keeps_result {
-            self.results.borrow_mut().remove(&run);
-            lock(&self.grids.0).retain(|((query, ..), _)| query.source != Source::Result { run });
-        }
-    }
-
-    async fn preview(&self, id: u32, plan: u32) -> Result<Filled> {
-        let run = self.run(id);
-        let batch = run.next_batch(plan, plan).await?;
-        let is_done = batch.is_none();
-        Ok(Filled { rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?, reads: run.reads(), is_done })
-    }
-
-    /// Returns how many rows the result then has.
-    fn append(&self, run: u32, batch: RecordBatch, is_last: bool) -> Result<u64> {
-        let mut results = self.results.borrow_mut();
-        let held = results.entry(run).or_default();
-        held.append(batch)?;
-        held.is_done = is_last;
-        Ok(held.rows() as u64)
-    }
-
-    fn result(&self, run: u32) -> Result<Held> {
-        self.results.borrow().get(&run).cloned().ok_or_else(lost)
-    }
-
-    fn result_of(&self, query: &GridQuery) -> Result<Held> {
-        match query.source {
-            Source::Result { run } => self.result(run),
-            _ => Err(Problem::new(Cause::Unsupported, "only a table's rows are saved in that format")
-                .remedy("Save it as CSV.")),
+            Request::Lend(q) => reply(q, async |q| Ok(lending::lend(table()?, q).await?.into())).await,
+            _ => misdirected(),
         }
     }
 
     async fn export(&self, query: GridQuery, format: TextFormat) -> Result<String> {
-        if let Source::Result { run } = query.source {
-            self.result(run)?.whole()?;
-        }
-        let arranged = self.grid(query.clone()).await?;
-        match format {
-            TextFormat::Csv => arranged.export(b','),
-            TextFormat::Tabs => arranged.export(b'\t'),
-            TextFormat::JsonLines => self.result_of(&query)?.json_lines(&arranged.order),
-        }
+        self.grid(query).await?.export(format.delimiter().ok_or_else(only_for_rows)?)
     }
 
     fn table(&self) -> Result<&Arc<Table>> {
         self.table
-            .get()
+            .as_ref()
             .ok_or_else(|| Problem::new(Cause::BadInput, "no table is open").remedy("Open the table again."))
-    }
-
-    async fn open(&self, location: &str) -> Result<TableInfo> {
-        let table = Table::open(self.storage.clone(), self.decoder.clone(), location).await?;
-        Ok(tree::table_info(self.table.get_or_init(|| Arc::new(table))))
     }
 
     async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(Totals, Vec<String>)> {
         let table = self.table()?;
-        let report = table.load(snapshot, None, &|_| ()).await;
+        if let Some(id) = snapshot {
+            table.check_limit(id, &table.manifest_list(id).await?)?;
+        }
+        let report = table.load(snapshot, None, false, &|_| ()).await;
         if let Some(problem) = report.problems.into_iter().next() {
             return Err(problem);
         }
@@ -218,6 +164,7 @@ impl Session {
         Ok(Figures {
             coverage: live.coverage,
             all: live.totals(),
+            is_all_read: live.is_all_read,
             selected: (!scope.selection.is_empty() || scope.filter.is_some()).then(|| live.totals_of(&filter)),
             stated: snapshot.map(history::stated).unwrap_or_default(),
             committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),
@@ -226,7 +173,7 @@ impl Session {
     }
 
     fn recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<Recorded> {
-        Recorded::find(self.table.get().map(|table| &**table), snapshot, path)
+        Recorded::find(self.table.as_deref(), snapshot, path)
     }
 
     async fn footer(&self, recorded: &Recorded) -> Result<Footer> {
@@ -239,11 +186,7 @@ impl Session {
     }
 
     async fn grid(&self, query: GridQuery) -> Result<Arc<Arranged>> {
-        let generation = match query.source {
-            Source::Result { run } => self.result(run)?.rows() as u64,
-            _ if query.source.follows_loading() => self.table()?.store.generation(),
-            _ => 0,
-        };
+        let generation = if query.source.follows_loading() { self.doctor.generation(self.table()?) } else { 0 };
         let coverage = match &query.source {
             Source::Files { scope, .. } | Source::Partitions { scope } => {
                 Some(self.table()?.coverage(scope.snapshot, Pruner::of(self.table()?, scope.filter.as_ref())?.as_ref()))
@@ -251,15 +194,18 @@ impl Session {
             _ => None,
         };
         let arrange = async { Ok(Arc::new(Arranged::new(self.rows(&query.source).await?, &query, coverage))) };
+        // An outdated grid would hold on to manifests that the store has let go.
+        self.grids.forget(|(own, earlier, _)| own.source.follows_loading() && *earlier < generation);
         self.grids.get((query.clone(), generation, coverage), arrange).await
     }
 
-    async fn rows(&self, source: &Source) -> Result<Box<dyn Rows>> {
+    async fn rows(&self, source: &Source) -> Result<Arc<dyn Rows>> {
         let table = || self.table();
-        Ok(match source {
+        Ok(Arc::from(match source {
+            Source::Diagnosis { inquiry, index } => return self.doctor.grid(table()?, inquiry, *index),
             Source::Files { scope, kind } => files::file_rows(table()?, scope, *kind)?,
             Source::Partitions { scope } => skew::partition_rows(table()?, scope)?,
-            Source::Result { run } => Box::new(self.result(*run)?),
+            Source::Result { .. } => return Err(wrong_worker()),
             Source::Commits => commits::commit_rows(table()?),
             Source::Refs => commits::ref_rows(table()?),
             Source::SnapshotLog => commits::log_rows(table()?),
@@ -282,30 +228,29 @@ impl Session {
             }
             Source::Footer { snapshot, path, part } => {
                 let footer = self.footer(&self.recorded(*snapshot, path)?).await?;
-                footer::rows(&*self.storage, self.table.get().cloned(), footer, *part).await?
+                footer::rows(&*self.storage, self.table.clone(), footer, *part).await?
             }
-        })
+        }))
     }
 }
 
-/// The last few values that were made. Failures are not kept.
-struct Recent<K, V>(Mutex<VecDeque<(K, V)>>);
+/// Boxed, or every answer would be inlined into one function, which a browser takes long to optimise.
+#[inline(never)]
+pub(crate) fn reply<'a, Q: Question>(
+    question: Q,
+    work: impl AsyncFnOnce(Q) -> Result<Q::Answer> + 'a,
+) -> LocalBoxFuture<'a, Vec<u8>> {
+    std::hint::black_box(Box::pin(async { encode(&work(question).await) }))
+}
 
-impl<K: PartialEq, V: Clone> Recent<K, V> {
-    const KEPT: usize = 4;
+pub(crate) fn misdirected() -> Vec<u8> {
+    encode(&Err::<(), _>(wrong_worker()))
+}
 
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
+fn wrong_worker() -> Problem {
+    Problem::new(Cause::Crashed, "a question went to the wrong worker").remedy("Reload the page.")
+}
 
-    async fn get(&self, key: K, make: impl Future<Output = Result<V>>) -> Result<V> {
-        if let Some((_, value)) = lock(&self.0).iter().find(|(known, _)| *known == key) {
-            return Ok(value.clone());
-        }
-        let value = make.await?;
-        let mut kept = lock(&self.0);
-        kept.push_front((key, value.clone()));
-        kept.truncate(Self::KEPT);
-        Ok(value)
-    }
+pub(crate) fn only_for_rows() -> Problem {
+    Problem::new(Cause::Unsupported, "only a table's rows are saved in that format").remedy("Save it as CSV.")
 }

@@ -1,6 +1,8 @@
 //! The rows behind every grid: sorting, searching, paging and export.
 
 use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
 
 use chrono::{DateTime, SecondsFormat};
 use icesonde_protocol::cell::Cell;
@@ -8,10 +10,13 @@ use icesonde_protocol::grid::{Column, GridPage, GridQuery};
 use icesonde_protocol::report::Coverage;
 use icesonde_storage::{Cause, Problem, Result};
 
+use crate::lock;
+use crate::order::Order;
+
 const MAX_EXPORT_BYTES: usize = 400 << 20;
 
 /// What a cell sorts by.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Key<'a> {
     Missing,
     Number(i128),
@@ -134,10 +139,11 @@ fn key_of(cell: Cell) -> Key<'static> {
 }
 
 /// Exact, with no units or grouping.
-fn plain(cell: Cell) -> String {
+pub(crate) fn plain(cell: Cell) -> String {
     match cell {
         Cell::Missing | Cell::Null | Cell::Graph(_) => String::new(),
         Cell::Text(text) | Cell::Code(text) | Cell::Link(text, _) | Cell::Nested { name: text, .. } => text,
+        Cell::Changed(cell) => plain(*cell),
         Cell::Number(value) => value.to_string(),
         Cell::Expired(id) => id.to_string(),
         Cell::Count(value) | Cell::Bytes(value) => value.to_string(),
@@ -151,34 +157,33 @@ fn plain(cell: Cell) -> String {
 
 /// Rows in the order that a query asks for.
 pub(crate) struct Arranged {
-    rows: Box<dyn Rows>,
-    pub order: Vec<u32>,
+    rows: Arc<dyn Rows>,
+    total: usize,
+    order: Mutex<Order>,
+    sorted_by: usize,
     coverage: Option<Coverage>,
 }
 
 impl Arranged {
-    pub fn new(rows: Box<dyn Rows>, query: &GridQuery, coverage: Option<Coverage>) -> Self {
+    pub fn new(rows: Arc<dyn Rows>, query: &GridQuery, coverage: Option<Coverage>) -> Self {
         let needle = query.search.trim().to_lowercase();
         let found = (0..rows.len() as u32).filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle));
-        let mut order: Vec<_> = found.collect();
-        if let Some(sort) = query.sort.filter(|sort| usize::from(sort.column) < rows.columns().len()) {
-            let mut keyed: Vec<_> =
-                order.iter().map(|row| (rows.key(*row as usize, sort.column.into()), *row)).collect();
-            // Missing values come last either way.
-            keyed.sort_unstable_by(|(a, row_a), (b, row_b)| {
-                let by_value = if sort.descending { b.cmp(a) } else { a.cmp(b) };
-                (*a == Key::Missing).cmp(&(*b == Key::Missing)).then(by_value).then(row_a.cmp(row_b))
-            });
-            order = keyed.into_iter().map(|(_, row)| row).collect();
-        }
-        Self { rows, order, coverage }
+        let (found, sort) =
+            (Vec::from_iter(found), query.sort.filter(|sort| usize::from(sort.column) < rows.columns().len()));
+        let (total, sorted_by) = (found.len(), sort.map_or(0, |sort| sort.column.into()));
+        let order = Mutex::new(Order::new(found, sort.map(|sort| sort.descending)));
+        Self { rows, total, order, sorted_by, coverage }
+    }
+
+    pub fn rows(&self, places: Range<usize>) -> Vec<u32> {
+        lock(&self.order).rows(places, &|row| self.rows.key(row as usize, self.sorted_by)).to_vec()
     }
 
     pub fn page(&self, offset: u32, limit: u32) -> GridPage {
         let columns = self.rows.columns();
         let cells = |row: &u32| (0..columns.len()).map(|column| self.rows.cell(*row as usize, column)).collect();
-        let rows = self.order.iter().skip(offset as usize).take(limit as usize).map(cells).collect();
-        GridPage { columns, total: self.order.len() as u32, offset, coverage: self.coverage, rows }
+        let rows = self.rows(offset as usize..offset.saturating_add(limit) as usize).iter().map(cells).collect();
+        GridPage { columns, total: self.total as u32, offset, coverage: self.coverage, rows }
     }
 
     /// Columns with no title are drawings, and are left out.
@@ -188,13 +193,13 @@ impl Arranged {
                 Cause::Cut,
                 "not every manifest has been read, so the export would look whole but not be",
             )
-            .remedy("Export when the snapshot has been read, or export one manifest's entries."));
+            .remedy("Export when the snapshot has been read or, if it is too large for that, filter it by a partition column."));
         }
         let columns: Vec<_> =
             self.rows.columns().into_iter().enumerate().filter(|(_, c)| !c.title.is_empty()).collect();
         let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
         writer.write_record(columns.iter().map(|(_, column)| inert(column.title.clone()))).map_err(|_| too_large())?;
-        for row in &self.order {
+        for row in &self.rows(0..self.total) {
             let cells = columns.iter().map(|(column, _)| inert(plain(self.rows.cell(*row as usize, *column))));
             writer.write_record(cells).map_err(|_| too_large())?;
             check_export_size(writer.get_ref().len())?;

@@ -1,6 +1,6 @@
 //! How file sizes are spread.
 
-use icesonde_protocol::report::{Bucket, SizeReport};
+use icesonde_protocol::report::{Bucket, Coverage, SizeReport};
 use icesonde_protocol::selection::{FileKind, Scope};
 use icesonde_storage::Result;
 
@@ -16,34 +16,45 @@ const PERCENTS: [u8; 8] = [0, 10, 25, 50, 75, 90, 99, 100];
 
 /// Of delete files for `FileKind::Deletes`, and else of data files. Selected sizes do not narrow their own chart.
 pub(crate) fn sizes(table: &Table, scope: &Scope, kind: FileKind) -> Result<SizeReport> {
-    let (kind, (property, default)) =
-        if kind == FileKind::Deletes { (kind, DELETE_TARGET) } else { (FileKind::Data, DATA_TARGET) };
-    let set_target = table.metadata.properties.get(property).and_then(|text| text.trim().parse::<i64>().ok());
-    let set_target = set_target.filter(|target| *target > 0).map(i64::unsigned_abs);
-    let target = set_target.unwrap_or(default);
-
+    let kind = if kind == FileKind::Deletes { kind } else { FileKind::Data };
     let live = LiveFiles::in_scope(table, scope)?;
     let mut sizes = Vec::new();
     let filter = Filter { size: None, ..live.filter(&scope.selection, kind)? };
     live.for_each(&filter, |_, manifest, entry| sizes.push(manifest.content_size(entry)));
     sizes.sort_unstable();
+    Ok(spread(&sizes, &sizes, target_size(table, kind), live.coverage))
+}
 
+/// With whether the table sets it.
+pub(crate) fn target_size(table: &Table, kind: FileKind) -> (u64, bool) {
+    let (property, default) = if kind == FileKind::Deletes { DELETE_TARGET } else { DATA_TARGET };
+    let set = table.metadata.properties.get(property).and_then(|text| text.trim().parse::<i64>().ok());
+    set.filter(|target| *target > 0).map_or((default, false), |target| (target.unsigned_abs(), true))
+}
+
+/// Both are sorted. The buckets span the first and the last of `span`.
+pub(crate) fn spread(
+    sizes: &[u64],
+    span: &[u64],
+    (target, target_is_set): (u64, bool),
+    coverage: Coverage,
+) -> SizeReport {
     let small_size = target / SMALL_FRACTION;
-    Ok(SizeReport {
-        coverage: live.coverage,
-        buckets: buckets(&sizes, target),
+    SizeReport {
+        coverage,
+        buckets: buckets(sizes, span, target),
         files: sizes.len() as u64,
         target,
-        target_is_set: set_target.is_some(),
+        target_is_set,
         small_size,
         small_files: sizes.partition_point(|size| *size < small_size) as u64,
-        percentiles: PERCENTS.iter().filter_map(|p| Some((*p, percentile(&sizes, *p)?.round() as u64))).collect(),
-    })
+        percentiles: PERCENTS.iter().filter_map(|p| Some((*p, percentile(sizes, *p)?.round() as u64))).collect(),
+    }
 }
 
 /// Doublings, each split further where there are few of them.
-fn buckets(sorted: &[u64], target: u64) -> Vec<Bucket> {
-    let (Some(least), Some(most)) = (sorted.first(), sorted.last()) else { return Vec::new() };
+fn buckets(sorted: &[u64], span: &[u64], target: u64) -> Vec<Bucket> {
+    let (Some(least), Some(most)) = (span.first(), span.last()) else { return Vec::new() };
     let power = |size: u64| size.max(1).ilog2();
     let (first, end) = (power(*least).min(power(target).saturating_sub(4)), power(*most).max(power(target)) + 1);
     let parts = if first < 4 { 1 } else { (MAX_SPLIT_BUCKETS / (end - first)).clamp(1, 3) };

@@ -80,7 +80,7 @@ pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
 struct Context {
     partitions: Partitions,
     ranks: Vec<u32>,
-    all_bytes: u64,
+    all_bytes: Option<u64>,
 }
 
 /// Every partition with a live file, under every spec, largest first.
@@ -88,15 +88,18 @@ pub(crate) fn partition_rows(table: &Table, scope: &Scope) -> Result<Box<dyn Row
     let live = LiveFiles::in_scope(table, scope)?;
     let totals = live.by_partition(&live.filter(&scope.selection, FileKind::All)?);
     let mut rows: Vec<(u32, Totals)> = (0..).zip(totals).filter(|(_, t)| t.data_files + t.delete_files > 0).collect();
-    let context =
-        Context { all_bytes: live.totals().data_bytes, ranks: live.partitions.ranks(), partitions: live.partitions };
+    let context = Context {
+        all_bytes: live.is_all_read.then(|| live.totals().data_bytes),
+        ranks: live.partitions.ranks(),
+        partitions: live.partitions,
+    };
     rows.sort_unstable_by_key(|(id, totals)| (Reverse(totals.data_bytes), context.ranks[*id as usize]));
     Ok(Sheet::new(context, rows)
         .text("Partition", |c, (id, _)| Cell::partition(c.partitions.selection(*id)))
         .sorted_by(|c, (id, _)| Key::Number(c.ranks[*id as usize].into()))
         .number("Spec", |c, (id, _)| Cell::Number(c.partitions.get(*id).spec_id.into()))
         .number("Data", |_, (_, t)| Cell::Bytes(t.data_bytes))
-        .number("Of table", |c, (_, t)| Cell::share(t.data_bytes, c.all_bytes))
+        .number("Of table", |c, (_, t)| Cell::or_missing(c.all_bytes, |all| Cell::share(t.data_bytes, all)))
         .number(
             "Rows",
             |_, (_, t)| if t.files_without_record_count > 0 { Cell::Missing } else { Cell::Count(t.record_count) },

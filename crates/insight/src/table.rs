@@ -1,36 +1,48 @@
-//! An open table: its metadata, and the reading of its snapshots.
+//! An open table: its metadata, and the way to its manifest lists and manifests.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::FutureExt;
 use icesonde_format::manifest::Manifest;
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile, read_manifest_list};
+use icesonde_format::manifest_list::{ManifestFile, read_manifest_list};
 use icesonde_format::metadata::TableMetadata;
+use icesonde_format::name_mapping;
 use icesonde_format::relocation::{is_moved, relocate};
 use icesonde_format::schema::Schema;
-use icesonde_format::snapshot::Snapshot;
+use icesonde_format::snapshot::{RefType, Snapshot};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Link};
-use icesonde_protocol::report::{Coverage, LoadReport, Totals};
-use icesonde_scan::problem;
-use icesonde_storage::{Cause, Problem, Result, Storage, file_name, parent};
+use icesonde_scan::{FieldIds, problem};
+use icesonde_storage::{Cause, Paths, Problem, Result, Storage, file_name, parent};
 
 use crate::columns::Columns;
 use crate::history::stated;
-use crate::live::{Filter, LiveFiles};
+use crate::lending::Borrower;
+use crate::live::Judged;
 use crate::lock;
 use crate::partitions::PartitionIndex;
 use crate::pruning::Pruner;
-use crate::store::{ManifestDecoder, ManifestStore};
+use crate::store::{ManifestDecoder, ManifestStore, ManifestTask, Reading, check_whole};
 
 /// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
-const MANIFESTS_IN_FLIGHT: usize = 16;
+pub(crate) const MANIFESTS_IN_FLIGHT: usize = 16;
+/// The last two are kept whatever their length.
 const LISTS_KEPT: usize = 64;
-const PROBLEMS_LISTED: usize = 20;
+const LIST_ROWS_KEPT: usize = 200_000;
+
+pub(crate) const PAST_LIMIT: &str =
+    "Expire old snapshots with Spark or Trino, or open an earlier, smaller metadata file from the same folder.";
 
 pub(crate) type ManifestList = Arc<[ManifestFile]>;
+
+/// Where lists and manifests come from.
+#[derive(Clone)]
+pub(crate) enum Supply {
+    Own(Arc<dyn ManifestDecoder>),
+    Borrowed(Borrower),
+}
 
 pub(crate) struct Table {
     pub storage: Arc<dyn Storage>,
@@ -40,31 +52,51 @@ pub(crate) struct Table {
     pub metadata: TableMetadata,
     pub columns: Columns,
     pub is_moved: bool,
+    pub paths: Paths,
     pub store: ManifestStore,
+    pub judged: Mutex<Judged>,
+    supply: Supply,
     /// Most recently used first.
     lists: Mutex<VecDeque<(SnapshotId, ManifestList)>>,
+    /// Of the last load, if its list could not be read.
+    pub unread_list: Mutex<Option<(SnapshotId, Problem)>>,
 }
 
 impl Table {
-    pub async fn open(storage: Arc<dyn Storage>, decoder: Arc<dyn ManifestDecoder>, location: &str) -> Result<Self> {
-        let file = storage.read(location).await?;
+    pub fn new(storage: Arc<dyn Storage>, supply: Supply, location: &str, paths: Paths, file: Bytes) -> Result<Self> {
         let metadata = TableMetadata::read(&file).map_err(|error| match problem(location, error) {
             damaged @ Problem { cause: Cause::Cut | Cause::Corrupt, .. } => {
                 damaged.remedy("Check the path, or open an earlier metadata file from the same folder.")
             }
+            large @ Problem { cause: Cause::TooLarge, .. } => large.remedy(PAST_LIMIT),
             other => other,
         })?;
         let columns = Columns::new(&metadata);
         Ok(Self {
-            store: ManifestStore::new(decoder, PartitionIndex::new(&metadata, &columns)),
-            is_moved: is_moved(&metadata, location),
+            store: ManifestStore::new(PartitionIndex::new(&metadata, &columns)),
+            is_moved: matches!(&paths, Paths::MayHaveMoved(map) if is_moved(&metadata, location, |path| map.apply(path))),
+            paths,
             location: location.to_owned(),
             lists: Mutex::default(),
+            unread_list: Mutex::default(),
+            judged: Mutex::default(),
+            supply,
             storage,
             file,
             metadata,
             columns,
         })
+    }
+
+    /// Takes over what an earlier version has read. Partitions are numbered by the specs and their columns' types.
+    pub fn after(self, earlier: Option<&Self>) -> Self {
+        let Some(earlier) = earlier else { return self };
+        let (old, new) = (&earlier.metadata, &self.metadata);
+        let list_of = |metadata: &TableMetadata, id| metadata.snapshot(id).map(|one| one.manifest_list.clone());
+        let lists =
+            lock(&earlier.lists).iter().filter(|(id, _)| list_of(old, *id) == list_of(new, *id)).cloned().collect();
+        let is_alike = old.partition_specs == new.partition_specs && old.schemas == new.schemas;
+        Self { store: if is_alike { earlier.store.clone() } else { self.store }, lists: Mutex::new(lists), ..self }
     }
 
     pub fn snapshot(&self, id: SnapshotId) -> Result<&Snapshot> {
@@ -83,17 +115,36 @@ impl Table {
         })
     }
 
+    pub fn field_ids(&self) -> FieldIds {
+        let mapping = self.metadata.properties.get(name_mapping::PROPERTY).map(|json| name_mapping::parse(json));
+        FieldIds::Own(
+            mapping.transpose().map_err(|error| problem(&self.location, error).remedy("Correct the property.")),
+        )
+    }
+
+    pub fn is_tag(&self, name: &str) -> bool {
+        self.metadata.refs.get(name).is_some_and(|one| one.ref_type == RefType::Tag)
+    }
+
     /// A link if the snapshot is still there, and else just its id.
     pub fn snapshot_cell(&self, id: Option<SnapshotId>) -> Cell {
-        Cell::or_missing(id, |id| match self.metadata.snapshot(id) {
+        Cell::or_missing(id.map(|id| self.unwrapped(id)), |id| match self.metadata.snapshot(id) {
             Some(_) => Cell::Link(id.to_string(), Link::Snapshot(id)),
             None => Cell::Expired(id),
         })
     }
 
+    /// A manifest has only a signed long for an id, so it records one past that range as negative.
+    pub fn unwrapped(&self, recorded: SnapshotId) -> SnapshotId {
+        recorded
+            .checked_add(1 << 64)
+            .filter(|id| recorded < 0 && self.metadata.snapshot(*id).is_some())
+            .unwrap_or(recorded)
+    }
+
     /// Where a path that this snapshot, or the table, records can be read.
     pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
-        if !self.is_moved {
+        if !self.is_moved || matches!(&self.paths, Paths::MayHaveMoved(map) if map.mapped(recorded).is_some()) {
             return Ok(recorded.to_owned());
         }
         let anchor = snapshot.or(self.metadata.current_snapshot_id).and_then(|id| self.metadata.snapshot(id)?.anchor());
@@ -113,54 +164,50 @@ impl Table {
         Some(found.1)
     }
 
+    pub fn list_problem(&self, snapshot: SnapshotId) -> Option<Problem> {
+        lock(&self.unread_list).clone().filter(|(own, _)| *own == snapshot).map(|(_, problem)| problem)
+    }
+
     pub async fn manifest_list(&self, snapshot: SnapshotId) -> Result<ManifestList> {
         if let Some(list) = self.cached_list(snapshot) {
             return Ok(list);
         }
-        let list: ManifestList = self.read_list(self.snapshot(snapshot)?).await?.into();
+        let list = ManifestList::from(match &self.supply {
+            Supply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.0,
+            Supply::Borrowed(borrower) => borrower.list(snapshot).await?,
+        });
         let mut lists = lock(&self.lists);
         lists.push_front((snapshot, list.clone()));
         lists.truncate(LISTS_KEPT);
+        while lists.len() > 2 && lists.iter().map(|(_, list)| list.len()).sum::<usize>() > LIST_ROWS_KEPT {
+            lists.pop_back();
+        }
         Ok(list)
     }
 
-    async fn read_list(&self, snapshot: &Snapshot) -> Result<Vec<ManifestFile>> {
+    /// With its file's size. It is not kept, so a walk through history displaces nothing.
+    pub async fn read_list(&self, snapshot: &Snapshot) -> Result<(Vec<ManifestFile>, u64)> {
         let id = snapshot.snapshot_id;
         let Some(recorded) = &snapshot.manifest_list else {
             let neither =
                 || Problem::new(Cause::Corrupt, format!("snapshot {id} names no manifests")).in_file(&self.location);
-            return Ok(snapshot
-                .manifests
-                .as_ref()
-                .ok_or_else(neither)?
-                .iter()
-                .map(|p| ManifestFile::from_path(p))
-                .collect());
+            let named = snapshot.manifests.as_ref().ok_or_else(neither)?;
+            return Ok((named.iter().map(|path| ManifestFile::from_path(path)).collect(), 0));
         };
         if snapshot.key_id.is_some() {
             return Err(Problem::new(Cause::Unsupported, "the manifest list is encrypted").in_file(recorded));
         }
         let location = self.resolve(Some(id), recorded)?;
-        let list =
-            read_manifest_list(&self.storage.read(&location).await?).map_err(|error| problem(&location, error))?;
+        let file = self.storage.read(&location).await?;
+        let list = read_manifest_list(&file).map_err(|error| problem(&location, error))?;
         // Nothing records a list's length, so only the summary can show that it was cut after its header.
         match stated(snapshot).data_files {
             Some(files @ 1..) if list.is_empty() => {
                 let detail = format!("it lists no manifests, though the commit counts {files} data files");
                 Err(Problem::new(Cause::Cut, detail).in_file(&location))
             }
-            _ => Ok(list),
+            _ => Ok((list, file.len() as u64)),
         }
-    }
-
-    fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
-        self.store.ready(file, Pruner::metrics_for(pruner, file)).is_some()
-    }
-
-    pub fn coverage(&self, snapshot: Option<SnapshotId>, pruner: Option<&Pruner>) -> Coverage {
-        let list = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id));
-        let read = list.iter().flat_map(|list| list.iter()).filter(|file| self.has(file, pruner)).count();
-        Coverage { manifests: list.map(|list| list.len() as u32), read: read as u32 }
     }
 
     pub async fn manifest(
@@ -169,111 +216,43 @@ impl Table {
         file: &ManifestFile,
         pruner: Option<&Pruner>,
     ) -> Result<Arc<Manifest>> {
-        self.store.get(file, self.resolve(Some(snapshot), &file.manifest_path), Pruner::metrics_for(pruner, file)).await
+        self.manifest_with(snapshot, file, Pruner::metrics_for(pruner, file)).await
     }
 
-    /// Reads all of a snapshot that can be read. What cannot is in the report.
-    pub async fn load(
+    pub async fn manifest_with(
         &self,
-        snapshot: Option<SnapshotId>,
-        pruner: Option<&Pruner>,
-        progress: &dyn Fn(Coverage),
-    ) -> LoadReport {
-        let mut report = LoadReport { coverage: Coverage::default(), problems: Vec::new(), warnings: Vec::new() };
-        let Some(snapshot) = snapshot else {
-            report.coverage.manifests = Some(0);
-            return report;
-        };
-        let list = match self.manifest_list(snapshot).await {
-            Ok(list) => list,
-            Err(problem) => return LoadReport { problems: vec![problem], ..report },
-        };
-        let missing: Vec<_> = list.iter().filter(|file| !self.has(file, pruner)).collect();
-        report.coverage = Coverage { manifests: Some(list.len() as u32), read: (list.len() - missing.len()) as u32 };
-        progress(report.coverage);
-
-        let mut reads = stream::iter(missing)
-            .map(|file| self.manifest(snapshot, file, pruner))
-            .buffer_unordered(MANIFESTS_IN_FLIGHT);
-        while let Some(result) = reads.next().await {
-            match result {
-                Ok(_) => report.coverage.read += 1,
-                Err(problem) if report.problems.len() < PROBLEMS_LISTED => report.problems.push(problem),
-                Err(_) => {}
-            }
-            progress(report.coverage);
-        }
-        report.warnings = self.warnings(snapshot, &list);
-        self.store.trim(list.iter().chain(lock(&self.lists).iter().take(2).flat_map(|(_, list)| list.iter())));
-        report
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        metrics_for: &[i32],
+    ) -> Result<Arc<Manifest>> {
+        self.store.get(file, metrics_for, |is_repeat| self.reading(snapshot, file, metrics_for, is_repeat)).await
     }
 
-    /// The manifests that are `wanted` and might match, in the list's order. Any that cannot be read is an error.
-    pub async fn read_whole(
+    /// Past the store, and so with partition numbers of its own.
+    pub async fn unkept_manifest(
         &self,
-        snapshot: Option<SnapshotId>,
-        pruner: &Pruner,
-        wanted: impl Fn(&ManifestFile) -> bool,
-    ) -> Result<(Vec<ManifestFile>, LiveFiles)> {
-        let Some(snapshot) = snapshot else { return Ok((Vec::new(), LiveFiles::of(self, Vec::new()))) };
-        let list = self.manifest_list(snapshot).await?;
-        let needed: Vec<_> = list.iter().filter(|file| wanted(file) && pruner.keeps_manifest(file)).cloned().collect();
-        let reads = stream::iter(&needed)
-            .map(async |file| Ok((file.manifest_path.clone(), self.manifest(snapshot, file, Some(pruner)).await?)));
-        let manifests = reads.buffered(MANIFESTS_IN_FLIGHT).try_collect().await?;
-        self.store.trim(list.iter());
-        Ok((needed, LiveFiles::of(self, manifests)))
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        metrics_for: &[i32],
+    ) -> Result<Manifest> {
+        let is_repeat = self.store.ready(file, &[]).is_some();
+        let (location, manifest) = self.reading(snapshot, file, metrics_for, is_repeat).await?;
+        check_whole(file, &manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
     }
 
-    /// The data files that might hold a matching row.
-    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<Totals> {
-        let (_, mut live) = self.read_whole(snapshot, pruner, |file| file.content == ManifestContent::Data).await?;
-        live.prune(pruner, |_| true);
-        Ok(live.totals_of(&Filter { might_match: true, ..Filter::default() }))
-    }
-
-    fn warnings(&self, id: SnapshotId, list: &[ManifestFile]) -> Vec<String> {
-        let Some(snapshot) = self.metadata.snapshot(id) else { return Vec::new() };
-        let mut warnings = Vec::new();
-        if snapshot.manifest_list.is_some() && snapshot.manifests.is_some() {
-            warnings.push(
-                "The snapshot has both manifests and a manifest list, which the spec forbids. The list was read."
-                    .into(),
-            );
-        }
-        let differs = |file: &&ManifestFile| match (self.store.peek(&file.manifest_path), file.entry_count()) {
-            (Some(Ok(manifest)), Some(listed)) => manifest.len() as u64 != listed,
-            _ => false,
-        };
-        if let Some(file) = list.iter().find(differs) {
-            let name = file_name(&file.manifest_path);
-            warnings.push(format!(
-                "The manifest list miscounts the entries of {name}. The entries themselves were counted."
-            ));
-        }
-        let live = LiveFiles::from_list(self, list);
-        if live.coverage.is_whole() {
-            let (counted, stated) = (live.totals(), stated(snapshot));
-            let rows = stated.record_count.filter(|_| counted.files_without_record_count == 0);
-            let pairs = [
-                ("data files", counted.data_files, stated.data_files),
-                ("delete files", counted.delete_files, stated.delete_files),
-                ("rows", counted.record_count, rows),
-            ];
-            let differences = pairs.iter().filter_map(|(what, counted, stated)| {
-                let stated = stated.filter(|stated| stated != counted)?;
-                Some(format!("{stated} {what}, but its manifests hold {counted}"))
-            });
-            let differences = differences.collect::<Vec<_>>().join("; ");
-            // A list that was cut between two blocks looks just like this.
-            let lacks_files = pairs[..2].iter().any(|(_, counted, stated)| Some(*counted) < *stated);
-            let doubt = match snapshot.manifest_list.as_deref().filter(|_| lacks_files) {
-                Some(list) => format!("If the summary is right, {} is cut short.", file_name(list)),
-                None => "Only the history charts use the summary.".to_owned(),
+    fn reading(&self, snapshot: SnapshotId, file: &ManifestFile, metrics_for: &[i32], is_repeat: bool) -> Reading {
+        let (supply, location) = (self.supply.clone(), self.resolve(Some(snapshot), &file.manifest_path));
+        let (file, metrics_for) = (file.clone(), metrics_for.to_vec());
+        async move {
+            let location = location?;
+            let manifest = match supply {
+                Supply::Own(decoder) => {
+                    decoder.decode(&location, &ManifestTask::new(&file, metrics_for), is_repeat).await?
+                }
+                Supply::Borrowed(borrower) => borrower.manifest(snapshot, file, metrics_for).await?,
             };
-            warnings
-                .extend((!differences.is_empty()).then(|| format!("The commit's summary says {differences}. {doubt}")));
+            Ok((location, manifest))
         }
-        warnings
+        .boxed()
     }
 }

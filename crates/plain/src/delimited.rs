@@ -1,37 +1,83 @@
 //! CSV as people save it: any usual delimiter, blank rows, and a title above the header.
 
-use arrow::array::{ArrayBuilder, StringBuilder};
-use csv::{Reader, ReaderBuilder, StringRecord};
+use arrow::array::{ArrayBuilder, StringArray, StringBuilder};
+use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
 use icesonde_storage::{Cause, Problem, Result, file_name};
 use indexmap::IndexMap;
 
 use crate::infer::{Spelling, infer};
-use crate::{Parsed, check_size};
+use crate::{Parsed, Text, check_size};
 
 /// A tie goes to the earlier one, as commas also turn up inside numbers and text.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
 const SAMPLE_ROWS: usize = 200;
 
+/// The rows of some files, before they are given types.
+pub(crate) struct Cells {
+    pub columns: Vec<(String, StringArray)>,
+    pub spelling: Spelling,
+    pub rows_per_file: Vec<usize>,
+    pub notes: Vec<String>,
+}
+
+pub(crate) fn parse(texts: &[Text]) -> Result<Parsed> {
+    let Cells { columns, spelling, rows_per_file, mut notes } = cells(texts)?;
+    let columns = columns.into_iter().map(|(name, cells)| infer(&name, cells, spelling, &mut notes));
+    Ok(Parsed { columns: columns.collect::<Result<_>>()?, rows_per_file, notes })
+}
+
 /// Columns of the same name in several files are one column.
-pub(crate) fn parse(texts: &[(&str, &str)]) -> Result<Parsed> {
+pub(crate) fn cells(texts: &[Text]) -> Result<Cells> {
     let (mut columns, mut rows_per_file, mut notes, mut has_semicolons) =
         (IndexMap::new(), Vec::new(), Vec::new(), false);
-    for (location, text) in texts {
-        let layout = Layout::of(text);
+    for text in texts {
+        let layout = text.head.map_or_else(|| Layout::of(text.text), |head| head.layout(text.text));
         has_semicolons |= layout.delimiter == b';';
         let before = rows_per_file.iter().sum();
         rows_per_file.push(
-            layout
-                .read(file_name(location), before, &mut columns, &mut notes)
-                .map_err(|problem| problem.in_file(location))?,
+            layout.read(text, before, &mut columns, &mut notes).map_err(|problem| problem.in_file(text.location))?,
         );
     }
     // A spreadsheet also saves the empty columns that were once touched.
     let columns = columns.into_iter().map(|(name, mut cells)| (name, cells.finish()));
     let columns = columns.filter(|((_, is_named), cells)| *is_named || cells.iter().any(|cell| cell.is_some()));
     let spelling = if has_semicolons { Spelling::EitherMark } else { Spelling::PointFirst };
-    let columns = columns.map(|((name, _), cells)| infer(&name, cells, spelling, &mut notes)).collect::<Result<_>>()?;
-    Ok(Parsed { columns, rows_per_file, notes })
+    Ok(Cells { columns: columns.map(|((name, _), cells)| (name, cells)).collect(), spelling, rows_per_file, notes })
+}
+
+/// What the start of a file says about the rest.
+pub(crate) struct Head {
+    delimiter: u8,
+    width: usize,
+    header: StringRecord,
+}
+
+impl Head {
+    /// With the length of the whole rows that it is taken from. `None` until one follows the header.
+    pub fn with_rows(text: &str) -> Option<(usize, Self)> {
+        let length = Self::of(text)?.whole_rows(text);
+        Some((length, Self::of(text.get(..length)?)?))
+    }
+
+    fn of(text: &str) -> Option<Self> {
+        let layout = Layout::of(text);
+        let mut rows = layout.reader().into_records().flatten().filter(|record| !is_blank(record));
+        let header = rows.nth(layout.rows_above_header())?;
+        rows.next().map(|_| Self { delimiter: layout.delimiter, width: layout.width, header })
+    }
+
+    fn layout<'a>(&self, text: &'a str) -> Layout<'a> {
+        Layout { text, delimiter: self.delimiter, width: self.width }
+    }
+
+    /// The length of `text` without its last row, which may go on.
+    pub fn whole_rows(&self, text: &str) -> usize {
+        let (mut reader, mut record, mut start) = (self.layout(text).reader(), ByteRecord::new(), 0);
+        while matches!(reader.read_byte_record(&mut record), Ok(true)) {
+            start = record.position().map_or(0, |position| position.byte() as usize);
+        }
+        start
+    }
 }
 
 /// By name, and whether the header gave that name.
@@ -107,15 +153,17 @@ impl<'a> Layout<'a> {
     }
 
     /// Appends the rows to `columns`, which have `before` rows, and returns their number.
-    fn read(&self, name: &str, before: usize, columns: &mut Columns, notes: &mut Vec<String>) -> Result<usize> {
+    fn read(&self, part: &Text, before: usize, columns: &mut Columns, notes: &mut Vec<String>) -> Result<usize> {
         let bad = |detail: String, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
         let (mut reader, mut record) = (self.reader(), StringRecord::new());
-        let (mut places, mut rows, mut last_start, mut titles) = (Vec::new(), 0, 0, 0..self.rows_above_header());
-        // Whether spaces were typed around the delimiters, as the header shows.
-        let mut is_padded = false;
+        let (name, mut rows, mut last_start) = (file_name(part.location), 0, 0);
+        let (mut places, mut is_padded, mut titles) = match part.head {
+            Some(head) => (header(&head.header, before, columns), has_padding(&head.header), 0..0),
+            None => (Vec::new(), false, 0..self.rows_above_header()),
+        };
         while reader.read_record(&mut record).map_err(|error| bad(error.to_string(), "Save it again as CSV."))? {
             let start = record.position().map_or(0, |position| position.byte() as usize);
-            let line = || self.line_at(start);
+            let line = || part.lines_before + self.line_at(start);
             last_start = start;
             if is_blank(&record) {
                 continue;
@@ -128,7 +176,7 @@ impl<'a> Layout<'a> {
             } else if places.is_empty() {
                 check_size(columns.len() + record.len(), 0)?;
                 places = header(&record, before, columns);
-                is_padded = record.len() > 1 && record.iter().skip(1).all(|cell| cell.starts_with(' '));
+                is_padded = has_padding(&record);
                 if record.iter().any(|cell| cell.trim().parse::<f64>().is_ok_and(f64::is_finite)) {
                     notes.push(format!("Line {} of {name} is read as the header, though it holds a number.", line()));
                 }
@@ -158,14 +206,15 @@ impl<'a> Layout<'a> {
                 columns[*column].append_option(cell.filter(|cell| !cell.is_empty()));
             }
             rows += 1;
+            check_size(columns.len(), before + rows)?;
         }
         if places.is_empty() {
             return Err(bad("it has no header row".into(), "Put the columns' names in a row above their values."));
         }
         let last = self.text.get(last_start..).unwrap_or_default().trim();
-        if last.contains('\n') && last.matches('"').count() % 2 == 1 {
+        if !part.is_cut && last.contains('\n') && last.matches('"').count() % 2 == 1 {
             return Err(bad(
-                format!("a quote in line {} is never closed", self.line_at(last_start)),
+                format!("a quote in line {} is never closed", part.lines_before + self.line_at(last_start)),
                 "Close it, or double a quote that is part of the text.",
             ));
         }
@@ -179,6 +228,11 @@ impl<'a> Layout<'a> {
         let rest = self.text.get(position..).unwrap_or_default().trim_start_matches(['\r', '\n']);
         self.text[..self.text.len() - rest.len()].matches('\n').count() + 1
     }
+}
+
+/// Whether spaces were typed around the delimiters.
+fn has_padding(header: &StringRecord) -> bool {
+    header.len() > 1 && header.iter().skip(1).all(|cell| cell.starts_with(' '))
 }
 
 /// The place in `columns` of each cell of a row. A repeated name gets a number.

@@ -1,9 +1,13 @@
 //! Which files a location means, and what their `key=value` folders say.
 
-use icesonde_format::schema::PrimitiveType;
+use std::collections::HashMap;
+
+use icesonde_format::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_format::value::Value;
 use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
 use percent_encoding::percent_decode_str;
+
+use crate::wanted::{self, is_text};
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 /// In these tables' folders, not every file is live.
@@ -17,15 +21,18 @@ pub(crate) struct Member {
     folders: String,
 }
 
-pub(crate) struct Key {
+#[derive(Clone)]
+pub struct Key {
     pub name: String,
     pub primitive: PrimitiveType,
-    /// One for each member.
+    /// One for each file.
     pub values: Vec<Value>,
+    /// The same, as they are written.
+    pub texts: Vec<Option<String>>,
 }
 
 /// At least one, sorted. A file with no extension is taken for Parquet, as Hive and Trino write those.
-pub(crate) async fn members(storage: &dyn Storage, location: &str) -> Result<(FileType, Vec<Member>)> {
+pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bool) -> Result<(FileType, Vec<Member>)> {
     let alone = async |file_type| {
         let size = Some(storage.size(location).await?);
         Ok((file_type, vec![Member { location: location.to_owned(), size, folders: String::new() }]))
@@ -53,7 +60,8 @@ pub(crate) async fn members(storage: &dyn Storage, location: &str) -> Result<(Fi
     listed.retain(|one| one.size != Some(0) && !one.name.split('/').any(is_hidden));
     listed.sort_by(|a, b| a.name.cmp(&b.name));
     let type_of = |name: &str| {
-        FileType::of(name).or((!icesonde_storage::file_name(name).contains('.')).then_some(FileType::Parquet))
+        let is_bare = !icesonde_storage::file_name(name).contains('.');
+        FileType::of(name).or((is_bare || takes_orc && is_orc(name)).then_some(FileType::Parquet))
     };
     let Some(file_type) = listed.iter().find_map(|one| type_of(&one.name)) else {
         return refuse("it holds no CSV, JSON Lines or Parquet file".into(), "Check the path.");
@@ -72,8 +80,12 @@ pub(crate) async fn members(storage: &dyn Storage, location: &str) -> Result<(Fi
     Ok((file_type, listed.into_iter().map(member).collect()))
 }
 
+pub(crate) fn is_orc(name: &str) -> bool {
+    name.to_ascii_lowercase().ends_with(".orc")
+}
+
 /// A key is a long or a date if all its values are written as one, and else a string.
-pub(crate) fn keys(members: &[Member]) -> Result<Vec<Key>> {
+pub(crate) fn keys(members: &[Member], wanted: &[NestedField]) -> Result<Vec<Key>> {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
     let pairs = |one: &Member| {
         one.folders
@@ -107,8 +119,29 @@ pub(crate) fn keys(members: &[Member]) -> Result<Vec<Key>> {
                 .collect::<Option<_>>()?;
             Some((primitive, values))
         });
+        let typed = typed.filter(|_| !is_text(wanted::type_of(wanted, &name)));
         let (primitive, values) = typed.unwrap_or_else(|| (PrimitiveType::String, texts().map(Value::from).collect()));
-        Key { name, primitive, values }
+        Key { name, primitive, values, texts: texts().map(|text| text.map(str::to_owned)).collect() }
     };
     Ok(first.into_iter().enumerate().map(key).collect())
+}
+
+/// Adds them to `fields`, and gives each of the files its values by field id.
+pub(crate) fn add_keys(
+    keys: &[Key],
+    files: usize,
+    fields: &mut Vec<NestedField>,
+    notes: &mut Vec<String>,
+) -> Vec<HashMap<i32, Value>> {
+    let mut all = vec![HashMap::new(); files];
+    let first_id = Schema::of(fields.clone()).flatten().iter().map(|one| one.field.id).max().unwrap_or(0) + 1;
+    for (key, id) in keys.iter().cloned().zip(first_id..) {
+        if fields.iter().any(|field| field.name == key.name) {
+            notes.push(format!("{} is both a column and a folder key, and the column is read.", key.name));
+            continue;
+        }
+        fields.push(NestedField::optional(id, &key.name, key.primitive));
+        all.iter_mut().zip(key.values).for_each(|(own, value)| drop(own.insert(id, value)));
+    }
+    all
 }

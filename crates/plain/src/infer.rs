@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringArray};
 use icesonde_format::datum::Datum;
-use icesonde_format::schema::{NestedField, PrimitiveType};
+use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_format::value::Value;
 use icesonde_scan::arrays::array_of;
-use icesonde_storage::Result;
+use icesonde_storage::{Cause, Problem, Result};
 
 use crate::numbers::{self, Marks};
 use crate::times;
+use crate::wanted::is_text;
 
 /// Among numbers, dates or booleans, these mean no value.
 const NULLS: [&str; 7] = ["", "null", "na", "n/a", "#n/a", "\\n", "none"];
@@ -26,6 +27,38 @@ pub(crate) enum Spelling {
 /// A type, and a value for each cell that is not null.
 pub(crate) type Reading = (PrimitiveType, Vec<Datum>);
 
+/// A way to write values.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Convention {
+    Boolean,
+    Point,
+    Comma,
+    Iso,
+    /// With its format.
+    Local(&'static str),
+}
+
+/// A cell that has two readings, in words.
+pub(crate) struct Doubt(String);
+
+impl Doubt {
+    pub fn of(texts: &[&str], first: &Reading, other: &Reading) -> Self {
+        let both = |row: usize| [first, other].map(|(primitive, values)| primitive.value_kind().text(&values[row]));
+        let row = (0..texts.len()).find(|row| matches!(both(*row), [a, b] if a != b)).unwrap_or(0);
+        let [a, b] = both(row);
+        Self(format!("{} could mean {a} or {b}", texts[row]))
+    }
+
+    /// An error if the column has to take a type.
+    pub fn note(&self, name: &str, wanted: Option<&Type>) -> Result<String> {
+        match wanted {
+            None => Ok(format!("The column {name} is read as text, as {}.", self.0)),
+            Some(_) => Err(Problem::new(Cause::BadInput, format!("in the column {name}, {}", self.0))
+                .remedy("Save dates as 2026-03-14, and numbers with a point for decimals and no other mark.")),
+        }
+    }
+}
+
 pub(crate) fn infer(
     name: &str,
     cells: StringArray,
@@ -33,29 +66,36 @@ pub(crate) fn infer(
     notes: &mut Vec<String>,
 ) -> Result<(NestedField, ArrayRef)> {
     let texts: Vec<_> = cells.iter().filter_map(filled).collect();
-    let mut readings = readings(&texts, spelling);
+    let mut readings = Vec::from_iter(readings(&texts, spelling).into_iter().map(|(_, reading)| reading));
     readings.dedup();
     match readings.pop() {
         Some(only) if readings.is_empty() => {
             return column(name, only, cells.iter().map(|cell| filled(cell).is_some()));
         }
-        Some(other) => {
-            let differs = texts
-                .iter()
-                .zip(readings[0].1.iter().zip(&other.1))
-                .find(|(_, (a, b))| readings[0].0.value_kind().text(a) != other.0.value_kind().text(b));
-            let (text, (a, b)) = differs.unwrap_or((&texts[0], (&readings[0].1[0], &other.1[0])));
-            let (a, b) = (readings[0].0.value_kind().text(a), other.0.value_kind().text(b));
-            notes.push(format!("The column {name} is read as text, as {text} could mean {a} or {b}."));
-        }
-        None => notes.extend(
-            outlier(&texts).map(|text| format!("The column {name} is read as text, because of the value \"{text}\".")),
-        ),
+        Some(other) => notes.push(Doubt::of(&texts, &readings[0], &other).note(name, None)?),
+        None => notes.extend(outlier(name, &texts, None)),
     }
     Ok((NestedField::optional(0, name, PrimitiveType::String), Arc::new(cells)))
 }
 
-fn filled(cell: Option<&str>) -> Option<&str> {
+/// `None` if a cell is not written in that way. With no convention, text that is still to be fitted to `wanted`.
+pub(crate) fn read_as(
+    name: &str,
+    cells: StringArray,
+    convention: Option<Convention>,
+    wanted: Option<&Type>,
+) -> Result<Option<ArrayRef>> {
+    let texts = Vec::from_iter(cells.iter().filter_map(filled));
+    let reading = match convention {
+        _ if is_text(wanted) => return Ok(Some(Arc::new(cells))),
+        Some(convention) if !texts.is_empty() => readings_of(&texts, |one| one == convention).pop(),
+        _ => return Ok(Some(Arc::new(StringArray::from_iter(cells.iter().map(filled))))),
+    };
+    let is_filled = cells.iter().map(|cell| filled(cell).is_some());
+    Ok(reading.map(|(_, reading)| column(name, reading, is_filled)).transpose()?.map(|(_, array)| array))
+}
+
+pub(crate) fn filled(cell: Option<&str>) -> Option<&str> {
     cell.map(str::trim).filter(|text| !NULLS.iter().any(|null| text.eq_ignore_ascii_case(null)))
 }
 
@@ -74,7 +114,13 @@ pub(crate) fn column(
     Ok((field, array))
 }
 
-fn readings(texts: &[&str], spelling: Spelling) -> Vec<Reading> {
+pub(crate) fn readings(texts: &[&str], spelling: Spelling) -> Vec<(Convention, Reading)> {
+    let has = |mark| texts.iter().any(|text| text.contains(mark));
+    let is_in_doubt = has(',') || (spelling == Spelling::EitherMark && has('.'));
+    readings_of(texts, |one| one != Convention::Comma || is_in_doubt)
+}
+
+fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, Reading)> {
     if texts.is_empty() {
         return Vec::new();
     }
@@ -85,23 +131,23 @@ fn readings(texts: &[&str], spelling: Spelling) -> Vec<Reading> {
             .map(|place| Datum::Boolean(place == 1))
     });
     if let Some(flags) = flags.collect() {
-        return vec![(PrimitiveType::Boolean, flags)];
+        return vec![(Convention::Boolean, (PrimitiveType::Boolean, flags))];
     }
-    let has = |mark| texts.iter().any(|text| text.contains(mark));
-    let is_in_doubt = has(',') || (spelling == Spelling::EitherMark && has('.'));
-    let marks = [Marks::DecimalPoint].into_iter().chain(is_in_doubt.then_some(Marks::DecimalComma));
-    let numbers: Vec<_> = marks.filter_map(|marks| numbers::read(texts, marks)).collect();
-    if numbers.is_empty() { times::readings(texts) } else { numbers }
+    let marks = [(Convention::Point, Marks::DecimalPoint), (Convention::Comma, Marks::DecimalComma)];
+    let numbers = marks.into_iter().filter(|(one, _)| tried(*one));
+    let numbers = Vec::from_iter(numbers.filter_map(|(one, marks)| Some((one, numbers::read(texts, marks)?))));
+    if numbers.is_empty() { times::readings(texts, tried) } else { numbers }
 }
 
-/// In a column that is mostly numbers or dates, the first value that is neither.
-fn outlier<'a>(texts: &[&'a str]) -> Option<&'a str> {
+/// A note that names the `known` value or, in a column that is mostly numbers or dates, the first that is neither.
+pub(crate) fn outlier(name: &str, texts: &[&str], known: Option<&str>) -> Option<String> {
     let is_typed = |text: &&str| !readings(&[text], Spelling::EitherMark).is_empty();
     let sample = &texts[..texts.len().min(100)];
     let is_mostly_typed = sample.iter().filter(|text| is_typed(text)).count() * 2 > sample.len();
     // An amount such as $12 or 5%.
     let has_unit = |text: &&str| is_typed(&text.trim_matches(|one: char| "$€£¥% ".contains(one)));
-    let odd = (is_mostly_typed || sample.iter().all(has_unit))
-        .then(|| texts.iter().find(|text| !is_typed(text)).or(texts.first()));
-    odd.flatten().map(|text| text.get(..text.floor_char_boundary(60)).unwrap_or(text))
+    let found = || texts.iter().find(|text| !is_typed(text)).or(texts.first()).copied();
+    let odd = known.or_else(|| (is_mostly_typed || sample.iter().all(has_unit)).then(found).flatten())?;
+    let odd = odd.get(..odd.floor_char_boundary(60)).unwrap_or(odd);
+    Some(format!("The column {name} is read as text, because of the value \"{odd}\"."))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, StringArray};
+use arrow::array::{ArrayRef, NullArray, StringArray};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use icesonde_format::datum::Datum;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
@@ -13,7 +13,8 @@ use serde_json::value::RawValue;
 
 use crate::infer::column;
 use crate::numbers::{self, Marks};
-use crate::{Parsed, check_size};
+use crate::wanted::{is_text, type_of};
+use crate::{Parsed, Text, check_size};
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;
@@ -21,27 +22,58 @@ const MAX_DEPTH: usize = 16;
 type Cell<'a> = Option<&'a RawValue>;
 type Column = (NestedField, ArrayRef);
 
-pub(crate) fn parse(texts: &[(&str, &str)]) -> Result<Parsed> {
+const ONE_A_LINE: &str = "Give one JSON object on each line.";
+
+/// What becomes of a column that has only nulls, or only empty objects.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Types {
+    /// It is text.
+    Final,
+    /// Other rows will tell. Nor does a decimal have digits to spare.
+    Open,
+}
+
+struct Walk {
+    types: Types,
+    /// The cells of all the columns so far, nested ones too.
+    held: usize,
+}
+
+pub(crate) fn parse(texts: &[Text], wanted: &[NestedField], types: Types) -> Result<Parsed> {
     let (mut rows, mut rows_per_file) = (Vec::new(), Vec::new());
-    for (location, text) in texts {
+    for part in texts {
         let before = rows.len();
-        let bad = |detail| {
-            Problem::new(Cause::BadInput, detail).in_file(location).remedy("Give one JSON object on each line.")
-        };
-        for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-            let value = value.map_err(|error| bad(format!("it is not valid JSON ({error})")))?;
+        let bad = |detail| Problem::new(Cause::BadInput, detail).in_file(part.location).remedy(ONE_A_LINE);
+        for value in serde_json::Deserializer::from_str(part.text).into_iter::<&RawValue>() {
+            let value = value.map_err(|error| {
+                let [own, real] = [0, part.lines_before].map(|before| format!("at line {} ", before + error.line()));
+                bad(format!("it is not valid JSON ({})", error.to_string().replace(&own, &real)))
+            })?;
             rows.extend(if starts(value, b"[") { elements(Some(value)) } else { vec![Some(value)] });
         }
         if let Some(odd) = rows[before..].iter().position(|row| !row.is_some_and(|row| starts(row, b"{"))) {
-            return Err(bad(format!("its row {} is not a JSON object", odd + 1)));
+            return Err(bad(format!("its row {} is not a JSON object", part.rows_before + odd + 1)));
         }
         rows_per_file.push(rows.len() - before);
     }
-    match members(&rows, 0)? {
-        columns if columns.is_empty() => {
-            Err(Problem::new(Cause::BadInput, "it has no columns").remedy("Give one JSON object on each line."))
+    let columns = members(&rows, 0, &mut Walk { types, held: 0 }, &|name| type_of(wanted, name))?;
+    Ok(Parsed { columns, rows_per_file, notes: Vec::new() })
+}
+
+pub(crate) fn no_columns() -> Problem {
+    Problem::new(Cause::BadInput, "it has no columns").remedy(ONE_A_LINE)
+}
+
+/// The length of `text` without a last value that goes on. A fault is left in, for `parse` to name.
+pub(crate) fn whole_rows(text: &str) -> usize {
+    let (mut values, mut end) = (serde_json::Deserializer::from_str(text).into_iter::<&RawValue>(), 0);
+    loop {
+        match values.next() {
+            Some(Ok(_)) => end = values.byte_offset(),
+            // A number that is cut after its sign, point or exponent is called invalid.
+            Some(Err(error)) if !error.is_eof() && error.line() <= text.matches('\n').count() => return text.len(),
+            _ => return end,
         }
-        columns => Ok(Parsed { columns, rows_per_file, notes: Vec::new() }),
     }
 }
 
@@ -53,7 +85,12 @@ fn elements(array: Cell<'_>) -> Vec<Cell<'_>> {
     array.and_then(|array| serde_json::from_str(array.get()).ok()).unwrap_or_default()
 }
 
-fn members(objects: &[Cell], depth: usize) -> Result<Vec<Column>> {
+fn members<'a>(
+    objects: &[Cell],
+    depth: usize,
+    walk: &mut Walk,
+    wanted: &dyn Fn(&str) -> Option<&'a Type>,
+) -> Result<Vec<Column>> {
     let mut columns = IndexMap::<String, Vec<Cell>>::new();
     for (row, object) in objects.iter().enumerate() {
         let Some(object) = object else { continue };
@@ -64,27 +101,36 @@ fn members(objects: &[Cell], depth: usize) -> Result<Vec<Column>> {
             columns.entry(name).or_insert_with(|| vec![None; objects.len()])[row] = value;
         }
     }
-    columns.iter().map(|(name, cells)| typed(name, cells, depth + 1)).collect()
+    walk.held += columns.len() * objects.len();
+    check_size(1, walk.held)?;
+    columns.iter().map(|(name, cells)| typed(name, cells, depth + 1, walk, wanted(name))).collect()
 }
 
 /// A column of values of several kinds is text.
-fn typed(name: &str, cells: &[Cell], depth: usize) -> Result<Column> {
+fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Option<&Type>) -> Result<Column> {
     let values = || cells.iter().flatten();
-    let all =
-        |first: &[u8]| depth < MAX_DEPTH && values().next().is_some() && values().all(|value| starts(value, first));
+    let all = |first: &[u8]| {
+        !is_text(wanted) && depth < MAX_DEPTH && values().next().is_some() && values().all(|value| starts(value, first))
+    };
     let is_filled = || cells.iter().map(Option::is_some);
     let parent = |field_type: Type, children, offsets| {
         let array = nested(&field_type, children, offsets, Some(NullBuffer::from_iter(is_filled())), cells.len())?;
         Ok((NestedField::optional(0, name, field_type), array))
     };
-    if all(b"{") {
-        let (fields, children): (Vec<_>, _) = members(cells, depth)?.into_iter().unzip();
-        if !fields.is_empty() {
+    let inner = |name: &str| match wanted? {
+        Type::Map(pair) => Some(&pair[1].field_type),
+        other => type_of(other.children(), name),
+    };
+    if walk.types == Types::Open && values().next().is_none() {
+        return Ok((NestedField::optional(0, name, PrimitiveType::Unknown), Arc::new(NullArray::new(cells.len()))));
+    } else if all(b"{") {
+        let (fields, children): (Vec<_>, _) = members(cells, depth, walk, &inner)?.into_iter().unzip();
+        if !fields.is_empty() || walk.types == Types::Open {
             return parent(Type::Struct(fields), children, OffsetBuffer::new_empty());
         }
     } else if all(b"[") {
         let lists: Vec<_> = cells.iter().copied().map(elements).collect();
-        let (element, items) = typed("element", &lists.concat(), depth + 1)?;
+        let (element, items) = typed("element", &lists.concat(), depth + 1, walk, inner("element"))?;
         return parent(
             Type::List(Box::new(element)),
             vec![items],
@@ -97,8 +143,13 @@ fn typed(name: &str, cells: &[Cell], depth: usize) -> Result<Column> {
             is_filled(),
         );
     } else if all(b"-0123456789")
-        && let Some(reading) = numbers::read(&Vec::from_iter(values().map(|value| value.get())), Marks::DecimalPoint)
+        && let Some(mut reading) =
+            numbers::read(&Vec::from_iter(values().map(|value| value.get())), Marks::DecimalPoint)
     {
+        if let (Types::Open, (PrimitiveType::Decimal { precision, scale }, _)) = (walk.types, &mut reading) {
+            let whole = |value: &&RawValue| value.get().trim_start_matches('-').split('.').next().map_or(0, str::len);
+            *precision = values().map(whole).max().map_or(*precision, |digits| digits as u8 + *scale);
+        }
         return column(name, reading, is_filled());
     }
     let text = |value: &RawValue| serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());

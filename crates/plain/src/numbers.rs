@@ -69,7 +69,9 @@ pub(crate) fn read(texts: &[&str], marks: Marks) -> Option<Reading> {
         precision: (digits + scale).clamp(18, MAX_DIGITS) as u8,
         scale: scale.min(MAX_DIGITS) as u8,
     };
+    let loses_digits = |text: &Cow<str>| text.parse::<i128>().is_ok_and(|whole| whole as f64 as i128 != whole);
     match scale {
+        _ if is_floating && texts.iter().any(loses_digits) => None,
         _ if is_floating => all(PrimitiveType::Double),
         0 if digits > MAX_DIGITS => None,
         0 => all(PrimitiveType::Long).or_else(|| all(decimal)),

@@ -5,23 +5,33 @@ use icesonde_format::datum::Datum;
 use icesonde_format::instant::parse_instant;
 use icesonde_format::schema::PrimitiveType;
 
-use crate::infer::Reading;
+use crate::infer::{Convention, Reading};
 
 /// Besides ISO 8601. A year of two digits is not among them.
 const DATES: [&str; 9] =
     ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y"];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
-/// One for each format that fits every text.
-pub(crate) fn readings(texts: &[&str]) -> Vec<Reading> {
+/// One for each of the `tried` formats that fits every text.
+pub(crate) fn readings(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, Reading)> {
     let has_offset =
         |text: &&str| text.split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-', 'Z', 'z', 'U']));
     let is_zoned = texts.iter().any(has_offset);
     let has_clock = texts.iter().any(|text| text.contains(':'));
-    let iso =
-        (!is_zoned || texts.iter().all(has_offset)).then(|| texts.iter().map(|text| parse_instant(text)).collect());
-    let others = DATES.iter().map(|format| texts.iter().map(|text| local(text, format)).collect());
-    iso.into_iter().chain(others).filter_map(|times: Option<Vec<_>>| reading(&times?, has_clock, is_zoned)).collect()
+    let read = |convention| {
+        let times: Option<Vec<_>> = match convention {
+            Convention::Local(format) => texts.iter().map(|text| local(text, format)).collect(),
+            _ if is_zoned && !texts.iter().all(has_offset) => None,
+            _ => texts.iter().map(|text| parse_instant(text)).collect(),
+        };
+        Some((convention, reading(&times?, has_clock, is_zoned)?))
+    };
+    [Convention::Iso]
+        .into_iter()
+        .chain(DATES.map(Convention::Local))
+        .filter(|one| tried(*one))
+        .filter_map(read)
+        .collect()
 }
 
 fn local(text: &str, format: &str) -> Option<NaiveDateTime> {

@@ -162,3 +162,8 @@ fn a_folder_that_is_not_one_plain_table_is_refused() {
         assert!(message.contains(reason), "{message}");
     }
 }
+
+#[test]
+fn a_whole_number_keeps_its_digits_beside_a_nan() {
+    assert_eq!(read("a.csv", "id\n9007199254740993\nNaN\n").0, ["id string", "9007199254740993", "NaN"]);
+}

@@ -1,5 +1,7 @@
 //! Where a chart's ticks go.
 
+use std::collections::BTreeSet;
+
 use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 
 use crate::units;
@@ -19,6 +21,23 @@ pub fn value_ticks(most: u64, unit: Unit) -> Vec<(u64, String)> {
     let step = steps.find(|step| most.div_ceil(*step) <= 4).unwrap_or(most);
     let label = |value| if unit == Unit::Bytes && value > 0 { units::bytes(value) } else { units::compact(value) };
     (0..=most.div_ceil(step).max(1)).map(|n| n.saturating_mul(step)).map(|value| (value, label(value))).collect()
+}
+
+/// Round values that enclose these finite numbers and zero. There are at least two.
+pub fn number_ticks(numbers: impl Iterator<Item = f64>) -> Vec<(f64, String)> {
+    let (least, most) = numbers.fold((0.0, 0.0), |(least, most), one| (one.min(least), one.max(most)));
+    let rough = Some(most / 4.0 - least / 4.0).filter(|rough| rough.is_normal()).unwrap_or(1.0);
+    let power = rough.log10().floor() as i32;
+    let step =
+        [1.0, 2.0, 5.0, 10.0].map(|n| n * 10_f64.powi(power)).into_iter().find(|step| *step >= rough).unwrap_or(rough);
+    let label = |value: f64| match power {
+        _ if value == 0.0 => "0".to_owned(),
+        0..=14 => format!("{}{}", if value < 0.0 { "-" } else { "" }, units::compact(value.abs().round() as u64)),
+        -6..0 => format!("{value:.0$}", power.unsigned_abs() as usize),
+        _ => format!("{value:.1e}"),
+    };
+    let (first, last) = ((least / step).floor() as i32, (most / step).ceil() as i32);
+    (first..=last.max(first + 1)).map(|n| f64::from(n) * step).map(|value| (value, label(value))).collect()
 }
 
 /// Label every n-th mark, when each has `room` pixels and a label needs `needed`. Never 0, whatever the layout.
@@ -63,4 +82,14 @@ fn month_starts(from_ms: i64, to_ms: i64, limit: i64) -> Option<Vec<i64>> {
         Some(day.and_time(NaiveTime::MIN).and_utc().timestamp_millis())
     });
     Some(starts.filter(|start| *start >= from_ms).collect())
+}
+
+/// The steps of a line that can be told apart: of those that end in one pixel's column, the first, the lowest, the
+/// highest and the last. Each is the `x` at which it ends, and its `y`.
+pub fn visible_steps(steps: &[(f64, f64)]) -> impl Iterator<Item = (f64, f64)> {
+    steps.chunk_by(|a, b| a.0.floor() == b.0.floor()).flat_map(|column| {
+        let (places, by_height) = (0..column.len(), |a: &usize, b: &usize| column[*a].1.total_cmp(&column[*b].1));
+        let kept = [Some(0), places.clone().min_by(by_height), places.clone().max_by(by_height), places.last()];
+        BTreeSet::from_iter(kept.into_iter().flatten()).into_iter().map(|place| column[place])
+    })
 }

@@ -1,9 +1,13 @@
 //! The words on headline figures and charts, which say when a number is partial or only claimed.
 
+use crate::zone::Zone;
+use icesonde_access::bundle::Terms;
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::report::usual_gap;
 use icesonde_protocol::report::{Coverage, Figures, History, Measure, SizeReport, SkewReport, Totals};
 use icesonde_protocol::scan::Reads;
 
-use crate::units::{bytes, compact, count, counted, measured, percent, ratio, time_as};
+use crate::units::{bytes, compact, count, counted, measured, percent, ratio, span, time_as};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tile {
@@ -16,10 +20,11 @@ pub struct Tile {
 
 /// Rows, bytes, data files, delete files and partitions. Selected sizes are each file's own, a delete file's too.
 pub fn tiles(figures: &Figures, selects_sizes: bool) -> [Tile; 5] {
-    let Figures { coverage, all, selected, stated, .. } = figures;
+    let Figures { coverage, all, is_all_read, selected, stated, .. } = figures;
     let shown = selected.as_ref().unwrap_or(all);
     let tile = |label, get: fn(&Totals) -> u64, text: fn(u64) -> String, stated: Option<u64>, note: String| {
         let (value, note) = match stated.filter(|_| selected.is_none()) {
+            _ if coverage.is_whole() && !is_all_read => (text(get(shown)), "selected".to_owned()),
             _ if coverage.is_whole() && selected.is_some() => {
                 (text(get(shown)), format!("selected, of {}", text(get(all))))
             }
@@ -45,7 +50,7 @@ pub fn tiles(figures: &Figures, selects_sizes: bool) -> [Tile; 5] {
     }
     let delete_note = if shown.delete_files > 0 { counted(deletes, "delete record") } else { String::new() };
     let mut delete_files = tile("Delete files", |t| t.delete_files, count, stated.delete_files, delete_note);
-    if selects_sizes && coverage.is_whole() {
+    if selects_sizes && coverage.is_whole() && *is_all_read {
         delete_files.note = format!("of {} have this size", count(all.delete_files));
     }
     [
@@ -79,11 +84,15 @@ pub fn partial(coverage: Coverage) -> Option<String> {
 }
 
 /// `None` for a table with no commits.
-pub fn history(history: &History) -> Option<String> {
+pub fn history(history: &History, zone: Zone) -> Option<String> {
     let times = || history.commits.iter().map(|commit| commit.time_ms);
-    let [first, last] = [times().min()?, times().max()?].map(|ms| time_as(ms, "%-d %b %Y"));
+    let [first, last] = [times().min()?, times().max()?].map(|ms| time_as(zone.on_clock(ms), "%-d %b %Y"));
     let days = if first == last { first } else { format!("{first} to {last}") };
-    Some(format!("{} · {days}, UTC · click to pin, ← → to step", counted(history.commits.len() as u64, "snapshot")))
+    Some(format!(
+        "{} · {days}, {} · click to pin, drag to compare, ← → to step",
+        counted(history.commits.len() as u64, "snapshot"),
+        zone.name()
+    ))
 }
 
 pub fn sizes(report: &SizeReport) -> String {
@@ -140,4 +149,45 @@ pub fn read(read: Reads, took_ms: i64) -> String {
 pub fn over_budget(planned: Reads, budget: u64) -> String {
     let (files, most, budget) = (counted(planned.files, "file"), bytes(planned.bytes), bytes(budget));
     format!("the scan may read up to {most} from {files}, which is past the budget of {budget}")
+}
+
+/// What a share bundle covers, as a noun phrase.
+pub fn bundle_extent(terms: &Terms) -> String {
+    let of = terms.snapshot.as_ref().map_or("all history".to_owned(), |id| format!("snapshot {id}"));
+    format!("{} of {of}", if terms.has_data { "the metadata and data" } else { "the metadata" })
+}
+
+/// `counts` are by `_change_type`.
+pub fn changes(counts: &[(String, u64)]) -> String {
+    let of = |kind: &str| counts.iter().find(|(own, _)| own == kind).map_or(0, |(_, count)| *count);
+    let updates = Some(of("UPDATE_AFTER")).filter(|rows| *rows > 0).map(|rows| format!(", {} updated", count(rows)));
+    format!("{} inserted, {} deleted{}", count(of("INSERT")), count(of("DELETE")), updates.unwrap_or_default())
+}
+
+pub fn changes_query(from: Option<String>, to: SnapshotId, filter: Option<&str>) -> String {
+    let from = from.map_or("NULL".to_owned(), |at| format!("'{}'", at.replace('\'', "''")));
+    let filter = filter.map(|sql| format!("\nWHERE {sql}")).unwrap_or_default();
+    format!("SELECT *\nFROM changes(t, {from}, '{to}'){filter}")
+}
+
+/// Of a chart that has `read` of its `planned` points, on a line of `commits`.
+pub fn sampled(read: usize, planned: usize, commits: usize) -> String {
+    let part = format!("{} of {}", count(read as u64), counted(commits as u64, "snapshot"));
+    match read {
+        0 => String::new(),
+        _ if read == commits => format!("all {}", counted(commits as u64, "snapshot")),
+        _ if read < planned => format!("unfinished: {part}"),
+        _ => format!("a sample of {part}; what happens between them is not seen"),
+    }
+}
+
+/// How a followed table is committed to, as last checked.
+pub fn pace(history: &History, checked_ms: i64) -> String {
+    let times = Vec::from_iter(history.commits.iter().map(|commit| commit.time_ms));
+    let parts = [
+        Some(format!("Checked {} UTC", time_as(checked_ms, "%H:%M:%S"))),
+        usual_gap(&times).map(|gap| format!("a commit every {}", span(gap))),
+        times.last().map(|last| format!("the last {} before", span(checked_ms.saturating_sub(*last)))),
+    ];
+    Vec::from_iter(parts.into_iter().flatten()).join(" · ")
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use icesonde_protocol::scan::ColumnName;
 use icesonde_protocol::sql::Place;
 
-const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CROSS CURRENT DATE DESC DISTINCT ELSE END EXCEPT EXCLUDE \
-    EXISTS EXPLAIN FALSE FILTER FIRST FOLLOWING FOR FROM FULL GROUP HAVING ILIKE IN INNER INTERSECT INTERVAL IS JOIN LAST \
-    LEFT LIKE LIMIT NOT NULL NULLS OF OFFSET ON OR ORDER OUTER OVER PARTITION PRECEDING QUALIFY RANGE RECURSIVE RIGHT ROW \
-    ROWS SELECT THEN TIMESTAMP TRUE UNBOUNDED UNION UNNEST USING VALUES VERSION WHEN WHERE WINDOW WITH";
+const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS CURRENT DATE DELETE DESC DISTINCT ELSE END EXCEPT EXCLUDE \
+    EXISTS EXPLAIN FALSE FILTER FIRST FOLLOWING FOR FROM FULL GROUP HAVING ILIKE IN INNER INSERT INTERSECT INTERVAL INTO IS JOIN LAST \
+    LEFT LIKE LIMIT NOT NULL NULLS OF OFFSET ON OR ORDER OUTER OVER PARTITION PARTITIONED PRECEDING QUALIFY RANGE RECURSIVE RIGHT ROW \
+    ROWS SELECT SET TABLE THEN TIMESTAMP TRUE UNBOUNDED UNION UNNEST UPDATE USING VALUES VERSION WHEN WHERE WINDOW WITH";
 const OFFERED: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,6 +54,16 @@ fn tokens(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
         };
         start += length;
         Some((kind, start - length..start))
+    })
+}
+
+/// Whether it begins as a statement that changes a table.
+pub fn is_change(text: &str) -> bool {
+    let first = tokens(text).find(|(kind, _)| !matches!(kind, Kind::Plain | Kind::Comment));
+    first.is_some_and(|(_, word)| {
+        ["create", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "call", "optimize", "vacuum"]
+            .iter()
+            .any(|verb| text[word.clone()].eq_ignore_ascii_case(verb))
     })
 }
 

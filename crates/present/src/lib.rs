@@ -1,10 +1,20 @@
 //! The page's logic that needs no browser, so that it can be tested natively.
 
 pub mod axis;
+pub mod byte_cache;
 pub mod captions;
+pub mod commands;
 pub mod editor;
+pub mod form;
+pub mod glossary;
 pub mod names;
+pub mod network;
+pub mod probing;
 pub mod query_history;
+pub mod ranking;
 pub mod route;
-pub mod units;
+pub mod vault;
 pub mod widths;
+pub mod zone;
+
+pub use icesonde_protocol::units;

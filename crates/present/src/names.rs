@@ -74,6 +74,21 @@ pub fn meaning(name: &[String], open: &Known, known: &[Known]) -> Result<(Meanin
     Ok((found, part))
 }
 
+/// The full names to ask the open table's catalog for, in order. None for the open table, a location or a file.
+pub fn in_catalog(name: &[String], open: &Known, known: &[Known]) -> Vec<(Vec<String>, Option<MetadataTable>)> {
+    let (table, part) = without_part(name);
+    let full = |name: &[String]| match (name, open.name.split_last()) {
+        ([_], Some((_, namespace))) => [namespace, name].concat(),
+        _ => name.to_vec(),
+    };
+    let is_file = known.iter().any(|one| one.name.len() == 1 && one.is_called(&table));
+    let is_open = full(&table).len() == open.name.len() && open.is_called(&full(&table));
+    if is_file || is_open || matches!(&table[..], [only] if only.eq_ignore_ascii_case(OPEN) || only.contains("://")) {
+        return Vec::new();
+    }
+    std::iter::once((full(name), None)).chain(part.map(|part| (full(&table), Some(part)))).collect()
+}
+
 fn find(name: &[String], open: &Known, known: &[Known]) -> Result<Option<Meaning>> {
     let called: Vec<_> = known.iter().enumerate().filter(|(_, one)| one.is_called(name)).collect();
     Ok(match (name, &called[..]) {

@@ -11,6 +11,7 @@ const PADDING: f64 = 15.0;
 const CODE_CHARACTER: f64 = 7.25;
 /// Longer text is cut, unless it is in the last column.
 const MAX_WIDTH: f64 = 250.0;
+const SENTENCE_WIDTH: f64 = 560.0;
 const PARTITION_WIDTH: f64 = 400.0;
 /// A file's name gives way to the other columns down to this.
 const NAME_WIDTH: f64 = 250.0;
@@ -51,6 +52,8 @@ pub fn column_widths(page: &GridPage, earlier: &[Width]) -> Vec<Width> {
                 _ if index + 1 == page.columns.len() => full,
                 Cell::Link(_, Link::Partition(_)) => PARTITION_WIDTH,
                 _ if column.is_numeric => full,
+                // Such a column holds sentences.
+                _ if !column.is_sortable => SENTENCE_WIDTH,
                 _ => MAX_WIDTH,
             };
             Width { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
@@ -95,6 +98,7 @@ fn cell_width(cell: &Cell) -> f64 {
         Cell::Link(path, link) if is_file(link) => code(path.rsplit('/').next().unwrap_or(path)),
         Cell::Text(text) | Cell::Link(text, _) => plain(text),
         Cell::Code(text) => code(text),
+        Cell::Changed(cell) => cell_width(cell) + 6.0,
         Cell::Nested { depth, name } => f64::from(*depth) * 18.0 + code(name),
         Cell::Badges(badges) => badges.iter().map(|badge| text_width(&badge.text, 11.0) + 22.0).sum(),
         Cell::Graph(row) => f64::from((row.children | row.passing | 1 << row.lane).ilog2() + 1) * LANE_WIDTH,

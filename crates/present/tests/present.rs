@@ -1,8 +1,11 @@
 #![cfg(test)]
 
+use icesonde_access::Settings;
+use icesonde_access::settings::saved::Auth;
+use icesonde_access::settings::{ENDPOINT, PATH_STYLE, REGION};
 use icesonde_present::axis::{Unit, label_stride, time_ticks, value_ticks};
 use icesonde_present::captions::tiles;
-use icesonde_present::route::{Auth, Local, Place, Route, View};
+use icesonde_present::route::{Local, Place, Route, View};
 use icesonde_present::units;
 use icesonde_protocol::report::{Coverage, Figures, Measure, Stated, Totals};
 use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection, Term};
@@ -21,9 +24,12 @@ fn a_frozen_link_keeps_its_meaning() {
         ("c".into(), Term::Null),
         ("day".into(), Term::Between("2026-03-01".into(), "2026-03-07".into())),
     ];
-    let (location, endpoint, region) = ("s3://w/db/a b+%25".into(), "http://h:9000".into(), "eu".into());
+    let settings = Settings::default().with(ENDPOINT, "http://h:9000").with(REGION, "eu").with(PATH_STYLE, "false");
     let route = Route {
-        place: Some(Place { location, endpoint, region, path_style: Some(false), auth: Auth::Keys }),
+        allows_sample: false,
+        follows: false,
+        handing: Default::default(),
+        place: Some(Place { location: "s3://w/db/a b+%25".into(), settings, auth: Auth::Keys }),
         later: some("s3://w/db"),
         view: View::File,
         at: some("2026-03-01 10:00"),
@@ -43,6 +49,7 @@ fn a_frozen_link_keeps_its_meaning() {
             row_group: Some(5),
             column: Some(6),
             sql: None,
+            options: Vec::new(),
         },
     };
     assert_eq!(Route::parse(FRAGMENT), route);
@@ -100,8 +107,18 @@ fn a_figure_that_is_not_a_whole_count_says_so() {
             ..Totals::default()
         };
         let coverage = Coverage { manifests, read };
-        let [rows, bytes, files, ..] =
-            tiles(&Figures { coverage, all, selected: None, stated, committed_ms: None, writer: None }, false);
+        let [rows, bytes, files, ..] = tiles(
+            &Figures {
+                coverage,
+                all,
+                is_all_read: coverage.is_whole(),
+                selected: None,
+                stated,
+                committed_ms: None,
+                writer: None,
+            },
+            false,
+        );
         [rows.value, bytes.value, files.value]
     };
     assert_eq!(shown(None, 0, 0), ["≈ 90", "–", "≈ 9"], "the summary's size includes delete files");

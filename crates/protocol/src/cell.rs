@@ -29,6 +29,8 @@ crate::wire! {
         Badges(Vec<Badge>),
         Nested { depth: u8, name: String },
         Graph(GraphRow),
+        /// A value that an update changed.
+        Changed(Box<Cell>),
     }
 
     pub enum Link {
@@ -46,6 +48,8 @@ crate::wire! {
         RowGroup(u32),
         Column(u32),
         Pages { row_group: u32, column: u32 },
+        /// Sets one of the view's controls.
+        Option { name: String, value: String },
     }
 
     pub struct Badge {
@@ -58,6 +62,7 @@ crate::wire! {
         Branch,
         Tag,
         Warning,
+        Good,
         Plain,
     }
 

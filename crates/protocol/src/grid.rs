@@ -2,6 +2,7 @@
 
 use crate::SnapshotId;
 use crate::cell::Cell;
+use crate::diagnosis::Inquiry;
 use crate::report::Coverage;
 use crate::selection::{FileKind, Scope};
 
@@ -22,6 +23,7 @@ crate::wire! {
         EntryMetrics { snapshot: SnapshotId, manifest: String, entry: u32 },
         EntryJson { snapshot: SnapshotId, manifest: String, entry: u32 },
         Footer { snapshot: Option<SnapshotId>, path: String, part: FooterPart },
+        Diagnosis { inquiry: Box<Inquiry>, index: u8 },
         /// What a preview or a query has given so far.
         Result { run: u32 },
     }
@@ -76,9 +78,19 @@ crate::wire! {
     }
 }
 
+impl TextFormat {
+    pub fn delimiter(self) -> Option<u8> {
+        match self {
+            Self::Csv => Some(b','),
+            Self::Tabs => Some(b'\t'),
+            Self::JsonLines => None,
+        }
+    }
+}
+
 impl Source {
     /// Whether its rows change as manifests arrive.
     pub fn follows_loading(&self) -> bool {
-        matches!(self, Self::Files { .. } | Self::Partitions { .. } | Self::Manifests { .. })
+        matches!(self, Self::Files { .. } | Self::Partitions { .. } | Self::Manifests { .. } | Self::Diagnosis { .. })
     }
 }

@@ -1,15 +1,19 @@
 //! What the page and its workers say to each other. None of it is public: both come from one build.
 
 pub mod cell;
+pub mod change;
+pub mod diagnosis;
 pub mod grid;
 #[cfg(feature = "arrow")]
 pub mod ipc;
 pub mod message;
 pub mod question;
+pub mod quoting;
 pub mod report;
 pub mod scan;
 pub mod selection;
 pub mod sql;
+pub mod units;
 
 /// As wide as the format crate's, which says why.
 pub type SnapshotId = i128;

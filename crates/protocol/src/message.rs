@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
+use icesonde_storage::orders::Order;
 use icesonde_storage::{Cause, Listed, Problem, Result};
 use serde::Serialize;
 pub use serde::de::DeserializeOwned as Decodable;
 
+use crate::change::Query;
 use crate::report::Coverage;
 use crate::sql::{Call, Job};
 
@@ -49,8 +51,16 @@ crate::wire! {
         Size,
         List,
         ListAll,
-        /// Read the whole file and give it to a helper with this task.
-        Decoded { task: Vec<u8> },
+        /// Read the whole file and give it to a helper with this task. A repeat has been decoded whole before.
+        Decoded { task: Vec<u8>, is_repeat: bool },
+        /// From the scanner: put this encoded `Request` to the engine.
+        Relayed { request: Vec<u8> },
+        /// From the writer. The payload of the reply is the encoded `Receipt`.
+        Order(Order),
+        /// From the writer. The payload of the reply is the encoded `Queried`.
+        Query(Query),
+        /// From the writer: put this encoded `Request` to the scanner.
+        Scanner { request: Vec<u8> },
     }
 
     #[derive(Default)]

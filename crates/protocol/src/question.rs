@@ -1,19 +1,23 @@
-//! What the page can ask the engine, each with the type of its answer.
+//! What the engine, the scanner and the writer can be asked, each with the type of its answer.
 //!
 //! Questions about a snapshot's files are answered at once from the manifests read so far, and say how many that
-//! is. Only `Load`, `Summary` and `Plan` wait for the rest.
+//! is. Those that need a whole answer, such as `Load`, `Summary` and `Plan`, wait for the rest.
 
+use icesonde_storage::Paths;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_bytes::ByteBuf;
 
 use crate::SnapshotId;
 use crate::cell::Fact;
-use crate::grid::{GridPage, GridQuery, TextFormat};
+use crate::change::{Draft, Form, Stage, Step, Target};
+use crate::diagnosis::{Checkup, Expired, Inquiry, ReportFormat, Section, Work};
+use crate::grid::{GridPage, GridQuery, Source, TextFormat};
 use crate::report::{
-    CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, SchemaReport, SizeReport, SkewReport,
-    TableInfo, Totals,
+    CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, Reached, SchemaReport, SizeReport,
+    SkewReport, TableInfo, Totals,
 };
-use crate::scan::{Described, Filled, Ipc, Narrowing, Reads, Relation, ScanPlan};
+use crate::scan::{Described, Filled, Ipc, Narrowing, Reads, Relation, ScanPlan, Version};
 use crate::selection::{FileKind, RowFilter, Scope};
 
 pub trait Question: Into<Request> + Clone + PartialEq + Send + Sync + 'static {
@@ -40,17 +44,21 @@ macro_rules! questions {
 }
 
 questions! {
-    /// Every question but `File` and a file's grids needs this first.
-    OpenTable { location: String } -> TableInfo;
+    /// Every question but `File` and a file's grids needs this first. Asked again, it moves the session on to that
+    /// version, and keeps the manifests that have been read.
+    OpenTable { location: String, paths: Paths } -> TableInfo;
     /// `at` is a snapshot id, a ref or a time. None means the current snapshot. `filter` is bound to that
     /// snapshot's schema.
     Pin { at: Option<String>, filter: Option<String> } -> Pinned;
     /// Reads a snapshot's manifests, with progress. Files that cannot be read are listed in the answer.
-    Load { snapshot: Option<SnapshotId>, filter: Option<RowFilter> } -> LoadReport;
+    /// `allows_sample` matters only past the limit.
+    Load { snapshot: Option<SnapshotId>, filter: Option<RowFilter>, allows_sample: bool } -> LoadReport;
     /// Whole totals with the warnings that `Load` gives, or an error.
     Summary { snapshot: Option<SnapshotId> } -> (Totals, Vec<String>);
     /// The data files that a filter leaves, or an error. It reads only the manifests that can match.
     Plan { snapshot: Option<SnapshotId>, filter: RowFilter } -> Totals;
+    /// The files of one snapshot, or of all history, besides the metadata file. More than `limit` is an error.
+    Reach { snapshot: Option<SnapshotId>, with_data: bool, limit: u32 } -> Reached;
     Headline { scope: Scope } -> Figures;
     Sizes { scope: Scope, kind: FileKind } -> SizeReport;
     /// `across` and `down` name the heat map's fields.
@@ -62,15 +70,27 @@ questions! {
     EntryFacts { snapshot: SnapshotId, manifest: String, entry: u32 } -> Vec<Fact>;
     /// `path` is as the table records it.
     File { snapshot: Option<SnapshotId>, path: String } -> FileReport;
+    /// From what has been read, with offers for the rest.
+    Diagnose { inquiry: Inquiry } -> Vec<Section>;
+    /// Does an offer's work, with progress. What it has read of footers is kept if it is cancelled.
+    Survey { inquiry: Inquiry, work: Work } -> ();
+    /// The findings alone.
+    Examine { inquiry: Inquiry } -> Checkup;
+    HealthReport { inquiry: Inquiry, format: ReportFormat, is_redacted: bool } -> String;
+    /// Whole, or an error. It reads all history if any snapshot would expire.
+    Expiry { older_than: String, retain_last: u64, now_ms: i64 } -> Expired;
     Rows { query: GridQuery, offset: u32, limit: u32 } -> GridPage;
     /// Every row.
     Export { query: GridQuery, format: TextFormat } -> String;
+    /// From the scanner, for some of the table's metadata. Only the two workers read either part.
+    Lend { wanted: Vec<u8> } -> ByteBuf;
     Describe { run: u32, relation: Relation } -> Described;
     /// Reads the manifests that the scan needs, and no data. `columns` are places in the relation's schema, and
     /// none means all that are not hidden.
     PlanScan { run: u32, relation: u32, columns: Option<Vec<u32>>, narrowing: Narrowing, limit: Option<u64> } -> ScanPlan;
     /// One step of a plan, or none at its end, with all that the run has read. A new `pass` starts from the beginning.
-    NextBatch { run: u32, plan: u32, pass: u32 } -> (Option<Ipc>, Reads);
+    /// Rows that fail the condition `cutoff` may be left out from then on.
+    NextBatch { run: u32, plan: u32, pass: u32, cutoff: Option<String> } -> (Option<Ipc>, Reads);
     /// One step of a plan, whose rows go into the run's result.
     Preview { run: u32, plan: u32 } -> Filled;
     /// Adds rows to the run's result.
@@ -79,6 +99,38 @@ questions! {
     ResultBatch { query: GridQuery, offset: u32 } -> Ipc;
     /// The whole result as the scripting interface gives it.
     ResultJson { run: u32 } -> String;
+    /// The result's only value, or an error if it has more or none.
+    ResultValue { run: u32 } -> Option<String>;
+    /// How many of the result's rows have each `_change_type`.
+    ChangeCounts { run: u32 } -> Vec<(String, u64)>;
+    /// A filter that finds one of a result's rows in the table.
+    RowCondition { query: GridQuery, row: u32, version: Version } -> String;
     /// Stops a run's scans, and unless `keeps_result` lets go of its result too.
     EndRun { run: u32, keeps_result: bool } -> ();
+    /// The rest are for the writer, whose session holds one change at a time.
+    Forms { target: Target } -> Vec<Form>;
+    /// Writes nothing.
+    Propose { target: Target, draft: Draft } -> Stage;
+    /// Of the proposed change. After an error it is not known how far the step got.
+    Advance { step: Step } -> Stage;
+    /// The unneeded files, as CSV.
+    FileList {} -> String;
+}
+
+impl Request {
+    pub fn is_for_writer(&self) -> bool {
+        matches!(self, Self::Forms(_) | Self::Propose(_) | Self::Advance(_) | Self::FileList(_))
+    }
+
+    pub fn is_for_scanner(&self) -> bool {
+        match self {
+            Self::Rows(Rows { query, .. }) | Self::Export(Export { query, .. }) => {
+                matches!(query.source, Source::Result { .. })
+            }
+            Self::Describe(_) | Self::PlanScan(_) | Self::NextBatch(_) | Self::Preview(_) | Self::Append(_) => true,
+            Self::ResultBatch(_) | Self::ResultJson(_) | Self::EndRun(_) => true,
+            Self::ResultValue(_) | Self::ChangeCounts(_) | Self::RowCondition(_) => true,
+            _ => false,
+        }
+    }
 }

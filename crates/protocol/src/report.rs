@@ -28,6 +28,8 @@ crate::wire! {
         pub ref_name: Option<String>,
         pub schema_id: i32,
         pub is_current: bool,
+        /// Whether it is the head of a branch, and so goes on to later commits.
+        pub moves: bool,
         /// None if there is no filter, or if it has a problem.
         pub filter: Option<RowFilter>,
         pub filter_problem: Option<Problem>,
@@ -35,7 +37,7 @@ crate::wire! {
         pub unused_in_filter: Vec<String>,
     }
 
-    /// How much of a snapshot an answer rests on.
+    /// How much of a snapshot an answer rests on. As the progress of a survey, it counts whatever files that reads.
     #[derive(Copy, Default)]
     pub struct Coverage {
         /// None until the manifest list has been read.
@@ -43,12 +45,41 @@ crate::wire! {
         pub read: u32,
     }
 
+    /// Of some manifests: their entries, and their own size.
+    #[derive(Copy, Default)]
+    pub struct Weight {
+        pub files: u64,
+        pub bytes: u64,
+    }
+
+    /// Which of a snapshot's manifests were to be read. All but the first are for a snapshot past the limit.
+    #[derive(Copy, Default)]
+    pub enum Extent {
+        #[default]
+        Whole,
+        /// Those that can match the filter. Its coverage counts only these.
+        Filtered { listed: u32 },
+        Sample { manifests: u32 },
+        /// None. `sample` is how many a sample would have.
+        Refused { needed: Weight, limit: Weight, sample: u32 },
+    }
+
+    #[derive(Default)]
     pub struct LoadReport {
         pub coverage: Coverage,
-        /// The first few files that could not be read.
+        pub extent: Extent,
+        /// How many files could not be read, and the first few of them.
+        pub failed: u32,
         pub problems: Vec<Problem>,
         /// Oddities that did not stop the reading.
         pub warnings: Vec<String>,
+    }
+
+    pub struct Reached {
+        /// Each path as it is recorded, and where it is read.
+        pub files: Vec<(String, String)>,
+        /// Lists and manifests that are missing or damaged, so that the files they name are unknown.
+        pub damaged: Vec<Problem>,
     }
 
     /// Over live entries.
@@ -81,6 +112,8 @@ crate::wire! {
     pub struct Figures {
         pub coverage: Coverage,
         pub all: Totals,
+        /// Under a filter, `coverage` can be whole though `all` is not.
+        pub is_all_read: bool,
         pub selected: Option<Totals>,
         pub stated: Stated,
         pub committed_ms: Option<i64>,
@@ -283,6 +316,15 @@ crate::wire! {
     }
 }
 
+impl Weight {
+    /// Names whichever part is past the limit.
+    pub fn against(self, limit: Self) -> String {
+        use crate::units::{bytes, counted};
+        let excess = if self.files > limit.files { counted(limit.files, "file") } else { bytes(limit.bytes) };
+        format!("{} in {}, and the limit is {excess}", counted(self.files, "file"), bytes(self.bytes))
+    }
+}
+
 impl Coverage {
     pub fn is_whole(self) -> bool {
         self.manifests == Some(self.read)
@@ -302,6 +344,16 @@ impl History {
         };
         found.map(|commit| commit.snapshot)
     }
+}
+
+pub const RECENT_GAPS: usize = 20;
+
+/// The median of the last gaps between these times, which are in order.
+pub fn usual_gap(times_ms: &[i64]) -> Option<i64> {
+    let mut gaps =
+        Vec::from_iter(times_ms.windows(2).rev().take(RECENT_GAPS).map(|pair| pair[1].saturating_sub(pair[0])));
+    gaps.sort_unstable();
+    Some(gaps.get(gaps.len().checked_sub(1)? / 2)?.midpoint(gaps[gaps.len() / 2]))
 }
 
 impl Totals {

@@ -1,6 +1,6 @@
-//! Scans, as the engine runs them for the Data view and for the SQL worker.
+//! Scans, as the scanner runs them for the Data view and for the SQL worker.
 //!
-//! Whoever scans picks a *run* number. All that the engine holds for a run goes when it is ended.
+//! Whoever scans picks a *run* number. All that the scanner holds for a run goes when it is ended.
 
 use serde_bytes::ByteBuf;
 
@@ -13,12 +13,21 @@ pub type Ipc = ByteBuf;
 /// A scan asks first if it may read more than this, unless the user has set another budget.
 pub const DEFAULT_BUDGET_BYTES: u64 = 1 << 30;
 
+pub const CHANGE_TYPE: &str = "_change_type";
+pub const CHANGED_COLUMNS: &str = "_changed_columns";
+
 crate::wire! {
     pub enum Relation {
         /// Of the session's table.
         Table { version: Version, part: Option<MetadataTable> },
         /// A file or a folder that belongs to no table.
         Files { location: String },
+        /// Net row changes. Both sides are read in the schema of `to`.
+        Changes { from: Since, to: Version, pairing: Pairing },
+        /// The rows that `append` commits added after `from`.
+        Appends { from: Since, to: Version },
+        /// The versions of the rows that the plan's filter finds, in this many commits up to `version`.
+        Trace { version: Version, commits: u32 },
     }
 
     pub enum Version {
@@ -27,6 +36,26 @@ crate::wire! {
         /// An id or a ref.
         Named(String),
         AsOf(String),
+        Exactly { snapshot: Option<SnapshotId>, schema_id: i32 },
+    }
+
+    /// Where a comparison starts.
+    #[derive(Eq)]
+    pub enum Since {
+        /// The empty table.
+        Start,
+        /// Of the snapshot that it ends at.
+        Parent,
+        /// An id, a ref or a time.
+        At(String),
+    }
+
+    /// The key by which a delete and an insert are one update.
+    pub enum Pairing {
+        None,
+        /// The schema's identifier fields, if it has any.
+        Identifiers,
+        Named(Vec<String>),
     }
 
     #[derive(Copy, Eq)]
@@ -95,6 +124,31 @@ crate::wire! {
         pub rows: u64,
         pub reads: Reads,
         pub is_done: bool,
+    }
+}
+
+impl Since {
+    pub fn typed(text: Option<&str>) -> Self {
+        text.map(str::trim).filter(|text| !text.is_empty()).map_or(Self::Parent, |text| Self::At(text.to_owned()))
+    }
+}
+
+impl Pairing {
+    /// From a list of columns, with commas between them.
+    pub fn typed(text: Option<&str>) -> Self {
+        let names = text.unwrap_or_default().split(',').map(|name| name.trim().trim_matches(['"', '`']).to_owned());
+        let names = Vec::from_iter(names.filter(|name| !name.is_empty()));
+        if names.is_empty() { Self::Identifiers } else { Self::Named(names) }
+    }
+}
+
+impl Described {
+    /// The places of the columns of `*`, with this one first.
+    pub fn led_by(&self, name: &str) -> Vec<u32> {
+        let top = Vec::from_iter(self.columns.iter().filter(|column| column.path.len() == 1));
+        let (first, rest): (Vec<_>, Vec<_>) =
+            (0..top.len() as u32 - self.hidden).partition(|place| top[*place as usize].path[0] == name);
+        [first, rest].concat()
     }
 }
 

@@ -4,7 +4,7 @@ use icesonde_storage::Problem;
 
 use crate::grid::GridQuery;
 use crate::message::SessionId;
-use crate::scan::{Filled, MetadataTable, Reads};
+use crate::scan::{Filled, MetadataTable, Reads, Version};
 
 crate::wire! {
     /// Its answer is a `Result<_, SqlError>`.
@@ -16,8 +16,8 @@ crate::wire! {
     }
 
     pub enum Call {
-        /// The payload is an encoded request for the engine, and the reply is its answer.
-        Engine(SessionId),
+        /// The payload is an encoded request for the scanner, and the reply is its answer.
+        Scanner(SessionId),
         /// The reply is a `Result<Resolved>`.
         Resolve(Vec<String>),
         /// The reply is a `Result<()>`, which comes once the user has agreed to what is planned.
@@ -33,12 +33,13 @@ crate::wire! {
     }
 
     pub enum Target {
-        /// `at` is the page's pin, for the open table. `name` is how other engines would know it.
-        Table { name: Vec<String>, at: Option<String>, part: Option<MetadataTable> },
+        /// `version` is the page's pin, for the open table. `name` is how other engines would know it.
+        Table { name: Vec<String>, version: Version, part: Option<MetadataTable> },
         Files { location: String },
     }
 
-    /// The same query for other engines.
+    /// The same query for other engines. Both are empty if they have no such query.
+    #[derive(Default)]
     pub struct Handoff {
         pub spark: String,
         pub trino: String,

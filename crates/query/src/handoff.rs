@@ -1,6 +1,7 @@
 //! The same query for Spark and for Trino: the user's own text, with the tables' names and the quotes changed.
 
 use icesonde_protocol::SnapshotId;
+use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::scan::MetadataTable;
 use icesonde_protocol::sql::{Handoff, Place};
 use icesonde_storage::FileType;
@@ -16,77 +17,69 @@ pub enum Foreign {
     Files { location: String },
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Engine {
-    Spark,
-    Trino,
+fn name(engine: Engine, name: &str) -> String {
+    let is_plain = name.chars().all(|one| one.is_ascii_alphanumeric() || one == '_')
+        && name.starts_with(|first: char| !first.is_ascii_digit());
+    let is_reserved =
+        matches!(Token::make_keyword(name), Token::Word(word) if RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword));
+    if is_plain && !is_reserved { name.to_owned() } else { engine.quoted_name(name) }
 }
 
-impl Engine {
-    fn quoted(self, name: &str) -> String {
-        let quote = if self == Self::Spark { "`" } else { "\"" };
-        format!("{quote}{}{quote}", name.replace(quote, &quote.repeat(2)))
-    }
-
-    fn name(self, name: &str) -> String {
-        let is_plain = name.chars().all(|one| one.is_ascii_alphanumeric() || one == '_')
-            && name.starts_with(|first: char| !first.is_ascii_digit());
-        let is_reserved =
-            matches!(Token::make_keyword(name), Token::Word(word) if RESERVED_FOR_TABLE_ALIAS.contains(&word.keyword));
-        if is_plain && !is_reserved { name.to_owned() } else { self.quoted(name) }
-    }
-
-    fn table(self, used: &TableUse, foreign: &Foreign) -> String {
-        let (mut parts, snapshot) = match foreign {
-            Foreign::Table { name, snapshot, .. } => (name.clone(), *snapshot),
-            // Trino reads files only through a table that is declared over them.
-            Foreign::Files { .. } if self == Self::Trino => {
-                (used.implied_alias.iter().cloned().chain(used.name.last().cloned()).take(1).collect(), None)
-            }
-            Foreign::Files { location } => {
-                let format = match FileType::of(location) {
-                    Some(FileType::Csv) => "csv",
-                    Some(FileType::JsonLines) => "json",
-                    _ => "parquet",
-                };
-                (vec![format.to_owned(), location.clone()], None)
-            }
-        };
-        if let (Foreign::Table { part: Some(part), .. }, Some(last)) = (foreign, parts.last_mut()) {
-            match self {
-                Self::Spark => parts.push(part.name().to_owned()),
-                Self::Trino => *last = format!("{last}${}", part.name()),
-            }
+fn table(engine: Engine, used: &TableUse, foreign: &Foreign) -> String {
+    let (mut parts, snapshot) = match foreign {
+        Foreign::Table { name, snapshot, .. } => (name.clone(), *snapshot),
+        // Trino reads files only through a table that is declared over them.
+        Foreign::Files { .. } if engine == Engine::Trino => {
+            (used.implied_alias.iter().cloned().chain(used.name.last().cloned()).take(1).collect(), None)
         }
-        let version = snapshot.map(|id| format!(" FOR VERSION AS OF {id}")).unwrap_or_default();
-        let alias = used
-            .implied_alias
-            .as_ref()
-            .filter(|alias| Some(*alias) != parts.last())
-            .map(|alias| format!(" AS {}", self.name(alias)));
-        format!(
-            "{}{version}{}",
-            Vec::from_iter(parts.iter().map(|part| self.name(part))).join("."),
-            alias.unwrap_or_default()
-        )
+        Foreign::Files { location } => {
+            let format = match FileType::of(location) {
+                Some(FileType::Csv) => "csv",
+                Some(FileType::JsonLines) => "json",
+                _ => "parquet",
+            };
+            (vec![format.to_owned(), location.clone()], None)
+        }
+    };
+    if let (Foreign::Table { part: Some(part), .. }, Some(last)) = (foreign, parts.last_mut()) {
+        match engine {
+            Engine::Spark => parts.push(part.name().to_owned()),
+            _ => *last = format!("{last}${}", part.name()),
+        }
     }
+    let version = snapshot.map(|id| format!(" FOR VERSION AS OF {id}")).unwrap_or_default();
+    let alias = used
+        .implied_alias
+        .as_ref()
+        .filter(|alias| Some(*alias) != parts.last())
+        .map(|alias| format!(" AS {}", name(engine, alias)));
+    format!(
+        "{}{version}{}",
+        Vec::from_iter(parts.iter().map(|part| name(engine, part))).join("."),
+        alias.unwrap_or_default()
+    )
 }
 
 impl Query {
     /// `foreign` has one item for each of [`Self::tables`].
     pub fn handoff(&self, foreign: &[Foreign]) -> Handoff {
+        // Their changelogs refuse delete files, and are not net.
+        if self.tables.iter().any(|used| used.between.is_some()) {
+            return Handoff::default();
+        }
         let write = |engine: Engine| {
             let names = self.tokens.all.iter().filter_map(|one| match &one.token {
                 Token::Word(word) if word.quote_style.is_some() => {
-                    Some((self.tokens.place(one.span), engine.quoted(&word.value)))
+                    Some((self.tokens.place(one.span), engine.quoted_name(&word.value)))
                 }
+                Token::SingleQuotedString(text) => Some((self.tokens.place(one.span), engine.string(text))),
                 _ => None,
             });
             let mut changes: Vec<_> = self
                 .tables
                 .iter()
                 .zip(foreign)
-                .map(|(used, foreign)| (used.place, engine.table(used, foreign)))
+                .map(|(used, foreign)| (used.place, table(engine, used, foreign)))
                 .chain(names)
                 .collect();
             changes.sort_by_key(|(place, _)| place.start);

@@ -48,12 +48,14 @@ impl VisitorMut for Rewriter<'_> {
 
     /// `FETCH FIRST n ROWS ONLY` is LIMIT.
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
-        let is_plain = query.limit_clause.is_none();
-        if let Some(fetch) =
-            query.fetch.take_if(|fetch| is_plain && !fetch.with_ties && !fetch.percent && fetch.quantity.is_some())
+        if let None | Some(LimitClause::LimitOffset { limit: None, .. }) = query.limit_clause
+            && let Some(fetch) =
+                query.fetch.take_if(|fetch| !fetch.with_ties && !fetch.percent && fetch.quantity.is_some())
         {
-            query.limit_clause =
-                Some(LimitClause::LimitOffset { limit: fetch.quantity, offset: None, limit_by: Vec::new() });
+            let unlimited = LimitClause::LimitOffset { limit: None, offset: None, limit_by: Vec::new() };
+            if let LimitClause::LimitOffset { limit, .. } = query.limit_clause.get_or_insert(unlimited) {
+                *limit = fetch.quantity;
+            }
         }
         ControlFlow::Continue(())
     }

@@ -9,6 +9,7 @@ use sqlparser::ast::{
 };
 use sqlparser::tokenizer::{Span, Token};
 
+use crate::table_functions::{self, Between, HOW_TO_CALL};
 use crate::time_travel::{AsOf, Clause};
 use crate::tokens::Tokens;
 
@@ -16,6 +17,8 @@ use crate::tokens::Tokens;
 pub struct TableUse {
     pub name: Vec<String>,
     pub as_of: Option<AsOf>,
+    /// Set if it is named in `changes` or `appends`.
+    pub between: Option<Between>,
     /// The same for the same name and version.
     pub key: String,
     /// With its time travel clause.
@@ -29,11 +32,13 @@ pub(crate) fn find_and_rename(
     statement: &mut Statement,
     tokens: &Tokens,
     clauses: &[Clause],
-) -> (Vec<TableUse>, Vec<String>) {
+) -> crate::Result<(Vec<TableUse>, Vec<String>)> {
     let mut finder = Finder { tokens, clauses, scopes: Vec::new(), tables: Vec::new(), own_names: Vec::new() };
-    let _: ControlFlow<()> = statement.visit(&mut finder);
+    if let ControlFlow::Break(place) = statement.visit(&mut finder) {
+        return Err(crate::bad("the arguments do not fit", HOW_TO_CALL, Some(place)));
+    }
     finder.tables.sort_by_key(|table| table.place.start);
-    (finder.tables, finder.own_names)
+    Ok((finder.tables, finder.own_names))
 }
 
 /// The CTEs of one query. Each can be named from those after it, and a recursive one from itself.
@@ -79,9 +84,10 @@ impl Finder<'_> {
 }
 
 impl VisitorMut for Finder<'_> {
-    type Break = ();
+    /// A call with wrong arguments.
+    type Break = Place;
 
-    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<()> {
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Place> {
         let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
         ctes.clone().for_each(|cte| self.add_alias(&cte.alias));
         let is_recursive = query.with.as_ref().is_some_and(|with| with.recursive);
@@ -94,13 +100,13 @@ impl VisitorMut for Finder<'_> {
     }
 
     /// A query's CTEs are the first queries inside it.
-    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<()> {
+    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<Place> {
         self.scopes.pop();
         self.scopes.last_mut().into_iter().for_each(|outer| outer.visited += 1);
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<()> {
+    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<Place> {
         let alias = |item: &SelectItem| {
             if let SelectItem::ExprWithAlias { alias, .. } = item { Some(alias.value.clone()) } else { None }
         };
@@ -108,22 +114,32 @@ impl VisitorMut for Finder<'_> {
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<()> {
+    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<Place> {
         if let TableFactor::Table { alias: Some(alias), .. }
         | TableFactor::Derived { alias: Some(alias), .. }
         | TableFactor::UNNEST { alias: Some(alias), .. } = factor
         {
             self.add_alias(alias);
         }
-        let TableFactor::Table { name, alias, args: None, .. } = factor else { return ControlFlow::Continue(()) };
+        let TableFactor::Table { name, alias, args, .. } = factor else { return ControlFlow::Continue(()) };
         let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident()).collect();
         let mut place = self.tokens.place(Span::union_iter(parts.iter().map(|part| self.span_of(part))));
         let clause = self.clauses.iter().find(|clause| clause.follows == place.end);
         let parts: Vec<_> = parts.into_iter().map(|part| part.value.clone()).collect();
-        if matches!(&parts[..], [only] if self.is_cte(only)) {
-            return ControlFlow::Continue(());
-        }
+        let call = match args.as_ref().map(|args| table_functions::parse(&parts, &args.args)) {
+            Some(Some(None)) => return ControlFlow::Break(place),
+            Some(None) => return ControlFlow::Continue(()),
+            None if matches!(&parts[..], [only] if self.is_cte(only)) => return ControlFlow::Continue(()),
+            call => call.flatten().flatten(),
+        };
         let mut key = parts.join(".");
+        if let Some(args) = args.take() {
+            key = format!("{key}({})", Vec::from_iter(args.args.iter().map(ToString::to_string)).join(", "));
+            // The arguments are part of the key, and so must be spared when letter case is matched.
+            let closing = self.tokens.all.iter().filter(|one| one.token == Token::RParen);
+            place.end =
+                closing.map(|one| self.tokens.place(one.span).end).find(|end| *end > place.end).unwrap_or(place.end);
+        }
         if let Some(clause) = clause {
             key = format!("{key} {}", self.tokens.text_at(clause.place));
             place.end = clause.place.end;
@@ -135,8 +151,10 @@ impl VisitorMut for Finder<'_> {
                 Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });
         }
         *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
+        let (table, between) = call.unzip();
         self.tables.push(TableUse {
-            name: parts,
+            name: table.unwrap_or(parts),
+            between,
             as_of: clause.map(|clause| clause.as_of.clone()),
             key,
             place,

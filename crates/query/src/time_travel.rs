@@ -46,7 +46,10 @@ pub(crate) fn take_clauses(tokens: &mut Tokens) -> Result<Vec<Clause>> {
             (false, Expr::Value(number)) if matches!(number.value, Value::Number(..)) => {
                 AsOf::TimeOf(format!("to_timestamp_seconds({number})"))
             }
-            (false, other) => string(other).map_or_else(|| AsOf::TimeOf(other.to_string()), AsOf::Time),
+            (false, other) => {
+                let typed = tokens.place(solid.get(index + 3).unwrap_or(last).span.union(&last.span));
+                string(other).map_or_else(|| AsOf::TimeOf(tokens.text_at(typed)), AsOf::Time)
+            }
         };
         let place = tokens.place(solid[first].span.union(&last.span));
         clauses.push(Clause { as_of, follows: tokens.place(solid[first - 1].span).end, place });
@@ -58,7 +61,7 @@ pub(crate) fn take_clauses(tokens: &mut Tokens) -> Result<Vec<Clause>> {
     Ok(clauses)
 }
 
-fn string(literal: &Expr) -> Option<String> {
+pub(crate) fn string(literal: &Expr) -> Option<String> {
     match literal {
         Expr::Value(value) => value.clone().into_string(),
         Expr::TypedString(typed) => typed.value.clone().into_string(),

@@ -109,7 +109,7 @@ impl Tokens {
             Statement::Query(_) => Ok(statement),
             _ => Err(bad(
                 "only queries run here, and nothing is written",
-                "Start with SELECT, WITH, VALUES or EXPLAIN. A table's columns are in Schema.",
+                "Start with SELECT, WITH, VALUES or EXPLAIN. CREATE TABLE, INSERT, UPDATE and DELETE need writing turned on, under Change.",
                 first,
             )),
         }
@@ -141,8 +141,8 @@ impl Tokens {
         let reason = reason
             .replace("Expected: ", "expected ")
             .replace(", found: ", ", but found ")
-            .replace("EOF", "the end")
             .replace("Unterminated", "there is an unterminated");
+        let reason = reason.strip_suffix(" found EOF").map_or(reason.clone(), |start| format!("{start} found the end"));
         bad(&reason, "Correct the query at the marked place.", place)
     }
 }

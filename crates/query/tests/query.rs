@@ -101,3 +101,15 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
         "SELECT \"a b\", '\"x\"' -- why\nFROM \"my-db\".orders AS t JOIN \"my-db\".\"orders$files\" FOR VERSION AS OF 7 f ON true, p;"
     );
 }
+
+#[test]
+fn a_string_means_the_same_to_spark() {
+    let handoff = Query::parse(r"SELECT 'C:\new ${x}', 'it''s'").unwrap().handoff(&[]);
+    assert_eq!(handoff.spark, r"SELECT 'C:\\new \u0024{x}', 'it\'s'");
+    assert_eq!(handoff.trino, r"SELECT 'C:\new ${x}', 'it''s'");
+}
+
+#[test]
+fn a_syntax_error_keeps_the_users_words() {
+    assert!(Query::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
+}

@@ -28,7 +28,7 @@ fn arrow_fields(fields: &[NestedField]) -> Fields {
     fields.iter().map(|field| Field::new(&field.name, arrow_type(&field.field_type), true)).collect()
 }
 
-pub(crate) fn arrow_type(field_type: &Type) -> DataType {
+pub fn arrow_type(field_type: &Type) -> DataType {
     use PrimitiveType as P;
     match field_type {
         Type::Struct(fields) => DataType::Struct(arrow_fields(fields)),

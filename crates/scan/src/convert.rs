@@ -140,6 +140,9 @@ fn wkt_text(bytes: &[u8]) -> std::result::Result<String, String> {
 }
 
 fn variant_json(array: &ArrayRef) -> Converted {
+    if crate::nesting::has_deep_variant(array) {
+        return Err(ArrowError::CastError("a variant is nested past the limit of 100 levels".to_owned()));
+    }
     let variants = unshred_variant(&VariantArray::try_new(array)?)?;
     let (metadata, values) =
         (cast(variants.metadata_column(), &DataType::Binary)?, cast(variants.value_column(), &DataType::Binary)?);

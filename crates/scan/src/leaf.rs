@@ -21,6 +21,23 @@ pub(crate) enum Scalar<'a> {
 }
 
 impl Scalar<'_> {
+    /// Appends it to a key. No value of a type is the start of another.
+    #[inline]
+    pub fn write(value: Option<Self>, key: &mut Vec<u8>) {
+        key.push(value.is_some().into());
+        match value {
+            None => {}
+            Some(Self::Boolean(flag)) => key.push(flag.into()),
+            Some(Self::Long(number)) => key.extend(number.to_le_bytes()),
+            Some(Self::Double(number)) => key.extend(number.to_le_bytes()),
+            Some(Self::Decimal(number)) => key.extend(number.to_le_bytes()),
+            Some(Self::Bytes(bytes)) => {
+                key.extend((bytes.len() as u32).to_le_bytes());
+                key.extend(bytes);
+            }
+        }
+    }
+
     /// As [`Datum::sql_cmp`].
     #[inline]
     pub fn sql_cmp(self, other: &Datum) -> Option<Ordering> {
@@ -46,7 +63,7 @@ enum Values<'a> {
     Null,
 }
 
-pub(crate) struct Leaf<'a> {
+pub struct Leaf<'a> {
     values: Values<'a>,
     nulls: Option<&'a NullBuffer>,
 }
@@ -85,8 +102,19 @@ impl<'a> Leaf<'a> {
         Self { values, nulls: column.nulls() }
     }
 
+    /// A uuid is still its text.
+    pub fn datum(&self, row: usize) -> Option<Datum> {
+        Some(match self.get(row)? {
+            Scalar::Boolean(flag) => Datum::Boolean(flag),
+            Scalar::Long(number) => Datum::Long(number),
+            Scalar::Double(number) => Datum::double(number),
+            Scalar::Decimal(number) => Datum::Decimal(number),
+            Scalar::Bytes(bytes) => Datum::Bytes(bytes.to_vec()),
+        })
+    }
+
     #[inline]
-    pub fn get(&self, row: usize) -> Option<Scalar<'a>> {
+    pub(crate) fn get(&self, row: usize) -> Option<Scalar<'a>> {
         if self.nulls.is_some_and(|nulls| nulls.is_null(row)) {
             return None;
         }

@@ -5,8 +5,9 @@
 pub mod arrays;
 mod convert;
 pub mod deletes;
-mod foreign_fields;
-mod leaf;
+pub mod leaf;
+mod nesting;
+pub mod net;
 pub mod parquet_footer;
 mod projection;
 pub mod puffin_footer;
@@ -18,10 +19,13 @@ mod scan;
 mod stored;
 mod tail;
 pub mod text;
+mod thrift;
 
 use icesonde_storage::{Cause, Problem};
-pub use reader::{DataFile, Encoding, FieldIds, parquet_fields};
-pub use scan::{FileTask, Scan};
+pub use reader::{
+    DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, fields_of, parquet_fields, stored_fields,
+};
+pub use scan::{Cutoff, FileTask, OtherDeletes, Scan};
 
 /// A format error, as a problem with `file`.
 pub fn problem(file: &str, error: icesonde_format::Error) -> Problem {

@@ -7,9 +7,8 @@ use parquet::file::metadata::{
     ParquetMetaDataReader,
 };
 
-use crate::foreign_fields::without_foreign_fields;
 use crate::tail::{Framing, read_before, read_exactly, read_tail};
-use crate::undecodable;
+use crate::{nesting, thrift, undecodable};
 
 pub(crate) const FRAMING: Framing =
     Framing { name: "Parquet", magics: &[b"PAR1", b"PARE"], tail_length: FOOTER_SIZE as u64, after_magic: 0 };
@@ -24,10 +23,13 @@ pub(crate) fn footer_length(end: &[u8]) -> Result<u64> {
     Ok(tail.metadata_length() as u64)
 }
 
-pub(crate) fn decode_footer(encoded: &[u8]) -> Result<ParquetMetaData> {
+/// With whether it has encrypted columns.
+pub(crate) fn decode_footer(encoded: &[u8]) -> Result<(ParquetMetaData, bool)> {
+    let walked = thrift::walk(encoded).ok_or_else(|| undecodable("its Parquet footer", "its lengths do not fit it"))?;
+    nesting::check(&walked.children)?;
     let decode = ParquetMetaDataReader::decode_metadata;
-    let again = |error| without_foreign_fields(encoded).and_then(|mended| decode(&mended).ok()).ok_or(error);
-    decode(encoded).or_else(again).map_err(|error| undecodable("its Parquet footer", error))
+    let decoded = decode(encoded).or_else(|error| decode(&walked.without_foreign_fields).map_err(|_| error));
+    Ok((decoded.map_err(|error| undecodable("its Parquet footer", error))?, walked.has_encryption))
 }
 
 pub struct ParquetFooter {
@@ -45,7 +47,7 @@ impl ParquetFooter {
         let (file_size, tail) = read_tail(storage, location, recorded_size, &FRAMING, FRAMING.tail_length).await?;
         let length = footer_length(&tail).map_err(|problem| problem.in_file(location))?;
         let encoded = read_before(storage, location, file_size - FRAMING.tail_length, length).await?;
-        let metadata = decode_footer(&encoded).map_err(|problem| problem.in_file(location))?;
+        let (metadata, _) = decode_footer(&encoded).map_err(|problem| problem.in_file(location))?;
         Ok(Self { location: location.to_owned(), file_size, footer_size: length + FRAMING.tail_length, metadata })
     }
 

@@ -112,7 +112,7 @@ fn passes(value: Scalar, op: &Op) -> bool {
     }
 }
 
-/// Arrow's own LIKE would bring a regex engine into the engine's download.
+/// Arrow's own LIKE would bring a regex engine into the scanner's download.
 fn is_like(text: &str, pattern: &str) -> bool {
     let (mut text, mut pattern) = (text.chars(), pattern.chars());
     // Where to go on from if the last % takes one more character.

@@ -1,6 +1,6 @@
 //! From files to the rows that are live and pass a filter.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,6 +24,7 @@ use crate::read_ahead::{Work, read_ahead};
 use crate::reader::{self, Chunk, DataFile, FieldIds, Request};
 use crate::row_filter::RowFilter;
 
+#[derive(Clone)]
 pub struct Scan {
     /// Has every field that is selected or tested, reserved ones too.
     pub schema: Rc<Schema>,
@@ -33,7 +34,11 @@ pub struct Scan {
     pub pruning: Rc<Predicate>,
     pub row_filter: Predicate,
     pub limit: Option<u64>,
+    pub cutoff: Cutoff,
 }
+
+/// A condition that may tighten while a scan runs. Parquet row groups that then cannot meet it are left out.
+pub type Cutoff = Rc<RefCell<Option<Predicate>>>;
 
 pub struct FileTask {
     pub file: DataFile,
@@ -47,6 +52,36 @@ pub struct FileTask {
     pub deletes: Vec<Rc<DeleteFile>>,
     /// Whether the recorded count can stand in for the footer's.
     pub is_count_trusted: bool,
+    /// If set, only the rows that these remove are kept.
+    pub deleted_by: Option<OtherDeletes>,
+}
+
+impl FileTask {
+    /// Of a file that no manifest lists.
+    pub fn plain(file: DataFile, constants: HashMap<i32, Value>) -> Self {
+        Self {
+            path: file.location.clone(),
+            file,
+            constants,
+            first_row_id: None,
+            sequence_number: None,
+            deletes: Vec::new(),
+            is_count_trusted: false,
+            deleted_by: None,
+        }
+    }
+}
+
+/// What applies to the same file in another snapshot.
+pub struct OtherDeletes {
+    pub files: Vec<Rc<DeleteFile>>,
+    pub sequence_number: Option<i64>,
+}
+
+/// The equality deletes of one file in one snapshot, each with the places of its columns.
+struct Equalities {
+    sets: Vec<(Rc<KeySet>, Vec<usize>)>,
+    sequence_number: Option<i64>,
 }
 
 struct Running {
@@ -62,14 +97,20 @@ struct OpenFile {
     /// The scan's columns, then those that only the filter and the deletes need.
     columns: Vec<NestedField>,
     tested: HashMap<i32, usize>,
-    key_sets: Vec<(Rc<KeySet>, Vec<usize>)>,
+    own: Equalities,
+    other: Option<Equalities>,
     first_row_id: Option<i64>,
-    sequence_number: Option<i64>,
 }
 
 type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
 impl Scan {
+    /// Of the rows that pass `predicate`, which may test any field of `schema`.
+    pub fn of(schema: Schema, columns: Vec<NestedField>, ids: FieldIds, predicate: Predicate) -> Rc<Self> {
+        let (schema, ids, pruning) = (Rc::new(schema), Rc::new(ids), Rc::new(predicate.clone()));
+        Rc::new(Self { schema, columns, ids, pruning, row_filter: predicate, limit: None, cutoff: Cutoff::default() })
+    }
+
     /// In the order of `tasks`. Each item is a small step of work, and may have no rows. It ends at an error.
     pub fn run(
         self: Rc<Self>,
@@ -97,7 +138,16 @@ impl Scan {
 
 impl Running {
     async fn open(self: Rc<Self>, task: FileTask) -> Result<Vec<Work<Batches>>> {
-        let FileTask { file, path, mut constants, first_row_id, sequence_number, deletes, is_count_trusted } = task;
+        let FileTask {
+            file,
+            path,
+            mut constants,
+            first_row_id,
+            sequence_number,
+            deletes,
+            is_count_trusted,
+            deleted_by,
+        } = task;
         let scan = &self.scan;
         let mut columns = scan.columns.clone();
         let mut place = |field: NestedField| {
@@ -112,18 +162,32 @@ impl Running {
             .into_iter()
             .filter_map(|id| Some((id, place(scan.schema.path_to(id)?))))
             .collect();
-        let key_sets = key_sets(&deletes)
-            .into_iter()
-            .map(|set| (set.clone(), set.columns.iter().cloned().map(&mut place).collect()))
-            .collect();
-
+        let mut equalities = |files: &[Rc<DeleteFile>], sequence_number| {
+            let sets = key_sets(files)
+                .into_iter()
+                .map(|set| (set.clone(), set.columns.iter().cloned().map(&mut place).collect()));
+            Equalities { sets: sets.collect(), sequence_number }
+        };
+        let own = equalities(&deletes, sequence_number);
+        let other = deleted_by.as_ref().map(|other| equalities(&other.files, other.sequence_number));
+        let others = deleted_by.map(|other| other.files).unwrap_or_default();
+        // A position delete file applies to its whole partition, but may name few of its files.
+        if other.as_ref().is_some_and(|other| other.sets.is_empty()) {
+            let (there, here) =
+                try_join(self.loader.deletes(&others, &path), self.loader.deletes(&deletes, &path)).await?;
+            if there.is_within(&here) {
+                return Ok(vec![self.nothing()]);
+            }
+        }
         constants.insert(FILE, path.as_str().into());
-        let limit = scan.limit.filter(|_| deletes.is_empty() && scan.row_filter == Predicate::Unknown);
+        let limit =
+            scan.limit.filter(|_| deletes.is_empty() && other.is_none() && scan.row_filter == Predicate::Unknown);
         let request = Request {
             columns: columns.clone(),
             constants,
             ids: scan.ids.clone(),
             predicate: scan.pruning.clone(),
+            cutoff: scan.cutoff.clone(),
             limit,
             needs: Vec::new(),
         };
@@ -136,9 +200,9 @@ impl Running {
 
         // A file whose every row is ruled out needs none of its deletes. The others fetch both at once.
         let loader = self.loader.clone();
-        let deletes = async move { loader.deletes(&deletes, &path).await.map(Rc::new) }.boxed_local().shared();
-        let file =
-            Rc::new(OpenFile { running: self.clone(), columns, tested, key_sets, first_row_id, sequence_number });
+        let deletes = async move { try_join(loader.deletes(&deletes, &path), loader.deletes(&others, &path)).await };
+        let deletes = deletes.map_ok(Rc::new).boxed_local().shared();
+        let file = Rc::new(OpenFile { running: self.clone(), columns, tested, own, other, first_row_id });
         let finish = |Work { bytes, run }: reader::Split| {
             let file = file.clone();
             let run = try_join(run, deletes.clone()).map_ok(|(chunks, deletes)| {
@@ -146,22 +210,26 @@ impl Running {
             });
             Work { bytes, run: run.boxed_local() }
         };
-        // One step for a file with nothing to read, so that a long run of them still reports its progress.
-        let nothing: Batches = Box::new(std::iter::once(Ok(RecordBatch::new_empty(self.output.clone()))));
-        let nothing = splits.is_empty().then(|| Work { bytes: 0, run: future::ok(nothing).boxed_local() });
+        let nothing = splits.is_empty().then(|| self.nothing());
         Ok(splits.into_iter().map(finish).chain(nothing).collect())
+    }
+
+    /// One step for a file with nothing to read, so that a long run of them still reports its progress.
+    fn nothing(&self) -> Work<Batches> {
+        let batches: Batches = Box::new(std::iter::once(Ok(RecordBatch::new_empty(self.output.clone()))));
+        Work { bytes: 0, run: future::ok(batches).boxed_local() }
     }
 }
 
 impl OpenFile {
-    fn finish(&self, mut chunk: Chunk, deletes: &Deletes) -> Result<RecordBatch> {
+    fn finish(&self, mut chunk: Chunk, (deletes, others): &(Deletes, Deletes)) -> Result<RecordBatch> {
         let positions = || chunk.positions.iter().cloned().flatten().map(|position| position as i64);
         for (field, column) in self.columns.iter().zip(&mut chunk.columns) {
             match (field.id, self.first_row_id) {
                 (POS, _) => *column = Arc::new(Int64Array::from_iter_values(positions())),
                 (ROW_ID, first) => *column = inherit(column, positions().map(|position| first?.checked_add(position))),
                 (LAST_UPDATED_SEQUENCE_NUMBER, first) => {
-                    *column = inherit(column, std::iter::repeat(first.and(self.sequence_number)))
+                    *column = inherit(column, std::iter::repeat(first.and(self.own.sequence_number)))
                 }
                 _ => {}
             }
@@ -169,17 +237,25 @@ impl OpenFile {
         let (columns, rows) = (&chunk.columns, chunk.rows);
         let mut live = BooleanBufferBuilder::new(rows);
         live.append_buffer(&self.running.filter.passing(&|id| Some(Leaf::of(&columns[*self.tested.get(&id)?])), rows));
-        deletes.apply(&chunk.positions, &mut live);
-        for (set, places) in &self.key_sets {
-            set.apply(
-                &leaves(places.iter().map(|place| &columns[*place])),
-                self.sequence_number.unwrap_or(0),
-                &mut live,
-            );
+        let remove = |positions: &Deletes, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
+            positions.apply(&chunk.positions, live);
+            for (set, places) in &equalities.sets {
+                set.apply(
+                    &leaves(places.iter().map(|place| &columns[*place])),
+                    equalities.sequence_number.unwrap_or(0),
+                    live,
+                );
+            }
+        };
+        remove(deletes, &self.own, &mut live);
+        let mut kept = live.finish_cloned();
+        if let Some(other) = &self.other {
+            remove(others, other, &mut live);
+            kept = &kept ^ &live.finish();
         }
         let output = self.running.output.clone();
         let batch = batch_of(output.clone(), columns[..output.fields().len()].to_vec(), rows)?;
-        filter_record_batch(&batch, &BooleanArray::from(live.finish())).map_err(unfit)
+        filter_record_batch(&batch, &BooleanArray::from(kept)).map_err(unfit)
     }
 }
 

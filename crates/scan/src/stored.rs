@@ -1,5 +1,6 @@
 //! A data file's own schema, in the one shape that all three formats share.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use icesonde_format::name_mapping::MappedField;
@@ -68,6 +69,15 @@ impl Stored {
             }
         }
         Ok(fields)
+    }
+
+    /// The leaf of each primitive, by field id.
+    pub fn leaf_of(fields: &[Self]) -> HashMap<i32, usize> {
+        let of_field = |field: &Self| match field.children.is_empty() {
+            true => HashMap::from_iter(field.id.or(field.mapped_id).map(|id| (id, field.leaves.start))),
+            false => Self::leaf_of(&field.children),
+        };
+        fields.iter().flat_map(of_field).collect()
     }
 
     /// Whether it is nested in the same way, whatever its primitives are.

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use icesonde_storage::{Cause, Problem, Result, Storage};
 
 /// The most that a footer or a page index may take.
-const MAX_FOOTER_BYTES: u64 = 128 << 20;
+pub(crate) const MAX_FOOTER_BYTES: u64 = 128 << 20;
 
 /// How a file format starts and ends.
 pub(crate) struct Framing {
@@ -74,7 +74,7 @@ pub(crate) async fn read_before(storage: &dyn Storage, location: &str, end: u64,
     read_exactly(storage, location, footer_range(end, length).map_err(|problem| problem.in_file(location))?).await
 }
 
-fn check_footer_length(length: u64) -> Result<()> {
+pub(crate) fn check_footer_length(length: u64) -> Result<()> {
     if length > MAX_FOOTER_BYTES {
         let detail = format!("its footer or page index is past the limit of {} MiB", MAX_FOOTER_BYTES >> 20);
         return Err(Problem::new(Cause::TooLarge, detail));

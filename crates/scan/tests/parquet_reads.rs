@@ -16,7 +16,7 @@ use icesonde_format::reserved::{POS, row_place_fields};
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_format::value::Value;
 use icesonde_scan::arrays::{array_of, arrow_schema, batch_of};
-use icesonde_scan::{DataFile, Encoding, FieldIds, FileTask, Scan};
+use icesonde_scan::{Cutoff, DataFile, Encoding, FieldIds, FileTask, Scan};
 use icesonde_storage::{MemoryStorage, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::file::properties::WriterProperties;
@@ -73,12 +73,25 @@ fn write(rows: &[Vec<Value>], padding: usize, group_rows: usize, page_rows: usiz
 impl File {
     /// The positions of the rows that pass.
     fn scan(&self, also: &[i32], sql: &str, limit: Option<u64>) -> Result<Vec<i64>> {
+        self.scan_until(also, sql, limit, None)
+    }
+
+    /// `cutoff` is set once the first batch has come.
+    fn scan_until(&self, also: &[i32], sql: &str, limit: Option<u64>, cutoff: Option<&str>) -> Result<Vec<i64>> {
+        let (later, cutoff) = (cutoff.map(|sql| Filter::parse(sql, &schema()).unwrap().predicate), Cutoff::default());
         let (schema, ids) = (schema(), Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))));
         let [pruning, row_filter] = [Purpose::Pruning, Purpose::Rows]
             .map(|purpose| Filter::parse_for(purpose, sql, &schema).unwrap().predicate);
         let columns = [&[POS], also].concat().iter().map(|id| schema.path_to(*id).unwrap()).collect();
-        let scan =
-            Rc::new(Scan { schema: Rc::new(schema), columns, ids, pruning: Rc::new(pruning), row_filter, limit });
+        let scan = Rc::new(Scan {
+            schema: Rc::new(schema),
+            columns,
+            ids,
+            pruning: Rc::new(pruning),
+            row_filter,
+            limit,
+            cutoff: cutoff.clone(),
+        });
         let file =
             DataFile { location: FILE.into(), encoding: Encoding::Parquet, size: Some(self.size), record_count: None };
         let task = FileTask {
@@ -89,8 +102,10 @@ impl File {
             sequence_number: None,
             deletes: Vec::new(),
             is_count_trusted: false,
+            deleted_by: None,
         };
-        let batches: Vec<_> = block_on(scan.run(self.storage.clone(), [Ok(task)].into_iter()).try_collect())?;
+        let batches = scan.run(self.storage.clone(), [Ok(task)].into_iter());
+        let batches: Vec<_> = block_on(batches.inspect_ok(|_| cutoff.borrow_mut().clone_from(&later)).try_collect())?;
         Ok(batches.iter().flat_map(|batch| batch.column(0).as_primitive::<Int64Type>().values().to_vec()).collect())
     }
 
@@ -136,6 +151,14 @@ fn a_lookup_fetches_one_page_of_each_column() {
     }
     assert_eq!(file.scan(&[PAD], "n < 0", None).unwrap(), [0; 0]);
     assert_eq!(file.cost().0, 1);
+}
+
+#[test]
+fn a_cutoff_that_comes_late_spares_the_row_groups_that_cannot_meet_it() {
+    let file = counting_up();
+    let rows = file.scan_until(&[1, PAD], "", None, Some("n IS NULL OR n < 5 OR n > 7000")).unwrap();
+    assert_eq!(rows, Vec::from_iter((0..2000).chain(6000..8000)));
+    assert!(file.cost().1 < file.size * 6 / 10);
 }
 
 #[test]

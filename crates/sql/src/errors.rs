@@ -75,11 +75,18 @@ pub fn explain(query: &Query, error: DataFusionError) -> SqlError {
 fn reason(message: &str) -> String {
     const SHOWN: usize = 300;
     let tails = ["\nThis issue was likely", "\tCandidate functions", "\nDid you mean", " { ", "(Function {"];
-    let message = tails.iter().fold(message, |message, tail| message.split(tail).next().unwrap_or(message));
+    // What stands in single quotes is the user's.
+    let is_ours = |message: &str, at: usize| message[..at].matches('\'').count().is_multiple_of(2);
+    let message = tails.iter().fold(message, |message, tail| {
+        let mut places = message.match_indices(tail).map(|(at, _)| at);
+        &message[..places.find(|at| tail.starts_with(['\n', '\t']) || is_ours(message, *at)).unwrap_or(message.len())]
+    });
+    let layers = message.rmatch_indices("error: ").find(|(at, _)| is_ours(message, *at));
+    let message = &message[layers.map_or(0, |(at, word)| at + word.len())..];
     let message = message
         .replace("ast node in sqltorel", "SQL")
         .replace("Physical plan does not support logical expression", "this place cannot hold");
-    let message = message.rsplit("error: ").next().unwrap_or(&message).split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
     let mut characters = message.trim_end_matches(['.', '?']).chars();
     let is_acronym = message.chars().nth(1).is_some_and(char::is_uppercase);
     let first = characters.next().map(|first| if is_acronym { first } else { first.to_ascii_lowercase() });

@@ -39,7 +39,15 @@ impl AnalyzerRule for Exact {
 
     fn analyze(&self, plan: LogicalPlan, _: &ConfigOptions) -> Result<LogicalPlan> {
         let rewrite = |plan: LogicalPlan| match plan {
-            LogicalPlan::Values(_) => Ok(Transformed::no(plan)),
+            // Its columns' types are settled, and a rewritten value must keep its own.
+            LogicalPlan::Values(_) => plan.map_expressions(|expr| {
+                let (none, is_plain) = (DFSchema::empty(), matches!(expr, Expr::Literal(..)));
+                let Some(own) = expr.get_type(&none).ok().filter(|_| !is_plain) else {
+                    return Ok(Transformed::no(expr));
+                };
+                let rewritten = expr.transform_up(|expr| self.rewrite(expr, &none).map(Transformed::yes))?;
+                rewritten.map_data(|expr| expr.cast_to(&own, &none))
+            }),
             LogicalPlan::Union(union) => with_floats_alike(union).map(Transformed::yes),
             _ => {
                 plan.apply_expressions(|expr| {

@@ -1,4 +1,4 @@
-//! A result as a Parquet file. The writer is here, and not in the engine, to keep the engine's download small.
+//! A result as a Parquet file. The writer is here, and not in the scanner, to keep the scanner's download small.
 
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;

@@ -1,4 +1,4 @@
-//! The SQL worker. It plans and computes, and gets every row from the engine, by way of the page.
+//! The SQL worker. It plans and computes, and gets every row from the scanner, by way of the page.
 
 mod checked;
 mod context;
@@ -10,6 +10,7 @@ mod page;
 mod pushdown;
 mod query;
 mod table;
+mod top_k;
 
 use icesonde_port as port;
 use icesonde_protocol::message::{FromWorker, ToWorker, encode};

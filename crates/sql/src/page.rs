@@ -1,4 +1,4 @@
-//! Calls to the page, and through it to the engine.
+//! Calls to the page, and through it to the scanner.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -34,9 +34,9 @@ fn call(call: Call, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + u
     async { reply.await.map_err(|_| Problem::cancelled()) }
 }
 
-/// The engine starts on it at once.
+/// The scanner starts on it at once.
 pub fn ask<Q: Question>(session: SessionId, question: Q) -> impl Future<Output = Result<Q::Answer>> {
-    let reply = call(Call::Engine(session), &encode::<Request>(&question.into()));
+    let reply = call(Call::Scanner(session), &encode::<Request>(&question.into()));
     async { decode(&reply.await?)? }
 }
 

@@ -1,4 +1,4 @@
-//! DataFusion's filters as conditions that the engine can prune by. DataFusion still applies them itself.
+//! DataFusion's filters as conditions that the scanner can prune by. DataFusion still applies them itself.
 
 use datafusion::arrow::datatypes::{DataType, TimeUnit};
 use datafusion::common::{DFSchema, ScalarValue};
@@ -92,7 +92,7 @@ fn is_lossless(from: &DataType, to: &DataType) -> bool {
     }
 }
 
-/// Always in quotes, as the engine reads it in the column's type.
+/// Always in quotes, as the scanner reads it in the column's type.
 fn literal(expr: &Expr) -> Option<String> {
     use value_kind::TimeUnit::{Micros, Nanos};
     let value = expr.as_literal().filter(|value| !value.is_null())?;

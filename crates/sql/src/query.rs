@@ -1,4 +1,4 @@
-//! One query, from its text to the rows that the engine holds for the page.
+//! One query, from its text to the rows that the scanner holds for the page.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -17,21 +17,21 @@ use futures::TryStreamExt;
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Append, Describe};
-use icesonde_protocol::scan::{Relation, Version};
+use icesonde_protocol::scan::{Pairing, Relation, Version};
 use icesonde_protocol::sql::{Resolved, SqlError, Target};
-use icesonde_query::{AsOf, Foreign, Query, TableUse};
+use icesonde_query::{AsOf, Between, Foreign, Query, TableUse};
 use icesonde_storage::{Cause, Problem};
 
 use crate::context::context;
 use crate::errors::{explain, missing_column};
 use crate::exact::with_both_zeros;
-use crate::page;
-use crate::table::{EngineTable, Run};
+use crate::table::{Run, ScannedTable};
+use crate::{page, top_k};
 
 type Result<T> = std::result::Result<T, SqlError>;
 
 struct Opened {
-    table: Arc<EngineTable>,
+    table: Arc<ScannedTable>,
     /// Those that the query names.
     hidden: Vec<String>,
     uuids: Vec<String>,
@@ -55,6 +55,7 @@ pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>>
     let state = context.state();
     let optimised = state.optimize(&logical).and_then(with_both_zeros).map_err(explained)?;
     let physical = state.query_planner().create_physical_plan(&optimised, &state).await.map_err(explained)?;
+    top_k::connect(&physical);
     let planned = run.tally().planned.iter().copied().sum();
     page::begin(planned, handoff).await?;
 
@@ -83,6 +84,7 @@ pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>>
 async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
     let Resolved { session, target } = page::resolve(&used.name).await?;
     let relation = match (&target, used.as_of.clone()) {
+        _ if let Some(between) = &used.between => between_snapshots(&target, between.clone())?,
         (Target::Files { location }, None) => Relation::Files { location: location.clone() },
         (Target::Files { location }, Some(_)) => {
             return Err(Problem::new(Cause::BadInput, "files have no versions")
@@ -90,12 +92,12 @@ async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
                 .remedy("Leave out AS OF.")
                 .into());
         }
-        (Target::Table { at, part, .. }, as_of) => {
+        (Target::Table { version, part, .. }, as_of) => {
             let version = match as_of {
-                None => Version::Pinned(at.clone()),
+                None => version.clone(),
                 Some(AsOf::Version(name)) => Version::Named(name),
                 Some(AsOf::Time(time)) => Version::AsOf(time),
-                Some(AsOf::TimeOf(sql)) => Version::AsOf(time_of(&sql).await.map_err(|error| explain(query, error))?),
+                Some(AsOf::TimeOf(sql)) => Version::AsOf(time_of(&sql).await.map_err(|error| error.problem)?),
             };
             Relation::Table { version, part: *part }
         }
@@ -111,7 +113,7 @@ async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
         Target::Table { name, part, .. } => Foreign::Table { name, part, snapshot: described.snapshot },
         Target::Files { location } => Foreign::Files { location },
     };
-    let table = EngineTable {
+    let table = ScannedTable {
         run: run.clone(),
         session,
         relation: described.relation,
@@ -124,6 +126,17 @@ async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
         .filter(|one| one.type_name == "uuid")
         .filter_map(|one| <[_; 1]>::try_from(one.path).ok());
     Ok(Opened { table: Arc::new(table), hidden, uuids: uuids.flatten().collect(), foreign })
+}
+
+fn between_snapshots(target: &Target, Between { is_appends, from, to, key }: Between) -> Result<Relation> {
+    let (to, pairing) = (Version::Pinned(Some(to)), if key.is_empty() { Pairing::None } else { Pairing::Named(key) });
+    match target {
+        Target::Table { part: None, .. } if is_appends => Ok(Relation::Appends { from, to }),
+        Target::Table { part: None, .. } => Ok(Relation::Changes { from, to, pairing }),
+        _ => Err(Problem::new(Cause::BadInput, "only an Iceberg table's own rows have a history")
+            .remedy("Name the table, such as t.")
+            .into()),
+    }
 }
 
 /// A column that USING names takes the spelling that it has in the first table.
@@ -143,11 +156,16 @@ fn spell_joined_columns_alike(query: &Query, opened: &mut HashMap<String, Opened
     }
 }
 
-async fn time_of(sql: &str) -> std::result::Result<String, DataFusionError> {
-    let batches =
-        context(HashSet::new())?.sql(&format!("SELECT CAST(({sql}) AS TIMESTAMPTZ)")).await?.collect().await?;
-    let time = batches.iter().find(|batch| batch.num_rows() > 0).map(|batch| array_value_to_string(batch.column(0), 0));
-    Ok(time.transpose()?.unwrap_or_default())
+async fn time_of(sql: &str) -> Result<String> {
+    let query = &mut Query::parse(&format!("SELECT CAST(({sql}) AS TIMESTAMPTZ)"))?;
+    let (context, plan) = plan(query, &HashMap::new()).await?;
+    let time = async {
+        let batches = context.execute_logical_plan(plan).await?.collect().await?;
+        let time =
+            batches.iter().find(|batch| batch.num_rows() > 0).map(|batch| array_value_to_string(batch.column(0), 0));
+        Ok::<_, DataFusionError>(time.transpose()?.unwrap_or_default())
+    };
+    time.await.map_err(|error| explain(query, error))
 }
 
 async fn plan(query: &mut Query, opened: &HashMap<String, Opened>) -> Result<(SessionContext, LogicalPlan)> {

@@ -1,8 +1,8 @@
-//! One of the engine's relations, as a DataFusion table.
+//! One of the scanner's relations, as a DataFusion table.
 
 use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use async_trait::async_trait;
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
@@ -26,7 +26,7 @@ use icesonde_protocol::question::{NextBatch, PlanScan};
 use icesonde_protocol::scan::{Filled, Narrowing, Reads, ScanPlan};
 use icesonde_storage::Problem;
 
-use crate::{page, pushdown};
+use crate::{page, pushdown, top_k};
 
 /// What the scans of one query add up to.
 #[derive(Debug, Default)]
@@ -59,7 +59,7 @@ impl Run {
 }
 
 #[derive(Debug)]
-pub struct EngineTable {
+pub struct ScannedTable {
     pub run: Run,
     pub session: SessionId,
     pub relation: u32,
@@ -73,7 +73,7 @@ fn external(problem: Problem) -> DataFusionError {
 }
 
 #[async_trait]
-impl TableProvider for EngineTable {
+impl TableProvider for ScannedTable {
     fn schema(&self) -> SchemaRef {
         self.schema.clone()
     }
@@ -114,30 +114,33 @@ impl TableProvider for EngineTable {
             EmissionType::Incremental,
             Boundedness::Bounded,
         );
-        Ok(Arc::new(EngineScan {
+        Ok(Arc::new(RemoteScan {
             run: self.run.clone(),
             session: self.session,
             plan,
             properties: Arc::new(properties),
+            cutoff: OnceLock::new(),
         }))
     }
 }
 
 #[derive(Debug)]
-struct EngineScan {
+pub struct RemoteScan {
     run: Run,
     session: SessionId,
     plan: ScanPlan,
     properties: Arc<PlanProperties>,
+    /// A condition that tightens as the query runs. Rows that fail it are not wanted.
+    pub cutoff: OnceLock<Arc<dyn PhysicalExpr>>,
 }
 
-impl DisplayAs for EngineScan {
+impl DisplayAs for RemoteScan {
     fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "Scan: files={}, bytes<={}", self.plan.reads.files, self.plan.reads.bytes)
     }
 }
 
-impl ExecutionPlan for EngineScan {
+impl ExecutionPlan for RemoteScan {
     fn name(&self) -> &str {
         "Scan"
     }
@@ -171,12 +174,14 @@ impl ExecutionPlan for EngineScan {
         Ok(Arc::new(Statistics::new_unknown(&self.schema()).with_num_rows(rows)))
     }
 
-    /// From the third batch on, the engine decodes the next while this one is used. A short query never gets that far.
+    /// From the third batch on, the scanner decodes the next while this one is used. A short query never gets that far.
     fn execute(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let (run, session, schema) = (self.run.clone(), self.session, self.schema());
-        let question = NextBatch { run: run.id, plan: self.plan.plan, pass: page::new_id() };
+        let (plan, pass, cutoff) = (self.plan.plan, page::new_id(), self.cutoff.get().cloned());
+        let columns = DFSchema::try_from(schema.clone())?;
         let batches = stream::try_unfold((None, true), move |(asked, is_first)| {
-            let (run, schema, question) = (run.clone(), schema.clone(), question.clone());
+            let cutoff = cutoff.as_ref().map(|cutoff| pushdown::condition(&top_k::condition(cutoff), &columns));
+            let (question, run, schema) = (NextBatch { run: run.id, plan, pass, cutoff }, run.clone(), schema.clone());
             async move {
                 let ask = || page::ask(session, question.clone());
                 let (batch, reads) = Option::unwrap_or_else(asked, ask).await.map_err(external)?;

@@ -2,9 +2,14 @@
 //!
 //! A *location* is `scheme://authority/key` with a literal key: it is never percent-encoded and holds no secret.
 
+pub mod ecs;
 #[cfg(not(target_arch = "wasm32"))]
 mod memory;
+pub mod name;
+pub mod orders;
+mod prefix_map;
 mod problem;
+pub mod properties;
 
 use std::ops::Range;
 
@@ -12,6 +17,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 #[cfg(not(target_arch = "wasm32"))]
 pub use memory::{MemoryStorage, Read};
+pub use prefix_map::{Paths, PrefixMap};
 pub use problem::{Cause, Problem, Result};
 
 /// The most that one read may return.

@@ -12,6 +12,7 @@ export async function serveCases(...modules) {
   const store = await serve(folder)
   return {
     store,
+    folder,
     cases: cases.map(one => ({ ...one, url: `${store.url}/${one.path}` })),
     close() {
       store.close()

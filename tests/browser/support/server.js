@@ -10,6 +10,7 @@ const TYPES = {
 /**
  * `server.requests` logs each request. `server.tamper(request, body, response)` may return other bytes, or null for
  * 404, or take the response over and return false. `hideRange` and `ignoreRange` imitate lesser stores.
+ * `server.rewrite(path)` gives the path to read instead.
  */
 export async function serve(root) {
   const state = { requests: [], tamper: undefined, hideRange: false, ignoreRange: false }
@@ -21,7 +22,7 @@ export async function serve(root) {
     if (!state.hideRange) response.setHeader('access-control-expose-headers', 'Content-Range')
     if (request.method !== 'GET') return response.writeHead(403).end()
 
-    const file = join(root, path.endsWith('/') ? `${path}index.html` : path)
+    const file = join(root, (state.rewrite?.(path) ?? path).replace(/\/$/, '/index.html'))
     let body = file.startsWith(root) ? read(file) : null
     const tampered = await state.tamper?.(logged, body, response)
     if (tampered === false) return

@@ -2,24 +2,18 @@
 import assert from 'node:assert/strict'
 import { resolve } from 'node:path'
 import { chromium } from 'playwright-core'
+import { QUIET } from '../../../benches/chromium.js'
 import { serve } from './server.js'
 
 export const DEMO = resolve(import.meta.dirname, '../../../demo/warehouse')
 
-export async function launch(folder = process.env.ICESONDE_SITE) {
+export async function launch(folder = process.env.ICESONDE_SITE, args = []) {
   const site = await serve(resolve(folder))
-  const browser = await chromium.launch({
-    executablePath: process.env.CHROMIUM,
-    args: [
-      '--disable-background-networking',
-      '--disable-component-update',
-      '--host-resolver-rules=MAP *.store.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-    ],
-  })
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: [...QUIET, ...args] })
 
-  /** Runs `work(page)` in a new profile, and fails if the page throws. */
+  /** Runs `work(page)` in a new profile, and fails if the page throws. The service worker's fetches would blur counts of requests. */
   async function visit(fragment, work, options = {}) {
-    const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, ...options })
+    const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, serviceWorkers: 'block', ...options })
     const page = await context.newPage()
     const errors = []
     page.on('pageerror', error => errors.push(error.message))
@@ -44,8 +38,8 @@ export async function launch(folder = process.env.ICESONDE_SITE) {
 export const link = parameters => `#${new URLSearchParams(parameters)}`
 
 /** Tries `check` until it stops throwing. */
-export async function eventually(check) {
-  for (const deadline = Date.now() + 60_000; ;) {
+export async function eventually(check, patienceMs = 60_000) {
+  for (const deadline = Date.now() + patienceMs; ;) {
     try {
       return await check()
     } catch (error) {
@@ -95,10 +89,17 @@ export async function exported(page, area) {
   return lines.map(line => Object.fromEntries(line.map((value, index) => [titles[index], value])))
 }
 
-export async function fillForm(page, fields) {
+export async function fillForm(page, fields, button = 'Open') {
   for (const [label, value] of Object.entries(fields)) {
     const field = page.getByLabel(label, { exact: true })
     await (label === 'Addressing' ? field.selectOption({ label: value }) : field.fill(value))
   }
-  await page.getByRole('button', { name: 'Open', exact: true }).click()
+  if (button) await page.getByRole('button', { name: button, exact: true }).click()
+}
+
+export async function drop(page, path) {
+  const devTools = await page.context().newCDPSession(page)
+  for (const type of ['dragEnter', 'dragOver', 'drop']) {
+    await devTools.send('Input.dispatchDragEvent', { type, x: 700, y: 700, data: { items: [], files: [path], dragOperationsMask: 1 } })
+  }
 }

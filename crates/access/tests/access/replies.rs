@@ -3,7 +3,7 @@ use icesonde_access::reply::{Head, Window, failure};
 use icesonde_storage::{Cause, MAX_READ_BYTES};
 
 fn head(status: u16, content_range: Option<&str>) -> Head {
-    Head { status, content_length: Some(100), content_range: content_range.map(str::to_owned) }
+    Head { status, content_length: Some(100), content_range: content_range.map(str::to_owned), ..Head::default() }
 }
 
 #[test]
@@ -27,13 +27,13 @@ fn a_read_past_the_limit_is_refused_at_its_headers() {
 #[test]
 fn an_error_body_gives_its_code_and_nothing_else() {
     let body = b"<?xml version=\"1.0\"?>\n<Error><Code>InvalidAccessKeyId</Code><Message>KEY</Message><AWSAccessKeyId>KEY</AWSAccessKeyId></Error>";
-    let message = failure(403, body).to_string();
+    let message = failure(&head(403, None), body).to_string();
     assert!(
         message.contains("does not know this access key (HTTP 403 InvalidAccessKeyId)") && !message.contains("KEY"),
         "{message}"
     );
     assert_eq!(
-        [404, 403, 503].map(|status| failure(status, b"<html>").cause),
+        [404, 403, 503].map(|status| failure(&head(status, None), b"<html>").cause),
         [Cause::NotFound, Cause::Denied, Cause::Unavailable]
     );
 }
@@ -44,11 +44,11 @@ fn a_listing_decodes_keys_and_skips_folder_markers() {
         <NextContinuationToken>a+b%3D</NextContinuationToken><EncodingType>url</EncodingType>
         <Contents><Key>t/metadata/</Key></Contents>
         <Contents><Key>t/metadata/a+b%2B.json</Key><LastModified>1970-01-01T00:00:01.500Z</LastModified></Contents></ListBucketResult>"#;
-    let page = ListPage::parse(body, "s3://bucket/t").unwrap();
+    let page = ListPage::parse(body, "bucket/t/").unwrap();
     assert_eq!(
         page.files.iter().map(|file| (&*file.name, file.modified_ms)).collect::<Vec<_>>(),
         [("metadata/a b+.json", Some(1500))]
     );
     assert_eq!(page.next_token.as_deref(), Some("a+b%3D"));
-    assert_eq!(ListPage::parse(b"<html></html>", "s3://bucket").unwrap_err().cause, Cause::NotListable);
+    assert_eq!(ListPage::parse(b"<html></html>", "bucket/").unwrap_err().cause, Cause::WrongService);
 }

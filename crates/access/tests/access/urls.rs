@@ -1,18 +1,23 @@
-use icesonde_access::{Address, Connection, S3Options};
+use icesonde_access::settings::{
+    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY, SESSION_TOKEN,
+};
+use icesonde_access::{Address, Entrance, Settings, redacted};
 use icesonde_storage::{Cause, Result};
 
-/// 2026-03-01 12:00 UTC.
-const NOW_MS: i64 = 1_772_366_400_000;
+use crate::tab::{FakeTab, settings};
 
-fn url(opened: &str, options: &S3Options, location: &str) -> Result<String> {
-    Connection::new(&Address::parse(opened)?, options, "https://site/app/")?.unwrap().url(location, NOW_MS)
+fn url(opened: &str, options: &Settings, location: &str) -> Result<String> {
+    let tab = FakeTab::new(|_| Some((200, String::new())));
+    let read = tab.read(opened, options, location);
+    assert_eq!(tab.urls.borrow().len(), usize::from(read.is_ok()));
+    read.map(|()| tab.urls.take().remove(0))
 }
 
-fn at(endpoint: &str) -> S3Options {
-    S3Options { endpoint: endpoint.into(), ..S3Options::default() }
+fn at(endpoint: &str) -> Settings {
+    settings(&[(ENDPOINT, endpoint)])
 }
 
-fn s3_url(options: &S3Options, location: &str) -> String {
+fn s3_url(options: &Settings, location: &str) -> String {
     url("s3://b", options, location).unwrap()
 }
 
@@ -22,32 +27,27 @@ fn a_literal_key_is_encoded_exactly_once() {
     for scheme in ["s3", "S3A", "s3n", "ecs"] {
         assert_eq!(s3_url(&at("http://h:9"), &format!("{scheme}://b/{key}")), format!("http://h:9/b/{encoded}"));
     }
-    let web = url("https://h/t", &S3Options::default(), &format!("https://h/t/{key}"));
+    let web = url("https://h/t", &Settings::default(), &format!("https://h/t/{key}"));
     assert_eq!(web.unwrap(), format!("https://h/t/{encoded}"));
-    assert_eq!(url("demo://a/t", &S3Options::default(), "demo://a/t/x=1").unwrap(), "https://site/app/demo/a/t/x%3D1");
-}
-
-#[test]
-fn addressing_follows_the_endpoint_unless_chosen() {
-    let amazon = S3Options { region: " eu-west-1 ".into(), ..S3Options::default() };
-    assert_eq!(s3_url(&amazon, "s3://b/k"), "https://b.s3.eu-west-1.amazonaws.com/k");
-    assert_eq!(s3_url(&amazon, "s3://a.b/k"), "https://s3.eu-west-1.amazonaws.com/a.b/k");
-    assert_eq!(s3_url(&at("\"store.example/\" "), "s3://b/k"), "https://store.example/b/k");
-    assert_eq!(s3_url(&at("localhost:9000"), "s3://b/k"), "http://localhost:9000/b/k");
     assert_eq!(
-        s3_url(&S3Options { path_style: Some(false), ..at("store.example") }, "s3://b/k"),
-        "https://b.store.example/k"
+        url("demo://a/t", &Settings::default(), "demo://a/t/x=1").unwrap(),
+        "https://site.example/app/demo/a/t/x%3D1"
     );
 }
 
 #[test]
+fn addressing_follows_the_endpoint_unless_chosen() {
+    let amazon = settings(&[(REGION, " eu-west-1 ")]);
+    assert_eq!(s3_url(&amazon, "s3://b/k"), "https://b.s3.eu-west-1.amazonaws.com/k");
+    assert_eq!(s3_url(&amazon, "s3://a.b/k"), "https://s3.eu-west-1.amazonaws.com/a.b/k");
+    assert_eq!(s3_url(&at("\"store.example/\" "), "s3://b/k"), "https://store.example/b/k");
+    assert_eq!(s3_url(&at("localhost:9000"), "s3://b/k"), "http://localhost:9000/b/k");
+    assert_eq!(s3_url(&at("store.example").with(PATH_STYLE, "false"), "s3://b/k"), "https://b.store.example/k");
+}
+
+#[test]
 fn keys_sign_in_the_query_with_a_backdated_time() {
-    let keys = S3Options {
-        access_key_id: "id".into(),
-        secret_access_key: "SECRET".into(),
-        session_token: "a/b+".into(),
-        ..at("h")
-    };
+    let keys = at("h").with(ACCESS_KEY_ID, "id").with(SECRET_ACCESS_KEY, "SECRET").with(SESSION_TOKEN, "a/b+");
     let url = s3_url(&keys, "s3://b/k");
     for part in [
         "X-Amz-Date=20260301T114500Z",
@@ -58,6 +58,19 @@ fn keys_sign_in_the_query_with_a_backdated_time() {
         assert!(url.contains(part), "{url} lacks {part}");
     }
     assert!(!url.contains("SECRET"));
+    assert_eq!(redacted(&url), "https://h/b/k");
+    let by_proxy = s3_url(&keys.with(PROXY_PATH, "/store/"), "s3://b/k");
+    assert_eq!(by_proxy, url.replace("https://h", "https://site.example/store"));
+}
+
+#[test]
+fn a_prefix_map_takes_the_longest_match_of_whole_segments() {
+    let map = at("h").with(PREFIX_MAP, "hdfs://n/wh/ = s3://b/all\r\n\n 'hdfs://n/wh/a=1' -> s3://c\n/wh s3://d");
+    assert_eq!(s3_url(&map, "hdfs://n/wh/t/f"), "https://h/b/all/t/f");
+    assert_eq!(s3_url(&map, "hdfs://n/wh/a=1/f"), "https://h/c/f");
+    assert_eq!(s3_url(&map, "/wh/f"), "https://h/d/f");
+    assert!(url("s3://b", &map, "hdfs://n/wh2/f").unwrap_err().remedy.contains("prefix map"));
+    assert!(at("h").with(PREFIX_MAP, "\ngs://a = gs://b").cleaned().unwrap_err().detail.contains("gs://a = gs://b"));
 }
 
 #[test]
@@ -66,14 +79,14 @@ fn a_signature_stays_with_its_one_file() {
     let address = Address::parse(typed).unwrap();
     assert_eq!(address.location, "https://h/a b/v1.metadata.json");
     assert_eq!(address.public_text(), "https://h/a%20b/v1.metadata.json");
-    assert!(url(typed, &S3Options::default(), &address.location).unwrap().ends_with("=SECRET"));
-    assert_eq!(url(typed, &S3Options::default(), "https://h/a b/m.avro").unwrap(), "https://h/a%20b/m.avro");
-    assert_eq!(at("https://h/?token=SECRET").public_settings().unwrap().0, "https://h");
+    assert!(url(typed, &Settings::default(), &address.location).unwrap().ends_with("=SECRET"));
+    assert_eq!(url(typed, &Settings::default(), "https://h/a b/m.avro").unwrap(), "https://h/a%20b/m.avro");
+    assert_eq!(at("https://h/?token=SECRET").cleaned().unwrap().get(ENDPOINT), "https://h");
 }
 
 #[test]
 fn a_table_cannot_lead_to_another_host() {
-    let virtual_host = S3Options { path_style: Some(false), ..at("store.example") };
+    let virtual_host = at("store.example").with(PATH_STYLE, "false");
     let cases = [
         ("https://h/t", "https://h.other.example/t/f"),
         ("https://h/t", "s3://b/f"),
@@ -95,16 +108,15 @@ fn bad_input_is_named_and_never_repeated() {
         ("gs://SECRET", "gs://"),
         ("s3:///SECRET", "no bucket"),
         ("https://u:SECRET@h/", "password"),
+        ("s3a://KEY:SECRET/x@bucket/t", "password"),
     ];
     for (typed, cause) in locations {
-        let message = Address::parse(typed).err().unwrap().to_string();
+        let message = Entrance::new(typed, Settings::default()).cleaned().err().unwrap().to_string();
         assert!(message.contains(cause) && !message.contains("SECRET"), "{message}");
     }
-    let half_a_key = S3Options { secret_access_key: "SECRET".into(), ..at("h") };
-    for options in
-        [half_a_key, at("ftp://SECRET"), at("u:SECRET@h"), S3Options { path_style: Some(false), ..at("127.0.0.1") }]
-    {
-        let problem = options.public_settings().unwrap_err();
+    let half_a_key = at("h").with(SECRET_ACCESS_KEY, "SECRET");
+    for options in [half_a_key, at("ftp://SECRET"), at("u:SECRET@h"), at("127.0.0.1").with(PATH_STYLE, "false")] {
+        let problem = options.cleaned().unwrap_err();
         assert!(problem.cause == Cause::BadInput && !problem.to_string().contains("SECRET"));
     }
 }

@@ -1,13 +1,14 @@
 use std::ops::ControlFlow;
 
-use flate2::bufread::DeflateDecoder;
-
 use super::value::lossy;
 use super::{Cursor, Node};
-use crate::compression::{check_unpacked_size, unpack};
+use crate::compression::{check_unpacked_size, inflate, unpack};
 use crate::{Error, Result};
 
-const MAGIC: &[u8] = b"Obj\x01";
+pub(super) const MAGIC: &[u8] = b"Obj\x01";
+/// Of all the blocks of a manifest or a manifest list.
+const MAX_UNPACKED_BYTES: usize = 1 << 30;
+const MAX_RECORDS: usize = 5_000_000;
 
 /// An Avro object container file, with its header read.
 pub(crate) struct Container<'a> {
@@ -58,8 +59,16 @@ impl<'a> Container<'a> {
     /// Calls `record` with the cursor at each record in turn; it must consume exactly that record.
     pub fn for_each_record(&self, mut record: impl FnMut(&mut Cursor) -> Result<ControlFlow<()>>) -> Result<()> {
         let (codec, mut file, mut buffer) = (self.codec(), Cursor { rest: self.blocks }, Vec::new());
+        let (mut all_bytes, mut all_records) = (0, 0);
         while !file.rest.is_empty() {
             let Block { count, records } = Block::read(&mut file, &codec, self.sync, &mut buffer)?;
+            (all_bytes, all_records) = (all_bytes + records.len(), all_records + count);
+            if all_bytes > MAX_UNPACKED_BYTES || all_records > MAX_RECORDS {
+                let (size, records) = (MAX_UNPACKED_BYTES >> 30, MAX_RECORDS / 1_000_000);
+                return Err(Error::TooLarge(format!(
+                    "it unpacks past the limit of {size} GiB or {records} million records"
+                )));
+            }
             let mut records = Cursor { rest: records };
             for _ in 0..count {
                 if record(&mut records)?.is_break() {
@@ -118,7 +127,7 @@ fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> R
     let damaged = || Error::corrupt(format!("its {codec} data does not unpack"));
     match codec {
         "null" => return Ok(packed),
-        "deflate" => unpack(codec, DeflateDecoder::new(packed), buffer)?,
+        "deflate" => return inflate(packed, buffer),
         "zstandard" => unpack(codec, zstd::Decoder::with_buffer(packed).map_err(|_| damaged())?, buffer)?,
         "snappy" => {
             let (data, checksum) = packed.split_last_chunk().ok_or_else(damaged)?;

@@ -20,6 +20,10 @@ pub(crate) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn long(&mut self) -> Decoded<i64> {
+        if let [byte @ ..0x80, rest @ ..] = self.rest {
+            self.rest = rest;
+            return Ok(i64::from(byte >> 1) ^ -i64::from(byte & 1));
+        }
         let mut zigzag = 0_u64;
         for shift in (0..64).step_by(7) {
             let (&byte, rest) = self.rest.split_first().ok_or(Malformed)?;
@@ -41,6 +45,18 @@ impl<'a> Cursor<'a> {
                 return Ok(());
             }
         }
+    }
+
+    /// A long ends at a byte without its top bit, so they can be counted a word at a time.
+    #[inline]
+    pub fn skip_longs(&mut self, mut count: usize) -> Decoded<()> {
+        while count >= 8
+            && let Some((word, rest)) = self.rest.split_first_chunk()
+        {
+            count -= (!u64::from_le_bytes(*word) & 0x8080_8080_8080_8080).count_ones() as usize;
+            self.rest = rest;
+        }
+        (0..count).try_for_each(|_| self.skip_long())
     }
 
     #[inline]
@@ -65,23 +81,46 @@ impl<'a> Cursor<'a> {
         self.take(length)
     }
 
-    /// Calls `item` for each item of an array or map. Items must take at least a byte, which bounds the work.
+    /// Calls `item` for each item of an array or map.
     #[inline]
     pub fn items(&mut self, mut item: impl FnMut(&mut Self) -> Decoded<()>) -> Decoded<()> {
+        self.blocks(|cursor, count| (0..count).try_for_each(|_| item(cursor)))
+    }
+
+    /// Calls `block` with the number of items in each block. Items must take at least a byte, which bounds the work.
+    #[inline]
+    pub fn blocks(&mut self, mut block: impl FnMut(&mut Self, usize) -> Decoded<()>) -> Decoded<()> {
+        // A copy stays in registers.
+        let mut own = Self { rest: self.rest };
         loop {
-            let count = self.long()?;
+            let count = own.long()?;
             if count == 0 {
+                self.rest = own.rest;
                 return Ok(());
             }
             if count < 0 {
-                self.skip_long()?;
+                own.skip_long()?;
             }
-            if count.unsigned_abs() > self.rest.len() as u64 {
+            if count.unsigned_abs() > own.rest.len() as u64 {
                 return Err(Malformed);
             }
-            for _ in 0..count.unsigned_abs() as usize {
-                item(self)?;
-            }
+            block(&mut own, count.unsigned_abs() as usize)?;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Cursor;
+
+    proptest! {
+        #[test]
+        fn skipping_many_longs_ends_where_skipping_each_does(bytes: Vec<u8>, count in 0..60_usize) {
+            let (mut many, mut each) = (Cursor { rest: &bytes }, Cursor { rest: &bytes });
+            let wanted = (0..count).try_for_each(|_| each.skip_long()).ok().map(|()| each.rest);
+            prop_assert_eq!(many.skip_longs(count).ok().map(|()| many.rest), wanted);
         }
     }
 }

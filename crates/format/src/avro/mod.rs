@@ -1,14 +1,18 @@
 //! Just enough Avro for Iceberg: walk a record by the file's own schema, skipping quickly.
 
+mod allowance;
 mod container;
 mod cursor;
 mod schema;
 mod value;
+mod write;
 
+pub(crate) use allowance::Allowance;
 pub(crate) use container::{Block, Container};
 pub(crate) use cursor::{Cursor, Decoded, Malformed};
 pub(crate) use schema::{Annotation, Field, Node};
 pub(crate) use value::Value;
+pub(crate) use write::{ContainerWriter, Encoder, optional, required};
 
 /// How a field is found: by its Iceberg field id, or by name in a file that has no ids.
 #[derive(Clone, Copy)]

@@ -4,11 +4,13 @@ use serde_json::Value as Json;
 
 use super::Key;
 use super::cursor::{Cursor, Decoded, Malformed};
-use crate::{Error, Result};
+use crate::{Error, Result, json};
 
 /// Named types can be repeated by reference, so a short schema could otherwise expand without end.
 const MAX_NODES: usize = 20_000;
 const MAX_DEPTH: usize = 32;
+/// Such a field costs time for each record, and no bytes. A manifest has one at most.
+const MAX_EMPTY_FIELDS: usize = 100;
 
 /// An Avro type, reduced to how it is encoded.
 #[derive(Debug)]
@@ -85,11 +87,11 @@ impl Field {
 
 impl Node {
     pub fn parse(text: &[u8]) -> Result<Self> {
-        Parser { named: HashMap::new(), nodes: 0, annotates: false }.node(&schema_json(text)?, 0)
+        Parser::default().node(&schema_json(text)?, 0)
     }
 
     pub fn parse_annotated(text: &[u8]) -> Result<Self> {
-        Parser { named: HashMap::new(), nodes: 0, annotates: true }.node(&schema_json(text)?, 0)
+        Parser { annotates: true, ..Parser::default() }.node(&schema_json(text)?, 0)
     }
 
     /// The fields of this record, or of the record in this union.
@@ -143,10 +145,20 @@ impl Node {
             Self::Map(value) => cursor.items(|c| c.bytes().and_then(|_| value.skip(c))),
             // Column metrics are most of a manifest's bytes, so their two shapes have loops of their own.
             Self::Array(item) => match item.as_pair() {
-                Some((Self::Long, Self::Long)) => cursor.items(|c| c.skip_long().and_then(|()| c.skip_long())),
+                Some((Self::Long, Self::Long)) => cursor.blocks(|c, count| c.skip_longs(count.saturating_mul(2))),
                 Some((Self::Long, Self::Bytes)) => cursor.items(|c| c.skip_long().and_then(|()| c.bytes().map(drop))),
                 _ => cursor.items(|c| item.skip(c)),
             },
+        }
+    }
+
+    /// Whether a value takes no bytes.
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Null | Self::Fixed(0) => true,
+            Self::Record(fields) => fields.iter().all(|field| field.node.is_empty()),
+            Self::Annotated(_, inner) => inner.is_empty(),
+            _ => false,
         }
     }
 
@@ -158,13 +170,17 @@ impl Node {
 }
 
 fn schema_json(text: &[u8]) -> Result<Json> {
-    serde_json::from_slice(text).map_err(|_| Error::corrupt("its Avro schema is not valid JSON"))
+    json::check_size(text)?;
+    let invalid = |error| json::too_deep(&error).unwrap_or(Error::corrupt("its Avro schema is not valid JSON"));
+    serde_json::from_slice(text).map_err(invalid)
 }
 
+#[derive(Default)]
 struct Parser<'a> {
     annotates: bool,
     named: HashMap<&'a str, &'a Json>,
     nodes: usize,
+    empty_fields: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -215,6 +231,11 @@ impl<'a> Parser<'a> {
                 self.node(definition, depth)?
             }
         };
+        self.empty_fields += node.fields().iter().filter(|field| field.node.is_empty()).count();
+        if self.empty_fields > MAX_EMPTY_FIELDS || matches!(&node, Node::Array(item) if item.is_empty()) {
+            let limit = format!("a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields");
+            return Err(Error::TooLarge(format!("its Avro schema has {limit}")));
+        }
         Ok(match Annotation::of(json).filter(|_| self.annotates) {
             Some(annotation) => Node::Annotated(annotation, Box::new(node)),
             None => node,

@@ -1,9 +1,10 @@
 use serde_json::Value as Json;
 
 use super::cursor::{Cursor, Decoded};
-use super::{Field, Key, Node};
+use super::{Allowance, Field, Key, Node};
+use crate::Result;
 
-/// A whole decoded value. It allocates, so it is for manifest lists and single entries.
+/// A whole decoded value. It allocates, so the entries of data files do without it.
 #[derive(Debug)]
 pub(crate) enum Value<'a> {
     Null,
@@ -18,7 +19,12 @@ pub(crate) enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub fn read(node: &'a Node, cursor: &mut Cursor<'a>) -> Decoded<Self> {
+    pub fn read(node: &'a Node, cursor: &mut Cursor<'a>) -> Result<Self> {
+        Allowance::for_record(|left| Self::decode(node, cursor, left))
+    }
+
+    fn decode(node: &'a Node, cursor: &mut Cursor<'a>, left: &mut Allowance) -> Decoded<Self> {
+        left.spend()?;
         Ok(match node {
             Node::Null => Self::Null,
             Node::Boolean => Self::Boolean(cursor.array()? != [0]),
@@ -28,30 +34,30 @@ impl<'a> Value<'a> {
             Node::Bytes => Self::Bytes(cursor.bytes()?),
             Node::String => Self::String(cursor.bytes()?),
             Node::Fixed(size) => Self::Bytes(cursor.take(*size)?),
-            Node::Union(_) => Self::read(node.resolve(cursor)?, cursor)?,
-            Node::Annotated(_, inner) => Self::read(inner, cursor)?,
+            Node::Union(_) => Self::decode(node.resolve(cursor)?, cursor, left)?,
+            Node::Annotated(_, inner) => Self::decode(inner, cursor, left)?,
             Node::Array(item) => {
                 let mut items = Vec::new();
-                cursor.items(|c| Self::read(item, c).map(|value| items.push(value)))?;
+                cursor.items(|c| Self::decode(item, c, left).map(|value| items.push(value)))?;
                 Self::Array(items)
             }
             Node::Map(item) => {
                 let mut items = Vec::new();
                 cursor.items(|c| {
-                    items.push((c.bytes()?, Self::read(item, c)?));
+                    items.push((c.bytes()?, Self::decode(item, c, left)?));
                     Ok(())
                 })?;
                 Self::Map(items)
             }
             Node::Record(fields) => {
-                let values = fields.iter().map(|field| Ok((field, Self::read(&field.node, cursor)?)));
+                let values = fields.iter().map(|field| Ok((field, Self::decode(&field.node, cursor, left)?)));
                 Self::Record(values.collect::<Decoded<_>>()?)
             }
         })
     }
 
     /// Reads a value and hands it to `then`, for a schema and a cursor that live for different times.
-    pub fn read_with<T>(node: &Node, cursor: &mut Cursor, then: impl FnOnce(&Value) -> T) -> Decoded<T> {
+    pub fn read_with<T>(node: &Node, cursor: &mut Cursor, then: impl FnOnce(&Value) -> T) -> Result<T> {
         let mut own = Cursor { rest: cursor.rest };
         let result = then(&Value::read(node, &mut own)?);
         cursor.take(cursor.rest.len() - own.rest.len())?;

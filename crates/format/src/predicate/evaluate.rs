@@ -12,14 +12,14 @@ use crate::value_kind::ValueKind;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Stats {
     /// Bounds leave out null and NaN, and need not be values that occur.
-    lower: Option<Datum>,
-    upper: Option<Datum>,
+    pub(super) lower: Option<Datum>,
+    pub(super) upper: Option<Datum>,
     /// Whether the upper bound may have been cut without being raised.
-    upper_is_prefix: bool,
-    has_no_null: bool,
-    has_no_nan: bool,
+    pub(super) upper_is_prefix: bool,
+    pub(super) has_no_null: bool,
+    pub(super) has_no_nan: bool,
     /// Every row is null or NaN.
-    has_no_ordinary: bool,
+    pub(super) has_no_ordinary: bool,
 }
 
 impl Stats {
@@ -91,14 +91,24 @@ impl Stats {
         if is_unusable { Self::default() } else { Self { lower, upper, ..Self::default() } }
     }
 
-    fn might_be_below(&self, value: &Datum, or_equal: bool) -> bool {
+    /// The lower and the upper, where they are usable.
+    pub fn bounds(&self) -> [Option<&Datum>; 2] {
+        [self.lower.as_ref(), self.upper.as_ref()]
+    }
+
+    /// Whether every row is null or NaN, so that it needs no bounds.
+    pub fn has_no_ordinary(&self) -> bool {
+        self.has_no_ordinary
+    }
+
+    pub(super) fn might_be_below(&self, value: &Datum, or_equal: bool) -> bool {
         self.lower
             .as_ref()
             .and_then(|lower| lower.sql_cmp(value))
             .is_none_or(|order| order.is_lt() || (or_equal && order.is_eq()))
     }
 
-    fn might_be_above(&self, value: &Datum, or_equal: bool) -> bool {
+    pub(super) fn might_be_above(&self, value: &Datum, or_equal: bool) -> bool {
         self.upper.as_ref().is_none_or(|upper| match (upper, value) {
             (Datum::Bytes(upper), Datum::Bytes(value)) if self.upper_is_prefix && value.starts_with(upper) => true,
             _ => upper.sql_cmp(value).is_none_or(|order| order.is_gt() || (or_equal && order.is_eq())),
@@ -142,7 +152,7 @@ fn nan_passes(op: &Op) -> bool {
 }
 
 impl Test {
-    fn might_match(&self, stats: &Stats) -> bool {
+    pub fn might_match(&self, stats: &Stats) -> bool {
         (self.op == Op::IsNull && !stats.has_no_null)
             || (self.kind.is_floating() && !stats.has_no_nan && nan_passes(&self.op))
             || (!stats.has_no_ordinary && stats.ordinary_might_pass(&self.op))

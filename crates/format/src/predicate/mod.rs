@@ -4,6 +4,7 @@
 //! is above every number, and -0 equals 0. Pruning only ever drops what cannot match; rows still need the full filter.
 
 mod evaluate;
+mod explain;
 mod literal;
 mod parse;
 mod project;

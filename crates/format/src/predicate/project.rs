@@ -117,10 +117,7 @@ fn bucket_hash(kind: ValueKind, value: &Datum) -> Option<u32> {
             number.checked_div_euclid(unit.per_second() / 1_000_000)?.to_le_bytes().to_vec()
         }
         (_, Datum::Long(number)) => number.to_le_bytes().to_vec(),
-        (_, Datum::Decimal(unscaled)) => {
-            let sign_bits = if *unscaled < 0 { unscaled.leading_ones() } else { unscaled.leading_zeros() };
-            unscaled.to_be_bytes()[(sign_bits as usize - 1) / 8..].to_vec()
-        }
+        (_, Datum::Decimal(unscaled)) => Datum::decimal_bytes(*unscaled),
         (_, Datum::Bytes(bytes)) => bytes.clone(),
         (_, Datum::Boolean(_) | Datum::Double(_)) => return None,
     };

@@ -101,10 +101,10 @@ fn time_travel_follows_the_log_and_ancestry_survives_a_cycle() {
 #[test]
 fn a_table_is_moved_only_outside_every_place_that_it_names() {
     let table = read(json!({"properties": {"write.metadata.path": "s3://meta/t/"}}));
-    assert!(!is_moved(&table, "S3://bucket/db/t/metadata/v1.metadata.json"));
-    assert!(!is_moved(&table, "ecs://meta/t/v1.metadata.json"));
-    assert!(is_moved(&table, "s3://bucket/db/t2/metadata/v1.metadata.json"));
-    assert!(is_moved(&table, "https://cdn/db/t/metadata/v1.metadata.json"));
+    assert!(!is_moved(&table, "S3://bucket/db/t/metadata/v1.metadata.json", str::to_owned));
+    assert!(!is_moved(&table, "ecs://meta/t/v1.metadata.json", str::to_owned));
+    assert!(is_moved(&table, "s3://bucket/db/t2/metadata/v1.metadata.json", str::to_owned));
+    assert!(is_moved(&table, "https://cdn/db/t/metadata/v1.metadata.json", str::to_owned));
 }
 
 #[test]
@@ -128,4 +128,21 @@ fn a_puffin_footer_may_be_lz4() {
         assert_eq!((tail.payload_size as usize, blob.length, blob.snapshot_id), (payload.len(), Some(9), None));
     }
     assert!(Tail::read(b"\0\0\0\0\0\0\0\0PAR1").is_none());
+}
+
+#[test]
+fn a_summary_may_hold_numbers_escapes_and_a_key_twice_or_be_null() {
+    let snapshots = json!([
+        {"snapshot-id": 1, "timestamp-ms": 1, "summary": {"n": 5, "é\n": "a\"b", "": "", "twice": "x", "again": "y"}},
+        {"snapshot-id": 2, "timestamp-ms": 2, "summary": null},
+    ]);
+    let file = String::from_utf8(version_1(json!({"snapshots": snapshots}))).unwrap().replace("again", "twice");
+    let table = TableMetadata::read(file.as_bytes()).unwrap();
+    let [first, second] = table.snapshots() else { panic!() };
+    assert_eq!(first.summary.to_map(), [("", ""), ("n", "5"), ("twice", "y"), ("é\n", "a\"b")].into());
+    assert_eq!(
+        (first.summary_count("n"), first.summary.get("twice"), first.summary.get("t")),
+        (Some(5), Some("y"), None)
+    );
+    assert_eq!(second.summary.to_map(), [].into());
 }

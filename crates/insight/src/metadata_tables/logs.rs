@@ -18,7 +18,7 @@ pub(super) fn snapshots(table: &Table) -> Columns<Snapshot> {
         .with("operation", Text, |one| Value::from(one.operation()))
         .with("manifest_list", Text, |one| Value::from(one.manifest_list.as_deref()))
         .with("summary", map_of(Text, Text), |one| {
-            Value::map(one.summary.iter().filter(|(key, _)| *key != "operation").map(|(key, value)| (&**key, &**value)))
+            Value::map(one.summary.to_map().into_iter().filter(|(key, _)| *key != "operation"))
         })
 }
 

@@ -81,7 +81,7 @@ pub(super) async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Res
         row.lacks_count[content as usize] |= manifest.record_count(entry).is_none();
         add_to(&mut row.records[content as usize], manifest.record_count(entry).unwrap_or(0));
         add_to(&mut row.data_bytes, if content == Content::Data { manifest.file_size_in_bytes[entry] } else { 0 });
-        let added = manifest.snapshot_id(entry).and_then(|id| table.metadata.snapshot(id));
+        let added = manifest.snapshot_id(entry).and_then(|id| table.metadata.snapshot(table.unwrapped(id)));
         row.last_update = row.last_update.max(added.map(|one| (one.timestamp_ms, one.snapshot_id)));
     });
     Ok(rows.into_values().collect())

@@ -1,70 +1,18 @@
-//! A snapshot's delete files: indexed by what they reach, and made ready for a scan.
+//! A snapshot's delete files, made ready for a scan.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use icesonde_format::delete_index::{DeleteIndex, Reach};
-use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_format::delete_index::Reach;
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
-use icesonde_protocol::selection::FileKind;
 use icesonde_scan::arrays::check_readable;
 use icesonde_scan::deletes::{DeleteFile, DeleteSource, KeySet};
-use icesonde_storage::{Cause, MAX_READ_BYTES, Problem, Result};
+use icesonde_storage::{MAX_READ_BYTES, Result};
 
 use super::table::Files;
-use crate::live::{Filter, LiveFiles, Place};
-
-fn invalid(live: &LiveFiles, place: Place, detail: &str) -> Problem {
-    Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
-        .in_file(live.entry(place).0.file_path(place.entry as usize))
-        .remedy("Read a snapshot from before this delete file was added.")
-}
-
-fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
-    let (manifest, entry) = live.entry(place);
-    let (partition, data_file) =
-        (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
-    Ok(match (manifest.content[entry], manifest.file_format[entry]) {
-        (Content::EqualityDeletes, _) => {
-            Reach::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
-        }
-        (_, FileFormat::Puffin) => {
-            Reach::Vector { partition, data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
-        }
-        _ => Reach::Positions { partition, data_file },
-    })
-}
-
-pub(super) fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
-    let (mut places, mut index) = (Vec::new(), DeleteIndex::default());
-    live.for_each(&Filter { kind: FileKind::Deletes, might_match: true, ..Filter::default() }, |place, _, _| {
-        places.push(place)
-    });
-    let mut paths = Vec::new();
-    if !places.is_empty() {
-        live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, entry| {
-            paths.push(live.entry(place).0.file_path(entry))
-        });
-        paths.sort_unstable();
-    }
-    // Some writers cut both bounds short, so that they are equal and name no file.
-    let is_cut = |path: &str| {
-        paths
-            .get(paths.partition_point(|other| *other < path))
-            .is_some_and(|next| *next != path && next.starts_with(path))
-    };
-    for place in places {
-        let reach = match reach(live, place)? {
-            Reach::Positions { partition, data_file } => {
-                Reach::Positions { partition, data_file: data_file.filter(|path| !is_cut(path)) }
-            }
-            other => other,
-        };
-        index.insert(reach, live.sequence_number(place)?, place);
-    }
-    Ok(index)
-}
+use crate::delete_files::{invalid, reach};
+use crate::live::Place;
 
 /// Those that one pass has come to, so that it loads each once.
 #[derive(Default)]

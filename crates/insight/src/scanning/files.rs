@@ -38,16 +38,7 @@ pub(super) fn plan(table: &Rc<PlainTable>, scan: Rc<Scan>) -> Planned {
         let (table, kept) = (table.clone(), kept.clone());
         let tasks = (0..kept.len()).map(move |index| {
             let PlainFile { file, folder_values } = &table.files[kept[index]];
-            let (path, constants) = (file.location.clone(), folder_values.clone());
-            Ok(FileTask {
-                file: file.clone(),
-                path,
-                constants,
-                first_row_id: None,
-                sequence_number: None,
-                deletes: Vec::new(),
-                is_count_trusted: false,
-            })
+            Ok(FileTask::plain(file.clone(), folder_values.clone()))
         });
         scan.clone().run(storage, tasks)
     };

@@ -1,11 +1,17 @@
 //! Scans on behalf of the Data view and the SQL worker: describe a relation, plan a scan of it, and pull its batches.
 
+mod appends;
+mod changes;
+pub(crate) mod contents;
 mod counting;
 mod deletes;
 mod files;
+mod source;
 mod table;
+mod trace;
+mod updates;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,33 +22,19 @@ use futures::TryStreamExt;
 use futures::stream::LocalBoxStream;
 use icesonde_format::predicate::{Filter, Predicate, Purpose};
 use icesonde_format::schema::{NestedField, Schema, Type};
-use icesonde_plain::PlainTable;
-use icesonde_protocol::SnapshotId;
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::PlanScan;
-use icesonde_protocol::scan::{ColumnName, Described, MetadataTable, Narrowing, Reads, Relation, ScanPlan};
+use icesonde_protocol::scan::{ColumnName, Described, Narrowing, Reads, Relation, ScanPlan};
 use icesonde_scan::arrays::{arrow_schema, check_readable};
-use icesonde_scan::{FieldIds, Scan};
+use icesonde_scan::{Cutoff, FieldIds, Scan};
 use icesonde_storage::{Cause, Problem, Result, Storage};
 
 use self::counting::Counting;
+use self::source::{Opened, Rows, Source};
 use crate::table::Table;
-use crate::{metadata_tables, pin, pruning};
+use crate::{metadata_tables, pruning};
 
-pub(crate) type Batches = LocalBoxStream<'static, Result<RecordBatch>>;
-
-enum Rows {
-    Table(Arc<Table>, Option<SnapshotId>),
-    Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
-    Files(Rc<PlainTable>),
-}
-
-struct Source {
-    rows: Rows,
-    /// With the hidden columns last.
-    schema: Rc<Schema>,
-    hidden: usize,
-}
+pub type Batches = LocalBoxStream<'static, Result<RecordBatch>>;
 
 /// A scan that can be started any number of times.
 pub(crate) struct Planned {
@@ -53,10 +45,18 @@ pub(crate) struct Planned {
     pub notes: Vec<String>,
 }
 
+struct Plan {
+    planned: Planned,
+    output: SchemaRef,
+    /// With the columns that it may name. None where one row can depend on another.
+    cutoff: Option<(Cutoff, Rc<Schema>)>,
+}
+
 pub(crate) struct Run {
     storage: Arc<Counting>,
+    table: OnceCell<Arc<Table>>,
     sources: RefCell<Vec<Rc<Source>>>,
-    plans: RefCell<Vec<(Planned, SchemaRef)>>,
+    plans: RefCell<Vec<Plan>>,
     /// By pass. One is taken out while its next batch is awaited.
     streams: RefCell<HashMap<u32, Option<Batches>>>,
 }
@@ -65,6 +65,7 @@ impl Run {
     pub fn new(storage: Arc<dyn Storage>) -> Self {
         Self {
             storage: Arc::new(Counting::new(storage)),
+            table: OnceCell::new(),
             sources: RefCell::default(),
             plans: RefCell::default(),
             streams: RefCell::default(),
@@ -75,30 +76,20 @@ impl Run {
         self.storage.reads()
     }
 
-    pub async fn describe(&self, table: Result<&Arc<Table>>, relation: Relation) -> Result<Described> {
-        let (rows, mut fields, reserved, notes, snapshot) = match relation {
-            Relation::Files { location } => {
-                let files = PlainTable::open(self.storage.clone(), &location).await?;
-                let (fields, notes) = (files.fields.clone(), files.notes.clone());
-                (Rows::Files(Rc::new(files)), fields, files::reserved_fields(), notes, None)
-            }
-            Relation::Table { version, part } => {
-                let table = table?.clone();
-                let pinned = pin::version(&table, &version)?;
-                let (snapshot, earlier) = (pinned.snapshot, pinned.snapshot.filter(|_| !pinned.is_current));
-                let (rows, fields, reserved) = match part {
-                    Some(part) => (
-                        Rows::Metadata(table.clone(), snapshot, part),
-                        metadata_tables::fields(&table, part)?,
-                        Vec::new(),
-                    ),
-                    None => (
-                        Rows::Table(table.clone(), snapshot),
-                        table.schema(pinned.schema_id)?.fields.clone(),
-                        table::reserved_fields(),
-                    ),
+    pub async fn describe(
+        &self,
+        table: impl Future<Output = Result<Arc<Table>>>,
+        relation: Relation,
+    ) -> Result<Described> {
+        let Opened { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
+            Relation::Files { location } => source::of_files(self.storage.clone(), &location).await?,
+            other => {
+                // All of a run sees one version, though the table is followed meanwhile.
+                let table = match self.table.get() {
+                    Some(known) => known.clone(),
+                    None => table.await?,
                 };
-                (rows, fields, reserved, Vec::new(), earlier)
+                source::of_table(self.table.get_or_init(|| table), other)?
             }
         };
         let hidden: Vec<_> =
@@ -129,17 +120,36 @@ impl Run {
             None => fields[..fields.len() - source.hidden].to_vec(),
         };
         columns.iter().try_for_each(check_readable)?;
-        let (pruning, rows) = predicates(&narrowing, &source.schema)?;
+        let schema = source.filtered_schema();
+        let (pruning, rows) = predicates(&source.rows.narrowing(narrowing.clone()), &schema)?;
+        let (own, cutoff) = (schema.clone(), Cutoff::default());
         let scan = |ids: FieldIds| {
-            let (schema, ids, pruning) = (source.schema.clone(), Rc::new(ids), Rc::new(pruning));
-            Rc::new(Scan { schema, columns: columns.clone(), ids, pruning, row_filter: rows.predicate, limit })
+            let (ids, pruning) = (Rc::new(ids), Rc::new(pruning));
+            Scan {
+                schema: own,
+                columns: columns.clone(),
+                ids,
+                pruning,
+                row_filter: rows.predicate,
+                limit,
+                cutoff: cutoff.clone(),
+            }
         };
         let planned = match &source.rows {
             Rows::Table(table, snapshot) => {
-                table::plan(table, *snapshot, scan(table::field_ids(table)), &narrowing).await?
+                table::plan(table, *snapshot, scan(table.field_ids()).into(), &narrowing).await?
             }
             Rows::Metadata(table, snapshot, part) => metadata_tables::plan(table, *snapshot, *part, columns.clone()),
-            Rows::Files(files) => files::plan(files, scan(files::field_ids(files))),
+            Rows::Files(files) => files::plan(files, scan(files::field_ids(files)).into()),
+            Rows::Changes(table, ids, own) => {
+                changes::plan(table, *ids, scan(table.field_ids()), &own.fields, own.key.clone()).await?
+            }
+            Rows::Appends(table, ids) => appends::plan(table, *ids, scan(table.field_ids()).into()).await?,
+            Rows::Trace(_, _, _, _) if !rows.unused.is_empty() => return Err(source::inexact(&rows.unused)),
+            Rows::Trace(table, snapshot, commits, own) => {
+                trace::plan(table, *snapshot, *commits, scan(table.field_ids()), (own.fields.clone(), own.key.clone()))
+                    .await?
+            }
         };
         let Planned { reads, is_exact, .. } = planned;
         let mut plans = self.plans.borrow_mut();
@@ -151,18 +161,26 @@ impl Run {
             unapplied: rows.unused,
             notes: planned.notes.clone(),
         };
-        plans.push((planned, arrow_schema(&columns)));
+        let is_plain = limit.is_none() && matches!(source.rows, Rows::Table(..) | Rows::Files(_) | Rows::Appends(..));
+        plans.push(Plan { planned, output: arrow_schema(&columns), cutoff: is_plain.then_some((cutoff, schema)) });
         Ok(plan)
+    }
+
+    /// A condition that does not bind is ignored.
+    pub fn cut_off(&self, plan: u32, condition: &str) {
+        if let Some(Plan { cutoff: Some((cutoff, schema)), .. }) = self.plans.borrow().get(plan as usize) {
+            cutoff.replace(Filter::parse(condition, schema).ok().map(|filter| filter.predicate));
+        }
     }
 
     /// Just the plan's columns.
     pub fn no_rows(&self, plan: u32) -> Result<RecordBatch> {
-        Ok(RecordBatch::new_empty(self.plans.borrow().get(plan as usize).ok_or_else(lost)?.1.clone()))
+        Ok(RecordBatch::new_empty(self.plans.borrow().get(plan as usize).ok_or_else(lost)?.output.clone()))
     }
 
     /// A new `pass` starts the plan from its beginning. A pass that failed or was cancelled cannot go on.
     pub async fn next_batch(&self, plan: u32, pass: u32) -> Result<Option<RecordBatch>> {
-        let start = || Some((self.plans.borrow().get(plan as usize)?.0.start)(self.storage.clone()));
+        let start = || Some((self.plans.borrow().get(plan as usize)?.planned.start)(self.storage.clone()));
         let mut stream = self.streams.borrow_mut().entry(pass).or_insert_with(start).take().ok_or_else(lost)?;
         let batch = stream.try_next().await?;
         self.streams.borrow_mut().insert(pass, batch.is_some().then_some(stream));
@@ -180,7 +198,7 @@ fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
 }
 
 pub(crate) fn lost() -> Problem {
-    Problem::new(Cause::Crashed, "the engine no longer has these rows").remedy("Run it again.")
+    Problem::new(Cause::Crashed, "the scanner no longer has these rows").remedy("Run it again.")
 }
 
 /// For pruning, and for rows.

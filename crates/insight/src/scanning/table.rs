@@ -16,11 +16,12 @@ use icesonde_format::value::Value;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::{Narrowing, Reads};
 use icesonde_protocol::selection::{FileKind, Selection};
-use icesonde_scan::{DataFile, Encoding, FieldIds, FileTask, Scan, problem};
+use icesonde_scan::{DataFile, Encoding, FieldIds, FileTask, Scan};
 use icesonde_storage::{Cause, Problem, Result, file_name};
 
 use super::Planned;
-use super::deletes::{DeleteFiles, index};
+use super::deletes::DeleteFiles;
+use crate::delete_files::{Attached, applying, index};
 use crate::history::stated;
 use crate::live::{LiveFiles, Place};
 use crate::pruning::Pruner;
@@ -30,21 +31,20 @@ pub(super) fn reserved_fields() -> Vec<NestedField> {
     row_place_fields().into_iter().chain(table_row_fields()).collect()
 }
 
-pub(super) fn field_ids(table: &Table) -> FieldIds {
-    let mapping = table.metadata.properties.get(name_mapping::PROPERTY).map(|json| name_mapping::parse(json));
-    FieldIds::Own(mapping.transpose().map_err(|error| problem(&table.location, error).remedy("Correct the property.")))
-}
-
 /// The files of a snapshot that a scan is about.
 pub(super) struct Files {
     pub table: Arc<Table>,
     snapshot: Option<SnapshotId>,
     pub live: LiveFiles,
-    data: Vec<Place>,
-    deletes: DeleteIndex<Place>,
+    pub data: Vec<Place>,
+    pub deletes: DeleteIndex<Place>,
     /// Like `live.manifests`. Empty for a manifest that has no row lineage.
     first_row_ids: Vec<Vec<Option<i64>>>,
     is_count_trusted: bool,
+}
+
+pub(super) fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
+    Pruner::of_filter(table, predicate::Filter { predicate: (*scan.pruning).clone(), unused: Vec::new() })
 }
 
 pub(super) async fn plan(
@@ -53,13 +53,13 @@ pub(super) async fn plan(
     scan: Rc<Scan>,
     narrowing: &Narrowing,
 ) -> Result<Planned> {
-    let pruner = Pruner::of_filter(table, predicate::Filter { predicate: (*scan.pruning).clone(), unused: Vec::new() });
+    let pruner = pruner_of(table, &scan);
     let (listed, mut live) = table.read_whole(snapshot, &pruner, |_| true).await?;
     let is_unfiltered = scan.row_filter == Predicate::Unknown;
     // Some writers put wrong counts in their entries, which only the summary can show.
     let summed = snapshot.and_then(|id| stated(table.metadata.snapshot(id)?).record_count);
     let is_count_trusted = is_unfiltered && summed.is_none_or(|summed| summed == live.totals().record_count);
-    live.prune(&pruner, |_| true);
+    live.prune(&pruner);
 
     let (selection, file) = match narrowing {
         Narrowing::Page { selection, file, .. } => (selection, file.as_deref()),
@@ -77,21 +77,7 @@ pub(super) async fn plan(
             .in_file(path)
             .remedy("Pick a data file in Files."));
     }
-    let has_lineage = table.metadata.format_version >= 3;
-    let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_format::manifest::Manifest>))| {
-        if has_lineage { manifest.first_row_ids(file.first_row_id) } else { Vec::new() }
-    };
-    let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();
-    let files = Rc::new(Files {
-        table: table.clone(),
-        snapshot,
-        deletes: index(&live)?,
-        live,
-        data,
-        first_row_ids,
-        is_count_trusted,
-    });
-
+    let files = Rc::new(Files { is_count_trusted, ..Files::new(table, snapshot, &listed, live, data)? });
     let (reads, has_deletes) = files.most_read(&scan)?;
     let rows: Option<u64> =
         files.data.iter().try_fold(0_u64, |sum, place| sum.checked_add(files.record_count(*place)?));
@@ -115,19 +101,67 @@ pub(super) async fn plan(
 }
 
 impl Files {
+    pub fn new(
+        table: &Arc<Table>,
+        snapshot: Option<SnapshotId>,
+        listed: &[ManifestFile],
+        live: LiveFiles,
+        data: Vec<Place>,
+    ) -> Result<Self> {
+        let has_lineage = table.metadata.format_version >= 3;
+        let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_format::manifest::Manifest>))| {
+            if has_lineage { manifest.first_row_ids(file.first_row_id) } else { Vec::new() }
+        };
+        let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();
+        Ok(Self {
+            table: table.clone(),
+            snapshot,
+            deletes: index(&live)?,
+            live,
+            data,
+            first_row_ids,
+            is_count_trusted: false,
+        })
+    }
+
+    /// Those that might match, in the manifests that are `wanted`.
+    pub async fn read(
+        table: &Arc<Table>,
+        snapshot: Option<SnapshotId>,
+        pruner: &Pruner,
+        wanted: impl Fn(&ManifestFile) -> bool,
+    ) -> Result<Self> {
+        let (listed, mut live) = table.read_whole(snapshot, pruner, wanted).await?;
+        live.prune(pruner);
+        let data = live.places(&live.filter(&Selection::default(), FileKind::Data)?);
+        Self::new(table, snapshot, &listed, live, data)
+    }
+
+    pub fn reads(&self, places: impl IntoIterator<Item = Place>) -> Reads {
+        let size = |place: Place| self.live.entry(place).0.content_size(place.entry as usize);
+        places.into_iter().map(|place| Reads { files: 1, bytes: size(place) }).sum()
+    }
+
     fn record_count(&self, place: Place) -> Option<u64> {
         let (manifest, entry) = self.live.entry(place);
         manifest.record_count(entry)
     }
 
-    fn deletes_of(&self, place: Place) -> Result<Vec<Place>> {
-        let (manifest, entry) = self.live.entry(place);
-        if self.deletes.is_empty() {
-            return Ok(Vec::new());
+    pub fn deletes_of(&self, place: Place) -> Result<Vec<Place>> {
+        let runs = applying(&self.deletes, &self.live, place)?.runs();
+        Ok(runs.into_iter().flat_map(|run| &self.deletes.files()[run]).copied().collect())
+    }
+
+    pub fn deletes_of_all<'a>(&self, data: impl IntoIterator<Item = &'a Place>) -> Result<HashSet<Place>> {
+        let mut attached = Attached::default();
+        for place in data {
+            attached.add(&applying(&self.deletes, &self.live, *place)?);
         }
-        let path = manifest.file_path(entry);
-        let applying = self.deletes.applying_to(path, manifest.partition[entry], self.live.sequence_number(place)?);
-        Ok(applying.map_err(|error| problem(path, error))?.into_iter().copied().collect())
+        Ok(attached.runs().flat_map(|run| &self.deletes.files()[run]).copied().collect())
+    }
+
+    pub fn first_row_id(&self, place: Place) -> Option<i64> {
+        self.first_row_ids[place.manifest as usize].get(place.entry as usize).copied().flatten()
     }
 
     /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
@@ -147,9 +181,7 @@ impl Files {
                 break;
             }
         }
-        let size =
-            |place: &Place| Reads { files: 1, bytes: self.live.entry(*place).0.content_size(place.entry as usize) };
-        Ok((read.iter().chain(&deletes).map(size).sum(), !deletes.is_empty()))
+        Ok((self.reads(read.into_iter().chain(deletes.iter().copied())), !deletes.is_empty()))
     }
 
     fn repeated(&self) -> Option<String> {
@@ -207,19 +239,23 @@ impl Files {
         values.chain([(SPEC_ID, partition.spec_id.into())]).collect()
     }
 
-    fn task(&self, place: Place, deletes: &mut DeleteFiles) -> Result<FileTask> {
+    pub fn task(&self, place: Place, loaded: &mut DeleteFiles) -> Result<FileTask> {
+        let deletes =
+            self.deletes_of(place)?.into_iter().map(|delete| loaded.get(self, delete)).collect::<Result<_>>()?;
+        Ok(FileTask { deletes, ..self.bare_task(place)? })
+    }
+
+    /// Without its deletes.
+    pub fn bare_task(&self, place: Place) -> Result<FileTask> {
         let (manifest, entry) = self.live.entry(place);
         Ok(FileTask {
             file: self.data_file(place)?,
             path: manifest.file_path(entry).to_owned(),
             constants: self.constants(manifest.partition[entry]),
-            first_row_id: self.first_row_ids[place.manifest as usize].get(entry).copied().flatten(),
+            first_row_id: self.first_row_id(place),
             sequence_number: manifest.sequence_number(entry),
-            deletes: self
-                .deletes_of(place)?
-                .into_iter()
-                .map(|delete| deletes.get(self, delete))
-                .collect::<Result<_>>()?,
+            deletes: Vec::new(),
+            deleted_by: None,
             is_count_trusted: self.is_count_trusted,
         })
     }

@@ -1,5 +1,5 @@
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
-use icesonde_protocol::question::{Export, Headline, Pin};
+use icesonde_protocol::question::{Export, Headline, Pin, Reach};
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::selection::FileKind;
 use icesonde_storage::{Cause, MemoryStorage};
@@ -96,4 +96,16 @@ fn no_snapshot_is_an_empty_table_but_a_lost_one_is_an_error() {
     assert_eq!(empty.totals(None), Ok(Default::default()));
     let lost = loaded(&[], json!({"current-snapshot-id": 99}));
     assert!(lost.ask(Pin { at: None, filter: None }).unwrap_err().detail.contains("no snapshot 99"));
+}
+
+#[test]
+fn a_bundle_reaches_every_live_file_and_says_what_it_could_not_look_into() {
+    let table = Harness::open(two_manifests(json!({})), METADATA);
+    table.storage.remove(&manifest_path(0));
+    let reach = |with_data, limit| table.ask(Reach { snapshot: Some(1), with_data, limit });
+    let (metadata, data) = (reach(false, 3).unwrap(), reach(true, 4).unwrap());
+    let paths: Vec<_> = data.files.iter().map(|(recorded, _)| &**recorded).collect();
+    assert_eq!(paths, ["s3://b/t/data/us-100.parquet", LIST, &manifest_path(0), &manifest_path(1)]);
+    assert_eq!((&metadata.files[..], data.damaged.len()), (&data.files[1..], 1));
+    assert_eq!(reach(true, 3).unwrap_err().cause, Cause::TooLarge);
 }

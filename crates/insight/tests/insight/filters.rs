@@ -55,7 +55,7 @@ fn views_are_partial_until_the_filters_bounds_are_read_and_then_agree_with_the_p
     let scope = Scope { filter: Some(filter.clone()), ..scope(snapshot.unwrap()) };
     assert!(!table.ask(Headline { scope: scope.clone() }).unwrap().coverage.is_whole());
 
-    table.ask(Load { snapshot, filter: Some(filter) }).unwrap();
+    table.ask(Load { snapshot, filter: Some(filter), allows_sample: false }).unwrap();
     let figures = table.ask(Headline { scope: scope.clone() }).unwrap();
     assert_eq!((figures.coverage.is_whole(), figures.selected.unwrap().data_files), (true, 1));
     let partitions: BTreeSet<_> =

@@ -2,12 +2,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use apache_avro::Codec;
+use async_trait::async_trait;
+use futures::FutureExt;
 use futures::executor::block_on;
-use icesonde_insight::{InlineDecoder, Session};
+use icesonde_insight::{InlineDecoder, Lender, Scanner, Session};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::message::decode;
-use icesonde_protocol::question::{Export, Load, OpenTable, Pin, Question, Summary};
+use icesonde_protocol::question::{Export, Lend, Load, OpenTable, Pin, Question, Request, Summary};
 use icesonde_protocol::report::{LoadReport, Totals};
 use icesonde_protocol::selection::Scope;
 use icesonde_storage::{MemoryStorage, Result};
@@ -21,27 +23,43 @@ pub const LIST: &str = "s3://b/t/metadata/list.avro";
 /// A session that is asked through the protocol, as the page asks it.
 pub struct Harness {
     pub storage: Arc<MemoryStorage>,
-    session: Session,
+    session: Arc<Engine>,
+    scanner: Scanner,
+}
+
+struct Engine(Session);
+
+#[async_trait]
+impl Lender for Engine {
+    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
+        decode(&self.0.answer(question.into(), &|_| ()).now_or_never().unwrap()).unwrap()
+    }
 }
 
 impl Harness {
     pub fn new(storage: MemoryStorage) -> Self {
         let storage = Arc::new(storage);
-        Self { session: Session::new(storage.clone(), Arc::new(InlineDecoder(storage.clone()))), storage }
+        let session = Arc::new(Engine(Session::new(storage.clone(), Arc::new(InlineDecoder(storage.clone())))));
+        Self { scanner: Scanner::new(storage.clone(), session.clone()), session, storage }
     }
 
     pub fn open(storage: MemoryStorage, location: &str) -> Self {
         let harness = Self::new(storage);
-        harness.ask(OpenTable { location: location.to_owned() }).unwrap();
+        harness.ask(OpenTable { location: location.to_owned(), paths: Default::default() }).unwrap();
         harness
     }
 
     pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
-        decode(&block_on(self.session.answer(question.into(), &|_| ()))).unwrap()
+        let request: Request = question.into();
+        let answer = match request.is_for_scanner() {
+            true => block_on(self.scanner.answer(request)),
+            false => block_on(self.session.0.answer(request, &|_| ())),
+        };
+        decode(&answer).unwrap()
     }
 
     pub fn load(&self, snapshot: SnapshotId) -> LoadReport {
-        self.ask(Load { snapshot: Some(snapshot), filter: None }).unwrap()
+        self.ask(Load { snapshot: Some(snapshot), filter: None, allows_sample: false }).unwrap()
     }
 
     pub fn current(&self) -> Option<SnapshotId> {

@@ -86,21 +86,7 @@ fn encode(leaves: &[Leaf], row: usize, key: &mut Vec<u8>) -> Option<[u64; 2]> {
         return Some([number as u64, u64::MAX]);
     }
     key.clear();
-    for leaf in leaves {
-        let value = leaf.get(row);
-        key.push(value.is_some().into());
-        match value {
-            None => {}
-            Some(Scalar::Boolean(flag)) => key.push(flag.into()),
-            Some(Scalar::Long(number)) => key.extend(number.to_le_bytes()),
-            Some(Scalar::Double(number)) => key.extend(number.to_le_bytes()),
-            Some(Scalar::Decimal(number)) => key.extend(number.to_le_bytes()),
-            Some(Scalar::Bytes(bytes)) => {
-                key.extend((bytes.len() as u32).to_le_bytes());
-                key.extend(bytes);
-            }
-        }
-    }
+    leaves.iter().for_each(|leaf| Scalar::write(leaf.get(row), key));
     // No key is the start of another, so padding cannot make two alike.
     let mut short = [0; 16];
     short.get_mut(..key.len())?.copy_from_slice(key);

@@ -102,8 +102,15 @@ impl Loader {
         add: &dyn Fn(Chunk) -> Result<()>,
     ) -> Result<()> {
         let predicate = Rc::new(Predicate::Unknown);
-        let request =
-            Request { columns: columns.to_vec(), constants: Constants::new(), ids, predicate, limit: None, needs };
+        let request = Request {
+            columns: columns.to_vec(),
+            constants: Constants::new(),
+            ids,
+            predicate,
+            cutoff: Rc::default(),
+            limit: None,
+            needs,
+        };
         for split in reader::open(self.storage.clone(), file.clone(), request).await? {
             split.run.await?.try_for_each(|chunk| add(chunk?).map_err(|problem| problem.in_file(&file.location)))?;
         }
@@ -163,6 +170,10 @@ pub(crate) struct Deletes {
 }
 
 impl Deletes {
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.positions.is_subset(&other.positions)
+    }
+
     /// Clears `live` for each deleted row of a chunk at `positions`.
     pub fn apply(&self, positions: &[Range<u64>], live: &mut BooleanBufferBuilder) {
         let mut first_row = 0;

@@ -15,6 +15,7 @@ use crate::stored::Stored;
 
 /// Rows are gathered as single values, which take far more room than columns do.
 const BATCH_VALUES: usize = 100_000;
+const BATCH_BYTES: u64 = 4 << 20;
 
 pub(super) fn stored(fields: &[NestedField]) -> Vec<Stored> {
     fn one(field: &NestedField) -> Stored {
@@ -43,7 +44,9 @@ pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: Request)
 
         let (step, mut seen) = ((BATCH_VALUES / decoder.leaves.len().max(1)).max(1), 0);
         let mut next_batch = move || {
-            let records = std::iter::from_fn(|| data.next_record(&wanted).transpose()).take(step);
+            let end = data.bytes_read() + BATCH_BYTES;
+            let next = || (data.bytes_read() < end).then(|| data.next_record(&wanted).transpose())?;
+            let records = std::iter::from_fn(next).take(step);
             let records = records.collect::<Result<Vec<_>, _>>().map_err(|error| problem(&file.location, error))?;
             seen += records.len() as u64;
             match records.len() {

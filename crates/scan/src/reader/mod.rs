@@ -1,10 +1,13 @@
 //! One file's rows in the wanted columns, before deletes and filters.
 
 mod avro;
+mod measure;
 mod orc;
+mod orc_footer;
 mod parquet;
 mod parquet_pruning;
 mod parquet_schema;
+mod parquet_statistics;
 
 use std::collections::VecDeque;
 use std::iter::once;
@@ -18,10 +21,13 @@ use icesonde_format::name_mapping::MappedField;
 use icesonde_format::predicate::Predicate;
 use icesonde_format::schema::NestedField;
 use icesonde_storage::{Cause, Problem, Result, Storage};
-pub use parquet_schema::parquet_fields;
+pub use measure::{Measured, stored_fields};
+pub use parquet_schema::{fields_of, parquet_fields};
+pub use parquet_statistics::{ParquetStatistics, Pruned};
 
 use crate::projection::{Constants, Projection};
 use crate::read_ahead::Work;
+use crate::scan::Cutoff;
 use crate::stored::Stored;
 
 const MAX_BATCH_ROWS: u64 = 65_536;
@@ -61,6 +67,7 @@ pub(crate) struct Request {
     pub ids: Rc<FieldIds>,
     /// Rows that cannot match it may be left out.
     pub predicate: Rc<Predicate>,
+    pub cutoff: Cutoff,
     /// Rows after this many may be left out.
     pub limit: Option<u64>,
     /// Fields that the file itself must have.

@@ -1,5 +1,6 @@
 //! Parquet files: the wanted leaves, of the row groups and pages that might match.
 
+use std::iter;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,7 +22,6 @@ use parquet::file::metadata::{
 use super::parquet_pruning::Pruning;
 use super::parquet_schema::{reader_metadata, stored};
 use super::{Chunks, DataFile, Decoder, Request, Split, batch_rows, ready};
-use crate::foreign_fields::has_encryption;
 use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
 use crate::ranges::RangedFile;
 use crate::tail::footer_range;
@@ -35,10 +35,10 @@ pub(super) async fn read_footer(storage: Arc<dyn Storage>, file: &DataFile) -> R
     let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
     let end = file.size - FOOTER_SIZE as u64;
     let encoded = file.read_one(footer_range(end, footer_length(&file.tail)?)?).await?;
-    if has_encryption(&encoded) {
+    let (metadata, has_encryption) = decode_footer(&encoded)?;
+    if has_encryption {
         return Err(Problem::new(Cause::Unsupported, "it has encrypted Parquet columns"));
     }
-    let metadata = decode_footer(&encoded)?;
     if metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
         return Err(Problem::new(Cause::Corrupt, "a row group has a negative number of rows"));
     }
@@ -50,7 +50,7 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
     let whole = reader_metadata(metadata, &request.columns)?;
     let stored = request.identify(stored(whole.schema().fields()))?;
     let decoder = Decoder::new(request, &stored, |leaves| leaves)?;
-    let pruning = Pruning::new(&decoder.request.predicate, &decoder.projection, whole.schema().fields());
+    let pruning = Pruning::new(&decoder.request.predicate, &decoder.projection.leaf_of, whole.schema().fields());
     let limit = decoder.request.limit.unwrap_or(u64::MAX);
 
     let (mut groups, mut first_rows, mut next_row) = (Vec::new(), Vec::new(), 0_u64);
@@ -126,7 +126,7 @@ fn check(group: &RowGroupMetaData, leaves: &[usize]) -> Result<()> {
 }
 
 /// An index that does not decode is done without.
-async fn with_page_index(file: &RangedFile, metadata: ParquetMetaData) -> Result<ParquetMetaData> {
+pub(super) async fn with_page_index(file: &RangedFile, metadata: ParquetMetaData) -> Result<ParquetMetaData> {
     let Ok(decoder) = ParquetMetaDataPushDecoder::try_new_with_metadata(file.size, metadata.clone()) else {
         return Ok(metadata);
     };
@@ -157,6 +157,18 @@ async fn read_row_group(
     positions: Vec<Range<u64>>,
 ) -> Result<Chunks> {
     let broken = |error: ParquetError| undecodable("a Parquet row group", error);
+    let is_wanted = {
+        let (metadata, decoder) = (metadata.clone(), decoder.clone());
+        move || {
+            decoder.request.cutoff.borrow().as_ref().is_none_or(|cutoff| {
+                Pruning::new(cutoff, &decoder.projection.leaf_of, metadata.schema().fields())
+                    .keeps_row_group(metadata.metadata().row_group(index))
+            })
+        }
+    };
+    if !is_wanted() {
+        return Ok(Box::new(iter::empty()));
+    }
     let group = metadata.metadata().row_group(index);
     let total = group.num_rows() as u64;
     let step =
@@ -187,5 +199,7 @@ async fn read_row_group(
         Ok(batch) => Ok((batch.columns().to_vec(), batch.num_rows())),
         Err(error) => Err(undecodable("a Parquet page", error)),
     });
-    Ok(decoder.chunks(Box::new(batches), positions))
+    // The group was fetched ahead, so the cutoff may have moved past it since.
+    let mut chunks = decoder.chunks(Box::new(batches), positions);
+    Ok(Box::new(iter::from_fn(move || if is_wanted() { chunks.next() } else { None })))
 }

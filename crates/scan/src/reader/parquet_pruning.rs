@@ -15,7 +15,6 @@ use parquet::file::page_index::offset_index::PageLocation;
 
 use super::parquet_schema::leaf_types;
 use crate::convert::nanos_in;
-use crate::projection::Projection;
 
 pub(super) struct Pruning<'a> {
     predicate: &'a Predicate,
@@ -24,12 +23,21 @@ pub(super) struct Pruning<'a> {
 }
 
 impl<'a> Pruning<'a> {
-    pub fn new(predicate: &'a Predicate, projection: &Projection, stored: &Fields) -> Self {
-        let types = leaf_types(stored);
+    /// `leaf_of` is by field id.
+    pub fn new(predicate: &'a Predicate, leaf_of: &HashMap<i32, usize>, stored: &Fields) -> Self {
         // A stored null in a lineage column stands for an inherited value.
-        let ids = predicate.field_ids().into_iter().filter(|id| !is_reserved(*id));
+        Self::of_fields(predicate, predicate.field_ids().into_iter().filter(|id| !is_reserved(*id)), leaf_of, stored)
+    }
+
+    pub fn of_fields(
+        predicate: &'a Predicate,
+        ids: impl Iterator<Item = i32>,
+        leaf_of: &HashMap<i32, usize>,
+        stored: &Fields,
+    ) -> Self {
+        let types = leaf_types(stored);
         let columns = ids.filter_map(|id| {
-            let leaf = *projection.leaf_of.get(&id)?;
+            let leaf = *leaf_of.get(&id)?;
             Some((id, (leaf, types.get(leaf)?.clone())))
         });
         Self { predicate, columns: columns.collect() }
@@ -39,19 +47,21 @@ impl<'a> Pruning<'a> {
         !self.columns.is_empty()
     }
 
+    pub fn group_stats(&self, group: &RowGroupMetaData, field_id: i32, kind: ValueKind) -> Option<Stats> {
+        let (leaf, stored) = self.columns.get(&field_id)?;
+        let chunk = group.columns().get(*leaf)?;
+        let (own, physical) = (chunk.statistics()?, chunk.column_type());
+        // The deprecated bounds were compared as signed bytes.
+        let is_sound = !own.is_min_max_deprecated()
+            || !matches!(physical, PhysicalType::BYTE_ARRAY | PhysicalType::FIXED_LEN_BYTE_ARRAY);
+        let [lower, upper] = [own.min_bytes_opt(), own.max_bytes_opt()]
+            .map(|bound| datum(bound.filter(|_| is_sound)?, physical, stored, kind));
+        Some(Stats::of_bounds(kind, lower, upper, own.null_count_opt(), group.num_rows() as u64))
+    }
+
     pub fn keeps_row_group(&self, group: &RowGroupMetaData) -> bool {
-        let stats = |test: &Test| {
-            let (leaf, stored) = self.columns.get(&test.field_id)?;
-            let chunk = group.columns().get(*leaf)?;
-            let (own, physical) = (chunk.statistics()?, chunk.column_type());
-            // The deprecated bounds were compared as signed bytes.
-            let is_sound = !own.is_min_max_deprecated()
-                || !matches!(physical, PhysicalType::BYTE_ARRAY | PhysicalType::FIXED_LEN_BYTE_ARRAY);
-            let [lower, upper] = [own.min_bytes_opt(), own.max_bytes_opt()]
-                .map(|bound| datum(bound.filter(|_| is_sound)?, physical, stored, test.kind));
-            Some(Stats::of_bounds(test.kind, lower, upper, own.null_count_opt(), group.num_rows() as u64))
-        };
-        self.predicate.ruled_out_by(&|test| stats(test).unwrap_or_default()).is_none()
+        let stats = |test: &Test| self.group_stats(group, test.field_id, test.kind).unwrap_or_default();
+        self.predicate.ruled_out_by(&stats).is_none()
     }
 
     /// Counted from the row group's start. Without a page index, that is all of them.

@@ -91,13 +91,21 @@ pub(super) fn stored(fields: &[FieldRef]) -> Vec<Stored> {
 
 /// The columns of a file that belongs to no table, numbered from 1.
 pub async fn parquet_fields(storage: Arc<dyn Storage>, file: &DataFile) -> Result<Vec<NestedField>> {
-    let describe = async {
-        let metadata = reader_metadata(read_footer(storage, file).await?.1, &[])?;
-        let mut namer = Namer { leaves: metadata.parquet_schema().columns().iter(), variants: Vec::new(), next_id: 0 };
-        namer.find_variants(metadata.parquet_schema().root_schema().get_fields());
-        Ok(metadata.schema().fields().iter().map(|field| namer.field(field.name(), field)).collect())
-    };
-    describe.await.map_err(|problem: icesonde_storage::Problem| problem.in_file(&file.location))
+    let describe = async { named_fields(read_footer(storage, file).await?.1) };
+    describe.await.map_err(|problem| problem.in_file(&file.location))
+}
+
+pub(super) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
+    let metadata = reader_metadata(metadata, &[])?;
+    let mut namer = Namer { leaves: metadata.parquet_schema().columns().iter(), variants: Vec::new(), next_id: 0 };
+    namer.find_variants(metadata.parquet_schema().root_schema().get_fields());
+    Ok(metadata.schema().fields().iter().map(|field| namer.field(field.name(), field)).collect())
+}
+
+/// Arrow's fields as a table's, numbered from 1.
+pub fn fields_of(fields: &Fields) -> Vec<NestedField> {
+    let mut namer = Namer { leaves: [].iter(), variants: Vec::new(), next_id: 0 };
+    fields.iter().map(|field| namer.field(field.name(), field)).collect()
 }
 
 struct Namer<'a> {

@@ -1,0 +1,46 @@
+//! The benchmark's floor. It shares no code with the product, so that a slower product cannot raise it.
+
+use flate2::{Decompress, FlushDecompress, Status};
+use wasm_bindgen::prelude::*;
+
+const SYNC_BYTES: usize = 16;
+const MAX_BLOCK_BYTES: usize = 1 << 20;
+
+/// An Avro file with the deflate codec, already in WebAssembly's memory.
+#[wasm_bindgen]
+pub struct Packed(Vec<u8>);
+
+#[wasm_bindgen]
+impl Packed {
+    #[wasm_bindgen(constructor)]
+    pub fn new(file: Vec<u8>) -> Self {
+        Self(file)
+    }
+
+    /// Inflates every block, and returns how many records they claim. `None` if the file is damaged.
+    pub fn inflate(&self) -> Option<u32> {
+        let (mut rest, mut records) = (self.0.get(b"Obj\x01".len()..)?, 0);
+        while let pairs @ 1.. = length(&mut rest)? {
+            (0..pairs * 2).try_for_each(|_| bytes(&mut rest).map(drop))?;
+        }
+        let (mut inflater, mut block) = (Decompress::new(false), vec![0; MAX_BLOCK_BYTES]);
+        while rest.len() > SYNC_BYTES {
+            rest = &rest[SYNC_BYTES..];
+            records += length(&mut rest)? as u32;
+            inflater.reset(false);
+            let status = inflater.decompress(bytes(&mut rest)?, &mut block, FlushDecompress::Finish).ok()?;
+            (status == Status::StreamEnd).then_some(())?;
+        }
+        Some(records)
+    }
+}
+
+fn length(rest: &mut &[u8]) -> Option<usize> {
+    let digits = rest.split_off(..=rest.iter().position(|byte| *byte < 0x80)?)?;
+    Some(digits.iter().rfold(0, |value, digit| value << 7 | usize::from(digit & 0x7f)) >> 1)
+}
+
+fn bytes<'a>(rest: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = length(rest)?;
+    rest.split_off(..length)
+}

@@ -1,0 +1,239 @@
+//! The rows that a form names, and which column each of theirs goes into.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use arrow::array::RecordBatch;
+use futures::TryStreamExt;
+use icesonde_format::partition::PartitionSpec;
+use icesonde_format::schema::NestedField;
+use icesonde_insight::maintenance::Dialect;
+use icesonde_plain::{Listing, Surveyed};
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::change::Query;
+use icesonde_protocol::diagnosis::{Block, Engine, SmallTable};
+use icesonde_protocol::units::{count, counted, shorten};
+use icesonde_scan::text::text;
+use icesonde_storage::{FileType, Result, file_name};
+
+use super::{Setting, missing};
+use crate::bad_input;
+use crate::data::Meter;
+use crate::data::fit::place_of;
+use crate::data::sink::{check_partitions, split};
+use crate::data::source::Source;
+use crate::data::terms::Bound;
+use crate::plan::Plan;
+use crate::words::{Words, tokens};
+
+/// The preview tries this many rows. The rest are tried as they are written.
+const ROWS_TRIED: u64 = 200_000;
+const ROWS_SHOWN: usize = 5;
+pub(super) const COLUMNS_SHOWN: usize = 8;
+const DROPPED: &str = "local://";
+
+pub(super) enum Input {
+    Files(String),
+    Query(String),
+}
+
+impl Input {
+    pub fn of(setting: Setting) -> Result<Self> {
+        match (setting.text("source"), setting.options().text("query")) {
+            (Some(name), None) if !name.contains("://") => Ok(Self::Files(format!("{DROPPED}files/{name}"))),
+            (Some(location), None) => Ok(Self::Files(location.trim_end_matches(['/', '*']).to_owned())),
+            (None, Some(sql)) => Ok(Self::Query(Words(&tokens(sql)?).text())),
+            (None, None) => Err(missing("a file or a query")),
+            _ => {
+                Err(bad_input("both a file and a query are given")
+                    .remedy("Clear one of them. A query can name the file."))
+            }
+        }
+    }
+
+    pub fn label(&self) -> String {
+        match self {
+            Self::Files(location) => file_name(location).to_owned(),
+            Self::Query(_) => "a query".to_owned(),
+        }
+    }
+
+    /// With the bytes of its files. A query's are held to the limit by themselves.
+    pub async fn open(&self, setting: Setting<'_>, wanted: &[NestedField]) -> Result<(Source, u64)> {
+        let lake = setting.lake;
+        match self {
+            Self::Query(sql) => Ok((
+                Source::of_query(lake, Query { sql: sql.clone(), pinned: None, most_bytes: setting.limit()? }).await?,
+                0,
+            )),
+            Self::Files(location) => {
+                let listing = Listing::of(&*lake.storage, location).await?;
+                setting.check_limit(listing.bytes())?;
+                let (storage, meter) = (lake.storage.clone(), Meter::new(lake, setting.progress, listing.bytes()));
+                let tell = async |Surveyed { stored, unpacked }| {
+                    setting.check_limit(unpacked)?;
+                    meter.advance(stored as usize).await
+                };
+                let source = match listing.file_type() {
+                    FileType::Parquet => Source::of_files(lake, Rc::new(listing.open(storage, wanted).await?))?,
+                    _ => Source::of_text(lake, Rc::new(listing.survey(storage, wanted, tell).await?)),
+                };
+                Ok((source, listing.bytes()))
+            }
+        }
+    }
+
+    /// The same rows in that engine, if it can read them.
+    pub fn select(&self, dialect: Dialect) -> Option<String> {
+        match self {
+            Self::Query(sql) => (dialect.0 != Engine::Athena).then(|| sql.clone()),
+            Self::Files(_) if dialect.0 != Engine::Spark => None,
+            Self::Files(location) => {
+                let format = match FileType::of(location) {
+                    Some(FileType::Csv) => "csv",
+                    Some(FileType::JsonLines) => "json",
+                    _ => "parquet",
+                };
+                let path = if location.starts_with(DROPPED) { file_name(location) } else { location };
+                let options = if format == "csv" { ", header 'true', inferSchema 'true'" } else { "" };
+                Some(format!(
+                    "CREATE TEMPORARY VIEW source USING {format} OPTIONS (path {}{options})",
+                    dialect.string(path)
+                ))
+            }
+        }
+    }
+
+    /// `write` is given a query for the rows.
+    pub fn statements(
+        &self,
+        setting: Setting,
+        write: impl Fn(Dialect, &str, &str) -> Option<String>,
+    ) -> icesonde_protocol::diagnosis::Statements {
+        let mut all = setting.statements(|dialect, table| match (self, self.select(dialect)?) {
+            (Self::Query(_), sql) => Some(vec![write(dialect, table, &sql)?]),
+            (Self::Files(_), view) => Some(vec![view, write(dialect, table, "SELECT * FROM source")?]),
+        });
+        let note = match self {
+            Self::Query(_) => {
+                "The query is as it was typed, so its functions may need changing. Put the engine's own names in place of t and of any file."
+            }
+            Self::Files(location) if location.starts_with(DROPPED) => {
+                "Put the file where the engine can read it, and give that path. Add sep for a delimiter other than a comma."
+            }
+            Self::Files(_) => {
+                "The engine infers types in its own way. Add sep for a delimiter other than a comma, and change the format for a folder that is not of Parquet."
+            }
+        };
+        all.advice.iter_mut().filter(|advice| !advice.sql.is_empty()).for_each(|advice| advice.note = note.to_owned());
+        all
+    }
+}
+
+/// For each of `fields`, its column in `source`. `into` names the fields in the source's order, and `*` is all of them.
+pub(super) fn places(source: &Source, fields: &[NestedField], into: Option<&str>) -> Result<Vec<Option<usize>>> {
+    let own = || fields.iter().map(|field| &field.name);
+    let names = match into {
+        None => source.fields.iter().map(|field| field.name.clone()).collect(),
+        Some("*") => own().cloned().collect(),
+        Some(list) => column_list(list)?,
+    };
+    if names.len() != source.fields.len() {
+        let (given, wanted) = (counted(source.fields.len() as u64, "column"), count(names.len() as u64));
+        return Err(bad_input(format!("the rows have {given}, and go into {wanted}"))
+            .remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."));
+    }
+    let mut places = vec![None; fields.len()];
+    for (place, name) in names.iter().enumerate() {
+        let unknown = || {
+            bad_input(format!("the table has no column {name}"))
+                .remedy("Add the column first, or use a query that leaves it out or renames it.")
+        };
+        if places[place_of(own(), name).ok_or_else(unknown)?].replace(place).is_some() {
+            return Err(bad_input(format!("two columns go into {name}")));
+        }
+    }
+    match fields
+        .iter()
+        .zip(&places)
+        .find(|(field, place)| place.is_none() && field.required && field.write_default.is_none())
+    {
+        Some((field, _)) => Err(bad_input(format!("the rows lack the column {}, which is required", field.name))),
+        None => Ok(places),
+    }
+}
+
+pub(super) fn column_list(text: &str) -> Result<Vec<String>> {
+    let all = tokens(text)?;
+    let name = |mut item: Words| {
+        let typed = item.text();
+        item.take_word().filter(|_| item.is_empty()).ok_or_else(|| {
+            bad_input(format!("{} is not the name of a top-level column", shorten(&typed, 60)))
+                .remedy("Put commas between names, and double quotes around one that holds a space or a dot.")
+        })
+    };
+    Words(&all).items().into_iter().map(name).collect()
+}
+
+/// What the first rows show.
+pub(super) struct Trial {
+    first: Option<RecordBatch>,
+    is_whole: bool,
+    partitions: usize,
+}
+
+impl Trial {
+    /// `source` has been fitted. An error names the first value that does not fit.
+    pub async fn of(setting: Setting<'_>, source: &Source, spec: &PartitionSpec) -> Result<Self> {
+        let terms =
+            spec.fields.iter().map(|field| Bound::new(&field.term, &source.fields)).collect::<Result<Vec<_>>>()?;
+        let (meter, mut pieces) =
+            (Meter::new(setting.lake, setting.progress, source.rows.min(ROWS_TRIED)), (source.read)());
+        let (mut first, mut rows, mut partitions) = (None, 0, HashSet::new());
+        while rows < ROWS_TRIED
+            && let Some(piece) = pieces.try_next().await?
+        {
+            partitions.extend(split(&terms, &piece.batch)?.into_keys());
+            check_partitions(partitions.len())?;
+            rows += piece.batch.num_rows() as u64;
+            meter.advance(piece.batch.num_rows()).await?;
+            first.get_or_insert(piece.batch);
+        }
+        Ok(Self { first, is_whole: rows >= source.rows, partitions: partitions.len() })
+    }
+
+    pub fn partitions(&self) -> (&'static str, String, String) {
+        let (mark, note) =
+            if self.is_whole { ("", "each with one file or more") } else { ("≥ ", "in the first rows") };
+        ("Partitions", format!("{mark}{}", count(self.partitions as u64)), note.to_owned())
+    }
+}
+
+/// The first rows, in the first of the columns at `places`.
+pub(super) fn small_table(batch: &RecordBatch, places: impl Iterator<Item = usize>) -> Block {
+    let places = Vec::from_iter(places.take(COLUMNS_SHOWN));
+    let cell =
+        |row, place: &usize| text(batch.column(*place), row).map_or(Cell::Null, |text| Cell::Text(shorten(&text, 40)));
+    Block::Table(SmallTable {
+        titles: places.iter().map(|place| batch.schema_ref().field(*place).name().clone()).collect(),
+        rows: (0..batch.num_rows().min(ROWS_SHOWN))
+            .map(|row| places.iter().map(|place| cell(row, place)).collect())
+            .collect(),
+    })
+}
+
+impl Plan {
+    /// The first rows as they will be stored, in the columns at `places`.
+    pub(super) fn sample(self, trial: &Trial, places: impl Iterator<Item = usize>) -> Self {
+        let Some(batch) = &trial.first else { return self };
+        let checked = match trial.is_whole {
+            true => "Every value fits its column.",
+            false => "The rest are checked as they are written, and one that does not fit stops the commit.",
+        };
+        self.with([small_table(batch, places)]).aside(format!("The first rows, as they will be stored. {checked}"))
+    }
+
+    pub(super) fn notes(self, source: &Source) -> Self {
+        self.with(source.notes.iter().cloned().map(Block::Warning))
+    }
+}

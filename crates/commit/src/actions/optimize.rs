@@ -1,0 +1,252 @@
+//! Changes that leave every row as it is.
+
+use std::collections::BTreeSet;
+
+use icesonde_format::manifest_list::ManifestContent;
+use icesonde_format::partition::{SortField, Transform};
+use icesonde_format::predicate::Purpose;
+use icesonde_insight::maintenance::{Options, Strategy, Within};
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::Block;
+use icesonde_protocol::units::{bytes, count, counted};
+use icesonde_storage::{Cause, Problem, Result, file_name};
+
+use super::limit::check_unencrypted;
+use super::{Setting, partitioning, properties};
+use crate::bad_input;
+use crate::base::Base;
+use crate::data::check_writable;
+use crate::data::ordering::{MAX_Z_COLUMNS, Order, SortKey};
+use crate::edit::{Edit, Guard, Operation};
+use crate::plan::{Plan, code};
+use crate::tasks::regrouping::Regrouping;
+use crate::tasks::rewrite::{Figures, Rewrite};
+use crate::words::{Words, tokens};
+
+const TARGET: &str = "target-file-size-bytes";
+const PLANNER_OPTIONS: [&str; 7] = [
+    "min-file-size-bytes",
+    "max-file-size-bytes",
+    "min-input-files",
+    "delete-file-threshold",
+    "delete-ratio-threshold",
+    "max-file-group-size-bytes",
+    "rewrite-all",
+];
+/// A smaller target would write a file for every few rows.
+const LEAST_TARGET: u64 = 4 << 10;
+/// Their entries are sorted in memory.
+const MAX_MANIFEST_BYTES: u64 = 64 << 20;
+const USUAL_MANIFEST_BYTES: u64 = 8 << 20;
+
+fn typed_keys(text: &str, base: &Base) -> Result<Vec<SortKey>> {
+    let key = |item: Words| {
+        let (term, mut rest) = ["asc", "desc", "nulls"]
+            .into_iter()
+            .find_map(|word| {
+                let (term, _) = item.split_at_keyword(word).filter(|(term, _)| !term.is_empty())?;
+                Some((term, Words(&item.0[term.0.len()..])))
+            })
+            .unwrap_or((item, Words(&[])));
+        let is_descending = !rest.take("asc") && rest.take("desc");
+        let has_nulls_last = rest.take("nulls last") || !rest.take("nulls first") && is_descending;
+        match (partitioning::first(&term.text(), base.schema()?)?.fields.pop(), rest.is_empty()) {
+            (Some(field), true) => Ok(SortKey { term: field.term, is_descending, has_nulls_last }),
+            _ => Err(bad_input(format!("{} is not a sort key", item.text()))
+                .remedy("Write them as region, ts desc nulls last.")),
+        }
+    };
+    Words(&tokens(text)?).items().into_iter().map(key).collect()
+}
+
+fn strategy(setting: Setting, base: &Base) -> Result<(&'static str, Strategy, Option<Order>)> {
+    let (metadata, keys) = (base.metadata(), typed_keys(setting.options().text("by").unwrap_or_default(), base)?);
+    let ids = Vec::from_iter(keys.iter().flat_map(|key| key.term.source_ids.clone()));
+    let order = |keys, is_interleaved, sort_order_id| Some(Order { keys, is_interleaved, sort_order_id });
+    Ok(match setting.text("kind").unwrap_or("minor") {
+        "sort" if keys.is_empty() => {
+            let own = metadata
+                .sort_orders
+                .iter()
+                .find(|one| one.order_id == metadata.default_sort_order_id && !one.fields.is_empty());
+            let own = own.ok_or_else(|| {
+                bad_input("the table has no sort order of its own").remedy("Give the columns to sort by.")
+            })?;
+            let key = |field: &SortField| SortKey {
+                term: field.term.clone(),
+                is_descending: field.direction.eq_ignore_ascii_case("desc"),
+                has_nulls_last: field.null_order.eq_ignore_ascii_case("nulls-last"),
+            };
+            (
+                "Sort by the table's order",
+                Strategy::Sort(ids),
+                order(own.fields.iter().map(key).collect(), false, Some(own.order_id)),
+            )
+        }
+        "sort" => ("Sort", Strategy::Sort(ids), order(keys, false, None)),
+        "z-order" => {
+            let is_plain = keys.iter().all(|key| key.term.transform == Transform::Identity && !key.is_descending);
+            if !is_plain || !(2..=MAX_Z_COLUMNS).contains(&BTreeSet::from_iter(&ids).len()) || ids.len() > MAX_Z_COLUMNS
+            {
+                return Err(bad_input(format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns"))
+                    .remedy("Give them under By, as in customer_id, ts."));
+            }
+            ("Z-order", Strategy::ZOrder(ids), order(keys, true, None))
+        }
+        "minor" | "major" | "full" | "bin-pack" if !keys.is_empty() => {
+            return Err(bad_input("this kind does not sort").remedy("Clear By, or choose sort or z-order."));
+        }
+        "minor" => ("Minor optimising", Strategy::Minor, None),
+        "major" => ("Major optimising", Strategy::Major, None),
+        "full" => ("Full optimising", Strategy::Full, None),
+        "bin-pack" => ("Bin-pack", Strategy::BinPack, None),
+        _ => return Err(bad_input("the kind is not minor, major, full, bin-pack, sort or z-order")),
+    })
+}
+
+/// Under the names of Iceberg's planner.
+fn planner_options(setting: Setting, strategy: &Strategy) -> Result<Vec<(String, String)>> {
+    let own = properties::parse(setting.options().text("options").unwrap_or_default())?;
+    if let Some(unknown) =
+        own.keys().find(|name| !PLANNER_OPTIONS.contains(&&***name) || !matches!(strategy, Strategy::BinPack))
+    {
+        return Err(bad_input(format!("{unknown} is not an option of this kind"))
+            .remedy(format!("Only bin-pack has options: {}.", PLANNER_OPTIONS.join(", "))));
+    }
+    match setting.options().size("target")? {
+        Some(..LEAST_TARGET) => Err(bad_input(format!("the target size is under {}", bytes(LEAST_TARGET)))
+            .remedy("Give a size such as 128 MB.")),
+        target => Ok(own.into_iter().chain(target.map(|size| (TARGET.to_owned(), size.to_string()))).collect()),
+    }
+}
+
+pub(super) async fn optimize(setting: Setting<'_>, base: &Base) -> Result<Plan> {
+    let ((title, strategy, order), text) =
+        (strategy(setting, base)?, |name| setting.options().text(name).unwrap_or_default());
+    let (options, filter) =
+        (planner_options(setting, &strategy)?, base.version.filter(Purpose::Pruning, text("where"))?);
+    if let Some(unused) = filter.unused.first() {
+        return Err(bad_input(format!("{unused} rules out no partition"))
+            .remedy("Compare bare columns with values, or list the partitions."));
+    }
+    let labels = Vec::from_iter(text("partitions").lines().map(str::trim).filter(|line| !line.is_empty()));
+    let contents = base.version.contents(setting.progress).await?;
+    contents.check_distinct()?;
+    let within = Within { labels: &labels, predicate: filter.predicate };
+    let chosen = base.version.optimizing(&strategy, within, Options(&options), &setting.target.subject)?;
+    if chosen.groups.is_empty() && chosen.dangling.is_empty() {
+        return Ok(Plan::nothing(
+            title,
+            format!("With a target of {}, this kind finds nothing to do in these partitions.", bytes(chosen.target)),
+        ));
+    }
+    let rewrite = Rewrite {
+        contents: contents.clone(),
+        groups: chosen.groups,
+        dangling: chosen.dangling,
+        target: chosen.target,
+        order,
+    };
+    let (mut rows, mut taken, mut converts) = (Vec::new(), Vec::new(), false);
+    for group in &rewrite.groups {
+        let own = Vec::from_iter(group.rewritten.iter().chain(&group.repositioned).copied());
+        let is_equality =
+            |place: &_| contents.file(*place).content == icesonde_format::manifest::Content::EqualityDeletes;
+        converts |= contents.deletes_of(&group.repositioned)?.iter().any(is_equality);
+        let counts = [group.rewritten.len() as u64, rewrite.outputs(group)?.files, group.repositioned.len() as u64];
+        let [rewritten, outputs, repositioned] = counts.map(Cell::Count);
+        rows.push([code(&group.label), rewritten, outputs, repositioned, Cell::Bytes(contents.amount(&own).bytes)]);
+        taken.extend(own);
+    }
+    let read = contents.amount(taken.iter().chain(&contents.deletes_of(&taken)?));
+    let refusal =
+        check_unencrypted(base).and(check_writable(base.schema()?)).and(setting.check_limit(read.bytes)).err();
+    let figures = Figures::table(&[("Now", "", Figures::of(&contents)), ("Predicted", "≈ ", rewrite.predicted()?)]);
+    let stats = [
+        ("Partitions", count(rewrite.groups.len() as u64), "one at a time, in one commit".to_owned()),
+        ("To read", bytes(read.bytes), counted(read.files, "file")),
+        ("Target size", bytes(rewrite.target), "of a new file".to_owned()),
+    ];
+    Ok(Plan { refusal, ..Plan::doing(title, rewrite) }
+        .stats(stats)
+        .with([figures])
+        .aside("The prediction keeps each row's bytes, and counts rows under equality deletes as if they stayed. The new files are read back before the commit. Appends may go on meanwhile; a delete that reaches these files by position stops it.")
+        .warn_if(converts, "Equality deletes become position deletes. Let no Spark or Flink compaction of these partitions run meanwhile, as it would not notice them.")
+        .table(["Partition", "Files rewritten", "New files", "Deletes merged for", "Size"], rows)
+        .or_run(chosen.statements))
+}
+
+pub(super) async fn rewrite_manifests(setting: Setting<'_>, base: &Base) -> Result<Plan> {
+    const TITLE: &str = "Rewrite manifests";
+    check_unencrypted(base)?;
+    let own =
+        base.metadata().properties.get("commit.manifest.target-size-bytes").and_then(|text| text.trim().parse().ok());
+    let target = setting.options().size("target")?.or(own).unwrap_or(USUAL_MANIFEST_BYTES).max(LEAST_TARGET);
+    let regrouping = Regrouping::new(base.version.contents(setting.progress).await?, target);
+    let piles = &regrouping.piles;
+    if piles.is_empty() {
+        return Ok(Plan::nothing(TITLE, "Each spec has at most one manifest of data and one of deletes."));
+    }
+    let (all, predicted) = (regrouping.contents.manifests().count() as u64, regrouping.predicted());
+    let size = piles.iter().map(|pile| pile.bytes).sum::<u64>();
+    let too_large = format!(
+        "the manifests take {}, and the limit for rewriting them is {}",
+        bytes(size),
+        bytes(MAX_MANIFEST_BYTES)
+    );
+    let refusal = (size > MAX_MANIFEST_BYTES)
+        .then(|| Problem::new(Cause::TooLarge, too_large).remedy("Run the statement in an engine."));
+    let statements = base.version.manifest_statements(
+        &setting.target.subject,
+        &Vec::from_iter(BTreeSet::from_iter(piles.iter().map(|pile| pile.spec_id))),
+    )?;
+    let rows = Vec::from_iter(piles.iter().map(|pile| {
+        let content = if pile.content == ManifestContent::Data { "data" } else { "deletes" };
+        [
+            code(pile.spec_id),
+            Cell::text(content),
+            Cell::Count(pile.entries),
+            Cell::Count(pile.manifests.len() as u64),
+            Cell::Count(pile.outputs),
+        ]
+    }));
+    Ok(Plan { refusal, ..Plan::doing(TITLE, regrouping) }
+        .stats([
+            ("Manifests now", count(all), format!("{} to read", bytes(size))),
+            ("Afterwards", count(predicted), format!("of up to {}", bytes(target))),
+        ])
+        .text("The same entries, in the order of their partitions. No data file is read or written.")
+        .table(["Spec", "Of", "Files listed", "Manifests now", "Afterwards"], rows)
+        .or_run(statements))
+}
+
+pub(super) async fn drop_dangling(setting: Setting<'_>, base: &Base) -> Result<Plan> {
+    const TITLE: &str = "Drop dangling deletes";
+    let contents = base.version.contents(setting.progress).await?;
+    let (dangling, statements) = base.version.dangling(&setting.target.subject)?;
+    if dangling.is_empty() {
+        return Ok(Plan::nothing(TITLE, "No delete file is left over from data files that are gone or newer."));
+    }
+    let rows =
+        Vec::from_iter(dangling.iter().map(|place| contents.file(*place)).map(|file| {
+            [code(file_name(file.path)), Cell::or_missing(file.rows, Cell::Count), Cell::Bytes(file.size)]
+        }));
+    let (amount, all) = (contents.amount(&dangling), contents.deletes().len() as u64);
+    let afterword = vec![Block::Text(format!(
+        "{} of {} no longer in the table.",
+        count(amount.files),
+        counted(all, "delete file") + if amount.files == 1 { " is" } else { " are" }
+    ))];
+    let edit = Edit {
+        operation: Operation::Replace,
+        start: Some((contents, Guard::Files { moves_rows: false })),
+        dangling,
+        afterword,
+        ..Edit::new(base)
+    };
+    Ok(Plan::doing(TITLE, edit)
+        .stats([("Dangling", count(amount.files), format!("of {}", counted(all, "delete file"))), ("Size", bytes(amount.bytes), String::new())])
+        .text("They apply to no live data file, so no row changes. The files themselves stay until their snapshots expire.")
+        .table(["Delete file", "Rows", "Size"], rows)
+        .or_run(statements))
+}

@@ -1,0 +1,179 @@
+//! Giving a table a name, another, or none.
+
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::change::Venue;
+use icesonde_protocol::diagnosis::{Block, Engine, Subject};
+use icesonde_protocol::units::{count, time};
+use icesonde_storage::ecs::with_scheme;
+use icesonde_storage::name::dotted;
+use icesonde_storage::{Result, file_name, parent};
+
+use super::properties::GC_ENABLED;
+use super::{Setting, missing, names};
+use crate::base::{Base, metadata_folder, no_table};
+use crate::catalog::{Catalog, Head, Step, all_tables, resolving_to};
+use crate::plan::{Plan, Work, code};
+use crate::update::Update;
+use crate::{bad_input, refused};
+
+const NEIGHBOURS_ASKED: usize = 200;
+
+pub(super) async fn new_name(setting: Setting<'_>) -> Result<(&dyn Catalog, Vec<String>)> {
+    let (catalog, name) = (setting.catalog()?, setting.levels("name", "the table's name")?);
+    names::check_place(catalog, &name).await?;
+    names::check_no_namespace(catalog, &name).await?;
+    if catalog.head(&name, false).await?.is_some() { Err(names::taken("table", &name)) } else { Ok((catalog, name)) }
+}
+
+pub(super) fn in_bucket(typed: &str) -> Result<&str> {
+    let path = typed
+        .split_once("://")
+        .filter(|(scheme, _)| ["s3", "s3a", "s3n", "ecs"].contains(scheme))
+        .map(|(_, path)| path);
+    match path.is_some_and(|path| path.trim_matches('/').contains('/') && !path.contains(char::is_control)) {
+        true => Ok(typed.trim_end_matches('/')),
+        false => Err(bad_input("the location is not a path in a bucket").remedy("Write it as s3://bucket/path.")),
+    }
+}
+
+/// Registering does not need to read other tables, so one that cannot be read only ends the search.
+async fn warning_on_twin(catalog: &dyn Catalog, folder: &str) -> Option<String> {
+    let tables = all_tables(catalog, NEIGHBOURS_ASKED).await.ok()?.into_iter().take(NEIGHBOURS_ASKED);
+    let (twin, _) = resolving_to(catalog, tables, folder).await.ok()??;
+    Some(format!(
+        "This catalog has the table {} in that folder already. Write to only one of the two. The page deletes no file of either until one is dropped.",
+        dotted(&twin)
+    ))
+}
+
+pub(super) async fn register(setting: Setting<'_>) -> Result<Plan> {
+    let file = in_bucket(setting.needed("metadata", "the metadata file")?)?;
+    if !file.ends_with(".json") && !file.ends_with(".json.gz") {
+        return Err(refused(
+            "a folder's current version is only a guess",
+            "Give the metadata file that the table's own catalog names.",
+        )
+        .in_file(file));
+    } else if setting.target.venue == (Venue::Rest { has_keys: false }) {
+        return Err(refused(
+            "registering writes a metadata file, and the catalog grants access only to tables that it has",
+            "Open the catalog with keys of your own under Storage.",
+        ));
+    }
+    let (catalog, name) = new_name(setting).await?;
+    let base = Base::at(setting.lake, Head::at(file), &setting.target.paths, None).await?;
+    base.moved_refusal().map_or(Ok(()), Err)?;
+
+    let number = |name: &str| {
+        name.trim_start_matches('v')
+            .split(['.', '-'])
+            .next()?
+            .parse::<u64>()
+            .ok()
+            .filter(|_| name.contains(".metadata.json"))
+    };
+    let beside = setting.lake.storage.list(parent(file)).await?;
+    let later = beside
+        .iter()
+        .filter(|one| number(file_name(file)).is_some_and(|own| number(&one.name) > Some(own)))
+        .max_by_key(|one| (number(&one.name), &one.name));
+    let metadata = base.metadata();
+    let facts = [
+        ("Metadata file", code(file)),
+        ("Folder", code(&metadata.location)),
+        ("Last changed", metadata.last_updated_ms.map_or(Cell::Missing, |ms| Cell::text(format!("{} UTC", time(ms))))),
+        ("Snapshots", Cell::text(count(metadata.snapshots().len() as u64))),
+        ("Format version", code(metadata.format_version)),
+    ];
+    let (folder, updates) =
+        (metadata_folder(metadata), vec![Update::SetProperties([(GC_ENABLED.to_owned(), "false".to_owned())].into())]);
+    let step = Step::Register { name: name.clone(), base: base.clone(), updates };
+    Ok(Plan { new_name: Some(name.clone()), ..Plan::new(format!("Register the table {}", dotted(&name)), Work::Steps(vec![step])) }
+        .remark(warning_on_twin(catalog, &metadata.location).await)
+        .warn_if(true, "No other catalog may go on writing to this table. The two would drift apart, and each could delete the other's files.")
+        .with(later.map(|one| Block::Warning(format!("The folder also has {}, which may be a later version.", one.name))))
+        .table(["Setting", "Value"], facts.map(|(label, value)| [Cell::text(label), value]))
+        .text(format!("Its next version is written to {folder} with {GC_ENABLED}=false, so that nothing deletes its files until you change that."))
+        .with(names::warning_on_first_pointer(catalog).await?.map(Block::Warning)))
+}
+
+fn old_name(setting: Setting) -> Result<Vec<String>> {
+    match (&setting.target.table, setting.text("name")) {
+        (Some(open), None) => Ok(open.clone()),
+        (None, Some(_)) => setting.levels("name", "the table"),
+        (None, None) => Err(missing("the table")),
+        (Some(_), Some(_)) => Err(bad_input("the table is named twice").remedy("Leave out the field name.")),
+    }
+}
+
+/// A new pointer to the same version is left from a rename that was cut short.
+pub(super) async fn renaming(catalog: &dyn Catalog, from: &[String], to: &[String]) -> Result<Step> {
+    let head = catalog.head(from, false).await?.ok_or_else(|| no_table(from))?;
+    match catalog.head(to, false).await? {
+        Some(new) if from == to || new.location != head.location || catalog.ecs().await?.is_none() => {
+            Err(names::taken("table", to))
+        }
+        _ => Ok(Step::RenameTable { from: from.to_vec(), to: to.to_vec(), head }),
+    }
+}
+
+pub(super) async fn rename(setting: Setting<'_>) -> Result<Plan> {
+    let (from, to) = (old_name(setting)?, setting.levels("to", "the new name")?);
+    // As in SQL, a bare name stays in its namespace.
+    let to = if to.len() == 1 { [names::parent(&from), &to].concat() } else { to };
+    let plan = Plan::new(format!("Rename the table {}", dotted(&from)), Work::Nothing)
+        .table(["Before", "After"], [[code(dotted(&from)), code(dotted(&to))]]);
+    let Some(catalog) = setting.catalog else {
+        let renamed = Subject { name: to, ..setting.target.subject.clone() };
+        return Ok(plan.or_run(setting.alter(|dialect| Some(format!("RENAME TO {}", dialect.table(&renamed))))));
+    };
+    names::check_place(catalog, &to).await?;
+    names::check_no_namespace(catalog, &to).await?;
+    let step = renaming(catalog, &from, &to).await?;
+    let text = match catalog.ecs().await? {
+        Some(_) => {
+            "Stop its writers first. The new pointer is written and then the old one is deleted, and no file is moved. If this is cut short, making the same change again finishes it."
+        }
+        None => "No file is moved. Queries and writers that use the old name fail.",
+    };
+    Ok(Plan { work: Work::Steps(vec![step]), new_name: Some(to), ..plan }.text(text))
+}
+
+pub(super) async fn drop(setting: Setting<'_>) -> Result<Plan> {
+    let name = old_name(setting)?;
+    let plan = Plan::new(format!("Drop the table {}", dotted(&name)), Work::Nothing);
+    let Some(catalog) = setting.catalog else {
+        let statements =
+            setting.statements(|dialect, table| match (dialect.0, setting.target.subject.name.split_last()?) {
+                (Engine::Spark, _) => Some(vec![format!("DROP TABLE {table}")]),
+                (Engine::Trino, (own, namespace)) => {
+                    let ([schema, own], catalog) = (
+                        [&namespace.join("."), own].map(|name| dialect.string(name)),
+                        dialect.name(&setting.target.subject.catalog),
+                    );
+                    Some(vec![format!("CALL {catalog}.system.unregister_table({schema}, {own})")])
+                }
+                (Engine::Athena, _) => None,
+            });
+        return Ok(plan
+            .warn_if(true, "In a Hadoop catalog, Spark's DROP TABLE deletes the table's folder too.")
+            .or_run(statements));
+    };
+    let head = catalog.head(&name, false).await?.ok_or_else(|| no_table(&name))?;
+    let last = with_scheme(&head.location);
+    let afterword = Vec::from_iter(
+        (!last.is_empty())
+            .then(|| Block::Code { title: "Register this file to get the table back".to_owned(), text: last.clone() }),
+    );
+    let files = if last.is_empty() {
+        String::new()
+    } else {
+        format!(" No file is deleted, and its metadata stays in {}.", parent(&last))
+    };
+    Ok(Plan { work: Work::Steps(vec![Step::DropTable(name, head)]), afterword, new_name: Some(Vec::new()), ..plan }
+        .text(format!("Its name goes from the catalog.{files}"))
+        .remark(Some(match catalog.ecs().await? {
+            Some(_) => "Stop its writers first. A commit that begins during the drop is lost, or brings the name back.",
+            None => "No purge is asked for, but a catalog that manages its tables' storage may still remove the files.",
+        })))
+}

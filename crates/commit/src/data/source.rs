@@ -1,0 +1,161 @@
+//! Rows from outside the table: of files, or of a query.
+
+use std::rc::Rc;
+
+use arrow::array::{ArrayRef, RecordBatch};
+use futures::stream::LocalBoxStream;
+use futures::{StreamExt, TryStreamExt, future, stream};
+use icesonde_format::name_mapping;
+use icesonde_format::predicate::Predicate;
+use icesonde_format::reserved::{FILE_INDEX, row_index_fields};
+use icesonde_format::schema::{NestedField, PrimitiveType as P, Schema, Type};
+use icesonde_plain::{PlainTable, TextRows, TextTable};
+use icesonde_protocol::change::Query;
+use icesonde_protocol::units::count;
+use icesonde_scan::arrays::{arrow_schema, batch_of, check_readable};
+use icesonde_scan::{FieldIds, FileTask, Scan, fields_of};
+use icesonde_storage::{Problem, Result};
+
+use super::fit::{Misfit, fit};
+use super::masks::places;
+use crate::{Lake, bad_input};
+
+const PIECE_ROWS: usize = 8192;
+
+/// Rows that follow each other in one file.
+pub(crate) struct Piece {
+    pub batch: RecordBatch,
+    pub whence: Whence,
+}
+
+#[derive(Clone)]
+pub(crate) struct Whence {
+    pub file: Option<String>,
+    /// How many of its rows come before.
+    pub passed: u64,
+}
+
+pub(crate) type Pieces = LocalBoxStream<'static, Result<Piece>>;
+
+/// It can be read any number of times.
+#[derive(Clone)]
+pub(crate) struct Source {
+    pub fields: Vec<NestedField>,
+    pub rows: u64,
+    pub notes: Vec<String>,
+    pub is_queried: bool,
+    pub read: Rc<dyn Fn() -> Pieces>,
+}
+
+impl Whence {
+    pub fn problem(&self, row: usize, column: &str, reason: &str) -> Problem {
+        let detail = format!("row {}, column {column}: {reason}", count(self.passed + row as u64 + 1));
+        match &self.file {
+            Some(file) => bad_input(detail)
+                .in_file(file)
+                .remedy("Rows count from 1, without a header. Correct the value or the column's type, and try again."),
+            None => bad_input(detail).remedy("Round or cast the value, or leave the row out."),
+        }
+    }
+
+    /// `columns` has one for each field, or none for its default.
+    pub fn fit<'a>(
+        &self,
+        fields: &[NestedField],
+        columns: impl Iterator<Item = Option<&'a ArrayRef>>,
+        rows: usize,
+    ) -> Result<RecordBatch> {
+        let fitted = fields.iter().zip(columns).map(|(field, column)| {
+            fit(field, column, rows).map_err(|Misfit { row, column, reason }| self.problem(row, &column, &reason))
+        });
+        batch_of(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
+    }
+}
+
+impl Source {
+    pub fn of_files(lake: &Lake, table: Rc<PlainTable>) -> Result<Self> {
+        table.fields.iter().try_for_each(check_readable)?;
+        let (fields, notes, storage) = (table.fields.clone(), table.notes.clone(), lake.storage.clone());
+        let rows = table.files.iter().filter_map(|one| one.file.record_count).fold(0, u64::saturating_add);
+        let read = move || {
+            let columns = [&table.fields[..], &row_index_fields()].concat();
+            let ids = FieldIds::ByName(name_mapping::of_fields(&table.fields[..table.stored]));
+            let (table, own) = (table.clone(), table.clone());
+            let tasks = (0..table.files.len()).map(move |index| {
+                let mut constants = own.files[index].folder_values.clone();
+                constants.insert(FILE_INDEX, (index as i64).into());
+                Ok(FileTask::plain(own.files[index].file.clone(), constants))
+            });
+            let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown).run(storage.clone(), tasks);
+            let pieces = batches.try_filter_map(move |batch| {
+                let first = places(&batch).next();
+                let whence =
+                    first.map(|(file, passed)| Whence { file: Some(table.files[file].file.location.clone()), passed });
+                future::ok(whence.map(|whence| Piece { batch, whence }))
+            });
+            pieces.boxed_local()
+        };
+        Ok(Self { fields, rows, notes, is_queried: false, read: Rc::new(read) })
+    }
+
+    pub fn of_text(lake: &Lake, table: Rc<TextTable>) -> Self {
+        let (fields, rows, notes) = (table.fields.clone(), table.row_count(), table.notes.clone());
+        let storage = lake.storage.clone();
+        let read = move || {
+            let own = table.clone();
+            let pieces = table.clone().rows(storage.clone()).map(move |read| {
+                let TextRows { location, rows_before, rows, columns } = read?;
+                let whence =
+                    move |start: usize| Whence { file: Some(location.clone()), passed: (rows_before + start) as u64 };
+                let batch = whence(0).fit(&own.fields, columns.iter().map(Some), rows)?;
+                let piece = move |start| Piece {
+                    batch: batch.slice(start, PIECE_ROWS.min(rows - start)),
+                    whence: whence(start),
+                };
+                Result::Ok(stream::iter((0..rows).step_by(PIECE_ROWS).map(piece).map(Ok)))
+            });
+            pieces.try_flatten().boxed_local()
+        };
+        Self { fields, rows, notes, is_queried: false, read: Rc::new(read) }
+    }
+
+    /// It runs once, so the rows that are previewed are those that are written.
+    pub async fn of_query(lake: &Lake, query: Query) -> Result<Self> {
+        let (queried, clerk) = (lake.clerk.query(query).await?, lake.clerk.clone());
+        let (run, fields) =
+            (queried.run, fields_of(clerk.rows(queried.run, queried.rows).await?.schema_ref().fields()));
+        let read = move || {
+            let pieces = stream::try_unfold((clerk.clone(), 0), move |(clerk, passed)| async move {
+                let batch = clerk.rows(run, passed).await?;
+                let next = (clerk, passed + batch.num_rows() as u64);
+                Ok((batch.num_rows() > 0).then_some((Piece { batch, whence: Whence { file: None, passed } }, next)))
+            });
+            pieces.boxed_local()
+        };
+        Ok(Self { fields, rows: queried.rows, notes: queried.notes, is_queried: true, read: Rc::new(read) })
+    }
+
+    /// As `fields`, each from the column at its place.
+    pub fn fitted(&self, fields: &[NestedField], places: &[Option<usize>]) -> Self {
+        let is_text = |field: &NestedField| matches!(field.field_type, Type::Primitive(P::String | P::Unknown));
+        let printed = fields.iter().zip(places).filter_map(|(field, place)| {
+            let from = self.fields.get((*place)?).filter(|from| is_text(field) && !is_text(from))?;
+            Some(format!(
+                "Values of type {} go into the string column {}, as they print. To keep a CSV file's own spelling, such as 1.10 or NA, give the file itself in the form and not in a query.",
+                from.field_type, field.name
+            ))
+        });
+        let notes = self.notes.iter().cloned().chain(printed.filter(|_| self.is_queried)).collect();
+        let (read, own) = (self.read.clone(), Rc::new((fields.to_vec(), places.to_vec())));
+        let read = move || {
+            let own = own.clone();
+            let pieces = read().map(move |piece| {
+                let (Piece { batch, whence }, (fields, places)) = (piece?, &*own);
+                let columns = places.iter().map(|place| place.map(|place| batch.column(place)));
+                Ok(Piece { batch: whence.fit(fields, columns, batch.num_rows())?, whence })
+            });
+            pieces.boxed_local()
+        };
+        Self { fields: fields.to_vec(), notes, read: Rc::new(read), ..self.clone() }
+    }
+}

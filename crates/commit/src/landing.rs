@@ -1,0 +1,166 @@
+//! Whether a request that may change the catalog has done so.
+
+use icesonde_format::metadata::TableMetadata;
+use icesonde_storage::orders::Verdict;
+use icesonde_storage::{Cause, Problem, Result, ecs};
+
+use crate::Lake;
+use crate::base::{no_table, unreadable};
+use crate::catalog::Catalog;
+use crate::lake::Written;
+use crate::update::{Update, have_landed};
+
+/// How many metadata logs are followed back, in a table that keeps short ones.
+const MAX_LOGS: usize = 50;
+
+pub(crate) struct Attempt {
+    /// An error is a refusal.
+    pub answer: Result<Verdict>,
+    pub trace: Trace,
+}
+
+/// What shows that an attempt has landed.
+#[derive(Clone)]
+pub(crate) enum Trace {
+    /// The table's history has the metadata file `own`, right after `base` if there was one.
+    File {
+        table: Vec<String>,
+        base: Option<String>,
+        own: String,
+    },
+    Effects {
+        table: Vec<String>,
+        updates: Vec<Update>,
+        is_new: bool,
+    },
+    /// Each of these tables exists, or does not.
+    Tables(Vec<(Vec<String>, bool)>),
+    Namespace(Vec<String>, bool),
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Sight {
+    Landed,
+    NotYet,
+    /// Another commit has taken its place.
+    Never,
+}
+
+pub(crate) enum Landing {
+    /// With the fault that hid this at first, if there was one.
+    Landed(Option<Problem>),
+    Lost(Problem),
+    Unknown(Problem, Trace),
+}
+
+/// Even a refusal is checked: a browser sends a request again by itself when a kept connection closes, and the second
+/// then loses to the first. After an error, `written` is empty if it is certain that nothing has landed.
+pub(crate) async fn settle(
+    lake: &Lake,
+    catalog: &dyn Catalog,
+    attempt: Result<Attempt>,
+    written: &Written,
+) -> Result<Landing> {
+    let Attempt { answer, trace } = match attempt {
+        Ok(Attempt { answer: Ok(Verdict::Done), .. }) => return Ok(Landing::Landed(None)),
+        Ok(attempt) => attempt,
+        Err(unsent) => {
+            lake.discard(written).await;
+            return Err(unsent);
+        }
+    };
+    let sight = look(lake, catalog, &trace).await;
+    match (answer, sight) {
+        (Ok(Verdict::Done), _) => Ok(Landing::Landed(None)),
+        (Ok(Verdict::Unknown(problem)), Ok(Sight::Landed)) => Ok(Landing::Landed(Some(problem))),
+        (Ok(Verdict::Unknown(problem)), Ok(Sight::Never)) => Ok(Landing::Lost(problem)),
+        (Ok(Verdict::Unknown(problem)), _) | (Ok(Verdict::Conflict(_)), Err(problem)) => {
+            Ok(Landing::Unknown(problem, trace))
+        }
+        (Ok(Verdict::Absent(problem)) | Err(problem), Err(_)) => Err(problem),
+        (answer, Ok(Sight::Landed))
+            if trace.is_proof()
+                || matches!(answer, Ok(Verdict::Absent(_) | Verdict::Conflict(_))) && !trace.creates() =>
+        {
+            Ok(Landing::Landed(None))
+        }
+        (Ok(Verdict::Conflict(problem)), Ok(_)) => {
+            lake.discard(written).await;
+            Ok(Landing::Lost(problem))
+        }
+        (Ok(Verdict::Absent(problem)) | Err(problem), Ok(_)) => {
+            lake.discard(written).await;
+            Err(problem)
+        }
+    }
+}
+
+impl Trace {
+    /// Whether no other writer could have left it.
+    fn is_proof(&self) -> bool {
+        match self {
+            Self::File { .. } => true,
+            Self::Effects { updates, .. } => updates.iter().any(|update| matches!(update, Update::AddSnapshot { .. })),
+            _ => false,
+        }
+    }
+
+    /// Another writer's table of the same name is not ours.
+    fn creates(&self) -> bool {
+        matches!(self, Self::Tables(all) if all.iter().all(|(_, exists)| *exists))
+    }
+}
+
+pub(crate) async fn look(lake: &Lake, catalog: &dyn Catalog, trace: &Trace) -> Result<Sight> {
+    let mut has_landed = true;
+    match trace {
+        Trace::File { table, base, own } => return look_for_file(lake, catalog, table, base.as_deref(), own).await,
+        Trace::Effects { table, updates, is_new } => {
+            let Some(head) = catalog.head(table, true).await? else {
+                return if *is_new { Ok(Sight::NotYet) } else { Err(no_table(table)) };
+            };
+            let metadata = TableMetadata::read(&head.metadata.unwrap_or_default());
+            has_landed = have_landed(updates, &metadata.map_err(|error| unreadable(&head.location, error))?);
+        }
+        Trace::Tables(all) => {
+            for (table, exists) in all {
+                has_landed &= catalog.head(table, false).await?.is_some() == *exists;
+            }
+        }
+        Trace::Namespace(name, exists) => has_landed = catalog.namespace(name).await?.is_some() == *exists,
+    }
+    Ok(if has_landed { Sight::Landed } else { Sight::NotYet })
+}
+
+async fn look_for_file(
+    lake: &Lake,
+    catalog: &dyn Catalog,
+    table: &[String],
+    base: Option<&str>,
+    own: &str,
+) -> Result<Sight> {
+    let mut location = match (catalog.head(table, false).await?, base) {
+        (Some(head), _) if Some(&*head.location) == base => return Ok(Sight::NotYet),
+        (Some(head), _) => head.location,
+        (None, None) => return Ok(Sight::NotYet),
+        (None, Some(_)) => return Err(no_table(table)),
+    };
+    // A file's name has a UUID, and writers differ in how they spell the scheme.
+    let is = |a: &str, b: &str| icesonde_storage::file_name(a) == icesonde_storage::file_name(b);
+    for _ in 0..MAX_LOGS {
+        if is(&location, own) {
+            return Ok(Sight::Landed);
+        }
+        let file = lake.storage.read(&ecs::with_scheme(&location)).await?;
+        let log = TableMetadata::read(&file).map_err(|error| unreadable(&location, error))?.metadata_log;
+        let holds = |wanted: &str| log.iter().any(|entry| is(&entry.metadata_file, wanted));
+        match log.first() {
+            _ if holds(own) => return Ok(Sight::Landed),
+            _ if base.is_none_or(holds) => return Ok(Sight::Never),
+            Some(oldest) => location.clone_from(&oldest.metadata_file),
+            None => break,
+        }
+    }
+    Err(Problem::new(Cause::Conflict, "the table's metadata log does not reach back to the version that was changed")
+        .remedy("See in History whether the change is there."))
+}

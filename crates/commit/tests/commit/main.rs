@@ -1,0 +1,17 @@
+#![cfg(test)]
+
+mod evolution;
+mod harness;
+mod importing;
+mod long_text;
+mod manifests;
+mod names;
+mod optimizing;
+mod protocol;
+mod races;
+mod rows;
+mod tables;
+
+#[allow(dead_code, reason = "the format crate's tests use the rest")]
+#[path = "../../../format/tests/format/fixtures.rs"]
+mod fixtures;

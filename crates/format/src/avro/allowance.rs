@@ -1,0 +1,24 @@
+use super::cursor::{Decoded, Malformed};
+use crate::{Error, Result};
+
+/// A decoded value takes some 40 bytes, and a stored one may take none.
+const MAX_VALUES: usize = 4_000_000;
+
+/// How many more values one record may decode to.
+pub(crate) struct Allowance(usize);
+
+impl Allowance {
+    pub fn for_record<T>(read: impl FnOnce(&mut Self) -> Decoded<T>) -> Result<T> {
+        let mut left = Self(MAX_VALUES);
+        read(&mut left).map_err(|malformed| match left.0 {
+            0 => Error::TooLarge(format!("a record is past the limit of {} million values", MAX_VALUES / 1_000_000)),
+            _ => malformed.into(),
+        })
+    }
+
+    #[inline]
+    pub fn spend(&mut self) -> Decoded<()> {
+        self.0 = self.0.checked_sub(1).ok_or(Malformed)?;
+        Ok(())
+    }
+}

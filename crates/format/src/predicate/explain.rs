@@ -1,0 +1,93 @@
+//! The evaluator's verdicts, in words.
+
+use super::{Op, Predicate, Stats, Test};
+use crate::datum::Datum;
+use crate::value_kind::ValueKind;
+
+impl Predicate {
+    /// Its leaves, from the left.
+    pub fn tests(&self) -> Vec<&Test> {
+        match self {
+            Self::Unknown | Self::Never => Vec::new(),
+            Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::tests).collect(),
+            Self::Test(test) => vec![test],
+        }
+    }
+
+    /// The tests that together prove that no row can match or, if one might, the tests that let it.
+    pub fn deciding(&self, stats: &dyn Fn(&Test) -> Stats) -> Vec<&Test> {
+        let is_out = self.ruled_out_by(stats).is_some();
+        let (Self::And(parts) | Self::Or(parts)) = self else { return self.tests() };
+        let agreeing = parts.iter().filter(|part| part.ruled_out_by(stats).is_some() == is_out);
+        let is_one_enough = matches!(self, Self::And(_)) == is_out;
+        agreeing.take(if is_one_enough { 1 } else { usize::MAX }).flat_map(|part| part.deciding(stats)).collect()
+    }
+}
+
+impl Op {
+    pub fn values(&self) -> Vec<Datum> {
+        match self {
+            Self::IsNull | Self::NotNull | Self::Like { .. } => Vec::new(),
+            Self::Lt(value) | Self::LtEq(value) | Self::Gt(value) | Self::GtEq(value) => vec![value.clone()],
+            Self::In(values) | Self::NotIn(values) => values.clone(),
+            Self::StartsWith(prefix) | Self::NotStartsWith(prefix) => vec![Datum::Bytes(prefix.clone())],
+        }
+    }
+}
+
+impl Test {
+    fn shown(&self, value: &Datum) -> String {
+        let text = self.kind.text(value);
+        if self.kind == ValueKind::String { format!("'{text}'") } else { text }
+    }
+
+    /// Such as `amount > 100`.
+    pub fn text(&self, name: &str) -> String {
+        let values = Vec::from_iter(self.op.values().iter().map(|value| self.shown(value))).join(" or ");
+        let relation = match self.op {
+            Op::IsNull => return format!("{name} IS NULL"),
+            Op::NotNull | Op::Like { .. } => return format!("{name} IS NOT NULL"),
+            Op::Lt(_) => "<",
+            Op::LtEq(_) => "<=",
+            Op::Gt(_) => ">",
+            Op::GtEq(_) => ">=",
+            Op::In(_) => "=",
+            Op::NotIn(_) => "<>",
+            Op::StartsWith(_) => "starts with",
+            Op::NotStartsWith(_) => "does not start with",
+        };
+        format!("{name} {relation} {values}")
+    }
+
+    /// Whether only a NaN that was not counted could pass.
+    pub fn hangs_on_nan(&self, stats: &Stats) -> bool {
+        self.might_match(stats) && !self.might_match(&Stats { has_no_nan: true, ..stats.clone() })
+    }
+
+    /// The statistic that decides it, as a clause.
+    pub fn evidence(&self, stats: &Stats) -> String {
+        let is_kept = self.might_match(stats);
+        let [lower, upper] = stats.bounds().map(|bound| bound.map(|bound| self.shown(bound)));
+        let is_too_low = || self.op.values().iter().all(|value| !stats.might_be_above(value, true));
+        let is_too_high = || self.op.values().iter().all(|value| !stats.might_be_below(value, true));
+        match (&self.op, lower, upper) {
+            (Op::IsNull, ..) if is_kept => "it may hold a null".to_owned(),
+            (Op::IsNull, ..) => "it has no null".to_owned(),
+            _ if self.hangs_on_nan(stats) => "it may hold NaN, which is above every number".to_owned(),
+            _ if stats.has_no_ordinary && stats.has_no_nan => "every value is null".to_owned(),
+            _ if stats.has_no_ordinary => "every value is null or NaN".to_owned(),
+            (Op::NotNull, ..) => "it may hold a value".to_owned(),
+            (_, Some(lower), Some(upper)) if lower == upper => format!("its only value is {lower}"),
+            (op, Some(lower), _) if !is_kept && (matches!(op, Op::Lt(_)) || is_too_high()) => {
+                format!("its lower bound is {lower}")
+            }
+            (op, _, Some(upper)) if !is_kept && (matches!(op, Op::Gt(_)) || is_too_low()) => {
+                format!("its upper bound is {upper}")
+            }
+            (_, Some(lower), Some(upper)) => format!("it runs from {lower} to {upper}"),
+            (_, Some(lower), None) => format!("it has only a lower bound, {lower}"),
+            (_, None, Some(upper)) => format!("it has only an upper bound, {upper}"),
+            (_, None, None) => "it has no usable bounds".to_owned(),
+        }
+    }
+}

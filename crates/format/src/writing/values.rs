@@ -1,0 +1,97 @@
+//! Single values: as bounds, and in a partition tuple.
+
+use serde_json::{Value as Json, json};
+
+use crate::avro::Encoder;
+use crate::datum::Datum;
+use crate::schema::PrimitiveType;
+
+/// The fewest bytes that hold every decimal of this precision.
+pub fn decimal_length(precision: u8) -> usize {
+    (1..16).find(|length| 10_u128.saturating_pow(precision.into()) <= 1 << (8 * length - 1)).unwrap_or(16)
+}
+
+/// Iceberg's single-value serialisation. `None` if the value is not of that type.
+pub fn bound_bytes(primitive: &PrimitiveType, value: &Datum) -> Option<Vec<u8>> {
+    use PrimitiveType as P;
+    Some(match (primitive, value) {
+        (P::Boolean, Datum::Boolean(flag)) => vec![u8::from(*flag)],
+        (P::Int | P::Date, Datum::Long(number)) => i32::try_from(*number).ok()?.to_le_bytes().into(),
+        (
+            P::Long | P::Time | P::Timestamp | P::Timestamptz | P::TimestampNs | P::TimestamptzNs,
+            Datum::Long(number),
+        ) => number.to_le_bytes().into(),
+        (P::Float, Datum::Double(number)) => (number.get() as f32).to_le_bytes().into(),
+        (P::Double, Datum::Double(number)) => number.get().to_le_bytes().into(),
+        (P::Decimal { .. }, Datum::Decimal(unscaled)) => Datum::decimal_bytes(*unscaled),
+        (P::String | P::Binary | P::Uuid | P::Fixed(_), Datum::Bytes(bytes)) => bytes.clone(),
+        _ => return None,
+    })
+}
+
+/// Bounds of at most `length` characters or bytes. An upper one that cannot be raised is left out.
+pub fn truncated_bounds(
+    primitive: &PrimitiveType,
+    [lower, upper]: [Vec<u8>; 2],
+    length: usize,
+) -> [Option<Vec<u8>>; 2] {
+    fn cut<T: Copy>(lower: &[T], upper: &[T], length: usize, next: fn(T) -> Option<T>) -> [Option<Vec<T>>; 2] {
+        let raised = || (0..length).rev().find_map(|place| Some([&upper[..place], &[next(upper[place])?]].concat()));
+        [
+            Some(lower[..length.min(lower.len())].to_vec()),
+            if upper.len() <= length { Some(upper.to_vec()) } else { raised() },
+        ]
+    }
+    match primitive {
+        PrimitiveType::Binary => cut(&lower, &upper, length, |byte| byte.checked_add(1)),
+        PrimitiveType::String => {
+            let [lower, upper] = [lower, upper].map(|text| Vec::from_iter(String::from_utf8_lossy(&text).chars()));
+            cut(&lower, &upper, length, |last| (last..=char::MAX).nth(1))
+                .map(|bound| Some(String::from_iter(bound?).into()))
+        }
+        _ => [Some(lower), Some(upper)],
+    }
+}
+
+/// `name` is for a type that needs one.
+pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
+    use PrimitiveType as P;
+    let instant = |unit: &str, utc: bool| json!({ "type": "long", "logicalType": format!("timestamp-{unit}"), "adjust-to-utc": utc });
+    Some(match primitive {
+        P::Boolean => "boolean".into(),
+        P::Int => "int".into(),
+        P::Long => "long".into(),
+        P::Float => "float".into(),
+        P::Double => "double".into(),
+        P::String => "string".into(),
+        P::Binary => "bytes".into(),
+        P::Date => json!({ "type": "int", "logicalType": "date" }),
+        P::Time => json!({ "type": "long", "logicalType": "time-micros" }),
+        P::Timestamp | P::Timestamptz => instant("micros", *primitive == P::Timestamptz),
+        P::TimestampNs | P::TimestamptzNs => instant("nanos", *primitive == P::TimestamptzNs),
+        P::Uuid => json!({ "type": "fixed", "name": name, "size": 16, "logicalType": "uuid" }),
+        P::Fixed(size) => json!({ "type": "fixed", "name": name, "size": size }),
+        P::Decimal { precision, scale } => json!({
+            "type": "fixed", "name": name, "size": decimal_length(*precision),
+            "logicalType": "decimal", "precision": precision, "scale": scale,
+        }),
+        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) => return None,
+    })
+}
+
+/// As [`avro_type`] describes it. `None` if the value is not of that type.
+pub(super) fn encode(out: &mut Encoder, primitive: &PrimitiveType, value: &Datum) -> Option<()> {
+    let bytes = bound_bytes(primitive, value)?;
+    match (primitive, value) {
+        (_, Datum::Long(number)) => out.long(*number),
+        (PrimitiveType::String | PrimitiveType::Binary, _) => out.bytes(&bytes),
+        (PrimitiveType::Decimal { precision, .. }, Datum::Decimal(unscaled)) => {
+            let length = Some(decimal_length(*precision)).filter(|length| bytes.len() <= *length)?;
+            out.0.extend(&unscaled.to_be_bytes()[16 - length..]);
+        }
+        (PrimitiveType::Uuid, _) if bytes.len() != 16 => return None,
+        (PrimitiveType::Fixed(length), _) if bytes.len() != *length as usize => return None,
+        _ => out.0.extend(bytes),
+    }
+    Some(())
+}

@@ -1,0 +1,93 @@
+//! A snapshot's delete files, indexed by what they reach.
+
+use std::cell::LazyCell;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use icesonde_format::delete_index::{Applying, DeleteIndex, Reach};
+use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_protocol::selection::FileKind;
+use icesonde_scan::problem;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::live::{Filter, LiveFiles, Place};
+
+pub(crate) fn invalid(live: &LiveFiles, place: Place, detail: &str) -> Problem {
+    Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
+        .in_file(live.entry(place).0.file_path(place.entry as usize))
+        .remedy("Read a snapshot from before this delete file was added.")
+}
+
+pub(crate) fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
+    let (manifest, entry) = live.entry(place);
+    let (partition, data_file) =
+        (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
+    Ok(match (manifest.content[entry], manifest.file_format[entry]) {
+        (Content::EqualityDeletes, _) => {
+            Reach::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
+        }
+        (_, FileFormat::Puffin) => {
+            Reach::Vector { partition, data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
+        }
+        _ => Reach::Positions { partition, data_file },
+    })
+}
+
+pub(crate) fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
+    let (mut places, mut files) = (Vec::new(), Vec::new());
+    live.for_each(&Filter { kind: FileKind::Deletes, might_match: true, ..Filter::default() }, |place, _, _| {
+        places.push(place)
+    });
+    let paths = LazyCell::new(|| {
+        let mut paths = Vec::new();
+        live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, entry| {
+            paths.push(live.entry(place).0.file_path(entry))
+        });
+        paths.sort_unstable();
+        paths
+    });
+    // Some writers cut both bounds short, so that they are equal and name no file.
+    let is_cut = |path: &str| {
+        paths
+            .get(paths.partition_point(|other| *other < path))
+            .is_some_and(|next| *next != path && next.starts_with(path))
+    };
+    for place in places {
+        let reach = match reach(live, place)? {
+            Reach::Positions { partition, data_file } => {
+                Reach::Positions { partition, data_file: data_file.filter(|path| !is_cut(path)) }
+            }
+            other => other,
+        };
+        files.push((reach, live.sequence_number(place)?, place));
+    }
+    Ok(DeleteIndex::new(files))
+}
+
+/// To the data file at `place`.
+pub(crate) fn applying(index: &DeleteIndex<Place>, live: &LiveFiles, place: Place) -> Result<Applying> {
+    if index.files().is_empty() {
+        return Ok(Applying::default());
+    }
+    let (manifest, entry) = live.entry(place);
+    let path = manifest.file_path(entry);
+    index
+        .applying_to(path, manifest.partition[entry], live.sequence_number(place)?)
+        .map_err(|error| problem(path, error))
+}
+
+/// The delete files that apply to any of some data files: where each run starts, by its end.
+#[derive(Default)]
+pub(crate) struct Attached(HashMap<usize, usize>);
+
+impl Attached {
+    pub fn add(&mut self, applying: &Applying) {
+        for run in applying.runs().into_iter().filter(|run| !run.is_empty()) {
+            self.0.entry(run.end).and_modify(|start| *start = run.start.min(*start)).or_insert(run.start);
+        }
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().map(|(end, start)| *start..*end)
+    }
+}

@@ -1,0 +1,160 @@
+//! One snapshot under inquiry, with all that has been read about it.
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use icesonde_format::manifest_list::ManifestFile;
+use icesonde_format::partition::PartitionSpec;
+use icesonde_format::snapshot::Snapshot;
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::{Inquiry, Topic};
+use icesonde_protocol::selection::FileKind;
+use icesonde_protocol::units::counted;
+use icesonde_storage::{Cause, Problem, Result};
+
+use super::models::burden::Burdens;
+use super::options::Options;
+use super::surveys::Surveys;
+use crate::extent;
+use crate::live::{Filter, LiveFiles, Place};
+use crate::sizes::target_size;
+use crate::table::{ManifestList, Table};
+
+/// A live data file. An unknown row count is 0.
+#[derive(Clone, Copy)]
+pub(crate) struct File {
+    pub place: Place,
+    pub size: u64,
+    pub rows: u64,
+}
+
+pub(crate) struct Case<'a> {
+    pub table: &'a Arc<Table>,
+    pub inquiry: &'a Inquiry,
+    pub surveys: Surveys,
+    pub live: Arc<LiveFiles>,
+    pub list: ManifestList,
+    /// By partition id.
+    selected: Option<Vec<bool>>,
+    files: OnceCell<Vec<(u32, Vec<File>)>>,
+    burdens: OnceCell<Result<Arc<Burdens>>>,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(table: &'a Arc<Table>, inquiry: &'a Inquiry, surveys: Surveys) -> Result<Self> {
+        let scope = &inquiry.scope;
+        let live = match inquiry.topic {
+            Topic::Pruning => LiveFiles::in_scope(table, scope)?,
+            _ => LiveFiles::new(table, scope.snapshot),
+        };
+        let is_narrowed = matches!(inquiry.topic, Topic::Clustering | Topic::Compaction | Topic::Deletes);
+        Ok(Self {
+            selected: live.matching(scope.selection.partition.as_ref().filter(|_| is_narrowed))?,
+            list: scope.snapshot.and_then(|id| table.cached_list(id)).unwrap_or_default(),
+            live: Arc::new(live),
+            files: OnceCell::new(),
+            burdens: OnceCell::new(),
+            table,
+            inquiry,
+            surveys,
+        })
+    }
+
+    /// For figures that a part would get wrong.
+    pub fn need_whole(&self) -> Result<()> {
+        let detail = match self.live.coverage.manifests {
+            _ if self.live.coverage.is_whole() => return Ok(()),
+            _ if !extent::is_within_limit(&self.list) => {
+                return Err(Problem::new(
+                    Cause::Unsupported,
+                    "this needs every manifest, and the snapshot is too large to read whole",
+                )
+                .remedy("Pin a smaller snapshot, or ask its metadata tables in Spark or Trino."));
+            }
+            Some(all) => format!(
+                "this needs all {}, and {} could be read",
+                counted(all.into(), "manifest"),
+                self.live.coverage.read
+            ),
+            None => "this needs the manifest list, which has not been read".to_owned(),
+        };
+        Err(Problem::new(Cause::NotCovered, detail).remedy("Read the snapshot whole, or pin another."))
+    }
+
+    pub fn snapshot(&self) -> Option<&'a Snapshot> {
+        self.table.metadata.snapshot(self.inquiry.scope.snapshot?)
+    }
+
+    pub fn is_current(&self) -> bool {
+        self.inquiry.scope.snapshot == self.table.metadata.current_snapshot_id
+    }
+
+    pub fn now_ms(&self) -> i64 {
+        self.inquiry.subject.now_ms
+    }
+
+    pub fn options(&self) -> Options<'a> {
+        Options(&self.inquiry.options)
+    }
+
+    pub fn target_size(&self) -> u64 {
+        target_size(self.table, FileKind::Data).0
+    }
+
+    pub fn default_spec(&self) -> Option<&'a PartitionSpec> {
+        self.table.metadata.partition_spec(self.table.metadata.default_spec_id)
+    }
+
+    pub fn spec_of(&self, partition: u32) -> Option<&'a PartitionSpec> {
+        self.table.metadata.partition_spec(self.live.partitions.get(partition).spec_id)
+    }
+
+    /// Each that holds data, selected or not. They are in the order of their values, as their ids depend on timing.
+    pub fn all_partitions(&self) -> impl Iterator<Item = (u32, &[File])> + Clone {
+        let files = self.files.get_or_init(|| {
+            let mut files = vec![Vec::new(); self.live.partitions.len()];
+            self.live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, manifest, entry| {
+                let (size, rows) = (manifest.file_size_in_bytes[entry], manifest.record_count(entry).unwrap_or(0));
+                files[manifest.partition[entry] as usize].push(File { place, size, rows });
+            });
+            let mut filled = Vec::from_iter((0..).zip(files).filter(|(_, files)| !files.is_empty()));
+            filled.sort_unstable_by_key(|(id, _)| self.live.partitions.get(*id));
+            filled
+        });
+        files.iter().map(|(id, files)| (*id, &files[..]))
+    }
+
+    pub fn is_selected(&self, partition: u32) -> bool {
+        self.selected.as_ref().is_none_or(|selected| selected[partition as usize])
+    }
+
+    pub fn partitions(&self) -> impl Iterator<Item = (u32, &[File])> + Clone {
+        self.all_partitions().filter(|(id, _)| self.is_selected(*id))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> + Clone {
+        self.partitions().flat_map(|(_, files)| files)
+    }
+
+    pub fn burdens(&self) -> Result<Arc<Burdens>> {
+        self.burdens.get_or_init(|| Burdens::new(self.live.clone()).map(Arc::new)).clone()
+    }
+
+    pub fn data_manifests(&self) -> impl Iterator<Item = &ManifestFile> + Clone {
+        self.list.iter().filter(|file| file.content == icesonde_format::manifest_list::ManifestContent::Data)
+    }
+}
+
+pub(crate) fn partition_cell(live: &LiveFiles, id: u32) -> Cell {
+    Cell::partition(live.partitions.selection(id))
+}
+
+/// Saturates, because a damaged entry can hold any number.
+pub(crate) fn total(values: impl IntoIterator<Item = u64>) -> u64 {
+    values.into_iter().fold(0, u64::saturating_add)
+}
+
+/// 0 of nothing.
+pub(crate) fn share(part: u64, whole: u64) -> f64 {
+    if whole == 0 { 0.0 } else { part as f64 / whole as f64 }
+}

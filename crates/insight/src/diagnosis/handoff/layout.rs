@@ -1,0 +1,77 @@
+//! Changing how a table is written.
+
+use icesonde_format::partition::{PartitionField, Term, Transform};
+use icesonde_protocol::change::Draft;
+use icesonde_protocol::diagnosis::{Engine, Statements};
+
+use super::rewrite::Rewrite;
+use super::{Writer, for_each_engine, none, run};
+use crate::diagnosis::case::Case;
+use crate::diagnosis::models::metrics_mode::{DEFAULT_PROPERTY, MetricsMode};
+
+pub(crate) const MODES: [&str; 3] = ["write.delete.mode", "write.update.mode", "write.merge.mode"];
+
+pub(crate) fn write_mode(case: &Case, mode: &str) -> Option<Statements> {
+    for_each_engine(case, |writer, engine| match engine {
+        Engine::Spark => run([writer.set_properties(&MODES.map(|name| (name, mode.to_owned())))], ""),
+        _ => none("This engine always writes delete files, whatever the table's modes say."),
+    })
+    .map(|all| {
+        all.or_commit(Draft::new("set-properties", [("set", MODES.map(|name| format!("{name}={mode}")).join("\n"))]))
+    })
+}
+
+pub(crate) fn collect_metrics(case: &Case, rewrite: &Rewrite) -> Option<Statements> {
+    for_each_engine(case, |writer, engine| {
+        let mut advice = rewrite.advice(writer);
+        let is_off = MetricsMode::of(case.table, None) == MetricsMode::NoBounds;
+        match engine {
+            Engine::Spark if is_off => {
+                advice.sql.insert(0, writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]))
+            }
+            _ if is_off => {
+                return none("The table's write.metadata.metrics.default must be changed first, which takes Spark.");
+            }
+            _ => {}
+        }
+        advice
+    })
+}
+
+fn expression(writer: &Writer, term: &Term) -> Option<String> {
+    writer.dialect.term(&writer.case.table.metadata, term)
+}
+
+/// `field` of the default spec gets the `coarser` transform or, with none, is dropped. Then all is rewritten.
+pub(crate) fn repartition(
+    case: &Case,
+    field: &PartitionField,
+    coarser: Option<&Transform>,
+    rewrite: &Rewrite,
+) -> Option<Statements> {
+    let spec = case.default_spec()?;
+    let new = coarser.map(|transform| Term { transform: transform.clone(), ..field.term.clone() });
+    for_each_engine(case, |writer, engine| {
+        let change = || match (engine, &new) {
+            (Engine::Spark, Some(new)) => Some(format!(
+                "REPLACE PARTITION FIELD {} WITH {}",
+                expression(writer, &field.term)?,
+                expression(writer, new)?
+            )),
+            (Engine::Spark, None) => Some(format!("DROP PARTITION FIELD {}", expression(writer, &field.term)?)),
+            (Engine::Trino, _) => {
+                let terms =
+                    spec.fields.iter().filter_map(|one| if one == field { new.as_ref() } else { Some(&one.term) });
+                let terms = terms
+                    .filter(|term| term.transform != Transform::Void)
+                    .map(|term| Some(writer.dialect.string(&expression(writer, term)?)));
+                Some(format!("SET PROPERTIES partitioning = ARRAY[{}]", terms.collect::<Option<Vec<_>>>()?.join(", ")))
+            }
+            (Engine::Athena, _) => None,
+        };
+        let Some(change) = change() else { return none("This engine cannot change this table's partitioning.") };
+        let mut advice = rewrite.advice(writer);
+        advice.sql.insert(0, format!("ALTER TABLE {} {change}", writer.table));
+        advice
+    })
+}

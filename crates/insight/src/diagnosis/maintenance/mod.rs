@@ -1,0 +1,138 @@
+//! What a clean-up removes or a rewrite takes, decided by the simulators' own models, for the code that commits it.
+
+mod dropping;
+mod expiring;
+mod optimizing;
+mod stock;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use icesonde_format::metadata::TableMetadata;
+use icesonde_format::predicate::{Filter, Purpose};
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::diagnosis::{Inquiry, Statements, Subject, Topic};
+use icesonde_protocol::selection::{FileKind, Scope};
+use icesonde_storage::{Cause, Paths, Problem, Result, Storage};
+
+pub use self::dropping::{Dropping, Judged};
+pub use self::expiring::Expiring;
+pub use self::optimizing::{Group, Optimizing, Strategy, Within};
+pub use self::stock::{Stock, Whereabouts};
+use super::Doctor;
+use super::handoff::upkeep;
+pub use super::handoff::{Dialect, in_each_dialect};
+pub use super::models::metrics_mode::MetricsMode;
+use super::models::metrics_mode::stated;
+pub use super::options::{Options, long_age, short_age};
+use super::surveys::Progress;
+use super::surveys::reachable::lacks_files;
+use crate::ManifestDecoder;
+pub use crate::live::Place;
+pub use crate::scanning::Batches;
+pub use crate::scanning::contents::{Contents, Deletes, LiveFile};
+use crate::sizes::target_size;
+use crate::table::{Supply, Table};
+
+/// One version of a table. What it has read of its history is kept.
+pub struct TableVersion {
+    table: Arc<Table>,
+    doctor: Doctor,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct UnneededFile {
+    pub location: String,
+    pub kind: &'static str,
+    pub size: Option<u64>,
+}
+
+impl TableVersion {
+    /// It takes over the manifests that an `earlier` one has read.
+    pub fn new(
+        storage: Arc<dyn Storage>,
+        decoder: Arc<dyn ManifestDecoder>,
+        location: &str,
+        paths: Paths,
+        file: Bytes,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        let table = Table::new(storage, Supply::Own(decoder), location, paths, file)?;
+        Ok(Self { table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))), doctor: Doctor::new() })
+    }
+
+    pub fn metadata(&self) -> &TableMetadata {
+        &self.table.metadata
+    }
+
+    /// Of the metadata file.
+    pub fn location(&self) -> &str {
+        &self.table.location
+    }
+
+    pub fn file(&self) -> &[u8] {
+        &self.table.file
+    }
+
+    /// Also if it is read through a prefix map.
+    pub fn is_moved(&self) -> bool {
+        let is_mapped =
+            |path: &str| matches!(&self.table.paths, Paths::MayHaveMoved(map) if map.mapped(path).is_some());
+        self.table.is_moved || is_mapped(&self.metadata().location) || is_mapped(self.location())
+    }
+
+    /// By an id, a ref or a time.
+    pub fn snapshot_at(&self, at: &str) -> Result<Option<SnapshotId>> {
+        Ok(crate::pin::pin(&self.table, Some(at), None)?.snapshot)
+    }
+
+    pub fn column_name(&self, id: i32) -> String {
+        self.table.columns.names(&[id])
+    }
+
+    /// Of the current snapshot. It is whole, or an error.
+    pub async fn contents(&self, progress: Progress<'_>) -> Result<Contents> {
+        self.load_whole(progress).await?;
+        Contents::read(&self.table, self.metadata().current_snapshot_id).await
+    }
+
+    async fn load_whole(&self, progress: Progress<'_>) -> Result<()> {
+        let Some(id) = self.metadata().current_snapshot_id else { return Ok(()) };
+        if let Some(problem) = self.table.load(Some(id), None, false, progress).await.problems.first() {
+            return Err(problem.clone());
+        }
+        let snapshot = self.table.snapshot(id)?;
+        match lacks_files(snapshot, &self.table.manifest_list(id).await?) {
+            true => Err(Problem::new(
+                Cause::Cut,
+                "it has fewer files than its commit counts, and a new snapshot would lose the rest",
+            )
+            .in_file(snapshot.anchor().unwrap_or_default())),
+            false => Ok(()),
+        }
+    }
+
+    pub fn target_size(&self) -> u64 {
+        target_size(&self.table, FileKind::Data).0
+    }
+
+    /// Full, unless the table says otherwise.
+    pub fn metrics_mode(&self, column: i32) -> MetricsMode {
+        stated(&self.table, Some(column)).map_or(MetricsMode::Full, |_| MetricsMode::of(&self.table, Some(column)))
+    }
+
+    /// With the remedy that the page's filter gives.
+    pub fn filter(&self, purpose: Purpose, condition: &str) -> Result<Filter> {
+        let schema = self.table.schema(self.metadata().current_schema_id)?;
+        Filter::parse_for(purpose, condition, schema).map_err(crate::pruning::problem)
+    }
+
+    pub fn rollback_statements(&self, subject: &Subject, to: SnapshotId) -> Result<Statements> {
+        Ok(upkeep::roll_back(&self.doctor.case(&self.table, &self.inquiry(Options(&[]), subject))?, to))
+    }
+
+    fn inquiry(&self, options: Options, subject: &Subject) -> Inquiry {
+        let scope = Scope { snapshot: self.metadata().current_snapshot_id, ..Scope::default() };
+        Inquiry { topic: Topic::Retention, scope, options: options.0.to_vec(), subject: subject.clone() }
+    }
+}

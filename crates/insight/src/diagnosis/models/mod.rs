@@ -1,0 +1,13 @@
+//! The figures behind findings and simulators. Nothing here reads a file.
+
+pub(crate) mod account;
+pub(crate) mod aged;
+pub(crate) mod amoro;
+pub(crate) mod bin_pack;
+pub(crate) mod burden;
+pub(crate) mod expiry;
+pub(crate) mod metrics_mode;
+pub(crate) mod overlap;
+pub(crate) mod periods;
+pub(crate) mod resorting;
+pub(crate) mod sorting;

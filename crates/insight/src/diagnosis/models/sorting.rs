@@ -1,0 +1,85 @@
+//! Whether a table's declared sort order holds, as far as bounds can show.
+
+use icesonde_format::datum::Datum;
+use icesonde_format::partition::{SortField, SortOrder, Transform};
+use icesonde_format::value_kind::ValueKind;
+use icesonde_protocol::diagnosis::Amount;
+
+use super::metrics_mode::MetricsMode;
+use super::overlap::depths;
+use crate::diagnosis::case::{Case, File};
+use crate::diagnosis::surveys::bounds::{Column, Extent, comparable};
+
+const LEAST_FOOTER_CUT: usize = 16;
+
+/// Of one partition, by the leading sort field.
+pub(crate) struct Disorder {
+    pub partition: u32,
+    pub files: Amount,
+    pub unbounded: u64,
+    /// The most files that share a stretch of values. In a sorted partition, 1.
+    pub depth: u64,
+}
+
+pub(crate) fn declared<'a>(case: &Case<'a>) -> Option<&'a SortOrder> {
+    let metadata = &case.table.metadata;
+    metadata
+        .sort_orders
+        .iter()
+        .find(|order| order.order_id == metadata.default_sort_order_id && !order.fields.is_empty())
+}
+
+/// The first sort field that varies inside a partition, with its column, if bounds can show its order.
+pub(crate) fn leading_field<'a>(case: &Case<'a>) -> Option<(i32, &'a SortField)> {
+    let is_constant = |field: &SortField| {
+        case.default_spec().is_some_and(|spec| spec.fields.iter().any(|one| one.term == field.term))
+    };
+    let field = declared(case)?.fields.iter().find(|field| !is_constant(field))?;
+    match (&field.term.source_ids[..], &field.term.transform) {
+        (_, Transform::Bucket(_) | Transform::Void | Transform::Unknown(_)) => None,
+        ([id], _) if comparable(case.table).contains(id) => Some((*id, field)),
+        _ => None,
+    }
+}
+
+fn transformed(field: &SortField, kind: ValueKind, [lower, upper]: [Datum; 2]) -> Option<[Datum; 2]> {
+    Some([field.term.transform.apply(kind, &lower)?, field.term.transform.apply(kind, &upper)?])
+}
+
+/// Ranges may touch, and a cut upper bound has its last character raised.
+fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum) -> bool {
+    upper <= lower
+        || matches!((upper, lower), (Datum::Bytes(upper), Datum::Bytes(lower)) if mode.blurs(kind, lower, upper))
+}
+
+/// `None` for fewer than two row groups.
+pub(crate) fn are_in_order(field: &SortField, kind: ValueKind, row_groups: Vec<[Datum; 2]>) -> Option<bool> {
+    let mut ranges: Vec<_> =
+        row_groups.into_iter().map(|range| transformed(field, kind, range)).collect::<Option<_>>()?;
+    if field.direction.eq_ignore_ascii_case("desc") {
+        ranges.reverse();
+    }
+    // A footer's bounds are cut at a length of its writer's own.
+    let cut_as = |bound: &Datum| MetricsMode::Truncate(kind.text(bound).chars().count().max(LEAST_FOOTER_CUT));
+    let is_before = |upper: &Datum, lower: &Datum| ends_before(cut_as(upper), kind, upper, lower);
+    (ranges.len() > 1).then(|| ranges.is_sorted_by(|[_, upper], [lower, _]| is_before(upper, lower)))
+}
+
+pub(crate) fn disorder(case: &Case, field: &SortField, column: &Column) -> Vec<Disorder> {
+    let mode = MetricsMode::of(case.table, Some(column.field_id));
+    let ends_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
+    let of_partition = |(partition, files): (u32, &[File])| {
+        let (mut ranges, mut unbounded) = (Vec::new(), 0);
+        for file in files {
+            match column.extent(file.place) {
+                Extent::Between(range) => ranges.extend(transformed(field, column.kind, range)),
+                Extent::Unknown => unbounded += 1,
+                Extent::Empty => {}
+            }
+        }
+        let (sizes, depths) = (files.iter().map(|file| file.size), depths(ranges.iter(), ends_before));
+        let depth = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(1);
+        Disorder { partition, files: sizes.collect(), unbounded, depth }
+    };
+    case.partitions().map(of_partition).collect()
+}

@@ -1,0 +1,94 @@
+//! A topic's sections, as they are written, with the rows behind their grids.
+
+use std::sync::Arc;
+
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::{Bar, Block, Control, Input, Noun, Offer, Section, SmallTable, Stat, Statements};
+use icesonde_storage::Problem;
+
+use crate::sheet::Rows;
+
+#[derive(Default)]
+pub(crate) struct Report {
+    pub sections: Vec<Section>,
+    pub grids: Vec<Arc<dyn Rows>>,
+}
+
+impl Report {
+    pub fn section(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
+        self.sections.push(Section {
+            title: title.to_owned(),
+            caption: caption.into(),
+            is_half: false,
+            blocks: Vec::new(),
+        });
+        self
+    }
+
+    pub fn half(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
+        self.section(title, caption).sections.last_mut().into_iter().for_each(|last| last.is_half = true);
+        self
+    }
+
+    /// To the last section.
+    pub fn add(&mut self, block: Block) -> &mut Self {
+        if let Some(last) = self.sections.last_mut() {
+            last.blocks.push(block);
+        }
+        self
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Text(text.into()))
+    }
+
+    pub fn aside(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Aside(text.into()))
+    }
+
+    pub fn warn(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Block::Warning(text.into()))
+    }
+
+    /// Each is a label, a value and a note.
+    pub fn stats<const N: usize>(&mut self, stats: [(&str, String, String); N]) -> &mut Self {
+        self.add(Block::Stats(stats.map(|(label, value, note)| Stat { label: label.to_owned(), value, note }).into()))
+    }
+
+    pub fn offer(&mut self, offer: Option<Offer>) -> &mut Self {
+        offer.into_iter().fold(self, |report, offer| report.add(Block::Offer(offer)))
+    }
+
+    pub fn grid(&mut self, noun: Noun, rows: Box<dyn Rows>) -> &mut Self {
+        self.grids.push(rows.into());
+        self.add(Block::Grid { index: self.grids.len() as u8 - 1, noun })
+    }
+
+    pub fn statements(&mut self, statements: Option<Statements>) -> &mut Self {
+        match statements {
+            Some(statements) => self.add(Block::Statements(statements)),
+            None => {
+                self.aside("Statements are given only for the current snapshot, as that is what they would change.")
+            }
+        }
+    }
+
+    pub fn fail(&mut self, title: &str, problem: Problem) {
+        if self.sections.is_empty() {
+            self.section(title, "");
+        }
+        self.add(Block::Problem(problem));
+    }
+}
+
+pub(crate) fn bar(label: impl Into<String>, value: u64, text: String) -> Bar {
+    Bar { label: label.into(), value, text }
+}
+
+pub(crate) fn control(name: &str, label: &str, default: impl Into<String>, input: Input) -> Control {
+    Control { name: name.to_owned(), label: label.to_owned(), default: default.into(), input }
+}
+
+pub(crate) fn small_table<const N: usize>(titles: [&str; N], rows: impl IntoIterator<Item = [Cell; N]>) -> SmallTable {
+    SmallTable { titles: titles.map(str::to_owned).into(), rows: rows.into_iter().map(Vec::from).collect() }
+}

@@ -1,0 +1,48 @@
+//! One module for each view, or for a section of one.
+
+mod audit;
+mod causes;
+mod clustering;
+mod compaction;
+mod comparison;
+mod deletes;
+mod dropping;
+mod health;
+mod pruning;
+mod retention;
+mod storage;
+mod write_mode;
+mod writers;
+
+use icesonde_protocol::diagnosis::Topic;
+use icesonde_storage::Result;
+
+pub(super) use self::comparison::ends;
+use super::case::Case;
+use super::report::Report;
+
+pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+    match case.inquiry.topic {
+        Topic::Health => health::write(case, report),
+        Topic::Pruning => pruning::write(case, report),
+        Topic::Clustering => clustering::write(case, report),
+        Topic::Compaction => compaction::write(case, report),
+        Topic::Deletes => deletes::write(case, report),
+        Topic::Retention => retention::write(case, report),
+        Topic::Storage => storage::write(case, report),
+        Topic::Comparison => comparison::write(case, report),
+        Topic::Writers => writers::write(case, report),
+        Topic::Audit => audit::write(case, report),
+    }
+}
+
+/// What a narrowed view is about.
+fn extent(case: &Case) -> String {
+    match (&case.inquiry.scope.selection.partition, &case.inquiry.scope.filter) {
+        (Some(partition), _) => format!("only {}", partition.label()),
+        (None, Some(_)) => {
+            "the whole snapshot: a selected partition narrows this view, but the filter does not".to_owned()
+        }
+        (None, None) => "the whole snapshot".to_owned(),
+    }
+}

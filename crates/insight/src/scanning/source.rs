@@ -1,0 +1,119 @@
+//! What a relation's rows come from, and which columns it has.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use icesonde_format::schema::{NestedField, Schema};
+use icesonde_plain::PlainTable;
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::scan::{MetadataTable, Narrowing, Pairing, Relation, Since};
+use icesonde_storage::{Cause, Problem, Result, Storage};
+
+use super::{changes, files, lost, table, trace, updates};
+use crate::table::Table;
+use crate::{lineage, metadata_tables, pin};
+
+pub(super) enum Rows {
+    Table(Arc<Table>, Option<SnapshotId>),
+    Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
+    Files(Rc<PlainTable>),
+    Changes(Arc<Table>, [Option<SnapshotId>; 2], Stored),
+    Appends(Arc<Table>, [Option<SnapshotId>; 2]),
+    /// With how many commits it covers.
+    Trace(Arc<Table>, Option<SnapshotId>, usize, Stored),
+}
+
+/// The table's own columns, in a relation that adds others.
+pub(super) struct Stored {
+    pub fields: Vec<NestedField>,
+    pub key: Vec<NestedField>,
+}
+
+pub(super) struct Source {
+    pub rows: Rows,
+    /// With the hidden columns last.
+    pub schema: Rc<Schema>,
+    pub hidden: usize,
+}
+
+pub(super) struct Opened {
+    pub rows: Rows,
+    pub fields: Vec<NestedField>,
+    pub reserved: Vec<NestedField>,
+    pub notes: Vec<String>,
+    /// Set if it is not the current snapshot.
+    pub earlier: Option<SnapshotId>,
+}
+
+pub(super) async fn of_files(storage: Arc<dyn Storage>, location: &str) -> Result<Opened> {
+    let files = PlainTable::open(storage, location).await?;
+    let (fields, notes) = (files.fields.clone(), files.notes.clone());
+    Ok(Opened { rows: Rows::Files(Rc::new(files)), fields, reserved: files::reserved_fields(), notes, earlier: None })
+}
+
+pub(super) fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened> {
+    let version = match &relation {
+        Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
+        Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
+        Relation::Files { .. } => return Err(lost()),
+    };
+    let pinned = pin::version(table, version)?;
+    let (snapshot, table) = (pinned.snapshot, table.clone());
+    let schema = || table.schema(pinned.schema_id);
+    let stored =
+        |pairing| Result::Ok(Stored { fields: schema()?.fields.clone(), key: updates::key(schema()?, pairing)? });
+    let (fields, reserved, rows) = match &relation {
+        Relation::Table { part: Some(part), .. } => {
+            (metadata_tables::fields(&table, *part)?, Vec::new(), Rows::Metadata(table.clone(), snapshot, *part))
+        }
+        Relation::Changes { from, pairing, .. } => {
+            let (own, from) = (stored(pairing)?, lineage::start(&table, from, snapshot)?);
+            let added = [changes::type_field()].into_iter().chain(own.key.first().map(|_| updates::changed_field()));
+            (
+                own.fields.iter().cloned().chain(added).collect(),
+                Vec::new(),
+                Rows::Changes(table.clone(), [from, snapshot], own),
+            )
+        }
+        Relation::Appends { from, .. } => {
+            // Only the commits after it are read, so it may itself have expired.
+            let is_parent =
+                |id: &SnapshotId| table.metadata.snapshots().iter().any(|one| one.parent_snapshot_id == Some(*id));
+            let parent = if let Since::At(at) = from { at.trim().parse().ok().filter(is_parent) } else { None };
+            let from = parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
+            (schema()?.fields.clone(), table::reserved_fields(), Rows::Appends(table.clone(), [from, snapshot]))
+        }
+        Relation::Trace { commits, .. } => {
+            let own = stored(&Pairing::Identifiers)?;
+            (trace::fields(&own.fields), Vec::new(), Rows::Trace(table.clone(), snapshot, *commits as usize, own))
+        }
+        _ => (schema()?.fields.clone(), table::reserved_fields(), Rows::Table(table.clone(), snapshot)),
+    };
+    Ok(Opened { rows, fields, reserved, notes: Vec::new(), earlier: snapshot.filter(|_| !pinned.is_current) })
+}
+
+impl Source {
+    /// The columns that a filter may name: those that files hold, or that follow from a row's place.
+    pub fn filtered_schema(&self) -> Rc<Schema> {
+        match &self.rows {
+            Rows::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
+            Rows::Trace(.., own) => Rc::new(Schema::of([own.fields.clone(), files::reserved_fields()].concat())),
+            _ => self.schema.clone(),
+        }
+    }
+}
+
+impl Rows {
+    /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
+    pub fn narrowing(&self, asked: Narrowing) -> Narrowing {
+        match (self, asked) {
+            (Self::Changes(.., own), Narrowing::Hints(_)) if !own.key.is_empty() => Narrowing::Hints(Vec::new()),
+            (_, asked) => asked,
+        }
+    }
+}
+
+pub(super) fn inexact(parts: &[String]) -> Problem {
+    Problem::new(Cause::BadInput, format!("a trace cannot apply {}", parts.join("; ")))
+        .remedy("Compare bare columns with values, such as id = 42.")
+}

@@ -1,0 +1,101 @@
+//! The latest requests, for the network panel.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use crate::units::time_as;
+
+pub const KEPT: usize = 5000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Outcome {
+    /// 0 for a reply that the page may not see.
+    Status(u16),
+    /// From a local file.
+    Read,
+    NoAnswer,
+    Failed(String),
+    Cancelled,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Request {
+    pub started_ms: i64,
+    pub method: &'static str,
+    /// With no signature.
+    pub url: String,
+    pub range: Option<Range<u64>>,
+    pub outcome: Outcome,
+    pub bytes: u64,
+    pub took_ms: i64,
+}
+
+impl Request {
+    pub fn time(&self) -> String {
+        time_as(self.started_ms, "%H:%M:%S%.3f")
+    }
+
+    /// As in the `Range` header, with its last byte.
+    pub fn range_text(&self) -> String {
+        self.range.as_ref().map(|range| format!("{}-{}", range.start, range.end.saturating_sub(1))).unwrap_or_default()
+    }
+
+    pub fn result(&self) -> String {
+        match &self.outcome {
+            Outcome::Status(0) => "hidden reply".to_owned(),
+            Outcome::Status(status) => status.to_string(),
+            Outcome::Read => "read".to_owned(),
+            Outcome::NoAnswer => "no answer".to_owned(),
+            Outcome::Failed(why) => why.clone(),
+            Outcome::Cancelled => "cancelled".to_owned(),
+        }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.outcome, Outcome::Status(300..) | Outcome::NoAnswer | Outcome::Failed(_))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Log {
+    /// In the order in which they ended.
+    kept: VecDeque<Request>,
+    ended: u64,
+}
+
+impl Log {
+    pub fn add(&mut self, request: Request) {
+        if self.kept.len() == KEPT {
+            self.kept.pop_front();
+        }
+        self.kept.push_back(request);
+        self.ended += 1;
+    }
+
+    /// Newest first, each with a number of its own.
+    pub fn matching(&self, text: &str, only_failed: bool) -> impl Iterator<Item = (u64, &Request)> {
+        let text = text.trim().to_lowercase();
+        let all = (1..=self.ended).rev().zip(self.kept.iter().rev());
+        all.filter(move |(_, one)| {
+            (one.has_failed() || !only_failed) && (text.is_empty() || one.url.to_lowercase().contains(&text))
+        })
+    }
+
+    /// For a spreadsheet, oldest first. Every URL starts with its scheme, so none reads as a formula.
+    pub fn to_text(&self) -> String {
+        let lines = self.kept.iter().map(|one| {
+            let (url, result) = (one.url.replace(char::is_control, " "), one.result());
+            format!(
+                "{}\t{}\t{url}\t{}\t{result}\t{}\t{}\n",
+                one.time(),
+                one.method,
+                one.range_text(),
+                one.bytes,
+                one.took_ms
+            )
+        });
+        std::iter::once("Time (UTC)\tMethod\tURL\tRange\tResult\tBytes\tMilliseconds\n".to_owned())
+            .chain(lines)
+            .collect()
+    }
+}

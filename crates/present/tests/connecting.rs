@@ -1,0 +1,65 @@
+#![cfg(test)]
+
+use icesonde_access::settings::paste::parse;
+use icesonde_access::settings::saved::Auth;
+use icesonde_access::{Entrance, Settings};
+use icesonde_present::form::Form;
+use icesonde_present::names::{Known, in_catalog};
+use icesonde_present::route::{Place, Route, View};
+use icesonde_present::vault::{Need, Vault};
+use icesonde_protocol::scan::MetadataTable;
+
+fn settings(pairs: &[(&str, &str)]) -> Settings {
+    pairs.iter().fold(Settings::default(), |all, (name, value)| all.with(name, value))
+}
+
+fn place(fragment: &str) -> Place {
+    Route::parse(fragment).place.unwrap()
+}
+
+#[test]
+fn a_frozen_catalog_link_keeps_its_meaning_and_takes_no_secret() {
+    let link = "#open=db.t&header.Polaris-Realm=r&uri=https://c.example&warehouse=w&auth=token&view=share";
+    let settings = settings(&[("uri", "https://c.example"), ("warehouse", "w"), ("header.Polaris-Realm", "r")]);
+    let route =
+        Route { view: View::Share, ..Route::opening(Place { location: "db.t".into(), settings, auth: Auth::Token }) };
+    assert_eq!(Route::parse(&format!("{link}&token=x&header.X-Api-Key=x&s3.secret-access-key=x")), route);
+    assert!(Route::parse(link) == route && route.fragment() == link);
+}
+
+#[test]
+fn a_secret_is_given_back_only_for_the_addresses_that_it_was_entered_for() {
+    let mut vault = Vault::default();
+    let typed = settings(&[("uri", " c.example/v1/ "), ("token", "SECRET"), ("header.X-Api-Key", "SECRET")]);
+    let link = Route::opening(vault.admit(&Entrance::new("db.t", typed)).unwrap()).fragment();
+    assert_eq!(link, "#open=db.t&uri=https://c.example&auth=token");
+    let token = |link: &str| vault.entrance(&place(link), None).map(|found| found.settings.get("token").to_owned());
+    assert_eq!(token(&format!("{link}&warehouse=other")), Ok("SECRET".into()));
+    for change in ["endpoint=https://x.example", "oauth2-server-uri=https://x.example", "proxy-path=/x"] {
+        assert_eq!(token(&format!("{link}&{change}")), Err(Need::Secret(Auth::Token)), "{change}");
+    }
+    assert_eq!(token(&link.replace("c.example", "c.example/x")), Err(Need::Secret(Auth::Token)));
+    assert_eq!(token("#uri=https://c.example&endpoint=https://x.example"), Err(Need::Consent));
+}
+
+#[test]
+fn pasting_adds_to_the_form_but_keys_do_not_follow_to_another_store() {
+    let mut form = Form::of(&Entrance::new("s3://b/t", settings(&[("s3.endpoint", "a.example")])));
+    let mut paste = |text| {
+        form.paste(&parse(text).unwrap()[0]);
+        form.settings.iter().map(|(_, value)| value.to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(paste("AWS_ACCESS_KEY_ID=A AWS_SECRET_ACCESS_KEY=a AWS_SESSION_TOKEN=t"), ["A", "a.example", "a", "t"]);
+    assert_eq!(paste("AWS_ACCESS_KEY_ID=B AWS_SECRET_ACCESS_KEY=b"), ["B", "a.example", "b"]);
+    assert_eq!(paste("AWS_ENDPOINT_URL=b.example"), ["b.example"]);
+}
+
+#[test]
+fn a_catalog_is_asked_for_any_table_but_the_open_one() {
+    let parts = |name: &str| name.split('.').map(str::to_owned).collect::<Vec<_>>();
+    let open = Known { name: parts("web.eu.clicks"), location: "s3://b/c".into() };
+    let asked = |name| in_catalog(&parts(name), &open, &[Known::files("local://files/notes.csv")]);
+    assert_eq!(asked("views"), [(parts("web.eu.views"), None)]);
+    assert_eq!(asked("db.a.files"), [(parts("db.a.files"), None), (parts("db.a"), Some(MetadataTable::Files))]);
+    assert!(["t", "clicks", "web.eu.CLICKS.files", "notes"].into_iter().all(|name| asked(name).is_empty()));
+}

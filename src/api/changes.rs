@@ -1,0 +1,57 @@
+//! `icesonde.propose`. A script cannot turn writing on: it uses the connection that the user has turned it on for.
+
+use std::rc::Rc;
+
+use icesonde_access::levels;
+use icesonde_protocol::change::{Draft, Stage, Step};
+use icesonde_protocol::diagnosis::Subject;
+use icesonde_storage::{Cause, Problem, Result};
+use js_sys::Object as Members;
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+
+use super::{bad_input, method, object, properties};
+use crate::desk::{Desk, Object};
+use crate::state::{App, USUAL_CATALOG};
+
+pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<JsValue> {
+    let off = || {
+        Problem::new(Cause::Refused, "writing is off")
+            .remedy("Open the catalog in this tab, and turn writing on under Change.")
+    };
+    let catalog = app.writing.on.get_untracked().ok_or_else(off)?.catalog.take();
+    let draft = Draft { action: action.as_string().unwrap_or_default(), values: properties(&values) };
+    if values.dyn_ref::<Members>().is_some_and(|values| Members::keys(values).length() as usize != draft.values.len()) {
+        return Err(
+            bad_input("a value is not a string").remedy("Pass each as it would be typed: a number loses digits.")
+        );
+    }
+    let table = table.as_string().map(|name| levels(&name)).transpose()?;
+    let subject =
+        Subject { catalog: USUAL_CATALOG.to_owned(), name: table.clone().unwrap_or_default(), ..Subject::default() };
+    let desk = Rc::new(Desk::open(Object::InCatalog(catalog, table), subject).await?);
+    Ok(told(&desk, &desk.propose(draft, Rc::new(drop)).await?))
+}
+
+fn told(desk: &Rc<Desk>, stage: &Stage) -> JsValue {
+    let step = |make: fn(&Desk, String) -> Step| {
+        let desk = desk.clone();
+        method(move |[argument, ..]| {
+            let (step, desk) = (make(&desk, argument.as_string().unwrap_or_default()), desk.clone());
+            async move { Ok(told(&desk, &desk.advance(step, Rc::new(drop)).await?)) }
+        })
+    };
+    let listing = desk.clone();
+    let files = method(move |_| {
+        let desk = listing.clone();
+        async move { Ok(desk.file_list().await?.into()) }
+    });
+    object([
+        ("state", stage.state.name().into()),
+        ("text", (&stage.text).into()),
+        ("commit", step(|desk, _| desk.commit_step())),
+        ("lookAgain", step(|_, _| Step::LookAgain)),
+        ("deleteFiles", step(|_, typed_name| Step::DeleteFiles { typed_name })),
+        ("files", files),
+    ])
+}

@@ -1,0 +1,100 @@
+//! The queries that the writer has the page run.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+use icesonde_access::{Address, Catalog, Connection, Located, Origin};
+use icesonde_present::names::OPEN;
+use icesonde_protocol::change::{PINNED, Queried, Query};
+use icesonde_protocol::message::SessionId;
+use icesonde_protocol::scan::{Filled, Reads, Version};
+use icesonde_protocol::sql::{Handoff, Job, Resolved};
+use icesonde_protocol::units::bytes;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::session::Session;
+use crate::sources;
+use crate::workers::{self, Caller};
+
+/// What names in a query are read against.
+pub struct Querier {
+    pub catalog: Rc<Catalog>,
+    pub connection: Rc<Connection>,
+    pub table: Option<Vec<String>>,
+}
+
+struct Running<'a> {
+    querier: &'a Querier,
+    query: &'a Query,
+    open: Session,
+    others: RefCell<Vec<Session>>,
+    rows: Cell<u64>,
+}
+
+impl Querier {
+    /// The result is held under `session`.
+    pub async fn run(&self, session: SessionId, query: &Query) -> Result<Queried> {
+        // A folder that was empty when it was listed may have become an ECS catalog since.
+        if self.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
+            self.catalog.forget();
+            self.catalog.children(&[]).await?;
+        }
+        let open = match &self.table {
+            Some(name) => self.open(name).await?,
+            None => Session::of_catalog(self.catalog.clone(), self.connection.clone())?,
+        };
+        let (running, run) =
+            (Running { querier: self, query, open, others: RefCell::default(), rows: Cell::new(0) }, workers::new_id());
+        let notes = workers::perform(Job::Query { session, run, sql: query.sql.clone() }, Some(&running)).await;
+        Ok(Queried { run, notes: notes.map_err(|error| unplaced(error.problem))?, rows: running.rows.get() })
+    }
+
+    async fn open(&self, name: &[String]) -> Result<Session> {
+        let by_pointer = || {
+            Address::parse(&self.catalog.location_of(name)).map(|pointer| Origin::at(self.connection.clone(), pointer))
+        };
+        let origin = self.catalog.origin_of(name).map_or_else(by_pointer, Ok)?;
+        let located = Located { name: Some(name.to_vec()), ..origin.locate().await? };
+        Session::start(located, Some(self.catalog.clone())).await
+    }
+}
+
+/// No editor marks the place.
+fn unplaced(problem: Problem) -> Problem {
+    let remedy = problem.remedy.replace(" at the marked place", "");
+    problem.remedy(remedy)
+}
+
+impl Caller for Running<'_> {
+    fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>> {
+        let resolve = async move {
+            let (resolved, other) = match (&name[..], &self.query.pinned) {
+                ([only], Some((table, version))) if only == PINNED => {
+                    let pinned = self.querier.open(table).await?;
+                    (sources::resolve(&pinned, version, &[OPEN.to_owned()]).await?.0, Some(pinned))
+                }
+                ([only], _) if only.eq_ignore_ascii_case(OPEN) && self.querier.table.is_none() => {
+                    return Err(Problem::new(Cause::BadInput, "t is the open table, and none is open")
+                        .remedy("Write its name, as in sales.orders."));
+                }
+                _ => sources::resolve(&self.open, &Version::Pinned(None), &name).await?,
+            };
+            self.others.borrow_mut().extend(other);
+            Ok(resolved)
+        };
+        resolve.boxed_local()
+    }
+
+    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+        let detail = format!("it may read {}, and the limit is {}", bytes(planned.bytes), bytes(self.query.most_bytes));
+        let refusal =
+            Problem::new(Cause::TooLarge, detail).remedy("Run the statement in an engine, or take less at a time.");
+        std::future::ready(if planned.bytes > self.query.most_bytes { Err(refusal) } else { Ok(()) }).boxed_local()
+    }
+
+    fn report(&self, filled: Filled) {
+        self.rows.set(filled.rows);
+    }
+}

@@ -1,0 +1,54 @@
+//! What has been read since the page loaded.
+
+use std::cell::{Cell, RefCell};
+
+use icesonde_access::tab::Want;
+use icesonde_present::network::{Log, Outcome, Request};
+use leptos::prelude::*;
+
+use crate::now_ms;
+use crate::paced::Paced;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Traffic {
+    pub requests: u64,
+    pub bytes: u64,
+}
+
+thread_local! {
+    static LOG: RefCell<Log> = RefCell::default();
+    static TOTAL: Cell<Traffic> = Cell::default();
+    static TRAFFIC: ArcRwSignal<Traffic> = ArcRwSignal::default();
+    static PACED: Paced<Traffic> = Paced::new(|total| traffic().set(total));
+}
+
+/// Changes soon after the log does.
+pub fn traffic() -> ArcRwSignal<Traffic> {
+    TRAFFIC.with(Clone::clone)
+}
+
+pub fn with<T>(read: impl FnOnce(&Log) -> T) -> T {
+    LOG.with_borrow(read)
+}
+
+/// Goes into the log when it is dropped: as cancelled, unless it has ended.
+pub struct Line(Request);
+
+impl Line {
+    pub fn begin(method: &'static str, url: String, want: &Want) -> Self {
+        let range = if let Want::Range(range) = want { Some(range.clone()) } else { None };
+        Self(Request { started_ms: now_ms(), method, url, range, outcome: Outcome::Cancelled, bytes: 0, took_ms: 0 })
+    }
+
+    pub fn end(&mut self, outcome: Outcome, bytes: u64) {
+        (self.0.outcome, self.0.bytes) = (outcome, bytes);
+    }
+}
+
+impl Drop for Line {
+    fn drop(&mut self) {
+        LOG.with_borrow_mut(|log| log.add(Request { took_ms: now_ms() - self.0.started_ms, ..self.0.clone() }));
+        TOTAL.set(Traffic { requests: TOTAL.get().requests + 1, bytes: TOTAL.get().bytes + self.0.bytes });
+        PACED.with(|paced| paced.set(TOTAL.get()));
+    }
+}

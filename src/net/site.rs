@@ -1,0 +1,55 @@
+//! The site that serves this page, and its optional `icesonde.json`.
+
+use futures::FutureExt;
+use futures::future::{LocalBoxFuture, Shared};
+use icesonde_access::settings::saved::{SITE_FILE, Saved, Site, parse_site};
+use icesonde_storage::{Cause, Problem, Result};
+use leptos::prelude::document;
+use reqwasm::http::Request;
+use web_sys::RequestCache;
+
+thread_local! {
+    static SETTINGS: Shared<LocalBoxFuture<'static, Result<Site>>> = read_settings().boxed_local().shared();
+}
+
+/// The page's own folder, ending in `/`.
+pub fn url() -> String {
+    let page = document().base_uri().ok().flatten().unwrap_or_default();
+    web_sys::Url::new_with_base(".", &page).map(|url| url.href()).unwrap_or_default()
+}
+
+/// With the release's checksum, which the build writes into the page, so that no cache serves an older file.
+pub fn versioned(file: &str) -> String {
+    let tag = document().query_selector("meta[name=icesonde-engine]").ok().flatten();
+    format!("{file}?v={}", tag.and_then(|tag| tag.get_attribute("content")).unwrap_or_default())
+}
+
+/// Read once, when they are first wanted.
+pub async fn settings() -> Result<Site> {
+    SETTINGS.with(Clone::clone).await
+}
+
+pub async fn presets() -> Result<Vec<Saved>> {
+    Ok(settings().await?.connections)
+}
+
+async fn read_settings() -> Result<Site> {
+    let unread = || {
+        Problem::new(Cause::Unavailable, "the site's settings could not be read")
+            .in_file(SITE_FILE)
+            .remedy("Reload the page.")
+    };
+    let response = Request::get(&format!("{}{SITE_FILE}", url()))
+        .cache(RequestCache::NoCache)
+        .send()
+        .await
+        .map_err(|_| unread())?;
+    let text = response.binary().await.map_err(|_| unread())?;
+    match response.status() {
+        // For a file that is not there, a bucket answers 403, and some hosts send their front page.
+        403 | 404 => Ok(Site::default()),
+        200 if text.trim_ascii_start().starts_with(b"<") => Ok(Site::default()),
+        200 => parse_site(&text, &url()),
+        _ => Err(unread()),
+    }
+}

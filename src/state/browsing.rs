@@ -1,0 +1,60 @@
+//! The catalog that is being browsed, which outlives each table that is opened from it.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use icesonde_access::Catalog;
+use icesonde_access::settings::saved::Auth;
+use icesonde_present::route::{Place, Route};
+use leptos::prelude::*;
+use send_wrapper::SendWrapper;
+
+#[derive(Clone)]
+pub struct Browsing {
+    pub catalog: SendWrapper<Rc<Catalog>>,
+    pub auth: Auth,
+}
+
+impl Browsing {
+    /// For a location in this catalog.
+    pub fn place(&self, location: &str) -> Place {
+        Place { settings: self.catalog.link_settings(), auth: self.auth, ..Place::at(location) }
+    }
+
+    pub fn href(&self, location: &str) -> String {
+        Route::opening(self.place(location)).fragment()
+    }
+
+    pub fn holds(&self, place: &Place) -> bool {
+        place.auth == self.auth && place.settings == self.catalog.link_settings()
+    }
+}
+
+impl PartialEq for Browsing {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.catalog, &other.catalog)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Tree {
+    pub browsing: RwSignal<Option<Browsing>>,
+    pub expanded: RwSignal<BTreeSet<Vec<String>>>,
+    pub search: RwSignal<String>,
+    /// How often the user has had it listed again.
+    pub refreshes: RwSignal<u32>,
+    /// Fires when a level has been listed.
+    pub listed: Trigger,
+}
+
+impl Tree {
+    /// Unfolds the way to `name`.
+    pub fn show(self, browsing: Option<Browsing>, name: &[String]) {
+        if *self.browsing.read_untracked() != browsing {
+            self.browsing.set(browsing);
+            self.expanded.set(BTreeSet::new());
+            self.search.set(String::new());
+        }
+        self.expanded.write().extend((1..=name.len()).map(|depth| name[..depth].to_vec()));
+    }
+}

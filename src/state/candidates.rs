@@ -1,0 +1,82 @@
+//! The tables that a ranking examines.
+
+use icesonde_access::{Arrival, Entrance, Entry, EntryKind, Settings, dotted, enter};
+use icesonde_present::ranking::Ranked;
+use icesonde_present::route::{Handing, Place};
+use icesonde_protocol::diagnosis::{Checkup, Inquiry, Topic};
+use icesonde_protocol::question::{Examine, Load, Pin};
+use icesonde_protocol::report::Extent;
+use icesonde_protocol::selection::Scope;
+use icesonde_storage::{Cause, Problem, Result};
+
+use super::{Browsing, subject};
+use crate::net::PageTab;
+use crate::now_ms;
+use crate::session::Session;
+use crate::workers::ask;
+
+#[derive(Clone)]
+pub enum Candidates {
+    Catalog(Browsing),
+    /// Of the demo, or of a local folder.
+    Locations(Vec<String>),
+}
+
+impl Candidates {
+    /// With how many namespaces and folders were not looked into.
+    pub async fn list(&self) -> (Vec<Entry>, usize) {
+        match self {
+            Self::Catalog(browsing) => {
+                let mut search = browsing.catalog.search("", &|_| ()).await;
+                search.found.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
+                (search.found, search.skipped + search.problems.len())
+            }
+            Self::Locations(all) => {
+                let entry = |location: &String| Entry {
+                    name: location.split('/').skip(2).map(str::to_owned).collect(),
+                    kind: EntryKind::Table,
+                    location: location.clone(),
+                };
+                (all.iter().map(entry).collect(), 0)
+            }
+        }
+    }
+
+    /// With whether its version is a guess, and why it was only partly read.
+    async fn examine(&self, entry: &Entry, handing: &Handing) -> Result<(Checkup, bool, Option<Problem>)> {
+        let catalog = if let Self::Catalog(browsing) = self { Some((*browsing.catalog).clone()) } else { None };
+        let entrance = catalog
+            .as_ref()
+            .map_or_else(|| Entrance::new(&entry.location, Settings::default()), |catalog| catalog.entrance(entry));
+        let Arrival::Data(located, catalog) = enter(PageTab::attended(), &entrance, catalog).await? else {
+            return Err(Problem::new(Cause::NotFound, "it is not a table"));
+        };
+        let session = Session::start(located, catalog).await?;
+        let snapshot = ask(session.id, Pin { at: None, filter: None }).await?.snapshot;
+        let load = ask(session.id, Load { snapshot, filter: None, allows_sample: false }).await?;
+        let subject = subject(&session, handing, now_ms());
+        let (is_guessed, scope) = (subject.is_guessed, Scope { snapshot, ..Scope::default() });
+        let checkup =
+            ask(session.id, Examine { inquiry: Inquiry { topic: Topic::Health, scope, options: Vec::new(), subject } })
+                .await?;
+        // A table that could not be read must not look healthy.
+        let refusal =
+            (load.extent != Extent::Whole).then(|| Problem::new(Cause::TooLarge, "its snapshot is past the limit"));
+        match load.problems.into_iter().next().or(refusal) {
+            Some(problem) if checkup.findings.is_empty() => Err(problem),
+            unread => Ok((checkup, is_guessed, unread)),
+        }
+    }
+
+    pub async fn rank(&self, entry: &Entry, handing: &Handing) -> Ranked {
+        let (checkup, is_guessed, unread) = match self.examine(entry, handing).await {
+            Ok((checkup, is_guessed, unread)) => (Ok(checkup), is_guessed, unread),
+            Err(problem) => (Err(problem), false, None),
+        };
+        let place = match self {
+            Self::Catalog(browsing) => browsing.place(&entry.location),
+            Self::Locations(_) => Place::at(&entry.location),
+        };
+        Ranked { name: dotted(&entry.name), place, is_guessed, unread, checkup }
+    }
+}

@@ -1,0 +1,146 @@
+//! One topic's diagnosis of the pinned snapshot, and the surveys that it offers.
+
+use std::rc::Rc;
+
+use icesonde_access::{Found, levels};
+use icesonde_present::route::Handing;
+use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Subject, Topic, Work};
+use icesonde_protocol::question::{Diagnose, Survey};
+use icesonde_protocol::report::Coverage;
+use icesonde_protocol::selection::Scope;
+use icesonde_storage::Problem;
+use leptos::prelude::*;
+
+use crate::now_ms;
+use crate::paced::Paced;
+use crate::session::Session;
+use crate::state::{Answer, App, Asking, Following, Loading, Querying, Refresh, Table, Task, use_answer};
+use crate::workers::ask_with_progress;
+
+pub const USUAL_CATALOG: &str = "iceberg";
+
+/// A typed name that does not parse is passed over here, and refused where it is typed.
+pub fn subject(session: &Session, handing: &Handing, now_ms: i64) -> Subject {
+    let typed = handing.table.as_deref().and_then(|text| levels(text).ok()).filter(|name| !name.is_empty());
+    Subject {
+        catalog: handing.catalog.clone().unwrap_or_else(|| USUAL_CATALOG.to_owned()),
+        name: typed.unwrap_or_else(|| session.source.known.name.clone()),
+        is_guessed: session.metadata().is_some_and(|one| matches!(one.found, Found::Guessed { .. })),
+        now_ms,
+    }
+}
+
+/// None while manifests are being read.
+pub fn use_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
+    let (app, table, session, now) = (App::get(), Table::get(), Querying::get().session, now_ms());
+    let checked_ms = Following::get().checked_ms;
+    Memo::new(move |_| {
+        // A writer may well have committed since the table was read.
+        let now = if topic == Topic::Writers { checked_ms.get() } else { now };
+        let scope = table.scope().filter(|_| table.loading.get() != Loading::Running)?;
+        let scope = if topic == Topic::Health { Scope { snapshot: scope.snapshot, ..Scope::default() } } else { scope };
+        let route = app.route.read();
+        Some(Inquiry {
+            topic,
+            scope,
+            options: route.local.options.clone(),
+            subject: subject(&session.read_value(), &route.handing, now),
+        })
+    })
+}
+
+#[derive(Clone, Copy)]
+pub struct Diagnosing {
+    pub inquiry: Memo<Option<Inquiry>>,
+    pub sections: Answer<Vec<Section>>,
+    /// The inquiry that `sections` answer.
+    pub answered: RwSignal<Option<Inquiry>>,
+    pub running: RwSignal<Option<Work>>,
+    pub progress: RwSignal<Coverage>,
+    pub failure: RwSignal<Option<Problem>>,
+    /// Under this inquiry. None of them starts unasked again.
+    started: StoredValue<Vec<Work>>,
+    asking: Asking,
+    task: Task,
+}
+
+impl Diagnosing {
+    pub fn new(inquiry: Memo<Option<Inquiry>>) -> Self {
+        let this = Self {
+            inquiry,
+            sections: use_answer(Refresh::AfterLoad, move || Some(Diagnose { inquiry: inquiry.get()? })),
+            answered: RwSignal::default(),
+            running: RwSignal::default(),
+            progress: RwSignal::default(),
+            failure: RwSignal::default(),
+            started: StoredValue::default(),
+            asking: expect_context(),
+            task: Task::new(),
+        };
+        Effect::new(move || {
+            this.asking.version.track();
+            this.started.set_value(Vec::new());
+            this.stop();
+        });
+        Effect::new(move || this.asking.is_surveying.set_value(this.running.get().is_some()));
+        on_cleanup(move || this.asking.is_surveying.try_set_value(false).map_or((), drop));
+        Effect::new(move || {
+            let Some(sections) = this.sections.ok().filter(|_| !this.sections.is_stale.get()) else { return };
+            if this.answered.get_untracked() != inquiry.get_untracked() {
+                this.started.set_value(Vec::new());
+                this.failure.set(None);
+                this.answered.set(inquiry.get_untracked());
+            }
+            let mut offers = sections.iter().flat_map(|section| &section.blocks).filter_map(|block| match block {
+                Block::Offer(offer) => Some(offer),
+                _ => None,
+            });
+            let next = offers.clone().find(|offer| offer.is_cheap && !this.started.read_value().contains(&offer.work));
+            if !this.running.get_untracked().is_some_and(|work| offers.any(|offer| offer.work == work)) {
+                this.stop();
+                next.into_iter().for_each(|offer| this.start(offer.work));
+            }
+        });
+        this
+    }
+
+    pub fn start(self, work: Work) {
+        let Some(inquiry) = self.answered.get_untracked() else { return };
+        self.started.write_value().push(work);
+        self.failure.set(None);
+        self.progress.set(Coverage::default());
+        self.running.set(Some(work));
+        self.task.start(async move {
+            let paced = Paced::new(move |done| self.progress.try_set(done).map_or((), drop));
+            let on_progress = Rc::new(move |done| paced.set(done));
+            self.failure.set(ask_with_progress(self.asking.session, Survey { inquiry, work }, on_progress).await.err());
+            self.running.set(None);
+            self.refresh();
+        });
+    }
+
+    fn stop(self) {
+        self.task.cancel();
+        self.running.set(None);
+    }
+
+    /// Nothing else starts unasked after it.
+    pub fn cancel(self) {
+        self.started.set_value(vec![
+            Work::History,
+            Work::Listing,
+            Work::Bounds,
+            Work::Footers,
+            Work::RowGroups,
+            Work::Difference,
+        ]);
+        self.stop();
+        self.refresh();
+    }
+
+    fn refresh(self) {
+        self.sections.is_stale.set(true);
+        self.asking.loaded.notify();
+        self.asking.progress.notify();
+    }
+}

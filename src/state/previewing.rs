@@ -1,0 +1,44 @@
+//! Rows that are read as soon as a view wants them, and again when a followed table moves on.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+
+use crate::runs::{self, Run, Wanted};
+use crate::state::{Scanning, Table};
+
+#[derive(Clone, Copy)]
+pub struct Previewing {
+    pub scan: Scanning,
+    /// The parts of the filter that only SQL can apply.
+    pub unapplied: RwSignal<Vec<String>>,
+    pub again: Trigger,
+}
+
+impl Previewing {
+    pub fn new(wanted: impl Fn() -> Option<Wanted> + Send + Sync + 'static) -> Self {
+        let this = Self { scan: Scanning::new(), unapplied: RwSignal::default(), again: Trigger::new() };
+        let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<Table>());
+        let read = move |wanted: Wanted| {
+            async move |run: Arc<Run>| {
+                let [notes, unapplied] = runs::preview(&run, wanted, &this.scan).await?;
+                this.unapplied.set(unapplied);
+                Ok(notes)
+            }
+        };
+        Effect::new(move || {
+            this.again.track();
+            this.unapplied.set(Vec::new());
+            match wanted.get() {
+                Some(wanted) => this.scan.start(read(wanted)),
+                None => this.scan.clear(),
+            }
+        });
+        Effect::new(move || {
+            if this.scan.is_outdated() && table.is_some_and(Table::moves) {
+                wanted.get_untracked().into_iter().for_each(|wanted| this.scan.renew(read(wanted)));
+            }
+        });
+        this
+    }
+}

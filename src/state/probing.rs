@@ -1,0 +1,196 @@
+//! One query at many snapshots: a bisection, or the points of a chart. Both stay while other views are shown.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use futures::future::LocalBoxFuture;
+use icesonde_present::probing::{Bisection, Line, number, verdict};
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::question::{Pin, ResultValue};
+use icesonde_protocol::report::CommitPoint;
+use icesonde_protocol::scan::{Filled, Reads, Version};
+use icesonde_protocol::sql::{Handoff, SqlError};
+use icesonde_storage::{Problem, Result};
+use leptos::prelude::*;
+
+use crate::runs::{self, Run, Watcher};
+use crate::session::Session;
+use crate::state::{App, Querying, Scanning, Table};
+use crate::workers::ask;
+
+type Outcome<T> = std::result::Result<T, SqlError>;
+
+#[derive(Clone, Copy)]
+pub struct Probes {
+    pub bisection: Probing,
+    pub chart: Probing,
+}
+
+#[derive(Clone, Copy)]
+pub struct Probing {
+    pub text: RwSignal<String>,
+    /// The text that the rest is of.
+    pub ran: RwSignal<String>,
+    pub line: RwSignal<Line>,
+    /// By place in `line`, in the order that they came. Each is the query's one value.
+    pub values: RwSignal<Vec<(usize, Option<String>)>>,
+    /// The place that is being read, or that failed.
+    pub trying: RwSignal<Option<usize>>,
+    pub most_queries: RwSignal<usize>,
+    pub scan: Scanning,
+    session: StoredValue<Arc<Session>>,
+    table: Table,
+    app: App,
+}
+
+impl Probes {
+    pub fn provide() {
+        let probing = |text: &str| Probing {
+            text: RwSignal::new(text.to_owned()),
+            ran: RwSignal::default(),
+            line: RwSignal::default(),
+            values: RwSignal::default(),
+            trying: RwSignal::default(),
+            most_queries: RwSignal::default(),
+            scan: Scanning::new(),
+            session: Querying::get().session,
+            table: Table::get(),
+            app: App::get(),
+        };
+        provide_context(Self {
+            bisection: probing("-- Such as: SELECT count(*) = 0 FROM t WHERE amount < 0\n"),
+            chart: probing("SELECT count(*)\nFROM t"),
+        });
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+}
+
+impl Probing {
+    pub fn verdicts(self) -> Vec<(usize, bool)> {
+        self.values.read().iter().filter_map(|(place, value)| Some((*place, verdict(value.as_deref()).ok()?))).collect()
+    }
+
+    pub fn commit(self, place: usize) -> Option<CommitPoint> {
+        self.line.read().commits.get(place).copied()
+    }
+
+    pub fn bisect(self) {
+        self.start(async move |prober| {
+            let commits = self.line.read_untracked().commits.len();
+            self.most_queries.set(Bisection::most_queries(commits) as usize);
+            while let Bisection::Try { place, .. } = Bisection::after(commits, &untrack(|| self.verdicts())) {
+                prober.read(place, |value| verdict(value).map(drop)).await?;
+            }
+            Ok(())
+        });
+    }
+
+    pub fn chart(self, most: usize) {
+        self.start(async move |prober| {
+            let places = self.line.read_untracked().sample(most);
+            self.most_queries.set(places.len());
+            for place in places.into_iter().rev() {
+                prober.read(place, |value| number(value).map(drop)).await?;
+            }
+            Ok(())
+        });
+    }
+
+    /// Gives a chart one more point, if the pinned snapshot is now a descendant of its last.
+    pub fn extend(self) {
+        let longer = untrack(|| {
+            let (history, line) = (self.table.history.ok()?, self.line.read());
+            let more = Line::new(&history, Some(line.commits.last()?.snapshot), self.table.pin.ok()?.snapshot).ok()?;
+            let commits = [&line.commits[..], more.commits.get(1..).filter(|new| !new.is_empty())?].concat();
+            Some(Line { commits, gap: line.gap.clone() })
+        });
+        let Some(line) = longer else { return };
+        let last = line.commits.len() - 1;
+        self.line.set(line);
+        self.most_queries.update(|most| *most += 1);
+        self.scan.renew(async move |_| {
+            self.prober()?.read(last, |value| number(value).map(drop)).await.map(|()| Vec::new())
+        });
+    }
+
+    fn start(self, work: impl AsyncFnOnce(&Prober) -> Outcome<()> + 'static) {
+        let sql = self.text.get_untracked();
+        self.app.go(|route| {
+            route.set_option("sql", if icesonde_present::query_history::may_be_kept(&sql) { &sql } else { "" })
+        });
+        self.ran.set(sql);
+        self.values.set(Vec::new());
+        self.line.set(Line::default());
+        self.trying.set(None);
+        let from = self.app.route.read_untracked().option("from");
+        self.scan.start(async move |run| {
+            let prober = self.prober()?;
+            let first = match from {
+                Some(at) => ask(run.session, Pin { at: Some(at), filter: None }).await?.snapshot,
+                None => None,
+            };
+            let history = self.table.history.value.get_untracked().ok_or_else(Problem::cancelled)??;
+            self.line.set(Line::new(&history, first, prober.last)?);
+            work(&prober).await.map(|()| prober.notes.take())
+        });
+    }
+
+    fn prober(self) -> Result<Prober> {
+        let pinned = self.table.pin.value.get_untracked().ok_or_else(Problem::cancelled)??;
+        let (spent, latest, has_agreed, notes) = Default::default();
+        Ok(Prober { of: self, last: pinned.snapshot, schema_id: pinned.schema_id, spent, latest, has_agreed, notes })
+    }
+}
+
+/// Every snapshot is read in the pinned one's schema, so that the query's names hold throughout.
+struct Prober {
+    of: Probing,
+    last: Option<SnapshotId>,
+    schema_id: i32,
+    /// By the queries that have ended, and by the one that is running.
+    spent: Cell<Reads>,
+    latest: Cell<Reads>,
+    has_agreed: Cell<bool>,
+    notes: Cell<Vec<String>>,
+}
+
+impl Prober {
+    async fn read(&self, place: usize, check: fn(Option<&str>) -> Result<()>) -> Outcome<()> {
+        let (of, session) = (self.of, self.of.session.get_value());
+        let (run, snapshot) = (Run::new(session.id), untrack(|| of.commit(place)).map(|commit| commit.snapshot));
+        of.trying.set(Some(place));
+        let version = Version::Exactly { snapshot, schema_id: self.schema_id };
+        let notes = runs::query(&session, &run, version, of.ran.get_untracked(), self).await?;
+        let value = ask(run.session, ResultValue { run: run.id }).await?;
+        check(value.as_deref())?;
+        let mut all = self.notes.take();
+        notes.into_iter().for_each(|note| all.extend((!all.contains(&note)).then_some(note)));
+        self.notes.set(all);
+        self.spent.set([self.spent.get(), self.latest.take()].into_iter().sum());
+        of.values.write().push((place, value));
+        of.trying.set(None);
+        Ok(())
+    }
+}
+
+impl Watcher for Prober {
+    /// The budget is for all the queries together, with those to come taken to be as large as this one.
+    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+        let left = self.of.most_queries.get_untracked().saturating_sub(self.of.values.read_untracked().len());
+        let all: Reads = std::iter::repeat_n(planned, left).chain([self.spent.get()]).sum();
+        Box::pin(async move {
+            if !self.has_agreed.get() {
+                self.has_agreed.set(self.of.scan.approve(all).await?);
+            }
+            Ok(())
+        })
+    }
+
+    fn report(&self, filled: Filled) {
+        self.latest.set(filled.reads);
+        self.of.scan.show(Filled { reads: [self.spent.get(), filled.reads].into_iter().sum(), ..Filled::default() });
+    }
+}

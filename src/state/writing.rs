@@ -1,0 +1,205 @@
+//! Whether writing is on, and the change that is in hand. Nothing in the URL or in storage leads to either.
+
+use std::rc::Rc;
+
+use icesonde_present::route::Route;
+use icesonde_protocol::change::{Draft, Stage, State, Step};
+use icesonde_protocol::diagnosis::{Block, Subject};
+use icesonde_protocol::report::Coverage;
+use icesonde_storage::{Cause, Problem, Result};
+use leptos::prelude::*;
+use send_wrapper::SendWrapper;
+
+use crate::desk::{Desk, Object};
+use crate::net::site;
+use crate::paced::Paced;
+use crate::state::{App, Browsing, Task, Tree};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Busy {
+    Previewing,
+    Writing,
+    /// It cannot be cancelled, or its outcome would not be known.
+    Committing,
+    Deleting,
+    /// What a cancelled write has stored.
+    Clearing,
+}
+
+#[derive(Clone, Copy)]
+pub struct Writing {
+    /// Whether the site has writing at all. `None` until its settings are read.
+    pub allowance: RwSignal<Option<Result<()>>>,
+    /// The catalog that it is on for.
+    pub on: RwSignal<Option<Browsing>>,
+    pub stage: RwSignal<Option<Stage>>,
+    /// Why the last form got no preview.
+    pub mistake: RwSignal<Option<Problem>>,
+    pub busy: RwSignal<Option<Busy>>,
+    pub progress: RwSignal<Coverage>,
+    /// Counts the steps that may have changed something.
+    pub changes: RwSignal<u32>,
+    desk: StoredValue<Option<SendWrapper<Rc<Desk>>>>,
+    tree: Tree,
+    task: Task,
+}
+
+fn stopped(problem: Problem) -> Stage {
+    let warning = "It is not known how far this got. See the table's history before you try again.".to_owned();
+    let (title, blocks) = ("The writer stopped".to_owned(), vec![Block::Warning(warning), Block::Problem(problem)]);
+    Stage {
+        state: State::Failed,
+        title,
+        table: None,
+        writes_files: false,
+        blocks,
+        text: String::new(),
+        unneeded: None,
+        new_name: None,
+    }
+}
+
+/// For a change to `main`, while the page shows something else.
+pub fn pinned_refusal(route: &Route) -> Option<Problem> {
+    let at = route.at.as_ref().filter(|at| *at != "main")?;
+    Some(
+        Problem::new(Cause::Refused, format!("the page shows {at}, and this would change the branch main"))
+            .remedy("Choose main in the top bar. A query can still read the past, with t FOR VERSION AS OF."),
+    )
+}
+
+impl Writing {
+    pub fn new(tree: Tree) -> Self {
+        let this = Self {
+            allowance: RwSignal::default(),
+            on: RwSignal::default(),
+            stage: RwSignal::default(),
+            mistake: RwSignal::default(),
+            busy: RwSignal::default(),
+            progress: RwSignal::default(),
+            changes: RwSignal::default(),
+            desk: StoredValue::default(),
+            tree,
+            task: Task::new(),
+        };
+        // Leaving a connection turns it off, once any commit has ended.
+        Effect::new(move || {
+            let has_left = this.on.read().is_some() && *this.on.read() != *tree.browsing.read();
+            if has_left && !matches!(this.busy.get(), Some(Busy::Writing | Busy::Committing | Busy::Clearing)) {
+                this.turn(false);
+            }
+        });
+        this
+    }
+
+    /// Settings that cannot be read allow nothing.
+    pub async fn read_allowance(self) {
+        let removed = || {
+            Problem::new(Cause::Refused, "this site is read-only")
+                .remedy("The diagnoses give statements for Spark and Trino.")
+        };
+        self.allowance
+            .set(Some(site::settings().await.and_then(|site| if site.is_read_only { Err(removed()) } else { Ok(()) })));
+    }
+
+    pub fn is_removed(self) -> bool {
+        matches!(*self.allowance.read(), Some(Err(Problem { cause: Cause::Refused, .. })))
+    }
+
+    /// On, for the catalog that is being browsed.
+    pub fn turn(self, is_on: bool) {
+        let new =
+            self.tree.browsing.get_untracked().filter(|_| is_on && self.allowance.get_untracked() == Some(Ok(())));
+        self.on.read_untracked().iter().for_each(|old| old.catalog.set_writable(false));
+        new.iter().for_each(|new| new.catalog.set_writable(true));
+        self.on.set(new);
+    }
+
+    fn reporter(self) -> Rc<dyn Fn(Coverage)> {
+        self.progress.set(Coverage::default());
+        let paced = Paced::new(move |done| self.progress.set(done));
+        Rc::new(move |done| paced.set(done))
+    }
+
+    pub fn preview(self, object: Object, subject: Subject, draft: Draft) {
+        self.close();
+        self.busy.set(Some(Busy::Previewing));
+        self.task.start(async move {
+            let propose = async {
+                let desk = Rc::new(Desk::open(object, subject).await?);
+                self.desk.set_value(Some(SendWrapper::new(desk.clone())));
+                desk.propose(draft, self.reporter()).await
+            };
+            let stage = propose.await;
+            self.mistake.set(stage.as_ref().err().cloned());
+            self.stage.set(stage.ok());
+            self.busy.set(None);
+        });
+    }
+
+    pub fn desk(self) -> Option<Rc<Desk>> {
+        self.desk.get_value().map(SendWrapper::take)
+    }
+
+    pub fn advance(self, app: App, step: Step) {
+        let Some(desk) = self.desk().filter(|_| self.busy.get_untracked().is_none()) else { return };
+        let writes_files = matches!(step, Step::Commit { .. })
+            && self.stage.read_untracked().as_ref().is_some_and(|stage| stage.writes_files);
+        self.busy.set(Some(match step {
+            Step::DeleteFiles { .. } => Busy::Deleting,
+            Step::Abandon => Busy::Clearing,
+            _ if writes_files => Busy::Writing,
+            _ => Busy::Committing,
+        }));
+        self.task.start(async move {
+            let steps = async {
+                if writes_files {
+                    let written = desk.advance(Step::Write { is_proven: desk.is_proven() }, self.reporter()).await?;
+                    if !written.state.asks() {
+                        return Ok(written);
+                    }
+                    self.busy.set(Some(Busy::Committing));
+                }
+                desk.advance(step, self.reporter()).await
+            };
+            let stage = steps.await.unwrap_or_else(stopped);
+            if let Some((name, browsing)) = stage.new_name.as_ref().zip(self.on.get_untracked()) {
+                let location =
+                    if name.is_empty() { browsing.catalog.location() } else { browsing.catalog.location_of(name) };
+                app.go(|route| *route = Route::opening(browsing.place(&location)));
+            }
+            self.refresh();
+            self.stage.set(Some(stage));
+            self.busy.set(None);
+        });
+    }
+
+    /// Has the views and the tree read again what may have changed.
+    fn refresh(self) {
+        self.tree.browsing.read_untracked().iter().for_each(|browsing| browsing.catalog.forget());
+        *self.tree.refreshes.write() += 1;
+        *self.changes.write() += 1;
+    }
+
+    /// A write that is under way is stopped and cleared away, and anything else is closed.
+    pub fn cancel(self, app: App) {
+        if self.busy.get_untracked() != Some(Busy::Writing) {
+            return self.close();
+        }
+        self.task.cancel();
+        self.busy.set(None);
+        self.advance(app, Step::Abandon);
+    }
+
+    pub fn close(self) {
+        match self.busy.get_untracked() {
+            Some(Busy::Committing | Busy::Clearing) => return,
+            Some(Busy::Deleting) => self.refresh(),
+            _ => {}
+        }
+        self.task.cancel();
+        self.desk.set_value(None);
+        self.stage.set(None);
+        self.busy.set(None);
+    }
+}

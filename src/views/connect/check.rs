@@ -1,0 +1,58 @@
+//! The connection check's findings.
+
+use icesonde_access::check::{Finding, Verdict, check};
+use icesonde_present::form::Form;
+use leptos::prelude::*;
+
+use crate::net::PageTab;
+use crate::state::Task;
+use crate::widgets::{caution, problem};
+
+#[derive(Clone, Copy)]
+pub struct Checking {
+    form: RwSignal<Form>,
+    /// Empty while it runs.
+    findings: RwSignal<Option<Vec<Finding>>>,
+    task: Task,
+}
+
+impl Checking {
+    pub fn new(form: RwSignal<Form>) -> Self {
+        Self { form, findings: RwSignal::default(), task: Task::new() }
+    }
+
+    pub fn start(self) {
+        self.findings.set(Some(Vec::new()));
+        self.task.start(async move {
+            self.findings.set(Some(match self.form.with_untracked(Form::entrance) {
+                Ok(entrance) => check(PageTab::unattended(Vec::new()), &entrance).await,
+                Err(failure) => vec![Finding { subject: "Settings", verdict: Verdict::Bad(failure) }],
+            }));
+        });
+    }
+
+    pub fn clear(self) {
+        self.task.cancel();
+        self.findings.set(None);
+    }
+
+    pub fn is_shown(self) -> bool {
+        self.findings.read().is_some()
+    }
+
+    pub fn view(self) -> AnyView {
+        let findings = self.findings.get().unwrap_or_default();
+        if findings.is_empty() {
+            return view! { <div class="notice" role="status"><p>"Checking…"</p></div> }.into_any();
+        }
+        let rows = findings.into_iter().map(|Finding { subject, verdict }| {
+            let (class, mark, text) = match verdict {
+                Verdict::Good(text) => ("good", "✓", text.into_any()),
+                Verdict::Doubtful(doubt) => ("doubtful", "!", caution(&doubt)),
+                Verdict::Bad(failure) => ("bad", "×", problem(&failure)),
+            };
+            view! { <li class=class><b role="img" aria-label=class>{mark}</b><strong>{subject}</strong><div>{text}</div></li> }
+        });
+        view! { <ul class="findings" aria-label="Connection check">{rows.collect_view()}</ul> }.into_any()
+    }
+}

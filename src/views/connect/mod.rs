@@ -1,0 +1,109 @@
+//! The form that opens a table or a catalog.
+
+mod check;
+mod paste;
+mod saved;
+mod settings;
+
+use icesonde_access::settings::saved::Auth;
+use icesonde_access::settings::{ENDPOINT, SIGNER};
+use icesonde_present::form::Form;
+use icesonde_present::route::{Place, Route};
+use icesonde_present::vault::Need;
+use icesonde_storage::Problem;
+use leptos::html::Div;
+use leptos::prelude::*;
+use web_sys::SubmitEvent;
+
+pub use self::saved::connections_card;
+pub use self::settings::secret_field;
+use crate::prompts::with_vault;
+use crate::state::{App, Opening};
+use crate::widgets::{Card, note, problem, switch};
+
+pub fn connect_card() -> AnyView {
+    let (app, form) = (App::get(), RwSignal::new(Form::default()));
+    // What the form itself has just sent stays as it was typed.
+    let is_sent = StoredValue::new(false);
+    let entry = app.select(Route::entry);
+    Effect::new(move || {
+        let place =
+            entry.get().or_else(|| app.last_typed.get_value()).filter(|place| !place.location.starts_with("demo:"));
+        let is_own = |place: &Place| {
+            is_sent.get_value() && (place.auth == Auth::Presigned || app.last_typed.get_value().as_ref() == Some(place))
+        };
+        if let Some(place) = place.filter(|place| !is_own(place)) {
+            form.set(Form::of(&with_vault(|vault| vault.filled(&place))));
+        }
+        is_sent.set_value(false);
+    });
+    let (checking, pasting) = (check::Checking::new(form), paste::Pasting::new(form));
+    let submit = move |event: SubmitEvent| {
+        event.prevent_default();
+        checking.clear();
+        let before = entry.get_untracked();
+        form.with_untracked(Form::entrance).map_or_else(|failure| app.fail(failure), |entrance| app.open(&entrance));
+        is_sent.set_value(entry.get_untracked() != before);
+    };
+    // On a short screen, the result lies below the form's end.
+    let result = NodeRef::<Div>::new();
+    Effect::new(move || {
+        if checking.is_shown() || matches!(*app.opening.read(), Opening::Failed(_) | Opening::Needs(_)) {
+            let reveal =
+                move || result.try_get_untracked().flatten().map(|result| result.scroll_into_view_with_bool(false));
+            request_animation_frame(move || reveal().unwrap_or_default());
+        }
+    });
+    let is_rest = Memo::new(move |_| form.read().is_rest);
+    let kinds = move || {
+        let kind = move |text, value| {
+            view! { <button type="button" aria-pressed=move || (is_rest.get() == value).to_string() on:click=move |_| form.write().is_rest = value>{text}</button> }
+        };
+        view! { <div class="choices" role="group" aria-label="Kind of connection">{kind("Object storage", false)}{kind("REST catalog", true)}</div> }
+    };
+    view! {
+        <Card title="Connect" tools=kinds>
+            <form on:submit=submit on:paste=move |event| pasting.take_from(&event) autocomplete="off">
+                {switch(is_rest, move |is_rest| if is_rest { settings::for_rest(form) } else { settings::for_storage(form) })}
+                {pasting.view()}
+                {saved::save_section(form)}
+                <div class="actions">
+                    <button type="submit" class="primary">"Open"</button>
+                    <button type="button" on:click=move |_| checking.start()>"Check connection"</button>
+                    <span class="hint" hidden=move || form.read().settings.has(SIGNER)>"Keys stay in this tab's memory."</span>
+                </div>
+                <div node_ref=result>{move || if checking.is_shown() { checking.view() } else { outcome(app) }}</div>
+            </form>
+        </Card>
+    }
+    .into_any()
+}
+
+/// How the opening goes.
+pub fn outcome(app: App) -> AnyView {
+    let check_first = || "A link never holds a secret. Check first that you know the addresses above.".to_owned();
+    match app.opening.get() {
+        Opening::Nothing | Opening::Open(_) | Opening::Catalog(_) => ().into_any(),
+        Opening::Failed(failure) => (problem(&failure), super::change::start_link(&failure)).into_any(),
+        Opening::Needs(Need::Secret(Auth::Presigned)) => {
+            note("Paste the presigned URL again.", "A link never holds its signature.".to_owned())
+        }
+        Opening::Needs(Need::Secret(Auth::Token)) => note("Enter the token or credential to go on.", check_first()),
+        Opening::Needs(Need::Secret(_)) => note("Enter the keys to go on.", check_first()),
+        Opening::Needs(Need::Consent) => {
+            let store = app.route.with(|route| Some(route.place.as_ref()?.settings.get(ENDPOINT).to_owned()));
+            let store = store.filter(|store| !store.is_empty()).unwrap_or_else(|| "a path on this site".to_owned());
+            note(
+                "Press Open if you know this store.",
+                format!("The link would use any keys that the catalog gives you on {store}."),
+            )
+        }
+        Opening::Busy => view! {
+            <div class="notice with-button" role="status">
+                <p>"Opening…"</p>
+                <button type="button" on:click=move |_| app.fail(Problem::cancelled())>"Cancel"</button>
+            </div>
+        }
+        .into_any(),
+    }
+}

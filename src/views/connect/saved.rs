@@ -1,0 +1,63 @@
+//! Named connections: the site's, and the user's own.
+
+use icesonde_access::settings::saved::Saved;
+use icesonde_access::settings::{SIGNER, URI};
+use icesonde_present::form::Form;
+use icesonde_storage::Result;
+use leptos::prelude::*;
+
+use crate::state::{App, Task};
+use crate::widgets::{Binding, Card, Input, checkbox, field, folded, problem};
+
+pub fn save_section(form: RwSignal<Form>) -> AnyView {
+    let (app, name, keeps_secrets) = (App::get(), RwSignal::new(String::new()), RwSignal::new(false));
+    let failure = RwSignal::new(None);
+    let save = move |_| {
+        let saved = form
+            .with_untracked(Form::entrance)
+            .and_then(|entrance| Saved::new(&name.get_untracked(), &entrance, keeps_secrets.get_untracked()));
+        failure.set(saved.and_then(|saved| app.connections.save(saved)).err());
+    };
+    let content = view! {
+        {field("Name", "empty for its location", Input::Wide, Binding::to(name))}
+        <div class="actions">
+            <button type="button" on:click=save>"Save"</button>
+            {checkbox("Keep its keys and tokens too, unencrypted, in this browser", keeps_secrets)}
+        </div>
+        {move || failure.get().as_ref().map(problem)}
+    };
+    folded("Save this connection", Signal::stored(false), content.into_any())
+}
+
+pub fn connections_card() -> AnyView {
+    let app = App::get();
+    let all = app.connections;
+    Task::new().start(all.read_presets());
+    let has_any =
+        Memo::new(move |_| [all.presets, all.saved].iter().any(|list| !list.read().as_ref().is_ok_and(Vec::is_empty)));
+    let card = move || view! { <Card title="Connections">{move || list(app, all.presets.get(), false)}{move || list(app, all.saved.get(), true)}</Card> };
+    (move || has_any.get().then(card)).into_any()
+}
+
+fn list(app: App, all: Result<Vec<Saved>>, is_own: bool) -> AnyView {
+    let row = |saved: Saved| {
+        let address = Some(saved.settings.get(URI)).filter(|uri| !uri.is_empty()).unwrap_or(&saved.location).to_owned();
+        let badge = match (saved.settings.has(SIGNER), saved.settings.secrets().is_empty()) {
+            (true, _) => Some(view! { <span class="badge">"signer"</span> }),
+            (_, false) => Some(view! { <span class="badge warning">"secrets kept"</span> }),
+            _ => None,
+        };
+        let (name, deleted) = (saved.name.clone(), saved.name.clone());
+        let delete = is_own.then(|| view! { <button class="quiet" aria-label=format!("Delete {name}") on:click=move |_| app.connections.delete(&deleted)>"×"</button> });
+        view! {
+            <li>
+                <button class="connection" on:click=move |_| app.open_saved(&saved)><strong>{name}" "{badge}</strong><span class="code">{address}</span></button>
+                {delete}
+            </li>
+        }
+    };
+    match all {
+        Ok(all) => view! { <ul class="connections">{all.into_iter().map(row).collect_view()}</ul> }.into_any(),
+        Err(failure) => problem(&failure),
+    }
+}

@@ -1,0 +1,62 @@
+//! Lays out a diagnosis. A block is drawn again only when it changes, so controls and grids keep their state.
+
+mod blocks;
+mod controls;
+mod finding;
+mod handing;
+mod ranking;
+
+use icesonde_protocol::diagnosis::{Inquiry, Section, Topic};
+use leptos::prelude::*;
+
+pub use self::blocks::{block, done_of_all, paragraph, progress_as, small_table};
+pub use self::controls::{controls, file_button};
+pub use self::finding::top_findings;
+pub use self::handing::{handing_bar, names_bar};
+pub use self::ranking::ranking;
+use crate::state::{Diagnosing, use_inquiry};
+use crate::widgets::{Card, empty, problem, switch};
+
+pub fn diagnosis_view(topic: Topic) -> AnyView {
+    let inquiry = use_inquiry(topic);
+    let bar = (!matches!(topic, Topic::Pruning | Topic::Audit)).then(|| handing_bar(topic, inquiry));
+    (bar, sections(inquiry)).into_any()
+}
+
+pub fn sections(inquiry: Memo<Option<Inquiry>>) -> AnyView {
+    let diagnosing = Diagnosing::new(inquiry);
+    let sections = diagnosing.sections;
+    let heads = Memo::new(move |_| {
+        let all = sections.ok().unwrap_or_default();
+        Vec::from_iter(all.iter().enumerate().map(|(place, section)| (place, section.title.clone(), section.is_half)))
+    });
+    let state = move || match sections.value.get() {
+        None => Some(empty("Reading…")),
+        Some(answer) => answer.err().or(diagnosing.failure.get()).as_ref().map(problem),
+    };
+    let is_busy = move || (sections.is_stale.get() || diagnosing.inquiry.read().is_none()).to_string();
+    view! {
+        {state}
+        <div class="answer diagnosis" aria-busy=is_busy>
+            <For each=move || heads.get() key=Clone::clone children=move |head| section(diagnosing, head) />
+        </div>
+    }
+    .into_any()
+}
+
+fn section(diagnosing: Diagnosing, (place, title, is_half): (usize, String, bool)) -> AnyView {
+    fn part<T: Default>(diagnosing: Diagnosing, place: usize, read: impl Fn(&Section) -> T) -> T {
+        diagnosing.sections.ok().and_then(|all| all.get(place).map(read)).unwrap_or_default()
+    }
+    let caption = move || move || part(diagnosing, place, |own| own.caption.clone());
+    let block = move |index: usize| {
+        let block = Memo::new(move |_| part(diagnosing, place, |own| own.blocks.get(index).cloned()));
+        switch(block, move |block| block.map(|block| blocks::block(Some(diagnosing), block)).into_any())
+    };
+    view! {
+        <Card title=title caption=caption class=if is_half { "half" } else { "" }>
+            <For each=move || Vec::from_iter(0..part(diagnosing, place, |own| own.blocks.len())) key=|index| *index children=block />
+        </Card>
+    }
+    .into_any()
+}

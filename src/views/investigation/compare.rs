@@ -1,0 +1,98 @@
+//! Two snapshots: the files that differ, or the rows.
+
+use icesonde_present::captions;
+use icesonde_present::route::View;
+use icesonde_protocol::diagnosis::Topic;
+use icesonde_protocol::grid::Source;
+use icesonde_protocol::question::ChangeCounts;
+use icesonde_protocol::scan::{CHANGE_TYPE, Pairing, Relation, Since, Version};
+use leptos::prelude::*;
+
+use super::{field, range_fields, use_start};
+use crate::charts::Marks;
+use crate::runs::Wanted;
+use crate::state::{App, Previewing, Refresh, Stage, Table, use_answer, use_inquiry};
+use crate::views::diagnosis::{handing_bar, sections};
+use crate::views::history::strip_card;
+use crate::widgets::{Card, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, switch, tabs};
+
+pub fn compare_view() -> AnyView {
+    let (app, table, start) = (App::get(), Table::get(), use_start());
+    let ends = Memo::new(move |_| {
+        let to = table.snapshot()?;
+        let parent = || table.history.ok()?.commits.iter().find(|commit| commit.snapshot == to)?.parent;
+        Some((if app.route.read().option("from").is_some() { start.get() } else { parent() }?, to))
+    });
+    Marks::provide(move || Marks { span: ends.get(), ..Marks::default() });
+    let swap = move || {
+        let (from, to) = ends.get()?;
+        let href = app.href(|route| route.span(to, from));
+        Some(view! { <a class="button" href=href>"Swap"</a> })
+    };
+    let (tab, tab_links) = tabs(&[("Files", "files"), ("Rows", "rows")]);
+    let content = switch(tab, |tab| match tab {
+        "rows" => rows(),
+        _ => {
+            let inquiry = use_inquiry(Topic::Comparison);
+            (sections(inquiry), handing_bar(Topic::Comparison, inquiry)).into_any()
+        }
+    });
+    view! {
+        {strip_card()}
+        <div class="handing range">
+            {tab_links()}{range_fields("its parent")}{swap}
+            <span class="hint">"An id, a ref or a time. Or drag across the strip."</span>
+        </div>
+        {content}
+    }
+    .into_any()
+}
+
+fn rows() -> AnyView {
+    let app = App::get();
+    let previewing = Previewing::new(move || {
+        let route = app.route.read();
+        let relation = Relation::Changes {
+            from: Since::typed(route.option("from").as_deref()),
+            to: Version::Pinned(route.at.clone()),
+            pairing: Pairing::typed(route.option("key").as_deref()),
+        };
+        Some(Wanted { leading: Some(CHANGE_TYPE), ..Wanted::all_of(relation, route.filter.clone()) })
+    });
+    let scan = previewing.scan;
+    let whole = Memo::new(move |_| match (scan.stage.get(), scan.result()) {
+        (Stage::Done, Some(Source::Result { run })) => Some(run),
+        _ => None,
+    });
+    let counts = use_answer(Refresh::Never, move || Some(ChangeCounts { run: whole.get()? }));
+    let tally = move || {
+        let under = if app.route.read().filter.is_some() { ", under the filter" } else { "" };
+        whole.get().and(counts.ok()).map(|all| format!("{}{under} · ", captions::changes(&all)))
+    };
+    let key = || {
+        field("Pair by", "identifier fields", |route| route.option("key"), |route, text| route.set_option("key", text))
+    };
+    let table = Table::get();
+    let in_query = move || {
+        let (history, to) = (table.history.ok()?, table.snapshot()?);
+        let parent = history.commits.iter().find(|commit| commit.snapshot == to)?.parent;
+        let href = app.href(|route| {
+            let sql = captions::changes_query(
+                route.option("from").or(parent.map(|id| id.to_string())),
+                to,
+                route.filter.as_deref(),
+            );
+            route.show(View::Query);
+            route.local.sql = Some(sql);
+        });
+        Some(view! { <a href=href>"Open in Query"</a> })
+    };
+    view! {
+        {preview_notices(previewing, move || in_query.into_any())}
+        <Card title="Row changes" class="fill rows" tools=move || (key(), budget_choice(), in_query) caption=move || (tally, scan_status(scan))>
+            {preview_failure(previewing)}
+            {scan_rows(scan, "Reading…", "No row differs.", true)}
+        </Card>
+    }
+    .into_any()
+}

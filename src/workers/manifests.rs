@@ -1,0 +1,44 @@
+//! Manifests on their way to a helper. The last ones are kept, so that a filter need not fetch them again.
+
+use std::cell::RefCell;
+
+use icesonde_access::Connection;
+use icesonde_access::tab::Want;
+use icesonde_present::byte_cache::ByteCache;
+use icesonde_protocol::message::SessionId;
+use icesonde_storage::Result;
+use js_sys::Uint8Array;
+
+use crate::net::{self, Outside};
+use crate::workers::helpers;
+
+const CACHE_BYTES: usize = 128 << 20;
+
+thread_local! {
+    static CACHE: RefCell<ByteCache<(SessionId, String), Outside>> = RefCell::new(ByteCache::new(CACHE_BYTES));
+}
+
+/// The helper's encoded result. Only a repeat uses the cache, so a file that was damaged is always fetched anew.
+pub async fn decoded(
+    session: SessionId,
+    connection: &Connection,
+    location: &str,
+    task: Vec<u8>,
+    is_repeat: bool,
+) -> Result<Uint8Array> {
+    let key = (session, location.to_owned());
+    let file = match CACHE.with_borrow_mut(|cache| cache.get(&key).filter(|_| is_repeat).cloned()) {
+        Some(file) => file,
+        None => net::read(connection, location, Want::Bulk).await?.1,
+    };
+    let copy = file.joined();
+    // A pass over more than the cache holds would otherwise push out each manifest just before its turn.
+    if !is_repeat {
+        CACHE.with_borrow_mut(|cache| cache.put(key, file, copy.length() as usize));
+    }
+    helpers::decode(location, task, copy).await
+}
+
+pub fn forget(session: SessionId) {
+    CACHE.with_borrow_mut(|cache| cache.forget(|(own, _)| *own == session));
+}

@@ -1,0 +1,48 @@
+// Real servers, each in a scratch folder of its own.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { createServer } from 'node:net'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { eventually } from './site.js'
+
+export const KEYS = { id: 'testkey', secret: 'test/secret+key' }
+export const ENVIRONMENT = { ...process.env, AWS_EC2_METADATA_DISABLED: 'true' }
+
+export async function freePorts(number) {
+  const servers = Array.from({ length: number }, () => createServer().listen(0, '127.0.0.1'))
+  await Promise.all(servers.map(server => once(server, 'listening')))
+  const ports = servers.map(server => server.address().port)
+  await Promise.all(servers.map(server => once(server.close(), 'close')))
+  return ports
+}
+
+export const freePort = async () => (await freePorts(1))[0]
+export const scratch = () => mkdtempSync(join(tmpdir(), 'icesonde-'))
+
+/** `command(folder)` gives the program and its arguments. `fill` runs once `isReady`, and its result is `facts`. */
+export async function start(command, { env, isReady, fill, patienceMs }) {
+  const folder = scratch()
+  const [program, ...args] = command(folder)
+  const server = spawn(program, args, { stdio: 'ignore', cwd: folder, env: { ...ENVIRONMENT, ...env } })
+  const exited = once(server, 'exit')
+  async function stop() {
+    server.kill('SIGKILL')
+    await exited
+    rmSync(folder, { recursive: true })
+  }
+  try {
+    await eventually(async () => {
+      if (!await isReady()) throw new Error(`${program} is not ready`)
+    }, patienceMs)
+    return { facts: await fill?.(), stop }
+  } catch (error) {
+    await stop()
+    throw error
+  }
+}
+
+/** What a script in tests/fixtures prints. */
+export const fixture = (script, endpoint, ...more) =>
+  JSON.parse(execFileSync('python', [join(import.meta.dirname, '../../fixtures', script), endpoint, KEYS.id, KEYS.secret, ...more], { env: ENVIRONMENT }))

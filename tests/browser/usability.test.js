@@ -1,0 +1,146 @@
+// The welcome page, the keyboard, time zones, saved charts, links and accessibility, on the demo.
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import axe from 'axe-core'
+import { diagnosed } from './support/diagnosis.js'
+import { after, before } from './support/hooks.js'
+import { becomes, card, goTo, launch, link, rows, settled, shows } from './support/site.js'
+import { clipped, eachView } from './support/tour.js'
+
+let browser
+before(async () => { browser = await launch() })
+after(() => browser.close())
+
+const demo = more => link({ open: 'demo://sales/orders', ...more })
+const parameter = (page, name) => () => new URLSearchParams(new URL(page.url()).hash.slice(1)).get(name)
+
+async function command(page, text) {
+  await page.keyboard.press('Control+k')
+  await page.getByRole('combobox', { name: 'Command' }).waitFor()
+  await page.keyboard.type(text)
+  await page.keyboard.press('Enter')
+}
+
+test('each suggested question leads to its answer, and Back to the welcome page', () => browser.visit('', async page => {
+  const answers = [/small files/i, /region=eu/, /customer_id/, /freed/i, /assumes one turning point/, /Files added and removed/]
+  const questions = await page.locator('.questions a').all()
+  assert.equal(questions.length, answers.length)
+  for (const [place, question] of questions.entries()) {
+    await question.click()
+    await page.getByRole('navigation', { name: 'Views' }).waitFor()
+    await shows(page.locator('main'), answers[place])
+    await settled(page)
+    assert.deepEqual(await page.getByRole('alert').allInnerTexts(), [])
+    await page.goBack()
+  }
+}))
+
+test('the palette and the shortcuts reach views, refs, filters, tables and terms by keyboard alone', () => browser.visit('', async page => {
+  await command(page, 'sales/orders')
+  await page.locator('.tiles').waitFor()
+  await settled(page)
+  for (const [typed, name, value] of [['expire', 'view', 'retention'], ['compac', 'view', 'compaction'], ['audit-q', 'at', 'audit-q1'], ["region = 'eu'", 'filter', "region = 'eu'"]]) {
+    await command(page, typed)
+    await becomes(parameter(page, name), value)
+  }
+  await command(page, 'equality')
+  await shows(page.getByRole('dialog'), /Ctrl\+K[^]*removes every older row/)
+  await page.keyboard.press('Escape')
+  await becomes(() => page.getByRole('dialog').count(), 0)
+  await page.keyboard.press('ArrowLeft')
+  await becomes(() => /^\d+$/.test(parameter(page, 'at')()), true)
+  await page.keyboard.press('/')
+  await page.keyboard.type('?')
+  assert.match(await page.locator(':focus').inputValue(), /\?/)
+  assert.equal(await page.getByRole('dialog').count(), 0)
+}))
+
+test('a term is explained where it appears', () => browser.visit(demo(), async page => {
+  await page.locator('.tiles .term', { hasText: 'Delete files' }).hover()
+  await shows(page.locator('.tooltip'), /marks rows as removed/)
+}))
+
+test('a link restores the exact view in another browser, and so does a reload', async () => {
+  const text = async page => diagnosed(page).then(() => page.locator('main').innerText())
+  const [url, seen] = await browser.visit(demo({ view: 'compaction' }), async page => {
+    await settled(page)
+    await command(page, 'audit-q1')
+    await becomes(parameter(page, 'at'), 'audit-q1')
+    const before = await text(page)
+    await page.getByLabel(/^min-input-files/).fill('2')
+    await page.keyboard.press('Enter')
+    await becomes(async () => await text(page) === before, false)
+    const seen = await text(page)
+    // These gain alike, so they are in the order of their values, whichever manifest came first.
+    assert.deepEqual(seen.match(/03-\d\d(?= \/ region=eu\t4\t1)/g), ['03-07', '03-08', '03-09', '03-10', '03-11'])
+    await page.reload()
+    await becomes(() => text(page), seen)
+    return [new URL(page.url()), seen]
+  })
+  await browser.visit(url.hash, page => becomes(() => text(page), seen))
+})
+
+test('times are in UTC, or local with their offset on each side of a clock change', () => browser.visit(demo({ view: 'history' }), async page => {
+  const grid = card(page, 'Log')
+  await settled(page)
+  const [{ 'Committed (UTC)': utc }] = await rows(grid)
+  await page.getByRole('button', { name: 'Times: UTC' }).click()
+  await page.reload()
+  await page.getByRole('button', { name: 'Times: local time' }).waitFor()
+  await settled(page)
+  const [{ 'Committed (local)': late }] = await rows(grid)
+  assert.match(late, /-04:00$/)
+  assert.equal(Date.parse(late.replace(' ', 'T')), Date.parse(`${utc.replace(' ', 'T')}Z`))
+  await grid.locator('.grid-scroller').evaluate(rows => { rows.scrollTop = rows.scrollHeight })
+  await shows(grid, /2026-03-0[1-7] [\d:.]+-05:00/)
+}, { timezoneId: 'America/New_York' }))
+
+test('a chart is saved as SVG and as PNG, with its marks and labels', () => browser.visit(demo(), async page => {
+  await settled(page)
+  const chart = card(page, 'File sizes').locator('.chart')
+  const save = async format => {
+    await chart.hover()
+    const [download] = await Promise.all([page.waitForEvent('download'), chart.getByRole('button', { name: `Save as ${format}` }).click()])
+    return Buffer.concat(await (await download.createReadStream()).toArray())
+  }
+  const [svg, png] = [String(await save('SVG')), await save('PNG')]
+  for (const label of await chart.locator('text').allTextContents()) assert.ok(svg.includes(`>${label}<`), label)
+  assert.match(svg, /<rect [^>]*fill="rgb/)
+  assert.deepEqual([String(png.subarray(1, 4)), png.readUInt32BE(16)], ['PNG', 2 * Number(/<svg [^>]* width="(\d+)"/.exec(svg)[1])])
+}))
+
+test('no view is wider than a 1024 px window, and no figure is clipped', () => browser.visit(demo(), page =>
+  eachView(page, async view => assert.deepEqual(await clipped(page), [], view)), { viewport: { width: 1024, height: 768 } }))
+
+for (const colorScheme of ['light', 'dark']) {
+  test(`axe finds no serious violation in the ${colorScheme} theme`, () => browser.visit('', async page => {
+    const found = []
+    async function look(view) {
+      const { violations, passes } = await page.evaluate(() => window.axe.run())
+      assert.ok(passes.some(rule => rule.id === 'color-contrast'), view)
+      const serious = violations.filter(one => ['serious', 'critical'].includes(one.impact))
+      found.push(...serious.map(({ id, nodes: [{ html, any }] }) => `${view}: ${id}: ${html.slice(0, 150)} ${any[0]?.message ?? ''}`))
+    }
+    await page.evaluate(axe.source)
+    await look('Welcome')
+    for (const key of ['Control+k', '?']) {
+      await page.keyboard.press(key)
+      await page.getByRole('dialog').waitFor()
+      await look(key)
+      await page.keyboard.press('Escape')
+      await becomes(() => page.evaluate(() => !document.querySelector('dialog[open], dialog :focus')), true)
+    }
+    await page.getByRole('link', { name: 'Open the demo table' }).click()
+    await eachView(page, look)
+    await goTo(page, 'Query')
+    for (const sql of ['SELECT * FROM t LIMIT 5', 'SELECT nothing']) {
+      await page.getByLabel('SQL', { exact: true }).fill(sql)
+      await page.keyboard.press('Control+Enter')
+      await settled(page)
+      await look(sql)
+    }
+    await page.locator('.traffic').click()
+    await look('Network')
+    assert.deepEqual(found, [])
+  }, { colorScheme }))
+}

@@ -1,0 +1,7 @@
+# What ./x test engines installs into its cache folder.
+name: engines
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - trino-server=434
