@@ -10,8 +10,11 @@ Usage: ./x COMMAND
   demo [PORT]          serve the page (port 8090) on MinIO, with the demo catalog and a live writer
   build                write the tuned static site to dist/
   package              build, and pack the site as icesonde-VERSION.tar.gz
-  test [rust|browser]  run both kinds of test, or one; further arguments go to cargo test or node --test
-  test engines         hold the page's statements and commits to real Trino, which is slow and takes 1.4 GB
+  test                 run the native tests, and then the browser tests on a quick build
+  test rust [FILTER]   only the native tests; the arguments go to cargo test
+  test browser [FILE]  only the browser tests, or one file of them; options go to node --test
+  test release [FILE]  the tuned build: the browser tests, Firefox, the large workloads and the acceptance checks
+  test engines [FILE]  hold the page's statements and commits to real Spark and Trino, which take 2 GB
   bench [PATTERN]      time the tuned site beside PyIceberg and DuckDB; --runs N in place of five
   fuzz [SECS [NAME]]   run cargo-fuzz on each parser, or on one, for 60 seconds
   lint                 check formatting, lints and types
@@ -19,7 +22,8 @@ Usage: ./x COMMAND
   exec COMMAND...      run a command with the toolchain, the test tools and a browser at hand
 
 Settings: ICESONDE_CACHE (the cache folder), CARGO_TARGET_DIR, CHROMIUM (the path of Chromium or Chrome),
-ICESONDE_SITE (a built site to test, in place of a quick build).
+FIREFOX, ICESONDE_SITE (a built site to test, in place of a new build), ICESONDE_SHARED (the folder with the shared
+corpus and acceptance checks), ICESONDE_ICEBERG_JAR (Iceberg's runtime jar for Spark 3.5).
 END
 }
 
@@ -29,99 +33,32 @@ mkdir -p "$cache"
 cache=$(cd "$cache" && pwd)
 export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$cache/target}
 export AWS_EC2_METADATA_DISABLED=true PYTHONDONTWRITEBYTECODE=1 RUFF_CACHE_DIR=$cache/ruff MYPY_CACHE_DIR=$cache/mypy
-export PATH=$cache/tools/bin:$PATH ICESONDE_SQL=$CARGO_TARGET_DIR/sql-worker
+export PATH=$cache/tools/bin:$PATH ICESONDE_SQL=$CARGO_TARGET_DIR/sql-worker ICESONDE_FIXTURES=$cache/fixtures
 
 wasm=wasm32-unknown-unknown
-libraries=(--workspace --exclude icesonde --exclude icesonde-engine --exclude icesonde-floor --exclude icesonde-port --exclude icesonde-sql)
+# All but the page. Clippy and the tests choose the same packages, so that they share build scripts and macros.
+native=(--workspace --exclude icesonde)
 trunk_is_offline=true
 
 die() { echo "x: $*" >&2; exit 1; }
-has() { command -v "$1" >/dev/null; }
-pinned() { sed -n "s/^ *- $1=//p" environment.yml; }
 
-# once FOLDER INPUT COMMAND: runs COMMAND to fill the cache's FOLDER, unless it already has for this INPUT.
-once() {
-  local folder=$cache/$1 stamp
-  stamp=$(echo "$2" | cksum)
-  [ "$(cat "$folder/.stamp" 2>/dev/null)" != "$stamp" ] || return 0
-  echo "x: installing into $folder" >&2
-  rm -rf "$folder"
-  "$3" >&2
-  echo "$stamp" >"$folder/.stamp"
-}
-
-# create_from FILE FOLDER
-create_from() {
-  case $installer in
-    micromamba) micromamba create --yes --quiet --root-prefix "$cache/mamba" --prefix "$cache/$2" --file "$1" ;;
-    *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create --quiet --prefix "$cache/$2" --file "$1" ;;
-  esac
-}
-
-create_environment() { create_from environment.yml env; }
-create_checkers() { create_from tests/environment.yml checkers; }
-create_engines() { create_from tests/engines/environment.yml engines; }
-
-install_wasm_bindgen() {
-  cargo install wasm-bindgen-cli --version "$bindgen" --bin wasm-bindgen --root "$cache/tools" --target-dir "$cache/tools/build"
-  rm -rf "$cache/tools/build"
-}
-
-install_trunk() {
-  cargo install trunk --locked --version "$(pinned trunk)" --root "$cache/tools" --target-dir "$cache/tools/build"
-  install_wasm_bindgen
-}
-
-use_conda() {
-  once env "$(cat environment.yml)" create_environment
-  export PATH=$cache/tools/bin:$cache/env/bin:$PATH
-  # On Linux the environment brings its own C compiler, so the system needs none.
-  local host cc
-  for cc in "$cache"/env/bin/*-conda-linux-gnu-cc; do
-    [ -x "$cc" ] || continue
-    host=$(rustc -vV | sed -n 's/^host: //p' | tr - _)
-    export "CC_$host=$cc" "AR_$host=llvm-ar" "CARGO_TARGET_$(echo "$host" | tr '[:lower:]' '[:upper:]')_LINKER=$cc"
-  done
-}
-
-use_rustup() {
-  if ! has llvm-ar || ! clang --print-targets 2>/dev/null | grep wasm32 >/dev/null; then
-    die "install micromamba, or LLVM's clang and llvm-ar with the wasm32 target (Debian: apt install clang llvm; macOS: brew install llvm)"
-  fi
-  RUSTUP_TOOLCHAIN=$(pinned rust)
-  export RUSTUP_TOOLCHAIN
-  rustup toolchain install "$RUSTUP_TOOLCHAIN" --no-self-update --profile minimal --target $wasm --component clippy,rustfmt
-  # Trunk then downloads wasm-opt itself.
-  trunk_is_offline=false
-}
-
-need_toolchain() {
-  for installer in micromamba mamba conda rustup none; do has $installer && break; done
-  case $installer in
-    none) die "install micromamba (or mamba or conda), or else rustup and clang, and run this again" ;;
-    rustup) use_rustup ;;
-    *) use_conda ;;
-  esac
-  export CC_wasm32_unknown_unknown=clang AR_wasm32_unknown_unknown=llvm-ar
-}
-
-need_trunk() {
-  bindgen=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
-  if [ "$installer" = rustup ]; then
-    once tools "trunk $(pinned trunk) wasm-bindgen $bindgen" install_trunk
-  else
-    once tools "wasm-bindgen $bindgen" install_wasm_bindgen
-  fi
-}
+# shellcheck source=scripts/timed.sh
+. scripts/timed.sh
+# shellcheck source=scripts/install.sh
+. scripts/install.sh
+# shellcheck source=scripts/test.sh
+. scripts/test.sh
 
 # Leptos then erases its views' types, which takes a tenth off the page. The SQL worker's build is spared the flag.
 exec_trunk() {
   CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="--cfg erase_components" exec trunk "$@"
 }
 
+run_trunk() { (exec_trunk "$@"); }
+
 # Builds the SQL worker into $ICESONDE_SQL, from where Trunk's hook copies it. wasm-opt would save only 1%.
 build_sql() {
-  cargo build --locked --package icesonde-sql --target $wasm --profile sql
+  cargo build --locked --package icesonde-sql-worker --target $wasm --profile sql
   local built=$CARGO_TARGET_DIR/$wasm/sql/sql.wasm
   [ "$built" -nt "$ICESONDE_SQL/sql.js" ] || return 0
   rm -rf "$ICESONDE_SQL.new"
@@ -134,7 +71,7 @@ build_sql() {
 serve() {
   local served=$CARGO_TARGET_DIR/served
   local options=(--offline="$trunk_is_offline" --cargo-profile quick --dist "$served")
-  (exec_trunk build "${options[@]}")
+  run_trunk build "${options[@]}"
   set -m
   {
     build_sql
@@ -149,99 +86,15 @@ serve() {
   wait $!
 }
 
-create_venv() {
-  python3 -m venv "$cache/venv"
-  "$cache/venv/bin/pip" install --quiet --requirement requirements.txt
-  # The environment's SQLite needs its own libstdc++, so it must load before a wheel loads the system's older one.
-  for packages in "$cache"/venv/lib/python*/site-packages; do echo 'import sqlite3' >"$packages/sqlite_first.pth"; done
-}
-
-need_python() {
-  has python3 || die "install Python $(pinned python), or micromamba"
-  once venv "$(cat requirements.txt; python3 --version)" create_venv
-  export PATH=$cache/venv/bin:$PATH
-}
-
-install_node_modules() {
-  mkdir "$cache/node"
-  cp package.json package-lock.json "$cache/node"
-  (cd "$cache/node" && npm ci --silent --no-audit --no-fund)
-}
-
-need_node() {
-  has npm || die "install Node $(pinned nodejs), or micromamba"
-  once node "$(cat package-lock.json)" install_node_modules
-  [ -e node_modules ] || ln -sfn "$cache/node/node_modules" node_modules
-  export NODE_PATH=$cache/node/node_modules PATH=$cache/node/node_modules/.bin:$PATH
-}
-
-# actionlint and Firefox.
-need_checkers() {
-  [ "$installer" != rustup ] || return 0
-  once checkers "$(cat tests/environment.yml)" create_checkers
-  export PATH=$PATH:$cache/checkers/bin/FirefoxApp:$cache/checkers/bin FIREFOX=${FIREFOX:-$cache/checkers/bin/FirefoxApp/firefox}
-}
-
-find_browser() {
-  local name
-  for name in chromium chromium-browser google-chrome google-chrome-stable chrome \
-    "/Applications/Chromium.app/Contents/MacOS/Chromium" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
-    command -v "$name" && return
-  done
-  return 1
-}
-
-need_browser() {
-  if [ -n "${CHROMIUM:-}" ]; then
-    CHROMIUM=$(command -v "$CHROMIUM") || die "CHROMIUM does not name a program"
-  elif ! CHROMIUM=$(find_browser); then
-    local as_root=(env DEBIAN_FRONTEND=noninteractive)
-    [ "$(id -u)" = 0 ] || as_root=(sudo -n "${as_root[@]}")
-    if has apt-get && "${as_root[@]}" apt-get update -qq >&2; then
-      "${as_root[@]}" apt-get install -y -qq chromium >&2 || true
-    fi
-    CHROMIUM=$(find_browser) || die "install Chromium or Chrome, or set CHROMIUM to its path"
-  fi
-  export CHROMIUM
-}
-
-build_quickly() {
+# build_site FOLDER TRUNK_OPTION...
+build_site() {
   need_trunk
-  build_sql
-  (exec_trunk build --offline=$trunk_is_offline --cargo-profile quick --dist "$1")
+  timed "Building the SQL worker" build_sql
+  timed "Building the page and the other workers" run_trunk build --offline=$trunk_is_offline --dist "$@"
 }
 
-test_rust() {
-  cargo test --locked "${libraries[@]}" "$@"
-}
-
-# test_site FOLDER [ARGUMENT...]: runs the tests of that folder against $ICESONDE_SITE, or a quick build.
-test_site() {
-  need_python
-  need_node
-  need_browser
-  need_checkers
-  for server in minio weed nginx openssl; do has $server || die "install $server, or micromamba"; done
-  if [ -z "${ICESONDE_SITE:-}" ]; then
-    ICESONDE_SITE=$CARGO_TARGET_DIR/site
-    build_quickly "$ICESONDE_SITE"
-  fi
-  ICESONDE_SITE=$(cd "$ICESONDE_SITE" && pwd)
-  export ICESONDE_SITE
-  node --test --test-concurrency=1 --test-reporter=spec "${@:2}" "$1"/*.test.js
-}
-
-test_engines() {
-  [ "$installer" != rustup ] || die "install micromamba, with which Trino is installed"
-  once engines "$(cat tests/engines/environment.yml)" create_engines
-  ICESONDE_ENGINES=$cache/engines test_site tests/engines "$@"
-}
-
-build() {
-  need_trunk
-  build_sql
-  (exec_trunk build --offline=$trunk_is_offline --release --dist "$1")
-}
+build_quickly() { build_site "$1" --cargo-profile quick; }
+build() { build_site "$1" --release; }
 
 package() {
   local archive
@@ -286,14 +139,13 @@ bench() {
   PYTHONPATH=$cache/peers node benches/run.js "$folder/site" "$folder" "$@"
 }
 
-lint() {
-  need_python
-  need_node
-  need_checkers
+lint_rust() {
   cargo fmt --all --check
-  cargo clippy --locked "${libraries[@]}" --all-targets --features icesonde-fuzz/targets -- --deny warnings
-  cargo clippy --locked --target $wasm --package icesonde --package icesonde-engine --all-targets -- --deny warnings
-  cargo clippy --locked --target $wasm --package icesonde-sql --package icesonde-port --package icesonde-floor -- --deny warnings
+  cargo clippy --locked "${native[@]}" --all-targets --features icesonde-fuzz/targets -- --deny warnings
+  cargo clippy --locked --target $wasm --package icesonde --all-targets -- --deny warnings
+}
+
+lint_scripts() {
   ruff format --check --quiet
   ruff check
   mypy
@@ -301,8 +153,16 @@ lint() {
   tsc
   tsc --project benches
   tsc --project hosting
-  shellcheck x .ci/run hosting/*.sh
+  shellcheck --check-sourced --external-sources x .ci/run hosting/*.sh
   actionlint
+}
+
+lint() {
+  need_python
+  need_node
+  need_actionlint
+  timed "Linting Python, JavaScript and the shell" lint_scripts
+  timed "Linting Rust" lint_rust
 }
 
 command=${1:-help}
@@ -330,11 +190,9 @@ case $command in
   fuzz) fuzz "$@" ;;
   test)
     case ${1:-} in
-      "") test_rust; test_site tests/browser ;;
-      rust) test_rust "${@:2}" ;;
-      browser) test_site tests/browser "${@:2}" ;;
-      engines) test_engines "${@:2}" ;;
-      *) die "the kinds of test are rust, browser and engines" ;;
+      "") test_rust "$@"; test_browser "$@" ;;
+      rust | browser | release | engines) "test_$1" "${@:2}" ;;
+      *) die "the kinds of test are rust, browser, release and engines" ;;
     esac
     ;;
   lint) lint ;;

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use icesonde_access::{Address, Catalog, Connection, Located, Origin};
+use icesonde_access::{Catalog, Connection};
 use icesonde_present::names::OPEN;
+use icesonde_present::sources::in_catalog;
 use icesonde_protocol::change::{PINNED, Queried, Query};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::scan::{Filled, Reads, Version};
@@ -52,11 +53,7 @@ impl Querier {
     }
 
     async fn open(&self, name: &[String]) -> Result<Session> {
-        let by_pointer = || {
-            Address::parse(&self.catalog.location_of(name)).map(|pointer| Origin::at(self.connection.clone(), pointer))
-        };
-        let origin = self.catalog.origin_of(name).map_or_else(by_pointer, Ok)?;
-        let located = Located { name: Some(name.to_vec()), ..origin.locate().await? };
+        let located = in_catalog(&self.catalog, &self.connection, name).await?;
         Session::start(located, Some(self.catalog.clone())).await
     }
 }

@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
-use icesonde_access::{Address, Catalog, Connection, Depth, Found, Located, Origin, Target};
-use icesonde_present::names::Known;
+use icesonde_access::{Catalog, Connection, Found, Located, Target};
+use icesonde_present::sources::Source;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::report::TableInfo;
-use icesonde_storage::{Result, parent};
+use icesonde_storage::Result;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use crate::sources::{self, Source};
-use crate::workers;
+use crate::{sources, workers};
 
 /// The table's metadata file.
 #[derive(Clone)]
@@ -48,52 +47,33 @@ impl Session {
         Ok(session)
     }
 
-    pub async fn for_query(connection: Rc<Connection>, address: Address) -> Result<Self> {
-        Self::start(Origin::at(connection, address).locate_for_query().await?, None).await
-    }
-
     /// A table is opened at the version that is current now.
     pub async fn of_source(source: &Source) -> Result<Self> {
-        let Source { origin, connection, known, catalog, is_table } = source.clone();
-        let located = match is_table {
-            true => origin.locate().await?,
-            false => Located { origin, connection, target: Target::Files { location: known.location }, name: None },
-        };
-        Self::start(located, catalog).await
+        Self::start(source.locate().await?, source.catalog.clone()).await
     }
 
-    /// It stands for the open table in a query where there is none, so that names are those of `catalog`.
+    /// See [`Source::of_catalog`].
     pub fn of_catalog(catalog: Rc<Catalog>, connection: Rc<Connection>) -> Result<Self> {
-        let known = Known { name: Vec::new(), location: catalog.root().unwrap_or("s3://bucket").to_owned() };
-        let (origin, opened) =
-            (Origin::at(connection.clone(), Address::parse(&known.location)?), Opened::Files(known.location.clone()));
-        let (id, source) = (
-            workers::connect(connection.clone(), None),
-            Source { known, origin, connection, catalog: Some(catalog), is_table: false },
-        );
-        Ok(Self { id, opened, source: SendWrapper::new(source), advancing: Default::default() })
+        Ok(Self::of_files(Source::of_catalog(catalog, connection)?, Opened::Files))
+    }
+
+    fn of_files(source: Source, opened: fn(String) -> Opened) -> Self {
+        Self {
+            id: workers::connect(source.connection.clone(), None),
+            opened: opened(source.known.location.clone()),
+            source: SendWrapper::new(source),
+            advancing: Default::default(),
+        }
     }
 
     pub async fn start(located: Located, catalog: Option<Rc<Catalog>>) -> Result<Self> {
-        let Located { origin, connection, target, name } = located;
-        let (id, is_in_catalog) = (workers::connect(connection.clone(), None), catalog.is_some() && name.is_some());
-        let opened = if matches!(target, Target::Parquet { .. }) { Opened::File } else { Opened::Files };
-        let source = Source { known: Known::files(target.location()), origin, connection, catalog, is_table: false };
-        let mut session = Self {
-            id,
-            opened: opened(target.location().to_owned()),
-            source: SendWrapper::new(source),
-            advancing: Default::default(),
-        };
-        if let Target::Metadata { location, found } = target {
+        let opened = if matches!(located.target, Target::Parquet { .. }) { Opened::File } else { Opened::Files };
+        let mut session = Self::of_files(Source::of_files(&located, catalog.clone()), opened);
+        if let Target::Metadata { location, found } = located.target.clone() {
             let mut info = workers::open_table(session.id, &location).await?;
-            info.name = name.unwrap_or(info.name);
-            session.source.known = Known::table(&info.name, parent(&location).trim_end_matches("/metadata"));
-            if is_in_catalog {
-                session.source.known.name.clone_from(&info.name);
-            }
-            (session.source.is_table, session.opened) =
-                (true, Opened::Table(ArcRwSignal::new(Metadata { info, location, found })));
+            *session.source = Source::of_table(&located, catalog, &info.name);
+            info.name = located.name.unwrap_or(info.name);
+            session.opened = Opened::Table(ArcRwSignal::new(Metadata { info, location, found }));
         }
         Ok(session)
     }
@@ -120,13 +100,6 @@ impl Session {
             workers::open_table(self.id, &same.location).await?;
         }
         Ok(())
-    }
-
-    /// Whether its location is a file, or a folder that holds one.
-    pub async fn has_files(&self) -> bool {
-        let (connection, location) = (&self.source.connection, &self.source.known.location);
-        connection.size(location).await.is_ok()
-            || connection.list(location, Depth::All).await.is_ok_and(|files| !files.is_empty())
     }
 }
 

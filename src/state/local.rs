@@ -6,13 +6,14 @@ use icesonde_access::bundle::is_bundle;
 use icesonde_access::{Address, Connection, Origin, local_entrances, local_sources};
 use icesonde_present::names::Known;
 use icesonde_present::route::{Place, Route};
+use icesonde_present::sources::Source;
 use icesonde_storage::{Cause, Problem, Result};
 use leptos::prelude::*;
 
 use super::{App, Opening};
 use crate::net::PageTab;
 use crate::net::local::LocalFolder;
-use crate::sources::{self, Source};
+use crate::sources;
 
 impl App {
     pub fn open_local(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {

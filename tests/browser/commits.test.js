@@ -1,8 +1,9 @@
-// Commits to ECS catalogs on MinIO, held to PyIceberg.
+// What a real store and a browser add to a commit: signed headers, CORS, racing tabs, and a tab that is closed.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
 import { after, before } from './support/hooks.js'
-import { agrees, apply, is, propose, scanned, startLake, step, tour, writing } from './support/lake.js'
+import { apply, catalogLink, enterKeys, is, propose, scanned, startLake, step, turnOn, writing } from './support/lake.js'
+import { s3Error } from './support/proxy.js'
 import { launch } from './support/site.js'
 import { keyOptions } from './support/tables.js'
 
@@ -12,46 +13,20 @@ afterEach(() => { lake.front.tamper = undefined })
 after(() => Promise.all([browser?.close(), lake?.stop()]))
 
 const inCatalog = (warehouse, work) => writing(browser, lake.front.url, warehouse, work)
-const readByBoth = async (page, table) => agrees(page, `s3://lake/${table}.table`, keyOptions(lake.minio.endpoint), await lake.peer('read', await lake.location(table)))
 const rows = (page, table, sql) => page.evaluate(async ([location, keys, sql]) =>
   (await (await window.icesonde.open(location, keys)).sql(sql)).rows.join(' '), [`s3://lake/${table}.table`, keyOptions(lake.minio.endpoint), sql])
 
-test('after each action PyIceberg reads what the page reads, in every format version', () => inCatalog('tour', async page => {
-  for (const version of [1, 2, 12, 3]) {
-    const [table, name] = [`tour/db/v${version}`, `db.v${version}`]
-    await lake.peer('make', table, version)
-    for (const [action, values, check] of tour((await lake.metadata(table)).snapshots[0]['snapshot-id'], version)) {
-      await apply(page, action, values, name)
-      check(await readByBoth(page, table))
-    }
-    is(await step(page, 'deleteFiles', name), 'deleted')
-    await readByBoth(page, table)
-  }
-}))
-
-test('PyIceberg writes to a table that the page has made, which is then renamed, dropped and registered', () => inCatalog('names', async page => {
-  await apply(page, 'create-namespace', { name: 'db' })
-  for (const version of ['1', '2', '3']) {
-    const properties = version === '1' ? 'write.metadata.compression-codec=gzip' : ''
-    await apply(page, 'create-table', { name: `db.v${version}`, columns: 'id int not null, day date, note string', partitioning: 'day', 'format-version': version, properties })
-    const table = `names/db/v${version}`
-    assert.equal((await lake.request(`${table}.table`)).headers.get('x-amz-meta-iceberg_properties_version'), '0')
-    assert.match(await lake.location(table), version === '1' ? /\/00000-.*\.gz\.metadata\.json$/ : /\/00000-[^.]*\.metadata\.json$/)
-    if (version !== '3') await lake.peer('append', table, await lake.location(table), [1, 5])
-    assert.equal((await readByBoth(page, table)).rows.length, version === '3' ? 0 : 2)
-  }
-  await apply(page, 'rename-table', { to: 'orders' }, 'db.v2')
-  await apply(page, 'rename-namespace', { name: 'db', to: 'shop' })
-  const [location, files] = [await lake.location('names/shop/orders'), await lake.keys('names/db/')]
-  is(await apply(page, 'drop-table', { name: 'shop.orders' }), 'committed', new RegExp(`get the table back: ${location}`))
-  assert.deepEqual([await lake.keys('names/shop'), await lake.keys('names/db')], [['names/shop.namespace', 'names/shop/v1.table', 'names/shop/v3.table'], files])
-
-  is(await apply(page, 'register-table', { name: 'back', metadata: location }), 'committed', /No other catalog may go on writing/)
-  const back = await readByBoth(page, 'names/back')
-  assert.deepEqual([back.rows.length, back.properties], [2, { 'gc.enabled': 'false' }])
-  for (const name of ['shop.v1', 'shop.v3']) await apply(page, 'drop-table', {}, name)
-  await apply(page, 'drop-namespace', { name: 'shop' })
-  assert.deepEqual((await lake.keys('names/')).filter(key => !key.startsWith('names/db/')), ['names/back.table'])
+test('a new pointer has its version header, and a commit whose reply is lost is looked for', () => inCatalog('lost', async page => {
+  await apply(page, 'create-table', { name: 't', columns: 'id long' })
+  assert.equal((await lake.request('lost/t.table')).headers.get('x-amz-meta-iceberg_properties_version'), '0')
+  is(await propose(page, 'add-column', { name: 'x', type: 'int' }, 't'), 'previewed')
+  lake.front.tamper = (request, response) => request.method === 'PUT' && request.url.includes('/t.table') && (() => {
+    lake.front.tamper = (_, response) => s3Error(response, 403, 'AccessDenied')
+    return Boolean(s3Error(response, 504, 'GatewayTimeout'))
+  })
+  is(await step(page, 'commit'), 'unknown')
+  lake.front.tamper = undefined
+  is(await step(page, 'lookAgain'), 'committed')
 }))
 
 test('the draft dialect is kept, in old tables and in new', async () => {
@@ -68,17 +43,6 @@ test('the draft dialect is kept, in old tables and in new', async () => {
     assert.equal(await rows(page, 'draft/db/old', 'SELECT count(*) FROM t'), '5')
   })
 })
-
-test('dropped partitions take their deletes along, and the rest keep theirs and their row ids', () => inCatalog('deletes', async page => {
-  await lake.peer('make_with_deletes', 'deletes/db/t')
-  const all = () => rows(page, 'deletes/db/t', 'SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id')
-  assert.equal(await all(), '1,1,1 2,2,1 5,5,1 6,6,1')
-  is(await apply(page, 'drop-partitions', { before: '2026-03-02' }, 'db.t'), 'committed', /Deletes dropped with it: .*\(2 files\)/)
-  await apply(page, 'expire-snapshots', { age: '0s' }, 'db.t')
-  is(await step(page, 'deleteFiles', 'db.t'), 'deleted')
-  assert.equal(await all(), '5,5,1 6,6,1')
-  assert.deepEqual((await lake.keys('deletes/db/t/data')).map(key => key.split('.')[1]).sort(), ['parquet', 'parquet', 'puffin'])
-}))
 
 test('20 racing committers lose no commit, and leave one line of versions', async () => {
   const [table, tabs, names] = ['race/db/t', [0, 1, 2, 3], tab => [0, 1, 2, 3, 4].map(n => `c${tab}${n}`)]
@@ -106,26 +70,6 @@ test('20 racing committers lose no commit, and leave one line of versions', asyn
   for (const [place, file] of line.slice(1).entries()) assert.equal(JSON.parse(await lake.text(file))['metadata-log'].at(-1)['metadata-file'], line[place])
 })
 
-test('dropping partitions outlasts an append to another day, and fails on one to its own', () => inCatalog('rival', async page => {
-  const table = 'rival/db/t'
-  await lake.peer('make', table, 2)
-  const race = async (before, ids) => {
-    is(await propose(page, 'drop-partitions', { before }, 'db.t'), 'previewed')
-    lake.front.tamper = async request => {
-      if (request.method !== 'PUT' || !request.url.includes('/t.table')) return
-      lake.front.tamper = undefined
-      await lake.peer('append', table, await lake.location(table), ids)
-    }
-    return step(page, 'commit')
-  }
-  is(await race('2026-03-02', [9]), 'committed', /1 lost race/)
-  is(await race('2026-03-03', [104]), 'failed', /changed these partitions/)
-  assert.equal(await rows(page, table, 'SELECT id FROM t ORDER BY id'), '3 4 5 6 8 9 104')
-  await readByBoth(page, table)
-  is(await propose(page, 'remove-orphans', {}, 'db.t'), 'listed')
-  assert.equal((await lake.keys(`${table}/metadata/snap-`)).length, (await lake.metadata(table)).snapshots.length)
-}))
-
 test('a store that ignores a condition, or hides the ETag, is refused before anything is written', () => inCatalog('lax', async page => {
   await lake.peer('make', 'lax/db/t', 2)
   const before = await lake.keys('lax/')
@@ -148,3 +92,34 @@ test('a store that ignores a condition, or hides the ETag, is refused before any
   }
   assert.equal((await scanned(page, 's3://lake/lax/db/t.table', keyOptions(lake.minio.endpoint), [])).rows.length, 8)
 }))
+
+test('a tab that is closed at any request of a first commit leaves the table before or after', async () => {
+  const table = 'closed/db/t'
+  await lake.peer('make', table, 2)
+  const [restore, before, outcomes] = [await lake.keep('closed/'), await lake.location(table), new Set()]
+  await browser.visit('', async reader => {
+    for (let chosen = 0, isDone = false; !isDone; chosen++) {
+      await restore()
+      const page = await reader.context().newPage()
+      await page.goto(`${browser.site.url}/${catalogLink(lake.front.url, 'closed')}`)
+      await enterKeys(page, lake.front.url)
+      await turnOn(page)
+      is(await propose(page, 'drop-partitions', { before: '2026-03-02' }, 'db.t'), 'previewed')
+      let seen = 0
+      lake.front.tamper = (request, response) => {
+        if (request.method === 'OPTIONS') return
+        const place = seen++
+        return place === chosen ? () => page.close().then(() => true) : place > chosen && s3Error(response, 403, 'AccessDenied')
+      }
+      isDone = await step(page, 'commit').then(stage => stage.state === 'committed', () => false)
+      await page.close()
+      lake.front.tamper = undefined
+      const isAfter = await lake.location(table) !== before
+      const snapshots = (await lake.metadata(table)).snapshots.map(one => one['snapshot-id'])
+      const { history } = await scanned(reader, `s3://lake/${table}.table`, keyOptions(lake.minio.endpoint), snapshots)
+      assert.deepEqual(Object.values(history), [6, 9, 8, ...isAfter ? [5] : []])
+      outcomes.add(`${isAfter} ${isDone}`)
+    }
+  })
+  assert.deepEqual([...outcomes], ['false false', 'true false', 'true true'])
+})

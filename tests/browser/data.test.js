@@ -1,15 +1,9 @@
 // Writing rows on MinIO, with PyIceberg as the other reader.
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
-import { rmSync } from 'node:fs'
-import { join } from 'node:path'
 import { afterEach, test } from 'node:test'
-import { optimizeInFull } from '../../benches/optimizing.js'
-import { launch as launchMeasured, workerMemories } from '../../benches/tab.js'
 import { after, before } from './support/hooks.js'
 import { commit, dialog, journey, preview, run } from './support/journey.js'
-import { agrees, apply, catalogLink, enterKeys, is, propose, scanned, startLake, step, turnOn, writing } from './support/lake.js'
-import { scratch } from './support/process.js'
+import { agrees, apply, catalogLink, enterKeys, is, propose, startLake, step, turnOn, writing } from './support/lake.js'
 import { s3Error } from './support/proxy.js'
 import { becomes, card, goTo, launch, settled, shows } from './support/site.js'
 import { keyOptions } from './support/tables.js'
@@ -29,59 +23,10 @@ const inTable = (warehouse, table, view, work) => browser.visit(catalogLink(lake
 const sorted = rows => rows.map(row => JSON.stringify(row)).sort()
 const theirs = async table => lake.peer('read', await lake.location(table))
 const readByBoth = async (page, table) => agrees(page, `s3://lake/${table}.table`, keyOptions(lake.minio.endpoint), await theirs(table))
-const sql = (page, statement, table) => apply(page, 'sql', { statement }, table)
 
 test('a table is made from JSON Lines, appended to, joined, updated, optimised and expired', () => inCatalog('life', async page => {
   await journey(page, async expected => assert.deepEqual(sorted((await readByBoth(page, 'life/db/people')).rows), sorted(expected)))
   assert.equal((await lake.keys('life/db/people/data/')).length, 10)
-}))
-
-test('PyIceberg gets back every type that it gave, and its filters prune by our partitions and bounds', () => inCatalog('types', async page => {
-  const columns = await lake.peer('make_typed', 'in/typed.parquet')
-  const partitioning = 'bucket(4, s), truncate(100, l), month(d), hour(tz), truncate(2, s), dec9, b, day(ts)'
-  for (const version of ['1', '2', '3']) {
-    await apply(page, 'import-table', { name: `v${version}`, source: 's3://lake/in/typed.parquet', columns, partitioning, 'format-version': version })
-    await apply(page, 'append', { query: 'SELECT * FROM t' }, `v${version}`)
-    await apply(page, 'optimize', { kind: 'sort', by: 'u desc, r.a' }, `v${version}`)
-    await apply(page, 'rewrite-manifests', { target: '4 KB' }, `v${version}`)
-    assert.deepEqual(await lake.peer('check_typed', await lake.location(`types/v${version}`), 2), { codecs: ['ZSTD'], faults: [] })
-  }
-}))
-
-test('each way of deleting, updating and upserting reads the same in PyIceberg, in each version', () => inCatalog('ways', async page => {
-  for (const [version, mode] of [[1, 'copy-on-write'], [12, 'merge-on-read'], [3, 'merge-on-read'], [3, 'copy-on-write']]) {
-    const name = `v${version}${mode[0]}`
-    await lake.peer('make', `ways/db/${name}`, version)
-    const changes = [
-      ['delete', { where: 'id = 0' }, '1:n1 2:n2 3:n3 4:n4 5:n5 6:n6 8:n8'],
-      ['delete', { where: "length(note) + id = 3 OR day = '2026-03-03'" }, '2:n2 3:n3 4:n4 5:n5'],
-      ['update', { set: "note = upper(note) || '!', day = day + INTERVAL '1' DAY", where: 'id BETWEEN 2 AND 3' }, '2:N2! 3:N3! 4:n4 5:n5'],
-      ['upsert', { key: 'id', query: "SELECT id + 1 AS id, 'was ' || note AS note, day FROM t WHERE id > 3" }, '2:N2! 3:N3! 4:n4 5:was n4 6:was n5'],
-    ]
-    for (const [action, values, expected] of changes) {
-      await apply(page, action, { ...values, mode }, `db.${name}`)
-      assert.equal((await readByBoth(page, `ways/db/${name}`)).rows.map(([id, , note]) => `${id}:${note}`).join(' '), expected)
-    }
-    const deletes = (await lake.keys(`ways/db/${name}/data/`)).filter(key => key.includes('-delete')).map(key => key.split('.').at(-1))
-    assert.deepEqual([...new Set(deletes)], mode === 'copy-on-write' ? [] : [version === 3 ? 'puffin' : 'parquet'])
-    if (version !== 3) assert.equal((await lake.peer('read', await lake.peer('append', `ways/db/${name}`, await lake.location(`ways/db/${name}`), [9]))).rows.length, 6)
-  }
-}))
-
-test('PyIceberg, which reads no equality delete, reads a table once minor optimising has turned them into positions, and after the other kinds', () => inCatalog('minor', async page => {
-  const live = await lake.peer('make_upserted', 'minor/db/t')
-  const ours = () => scanned(page, 's3://lake/minor/db/t.table', keyOptions(lake.minio.endpoint), [])
-  const before = await ours()
-  await assert.rejects(theirs('minor/db/t'), /equality deletes/)
-  is(await apply(page, 'drop-dangling-deletes', {}, 'db.t'), 'committed', /4 of 79 delete files/)
-  is(await apply(page, 'optimize', { kind: 'minor', target: '4 KB' }, 'db.t'), 'committed', /Data files \| 40 \| ≈ 40 \| 40/)
-  await apply(page, 'expire-snapshots', { age: '0s' }, 'db.t')
-  const ids = rows => rows.map(([id]) => id).sort()
-  assert.deepEqual([(await ours()).rows, ids((await theirs('minor/db/t')).rows), before.rows.length], [before.rows, ids(before.rows), live])
-  for (const values of [{ kind: 'major' }, { kind: 'bin-pack', options: 'rewrite-all=true' }]) {
-    is(await apply(page, 'optimize', values, 'db.t'), 'committed', /Data files \| \d+ \| ≈ 4 \| 4\b/)
-    assert.deepEqual([sorted((await ours()).rows), ids((await theirs('minor/db/t')).rows)], [sorted(before.rows), ids(before.rows)])
-  }
 }))
 
 test('statements in Query are previewed, name a value that does not fit, and need writing on', async () => {
@@ -127,20 +72,6 @@ test('rows are not changed while the page shows something other than main', asyn
   })
 })
 
-test('Hive folders of Parquet and of ORC are adopted where they lie', () => inCatalog('adopted', async page => {
-  for (const format of ['parquet', 'orc']) {
-    const expected = await lake.peer('make_hive', `hive/${format}`, format)
-    const before = await lake.keys(`hive/${format}/`)
-    is(await propose(page, 'adopt-folder', { name: format, source: `s3://lake/hive/${format}`, limit: '1 KB' }), 'refused', new RegExp(`add_files.*${format}\\.`))
-    is(await apply(page, 'adopt-folder', { name: format, source: `s3://lake/hive/${format}` }), 'committed', /12 rows and the checksums of 5 columns/)
-    const table = await readByBoth(page, `adopted/${format}`)
-    assert.deepEqual([sorted(table.rows), table.spec, table.properties['gc.enabled']], [sorted(expected), ['identity(day)', 'identity(city)'], 'false'])
-    assert.deepEqual(await lake.peer('planned', await lake.location(`adopted/${format}`), ['id = 11', 'city IS NULL', "day = '2026-03-02'", "note > 'z'"]), [1, 2, 3, 0])
-    await sql(page, `DELETE FROM ${format} WHERE id = 3`)
-    assert.deepEqual([(await readByBoth(page, `adopted/${format}`)).rows.length, await lake.keys(`hive/${format}/`)], [11, before])
-  }
-}))
-
 test('a large file goes up in parts, and Cancel leaves the table and the store as they were', async () => {
   const total = await lake.peer('make_noise', 'in/noise.parquet')
   const uploads = async () => (await (await fetch(`${lake.minio.endpoint}/lake?uploads`)).text()).match(/<Upload>/g)?.length ?? 0
@@ -168,14 +99,6 @@ test('a large file goes up in parts, and Cancel leaves the table and the store a
   })
 })
 
-test('more CSV than a query can hold is imported, in under 1 GB', () => inCatalog('long', async page => {
-  const total = await lake.peer('make_long_csv', 'in/long.csv')
-  await apply(page, 'import-table', { name: 't', source: 's3://lake/in/long.csv' })
-  const memories = await workerMemories(page)
-  assert.ok(memories.reduce((sum, bytes) => sum + bytes) < 1e9, `${memories} bytes`)
-  assert.deepEqual(await lake.peer('sum_noise', await lake.location('long/t')), total)
-}))
-
 test('z-order from Clustering at least halves the files that a lookup on either column opens', async () => {
   await lake.peer('make_scattered', 'curve/db/t')
   const lookups = ['x', 'y'].flatMap(column => [100, 300, 500, 700, 900].map(value => `${column} = ${column === 'x' ? value : value * 1000}`))
@@ -189,12 +112,4 @@ test('z-order from Clustering at least halves the files that a lookup on either 
   })
   const [now, files] = [await opened(), await lake.peer('planned', await lake.location('curve/db/t'), ['x >= 0'])]
   assert.ok(files[0] >= 30 && now.every((count, place) => count > 0 && 2 * count <= before[place]), `${before} became ${now}, of ${files}`)
-})
-
-test('optimising scan-mor in full keeps its five answers, and leaves no delete file, in under 1 GB', async t => {
-  const [folder, measured] = [scratch(), await launchMeasured(browser.site.url)]
-  t.after(() => measured.close().then(() => rmSync(folder, { recursive: true })))
-  execFileSync('python', [join(import.meta.dirname, '../../benches/workloads/generate.py'), 'scan-mor', join(folder, 'scan-mor')])
-  const { memoryBytes } = await measured.inTab(page => optimizeInFull(page, join(folder, 'scan-mor')))
-  assert.ok(memoryBytes < 1e9, `${memoryBytes} bytes`)
 })

@@ -1,13 +1,10 @@
-// Hostile files and names, killed workers, and a tab that lives long.
+// Hostile files and names, and killed workers.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
-import { install } from '../../benches/in-page.js'
-import { memoryBytes } from '../../benches/tab.js'
-import { answers, serveCases } from './support/cases.js'
+import { check, serveCases } from './support/cases.js'
 import { diagnosed, saved } from './support/diagnosis.js'
 import { after, before } from './support/hooks.js'
-import { serve } from './support/server.js'
-import { becomes, card, DEMO, goTo, launch, link, rows, settled, shows } from './support/site.js'
+import { becomes, card, goTo, launch, link, rows, settled, shows } from './support/site.js'
 import { clipped, eachView } from './support/tour.js'
 
 let browser, tables
@@ -20,14 +17,12 @@ after(() => browser.close().then(tables.close))
 const names = more => link({ open: tables.cases.find(one => one.name === 'names').url, ...more })
 
 test('a data file that is too deep, or lies about its lengths, is refused by name, and no worker dies of it', () => browser.visit('', async page => {
-  let ended = 0
-  page.on('worker', worker => /scanner/.test(worker.url()) && worker.on('close', () => ended++))
-  for (const { name, url, checks: [{ sql, rows, refusal }] } of tables.cases) {
-    const [found] = await answers(page, url, [sql])
-    if (refusal) assert.match(found.error, new RegExp(refusal), name)
-    else assert.deepEqual(found.error ?? found.rows.sort(), rows.sort(), name)
-  }
-  assert.equal(ended, 0)
+  // Every worker has the same URL, and only its name tells what it runs.
+  const started = []
+  page.on('worker', worker => started.push(worker))
+  for (const one of tables.cases) await check(page, one)
+  const names = await Promise.all(started.map(worker => worker.evaluate(() => self.name).catch(() => 'a worker that has ended')))
+  assert.deepEqual(names.filter(name => name !== 'engine').sort(), ['scanner', 'sql'])
 }))
 
 test('markup stays text, and Chinese, Arabic and long names fit, in every view', () => browser.visit(names(), async page => {
@@ -79,28 +74,3 @@ for (const program of ['sql', 'scanner', 'engine']) {
     await becomes(() => rows(card(page, 'Result')), [{ n: '5' }])
   }))
 }
-
-test('opening 50 tables in turn holds no more than opening 15', async context => {
-  const store = await serve(DEMO)
-  context.after(store.close)
-  // Each table is 2 MB larger than the demo's, so that keeping any part of it would show.
-  store.rewrite = path => path.replace(/^\/copy-\d+/, '')
-  store.tamper = (request, body) => request.path.endsWith('.json') && body
-    ? Buffer.from(String(body).replace(/"properties": ?\{/, `$&"padding":"${'x'.repeat(2e6)}",`))
-    : undefined
-  await browser.visit('', async page => {
-    await page.addInitScript(install)
-    await page.reload()
-    const [devTools, held] = [await page.context().newCDPSession(page), []]
-    for (let copy = 1; copy <= 50; copy++) {
-      await page.goto(`${browser.site.url}/${link({ open: `${store.url}/copy-${copy}/sales/customers` })}`)
-      await becomes(() => store.requests.some(one => one.path.startsWith(`/copy-${copy}/`) && one.path.endsWith('.avro')), true)
-      await settled(page)
-      await goTo(page, 'Data')
-      await shows(page.locator('.total'), /1,000 rows/)
-      if (copy === 15 || copy === 50) held.push({ bytes: await memoryBytes(page), ...await devTools.send('Memory.getDOMCounters') })
-    }
-    const [early, late] = held
-    assert.ok(late.bytes < early.bytes + 15e6 && late.nodes < early.nodes * 1.2 && late.jsEventListeners < early.jsEventListeners * 1.2, JSON.stringify(held))
-  })
-})

@@ -1,12 +1,10 @@
-// Findings, the storage account, reports and the ranking, on MinIO.
+// The views of findings and of the storage account, the reports and the ranking, on MinIO.
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
 import { after, afterEach, test } from 'node:test'
-import { serveCases } from './support/cases.js'
-import { cells, diagnosed, report, saved, statements } from './support/diagnosis.js'
+import { serveCases, uploadCases } from './support/cases.js'
+import { cells, diagnosed, saved, statements } from './support/diagnosis.js'
 import { before } from './support/hooks.js'
 import { startMinio } from './support/minio.js'
-import { fixture } from './support/process.js'
 import { card, exported, figures, fillForm, goTo, launch, link, settled, shows } from './support/site.js'
 import { keyFields, keyOptions } from './support/tables.js'
 
@@ -14,7 +12,7 @@ const tables = await serveCases('health_cases', 'diagnosis_cases')
 let browser, minio
 before(async () => {
   [browser, minio] = await Promise.all([launch(), startMinio()])
-  fixture('objects.py', minio.endpoint, 'upload', 'fixtures', tables.folder)
+  uploadCases(minio.endpoint, tables.cases)
 })
 after(() => Promise.all([browser?.close(), minio?.stop()]).then(tables.close))
 
@@ -28,47 +26,9 @@ const inView = (name, view, work) => browser.visit('', async page => {
   return work(page)
 })
 
-const triggers = tables.cases.filter(one => one.name.startsWith('almost ')).map(one => one.name.slice('almost '.length))
-for (const name of triggers) {
-  test(`${name} is found, and its near miss is healthy`, async () => {
-    const { findings } = await inView(name, 'Health', report)
-    assert.deepEqual(findings.map(({ id }) => name.startsWith(id.replaceAll('-', ' ')) || id), [true])
-    assert.ok(['cause', 'threshold', 'gain'].every(part => findings[0][part]) && Object.keys(findings[0].inputs).length)
-    assert.ok(Object.values(findings[0].statements).every(({ sql, note }) => sql.length || note))
-    const healthy = await inView(`almost ${name}`, 'Health', report)
-    assert.deepEqual([healthy.findings, healthy.unchecked], [[], []])
-  })
-}
-
-test('every check has such a pair of tables', async () => {
-  const { passed } = await inView('almost orphans', 'Health', report)
-  assert.equal(triggers.filter(name => !triggers.some(other => name.startsWith(`${other} `))).length, passed.length)
-})
-
-test('the audit lists each flaw with both figures', () => inView('bad bounds', 'Audit', async page => {
-  const results = Object.fromEntries(await cells(card(page, 'Audit')))
-  assert.deepEqual(Object.keys(results).filter(check => results[check] !== 'passed'), ['Bounds against footers'])
-  const [{ What, Recorded, Found }] = await exported(page, card(page, 'Flaws'))
-  assert.deepEqual([What, Recorded, Found], ['A value of id lies beyond its upper bound', '4', '5'])
-}))
-
-async function account(page) {
-  const sums = {}
-  for (const { Use, Size } of await exported(page, card(page, 'Each object'))) sums[Use] = (sums[Use] ?? 0) + Number(Size)
-  const { Metadata, ...rest } = sums
-  assert.ok(Metadata > 0)
-  return rest
-}
-
-test('every object has one use, and only an old, plain, unreferenced one is a candidate', () => inView('littered', 'Storage', async page => {
-  assert.deepEqual(await account(page), {
-    'History only': 1000,
-    'Live': 2000,
-    'Unreferenced: orphan candidates': 4000,
-    'Unreferenced: within the age guard': 8000,
-    'Unreferenced: hidden names': 16000,
-    'Unreferenced: inside another table': 96000,
-  })
+test('the storage account warns of another table, withholds its statements, and follows its slider', () => inView('littered', 'Storage', async page => {
+  const objects = await exported(page, card(page, 'Each object'))
+  assert.deepEqual(objects.filter(one => one.Use.endsWith('orphan candidates')).map(one => one.Size), ['4000'])
   assert.deepEqual((await page.locator('.diagnosis .notice').allInnerTexts()).map(text => text.slice(0, 18)), ['Another table lies'])
   await shows(card(page, 'Storage account').locator('.statements'), /would delete the other table's files/)
   assert.equal(await page.locator('.statements pre').count(), 0)
@@ -78,39 +38,19 @@ test('every object has one use, and only an old, plain, unreferenced one is a ca
   await shows(page.getByRole('alert'), /age guard is under a day/)
 }))
 
-test('no orphan is reported beside an unreadable list, or from a later version, and a guess is flagged', async () => {
-  await inView('littered and unreadable', 'Storage', async page => {
-    assert.deepEqual(Object.keys(await account(page)).sort(), ['Live', 'Not known'])
-    await shows(card(page, 'Storage account'), /No orphans are reported/)
-    await goTo(page, 'Health')
-    await diagnosed(page)
-    assert.deepEqual((await report(page)).findings.map(one => one.id).filter(id => id === 'orphans'), [])
-  })
-  await inView('littered and outdated', 'Storage', async page => assert.equal((await account(page))['Unreferenced: within the age guard'], 12002))
-  await inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage account'), /The metadata version is a guess/))
-})
-
-test('statements quote names and values as each engine does, and select just the partition at fault', () => inView('odd names', 'Health', async page => {
+test('statements follow the typed names and the chosen engine', () => inView('odd names', 'Health', async page => {
   await fillForm(page, { 'Catalog in statements': 'my-lake', 'Table': "a.b.`it's`" }, null)
   await page.keyboard.press('Enter')
   const finding = page.locator('[data-finding=small-files]')
-  await shows(finding, /it\\'s`',/)
-  assert.deepEqual(await statements(finding), [String.raw`CALL §my-lake§.system.rewrite_data_files(
-  table => '§my-lake§.a.b.§it\'s§',
-  strategy => 'binpack',
-  where => '§select§ >= TIMESTAMP \'2024-01-01 00:00:00+00:00\' AND §select§ < TIMESTAMP \'2024-02-01 00:00:00+00:00\' AND §a §§b§§ "c"§ = \'it\\\'s \\\\ \\u0024{x} <b>\'',
-  options => map('target-file-size-bytes', '536870912', 'min-input-files', '2'))`.replaceAll('§', '`')])
+  await shows(finding, /table => '`my-lake`\.a\.b\.`it\\'s`',/)
 
-  const where = `\n  WHERE "select" >= TIMESTAMP '2024-01-01 00:00:00 UTC' AND "select" < TIMESTAMP '2024-02-01 00:00:00 UTC' AND "a \`b\` ""c""" = 'it''s \\ \${x} <b>'`
   await finding.getByRole('link', { name: 'Trino' }).click()
   await shows(finding, /SET SESSION/)
-  assert.deepEqual(await statements(finding), [
-    'SET SESSION "my-lake".target_max_file_size = \'512MB\'',
-    `ALTER TABLE "my-lake"."a.b"."it's" EXECUTE optimize(file_size_threshold => '384MB')${where}`,
-  ])
+  const [setting, optimize] = await statements(finding)
+  assert.equal(setting, 'SET SESSION "my-lake".target_max_file_size = \'512MB\'')
+  assert.ok(optimize.endsWith(`"a \`b\` ""c""" = 'it''s \\ \${x} <b>'`), optimize)
   await finding.getByRole('link', { name: 'Athena' }).click()
   await shows(finding, /BIN_PACK/)
-  assert.deepEqual((await statements(finding)).slice(1), [`OPTIMIZE \`a.b\`.\`it's\` REWRITE DATA USING BIN_PACK${where}`])
 
   await fillForm(page, { 'Catalog in statements': '${env:HOME}' }, null)
   await page.keyboard.press('Enter')
@@ -129,17 +69,6 @@ test('the HTML report stands alone and keeps text as text, and both reports can 
   await other.on('request', request => requests.push(request.url())).setContent(html)
   assert.match(await other.locator('td').first().innerText(), /\{x\} <b>/)
   assert.deepEqual(requests, [])
-}))
-
-// A web server cannot be listed, so this report has checks that were not made, as the sample does.
-test('a JSON report keeps every member of version 1', () => browser.visit(link({ open: tables.cases.find(one => one.name === 'small files').url, view: 'health' }), async page => {
-  await diagnosed(page)
-  const shape = value => value === null || typeof value !== 'object'
-    ? [typeof value]
-    : Object.entries(value).flatMap(([key, inner]) => shape(inner).map(path => `${Array.isArray(value) ? '[]' : key}.${path}`))
-  const frozen = JSON.parse(readFileSync(new URL('frozen/health-v1.json', import.meta.url)))
-  const now = new Set(shape(await report(page)))
-  assert.deepEqual(shape(frozen).filter(path => !now.has(path)), [])
 }))
 
 test('the Overview has the top findings, and reads nothing more for them', () => browser.visit(link({ open: tables.cases.find(one => one.name === 'small files').url }), async page => {

@@ -16,7 +16,6 @@ after(() => browser.close().then(tables.close))
 const url = name => tables.cases.find(one => one.name === name).url
 const visit = (name, parameters, work) => browser.visit(link({ open: name.includes(':') ? name : url(name), ...parameters }), work)
 const ORDERS = 'demo://sales/orders'
-const bag = all => all.map(row => JSON.stringify(row)).sort()
 const fetched = pattern => tables.store.requests.map(request => request.path.split('/').at(-1)).filter(name => pattern.test(name))
 const picked = (all, ...titles) => all.map(row => titles.map(title => row[title]).join(' '))
 const parameter = (page, name) => new URLSearchParams(new URL(page.url()).hash.slice(1)).get(name)
@@ -27,40 +26,9 @@ async function probe(page, sql, button) {
   await settled(page)
 }
 
-test('changes and appends give what the rules say, under every kind of delete and rewrite', () => browser.visit('', async page => {
-  for (const { name, url, checks } of tables.cases) {
-    const found = await answers(page, url, checks.map(check => check.sql))
-    for (const [place, { sql, rows, refusal }] of checks.entries()) {
-      if (refusal) assert.match(found[place].error ?? 'no error', new RegExp(refusal), `${name}: ${sql}`)
-      else assert.deepEqual({ name, sql, rows: found[place].error ?? bag(found[place].rows) }, { name, sql, rows: bag(rows) })
-    }
-  }
-}))
-
-test('before plus changes equals after, over random histories', () => browser.visit('', async page => {
-  const kinds = new Set()
-  for (const { name, url } of tables.cases.filter(one => one.name.startsWith('random'))) {
-    const pairs = await page.evaluate(async url => {
-      const [table, all] = [await window.icesonde.open(url), []]
-      const at = async id => (await table.sql('SELECT * FROM t', { snapshot: id })).rows
-      for (let step = 1; step <= 10; step++) {
-        const [from, to] = [step * 7 % 19 + 1, step * 11 % 19 + 1].map(String)
-        all.push({ from, to, before: await at(from), after: await at(to), changes: await table.changes(from, to) })
-      }
-      return table.close().then(() => all)
-    }, url)
-    for (const { from, to, before, after, changes } of pairs) {
-      assert.deepEqual(changes.columns, ['id', 'name', 'part', '_change_type'])
-      const [inserted, deleted] = ['INSERT', 'DELETE'].map(kind => changes.rows.filter(row => row[3] === kind).map(row => row.slice(0, 3)))
-      assert.deepEqual(bag([...before, ...inserted]), bag([...after, ...deleted]), `${name}, ${from} to ${to}`)
-      assert.deepEqual(bag(inserted).filter(row => bag(deleted).includes(row)), [])
-      changes.rows.forEach(row => kinds.add(row[3]))
-    }
-  }
-  assert.equal(kinds.size, 2)
-}))
-
-test('changes refuses a number for an id, and a scan past the budget', () => browser.visit('', async page => {
+test('changes gives a script its rows, and refuses a number for an id and a scan past the budget', () => browser.visit('', async page => {
+  const { columns, rows } = await page.evaluate(async url => (await window.icesonde.open(url)).changes('4', '5'), url('keyed'))
+  assert.deepEqual([columns, rows], [['id', 'name', 'score', 'tags', '_change_type'], [['1', 'uno', '1.0', '[]', 'DELETE']]])
   const errors = await page.evaluate(async url => {
     const table = await window.icesonde.open(url)
     return Promise.all([table.changes(1, 2), table.changes('1', '2', { budgetBytes: 1 })].map(call => call.catch(error => error.message)))
@@ -196,20 +164,6 @@ test('a chart has each snapshot’s own number, and says when it is a sample', a
     assert.equal(await card(page, 'Value over time').locator('circle').count(), 40)
   })
 })
-
-test('commits are grouped by writer, and only the stream that went silent is flagged', () => visit('writers', { view: 'writers', at: '11' }, async page => {
-  await diagnosed(page)
-  assert.deepEqual(picked(await rows(card(page, 'Writers')), 'Id', 'State', 'Commits', 'Checkpoints'), [
-    'application app-2 running 8 0 to 7',
-    'job silent stalled 5 10 to 14',
-    'query q1 batch 1 –',
-    'query q0 batch 1 –',
-    'application app-1 batch 2 –',
-    'job restarted replaced 6 10 to 15',
-  ])
-  await shows(card(page, 'Writers').locator('.notice'), /job silent has stalled.* every 60 s/)
-  await shows(card(page, 'Streaming read'), /'start-snapshot-id' = '11'/)
-}))
 
 test('a mistyped To can be corrected in place, and a filter that is not applied says so', () => visit('keyed', { view: 'compare', at: 'mian', filter: 'id = 1' }, async page => {
   await shows(page.getByRole('alert'), /mian/)

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
 import { after, before } from './support/hooks.js'
-import { agrees, apply, enterKeys, is, propose, startPeer, step, tour, turnOn } from './support/lake.js'
+import { agrees, apply, enterKeys, is, propose, startPeer, step, turnOn } from './support/lake.js'
 import { corsFor, proxy } from './support/proxy.js'
 import { startSeaweed } from './support/seaweed.js'
 import { launch, link } from './support/site.js'
@@ -34,9 +34,9 @@ function onNextCommit(act) {
 
 test('after each action PyIceberg reads what the page reads', () => inCatalog(async page => {
   const [first] = Object.keys((await peer('rest', weed.uri, 'sales.t', [])).history)
-  for (const [action, values, check] of tour(first, 2)) {
+  for (const [place, [action, values]] of (await peer('tour_actions', first)).entries()) {
     await apply(page, action, values, 'sales.t')
-    check(await readByBoth(page, 'sales.t'))
+    await peer('check_tour', place, await readByBoth(page, 'sales.t'), first, 2)
   }
   is(await step(page, 'deleteFiles', 'sales.t'), 'deleted')
   await readByBoth(page, 'sales.t')

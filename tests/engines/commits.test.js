@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { after, before } from '../browser/support/hooks.js'
 import { journey } from '../browser/support/journey.js'
-import { apply, is, propose, scanned, startLake, step, tour, writing } from '../browser/support/lake.js'
+import { apply, is, propose, scanned, startLake, step, writing } from '../browser/support/lake.js'
 import { fixture, scratch } from '../browser/support/process.js'
 import { launch } from '../browser/support/site.js'
 import { keyOptions } from '../browser/support/tables.js'
@@ -35,8 +35,7 @@ async function register(table) {
 }
 
 /** Makes Trino's version of a table the ECS catalog's. */
-const adopt = (table, name) => lake.put(`${table}.table`,
-  `iceberg_metadata_location=${JSON.parse(fixture('objects.py', lake.minio.endpoint, 'get', `warehouse/trino/db/${name}/.trinoSchema`)).parameters.metadata_location}`)
+const adopt = (table, name) => lake.put(`${table}.table`, `iceberg_metadata_location=${trino.location('db', name)}`)
 
 async function readByBoth(page, table) {
   const [name, snapshots] = [await register(table), (await lake.metadata(table)).snapshots.map(one => one['snapshot-id'])]
@@ -51,7 +50,7 @@ test('Trino reads what the page reads after each action, and can go on writing',
   for (const version of [1, 2]) {
     const table = `tour/db/v${version}`
     await lake.peer('make', table, version)
-    for (const [action, values] of tour((await lake.metadata(table)).snapshots[0]['snapshot-id'], version)) {
+    for (const [action, values] of await lake.peer('tour_actions', (await lake.metadata(table)).snapshots[0]['snapshot-id'])) {
       await apply(page, action, values, `db.v${version}`)
       await readByBoth(page, table)
     }

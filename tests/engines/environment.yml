@@ -5,3 +5,4 @@ channels:
   - nodefaults
 dependencies:
   - trino-server=434
+  - openjdk=17

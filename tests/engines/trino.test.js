@@ -23,7 +23,7 @@ after(async () => {
 
 const named = name => `${CATALOG}.db."${name}"`
 const allRows = name => trino.run(`SELECT * FROM ${named(name)} ORDER BY id`)
-const location = name => JSON.parse(fixture('objects.py', minio.endpoint, 'get', `warehouse/trino/db/${name}/.trinoSchema`)).parameters.metadata_location
+const location = name => trino.location('db', name)
 
 /** In a view of the version that Trino has committed, with statements for Trino. */
 const inView = (name, view, options, work) => browser.visit('', async page => {

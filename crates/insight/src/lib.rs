@@ -39,7 +39,7 @@ mod table;
 mod tree;
 mod writers;
 
-pub use diagnosis::maintenance;
+pub use diagnosis::{finding_ids, maintenance};
 pub use lending::Lender;
 pub use scanner::Scanner;
 pub use session::Session;

@@ -4,16 +4,30 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use futures::channel::oneshot;
-use icesonde_port as port;
 use icesonde_protocol::message::{FromWorker, SessionId, decode, encode};
 use icesonde_protocol::question::{Question, Request};
 use icesonde_protocol::scan::{Filled, Reads};
 use icesonde_protocol::sql::{Call, Handoff, Resolved};
 use icesonde_storage::{Problem, Result};
 
+type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
+
 thread_local! {
+    static OUTBOX: RefCell<Option<Outbox>> = RefCell::default();
     static WAITING: RefCell<HashMap<u32, oneshot::Sender<Vec<u8>>>> = RefCell::default();
     static NEXT_ID: Cell<u32> = const { Cell::new(0) };
+}
+
+pub fn connect(outbox: Outbox) {
+    OUTBOX.set(Some(outbox));
+}
+
+pub fn send(message: &FromWorker, payload: &[u8]) {
+    OUTBOX.with_borrow(|outbox| {
+        if let Some(outbox) = outbox {
+            outbox(message, payload);
+        }
+    });
 }
 
 pub fn new_id() -> u32 {
@@ -30,7 +44,7 @@ pub fn deliver(id: u32, reply: Vec<u8>) {
 fn call(call: Call, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + use<> {
     let (id, (sender, reply)) = (new_id(), oneshot::channel());
     WAITING.with_borrow_mut(|waiting| waiting.insert(id, sender));
-    port::send(&FromWorker::Call { id, call }, payload);
+    send(&FromWorker::Call { id, call }, payload);
     async { reply.await.map_err(|_| Problem::cancelled()) }
 }
 
@@ -49,5 +63,5 @@ pub async fn begin(planned: Reads, handoff: Handoff) -> Result<()> {
 }
 
 pub fn report(filled: Filled) {
-    port::send(&FromWorker::Call { id: new_id(), call: Call::Report(filled) }, &[]);
+    send(&FromWorker::Call { id: new_id(), call: Call::Report(filled) }, &[]);
 }

@@ -1,26 +1,16 @@
 // ECS catalogs on MinIO, PyIceberg as their other user, and a page that writes to them.
 import assert from 'node:assert/strict'
-import { spawn } from 'node:child_process'
 import { join } from 'node:path'
-import { createInterface } from 'node:readline'
 import { startMinio } from './minio.js'
-import { ENVIRONMENT, KEYS } from './process.js'
+import { KEYS, startScript } from './process.js'
 import { proxy } from './proxy.js'
 import { fillForm, link } from './site.js'
 import { keyFields } from './tables.js'
 
 /** `peer(name, ...arguments)` calls a function of peer.py. */
 export function startPeer(endpoint) {
-  const script = join(import.meta.dirname, '../../fixtures/peer.py')
-  const child = spawn('python', [script, endpoint, KEYS.id, KEYS.secret], { env: ENVIRONMENT, stdio: ['pipe', 'pipe', 'inherit'] })
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
-  async function peer(...call) {
-    child.stdin.write(`${JSON.stringify(call)}\n`)
-    const { result, error } = JSON.parse((await lines.next()).value)
-    if (error) throw new Error(error)
-    return result
-  }
-  return Object.assign(peer, { stop: () => child.kill() })
+  const { call, child } = startScript(join(import.meta.dirname, '../../fixtures/peer.py'), [endpoint, KEYS.id, KEYS.secret])
+  return Object.assign(call, { stop: () => child.kill() })
 }
 
 /** Keys are below the bucket `lake`. The page goes through `front`. */
@@ -119,26 +109,3 @@ export async function agrees(page, location, options, theirs) {
   assert.deepEqual([ours.columns, sorted(ours.rows), ours.history], [theirs.columns.map(one => one.split(' ')[0]), sorted(theirs.rows), theirs.history])
   return theirs
 }
-
-const ids = table => table.rows.map(row => Number(row[table.columns.findIndex(one => one.startsWith('id '))])).sort().join('')
-
-/** Every action on one of peer.py's tables in turn, each with a check of what another reader then sees. */
-export const tour = (first, version) => [
-  ['create-tag', { name: 'first', at: first, 'max-ref-age': '90d' }, table => assert.equal(table.refs.first, first)],
-  ['create-branch', { name: 'tip' }, table => assert.equal(table.refs.tip, table.refs.main)],
-  ['roll-back', { to: 'first' }, table => assert.equal(ids(table), '012345')],
-  ['fast-forward', { to: 'tip' }, table => assert.equal(ids(table), '01234568')],
-  ['drop-ref', { name: 'tip' }, table => assert.deepEqual(Object.keys(table.refs).sort(), ['first', 'main'])],
-  ['drop-partitions', { before: '2026-03-02' }, table => assert.equal(ids(table), '34568')],
-  ['set-properties', { set: 'owner=é & "co"\nstale=1' }, table => assert.equal(table.properties.owner, 'é & "co"')],
-  ['set-properties', { remove: 'stale' }, table => assert.equal(table.properties.stale, undefined)],
-  ['add-column', { name: 'price', type: 'decimal(9,2)' }, table => assert.equal(table.columns.at(-1), 'price decimal(9, 2)')],
-  ['rename-column', { column: 'note', to: 'remark' }, table => assert.deepEqual([table.columns[2], table.rows[0][2]], ['remark string', 'n3'])],
-  ['widen-column', { column: 'id', type: 'long' }, table => assert.equal(table.columns[0], 'id long!')],
-  ['make-optional', { column: 'id' }, table => assert.equal(table.columns[0], 'id long')],
-  ['move-column', { column: 'price', after: 'id' }, table => assert.match(table.columns[1], /^price/)],
-  ['drop-column', { column: 'remark' }, table => assert.equal(table.columns.length, 3)],
-  ['set-partitioning', { fields: 'month(day), bucket(4, id)' }, table => assert.deepEqual(table.spec, [...version === 1 ? ['void(day)'] : [], 'month(day)', 'bucket[4](id)'])],
-  ['drop-partitions', { before: '2026-03-03' }, table => assert.equal(ids(table), '68')],
-  ['expire-snapshots', { age: '0s' }, table => assert.deepEqual(Object.keys(table.history), [first, table.refs.main])],
-]

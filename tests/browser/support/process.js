@@ -5,6 +5,7 @@ import { mkdtempSync, rmSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { createInterface } from 'node:readline'
 import { eventually } from './site.js'
 
 export const KEYS = { id: 'testkey', secret: 'test/secret+key' }
@@ -46,3 +47,16 @@ export async function start(command, { env, isReady, fill, patienceMs }) {
 /** What a script in tests/fixtures prints. */
 export const fixture = (script, endpoint, ...more) =>
   JSON.parse(execFileSync('python', [join(import.meta.dirname, '../../fixtures', script), endpoint, KEYS.id, KEYS.secret, ...more], { env: ENVIRONMENT }))
+
+/** Starts a Python script that answers each line with one. `call(name, ...arguments)` calls a function of it. */
+export function startScript(path, args, { cwd, env } = {}) {
+  const child = spawn('python', [path, ...args], { cwd, env: { ...ENVIRONMENT, ...env }, stdio: ['pipe', 'pipe', 'inherit'] })
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]()
+  async function call(...call) {
+    child.stdin.write(`${JSON.stringify(call)}\n`)
+    const { result, error } = JSON.parse((await lines.next()).value ?? JSON.stringify({ error: `${path} has stopped` }))
+    if (error) throw new Error(error)
+    return result
+  }
+  return { call, child }
+}

@@ -1,32 +1,35 @@
 // Real Trino on loopback, with a file metastore in MinIO's bucket `warehouse`.
-import assert from 'node:assert/strict'
 import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { freePort, KEYS, start } from '../../browser/support/process.js'
+import { fixture, freePort, KEYS, start } from '../../browser/support/process.js'
 import { eventually } from '../../browser/support/site.js'
 
 const HOME = process.env.ICESONDE_ENGINES
+const PATIENCE_MS = 300_000
+/** The same tables are also in `iceberg`, which is what the page's statements say unless they are told otherwise. */
 export const CATALOG = 'lake'
 
 function configure(folder, port, endpoint) {
+  const catalog = [
+    'connector.name=iceberg',
+    'iceberg.catalog.type=TESTING_FILE_METASTORE',
+    'hive.metastore.catalog.dir=s3://warehouse/trino',
+    'iceberg.expire_snapshots.min-retention=0s',
+    'iceberg.register-table-procedure.enabled=true',
+    'fs.hadoop.enabled=false',
+    'fs.native-s3.enabled=true',
+    `s3.endpoint=${endpoint}`,
+    's3.region=us-east-1',
+    's3.path-style-access=true',
+    `s3.aws-access-key=${KEYS.id}`,
+    `s3.aws-secret-key=${KEYS.secret}`,
+  ]
   const files = {
     'node.properties': ['node.environment=test', 'node.internal-address=127.0.0.1', 'node.bind-ip=127.0.0.1'],
     'config.properties': [`http-server.http.port=${port}`, `discovery.uri=http://127.0.0.1:${port}`, `plugin.dir=${folder}/plugin`],
     'jvm.config': ['-Xmx2G', '-XX:TieredStopAtLevel=1', '-Djdk.attach.allowAttachSelf=true'],
-    [`catalog/${CATALOG}.properties`]: [
-      'connector.name=iceberg',
-      'iceberg.catalog.type=TESTING_FILE_METASTORE',
-      'hive.metastore.catalog.dir=s3://warehouse/trino',
-      'iceberg.expire_snapshots.min-retention=0s',
-      'iceberg.register-table-procedure.enabled=true',
-      'fs.hadoop.enabled=false',
-      'fs.native-s3.enabled=true',
-      `s3.endpoint=${endpoint}`,
-      's3.region=us-east-1',
-      's3.path-style-access=true',
-      `s3.aws-access-key=${KEYS.id}`,
-      `s3.aws-secret-key=${KEYS.secret}`,
-    ],
+    [`catalog/${CATALOG}.properties`]: catalog,
+    'catalog/iceberg.properties': catalog,
   }
   for (const name of ['etc/catalog', 'plugin', 'data']) mkdirSync(join(folder, name), { recursive: true })
   for (const [name, lines] of Object.entries(files)) writeFileSync(join(folder, 'etc', name), lines.join('\n'))
@@ -40,7 +43,7 @@ export async function startTrino(endpoint) {
   const server = await start(folder => configure(folder, port, endpoint), {
     env: { PATH: `${HOME}/bin:${process.env.PATH}` },
     isReady: async () => (await (await fetch(`${url}/v1/info`)).json()).starting === false,
-    patienceMs: 300_000,
+    patienceMs: PATIENCE_MS,
   })
 
   /** Runs the statements in one session, and gives the last one's rows. */
@@ -59,7 +62,21 @@ export async function startTrino(endpoint) {
     }
     return rows
   }
-  // It takes statements a few seconds before it has found itself as a worker.
-  await eventually(async () => assert.deepEqual(await run('SELECT state FROM system.runtime.nodes'), [['active']]))
-  return { run, stop: server.stop }
+  // It takes statements some seconds before it has found itself as a worker, and then again before it knows that worker's
+  // catalogs. Until then a partitioned write fails with "Invalid bucketCount: 0", so only such a write shows that it is ready.
+  try {
+    await eventually(() => run(
+      'CREATE SCHEMA IF NOT EXISTS iceberg.ready',
+      "CREATE TABLE IF NOT EXISTS iceberg.ready.t (id integer) WITH (partitioning = ARRAY['bucket(id, 2)'])",
+      ...['iceberg', CATALOG].map(catalog => `INSERT INTO ${catalog}.ready.t VALUES 1, 2`),
+    ), PATIENCE_MS)
+  } catch (error) {
+    await server.stop()
+    throw error
+  }
+
+  /** The metadata file that its metastore has for a table. */
+  const location = (schema, table) =>
+    JSON.parse(fixture('objects.py', endpoint, 'get', `warehouse/trino/${schema}/${table}/.trinoSchema`)).parameters.metadata_location
+  return { run, location, stop: server.stop }
 }

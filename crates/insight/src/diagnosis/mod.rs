@@ -31,6 +31,11 @@ use crate::recent::Recent;
 use crate::sheet::Rows;
 use crate::table::Table;
 
+/// The id of every finding that a checkup can give.
+pub fn finding_ids() -> impl Iterator<Item = &'static str> {
+    checks::CHECKS.iter().map(|check| check.id)
+}
+
 pub(crate) struct Doctor {
     surveyor: Surveyor,
     /// Keyed also by how much has been read, and whether that includes the manifest list.

@@ -2,10 +2,10 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import puppeteer from 'puppeteer-core'
-import { startMinio } from './support/minio.js'
-import { fixture, KEYS } from './support/process.js'
-import { serve } from './support/server.js'
-import { eventually } from './support/site.js'
+import { startMinio } from '../browser/support/minio.js'
+import { fixture, KEYS } from '../browser/support/process.js'
+import { serve } from '../browser/support/server.js'
+import { eventually } from '../browser/support/site.js'
 
 const QUIET = {
   'toolkit.telemetry.enabled': false,

@@ -1,0 +1,66 @@
+//! SQL, by DataFusion. A [`Worker`] plans and computes, and gets every row from the scanner, by way of the page.
+//! It knows no browser: whoever starts it carries its messages.
+
+mod checked;
+mod context;
+mod errors;
+mod exact;
+mod export;
+mod in_subqueries;
+mod page;
+mod pushdown;
+mod query;
+mod table;
+mod top_k;
+
+use std::sync::Arc;
+
+use icesonde_protocol::message::{FromWorker, ToWorker, encode};
+use icesonde_protocol::sql::{Job, SqlError};
+use icesonde_storage::{Cause, Problem};
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::Notify;
+
+/// Runs one job at a time. A thread can have one worker.
+pub struct Worker {
+    runtime: Option<Runtime>,
+    /// Signalled when every task waits for the page.
+    idle: Arc<Notify>,
+}
+
+impl Worker {
+    /// `send` carries a message and its payload to the page.
+    pub fn new(send: impl Fn(&FromWorker, &[u8]) + 'static) -> Self {
+        page::connect(Box::new(send));
+        let idle = Arc::new(Notify::new());
+        let on_park = idle.clone();
+        let runtime = Builder::new_current_thread().on_thread_park(move || on_park.notify_one()).build();
+        Self { runtime: runtime.ok(), idle }
+    }
+
+    /// DataFusion spawns Tokio tasks, but a web worker may not block. So the runtime runs after each message, until
+    /// it is idle.
+    pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
+        match (&self.runtime, message) {
+            (Some(runtime), ToWorker::Start(job)) => {
+                runtime.spawn(async { page::send(&FromWorker::Finished, &answer(job).await) });
+                runtime.block_on(self.idle.notified());
+            }
+            (Some(runtime), ToWorker::Reply { id }) => {
+                page::deliver(id, payload);
+                runtime.block_on(self.idle.notified());
+            }
+            _ => {
+                let problem = Problem::new(Cause::Crashed, "the SQL worker did not start");
+                page::send(&FromWorker::Finished, &encode(&Err::<(), SqlError>(problem.into())));
+            }
+        }
+    }
+}
+
+async fn answer(job: Job) -> Vec<u8> {
+    match job {
+        Job::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
+        Job::WriteParquet { session, query } => encode(&export::parquet(session, query).await.map_err(SqlError::from)),
+    }
+}

@@ -1,0 +1,99 @@
+// Spark, Trino and the page on one ECS catalog, s3://lake/wh. Both engines call it `iceberg`, and a table is named as in `db.t`.
+import assert from 'node:assert/strict'
+import { answers } from '../../browser/support/cases.js'
+import { diagnosed } from '../../browser/support/diagnosis.js'
+import { apply, catalogLink, enterKeys, startLake, writing } from '../../browser/support/lake.js'
+import { fixture } from '../../browser/support/process.js'
+import { launch } from '../../browser/support/site.js'
+import { keyOptions } from '../../browser/support/tables.js'
+import { startSpark } from './spark.js'
+import { startTrino } from './trino.js'
+
+/** Trino 434 refuses a later one. */
+const TRINOS_LAST_FORMAT_VERSION = 2
+
+export const folderOf = table => `wh/${table.replaceAll('.', '/')}`
+const asText = rows => rows.map(row => JSON.stringify(row.map(value => value === null ? null : String(value)))).sort()
+
+export async function startEngines() {
+  const started = []
+  const stop = async () => {
+    for (const part of started.toReversed()) await (part.stop ?? part.close)()
+  }
+  const start = async starting => started[started.push(await starting) - 1]
+  try {
+    const browser = await start(launch())
+    const lake = await start(startLake())
+    fixture('objects.py', lake.minio.endpoint, 'bucket', 'warehouse')
+    const spark = await start(startSpark(lake.minio.endpoint))
+    const trino = await start(startTrino(lake.minio.endpoint))
+    return { ...together(browser, lake, spark, trino), stop }
+  } catch (error) {
+    await stop()
+    throw error
+  }
+}
+
+function together(browser, lake, spark, trino) {
+  const { endpoint } = lake.minio
+  const pointerOf = table => `s3://lake/${folderOf(table)}.table`
+  const registered = new Map()
+
+  /** Trino has a metastore of its own, which takes on the table's pointer before the statements, and gives it back after. */
+  async function inTrino(table, ...statements) {
+    const [namespace, name] = table.split('.')
+    const location = await lake.location(folderOf(table))
+    if (registered.get(table) !== location) {
+      const [folder, file] = location.split('/metadata/')
+      await trino.run(
+        registered.has(table) ? `CALL iceberg.system.unregister_table('${namespace}', '${name}')` : `CREATE SCHEMA IF NOT EXISTS iceberg.${namespace}`,
+        `CALL iceberg.system.register_table('${namespace}', '${name}', '${folder}', '${file}')`,
+      )
+      registered.set(table, location)
+    }
+    const rows = await trino.run(...statements)
+    registered.set(table, trino.location(namespace, name))
+    if (registered.get(table) !== location) await lake.put(pointerOf(table), `iceberg_metadata_location=${registered.get(table)}`)
+    return rows
+  }
+
+  return {
+    lake,
+    spark,
+    inTrino,
+
+    /** Has the page commit each `[action, values]` to the table in turn. */
+    commit: (table, ...changes) => writing(browser, endpoint, 'wh', async page => {
+      for (const [action, values] of changes) await apply(page, action, values, table)
+    }),
+
+    /** Runs `work(page)` in a Diagnose view of the table. `parameters` are those of its URL. */
+    inView: (table, parameters, work) => browser.visit(catalogLink(endpoint, 'wh', { open: pointerOf(table), ...parameters }), async page => {
+      await enterKeys(page, endpoint)
+      await diagnosed(page)
+      return work(page)
+    }),
+
+    /**
+     * Holds Spark, the page, and Trino if it knows the format version, to `rows`: with no filter, and under each of `filters`.
+     * A row is an object by column, and is compared as text. A filter is SQL, with a function that says the same of a row.
+     */
+    async allRead(table, rows, filters) {
+      const conditions = [['', () => true], ...Object.entries(filters).map(([sql, keeps]) => [` WHERE ${sql}`, keeps])]
+      const queries = name => conditions.map(([where]) => `SELECT ${Object.keys(rows[0]).join(', ')} FROM ${name}${where}`)
+      const inTurn = async run => {
+        const all = []
+        for (const sql of queries(`iceberg.${table}`)) all.push(await run(sql))
+        return all
+      }
+      const ours = await browser.visit('', page => answers(page, pointerOf(table), queries('t'), keyOptions(endpoint)))
+      const found = { Icesonde: ours.map(answer => answer.rows ?? assert.fail(answer.error)), Spark: await inTurn(spark.run) }
+      if ((await lake.metadata(folderOf(table)))['format-version'] <= TRINOS_LAST_FORMAT_VERSION) found.Trino = await inTurn(sql => inTrino(table, sql))
+      for (const [reader, results] of Object.entries(found)) {
+        for (const [place, [where, keeps]] of conditions.entries()) {
+          assert.deepEqual({ reader, where, rows: asText(results[place]) }, { reader, where, rows: asText(rows.filter(keeps).map(Object.values)) })
+        }
+      }
+    },
+  }
+}

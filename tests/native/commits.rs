@@ -1,0 +1,137 @@
+//! Commits to an ECS catalog, held to PyIceberg.
+
+use std::cell::RefCell;
+
+use icesonde_access::tab::Method;
+use icesonde_protocol::change::State;
+use serde_json::json;
+
+use crate::support::lake::{Lake, assert_stage};
+use crate::support::store::{header, path_of};
+use crate::support::{assert_matches, owned};
+
+const TABLE: Option<&str> = Some("db.t");
+
+fn after_each_action_pyiceberg_reads_what_we_read(version: u8) {
+    let lake = Lake::new();
+    lake.make("db.t", version);
+    let first = &lake.snapshots("db.t")[0];
+    let mut last = None;
+    for (place, stop) in lake.tour("db.t").iter().enumerate() {
+        last = Some(lake.apply(TABLE, &stop.action, &stop.values()));
+        lake.peer(json!(["check_tour", place, lake.read_by_both("db.t"), first, version]));
+    }
+    assert_stage(&last.unwrap().delete_files("db.t").unwrap(), State::Deleted, "");
+    lake.read_by_both("db.t");
+}
+
+#[test]
+fn every_action_in_version_1() {
+    after_each_action_pyiceberg_reads_what_we_read(1);
+}
+
+#[test]
+fn every_action_in_version_2() {
+    after_each_action_pyiceberg_reads_what_we_read(2);
+}
+
+#[test]
+fn every_action_in_version_1_upgraded_to_2() {
+    after_each_action_pyiceberg_reads_what_we_read(12);
+}
+
+#[test]
+fn every_action_in_version_3() {
+    after_each_action_pyiceberg_reads_what_we_read(3);
+}
+
+#[test]
+fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_registered() {
+    let lake = Lake::new();
+    lake.apply(None, "create-namespace", &[("name", "db")]);
+    for version in ["1", "2", "3"] {
+        let name = format!("db.v{version}");
+        let properties = if version == "1" { "write.metadata.compression-codec=gzip" } else { "" };
+        let columns = ("columns", "id int not null, day date, note string");
+        let values = [
+            ("name", &*name),
+            columns,
+            ("partitioning", "day"),
+            ("format-version", version),
+            ("properties", properties),
+        ];
+        lake.apply(None, "create-table", &values);
+        let requests = lake.tab.requests.take();
+        let pointer = requests
+            .iter()
+            .rfind(|one| one.method == Method::Put && path_of(one).ends_with(&format!("v{version}.table")));
+        assert_eq!(header(pointer.unwrap(), "x-amz-meta-iceberg_properties_version"), Some("0"));
+        let file = if version == "1" { r"/00000-.*\.gz\.metadata\.json$" } else { r"/00000-[^.]*\.metadata\.json$" };
+        assert_matches(lake.location(&name), file);
+        if version != "3" {
+            lake.append(&name, &[1, 5]);
+        }
+        assert_eq!(lake.read_by_both(&name).rows.len(), if version == "3" { 0 } else { 2 });
+    }
+    lake.apply(Some("db.v2"), "rename-table", &[("to", "orders")]);
+    lake.apply(None, "rename-namespace", &[("name", "db"), ("to", "shop")]);
+    let location = lake.location("shop.orders");
+    let files = lake.keys("wh/db/");
+    let dropped = lake.apply(None, "drop-table", &[("name", "shop.orders")]);
+    assert_matches(dropped.stage().text, &format!("get the table back: {location}"));
+    assert_eq!(lake.keys("wh/shop"), ["wh/shop.namespace", "wh/shop/v1.table", "wh/shop/v3.table"]);
+    assert_eq!(lake.keys("wh/db"), files);
+
+    let registered = lake.apply(None, "register-table", &[("name", "back"), ("metadata", &location)]);
+    assert_matches(registered.stage().text, "No other catalog may go on writing");
+    let back = lake.read_by_both("back");
+    assert_eq!((back.rows.len(), Vec::from_iter(back.properties)), (2, owned(&[("gc.enabled", "false")])));
+    for name in ["shop.v1", "shop.v3"] {
+        lake.apply(Some(name), "drop-table", &[]);
+    }
+    lake.apply(None, "drop-namespace", &[("name", "shop")]);
+    assert_eq!(
+        Vec::from_iter(lake.keys("wh/").into_iter().filter(|key| !key.starts_with("wh/db/"))),
+        ["wh/back.table"]
+    );
+}
+
+#[test]
+fn dropped_partitions_take_their_deletes_along_and_the_rest_keep_theirs_and_their_row_ids() {
+    let lake = Lake::new();
+    lake.peer(json!(["make_with_deletes", "wh/db/t"]));
+    let rows = || lake.open("db.t").sql("SELECT id, _row_id, _last_updated_sequence_number FROM t ORDER BY id").text();
+    assert_eq!(rows(), "1,1,1 2,2,1 5,5,1 6,6,1");
+    let dropped = lake.apply(TABLE, "drop-partitions", &[("before", "2026-03-02")]);
+    assert_matches(dropped.stage().text, r"Deletes dropped with it: .*\(2 files\)");
+    let expired = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+    assert_stage(&expired.delete_files("db.t").unwrap(), State::Deleted, "");
+    assert_eq!(rows(), "5,5,1 6,6,1");
+    assert_eq!(lake.extensions("wh/db/t/data/"), ["parquet", "parquet", "puffin"]);
+}
+
+#[test]
+fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its_own() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    let race = |before, id| {
+        let change = lake.preview(TABLE, "drop-partitions", &[("before", before)]);
+        let rival = RefCell::new(Some(lake.clone()));
+        lake.tab.through(
+            move |request, store| {
+                let is_swap = request.method == Method::Put && path_of(request).ends_with("/t.table");
+                if let Some(lake) = rival.borrow_mut().take_if(|_| is_swap) {
+                    lake.append("db.t", &[id]);
+                }
+                store.answer(request)
+            },
+            || change.commit(),
+        )
+    };
+    assert_stage(&race("2026-03-02", 9), State::Committed, "1 lost race");
+    assert_stage(&race("2026-03-03", 104), State::Failed, "changed these partitions");
+    assert_eq!(lake.open("db.t").sql("SELECT id FROM t ORDER BY id").text(), "3 4 5 6 8 9 104");
+    lake.read_by_both("db.t");
+    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), State::Listed, "");
+    assert_eq!(lake.keys("wh/db/t/metadata/snap-").len(), lake.snapshots("db.t").len());
+}

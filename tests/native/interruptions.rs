@@ -1,0 +1,196 @@
+//! Each action is stopped at each of its requests in turn.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use icesonde_access::tab::{Method, Request};
+use icesonde_protocol::change::{State, Step};
+use serde_json::{Value as Json, json};
+
+use crate::support::lake::{Lake, assert_stage};
+use crate::support::store::{Response, Store};
+
+const TABLE: Option<&str> = Some("db.t");
+
+/// What befalls the chosen request.
+#[derive(Debug, Clone, Copy)]
+enum Fault {
+    Refused,
+    NotDelivered,
+    ReplyLost,
+    /// Its reply is lost, and every later request is refused.
+    CutOffAfter,
+    /// It and every later request are refused.
+    CutOffBefore,
+}
+
+/// Runs `work` with a fault at its request number `chosen`.
+fn with_fault<T>(lake: &Lake, chosen: usize, fault: Fault, work: impl FnOnce() -> T) -> T {
+    let seen = Cell::new(0);
+    let proxy = move |request: &Request, store: &Store| {
+        let place = seen.replace(seen.get() + 1);
+        match fault {
+            Fault::Refused if place == chosen => Response::error(403, "AccessDenied"),
+            Fault::NotDelivered if place == chosen => Response::new(502, ""),
+            Fault::ReplyLost | Fault::CutOffAfter if place == chosen => {
+                store.answer(request);
+                Response::error(504, "GatewayTimeout")
+            }
+            Fault::CutOffAfter | Fault::CutOffBefore if place >= chosen => Response::error(403, "AccessDenied"),
+            _ => store.answer(request),
+        }
+    };
+    lake.tab.through(proxy, work)
+}
+
+/// The catalog, without what differs between two runs of one change.
+#[derive(Debug, PartialEq)]
+struct Contents {
+    namespaces: Vec<String>,
+    tables: BTreeMap<String, Json>,
+}
+
+fn contents(lake: &Lake) -> Contents {
+    let table = |name: String| {
+        let metadata = lake.metadata(&name);
+        let snapshots = metadata["snapshots"].as_array().unwrap();
+        let place = |id: &Json| snapshots.iter().position(|snapshot| snapshot["snapshot-id"] == *id);
+        let refs = metadata["refs"].as_object().unwrap().iter().map(|(name, one)| (name, place(&one["snapshot-id"])));
+        let described = json!({
+            "summaries": Vec::from_iter(snapshots.iter().map(|snapshot| &snapshot["summary"])),
+            "refs": Vec::from_iter(refs),
+            "schemas": metadata["schemas"],
+            "properties": metadata["properties"],
+            "spec": metadata["default-spec-id"],
+        });
+        (name, described)
+    };
+    Contents {
+        namespaces: lake.keys("wh/").into_iter().filter(|key| key.ends_with(".namespace")).collect(),
+        tables: lake.tables().into_iter().map(table).collect(),
+    }
+}
+
+/// For each table, how many rows each retained snapshot has when every column is read.
+fn row_counts(lake: &Lake) -> Vec<Vec<usize>> {
+    let of_table = |name: &String| {
+        let table = lake.open(name);
+        lake.snapshots(name).iter().map(|id| table.sql_at(Some(id), "SELECT * FROM t").unwrap().rows.len()).collect()
+    };
+    lake.tables().iter().map(of_table).collect()
+}
+
+fn distinct_tables(contents: &Contents) -> BTreeSet<String> {
+    contents.tables.values().map(Json::to_string).collect()
+}
+
+/// The change is left committed.
+fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &str)]) {
+    let restore = lake.keep();
+    let before = contents(lake);
+    let rows_before = row_counts(lake);
+    let change = lake.preview(table, action, values);
+    lake.tab.requests.take();
+    assert_stage(&change.commit(), State::Committed, "");
+    let requests = lake.tab.requests.take();
+    let first_write = requests.iter().position(|request| request.method != Method::Get).unwrap();
+    let after = contents(lake);
+    let rows_after = row_counts(lake);
+    assert_ne!(before, after);
+
+    let mut outcomes = BTreeSet::new();
+    for chosen in 0..requests.len() {
+        for fault in [Fault::Refused, Fault::NotDelivered, Fault::ReplyLost, Fault::CutOffAfter] {
+            restore();
+            let change = lake.preview(table, action, values);
+            let outcome = with_fault(lake, chosen, fault, || change.try_commit());
+            let state = outcome.as_ref().ok().map(|stage| stage.state);
+            let text = outcome.map_or_else(|problem| problem.to_string(), |stage| stage.text);
+            let context = format!("{action}, {fault:?} at {chosen}: {text}");
+            outcomes.extend(state.map(State::name));
+            let now = contents(lake);
+            if now != before && now != after {
+                // Only a rename takes several requests. It may leave both names, and can then be finished.
+                assert!(["rename-table", "rename-namespace"].contains(&action), "{context}");
+                assert_ne!(state, Some(State::Committed), "{context}");
+                assert_eq!(distinct_tables(&now), distinct_tables(&before), "{context}");
+                assert!(text.contains("again"), "{context}");
+                lake.apply(table, action, values);
+                assert_eq!(contents(lake), after, "{context}");
+                continue;
+            }
+            let has_landed = now == after;
+            if state == Some(State::Unknown) {
+                let expected = if has_landed { State::Committed } else { State::Unknown };
+                assert_eq!(change.advance(Step::LookAgain).unwrap().state, expected, "{context}");
+            } else {
+                assert_eq!(state == Some(State::Committed), has_landed, "{context}");
+            }
+            // Until the first write, nothing can have changed.
+            if chosen >= first_write {
+                assert_eq!(&row_counts(lake), if has_landed { &rows_after } else { &rows_before }, "{context}");
+            }
+        }
+    }
+    assert!(outcomes.is_superset(&["committed", "failed", "unknown"].into()), "{action}: {outcomes:?}");
+    restore();
+    lake.apply(table, action, values);
+}
+
+/// The store has passed its test, so a commit's requests are the same each time.
+fn proven_lake() -> Rc<Lake> {
+    let lake = Lake::new();
+    lake.apply(None, "create-namespace", &[("name", "proof")]);
+    lake
+}
+
+#[test]
+fn a_table_is_wholly_before_or_wholly_after_each_action_wherever_that_is_stopped() {
+    let lake = proven_lake();
+    lake.make("db.t", 2);
+    for stop in lake.tour("db.t") {
+        interrupt(&lake, TABLE, &stop.action, &stop.values());
+    }
+}
+
+#[test]
+fn so_is_one_that_gets_new_files_and_no_file_that_it_needs_is_deleted() {
+    let lake = proven_lake();
+    lake.put("in/two.csv", "id\n1\n2");
+    interrupt(&lake, None, "import-table", &[("name", "t"), ("source", "s3://lake/in/two.csv")]);
+    interrupt(&lake, Some("t"), "update", &[("set", "id = 3"), ("where", "id = 2")]);
+}
+
+#[test]
+fn so_is_a_catalog_but_that_a_rename_may_leave_both_names_and_can_then_be_finished() {
+    let lake = proven_lake();
+    let file = lake.make("db.t", 2);
+    interrupt(&lake, TABLE, "rename-table", &[("to", "u")]);
+    interrupt(&lake, None, "rename-namespace", &[("name", "db"), ("to", "shop")]);
+    interrupt(&lake, Some("shop.u"), "drop-table", &[]);
+    interrupt(&lake, None, "drop-namespace", &[("name", "shop")]);
+    interrupt(&lake, None, "create-namespace", &[("name", "new")]);
+    interrupt(&lake, None, "create-table", &[("name", "new.a"), ("columns", "id long")]);
+    interrupt(&lake, None, "register-table", &[("name", "new.b"), ("metadata", &file)]);
+}
+
+#[test]
+fn deleting_files_harms_no_snapshot_wherever_it_is_stopped_and_can_be_finished() {
+    let lake = proven_lake();
+    lake.make("db.t", 2);
+    let restore = lake.keep();
+    for chosen in 0.. {
+        restore();
+        let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+        lake.tab.requests.take();
+        drop(with_fault(&lake, chosen, Fault::CutOffBefore, || expiry.delete_files("db.t")));
+        let was_stopped = lake.tab.requests.take().len() > chosen;
+        assert_eq!(row_counts(&lake), [[8]]);
+        drop(expiry.delete_files("db.t"));
+        assert_eq!(lake.keys("wh/db/t/data/").len(), 3);
+        if !was_stopped {
+            return assert!(chosen > 0);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! The libraries together, as the page uses them, on tables that Python writes and reads. Run with `./x test rust`.
+
+#![cfg(test)]
+
+mod changes;
+mod commits;
+mod corpus;
+mod deleting;
+mod findings;
+mod interruptions;
+mod pruning;
+mod row_writes;
+mod rows;
+mod simulators;
+mod storage_account;
+mod support;

@@ -1,0 +1,70 @@
+//! What each object under a table's location is for.
+
+use std::collections::BTreeMap;
+
+use icesonde_protocol::diagnosis::{Block, Engine, Topic};
+
+use crate::support::assert_matches;
+use crate::support::diagnosis::Diagnosis;
+use crate::support::fixtures::case;
+
+/// The bytes of each use but metadata.
+fn account(storage: &Diagnosis) -> BTreeMap<String, u64> {
+    let mut sums = BTreeMap::new();
+    for object in storage.card("Each object").grid() {
+        *sums.entry(object["Use"].clone()).or_default() += object["Size"].parse::<u64>().unwrap();
+    }
+    assert!(sums.remove("Metadata") > Some(0));
+    sums
+}
+
+#[test]
+fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidate() {
+    let table = case("diagnosis", "littered").open_on_s3();
+    let storage = table.diagnose(Topic::Storage, &[]);
+    let expected = [
+        ("History only", 1000),
+        ("Live", 2000),
+        ("Unreferenced: orphan candidates", 4000),
+        ("Unreferenced: within the age guard", 8000),
+        ("Unreferenced: hidden names", 16000),
+        ("Unreferenced: inside another table", 96000),
+    ];
+    assert_eq!(account(&storage), expected.map(|(name, bytes)| (name.to_owned(), bytes)).into());
+    let warnings =
+        storage.blocks().filter_map(|block| if let Block::Warning(text) = block { text.get(..18) } else { None });
+    assert_eq!(Vec::from_iter(warnings), ["Another table lies"]);
+    let card = storage.card("Storage account");
+    assert_matches(&card.statements().of(Engine::Spark).note, "would delete the other table's files");
+    assert!(card.statements().advice.iter().all(|advice| advice.sql.is_empty()));
+
+    assert_matches(table.diagnose(Topic::Storage, &[("set.guard", "365d")]).text(), "Orphan candidates 0 B");
+    assert_matches(
+        table.diagnose(Topic::Storage, &[("set.guard", "1h")]).errors().concat(),
+        "age guard is under a day",
+    );
+}
+
+#[test]
+fn no_orphan_is_reported_beside_an_unreadable_list() {
+    let table = case("diagnosis", "littered and unreadable").open_on_s3();
+    let storage = table.diagnose(Topic::Storage, &[]);
+    assert_eq!(Vec::from_iter(account(&storage).into_keys()), ["Live", "Not known"]);
+    assert_matches(storage.card("Storage account").text(), "No orphans are reported");
+    assert!(table.diagnose(Topic::Health, &[]).checkup().findings.iter().all(|finding| finding.id != "orphans"));
+}
+
+#[test]
+fn no_orphan_is_reported_from_a_version_that_a_later_one_follows() {
+    let table = case("diagnosis", "littered and outdated").open_on_s3();
+    assert_eq!(account(&table.diagnose(Topic::Storage, &[]))["Unreferenced: within the age guard"], 12002);
+}
+
+#[test]
+fn a_guessed_version_is_flagged() {
+    let table = case("diagnosis", "littered and guessed").open_on_s3();
+    assert_matches(
+        table.diagnose(Topic::Storage, &[]).card("Storage account").text(),
+        "The metadata version is a guess",
+    );
+}

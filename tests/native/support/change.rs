@@ -1,0 +1,164 @@
+//! One change in the writer, and the page's part in it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use async_trait::async_trait;
+use futures::executor::block_on;
+use icesonde_access::{Catalog, Connection, levels};
+use icesonde_commit::{Bounds, Clerk, Session as Writer};
+use icesonde_insight::InlineDecoder;
+use icesonde_present::names::OPEN;
+use icesonde_present::sources::{Source, in_catalog};
+use icesonde_protocol::change::{Draft, Queried, Query, Stage, State, Step, Target, Venue};
+use icesonde_protocol::diagnosis::Subject;
+use icesonde_protocol::grid::{self, GridQuery};
+use icesonde_protocol::ipc;
+use icesonde_protocol::question::ResultBatch;
+use icesonde_protocol::scan::Version;
+use icesonde_storage::Result;
+use icesonde_storage::orders::{Order, Receipt};
+use send_wrapper::SendWrapper;
+
+use super::lake::Lake;
+use super::session::{Session, storage};
+use super::{owned, sorted, sql};
+
+pub struct Change {
+    writer: Writer,
+    catalog: Rc<Catalog>,
+    stage: RefCell<Stage>,
+}
+
+impl Change {
+    pub(super) async fn propose(
+        lake: &Lake,
+        table: Option<&str>,
+        action: &str,
+        values: &[(&str, &str)],
+    ) -> Result<Self> {
+        let catalog = lake.catalog.clone();
+        let table = table.map(levels).transpose()?;
+        let connection = catalog.connection(table.as_deref()).await?;
+        let target = Target {
+            venue: Venue::Ecs { root: catalog.root().unwrap().to_owned() },
+            table: table.clone(),
+            paths: connection.paths(""),
+            subject: Subject {
+                catalog: "iceberg".to_owned(),
+                name: table.clone().unwrap_or_default(),
+                ..Subject::default()
+            },
+        };
+        let storage = storage(&connection);
+        let page = Page {
+            catalog: catalog.clone(),
+            connection,
+            table,
+            told_ms: lake.told_ms.clone(),
+            results: RefCell::default(),
+        };
+        let writer = Writer::new(icesonde_commit::Lake {
+            decoder: Arc::new(InlineDecoder(storage.clone())),
+            storage,
+            clerk: Arc::new(PageClerk(SendWrapper::new(page))),
+            bounds: Bounds::default(),
+        });
+        let stage = writer.propose(target, Draft { action: action.to_owned(), values: owned(values) }, &|_| ()).await?;
+        Ok(Self { writer, catalog, stage: RefCell::new(stage) })
+    }
+
+    /// The latest.
+    pub fn stage(&self) -> Stage {
+        self.stage.borrow().clone()
+    }
+
+    pub fn advance(&self, step: Step) -> Result<Stage> {
+        let stage = block_on(self.writer.advance(step, &|_| ()))?;
+        if stage.state == State::Committed {
+            self.catalog.is_proven.set(true);
+        }
+        self.stage.replace(stage.clone());
+        Ok(stage)
+    }
+
+    pub fn try_commit(&self) -> Result<Stage> {
+        self.advance(Step::Commit { is_proven: self.catalog.is_proven.get() })
+    }
+
+    #[track_caller]
+    pub fn commit(&self) -> Stage {
+        self.try_commit().unwrap()
+    }
+
+    pub fn delete_files(&self, typed_name: &str) -> Result<Stage> {
+        self.advance(Step::DeleteFiles { typed_name: typed_name.to_owned() })
+    }
+
+    /// The keys of the files that it would delete, in order.
+    pub fn unneeded(&self) -> Vec<String> {
+        let list = block_on(self.writer.file_list()).unwrap();
+        let records = csv::Reader::from_reader(list.as_bytes()).into_records();
+        sorted(records.map(|record| record.unwrap()[0].replace("s3://lake/", "")))
+    }
+}
+
+struct Page {
+    catalog: Rc<Catalog>,
+    connection: Rc<Connection>,
+    table: Option<Vec<String>>,
+    told_ms: Rc<Cell<i64>>,
+    /// The session that holds each run's rows.
+    results: RefCell<HashMap<u32, Rc<Session>>>,
+}
+
+impl Page {
+    async fn open(&self, table: &[String]) -> Result<Rc<Session>> {
+        Session::start(in_catalog(&self.catalog, &self.connection, table).await?, Some(self.catalog.clone())).await
+    }
+}
+
+struct PageClerk(SendWrapper<Page>);
+
+#[async_trait(?Send)]
+impl Clerk for PageClerk {
+    async fn perform(&self, order: Order) -> Result<Receipt> {
+        self.0.catalog.perform(&self.0.connection, order).await
+    }
+
+    async fn query(&self, query: Query) -> Result<Queried> {
+        let page = &*self.0;
+        if page.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
+            page.catalog.forget();
+            page.catalog.children(&[]).await?;
+        }
+        let open = match &page.table {
+            Some(table) => page.open(table).await?,
+            None => Rc::new(Session::new(Source::of_catalog(page.catalog.clone(), page.connection.clone())?)),
+        };
+        let pinned = match query.pinned {
+            Some((table, version)) => Some((page.open(&table).await?, version)),
+            None => None,
+        };
+        let finished = sql::query((open.clone(), Version::Pinned(None)), pinned, &query.sql).await;
+        let sql::Finished { run, filled, notes } = finished.map_err(|error| error.problem)?;
+        page.results.borrow_mut().insert(run, open);
+        Ok(Queried { run, rows: filled.rows, notes })
+    }
+
+    async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
+        let session = self.0.results.borrow()[&run].clone();
+        let query = GridQuery { source: grid::Source::Result { run }, sort: None, search: String::new() };
+        ipc::decode(session.ask(ResultBatch { query, offset: offset as u32 }).await?)
+    }
+
+    /// Never the same twice, as a commit and the expiry after it may otherwise fall in one millisecond.
+    fn now_ms(&self) -> i64 {
+        let told = &self.0.told_ms;
+        told.set(self.0.connection.tab().now_ms().max(told.get() + 1));
+        told.get()
+    }
+}

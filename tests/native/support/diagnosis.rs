@@ -1,0 +1,192 @@
+//! A Diagnose view, once every survey that the page starts unasked has ended.
+
+use icesonde_access::{Tab, levels};
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::{
+    Block, Checkup, Engine, Inquiry, ReportFormat, Section, SmallTable, Statements, Subject, Topic,
+};
+use icesonde_protocol::grid::Source;
+use icesonde_protocol::question::{Diagnose, Examine, HealthReport, Load, Pin, Survey};
+use icesonde_protocol::selection::Scope;
+use icesonde_protocol::units;
+use icesonde_storage::Problem;
+
+use super::table::{Record, Table};
+
+pub struct Diagnosis<'a> {
+    table: &'a Table,
+    inquiry: Inquiry,
+    pub sections: Vec<Section>,
+    /// Of the surveys.
+    failures: Vec<Problem>,
+}
+
+/// One section.
+pub struct Card<'a> {
+    diagnosis: &'a Diagnosis<'a>,
+    pub section: &'a Section,
+}
+
+impl Table {
+    /// `parameters` are those of the page's URL: `at`, `filter`, `sql-catalog`, `sql-table`, and `set.` for an option.
+    pub fn diagnose(&self, topic: Topic, parameters: &[(&str, &str)]) -> Diagnosis<'_> {
+        let given = |name| parameters.iter().find(|(own, _)| *own == name).map(|(_, value)| value.to_string());
+        let pinned = self.ask(Pin { at: given("at"), filter: given("filter") }).unwrap();
+        assert_eq!(pinned.filter_problem, None);
+        self.ask(Load { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false }).unwrap();
+        let subject = Subject {
+            catalog: given("sql-catalog").unwrap_or("iceberg".to_owned()),
+            name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| levels(&name).unwrap()),
+            is_guessed: self.session.is_guessed,
+            now_ms: self.tab.now_ms(),
+        };
+        let option = |(name, value): &(&str, &str)| Some((name.strip_prefix("set.")?.to_owned(), value.to_string()));
+        let inquiry = Inquiry {
+            topic,
+            scope: Scope { snapshot: pinned.snapshot, filter: pinned.filter, ..Scope::default() },
+            options: parameters.iter().filter_map(option).collect(),
+            subject,
+        };
+        let mut started = Vec::new();
+        let mut failures = Vec::new();
+        loop {
+            let sections = self.ask(Diagnose { inquiry: inquiry.clone() }).unwrap();
+            let next = sections.iter().flat_map(|section| &section.blocks).find_map(|block| match block {
+                Block::Offer(offer) if offer.is_cheap && !started.contains(&offer.work) => Some(offer.work),
+                _ => None,
+            });
+            let Some(work) = next else { return Diagnosis { table: self, inquiry, sections, failures } };
+            started.push(work);
+            failures.extend(self.ask(Survey { inquiry: inquiry.clone(), work }).err());
+        }
+    }
+}
+
+impl Diagnosis<'_> {
+    #[track_caller]
+    pub fn card(&self, title: &str) -> Card<'_> {
+        match self.sections.iter().find(|section| section.title == title) {
+            Some(section) => Card { diagnosis: self, section },
+            None => panic!("there is no card {title} in:\n{}", self.text()),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        Vec::from_iter(self.sections.iter().map(|section| Card { diagnosis: self, section }.text())).join("\n")
+    }
+
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.sections.iter().flat_map(|section| &section.blocks)
+    }
+
+    /// Those that the page shows as errors. It shows what is unsupported as a note.
+    pub fn errors(&self) -> Vec<String> {
+        let shown =
+            self.blocks().filter_map(|block| if let Block::Problem(problem) = block { Some(problem) } else { None });
+        let errors = shown.filter(|problem| problem.cause != icesonde_storage::Cause::Unsupported);
+        errors.chain(&self.failures).map(ToString::to_string).collect()
+    }
+
+    pub fn checkup(&self) -> Checkup {
+        self.table.ask(Examine { inquiry: self.inquiry.clone() }).unwrap()
+    }
+
+    pub fn report(&self, format: ReportFormat, is_redacted: bool) -> String {
+        self.table.ask(HealthReport { inquiry: self.inquiry.clone(), format, is_redacted }).unwrap()
+    }
+}
+
+impl Card<'_> {
+    #[track_caller]
+    fn first<'a, T>(&'a self, pick: impl Fn(&'a Block) -> Option<T>) -> T {
+        self.section
+            .blocks
+            .iter()
+            .find_map(pick)
+            .unwrap_or_else(|| panic!("there is no such block in:\n{}", self.text()))
+    }
+
+    /// Its stats and its bars, each as a label and a value.
+    pub fn figures(&self) -> Vec<(&str, &str)> {
+        let figures = self.section.blocks.iter().flat_map(|block| match block {
+            Block::Stats(stats) => Vec::from_iter(stats.iter().map(|stat| (&*stat.label, &*stat.value))),
+            Block::Bars(bars) => Vec::from_iter(bars.iter().map(|bar| (&*bar.label, &*bar.text))),
+            _ => Vec::new(),
+        });
+        figures.collect()
+    }
+
+    pub fn values(&self) -> Vec<&str> {
+        self.figures().into_iter().map(|(_, value)| value).collect()
+    }
+
+    #[track_caller]
+    pub fn figure(&self, label: &str) -> &str {
+        let found = self.figures().into_iter().find(|(own, _)| *own == label);
+        found.unwrap_or_else(|| panic!("there is no {label} in:\n{}", self.text())).1
+    }
+
+    /// The rows of its small tables.
+    pub fn cells(&self) -> Vec<Vec<String>> {
+        let tables = self
+            .section
+            .blocks
+            .iter()
+            .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+        tables.flat_map(rows_of).collect()
+    }
+
+    #[track_caller]
+    pub fn grid(&self) -> Vec<Record> {
+        let index = self.first(|block| if let Block::Grid { index, .. } = block { Some(*index) } else { None });
+        self.diagnosis.table.grid(Source::Diagnosis { inquiry: self.diagnosis.inquiry.clone().into(), index })
+    }
+
+    /// The outcome and the reason that its grid gives for the file `NAME.parquet`.
+    pub fn outcome_of(&self, name: &str) -> String {
+        let files = self.grid();
+        let file = files.iter().find(|file| file["File"].ends_with(&format!("/{name}.parquet"))).unwrap();
+        format!("{}: {}", file["Outcome"], file["Reason"])
+    }
+
+    #[track_caller]
+    pub fn statements(&self) -> &Statements {
+        self.first(|block| if let Block::Statements(statements) = block { Some(statements) } else { None })
+    }
+
+    /// With its statements for Spark, and without its grids.
+    pub fn text(&self) -> String {
+        let blocks = self.section.blocks.iter().map(|block| match block {
+            Block::Text(text) | Block::Aside(text) | Block::Warning(text) | Block::Code { text, .. } => text.clone(),
+            Block::Problem(problem) => problem.to_string(),
+            Block::Stats(stats) => {
+                lines(stats.iter().map(|stat| format!("{} {} {}", stat.label, stat.value, stat.note)))
+            }
+            Block::Bars(bars) => lines(bars.iter().map(|bar| format!("{} {}", bar.label, bar.text))),
+            Block::Table(table) => lines(rows_of(table).map(|row| row.join(" "))),
+            Block::Offer(offer) => offer.cost.clone(),
+            Block::Finding(finding) => finding.title.clone(),
+            Block::Statements(all) => lines([all.of(Engine::Spark).text(), all.of(Engine::Spark).note.clone()]),
+            Block::Sizes(_) | Block::Ranges(_) | Block::Grid { .. } | Block::Controls(_) => String::new(),
+        });
+        lines([self.section.title.clone(), self.section.caption.clone()].into_iter().chain(blocks))
+    }
+}
+
+fn lines(lines: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(lines).join("\n")
+}
+
+fn rows_of(table: &SmallTable) -> impl Iterator<Item = Vec<String>> {
+    table.rows.iter().map(|row| row.iter().map(shown).collect())
+}
+
+fn shown(cell: &Cell) -> String {
+    match cell {
+        Cell::Text(text) | Cell::Code(text) | Cell::Link(text, _) => text.clone(),
+        Cell::Count(count) => units::count(*count),
+        Cell::Bytes(size) => units::bytes(*size),
+        Cell::Badges(badges) => badges.iter().map(|badge| &*badge.text).collect(),
+        other => format!("{other:?}"),
+    }
+}

@@ -1,0 +1,93 @@
+//! The tables of `tests/fixtures/*_cases.py`, and the checks that come with them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
+
+use icesonde_access::Settings;
+use serde::Deserialize;
+
+use super::tab::{TestTab, WEB, keys};
+use super::table::{Row, Rows, Table, text};
+use super::{matches, python, sorted};
+
+#[derive(Clone, Deserialize)]
+pub struct Case {
+    pub name: String,
+    /// The bucket `fixtures`.
+    pub folder: PathBuf,
+    /// Of the metadata file, in `folder`.
+    pub path: String,
+    made_ms: i64,
+    pub checks: Vec<Check>,
+}
+
+/// A query, with its rows in any order or with a pattern for its refusal.
+#[derive(Clone, Deserialize)]
+pub struct Check {
+    pub sql: String,
+    rows: Option<Vec<Row>>,
+    refusal: Option<String>,
+}
+
+/// Those of `MODULE_cases.py`.
+pub fn cases(module: &str) -> Vec<Case> {
+    type Loaded = Arc<OnceLock<Vec<Case>>>;
+    static MODULES: LazyLock<Mutex<HashMap<String, Loaded>>> = LazyLock::new(Mutex::default);
+    let loaded = MODULES.lock().unwrap().entry(module.to_owned()).or_default().clone();
+    let load = || {
+        let cache = std::env::var("ICESONDE_FIXTURES").expect("run the tests with ./x test rust");
+        python::output(python::script("make_tables.py").arg(cache).arg(format!("{module}_cases")))
+    };
+    loaded.get_or_init(load).clone()
+}
+
+pub fn case(module: &str, name: &str) -> Case {
+    cases(module).into_iter().find(|case| case.name == name).unwrap_or_else(|| panic!("there is no case {name}"))
+}
+
+/// A table in a folder, by way of a web server.
+pub fn open_on_web(folder: &Path, path: &str) -> Table {
+    let mut url = url::Url::parse(WEB).unwrap();
+    url.path_segments_mut().unwrap().extend(path.split('/'));
+    Table::open(&TestTab::new(folder), url.as_str(), Settings::default())
+}
+
+impl Case {
+    /// On a web server, which cannot be listed. The clock stands at the time when the table was written.
+    pub fn open(&self) -> Table {
+        let table = open_on_web(&self.folder, &self.path);
+        table.tab.fixed_ms.set(Some(self.made_ms));
+        table
+    }
+
+    /// As [`Self::open`], in a bucket.
+    pub fn open_on_s3(&self) -> Table {
+        let tab = TestTab::new(self.folder.parent().unwrap());
+        tab.fixed_ms.set(Some(self.made_ms));
+        Table::open(&tab, &format!("s3://fixtures/{}", self.path), keys())
+    }
+
+    /// Fails with every check that does not hold. Gives each check's rows, unless it was refused.
+    #[track_caller]
+    pub fn check(&self, table: &Table) -> Vec<Option<Rows>> {
+        let mut faults = Vec::new();
+        let mut answers = Vec::new();
+        for Check { sql, rows, refusal } in &self.checks {
+            let answer = table.sql_at(None, sql);
+            let is_right = match (&answer, rows, refusal) {
+                (Ok(found), Some(rows), _) => sorted(&found.rows) == sorted(rows),
+                (Err(problem), _, Some(pattern)) => matches(problem, pattern),
+                _ => false,
+            };
+            if !is_right {
+                let found = answer.as_ref().map_or_else(ToString::to_string, Rows::text);
+                let wanted = rows.as_deref().map(text).or(refusal.clone()).unwrap();
+                faults.push(format!("{sql:.300}\n  gave   {found:.2000}\n  wanted {wanted:.2000}"));
+            }
+            answers.push(answer.ok());
+        }
+        assert!(faults.is_empty(), "{}:\n{}", self.name, faults.join("\n"));
+        answers
+    }
+}

@@ -1,0 +1,214 @@
+//! An ECS catalog in a folder, with writing turned on, and with PyIceberg as its other user.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use futures::executor::block_on;
+use icesonde_access::{Arrival, Catalog, Entrance, enter};
+use icesonde_protocol::change::{Stage, State};
+use icesonde_storage::Problem;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+use tempfile::TempDir;
+
+use super::change::Change;
+use super::python::Peer;
+use super::tab::{TestTab, keys};
+use super::table::{Row, Table};
+use super::{assert_matches, sorted};
+
+const WAREHOUSE: &str = "s3://lake/wh";
+
+/// A table as PyIceberg reads it.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Described {
+    /// Such as `id long!`, which is required.
+    pub columns: Vec<String>,
+    pub spec: Vec<String>,
+    pub properties: BTreeMap<String, String>,
+    pub refs: BTreeMap<String, String>,
+    pub rows: Vec<Row>,
+    /// Each snapshot's number of rows, oldest first.
+    pub history: serde_json::Map<String, Json>,
+}
+
+/// One of the actions of `tour.py`.
+#[derive(Deserialize)]
+pub struct Stop {
+    pub action: String,
+    values: BTreeMap<String, String>,
+}
+
+impl Stop {
+    pub fn values(&self) -> Vec<(&str, &str)> {
+        self.values.iter().map(|(name, value)| (&**name, &**value)).collect()
+    }
+}
+
+/// Keys are those of the bucket `lake`, whose folder `wh` is the catalog. So `db.t` has the pointer `wh/db/t.table`.
+pub struct Lake {
+    pub tab: Rc<TestTab>,
+    pub(super) catalog: Rc<Catalog>,
+    /// The last time that the writer was told.
+    pub(super) told_ms: Rc<Cell<i64>>,
+    peer: RefCell<Peer>,
+    _folder: TempDir,
+}
+
+/// The key of a table's folder, if it has not been renamed.
+pub fn folder_of(table: &str) -> String {
+    format!("wh/{}", table.replace('.', "/"))
+}
+
+#[track_caller]
+pub fn assert_stage(stage: &Stage, state: State, pattern: &str) {
+    assert_eq!(stage.state, state, "{}", stage.text);
+    assert_matches(&stage.text, pattern);
+}
+
+impl Lake {
+    pub fn new() -> Rc<Self> {
+        let folder = TempDir::with_prefix("icesonde-").unwrap();
+        let tab = TestTab::new(folder.path());
+        let entrance = Entrance::new(WAREHOUSE, keys().with("warehouse", WAREHOUSE));
+        let Arrival::Catalog(catalog, _) = block_on(enter(tab.clone(), &entrance, None)).unwrap() else {
+            panic!("{WAREHOUSE} is no catalog")
+        };
+        catalog.set_writable(true);
+        let peer = RefCell::new(Peer::start(folder.path()));
+        Rc::new(Self { tab, catalog, told_ms: Rc::default(), peer, _folder: folder })
+    }
+
+    /// `call` is a list of a function of `peer.py` and its arguments.
+    #[track_caller]
+    pub fn peer(&self, call: Json) -> Json {
+        self.try_peer(call).unwrap_or_else(|traceback| panic!("{traceback}"))
+    }
+
+    pub fn try_peer(&self, call: Json) -> Result<Json, String> {
+        self.peer.borrow_mut().call(&call)
+    }
+
+    /// Has PyIceberg write its usual table, of three commits, and gives its metadata file.
+    pub fn make(&self, table: &str, version: u8) -> String {
+        self.peer(json!(["make", folder_of(table), version])).as_str().unwrap().to_owned()
+    }
+
+    /// Every action on metadata, for a table from [`Self::make`].
+    pub fn tour(&self, table: &str) -> Vec<Stop> {
+        serde_json::from_value(self.peer(json!(["tour_actions", self.snapshots(table)[0]]))).unwrap()
+    }
+
+    /// Has PyIceberg append the rows with these ids.
+    pub fn append(&self, table: &str, ids: &[u32]) {
+        self.peer(json!(["append", folder_of(table), self.location(table), ids]));
+    }
+
+    /// `key` may be a whole location.
+    pub fn get(&self, key: &str) -> Vec<u8> {
+        self.tab.store.get(&path(key)).unwrap_or_else(|| panic!("there is no {key}"))
+    }
+
+    pub fn put(&self, key: &str, body: impl AsRef<[u8]>) {
+        self.tab.store.put(&path(key), body);
+    }
+
+    pub fn remove(&self, key: &str) {
+        self.tab.store.remove(&path(key));
+    }
+
+    pub fn keys(&self, prefix: &str) -> Vec<String> {
+        self.tab.store.paths(&path(prefix)).iter().map(|path| path["lake/".len()..].to_owned()).collect()
+    }
+
+    /// Of the files under `prefix`, in order.
+    pub fn extensions(&self, prefix: &str) -> Vec<String> {
+        sorted(self.keys(prefix).iter().map(|key| key.rsplit('.').next().unwrap().to_owned()))
+    }
+
+    /// Gives a function that puts the catalog's folder back as it is now.
+    pub fn keep(&self) -> impl Fn() {
+        let kept = BTreeMap::from_iter(self.keys("wh/").into_iter().map(|key| (key.clone(), self.get(&key))));
+        move || {
+            self.keys("wh/").iter().filter(|key| !kept.contains_key(*key)).for_each(|key| self.remove(key));
+            kept.iter().for_each(|(key, body)| self.put(key, body));
+        }
+    }
+
+    /// Every table's name, from the pointers.
+    pub fn tables(&self) -> Vec<String> {
+        let name = |key: &String| Some(key.strip_prefix("wh/")?.strip_suffix(".table")?.replace('/', "."));
+        self.keys("wh/").iter().filter_map(name).collect()
+    }
+
+    /// Of the table's current metadata file.
+    pub fn location(&self, table: &str) -> String {
+        let pointer = String::from_utf8(self.get(&format!("{}.table", folder_of(table)))).unwrap();
+        let line = pointer.lines().find(|line| line.starts_with("iceberg")).unwrap();
+        line.split_once('=').unwrap().1.replace('\\', "")
+    }
+
+    pub fn metadata(&self, table: &str) -> Json {
+        serde_json::from_slice(&self.get(&self.location(table))).unwrap()
+    }
+
+    /// Their ids, oldest first.
+    pub fn snapshots(&self, table: &str) -> Vec<String> {
+        let metadata = self.metadata(table);
+        metadata["snapshots"].as_array().into_iter().flatten().map(|one| one["snapshot-id"].to_string()).collect()
+    }
+
+    pub fn open(&self, table: &str) -> Table {
+        Table::open(&self.tab, &format!("s3://lake/{}.table", folder_of(table)), keys())
+    }
+
+    #[track_caller]
+    pub fn read_by_pyiceberg(&self, table: &str) -> Described {
+        serde_json::from_value(self.peer(json!(["read", self.location(table)]))).unwrap()
+    }
+
+    /// Holds our columns, our rows, and our count of each snapshot's rows to PyIceberg's.
+    #[track_caller]
+    pub fn read_by_both(&self, table: &str) -> Described {
+        let theirs = self.read_by_pyiceberg(table);
+        let table = self.open(table);
+        let ours = table.sql("SELECT * FROM t");
+        assert_eq!(ours.columns, Vec::from_iter(theirs.columns.iter().map(|column| column.split(' ').next().unwrap())));
+        assert_eq!(sorted(&ours.rows), sorted(&theirs.rows));
+        for (snapshot, count) in &theirs.history {
+            assert_eq!(table.sql_at(Some(snapshot), "SELECT * FROM t").unwrap().rows.len(), *count, "at {snapshot}");
+        }
+        theirs
+    }
+
+    /// With no table, it is the catalog that changes.
+    pub fn propose(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Result<Change, Problem> {
+        block_on(Change::propose(self, table, action, values))
+    }
+
+    /// Why it cannot even be previewed.
+    #[track_caller]
+    pub fn refusal(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Problem {
+        self.propose(table, action, values).map(|change| change.stage().text).unwrap_err()
+    }
+
+    #[track_caller]
+    pub fn preview(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Change {
+        let change = self.propose(table, action, values).unwrap();
+        assert_stage(&change.stage(), State::Previewed, "");
+        change
+    }
+
+    /// Previews it and commits it.
+    #[track_caller]
+    pub fn apply(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Change {
+        let change = self.preview(table, action, values);
+        assert_stage(&change.commit(), State::Committed, "");
+        change
+    }
+}
+
+fn path(key: &str) -> String {
+    format!("lake/{}", key.strip_prefix("s3://lake/").unwrap_or(key))
+}

@@ -1,0 +1,106 @@
+//! The SQL worker on a thread of its own, and the page's part in a query.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread;
+
+use icesonde_present::names::OPEN;
+use icesonde_present::sources::find;
+use icesonde_protocol::change::PINNED;
+use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
+use icesonde_protocol::scan::{Filled, Version};
+use icesonde_protocol::sql::{Call, Job, Resolved, SqlError};
+use icesonde_sql::Worker;
+use icesonde_storage::Result;
+
+use super::session::{Session, new_id};
+
+/// The browser's worker has 32 MiB, and code that is not optimised needs several times as much.
+const STACK_BYTES: usize = 512 << 20;
+
+type Sent = (FromWorker, Vec<u8>);
+
+struct Link {
+    to_worker: Sender<(ToWorker, Vec<u8>)>,
+    /// For each message, all that the worker sent before it fell idle.
+    from_worker: Receiver<Vec<Sent>>,
+}
+
+thread_local! {
+    static LINK: Link = Link::start();
+}
+
+impl Link {
+    fn start() -> Self {
+        let (to_worker, inbox) = channel();
+        let (outbox, from_worker) = channel();
+        let serve = move || {
+            let (sender, sent) = channel();
+            let worker = Worker::new(move |message, payload| drop(sender.send((message.clone(), payload.to_vec()))));
+            for (message, payload) in inbox {
+                worker.hear(message, payload);
+                outbox.send(sent.try_iter().collect()).unwrap();
+            }
+        };
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(serve).unwrap();
+        Self { to_worker, from_worker }
+    }
+
+    fn exchange(&self, message: ToWorker, payload: Vec<u8>) -> Vec<Sent> {
+        self.to_worker.send((message, payload)).unwrap();
+        self.from_worker.recv().unwrap()
+    }
+}
+
+/// A query's result, which the scanner of its open session holds.
+pub struct Finished {
+    pub run: u32,
+    pub filled: Filled,
+    pub notes: Vec<String>,
+}
+
+/// A table at a version.
+pub type Pinned = (Rc<Session>, Version);
+
+/// `open` is `t`, and `pinned` is what the writer calls [`PINNED`]. No budget applies.
+pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::result::Result<Finished, SqlError> {
+    let run = new_id();
+    let job = Job::Query { session: open.0.id, run, sql: sql.to_owned() };
+    let mut sessions = vec![open.0.clone()];
+    let mut filled = Filled::default();
+    let mut heard = VecDeque::from(LINK.with(|link| link.exchange(ToWorker::Start(job), Vec::new())));
+    loop {
+        let (id, call, payload) = match heard.pop_front().expect("the SQL worker stopped in the middle of a query") {
+            (FromWorker::Call { id, call }, payload) => (id, call, payload),
+            (FromWorker::Finished, answer) => {
+                let notes = decode::<std::result::Result<_, SqlError>>(&answer).unwrap()?;
+                return Ok(Finished { run, filled, notes });
+            }
+            (other, _) => panic!("the SQL worker sent {other:?}"),
+        };
+        let reply = match call {
+            Call::Scanner(id) => {
+                let session = sessions.iter().find(|session| session.id == id).unwrap();
+                session.answer(decode(&payload).unwrap()).await
+            }
+            Call::Resolve(name) => encode(&match &pinned {
+                Some(pinned) if name == [PINNED] => resolve(pinned, &[OPEN.to_owned()], &mut sessions).await,
+                _ => resolve(&open, &name, &mut sessions).await,
+            }),
+            Call::Begin { .. } => encode(&Result::Ok(())),
+            Call::Report(report) => {
+                filled = report;
+                continue;
+            }
+        };
+        heard.extend(LINK.with(|link| link.exchange(ToWorker::Reply { id }, reply)));
+    }
+}
+
+async fn resolve(open: &Pinned, name: &[String], sessions: &mut Vec<Rc<Session>>) -> Result<Resolved> {
+    let (other, part) = find(&open.0.source, &[], name, Session::start).await?;
+    let (session, version) = other.map_or_else(|| open.clone(), |other| (other, Version::Pinned(None)));
+    sessions.push(session.clone());
+    Ok(Resolved { session: session.id, target: session.source.target(version, part)? })
+}

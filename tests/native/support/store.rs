@@ -1,0 +1,150 @@
+//! The part of S3 that the page uses, on a folder that has a folder for each bucket. It checks no signature.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, SecondsFormat, Utc};
+use icesonde_access::tab::{Method, Request, Want};
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use url::Url;
+use walkdir::WalkDir;
+
+pub struct Response {
+    pub status: u16,
+    /// By their names in lower case.
+    pub headers: HashMap<&'static str, String>,
+    pub body: Vec<u8>,
+}
+
+impl Response {
+    pub fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
+        Self { status, headers: HashMap::new(), body: body.into() }
+    }
+
+    pub fn error(status: u16, code: &str) -> Self {
+        Self::new(status, format!("<Error><Code>{code}</Code></Error>"))
+    }
+
+    pub fn with(mut self, name: &'static str, value: String) -> Self {
+        self.headers.insert(name, value);
+        self
+    }
+}
+
+/// `bucket/key`, decoded.
+pub fn path_of(request: &Request) -> String {
+    percent_decode_str(&Url::parse(&request.url).unwrap().path()[1..]).decode_utf8().unwrap().into_owned()
+}
+
+pub fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+    request.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pub root: PathBuf,
+}
+
+impl Store {
+    pub fn get(&self, path: &str) -> Option<Vec<u8>> {
+        fs::read(self.root.join(path)).ok()
+    }
+
+    pub fn put(&self, path: &str, body: impl AsRef<[u8]>) {
+        let file = self.root.join(path);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, body).unwrap();
+    }
+
+    pub fn remove(&self, path: &str) {
+        if self.root.join(path).is_file() {
+            fs::remove_file(self.root.join(path)).unwrap();
+        }
+    }
+
+    /// Those that start with `prefix`, in order.
+    pub fn paths(&self, prefix: &str) -> Vec<String> {
+        let folder = self.root.join(prefix.rsplit_once('/').map_or("", |(folder, _)| folder));
+        let files = WalkDir::new(folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let paths = files.map(|file| file.path().strip_prefix(&self.root).unwrap().to_str().unwrap().to_owned());
+        super::sorted(paths.filter(|path| path.starts_with(prefix)))
+    }
+
+    pub fn answer(&self, request: &Request) -> Response {
+        let path = path_of(request);
+        let query = HashMap::<_, _>::from_iter(Url::parse(&request.url).unwrap().query_pairs().into_owned());
+        match request.method {
+            Method::Get if query.contains_key("list-type") => {
+                self.list(path.trim_end_matches('/'), &query["prefix"], query.contains_key("delimiter"))
+            }
+            Method::Get => self.read(&path, &request.want),
+            Method::Put => self.write(&path, request),
+            Method::Delete => {
+                self.remove(&path);
+                Response::new(204, "")
+            }
+            Method::Post => panic!("multipart uploads are tested on MinIO"),
+        }
+    }
+
+    fn read(&self, path: &str, want: &Want) -> Response {
+        let Some(body) = self.get(path) else { return Response::error(404, "NoSuchKey") };
+        let size = body.len() as u64;
+        let Want::Range(range) = want else {
+            return Response::new(200, &body[..]).with("content-length", size.to_string()).with("etag", etag(&body));
+        };
+        let end = range.end.min(size);
+        if range.start >= end {
+            return Response::new(416, "").with("content-range", format!("bytes */{size}"));
+        }
+        Response::new(206, &body[range.start as usize..end as usize])
+            .with("content-range", format!("bytes {}-{}/{size}", range.start, end - 1))
+            .with("etag", etag(&body))
+    }
+
+    fn write(&self, path: &str, request: &Request) -> Response {
+        let present = self.get(path).map(|body| etag(&body));
+        let is_taken = header(request, "if-none-match").is_some() && present.is_some();
+        let has_changed = header(request, "if-match").is_some_and(|wanted| present.as_deref() != Some(wanted));
+        if is_taken || has_changed {
+            return Response::error(412, "PreconditionFailed");
+        }
+        let body = request.body.as_deref().unwrap_or_default();
+        self.put(path, body);
+        Response::new(200, "").with("etag", etag(body))
+    }
+
+    /// All on one page.
+    fn list(&self, bucket: &str, prefix: &str, is_delimited: bool) -> Response {
+        let encoded = |key: &str| utf8_percent_encode(key, NON_ALPHANUMERIC).to_string();
+        let mut objects = String::new();
+        let mut folders = BTreeSet::new();
+        for path in self.paths(&format!("{bucket}/{prefix}")) {
+            let key = &path[bucket.len() + 1..];
+            if let Some(slash) = key[prefix.len()..].find('/').filter(|_| is_delimited) {
+                let folder = encoded(&key[..=prefix.len() + slash]);
+                folders.insert(format!("<CommonPrefixes><Prefix>{folder}</Prefix></CommonPrefixes>"));
+            } else {
+                objects +=
+                    &format!("<Contents><Key>{}</Key>{}</Contents>", encoded(key), facts(&self.root.join(&path)));
+            }
+        }
+        let start = r#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/">"#;
+        let end = "<IsTruncated>false</IsTruncated><EncodingType>url</EncodingType></ListBucketResult>";
+        Response::new(200, format!("{start}{objects}{}{end}", String::from_iter(folders)))
+    }
+}
+
+fn facts(file: &Path) -> String {
+    let metadata = file.metadata().unwrap();
+    let written = DateTime::<Utc>::from(metadata.modified().unwrap()).to_rfc3339_opts(SecondsFormat::Millis, true);
+    format!("<Size>{}</Size><LastModified>{written}</LastModified>", metadata.len())
+}
+
+fn etag(body: &[u8]) -> String {
+    let mut hasher = DefaultHasher::new();
+    body.hash(&mut hasher);
+    format!("\"{:x}\"", hasher.finish())
+}

@@ -1,0 +1,117 @@
+//! A tab whose every request goes to a [`Store`], and which never waits.
+
+use std::cell::{Cell, RefCell};
+use std::path::Path;
+use std::rc::Rc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use async_trait::async_trait;
+use chrono::DateTime;
+use icesonde_access::reply::Head;
+use icesonde_access::tab::{AddressSpace, Fault, Folder, Reply, Request, Want};
+use icesonde_access::{Settings, Tab};
+use icesonde_storage::{Problem, Result};
+
+use super::store::{Response, Store, path_of};
+
+/// The store's folder as a web server gives it, with no listing.
+pub const WEB: &str = "https://web.test";
+
+/// Stands between the tab and the store. It delivers the request by calling [`Store::answer`], if at all.
+type Proxy = dyn Fn(&Request, &Store) -> Response;
+
+pub struct TestTab {
+    pub store: Store,
+    pub requests: RefCell<Vec<Request>>,
+    proxy: RefCell<Option<Rc<Proxy>>>,
+    /// Of the tab and of the store alike. With none, they tell the real time.
+    pub fixed_ms: Cell<Option<i64>>,
+}
+
+/// The settings of a connection to the store.
+pub fn keys() -> Settings {
+    let keys = [("s3.endpoint", "https://store.test"), ("s3.access-key-id", "key"), ("s3.secret-access-key", "secret")];
+    Settings::from_properties(super::owned(&keys))
+}
+
+impl TestTab {
+    pub fn new(root: &Path) -> Rc<Self> {
+        let store = Store { root: root.to_owned() };
+        Rc::new(Self { store, requests: RefCell::default(), proxy: RefCell::default(), fixed_ms: Cell::default() })
+    }
+
+    /// Runs `work` with `proxy` before the store.
+    pub fn through<T>(&self, proxy: impl Fn(&Request, &Store) -> Response + 'static, work: impl FnOnce() -> T) -> T {
+        self.proxy.replace(Some(Rc::new(proxy)));
+        let result = work();
+        self.proxy.take();
+        result
+    }
+
+    /// The path of each request so far that matches `pattern`.
+    pub fn fetched(&self, pattern: &str) -> Vec<String> {
+        let pattern = regex::Regex::new(pattern).unwrap();
+        self.requests.borrow().iter().map(path_of).filter(|path| pattern.is_match(path)).collect()
+    }
+}
+
+#[async_trait(?Send)]
+impl Tab for TestTab {
+    fn site(&self) -> String {
+        "https://site.test/".into()
+    }
+
+    fn now_ms(&self) -> i64 {
+        self.fixed_ms.get().unwrap_or_else(|| SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_millis() as i64)
+    }
+
+    async fn pause(&self, _: u32) {}
+
+    async fn send(&self, request: &Request) -> std::result::Result<Reply, Fault> {
+        self.requests.borrow_mut().push(Request { body: None, ..request.clone() });
+        let proxy = self.proxy.borrow().clone();
+        let Response { status, mut headers, body } = match proxy {
+            Some(proxy) => proxy(request, &self.store),
+            None => self.store.answer(request),
+        };
+        headers.entry("date").or_insert_with(|| http_date(self.now_ms()));
+        let head = Head::new(status, |name| headers.get(name).cloned());
+        if head.is_failure() {
+            return Ok(Reply { head, body: Box::new(body), file_size: None });
+        } else if request.want == Want::Length {
+            return Ok(Reply { file_size: head.content_length, head, body: Box::new(Vec::new()) });
+        }
+        let window = head.window(if let Want::Range(range) = &request.want { Some(range) } else { None })?;
+        let inside = |position: u64| position.min(body.len() as u64) as usize;
+        let kept = body[inside(window.keep.start)..inside(window.keep.end)].to_vec();
+        Ok(Reply { head, body: Box::new(kept), file_size: window.file_size })
+    }
+
+    async fn is_image(&self, _: &str) -> bool {
+        false
+    }
+
+    async fn lacks_permission(&self, _: AddressSpace) -> bool {
+        false
+    }
+
+    async fn new_secrets(&self, _: &Settings, _: &Problem) -> Option<Settings> {
+        None
+    }
+
+    async fn may_fetch_from(&self, _: &str) -> bool {
+        false
+    }
+
+    async fn is_site_signer(&self, _: &str) -> bool {
+        false
+    }
+
+    fn folder(&self, _: &str) -> Result<Rc<dyn Folder>> {
+        panic!("dropped files are tested in the browser")
+    }
+}
+
+pub fn http_date(ms: i64) -> String {
+    DateTime::from_timestamp_millis(ms).unwrap().format("%a, %d %b %Y %H:%M:%S GMT").to_string()
+}

@@ -1,0 +1,132 @@
+//! An open table, with the calls of the scripting interface.
+
+use std::rc::Rc;
+
+use futures::executor::block_on;
+use icesonde_access::{Arrival, Entrance, Settings, enter};
+use icesonde_present::editor::line_and_column;
+use icesonde_protocol::SnapshotId;
+use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
+use icesonde_protocol::question::{Describe, EndRun, Export, Pin, PlanScan, Preview, Question, ResultJson};
+use icesonde_protocol::scan::{Narrowing, Pairing, Reads, Relation, Since, Version};
+use icesonde_protocol::sql::SqlError;
+use icesonde_storage::{Problem, Result};
+use serde::Deserialize;
+
+use super::session::{Session, new_id};
+use super::sql;
+use super::tab::TestTab;
+
+/// Each value as text, or null.
+pub type Row = Vec<Option<String>>;
+
+/// A grid's row, by the titles of its columns.
+pub type Record = std::collections::BTreeMap<String, String>;
+
+#[derive(Debug, Deserialize)]
+pub struct Rows {
+    pub columns: Vec<String>,
+    pub rows: Vec<Row>,
+    #[serde(skip)]
+    pub reads: Reads,
+    #[serde(skip)]
+    pub notes: Vec<String>,
+}
+
+impl Rows {
+    /// Such as `1,a 2,null`.
+    pub fn text(&self) -> String {
+        text(&self.rows)
+    }
+
+    pub fn column(&self, name: &str) -> impl Iterator<Item = Option<&str>> {
+        let place = self.columns.iter().position(|own| own == name).unwrap_or_else(|| panic!("no column {name}"));
+        self.rows.iter().map(move |row| row[place].as_deref())
+    }
+}
+
+pub fn text(rows: &[Row]) -> String {
+    let line = |row: &Row| Vec::from_iter(row.iter().map(|value| value.as_deref().unwrap_or("null"))).join(",");
+    Vec::from_iter(rows.iter().map(line)).join(" ")
+}
+
+/// These columns of each record, with a space between them.
+pub fn picked(records: &[Record], titles: &[&str]) -> Vec<String> {
+    records.iter().map(|record| Vec::from_iter(titles.iter().map(|title| &*record[*title])).join(" ")).collect()
+}
+
+pub struct Table {
+    pub tab: Rc<TestTab>,
+    pub session: Rc<Session>,
+}
+
+impl Table {
+    /// A file that belongs to no table opens too.
+    pub fn open(tab: &Rc<TestTab>, location: &str, settings: Settings) -> Self {
+        let arrival = block_on(enter(tab.clone(), &Entrance::new(location, settings), None)).unwrap();
+        let Arrival::Data(located, catalog) = arrival else { panic!("{location} is a catalog") };
+        Self { tab: tab.clone(), session: block_on(Session::start(located, catalog)).unwrap() }
+    }
+
+    pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
+        block_on(self.session.ask(question))
+    }
+
+    pub fn snapshot(&self, at: Option<&str>) -> Option<SnapshotId> {
+        self.ask(Pin { at: at.map(str::to_owned), filter: None }).unwrap().snapshot
+    }
+
+    /// Of the current snapshot.
+    #[track_caller]
+    pub fn sql(&self, sql: &str) -> Rows {
+        self.sql_at(None, sql).unwrap_or_else(|problem| panic!("{sql}: {problem}"))
+    }
+
+    pub fn sql_at(&self, at: Option<&str>, sql: &str) -> Result<Rows> {
+        let open = (self.session.clone(), Version::Pinned(at.map(str::to_owned)));
+        let finished = block_on(sql::query(open, None, sql)).map_err(|SqlError { problem, place }| {
+            let place = place.map(|place| line_and_column(sql, place));
+            let place = place.map(|(line, column)| format!(", at line {line}, column {column}"));
+            Problem { detail: problem.detail + &place.unwrap_or_default(), ..problem }
+        })?;
+        Ok(Rows { reads: finished.filled.reads, notes: finished.notes, ..self.result(finished.run)? })
+    }
+
+    pub fn changes(&self, from: &str, to: &str) -> Rows {
+        let from = Since::At(from.to_owned());
+        let relation = Relation::Changes { from, to: Version::Pinned(Some(to.to_owned())), pairing: Pairing::None };
+        self.scan(relation, None, None).unwrap()
+    }
+
+    /// Without SQL, as the Data, Compare and Trace views read.
+    pub fn scan(&self, relation: Relation, filter: Option<&str>, limit: Option<u64>) -> Result<Rows> {
+        let run = new_id();
+        let described = self.ask(Describe { run, relation })?;
+        let narrowing =
+            Narrowing::Page { filter: filter.map(str::to_owned), selection: Default::default(), file: None };
+        let plan = self.ask(PlanScan { run, relation: described.relation, columns: None, narrowing, limit })?;
+        loop {
+            let filled = self.ask(Preview { run, plan: plan.plan })?;
+            if filled.is_done {
+                return Ok(Rows {
+                    reads: filled.reads,
+                    notes: [described.notes, plan.notes].concat(),
+                    ..self.result(run)?
+                });
+            }
+        }
+    }
+
+    fn result(&self, run: u32) -> Result<Rows> {
+        let json = self.ask(ResultJson { run })?;
+        self.ask(EndRun { run, keeps_result: false })?;
+        Ok(serde_json::from_str(&json).unwrap())
+    }
+
+    /// Every row of a grid, as its CSV button gives them.
+    pub fn grid(&self, source: Source) -> Vec<Record> {
+        let query = GridQuery { source, sort: None, search: String::new() };
+        let csv = self.ask(Export { query, format: TextFormat::Csv }).unwrap();
+        csv::Reader::from_reader(csv.as_bytes()).deserialize().map(|record| record.unwrap()).collect()
+    }
+}
