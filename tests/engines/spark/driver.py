@@ -41,7 +41,6 @@ SETTINGS = {
     f"spark.sql.catalog.{CATALOG}.warehouse": "s3://lake/wh",
     f"spark.sql.catalog.{CATALOG}.cache-enabled": "false",
     "spark.hadoop.fs.s3.impl": "org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme",
-    "spark.hadoop.fs.viewfs.overload.scheme.target.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
     "spark.hadoop.fs.viewfs.mounttable.lake.link./wh": (ROOT / "wh").as_uri(),
 }
 

@@ -27,6 +27,9 @@ class Mirror:
                 self.known[key] = (one["ETag"], path.stat().st_mtime_ns)
 
     def push(self):
+        # Hadoop puts a checksum beside each local file, which it would not do in a bucket.
+        for checksum in self.root.rglob(".*.crc"):
+            checksum.unlink()
         paths = {str(path.relative_to(self.root)): path for path in self.root.rglob("*") if path.is_file()}
         for key, path in paths.items():
             if key not in self.known or self.known[key][1] != path.stat().st_mtime_ns:
