@@ -137,9 +137,10 @@ need_engines() {
   export ICESONDE_ENGINES=$cache/engines ICESONDE_SPARK=$cache/spark
 }
 
+# find_browser [PREFERRED]
 find_browser() {
   local name
-  for name in chromium chromium-browser google-chrome google-chrome-stable chrome \
+  for name in "$@" chromium chromium-browser google-chrome google-chrome-stable chrome \
     "/Applications/Chromium.app/Contents/MacOS/Chromium" "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
     command -v "$name" && return
   done
@@ -150,16 +151,17 @@ install_chromium() {
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
   [ "$(id -u)" = 0 ] || as_root=(sudo -n "${as_root[@]}")
   if has apt-get && "${as_root[@]}" apt-get update -qq; then
-    "${as_root[@]}" apt-get install -y -qq chromium || true
+    "${as_root[@]}" apt-get install -y -qq chromium chromium-headless-shell || true
   fi
 }
 
+# need_browser [PREFERRED]: PREFERRED is a program to look for before the usual ones.
 need_browser() {
   if [ -n "${CHROMIUM:-}" ]; then
     CHROMIUM=$(command -v "$CHROMIUM") || die "CHROMIUM does not name a program"
-  elif ! CHROMIUM=$(find_browser); then
+  elif ! CHROMIUM=$(find_browser "$@"); then
     timed "Installing Chromium" install_chromium >&2
-    CHROMIUM=$(find_browser) || die "install Chromium or Chrome, or set CHROMIUM to its path"
+    CHROMIUM=$(find_browser "$@") || die "install Chromium or Chrome, or set CHROMIUM to its path"
   fi
   export CHROMIUM
 }

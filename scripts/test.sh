@@ -49,11 +49,10 @@ choose_tests() {
   chosen=(${options[@]+"${options[@]}"} "${files[@]}")
 }
 
-# need_site BUILD FOLDER: the tools for a test in the browser, and the site, which BUILD writes unless one was given.
+# need_site BUILD FOLDER: the tools for a test in the browser, other than the browser, and the site, which BUILD writes unless one was given.
 need_site() {
   need_python
   need_node
-  need_browser
   for server in minio weed nginx openssl; do has $server || die "install $server, or micromamba"; done
   if [ -z "${ICESONDE_SITE:-}" ]; then
     ICESONDE_SITE=$2
@@ -63,29 +62,35 @@ need_site() {
   export ICESONDE_SITE
 }
 
+# run_chosen FILES_AT_ONCE
 run_chosen() {
-  node --test --test-concurrency=1 --test-reporter=spec "${chosen[@]}"
+  node --test --test-concurrency="$1" --test-reporter=spec "${chosen[@]}"
 }
 
 test_browser() {
   choose_tests tests/browser "$@"
+  # It is the same engine without the browser's own windows, and opens a page in two thirds of the time.
+  need_browser chromium-headless-shell
   need_site build_quickly "$CARGO_TARGET_DIR/site"
-  timed "The browser tests" run_chosen
+  timed "The browser tests" run_chosen 2
 }
 
 test_engines() {
   choose_tests tests/engines "$@"
   need_engines
+  need_browser
   need_site build_quickly "$CARGO_TARGET_DIR/site"
-  timed "The tests with Spark and Trino" run_chosen
+  timed "The tests with Spark and Trino" run_chosen 1
 }
 
 # With an argument, only the tests that it chooses are run.
 test_release() {
   choose_tests "tests/browser tests/release" "$@"
+  need_browser
   need_firefox
   need_site build "$CARGO_TARGET_DIR/release-site"
-  timed "The browser tests of the release" run_chosen
+  export ICESONDE_RELEASE=true
+  timed "The browser tests of the release" run_chosen 2
   if [ $# = 0 ] && has_shared; then
     timed "The acceptance checks on the corpus" check_corpus
     timed "The acceptance checks on the workloads" check_workloads

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { after, before } from './support/hooks.js'
 import { startMinio } from './support/minio.js'
-import { KEYS } from './support/process.js'
+import { fixture, KEYS } from './support/process.js'
 import { becomes, card, fillForm, goTo, launch, link, rows, shows } from './support/site.js'
 import { entries, entry, exposed, keyFields, keyOptions, read, readsTable, showsTable, tree } from './support/tables.js'
 
@@ -59,6 +59,7 @@ for (const [dialect, folder] of [['released', 'ecs'], ['draft', 'draft']]) {
 }
 
 test('a namespace of over 1,000 tables is listed whole', () => browser.visit('', async page => {
+  fixture('objects.py', minio.endpoint, 'pointers', 'lake/ecs/many', '1100')
   await fillForm(page, { Location: 's3://lake/ecs', ...keys })
   await entry(page, 'many').click()
   await tree(page).getByRole('button', { name: '900 more…' }).waitFor()

@@ -1,7 +1,7 @@
 // What a real store and a browser add to a commit: signed headers, CORS, racing tabs, and a tab that is closed.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { apply, catalogLink, enterKeys, is, propose, scanned, startLake, step, turnOn, writing } from './support/lake.js'
 import { s3Error } from './support/proxy.js'
 import { launch } from './support/site.js'
@@ -93,7 +93,7 @@ test('a store that ignores a condition, or hides the ETag, is refused before any
   assert.equal((await scanned(page, 's3://lake/lax/db/t.table', keyOptions(lake.minio.endpoint), [])).rows.length, 8)
 }))
 
-test('a tab that is closed at any request of a first commit leaves the table before or after', async () => {
+releaseTest('a tab that is closed at any request of a first commit leaves the table before or after', async () => {
   const table = 'closed/db/t'
   await lake.peer('make', table, 2)
   const [restore, before, outcomes] = [await lake.keep('closed/'), await lake.location(table), new Set()]

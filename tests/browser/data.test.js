@@ -1,7 +1,7 @@
 // Writing rows on MinIO, with PyIceberg as the other reader.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { commit, dialog, journey, preview, run } from './support/journey.js'
 import { agrees, apply, catalogLink, enterKeys, is, propose, startLake, step, turnOn, writing } from './support/lake.js'
 import { s3Error } from './support/proxy.js'
@@ -72,7 +72,7 @@ test('rows are not changed while the page shows something other than main', asyn
   })
 })
 
-test('a large file goes up in parts, and Cancel leaves the table and the store as they were', async () => {
+releaseTest('a large file goes up in parts, and Cancel leaves the table and the store as they were', async () => {
   const total = await lake.peer('make_noise', 'in/noise.parquet')
   const uploads = async () => (await (await fetch(`${lake.minio.endpoint}/lake?uploads`)).text()).match(/<Upload>/g)?.length ?? 0
   await inCatalog('large', async page => {
@@ -99,7 +99,7 @@ test('a large file goes up in parts, and Cancel leaves the table and the store a
   })
 })
 
-test('z-order from Clustering at least halves the files that a lookup on either column opens', async () => {
+releaseTest('z-order from Clustering at least halves the files that a lookup on either column opens', async () => {
   await lake.peer('make_scattered', 'curve/db/t')
   const lookups = ['x', 'y'].flatMap(column => [100, 300, 500, 700, 900].map(value => `${column} = ${column === 'x' ? value : value * 1000}`))
   const opened = async () => lake.peer('planned', await lake.location('curve/db/t'), lookups)

@@ -5,7 +5,7 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { test } from 'node:test'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { startMinio } from './support/minio.js'
 import { ENVIRONMENT, fixture, freePort, KEYS } from './support/process.js'
 import { proxy, s3Error } from './support/proxy.js'
@@ -159,7 +159,7 @@ test("an ECS pointer and a REST catalog are followed, and one metadata file cann
   }
 }))
 
-test('the live demo opens on its stream, with the demo catalog beside it', async () => {
+releaseTest('the live demo opens on its stream, with the demo catalog beside it', async () => {
   const port = await freePort()
   await withScript('../../demo/scripts/live.py', ['--site', process.env.ICESONDE_SITE, '--no-browser', String(port)], send => browser.visit(link({}), async page => {
     await page.goto(/http\S+/.exec(await send(''))[0])

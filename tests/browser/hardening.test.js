@@ -16,13 +16,19 @@ after(() => browser.close().then(tables.close))
 
 const names = more => link({ open: tables.cases.find(one => one.name === 'names').url, ...more })
 
-test('a data file that is too deep, or lies about its lengths, is refused by name, and no worker dies of it', () => browser.visit('', async page => {
-  // Every worker has the same URL, and only its name tells what it runs.
-  const started = []
-  page.on('worker', worker => started.push(worker))
+/** Every worker has the same URL, and only its name tells what it runs. */
+async function workersNamed(page, name) {
+  const workers = page.workers()
+  const names = await Promise.all(workers.map(worker => worker.evaluate(() => self.name).catch(() => 'ended')))
+  return workers.filter((_, place) => names[place] === name)
+}
+
+test('a data file that is too deep, or lies about its lengths, is refused by name, and the scanner lives on', () => browser.visit('', async page => {
+  await check(page, tables.cases.find(one => one.name === 'nested within the limit'))
+  const scanners = await workersNamed(page, 'scanner')
+  assert.equal(scanners.length, 1)
   for (const one of tables.cases) await check(page, one)
-  const names = await Promise.all(started.map(worker => worker.evaluate(() => self.name).catch(() => 'a worker that has ended')))
-  assert.deepEqual(names.filter(name => name !== 'engine').sort(), ['scanner', 'sql'])
+  assert.ok((await workersNamed(page, 'scanner')).includes(scanners[0]), 'the scanner has been replaced')
 }))
 
 test('markup stays text, and Chinese, Arabic and long names fit, in every view', () => browser.visit(names(), async page => {
@@ -63,14 +69,12 @@ for (const program of ['sql', 'scanner', 'engine']) {
     browser.site.tamper = request => request.path.endsWith('.parquet') && ++held ? false : undefined
     await run('SELECT sum(amount) FROM t')
     await becomes(() => held > 0, true)
-    for (const worker of page.workers()) {
-      await worker.evaluate(program => {
-        if (self.name === program) setTimeout(() => { throw new WebAssembly.RuntimeError('killed') })
-      }, program)
-    }
+    const killed = await workersNamed(page, program)
+    await Promise.all(killed.map(worker => worker.evaluate(() => { setTimeout(() => { throw new WebAssembly.RuntimeError('killed') }) })))
     await shows(page.getByRole('alert').first(), /A worker stopped/)
     browser.site.reset()
     await run('SELECT count(DISTINCT region) AS n FROM t')
     await becomes(() => rows(card(page, 'Result')), [{ n: '5' }])
+    assert.ok((await workersNamed(page, program)).some(worker => !killed.includes(worker)), 'the worker has not been replaced')
   }))
 }

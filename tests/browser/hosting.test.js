@@ -5,7 +5,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { startMinio } from './support/minio.js'
 import { fixture } from './support/process.js'
 import { serve } from './support/server.js'
@@ -46,7 +46,7 @@ test('the archive works under a sub-path over plain HTTP, from a server that kno
   }, WITH_WORKER)
 })
 
-test('the archive works from the bucket that holds the tables, with no CORS rule', async context => {
+releaseTest('the archive works from the bucket that holds the tables, with no CORS rule', async context => {
   const minio = await startMinio(null, { MINIO_API_CORS_ALLOW_ORIGIN: 'http://nowhere.test' })
   context.after(minio.stop)
   fixture('host_site.py', minio.endpoint, join(folder, 'icesonde-0'))
@@ -79,7 +79,7 @@ test('once loaded, the demo, a local folder and SQL work with the server gone', 
   }, WITH_WORKER).finally(host.close)
 })
 
-test('SQL is kept once used, and a new release runs, and keeps, none of the old workers', async () => {
+releaseTest('SQL is kept once used, and a new release runs, and keeps, none of the old workers', async () => {
   const host = await serve(folder)
   const [old] = readFileSync(join(folder, 'icesonde-0/release.txt'), 'utf8').split('\n')
   const keptVersions = page => () => page.evaluate(async () => {

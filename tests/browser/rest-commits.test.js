@@ -1,7 +1,7 @@
 // Commits through SeaweedFS's REST catalog, one writer at a time.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { agrees, apply, enterKeys, is, propose, startPeer, step, turnOn } from './support/lake.js'
 import { corsFor, proxy } from './support/proxy.js'
 import { startSeaweed } from './support/seaweed.js'
@@ -32,7 +32,7 @@ function onNextCommit(act) {
   }
 }
 
-test('after each action PyIceberg reads what the page reads', () => inCatalog(async page => {
+releaseTest('after each action PyIceberg reads what the page reads', () => inCatalog(async page => {
   const [first] = Object.keys((await peer('rest', weed.uri, 'sales.t', [])).history)
   for (const [place, [action, values]] of (await peer('tour_actions', first)).entries()) {
     await apply(page, action, values, 'sales.t')

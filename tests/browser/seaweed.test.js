@@ -1,7 +1,7 @@
 // A second store, which hides headers, and its real REST catalog, which has no CORS.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { KEYS } from './support/process.js'
 import { proxy } from './support/proxy.js'
 import { startSeaweed } from './support/seaweed.js'
@@ -38,7 +38,7 @@ test('the check names the hidden header, and the table reads all the same', () =
   await readsTable(page, 's3://warehouse/sales/orders', keyOptions(weed.endpoint), weed.facts.orders)
 }))
 
-test('a catalog that checks SigV4 takes the page\'s signatures', async t => {
+releaseTest('a catalog that checks SigV4 takes the page\'s signatures', async t => {
   const strict = await startSeaweed({ needsSigV4: true })
   const front = await proxy(strict.uri, { addsCors: true })
   t.after(() => Promise.all([strict.stop(), front.close()]))

@@ -28,7 +28,10 @@ const fromPage = (location, choices) => browser.visit('', async page => {
   await fillForm(page, { Location: location, ...keyFields(minio.endpoint) })
   await page.locator('.tiles').waitFor()
   await settled(page)
-  if (choices.isEarlier) await page.keyboard.press('ArrowLeft')
+  if (choices.isEarlier) {
+    await page.keyboard.press('ArrowLeft')
+    await showsTable(page, { summary: { recordCount: 60, dataFiles: 6 } })
+  }
   await goTo(page, 'Share')
   await shows(card(page, 'Share a bundle'), /grants access[^]*lowest and highest values/)
   await page.getByLabel('Covers').selectOption(choices.covers)

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import axe from 'axe-core'
 import { diagnosed } from './support/diagnosis.js'
-import { after, before } from './support/hooks.js'
+import { after, before, releaseTest } from './support/hooks.js'
 import { becomes, card, goTo, launch, link, rows, settled, shows } from './support/site.js'
 import { clipped, eachView } from './support/tour.js'
 
@@ -112,8 +112,8 @@ test('a chart is saved as SVG and as PNG, with its marks and labels', () => brow
 test('no view is wider than a 1024 px window, and no figure is clipped', () => browser.visit(demo(), page =>
   eachView(page, async view => assert.deepEqual(await clipped(page), [], view)), { viewport: { width: 1024, height: 768 } }))
 
-for (const colorScheme of ['light', 'dark']) {
-  test(`axe finds no serious violation in the ${colorScheme} theme`, () => browser.visit('', async page => {
+for (const [colorScheme, declare] of [['light', test], ['dark', releaseTest]]) {
+  declare(`axe finds no serious violation in the ${colorScheme} theme`, () => browser.visit('', async page => {
     const found = []
     async function look(view) {
       const { violations, passes } = await page.evaluate(() => window.axe.run())

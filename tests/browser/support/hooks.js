@@ -8,3 +8,10 @@ export const before = start => node.beforeEach(() => started ??= Promise.resolve
 
 /** Runs `stop` only if `start` was begun. */
 export const after = stop => node.after(() => started && stop())
+
+export const IS_RELEASE = Boolean(process.env.ICESONDE_RELEASE)
+
+/** A test that is too slow for the gate. It stays beside the tests that share its servers, and only `./x test release` runs it. */
+export function releaseTest(name, work) {
+  if (IS_RELEASE) node.test(name, work)
+}

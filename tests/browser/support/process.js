@@ -11,11 +11,23 @@ import { eventually } from './site.js'
 export const KEYS = { id: 'testkey', secret: 'test/secret+key' }
 export const ENVIRONMENT = { ...process.env, AWS_EC2_METADATA_DISABLED: 'true' }
 
+/**
+ * Below the ports that the system hands out, so that none is taken between its choice and its use. Test files that run
+ * side by side start from different places.
+ */
+let lastPort = 20_000 + process.pid % 200 * 60
+
+async function isFree(port) {
+  const server = createServer().listen(port, '127.0.0.1')
+  return once(server, 'listening').then(() => once(server.close(), 'close').then(() => true), () => false)
+}
+
 export async function freePorts(number) {
-  const servers = Array.from({ length: number }, () => createServer().listen(0, '127.0.0.1'))
-  await Promise.all(servers.map(server => once(server, 'listening')))
-  const ports = servers.map(server => server.address().port)
-  await Promise.all(servers.map(server => once(server.close(), 'close')))
+  const ports = []
+  while (ports.length < number) {
+    const port = ++lastPort
+    if (await isFree(port)) ports.push(port)
+  }
   return ports
 }
 

@@ -50,9 +50,14 @@ export async function serve(root) {
   })
 }
 
+/** A worker is tens of megabytes, and each test asks for it anew. */
+const programs = new Map()
+
 function read(file) {
   try {
-    return readFileSync(file)
+    const body = programs.get(file) ?? readFileSync(file)
+    if (file.endsWith('.wasm')) programs.set(file, body)
+    return body
   } catch {
     return null
   }

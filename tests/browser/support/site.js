@@ -3,13 +3,20 @@ import assert from 'node:assert/strict'
 import { resolve } from 'node:path'
 import { chromium } from 'playwright-core'
 import { QUIET } from '../../../benches/chromium.js'
+import { IS_RELEASE } from './hooks.js'
 import { serve } from './server.js'
 
 export const DEMO = resolve(import.meta.dirname, '../../../demo/warehouse')
 
+/**
+ * With no graphics card, Chromium would imitate one, which costs more than drawing without it. And each tab would check all
+ * the code of each worker, of which a test runs a small part; a release is tested with that check.
+ */
+const LIGHT = ['--disable-gpu', ...IS_RELEASE ? [] : ['--js-flags=--wasm-lazy-validation']]
+
 export async function launch(folder = process.env.ICESONDE_SITE, args = []) {
   const site = await serve(resolve(folder))
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: [...QUIET, ...args] })
+  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: [...QUIET, ...LIGHT, ...args] })
 
   /** Runs `work(page)` in a new profile, and fails if the page throws. The service worker's fetches would blur counts of requests. */
   async function visit(fragment, work, options = {}) {
@@ -39,18 +46,24 @@ export const link = parameters => `#${new URLSearchParams(parameters)}`
 
 /** Tries `check` until it stops throwing. */
 export async function eventually(check, patienceMs = 60_000) {
-  for (const deadline = Date.now() + patienceMs; ;) {
+  // Each try takes time from the page that it waits for, so they come less and less often.
+  for (let deadline = Date.now() + patienceMs, pauseMs = 25; ; pauseMs = Math.min(2 * pauseMs, 200)) {
     try {
       return await check()
     } catch (error) {
       if (Date.now() > deadline) throw error
-      await new Promise(later => setTimeout(later, 50))
+      await new Promise(later => setTimeout(later, pauseMs))
     }
   }
 }
 
 export const becomes = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected))
-export const shows = (locator, pattern) => eventually(async () => assert.match(await locator.innerText(), pattern))
+
+/** Waits until one of the locator's elements has such a text. How many there are at that moment is a matter of timing. */
+export const shows = (locator, pattern) => eventually(async () => {
+  const texts = await locator.allInnerTexts()
+  assert.ok(texts.some(text => pattern.test(text)), `${pattern} matches no text of ${locator}:\n${texts.join('\n---\n')}`)
+})
 
 /** Waits until nothing on the page is still being read. */
 export function settled(page) {
