@@ -59,10 +59,11 @@ export async function eventually(check, patienceMs = 60_000) {
 
 export const becomes = (read, expected) => eventually(async () => assert.deepEqual(await read(), expected))
 
-/** Waits until one of the locator's elements has such a text. How many there are at that moment is a matter of timing. */
+/** Waits until the locator's element has such a text. Several cards may come to show one message, and then each must have it. */
 export const shows = (locator, pattern) => eventually(async () => {
   const texts = await locator.allInnerTexts()
-  assert.ok(texts.some(text => pattern.test(text)), `${pattern} matches no text of ${locator}:\n${texts.join('\n---\n')}`)
+  assert.ok(texts.length, `nothing matches ${locator}`)
+  for (const text of texts) assert.match(text, pattern)
 })
 
 /** Waits until nothing on the page is still being read. */
