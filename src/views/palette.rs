@@ -6,7 +6,7 @@ use icesonde_present::route::{Place, Route, View};
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, KeyboardEvent, MouseEvent};
+use web_sys::{Element, Event, KeyboardEvent, MouseEvent};
 
 use super::filter::focus_filter;
 use super::open::demo_href;
@@ -100,7 +100,11 @@ pub fn palette() -> AnyView {
     Effect::new(move || {
         for (place, frame) in frames.iter().enumerate().filter_map(|(place, frame)| Some((place, frame.get()?))) {
             match (shown.get() == Some(place), frame.open()) {
-                (true, false) => request_animation_frame(move || frame.show_modal().unwrap_or_default()),
+                (true, false) => request_animation_frame(move || {
+                    if shown.try_get_untracked().flatten() == Some(place) {
+                        frame.show_modal().unwrap_or_default();
+                    }
+                }),
                 (false, true) => frame.close(),
                 _ => {}
             }
@@ -173,7 +177,8 @@ pub fn palette() -> AnyView {
                 close()
             }
         };
-        view! { <dialog node_ref=frames[place] aria-label=label on:close=move |_| close() on:click=outside>{content}</dialog> }.into_any()
+        // A dialog's `close` event comes late, when it may be wanted again. `cancel` comes with the Escape key.
+        view! { <dialog node_ref=frames[place] aria-label=label on:cancel=move |_: Event| close() on:click=outside>{content}</dialog> }.into_any()
     };
     let on_input = move |event| {
         typed.set(event_target_value(&event));

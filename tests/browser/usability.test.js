@@ -55,6 +55,25 @@ test('the palette and the shortcuts reach views, refs, filters, tables and terms
   assert.equal(await page.getByRole('dialog').count(), 0)
 }))
 
+test('the palette works when it is asked for again in the frame in which it closed', () => browser.visit(demo(), async page => {
+  await settled(page)
+  await page.keyboard.press('Control+k')
+  const field = page.getByRole('combobox', { name: 'Command' })
+  await field.fill('local')
+  await field.evaluate(async input => {
+    const dialog = input.closest('dialog')
+    const closing = new Promise(closed => new MutationObserver(closed).observe(dialog, { attributeFilter: ['open'] }))
+    const closeEvent = new Promise(sent => dialog.addEventListener('close', sent))
+    input.dispatchEvent(new KeyboardEvent('keydown', { key: 'Enter', bubbles: true }))
+    await closing
+    document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'k', ctrlKey: true, bubbles: true }))
+    await closeEvent
+  })
+  await field.fill('compac')
+  await page.keyboard.press('Enter')
+  await becomes(parameter(page, 'view'), 'compaction')
+}))
+
 test('a term is explained where it appears', () => browser.visit(demo(), async page => {
   await page.locator('.tiles .term', { hasText: 'Delete files' }).hover()
   await shows(page.locator('.tooltip'), /marks rows as removed/)
