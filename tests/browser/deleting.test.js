@@ -1,9 +1,10 @@
-// Deleting orphans on MinIO, whose clock and listing decide their age.
+// Deleting files on MinIO, whose clock and listing decide an orphan's age.
 import assert from 'node:assert/strict'
 import { afterEach, test } from 'node:test'
 import { after, before } from './support/hooks.js'
-import { is, listed, propose, startLake, step, writing } from './support/lake.js'
+import { apply, is, listed, propose, startLake, step, writing } from './support/lake.js'
 import { launch } from './support/site.js'
+import { keyOptions } from './support/tables.js'
 
 let browser, lake
 before(async () => { [browser, lake] = await Promise.all([launch(), startLake()]) })
@@ -11,6 +12,24 @@ afterEach(() => { lake.front.tamper = undefined })
 after(() => Promise.all([browser?.close(), lake?.stop()]))
 
 const inCatalog = (warehouse, work) => writing(browser, lake.front.url, warehouse, work)
+
+test('a script is told the files and bytes that expiry goes on to delete', () => inCatalog('exact', async page => {
+  const table = 'exact/db/t'
+  await lake.peer('make', table, 2)
+  await apply(page, 'drop-partitions', { before: '2026-03-03' }, 'db.t')
+  const predicted = await page.evaluate(async ([location, keys]) =>
+    (await window.icesonde.open(location, keys)).expiry({ olderThan: new Date().toISOString(), retainLast: 1 }), [`s3://lake/${table}.table`, keyOptions(lake.minio.endpoint)])
+  await apply(page, 'expire-snapshots', { age: '0s', count: '1' }, 'db.t')
+  const sizes = new Map()
+  for (const key of await lake.keys(`${table}/`)) sizes.set(key, (await (await lake.request(key)).arrayBuffer()).byteLength)
+  is(await step(page, 'deleteFiles', 'db.t'), 'deleted')
+
+  const left = await lake.keys(`${table}/`)
+  const gone = folder => [...sizes].filter(([key]) => key.includes(folder) && !left.includes(key))
+    .reduce(([files, bytes], [, size]) => [files + 1, bytes + size], [0, 0])
+  assert.deepEqual([gone('/data/'), gone('/metadata/')], [[predicted.dataFiles, predicted.dataBytes], [predicted.metadataFiles, predicted.metadataBytes]])
+  assert.ok(predicted.dataFiles > 0 && predicted.metadataFiles > 0)
+}))
 
 test('an orphan is three days old by the store\'s clock, which CORS may hide', () => inCatalog('orphans', async page => {
   const table = 'orphans/db/t'

@@ -38,6 +38,9 @@ test('the storage account warns of another table, withholds its statements, and 
   await shows(page.getByRole('alert'), /age guard is under a day/)
 }))
 
+test('the storage account says when its metadata version is a guess', () =>
+  inView('littered and guessed', 'Storage', page => shows(card(page, 'Storage account'), /The metadata version is a guess/)))
+
 test('statements follow the typed names and the chosen engine', () => inView('odd names', 'Health', async page => {
   await fillForm(page, { 'Catalog in statements': 'my-lake', 'Table': "a.b.`it's`" }, null)
   await page.keyboard.press('Enter')
