@@ -98,7 +98,7 @@ fn not_started(program: Program) -> Problem {
             .remedy("Go online, and reload the page."),
         Program::Sql => {
             Problem::new(Cause::Unreachable, "the SQL engine could not be loaded, or is from another release").remedy(
-                "Go online, and reload the page. Under ./x run it is built behind the page, and its terminal says when it is ready.",
+                "Go online, and reload the page. Under ./x run, wait until the terminal says that the SQL worker is ready; if it has, start ./x run again.",
             )
         }
     }
