@@ -131,6 +131,7 @@ install_spark() {
 
 need_engines() {
   [ "$installer" != rustup ] || die "install micromamba, with which Trino and Java are installed"
+  [ -z "${ICESONDE_ICEBERG_JAR:-}" ] || [ -f "$ICESONDE_ICEBERG_JAR" ] || die "ICESONDE_ICEBERG_JAR names no file"
   need_python
   once engines "$(cat tests/engines/environment.yml)" create_engines
   once spark "$(cat tests/engines/spark/{install.py,shade_jackson.py,*.txt,*.java}; echo "${ICESONDE_ICEBERG_JAR:-}")" install_spark

@@ -18,16 +18,16 @@ has_shared() {
 test_rust() {
   local arguments=("$@") test=(cargo test --locked "${native[@]}" --tests)
   need_python
-  if ! has_shared; then
-    [[ " $* " == *" -- "* ]] || arguments+=(--)
-    arguments+=(--skip corpus::)
-  fi
+  [[ " $* " == *" -- "* ]] || arguments+=(--)
+  has_shared || arguments+=(--skip corpus::)
   timed "Building the native tests" "${test[@]}" --no-run
-  timed "The native tests" "${test[@]}" --no-fail-fast ${arguments[@]+"${arguments[@]}"}
+  "${test[@]}" --quiet "${arguments[@]}" --list | grep ': test$' >/dev/null || die "no native test is chosen by: $*"
+  timed "The native tests" "${test[@]}" --no-fail-fast "${arguments[@]}"
 }
 
 # choose_tests FOLDERS [ARGUMENT...]: sets `chosen` to the options for node --test, followed by the test files.
-# An argument is an option, or a file by its path or its name in one of FOLDERS. With no file, all in FOLDERS are run.
+# An argument is an option, the path of a file in one of FOLDERS, or a name, which stands for that file in each of them.
+# With no file, all in FOLDERS are run.
 choose_tests() {
   local argument folder file found options=() files=()
   for argument in "${@:2}"; do
@@ -38,10 +38,12 @@ choose_tests() {
     found=
     for folder in $1; do
       file=$folder/$(basename "$argument" .test.js).test.js
-      [ ! -f "$file" ] || found=$file
+      if [[ -f $file && ( $argument != */* || $argument -ef $file ) ]]; then
+        found=true
+        files+=("$file")
+      fi
     done
     [ -n "$found" ] || die "there is no test file $argument in $1"
-    files+=("$found")
   done
   if [ ${#files[@]} = 0 ]; then
     for folder in $1; do files+=("$folder"/*.test.js); done
@@ -58,13 +60,14 @@ need_site() {
     ICESONDE_SITE=$2
     "$1" "$2"
   fi
+  [ -f "$ICESONDE_SITE/boot.js" ] || die "ICESONDE_SITE names no folder with a built site in it"
   ICESONDE_SITE=$(cd "$ICESONDE_SITE" && pwd)
   export ICESONDE_SITE
 }
 
 # run_chosen FILES_AT_ONCE
 run_chosen() {
-  node --test --test-concurrency="$1" --test-reporter=spec "${chosen[@]}"
+  node --test --test-concurrency="$1" --test-reporter=./tests/browser/support/reporter.js "${chosen[@]}"
 }
 
 test_browser() {
@@ -85,16 +88,27 @@ test_engines() {
 
 # With an argument, only the tests that it chooses are run.
 test_release() {
+  local is_shared=false
   choose_tests "tests/browser tests/release" "$@"
+  if [ $# = 0 ]; then
+    ! has_shared || is_shared=true
+    timed "Linting the workers for WebAssembly" lint_workers
+  fi
   need_browser
   need_firefox
   need_site build "$CARGO_TARGET_DIR/release-site"
   export ICESONDE_RELEASE=true
   timed "The browser tests of the release" run_chosen 2
-  if [ $# = 0 ] && has_shared; then
+  if $is_shared; then
     timed "The acceptance checks on the corpus" check_corpus
     timed "The acceptance checks on the workloads" check_workloads
   fi
+}
+
+# The gate checks them natively, which saves it another compilation of Arrow and DataFusion.
+lint_workers() {
+  cargo clippy --locked --target "$wasm" --package icesonde-engine --all-targets -- --deny warnings
+  cargo clippy --locked --target "$wasm" --package icesonde-sql-worker --package icesonde-port --package icesonde-floor -- --deny warnings
 }
 
 check_corpus() {

@@ -108,6 +108,18 @@ test("Trino runs the page's statement on a table that Spark wrote, and Spark rea
 test('a reader that finds other rows than those expected fails the comparison', async () => {
   const table = 'db.compared'
   await spark.run(`CREATE TABLE iceberg.${table} USING iceberg AS SELECT id FROM range(3)`)
-  await assert.rejects(engines.allRead(table, [{ id: 0 }, { id: 1 }], {}), assert.AssertionError)
+  await assert.rejects(engines.allRead(table, [{ id: 0 }, { id: 1 }]), assert.AssertionError)
+  await assert.rejects(engines.allRead(table, []), assert.AssertionError)
   await assert.rejects(engines.allRead(table, [{ id: 0 }, { id: 1 }, { id: 2 }], { 'id > 0': row => row.id > 1 }), assert.AssertionError)
+})
+
+test('the readers are compared on numbers and times however they print them, and on an empty table', async () => {
+  const table = 'db.printed'
+  await spark.run(`CREATE TABLE iceberg.${table} USING iceberg AS
+    SELECT 1.0D AS price, TIMESTAMP '2026-01-01 10:00:00Z' AS instant, TIMESTAMP_NTZ '2026-01-01 10:00:00.5' AS wall`)
+  const row = { price: 1, instant: new Date('2026-01-01T10:00:00Z'), wall: new Date('2026-01-01T10:00:00.5Z') }
+  await engines.allRead(table, [row])
+  await assert.rejects(engines.allRead(table, [{ ...row, instant: row.wall }]), assert.AssertionError)
+  await spark.run(`DELETE FROM iceberg.${table}`)
+  await engines.allRead(table, [])
 })

@@ -13,5 +13,5 @@ export const IS_RELEASE = Boolean(process.env.ICESONDE_RELEASE)
 
 /** A test that is too slow for the gate. It stays beside the tests that share its servers, and only `./x test release` runs it. */
 export function releaseTest(name, work) {
-  if (IS_RELEASE) node.test(name, work)
+  node.test(name, { skip: !IS_RELEASE && 'only ./x test release runs it' }, work)
 }

@@ -13,7 +13,15 @@ import { startTrino } from './trino.js'
 const TRINOS_LAST_FORMAT_VERSION = 2
 
 export const folderOf = table => `wh/${table.replaceAll('.', '/')}`
-const asText = rows => rows.map(row => JSON.stringify(row.map(value => value === null ? null : String(value)))).sort()
+
+/** Each reader prints numbers and times in its own way, so a value is read as the kind that `example` is. A time with no zone is in UTC. */
+function textOf(value, example) {
+  if (value === null) return null
+  if (typeof example === 'number') return String(Number(value))
+  if (value instanceof Date) return value.toISOString()
+  if (example instanceof Date) return new Date(/(Z|UTC|[+-]\d\d:\d\d)$/.test(value) ? value : `${value}Z`).toISOString()
+  return String(value)
+}
 
 export async function startEngines() {
   const started = []
@@ -76,11 +84,15 @@ function together(browser, lake, spark, trino) {
 
     /**
      * Holds Spark, the page, and Trino if it knows the format version, to `rows`: with no filter, and under each of `filters`.
-     * A row is an object by column, and is compared as text. A filter is SQL, with a function that says the same of a row.
+     * A row is an object by column. Its values are compared as numbers, as times if they are Dates, and else as text.
+     * A filter is SQL, with a function that says the same of a row.
      */
-    async allRead(table, rows, filters) {
+    async allRead(table, rows, filters = {}) {
+      const columns = Object.keys(rows[0] ?? {})
+      const examples = columns.map(column => rows.find(row => row[column] !== null)?.[column])
+      const asText = rows => rows.map(row => JSON.stringify(row.map((value, place) => textOf(value, examples[place])))).sort()
       const conditions = [['', () => true], ...Object.entries(filters).map(([sql, keeps]) => [` WHERE ${sql}`, keeps])]
-      const queries = name => conditions.map(([where]) => `SELECT ${Object.keys(rows[0]).join(', ')} FROM ${name}${where}`)
+      const queries = name => conditions.map(([where]) => `SELECT ${columns.join(', ') || '*'} FROM ${name}${where}`)
       const inTurn = async run => {
         const all = []
         for (const sql of queries(`iceberg.${table}`)) all.push(await run(sql))
@@ -91,7 +103,8 @@ function together(browser, lake, spark, trino) {
       if ((await lake.metadata(folderOf(table)))['format-version'] <= TRINOS_LAST_FORMAT_VERSION) found.Trino = await inTurn(sql => inTrino(table, sql))
       for (const [reader, results] of Object.entries(found)) {
         for (const [place, [where, keeps]] of conditions.entries()) {
-          assert.deepEqual({ reader, where, rows: asText(results[place]) }, { reader, where, rows: asText(rows.filter(keeps).map(Object.values)) })
+          const expected = rows.filter(keeps).map(row => columns.map(column => row[column]))
+          assert.deepEqual({ reader, where, rows: asText(results[place]) }, { reader, where, rows: asText(expected) })
         }
       }
     },
