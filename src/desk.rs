@@ -31,9 +31,11 @@ pub enum Object {
 }
 
 impl Desk {
-    pub async fn open(object: Object, subject: Subject) -> Result<Self> {
+    pub async fn open(object: Object, mut subject: Subject) -> Result<Self> {
         let (connection, catalog, table, venue) = match object {
             Object::InCatalog(catalog, table) => {
+                catalog.check_takes_pointers().await?;
+                subject.is_in_nessie = catalog.is_nessie();
                 let venue = match catalog.root() {
                     Some(root) => Venue::Ecs { root: root.to_owned() },
                     None => Venue::Rest { has_keys: catalog.has_setting(ACCESS_KEY_ID) },
@@ -45,12 +47,8 @@ impl Desk {
             }
         };
         let target = Target { venue, table, paths: connection.paths(""), subject };
-        let querier = catalog.clone().map(|catalog| Querier {
-            catalog,
-            connection: connection.clone(),
-            table: target.table.clone(),
-        });
-        Ok(Self { session: workers::connect(connection, querier.map(Rc::new)), target, catalog })
+        let querier = Querier { catalog: catalog.clone(), connection: connection.clone(), target: target.clone() };
+        Ok(Self { session: workers::connect(connection, Some(Rc::new(querier))), target, catalog })
     }
 
     pub async fn forms(&self) -> Result<Vec<Form>> {

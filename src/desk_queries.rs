@@ -5,10 +5,10 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use icesonde_access::{Catalog, Connection};
+use icesonde_access::{Address, Catalog, Connection, Origin};
 use icesonde_present::names::OPEN;
 use icesonde_present::sources::in_catalog;
-use icesonde_protocol::change::{PINNED, Queried, Query};
+use icesonde_protocol::change::{PINNED, Queried, Query, Target, Venue};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::scan::{Filled, Reads, Version};
 use icesonde_protocol::sql::{Handoff, Job, Resolved};
@@ -21,9 +21,10 @@ use crate::workers::{self, Caller};
 
 /// What names in a query are read against.
 pub struct Querier {
-    pub catalog: Rc<Catalog>,
+    /// None for a table that takes no commit.
+    pub catalog: Option<Rc<Catalog>>,
     pub connection: Rc<Connection>,
-    pub table: Option<Vec<String>>,
+    pub target: Target,
 }
 
 struct Running<'a> {
@@ -32,29 +33,41 @@ struct Running<'a> {
     open: Session,
     others: RefCell<Vec<Session>>,
     rows: Cell<u64>,
+    reads_text: Cell<bool>,
 }
 
 impl Querier {
     /// The result is held under `session`.
     pub async fn run(&self, session: SessionId, query: &Query) -> Result<Queried> {
         // A folder that was empty when it was listed may have become an ECS catalog since.
-        if self.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
-            self.catalog.forget();
-            self.catalog.children(&[]).await?;
+        if let Some(catalog) = self.catalog.as_ref().filter(|catalog| catalog.origin_of(&[OPEN.to_owned()]).is_none()) {
+            catalog.forget();
+            catalog.children(&[]).await?;
         }
-        let open = match &self.table {
-            Some(name) => self.open(name).await?,
-            None => Session::of_catalog(self.catalog.clone(), self.connection.clone())?,
+        let open = match (&self.target.table, &self.catalog) {
+            (None, Some(catalog)) => Session::of_catalog(catalog.clone(), self.connection.clone())?,
+            (name, _) => self.open(name.as_deref().unwrap_or_default()).await?,
         };
-        let (running, run) =
-            (Running { querier: self, query, open, others: RefCell::default(), rows: Cell::new(0) }, workers::new_id());
+        let (others, rows, reads_text) = Default::default();
+        let (running, run) = (Running { querier: self, query, open, others, rows, reads_text }, workers::new_id());
         let notes = workers::perform(Job::Query { session, run, sql: query.sql.clone() }, Some(&running)).await;
-        Ok(Queried { run, notes: notes.map_err(|error| unplaced(error.problem))?, rows: running.rows.get() })
+        Ok(Queried {
+            run,
+            notes: notes.map_err(|error| unplaced(error.problem))?,
+            rows: running.rows.get(),
+            reads_text: running.reads_text.get(),
+        })
     }
 
     async fn open(&self, name: &[String]) -> Result<Session> {
-        let located = in_catalog(&self.catalog, &self.connection, name).await?;
-        Session::start(located, Some(self.catalog.clone())).await
+        let located = match (&self.catalog, &self.target.venue) {
+            (Some(catalog), _) => in_catalog(catalog, &self.connection, name).await?,
+            (None, Venue::Outside { location, .. }) => {
+                Origin::at(self.connection.clone(), Address::parse(&Address::text_for(location))?).locate().await?
+            }
+            (None, _) => return Err(Problem::cancelled()),
+        };
+        Session::start(located, self.catalog.clone()).await
     }
 }
 
@@ -72,12 +85,13 @@ impl Caller for Running<'_> {
                     let pinned = self.querier.open(table).await?;
                     (sources::resolve(&pinned, version, &[OPEN.to_owned()]).await?.0, Some(pinned))
                 }
-                ([only], _) if only.eq_ignore_ascii_case(OPEN) && self.querier.table.is_none() => {
+                ([only], _) if only.eq_ignore_ascii_case(OPEN) && self.querier.target.table.is_none() => {
                     return Err(Problem::new(Cause::BadInput, "t is the open table, and none is open")
                         .remedy("Write its name, as in sales.orders."));
                 }
                 _ => sources::resolve(&self.open, &Version::Pinned(None), &name).await?,
             };
+            self.reads_text.set(self.reads_text.get() || resolved.target.may_be_text());
             self.others.borrow_mut().extend(other);
             Ok(resolved)
         };

@@ -1,6 +1,6 @@
 //! The tab's secrets, and the questions that a request may put to the user while it waits.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use futures::channel::oneshot;
@@ -18,6 +18,7 @@ pub enum Prompt {
 thread_local! {
     static VAULT: RefCell<Vault> = RefCell::default();
     static HOSTS: RefCell<BTreeMap<String, bool>> = RefCell::default();
+    static COUNT: Cell<u32> = Cell::default();
     /// One for each waiting request. Answering one wakes them all, and those that are still unanswered come back.
     static WAITING: ArcRwSignal<Vec<(Prompt, oneshot::Sender<()>)>> = ArcRwSignal::default();
 }
@@ -36,7 +37,14 @@ async fn wait(prompt: Prompt) -> Option<()> {
     let (sender, receiver) = oneshot::channel();
     WAITING.with(|waiting| waiting.write().push((prompt, sender)));
     let mut waiting = Waiting(receiver);
-    (&mut waiting.0).await.ok()
+    let answer = (&mut waiting.0).await.ok();
+    COUNT.set(COUNT.get().wrapping_add(1));
+    answer
+}
+
+/// Of the waits that have ended.
+pub fn count() -> u32 {
+    COUNT.get()
 }
 
 /// Withdraws its prompt if the request is given up.

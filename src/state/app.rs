@@ -14,6 +14,7 @@ use send_wrapper::SendWrapper;
 use wasm_bindgen::JsValue;
 
 use crate::net::PageTab;
+use crate::now_ms;
 use crate::prompts::{self, with_vault};
 use crate::session::Session;
 use crate::state::{Browsing, Connections, Task, Tree, Writing};
@@ -55,7 +56,8 @@ pub struct App {
 
 impl App {
     pub fn start() -> Self {
-        let tree = Tree::default();
+        // The saved connections come first, as the page's link may mean one of them.
+        let (tree, connections) = (Tree::default(), Connections::new());
         let app = Self {
             route: RwSignal::new(from_url()),
             opening: RwSignal::new(Opening::Nothing),
@@ -64,7 +66,7 @@ impl App {
             budget: RwSignal::new(DEFAULT_BUDGET_BYTES),
             attach_problem: RwSignal::default(),
             attached: RwSignal::default(),
-            connections: Connections::new(),
+            connections,
             tree,
             writing: Writing::new(tree),
             shows_network: RwSignal::default(),
@@ -112,6 +114,7 @@ impl App {
     pub fn go(self, change: impl FnOnce(&mut Route)) {
         self.route.update(change);
         location().set_hash(&self.route.with_untracked(Route::fragment)).unwrap_or_default();
+        remember_connection(None);
     }
 
     /// Like [`Self::go`], with no new entry in the browser's history.
@@ -121,15 +124,20 @@ impl App {
     }
 
     pub fn open(self, typed: &Entrance) {
-        match with_vault(|vault| vault.admit(typed)) {
+        match with_vault(|vault| vault.admit(typed, now_ms())) {
             Ok(place) => self.visit_typed(place),
             Err(problem) => self.fail(problem),
         }
     }
 
-    pub fn open_saved(self, saved: &Saved) {
-        with_vault(|vault| vault.keep(&saved.settings));
-        self.visit_typed(Place { settings: saved.settings.public(), auth: saved.auth, ..Place::at(&saved.location) });
+    /// `id` is its id in the vault.
+    pub fn open_saved(self, id: &str, saved: &Saved) {
+        let place = Place { settings: saved.settings.public(), auth: saved.auth, ..Place::at(&saved.location) };
+        with_vault(|vault| {
+            vault.keep(id, saved);
+            vault.choose(&place, Some(id));
+        });
+        self.visit_typed(place);
     }
 
     fn visit_typed(self, place: Place) {
@@ -145,6 +153,7 @@ impl App {
     /// Keeps the view and the pin if the URL already names this place, as after a reload.
     pub(super) fn visit(self, place: Place) {
         if self.route.with_untracked(Route::entry).as_ref() == Some(&place) {
+            remember_connection(None);
             self.reopen.notify();
         } else {
             self.go(|route| *route = Route::opening(place));
@@ -201,15 +210,22 @@ fn from_url() -> Route {
     let mut route = Route::parse(&location().hash().unwrap_or_default());
     let is_presigned = |place: &&Place| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
     if let Some(place) = route.place.as_ref().filter(is_presigned) {
-        route.place = with_vault(|vault| vault.admit(&Entrance::new(&place.location, Settings::default()))).ok();
+        route.place =
+            with_vault(|vault| vault.admit(&Entrance::new(&place.location, Settings::default()), now_ms())).ok();
         replace_url(&route);
     }
+    let remembered = window().history().and_then(|history| history.state()).ok().and_then(|state| state.as_string());
+    route.place.iter().for_each(|place| with_vault(|vault| vault.choose(place, remembered.as_deref())));
+    remember_connection(None);
     route
 }
 
 fn replace_url(route: &Route) {
-    let replaced = window()
-        .history()
-        .and_then(|history| history.replace_state_with_url(&JsValue::NULL, "", Some(&route.fragment())));
-    replaced.unwrap_or_default();
+    remember_connection(Some(&route.fragment()));
+}
+
+/// A link does not say which of several connections to a store is meant, so the history's entry does.
+fn remember_connection(url: Option<&str>) {
+    let id = with_vault(|vault| vault.current().map_or(JsValue::NULL, JsValue::from));
+    window().history().and_then(|history| history.replace_state_with_url(&id, "", url)).unwrap_or_default();
 }

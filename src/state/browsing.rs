@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use icesonde_access::Catalog;
+use icesonde_access::settings::WAREHOUSE;
 use icesonde_access::settings::saved::Auth;
 use icesonde_present::route::{Place, Route};
 use leptos::prelude::*;
@@ -26,7 +27,11 @@ impl Browsing {
     }
 
     pub fn holds(&self, place: &Place) -> bool {
-        place.auth == self.auth && place.settings == self.catalog.link_settings()
+        // The link with which a warehouse is first opened names it only as the location.
+        let is_root =
+            !place.settings.has(WAREHOUSE) && Some(place.location.trim_end_matches('/')) == self.catalog.root();
+        let own = self.catalog.link_settings().only(|name| !is_root || name != WAREHOUSE);
+        place.auth == self.auth && place.settings == own
     }
 }
 

@@ -18,21 +18,31 @@ fn stored() -> Result<Vec<Saved>> {
     parse_stored(&preferences::stored(STORAGE_KEY).unwrap_or_default())
 }
 
-fn make_known(all: &Result<Vec<Saved>>) {
-    with_vault(|vault| all.iter().flatten().for_each(|one| vault.keep(&one.settings)));
+fn make_known(all: &Result<Vec<Saved>>, is_own: bool) {
+    with_vault(|vault| all.iter().flatten().for_each(|one| vault.keep(&Connections::id(one, is_own), one)));
 }
 
 impl Connections {
     pub fn new() -> Self {
         let saved = stored();
-        make_known(&saved);
+        make_known(&saved, true);
         Self { presets: RwSignal::new(Ok(Vec::new())), saved: RwSignal::new(saved) }
     }
 
     pub async fn read_presets(self) {
         let presets = site::presets().await;
-        make_known(&presets);
+        make_known(&presets, false);
         self.presets.set(presets);
+    }
+
+    /// Its id in the vault. `is_own` tells the user's from the site's.
+    pub fn id(one: &Saved, is_own: bool) -> String {
+        format!("{} {}", if is_own { "saved as" } else { "the site's" }, one.name)
+    }
+
+    /// Whether saving this would replace one that differs.
+    pub fn would_replace(one: &Saved) -> bool {
+        stored().iter().flatten().any(|old| old.name == one.name && old != one)
     }
 
     /// Replaces one of the same name.
@@ -58,6 +68,7 @@ impl Connections {
                 .remedy("Allow site data, or bookmark the page's link.")
         })?;
         self.saved.set(Ok(all));
+        make_known(&self.saved.read_untracked(), true);
         Ok(())
     }
 }

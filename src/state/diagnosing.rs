@@ -26,6 +26,7 @@ pub fn subject(session: &Session, handing: &Handing, now_ms: i64) -> Subject {
         catalog: handing.catalog.clone().unwrap_or_else(|| USUAL_CATALOG.to_owned()),
         name: typed.unwrap_or_else(|| session.source.known.name.clone()),
         is_guessed: session.metadata().is_some_and(|one| matches!(one.found, Found::Guessed { .. })),
+        is_in_nessie: session.source.catalog.as_ref().is_some_and(|catalog| catalog.is_nessie()),
         now_ms,
     }
 }

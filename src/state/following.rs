@@ -5,10 +5,10 @@ use icesonde_protocol::question::Pin;
 use icesonde_storage::{Problem, Result};
 use leptos::prelude::*;
 
-use crate::now_ms;
 use crate::session::Session;
 use crate::state::{App, Asking, Loading, Querying, Table};
 use crate::workers::ask;
+use crate::{now_ms, prompts};
 
 const PAUSE_MS: i64 = 2000;
 const PAUSE_AFTER_FAILURE_MS: i64 = 10_000;
@@ -84,7 +84,7 @@ impl Following {
         if document().hidden() || is_loading || self.asking.is_surveying.get_value() {
             return Some(PAUSE_MS / 4);
         }
-        let started = now_ms();
+        let (started, prompts_before) = (now_ms(), prompts::count());
         let outcome = session.advance().await;
         if outcome == Ok(true) {
             self.show_new_version().await?;
@@ -94,7 +94,8 @@ impl Following {
             return Some(PAUSE_AFTER_FAILURE_MS);
         }
         self.checked_ms.set(started);
-        Some(PAUSE_MS.max(REST * (now_ms() - started)))
+        // The time that the user took over new keys says nothing about the store.
+        Some(if prompts::count() == prompts_before { PAUSE_MS.max(REST * (now_ms() - started)) } else { 0 })
     }
 
     /// A tag can be moved, and a time to come can be overtaken. Such a pin is changed to the snapshot that it had.

@@ -32,6 +32,10 @@ pub struct Writing {
     pub allowance: RwSignal<Option<Result<()>>>,
     /// The catalog that it is on for.
     pub on: RwSignal<Option<Browsing>>,
+    /// Whether it went off because the user left that catalog.
+    pub has_lapsed: RwSignal<bool>,
+    /// The last form that got no preview, to be filled in again when the user comes back to it.
+    pub unfinished: RwSignal<Option<Draft>>,
     pub stage: RwSignal<Option<Stage>>,
     /// Why the last form got no preview.
     pub mistake: RwSignal<Option<Problem>>,
@@ -73,6 +77,8 @@ impl Writing {
         let this = Self {
             allowance: RwSignal::default(),
             on: RwSignal::default(),
+            has_lapsed: RwSignal::default(),
+            unfinished: RwSignal::default(),
             stage: RwSignal::default(),
             mistake: RwSignal::default(),
             busy: RwSignal::default(),
@@ -87,6 +93,7 @@ impl Writing {
             let has_left = this.on.read().is_some() && *this.on.read() != *tree.browsing.read();
             if has_left && !matches!(this.busy.get(), Some(Busy::Writing | Busy::Committing | Busy::Clearing)) {
                 this.turn(false);
+                this.has_lapsed.set(true);
             }
         });
         this
@@ -113,6 +120,8 @@ impl Writing {
         self.on.read_untracked().iter().for_each(|old| old.catalog.set_writable(false));
         new.iter().for_each(|new| new.catalog.set_writable(true));
         self.on.set(new);
+        self.has_lapsed.set(false);
+        self.unfinished.set(None);
     }
 
     fn reporter(self) -> Rc<dyn Fn(Coverage)> {
@@ -128,9 +137,13 @@ impl Writing {
             let propose = async {
                 let desk = Rc::new(Desk::open(object, subject).await?);
                 self.desk.set_value(Some(SendWrapper::new(desk.clone())));
-                desk.propose(draft, self.reporter()).await
+                desk.propose(draft.clone(), self.reporter()).await
             };
             let stage = propose.await;
+            if stage.is_err() || self.unfinished.read_untracked().as_ref().is_some_and(|old| old.action == draft.action)
+            {
+                self.unfinished.set(stage.is_err().then_some(draft));
+            }
             self.mistake.set(stage.as_ref().err().cloned());
             self.stage.set(stage.ok());
             self.busy.set(None);

@@ -26,6 +26,9 @@ pub fn follow_notice() -> AnyView {
         (_, Some(failure)) => {
             view! { <section class="unreadable"><header><strong>"Later commits may be missing. The page will ask again shortly."</strong></header>{problem(&failure)}</section> }.into_any()
         }
+        _ if is_asked.get() && crate::prompts::first().is_some() => {
+            note("Later commits may be missing.", "The table is followed again once you have answered.".to_owned())
+        }
         _ => ().into_any(),
     }
     };

@@ -12,12 +12,15 @@ use web_sys::SubmitEvent;
 
 use crate::now_ms;
 use crate::session::{Metadata, Session};
-use crate::state::{Querying, Table, Task};
+use crate::state::{App, Querying, Table, Task};
 use crate::widgets::{Binding, Card, caution, choice_field, fields, note, options, problem, save};
 use crate::workers::ask;
 
 const LIFETIMES: [(&str, &str); 5] =
     [("900", "15 minutes"), ("3600", "1 hour"), ("28800", "8 hours"), ("86400", "1 day"), ("604800", "7 days")];
+
+const WITHDRAWAL: &str =
+    "Only disabling the keys that signed it withdraws it sooner, which you cannot do if a catalog gave them.";
 
 #[derive(Clone)]
 struct Made {
@@ -70,6 +73,7 @@ fn bundle_form() -> AnyView {
             Binding::to(extent),
         )
     };
+    let filter = App::get().select(|route| route.filter.clone());
     let contents = options(&[("metadata", "Metadata only"), ("data", "Metadata and data")]);
     let grant = move || match &*content.get() {
         "data" => {
@@ -82,7 +86,8 @@ fn bundle_form() -> AnyView {
     view! {
         <form on:submit=submit>
             {fields(vec![extents.into_any(), choice_field("Contents", contents, Binding::to(content)), choice_field("Expires after", options(&LIFETIMES), Binding::to(lifetime))])}
-            {move || note("A bundle grants access.", format!("{} To withdraw it sooner, disable the keys that signed it.", grant()))}
+            {move || note("A bundle grants access.", format!("{} {WITHDRAWAL}", grant()))}
+            {move || filter.get().map(|filter| note("The bundle opens the whole table.", format!("The filter {filter} does not limit it. It covers every partition, file and row.")))}
             <div class="actions">
                 <button type="submit" class="primary" disabled=is_busy>"Make the bundle"</button>
                 {move || is_busy.get().then(|| view! { <span class="hint" role="status">"Finding and signing the files…"</span><button type="button" class="quiet" on:click=cancel>"Cancel"</button> })}

@@ -30,7 +30,7 @@ struct Connected {
     /// The metadata file, once it has opened.
     table: Option<String>,
     is_lost: bool,
-    /// Only a session that has one may give orders.
+    /// Only a session that has one, with a catalog, may give orders.
     querier: Option<Rc<Querier>>,
 }
 
@@ -255,7 +255,10 @@ async fn fetch(session: SessionId, location: &str, what: Fetch) -> Result<(Fetch
             (None, manifests::decoded(session, &connection, location, task, is_repeat).await?)
         }
         Fetch::Relayed { request } => (None, relay(Program::Engine, session, request[..].into()).await?),
-        Fetch::Order(order) => (None, encode(&querier()?.catalog.perform(&connection, order).await?)[..].into()),
+        Fetch::Order(order) => {
+            let catalog = querier()?.catalog.clone().ok_or_else(Problem::cancelled)?;
+            (None, encode(&catalog.perform(&connection, order).await?)[..].into())
+        }
         // Boxed, as a query leads back here.
         Fetch::Query(query) => (None, encode(&querier()?.run(session, &query).boxed_local().await?)[..].into()),
         Fetch::Scanner { request } => (None, relay(Program::Scanner, session, request[..].into()).await?),

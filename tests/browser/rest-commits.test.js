@@ -49,7 +49,10 @@ test('namespaces and tables are made and dropped, and a call that the catalog la
   assert.deepEqual((await readByBoth(page, 'made.t')).spec, ['identity(day)'])
   is(await propose(page, 'rename-table', { to: 'u' }, 'made.t'), 'previewed')
   is(await step(page, 'commit'), 'failed', /may not offer this call/)
+  const deletes = []
+  front.tamper = request => void (request.method === 'DELETE' && deletes.push(request.url.split('/').at(-1)))
   await apply(page, 'drop-table', { name: 'made.t' })
+  assert.deepEqual(deletes, ['t?purgeRequested=false'])
   await apply(page, 'drop-namespace', { name: 'made' })
   is(await propose(page, 'drop-namespace', { name: 'made' }), 'error', /there is no namespace made/)
 }))

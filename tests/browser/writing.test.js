@@ -195,7 +195,7 @@ test('a table found by path, a guessed version and a moved table get the reason 
       await shows(card(page, 'Change this table'), reason)
       await press(page, 'Get a statement')
       await preview(page, 'Add a column', { Name: 'price', Type: 'decimal(9,2)', Comment: 'it\'s' })
-      await says(page, 'refused')
+      await says(page, 'for an engine')
       await shows(dialog(page), reason)
       assert.deepEqual(await statements(dialog(page)), ['ALTER TABLE iceberg.db.t ADD COLUMN price decimal(9, 2) COMMENT \'it\\\'s\''])
       assert.equal(await dialog(page).getByRole('button', { name: 'Commit' }).count(), 0)
@@ -220,3 +220,70 @@ test('a script passes text, and commits a change once', () => writing(browser, l
   await apply(page, 'create-namespace', { name: 'db' })
   is(await step(page, 'commit'), 'error', /no change is waiting/)
 }))
+
+test('a catalog starts in a folder with a dot, and a first import keeps its form while its namespace is made', () => browser.visit('', async page => {
+  await lake.put('in/first.csv', 'id\n1')
+  await fillForm(page, { Location: 's3://lake/lake.v2', ...keyFields(lake.front.url) })
+  await page.getByRole('link', { name: 'open it as an empty catalog' }).click()
+  await turnOn(page)
+  await preview(page, 'Create a table from rows', { 'File or folder': 's3://lake/in/first.csv', 'Table': 'db.t' })
+  await shows(page.getByRole('form'), /there is no namespace db/)
+  await commit(page, 'Create a namespace', { Namespace: 'db' })
+  await commit(page, 'Create a table from rows')
+  assert.equal((await lake.metadata('lake.v2/db/t')).snapshots.length, 1)
+}))
+
+test("another catalog's warehouse offers no writing", async () => {
+  await lake.peer('make', 'theirs/db/t', 2)
+  await Promise.all(['theirs/db.namespace', 'theirs/db/t.table'].map(lake.remove))
+  await browser.visit(catalogLink(lake.front.url, 'theirs'), async page => {
+    await enterKeys(page, lake.front.url)
+    await becomes(() => entries(page), ['db'])
+    await settled(page)
+    assert.equal(await page.getByRole('button', { name: 'Turn writing on' }).count(), 0)
+  })
+})
+
+test("Back to the catalog's page leaves writing on, and leaving the catalog says that it is off", async () => {
+  await lake.peer('make', 'back/db/t', 2)
+  await browser.visit('', async page => {
+    await fillForm(page, { Location: 's3://lake/back', ...keyFields(lake.front.url) })
+    await turnOn(page)
+    await page.evaluate(fragment => { window.location.hash = fragment }, catalogLink(lake.front.url, 'back', { open: 's3://lake/back/db/t.table' }))
+    await page.locator('.top-bar h1').waitFor()
+    await page.goBack()
+    await card(page, 'Change this catalog').getByRole('navigation', { name: 'Actions' }).waitFor()
+    await shows(mode(page), /Writing is on/)
+    await page.evaluate(() => { window.location.hash = '' })
+    await shows(mode(page), /writing went off/)
+  })
+})
+
+test("the list of columns follows a drop, and another writer's", async () => {
+  await lake.peer('make', 'columns/db/t', 2)
+  await onTable('columns', { view: 'change' }, async page => {
+    const offered = () => page.getByRole('form').getByLabel('Column', { exact: true }).locator('option').evaluateAll(all => all.map(one => one.value).filter(Boolean))
+    await turnOn(page)
+    await commit(page, 'Drop a column', { Column: 'note' })
+    await becomes(offered, ['id', 'day'])
+    await page.getByRole('button', { name: 'Follow' }).click()
+    await writing(browser, lake.minio.endpoint, 'columns', other => apply(other, 'add-column', { name: 'more', type: 'int' }, 'db.t'))
+    await becomes(offered, ['id', 'day', 'more'])
+  })
+})
+
+test('a statement comes with the count of its rows, and a typed time with its zone', async () => {
+  const open = await lake.peer('make', 'counted/db/t', 2)
+  await browser.visit(link({ open, endpoint: lake.front.url, auth: 'keys', view: 'change' }), async page => {
+    await enterKeys(page, lake.front.url)
+    await press(page, 'Get a statement')
+    for (const where of ['id < 4', 'id % 2 = 0 AND id < 8']) {
+      await preview(page, 'Delete rows', { Where: where })
+      await says(page, 'for an engine')
+      await shows(dialog(page), /Delete 4 rows[^]*DELETE FROM iceberg\.db\.t WHERE/)
+      await press(dialog(page), 'Close')
+    }
+    await preview(page, 'Roll back', { 'To a snapshot, ref or time (UTC)': '2999-01-01 09:30' })
+    await shows(dialog(page), /The time is read as 2999-01-01 09:30:00 UTC/)
+  })
+})

@@ -47,7 +47,8 @@ fn with_fault<T>(lake: &Lake, chosen: usize, fault: Fault, work: impl FnOnce() -
 /// The catalog, without what differs between two runs of one change.
 #[derive(Debug, PartialEq)]
 struct Contents {
-    namespaces: Vec<String>,
+    /// Of the namespaces and the tables.
+    pointers: Vec<String>,
     tables: BTreeMap<String, Json>,
 }
 
@@ -67,7 +68,11 @@ fn contents(lake: &Lake) -> Contents {
         (name, described)
     };
     Contents {
-        namespaces: lake.keys("wh/").into_iter().filter(|key| key.ends_with(".namespace")).collect(),
+        pointers: lake
+            .keys("wh/")
+            .into_iter()
+            .filter(|key| key.ends_with(".namespace") || key.ends_with(".table"))
+            .collect(),
         tables: lake.tables().into_iter().map(table).collect(),
     }
 }
@@ -111,10 +116,10 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
             outcomes.extend(state.map(State::name));
             let now = contents(lake);
             if now != before && now != after {
-                // Only a rename takes several requests. It may leave both names, and can then be finished.
-                assert!(["rename-table", "rename-namespace"].contains(&action), "{context}");
+                // A rename may leave both names, and a drop an empty pointer. Either can then be finished.
+                assert!(["rename-table", "rename-namespace", "drop-table"].contains(&action), "{context}");
                 assert_ne!(state, Some(State::Committed), "{context}");
-                assert_eq!(distinct_tables(&now), distinct_tables(&before), "{context}");
+                assert_eq!(distinct_tables(&now), distinct_tables(&after), "{context}");
                 assert!(text.contains("again"), "{context}");
                 lake.apply(table, action, values);
                 assert_eq!(contents(lake), after, "{context}");

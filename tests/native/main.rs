@@ -11,6 +11,7 @@ mod interruptions;
 mod pruning;
 mod row_writes;
 mod rows;
+mod safety;
 mod simulators;
 mod storage_account;
 mod support;

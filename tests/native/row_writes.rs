@@ -84,7 +84,7 @@ fn pyiceberg_which_reads_no_equality_delete_reads_a_table_after_each_kind_of_opt
     assert_matches(lake.apply(TABLE, "drop-dangling-deletes", &[]).stage().text, "4 of 79 delete files");
     let minor = lake.apply(TABLE, "optimize", &[("kind", "minor"), ("target", "4 KB")]);
     assert_matches(minor.stage().text, r"Data files \| 40 \| ≈ 40 \| 40");
-    lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
+    lake.apply(TABLE, "expire-snapshots", &[("age", "0s"), ("checkpoints", "expire")]);
     assert_eq!(ours(), before);
     assert_eq!(ids(&lake.read_by_pyiceberg("db.t").rows), ids(&before));
     for values in [&[("kind", "major")][..], &[("kind", "bin-pack"), ("options", "rewrite-all=true")]] {

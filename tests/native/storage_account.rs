@@ -28,7 +28,7 @@ fn every_object_has_one_use_and_only_an_old_plain_unreferenced_one_is_a_candidat
         ("Unreferenced: orphan candidates", 4000),
         ("Unreferenced: within the age guard", 8000),
         ("Unreferenced: hidden names", 16000),
-        ("Unreferenced: inside another table", 96000),
+        ("Unreferenced: may be another table's", 96000),
     ];
     assert_eq!(account(&storage), expected.map(|(name, bytes)| (name.to_owned(), bytes)).into());
     let warnings =

@@ -207,6 +207,8 @@ pub struct ListPage {
     pub files: Vec<Listed>,
     pub folders: Vec<String>,
     pub next_token: Option<String>,
+    /// Whether there is more. A store that knows only the first version of the listing gives no token for it.
+    pub is_truncated: bool,
 }
 
 impl ListPage {
@@ -214,7 +216,8 @@ impl ListPage {
     pub fn parse(body: &[u8], prefix: &str) -> Result<Self> {
         let depth = prefix.matches('/').count();
         let below = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();
-        let reply = ListObjectsV2::parse_response(&String::from_utf8_lossy(body))
+        let text = String::from_utf8_lossy(body);
+        let reply = ListObjectsV2::parse_response(&text)
             .map_err(|_| Problem::new(Cause::WrongService, "the reply is not an S3 listing"))?;
         let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
             name: below(&object.key),
@@ -229,7 +232,9 @@ impl ListPage {
         Ok(Self {
             files: files.collect(),
             folders: folders.filter(|name| !name.is_empty()).collect(),
-            next_token: reply.next_continuation_token,
+            is_truncated: reply.next_continuation_token.as_ref().is_some_and(|token| !token.is_empty())
+                || text.contains("<IsTruncated>true</IsTruncated>"),
+            next_token: reply.next_continuation_token.filter(|token| !token.is_empty()),
         })
     }
 }

@@ -44,7 +44,7 @@ impl Base {
         paths: &Paths,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let head = catalog.head(name, true).await?.ok_or_else(|| no_table(name))?;
+        let head = catalog.head(name, true).await?.filter(|head| !head.is_dropped).ok_or_else(|| no_table(name))?;
         Self::at(lake, head, paths, earlier).await
     }
 
@@ -135,6 +135,10 @@ impl Base {
         self.metadata()
             .partition_spec(self.metadata().default_spec_id)
             .ok_or_else(|| self.lacks("its default partition spec"))
+    }
+
+    pub fn spec_with_id(&self, id: i32) -> Result<&PartitionSpec> {
+        self.metadata().partition_spec(id).ok_or_else(|| self.lacks(&format!("its partition spec {id}")))
     }
 
     pub fn lacks(&self, what: &str) -> Problem {

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use icesonde_protocol::change::{Draft, Stage, State, Target, Unneeded, Venue};
+use icesonde_protocol::change::{Draft, SQL, Stage, State, Target, Unneeded, Venue};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::counted;
 use icesonde_storage::name::dotted;
@@ -19,7 +19,7 @@ use crate::lake::Written;
 use crate::landing::{Landing, Sight, Trace, look, settle};
 use crate::plan::{Leftovers, Plan, Work};
 use crate::stage::stage;
-use crate::{Lake, Progress, bad_input, deletion, snapshot};
+use crate::{Lake, Progress, bad_input, deletion, snapshot, statement};
 
 const MAX_ATTEMPTS: u32 = 40;
 /// Of those that are refused though nothing has changed.
@@ -30,6 +30,8 @@ pub(crate) struct Change {
     lake: Lake,
     /// Its time is that of the preview, so that an age means the same at each attempt.
     target: Target,
+    /// The table that the page shows.
+    open: Target,
     action: &'static Action,
     draft: Draft,
     seed: Uuid,
@@ -63,13 +65,16 @@ pub(crate) async fn load_base(
 }
 
 impl Change {
-    pub async fn propose(lake: &Lake, target: Target, draft: Draft, progress: Progress<'_>) -> Result<(Self, Stage)> {
+    pub async fn propose(lake: &Lake, open: Target, draft: Draft, progress: Progress<'_>) -> Result<(Self, Stage)> {
+        let (target, draft) =
+            if draft.action == SQL { statement::read(open.clone(), &draft)? } else { (open.clone(), draft) };
         let (action, catalog) = (actions::find(&draft.action)?, catalog::of(lake, &target.venue));
         let (lake, seed, plan, state) = (lake.clone(), Uuid::new_v4(), Plan::default(), State::Previewed);
         let (base, pending, is_proven, edit, files, scratch, is_in_doubt) = Default::default();
         let mut change = Self {
             lake,
             target,
+            open,
             action,
             draft,
             seed,
@@ -101,7 +106,7 @@ impl Change {
 
     fn setting<'a>(&'a self, progress: Progress<'a>) -> Setting<'a> {
         let (catalog, values) = (self.catalog.as_deref(), &self.draft.values);
-        Setting { lake: &self.lake, target: &self.target, catalog, values, seed: self.seed, progress }
+        Setting { lake: &self.lake, target: &self.target, open: &self.open, catalog, values, seed: self.seed, progress }
     }
 
     async fn make_plan(&self, progress: Progress<'_>) -> Result<Plan> {
@@ -148,7 +153,12 @@ impl Change {
         );
         let (state, blocks) = match self.refusal() {
             Some(reason) => {
-                (State::Refused, [Block::Problem(reason)].into_iter().chain(statements).chain(shown).collect())
+                let why = if self.plan.has_statement() {
+                    Block::Aside(left_to_an_engine(&reason))
+                } else {
+                    Block::Problem(reason)
+                };
+                (State::Refused, [why].into_iter().chain(shown).chain(statements).collect())
             }
             None => (
                 if matches!(self.plan.work, Work::Nothing) { State::Listed } else { state },
@@ -283,7 +293,9 @@ impl Change {
             catalog.commit(name, base, &updates, &written).await
         };
         let landing = settle(lake, catalog, attempt.await, &written).await;
-        self.is_in_doubt.set(landing.is_err() && !written.is_empty());
+        // A new table may have landed and then been renamed, so another table under its name proves nothing.
+        let may_be_renamed = base.is_unpublished() && matches!(landing, Ok(Landing::Lost(_) | Landing::Unknown(..)));
+        self.is_in_doubt.set((landing.is_err() || may_be_renamed) && !written.is_empty());
         Ok((landing?, true))
     }
 
@@ -356,6 +368,10 @@ impl Change {
         Ok(match look(&self.lake, catalog, &trace).await {
             Ok(Sight::Landed) if is_last => self.committed(None, 0),
             Ok(Sight::Landed) => self.tell(State::Failed, vec![Block::Warning("The step in doubt has landed, and the later ones were not begun. Make the same change again to finish it.".into())]),
+            Ok(Sight::Never) if self.is_in_doubt.get() => {
+                let remedy = "If the new table had landed first, it has been renamed or dropped. Its files are kept.";
+                self.fail(Problem::new(Cause::Conflict, "another table has taken its name").remedy(remedy)).await
+            }
             Ok(Sight::Never) => self.fail(Problem::new(Cause::Conflict, "another commit has taken its place, so it can no longer land")).await,
             sight => self.unknown(sight.err(), trace, is_last),
         })
@@ -373,4 +389,8 @@ impl Change {
             Err(problem) => self.tell(self.state, vec![Block::Problem(problem)]),
         })
     }
+}
+
+fn left_to_an_engine(reason: &Problem) -> String {
+    format!("The page does not make this change itself, as {}. {}", reason.detail, reason.remedy)
 }

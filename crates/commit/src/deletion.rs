@@ -1,7 +1,6 @@
 //! Deleting files, the one step that cannot be undone. Everything is read again for it, and any doubt refuses it all.
 
-use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::metadata::TableMetadata;
+use futures::{StreamExt, stream};
 use icesonde_insight::maintenance::{Options, Stock, Whereabouts};
 use icesonde_protocol::diagnosis::Amount;
 use icesonde_protocol::report::Coverage;
@@ -12,14 +11,11 @@ use icesonde_storage::{Cause, Listed, Problem, Result};
 
 use crate::actions::Setting;
 use crate::base::Base;
-use crate::catalog::{Catalog, all_tables, resolving_to};
 use crate::plan::{Leftovers, Origin};
-use crate::{AT_ONCE, Lake, bad_input, refused};
+use crate::{AT_ONCE, bad_input, neighbours, refused};
 
 /// Of the checks, in a table that takes a commit during each.
 const MAX_ROUNDS: usize = 3;
-/// Writers put the table's UUID at the start of a metadata file.
-const OPENING_BYTES: u64 = 4096;
 const BY_HAND: &str = "Download the list, and delete by hand what you are sure of.";
 
 /// With the store's time, if it shows it.
@@ -68,7 +64,12 @@ pub(crate) async fn delete(
         }
         let options = Options(if matches!(leftovers.origin, Origin::Orphans) { setting.values } else { &[] });
         let (stock, _) = take_stock(setting, &base, options).await?;
-        let checked = check(lake, catalog, name, &base, &stock).await.and_then(|()| chosen(&stock, leftovers));
+        let checked = async {
+            check_table(&base, &stock)?;
+            let doomed = chosen(&stock, leftovers)?;
+            check(setting, &base, &stock, &doomed).await.map(|()| doomed)
+        };
+        let checked = checked.await;
         if catalog.head(name, false).await?.is_some_and(|head| head.location == base.head.location) {
             return remove(setting, stock.root(), &checked?, leftovers.files.len()).await;
         }
@@ -77,74 +78,21 @@ pub(crate) async fn delete(
         .remedy("Pause its writers, and try again."))
 }
 
-/// Whether any file of this table may be deleted.
-pub(crate) async fn check(
-    lake: &Lake,
-    catalog: &dyn Catalog,
-    name: &[String],
-    base: &Base,
-    stock: &Stock,
-) -> Result<()> {
-    let in_root = |one: &Listed| format!("{}/{}", stock.root(), one.name);
-    let other_table = |file: &str| {
-        refused("another table lies under this one's location", format!("Move it out, or: {BY_HAND}")).in_file(file)
-    };
-    let refusals = [
-        base.moved_refusal(),
-        stock.gc_refusal().map(|problem| Problem { cause: Cause::Refused, ..problem }),
-        stock.unreadable().map(|problem| Problem {
-            file: problem.file,
-            ..refused(
-                format!("a retained snapshot cannot be read whole, so any file may be needed: {}", problem.detail),
-                "Restore that file, or expire its snapshot.",
-            )
-        }),
-        stock.outside().map(outside),
-        stock.of_other_table().map(|one| other_table(&in_root(one))),
-        stock.missing().map(|file| {
-            refused(
-                "a file that the table needs is not in the listing, so paths may be matched wrongly",
-                "Audit lists the missing files.",
-            )
-            .in_file(file)
-        }),
-    ];
-    refusals.into_iter().flatten().next().map_or(Ok(()), Err)?;
+/// Whether these objects of the table's folder may be deleted.
+pub(crate) async fn check(setting: Setting<'_>, base: &Base, stock: &Stock, doomed: &[&Listed]) -> Result<()> {
+    check_table(base, stock)?;
+    neighbours::check(setting, stock, doomed).await?;
+    // This comes last, as the file may be the current one of a table that the check above names.
+    stock.newer_metadata.clone().map_or(Ok(()), Err)
+}
 
-    let own = &base.metadata().table_uuid;
-    let check_owner = async |file: String| match table_uuid(lake, &file).await? {
-        other @ Some(_) if other != *own => Err(other_table(&file)),
-        _ => Ok(()),
-    };
-    stream::iter(stock.unlogged().map(in_root).map(&check_owner)).buffer_unordered(AT_ONCE).try_collect::<()>().await?;
-
-    let others = all_tables(catalog, usize::MAX).await?.into_iter().filter(|table| table != name);
-    if let Some((table, file)) = resolving_to(catalog, others, stock.root()).await? {
-        let detail = format!("the table {} resolves to this location too", dotted(&table));
-        return Err(refused(detail, format!("Drop that name, or: {BY_HAND}")).in_file(&file));
-    }
-    // This comes last, as the file may be the current one of a table that the checks above name.
-    stock.newer_metadata().map_or(Ok(()), |one| {
-        let remedy = "Another catalog may be writing here, or a commit may be under way. Delete it by hand only if you know that it is left from a failed commit.";
-        Err(refused("the location holds newer metadata that is not in the table's log", remedy).in_file(&in_root(one)))
-    })
+fn check_table(base: &Base, stock: &Stock) -> Result<()> {
+    let refusal = base.moved_refusal().or(stock.refusal.clone()).or_else(|| stock.outside().map(outside));
+    refusal.map_or(Ok(()), Err)
 }
 
 fn outside(file: &str) -> Problem {
     refused("a file lies outside the table's location, and may belong to something else", BY_HAND).in_file(file)
-}
-
-/// `None` for a file that is gone, or is no metadata.
-async fn table_uuid(lake: &Lake, file: &str) -> Result<Option<String>> {
-    let opening = match lake.storage.read_range(file, 0..OPENING_BYTES).await {
-        Err(problem) if problem.cause == Cause::NotFound => return Ok(None),
-        part => part?.bytes,
-    };
-    let text = String::from_utf8_lossy(&opening);
-    match Vec::from_iter(text.split_once("\"table-uuid\"").into_iter().flat_map(|(_, rest)| rest.splitn(3, '"')))[..] {
-        [colon, uuid, _] if colon.trim() == ":" => Ok(Some(uuid.to_owned())),
-        _ => Ok(TableMetadata::read(&lake.storage.read(file).await?).ok().and_then(|metadata| metadata.table_uuid)),
-    }
 }
 
 /// The listed objects that are the leftovers. One that is gone already is left out.

@@ -41,6 +41,8 @@ pub(crate) enum Guard {
 pub(crate) struct Edit {
     pub operation: Operation,
     pub format_version: u32,
+    /// The columns that its rows were chosen by or given values in. A rewrite has none, as it changes no row.
+    pub field_ids: Vec<i32>,
     /// The snapshot that was read, whose places the others are. An append reads none.
     pub start: Option<(Contents, Guard)>,
     pub added: Vec<ContentFile>,
@@ -100,6 +102,10 @@ impl Edit {
     pub async fn removals(&self, base: &Base, head: &Contents) -> Result<HashSet<Place>> {
         if base.metadata().format_version != self.format_version {
             return Err(conflict("the table's format version has changed"));
+        }
+        let columns = HashSet::<_>::from_iter(base.schema()?.flatten().into_iter().map(|one| one.field.id));
+        if let Some(dropped) = self.field_ids.iter().find(|id| !columns.contains(id)) {
+            return Err(conflict(&format!("the column {} has been dropped", base.version.column_name(*dropped))));
         }
         let Some((start, guard)) = &self.start else { return Ok(HashSet::new()) };
         let line = Vec::from_iter(head.snapshot.iter().flat_map(|id| base.metadata().ancestry(*id)));

@@ -147,16 +147,36 @@ async fn look_for_file(
     };
     // A file's name has a UUID, and writers differ in how they spell the scheme.
     let is = |a: &str, b: &str| icesonde_storage::file_name(a) == icesonde_storage::file_name(b);
-    for _ in 0..MAX_LOGS {
-        if is(&location, own) {
-            return Ok(Sight::Landed);
+    let read = async |location: &str| {
+        let file = lake.storage.read(&ecs::with_scheme(location)).await?;
+        TableMetadata::read(&file).map_err(|error| unreadable(location, error))
+    };
+    if is(&location, own) {
+        return Ok(Sight::Landed);
+    }
+    let base = match base {
+        Some(base) => base.to_owned(),
+        None => {
+            let mut written = read(own).await?;
+            let is_same_table = read(&location).await?.table_uuid == written.table_uuid;
+            match written.metadata_log.pop() {
+                _ if !is_same_table => return Ok(Sight::Never),
+                // Another writer may have registered the same table.
+                Some(registered) => registered.metadata_file,
+                // A new table's UUID is in no other file, however many commits have followed.
+                None => return Ok(Sight::Landed),
+            }
         }
-        let file = lake.storage.read(&ecs::with_scheme(&location)).await?;
-        let log = TableMetadata::read(&file).map_err(|error| unreadable(&location, error))?.metadata_log;
+    };
+    for _ in 0..MAX_LOGS {
+        if is(&location, &base) {
+            return Ok(Sight::Never);
+        }
+        let log = read(&location).await?.metadata_log;
         let holds = |wanted: &str| log.iter().any(|entry| is(&entry.metadata_file, wanted));
         match log.first() {
             _ if holds(own) => return Ok(Sight::Landed),
-            _ if base.is_none_or(holds) => return Ok(Sight::Never),
+            _ if holds(&base) => return Ok(Sight::Never),
             Some(oldest) => location.clone_from(&oldest.metadata_file),
             None => break,
         }

@@ -15,6 +15,7 @@ mod document;
 mod edit;
 mod lake;
 mod landing;
+mod neighbours;
 mod object;
 mod plan;
 mod session;
@@ -23,6 +24,7 @@ mod stage;
 mod statement;
 mod summary;
 mod tasks;
+mod translation;
 mod update;
 mod words;
 

@@ -120,6 +120,10 @@ impl Plan {
         self.with((!table.rows.is_empty()).then_some(Block::Table(table)).into_iter().chain(rest))
     }
 
+    pub fn has_statement(&self) -> bool {
+        self.statements.iter().flat_map(|all| &all.advice).any(|advice| !advice.sql.is_empty())
+    }
+
     pub fn or_run(self, statements: impl Into<Option<Statements>>) -> Self {
         Self { statements: statements.into().map(|all| Statements { draft: None, ..all }), ..self }
     }

@@ -1,13 +1,13 @@
 //! Answers the page's questions about one change.
 
 use futures::lock::Mutex;
-use icesonde_protocol::change::{Draft, Form, SQL, Stage, Step, Target};
+use icesonde_protocol::change::{Draft, Form, Stage, Step, Target};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::Request;
 use icesonde_storage::{Cause, Problem, Result};
 
 use crate::change::{Change, load_base};
-use crate::{Lake, Progress, actions, bad_input, catalog, statement};
+use crate::{Lake, Progress, actions, bad_input, catalog};
 
 pub struct Session {
     lake: Lake,
@@ -45,7 +45,6 @@ impl Session {
     pub async fn propose(&self, target: Target, draft: Draft, progress: Progress<'_>) -> Result<Stage> {
         let mut slot = self.change.lock().await;
         *slot = None;
-        let (target, draft) = if draft.action == SQL { statement::read(target, &draft)? } else { (target, draft) };
         let (change, stage) = Change::propose(&self.lake, target, draft, progress).await?;
         *slot = Some(change);
         Ok(stage)

@@ -6,7 +6,7 @@ use icesonde_format::manifest::{Content, Status};
 use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_format::metadata::MAIN_BRANCH;
 use icesonde_format::writing::{
-    Encoded, ManifestWriter, NewSnapshot, Provenance, complete, without_entries, write_manifest_list,
+    Encoded, ManifestWriter, NewSnapshot, Provenance, UuidSigns, complete, without_entries, write_manifest_list,
 };
 use icesonde_insight::maintenance::{Judged, Place};
 use icesonde_storage::{Cause, Problem, Result};
@@ -104,10 +104,13 @@ async fn write_added(
     written: &Written,
 ) -> Result<Vec<ManifestFile>> {
     let (mut piles, mut rows) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
-    edit.added
-        .iter()
-        .for_each(|file| piles.entry((file.content != Content::Data, file.spec_id)).or_default().push(file));
-    for ((are_deletes, spec_id), mut files) in piles {
+    let specs = &base.metadata().partition_specs;
+    let signs = BTreeMap::from_iter(specs.iter().map(|spec| (spec.spec_id, UuidSigns::new(base.metadata(), spec))));
+    for file in &edit.added {
+        let signs = signs.get(&file.spec_id).map(|signs| signs.of(&file.partition));
+        piles.entry((file.content != Content::Data, file.spec_id, signs)).or_default().push(file);
+    }
+    for ((are_deletes, spec_id, _), mut files) in piles {
         let writer =
             manifest_writer(base, spec_id, if are_deletes { ManifestContent::Deletes } else { ManifestContent::Data })?;
         let sequence_number = edit.data_sequence_number(base).filter(|_| !are_deletes);
@@ -124,8 +127,7 @@ async fn write_added(
 }
 
 pub(crate) fn manifest_writer(base: &Base, spec_id: i32, content: ManifestContent) -> Result<ManifestWriter<'_>> {
-    let spec =
-        base.metadata().partition_spec(spec_id).ok_or_else(|| base.lacks(&format!("its partition spec {spec_id}")))?;
+    let spec = base.spec_with_id(spec_id)?;
     let header = [("schema", base.schema_object()?.text()), ("partition-spec", spec_json(spec)["fields"].to_string())];
     ManifestWriter::new(base.metadata(), spec, content, header)
         .map_err(|error| unreadable(base.version.location(), error))

@@ -1,6 +1,6 @@
 //! A statement that changes rows, as the action that it stands for.
 
-use icesonde_protocol::change::{Draft, STATEMENT, Target};
+use icesonde_protocol::change::{Draft, STATEMENT, Target, Venue};
 use icesonde_protocol::diagnosis::Subject;
 use icesonde_protocol::units::shorten;
 use icesonde_storage::name::dotted;
@@ -11,7 +11,7 @@ use crate::words::{Words, tokens};
 use crate::{bad_input, refused};
 
 /// What a query calls the open table.
-const OPEN: &str = "t";
+pub(crate) const OPEN: &str = "t";
 const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
 
 /// Statements that engines have and the page has not, by their first words.
@@ -59,11 +59,18 @@ pub(crate) fn read(target: Target, draft: &Draft) -> Result<(Target, Draft)> {
         ([only], Some([namespace @ .., _])) => [namespace, std::slice::from_ref(only)].concat(),
         _ => typed.clone(),
     };
+    if matches!(target.venue, Venue::Outside { .. }) && verb != "create table" && target.table.as_ref() != Some(&name) {
+        return Err(bad_input(format!("{} is not the open table, and no catalog is open", dotted(&name)))
+            .remedy("Write t for the open table."));
+    }
     let draft = match verb {
         "create table" => create(&name, words)?,
         "insert into" => insert(words)?,
         _ => alter(verb == "update", typed.last().map_or(OPEN, String::as_str), words)?,
     };
+    if target.table.as_ref() == Some(&name) && verb != "create table" {
+        return Ok((target, draft));
+    }
     let (table, subject) = ((verb != "create table").then(|| name.clone()), Subject { name, ..target.subject });
     Ok((Target { table, subject, ..target }, draft))
 }

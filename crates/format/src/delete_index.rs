@@ -7,16 +7,19 @@ use crate::{Error, Result};
 
 /// What a delete file reaches, before sequence numbers are compared. A partition is any number that stands for one
 /// spec id and tuple.
+///
+/// Deletes that name one data file reach it whichever partition they are recorded under. The spec also asks for the
+/// same partition, but Java, PyIceberg and DuckDB do not, and so the rows that they hide must stay deleted.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Reach {
     Vector {
-        partition: u32,
         data_file: String,
     },
-    /// `data_file` is set where the file is known to name only that one.
-    Positions {
+    FilePositions {
+        data_file: String,
+    },
+    PartitionPositions {
         partition: u32,
-        data_file: Option<String>,
     },
     /// No partition means that its spec is unpartitioned, so that it reaches them all.
     Equality {
@@ -28,8 +31,8 @@ pub enum Reach {
 pub struct DeleteIndex<T> {
     files: Vec<T>,
     sequence_numbers: Vec<i64>,
-    /// By data file: the partition, whether they are vectors, and their run.
-    own: HashMap<String, Vec<(u32, bool, Range<usize>)>>,
+    /// By data file: whether they are vectors, and their run.
+    own: HashMap<String, Vec<(bool, Range<usize>)>>,
     shared: HashMap<Reach, Range<usize>>,
 }
 
@@ -57,9 +60,9 @@ impl<T> DeleteIndex<T> {
             let (reach, run) = (&alike[0].0, start..start + alike.len());
             start = run.end;
             match reach {
-                Reach::Vector { partition, data_file } | Reach::Positions { partition, data_file: Some(data_file) } => {
+                Reach::Vector { data_file } | Reach::FilePositions { data_file } => {
                     let is_vector = matches!(reach, Reach::Vector { .. });
-                    own.entry(data_file.clone()).or_default().push((*partition, is_vector, run));
+                    own.entry(data_file.clone()).or_default().push((is_vector, run));
                 }
                 _ => drop(shared.insert(reach.clone(), run)),
             }
@@ -80,15 +83,14 @@ impl<T> DeleteIndex<T> {
         };
         let named = self.own.get(path).map_or(&[][..], Vec::as_slice);
         let own = |vectors: bool| {
-            let found = named.iter().find(|(own, is_vector, _)| (*own, *is_vector) == (partition, vectors));
+            let found = named.iter().find(|(is_vector, _)| *is_vector == vectors);
             from(found.map(|(.., run)| run), sequence_number)
         };
         let equalities = [Some(partition), None]
             .map(|partition| from(self.shared.get(&Reach::Equality { partition }), sequence_number.saturating_add(1)));
         match own(true) {
             vectors if vectors.is_empty() => {
-                let positions =
-                    from(self.shared.get(&Reach::Positions { partition, data_file: None }), sequence_number);
+                let positions = from(self.shared.get(&Reach::PartitionPositions { partition }), sequence_number);
                 Ok(Applying { own: own(false), positions, equalities })
             }
             // A vector takes in all earlier position deletes of its file.

@@ -11,3 +11,9 @@ pub fn parse_instant(text: &str) -> Option<NaiveDateTime> {
     });
     with_clock.or_else(|| NaiveDate::parse_from_str(&text, "%Y-%m-%d").ok().map(|date| date.and_time(NaiveTime::MIN)))
 }
+
+/// Whether such a time has an offset other than zero, which a type without a zone cannot keep.
+pub fn is_off_utc(text: &str) -> bool {
+    let offset = text.split_once(':').and_then(|(_, clock)| clock.split_once(['+', '-']));
+    offset.is_some_and(|(_, offset)| offset.contains(|digit| matches!(digit, '1'..='9')))
+}

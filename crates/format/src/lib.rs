@@ -16,6 +16,7 @@ pub mod manifest_entry;
 pub mod manifest_list;
 pub mod metadata;
 pub mod metrics;
+pub mod metrics_config;
 pub mod name_mapping;
 pub mod partition;
 pub mod predicate;

@@ -80,6 +80,11 @@ impl TableMetadata {
         self.schemas.iter().find(|schema| schema.schema_id == id)
     }
 
+    /// The default one, unless the table is unsorted.
+    pub fn sort_order(&self) -> Option<&SortOrder> {
+        self.sort_orders.iter().find(|order| order.order_id == self.default_sort_order_id && !order.fields.is_empty())
+    }
+
     pub fn partition_spec(&self, id: i32) -> Option<&PartitionSpec> {
         self.partition_specs.iter().find(|spec| spec.spec_id == id)
     }

@@ -104,6 +104,13 @@ pub struct PartitionSpec {
     pub fields: Vec<PartitionField>,
 }
 
+impl PartitionSpec {
+    /// As in Java, a spec of only void fields is unpartitioned.
+    pub fn is_partitioned(&self) -> bool {
+        self.fields.iter().any(|field| field.term.transform != Transform::Void)
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) struct WireSpec {

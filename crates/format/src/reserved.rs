@@ -14,6 +14,10 @@ pub const DELETE_POS: i32 = 2_147_483_545;
 /// Ours, and never stored: the place of a row's file among those that are scanned.
 pub const FILE_INDEX: i32 = 2_147_483_600;
 
+/// Java's readers give every table these columns, and fail on a table that has one of its own.
+pub const METADATA_COLUMN_NAMES: [&str; 7] =
+    ["_file", "_pos", "_deleted", "_spec_id", "_partition", "_row_id", "_last_updated_sequence_number"];
+
 pub fn is_reserved(field_id: i32) -> bool {
     field_id > 2_147_483_447
 }

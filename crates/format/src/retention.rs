@@ -35,6 +35,8 @@ pub struct Fate {
     pub by_ref: Option<(String, Hold)>,
     /// No kept ref leads to it, but it is too young to go.
     pub is_young_stray: bool,
+    /// A streaming job needs it to find its last checkpoint. [`Policy::apply`] never sets this, as Java does not.
+    pub by_checkpoint: bool,
 }
 
 pub struct Retention {

@@ -19,18 +19,26 @@ pub enum Value {
     List(Vec<Value>),
 }
 
+/// Picks a field's initial default, or its write default.
+type DefaultKind = fn(&NestedField) -> Option<&Json>;
+
 impl Value {
     /// What rows have that were written before the field was added.
     pub fn initial_default(field: &NestedField) -> Result<Self> {
-        let Some(json) = &field.initial_default else { return Ok(Self::Null) };
-        Self::from_json(&field.field_type, json).ok_or_else(|| {
-            Error::corrupt(format!("the default {json} of {} is not of type {}", field.name, field.field_type))
-        })
+        Self::default_of(field, |field| field.initial_default.as_ref())
     }
 
     /// What a new row gets for a field that it lacks.
     pub fn write_default(field: &NestedField) -> Result<Self> {
-        Self::initial_default(&NestedField { initial_default: field.write_default.clone(), ..field.clone() })
+        Self::default_of(field, |field| field.write_default.as_ref())
+    }
+
+    /// A member that a struct's default leaves out takes its own default of the same kind.
+    fn default_of(field: &NestedField, kind: DefaultKind) -> Result<Self> {
+        let Some(json) = kind(field) else { return Ok(Self::Null) };
+        Self::from_json(&field.field_type, json, kind).ok_or_else(|| {
+            Error::corrupt(format!("the default {json} of {} is not of type {}", field.name, field.field_type))
+        })
     }
 
     pub fn map<K: Into<Self>, V: Into<Self>>(entries: impl IntoIterator<Item = (K, V)>) -> Self {
@@ -41,9 +49,9 @@ impl Value {
         Self::List(elements.into_iter().map(Into::into).collect())
     }
 
-    fn from_json(field_type: &Type, json: &Json) -> Option<Self> {
+    fn from_json(field_type: &Type, json: &Json, kind: DefaultKind) -> Option<Self> {
         let all = |field: &NestedField, json: &Json| -> Option<Vec<Self>> {
-            json.as_array()?.iter().map(|one| Self::from_json(&field.field_type, one)).collect()
+            json.as_array()?.iter().map(|one| Self::from_json(&field.field_type, one, kind)).collect()
         };
         Some(match field_type {
             _ if json.is_null() => Self::Null,
@@ -51,8 +59,8 @@ impl Value {
             Type::Struct(fields) => {
                 let given = json.as_object()?;
                 let child = |field: &NestedField| match given.get(&field.id.to_string()) {
-                    Some(json) => Self::from_json(&field.field_type, json),
-                    None => Self::initial_default(field).ok(),
+                    Some(json) => Self::from_json(&field.field_type, json, kind),
+                    None => Self::default_of(field, kind).ok(),
                 };
                 Self::Struct(fields.iter().map(child).collect::<Option<_>>()?)
             }

@@ -73,7 +73,10 @@ pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn Rows> {
 
 pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn Rows> {
     fn days(ms: Option<i64>) -> Cell {
-        Cell::or_missing(ms, |ms| Cell::Text(format!("{} days", (ms as f64 / 864_000.0).round() / 100.0)))
+        Cell::or_missing(ms, |ms| match ms {
+            i64::MAX => Cell::text("for ever"),
+            _ => Cell::Text(format!("{} days", (ms as f64 / 864_000.0).round() / 100.0)),
+        })
     }
     Sheet::new(table.clone(), table.metadata.refs.clone().into_iter().collect())
         .text("Name", |_, (name, _)| Cell::Link(name.clone(), Link::Ref(name.clone())))

@@ -27,9 +27,9 @@ pub(crate) fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
             Reach::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
         }
         (_, FileFormat::Puffin) => {
-            Reach::Vector { partition, data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
+            Reach::Vector { data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
         }
-        _ => Reach::Positions { partition, data_file },
+        _ => data_file.map_or(Reach::PartitionPositions { partition }, |data_file| Reach::FilePositions { data_file }),
     })
 }
 
@@ -54,8 +54,8 @@ pub(crate) fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
     };
     for place in places {
         let reach = match reach(live, place)? {
-            Reach::Positions { partition, data_file } => {
-                Reach::Positions { partition, data_file: data_file.filter(|path| !is_cut(path)) }
+            Reach::FilePositions { data_file } if is_cut(&data_file) => {
+                Reach::PartitionPositions { partition: live.partition(place) }
             }
             other => other,
         };

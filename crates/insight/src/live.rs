@@ -128,6 +128,14 @@ impl LiveFiles {
         places
     }
 
+    pub fn spec_of_last_equality_delete(&self) -> Option<i32> {
+        let deletes = self.places(&Filter { kind: FileKind::Deletes, ..Filter::default() }).into_iter();
+        let by_key =
+            deletes.filter(|place| self.entry(*place).0.content[place.entry as usize] == Content::EqualityDeletes);
+        let last = by_key.max_by_key(|place| self.sequence_number(*place).ok())?;
+        Some(self.partitions.get(self.partition(last)).spec_id)
+    }
+
     /// The data sequence number, without which no delete can be placed.
     pub fn sequence_number(&self, place: Place) -> Result<i64> {
         let (path, manifest) = &self.manifests[place.manifest as usize];

@@ -15,6 +15,7 @@ use crate::folder::Member;
 use crate::{MAX_TEXT_BYTES, READS_IN_FLIGHT, Text, is_packed, json_lines, not_utf8};
 
 const CHUNK_BYTES: usize = 2 << 20;
+const BEGINNING_BYTES: u64 = 64 << 10;
 /// Gzip unpacks to at most a thousand times this.
 const SIP_BYTES: usize = 16 << 10;
 
@@ -95,9 +96,7 @@ impl Chunks {
             let sip = self.block.0.split_to(self.block.0.len().min(SIP_BYTES));
             let is_last = self.block.1 && self.block.0.is_empty();
             self.bytes_read += sip.len() as u64;
-            self.file.take_in(&sip, is_packed(location), is_last).map_err(|error| {
-                Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})")).in_file(location)
-            })?;
+            self.file.take_in(&sip, is_packed(location), is_last).map_err(|error| not_gzip(location, &error))?;
             if is_last || self.file.pending.len() >= CHUNK_BYTES.max(self.file.searched * 2) {
                 let chunk = self.file.cut(self.file_type, member, is_last).map_err(|one| one.in_file(location))?;
                 if is_last {
@@ -109,6 +108,20 @@ impl Chunks {
             }
         }
     }
+}
+
+/// The whole rows among a file's first bytes, if there are any.
+pub(crate) async fn beginning(storage: &dyn Storage, file_type: FileType, member: &Member) -> Result<Option<Chunk>> {
+    let Some(size) = member.size.filter(|size| *size > 0) else { return Ok(None) };
+    let (bytes, is_last) =
+        (storage.read_range(&member.location, 0..size.min(BEGINNING_BYTES)).await?.bytes, size <= BEGINNING_BYTES);
+    let mut file = OpenFile::default();
+    file.take_in(&bytes, is_packed(&member.location), is_last).map_err(|error| not_gzip(&member.location, &error))?;
+    file.cut(file_type, 0, is_last).map_err(|problem| problem.in_file(&member.location))
+}
+
+fn not_gzip(location: &str, error: &std::io::Error) -> Problem {
+    Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})")).in_file(location)
 }
 
 impl OpenFile {

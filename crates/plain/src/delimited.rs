@@ -1,5 +1,7 @@
 //! CSV as people save it: any usual delimiter, blank rows, and a title above the header.
 
+use std::collections::HashSet;
+
 use arrow::array::{ArrayBuilder, StringArray, StringBuilder};
 use csv::{ByteRecord, Reader, ReaderBuilder, StringRecord};
 use icesonde_storage::{Cause, Problem, Result, file_name};
@@ -12,6 +14,16 @@ use crate::{Parsed, Text, check_size};
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
 const SAMPLE_ROWS: usize = 200;
 
+/// What becomes of a row of empty cells, such as `,,`. An empty line is never a row.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Blanks {
+    /// A query passes over it, as a spreadsheet saves rows that were once touched.
+    Skipped,
+    /// An import keeps it, unless no filled row follows in a file of several columns. To an import, `""` is an empty
+    /// string even where every cell is in quotes.
+    Kept,
+}
+
 /// The rows of some files, before they are given types.
 pub(crate) struct Cells {
     pub columns: Vec<(String, StringArray)>,
@@ -21,13 +33,13 @@ pub(crate) struct Cells {
 }
 
 pub(crate) fn parse(texts: &[Text]) -> Result<Parsed> {
-    let Cells { columns, spelling, rows_per_file, mut notes } = cells(texts)?;
+    let Cells { columns, spelling, rows_per_file, mut notes } = cells(texts, Blanks::Skipped)?;
     let columns = columns.into_iter().map(|(name, cells)| infer(&name, cells, spelling, &mut notes));
     Ok(Parsed { columns: columns.collect::<Result<_>>()?, rows_per_file, notes })
 }
 
 /// Columns of the same name in several files are one column.
-pub(crate) fn cells(texts: &[Text]) -> Result<Cells> {
+pub(crate) fn cells(texts: &[Text], blanks: Blanks) -> Result<Cells> {
     let (mut columns, mut rows_per_file, mut notes, mut has_semicolons) =
         (IndexMap::new(), Vec::new(), Vec::new(), false);
     for text in texts {
@@ -35,12 +47,15 @@ pub(crate) fn cells(texts: &[Text]) -> Result<Cells> {
         has_semicolons |= layout.delimiter == b';';
         let before = rows_per_file.iter().sum();
         rows_per_file.push(
-            layout.read(text, before, &mut columns, &mut notes).map_err(|problem| problem.in_file(text.location))?,
+            layout
+                .read(text, blanks, before, &mut columns, &mut notes)
+                .map_err(|problem| problem.in_file(text.location))?,
         );
     }
     // A spreadsheet also saves the empty columns that were once touched.
     let columns = columns.into_iter().map(|(name, mut cells)| (name, cells.finish()));
-    let columns = columns.filter(|((_, is_named), cells)| *is_named || cells.iter().any(|cell| cell.is_some()));
+    let columns =
+        columns.filter(|((_, is_named), cells)| *is_named || cells.iter().flatten().any(|cell| !cell.is_empty()));
     let spelling = if has_semicolons { Spelling::EitherMark } else { Spelling::PointFirst };
     Ok(Cells { columns: columns.map(|((name, _), cells)| (name, cells)).collect(), spelling, rows_per_file, notes })
 }
@@ -70,14 +85,25 @@ impl Head {
         Layout { text, delimiter: self.delimiter, width: self.width }
     }
 
-    /// The length of `text` without its last row, which may go on.
+    /// The length of `text` without its last filled row, which may go on or be the last of the file.
     pub fn whole_rows(&self, text: &str) -> usize {
         let (mut reader, mut record, mut start) = (self.layout(text).reader(), ByteRecord::new(), 0);
         while matches!(reader.read_byte_record(&mut record), Ok(true)) {
-            start = record.position().map_or(0, |position| position.byte() as usize);
+            if record.iter().any(|cell| !cell.trim_ascii().is_empty()) || self.width == 1 {
+                start = record.position().map_or(0, |position| position.byte() as usize);
+            }
         }
         start
     }
+}
+
+/// The delimiter and the names of a file that begins with its header, if each name is there once and as it is read.
+pub(crate) fn plain_header(text: &str) -> Option<(char, Vec<String>)> {
+    let layout = Layout::of(text);
+    let header = layout.reader().into_records().next()?.ok().filter(|_| layout.rows_above_header() == 0)?;
+    let distinct = HashSet::<_>::from_iter(header.iter().map(str::to_lowercase));
+    let is_plain = distinct.len() == header.len() && header.iter().all(|name| !name.is_empty() && name.trim() == name);
+    is_plain.then(|| (layout.delimiter.into(), header.iter().map(str::to_owned).collect()))
 }
 
 /// By name, and whether the header gave that name.
@@ -153,7 +179,14 @@ impl<'a> Layout<'a> {
     }
 
     /// Appends the rows to `columns`, which have `before` rows, and returns their number.
-    fn read(&self, part: &Text, before: usize, columns: &mut Columns, notes: &mut Vec<String>) -> Result<usize> {
+    fn read(
+        &self,
+        part: &Text,
+        blanks: Blanks,
+        before: usize,
+        columns: &mut Columns,
+        notes: &mut Vec<String>,
+    ) -> Result<usize> {
         let bad = |detail: String, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
         let (mut reader, mut record) = (self.reader(), StringRecord::new());
         let (name, mut rows, mut last_start) = (file_name(part.location), 0, 0);
@@ -161,12 +194,23 @@ impl<'a> Layout<'a> {
             Some(head) => (header(&head.header, before, columns), has_padding(&head.header), 0..0),
             None => (Vec::new(), false, 0..self.rows_above_header()),
         };
+        let (mut first_blank, mut end) = (None, None);
         while reader.read_record(&mut record).map_err(|error| bad(error.to_string(), "Save it again as CSV."))? {
             let start = record.position().map_or(0, |position| position.byte() as usize);
             let line = || part.lines_before + self.line_at(start);
             last_start = start;
-            if is_blank(&record) {
+            let is_row = blanks == Blanks::Kept && !places.is_empty() && record.len() >= places.len().min(self.width);
+            if is_blank(&record) && !is_row {
                 continue;
+            } else if is_blank(&record)
+                && places.len() > 1
+                && !part.is_cut
+                && start >= *end.get_or_insert_with(|| self.end_of_filled_rows())
+            {
+                notes.push(format!("From line {} to its end, {name} has only empty cells, which are skipped.", line()));
+                break;
+            } else if is_blank(&record) {
+                first_blank.get_or_insert_with(line);
             } else if titles.next().is_some() {
                 notes.extend(
                     (!record[0].starts_with("sep="))
@@ -201,13 +245,20 @@ impl<'a> Layout<'a> {
                     "Put quotes around text that holds the delimiter, and remove lines that are not rows.",
                 ));
             }
+            let written = self.text.get(start..reader.position().byte() as usize).unwrap_or_default();
+            let quoted = if written.contains("\"\"") { self.quoted_cells(written) } else { Vec::new() };
+            let tells_null = blanks == Blanks::Kept || quoted.contains(&false);
             for (place, column) in places.iter().enumerate() {
                 let cell = record.get(place).map(|cell| if is_padded { cell.trim() } else { cell });
-                columns[*column].append_option(cell.filter(|cell| !cell.is_empty()));
+                let is_string = tells_null && quoted.get(place) == Some(&true);
+                columns[*column].append_option(cell.filter(|cell| is_string || !cell.is_empty()));
             }
             rows += 1;
             check_size(columns.len(), before + rows)?;
         }
+        notes.extend(
+            first_blank.map(|line| format!("Line {line} of {name} has only empty cells. Each such line is a row.")),
+        );
         if places.is_empty() {
             return Err(bad("it has no header row".into(), "Put the columns' names in a row above their values."));
         }
@@ -221,6 +272,26 @@ impl<'a> Layout<'a> {
         check_size(columns.len(), before + rows)?;
         columns.values_mut().for_each(|cells| cells.append_nulls(before + rows - cells.len()));
         Ok(rows)
+    }
+
+    fn end_of_filled_rows(&self) -> usize {
+        let filled = self.reader().into_records().flatten().filter(|record| !is_blank(record));
+        filled.last().and_then(|record| Some(record.position()?.byte() as usize + 1)).unwrap_or(0)
+    }
+
+    /// For each cell of a row as it is written, whether it is in quotes. The reader does not tell.
+    fn quoted_cells(&self, row: &str) -> Vec<bool> {
+        let (mut all, mut is_at_start, mut is_inside) = (vec![false], true, false);
+        for byte in row.trim_matches(['\r', '\n']).bytes() {
+            if byte == b'"'
+                && let Some(is_quoted) = all.last_mut().filter(|is_quoted| is_at_start || **is_quoted)
+            {
+                (*is_quoted, is_inside) = (true, !is_inside);
+            }
+            is_at_start = byte == self.delimiter && !is_inside;
+            all.extend(is_at_start.then_some(false));
+        }
+        all
     }
 
     /// A record's position is before the line ends that precede it.

@@ -5,6 +5,7 @@ use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_storage::Result;
 
 use crate::infer::{Convention, Doubt, Spelling, filled, outlier, readings};
+use crate::numbers::Codes;
 use crate::wanted::type_of;
 
 const LONG_DIGITS: u8 = 19;
@@ -22,6 +23,7 @@ pub(crate) struct Evidence {
     note: Option<String>,
     /// How many cells say in a word that they have no value, and the first of them.
     null_words: (usize, String),
+    codes: Codes,
 }
 
 impl Evidence {
@@ -36,6 +38,7 @@ impl Evidence {
         if texts.is_empty() || self.fitting.as_ref().is_some_and(Vec::is_empty) {
             return;
         }
+        self.codes.add(&texts);
         let mut found = readings(&texts, spelling);
         // Whole numbers go with either mark.
         if let [(Convention::Point, reading)] = &found[..]
@@ -76,6 +79,11 @@ impl Evidence {
         let stands = |pair: &[Convention; 2]| pair.iter().all(|own| fitting.iter().any(|one| one.0 == *own));
         if let Some((_, doubt)) = self.doubt.filter(|(pair, _)| stands(pair)) {
             notes.push(doubt.note(name, wanted)?);
+            return Ok(None);
+        }
+        if let Some(code) = self.codes.example().filter(|_| wanted.is_none() && !fitting.is_empty()) {
+            notes
+                .push(format!("The column {name} is read as text, as a number would not keep the spelling of {code}."));
             return Ok(None);
         }
         notes.extend(self.note.filter(|_| wanted.is_none()));
@@ -123,6 +131,7 @@ pub(crate) fn unite(all: &mut Vec<NestedField>, more: Vec<NestedField>) {
             (Type::Primitive(PrimitiveType::Unknown), other) => *known = other,
             (Type::Struct(fields), Type::Struct(more)) => unite(fields, more),
             (Type::List(element), Type::List(other)) => widen(&mut element.field_type, other.field_type),
+            (Type::Map(pair), Type::Map(other)) => widen(&mut pair[1].field_type, other[1].field_type.clone()),
             (Type::Primitive(own), Type::Primitive(other)) => {
                 *own = wider(own, &other).unwrap_or(PrimitiveType::String)
             }

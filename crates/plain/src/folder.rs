@@ -18,7 +18,7 @@ pub(crate) struct Member {
     pub location: String,
     pub size: Option<u64>,
     /// Its folders below the one that was named.
-    folders: String,
+    pub folders: String,
 }
 
 #[derive(Clone)]

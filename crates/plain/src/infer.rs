@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, StringArray};
 use icesonde_format::datum::Datum;
+use icesonde_format::instant::is_off_utc;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_format::value::Value;
 use icesonde_scan::arrays::array_of;
@@ -14,7 +15,7 @@ use crate::times;
 use crate::wanted::is_text;
 
 /// Among numbers, dates or booleans, these mean no value.
-const NULLS: [&str; 7] = ["", "null", "na", "n/a", "#n/a", "\\n", "none"];
+pub const NULL_WORDS: [&str; 7] = ["", "null", "na", "n/a", "#n/a", "\\n", "none"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spelling {
@@ -86,9 +87,14 @@ pub(crate) fn read_as(
     wanted: Option<&Type>,
 ) -> Result<Option<ArrayRef>> {
     let texts = Vec::from_iter(cells.iter().filter_map(filled));
+    let is_without_zone = matches!(
+        wanted,
+        Some(Type::Primitive(PrimitiveType::Timestamp | PrimitiveType::TimestampNs | PrimitiveType::Date))
+    );
+    let loses_offset = is_without_zone && texts.iter().any(|text| is_off_utc(text));
     let reading = match convention {
         _ if is_text(wanted) => return Ok(Some(Arc::new(cells))),
-        Some(convention) if !texts.is_empty() => readings_of(&texts, |one| one == convention).pop(),
+        Some(convention) if !texts.is_empty() && !loses_offset => readings_of(&texts, |one| one == convention).pop(),
         _ => return Ok(Some(Arc::new(StringArray::from_iter(cells.iter().map(filled))))),
     };
     let is_filled = cells.iter().map(|cell| filled(cell).is_some());
@@ -96,7 +102,7 @@ pub(crate) fn read_as(
 }
 
 pub(crate) fn filled(cell: Option<&str>) -> Option<&str> {
-    cell.map(str::trim).filter(|text| !NULLS.iter().any(|null| text.eq_ignore_ascii_case(null)))
+    cell.map(str::trim).filter(|text| !NULL_WORDS.iter().any(|null| text.eq_ignore_ascii_case(null)))
 }
 
 /// `is_filled` tells, for each row, whether it takes the reading's next value.

@@ -1,5 +1,6 @@
 //! JSON objects, one to a line or all in one array. Numbers are read from their text, so that they keep every digit.
 
+use std::fmt;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, NullArray, StringArray};
@@ -9,6 +10,7 @@ use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_scan::arrays::nested;
 use icesonde_storage::{Cause, Problem, Result};
 use indexmap::IndexMap;
+use serde::de::{self, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::infer::column;
@@ -85,6 +87,34 @@ fn elements(array: Cell<'_>) -> Vec<Cell<'_>> {
     array.and_then(|array| serde_json::from_str(array.get()).ok()).unwrap_or_default()
 }
 
+fn pairs(object: &RawValue) -> Result<IndexMap<String, Cell<'_>>> {
+    let read = serde_json::Deserializer::from_str(object.get()).deserialize_map(DistinctMembers);
+    read.map_err(|error| Problem::new(Cause::BadInput, format!("an object cannot be read ({error})")))
+}
+
+/// Readers differ on which value of a repeated name counts, and the other would be lost.
+struct DistinctMembers;
+
+impl<'a> Visitor<'a> for DistinctMembers {
+    type Value = IndexMap<String, Cell<'a>>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> std::result::Result<Self::Value, A::Error> {
+        let mut all = Self::Value::new();
+        while let Some((name, value)) = members.next_entry::<String, Cell>()? {
+            let (place, earlier) = all.insert_full(name, value);
+            if earlier.is_some_and(|earlier| earlier.map(RawValue::get) != value.map(RawValue::get)) {
+                let name = all.get_index(place).map_or("", |(name, _)| name);
+                return Err(de::Error::custom(format!("it has two values for {name}")));
+            }
+        }
+        Ok(all)
+    }
+}
+
 fn members<'a>(
     objects: &[Cell],
     depth: usize,
@@ -94,8 +124,7 @@ fn members<'a>(
     let mut columns = IndexMap::<String, Vec<Cell>>::new();
     for (row, object) in objects.iter().enumerate() {
         let Some(object) = object else { continue };
-        let pairs: IndexMap<String, Cell> = serde_json::from_str(object.get())
-            .map_err(|error| Problem::new(Cause::BadInput, format!("an object is not valid JSON ({error})")))?;
+        let pairs = pairs(object)?;
         check_size(columns.len().max(pairs.len()), objects.len())?;
         for (name, value) in pairs {
             columns.entry(name).or_insert_with(|| vec![None; objects.len()])[row] = value;
@@ -117,12 +146,21 @@ fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Opti
         let array = nested(&field_type, children, offsets, Some(NullBuffer::from_iter(is_filled())), cells.len())?;
         Ok((NestedField::optional(0, name, field_type), array))
     };
-    let inner = |name: &str| match wanted? {
-        Type::Map(pair) => Some(&pair[1].field_type),
-        other => type_of(other.children(), name),
-    };
+    let inner = |name: &str| type_of(wanted?.children(), name);
     if walk.types == Types::Open && values().next().is_none() {
         return Ok((NestedField::optional(0, name, PrimitiveType::Unknown), Arc::new(NullArray::new(cells.len()))));
+    } else if all(b"{")
+        && let Some(Type::Map(pair)) = wanted
+    {
+        let maps = cells
+            .iter()
+            .map(|cell| cell.map(pairs).transpose().map(Option::unwrap_or_default))
+            .collect::<Result<Vec<_>>>()?;
+        let (keys, items): (Vec<_>, Vec<_>) = maps.iter().flatten().map(|(key, item)| (&**key, *item)).unzip();
+        let (value, items) = typed("value", &items, depth + 1, walk, Some(&pair[1].field_type))?;
+        let key = NestedField { required: true, ..NestedField::optional(0, "key", PrimitiveType::String) };
+        let lengths = OffsetBuffer::from_lengths(maps.iter().map(IndexMap::len));
+        return parent(Type::Map(Box::new([key, value])), vec![Arc::new(StringArray::from(keys)), items], lengths);
     } else if all(b"{") {
         let (fields, children): (Vec<_>, _) = members(cells, depth, walk, &inner)?.into_iter().unzip();
         if !fields.is_empty() || walk.types == Types::Open {

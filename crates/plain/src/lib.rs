@@ -7,6 +7,7 @@ mod folder;
 mod infer;
 mod json_lines;
 mod numbers;
+mod outline;
 mod streamed;
 mod times;
 mod wanted;
@@ -22,12 +23,14 @@ use icesonde_format::compression::gunzip;
 use icesonde_format::schema::NestedField;
 use icesonde_format::value::Value;
 use icesonde_scan::arrays::{arrow_schema, batch_of};
-use icesonde_scan::{DataFile, Encoding, parquet_fields, problem};
+use icesonde_scan::{DataFile, Encoding, problem};
 use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
 
 pub use crate::folder::Key;
 use crate::folder::Member;
+pub use crate::infer::NULL_WORDS;
 use crate::json_lines::Types;
+pub use crate::outline::Outline;
 pub use crate::streamed::{Surveyed, TextRows, TextTable};
 pub use crate::whole::Listing;
 
@@ -82,17 +85,7 @@ impl PlainTable {
     pub async fn open(storage: Arc<dyn Storage>, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(&*storage, location, false).await?;
         let read = match file_type {
-            FileType::Parquet => {
-                let file = |one: &Member| DataFile {
-                    location: one.location.clone(),
-                    encoding: Encoding::Parquet,
-                    size: one.size,
-                    record_count: None,
-                };
-                let files: Vec<_> = members.iter().map(file).collect();
-                let note = (files.len() > 1).then(|| format!("The columns of {location} are those of its first file. Any that only later files have are left out."));
-                (parquet_fields(storage, &files[0]).await?, files, Vec::from_iter(note))
-            }
+            FileType::Parquet => whole::read_footers(storage, &members).await?,
             text => read_text(&*storage, text, &members).await.map_err(|problem| problem.or_in_file(location))?,
         };
         Self::with_keys(read, &members, &[])

@@ -48,6 +48,38 @@ fn plain(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
     })
 }
 
+/// Whether numbers may be codes, which two spellings of one number would tell apart. Such are the versions 1.1 and
+/// 1.10, and the id 12e3. A program writes an exponent with a point or a sign, and pads all fractions or none.
+#[derive(Default)]
+pub(crate) struct Codes {
+    fraction_length: Option<usize>,
+    has_several_lengths: bool,
+    padded: Option<String>,
+    bare_exponent: Option<String>,
+}
+
+impl Codes {
+    pub fn add(&mut self, texts: &[&str]) {
+        for text in texts {
+            let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+            let parts = |marks: &[char]| text.split_once(marks).filter(|(a, b)| is_digits(a) && is_digits(b));
+            if parts(&['e', 'E']).is_some() {
+                self.bare_exponent.get_or_insert_with(|| (*text).to_owned());
+            } else if let Some((_, fraction)) = parts(&['.']) {
+                self.has_several_lengths |= *self.fraction_length.get_or_insert(fraction.len()) != fraction.len();
+                if fraction.len() > 1 && fraction.ends_with('0') {
+                    self.padded.get_or_insert_with(|| (*text).to_owned());
+                }
+            }
+        }
+    }
+
+    /// One whose spelling a number would lose.
+    pub fn example(&self) -> Option<&str> {
+        self.bare_exponent.as_deref().or(self.padded.as_deref().filter(|_| self.has_several_lengths))
+    }
+}
+
 /// Longs if they all fit one, else decimals, else doubles. `None` if one is no number, or a whole one would lose digits.
 pub(crate) fn read(texts: &[&str], marks: Marks) -> Option<Reading> {
     let texts: Vec<_> = texts.iter().map(|text| plain(text, marks)).collect::<Option<_>>()?;

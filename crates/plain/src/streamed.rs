@@ -14,6 +14,7 @@ use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
 use indexmap::IndexMap;
 
 use crate::chunks::Chunks;
+use crate::delimited::Blanks;
 use crate::evidence::{Evidence, settle, unite};
 use crate::folder::{self, Member};
 use crate::infer::{Convention, read_as};
@@ -65,7 +66,7 @@ impl TextTable {
         while let Some(chunk) = chunks.next().await? {
             let text = chunk.text(&members, rows_per_file[chunk.member]);
             rows_per_file[chunk.member] += if file_type == FileType::Csv {
-                let cells = delimited::cells(&[text])?;
+                let cells = delimited::cells(&[text], Blanks::Kept)?;
                 for (name, own) in &cells.columns {
                     let evidence = columns.entry(name.clone()).or_default();
                     if !is_text(type_of(wanted, name)) {
@@ -119,7 +120,7 @@ impl TextTable {
 
     fn read(&self, member: usize, text: Text) -> Result<TextRows> {
         let (mut found, rows): (HashMap<String, ArrayRef>, _) = if self.file_type == FileType::Csv {
-            let cells = delimited::cells(&[text])?;
+            let cells = delimited::cells(&[text], Blanks::Kept)?;
             let typed = cells.columns.into_iter().map(|(name, cells)| {
                 let array = read_as(&name, cells, self.conventions.get(&name).copied(), type_of(&self.fields, &name))?;
                 Ok((name, array.ok_or_else(changed)?))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_scan::{DataFile, Encoding, stored_fields};
-use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
+use icesonde_storage::{Cause, FileType, Problem, Result, Storage, parent};
 
 use crate::folder::{self, Member};
 use crate::{PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, number};
@@ -17,7 +17,7 @@ const MAX_FILES: usize = 20_000;
 pub struct Listing {
     location: String,
     file_type: FileType,
-    members: Rc<[Member]>,
+    pub(crate) members: Rc<[Member]>,
 }
 
 impl Listing {
@@ -47,19 +47,42 @@ impl Listing {
     /// Of Parquet or ORC files. A key that is a string in `wanted` keeps its text as it was written.
     pub async fn open(&self, storage: Arc<dyn Storage>, wanted: &[NestedField]) -> Result<PlainTable> {
         self.check_count()?;
-        let mut table =
-            PlainTable::with_keys(read_footers(storage.clone(), &self.members).await?, &self.members, wanted)?;
-        table.notes.extend(self.owner(&*storage).await.map(|owner| {
-            format!("These files are of the Iceberg table at {owner}. Its folder may hold rows that were deleted, or rewritten and so are there twice. To copy the table, use a query that names it.")
+        let owner = self.owner(&*storage, |below| below.starts_with("data/")).await;
+        if let Some(owner) = owner.filter(|_| self.members[0].location != self.location) {
+            return Err(Problem::new(Cause::Refused, format!("it is a data folder of the Iceberg table at {owner}, so it may hold rows that were deleted, or that are there twice"))
+                .in_file(&self.location)
+                .remedy("To copy the table, use a query that names it."));
+        }
+        let mut table = PlainTable::with_keys(read_footers(storage, &self.members).await?, &self.members, wanted)?;
+        table.notes.extend(owner.map(|owner| {
+            format!("This file is of the Iceberg table at {owner}, whose delete files are not applied to it.")
         }));
         Ok(table)
     }
 
-    /// The table in whose data folder the files lie, if that can be seen.
-    async fn owner(&self, storage: &dyn Storage) -> Option<&str> {
-        let root = &self.location[..format!("{}/", self.location).rfind("/data/")?];
-        let listed = storage.list_all(&format!("{root}/metadata")).await.ok()?;
-        listed.iter().any(|one| one.name.contains(".metadata.json")).then_some(root)
+    /// For files that another table is to use where they lie.
+    pub async fn check_outside_tables(&self, storage: &dyn Storage) -> Result<()> {
+        let Some(owner) = self.owner(storage, |_| true).await else { return Ok(()) };
+        Err(Problem::new(
+            Cause::Refused,
+            format!("it lies in the folder of the Iceberg table at {owner}, whose clean-up would delete its files"),
+        )
+        .in_file(&self.location)
+        .remedy("Move the files out of that folder first."))
+    }
+
+    /// The table in whose folder the files lie, if that can be seen. `counts` is given the path below that folder.
+    async fn owner(&self, storage: &dyn Storage, counts: fn(&str) -> bool) -> Option<&str> {
+        let folders = std::iter::successors(Some(parent(&self.location)), |folder| Some(parent(folder)));
+        for folder in folders.take_while(|folder| folder.contains("://")) {
+            if counts(&format!("{}/", &self.location[folder.len() + 1..]))
+                && let Ok(listed) = storage.list(&format!("{folder}/metadata")).await
+                && listed.iter().any(|one| one.name.contains(".metadata.json"))
+            {
+                return Some(folder);
+            }
+        }
+        None
     }
 
     /// Of text files. A column takes its type from `wanted`, if it is there.
@@ -91,7 +114,7 @@ async fn columnar(storage: &dyn Storage, member: &Member) -> Result<DataFile> {
     Ok(DataFile { location: member.location.clone(), encoding, size: member.size, record_count: None })
 }
 
-async fn read_footers(storage: Arc<dyn Storage>, members: &[Member]) -> Result<crate::Read> {
+pub(crate) async fn read_footers(storage: Arc<dyn Storage>, members: &[Member]) -> Result<crate::Read> {
     let describe = async |member| {
         let file = columnar(&*storage, member).await?;
         let (fields, rows) = stored_fields(storage.clone(), &file).await?;

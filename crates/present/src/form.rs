@@ -37,7 +37,13 @@ impl Form {
             *self = Self::default();
         }
         self.settings.set(SIGNER, "");
-        self.take(&pasted.location, &pasted.settings);
+        let own = if pasted.settings.has(URI) { self.table.clone() } else { self.location.clone() };
+        // A catalog's settings name its warehouse, which must not take the place of a table that is there already.
+        let is_of_table = pasted.location.contains(".metadata.json");
+        match own.is_empty() || is_of_table || self.is_rest && !pasted.settings.has(URI) {
+            true => self.take(&pasted.location, &pasted.settings),
+            false => self.take(if pasted.settings.has(URI) { &own } else { "" }, &pasted.settings),
+        }
     }
 
     fn take(&mut self, location: &str, settings: &Settings) {
@@ -65,7 +71,9 @@ impl Form {
 
     pub fn entrance(&self) -> Result<Entrance> {
         if !self.is_rest {
-            let root = if self.location.starts_with(&self.root) { &*self.root } else { "" };
+            let is_within =
+                format!("{}/", self.location.trim()).starts_with(&format!("{}/", self.root.trim_end_matches('/')));
+            let root = if is_within { &*self.root } else { "" };
             return Ok(Entrance::new(&self.location, self.settings.for_store().with(WAREHOUSE, root)));
         }
         if !self.settings.has(URI) {

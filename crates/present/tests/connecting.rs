@@ -1,7 +1,7 @@
 #![cfg(test)]
 
-use icesonde_access::settings::paste::parse;
-use icesonde_access::settings::saved::Auth;
+use icesonde_access::settings::paste::{is_settings, parse};
+use icesonde_access::settings::saved::{Auth, Saved};
 use icesonde_access::{Entrance, Settings};
 use icesonde_present::form::Form;
 use icesonde_present::names::{Known, in_catalog};
@@ -31,7 +31,7 @@ fn a_frozen_catalog_link_keeps_its_meaning_and_takes_no_secret() {
 fn a_secret_is_given_back_only_for_the_addresses_that_it_was_entered_for() {
     let mut vault = Vault::default();
     let typed = settings(&[("uri", " c.example/v1/ "), ("token", "SECRET"), ("header.X-Api-Key", "SECRET")]);
-    let link = Route::opening(vault.admit(&Entrance::new("db.t", typed)).unwrap()).fragment();
+    let link = Route::opening(vault.admit(&Entrance::new("db.t", typed), 0).unwrap()).fragment();
     assert_eq!(link, "#open=db.t&uri=https://c.example&auth=token");
     let token = |link: &str| vault.entrance(&place(link), None).map(|found| found.settings.get("token").to_owned());
     assert_eq!(token(&format!("{link}&warehouse=other")), Ok("SECRET".into()));
@@ -62,4 +62,57 @@ fn a_catalog_is_asked_for_any_table_but_the_open_one() {
     assert_eq!(asked("views"), [(parts("web.eu.views"), None)]);
     assert_eq!(asked("db.a.files"), [(parts("db.a.files"), None), (parts("db.a"), Some(MetadataTable::Files))]);
     assert!(["t", "clicks", "web.eu.CLICKS.files", "notes"].into_iter().all(|name| asked(name).is_empty()));
+}
+
+fn with_key(location: &str, endpoint: &str, id: &str) -> Entrance {
+    Entrance::new(
+        location,
+        settings(&[("s3.endpoint", endpoint), ("s3.access-key-id", id), ("s3.secret-access-key", "SECRET")]),
+    )
+}
+
+/// The key with which a page opens, given the connection that the history has for it.
+fn key_of(vault: &mut Vault, place: &Place, remembered: Option<&str>) -> Option<String> {
+    vault.choose(place, remembered);
+    vault.entrance(place, None).ok().map(|found| found.settings.get("s3.access-key-id").to_owned())
+}
+
+#[test]
+fn connections_to_one_store_keep_their_own_keys() {
+    let saved =
+        |name, keeps_secrets| Saved::new(name, &with_key("s3://b/wh", "a.example", name), keeps_secrets).unwrap();
+    let mut vault = Vault::default();
+    [("RO", true), ("Admin", true), ("Asks", false)]
+        .into_iter()
+        .for_each(|(name, keeps)| vault.keep(name, &saved(name, keeps)));
+    let link = Place { settings: saved("RO", false).settings, auth: Auth::Keys, ..Place::at("s3://b/wh") };
+    assert_eq!(key_of(&mut vault, &link, None), None);
+    let keys = ["RO", "Admin", "Asks", "typed before a reload"].map(|id| key_of(&mut vault, &link, Some(id)));
+    assert_eq!(keys, [Some("RO".into()), Some("Admin".into()), None, None]);
+
+    let mut vault = Vault::default();
+    let places = ["a", "b"].map(|id| vault.admit(&with_key(&format!("s3://{id}/t"), "a.example", id), 0).unwrap());
+    assert_eq!(places.map(|place| key_of(&mut vault, &place, None).unwrap()), ["a", "b"]);
+}
+
+#[test]
+fn a_link_to_another_bucket_on_amazon_is_not_signed() {
+    for (endpoint, key) in [("", None), ("minio.example", Some("mine".to_owned()))] {
+        let mut vault = Vault::default();
+        let own = vault.admit(&with_key("s3://own/t", endpoint, "mine"), 0).unwrap();
+        assert_eq!(key_of(&mut vault, &Place { location: "s3://theirs/t".into(), ..own }, None), key);
+    }
+}
+
+#[test]
+fn pasted_settings_leave_the_location_and_a_warehouse_holds_only_what_is_below_it() {
+    let mut form = Form::of(&Entrance::new("s3://b/wh/db/t", settings(&[("warehouse", "s3://b/wh")])));
+    form.paste(&parse("catalog:\n  lake:\n    warehouse: s3://b/wh\n    s3.access-key-id: id\n").unwrap()[0]);
+    assert_eq!((&*form.location, form.settings.get("s3.access-key-id")), ("s3://b/wh/db/t", "id"));
+    assert_eq!(form.entrance().unwrap().settings.get("warehouse"), "s3://b/wh");
+    form.location = "s3://b/wh2".into();
+    assert_eq!(form.entrance().unwrap().settings.get("warehouse"), "");
+
+    let texts = ["export AWS_ACCESS_KEY_ID=a AWS_SECRET_ACCESS_KEY=b", "c2VjcmV0==", "https://a.example/t?token=x"];
+    assert_eq!(texts.map(is_settings), [true, false, false]);
 }

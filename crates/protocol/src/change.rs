@@ -99,6 +99,8 @@ crate::wire! {
         pub run: u32,
         pub rows: u64,
         pub notes: Vec<String>,
+        /// Whether it has read files that may be CSV or JSON.
+        pub reads_text: bool,
     }
 
     /// Files that can be listed.

@@ -39,6 +39,8 @@ crate::wire! {
         pub name: Vec<String>,
         /// Whether its metadata file may not be the committed one.
         pub is_guessed: bool,
+        /// Whether its catalog is Nessie, whose other commits and branches need files that no metadata file here names.
+        pub is_in_nessie: bool,
         pub now_ms: i64,
     }
 

@@ -1,5 +1,6 @@
 //! What the page and the SQL worker say to each other. The worker reaches the engine through the page.
 
+use icesonde_storage::FileType;
 use icesonde_storage::Problem;
 
 use crate::grid::GridQuery;
@@ -61,5 +62,12 @@ crate::wire! {
 impl From<Problem> for SqlError {
     fn from(problem: Problem) -> Self {
         Self { problem, place: None }
+    }
+}
+
+impl Target {
+    /// A folder's name does not tell.
+    pub fn may_be_text(&self) -> bool {
+        matches!(self, Self::Files { location } if FileType::of(location) != Some(FileType::Parquet))
     }
 }

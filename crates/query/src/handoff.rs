@@ -1,11 +1,12 @@
-//! The same query for Spark and for Trino: the user's own text, with the tables' names and the quotes changed.
+//! The same query for Spark and for Trino: the user's own text, with the tables' names and the quotes changed, and with
+//! the zone and the order of nulls spelled out.
 
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::scan::MetadataTable;
 use icesonde_protocol::sql::{Handoff, Place};
 use icesonde_storage::FileType;
-use sqlparser::keywords::RESERVED_FOR_TABLE_ALIAS;
+use sqlparser::keywords::{Keyword, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::tokenizer::Token;
 
 use crate::{Query, TableUse};
@@ -81,6 +82,7 @@ impl Query {
                 .zip(foreign)
                 .map(|(used, foreign)| (used.place, table(engine, used, foreign)))
                 .chain(names)
+                .chain(self.null_orders())
                 .collect();
             changes.sort_by_key(|(place, _)| place.start);
             let (mut text, mut done) = (String::new(), 0);
@@ -90,8 +92,42 @@ impl Query {
                     done = place.end;
                 }
             }
-            (text + &self.tokens.text_at(Place { start: done, end: u32::MAX })).trim().to_owned()
+            text += &self.tokens.text_at(Place { start: done, end: u32::MAX });
+            format!("SET TIME ZONE 'UTC';\n{}", text.trim())
         };
         Handoff { spark: write(Engine::Spark), trino: write(Engine::Trino) }
+    }
+
+    /// What to add after each key of an ORDER BY that leaves it unsaid. In the page a null is above every value.
+    fn null_orders(&self) -> Vec<(Place, String)> {
+        use Keyword::{BY, DESC, FETCH, GROUPS, LIMIT, NULLS, OFFSET, ORDER, RANGE, ROWS};
+        let all = Vec::from_iter(self.tokens.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))));
+        let keyword =
+            |place: usize| if let Token::Word(word) = &all.get(place)?.token { Some(word.keyword) } else { None };
+        let mut additions = Vec::new();
+        for by in (1..all.len()).filter(|by| (keyword(by - 1), keyword(*by)) == (Some(ORDER), Some(BY))) {
+            let (mut depth, mut start) = (0, by + 1);
+            for place in by + 1..=all.len() {
+                let token = all.get(place).map_or(&Token::EOF, |one| &one.token);
+                let is_next_clause =
+                    place > start && matches!(keyword(place), Some(LIMIT | OFFSET | FETCH | ROWS | RANGE | GROUPS));
+                if depth == 0
+                    && (is_next_clause || matches!(token, Token::Comma | Token::RParen | Token::SemiColon | Token::EOF))
+                {
+                    let end = self.tokens.place(all[place - 1].span).end;
+                    let order = if keyword(place - 1) == Some(DESC) { " NULLS FIRST" } else { " NULLS LAST" };
+                    additions.extend(
+                        (keyword(place - 2) != Some(NULLS)).then(|| (Place { start: end, end }, order.to_owned())),
+                    );
+                    start = place + 1;
+                    if *token != Token::Comma {
+                        break;
+                    }
+                }
+                depth += i32::from(matches!(token, Token::LParen | Token::LBracket))
+                    - i32::from(matches!(token, Token::RParen | Token::RBracket));
+            }
+        }
+        additions
     }
 }

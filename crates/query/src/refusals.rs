@@ -2,7 +2,9 @@
 
 use std::ops::ControlFlow;
 
-use sqlparser::ast::{Expr, Query, SetExpr, SetOperator, SetQuantifier, Statement, TableFactor, Visit, Visitor};
+use sqlparser::ast::{
+    BinaryOperator, Expr, Query, SetExpr, SetOperator, SetQuantifier, Statement, TableFactor, Visit, Visitor,
+};
 
 use crate::functions::call;
 
@@ -52,6 +54,13 @@ impl Visitor for Refuser {
     }
 
     fn pre_visit_expr(&mut self, expr: &Expr) -> ControlFlow<Refusal> {
+        // The parser takes all that follows for the right operand.
+        if let Expr::IsDistinctFrom(_, right) | Expr::IsNotDistinctFrom(_, right) = expr
+            && matches!(**right, Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. })
+        {
+            let remedy = "Put brackets around it, as in (a IS DISTINCT FROM b) AND c.";
+            return ControlFlow::Break(("IS DISTINCT FROM does not run here before AND or OR", remedy, "distinct"));
+        }
         let Some((name, arguments)) = call(expr) else { return ControlFlow::Continue(()) };
         match (["date_format", "to_char"].into_iter().find(|known| *known == name), &arguments[..]) {
             (Some(known), [_, Expr::Value(pattern)]) if !pattern.to_string().contains('%') => ControlFlow::Break((

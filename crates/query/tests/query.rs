@@ -94,22 +94,38 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
     ]);
     assert_eq!(
         handoff.spark,
-        "SELECT `a b`, '\"x\"' -- why\nFROM `my-db`.orders AS t JOIN `my-db`.orders.files FOR VERSION AS OF 7 f ON true, csv.`s3://b/p.csv` AS p;"
+        "SET TIME ZONE 'UTC';\nSELECT `a b`, '\"x\"' -- why\nFROM `my-db`.orders AS t JOIN `my-db`.orders.files FOR VERSION AS OF 7 f ON true, csv.`s3://b/p.csv` AS p;"
     );
     assert_eq!(
         handoff.trino,
-        "SELECT \"a b\", '\"x\"' -- why\nFROM \"my-db\".orders AS t JOIN \"my-db\".\"orders$files\" FOR VERSION AS OF 7 f ON true, p;"
+        "SET TIME ZONE 'UTC';\nSELECT \"a b\", '\"x\"' -- why\nFROM \"my-db\".orders AS t JOIN \"my-db\".\"orders$files\" FOR VERSION AS OF 7 f ON true, p;"
     );
 }
 
 #[test]
 fn a_string_means_the_same_to_spark() {
     let handoff = Query::parse(r"SELECT 'C:\new ${x}', 'it''s'").unwrap().handoff(&[]);
-    assert_eq!(handoff.spark, r"SELECT 'C:\\new \u0024{x}', 'it\'s'");
-    assert_eq!(handoff.trino, r"SELECT 'C:\new ${x}', 'it''s'");
+    assert_eq!(handoff.spark.lines().last(), Some(r"SELECT 'C:\\new \u0024{x}', 'it\'s'"));
+    assert_eq!(handoff.trino.lines().last(), Some(r"SELECT 'C:\new ${x}', 'it''s'"));
+}
+
+#[test]
+fn the_handoff_says_where_the_nulls_come() {
+    let sql =
+        r#"SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY "a", b NULLS FIRST, c DESC LIMIT 1"#;
+    assert_eq!(
+        Query::parse(sql).unwrap().handoff(&[]).spark.lines().last().unwrap(),
+        "SELECT sum(a) OVER (ORDER BY f(a, b) DESC NULLS FIRST ROWS 1 PRECEDING) ORDER BY `a` NULLS LAST, b NULLS FIRST, c DESC NULLS FIRST LIMIT 1"
+    );
 }
 
 #[test]
 fn a_syntax_error_keeps_the_users_words() {
     assert!(Query::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
+}
+
+#[test]
+fn is_distinct_from_is_not_read_with_the_wrong_precedence() {
+    assert!(Query::parse("SELECT a IS DISTINCT FROM b AND c").err().unwrap().problem.remedy.contains("brackets"));
+    assert!(Query::parse("SELECT (a IS DISTINCT FROM b) AND c").is_ok());
 }

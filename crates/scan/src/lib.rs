@@ -23,7 +23,8 @@ mod thrift;
 
 use icesonde_storage::{Cause, Problem};
 pub use reader::{
-    DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, fields_of, parquet_fields, stored_fields,
+    DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, check_spec_types, fields_of, parquet_fields,
+    stored_fields, unmapped,
 };
 pub use scan::{Cutoff, FileTask, OtherDeletes, Scan};
 

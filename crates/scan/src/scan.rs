@@ -35,6 +35,8 @@ pub struct Scan {
     pub row_filter: Predicate,
     pub limit: Option<u64>,
     pub cutoff: Cutoff,
+    /// For a scan that a write rests on: a stored column that `schema` does not reach is then an error.
+    pub needs_whole_files: bool,
 }
 
 /// A condition that may tighten while a scan runs. Parquet row groups that then cannot meet it are left out.
@@ -108,7 +110,16 @@ impl Scan {
     /// Of the rows that pass `predicate`, which may test any field of `schema`.
     pub fn of(schema: Schema, columns: Vec<NestedField>, ids: FieldIds, predicate: Predicate) -> Rc<Self> {
         let (schema, ids, pruning) = (Rc::new(schema), Rc::new(ids), Rc::new(predicate.clone()));
-        Rc::new(Self { schema, columns, ids, pruning, row_filter: predicate, limit: None, cutoff: Cutoff::default() })
+        Rc::new(Self {
+            schema,
+            columns,
+            ids,
+            pruning,
+            row_filter: predicate,
+            limit: None,
+            cutoff: Cutoff::default(),
+            needs_whole_files: false,
+        })
     }
 
     /// In the order of `tasks`. Each item is a small step of work, and may have no rows. It ends at an error.
@@ -190,6 +201,7 @@ impl Running {
             cutoff: scan.cutoff.clone(),
             limit,
             needs: Vec::new(),
+            whole_schema: scan.needs_whole_files.then(|| scan.schema.clone()),
         };
         let is_unstored = |field: &NestedField| matches!(field.id, FILE | POS);
         let splits = match file.record_count.filter(|_| is_count_trusted && columns.iter().all(is_unstored)) {

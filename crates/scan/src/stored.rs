@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use icesonde_format::name_mapping::MappedField;
-use icesonde_format::schema::{PrimitiveType, Type};
+use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_storage::{Cause, Problem, Result};
 
 use crate::reader::FieldIds;
@@ -16,6 +16,8 @@ pub(crate) struct Stored {
     pub id: Option<i32>,
     /// For a field with no id of its own, from the name mapping.
     pub mapped_id: Option<i32>,
+    /// Whether the name mapping has its name and gives it no id, which says that the table does without it.
+    is_left_out: bool,
     shape: Shape,
     pub children: Vec<Stored>,
     /// Its primitive columns, counted through the file in schema order.
@@ -32,7 +34,15 @@ enum Shape {
 
 impl Stored {
     pub fn new(name: &str, id: Option<i32>, children: Vec<Self>) -> Self {
-        Self { name: name.to_owned(), id, mapped_id: None, shape: Shape::Struct, children, leaves: 0..0 }
+        Self {
+            name: name.to_owned(),
+            id,
+            mapped_id: None,
+            is_left_out: false,
+            shape: Shape::Struct,
+            children,
+            leaves: 0..0,
+        }
     }
 
     pub fn list(name: &str, id: Option<i32>, element: Self) -> Self {
@@ -51,6 +61,7 @@ impl Stored {
                 let mapped = mapping.iter().find(|mapped| mapped.names.contains(&field.name));
                 field.id = field.id.filter(|_| keeps_ids);
                 field.mapped_id = mapped.and_then(|mapped| mapped.field_id).filter(|_| field.id.is_none());
+                field.is_left_out = mapped.is_some_and(|mapped| mapped.field_id.is_none());
                 let first = *next_leaf;
                 *next_leaf += usize::from(field.children.is_empty());
                 visit(&mut field.children, mapped.map_or(&[], |mapped| &mapped.fields), keeps_ids, next_leaf);
@@ -69,6 +80,37 @@ impl Stored {
             }
         }
         Ok(fields)
+    }
+
+    /// The path of a column whose values no field of `schema` reads, though the table has not dropped it or left it out.
+    pub fn first_unmapped(fields: &[Self], schema: &Schema) -> Option<String> {
+        fn among(fields: &[Stored], wanted: &[NestedField], schema: &Schema) -> Option<String> {
+            fields.iter().enumerate().find_map(|(place, one)| {
+                let Some(id) = one.id.or(one.mapped_id) else { return (!one.is_left_out).then(|| one.name.clone()) };
+                let is_mapped = one.id.is_none();
+                let is_repeat = fields[..place].iter().any(|earlier| earlier.mapped_id == Some(id));
+                match wanted.iter().find(|field| field.id == id) {
+                    Some(field) if is_mapped && (is_repeat || !one.is_shaped_like(&field.field_type)) => {
+                        Some(one.name.clone())
+                    }
+                    Some(field) => inside(one, &field.field_type, schema),
+                    None => {
+                        let is_elsewhere = is_mapped && schema.flatten().iter().any(|other| other.field.id == id);
+                        is_elsewhere.then(|| one.name.clone())
+                    }
+                }
+            })
+        }
+        fn inside(one: &Stored, wanted: &Type, schema: &Schema) -> Option<String> {
+            let below = match wanted {
+                Type::Struct(members) => among(&one.children, members, schema),
+                // An element, a key and a value are known by their places.
+                other => (one.children.iter().zip(other.children()))
+                    .find_map(|(child, field)| inside(child, &field.field_type, schema)),
+            };
+            below.map(|path| format!("{}.{path}", one.name))
+        }
+        among(fields, &schema.fields, schema)
     }
 
     /// The leaf of each primitive, by field id.

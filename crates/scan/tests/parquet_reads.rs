@@ -84,6 +84,7 @@ impl File {
             .map(|purpose| Filter::parse_for(purpose, sql, &schema).unwrap().predicate);
         let columns = [&[POS], also].concat().iter().map(|id| schema.path_to(*id).unwrap()).collect();
         let scan = Rc::new(Scan {
+            needs_whole_files: false,
             schema: Rc::new(schema),
             columns,
             ids,

@@ -2,6 +2,8 @@
 
 pub const TABLE: &str = ".table";
 pub const NAMESPACE: &str = ".namespace";
+/// Takes the place of a pointer's own key just before the pointer is deleted, so that no writer can commit to it.
+pub const DROPPED_KEY: &str = "icesonde_dropped_metadata_location";
 pub const MAX_OBJECT_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,4 +36,10 @@ impl Dialect {
 pub fn with_scheme(location: &str) -> String {
     let first = location.split('/').next().unwrap_or_default();
     if first.is_empty() || first.contains(':') { location.to_owned() } else { format!("s3://{location}") }
+}
+
+/// The last metadata location of a table whose pointer is about to be deleted.
+pub fn dropped(properties: &[(String, String)]) -> Option<&str> {
+    let location = properties.iter().find(|(key, _)| key == DROPPED_KEY).map(|(_, location)| location.as_str());
+    location.filter(|_| Dialect::pointed(properties).is_none())
 }

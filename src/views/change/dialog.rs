@@ -68,6 +68,7 @@ fn told(app: App, Stage { state, title, table, blocks, unneeded, .. }: Stage) ->
         State::Failed if matches!(&blocks[..], [Block::Problem(why)] if why.cause == Cause::Cancelled) => {
             ("branch", "cancelled")
         }
+        State::Refused if !matches!(blocks.first(), Some(Block::Problem(_))) => ("branch", "for an engine"),
         State::Refused | State::Failed => ("broken", state.name()),
     };
     let next = match state {

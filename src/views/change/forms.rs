@@ -9,7 +9,7 @@ use send_wrapper::SendWrapper;
 use web_sys::SubmitEvent;
 
 use crate::desk::{Desk, Object};
-use crate::state::{App, Querying, Task, USUAL_CATALOG, pinned_refusal, subject};
+use crate::state::{App, Asking, Querying, Task, USUAL_CATALOG, pinned_refusal, subject};
 use crate::views::diagnosis::{controls, paragraph};
 use crate::widgets::{empty, problem, switch};
 
@@ -19,9 +19,10 @@ pub fn forms(object: SendWrapper<Object>) -> AnyView {
         Some(querying) => subject(&querying.session.read_value(), &app.route.read_untracked().handing, 0),
         None => Subject { catalog: USUAL_CATALOG.to_owned(), ..Subject::default() },
     };
-    let all = RwSignal::new(None::<Result<Vec<Form>>>);
+    let (all, asking) = (RwSignal::new(None::<Result<Vec<Form>>>), use_context::<Asking>());
     Effect::new(move || {
         app.writing.changes.track();
+        asking.iter().for_each(|asking| asking.version.track());
         let opening = Desk::open(object.get_value().take(), subject());
         task.start(async move { all.set(Some(async { opening.await?.forms().await }.await)) });
     });
@@ -33,8 +34,11 @@ pub fn forms(object: SendWrapper<Object>) -> AnyView {
     let link = move |Form { action, title, .. }: &Form| {
         let (action, own) = (action.clone(), action.clone());
         let is_current = move || chosen.read().as_ref().is_some_and(|form| form.action == own).then_some("true");
-        view! { <a href=move || app.href(|route| route.begin(&action)) aria-current=is_current>{title.clone()}</a> }
-            .into_any()
+        let href = move || match app.writing.unfinished.get().filter(|draft| draft.action == action) {
+            Some(draft) => app.href(|route| route.fill(&draft)),
+            None => app.href(|route| route.begin(&action)),
+        };
+        view! { <a href=href aria-current=is_current>{title.clone()}</a> }.into_any()
     };
     let list = move || match all.get() {
         None => empty("Reading…"),

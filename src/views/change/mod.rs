@@ -6,7 +6,7 @@ mod forms;
 use icesonde_access::settings::{URI, WAREHOUSE};
 use icesonde_access::{Address, Scheme};
 use icesonde_present::route::Route;
-use icesonde_storage::{Cause, Problem, file_name};
+use icesonde_storage::{Cause, FileType, Problem};
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
@@ -57,10 +57,11 @@ fn within(route: &mut Route, warehouse: &str) {
 
 pub fn catalog_card(browsing: Browsing) -> AnyView {
     let writing = App::get().writing;
-    let is_shown = Memo::new({
-        let is_possible = browsing.catalog.writing_refusal().is_none();
-        move |_| is_possible && writing.allowance.read().is_some() && !writing.is_removed()
+    let (is_possible, catalog) = (RwSignal::new(false), (*browsing.catalog).clone());
+    Task::new().start(async move {
+        is_possible.set(catalog.writing_refusal().is_none() && catalog.check_takes_pointers().await.is_ok())
     });
+    let is_shown = Memo::new(move |_| is_possible.get() && writing.allowance.read().is_some() && !writing.is_removed());
     switch(is_shown, move |is_shown| {
         let browsing = browsing.clone();
         let content = move || allowed(move || behind_switch(browsing.clone(), None));
@@ -107,6 +108,7 @@ pub fn mode() -> AnyView {
     let writing = App::get().writing;
     match writing.on.read().is_some() {
         true => view! { <span class="writing"><strong>"Writing is on"</strong><button class="quiet" on:click=move |_| writing.turn(false)>"Turn off"</button></span> }.into_any(),
+        false if writing.has_lapsed.get() => view! { <span role="status">"Read-only · writing went off as you left its connection"</span> }.into_any(),
         false => view! { <span>"Read-only · keys stay in this tab"</span> }.into_any(),
     }
 }
@@ -117,7 +119,9 @@ pub fn start_link(failure: &Problem) -> Option<AnyView> {
     let place =
         app.route.with(Route::entry).filter(|place| !place.settings.has(URI) && !place.settings.has(WAREHOUSE))?;
     let folder = Address::parse(&place.location).ok().filter(|address| address.scheme == Scheme::S3)?.location;
-    if failure.cause != Cause::NotFound || file_name(&folder).contains('.') || app.writing.is_removed() {
+    let is_file = FileType::of(&folder).is_some()
+        || [".json", ".gz", ".table", ".avro", ".orc"].iter().any(|end| folder.ends_with(end));
+    if failure.cause != Cause::NotFound || is_file || app.writing.is_removed() {
         return None;
     }
     let link = view! { <a href=app.href(|route| within(route, &folder))>"open it as an empty catalog"</a> };

@@ -18,7 +18,13 @@ pub struct Checking {
 
 impl Checking {
     pub fn new(form: RwSignal<Form>) -> Self {
-        Self { form, findings: RwSignal::default(), task: Task::new() }
+        let this = Self { form, findings: RwSignal::default(), task: Task::new() };
+        let checked = Memo::new(move |_| form.get());
+        Effect::new(move || {
+            checked.track();
+            this.clear();
+        });
+        this
     }
 
     pub fn start(self) {

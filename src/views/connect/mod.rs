@@ -88,7 +88,13 @@ pub fn outcome(app: App) -> AnyView {
         Opening::Needs(Need::Secret(Auth::Presigned)) => {
             note("Paste the presigned URL again.", "A link never holds its signature.".to_owned())
         }
-        Opening::Needs(Need::Secret(Auth::Token)) => note("Enter the token or credential to go on.", check_first()),
+        Opening::Needs(Need::Secret(Auth::Token)) => {
+            let server = app.route.with(|route| route.place.as_ref()?.settings.foreign_token_server());
+            let warning = server.map(|server| {
+                format!("The link would send a client credential to {server}, which is not the catalog's host. ")
+            });
+            note("Enter the token or credential to go on.", warning.unwrap_or_default() + &check_first())
+        }
         Opening::Needs(Need::Secret(_)) => note("Enter the keys to go on.", check_first()),
         Opening::Needs(Need::Consent) => {
             let store = app.route.with(|route| Some(route.place.as_ref()?.settings.get(ENDPOINT).to_owned()));

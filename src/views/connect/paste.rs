@@ -1,6 +1,6 @@
 //! Fills the form from another tool's settings.
 
-use icesonde_access::settings::paste::{Pasted, parse};
+use icesonde_access::settings::paste::{Pasted, is_settings, parse};
 use icesonde_present::form::Form;
 use icesonde_present::units::counted;
 use icesonde_storage::Result;
@@ -29,8 +29,7 @@ impl Pasting {
         let text =
             event.unchecked_ref::<ClipboardEvent>().clipboard_data().and_then(|data| data.get_data("text/plain").ok());
         let (target, text) = (event_target::<Element>(event), text.unwrap_or_default());
-        let is_several_lines = target.tag_name() == "INPUT" && text.trim().contains(['\n', '\r']);
-        if (is_several_lines || target.id() == "settings") && parse(&text).is_ok() {
+        if target.tag_name() == "INPUT" && is_settings(&text) || target.id() == "settings" && parse(&text).is_ok() {
             event.prevent_default();
             self.take(&text);
         } else if target.id() == "settings" {

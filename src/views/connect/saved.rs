@@ -3,28 +3,69 @@
 use icesonde_access::settings::saved::Saved;
 use icesonde_access::settings::{SIGNER, URI};
 use icesonde_present::form::Form;
-use icesonde_storage::Result;
+use icesonde_storage::{Problem, Result};
 use leptos::prelude::*;
+use web_sys::KeyboardEvent;
 
-use crate::state::{App, Task};
+use crate::state::{App, Connections, Task};
 use crate::widgets::{Binding, Card, Input, checkbox, field, folded, problem};
+
+#[derive(Clone)]
+enum Saving {
+    WouldReplace(Saved),
+    Done(String),
+    Failed(Problem),
+}
 
 pub fn save_section(form: RwSignal<Form>) -> AnyView {
     let (app, name, keeps_secrets) = (App::get(), RwSignal::new(String::new()), RwSignal::new(false));
-    let failure = RwSignal::new(None);
-    let save = move |_| {
-        let saved = form
-            .with_untracked(Form::entrance)
-            .and_then(|entrance| Saved::new(&name.get_untracked(), &entrance, keeps_secrets.get_untracked()));
-        failure.set(saved.and_then(|saved| app.connections.save(saved)).err());
+    let outcome = RwSignal::new(None);
+    Effect::new(move || {
+        form.track();
+        name.track();
+        keeps_secrets.track();
+        outcome.set(None);
+    });
+    let store = move |saved: Saved| {
+        let name = saved.name.clone();
+        outcome.set(Some(app.connections.save(saved).map_or_else(Saving::Failed, |()| Saving::Done(name))));
+    };
+    let save = move || {
+        let entrance = form.with_untracked(Form::entrance);
+        match entrance.and_then(|entrance| Saved::new(&name.get_untracked(), &entrance, keeps_secrets.get_untracked()))
+        {
+            Ok(saved) if Connections::would_replace(&saved) => outcome.set(Some(Saving::WouldReplace(saved))),
+            Ok(saved) => store(saved),
+            Err(failure) => outcome.set(Some(Saving::Failed(failure))),
+        }
+    };
+    // It would otherwise send the form around it, which opens the table.
+    let on_key = move |event: KeyboardEvent| {
+        if event.key() == "Enter" {
+            event.prevent_default();
+            save();
+        }
+    };
+    let told = move |outcome| {
+        match outcome {
+        Saving::WouldReplace(saved) => view! {
+            <div class="notice with-button" role="alert">
+                <p>{format!("A connection called {} is saved already. Replacing it forgets its settings and any keys that it keeps.", saved.name)}</p>
+                <button type="button" on:click=move |_| store(saved.clone())>"Replace it"</button>
+            </div>
+        }
+        .into_any(),
+        Saving::Done(name) => view! { <div class="notice" role="status"><p>{format!("Saved as {name}.")}</p></div> }.into_any(),
+        Saving::Failed(failure) => problem(&failure),
+    }
     };
     let content = view! {
-        {field("Name", "empty for its location", Input::Wide, Binding::to(name))}
+        <div on:keydown=on_key>{field("Name", "empty for its location", Input::Wide, Binding::to(name))}</div>
         <div class="actions">
-            <button type="button" on:click=save>"Save"</button>
+            <button type="button" on:click=move |_| save()>"Save"</button>
             {checkbox("Keep its keys and tokens too, unencrypted, in this browser", keeps_secrets)}
         </div>
-        {move || failure.get().as_ref().map(problem)}
+        {move || outcome.get().map(told)}
     };
     folded("Save this connection", Signal::stored(false), content.into_any())
 }
@@ -51,7 +92,7 @@ fn list(app: App, all: Result<Vec<Saved>>, is_own: bool) -> AnyView {
         let delete = is_own.then(|| view! { <button class="quiet" aria-label=format!("Delete {name}") on:click=move |_| app.connections.delete(&deleted)>"×"</button> });
         view! {
             <li>
-                <button class="connection" on:click=move |_| app.open_saved(&saved)><strong>{name}" "{badge}</strong><span class="code">{address}</span></button>
+                <button class="connection" on:click=move |_| app.open_saved(&Connections::id(&saved, is_own), &saved)><strong>{name}" "{badge}</strong><span class="code">{address}</span></button>
                 {delete}
             </li>
         }

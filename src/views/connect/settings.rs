@@ -2,7 +2,7 @@
 
 use icesonde_access::settings::{
     ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, PREFIX_MAP, PROXY_PATH, REGION, S3_KEYS, SCOPE,
-    SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNER, SIGNING_NAME, SIGNING_REGION, TOKEN, URI, WAREHOUSE,
+    SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNER, SIGNING_NAME, SIGNING_REGION, SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE,
 };
 use icesonde_present::form::Form;
 use leptos::prelude::*;
@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use crate::widgets::{Binding, Input, choice_field, field, fields, folded, options};
 
 /// Each setting's name, label and placeholder.
-const FIELDS: [(&str, &str, &str, Input); 16] = [
+const FIELDS: [(&str, &str, &str, Input); 18] = [
     (ENDPOINT, "Endpoint", "empty for Amazon S3", Input::Wide),
     (REGION, "Region", "us-east-1", Input::Half),
     (ACCESS_KEY_ID, "Access key id", "empty for a public bucket", Input::Half),
@@ -18,6 +18,8 @@ const FIELDS: [(&str, &str, &str, Input); 16] = [
     (SESSION_TOKEN, "Session token", "only for temporary keys", Input::WideSecret),
     (PREFIX_MAP, "Prefix map", "hdfs://namenode/warehouse = s3://bucket/warehouse", Input::Lines),
     (PROXY_PATH, "Proxy path", "/store, if this site forwards that path to the endpoint", Input::Wide),
+    (SSE_TYPE, "Encryption of new files", "s3, kms or dsse-kms", Input::Half),
+    (SSE_KEY, "KMS key id", "empty for the account's default", Input::Half),
     (URI, "Catalog URI", "https://catalog.example.com/api/catalog", Input::Wide),
     (WAREHOUSE, "Warehouse", "if the catalog has several", Input::Half),
     (TOKEN, "Bearer token", "", Input::HalfSecret),
@@ -64,7 +66,7 @@ fn store(form: RwSignal<Form>) -> AnyView {
 }
 
 pub fn for_storage(form: RwSignal<Form>) -> AnyView {
-    const MORE: [&str; 2] = [PREFIX_MAP, PROXY_PATH];
+    const MORE: [&str; 4] = [PREFIX_MAP, PROXY_PATH, SSE_TYPE, SSE_KEY];
     let location = Binding::new(move || form.read().location.clone(), move |text| form.write().location = text);
     let has_signer = has_any(form, &[SIGNER]);
     view! {
@@ -83,7 +85,8 @@ pub fn for_storage(form: RwSignal<Form>) -> AnyView {
 }
 
 pub fn for_rest(form: RwSignal<Form>) -> AnyView {
-    const MORE: [&str; 7] = [OAUTH_URI, SCOPE, PREFIX, SIGNING_NAME, SIGNING_REGION, PREFIX_MAP, PROXY_PATH];
+    const MORE: [&str; 9] =
+        [OAUTH_URI, SCOPE, PREFIX, SIGNING_NAME, SIGNING_REGION, PREFIX_MAP, PROXY_PATH, SSE_TYPE, SSE_KEY];
     let table = Binding::new(move || form.read().table.clone(), move |text| form.write().table = text);
     let headers = Binding::new(move || form.read().headers.clone(), move |text| form.write().headers = text);
     let mut main = inputs(form, &[URI, WAREHOUSE]);

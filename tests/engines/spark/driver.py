@@ -40,6 +40,9 @@ SETTINGS = {
     f"spark.sql.catalog.{CATALOG}.uri": f"{DATABASE};create=true",
     f"spark.sql.catalog.{CATALOG}.warehouse": "s3://lake/wh",
     f"spark.sql.catalog.{CATALOG}.cache-enabled": "false",
+    # The JDBC catalog cannot rename a table on Derby.
+    "spark.sql.catalog.renaming": "org.apache.iceberg.spark.SparkCatalog",
+    "spark.sql.catalog.renaming.catalog-impl": "org.apache.iceberg.inmemory.InMemoryCatalog",
     "spark.hadoop.fs.s3.impl": "org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme",
     "spark.hadoop.fs.viewfs.mounttable.lake.link./wh": (ROOT / "wh").as_uri(),
 }
@@ -96,14 +99,59 @@ def save_catalog():
 
 
 def run(*statements):
-    """Gives the last one's rows."""
-    return [spark.sql(statement).collect() for statement in statements][-1]
+    """Gives the last one's rows. What they set lasts only for them."""
+    try:
+        return [spark.sql(statement).collect() for statement in statements][-1]
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", SETTINGS["spark.sql.session.timeZone"])
+        spark.conf.unset("spark.sql.ansi.enabled")
 
 
-def delete_by_key(table, key, rows):
-    loaded = java.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, f"{CATALOG}.{table}")
+def load(table):
+    return java.org.apache.iceberg.spark.Spark3Util.loadIcebergTable(spark._jsparkSession, f"{CATALOG}.{table}")
+
+
+def delete_by_key(table, key, rows, spec_id=None):
+    loaded = load(table)
     as_json = [{name: json.dumps(value) for name, value in row.items()} for row in rows]
-    java.EqualityDeletes.commit(loaded, key, as_json)
+    java.EqualityDeletes.commit(loaded, loaded.spec().specId() if spec_id is None else spec_id, key, as_json)
+
+
+def delete_by_position(table, data_file, position):
+    java.PositionDeletes.commit(load(table), data_file, position)
+
+
+def commit_with_summary(table, summary):
+    append = load(table).newAppend()
+    for name, value in summary.items():
+        append.set(name, value)
+    append.commit()
+
+
+held_compactions = {}
+
+
+def begin_compaction(table):
+    """Rewrites every file, and takes the commit back out of the catalog."""
+    start = load(table).currentSnapshot()
+    run(f"CALL {CATALOG}.system.rewrite_data_files(table => '{table}', options => map('rewrite-all', 'true'))")
+    loaded = load(table)
+    snapshot = loaded.currentSnapshot()
+    held_compactions[table] = start, snapshot.removedDataFiles(loaded.io()), snapshot.addedDataFiles(loaded.io())
+    load_catalog()
+
+
+def finish_compaction(table):
+    """Commits it with the checks of Spark's RewriteDataFilesCommitManager."""
+    start, removed, added = held_compactions.pop(table)
+    rewrite = load(table).newRewrite()
+    rewrite.validateFromSnapshot(start.snapshotId()).dataSequenceNumber(start.sequenceNumber())
+    removed, added = java.java.util.ArrayList(removed), java.java.util.ArrayList(added)
+    for file in removed:
+        rewrite.deleteFile(file)
+    for file in added:
+        rewrite.addFile(file)
+    rewrite.commit()
 
 
 def iceberg_version():

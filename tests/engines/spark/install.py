@@ -41,7 +41,7 @@ def main(folder: Path, javac: str) -> None:
     else:
         copy_from_wheel(jars, spark_jars)
     class_path = f"{jars}/*:{spark_jars}/*"
-    subprocess.run([javac, "-proc:none", "-cp", class_path, "-d", jars, HERE / "EqualityDeletes.java"], check=True)
+    subprocess.run([javac, "-proc:none", "-cp", class_path, "-d", jars, *HERE.glob("*.java")], check=True)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
 // Spark, Trino and the page on one ECS catalog, s3://lake/wh. Both engines call it `iceberg`, and a table is named as in `db.t`.
 import assert from 'node:assert/strict'
 import { answers } from '../../browser/support/cases.js'
-import { diagnosed } from '../../browser/support/diagnosis.js'
-import { apply, catalogLink, enterKeys, startLake, writing } from '../../browser/support/lake.js'
+import { diagnosed, statements } from '../../browser/support/diagnosis.js'
+import { apply, catalogLink, enterKeys, is, propose, startLake, writing } from '../../browser/support/lake.js'
 import { fixture } from '../../browser/support/process.js'
-import { launch } from '../../browser/support/site.js'
+import { launch, link } from '../../browser/support/site.js'
 import { keyOptions } from '../../browser/support/tables.js'
 import { startSpark } from './spark.js'
 import { startTrino } from './trino.js'
@@ -21,6 +21,26 @@ function textOf(value, example) {
   if (value instanceof Date) return value.toISOString()
   if (example instanceof Date) return new Date(/(Z|UTC|[+-]\d\d:\d\d)$/.test(value) ? value : `${value}Z`).toISOString()
   return String(value)
+}
+
+/** Each engine's `{ sql, note }` in a part of the page. */
+export async function adviceIn(area) {
+  const advice = {}
+  for (const engine of ['Spark', 'Trino']) {
+    await area.locator('.statements').getByText(engine, { exact: true }).click()
+    await area.locator('.statements [aria-current], .statements [aria-pressed=true]').getByText(engine).waitFor()
+    const sql = await area.locator('.statements pre').count() ? await statements(area) : []
+    advice[engine.toLowerCase()] = { sql, note: (await area.locator('.statements .hint').allInnerTexts()).join() }
+  }
+  return advice
+}
+
+async function inDialog(page) {
+  const [dialog, mistake] = [page.getByRole('dialog'), page.locator('form .problem')]
+  await dialog.getByRole('button', { name: 'Close' }).or(mistake).waitFor()
+  if (await mistake.count()) return { mistake: await mistake.innerText() }
+  const told = { title: await dialog.getByRole('heading').innerText(), text: await dialog.innerText() }
+  return await dialog.locator('.statements').count() ? { ...told, ...await adviceIn(dialog) } : told
 }
 
 export async function startEngines() {
@@ -47,31 +67,69 @@ function together(browser, lake, spark, trino) {
   const pointerOf = table => `s3://lake/${folderOf(table)}.table`
   const registered = new Map()
 
-  /** Trino has a metastore of its own, which takes on the table's pointer before the statements, and gives it back after. */
-  async function inTrino(table, ...statements) {
+  /** Trino has a metastore of its own, which takes on the table's pointer. */
+  async function register(table) {
     const [namespace, name] = table.split('.')
     const location = await lake.location(folderOf(table))
-    if (registered.get(table) !== location) {
-      const [folder, file] = location.split('/metadata/')
-      await trino.run(
-        registered.has(table) ? `CALL iceberg.system.unregister_table('${namespace}', '${name}')` : `CREATE SCHEMA IF NOT EXISTS iceberg.${namespace}`,
-        `CALL iceberg.system.register_table('${namespace}', '${name}', '${folder}', '${file}')`,
-      )
-      registered.set(table, location)
-    }
+    if (registered.get(table) === location) return
+    const [folder, file] = location?.split('/metadata/') ?? []
+    await trino.run(
+      registered.get(table) ? `CALL iceberg.system.unregister_table('${namespace}', '${name}')` : `CREATE SCHEMA IF NOT EXISTS iceberg."${namespace}"`,
+      ...location ? [`CALL iceberg.system.register_table('${namespace}', '${name}', '${folder}', '${file}')`] : [],
+    )
+    registered.set(table, location)
+  }
+
+  /** The pointer then takes on Trino's version. */
+  async function inTrino(table, ...statements) {
+    await register(table)
     const rows = await trino.run(...statements)
-    registered.set(table, trino.location(namespace, name))
-    if (registered.get(table) !== location) await lake.put(pointerOf(table), `iceberg_metadata_location=${registered.get(table)}`)
+    const location = trino.location(...table.split('.'))
+    if (registered.get(table) !== location) await lake.put(pointerOf(table), `iceberg_metadata_location=${location}`)
+    registered.set(table, location)
     return rows
   }
+
+  const inCatalog = work => writing(browser, endpoint, 'wh', work)
 
   return {
     lake,
     spark,
+    trino,
+    register,
     inTrino,
+    inCatalog,
+
+    /** Runs the statements of `{ spark, trino }` in that engine. */
+    runIn: (engine, table, given) => engine === 'spark' ? spark.run(...given.spark.sql) : inTrino(table, ...given.trino.sql),
+
+    /** What the page reads, as text and sorted. */
+    async rowsOf(page, table, sql = 'SELECT * FROM t') {
+      const [{ rows, error }] = await answers(page, pointerOf(table), [sql], keyOptions(endpoint))
+      return rows?.map(row => JSON.stringify(row)).sort() ?? assert.fail(error)
+    },
+
+    /** What the page says of a change to a table that is opened by its metadata file, with each engine's `{ sql, note }`. */
+    async handedOff(table, action, values, catalog = 'iceberg') {
+      const options = Object.fromEntries(Object.entries({ action, ...values }).map(([name, value]) => [`set.${name}`, value]))
+      const place = { 'open': await lake.location(folderOf(table)), endpoint, 'auth': 'keys', 'view': 'change', 'sql-catalog': catalog, 'sql-table': table }
+      return browser.visit(link({ ...place, ...options }), async page => {
+        await enterKeys(page, endpoint)
+        await page.getByRole('button', { name: 'Get a statement' }).click()
+        await page.getByRole('button', { name: 'Preview' }).click()
+        return inDialog(page)
+      })
+    },
+
+    /** The same for a table of the catalog or, with none, a new one, where the page may read only one byte. */
+    pastTheLimit: (table, action, values) => inCatalog(async page => {
+      const { text } = is(await propose(page, action, { ...values, limit: '1' }, table), 'refused')
+      const of = engine => ({ sql: [...text.matchAll(new RegExp(`^${engine}: (.*?);$`, 'gms'))].map(([, sql]) => sql) })
+      return { text, spark: of('Spark'), trino: of('Trino') }
+    }),
 
     /** Has the page commit each `[action, values]` to the table in turn. */
-    commit: (table, ...changes) => writing(browser, endpoint, 'wh', async page => {
+    commit: (table, ...changes) => inCatalog(async page => {
       for (const [action, values] of changes) await apply(page, action, values, table)
     }),
 
@@ -100,7 +158,7 @@ function together(browser, lake, spark, trino) {
       }
       const ours = await browser.visit('', page => answers(page, pointerOf(table), queries('t'), keyOptions(endpoint)))
       const found = { Icesonde: ours.map(answer => answer.rows ?? assert.fail(answer.error)), Spark: await inTurn(spark.run) }
-      if ((await lake.metadata(folderOf(table)))['format-version'] <= TRINOS_LAST_FORMAT_VERSION) found.Trino = await inTurn(sql => inTrino(table, sql))
+      if ((await lake.metadata(folderOf(table)))['format-version'] <= TRINOS_LAST_FORMAT_VERSION) found.Trino = await register(table).then(() => inTurn(trino.run))
       for (const [reader, results] of Object.entries(found)) {
         for (const [place, [where, keeps]] of conditions.entries()) {
           const expected = rows.filter(keeps).map(row => columns.map(column => row[column]))

@@ -19,8 +19,13 @@ export async function startSpark(endpoint) {
     icebergVersion: await call('iceberg_version'),
     /** Runs the statements in turn, and gives the last one's rows. */
     run: (...statements) => call('run', ...statements),
-    /** Commits equality deletes. Each of `rows` has the columns of `key`, and those that the table is partitioned by. */
-    deleteByKey: (table, key, rows) => call('delete_by_key', table, key, rows),
+    /** Commits equality deletes. Each of `rows` has the columns of `key`, and those that the spec is partitioned by. */
+    deleteByKey: (table, key, rows, specId = null) => call('delete_by_key', table, key, rows, specId),
+    deleteByPosition: (table, dataFile, position) => call('delete_by_position', table, dataFile, position),
+    /** An append of no file. */
+    commitWithSummary: (table, summary) => call('commit_with_summary', table, summary),
+    /** Writes a compaction's files, and gives a function that commits them. */
+    beginCompaction: table => call('begin_compaction', table).then(() => () => call('finish_compaction', table)),
     async stop() {
       child.stdin.end()
       await exited

@@ -30,6 +30,8 @@ function configure(folder, port, endpoint) {
     'jvm.config': ['-Xmx2G', '-XX:TieredStopAtLevel=1', '-Djdk.attach.allowAttachSelf=true'],
     [`catalog/${CATALOG}.properties`]: catalog,
     'catalog/iceberg.properties': catalog,
+    // A metastore on S3 cannot rename a table.
+    'catalog/renaming.properties': [...catalog.slice(0, 2), `hive.metastore.catalog.dir=file://${folder}/metastore`],
   }
   for (const name of ['etc/catalog', 'plugin', 'data']) mkdirSync(join(folder, name), { recursive: true })
   for (const [name, lines] of Object.entries(files)) writeFileSync(join(folder, 'etc', name), lines.join('\n'))

@@ -41,6 +41,7 @@ impl Change {
         values: &[(&str, &str)],
     ) -> Result<Self> {
         let catalog = lake.catalog.clone();
+        catalog.check_takes_pointers().await?;
         let table = table.map(levels).transpose()?;
         let connection = catalog.connection(table.as_deref()).await?;
         let target = Target {
@@ -144,9 +145,9 @@ impl Clerk for PageClerk {
             None => None,
         };
         let finished = sql::query((open.clone(), Version::Pinned(None)), pinned, &query.sql).await;
-        let sql::Finished { run, filled, notes } = finished.map_err(|error| error.problem)?;
+        let sql::Finished { run, filled, notes, reads_text } = finished.map_err(|error| error.problem)?;
         page.results.borrow_mut().insert(run, open);
-        Ok(Queried { run, rows: filled.rows, notes })
+        Ok(Queried { run, rows: filled.rows, notes, reads_text })
     }
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {

@@ -136,10 +136,11 @@ impl Lake {
         }
     }
 
-    /// Every table's name, from the pointers.
+    /// Every table's name, from the pointers. A drop that was cut short leaves one that names no version.
     pub fn tables(&self) -> Vec<String> {
         let name = |key: &String| Some(key.strip_prefix("wh/")?.strip_suffix(".table")?.replace('/', "."));
-        self.keys("wh/").iter().filter_map(name).collect()
+        let is_live = |key: &&String| !self.get(key).windows(16).any(|part| part == b"icesonde_dropped");
+        self.keys("wh/").iter().filter(|key| key.ends_with(".table")).filter(is_live).filter_map(name).collect()
     }
 
     /// Of the table's current metadata file.

@@ -58,6 +58,7 @@ pub struct Finished {
     pub run: u32,
     pub filled: Filled,
     pub notes: Vec<String>,
+    pub reads_text: bool,
 }
 
 /// A table at a version.
@@ -68,14 +69,14 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
     let run = new_id();
     let job = Job::Query { session: open.0.id, run, sql: sql.to_owned() };
     let mut sessions = vec![open.0.clone()];
-    let mut filled = Filled::default();
+    let (mut filled, mut reads_text) = (Filled::default(), false);
     let mut heard = VecDeque::from(LINK.with(|link| link.exchange(ToWorker::Start(job), Vec::new())));
     loop {
         let (id, call, payload) = match heard.pop_front().expect("the SQL worker stopped in the middle of a query") {
             (FromWorker::Call { id, call }, payload) => (id, call, payload),
             (FromWorker::Finished, answer) => {
                 let notes = decode::<std::result::Result<_, SqlError>>(&answer).unwrap()?;
-                return Ok(Finished { run, filled, notes });
+                return Ok(Finished { run, filled, notes, reads_text });
             }
             (other, _) => panic!("the SQL worker sent {other:?}"),
         };
@@ -84,10 +85,14 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
                 let session = sessions.iter().find(|session| session.id == id).unwrap();
                 session.answer(decode(&payload).unwrap()).await
             }
-            Call::Resolve(name) => encode(&match &pinned {
-                Some(pinned) if name == [PINNED] => resolve(pinned, &[OPEN.to_owned()], &mut sessions).await,
-                _ => resolve(&open, &name, &mut sessions).await,
-            }),
+            Call::Resolve(name) => {
+                let resolved = match &pinned {
+                    Some(pinned) if name == [PINNED] => resolve(pinned, &[OPEN.to_owned()], &mut sessions).await,
+                    _ => resolve(&open, &name, &mut sessions).await,
+                };
+                reads_text |= resolved.as_ref().is_ok_and(|resolved| resolved.target.may_be_text());
+                encode(&resolved)
+            }
             Call::Begin { .. } => encode(&Result::Ok(())),
             Call::Report(report) => {
                 filled = report;

@@ -1,13 +1,16 @@
 //! The gate that every write passes.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use icesonde_storage::orders::{Order, Receipt};
 use icesonde_storage::{Cause, Problem, Result};
 
-use super::{Catalog, Kind};
+use super::{Catalog, EntryKind, Kind};
 use crate::ecs::TABLE;
 use crate::{Connection, dotted};
+
+const MAX_FOLDERS_SEARCHED: usize = 50;
 
 impl Catalog {
     /// Why writing cannot be turned on.
@@ -16,6 +19,34 @@ impl Catalog {
             Problem::new(Cause::Refused, "only keys to an S3 store can write, and this connection has none")
                 .remedy("Open the catalog as s3:// with keys.")
         })
+    }
+
+    /// The first pointer would make an ECS catalog of a warehouse of folders, whose tables are then no longer listed.
+    pub async fn check_takes_pointers(&self) -> Result<()> {
+        let Kind::Warehouse(warehouse) = &self.kind else { return Ok(()) };
+        let (mut waiting, mut looked_into) = (VecDeque::from([Vec::new()]), 0);
+        while let Some(namespace) = waiting.pop_front().filter(|_| looked_into < MAX_FOLDERS_SEARCHED) {
+            let entries = self.children(&namespace).await?;
+            if warehouse.is_ecs() {
+                break;
+            } else if let Some(table) =
+                entries.iter().find(|one| matches!(one.kind, EntryKind::Table | EntryKind::GuessedTable))
+            {
+                return Err(Problem::new(
+                    Cause::Refused,
+                    format!("it is another catalog's warehouse, with tables such as {}", dotted(&table.name)),
+                )
+                .in_file(&warehouse.root)
+                .remedy("Start a catalog in a folder of its own, and register tables there."));
+            }
+            waiting.extend(entries.iter().map(|one| one.name.clone()));
+            looked_into += 1;
+        }
+        Ok(())
+    }
+
+    pub fn is_nessie(&self) -> bool {
+        self.rest().is_some_and(|rest| rest.is_nessie())
     }
 
     pub fn set_writable(&self, is_on: bool) {

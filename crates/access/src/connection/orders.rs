@@ -10,7 +10,9 @@ use super::signing::Way;
 use crate::diagnosis::Service;
 use crate::reply::{failure, is_web_page, server_time};
 use crate::s3::{Depth, Write};
+use crate::settings::DELETE_ENABLED;
 use crate::tab::{Method, Mode, Request, Want};
+use crate::{Scheme, Settings};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Tries {
@@ -49,12 +51,19 @@ impl Connection {
                     Condition::IsAbsent => ("if-none-match".to_owned(), "*".to_owned()),
                     Condition::HasEtag(etag) => ("if-match".to_owned(), etag),
                 });
-                let headers =
-                    Vec::from_iter(condition.into_iter().chain(version_header.map(|name| (name, "0".into()))));
+                let mut headers = self.write_rules(&location).encryption_headers()?;
+                headers.extend(condition.into_iter().chain(version_header.map(|name| (name, "0".into()))));
                 let put = Write { method: Method::Put, query: &[], headers: &headers };
                 self.write(&self.key(&location)?, put, Some(bytes), tries).await
             }
             Order::Upload { location, step } => self.upload(&self.key(&location)?, step).await,
+            Order::Delete { folder, .. }
+                if self.write_rules(&folder).get(DELETE_ENABLED).eq_ignore_ascii_case("false") =>
+            {
+                Err(Problem::new(Cause::Refused, format!("{DELETE_ENABLED} is false, so no file is deleted here"))
+                    .in_file(&folder)
+                    .remedy("Leave the files to the catalog's own clean-up."))
+            }
             Order::Delete { folder, name } => {
                 self.write(&format!("{}/{name}", self.key(&folder)?), delete, None, Tries::Many).await
             }
@@ -73,7 +82,9 @@ impl Connection {
         };
         match step {
             Upload::Begin => {
-                let receipt = send(Method::Post, &[("uploads", String::new())], None).await?;
+                let headers = &self.write_rules(location).encryption_headers()?;
+                let begin = Write { method: Method::Post, query: &[("uploads", String::new())], headers };
+                let receipt = self.write(location, begin, None, Tries::Many).await?;
                 let begun = CreateMultipartUpload::parse_response(&String::from_utf8_lossy(&receipt.body));
                 Ok(Receipt { version: begun.ok().map(|begun| begun.upload_id().to_owned()), ..receipt })
             }
@@ -90,6 +101,13 @@ impl Connection {
             }
             Upload::Abort { id } => send(Method::Delete, &[("uploadId", id)], None).await,
         }
+    }
+
+    /// The user's settings, under those that a catalog gives for this place.
+    fn write_rules(&self, location: &str) -> Settings {
+        let Way::Keys(keys, delegation) = &self.way else { return Settings::default() };
+        let path = Scheme::split(location).map_or(location, |(_, path)| path);
+        keys.borrow().settings.clone().merged(&delegation.as_ref().map(|one| one.write_rules(path)).unwrap_or_default())
     }
 
     fn key(&self, location: &str) -> Result<String> {
@@ -117,7 +135,15 @@ impl Connection {
             let signed = self.sign_write(location, write).await.map_err(explain)?;
             let request =
                 Request { method: write.method, body: body.clone(), mode: Mode::Private, ..signed.request.clone() };
-            let request = write.headers.iter().fold(request, |request, (name, value)| request.with(name, value));
+            // A remote signer sends back the headers that it has signed.
+            let is_unsent = |(name, _): &&(String, String)| {
+                !signed.request.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
+            };
+            let request = write
+                .headers
+                .iter()
+                .filter(is_unsent)
+                .fold(request, |request, (name, value)| request.with(name, value));
             let reply = match tries {
                 Tries::Many => self.client.send(&request, Service::S3).await.map_err(explain)?,
                 Tries::One => match self.client.send_once(&request).await {

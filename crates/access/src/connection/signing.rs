@@ -28,7 +28,7 @@ pub(super) enum Way {
 
 pub(super) struct Keys {
     pub s3: S3,
-    settings: Settings,
+    pub settings: Settings,
     /// Until they have, a refusal is a wrong setting and not a reason to ask for more.
     have_worked: bool,
     generation: u32,

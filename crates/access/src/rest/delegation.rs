@@ -14,7 +14,9 @@ use crate::address::is_web_url;
 use crate::client::Client;
 use crate::diagnosis::is_amazon;
 use crate::s3::{Ask, S3, Validity};
-use crate::settings::{ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, is_header, parse_endpoint};
+use crate::settings::{
+    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header, parse_endpoint,
+};
 use crate::tab::{Method, Mode, Request};
 use crate::{Scheme, Settings, bad_input, items, members};
 
@@ -101,6 +103,10 @@ impl Delegation {
 
     fn grant(&self) -> Rc<Grant> {
         self.grant.borrow().clone()
+    }
+
+    pub fn write_rules(&self, path: &str) -> Settings {
+        Settings::from_properties(self.grant().properties(path)).only(|name| WRITE_RULES.contains(&name))
     }
 
     pub async fn access(&self, ask: Ask<'_>) -> Result<Access> {
@@ -213,7 +219,8 @@ impl Delegation {
             }
             (base, path) => self.rest.own_url(base.unwrap_or(&self.rest.uri), path.unwrap_or("v1/aws/s3/sign"))?,
         };
-        let mut body = json!({ "region": s3.region, "uri": url, "method": method, "headers": {} });
+        let headers = ask.write.iter().flat_map(|write| write.headers).map(|(name, value)| (name, [value]));
+        let mut body = json!({ "region": s3.region, "uri": url, "method": method, "headers": HashMap::<_, _>::from_iter(headers) });
         if grant.signing["properties"].is_object() {
             body["properties"] = grant.signing["properties"].clone();
         }

@@ -47,6 +47,17 @@ struct Loaded {
     rest: Json,
 }
 
+/// A link names the prefix, so it must not lead the token to another path of the catalog's host.
+fn base_url(uri: &str, prefix: &str) -> Result<String> {
+    let decoded = percent_encoding::percent_decode_str(prefix).decode_utf8_lossy().replace(char::is_whitespace, "");
+    if prefix.contains(['?', '#', '\\']) || decoded.split(['/', '\\', ';']).any(|segment| matches!(segment, "." | ".."))
+    {
+        return Err(crate::bad_input("the prefix leads out of the catalog's path")
+            .remedy("Clear it, or write it without ?, # or dots as a folder."));
+    }
+    Ok(format!("{uri}/v1/{}", prefix.trim_matches('/')).trim_end_matches('/').to_owned())
+}
+
 impl Rest {
     pub async fn connect(tab: Rc<dyn Tab>, settings: &Settings) -> Result<Rc<Self>> {
         let (client, given) = (Client::new(tab), settings.get(URI));
@@ -79,7 +90,7 @@ impl Rest {
             items(&reply["endpoints"]).filter_map(|one| Some(one.as_str()?.to_owned())).collect();
         endpoints.extend((setting(VIEWS_SUPPORTED) == "true").then(|| LIST_VIEWS.to_owned()));
         Ok(Rc::new(Self {
-            base: format!("{uri}/v1/{}", setting(PREFIX).trim_matches('/')).trim_end_matches('/').to_owned(),
+            base: base_url(uri, setting(PREFIX))?,
             separator: Some(setting("namespace-separator")).filter(|text| !text.is_empty()).unwrap_or("%1F").to_owned(),
             uri: uri.to_owned(),
             config: defaults.clone().into_iter().chain(overrides.clone()).collect(),
@@ -87,6 +98,11 @@ impl Rest {
             caller,
             endpoints,
         }))
+    }
+
+    /// Nessie shows one commit of a table, while its other commits and branches use files in the same folder.
+    pub fn is_nessie(&self) -> bool {
+        self.config.get("nessie.is-nessie-catalog").is_some_and(|flag| flag.eq_ignore_ascii_case("true"))
     }
 
     fn namespace(&self, levels: &[String]) -> String {

@@ -8,13 +8,15 @@ use icesonde_storage::{Cause, Problem, Result};
 use serde_json::value::RawValue;
 
 use super::Rest;
+use crate::settings::WRITE_RULES;
 use crate::tab::{Method, Mode, Request};
-use crate::{Address, Connection, parse_json};
+use crate::{Address, Connection, Settings, parse_json};
 
 impl Rest {
     /// To the store, with only what the user has entered.
     pub async fn own_connection(&self) -> Result<Rc<Connection>> {
-        let settings = self.caller.settings().for_store();
+        let asked = Settings::from_properties(self.config.clone()).only(|name| WRITE_RULES.contains(&name));
+        let settings = self.caller.settings().for_store().merged(&asked);
         Connection::new(self.client.tab.clone(), &Address::parse("s3://bucket")?, &settings).await
     }
 
@@ -72,7 +74,11 @@ impl Rest {
         let url = self.url(resource)?;
         let request = match body {
             Some(body) => Request::post(&url, "application/json", body),
-            None => Request { method: Method::Delete, mode: Mode::Private, ..Request::get(url) },
+            None => {
+                // Lakekeeper deletes a dropped table's files unless it is told not to.
+                let query = if matches!(resource, Resource::Table(_)) { "?purgeRequested=false" } else { "" };
+                Request { method: Method::Delete, mode: Mode::Private, ..Request::get(url + query) }
+            }
         };
         let receipt = self.caller.exchange(request, None, true).await.map_err(|problem| match problem.cause {
             Cause::BadInput | Cause::Unsupported => {

@@ -2,7 +2,7 @@
 
 use super::{
     ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION, SCOPE, SECRET_ACCESS_KEY,
-    SESSION_TOKEN, SIGNING_NAME, Settings, TOKEN, URI, WAREHOUSE, is_known,
+    SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, Settings, TOKEN, URI, WAREHOUSE, is_known,
 };
 use crate::tidy;
 
@@ -10,7 +10,7 @@ pub(super) const SIGV4_ENABLED: &str = "rest.sigv4-enabled";
 pub(super) const BASE_KEY: &str = "s3.base.key";
 
 /// In lower case, with a dot for each dash and underscore. An earlier name wins over a later one.
-const ALIASES: [(&str, &str); 14] = [
+const ALIASES: [(&str, &str); 16] = [
     (
         ENDPOINT,
         "s3.endpoint ecs.s3.endpoint fs.s3a.endpoint hive.s3.endpoint aws.endpoint.url.s3 aws.s3.endpoint aws.endpoint.url aws.endpoint endpoint.url catalog.s3.endpoint",
@@ -32,6 +32,8 @@ const ALIASES: [(&str, &str); 14] = [
         SESSION_TOKEN,
         "s3.session.token client.session.token fs.s3a.session.token aws.session.token glue.session.token sessiontoken credentials.sessiontoken",
     ),
+    (SSE_TYPE, "hive.s3.sse.type fs.s3a.encryption.algorithm fs.s3a.server.side.encryption.algorithm"),
+    (SSE_KEY, "s3.sse.kms.key.id hive.s3.sse.kms.key.id fs.s3a.encryption.key fs.s3a.server.side.encryption.key"),
     (URI, "iceberg.rest.catalog.uri"),
     (WAREHOUSE, "iceberg.rest.catalog.warehouse"),
     (PREFIX, "iceberg.rest.catalog.prefix"),
@@ -90,6 +92,7 @@ pub(super) fn translate(properties: Vec<(String, String)>) -> Settings {
     if is(SIGV4_ENABLED, "false") {
         settings.set(SIGNING_NAME, "");
     }
+    settings.spell_encryption();
     // The draft ECS catalog's word for none.
     if settings.get(REGION) == "-" {
         settings.set(REGION, "");

@@ -7,10 +7,10 @@ pub mod saved;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use icesonde_storage::{PrefixMap, Result};
+use icesonde_storage::{Cause, PrefixMap, Problem, Result};
 use url::{Position, Url};
 
-use crate::diagnosis::address_space;
+use crate::diagnosis::{address_space, is_amazon};
 use crate::s3::S3;
 use crate::tab::AddressSpace;
 use crate::{Scheme, bad_input, tidy};
@@ -21,6 +21,10 @@ pub const PATH_STYLE: &str = "s3.path-style-access";
 pub const ACCESS_KEY_ID: &str = "s3.access-key-id";
 pub const SECRET_ACCESS_KEY: &str = "s3.secret-access-key";
 pub const SESSION_TOKEN: &str = "s3.session-token";
+pub const SSE_TYPE: &str = "s3.sse.type";
+/// The id of a KMS key. A key of the customer's own is never kept.
+pub const SSE_KEY: &str = "s3.sse.key";
+pub const DELETE_ENABLED: &str = "s3.delete-enabled";
 pub const PREFIX_MAP: &str = "prefix-map";
 /// A path on the site's own origin that forwards to the endpoint.
 pub const PROXY_PATH: &str = "proxy-path";
@@ -44,10 +48,12 @@ pub const S3_KEYS: [&str; 3] = [ACCESS_KEY_ID, SECRET_ACCESS_KEY, SESSION_TOKEN]
 /// For SigV4, where they differ from the store's.
 pub const REST_KEYS: [&str; 3] = ["rest.access-key-id", "rest.secret-access-key", "rest.session-token"];
 pub(crate) const OAUTH_EXTRAS: [&str; 2] = ["audience", "resource"];
-/// Those that decide where a secret is sent.
-const AUDIENCE: [&str; 6] = [ENDPOINT, REGION, PROXY_PATH, URI, OAUTH_URI, SIGNING_NAME];
-const OTHER_PUBLIC: [&str; 8] =
-    [PATH_STYLE, PREFIX_MAP, SIGNER, WAREHOUSE, PREFIX, SCOPE, SIGNING_REGION, VIEWS_SUPPORTED];
+/// What a writer must obey.
+pub(crate) const WRITE_RULES: [&str; 3] = [SSE_TYPE, SSE_KEY, DELETE_ENABLED];
+/// Those that decide where a secret is sent, and who can read what is written with it.
+const AUDIENCE: [&str; 8] = [ENDPOINT, REGION, PROXY_PATH, URI, OAUTH_URI, SIGNING_NAME, SSE_TYPE, SSE_KEY];
+const OTHER_PUBLIC: [&str; 9] =
+    [DELETE_ENABLED, PATH_STYLE, PREFIX_MAP, SIGNER, WAREHOUSE, PREFIX, SCOPE, SIGNING_REGION, VIEWS_SUPPORTED];
 /// Any other header may be an API key.
 const PUBLIC_HEADERS: [&str; 4] =
     ["polaris-realm", "x-iceberg-access-delegation", "x-project-id", "x-goog-user-project"];
@@ -175,6 +181,7 @@ impl Settings {
         }
         crate::address::check_no_keys(clean.get(WAREHOUSE))?;
         clean.sign_for_amazon();
+        clean.spell_encryption();
         let style = clean.get(PATH_STYLE).to_ascii_lowercase();
         let token = clean.get(TOKEN).trim_start_matches("Bearer ").to_owned();
         let clean = clean.with(PATH_STYLE, &style).with(TOKEN, &token);
@@ -194,12 +201,58 @@ impl Settings {
         }
     }
 
+    /// Under Iceberg's names for the kinds.
+    fn spell_encryption(&mut self) {
+        let kind = match self.get(SSE_TYPE).to_ascii_lowercase().trim_start_matches("sse-") {
+            "none" => String::new(),
+            "aes256" => "s3".to_owned(),
+            "c" | "customer" => "custom".to_owned(),
+            other => other.to_owned(),
+        };
+        if !kind.ends_with("kms") {
+            self.set(SSE_KEY, "");
+        }
+        self.set(SSE_TYPE, &kind);
+    }
+
+    /// Those that ask the store to encrypt a new object as these settings say.
+    pub(crate) fn encryption_headers(&self) -> Result<Vec<(String, String)>> {
+        const HEADER: &str = "x-amz-server-side-encryption";
+        let algorithm = match self.get(SSE_TYPE) {
+            "" => return Ok(Vec::new()),
+            "s3" => "AES256",
+            "kms" => "aws:kms",
+            "dsse-kms" => "aws:kms:dsse",
+            other => {
+                return Err(Problem::new(
+                    Cause::Refused,
+                    format!("{SSE_TYPE} is {other}, and the page writes only with s3, kms or dsse-kms"),
+                )
+                .remedy("Make this change with an engine."));
+            }
+        };
+        let key = self.has(SSE_KEY).then(|| (format!("{HEADER}-aws-kms-key-id"), self.get(SSE_KEY).to_owned()));
+        Ok([(HEADER.to_owned(), algorithm.to_owned())].into_iter().chain(key).collect())
+    }
+
+    /// Whether a bucket's name is part of the host, or the store is Amazon's, where any owner may log its requests.
+    pub fn has_foreign_buckets(&self) -> bool {
+        self.get(PATH_STYLE) == "false" || parse_endpoint(self.get(ENDPOINT), "").ok().is_none_or(|url| is_amazon(&url))
+    }
+
+    /// The token server's origin, if it is not the catalog's.
+    pub fn foreign_token_server(&self) -> Option<String> {
+        let origin = |name| parse_endpoint(self.get(name), "").ok().map(|url| url.origin().ascii_serialization());
+        origin(OAUTH_URI).filter(|server| Some(server) != origin(URI).as_ref())
+    }
+
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
         self.iter().filter_map(|(name, value)| Some((name.strip_prefix(HEADER)?, value)))
     }
 
     fn check_headers(&self) -> Result<()> {
-        let sent = [TOKEN, ACCESS_KEY_ID, SESSION_TOKEN, REST_KEYS[0], REST_KEYS[2], SIGNING_NAME, SIGNING_REGION];
+        let sent =
+            [TOKEN, ACCESS_KEY_ID, SESSION_TOKEN, REST_KEYS[0], REST_KEYS[2], SIGNING_NAME, SIGNING_REGION, SSE_KEY];
         match self
             .headers()
             .chain(sent.map(|name| ("header", self.get(name))))

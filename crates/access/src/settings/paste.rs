@@ -65,6 +65,14 @@ pub fn parse(text: &str) -> Result<Vec<Pasted>> {
     Ok(all)
 }
 
+/// Whether text that was pasted into a one-line field is settings, and not that field's value.
+pub fn is_settings(text: &str) -> bool {
+    let Ok(all) = parse(text) else { return false };
+    let is_address = text.split('=').next().is_some_and(|start| start.contains("://"));
+    text.trim().contains(['\n', '\r'])
+        || text.contains('=') && !is_address && all.iter().any(|one| !one.settings.is_empty())
+}
+
 pub(crate) fn hive_metastore() -> Problem {
     Problem::new(Cause::Unsupported, "a browser cannot speak Hive Metastore's Thrift").remedy(
         "Open the table's metadata_location, which SHOW TBLPROPERTIES in Hive gives, or use a REST front such as Amoro or Gravitino.",

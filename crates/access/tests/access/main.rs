@@ -7,3 +7,4 @@ mod paste;
 mod replies;
 mod tab;
 mod urls;
+mod writes;

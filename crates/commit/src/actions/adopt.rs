@@ -3,19 +3,21 @@
 use std::rc::Rc;
 
 use arrow::array::{ArrayRef, StringArray};
+use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::datum::Datum;
 use icesonde_format::name_mapping;
 use icesonde_format::partition::{PartitionSpec, Transform};
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_plain::{Listing, PlainTable};
-use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::units::{bytes, count, counted};
+use icesonde_scan::check_spec_types;
 use icesonde_storage::name::dotted;
 use icesonde_storage::{FileType, Result};
 
 use super::import::{given_types, schema_of};
 use super::new_table::{self, NewTable};
 use super::properties::GC_ENABLED;
+use super::table_statement::Definition;
 use super::tables::in_bucket;
 use super::{Setting, partitioning};
 use crate::data::fit::fit;
@@ -23,7 +25,8 @@ use crate::data::source::Source;
 use crate::data::terms::Bound;
 use crate::plan::Plan;
 use crate::tasks::adoption::Adoption;
-use crate::{bad_input, refused};
+use crate::translation::{Tables, Untranslatable, because};
+use crate::{AT_ONCE, bad_input, refused};
 
 pub(super) async fn adopt(setting: Setting<'_>) -> Result<Plan> {
     let (lake, version, name) =
@@ -37,26 +40,41 @@ pub(super) async fn adopt(setting: Setting<'_>) -> Result<Plan> {
         return Err(bad_input("the table's own folder would lie inside the Hive folder")
             .remedy("Give another under Folder for new files."));
     }
+    listing.check_outside_tables(&*lake.storage).await?;
     let (keys, format) = (listing.keys()?, if listing.is_orc(&*lake.storage).await? { "orc" } else { "parquet" });
     let (title, renamed) = (format!("Create the table {}", dotted(&name)), setting.target.named(name));
-    let statements = Setting { target: &renamed, ..setting }.statements(|dialect, table| {
-        let (files, keys) = (format!("{format}.{}", dialect.quoted_name(location)), Vec::from_iter(keys.iter().map(|key| dialect.name(key))));
-        let partitioned = if keys.is_empty() { String::new() } else { format!(" PARTITIONED BY ({})", keys.join(", ")) };
-        let (catalog, [own, source]) = (dialect.name(&renamed.subject.catalog), [table, &files].map(|text| dialect.string(text)));
-        (dialect.0 == Engine::Spark).then(|| {
-            vec![
-                format!("CREATE TABLE {table} USING iceberg{partitioned} TBLPROPERTIES ('{GC_ENABLED}' = 'false') AS\nSELECT * FROM {files} LIMIT 0"),
-                format!("CALL {catalog}.system.add_files(table => {own}, source_table => {source})"),
-            ]
-        })
-    });
+
+    let folder = Rc::new(listing.open(lake.storage.clone(), &given).await?);
+    let schema = schema_of(&folder.fields, &given, &|name, primitive| as_stored(name, primitive, version))?;
+    let checks =
+        stream::iter(&folder.files).map(|one| check_spec_types(lake.storage.clone(), &one.file, &schema.fields));
+    checks.buffered(AT_ONCE).try_collect::<()>().await?;
+    let spec =
+        partitioning::of_terms(keys.iter().map(|key| (Transform::Identity, vec![key.clone()])).collect(), &schema)?;
+    let partitions = partitions(&folder, &schema, &spec)?;
+
+    let statements = async {
+        let definition = Definition::of(setting, [(GC_ENABLED, "false".to_owned())])?;
+        let outline = listing.outline(lake.storage.clone(), &given).await?.map_err(Untranslatable);
+        Ok(Setting { target: &renamed, ..setting }.translated(&Tables::default(), "", |translator, table| {
+            let dialect = translator.dialect;
+            if !translator.is_spark() {
+                return because("it adopts only the tables of a Hive catalog");
+            }
+            outline.clone()?;
+            let [own, source] =
+                [table, &format!("{format}.{}", dialect.quoted_name(location))].map(|text| dialect.string(text));
+            Ok(vec![
+                definition.statement(translator, table, &schema, &spec)?,
+                format!(
+                    "CALL {}.system.add_files(table => {own}, source_table => {source})",
+                    dialect.name(&renamed.subject.catalog)
+                ),
+            ])
+        }))
+    };
     let planning = async {
         setting.check_limit(listing.bytes())?;
-        let folder = Rc::new(listing.open(lake.storage.clone(), &given).await?);
-        let schema = schema_of(&folder.fields, &given, &|name, primitive| as_stored(name, primitive, version))?;
-        let spec =
-            partitioning::of_terms(keys.iter().map(|key| (Transform::Identity, vec![key.clone()])).collect(), &schema)?;
-        let partitions = partitions(&folder, &schema, &spec)?;
         let source = Source::of_files(lake, folder.clone())?
             .fitted(&schema.fields, &Vec::from_iter((0..schema.fields.len()).map(Some)));
         let mapping = serde_json::to_string(&name_mapping::of_fields(&schema.fields)).unwrap_or_default();
@@ -78,8 +96,10 @@ pub(super) async fn adopt(setting: Setting<'_>) -> Result<Plan> {
                 if nulls > 0 { format!("{} with a null", count(nulls)) } else { String::new() },
             ),
         ];
-        let plan =
-            table.plan(Rc::new(Adoption { folder, partitions, source: source.clone() })).stats(stats).notes(&source);
+        let plan = table
+            .plan(Rc::new(Adoption { folder: folder.clone(), partitions: partitions.clone(), source: source.clone() }))
+            .stats(stats)
+            .notes(&source);
         let plan = plan
             .text(format!("No file is moved, renamed or changed. Before the table gets its name, {} are read both ways and their checksums compared.", counted(schema.fields.len() as u64, "column")))
             .warn_if(true, "The table has the files that are there now. It misses any that come later, and breaks if one is deleted or overwritten.");

@@ -1,18 +1,21 @@
 //! Schema evolution.
 
 use icesonde_format::partition::{Term, Transform};
+use icesonde_format::reserved::METADATA_COLUMN_NAMES;
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
+use icesonde_format::snapshot::RefType;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Engine};
 use icesonde_storage::Result;
 use icesonde_storage::name::dotted;
 
 use super::schema_edit::{Column, follow_mapping, follow_properties, warning_on_mapping, with_fields, with_member};
-use super::statements::{path, type_name};
+use super::statements::path;
 use super::{Setting, choices};
 use crate::base::Base;
 use crate::object::{Object, convert};
 use crate::plan::{Plan, code};
+use crate::translation::type_name;
 use crate::update::Update;
 use crate::{bad_input, ddl, refused};
 
@@ -102,8 +105,21 @@ fn check_free(base: &Base, column: &Column) -> Result<()> {
         Err(bad_input(format!("a partition field is called {own}")).remedy("Choose another name."))
     } else if own.contains(char::is_control) {
         Err(bad_input("the name holds a line break or a control character"))
+    } else if column.parents.is_empty() {
+        check_unreserved(own)
     } else {
         Ok(())
+    }
+}
+
+/// For a top-level column.
+pub(super) fn check_unreserved(name: &str) -> Result<()> {
+    match METADATA_COLUMN_NAMES.iter().any(|reserved| reserved.eq_ignore_ascii_case(name)) {
+        true => Err(bad_input(format!(
+            "the name {name} is reserved for a metadata column, and Spark could not read the table"
+        ))
+        .remedy(format!("Choose another name. In a query, write {name} AS old{name}."))),
+        false => Ok(()),
     }
 }
 
@@ -266,7 +282,7 @@ pub(super) fn reorder(setting: Setting, base: &Base) -> Result<Plan> {
         .or_run(statements))
 }
 
-pub(super) fn drop(setting: Setting, base: &Base) -> Result<Plan> {
+pub(super) async fn drop(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     let (metadata, column) = (base.metadata(), chosen_field(setting, base)?);
     let (name, uses) = (column.name(), |term: &Term| term.source_ids.iter().any(|id| column.holds(*id)));
     let mut sort_fields = metadata
@@ -289,9 +305,17 @@ pub(super) fn drop(setting: Setting, base: &Base) -> Result<Plan> {
     } else if sort_fields.any(|field| uses(&field.term)) {
         return Err(refused(format!("the table is sorted by {name}"), "Change the sort order with an engine first."));
     }
-    let current = metadata.current_snapshot_id.and_then(|id| metadata.snapshot(id));
-    let has_equalities =
-        current.and_then(|snapshot| snapshot.summary_count("total-equality-deletes")).is_some_and(|count| count > 0);
+    // Every branch is read in the current schema.
+    for (branch, head) in metadata.refs.iter().filter(|(_, one)| one.ref_type == RefType::Branch) {
+        if base.version.equality_ids(Some(head.snapshot_id)).await?.into_iter().any(|id| column.holds(id)) {
+            return Err(refused(
+                format!(
+                    "equality deletes on {branch} match on {name}, and Spark and Trino could not read the table without it"
+                ),
+                "Remove those deletes with a full optimise first, and stop the job that writes them.",
+            ));
+        }
+    }
     let mut updates = vec![with_fields(base, &column.parents, base.last_column_id()?, |fields| {
         fields.retain(|json| !json.is("id", column.field.id))
     })?];
@@ -299,6 +323,7 @@ pub(super) fn drop(setting: Setting, base: &Base) -> Result<Plan> {
     Ok(plan(format!("Drop the column {name}"), &column, updates)
         .columns(&column.path()[..column.parents.len()], std::slice::from_ref(column.field))
         .warn_if(true, "A rollback does not bring it back, and a new column of this name starts out empty.")
-        .warn_if(has_equalities, "The table has equality deletes. If they match on this column, some engines can no longer read it: compact first.")
-        .or_run(setting.alter(|dialect| (dialect.0 != Engine::Athena).then(|| format!("DROP COLUMN {}", path(dialect, &column.path()))))))
+        .or_run(setting.alter(|dialect| {
+            (dialect.0 != Engine::Athena).then(|| format!("DROP COLUMN {}", path(dialect, &column.path())))
+        })))
 }

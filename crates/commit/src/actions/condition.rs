@@ -40,6 +40,14 @@ pub(super) struct Condition {
     exact: Option<Predicate>,
 }
 
+pub(super) struct Found {
+    pub matches: Matches,
+    /// For an update, the rows as they will be, with their row ids.
+    pub changed: Option<Source>,
+    /// On how the tables and files of its subqueries were read.
+    pub notes: Vec<String>,
+}
+
 pub(super) struct Assignment {
     /// Among the table's columns.
     pub place: usize,
@@ -48,7 +56,7 @@ pub(super) struct Assignment {
     value: Option<ArrayRef>,
 }
 
-fn alias<'a>(setting: Setting<'a>) -> &'a str {
+pub(super) fn alias<'a>(setting: Setting<'a>) -> &'a str {
     setting.options().text("as").unwrap_or("t")
 }
 
@@ -79,29 +87,32 @@ impl Condition {
         Block::Text(format!("Where {}", shorten(&self.sql, 300)))
     }
 
-    /// With `assignments`, it also gives the rows as they will be, and their row ids.
-    pub async fn find(
-        self,
-        setting: Setting<'_>,
-        base: &Base,
-        assignments: Option<&[Assignment]>,
-    ) -> Result<(Matches, Option<Source>)> {
+    /// Whether the rows are found and changed without the SQL engine.
+    pub fn is_plain_with(&self, assignments: &[Assignment]) -> bool {
+        self.exact.is_some() && assignments.iter().all(|one| one.value.is_some())
+    }
+
+    pub async fn find(&self, setting: Setting<'_>, base: &Base, assignments: Option<&[Assignment]>) -> Result<Found> {
         let (contents, files) = candidates(setting, base, &self.pruning, 0).await?;
         let row_id = lineage_fields().into_iter().take(usize::from(base.metadata().format_version > 2));
         let fields = Vec::from_iter(base.schema()?.fields.iter().cloned().chain(row_id));
-        let is_plain = assignments.unwrap_or_default().iter().all(|one| one.value.is_some());
+        let is_plain = self.is_plain_with(assignments.unwrap_or_default());
         if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
             let meter = Meter::new(setting.lake, setting.progress, contents.rows(&files));
             let positions = masks::positions(&contents, &files, exact.clone(), Deletes::Applied, &meter).await?;
-            let matches = Matches::new(contents, self.pruning, &files, positions);
+            let matches = Matches::new(contents, self.pruning.clone(), &files, positions);
             let changed = assignments.map(|all| with_values(&matches, exact, fields, all));
-            return Ok((matches, changed));
+            return Ok(Found { matches, changed, notes: Vec::new() });
         }
         let wanted = if assignments.is_some() { &fields[..] } else { &[] };
         let source = self.query(setting, base, wanted, assignments.unwrap_or_default()).await?;
         let positions = positions_in(&source, &contents, &files).await?;
         let changed = assignments.map(|_| source.fitted(&fields, &Vec::from_iter((0..fields.len()).map(Some))));
-        Ok((Matches::new(contents, self.pruning, &files, positions), changed))
+        Ok(Found {
+            matches: Matches::new(contents, self.pruning.clone(), &files, positions),
+            changed,
+            notes: source.notes,
+        })
     }
 
     /// Gives `fields`, and then each row's file and position.
@@ -146,6 +157,7 @@ pub(super) async fn candidates(
     let contents = base.version.contents(setting.progress).await?;
     contents.check_distinct()?;
     let files = contents.matching(predicate).await?;
+    contents.check_mapped(&files).await?;
     setting.check_limit(
         contents.amount(files.iter().chain(&contents.deletes_of(&files)?)).bytes.saturating_add(more_bytes),
     )?;
@@ -191,7 +203,7 @@ fn with_values(matches: &Matches, exact: Predicate, fields: Vec<NestedField>, as
         });
         pieces.boxed_local()
     };
-    Source { fields, rows: matches.rows(), notes: Vec::new(), is_queried: false, read: Rc::new(read) }
+    Source { fields, rows: matches.rows(), notes: Vec::new(), is_inferred: false, read: Rc::new(read) }
 }
 
 impl Assignment {

@@ -1,22 +1,26 @@
 //! Rows into a table, or into a new one.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
-use icesonde_protocol::diagnosis::Engine;
+use icesonde_plain::Listing;
 use icesonde_protocol::units::{bytes, count, counted};
 use icesonde_storage::Result;
 use icesonde_storage::name::dotted;
 
 use super::input::{Input, Trial, places};
+use super::input_statements::{Described, insert, targets};
 use super::new_table::{self, NewTable};
+use super::table_statement::Definition;
 use super::{Setting, partitioning};
 use crate::base::Base;
-use crate::data::check_writable;
 use crate::data::fit::place_of;
+use crate::data::{check_data_files, check_writable};
 use crate::plan::Plan;
 use crate::tasks::alteration::Alteration;
+use crate::translation::{Rows, Translator};
 use crate::{bad_input, ddl};
 
 fn rows_stat(rows: u64, input: &Input, read: u64) -> (&'static str, String, String) {
@@ -27,26 +31,23 @@ fn rows_stat(rows: u64, input: &Input, read: u64) -> (&'static str, String, Stri
 pub(super) async fn append(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Append rows";
     let (input, into, schema) = (Input::of(setting)?, setting.options().text("into"), base.schema()?);
-    let statements = input.statements(setting, |dialect, table, query| {
-        let columns = match into {
-            None if dialect.0 != Engine::Spark => return None,
-            None => " BY NAME".to_owned(),
-            Some("*") => String::new(),
-            Some(list) => format!(
-                " ({})",
-                Vec::from_iter(super::input::column_list(list).ok()?.iter().map(|name| dialect.name(name))).join(", ")
-            ),
-        };
-        Some(format!("INSERT INTO {table}{columns}\n{query}"))
-    });
+    if into.is_some() && setting.text("source").is_some() {
+        return Err(bad_input("a file's columns go in by name")
+            .remedy("Clear the list of columns, or use a query that names the file."));
+    }
+    let types = types_for(setting, &input, &schema.fields, into).await?;
+    let statements = async {
+        let write =
+            |translator: &Translator, table: &str, rows| Ok(vec![insert(translator, table, &schema.fields, rows)?]);
+        let described = Described::of(setting, &input, &types).await?;
+        Ok(described.statements(setting, &|names| targets(names, &schema.fields, into), "", write).await)
+    };
     let planning = async {
-        check_writable(schema)?;
-        if into.is_some() && matches!(input, Input::Files(_)) {
-            return Err(bad_input("a file's columns go in by name")
-                .remedy("Clear the list of columns, or use a query that names the file."));
+        if !setting.is_handed_off(Some(base)) {
+            check_data_files(base)?;
         }
-        let (source, read) = input.open(setting, &schema.fields).await?;
-        let places = places(&source, &schema.fields, into)?;
+        let (source, read) = input.open(setting, &types).await?;
+        let places = places(&source.names(), &schema.fields, into)?;
         if source.rows == 0 {
             return Ok(Plan::nothing(TITLE, "There are no rows to append."));
         }
@@ -68,6 +69,20 @@ pub(super) async fn append(setting: Setting<'_>, base: &Base) -> Result<Plan> {
         .sample(&trial, 0..schema.fields.len()))
     };
     setting.or_hand_off(Some(base), TITLE, statements, planning).await
+}
+
+/// The table's columns, under the names of the files' columns that go into them.
+async fn types_for(
+    setting: Setting<'_>,
+    input: &Input,
+    fields: &[NestedField],
+    into: Option<&str>,
+) -> Result<Vec<NestedField>> {
+    let (Input::Files(location), Some(_)) = (input, into) else { return Ok(fields.to_vec()) };
+    let storage = &setting.lake.storage;
+    let names = Listing::of(&**storage, location).await?.first_names(&**storage).await?;
+    let named = targets(&names, fields, into).unwrap_or_default().into_iter().zip(names);
+    Ok(named.filter_map(|(field, name)| Some(NestedField { name, ..field? })).collect())
 }
 
 /// The types that the form gives for some columns.
@@ -117,25 +132,38 @@ pub(super) async fn create(setting: Setting<'_>) -> Result<Plan> {
     let (input, version, name) =
         (Input::of(setting)?, new_table::format_version(setting)?, setting.levels("name", "the table's name")?);
     let (given, terms) = (given_types(setting, version)?, setting.options().text("partitioning").unwrap_or_default());
-    let (title, renamed, typed_terms) =
-        (format!("Create the table {}", dotted(&name)), setting.target.named(name), partitioning::typed(terms)?);
-    let statements = input.statements(Setting { target: &renamed, ..setting }, |dialect, table, query| {
-        let terms = Vec::from_iter(
-            typed_terms
-                .iter()
-                .map(|(transform, path)| dialect.expression(transform, &super::statements::path(dialect, path))),
-        );
-        Some(match (dialect.0, terms.is_empty()) {
-            (Engine::Spark, true) => format!("CREATE TABLE {table} USING iceberg AS\n{query}"),
-            (Engine::Spark, false) => {
-                format!("CREATE TABLE {table} USING iceberg PARTITIONED BY ({}) AS\n{query}", terms.join(", "))
-            }
-            _ => format!(
-                "CREATE TABLE {table} WITH (partitioning = ARRAY[{}]) AS\n{query}",
-                Vec::from_iter(terms.iter().map(|term| dialect.string(term))).join(", ")
-            ),
-        })
-    });
+    let (title, renamed) = (format!("Create the table {}", dotted(&name)), setting.target.named(name));
+    partitioning::typed(terms)?;
+    let inferred = RefCell::new(None);
+    let statements = async {
+        let (described, inferred) = (Described::of(setting, &input, &given).await?, inferred.take());
+        let is_untyped =
+            inferred.is_none() && matches!(&described, Described::Files(_, Ok(outline)) if outline.delimiter.is_some());
+        let note = if is_untyped {
+            "The page has not read the whole file, so a column is a string unless it is given under Types."
+        } else {
+            ""
+        };
+        let (definition, types) = (Definition::of(setting, [])?, inferred.as_ref().unwrap_or(&given));
+        let wanted = |names: &[String]| {
+            let typed = |name: &String| {
+                Some(NestedField {
+                    name: name.clone(),
+                    ..types[place_of(types.iter().map(|own| &own.name), name)?].clone()
+                })
+            };
+            Ok(names.iter().map(typed).collect())
+        };
+        let write = |translator: &Translator, table: &str, rows: Rows| {
+            let schema = schema_of(&rows.fields, &given, &|_, _| Ok(()))?;
+            let spec = partitioning::first(terms, &schema)?;
+            Ok(vec![
+                definition.statement(translator, table, &schema, &spec)?,
+                insert(translator, table, &schema.fields, rows)?,
+            ])
+        };
+        Ok(described.statements(Setting { target: &renamed, ..setting }, &wanted, note, write).await)
+    };
     let planning = async {
         let place = new_table::Place::for_files(setting).await?;
         let (source, read) = input.open(setting, &given).await?;
@@ -149,6 +177,7 @@ pub(super) async fn create(setting: Setting<'_>) -> Result<Plan> {
             };
             Ok(())
         })?;
+        inferred.replace(Some(schema.fields.clone()));
         check_writable(&schema)?;
         let spec = partitioning::first(terms, &schema)?;
         let source = source.fitted(&schema.fields, &Vec::from_iter((0..schema.fields.len()).map(Some)));
@@ -163,6 +192,7 @@ pub(super) async fn create(setting: Setting<'_>) -> Result<Plan> {
             NewTable::new(setting, place, &schema, &spec, [])?,
             Alteration { matches: None, new_rows: Some(source.clone()) },
         );
+        table.check_data_files(setting.lake)?;
         let plan = table
             .plan(Rc::new(task))
             .stats([rows_stat(source.rows, &input, read), trial.partitions()])

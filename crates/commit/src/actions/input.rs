@@ -7,14 +7,14 @@ use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use icesonde_format::partition::PartitionSpec;
 use icesonde_format::schema::NestedField;
-use icesonde_insight::maintenance::Dialect;
 use icesonde_plain::{Listing, Surveyed};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Query;
-use icesonde_protocol::diagnosis::{Block, Engine, SmallTable};
+use icesonde_protocol::diagnosis::{Block, SmallTable};
 use icesonde_protocol::units::{count, counted, shorten};
 use icesonde_scan::text::text;
 use icesonde_storage::{FileType, Result, file_name};
+use sqlparser::tokenizer::Token;
 
 use super::{Setting, missing};
 use crate::bad_input;
@@ -30,7 +30,7 @@ use crate::words::{Words, tokens};
 const ROWS_TRIED: u64 = 200_000;
 const ROWS_SHOWN: usize = 5;
 pub(super) const COLUMNS_SHOWN: usize = 8;
-const DROPPED: &str = "local://";
+pub(super) const DROPPED: &str = "local://";
 
 pub(super) enum Input {
     Files(String),
@@ -42,7 +42,10 @@ impl Input {
         match (setting.text("source"), setting.options().text("query")) {
             (Some(name), None) if !name.contains("://") => Ok(Self::Files(format!("{DROPPED}files/{name}"))),
             (Some(location), None) => Ok(Self::Files(location.trim_end_matches(['/', '*']).to_owned())),
-            (None, Some(sql)) => Ok(Self::Query(Words(&tokens(sql)?).text())),
+            (None, Some(sql)) => {
+                let all = tokens(sql)?;
+                Ok(whole_file(Words(&all)).map_or_else(|| Self::Query(Words(&all).text()), Self::Files))
+            }
             (None, None) => Err(missing("a file or a query")),
             _ => {
                 Err(bad_input("both a file and a query are given")
@@ -82,64 +85,26 @@ impl Input {
             }
         }
     }
+}
 
-    /// The same rows in that engine, if it can read them.
-    pub fn select(&self, dialect: Dialect) -> Option<String> {
-        match self {
-            Self::Query(sql) => (dialect.0 != Engine::Athena).then(|| sql.clone()),
-            Self::Files(_) if dialect.0 != Engine::Spark => None,
-            Self::Files(location) => {
-                let format = match FileType::of(location) {
-                    Some(FileType::Csv) => "csv",
-                    Some(FileType::JsonLines) => "json",
-                    _ => "parquet",
-                };
-                let path = if location.starts_with(DROPPED) { file_name(location) } else { location };
-                let options = if format == "csv" { ", header 'true', inferSchema 'true'" } else { "" };
-                Some(format!(
-                    "CREATE TEMPORARY VIEW source USING {format} OPTIONS (path {}{options})",
-                    dialect.string(path)
-                ))
-            }
-        }
-    }
-
-    /// `write` is given a query for the rows.
-    pub fn statements(
-        &self,
-        setting: Setting,
-        write: impl Fn(Dialect, &str, &str) -> Option<String>,
-    ) -> icesonde_protocol::diagnosis::Statements {
-        let mut all = setting.statements(|dialect, table| match (self, self.select(dialect)?) {
-            (Self::Query(_), sql) => Some(vec![write(dialect, table, &sql)?]),
-            (Self::Files(_), view) => Some(vec![view, write(dialect, table, "SELECT * FROM source")?]),
-        });
-        let note = match self {
-            Self::Query(_) => {
-                "The query is as it was typed, so its functions may need changing. Put the engine's own names in place of t and of any file."
-            }
-            Self::Files(location) if location.starts_with(DROPPED) => {
-                "Put the file where the engine can read it, and give that path. Add sep for a delimiter other than a comma."
-            }
-            Self::Files(_) => {
-                "The engine infers types in its own way. Add sep for a delimiter other than a comma, and change the format for a folder that is not of Parquet."
-            }
-        };
-        all.advice.iter_mut().filter(|advice| !advice.sql.is_empty()).for_each(|advice| advice.note = note.to_owned());
-        all
-    }
+/// The location in `SELECT * FROM 's3://…'`. Its files are then read for the table's types, and not for a query's.
+fn whole_file(mut words: Words) -> Option<String> {
+    (words.take("select") && words.take_if(|token| *token == Token::Mul).is_some() && words.take("from"))
+        .then_some(())?;
+    let location = words.take_string().filter(|location| words.is_empty() && location.starts_with("s3://"))?;
+    FileType::of(&location).map(|_| location)
 }
 
 /// For each of `fields`, its column in `source`. `into` names the fields in the source's order, and `*` is all of them.
-pub(super) fn places(source: &Source, fields: &[NestedField], into: Option<&str>) -> Result<Vec<Option<usize>>> {
+pub(super) fn places(source: &[String], fields: &[NestedField], into: Option<&str>) -> Result<Vec<Option<usize>>> {
     let own = || fields.iter().map(|field| &field.name);
     let names = match into {
-        None => source.fields.iter().map(|field| field.name.clone()).collect(),
+        None => source.to_vec(),
         Some("*") => own().cloned().collect(),
         Some(list) => column_list(list)?,
     };
-    if names.len() != source.fields.len() {
-        let (given, wanted) = (counted(source.fields.len() as u64, "column"), count(names.len() as u64));
+    if names.len() != source.len() {
+        let (given, wanted) = (counted(source.len() as u64, "column"), count(names.len() as u64));
         return Err(bad_input(format!("the rows have {given}, and go into {wanted}"))
             .remedy("Name the columns that they go into, as in INSERT INTO t (a, b)."));
     }

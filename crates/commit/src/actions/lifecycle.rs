@@ -12,6 +12,7 @@ use icesonde_protocol::units::{bytes, count, counted, time};
 use icesonde_storage::{Cause, Problem, Result};
 
 use super::Setting;
+use super::limit::check_unencrypted;
 use crate::base::Base;
 use crate::deletion;
 use crate::plan::{Leftovers, Origin, Plan, Work, code};
@@ -45,6 +46,7 @@ pub(super) fn usual_count(base: &Base) -> String {
 }
 
 pub(super) async fn drop_partitions(setting: Setting<'_>, base: &Base) -> Result<Plan> {
+    check_unencrypted(base)?;
     let Dropping { column, cut, partitions, manifests, notes, statements } =
         base.version.dropping(setting.options(), &setting.target.subject, setting.progress).await?;
     let title = format!(
@@ -90,11 +92,12 @@ fn amount(files: &[UnneededFile]) -> Amount {
 
 pub(super) async fn expire(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Expire snapshots";
-    let Expiring { policy, snapshots, refs, files, is_whole, statements } =
+    let Expiring { policy, snapshots, refs, files, is_whole, note, statements } =
         base.version.expiring(setting.options(), &setting.target.subject, setting.progress).await?;
     let rule = format!("older than {} UTC, past the last {}", time(policy.older_than_ms), count(policy.retain_last));
     if snapshots.is_empty() && refs.is_empty() {
-        return Ok(Plan::nothing(TITLE, format!("No snapshot is {rule} of its branch, and free of every tag.")));
+        return Ok(Plan::nothing(TITLE, format!("No snapshot is {rule} of its branch, and free of every tag."))
+            .with(note.map(Block::Aside)));
     }
     let mut updates = Vec::from_iter(refs.iter().cloned().map(Update::RemoveRef));
     updates.extend((!snapshots.is_empty()).then(|| Update::RemoveSnapshots(snapshots.clone())));
@@ -110,6 +113,7 @@ pub(super) async fn expire(setting: Setting<'_>, base: &Base) -> Result<Plan> {
             ("Bytes freed", figure(|all| bytes(all.bytes)), "by their recorded sizes".to_owned()),
         ])
         .text("They can no longer be queried or rolled back to. The commit itself deletes no file.")
+        .with(note.map(Block::Aside))
         .warn_if(
             !refs.is_empty(),
             format!("These refs are past their max-ref-age-ms, or point to nothing, and go too: {}.", refs.join(", ")),
@@ -139,23 +143,20 @@ pub(super) async fn expire(setting: Setting<'_>, base: &Base) -> Result<Plan> {
 pub(super) async fn orphans(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Remove orphans";
     let (stock, store_ms) = deletion::take_stock(setting, base, setting.options()).await?;
-    if let Some(problem) = stock.unreadable() {
-        return Err(problem.remedy("A retained snapshot needs it, so no file can be shown to be an orphan."));
-    }
+    stock.unknowable.clone().map_or(Ok(()), Err)?;
     let orphan = |one: &icesonde_storage::Listed| UnneededFile {
         location: format!("{}/{}", stock.root(), one.name),
         kind: "orphan",
         size: one.size,
     };
     let files = Vec::from_iter(stock.orphans().map(orphan));
-    let refusal = match setting
-        .catalog
-        .zip(setting.target.table.as_ref())
-        .filter(|_| !files.is_empty() && !base.version.is_moved())
-    {
-        Some((catalog, name)) => deletion::check(setting.lake, catalog, name, base, &stock).await.err(),
-        None => None,
+    let refusal = match setting.catalog {
+        Some(_) if !files.is_empty() && !base.version.is_moved() => {
+            deletion::check(setting, base, &stock, &Vec::from_iter(stock.orphans())).await.err()
+        }
+        _ => stock.refusal.clone().filter(|_| stock.holds_other_table()),
     };
+    let statements = stock.statements.clone().filter(|_| refusal.is_none());
     let rows = stock.orphans().map(|one| {
         [code(&one.name), Cell::or_missing(one.size, Cell::Bytes), Cell::or_missing(one.modified_ms, Cell::Time)]
     });
@@ -167,5 +168,5 @@ pub(super) async fn orphans(setting: Setting<'_>, base: &Base) -> Result<Plan> {
         .with(refusal.clone().map(Block::Problem))
         .warn_if(store_ms.is_none(), "The store does not reveal its time, so ages count back from the table's newest file. Have its CORS rule expose Date to find the rest.")
         .table(["Object", "Size", "Modified (UTC)"], rows);
-    Ok(Plan { leftovers: Some(Leftovers { files, origin: Origin::Orphans, refusal }), ..plan }.or_run(stock.statements))
+    Ok(Plan { leftovers: Some(Leftovers { files, origin: Origin::Orphans, refusal }), ..plan }.or_run(statements))
 }

@@ -28,36 +28,47 @@ impl Setting<'_> {
         }
     }
 
-    /// No row is read for a table that takes no commit.
+    /// Whether the change takes no commit, so that the preview is that of an engine's statement.
+    pub(super) fn is_handed_off(self, base: Option<&Base>) -> bool {
+        matches!(self.target.venue, Venue::Outside { .. }) || base.is_some_and(|base| base.moved_refusal().is_some())
+    }
+
+    /// Input that the page would not take gets no statement either.
     pub(super) async fn or_hand_off(
         self,
         base: Option<&Base>,
         title: &str,
-        statements: Statements,
+        statements: impl Future<Output = Result<Statements>>,
         planning: impl Future<Output = Result<Plan>>,
     ) -> Result<Plan> {
-        let bare = Plan::new(title, Work::Nothing);
-        if matches!(self.target.venue, Venue::Outside { .. }) || base.is_some_and(|base| base.moved_refusal().is_some())
-        {
-            return Ok(bare.or_run(statements));
-        }
+        let (bare, is_handed_off) = (Plan::new(title, Work::Nothing), self.is_handed_off(base));
         let planned = async {
             base.map_or(Ok(()), check_unencrypted)?;
             planning.await
         };
-        match planned.await {
-            Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
-                Ok(Plan { refusal: Some(problem), ..bare })
+        let plan = match planned.await {
+            Ok(plan) if !is_handed_off && matches!(plan.work, Work::Nothing) => return Ok(plan),
+            // They are shown only if the writing turns out to be too large.
+            Ok(plan) if !is_handed_off => return Ok(plan.or_run(statements.await.ok())),
+            Ok(plan) => Plan { work: Work::Nothing, ..plan },
+            Err(problem) if is_handed_off && problem.cause != Cause::BadInput => {
+                bare.text(format!("No row was counted, as {}.", problem.detail))
             }
-            other => other,
-        }
-        .map(|plan| plan.or_run(statements))
+            Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
+                Plan { refusal: Some(problem), ..bare }.text("No row was counted.")
+            }
+            Err(problem) => return Err(problem),
+        };
+        Ok(plan.or_run(statements.await?))
     }
 }
 
 pub(super) fn check_unencrypted(base: &Base) -> Result<()> {
     match base.metadata().properties.contains_key("encryption.key-id") {
-        true => Err(refused("the table is encrypted, and the page writes only plain files", "Use an engine for this.")),
+        true => Err(refused(
+            "the table is encrypted, as it sets encryption.key-id, and the page writes only plain files",
+            "Use an engine for this.",
+        )),
         false => Ok(()),
     }
 }

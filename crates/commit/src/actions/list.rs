@@ -1,5 +1,7 @@
 //! Every action, in the order of the page's list.
 
+use icesonde_insight::maintenance::CHECKPOINTS;
+
 use super::Entry::{Choice, Date, File, Fixed, Lines, Own, Table, Text, Unasked};
 use super::Planner::{Catalog, Files, Metadata, Name};
 use super::{
@@ -9,7 +11,7 @@ use super::{
 
 pub(super) const ROWS: &str = "Rows";
 pub(super) const OPTIMISE: &str = "Optimise";
-const AT: Field = Field("at", "At a snapshot, ref or time", Text("main"));
+const AT: Field = Field("at", "At a snapshot, ref or time (UTC)", Text("main"));
 const REF_AGE: Field = Field("max-ref-age", "Keep it until its snapshot's age is", Text("for ever, or e.g. 90d"));
 const COLUMN: Field = Field("column", "Column", Choice(columns::named));
 const NAMESPACE: Field = Field("name", "Namespace", Text("e.g. sales"));
@@ -50,10 +52,10 @@ pub(super) static ACTIONS: [Action; 32] = [
         title: "Roll back",
         hint: "Moves a branch to an earlier snapshot. The later ones stay until they expire, so this can be undone. To choose from a list, pin a commit in History.",
         fields: &[
-            Field("to", "To a snapshot, ref or time", Text("e.g. 2026-03-14 09:30")),
+            Field("to", "To a snapshot, ref or time (UTC)", Text("e.g. 2026-03-14 09:30 UTC")),
             Field("branch", "Branch", Text("main")),
         ],
-        planner: Metadata(refs::roll_back),
+        planner: Files(|setting, base| Box::pin(refs::roll_back(setting, base))),
     },
     Action {
         id: "create-tag",
@@ -69,7 +71,7 @@ pub(super) static ACTIONS: [Action; 32] = [
         title: "Create a branch",
         hint: "A branch takes commits of its own, which readers of main do not see.",
         fields: &[Field("name", "Name", Text("e.g. backfill")), AT, REF_AGE],
-        planner: Metadata(refs::create_branch),
+        planner: Files(|setting, base| Box::pin(refs::create_branch(setting, base))),
     },
     Action {
         id: "fast-forward",
@@ -77,7 +79,7 @@ pub(super) static ACTIONS: [Action; 32] = [
         title: "Fast-forward a branch",
         hint: "Moves a branch on to a ref that has all of its commits, and more.",
         fields: &[Field("branch", "Branch", Text("main")), Field("to", "To", Choice(refs::all))],
-        planner: Metadata(refs::fast_forward),
+        planner: Files(|setting, base| Box::pin(refs::fast_forward(setting, base))),
     },
     Action {
         id: "drop-ref",
@@ -137,15 +139,22 @@ pub(super) static ACTIONS: [Action; 32] = [
         title: "Drop a column",
         hint: "Its values stay in the files, but only earlier snapshots show them.",
         fields: &[COLUMN],
-        planner: Metadata(columns::drop),
+        planner: Files(|setting, base| Box::pin(columns::drop(setting, base))),
     },
     Action {
         id: "set-partitioning",
         group: "Layout",
         title: "Change the partitioning",
         hint: "Give all the fields, such as region, day(ts), bucket(16, id), or the word none. Only new files follow it.",
-        fields: &[Field("fields", "Partition by", Own(partitioning::current))],
-        planner: Metadata(partitioning::evolve),
+        fields: &[
+            Field("fields", "Partition by", Own(partitioning::current)),
+            Field(
+                "writers",
+                "Jobs that upsert, or overwrite by partition",
+                Fixed(&[("", "They may be running"), ("stopped", "They have stopped")]),
+            ),
+        ],
+        planner: Files(|setting, base| Box::pin(partitioning::evolve(setting, base))),
     },
     Action {
         id: "set-properties",
@@ -202,6 +211,14 @@ pub(super) static ACTIONS: [Action; 32] = [
             Field("target", "Target size", Text("the table's, or e.g. 128 MB")),
             Field("partitions", "Or only in these, one on each line", Lines("e.g. ts_day=2026-03-14 / region=eu")),
             Field("options", "Options, for bin-pack only", Lines("e.g. min-input-files=2")),
+            Field(
+                "older-specs",
+                "Rows of older partition specs",
+                Fixed(&[
+                    ("", "Move them, unless a job deletes rows by key"),
+                    ("move", "Move them: any such job has stopped"),
+                ]),
+            ),
             LIMIT,
         ],
         planner: Files(|setting, base| Box::pin(optimize::optimize(setting, base))),
@@ -241,6 +258,7 @@ pub(super) static ACTIONS: [Action; 32] = [
         fields: &[
             Field("age", "Keep snapshots younger than", Own(lifecycle::usual_age)),
             Field("count", "Keep at least, on each branch", Own(lifecycle::usual_count)),
+            Field("checkpoints", "Streaming jobs' last checkpoints", Fixed(CHECKPOINTS)),
         ],
         planner: Files(|setting, base| Box::pin(lifecycle::expire(setting, base))),
     },

@@ -5,6 +5,7 @@ mod columns;
 mod condition;
 mod import;
 mod input;
+mod input_statements;
 mod lifecycle;
 mod limit;
 mod list;
@@ -18,6 +19,7 @@ mod refs;
 mod rows;
 mod schema_edit;
 mod statements;
+mod table_statement;
 mod tables;
 mod upsert;
 
@@ -43,6 +45,8 @@ const MAX_VALUE_BYTES: usize = 256 << 10;
 pub(crate) struct Setting<'a> {
     pub lake: &'a Lake,
     pub target: &'a Target,
+    /// What a query calls `t`. It is the target, unless a statement has named another table.
+    pub open: &'a Target,
     pub catalog: Option<&'a dyn Catalog>,
     pub values: &'a [(String, String)],
     /// The same at each attempt, for whatever must be random and is shown.

@@ -24,7 +24,8 @@ pub(super) async fn check_place(catalog: &dyn Catalog, name: &[String]) -> Resul
     } else if !is_plain && catalog.ecs().await?.is_some() {
         Err(bad_input(format!("in an ECS catalog a name has only letters, digits, _, - and $, unlike \"{own}\"")))
     } else if !parent(name).is_empty() && catalog.namespace(parent(name)).await?.is_none() {
-        Err(bad_input(format!("there is no namespace {}", dotted(parent(name)))).remedy("Create it first."))
+        Err(bad_input(format!("there is no namespace {}", dotted(parent(name))))
+            .remedy("Create it first. This form keeps its values until you come back."))
     } else {
         Ok(())
     }
@@ -43,17 +44,4 @@ pub(super) async fn check_no_table(catalog: &dyn Catalog, namespace: &[String]) 
         true => Err(taken("table", namespace)),
         false => Ok(()),
     }
-}
-
-/// For the first pointer among folders that were listed as tables until then.
-pub(super) async fn warning_on_first_pointer(catalog: &dyn Catalog) -> Result<Option<String>> {
-    let Some((root, _)) = catalog.ecs().await? else { return Ok(None) };
-    let known = catalog.children(&[]).await?;
-    let is_first =
-        known.branches.is_empty() && known.leaves.is_empty() && !catalog.places(&[]).await?.branches.is_empty();
-    Ok(is_first.then(|| {
-        format!(
-            "This makes {root} an ECS catalog. The tables in its folders are then listed only once they are registered."
-        )
-    }))
 }

@@ -1,7 +1,6 @@
 //! Namespaces.
 
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::counted;
 use icesonde_storage::Result;
 use icesonde_storage::name::dotted;
@@ -31,8 +30,7 @@ pub(super) async fn create(setting: Setting<'_>) -> Result<Plan> {
     .text(match catalog.ecs().await? {
         Some((root, _)) => format!("This writes the object {root}/{}.namespace.", name.join("/")),
         None => "The catalog gets this namespace, with no properties.".to_owned(),
-    })
-    .with(names::warning_on_first_pointer(catalog).await?.map(Block::Warning)))
+    }))
 }
 
 pub(super) async fn drop(setting: Setting<'_>) -> Result<Plan> {
@@ -93,5 +91,5 @@ pub(super) async fn rename(setting: Setting<'_>) -> Result<Plan> {
     Ok(Plan::new(format!("Rename the namespace {}", dotted(&from)), Work::Steps(steps))
         .table(["Kind", "Before", "After"], rows)
         .warn_if(merges, format!("{} exists already, so the two become one, with its properties.", dotted(&to)))
-        .text("Stop their writers first. The names change one at a time, and no file is moved. If this is cut short, making the same change again finishes it."))
+        .text("The names change one at a time, and no file is moved. Writers that use the old names fail from then on. If this is cut short, making the same change again finishes it."))
 }

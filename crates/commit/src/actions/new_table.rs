@@ -8,21 +8,24 @@ use icesonde_format::partition::PartitionSpec;
 use icesonde_format::schema::{Schema, Type};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Venue;
-use icesonde_protocol::diagnosis::Block;
 use icesonde_storage::Result;
 use icesonde_storage::ecs::Dialect;
 use icesonde_storage::name::dotted;
 use icesonde_storage::orders::Order;
 use serde_json::json;
 
+use super::columns::check_unreserved;
+use super::limit::check_unencrypted;
 use super::tables::{in_bucket, new_name};
-use super::{Setting, names, partitioning, properties};
+use super::{Setting, partitioning, properties};
+use crate::base::Base;
 use crate::catalog::{Catalog, Step};
+use crate::data::check_data_files;
 use crate::object::{Object, convert};
 use crate::plan::{Plan, Work, code};
 use crate::tasks::{Errand, Task};
 use crate::update::spec_json;
-use crate::{bad_input, ddl, refused};
+use crate::{Lake, bad_input, ddl, refused};
 
 pub(super) fn format_version(setting: Setting) -> Result<u32> {
     let version =
@@ -34,17 +37,12 @@ pub(super) fn format_version(setting: Setting) -> Result<u32> {
 pub(super) struct Place {
     name: Vec<String>,
     pub folder: String,
-    warning: Option<String>,
 }
 
 impl Place {
     async fn of(setting: Setting<'_>) -> Result<Self> {
         let (catalog, name) = new_name(setting).await?;
-        Ok(Self {
-            folder: new_folder(setting, catalog, &name).await?,
-            name,
-            warning: names::warning_on_first_pointer(catalog).await?,
-        })
+        Ok(Self { folder: new_folder(setting, catalog, &name).await?, name })
     }
 
     /// For a table whose files are written before it exists.
@@ -62,15 +60,21 @@ impl Place {
 /// One that holds nothing, not even a dropped or renamed table's files. Empty where the catalog chooses.
 async fn new_folder(setting: Setting<'_>, catalog: &dyn Catalog, name: &[String]) -> Result<String> {
     let typed = setting.text("location").map(in_bucket).transpose()?;
+    let is_filled = async |folder: &str| {
+        let inside = setting.lake.ask(Order::List { folder: folder.to_owned() }).await?.unwrap_or_default().children;
+        Result::Ok(!inside.branches.is_empty() || !inside.leaves.is_empty())
+    };
+    // The table's clean-up would take whatever lies there for its orphans.
+    if let Some(folder) = typed.filter(|_| setting.target.venue != (Venue::Rest { has_keys: false }))
+        && is_filled(folder).await?
+    {
+        return Err(bad_input("the folder is not empty")
+            .in_file(folder)
+            .remedy("Choose an empty one, or register the table that is there."));
+    }
     let Some((root, dialect)) = catalog.ecs().await? else { return Ok(typed.unwrap_or_default().to_owned()) };
     let mut folder = typed.map_or_else(|| format!("{root}/{}", name.join("/")), str::to_owned);
-    let inside = setting.lake.ask(Order::List { folder: folder.clone() }).await?.unwrap_or_default().children;
-    if !inside.branches.is_empty() || !inside.leaves.is_empty() {
-        if typed.is_some() {
-            return Err(bad_input("the folder is not empty")
-                .in_file(&folder)
-                .remedy("Choose an empty one, or register the table that is there."));
-        }
+    if typed.is_none() && is_filled(&folder).await? {
         folder = format!("{folder}-{}", setting.seed.simple());
     }
     Ok(folder.split_once("://").filter(|_| dialect == Dialect::Draft).map_or(&*folder, |(_, path)| path).to_owned())
@@ -91,6 +95,7 @@ impl NewTable {
         spec: &PartitionSpec,
         own: [(&str, String); N],
     ) -> Result<Self> {
+        schema.fields.iter().try_for_each(|field| check_unreserved(&field.name))?;
         let mut properties: BTreeMap<_, _> =
             properties::parse(setting.options().text("properties").unwrap_or_default())?;
         properties.extend(own.map(|(name, value)| (name.to_owned(), value)));
@@ -149,6 +154,12 @@ impl NewTable {
         Ok(Self { metadata: convert(&metadata)?, facts, place })
     }
 
+    /// Whether the page can write data files as the new table asks.
+    pub fn check_data_files(&self, lake: &Lake) -> Result<()> {
+        let base = Base::unpublished(lake, self.metadata.text().as_bytes())?;
+        check_unencrypted(&base).and_then(|()| check_data_files(&base))
+    }
+
     fn titled(&self, work: Work) -> Plan {
         let name = &self.place.name;
         Plan { new_name: Some(name.clone()), ..Plan::new(format!("Create the table {}", dotted(name)), work) }
@@ -160,7 +171,7 @@ impl NewTable {
     }
 
     pub fn facts(self, plan: Plan) -> Plan {
-        plan.table(["Setting", "Value"], self.facts).with(self.place.warning.map(Block::Warning))
+        plan.table(["Setting", "Value"], self.facts)
     }
 }
 

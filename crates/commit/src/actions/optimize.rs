@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use icesonde_format::manifest_list::ManifestContent;
 use icesonde_format::partition::{SortField, Transform};
 use icesonde_format::predicate::Purpose;
-use icesonde_insight::maintenance::{Options, Strategy, Within};
+use icesonde_insight::maintenance::{Group, Options, Place, Strategy, Within};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::{bytes, count, counted};
@@ -15,8 +15,8 @@ use super::limit::check_unencrypted;
 use super::{Setting, partitioning, properties};
 use crate::bad_input;
 use crate::base::Base;
-use crate::data::check_writable;
 use crate::data::ordering::{MAX_Z_COLUMNS, Order, SortKey};
+use crate::data::{check_data_files, check_delete_files, check_writable};
 use crate::edit::{Edit, Guard, Operation};
 use crate::plan::{Plan, code};
 use crate::tasks::regrouping::Regrouping;
@@ -39,7 +39,7 @@ const LEAST_TARGET: u64 = 4 << 10;
 const MAX_MANIFEST_BYTES: u64 = 64 << 20;
 const USUAL_MANIFEST_BYTES: u64 = 8 << 20;
 
-fn typed_keys(text: &str, base: &Base) -> Result<Vec<SortKey>> {
+fn typed_keys(text: &str, base: &Base) -> Result<Vec<SortField>> {
     let key = |item: Words| {
         let (term, mut rest) = ["asc", "desc", "nulls"]
             .into_iter()
@@ -51,7 +51,11 @@ fn typed_keys(text: &str, base: &Base) -> Result<Vec<SortKey>> {
         let is_descending = !rest.take("asc") && rest.take("desc");
         let has_nulls_last = rest.take("nulls last") || !rest.take("nulls first") && is_descending;
         match (partitioning::first(&term.text(), base.schema()?)?.fields.pop(), rest.is_empty()) {
-            (Some(field), true) => Ok(SortKey { term: field.term, is_descending, has_nulls_last }),
+            (Some(field), true) => Ok(SortField {
+                term: field.term,
+                direction: if is_descending { "desc" } else { "asc" }.to_owned(),
+                null_order: if has_nulls_last { "nulls-last" } else { "nulls-first" }.to_owned(),
+            }),
             _ => Err(bad_input(format!("{} is not a sort key", item.text()))
                 .remedy("Write them as region, ts desc nulls last.")),
         }
@@ -59,31 +63,19 @@ fn typed_keys(text: &str, base: &Base) -> Result<Vec<SortKey>> {
     Words(&tokens(text)?).items().into_iter().map(key).collect()
 }
 
+/// A kind that does not sort keeps the rows in the table's own order.
 fn strategy(setting: Setting, base: &Base) -> Result<(&'static str, Strategy, Option<Order>)> {
-    let (metadata, keys) = (base.metadata(), typed_keys(setting.options().text("by").unwrap_or_default(), base)?);
+    let fields = typed_keys(setting.options().text("by").unwrap_or_default(), base)?;
+    let keys = Vec::from_iter(fields.iter().map(SortKey::of));
     let ids = Vec::from_iter(keys.iter().flat_map(|key| key.term.source_ids.clone()));
-    let order = |keys, is_interleaved, sort_order_id| Some(Order { keys, is_interleaved, sort_order_id });
+    let own_order = Order::of_table(base.metadata());
+    let order = |keys, is_interleaved| Some(Order { keys, is_interleaved, sort_order_id: None });
     Ok(match setting.text("kind").unwrap_or("minor") {
-        "sort" if keys.is_empty() => {
-            let own = metadata
-                .sort_orders
-                .iter()
-                .find(|one| one.order_id == metadata.default_sort_order_id && !one.fields.is_empty());
-            let own = own.ok_or_else(|| {
-                bad_input("the table has no sort order of its own").remedy("Give the columns to sort by.")
-            })?;
-            let key = |field: &SortField| SortKey {
-                term: field.term.clone(),
-                is_descending: field.direction.eq_ignore_ascii_case("desc"),
-                has_nulls_last: field.null_order.eq_ignore_ascii_case("nulls-last"),
-            };
-            (
-                "Sort by the table's order",
-                Strategy::Sort(ids),
-                order(own.fields.iter().map(key).collect(), false, Some(own.order_id)),
-            )
+        "sort" if keys.is_empty() && own_order.is_none() => {
+            return Err(bad_input("the table has no sort order of its own").remedy("Give the columns to sort by."));
         }
-        "sort" => ("Sort", Strategy::Sort(ids), order(keys, false, None)),
+        "sort" if keys.is_empty() => ("Sort by the table's order", Strategy::Sort(fields), own_order),
+        "sort" => ("Sort", Strategy::Sort(fields), order(keys, false)),
         "z-order" => {
             let is_plain = keys.iter().all(|key| key.term.transform == Transform::Identity && !key.is_descending);
             if !is_plain || !(2..=MAX_Z_COLUMNS).contains(&BTreeSet::from_iter(&ids).len()) || ids.len() > MAX_Z_COLUMNS
@@ -91,15 +83,15 @@ fn strategy(setting: Setting, base: &Base) -> Result<(&'static str, Strategy, Op
                 return Err(bad_input(format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns"))
                     .remedy("Give them under By, as in customer_id, ts."));
             }
-            ("Z-order", Strategy::ZOrder(ids), order(keys, true, None))
+            ("Z-order", Strategy::ZOrder(ids), order(keys, true))
         }
         "minor" | "major" | "full" | "bin-pack" if !keys.is_empty() => {
             return Err(bad_input("this kind does not sort").remedy("Clear By, or choose sort or z-order."));
         }
-        "minor" => ("Minor optimising", Strategy::Minor, None),
-        "major" => ("Major optimising", Strategy::Major, None),
-        "full" => ("Full optimising", Strategy::Full, None),
-        "bin-pack" => ("Bin-pack", Strategy::BinPack, None),
+        "minor" => ("Minor optimising", Strategy::Minor, own_order),
+        "major" => ("Major optimising", Strategy::Major, own_order),
+        "full" => ("Full optimising", Strategy::Full, own_order),
+        "bin-pack" => ("Bin-pack", Strategy::BinPack, own_order),
         _ => return Err(bad_input("the kind is not minor, major, full, bin-pack, sort or z-order")),
     })
 }
@@ -132,7 +124,9 @@ pub(super) async fn optimize(setting: Setting<'_>, base: &Base) -> Result<Plan> 
     let labels = Vec::from_iter(text("partitions").lines().map(str::trim).filter(|line| !line.is_empty()));
     let contents = base.version.contents(setting.progress).await?;
     contents.check_distinct()?;
-    let within = Within { labels: &labels, predicate: filter.predicate };
+    let moves_rows = setting.options().choice("older-specs", &["auto", "move"])? == "move";
+    let kept_specs = if moves_rows { Vec::new() } else { base.version.specs_to_keep(&contents) };
+    let within = Within { labels: &labels, predicate: filter.predicate, kept_specs: &kept_specs };
     let chosen = base.version.optimizing(&strategy, within, Options(&options), &setting.target.subject)?;
     if chosen.groups.is_empty() && chosen.dangling.is_empty() {
         return Ok(Plan::nothing(
@@ -147,20 +141,33 @@ pub(super) async fn optimize(setting: Setting<'_>, base: &Base) -> Result<Plan> 
         target: chosen.target,
         order,
     };
-    let (mut rows, mut taken, mut converts) = (Vec::new(), Vec::new(), false);
+    let (mut rows, mut taken) = (Vec::new(), Vec::new());
     for group in &rewrite.groups {
         let own = Vec::from_iter(group.rewritten.iter().chain(&group.repositioned).copied());
-        let is_equality =
-            |place: &_| contents.file(*place).content == icesonde_format::manifest::Content::EqualityDeletes;
-        converts |= contents.deletes_of(&group.repositioned)?.iter().any(is_equality);
         let counts = [group.rewritten.len() as u64, rewrite.outputs(group)?.files, group.repositioned.len() as u64];
         let [rewritten, outputs, repositioned] = counts.map(Cell::Count);
         rows.push([code(&group.label), rewritten, outputs, repositioned, Cell::Bytes(contents.amount(&own).bytes)]);
         taken.extend(own);
     }
     let read = contents.amount(taken.iter().chain(&contents.deletes_of(&taken)?));
-    let refusal =
-        check_unencrypted(base).and(check_writable(base.schema()?)).and(setting.check_limit(read.bytes)).err();
+    contents.check_mapped(&taken).await?;
+    let has = |part: fn(&Group) -> &Vec<Place>| rewrite.groups.iter().any(|group| !part(group).is_empty());
+    let refusal = check_unencrypted(base)
+        .and(if has(|group| &group.rewritten) { check_data_files(base) } else { check_writable(base.schema()?) })
+        .and(if has(|group| &group.repositioned) { check_delete_files(base) } else { Ok(()) })
+        .and(setting.check_limit(read.bytes))
+        .err();
+    let notes = [
+        (
+            rewrite.converts_equality_deletes()?,
+            "Equality deletes become position deletes. The commit is recorded as an overwrite, so that a compaction which runs meanwhile fails instead of missing them.",
+        ),
+        (
+            rewrite.groups.iter().any(|group| kept_specs.contains(&group.spec_id)),
+            "A job deletes this table's rows by key, so the rows of older partition specs stay in their partitions, where its deletes reach them. Once that job has stopped, choose to move them.",
+        ),
+    ];
+    let notes = notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| Block::Aside(note.to_owned()));
     let figures = Figures::table(&[("Now", "", Figures::of(&contents)), ("Predicted", "≈ ", rewrite.predicted()?)]);
     let stats = [
         ("Partitions", count(rewrite.groups.len() as u64), "one at a time, in one commit".to_owned()),
@@ -171,7 +178,7 @@ pub(super) async fn optimize(setting: Setting<'_>, base: &Base) -> Result<Plan> 
         .stats(stats)
         .with([figures])
         .aside("The prediction keeps each row's bytes, and counts rows under equality deletes as if they stayed. The new files are read back before the commit. Appends may go on meanwhile; a delete that reaches these files by position stops it.")
-        .warn_if(converts, "Equality deletes become position deletes. Let no Spark or Flink compaction of these partitions run meanwhile, as it would not notice them.")
+        .with(notes)
         .table(["Partition", "Files rewritten", "New files", "Deletes merged for", "Size"], rows)
         .or_run(chosen.statements))
 }
@@ -182,10 +189,10 @@ pub(super) async fn rewrite_manifests(setting: Setting<'_>, base: &Base) -> Resu
     let own =
         base.metadata().properties.get("commit.manifest.target-size-bytes").and_then(|text| text.trim().parse().ok());
     let target = setting.options().size("target")?.or(own).unwrap_or(USUAL_MANIFEST_BYTES).max(LEAST_TARGET);
-    let regrouping = Regrouping::new(base.version.contents(setting.progress).await?, target);
+    let regrouping = Regrouping::new(base, base.version.contents(setting.progress).await?, target)?;
     let piles = &regrouping.piles;
     if piles.is_empty() {
-        return Ok(Plan::nothing(TITLE, "Each spec has at most one manifest of data and one of deletes."));
+        return Ok(Plan::nothing(TITLE, "The manifests cannot be merged any further."));
     }
     let (all, predicted) = (regrouping.contents.manifests().count() as u64, regrouping.predicted());
     let size = piles.iter().map(|pile| pile.bytes).sum::<u64>();
@@ -207,7 +214,7 @@ pub(super) async fn rewrite_manifests(setting: Setting<'_>, base: &Base) -> Resu
             Cell::text(content),
             Cell::Count(pile.entries),
             Cell::Count(pile.manifests.len() as u64),
-            Cell::Count(pile.outputs),
+            Cell::Count(pile.outputs()),
         ]
     }));
     Ok(Plan { refusal, ..Plan::doing(TITLE, regrouping) }
@@ -222,6 +229,7 @@ pub(super) async fn rewrite_manifests(setting: Setting<'_>, base: &Base) -> Resu
 
 pub(super) async fn drop_dangling(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Drop dangling deletes";
+    check_unencrypted(base)?;
     let contents = base.version.contents(setting.progress).await?;
     let (dangling, statements) = base.version.dangling(&setting.target.subject)?;
     if dangling.is_empty() {

@@ -3,7 +3,7 @@
 use icesonde_format::partition::{PartitionField, PartitionSpec, Term, Transform};
 use icesonde_format::schema::{PrimitiveType, Schema, Type};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::Engine;
+use icesonde_protocol::diagnosis::{Block, Engine};
 use icesonde_storage::Result;
 
 use super::Setting;
@@ -143,7 +143,7 @@ fn evolved(base: &Base, wanted: Vec<PartitionField>) -> Result<Vec<PartitionFiel
     Ok(fields)
 }
 
-pub(super) fn evolve(setting: Setting, base: &Base) -> Result<Plan> {
+pub(super) async fn evolve(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Change the partitioning";
     let (metadata, schema, old) = (base.metadata(), base.schema()?, base.spec()?);
     if old
@@ -162,6 +162,13 @@ pub(super) fn evolve(setting: Setting, base: &Base) -> Result<Plan> {
     if fields == old.fields {
         let order = if metadata.format_version == 1 { " In version 1 their order cannot change." } else { "" };
         return Ok(Plan::nothing(TITLE, format!("The table has these partition fields already.{order}")));
+    }
+    let danger = base.version.danger_of_new_spec().await?;
+    if let (Some(danger), "running") = (danger, setting.options().choice("writers", &["running", "stopped"])?) {
+        return Err(refused(
+            danger,
+            "Stop that job, and say so in the form. Then optimise with the rows of older specs moved, and start the job again once it suits the new partitions.",
+        ));
     }
     let next_id = metadata.partition_specs.iter().map(|spec| spec.spec_id).max().unwrap_or(0).saturating_add(1);
     let new = PartitionSpec {
@@ -193,7 +200,16 @@ pub(super) fn evolve(setting: Setting, base: &Base) -> Result<Plan> {
         }
     });
     Ok(Plan::updating(TITLE, vec![Update::SetSpec(new.clone())])
-        .table(["When", "Partitioned by"], [("Before", old), ("After", &new)].map(|(when, spec)| [Cell::text(when), code(label(schema, spec))]))
-        .text("Files that exist keep their partitions until they are rewritten. A job that overwrites by partition will replace other rows than before.")
+        .table(
+            ["When", "Partitioned by"],
+            [("Before", old), ("After", &new)].map(|(when, spec)| [Cell::text(when), code(label(schema, spec))]),
+        )
+        .text("Files that exist keep their partitions until they are rewritten.")
+        .with(danger.map(|_| {
+            Block::Aside(
+                "Before the stopped jobs start again, run a full optimise with the rows of older specs moved."
+                    .to_owned(),
+            )
+        }))
         .or_run(statements))
 }

@@ -1,7 +1,10 @@
 //! Tags and branches.
 
+use std::collections::HashSet;
+
 use icesonde_format::instant::parse_instant;
 use icesonde_format::metadata::{MAIN_BRANCH, TableMetadata};
+use icesonde_format::schema::Schema;
 use icesonde_format::snapshot::{RefType, Snapshot, SnapshotRef};
 use icesonde_insight::maintenance::long_age;
 use icesonde_protocol::SnapshotId;
@@ -11,12 +14,13 @@ use icesonde_protocol::units::counted;
 use icesonde_storage::Result;
 
 use super::{Setting, choices};
-use crate::bad_input;
 use crate::base::Base;
 use crate::object::Object;
 use crate::plan::{Plan, code};
 use crate::update::Update;
+use crate::{bad_input, refused};
 
+const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
 const TITLES: [&str; 4] = ["Snapshot", "Committed (UTC)", "Operation", "Rows, by its summary"];
 
 fn kind(one: &SnapshotRef) -> &'static str {
@@ -52,8 +56,14 @@ fn snapshot_at<'a>(base: &'a Base, at: &str) -> Result<&'a Snapshot> {
     snapshot.ok_or_else(|| bad_input("the table has no snapshot yet").remedy("Write some rows first."))
 }
 
-fn warning_on_dated_name(base: &Base, at: &str) -> Option<String> {
-    let one = base.metadata().refs.get(at).filter(|_| parse_instant(at).is_some())?;
+/// How something that was typed as a time is read.
+fn note_on_time(base: &Base, at: &str) -> Option<String> {
+    let instant = parse_instant(at)?;
+    let Some(one) = base.metadata().refs.get(at) else {
+        return Some(format!(
+            "The time is read as {instant} UTC. For another zone, add its offset, as in 2026-03-01 09:30 +05:30."
+        ));
+    };
     Some(format!(
         "{at} is read as the {} of that name. For the time, write it with an offset, as in 2026-03-01 00:00 +00:00.",
         kind(one)
@@ -70,7 +80,7 @@ pub(crate) fn moved_branch(base: &Base, name: &str, id: SnapshotId) -> Result<Up
 /// The snapshots that lead to `head`, and not to `other`. Newest first.
 fn only_before(metadata: &TableMetadata, head: Option<SnapshotId>, other: Option<SnapshotId>) -> Vec<&Snapshot> {
     let line = |id: Option<SnapshotId>| id.into_iter().flat_map(|id| metadata.ancestry(id));
-    let shared: std::collections::HashSet<_> = line(other).map(|one| one.snapshot_id).collect();
+    let shared: HashSet<_> = line(other).map(|one| one.snapshot_id).collect();
     line(head).take_while(|one| !shared.contains(&one.snapshot_id)).collect()
 }
 
@@ -78,8 +88,30 @@ pub(super) fn create_tag(setting: Setting, base: &Base) -> Result<Plan> {
     create(setting, base, "tag")
 }
 
-pub(super) fn create_branch(setting: Setting, base: &Base) -> Result<Plan> {
-    create(setting, base, "branch")
+pub(super) async fn create_branch(setting: Setting<'_>, base: &Base) -> Result<Plan> {
+    let plan = create(setting, base, "branch")?;
+    check_readable(base, snapshot_at(base, setting.text("at").unwrap_or(MAIN_BRANCH))?).await?;
+    Ok(plan)
+}
+
+/// A branch is read in the current schema, and engines fail on an equality delete whose column that schema lacks.
+async fn check_readable(base: &Base, head: &Snapshot) -> Result<()> {
+    let ids = |schema: &Schema| HashSet::<_>::from_iter(schema.flatten().into_iter().map(|one| one.field.id));
+    let current = ids(base.schema()?);
+    if base.metadata().schemas.iter().all(|schema| ids(schema).is_subset(&current)) {
+        return Ok(());
+    }
+    match base.version.equality_ids(Some(head.snapshot_id)).await?.into_iter().find(|id| !current.contains(id)) {
+        Some(dropped) => Err(refused(
+            format!(
+                "snapshot {} has equality deletes on the dropped column {}, so Spark and Trino could not read it as a branch",
+                head.snapshot_id,
+                base.version.column_name(dropped)
+            ),
+            "Choose a snapshot without them, or copy its rows with a query FOR VERSION AS OF.",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn create(setting: Setting, base: &Base, new_kind: &str) -> Result<Plan> {
@@ -103,16 +135,24 @@ fn create(setting: Setting, base: &Base, new_kind: &str) -> Result<Plan> {
         return Err(bad_input("a ref cannot be kept for no time").remedy("Leave the age out to keep it for ever."));
     }
     let id = snapshot.snapshot_id;
-    let reference = Object::default().with("snapshot-id", id).with("type", new_kind).with_any("max-ref-age-ms", age_ms);
+    // A ref with no age of its own takes the table's.
+    let is_endless = age_ms.is_none() && (is_for_ever || base.metadata().properties.contains_key(MAX_REF_AGE));
+    let recorded_ms = if is_endless { Some(i64::MAX) } else { age_ms };
+    let reference =
+        Object::default().with("snapshot-id", id).with("type", new_kind).with_any("max-ref-age-ms", recorded_ms);
     let life =
         age_ms.map(|age| format!(" Expiry drops it once its snapshot is {} old.", long_age(age))).unwrap_or_default();
-    let retain =
-        age_ms.map(|age| format!(" RETAIN {} MINUTES", age.unsigned_abs().div_ceil(60_000))).unwrap_or_default();
+    let retain = match age_ms {
+        Some(age) => format!(" RETAIN {} MINUTES", age.unsigned_abs().div_ceil(60_000)),
+        // Java turns so many days into the largest long.
+        None if is_endless => format!(" RETAIN {} DAYS", i64::MAX / 86_400_000 + 1),
+        None => String::new(),
+    };
     Ok(Plan::updating(
         format!("Create the {new_kind} {name}"),
         vec![Update::SetRef { name: name.to_owned(), id, reference }],
     )
-    .remark(warning_on_dated_name(base, at))
+    .remark(note_on_time(base, at))
     .text(format!("The {new_kind} {name} points to this snapshot.{life}"))
     .snapshots([snapshot])
     .or_run(setting.alter_in_spark(|spark| {
@@ -164,9 +204,10 @@ fn moving(base: &Base, title: String, name: &str, head: Option<SnapshotId>, to: 
     Ok(plan)
 }
 
-pub(super) fn roll_back(setting: Setting, base: &Base) -> Result<Plan> {
+pub(super) async fn roll_back(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     let ((name, head), at) = (branch(setting, base)?, setting.needed("to", "the snapshot to go back to")?);
     let to = snapshot_at(base, at)?;
+    check_readable(base, to).await?;
     let id = to.snapshot_id;
     let is_ancestor = only_before(base.metadata(), Some(id), head).is_empty();
     let statements = match is_ancestor && name == MAIN_BRANCH {
@@ -174,13 +215,13 @@ pub(super) fn roll_back(setting: Setting, base: &Base) -> Result<Plan> {
         false => setting.alter_in_spark(|spark| format!("REPLACE BRANCH {} AS OF VERSION {id}", spark.name(name))),
     };
     Ok(moving(base, format!("Roll back {name}"), name, head, to)?
-        .remark(warning_on_dated_name(base, at))
+        .remark(note_on_time(base, at))
         .warn_if(!is_ancestor, format!("That snapshot is not in the past of {name}, so this is more than a rollback."))
         .aside("The schema, the partitioning and the properties stay as they are now.")
         .or_run(statements))
 }
 
-pub(super) fn fast_forward(setting: Setting, base: &Base) -> Result<Plan> {
+pub(super) async fn fast_forward(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     let ((name, head), at) = (branch(setting, base)?, setting.needed("to", "the ref to move to")?);
     let to = snapshot_at(base, at)?;
     let own = only_before(base.metadata(), head, Some(to.snapshot_id)).len() as u64;
@@ -191,6 +232,7 @@ pub(super) fn fast_forward(setting: Setting, base: &Base) -> Result<Plan> {
         ))
         .remedy("Cherry-pick with an engine, or roll back to it and lose them."));
     }
+    check_readable(base, to).await?;
     let statements = setting.statements(|dialect, table| {
         let ([table, branch, to], catalog) =
             ([table, name, at].map(|text| dialect.string(text)), dialect.name(&setting.target.subject.catalog));

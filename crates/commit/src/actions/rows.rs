@@ -13,14 +13,15 @@ use icesonde_scan::arrays::check_readable;
 use icesonde_storage::Result;
 
 use super::Setting;
-use super::condition::{Assignment, Condition};
+use super::condition::{Assignment, Condition, Found, alias};
 use super::input::{COLUMNS_SHOWN, Trial, small_table};
 use crate::bad_input;
 use crate::base::Base;
 use crate::data::source::Source;
-use crate::data::{check_writable, masks, unwritable};
+use crate::data::{check_data_files, check_delete_files, masks, unwritable};
 use crate::plan::Plan;
 use crate::tasks::alteration::{Alteration, Matches, Mode};
+use crate::translation::{Changed, Outcome, parse_expression};
 
 const MODES: [(&str, Mode); 2] = [("copy-on-write", Mode::CopyOnWrite), ("merge-on-read", Mode::MergeOnRead)];
 /// About what a position delete file takes when it is empty, and then for each row.
@@ -32,6 +33,7 @@ pub(super) struct Way {
     mode: Mode,
     why: String,
     has_vectors: bool,
+    is_handed_off: bool,
 }
 
 impl Way {
@@ -47,14 +49,34 @@ impl Way {
             Some((_, Mode::MergeOnRead)) if metadata.format_version == 1 => {
                 Err(bad_input("format version 1 has no delete files").remedy("Choose copy-on-write."))
             }
-            Some((_, mode)) => Ok(Self { mode: *mode, why, has_vectors: metadata.format_version > 2 }),
+            Some((_, mode)) => Ok(Self {
+                mode: *mode,
+                why,
+                has_vectors: metadata.format_version > 2,
+                is_handed_off: setting.is_handed_off(Some(base)),
+            }),
             None => Err(bad_input(format!("{name} is neither copy-on-write nor merge-on-read"))
                 .remedy(format!("Choose one, or correct {property}."))),
         }
     }
 
+    /// Whether the page can write the files with which this way takes rows out.
+    pub fn check(&self, base: &Base, adds_rows: bool) -> Result<()> {
+        match self.mode {
+            _ if self.is_handed_off => Ok(()),
+            Mode::CopyOnWrite => check_data_files(base),
+            Mode::MergeOnRead if adds_rows => check_data_files(base).and_then(|()| check_delete_files(base)),
+            Mode::MergeOnRead => check_delete_files(base),
+        }
+    }
+
+    /// What holds for the page's own commit, and not for an engine's.
+    pub fn aside(&self, text: &str) -> Option<Block> {
+        (!self.is_handed_off).then(|| Block::Aside(text.to_owned()))
+    }
+
     /// Shows both ways' costs.
-    pub fn plan(self, title: String, matches: Matches, new_rows: Option<Source>) -> Result<Plan> {
+    pub fn plan(&self, title: String, matches: Matches, new_rows: Option<Source>) -> Result<Plan> {
         let Matches { contents, files, positions, .. } = &matches;
         let row_bytes = contents.amount(contents.data()).bytes as f64 / contents.rows(contents.data()).max(1) as f64;
         let new_bytes = (new_rows.as_ref().map_or(0, |source| source.rows) as f64 * row_bytes) as u64;
@@ -91,8 +113,10 @@ impl Way {
                 Cell::text(counted(masked, noun)),
             ],
         ];
-        let (has_matches, chosen) =
-            (!files.is_empty(), format!("It is done by {}, {}.", MODES[self.mode as usize].0, self.why));
+        let (has_matches, chosen) = (
+            !files.is_empty() && !self.is_handed_off,
+            format!("It is done by {}, {}.", MODES[self.mode as usize].0, self.why),
+        );
         let plan = Plan::doing(title, Alteration { matches: Some((matches, self.mode)), new_rows });
         Ok(match has_matches {
             true => plan
@@ -105,12 +129,28 @@ impl Way {
 
 const GUARDED: &str = "The commit fails if another one first adds rows or deletes that may match, or removes one of these files. A rollback undoes it until the earlier snapshots expire.";
 
-fn as_typed(mut all: Statements) -> Statements {
-    all.advice.iter_mut().for_each(|advice| {
-        advice.note =
-            "The SQL is as it was typed, so its quotes, functions and names, such as t, may need changing.".to_owned()
-    });
-    all
+/// A DELETE or, with assignments, an UPDATE.
+async fn statements(
+    setting: Setting<'_>,
+    base: &Base,
+    condition: &Condition,
+    assignments: &[Assignment],
+) -> Result<Statements> {
+    let (fields, name) = (&base.schema()?.fields, setting.target.subject.name.last().map_or("", String::as_str));
+    let (changed, filter) = (Changed { alias: alias(setting), name, fields }, parse_expression(&condition.sql));
+    let values = Vec::from_iter(assignments.iter().map(|one| parse_expression(&one.sql)));
+    let tables = setting.tables_of(values.iter().chain([&filter]).flatten()).await;
+    Ok(setting.translated(&tables, "", |translator, table| {
+        let filter = translator.row_filter(&changed, &filter.clone()?, condition.is_plain_with(assignments))?;
+        let set = assignments
+            .iter()
+            .zip(&values)
+            .map(|(one, value)| translator.assignment(&changed, &fields[one.place], &value.clone()?));
+        Ok(vec![match set.collect::<Outcome<Vec<_>>>()?.join(", ") {
+            set if set.is_empty() => format!("DELETE FROM {table} WHERE {filter}"),
+            set => format!("UPDATE {table} SET {set} WHERE {filter}"),
+        }])
+    }))
 }
 
 fn found_in(matches: &Matches) -> String {
@@ -137,45 +177,39 @@ async fn first_rows(matches: &Matches, fields: &[NestedField]) -> Result<Option<
 pub(super) async fn delete(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Delete rows";
     let (condition, way) = (Condition::of(setting, base)?, Way::of(setting, base, "delete")?);
-    let statements =
-        as_typed(setting.statements(|_, table| Some(vec![format!("DELETE FROM {table} WHERE {}", condition.sql)])));
     let planning = async {
-        if way.mode == Mode::CopyOnWrite {
-            check_writable(base.schema()?)?;
-        }
+        way.check(base, false)?;
         let said = condition.said();
-        let (matches, _) = condition.find(setting, base, None).await?;
+        let Found { matches, notes, .. } = condition.find(setting, base, None).await?;
+        let notes = notes.into_iter().map(Block::Warning);
         if matches.rows() == 0 {
-            return Ok(Plan::nothing(TITLE, "No row matches."));
+            return Ok(Plan::nothing(TITLE, "No row matches.").with(notes));
         }
         let (found, is_all) = (found_in(&matches), matches.rows() == matches.contents.rows(matches.contents.data()));
         let captioned = |table| [table, Block::Aside("Some of the rows that go.".to_owned())];
         let first = first_rows(&matches, &base.schema()?.fields).await?;
         let mut plan = way.plan(format!("Delete {}", counted(matches.rows(), "row")), matches, None)?;
-        plan.blocks.splice(0..0, [said].into_iter().chain(first.into_iter().flat_map(captioned)));
-        Ok(plan.remark(is_all.then_some("That is every row of the table.")).aside(format!("{found} {GUARDED}")))
+        plan.blocks.splice(0..0, [said].into_iter().chain(notes).chain(first.into_iter().flat_map(captioned)));
+        Ok(plan.remark(is_all.then_some("That is every row of the table.")).aside(found).with(way.aside(GUARDED)))
     };
-    setting.or_hand_off(Some(base), TITLE, statements, planning).await
+    setting.or_hand_off(Some(base), TITLE, statements(setting, base, &condition, &[]), planning).await
 }
 
 pub(super) async fn update(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Update rows";
     let (schema, assignments) = (base.schema()?, Assignment::all(setting, base)?);
     let (condition, way) = (Condition::of(setting, base)?, Way::of(setting, base, "update")?);
-    let statements = as_typed(setting.statements(|dialect, table| {
-        let set = Vec::from_iter(
-            assignments.iter().map(|one| format!("{} = {}", dialect.name(&schema.fields[one.place].name), one.sql)),
-        );
-        Some(vec![format!("UPDATE {table} SET {} WHERE {}", set.join(", "), condition.sql)])
-    }));
     let planning = async {
-        check_writable(schema)?;
+        way.check(base, true)?;
         let said = condition.said();
-        let (matches, Some(changed)) = condition.find(setting, base, Some(&assignments)).await? else {
+        let Found { matches, changed: Some(changed), notes } =
+            condition.find(setting, base, Some(&assignments)).await?
+        else {
             return Err(super::missing("what to set"));
         };
+        let notes = notes.into_iter().map(Block::Warning);
         if matches.rows() == 0 {
-            return Ok(Plan::nothing(TITLE, "No row matches."));
+            return Ok(Plan::nothing(TITLE, "No row matches.").with(notes));
         }
         let (trial, found) = (Trial::of(setting, &changed, base.spec()?).await?, found_in(&matches));
         // The first column is likely to tell the rows apart.
@@ -183,8 +217,8 @@ pub(super) async fn update(setting: Setting<'_>, base: &Base) -> Result<Plan> {
             [0].into_iter().chain(assignments.iter().map(|one| one.place)).chain(0..schema.fields.len()),
         );
         let mut plan = way.plan(format!("Update {}", counted(matches.rows(), "row")), matches, Some(changed))?;
-        plan.blocks.insert(0, said);
-        Ok(plan.aside(format!("{found} {GUARDED}")).sample(&trial, shown.into_iter()))
+        plan.blocks.splice(0..0, [said].into_iter().chain(notes));
+        Ok(plan.aside(found).with(way.aside(GUARDED)).sample(&trial, shown.into_iter()))
     };
-    setting.or_hand_off(Some(base), TITLE, statements, planning).await
+    setting.or_hand_off(Some(base), TITLE, statements(setting, base, &condition, &assignments), planning).await
 }

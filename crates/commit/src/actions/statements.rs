@@ -1,10 +1,14 @@
 //! The same change in another engine's SQL.
 
-use icesonde_format::schema::{PrimitiveType, Type};
 use icesonde_insight::maintenance::{Dialect, in_each_dialect};
+use icesonde_protocol::change::Target;
 use icesonde_protocol::diagnosis::{Advice, Engine, Statements};
+use sqlparser::ast::Visit;
 
 use super::Setting;
+use crate::change::load_base;
+use crate::statement::OPEN;
+use crate::translation::{Outcome, Table, Tables, Translator};
 
 impl Setting<'_> {
     /// `write` is given the table's name, and gives `None` for an engine that has no such statement.
@@ -13,6 +17,43 @@ impl Setting<'_> {
             Some(sql) => Advice { sql, note: String::new() },
             None => Advice { sql: Vec::new(), note: format!("No statement is given for {}.", dialect.0.name()) },
         })
+    }
+
+    /// `write` is given the table's name. `note` goes with each statement.
+    pub(super) fn translated(
+        self,
+        tables: &Tables,
+        note: &str,
+        write: impl Fn(&Translator, &str) -> Outcome<Vec<String>>,
+    ) -> Statements {
+        let subject = &self.target.subject;
+        in_each_dialect(|dialect| {
+            let translator = Translator::new(dialect, tables, subject.now_ms);
+            translator.advice(write(&translator, &dialect.table_in_query(subject)), note)
+        })
+    }
+
+    /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
+    pub(super) async fn tables_of<'s, T: Visit + 's>(self, all: impl IntoIterator<Item = &'s T>) -> Tables {
+        let load = async |name: &[String]| {
+            let is_open = self.open.table.as_deref().is_some_and(|open| {
+                open == name || matches!(name, [only] if only.eq_ignore_ascii_case(OPEN) || Some(only) == open.last())
+            });
+            let target = match (is_open, self.catalog) {
+                (true, _) => self.open.clone(),
+                (false, Some(_)) if name.len() > 1 => {
+                    Target { table: Some(name.to_vec()), ..self.open.named(name.to_vec()) }
+                }
+                _ => return None,
+            };
+            let base = load_base(self.lake, self.catalog, &target, None).await.ok()?;
+            Some(Table { subject: target.subject, fields: base.schema().ok()?.fields.clone() })
+        };
+        let mut tables = Tables::default();
+        for sql in all {
+            tables.load(sql, &load).await;
+        }
+        tables
     }
 
     /// `write` gives what follows `ALTER TABLE` and the name.
@@ -27,34 +68,4 @@ impl Setting<'_> {
 
 pub(super) fn path(dialect: Dialect, levels: &[String]) -> String {
     Vec::from_iter(levels.iter().map(|level| dialect.name(level))).join(".")
-}
-
-/// In Spark or Trino, if it can make a column of exactly this type.
-pub(super) fn type_name(dialect: Dialect, kind: &Type) -> Option<String> {
-    use PrimitiveType::*;
-    let is_spark = (dialect.0 != Engine::Athena).then_some(dialect.0 == Engine::Spark)?;
-    let either = |spark: &str, trino: &str| {
-        Some(if is_spark { spark } else { trino }.to_owned()).filter(|name| !name.is_empty())
-    };
-    let (name, separator) = match kind {
-        Type::Primitive(Boolean | Int | Double | Date | Decimal { .. }) => return Some(kind.to_string()),
-        Type::Primitive(Long) => return either("bigint", "bigint"),
-        Type::Primitive(Float) => return either("float", "real"),
-        Type::Primitive(String) => return either("string", "varchar"),
-        Type::Primitive(Binary) => return either("binary", "varbinary"),
-        Type::Primitive(Timestamp) => return either("timestamp_ntz", "timestamp(6)"),
-        Type::Primitive(Timestamptz) => return either("timestamp", "timestamp(6) with time zone"),
-        Type::Primitive(Time) => return either("", "time(6)"),
-        Type::Primitive(Uuid) => return either("", "uuid"),
-        Type::Primitive(_) => return None,
-        Type::Struct(_) => (either("struct", "row")?, Some(if is_spark { ": " } else { " " })),
-        Type::List(_) => ("array".to_owned(), None),
-        Type::Map(_) => ("map".to_owned(), None),
-    };
-    let children = kind.children().iter().map(|child| {
-        let label = separator.map(|separator| dialect.name(&child.name) + separator).unwrap_or_default();
-        Some(label + &type_name(dialect, &child.field_type)?)
-    });
-    let children = children.collect::<Option<Vec<_>>>()?.join(", ");
-    Some(if is_spark { format!("{name}<{children}>") } else { format!("{name}({children})") })
 }

@@ -1,18 +1,21 @@
 //! Giving a table a name, another, or none.
 
+use icesonde_insight::maintenance::Dialect;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Venue;
 use icesonde_protocol::diagnosis::{Block, Engine, Subject};
 use icesonde_protocol::units::{count, time};
 use icesonde_storage::ecs::with_scheme;
 use icesonde_storage::name::dotted;
-use icesonde_storage::{Result, file_name, parent};
+use icesonde_storage::{Problem, Result, file_name, parent};
 
 use super::properties::GC_ENABLED;
+use super::statements::path;
 use super::{Setting, missing, names};
 use crate::base::{Base, metadata_folder, no_table};
 use crate::catalog::{Catalog, Head, Step, all_tables, resolving_to};
 use crate::plan::{Plan, Work, code};
+use crate::translation::{Tables, because};
 use crate::update::Update;
 use crate::{bad_input, refused};
 
@@ -22,7 +25,19 @@ pub(super) async fn new_name(setting: Setting<'_>) -> Result<(&dyn Catalog, Vec<
     let (catalog, name) = (setting.catalog()?, setting.levels("name", "the table's name")?);
     names::check_place(catalog, &name).await?;
     names::check_no_namespace(catalog, &name).await?;
-    if catalog.head(&name, false).await?.is_some() { Err(names::taken("table", &name)) } else { Ok((catalog, name)) }
+    match catalog.head(&name, false).await? {
+        Some(head) => Err(taken(&name, &head)),
+        None => Ok((catalog, name)),
+    }
+}
+
+fn taken(name: &[String], head: &Head) -> Problem {
+    let problem = names::taken("table", name);
+    if head.is_dropped {
+        problem.remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
+    } else {
+        problem
+    }
 }
 
 pub(super) fn in_bucket(typed: &str) -> Result<&str> {
@@ -93,8 +108,7 @@ pub(super) async fn register(setting: Setting<'_>) -> Result<Plan> {
         .warn_if(true, "No other catalog may go on writing to this table. The two would drift apart, and each could delete the other's files.")
         .with(later.map(|one| Block::Warning(format!("The folder also has {}, which may be a later version.", one.name))))
         .table(["Setting", "Value"], facts.map(|(label, value)| [Cell::text(label), value]))
-        .text(format!("Its next version is written to {folder} with {GC_ENABLED}=false, so that nothing deletes its files until you change that."))
-        .with(names::warning_on_first_pointer(catalog).await?.map(Block::Warning)))
+        .text(format!("Its next version is written to {folder} with {GC_ENABLED}=false, so that nothing deletes its files until you change that.")))
 }
 
 fn old_name(setting: Setting) -> Result<Vec<String>> {
@@ -110,8 +124,11 @@ fn old_name(setting: Setting) -> Result<Vec<String>> {
 pub(super) async fn renaming(catalog: &dyn Catalog, from: &[String], to: &[String]) -> Result<Step> {
     let head = catalog.head(from, false).await?.ok_or_else(|| no_table(from))?;
     match catalog.head(to, false).await? {
-        Some(new) if from == to || new.location != head.location || catalog.ecs().await?.is_none() => {
-            Err(names::taken("table", to))
+        None if head.is_dropped => Err(no_table(from)),
+        Some(new)
+            if from == to || new.is_dropped || new.location != head.location || catalog.ecs().await?.is_none() =>
+        {
+            Err(taken(to, &new))
         }
         _ => Ok(Step::RenameTable { from: from.to_vec(), to: to.to_vec(), head }),
     }
@@ -125,14 +142,18 @@ pub(super) async fn rename(setting: Setting<'_>) -> Result<Plan> {
         .table(["Before", "After"], [[code(dotted(&from)), code(dotted(&to))]]);
     let Some(catalog) = setting.catalog else {
         let renamed = Subject { name: to, ..setting.target.subject.clone() };
-        return Ok(plan.or_run(setting.alter(|dialect| Some(format!("RENAME TO {}", dialect.table(&renamed))))));
+        // Spark would take a catalog's name there for a namespace.
+        let new_name = |dialect: Dialect| {
+            if dialect.0 == Engine::Spark { path(dialect, &renamed.name) } else { dialect.table(&renamed) }
+        };
+        return Ok(plan.or_run(setting.alter(|dialect| Some(format!("RENAME TO {}", new_name(dialect))))));
     };
     names::check_place(catalog, &to).await?;
     names::check_no_namespace(catalog, &to).await?;
     let step = renaming(catalog, &from, &to).await?;
     let text = match catalog.ecs().await? {
         Some(_) => {
-            "Stop its writers first. The new pointer is written and then the old one is deleted, and no file is moved. If this is cut short, making the same change again finishes it."
+            "No file is moved, and writers that use the old name fail from then on. The new pointer is written before the old one is deleted. If this is cut short, making the same change again finishes it."
         }
         None => "No file is moved. Queries and writers that use the old name fail.",
     };
@@ -143,37 +164,41 @@ pub(super) async fn drop(setting: Setting<'_>) -> Result<Plan> {
     let name = old_name(setting)?;
     let plan = Plan::new(format!("Drop the table {}", dotted(&name)), Work::Nothing);
     let Some(catalog) = setting.catalog else {
-        let statements =
-            setting.statements(|dialect, table| match (dialect.0, setting.target.subject.name.split_last()?) {
-                (Engine::Spark, _) => Some(vec![format!("DROP TABLE {table}")]),
-                (Engine::Trino, (own, namespace)) => {
-                    let ([schema, own], catalog) = (
-                        [&namespace.join("."), own].map(|name| dialect.string(name)),
-                        dialect.name(&setting.target.subject.catalog),
-                    );
-                    Some(vec![format!("CALL {catalog}.system.unregister_table({schema}, {own})")])
+        let subject = &setting.target.subject;
+        let statements = setting.translated(&Tables::default(), "", |translator, _| {
+            match (translator.dialect, subject.name.split_last()) {
+                (dialect @ Dialect(Engine::Trino), Some((own, namespace))) => {
+                    let [schema, own] = [&namespace.join("."), own].map(|name| dialect.string(name));
+                    Ok(vec![format!(
+                        "CALL {}.system.unregister_table({schema}, {own})",
+                        dialect.name(&subject.catalog)
+                    )])
                 }
-                (Engine::Athena, _) => None,
-            });
-        return Ok(plan
-            .warn_if(true, "In a Hadoop catalog, Spark's DROP TABLE deletes the table's folder too.")
-            .or_run(statements));
+                _ => because("in some catalogs its DROP TABLE deletes the table's files too"),
+            }
+        });
+        return Ok(plan.text("Its name goes from the catalog, and no file is deleted.").or_run(statements));
     };
     let head = catalog.head(&name, false).await?.ok_or_else(|| no_table(&name))?;
     let last = with_scheme(&head.location);
+    let has_version_hint =
+        async || setting.lake.storage.size(&format!("{}/version-hint.text", parent(&last))).await.is_ok();
+    if catalog.ecs().await?.is_none() && file_name(&last).starts_with('v') && has_version_hint().await {
+        return Err(refused(
+            "the table has the version hint of a Hadoop catalog, and such a catalog deletes a dropped table's folder whatever it is asked",
+            "Drop the table with an engine if its files are to go too.",
+        )
+        .in_file(&last));
+    }
     let afterword = Vec::from_iter(
         (!last.is_empty())
             .then(|| Block::Code { title: "Register this file to get the table back".to_owned(), text: last.clone() }),
     );
-    let files = if last.is_empty() {
-        String::new()
-    } else {
-        format!(" No file is deleted, and its metadata stays in {}.", parent(&last))
+    let files = match catalog.ecs().await? {
+        _ if last.is_empty() => String::new(),
+        Some(_) => format!(" No file is deleted, and its metadata stays in {}.", parent(&last)),
+        None => format!(" The catalog is told not to purge its files, whose metadata is in {}.", parent(&last)),
     };
     Ok(Plan { work: Work::Steps(vec![Step::DropTable(name, head)]), afterword, new_name: Some(Vec::new()), ..plan }
-        .text(format!("Its name goes from the catalog.{files}"))
-        .remark(Some(match catalog.ecs().await? {
-            Some(_) => "Stop its writers first. A commit that begins during the drop is lost, or brings the name back.",
-            None => "No purge is asked for, but a catalog that manages its tables' storage may still remove the files.",
-        })))
+        .text(format!("Its name goes from the catalog, and its writers fail from then on.{files}")))
 }

@@ -1,5 +1,6 @@
 //! Rows that replace those with the same key, and are otherwise added.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use icesonde_format::predicate::{Op, Predicate, Test};
 use icesonde_format::reserved::{lineage_fields, row_index_fields};
 use icesonde_format::schema::{NestedField, Type};
 use icesonde_insight::maintenance::{Contents, Deletes, Place};
-use icesonde_protocol::diagnosis::{Block, Engine, Stat};
+use icesonde_protocol::diagnosis::{Block, Stat};
 use icesonde_protocol::units::{count, counted};
 use icesonde_scan::arrays::{arrow_schema, batch_of};
 use icesonde_scan::net::fingerprints;
@@ -21,6 +22,7 @@ use roaring::RoaringTreemap;
 
 use super::condition::candidates;
 use super::input::{Input, Trial, column_list, places};
+use super::input_statements::{Described, merge, targets};
 use super::rows::Way;
 use super::{Setting, missing};
 use crate::bad_input;
@@ -28,9 +30,10 @@ use crate::base::Base;
 use crate::data::fit::place_of;
 use crate::data::source::{Piece, Source};
 use crate::data::terms::Bound;
-use crate::data::{Meter, check_writable, masks};
+use crate::data::{Meter, masks};
 use crate::plan::Plan;
 use crate::tasks::alteration::{Matches, source_changed};
+use crate::translation::{Translator, because};
 
 const MAX_ROWS: u64 = 5_000_000;
 
@@ -162,21 +165,26 @@ pub(super) async fn upsert(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Upsert rows";
     let (input, key, way, schema) =
         (Input::of(setting)?, key_of(setting, base)?, Way::of(setting, base, "merge")?, base.schema()?);
-    let statements = input.statements(setting, |dialect, table, query| {
-        let each = |places: &[usize], between: &str, write: fn(String) -> String| {
-            Vec::from_iter(places.iter().map(|place| write(dialect.name(&schema.fields[*place].name)))).join(between)
+    let has_twins = Cell::new(None);
+    let statements = async {
+        let note = if has_twins.get().is_none() {
+            "A key that is in the table more than once stays so, with the new values."
+        } else {
+            ""
         };
-        let (on, all) = (each(&key, " AND ", |name| format!("t.{name} = s.{name}")), Vec::from_iter(0..schema.fields.len()));
-        let (set, values) = match dialect.0 {
-            Engine::Spark => ("*".to_owned(), "*".to_owned()),
-            _ => (each(&all, ", ", |name| format!("{name} = s.{name}")), format!("VALUES ({})", each(&all, ", ", |name| format!("s.{name}")))),
+        let write = |translator: &Translator, table: &str, rows| match has_twins.get() {
+            Some(true) => {
+                because("MERGE would keep each of the table's rows that share a key, where an upsert leaves one")
+            }
+            _ => Ok(vec![merge(translator, table, &schema.fields, &key, rows)?]),
         };
-        Some(format!("MERGE INTO {table} t USING ({query}) s ON {on}\nWHEN MATCHED THEN UPDATE SET {set}\nWHEN NOT MATCHED THEN INSERT {values}"))
-    });
+        let described = Described::of(setting, &input, &schema.fields).await?;
+        Ok(described.statements(setting, &|names| targets(names, &schema.fields, None), note, write).await)
+    };
     let planning = async {
-        check_writable(schema)?;
+        way.check(base, true)?;
         let (source, read) = input.open(setting, &schema.fields).await?;
-        let places = places(&source, &schema.fields, None)?;
+        let places = places(&source.names(), &schema.fields, None)?;
         if let Some(place) = places.iter().position(Option::is_none) {
             let detail =
                 format!("the rows lack the column {}, and an upsert replaces whole rows", schema.fields[place].name);
@@ -200,6 +208,7 @@ pub(super) async fn upsert(setting: Setting<'_>, base: &Base) -> Result<Plan> {
         let positions = match_keys(setting, &contents, &files, key_fields, &predicate, &mut keys).await?;
         let (matches, replacing) =
             (Matches::new(contents, predicate, &files, positions), keys.values().flatten().count() as u64);
+        has_twins.set(Some(matches.rows() > replacing));
         let twins = (matches.rows() > replacing).then(|| {
             format!(
                 "Some keys are in the table more than once, so {} make way for {}.",
@@ -220,7 +229,7 @@ pub(super) async fn upsert(setting: Setting<'_>, base: &Base) -> Result<Plan> {
         let mut plan = way.plan(title, matches, Some(with_row_ids(&source, key.clone(), keys)))?;
         plan.blocks.insert(0, Block::Stats(stats));
         let guarded = "The commit fails if another one first adds rows or deletes whose keys may lie in the same range, or removes one of these files.";
-        Ok(plan.remark(twins).aside(guarded).notes(&source).sample(&trial, 0..schema.fields.len()))
+        Ok(plan.remark(twins).with(way.aside(guarded)).notes(&source).sample(&trial, 0..schema.fields.len()))
     };
     setting.or_hand_off(Some(base), TITLE, statements, planning).await
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use async_trait::async_trait;
-use icesonde_storage::ecs::{Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, with_scheme};
+use icesonde_storage::ecs::{DROPPED_KEY, Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, with_scheme};
 use icesonde_storage::orders::{Children, Condition, Order, Verdict};
 use icesonde_storage::{Cause, Problem, Result, properties};
 use uuid::Uuid;
@@ -37,13 +37,18 @@ pub(super) fn hidden_etag(location: &str) -> Problem {
         .in_file(location)
 }
 
-fn pointing(mut properties: Properties, dialect: Dialect, metadata: &str) -> Properties {
+fn pointing(properties: Properties, dialect: Dialect, metadata: &str) -> Properties {
     let recorded = match dialect {
         Dialect::Released => with_scheme(metadata),
         Dialect::Draft => metadata.split_once("://").map_or(metadata, |(_, path)| path).to_owned(),
     };
-    properties.retain(|(key, _)| [Dialect::Released, Dialect::Draft].iter().all(|one| key != one.pointer_key()));
-    properties.push((dialect.pointer_key().to_owned(), recorded));
+    with_location(properties, dialect.pointer_key(), recorded)
+}
+
+fn with_location(mut properties: Properties, key: &str, location: String) -> Properties {
+    let keys = [Dialect::Released.pointer_key(), Dialect::Draft.pointer_key(), DROPPED_KEY];
+    properties.retain(|(own, _)| !keys.contains(&own.as_str()));
+    properties.push((key.to_owned(), location));
     properties
 }
 
@@ -66,8 +71,17 @@ impl Ecs {
                 .in_file(&location));
         }
         let properties = properties::parse(&String::from_utf8_lossy(&receipt.body));
-        let location = Dialect::pointed(&properties).map(|(_, location)| location.to_owned()).unwrap_or_default();
-        Ok(Some(Head { location, metadata: None, etag: receipt.version, properties, date_ms: receipt.date_ms }))
+        let is_dropped = dropped(&properties).is_some();
+        let location = Dialect::pointed(&properties).map(|(_, location)| location).or(dropped(&properties));
+        let location = location.unwrap_or_default().to_owned();
+        Ok(Some(Head {
+            location,
+            metadata: None,
+            etag: receipt.version,
+            properties,
+            is_dropped,
+            date_ms: receipt.date_ms,
+        }))
     }
 
     async fn list(&self, namespace: &[String]) -> Result<Children> {
@@ -112,11 +126,12 @@ impl Ecs {
         })
     }
 
-    /// Stores have no conditional delete. Writing the pointer again first shows that no commit has slipped in, and
-    /// fails those that are under way.
+    /// Stores have no conditional delete. So a conditional write first takes the location out of the pointer: that fails
+    /// if a commit has slipped in, fails the commits that are under way, and leaves nothing for a new one to start from.
     async fn fence(&self, table: &[String], head: &Head) -> Result<Verdict> {
         let (pointer, unchanged) = self.unchanged(table, head)?;
-        self.lake.send(put(&pointer, &head.properties, self.dialect_of(head).await?, unchanged)).await
+        let emptied = with_location(head.properties.clone(), DROPPED_KEY, head.location.clone());
+        self.lake.send(put(&pointer, &emptied, self.dialect_of(head).await?, unchanged)).await
     }
 
     async fn delete(&self, name: &[String], suffix: &str) -> Result<Verdict> {
@@ -124,27 +139,33 @@ impl Ecs {
     }
 
     async fn drop_table(&self, table: &[String], head: &Head) -> Result<Verdict> {
+        let is_fenced = async || matches!(self.head(table, false).await, Ok(Some(now)) if now.is_dropped && now.location == head.location);
         match self.fence(table, head).await? {
             Verdict::Done => self.delete(table, TABLE).await,
+            Verdict::Unknown(_) if is_fenced().await => self.delete(table, TABLE).await,
             other => Ok(other),
         }
     }
 
     /// In between, both names lead to the one version.
     async fn rename(&self, from: &[String], to: &[String], head: &Head) -> Result<Verdict> {
-        let is_copied =
-            async || Result::Ok(self.head(to, false).await?.is_some_and(|new| new.location == head.location));
-        let copy = put(&self.object(to, TABLE)?, &head.properties, self.dialect_of(head).await?, Condition::IsAbsent);
-        match self.lake.send(copy).await? {
-            Verdict::Done => {}
-            _ if is_copied().await? => {}
-            other => return Ok(other),
+        let copied = async || Result::Ok(self.head(to, false).await?.filter(|new| new.location == head.location));
+        if !head.is_dropped {
+            let dialect = self.dialect_of(head).await?;
+            match self.lake.send(put(&self.object(to, TABLE)?, &head.properties, dialect, Condition::IsAbsent)).await? {
+                Verdict::Done => {}
+                _ if copied().await?.is_some_and(|new| !new.is_dropped) => {}
+                other => return Ok(other),
+            }
         }
         let dropped = self.drop_table(from, head).await;
         let is_stale =
             async || Result::Ok(self.head(from, false).await?.is_some_and(|old| old.location != head.location));
-        if matches!(dropped, Ok(Verdict::Conflict(_))) && is_stale().await? && is_copied().await? {
-            self.delete(to, TABLE).await?;
+        if matches!(dropped, Ok(Verdict::Conflict(_)))
+            && is_stale().await?
+            && let Some(copy) = copied().await?
+        {
+            self.drop_table(to, &copy).await?;
         }
         dropped
     }

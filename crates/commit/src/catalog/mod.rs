@@ -32,9 +32,11 @@ pub(crate) struct Head {
     pub location: String,
     /// From a REST catalog.
     pub metadata: Option<Bytes>,
-    /// These two are an ECS pointer's.
+    /// These three are an ECS pointer's.
     pub etag: Option<String>,
     pub properties: Properties,
+    /// Whether the pointer is only what a drop or a rename has yet to delete. It takes no commit.
+    pub is_dropped: bool,
     pub date_ms: Option<i64>,
 }
 
@@ -131,20 +133,28 @@ pub(crate) async fn all_tables(catalog: &dyn Catalog, enough: usize) -> Result<V
     Ok(tables)
 }
 
+/// Whether `inner` is the folder `outer`, or lies in it.
+pub(crate) fn holds(outer: &str, inner: &str) -> bool {
+    Folder::new(outer).name_of(inner).is_some_and(|(_, is_same_store)| is_same_store)
+}
+
+/// Whether the table of this metadata file lies in the folder `root`, or around it.
+pub(crate) fn shares_folder(root: &str, metadata_file: &str) -> bool {
+    holds(root, metadata_file)
+        || parent(metadata_file).strip_suffix("/metadata").is_some_and(|outer| holds(outer, root))
+}
+
 /// The first of `tables` that lies in the folder `root` or around it, with its metadata file.
 pub(crate) async fn resolving_to(
     catalog: &dyn Catalog,
     tables: impl IntoIterator<Item = Vec<String>>,
     root: &str,
 ) -> Result<Option<(Vec<String>, String)>> {
-    let holds =
-        |outer: &str, inner: &str| Folder::new(outer).name_of(inner).is_some_and(|(_, is_same_store)| is_same_store);
-    let root = with_scheme(root);
     let mut heads =
         stream::iter(tables).map(async |table| (catalog.head(&table, false).await, table)).buffered(AT_ONCE);
     while let Some((head, table)) = heads.next().await {
         let Some(file) = head?.map(|head| with_scheme(&head.location)) else { continue };
-        if holds(&root, &file) || parent(&file).strip_suffix("/metadata").is_some_and(|outer| holds(outer, &root)) {
+        if shares_folder(root, &file) {
             return Ok(Some((table, file)));
         }
     }

@@ -3,39 +3,43 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, AsArray, RecordBatch};
+use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::{Float32Type, Float64Type, Schema as ArrowSchema};
 use icesonde_format::manifest_entry::ManifestEntry;
 use icesonde_format::metrics::ColumnMetrics;
+use icesonde_format::metrics_config::{MetricsConfig, MetricsMode};
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
+use icesonde_format::value_kind::ValueKind;
 use icesonde_format::writing::{bound_bytes, truncated_bounds};
-use icesonde_insight::maintenance::MetricsMode;
 use icesonde_scan::arrays::arrow_schema;
 use icesonde_scan::{FieldIds, Measured};
 use icesonde_storage::Result;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_writer::ArrowWriterOptions;
-use parquet::basic::{Compression, ZstdLevel};
 use parquet::file::properties::WriterProperties;
 use parquet::schema::types::SchemaDescriptor;
 
 use super::encoding::{parquet_schema, stored};
+use super::properties::MAX_BOUND_BYTES;
 use super::unwritable;
 use super::upload::Upload;
 use crate::Lake;
-use crate::base::Base;
 use crate::lake::Written;
-
-/// Iceberg's own default.
-const ZSTD_LEVEL: i32 = 3;
-/// Even full bounds stop here, or a column of documents would fill the manifests.
-const MAX_BOUND_BYTES: usize = 256;
 
 pub(crate) struct ParquetFile<'a> {
     schema: &'a Schema,
     writer: ArrowWriter<Vec<u8>>,
     upload: Upload<'a>,
-    nans: BTreeMap<i32, u64>,
+    counts: BTreeMap<i32, Counts>,
+}
+
+/// What a footer does not say of a column, or not if it has no statistics.
+#[derive(Default)]
+struct Counts {
+    nulls: u64,
+    nans: Option<u64>,
+    /// The first two. Readers put uuids in different orders, so only a column of one uuid gets bounds.
+    uuids: Vec<String>,
 }
 
 pub(crate) struct Stored {
@@ -50,23 +54,25 @@ fn stored_batch(schema: &Schema, batch: &RecordBatch) -> Result<RecordBatch> {
 }
 
 impl<'a> ParquetFile<'a> {
-    pub fn new(lake: &'a Lake, written: &'a Written, schema: &'a Schema, location: String) -> Result<Self> {
-        let properties = WriterProperties::builder()
-            .set_compression(Compression::ZSTD(ZstdLevel::try_new(ZSTD_LEVEL).map_err(unwritable)?))
-            .set_statistics_truncate_length(Some(MAX_BOUND_BYTES))
-            .build();
+    pub fn new(
+        lake: &'a Lake,
+        written: &'a Written,
+        schema: &'a Schema,
+        location: String,
+        properties: WriterProperties,
+    ) -> Result<Self> {
         let options = ArrowWriterOptions::new()
             .with_properties(properties)
             .with_skip_arrow_metadata(true)
             .with_parquet_schema(SchemaDescriptor::new(parquet_schema(&schema.fields).map_err(unwritable)?));
         let shape = stored_batch(schema, &RecordBatch::new_empty(arrow_schema(&schema.fields)))?.schema();
         let writer = ArrowWriter::try_new_with_options(Vec::new(), shape, options).map_err(unwritable)?;
-        Ok(Self { schema, writer, upload: Upload::new(lake, written, location), nans: BTreeMap::new() })
+        Ok(Self { schema, writer, upload: Upload::new(lake, written, location), counts: BTreeMap::new() })
     }
 
     /// The columns must have been [fitted](super::fit::fit).
     pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
-        count_nans(&self.schema.fields, batch.columns(), &mut self.nans);
+        count(&self.schema.fields, batch.columns(), &mut self.counts);
         self.writer.write(&stored_batch(self.schema, batch)?).map_err(unwritable)
     }
 
@@ -96,34 +102,53 @@ impl<'a> ParquetFile<'a> {
     pub async fn finish(mut self) -> Result<Stored> {
         let footer = self.writer.finish().map_err(unwritable)?;
         let mut measured = Measured::of_parquet(footer, &FieldIds::Own(Ok(None)), self.schema)?;
-        measured.columns.iter_mut().for_each(|(id, column)| column.nan_value_count = self.nans.get(id).copied());
+        for (id, counts) in &self.counts {
+            if let Some(column) = measured.columns.get_mut(id) {
+                column.null_value_count = Some(counts.nulls);
+                column.nan_value_count = counts.nans;
+                if let [only] = &counts.uuids[..] {
+                    column.lower_bound = ValueKind::Uuid.parse(only);
+                    column.upper_bound.clone_from(&column.lower_bound);
+                }
+            }
+        }
         let location = self.upload.location.clone();
         let size = self.upload.finish(std::mem::take(self.writer.inner_mut())).await?;
         Ok(Stored { location, size, measured })
     }
 }
 
-fn count_nans(fields: &[NestedField], columns: &[ArrayRef], counts: &mut BTreeMap<i32, u64>) {
+/// A struct's members are null wherever it is.
+fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, Counts>) {
     for (field, column) in fields.iter().zip(columns) {
-        let count = match &field.field_type {
+        let nans = match &field.field_type {
             Type::Primitive(PrimitiveType::Float) => {
-                column.as_primitive::<Float32Type>().iter().flatten().filter(|one| one.is_nan()).count()
+                Some(column.as_primitive::<Float32Type>().iter().flatten().filter(|one| one.is_nan()).count())
             }
             Type::Primitive(PrimitiveType::Double) => {
-                column.as_primitive::<Float64Type>().iter().flatten().filter(|one| one.is_nan()).count()
+                Some(column.as_primitive::<Float64Type>().iter().flatten().filter(|one| one.is_nan()).count())
             }
+            Type::Primitive(_) => None,
             Type::Struct(members) => {
-                count_nans(members, column.as_struct().columns(), counts);
+                count(members, column.as_struct().columns(), all);
                 continue;
             }
             _ => continue,
         };
-        *counts.entry(field.id).or_default() += count as u64;
+        let counts = all.entry(field.id).or_default();
+        let uuids = column.as_string_opt::<i32>().filter(|_| field.field_type.value_kind() == ValueKind::Uuid);
+        for uuid in uuids.into_iter().flatten().flatten() {
+            if counts.uuids.len() < 2 && counts.uuids.first().is_none_or(|first| first != uuid) {
+                counts.uuids.push(uuid.to_owned());
+            }
+        }
+        counts.nulls += column.null_count() as u64;
+        counts.nans = nans.map(|nans| counts.nans.unwrap_or(0) + nans as u64);
     }
 }
 
-/// Bounds are cut, or left out, as the table's properties say.
-pub(crate) fn details(base: &Base, schema: &Schema, measured: Measured) -> ManifestEntry {
+/// Metrics are cut, or left out, as `config` says.
+pub(crate) fn details(config: &MetricsConfig, schema: &Schema, measured: Measured) -> ManifestEntry {
     let Measured { mut columns, split_offsets, .. } = measured;
     let column = |field: &NestedField| {
         let (Type::Primitive(primitive), Some(own)) = (&field.field_type, columns.remove(&field.id)) else {
@@ -135,8 +160,9 @@ pub(crate) fn details(base: &Base, schema: &Schema, measured: Measured) -> Manif
                 bound_bytes(primitive, own.upper_bound.as_ref()?)?,
             ])
         };
-        let length = match base.version.metrics_mode(field.id) {
-            MetricsMode::NoBounds => None,
+        let length = match config.mode(field.id) {
+            MetricsMode::None => return None,
+            MetricsMode::Counts => None,
             MetricsMode::Truncate(length) => Some(length),
             MetricsMode::Full => Some(MAX_BOUND_BYTES),
         };

@@ -136,20 +136,27 @@ impl Fitter<'_> {
         Ok((children, offsets))
     }
 
-    /// A JSON object's members that are not null.
+    /// A struct's members, each under its name.
     fn entries(
         &self,
         [key, value]: &[NestedField; 2],
         array: &ArrayRef,
     ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), Misfit> {
         let record = array.as_struct();
-        let optional = NestedField { required: false, ..value.clone() };
         let fitted =
-            record.columns().iter().map(|column| self.child(&optional).fit(Some(column), record.len(), record.nulls()));
+            record.columns().iter().map(|column| self.child(value).fit(Some(column), record.len(), record.nulls()));
         let mut fitted = fitted.collect::<Result<Vec<_>, _>>()?;
-        let of_row = |row| {
-            Vec::from_iter((0..fitted.len()).filter(|place| fitted[*place].is_valid(row)).map(|place| (place, row)))
-        };
+        // A query has made a struct of JSON objects, and no longer tells a null from a key that is not there.
+        let first_null =
+            |column: &ArrayRef| (0..record.len()).find(|row| record.is_valid(*row) && column.is_null(*row));
+        if let Some((row, field)) =
+            fitted.iter().zip(record.fields()).find_map(|(column, field)| Some((first_null(column)?, field)))
+        {
+            return Err(
+                self.misfit(row, format!("a struct does not tell whether the key {} is null or absent", field.name()))
+            );
+        }
+        let of_row = |row| Vec::from_iter((0..fitted.len()).filter(|_| record.is_valid(row)).map(|place| (place, row)));
         let rows = Vec::from_iter((0..record.len()).map(of_row));
         let (offsets, places) = (OffsetBuffer::from_lengths(rows.iter().map(Vec::len)), rows.concat());
         let names: ArrayRef = std::sync::Arc::new(StringArray::from_iter_values(

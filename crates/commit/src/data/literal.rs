@@ -1,13 +1,14 @@
 //! Text as a value of a type, if that loses nothing. Only a fraction is rounded to a float.
 
 use icesonde_format::datum::Datum;
-use icesonde_format::instant::parse_instant;
+use icesonde_format::instant::{is_off_utc, parse_instant};
 use icesonde_format::schema::PrimitiveType;
 
-pub(super) fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
+pub(crate) fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
     use PrimitiveType as P;
     let (kind, bare) = (primitive.value_kind(), text.trim());
-    let instant = || parse_instant(bare).map(|time| time.and_utc());
+    let has_zone = matches!(primitive, P::Timestamptz | P::TimestamptzNs);
+    let instant = || parse_instant(bare).filter(|_| has_zone || !is_off_utc(bare)).map(|time| time.and_utc());
     Some(match primitive {
         P::String => Datum::Bytes(text.into()),
         P::Boolean => Datum::Boolean(match &*bare.to_ascii_lowercase() {

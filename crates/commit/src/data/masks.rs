@@ -7,6 +7,7 @@ use arrow::datatypes::{Int32Type, Int64Type};
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::manifest::{Content, FileFormat};
 use icesonde_format::manifest_entry::ManifestEntry;
+use icesonde_format::metrics_config::MetricsConfig;
 use icesonde_format::predicate::Predicate;
 use icesonde_format::reserved::{DELETE_FILE_PATH, position_delete_fields, row_index_fields};
 use icesonde_format::schema::{NestedField, Schema};
@@ -17,7 +18,7 @@ use icesonde_storage::{Result, file_name};
 use roaring::RoaringTreemap;
 
 use super::file::{ParquetFile, details};
-use super::{Bench, Meter, unwritable};
+use super::{Bench, Meter, properties, unwritable};
 use crate::AT_ONCE;
 
 const POSITIONS_AT_ONCE: usize = 16_384;
@@ -104,8 +105,16 @@ async fn write_positions(
     let stem = file_name(data_file).rsplit_once('.').map_or(file_name(data_file), |(stem, _)| stem);
     let stem = stem.replace(|one: char| !one.is_ascii_alphanumeric() && !"-_.".contains(one), "_");
     let location = bench.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
-    let (mut file, mut positions) =
-        (ParquetFile::new(bench.lake, bench.written, &schema, location)?, dead.iter().peekable());
+    let (mut file, mut positions) = (
+        ParquetFile::new(
+            bench.lake,
+            bench.written,
+            &schema,
+            location,
+            properties::for_deletes(bench.base.metadata())?,
+        )?,
+        dead.iter().peekable(),
+    );
     while positions.peek().is_some() {
         let some = Int64Array::from_iter_values(Vec::from_iter(
             positions.by_ref().take(POSITIONS_AT_ONCE).map(|one| one as i64),
@@ -115,7 +124,7 @@ async fn write_positions(
         file.write(&batch_of(arrow_schema(&schema.fields), columns, rows)?)?;
     }
     let stored = file.finish().await?;
-    let mut details = details(bench.base, &schema, stored.measured);
+    let mut details = details(&MetricsConfig::full(), &schema, stored.measured);
     // Older readers find its data file by these alone, so they are never cut.
     let paths = details.metrics.entry(DELETE_FILE_PATH).or_default();
     (paths.lower_bound, paths.upper_bound) = (Some(data_file.into()), Some(data_file.into()));

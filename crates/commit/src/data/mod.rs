@@ -4,9 +4,11 @@ pub(crate) mod checksum;
 mod encoding;
 pub(crate) mod file;
 pub(crate) mod fit;
-mod literal;
+pub mod literal;
+mod location;
 pub(crate) mod masks;
 pub(crate) mod ordering;
+mod properties;
 pub(crate) mod sink;
 pub(crate) mod sorting;
 pub(crate) mod source;
@@ -41,14 +43,30 @@ pub(crate) struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    /// In the table's data folder, or in `folders` below it.
+    /// For a new file, under the partition's `folders` if the table's layout has those.
     pub fn new_location(&self, folders: &str, name: impl FnOnce(Uuid) -> String) -> String {
-        let metadata = self.base.metadata();
-        let root = match metadata.properties.get("write.data.path") {
-            Some(path) => path.trim_end_matches('/').to_owned(),
-            None => format!("{}/data", metadata.location.trim_end_matches('/')),
-        };
-        format!("{root}/{folders}{}", name(Uuid::new_v4()))
+        let uuid = Uuid::new_v4();
+        location::of_data_file(self.base.metadata(), folders, &name(uuid), uuid.as_fields().0)
+    }
+}
+
+/// An error, by name, for whatever would make a new data file differ from what the table asks for.
+pub(crate) fn check_data_files(base: &Base) -> Result<()> {
+    let schema = base.schema()?;
+    check_writable(schema)?;
+    location::check_provider(base.metadata())?;
+    if let Some(order) = ordering::Order::of_table(base.metadata()) {
+        ordering::bind(&order, &schema.fields)?;
+    }
+    properties::for_data(base.metadata(), schema).map(drop)
+}
+
+/// As [`check_data_files`], for position delete files and deletion vectors.
+pub(crate) fn check_delete_files(base: &Base) -> Result<()> {
+    location::check_provider(base.metadata())?;
+    match base.metadata().format_version {
+        ..3 => properties::for_deletes(base.metadata()).map(drop),
+        _ => Ok(()),
     }
 }
 

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use arrow::array::RecordBatch;
 use futures::TryStreamExt;
+use futures::stream::LocalBoxStream;
 use icesonde_format::datum::Datum;
-use icesonde_format::partition::Term;
+use icesonde_format::metadata::TableMetadata;
+use icesonde_format::partition::{SortField, Term};
 use icesonde_format::predicate::Predicate;
 use icesonde_format::schema::{NestedField, Schema};
 use icesonde_insight::maintenance::{Contents, Deletes, Place};
@@ -34,6 +36,27 @@ pub(crate) struct Order {
     pub sort_order_id: Option<i32>,
 }
 
+impl SortKey {
+    pub fn of(field: &SortField) -> Self {
+        Self {
+            term: field.term.clone(),
+            is_descending: field.direction.eq_ignore_ascii_case("desc"),
+            has_nulls_last: field.null_order.eq_ignore_ascii_case("nulls-last"),
+        }
+    }
+}
+
+impl Order {
+    pub fn of_table(metadata: &TableMetadata) -> Option<Self> {
+        let own = metadata.sort_order()?;
+        Some(Self {
+            keys: own.fields.iter().map(SortKey::of).collect(),
+            is_interleaved: false,
+            sort_order_id: Some(own.order_id),
+        })
+    }
+}
+
 type Values = Vec<Option<Datum>>;
 
 /// An order, with what a pass over its columns has shown of some files.
@@ -51,7 +74,7 @@ pub(super) fn scatter(row: u64) -> u32 {
     (row.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
 }
 
-fn bind(order: &Order, fields: &[NestedField]) -> Result<Vec<Bound>> {
+pub(super) fn bind(order: &Order, fields: &[NestedField]) -> Result<Vec<Bound>> {
     order.keys.iter().map(|key| Bound::new(&key.term, fields)).collect()
 }
 
@@ -81,9 +104,20 @@ impl<'a> Ordering<'a> {
     ) -> Result<Self> {
         let ids = BTreeSet::from_iter(order.keys.iter().flat_map(|key| &key.term.source_ids));
         let columns = Vec::from_iter(ids.into_iter().filter_map(|id| schema.path_to(*id)));
-        let (terms, share) = (bind(order, &columns)?, (SAMPLE_ROWS << 32) / contents.rows(files).max(1));
-        let (mut batches, mut sample, mut live_rows) =
-            (contents.scan(files, columns, Predicate::Unknown, Deletes::Applied)?, Vec::new(), 0);
+        let batches = contents.scan(files, columns.clone(), Predicate::Unknown, Deletes::Applied)?;
+        Self::of_rows(order, schema, (&columns, batches), contents.rows(files), meter).await
+    }
+
+    /// For batches of `schema`, from at most `most_rows` rows that have at least the order's columns.
+    pub async fn of_rows(
+        order: &'a Order,
+        schema: &Schema,
+        (columns, mut batches): (&[NestedField], LocalBoxStream<'_, Result<RecordBatch>>),
+        most_rows: u64,
+        meter: &Meter<'_>,
+    ) -> Result<Self> {
+        let (terms, share) = (bind(order, columns)?, (SAMPLE_ROWS << 32) / most_rows.max(1));
+        let (mut sample, mut live_rows) = (Vec::new(), 0);
         while let Some(batch) = batches.try_next().await? {
             let is_sampled = |row: usize| u64::from(scatter(live_rows + row as u64)) < share;
             each_row(&terms, &batch, is_sampled, |values| sample.push(values.clone()))?;

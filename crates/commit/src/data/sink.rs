@@ -1,19 +1,21 @@
-//! Rows into data files of the table's default spec, each up to a target size.
+//! Rows into data files of one partition spec, each up to a target size.
 
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::datum::Datum;
 use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_format::metrics_config::MetricsConfig;
 use icesonde_format::partition::PartitionSpec;
 use icesonde_format::schema::Schema;
 use icesonde_format::writing::ContentFile;
 use icesonde_storage::{Cause, Problem, Result};
 use indexmap::IndexMap;
+use parquet::file::properties::WriterProperties;
 
 use super::file::{ParquetFile, Stored, details};
 use super::terms::Bound;
-use super::{Bench, memory_size, unwritable};
+use super::{Bench, memory_size, properties, unwritable};
 use crate::AT_ONCE;
 
 const MAX_PARTITIONS: usize = 5000;
@@ -27,6 +29,8 @@ pub(crate) struct Sink<'a> {
     schema: &'a Schema,
     spec: &'a PartitionSpec,
     terms: Vec<Bound>,
+    properties: WriterProperties,
+    metrics: MetricsConfig,
     target: u64,
     lanes: IndexMap<Tuple, Lane<'a>>,
     done: Vec<ContentFile>,
@@ -47,10 +51,13 @@ impl Lane<'_> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(bench: &'a Bench<'a>, schema: &'a Schema, target: u64) -> Result<Self> {
-        let spec = bench.base.spec()?;
+    pub fn new(bench: &'a Bench<'a>, schema: &'a Schema, spec_id: i32, target: u64) -> Result<Self> {
+        let metadata = bench.base.metadata();
+        let spec = bench.base.spec_with_id(spec_id)?;
         let terms = spec.fields.iter().map(|field| Bound::new(&field.term, &schema.fields)).collect::<Result<_>>()?;
-        Ok(Self { bench, schema, spec, terms, target, lanes: IndexMap::new(), done: Vec::new() })
+        let properties = properties::for_data(metadata, schema)?;
+        let metrics = MetricsConfig::of(metadata);
+        Ok(Self { bench, schema, spec, terms, properties, metrics, target, lanes: IndexMap::new(), done: Vec::new() })
     }
 
     /// The columns must have been [fitted](super::fit::fit).
@@ -132,7 +139,7 @@ impl<'a> Sink<'a> {
             format!("{}={}/", plain(&field.name), plain(&value))
         });
         let location = self.bench.new_location(&String::from_iter(folders), |uuid| format!("{uuid}.parquet"));
-        ParquetFile::new(self.bench.lake, self.bench.written, self.schema, location)
+        ParquetFile::new(self.bench.lake, self.bench.written, self.schema, location, self.properties.clone())
     }
 
     fn entry(&self, tuple: &Tuple, Stored { location, size, measured }: Stored) -> ContentFile {
@@ -144,7 +151,7 @@ impl<'a> Sink<'a> {
             partition: tuple.clone(),
             record_count: Some(measured.rows),
             file_size_in_bytes: size,
-            details: details(self.bench.base, self.schema, measured),
+            details: details(&self.metrics, self.schema, measured),
         }
     }
 }

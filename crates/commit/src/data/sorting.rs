@@ -17,7 +17,7 @@ use icesonde_storage::Result;
 use super::file::ParquetFile;
 use super::ordering::{Keys, Ordering, scatter};
 use super::sink::Sink;
-use super::{Bench, memory_size, unwritable};
+use super::{Bench, memory_size, properties, unwritable};
 
 /// Of the column that tells the ranges apart in a run. No table counts that far.
 const RANGE_ID: i32 = 2_000_000_000;
@@ -101,7 +101,8 @@ impl<'a> Sorter<'a> {
             ranges[self.starts.partition_point(|(key, spread)| (&key[..], *spread) <= own)].push(row);
         }
         let (schema, location) = (self.run_schema(), self.bench.new_location("", |uuid| format!("{uuid}-run.parquet")));
-        let mut file = ParquetFile::new(self.bench.lake, self.bench.scratch, &schema, location)?;
+        let mut file =
+            ParquetFile::new(self.bench.lake, self.bench.scratch, &schema, location, properties::for_scratch()?)?;
         for (rows, range) in ranges.iter().zip(0..) {
             for some in rows.chunks(ROWS_AT_ONCE) {
                 let mut columns = buffer.gathered(some)?.columns().to_vec();

@@ -43,7 +43,8 @@ pub(crate) struct Source {
     pub fields: Vec<NestedField>,
     pub rows: u64,
     pub notes: Vec<String>,
-    pub is_queried: bool,
+    /// Whether a query gave its types to cells of text, whose own spelling is then lost.
+    pub is_inferred: bool,
     pub read: Rc<dyn Fn() -> Pieces>,
 }
 
@@ -95,7 +96,7 @@ impl Source {
             });
             pieces.boxed_local()
         };
-        Ok(Self { fields, rows, notes, is_queried: false, read: Rc::new(read) })
+        Ok(Self { fields, rows, notes, is_inferred: false, read: Rc::new(read) })
     }
 
     pub fn of_text(lake: &Lake, table: Rc<TextTable>) -> Self {
@@ -116,7 +117,7 @@ impl Source {
             });
             pieces.try_flatten().boxed_local()
         };
-        Self { fields, rows, notes, is_queried: false, read: Rc::new(read) }
+        Self { fields, rows, notes, is_inferred: false, read: Rc::new(read) }
     }
 
     /// It runs once, so the rows that are previewed are those that are written.
@@ -132,20 +133,31 @@ impl Source {
             });
             pieces.boxed_local()
         };
-        Ok(Self { fields, rows: queried.rows, notes: queried.notes, is_queried: true, read: Rc::new(read) })
+        Ok(Self {
+            fields,
+            rows: queried.rows,
+            notes: queried.notes,
+            is_inferred: queried.reads_text,
+            read: Rc::new(read),
+        })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.fields.iter().map(|field| field.name.clone()).collect()
     }
 
     /// As `fields`, each from the column at its place.
     pub fn fitted(&self, fields: &[NestedField], places: &[Option<usize>]) -> Self {
-        let is_text = |field: &NestedField| matches!(field.field_type, Type::Primitive(P::String | P::Unknown));
-        let printed = fields.iter().zip(places).filter_map(|(field, place)| {
-            let from = self.fields.get((*place)?).filter(|from| is_text(field) && !is_text(from))?;
-            Some(format!(
-                "Values of type {} go into the string column {}, as they print. To keep a CSV file's own spelling, such as 1.10 or NA, give the file itself in the form and not in a query.",
-                from.field_type, field.name
-            ))
+        let pairs =
+            || fields.iter().zip(places).filter_map(|(field, place)| Some((self.fields.get((*place)?)?, field)));
+        if let Some(problem) = pairs().find_map(|(from, to)| lost_spelling(from, to)).filter(|_| self.is_inferred) {
+            let read = move || stream::iter([Err(problem.clone())]).boxed_local();
+            return Self { fields: fields.to_vec(), read: Rc::new(read), ..self.clone() };
+        }
+        let printed = pairs().filter(|(from, to)| is_printed(from, to)).map(|(from, to)| {
+            format!("Values of type {} go into the string column {}, as they print.", from.field_type, to.name)
         });
-        let notes = self.notes.iter().cloned().chain(printed.filter(|_| self.is_queried)).collect();
+        let notes = self.notes.iter().cloned().chain(printed).collect();
         let (read, own) = (self.read.clone(), Rc::new((fields.to_vec(), places.to_vec())));
         let read = move || {
             let own = own.clone();
@@ -158,4 +170,23 @@ impl Source {
         };
         Self { fields: fields.to_vec(), notes, read: Rc::new(read), ..self.clone() }
     }
+}
+
+fn is_printed(from: &NestedField, to: &NestedField) -> bool {
+    let is_text = |field: &NestedField| matches!(field.field_type, Type::Primitive(P::String | P::Unknown));
+    is_text(to) && !is_text(from)
+}
+
+/// A string would not keep `1.10` or `NA` as it was written, nor a time without a zone its clock.
+fn lost_spelling(from: &NestedField, to: &NestedField) -> Option<Problem> {
+    let is_lost = match (&from.field_type, &to.field_type) {
+        (Type::Primitive(P::Timestamptz | P::TimestamptzNs), Type::Primitive(own)) => {
+            matches!(own, P::Timestamp | P::TimestampNs | P::Date)
+        }
+        _ => is_printed(from, to),
+    };
+    is_lost.then(|| {
+        bad_input(format!("from row 1, column {}: the query reads its text as the type {}, so as the type {} it might not be what the file says", to.name, from.field_type, to.field_type))
+            .remedy("Give the file itself in the form, which keeps each value as it is written. Or cast the column in the query.")
+    })
 }

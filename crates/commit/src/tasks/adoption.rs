@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::datum::Datum;
 use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_format::metrics_config::MetricsConfig;
 use icesonde_format::name_mapping;
 use icesonde_format::predicate::Predicate;
 use icesonde_format::writing::ContentFile;
@@ -41,6 +42,7 @@ impl Task for Adoption {
     async fn perform(&self, bench: &Bench<'_>) -> Result<Edit> {
         let (schema, spec_id) = (bench.base.schema()?, bench.base.spec()?.spec_id);
         let ids = FieldIds::ByName(name_mapping::of_fields(&schema.fields));
+        let metrics = MetricsConfig::of(bench.base.metadata());
         let entry = async |(PlainFile { file, .. }, partition): (&PlainFile, &Vec<_>)| {
             let measured = Measured::read(bench.lake.storage.clone(), file, &ids, schema).await?;
             Result::Ok(ContentFile {
@@ -54,7 +56,7 @@ impl Task for Adoption {
                     Some(size) => size,
                     None => bench.lake.storage.size(&file.location).await?,
                 },
-                details: details(bench.base, schema, measured),
+                details: details(&metrics, schema, measured),
             })
         };
         let entries = stream::iter(self.folder.files.iter().zip(&self.partitions)).map(entry).buffered(AT_ONCE);

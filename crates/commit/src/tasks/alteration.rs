@@ -1,9 +1,12 @@
 //! Takes some rows out and puts others in: an append, a delete, an update or an upsert.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use arrow::array::{BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
 use async_trait::async_trait;
-use futures::TryStreamExt;
+use futures::stream::{self, LocalBoxStream};
+use futures::{StreamExt, TryStreamExt};
 use icesonde_format::predicate::Predicate;
 use icesonde_format::reserved::{lineage_fields, row_index_fields};
 use icesonde_format::schema::Schema;
@@ -17,8 +20,10 @@ use roaring::RoaringTreemap;
 use super::Task;
 use crate::base::Base;
 use crate::data::fit::place_of;
+use crate::data::ordering::{Order, Ordering};
 use crate::data::sink::Sink;
-use crate::data::source::{Source, Whence};
+use crate::data::sorting::Sorter;
+use crate::data::source::{Piece, Source, Whence};
 use crate::data::{Bench, masks, unwritable};
 use crate::edit::{Edit, Guard, Operation};
 
@@ -48,6 +53,21 @@ impl Matches {
     pub fn new(contents: Contents, predicate: Predicate, files: &[Place], positions: Vec<RoaringTreemap>) -> Self {
         let (files, positions) = files.iter().copied().zip(positions).filter(|(_, own)| !own.is_empty()).unzip();
         Self { contents, predicate, files, positions }
+    }
+
+    /// By the spec in which the other rows of their files are written again.
+    fn by_new_spec(&self, base: &Base) -> Result<BTreeMap<i32, Self>> {
+        let (kept, mut all) = (base.version.specs_to_keep(&self.contents), BTreeMap::<_, Self>::new());
+        for (file, positions) in self.files.iter().zip(&self.positions) {
+            let own_spec = self.contents.partition(*file)?.0;
+            let spec_id = if kept.contains(&own_spec) { own_spec } else { base.metadata().default_spec_id };
+            let own = all
+                .entry(spec_id)
+                .or_insert_with(|| Self::new(self.contents.clone(), Predicate::Unknown, &[], Vec::new()));
+            own.files.push(*file);
+            own.positions.push(positions.clone());
+        }
+        Ok(all)
     }
 
     pub fn rows(&self) -> u64 {
@@ -82,20 +102,25 @@ impl Task for Alteration {
 
     async fn perform(&self, bench: &Bench<'_>) -> Result<Edit> {
         let schema = if self.matches.is_some() { with_lineage(bench.base)? } else { bench.base.schema()?.clone() };
-        let (mut sink, mut edit) =
-            (Sink::new(bench, &schema, bench.base.version.target_size())?, Edit::new(bench.base));
+        let mut edit = Edit::new(bench.base);
+        edit.field_ids = bench.base.schema()?.flatten().iter().map(|one| one.field.id).collect();
+        let mut copied = BTreeMap::new();
         match &self.matches {
             Some((matches, Mode::CopyOnWrite)) => {
-                copy_the_rest(bench, matches, &schema, &mut sink).await?;
+                copied = matches.by_new_spec(bench.base)?;
                 edit.removed.clone_from(&matches.files);
             }
             Some((matches, Mode::MergeOnRead)) => mask(bench, matches, &mut edit).await?,
             None => {}
         }
-        if let Some(source) = &self.new_rows {
-            pour(bench, source, &schema, &mut sink).await?;
+        let (default_spec, mut data) = (bench.base.metadata().default_spec_id, Vec::new());
+        let new_specs = copied.keys().copied().chain(self.new_rows.as_ref().map(|_| default_spec));
+        for spec_id in BTreeSet::from_iter(new_specs) {
+            let rows =
+                Rows { copied: copied.get(&spec_id), new: self.new_rows.as_ref().filter(|_| spec_id == default_spec) };
+            data.extend(rows.write(bench, &schema, spec_id).await?);
         }
-        let (data, deletes) = (sink.finish().await?, std::mem::take(&mut edit.added));
+        let deletes = std::mem::take(&mut edit.added);
         edit.operation = match (edit.removed.is_empty() && edit.masked.is_empty(), data.is_empty()) {
             (true, _) => Operation::Append,
             (_, true) => Operation::Delete,
@@ -108,21 +133,79 @@ impl Task for Alteration {
     }
 }
 
-async fn copy_the_rest(bench: &Bench<'_>, matches: &Matches, schema: &Schema, sink: &mut Sink<'_>) -> Result<()> {
+/// The rows for the new files of one partition spec.
+struct Rows<'a> {
+    /// The files whose rows are copied, all but those that match.
+    copied: Option<&'a Matches>,
+    new: Option<&'a Source>,
+}
+
+impl<'a> Rows<'a> {
+    /// In the table's sort order, if it has one.
+    async fn write(&self, bench: &Bench<'_>, schema: &'a Schema, spec_id: i32) -> Result<Vec<ContentFile>> {
+        let order = Order::of_table(bench.base.metadata());
+        let mut sink = Sink::new(bench, schema, spec_id, bench.base.version.target_size())?;
+        let mut sorter = None;
+        if let Some(order) = &order {
+            let most =
+                self.copied.map_or(0, |own| own.contents.rows(&own.files)) + self.new.map_or(0, |source| source.rows);
+            let ordering =
+                Ordering::of_rows(order, schema, (&schema.fields, self.read(schema)?), most, &bench.meter).await?;
+            sorter = Some(Sorter::new(bench, schema, ordering));
+        }
+        let mut batches = self.read(schema)?;
+        while let Some(batch) = batches.try_next().await? {
+            let rows = batch.num_rows();
+            match &mut sorter {
+                Some(sorter) => sorter.write(batch).await?,
+                None => sink.write(&batch).await?,
+            }
+            bench.meter.advance(rows).await?;
+        }
+        if let Some(sorter) = sorter {
+            sorter.finish(&mut sink, 1).await?;
+        }
+        let mut written = sink.finish().await?;
+        let sort_order_id = order.as_ref().and_then(|order| order.sort_order_id).map(i64::from);
+        written.iter_mut().for_each(|file| file.details.sort_order_id = sort_order_id);
+        Ok(written)
+    }
+
+    fn read(&self, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
+        let copied = self.copied.map(|matches| the_rest(matches, schema)).transpose()?;
+        let new = self.new.map(|source| all_of(source, schema));
+        Ok(stream::iter(copied.into_iter().chain(new)).flatten().boxed_local())
+    }
+}
+
+fn the_rest<'a>(matches: &'a Matches, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
     let Matches { contents, files, positions, .. } = matches;
-    let mut batches = contents.scan(
-        files,
-        [&schema.fields[..], &row_index_fields()].concat(),
-        Predicate::Unknown,
-        Deletes::Applied,
-    )?;
-    while let Some(batch) = batches.try_next().await? {
+    let columns = [&schema.fields[..], &row_index_fields()].concat();
+    let batches = contents.scan(files, columns, Predicate::Unknown, Deletes::Applied)?.map(move |batch| {
+        let batch = batch?;
         let stays = Vec::from_iter(masks::places(&batch).map(|(file, position)| !positions[file].contains(position)));
         let rest = filter_record_batch(&batch, &BooleanArray::from(stays)).map_err(unwritable)?;
-        sink.write(&refitted(schema, contents, files, &rest)?).await?;
-        bench.meter.advance(batch.num_rows()).await?;
-    }
-    Ok(())
+        refitted(schema, contents, files, &rest)
+    });
+    Ok(batches.boxed_local())
+}
+
+/// It ends in an error if there are other rows than were previewed.
+fn all_of<'a>(source: &Source, schema: &Schema) -> LocalBoxStream<'a, Result<RecordBatch>> {
+    let names = || source.fields.iter().map(|own| &own.name);
+    let places = Vec::from_iter(schema.fields.iter().map(|field| place_of(names(), &field.name)));
+    let (pieces, expected) = ((source.fitted(&schema.fields, &places).read)(), source.rows);
+    let batches = stream::try_unfold((pieces, 0), move |(mut pieces, rows)| async move {
+        match pieces.try_next().await? {
+            Some(Piece { batch, .. }) => {
+                let rows = rows + batch.num_rows() as u64;
+                Ok(Some((batch, (pieces, rows))))
+            }
+            None if rows == expected => Ok(None),
+            None => Err(source_changed(&format!("it has {} rows now", count(rows)))),
+        }
+    });
+    batches.boxed_local()
 }
 
 /// A file with no row left is removed instead.
@@ -141,19 +224,6 @@ async fn mask(bench: &Bench<'_>, matches: &Matches, edit: &mut Edit) -> Result<(
     }
     edit.added = masks::write(bench, contents, &edit.masked, &left).await?;
     Ok(())
-}
-
-async fn pour(bench: &Bench<'_>, source: &Source, schema: &Schema, sink: &mut Sink<'_>) -> Result<()> {
-    let places = Vec::from_iter(
-        schema.fields.iter().map(|field| place_of(source.fields.iter().map(|own| &own.name), &field.name)),
-    );
-    let (mut pieces, mut rows) = ((source.fitted(&schema.fields, &places).read)(), 0);
-    while let Some(piece) = pieces.try_next().await? {
-        rows += piece.batch.num_rows() as u64;
-        sink.write(&piece.batch).await?;
-        bench.meter.advance(piece.batch.num_rows()).await?;
-    }
-    if rows == source.rows { Ok(()) } else { Err(source_changed(&format!("it has {} rows now", count(rows)))) }
 }
 
 pub(crate) fn source_changed(how: &str) -> Problem {

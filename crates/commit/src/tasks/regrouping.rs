@@ -7,7 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_format::manifest::{Content, Manifest, Status};
 use icesonde_format::manifest_entry::ManifestEntry;
 use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::writing::{ContentFile, Encoded, ManifestWriter, Provenance};
+use icesonde_format::writing::{ContentFile, Encoded, ManifestWriter, Provenance, UuidSigns};
 use icesonde_insight::maintenance::{Contents, Place};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::{count, counted};
@@ -15,7 +15,7 @@ use icesonde_storage::{Cause, Problem, Result};
 
 use super::{Task, failed_check, rehearse};
 use crate::AT_ONCE;
-use crate::base::unreadable;
+use crate::base::{Base, unreadable};
 use crate::data::Bench;
 use crate::edit::{Edit, Guard, Operation};
 use crate::snapshot::{manifest_writer, store_manifest};
@@ -34,7 +34,18 @@ pub(crate) struct Pile {
     pub manifests: Vec<u32>,
     pub bytes: u64,
     pub entries: u64,
-    pub outputs: u64,
+    /// How many entries have each [`UuidSigns`], and how many manifests they go into.
+    groups: BTreeMap<Signs, (u64, u64)>,
+    /// Whether one of its manifests has a summary that some readers misread.
+    has_mixed_signs: bool,
+}
+
+type Signs = Vec<[bool; 2]>;
+
+impl Pile {
+    pub fn outputs(&self) -> u64 {
+        self.groups.values().map(|(_, outputs)| outputs).sum()
+    }
 }
 
 /// With none, any commit drops the manifest.
@@ -44,7 +55,7 @@ fn live_entries(manifest: &Manifest) -> u64 {
 
 impl Regrouping {
     /// Leaves out a manifest that would stay one.
-    pub fn new(contents: Contents, target: u64) -> Self {
+    pub fn new(base: &Base, contents: Contents, target: u64) -> Result<Self> {
         let mut piles = BTreeMap::<_, Pile>::new();
         for ((listed, manifest), place) in contents.manifests().zip(0..).filter(|((_, one), _)| live_entries(one) > 0) {
             let (spec_id, content) =
@@ -54,18 +65,35 @@ impl Regrouping {
             pile.manifests.push(place);
             pile.bytes += manifest.length;
             pile.entries += live_entries(manifest);
-            pile.outputs = pile.bytes.div_ceil(target).min(pile.entries);
+
+            let (signs, mut own) = (UuidSigns::new(base.metadata(), base.spec_with_id(spec_id)?), HashSet::new());
+            for entry in (0..manifest.len() as u32).filter(|entry| manifest.status[*entry as usize] != Status::Deleted)
+            {
+                let partition =
+                    if signs.matter() { contents.partition(Place { manifest: place, entry })?.1 } else { Vec::new() };
+                pile.groups.entry(signs.of(&partition)).or_default().0 += 1;
+                own.insert(signs.of(&partition));
+            }
+            pile.has_mixed_signs |= own.len() > 1;
         }
-        Self {
-            piles: piles.into_values().filter(|pile| pile.manifests.len() > 1 || pile.outputs > 1).collect(),
-            contents,
+        for pile in piles.values_mut() {
+            for (entries, outputs) in pile.groups.values_mut() {
+                let bytes = (u128::from(pile.bytes) * u128::from(*entries) / u128::from(pile.entries)) as u64;
+                *outputs = bytes.div_ceil(target).clamp(1, *entries);
+            }
         }
+        let changes = |pile: &Pile| {
+            pile.has_mixed_signs
+                || pile.manifests.len() > pile.groups.len()
+                || pile.outputs() > pile.groups.len() as u64
+        };
+        Ok(Self { piles: piles.into_values().filter(changes).collect(), contents })
     }
 
     /// How many manifests the table then has.
     pub fn predicted(&self) -> u64 {
         let filled = self.contents.manifests().filter(|(_, manifest)| live_entries(manifest) > 0).count() as u64;
-        self.piles.iter().fold(filled, |count, pile| count - pile.manifests.len() as u64 + pile.outputs)
+        self.piles.iter().fold(filled, |count, pile| count - pile.manifests.len() as u64 + pile.outputs())
     }
 
     async fn entries(&self, bench: &Bench<'_>, writer: &ManifestWriter<'_>, place: u32) -> Result<Vec<Encoded>> {
@@ -115,10 +143,14 @@ impl Regrouping {
         let writer = manifest_writer(bench.base, pile.spec_id, pile.content)?;
         let read = stream::iter(&pile.manifests).map(|place| self.entries(bench, &writer, *place));
         let (mut entries, mut rows): (Vec<_>, _) = (read.buffered(AT_ONCE).try_concat().await?, Vec::new());
-        entries.sort_by(|a, b| a.partition.cmp(&b.partition));
-        for some in entries.chunks(entries.len().div_ceil(pile.outputs.max(1) as usize).max(1)) {
-            rows.push(store_manifest(bench.lake, bench.base, &writer, some, bench.written).await?);
-            bench.meter.advance(some.len()).await?;
+        let signs = UuidSigns::new(bench.base.metadata(), bench.base.spec_with_id(pile.spec_id)?);
+        entries.sort_by(|a, b| (signs.of(&a.partition), &a.partition).cmp(&(signs.of(&b.partition), &b.partition)));
+        let groups = entries.chunk_by(|a, b| signs.of(&a.partition) == signs.of(&b.partition));
+        for (group, (_, outputs)) in groups.zip(pile.groups.values()) {
+            for some in group.chunks(group.len().div_ceil(*outputs as usize)) {
+                rows.push(store_manifest(bench.lake, bench.base, &writer, some, bench.written).await?);
+                bench.meter.advance(some.len()).await?;
+            }
         }
         Ok(rows)
     }

@@ -70,6 +70,12 @@ impl Rewrite {
         self.groups.iter().flat_map(|group| &group.repositioned)
     }
 
+    /// Whether files that stay get position deletes in place of equality deletes.
+    pub fn converts_equality_deletes(&self) -> Result<bool> {
+        let deletes = self.contents.deletes_of(self.repositioned())?;
+        Ok(deletes.iter().any(|place| self.contents.file(*place).content == Content::EqualityDeletes))
+    }
+
     /// Rows under equality deletes count as if they stayed, as only reading tells how many those are.
     pub fn outputs(&self, group: &Group) -> Result<Amount> {
         let (contents, files) = (&self.contents, &group.rewritten);
@@ -116,7 +122,8 @@ impl Rewrite {
             sorter = Some(Sorter::new(bench, schema, ordering));
         }
         // The sorter cuts its own files.
-        let mut sink = Sink::new(bench, schema, self.target.saturating_mul(if sorter.is_some() { 2 } else { 1 }))?;
+        let mut sink =
+            Sink::new(bench, schema, group.spec_id, self.target.saturating_mul(if sorter.is_some() { 2 } else { 1 }))?;
         let mut batches = contents.scan(
             files,
             [&schema.fields[..], &row_index_fields()].concat(),
@@ -171,7 +178,9 @@ impl Task for Rewrite {
             live.extend(own);
         }
         let mut edit = Edit {
-            operation: Operation::Replace,
+            // Java looks for new position deletes only in other commits than a replace. A compaction that runs meanwhile
+            // would miss these, and rely on the equality deletes that they take the place of.
+            operation: if self.converts_equality_deletes()? { Operation::Overwrite } else { Operation::Replace },
             start: Some((contents.clone(), Guard::Files { moves_rows })),
             removed: self.rewritten().copied().collect(),
             masked: self.repositioned().copied().collect(),

@@ -73,7 +73,11 @@ fn a_value_is_taken_only_if_nothing_of_it_is_lost() {
         ("list<int>", "[1, null]", Some("[1,null]")),
         ("list<int not null>", "[1, null]", None),
         ("list<int>", "7", None),
-        ("map<int, string>", "{\"1\": 1.50, \"2\": null}", Some("{\"1\":\"1.50\"}")),
+        ("map<int, string>", "{\"1\": 1.50, \"2\": null}", Some("{\"1\":\"1.50\",\"2\":null}")),
+        ("map<int, string not null>", "{\"1\": null}", None),
+        ("timestamp", "\"2026-03-01T01:00:00+09:00\"", None),
+        ("timestamp", "\"2026-03-01T01:00:00Z\"", Some("2026-03-01 01:00:00")),
+        ("date", "\"2026-03-01T09:00:00+09:00\"", None),
         ("map<int, string>", "{}", Some("{}")),
         ("map<int, string>", "{\"x\": \"y\"}", None),
         ("struct<a: int not null, b: date>", "{\"A\": 1}", Some("{\"a\":1,\"b\":null}")),
@@ -128,12 +132,15 @@ fn every_transform_partitions_as_the_spec_has_it() {
             "c": "1969-12-31 23:59:59", "e": "1970-01-02T01:30:00Z", "r": { "x y": 1.5 },
         });
         store.apply("t", "append", &[("source", &store.input("jsonl", format!("{row}\n{{\"id\": null}}")))]);
-        let manifest = store.read(&store.contents().manifests().next().unwrap().0.manifest_path).unwrap();
-        let read = Vec::from_iter(
-            Reader::new(&manifest[..])
-                .unwrap()
-                .map(|entry| Json::try_from(entry.unwrap()).unwrap()["data_file"].take()),
-        );
+        let mut read = Vec::new();
+        for (manifest, _) in store.contents().manifests() {
+            let bytes = store.read(&manifest.manifest_path).unwrap();
+            read.extend(
+                Reader::new(&bytes[..])
+                    .unwrap()
+                    .map(|entry| Json::try_from(entry.unwrap()).unwrap()["data_file"].take()),
+            );
+        }
         let tuple = |file: &Json| Json::from_iter(file["partition"].as_object().unwrap().values().cloned());
         assert_eq!(tuple(&read[0]), json!(vec![(); 12]));
         // The hashes are the spec's own examples. -1100 and -1065 are in two bytes each.
@@ -151,7 +158,7 @@ fn every_transform_partitions_as_the_spec_has_it() {
 }
 
 #[test]
-fn metrics_are_full_unless_the_table_cuts_them() {
+fn metrics_are_cut_to_16_characters_unless_the_table_says_otherwise() {
     let properties = "write.metadata.metrics.column.cut=truncate(2)\nwrite.metadata.metrics.column.secret=none";
     let store = Store::with_table("f double, s string, cut string, secret int", &[("properties", properties)]);
     store.append("f,s,cut,secret\nNaN,a text that is longer than 16,abc,1\n-1.5,,z\u{10ffff}z,2\n2,b,b,3");
@@ -159,8 +166,8 @@ fn metrics_are_full_unless_the_table_cuts_them() {
     let bounds =
         |id| [&metrics[&id].lower_bound, &metrics[&id].upper_bound].map(|bound| bound.clone().unwrap_or_default());
     assert_eq!(bounds(1), [(-1.5_f64).to_le_bytes(), 2_f64.to_le_bytes()]);
-    assert_eq!(bounds(2), ["a text that is longer than 16", "b"].map(str::as_bytes));
-    assert_eq!((bounds(3), bounds(4)), (["ab", "{"].map(Vec::from), Default::default()));
+    assert_eq!(bounds(2), ["a text that is l", "b"].map(str::as_bytes));
+    assert_eq!((bounds(3), metrics.contains_key(&4)), (["ab", "{"].map(Vec::from), false));
     let counts = |id| (metrics[&id].value_count, metrics[&id].null_value_count, metrics[&id].nan_value_count);
     assert_eq!([1, 2].map(counts), [(Some(3), Some(0), Some(1)), (Some(3), Some(1), None)]);
     assert!(metrics.values().all(|column| column.column_size > Some(0)));
@@ -264,7 +271,7 @@ fn past_the_limit_the_statement_is_given_and_no_row_is_read() {
     let source = store.input("csv", many_rows(1000));
     store.files.take_reads();
     let (_, stage) = store.propose("t", "append", &[("source", &source), ("limit", "1 KB")]).unwrap();
-    assert!(stage.state == State::Refused && stage.text.contains("INSERT INTO lake.t BY NAME"), "{}", stage.text);
+    assert!(stage.state == State::Refused && stage.text.contains("INSERT INTO lake.t (`id`, s)"), "{}", stage.text);
     assert!(store.files.take_reads().iter().all(|read| read.location != source || read.range.is_some()));
 }
 
@@ -325,7 +332,9 @@ fn a_preview_says_what_will_not_be_stored_as_it_looks() {
         nulls.contains("column id, \"N/A\" and the like are read as null: 2 in all") && !nulls.contains("column s,"),
         "{nulls}"
     );
-    assert!(preview("s3://demo/t/data").contains("of the Iceberg table at s3://demo/t."));
+    let file = format!("s3://demo/t/data/{}", store.names("s3://demo/t/data").first().unwrap());
+    assert!(preview(&file).contains("of the Iceberg table at s3://demo/t,"));
+    store.refuses("t", "append", &[("source", "s3://demo/t/data")], "may hold rows that were deleted");
 }
 
 #[test]

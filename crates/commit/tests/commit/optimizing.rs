@@ -22,7 +22,12 @@ fn table(more: &[(&str, &str)]) -> Store {
 
 fn optimize(store: &Store, values: &[(&str, &str)]) -> String {
     let (before, stage) = (store.sorted("id x s"), store.apply("t", "optimize", values));
-    assert_eq!((store.sorted("id x s"), &store.last_snapshot()["summary"]["operation"]), (before, &json!("replace")));
+    assert_eq!(store.sorted("id x s"), before);
+    let summary = &store.last_snapshot()["summary"];
+    // Java looks for new position deletes in an overwrite, and not in a replace.
+    let has_converted =
+        summary.get("removed-equality-deletes").is_some() && summary.get("added-position-deletes").is_some();
+    assert!(summary["operation"] == if has_converted { "overwrite" } else { "replace" }, "{summary}");
     stage.text
 }
 

@@ -157,7 +157,7 @@ fn a_change_does_not_pass_to_another_table_of_the_same_name() {
 fn expiry_trims_the_log_and_the_statistics_with_the_snapshots() {
     let store = Store::demo();
     store.apply(ORDERS, "roll-back", &[("to", "audit-q1")]);
-    store.apply(ORDERS, "expire-snapshots", &[("age", "1d")]);
+    store.apply(ORDERS, "expire-snapshots", &[("age", "1d"), ("checkpoints", "expire")]);
     let metadata = store.metadata(ORDERS);
     let tagged = &metadata["refs"]["audit-q1"]["snapshot-id"];
     assert_eq!(metadata["snapshot-log"], json!([{"timestamp-ms": NOW_MS, "snapshot-id": tagged}]));

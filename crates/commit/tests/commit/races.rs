@@ -248,7 +248,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 model.disturbances += 1;
             }
             Event::Repartition if !std::mem::replace(&mut is_repartitioned, true) => {
-                drop(store.apply("t", "set-partitioning", &[("fields", "bucket(2, id)")]))
+                drop(store.apply("t", "set-partitioning", &[("fields", "bucket(2, id)"), ("writers", "stopped")]))
             }
             Event::Repartition => {}
             Event::Expire => {

@@ -172,6 +172,12 @@ impl<'a> Binder<'a> {
                 Some(comparison) => self.compare(left, comparison, right),
                 None => Ok(None),
             },
+            // The parser takes all that follows for the right operand, so the tree is not the one that was meant.
+            Expr::IsDistinctFrom(_, right) | Expr::IsNotDistinctFrom(_, right)
+                if matches!(**right, Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. }) =>
+            {
+                Err(FilterError::Syntax("IS DISTINCT FROM needs brackets around it before AND or OR".to_owned()))
+            }
             Expr::Between { expr, negated, low, high } => {
                 let inside = *negated != wanted;
                 let ends = [(Comparison::GtEq, &**low), (Comparison::LtEq, &**high)];

@@ -55,7 +55,7 @@ pub struct ManifestWriter<'a> {
 }
 
 /// By the latest type of its source, which may have been dropped.
-fn partition_type(metadata: &TableMetadata, field: &PartitionField) -> Option<PrimitiveType> {
+pub(super) fn partition_type(metadata: &TableMetadata, field: &PartitionField) -> Option<PrimitiveType> {
     let mut schemas = metadata.schema(metadata.current_schema_id).into_iter().chain(metadata.schemas.iter().rev());
     let source = schemas.find_map(|schema| {
         schema
@@ -243,6 +243,7 @@ impl<'a> ManifestWriter<'a> {
     }
 
     /// Gives the file and its row for the list, which still needs [`ManifestFile::added_by`]. `sync` is random.
+    /// The entries must all have the same [signs](super::UuidSigns).
     pub fn write(&self, entries: &[Encoded], path: &str, sync: [u8; 16]) -> Result<(Vec<u8>, ManifestFile)> {
         let mut writer = ContainerWriter::new(&self.schema(), self.header.clone(), sync);
         for entry in entries {

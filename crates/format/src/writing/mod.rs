@@ -3,12 +3,14 @@
 mod list;
 mod manifest;
 mod removal;
+mod uuid_signs;
 mod values;
 mod vectors;
 
 pub use list::{complete, write_manifest_list};
 pub use manifest::{ContentFile, Encoded, ManifestWriter, Provenance};
 pub use removal::without_entries;
+pub use uuid_signs::UuidSigns;
 pub use values::{bound_bytes, decimal_length, truncated_bounds};
 pub use vectors::write_vectors;
 

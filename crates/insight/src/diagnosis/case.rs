@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use icesonde_format::manifest::Content;
 use icesonde_format::manifest_list::ManifestFile;
 use icesonde_format::partition::PartitionSpec;
 use icesonde_format::snapshot::Snapshot;
@@ -13,6 +14,7 @@ use icesonde_protocol::units::counted;
 use icesonde_storage::{Cause, Problem, Result};
 
 use super::models::burden::Burdens;
+use super::models::damage;
 use super::options::Options;
 use super::surveys::Surveys;
 use crate::extent;
@@ -38,6 +40,7 @@ pub(crate) struct Case<'a> {
     selected: Option<Vec<bool>>,
     files: OnceCell<Vec<(u32, Vec<File>)>>,
     burdens: OnceCell<Result<Arc<Burdens>>>,
+    repeated: OnceCell<Vec<Place>>,
 }
 
 impl<'a> Case<'a> {
@@ -54,6 +57,7 @@ impl<'a> Case<'a> {
             live: Arc::new(live),
             files: OnceCell::new(),
             burdens: OnceCell::new(),
+            repeated: OnceCell::new(),
             table,
             inquiry,
             surveys,
@@ -138,6 +142,18 @@ impl<'a> Case<'a> {
 
     pub fn burdens(&self) -> Result<Arc<Burdens>> {
         self.burdens.get_or_init(|| Burdens::new(self.live.clone()).map(Arc::new)).clone()
+    }
+
+    /// The entries that list a live file again.
+    pub fn repeated(&self) -> &[Place] {
+        self.repeated.get_or_init(|| damage::repeated(&self.live))
+    }
+
+    /// The live equality delete files.
+    pub fn equality_deletes(&self) -> Vec<Place> {
+        let mut places = self.live.places(&Filter { kind: FileKind::Deletes, ..Filter::default() });
+        places.retain(|place| self.live.entry(*place).0.content[place.entry as usize] == Content::EqualityDeletes);
+        places
     }
 
     pub fn data_manifests(&self) -> impl Iterator<Item = &ManifestFile> + Clone {

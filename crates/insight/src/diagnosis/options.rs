@@ -46,6 +46,12 @@ impl<'a> Options<'a> {
         })
     }
 
+    /// One of `words`, and by default the first.
+    pub fn choice(self, name: &str, words: &[&'static str]) -> Result<&'static str> {
+        let known = |text: &str| words.iter().copied().find(|word| word.eq_ignore_ascii_case(text));
+        Ok(self.parsed(name, &format!("Give {}.", words.join(" or ")), known)?.unwrap_or(words[0]))
+    }
+
     pub fn flag(self, name: &str) -> Result<Option<bool>> {
         self.parsed(name, "Give true or false.", |text| text.to_lowercase().parse().ok())
     }

@@ -4,9 +4,11 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use futures::TryStreamExt;
 use icesonde_format::datum::Datum;
 use icesonde_format::manifest::{Content, FileFormat, Manifest};
 use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_format::name_mapping;
 use icesonde_format::predicate::{self, Predicate};
 use icesonde_format::reserved::FILE_INDEX;
 use icesonde_format::schema::NestedField;
@@ -22,6 +24,8 @@ use super::table::Files;
 use crate::live::{Filter, Place};
 use crate::pruning::Pruner;
 use crate::table::Table;
+
+const MAX_FOOTERS_CHECKED: usize = 1000;
 
 #[derive(Clone)]
 pub struct Contents {
@@ -132,7 +136,8 @@ impl Contents {
         Ok(self.data().iter().copied().filter(|place| paths.contains(self.file(*place).path)).collect())
     }
 
-    /// The rows that pass `predicate`, file by file. [`FILE_INDEX`] counts within `places`.
+    /// The rows that pass `predicate`, file by file. [`FILE_INDEX`] counts within `places`. A stored column that
+    /// the table's name mapping does not reach is an error.
     pub fn scan(
         &self,
         places: &[Place],
@@ -148,6 +153,25 @@ impl Contents {
             Ok(task)
         });
         let schema = table.schema(table.metadata.current_schema_id)?.clone();
-        Ok(Scan::of(schema, columns, table.field_ids(), predicate).run(table.storage.clone(), tasks))
+        let scan = Rc::unwrap_or_clone(Scan::of(schema, columns, table.field_ids(), predicate));
+        Ok(Rc::new(Scan { needs_whole_files: true, ..scan }).run(table.storage.clone(), tasks))
+    }
+
+    /// An error if a file stores a column that the name mapping does not reach. This reads the footers of the oldest
+    /// files alone, as files without field ids come from a migration. [`Self::scan`] checks each file that it opens.
+    pub async fn check_mapped(&self, places: &[Place]) -> Result<()> {
+        if !self.files.table.metadata.properties.contains_key(name_mapping::PROPERTY) {
+            return Ok(());
+        }
+        let mut oldest = places.to_vec();
+        oldest.sort_by_key(|place| self.file(*place).sequence_number);
+        oldest.truncate(MAX_FOOTERS_CHECKED);
+        let mut batches = self.scan(&oldest, Vec::new(), Predicate::Unknown, Deletes::Ignored)?;
+        while batches.try_next().await?.is_some() {}
+        Ok(())
+    }
+
+    pub(crate) fn spec_of_last_equality_delete(&self) -> Option<i32> {
+        self.files.live.spec_of_last_equality_delete()
     }
 }

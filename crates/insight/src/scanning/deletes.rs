@@ -36,7 +36,9 @@ impl DeleteFiles {
         let details =
             manifest.delete_details(entry).ok_or_else(|| invalid(live, place, "is not that of a delete file"))?;
         Ok(match reach(live, place)? {
-            Reach::Positions { .. } => DeleteSource::Positions(files.data_file(place)?),
+            Reach::FilePositions { .. } | Reach::PartitionPositions { .. } => {
+                DeleteSource::Positions(files.data_file(place)?)
+            }
             Reach::Vector { .. } => {
                 let size = details.content_size_in_bytes.filter(|size| (1..=MAX_READ_BYTES).contains(size));
                 let blob = details.content_offset.zip(size).map(|(start, size)| start..start + size);

@@ -126,6 +126,7 @@ impl Run {
         let scan = |ids: FieldIds| {
             let (ids, pruning) = (Rc::new(ids), Rc::new(pruning));
             Scan {
+                needs_whole_files: false,
                 schema: own,
                 columns: columns.clone(),
                 ids,

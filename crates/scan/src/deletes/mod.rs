@@ -103,6 +103,7 @@ impl Loader {
     ) -> Result<()> {
         let predicate = Rc::new(Predicate::Unknown);
         let request = Request {
+            whole_schema: None,
             columns: columns.to_vec(),
             constants: Constants::new(),
             ids,

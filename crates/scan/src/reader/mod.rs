@@ -8,6 +8,7 @@ mod parquet;
 mod parquet_pruning;
 mod parquet_schema;
 mod parquet_statistics;
+mod spec_types;
 
 use std::collections::VecDeque;
 use std::iter::once;
@@ -17,13 +18,14 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
 use futures::{FutureExt, TryFutureExt, future};
-use icesonde_format::name_mapping::MappedField;
+use icesonde_format::name_mapping::{self, MappedField};
 use icesonde_format::predicate::Predicate;
-use icesonde_format::schema::NestedField;
+use icesonde_format::schema::{NestedField, Schema};
 use icesonde_storage::{Cause, Problem, Result, Storage};
 pub use measure::{Measured, stored_fields};
 pub use parquet_schema::{fields_of, parquet_fields};
 pub use parquet_statistics::{ParquetStatistics, Pruned};
+pub use spec_types::check_spec_types;
 
 use crate::projection::{Constants, Projection};
 use crate::read_ahead::Work;
@@ -72,6 +74,8 @@ pub(crate) struct Request {
     pub limit: Option<u64>,
     /// Fields that the file itself must have.
     pub needs: Vec<i32>,
+    /// If given, a stored column that this schema does not reach is an error.
+    pub whole_schema: Option<Rc<Schema>>,
 }
 
 pub(crate) struct Chunk {
@@ -133,8 +137,23 @@ fn batch_rows(rows: u64, bytes: u64, columns: usize) -> usize {
 
 impl Request {
     fn identify(&self, stored: Vec<Stored>) -> Result<Vec<Stored>> {
-        Stored::identify(stored, &self.ids)
+        let stored = Stored::identify(stored, &self.ids)?;
+        match self.whole_schema.as_ref().and_then(|schema| Stored::first_unmapped(&stored, schema)) {
+            Some(column) => Err(unmapped(&column)),
+            None => Ok(stored),
+        }
     }
+}
+
+/// Trino matches a name mapping in any letter case, so it may read values where Spark and the page read null.
+pub fn unmapped(column: &str) -> Problem {
+    let detail = format!(
+        "it stores the column {column}, which the table's name mapping does not reach, so a rewrite would lose its values"
+    );
+    Problem::new(Cause::Refused, detail).remedy(format!(
+        "In the property {}, add that exact name to its column's names, or list it with no field-id to do without it.",
+        name_mapping::PROPERTY
+    ))
 }
 
 /// Turns what a format's reader returns into chunks.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use icesonde_format::datum::Datum;
 use icesonde_format::predicate::Predicate;
+use icesonde_format::schema::Schema;
 use icesonde_format::value_kind::ValueKind;
 use icesonde_storage::{Result, Storage};
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
@@ -22,6 +23,7 @@ pub struct ParquetStatistics {
     footer: ArrowReaderMetadata,
     /// By field id. Empty where nothing says which column is which.
     leaf_of: HashMap<i32, usize>,
+    stored: Vec<Stored>,
 }
 
 /// What a filter leaves of one file.
@@ -42,10 +44,15 @@ impl ParquetStatistics {
         let read = async {
             let (file, metadata) = read_footer(storage, file).await?;
             let footer = reader_metadata(metadata, &[])?;
-            let leaf_of = Stored::leaf_of(&Stored::identify(stored(footer.schema().fields()), ids).unwrap_or_default());
-            Result::Ok(Self { file, footer, leaf_of })
+            let stored = Stored::identify(stored(footer.schema().fields()), ids).unwrap_or_default();
+            Result::Ok(Self { file, footer, leaf_of: Stored::leaf_of(&stored), stored })
         };
         read.await.map_err(|problem| problem.or_in_file(&file.location))
+    }
+
+    /// A column whose values a rewrite under `schema` would lose.
+    pub fn first_unmapped(&self, schema: &Schema) -> Option<String> {
+        Stored::first_unmapped(&self.stored, schema)
     }
 
     pub fn file_size(&self) -> u64 {

@@ -1,14 +1,14 @@
 //! Where the layers of a table disagree: summary, manifest list, manifests, footers and the store.
 
 use std::collections::{BTreeSet, HashSet};
-use std::hash::BuildHasher;
 
 use icesonde_format::manifest::Status;
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::selection::FileKind;
-use icesonde_storage::{Cause, Problem};
+use icesonde_storage::Problem;
 
 use crate::diagnosis::case::{Case, total};
+use crate::diagnosis::models::damage::is_damage;
 use crate::diagnosis::surveys::bounds;
 use crate::diagnosis::surveys::inventory::{Inventory, Role};
 use crate::live::{Filter, Place};
@@ -61,11 +61,6 @@ fn failure(subject: Cell, problem: &Problem) -> Flaw {
 
 fn manifest_cell(path: &str) -> Cell {
     Cell::Link(path.to_owned(), Link::Manifest(path.to_owned()))
-}
-
-/// A file that these keys may not read, or that is in a form that is not read here, may be sound.
-fn is_damage(problem: &Problem) -> bool {
-    matches!(problem.cause, Cause::NotFound | Cause::Cut | Cause::Corrupt)
 }
 
 impl Flaws {
@@ -159,30 +154,10 @@ impl Flaws {
         }
     }
 
-    /// A bit for each hash finds the few paths that might be repeats, which are then compared.
     fn of_paths(&mut self, case: &Case) {
-        let (live, hasher) = (&case.live, hashbrown::DefaultHashBuilder::default());
-        // The vectors of one Puffin file share its path.
-        let key = |place: Place| {
-            (
-                live.path(place),
-                live.entry(place).0.delete_details(place.entry as usize).and_then(|one| one.content_offset),
-            )
-        };
-        let places = live.places(&Filter::default());
-        let bits = (places.len() * 16).next_power_of_two().max(64);
-        let slots = Vec::from_iter(places.iter().map(|place| hasher.hash_one(key(*place)) as usize % bits));
-        let (mut once, mut twice) = (vec![0_u64; bits / 64], vec![0_u64; bits / 64]);
-        for slot in &slots {
-            twice[slot / 64] |= once[slot / 64] & 1 << (slot % 64);
-            once[slot / 64] |= 1 << (slot % 64);
-        }
-        let mut seen = HashSet::with_hasher(hasher.clone());
-        for (place, slot) in places.into_iter().zip(slots) {
-            if twice[slot / 64] >> (slot % 64) & 1 == 1 && !seen.insert(key(place)) {
-                let manifest = manifest_cell(&live.manifests[place.manifest as usize].0);
-                self.add_for(case, place, Kind::Duplicate, "Listed again", [Cell::Missing, manifest]);
-            }
+        for place in case.repeated() {
+            let manifest = manifest_cell(&case.live.manifests[place.manifest as usize].0);
+            self.add_for(case, *place, Kind::Duplicate, "Listed again", [Cell::Missing, manifest]);
         }
     }
 

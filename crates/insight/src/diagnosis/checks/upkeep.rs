@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use icesonde_format::manifest_list::ManifestContent;
-use icesonde_format::retention::Fate;
 use icesonde_protocol::cell::{Cell, Link};
-use icesonde_protocol::diagnosis::{Amount, Finding, Harm, SmallTable, Statements};
+use icesonde_protocol::diagnosis::{Amount, Finding, Harm, SmallTable};
 use icesonde_protocol::units::{bytes, count, counted, percent};
 use icesonde_storage::Result;
 
@@ -13,7 +12,8 @@ use super::{EVIDENCE_ROWS, Exam, Verdict, finding, found, worst};
 use crate::diagnosis::case::{Case, share, total};
 use crate::diagnosis::handoff::upkeep::{self, TRINO_LEAST_AGE_MS};
 use crate::diagnosis::models::account::{Account, USUAL_GUARD_MS, Use};
-use crate::diagnosis::models::expiry;
+use crate::diagnosis::models::expiry::{self, Expiry};
+use crate::diagnosis::models::safeguards;
 use crate::diagnosis::options::{long_age, property, short_age};
 use crate::diagnosis::report::small_table;
 
@@ -75,29 +75,15 @@ pub(super) fn manifests(exam: &Exam) -> Result<Verdict> {
 }
 
 /// Under the table's own settings. Where it sets no age, one that every engine accepts.
-struct UsualExpiry {
-    age_ms: i64,
-    count: u64,
-    fates: Vec<Fate>,
-    expired: u64,
+fn usual_expiry(case: &Case) -> Result<Expiry> {
+    let (age_ms, count) = expiry::own_settings(case.table)?;
+    Expiry::new(case, age_ms.unwrap_or(TRINO_LEAST_AGE_MS), count)
 }
 
-impl UsualExpiry {
-    fn of(case: &Case) -> Result<Self> {
-        let (age_ms, count) = expiry::own_settings(case.table)?;
-        let age_ms = age_ms.unwrap_or(TRINO_LEAST_AGE_MS);
-        let policy = expiry::policy(case.table, case.now_ms(), case.now_ms().saturating_sub(age_ms), count)?;
-        let fates = policy.apply(&case.table.metadata, 0).fates;
-        Ok(Self { age_ms, count, expired: fates.iter().filter(|fate| !fate.is_retained()).count() as u64, fates })
-    }
-
-    fn statements(&self, case: &Case) -> Option<Statements> {
-        upkeep::expire(case, self.age_ms, self.count, self.count)
-    }
-
+impl Expiry {
     /// Of the metadata file, if all of it were snapshots.
     fn most_saved(&self, case: &Case) -> u64 {
-        (case.table.file.len() as f64 * share(self.expired, self.fates.len() as u64)) as u64
+        (case.table.file.len() as f64 * share(self.expired(), self.fates.len() as u64)) as u64
     }
 
     fn oldest(&self, case: &Case) -> SmallTable {
@@ -110,17 +96,17 @@ impl UsualExpiry {
 }
 
 pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
-    let (case, usual) = (exam.case, UsualExpiry::of(exam.case)?);
-    let (age, stale) = (long_age(usual.age_ms), counted(usual.expired, "snapshot"));
+    let (case, usual) = (exam.case, usual_expiry(exam.case)?);
+    let (age, stale) = (long_age(usual.age_ms), counted(usual.expired(), "snapshot"));
     let reachable = case.surveys.whole_history();
     let freed = reachable.map(|reachable| expiry::freed(reachable, &usual.fates)).transpose()?;
     let stored = total(reachable.iter().flat_map(|all| all.objects.values()).filter_map(|object| object.size));
     let replaced = freed.as_ref().map(|freed| total([freed.data.bytes, freed.deletes.bytes]));
     let is_wasteful = replaced.map(|replaced| share(replaced, stored) >= 0.2 || replaced >= ALWAYS_ENOUGH.bytes);
     match is_wasteful {
-        _ if usual.expired >= LEAST_STALE => {}
+        _ if usual.expired() >= LEAST_STALE => {}
         Some(true) => {}
-        None if usual.expired > 0 => {
+        None if usual.expired() > 0 => {
             return Ok(Verdict::Unchecked(format!(
                 "{stale} could expire, but what that frees takes reading all history"
             )));
@@ -130,7 +116,7 @@ pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
     let all = freed.as_ref().map(expiry::Freed::all);
     let inputs = vec![
         ("Snapshots", Cell::Count(usual.fates.len() as u64)),
-        ("Past the age", Cell::Count(usual.expired)),
+        ("Past the age", Cell::Count(usual.expired())),
         ("Age kept", Cell::Text(age.clone())),
         ("Data that only they need", Cell::or_missing(replaced, Cell::Bytes)),
     ];
@@ -144,13 +130,13 @@ pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
             ),
             None => format!(
                 "Expiry leaves {}. What it frees is known once all history has been read.",
-                counted(usual.fates.len() as u64 - usual.expired, "snapshot")
+                counted(usual.fates.len() as u64 - usual.expired(), "snapshot")
             ),
         },
         effect: all.map_or(usual.most_saved(case), |all| all.bytes),
         evidence: usual.oldest(case),
-        is_routine: true,
-        statements: usual.statements(case),
+        is_routine: safeguards::against_expiry(case).is_none(),
+        statements: upkeep::expire(case, &usual),
         options: vec![("age".to_owned(), short_age(usual.age_ms))],
         ..finding(
             Harm::Waste,
@@ -170,7 +156,7 @@ pub(super) fn metadata(exam: &Exam) -> Result<Verdict> {
     if size < LEAST_METADATA_BYTES {
         return Ok(Verdict::Clear(bytes(size)));
     }
-    let usual = UsualExpiry::of(case).ok().filter(|usual| usual.expired > 0);
+    let usual = usual_expiry(case).ok().filter(|usual| usual.expired() > 0);
     let inputs = vec![
         ("Metadata file", Cell::Bytes(size)),
         ("Snapshots", Cell::Count(metadata.snapshots().len() as u64)),
@@ -186,12 +172,12 @@ pub(super) fn metadata(exam: &Exam) -> Result<Verdict> {
     );
     found(match usual {
         Some(usual) => Finding {
-            gain: format!("Expiring {} takes up to {} off it.", counted(usual.expired, "snapshot"), bytes(usual.most_saved(case))),
+            gain: format!("Expiring {} takes up to {} off it.", counted(usual.expired(), "snapshot"), bytes(usual.most_saved(case))),
             effect: usual.most_saved(case),
             evidence: usual.oldest(case),
-            is_routine: true,
-            statements: usual.statements(case),
- options: vec![("age".to_owned(), short_age(usual.age_ms))],
+            is_routine: safeguards::against_expiry(case).is_none(),
+            statements: upkeep::expire(case, &usual),
+            options: vec![("age".to_owned(), short_age(usual.age_ms))],
             ..own
         },
         None => Finding {
@@ -205,11 +191,17 @@ pub(super) fn metadata(exam: &Exam) -> Result<Verdict> {
 pub(super) fn orphans(exam: &Exam) -> Result<Verdict> {
     let case = exam.case;
     expiry::check_gc(case.table)?;
+    if let Some(reason) = safeguards::against_nessie(case) {
+        return Err(reason);
+    }
     let inventory = match &case.surveys.inventory {
         None => return Ok(Verdict::Unchecked("the location has not been listed".to_owned())),
         Some(Err(_)) => return Ok(Verdict::Unchecked("the location cannot be listed".to_owned())),
         Some(Ok(one)) if !one.reachable.unread.is_empty() => {
             return Ok(Verdict::Unchecked("a manifest or a list could not be read".to_owned()));
+        }
+        Some(Ok(one)) if one.foreign_metadata.is_some() => {
+            return Ok(Verdict::Unchecked("another table shares the location".to_owned()));
         }
         Some(Ok(inventory)) => inventory,
     };
@@ -233,7 +225,7 @@ pub(super) fn orphans(exam: &Exam) -> Result<Verdict> {
         gain: format!("Removing them frees {}, which is {} of the location.", bytes(orphans.bytes), percent(share(orphans.bytes, all.bytes))),
         effect: orphans.bytes,
         evidence: small_table(["File", "Size", "Modified (UTC)"], rows),
-        is_routine: doubts.is_empty(),
+        is_routine: doubts.is_empty() && safeguards::against_deleting(case, &account).is_none(),
         statements: upkeep::remove_orphans(case, &account, USUAL_GUARD_MS),
         ..finding(
             Harm::Waste,

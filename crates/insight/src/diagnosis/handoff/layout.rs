@@ -1,13 +1,14 @@
 //! Changing how a table is written.
 
+use icesonde_format::metrics_config::{DEFAULT_PROPERTY, MetricsConfig};
 use icesonde_format::partition::{PartitionField, Term, Transform};
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Engine, Statements};
 
-use super::rewrite::Rewrite;
-use super::{Writer, for_each_engine, none, run};
+use super::rewrite::{Rewrite, specs_to_keep};
+use super::{Writer, advice, for_each_engine, none, run};
 use crate::diagnosis::case::Case;
-use crate::diagnosis::models::metrics_mode::{DEFAULT_PROPERTY, MetricsMode};
+use crate::diagnosis::models::other_writers::danger_of_new_spec;
 
 pub(crate) const MODES: [&str; 3] = ["write.delete.mode", "write.update.mode", "write.merge.mode"];
 
@@ -23,9 +24,10 @@ pub(crate) fn write_mode(case: &Case, mode: &str) -> Option<Statements> {
 
 pub(crate) fn collect_metrics(case: &Case, rewrite: &Rewrite) -> Option<Statements> {
     for_each_engine(case, |writer, engine| {
-        let mut advice = rewrite.advice(writer);
-        let is_off = MetricsMode::of(case.table, None) == MetricsMode::NoBounds;
+        let mut advice = rewrite.advice(writer, &specs_to_keep(case));
+        let is_off = !MetricsConfig::of(&case.table.metadata).default.has_bounds();
         match engine {
+            _ if advice.sql.is_empty() => {}
             Engine::Spark if is_off => {
                 advice.sql.insert(0, writer.set_properties(&[(DEFAULT_PROPERTY, "truncate(16)".to_owned())]))
             }
@@ -49,6 +51,10 @@ pub(crate) fn repartition(
     coarser: Option<&Transform>,
     rewrite: &Rewrite,
 ) -> Option<Statements> {
+    if let Some(danger) = danger_of_new_spec(&case.table.metadata, !case.equality_deletes().is_empty()) {
+        let steps = "Stop that job first. Then change the partitioning, and optimise with the rows of older specs moved, under Change.";
+        return advice(case, &format!("There is no statement, as {danger}. {steps}"));
+    }
     let spec = case.default_spec()?;
     let new = coarser.map(|transform| Term { transform: transform.clone(), ..field.term.clone() });
     for_each_engine(case, |writer, engine| {
@@ -70,7 +76,7 @@ pub(crate) fn repartition(
             (Engine::Athena, _) => None,
         };
         let Some(change) = change() else { return none("This engine cannot change this table's partitioning.") };
-        let mut advice = rewrite.advice(writer);
+        let mut advice = rewrite.advice(writer, &[]);
         advice.sql.insert(0, format!("ALTER TABLE {} {change}", writer.table));
         advice
     })

@@ -8,6 +8,8 @@ pub(crate) mod upkeep;
 
 use icesonde_protocol::diagnosis::{Advice, Engine, Statements};
 
+use icesonde_storage::Problem;
+
 pub use self::dialect::Dialect;
 use super::case::Case;
 
@@ -43,6 +45,16 @@ fn run(sql: impl IntoIterator<Item = String>, note: impl Into<String>) -> Advice
 
 fn none(note: &str) -> Advice {
     run([], note)
+}
+
+/// No engine gets a statement, and the page offers no action of its own.
+fn withheld(case: &Case, reason: &Problem) -> Option<Statements> {
+    advice(case, &sentences(reason))
+}
+
+/// It names no file, as a report without paths holds it too.
+fn sentences(reason: &Problem) -> String {
+    format!("There is no statement, as {}. {}", reason.detail, reason.remedy)
 }
 
 /// For a fault that no statement mends.

@@ -2,22 +2,25 @@
 
 use std::collections::BTreeSet;
 
+use icesonde_format::partition::{SortField, Term, Transform};
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Advice, Engine, Statements};
 use icesonde_protocol::units::{count, counted};
 
 use super::scope::{Scope, any_of};
-use super::{Dialect, Writer, for_each_engine, map, none, run};
+use super::{Dialect, Writer, for_each_engine, map, none, run, withheld};
 use crate::diagnosis::case::Case;
 use crate::diagnosis::models::bin_pack::{DELETE_FILES, MIN_INPUT_FILES, Planner, TARGET};
+use crate::diagnosis::models::{other_writers, safeguards};
 
 const MAX_LABELS: usize = 500;
+const MOVES_ROWS: &str = "An engine would move rows from an older partition spec to the current one, out of reach of a running job that deletes by key. The page can rewrite them in place, or move them once that job has stopped.";
 
 pub(crate) enum Order {
     BinPack,
     /// By the table's own order.
     Declared,
-    Sort(Vec<i32>),
+    Sort(Vec<SortField>),
     Z(Vec<i32>),
 }
 
@@ -34,6 +37,39 @@ fn data_size(bytes: u64) -> String {
     if bytes.is_multiple_of(1 << 20) { format!("'{}MB'", bytes >> 20) } else { format!("'{bytes}B'") }
 }
 
+impl Order {
+    /// Ascending, with nulls first.
+    pub fn by_columns(ids: &[i32]) -> Self {
+        let field = |id: &i32| SortField {
+            term: Term { source_ids: vec![*id], transform: Transform::Identity },
+            direction: "asc".to_owned(),
+            null_order: "nulls-first".to_owned(),
+        };
+        Self::Sort(ids.iter().map(field).collect())
+    }
+}
+
+/// As Spark's `sort_order` and the page's form take them.
+fn sort_keys(case: &Case, dialect: Dialect, fields: &[SortField]) -> String {
+    let key = |field: &SortField| {
+        let term = dialect.term(&case.table.metadata, &field.term)?;
+        Some(format!("{term} {} {}", field.direction.to_uppercase(), field.null_order.to_uppercase().replace('-', " ")))
+    };
+    Vec::from_iter(fields.iter().filter_map(key)).join(", ")
+}
+
+/// Spark's `remove-dangling-deletes` looks for a delete file's data only in its own spec. So it takes the equality
+/// deletes of an unpartitioned spec for dangling, though they reach every spec.
+pub(super) fn may_drop_dangling(case: &Case) -> bool {
+    let is_global = |partition: u32| case.spec_of(partition).is_none_or(|spec| !spec.is_partitioned());
+    case.table.metadata.partition_specs.len() == 1
+        || !case.equality_deletes().into_iter().any(|place| is_global(case.live.partition(place)))
+}
+
+pub(super) fn specs_to_keep(case: &Case) -> Vec<i32> {
+    other_writers::specs_to_keep(&case.table.metadata, case.live.spec_of_last_equality_delete())
+}
+
 impl Rewrite {
     /// Of every file in these partitions.
     pub fn all(case: &Case, order: Order, partitions: BTreeSet<u32>) -> Self {
@@ -48,7 +84,24 @@ impl Rewrite {
     }
 
     pub fn statements(&self, case: &Case) -> Option<Statements> {
-        for_each_engine(case, |writer, _| self.advice(writer)).map(|all| all.or_commit(self.draft(case)))
+        self.statements_keeping(case, &specs_to_keep(case))
+    }
+
+    /// There are none that would move rows out of `kept_specs`.
+    pub fn statements_keeping(&self, case: &Case, kept_specs: &[i32]) -> Option<Statements> {
+        if let Some(reason) = safeguards::against_rewrite(case) {
+            return withheld(case, &reason);
+        }
+        for_each_engine(case, |writer, _| self.advice(writer, kept_specs)).map(|all| all.or_commit(self.draft(case)))
+    }
+
+    /// Why no engine is to make it, as sentences.
+    pub(super) fn refusal(&self, case: &Case, kept_specs: &[i32]) -> Option<String> {
+        let is_kept = |id: &u32| kept_specs.contains(&case.live.partitions.get(*id).spec_id);
+        match safeguards::against_rewrite(case) {
+            Some(reason) => Some(super::sentences(&reason)),
+            None => self.partitions.iter().any(is_kept).then(|| MOVES_ROWS.to_owned()),
+        }
     }
 
     fn draft(&self, case: &Case) -> Draft {
@@ -59,7 +112,9 @@ impl Rewrite {
         let (kind, by) = match &self.order {
             Order::BinPack => ("bin-pack", String::new()),
             Order::Declared => ("sort", String::new()),
-            Order::Sort(ids) => ("sort", names(ids)),
+            Order::Sort(fields) => {
+                ("sort", sort_keys(case, Dialect(Engine::Trino), fields).replace(" ASC NULLS FIRST", ""))
+            }
             Order::Z(ids) => ("z-order", names(ids)),
         };
         let options = self.planner.unusual().into_iter().filter(|_| matches!(self.order, Order::BinPack));
@@ -79,8 +134,14 @@ impl Rewrite {
         )
     }
 
-    pub(super) fn advice(&self, writer: &Writer) -> Advice {
+    pub(super) fn advice(&self, writer: &Writer, kept_specs: &[i32]) -> Advice {
+        if let Some(reason) = self.refusal(writer.case, kept_specs) {
+            return none(&reason);
+        }
         let scope = Scope::new(writer.case, &self.partitions, writer.dialect.0);
+        if scope.covered_specs.iter().any(|id| kept_specs.contains(id)) {
+            return none(MOVES_ROWS);
+        }
         if scope.asked > 0 && scope.covered == 0 {
             return none("The partitions at fault hold no data file that could be rewritten.");
         }
@@ -149,13 +210,12 @@ impl Rewrite {
         let names = |ids: &[i32]| Vec::from_iter(ids.iter().filter_map(|id| dialect.column(&case.table.metadata, *id)));
         let sort_order = match &self.order {
             Order::BinPack | Order::Declared => None,
-            Order::Sort(ids) => {
-                Some(Vec::from_iter(names(ids).iter().map(|name| format!("{name} ASC NULLS FIRST"))).join(", "))
-            }
+            Order::Sort(fields) => Some(sort_keys(case, *dialect, fields)),
             Order::Z(ids) => Some(format!("zorder({})", names(ids).join(", "))),
         };
         let strategy = if matches!(self.order, Order::BinPack) { "'binpack'" } else { "'sort'" };
-        let drops_deletes = (self.planner.delete_files == 1).then(|| ("remove-dangling-deletes", "true".to_owned()));
+        let drops_deletes = (self.planner.delete_files == 1 && may_drop_dangling(case))
+            .then(|| ("remove-dangling-deletes", "true".to_owned()));
         let options =
             [(TARGET, self.planner.target.to_string())].into_iter().chain(self.planner.unusual()).chain(drops_deletes);
         let arguments = [

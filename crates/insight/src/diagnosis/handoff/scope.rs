@@ -34,6 +34,8 @@ pub(crate) struct Scope<'a> {
     /// How many partitions were asked for, and how many the conditions select.
     pub asked: u64,
     pub covered: u64,
+    /// Those of the partitions that the conditions select.
+    pub covered_specs: BTreeSet<i32>,
 }
 
 fn value_of<'a>(case: &'a Case, term: &Term, partition: u32) -> Option<Option<&'a Datum>> {
@@ -123,16 +125,14 @@ impl<'a> Scope<'a> {
                 one
             }));
         }
-        let all: Vec<_> = case.all_partitions().map(|(id, _)| point(id)).collect();
-        let covered = |boxes: &[Block]| {
-            all.iter()
-                .filter(|point| {
-                    boxes.iter().any(|one| {
-                        one.iter().zip(*point).all(|(own, place)| place.is_none_or(|place| own.contains(&place)))
-                    })
-                })
-                .count()
+        let all: Vec<_> = case.all_partitions().map(|(id, _)| (id, point(id))).collect();
+        let selected = |boxes: &[Block]| -> Vec<u32> {
+            let holds = |one: &Block, point: &[Option<usize>]| {
+                one.iter().zip(point).all(|(own, place)| place.is_none_or(|place| own.contains(&place)))
+            };
+            all.iter().filter(|(_, point)| boxes.iter().any(|one| holds(one, point))).map(|(id, _)| *id).collect()
         };
+        let covered = |boxes: &[Block]| selected(boxes).len();
         let hull = [Vec::from_iter((0..axes.len()).map(|axis| points.iter().map(|point| point[axis]).collect()))];
         if boxes.len() > MAX_BOXES || (boxes.len() > 1 && covered(&hull) == covered(&boxes)) {
             boxes = hull.into();
@@ -145,7 +145,8 @@ impl<'a> Scope<'a> {
             let ends = places.first().zip(places.last()).filter(|_| axis.is_time);
             *places = ends.map_or(0..axis.values.len(), |(first, last)| *first..last + 1).collect();
         }
-        Self { asked: partitions.len() as u64, covered: covered(&boxes) as u64, case, axes, boxes }
+        let covered_specs = selected(&boxes).into_iter().map(|id| case.live.partitions.get(id).spec_id).collect();
+        Self { asked: partitions.len() as u64, covered: covered(&boxes) as u64, covered_specs, case, axes, boxes }
     }
 
     /// One for each box. Empty for the whole table.

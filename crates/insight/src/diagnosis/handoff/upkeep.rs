@@ -1,40 +1,59 @@
 //! Removing what a table no longer needs.
 
-use chrono::NaiveDateTime;
+use icesonde_format::metrics_config::{MetricsConfig, MetricsMode};
+use icesonde_format::value_kind::ValueKind;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Engine, Statements};
 use icesonde_protocol::selection::FileKind;
 
-use super::{for_each_engine, map, none, run, statements};
+use super::rewrite::{Order, Rewrite, may_drop_dangling, specs_to_keep};
+use super::{for_each_engine, map, none, run, statements, withheld};
 use crate::diagnosis::case::Case;
-use crate::diagnosis::models::account::Account;
+use crate::diagnosis::models::account::{Account, Use};
+use crate::diagnosis::models::aged::Aged;
 use crate::diagnosis::models::bin_pack::{MIN_INPUT_FILES, REWRITE_ALL, TARGET};
+use crate::diagnosis::models::expiry::{self, Expiry};
+use crate::diagnosis::models::safeguards;
 use crate::diagnosis::options::{DAY_MS, short_age};
 use crate::sizes::target_size;
 
 /// Trino refuses less unless its catalog is set up to allow it.
 pub(crate) const TRINO_LEAST_AGE_MS: i64 = 7 * DAY_MS;
-const VACUUM: &str =
-    "VACUUM both expires snapshots and removes orphans. Without s3:DeleteObject it succeeds and deletes nothing.";
+const NO_VACUUM: &str = "Athena has only VACUUM, which both expires snapshots and removes orphans, by ages that are set on the table for good. It would delete more than is counted here.";
 
-/// `own_count` is what the table itself keeps.
-pub(crate) fn expire(case: &Case, age_ms: i64, count: u64, own_count: u64) -> Option<Statements> {
+pub(crate) fn expire(case: &Case, expiry: &Expiry) -> Option<Statements> {
+    if let Some(reason) = safeguards::against_expiry(case) {
+        return withheld(case, &reason);
+    }
+    let Expiry { age_ms, count, policy, .. } = *expiry;
+    let is_own_count = expiry::own_settings(case.table).is_ok_and(|(_, own)| own == count);
+    let frees_foreign_file = frees_foreign_file(case, expiry);
     for_each_engine(case, |writer, engine| match engine {
+        Engine::Athena => none(NO_VACUUM),
+        _ if frees_foreign_file => none(
+            "An engine would also delete files outside the table's folders, which may belong to something else. The page can expire the snapshots and delete no file.",
+        ),
+        _ if !expiry.follows_policy => none(
+            "An engine would go by the branch's own max-snapshot-age-ms, and remove a streaming job's last checkpoint.",
+        ),
         Engine::Spark => {
-            let Some(older_than) = writer.dialect.instant(case.now_ms().saturating_sub(age_ms)) else {
+            let Some(older_than) = writer.dialect.instant(policy.older_than_ms) else {
                 return none("No snapshot is that old.");
             };
             run([writer.call("expire_snapshots", [("older_than", older_than), ("retain_last", count.to_string())])], "")
         }
+        Engine::Trino if expiry.held_by.is_some() => {
+            none("Trino takes an age and not a time, so it cannot be held to a streaming job's last checkpoint.")
+        }
         Engine::Trino => {
-            let retain = if count == own_count { String::new() } else { format!(", retain_last => {count}") };
+            let retain = if is_own_count { String::new() } else { format!(", retain_last => {count}") };
             let notes = [
                 (
                     age_ms < TRINO_LEAST_AGE_MS,
                     "Trino refuses an age under 7 days unless iceberg.expire-snapshots.min-retention is lowered. ",
                 ),
-                (count != own_count, "Older releases lack retain_last. "),
+                (!is_own_count, "Older releases lack retain_last. "),
                 (true, "It may leave some replaced files behind for remove_orphan_files."),
             ];
             let note = String::from_iter(notes.into_iter().filter(|(holds, _)| *holds).map(|(_, note)| note));
@@ -43,30 +62,39 @@ pub(crate) fn expire(case: &Case, age_ms: i64, count: u64, own_count: u64) -> Op
                 note,
             )
         }
-        Engine::Athena => {
-            let properties = [
-                ("vacuum_max_snapshot_age_seconds", (age_ms / 1000).max(1).to_string()),
-                ("vacuum_min_snapshots_to_keep", count.to_string()),
-            ];
-            run([writer.set_properties(&properties), format!("VACUUM {}", writer.table)], VACUUM)
-        }
     })
     .map(|all| {
-        all.or_commit(Draft::new("expire-snapshots", [("age", short_age(age_ms)), ("count", count.to_string())]))
+        let checkpoints = case.options().text("checkpoints").unwrap_or_default().to_owned();
+        let values = [("age", short_age(age_ms)), ("count", count.to_string()), ("checkpoints", checkpoints)];
+        all.or_commit(Draft::new("expire-snapshots", values))
     })
 }
 
+/// As far as the history has been read.
+fn frees_foreign_file(case: &Case, expiry: &Expiry) -> bool {
+    let Some(reachable) = &case.surveys.reachable else { return false };
+    let freed = expiry::freed(reachable, &expiry.fates).map(|freed| freed.objects).unwrap_or_default();
+    let mut data = freed.into_iter().map(|object| reachable.object(object)).filter(|(_, one)| !one.kind.is_metadata());
+    data.any(|(path, _)| !safeguards::owns(&case.table.metadata, path))
+}
+
 pub(crate) fn remove_orphans(case: &Case, account: &Account, guard_ms: i64) -> Option<Statements> {
+    let refusal = safeguards::against_deleting(case, account);
+    if let Some(reason) = refusal.or_else(|| safeguards::against_newer_metadata(case, account)) {
+        return withheld(case, &reason);
+    }
     for_each_engine(case, |writer, engine| match engine {
-        _ if account.holds_other_table() => none("It would delete the other table's files. Move that table out first."),
         Engine::Spark => {
-            let Some(older_than) = writer.dialect.instant(case.now_ms().saturating_sub(guard_ms)) else {
+            let Some(older_than) = writer.dialect.instant(account.cutoff_ms) else {
                 return none("No file is that old.");
             };
             run(
                 [writer.call("remove_orphan_files", [("older_than", older_than)])],
                 "Add dry_run => true to see Spark's own list first.",
             )
+        }
+        Engine::Trino if account.listed(Use::Hidden).next().is_some() => {
+            none("Trino would also delete the files with hidden names, which are not counted here.")
         }
         Engine::Trino => {
             let note = if guard_ms < TRINO_LEAST_AGE_MS {
@@ -82,10 +110,7 @@ pub(crate) fn remove_orphans(case: &Case, account: &Account, guard_ms: i64) -> O
                 note,
             )
         }
-        Engine::Athena => run(
-            [format!("VACUUM {}", writer.table)],
-            format!("It takes no age guard, but goes by the table's vacuum_max_snapshot_age_seconds. {VACUUM}"),
-        ),
+        Engine::Athena => none(NO_VACUUM),
     })
     .map(|all| all.or_commit(Draft::new("remove-orphans", [("guard", short_age(guard_ms))])))
 }
@@ -114,7 +139,13 @@ pub(crate) fn remove_dangling(case: &Case, has_positions: bool, has_equalities: 
             has_positions.then(|| writer.call("rewrite_position_delete_files", [positions])),
             has_equalities.then(|| writer.call("rewrite_data_files", [equalities])),
         ];
+        // Spark drops equality deletes only in a compaction, which needs the checks of any other.
+        let compaction = Rewrite::all(case, Order::BinPack, case.all_partitions().map(|(id, _)| id).collect());
         match engine {
+            Engine::Spark if has_equalities && !may_drop_dangling(case) => none(
+                "Spark would also drop the equality deletes of an unpartitioned spec, though they still apply, and so bring their rows back.",
+            ),
+            Engine::Spark if has_equalities && let Some(reason) = compaction.refusal(case, &specs_to_keep(case)) => none(&reason),
             Engine::Spark if has_equalities => run(
                 calls.into_iter().flatten(),
                 "Spark drops equality deletes only as part of a compaction that rewrites something.",
@@ -128,21 +159,40 @@ pub(crate) fn remove_dangling(case: &Case, has_positions: bool, has_equalities: 
     .map(|all| all.or_commit(Draft::new("drop-dangling-deletes", [])))
 }
 
-pub(crate) fn delete_before(case: &Case, column: i32, time: NaiveDateTime) -> Option<Statements> {
-    for_each_engine(case, |writer, _| {
-        let (name, literal) = (
-            writer.dialect.column(&case.table.metadata, column),
-            writer.dialect.time(case.table.columns.kind(column), time),
-        );
-        let Some((name, literal)) = name.zip(literal) else { return none("The column is no longer in the schema.") };
+pub(crate) fn delete_before(case: &Case, column: i32, aged: &Aged) -> Option<Statements> {
+    let has_null = case.all_partitions().any(|(id, _)| case.live.partitions.get(id).values.contains(&None));
+    let may_have_uncounted_nulls =
+        has_null || MetricsConfig::of(&case.table.metadata).mode(column) == MetricsMode::None;
+    for_each_engine(case, |writer, engine| {
+        if aged.has_other_specs {
+            return none(
+                "Some files are not partitioned by a date in this column, and a DELETE would remove rows there that are not counted here. Delete rows, under Change, counts them all.",
+            );
+        }
+        let Some(name) = writer.dialect.column(&case.table.metadata, column) else {
+            return none("The column is no longer in the schema.");
+        };
+        let condition = match case.table.columns.kind(column) {
+            // Text that is no date may sort before the date.
+            ValueKind::String => {
+                let days = aged.starts.iter().filter_map(|start| writer.dialect.time(ValueKind::String, *start));
+                format!("{name} IN ({})", Vec::from_iter(days).join(", "))
+            }
+            kind => match writer.dialect.time(kind, aged.cut) {
+                // Where a file has no count of nulls, Iceberg takes a null partition to lie before every date.
+                Some(cut) if engine == Engine::Spark && may_have_uncounted_nulls => format!("{name} < {cut} AND {name} IS NOT NULL"),
+                Some(cut) => format!("{name} < {cut}"),
+                None => return none("The date is outside the years 1 to 9999."),
+            },
+        };
         let table = writer.dialect.table_in_query(&case.inquiry.subject);
         run(
-            [format!("DELETE FROM {table} WHERE {name} < {literal}")],
-            "This deletes rows. They can be had back only until the earlier snapshots expire.",
+            [format!("DELETE FROM {table} WHERE {condition}")],
+            "This deletes rows. You can roll back until the earlier snapshots expire.",
         )
     })
     .map(|all| {
-        let before = time.to_string().trim_end_matches(" 00:00:00").to_owned();
+        let before = aged.cut.to_string().trim_end_matches(" 00:00:00").to_owned();
         all.or_commit(Draft::new("drop-partitions", [("date-column", column.to_string()), ("before", before)]))
     })
 }

@@ -76,11 +76,9 @@ impl TableVersion {
                 .note_on_cut()
                 .map(Block::Aside)
                 .into_iter()
-                .chain(
-                    aged.note_on_undated("Only an engine's DELETE removes the older rows there.").map(Block::Warning),
-                )
+                .chain(aged.note_on_undated().map(Block::Warning))
                 .collect(),
-            statements: upkeep::delete_before(&case, column, aged.cut),
+            statements: upkeep::delete_before(&case, column, &aged),
         })
     }
 }

@@ -5,9 +5,12 @@ mod expiring;
 mod optimizing;
 mod stock;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use icesonde_format::manifest::Content;
+use icesonde_format::manifest_list::ManifestContent;
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::predicate::{Filter, Purpose};
 use icesonde_protocol::SnapshotId;
@@ -22,13 +25,15 @@ pub use self::stock::{Stock, Whereabouts};
 use super::Doctor;
 use super::handoff::upkeep;
 pub use super::handoff::{Dialect, in_each_dialect};
-pub use super::models::metrics_mode::MetricsMode;
-use super::models::metrics_mode::stated;
+pub use super::models::expiry::CHECKPOINTS;
+use super::models::other_writers;
+pub use super::models::safeguards::FOLDER_PROPERTIES;
 pub use super::options::{Options, long_age, short_age};
 use super::surveys::Progress;
-use super::surveys::reachable::lacks_files;
+use super::surveys::reachable::{Reachable, lacks_files};
 use crate::ManifestDecoder;
 pub use crate::live::Place;
+use crate::pruning::Pruner;
 pub use crate::scanning::Batches;
 pub use crate::scanning::contents::{Contents, Deletes, LiveFile};
 use crate::sizes::target_size;
@@ -116,9 +121,43 @@ impl TableVersion {
         target_size(&self.table, FileKind::Data).0
     }
 
-    /// Full, unless the table says otherwise.
-    pub fn metrics_mode(&self, column: i32) -> MetricsMode {
-        stated(&self.table, Some(column)).map_or(MetricsMode::Full, |_| MetricsMode::of(&self.table, Some(column)))
+    /// The columns that a snapshot's equality deletes match on. Only its delete manifests are read.
+    pub async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
+        let pruner = Pruner::of_everything(&self.table);
+        let (_, live) =
+            self.table.read_whole(snapshot, &pruner, |file| file.content == ManifestContent::Deletes).await?;
+        let mut ids = BTreeSet::new();
+        live.for_each(&crate::live::Filter::default(), |_, manifest, entry| {
+            let details =
+                manifest.delete_details(entry).filter(|_| manifest.content[entry] == Content::EqualityDeletes);
+            ids.extend(details.iter().flat_map(|details| &details.equality_ids));
+        });
+        Ok(ids)
+    }
+
+    /// What a job that writes this table would do wrong under another partition spec, as a clause.
+    pub async fn danger_of_new_spec(&self) -> Result<Option<&'static str>> {
+        let has_equality_deletes = !self.equality_ids(self.metadata().current_snapshot_id).await?.is_empty();
+        Ok(other_writers::danger_of_new_spec(self.metadata(), has_equality_deletes))
+    }
+
+    /// The older specs whose rows must stay in their partitions, so that a running job's deletes still reach them.
+    pub fn specs_to_keep(&self, contents: &Contents) -> Vec<i32> {
+        other_writers::specs_to_keep(self.metadata(), contents.spec_of_last_equality_delete())
+    }
+
+    /// Every file that any snapshot needs.
+    pub async fn all_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
+        let reachable = Reachable::read(&self.table, progress).await?;
+        reachable.whole()?;
+        Ok(reachable.objects.into_keys().map(String::from).collect())
+    }
+
+    /// The data and delete files of the current snapshot.
+    pub async fn live_files(&self) -> Result<Vec<String>> {
+        let pruner = Pruner::of_everything(&self.table);
+        let (_, live) = self.table.read_whole(self.metadata().current_snapshot_id, &pruner, |_| true).await?;
+        Ok(live.places(&crate::live::Filter::default()).into_iter().map(|place| live.path(place).to_owned()).collect())
     }
 
     /// With the remedy that the page's filter gives.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use icesonde_format::partition::SortField;
 use icesonde_format::predicate::{self, Predicate};
 use icesonde_protocol::diagnosis::{Statements, Subject};
 use icesonde_protocol::units::shorten;
@@ -22,8 +23,8 @@ pub enum Strategy {
     Full,
     /// By Iceberg's planner.
     BinPack,
-    /// With no columns, by the table's own order.
-    Sort(Vec<i32>),
+    /// With no fields, by the table's own order.
+    Sort(Vec<SortField>),
     ZOrder(Vec<i32>),
 }
 
@@ -31,6 +32,8 @@ pub enum Strategy {
 pub struct Within<'a> {
     pub labels: &'a [&'a str],
     pub predicate: Predicate,
+    /// The older specs whose rows stay in their partitions.
+    pub kept_specs: &'a [i32],
 }
 
 pub struct Optimizing {
@@ -41,10 +44,12 @@ pub struct Optimizing {
     pub statements: Option<Statements>,
 }
 
-/// The files of one partition, or of all the partitions of older specs.
+/// The files of one partition, or all those that move from older specs to the current one.
 #[derive(Default)]
 pub struct Group {
     pub label: String,
+    /// Of its new files.
+    pub spec_id: i32,
     pub rewritten: Vec<Place>,
     /// Data files that stay, and whose deletes become one position delete file or vector.
     pub repositioned: Vec<Place>,
@@ -62,7 +67,11 @@ impl TableVersion {
         let inquiry = self.inquiry(options, subject);
         let case = self.doctor.case(&self.table, &inquiry)?;
         case.need_whole()?;
+        let (kept_specs, default_spec) = (within.kept_specs, self.metadata().default_spec_id);
         let is_chosen = chosen(&case, within)?;
+        let spec_of = |partition: u32| case.live.partitions.get(partition).spec_id;
+        let new_spec =
+            |partition: u32| Some(spec_of(partition)).filter(|id| kept_specs.contains(id)).unwrap_or(default_spec);
         let partitions = case.all_partitions().filter(|(id, _)| is_chosen[*id as usize]);
         let amoro = || Ok::<_, Problem>(Settings::of(&case)?.with_target(options.size(TARGET)?));
         let planner = match strategy {
@@ -71,7 +80,8 @@ impl TableVersion {
         };
         let mut groups = Vec::new();
         if matches!(strategy, Strategy::BinPack) {
-            groups.extend(planner.plan(&case, partitions)?.rewritten().map(|group| Group {
+            groups.extend(planner.plan_keeping(&case, partitions, kept_specs)?.rewritten().map(|group| Group {
+                spec_id: group.partitions.first().map_or(default_spec, |id| new_spec(*id)),
                 label: label(&case, group.partitions.first().copied().filter(|_| !group.is_respecified)),
                 rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
                 repositioned: Vec::new(),
@@ -80,7 +90,7 @@ impl TableVersion {
             let mut by_partition = BTreeMap::<_, Vec<File>>::new();
             for (id, files) in partitions {
                 let own = case.live.partitions.get(id);
-                let key = (own.spec_id == self.metadata().default_spec_id).then_some((own, id));
+                let key = (own.spec_id == new_spec(id)).then_some((own, id));
                 by_partition.entry(key).or_default().extend(files);
             }
             for (key, files) in by_partition {
@@ -88,14 +98,19 @@ impl TableVersion {
                     Strategy::Sort(_) | Strategy::ZOrder(_) => Group { rewritten: places(&files), ..Group::default() },
                     _ => as_amoro(&case, &amoro()?, strategy, &files, key.is_none())?,
                 };
-                groups.push(Group { label: label(&case, key.map(|(_, id)| id)), ..group });
+                let partition = key.map(|(_, id)| id);
+                groups.push(Group {
+                    label: label(&case, partition),
+                    spec_id: partition.map_or(default_spec, spec_of),
+                    ..group
+                });
             }
             groups.retain(|group| !group.rewritten.is_empty() || !group.repositioned.is_empty());
         }
         let mut dangling = case.burdens()?.dangling(case.files())?;
         dangling.retain(|place| is_chosen[case.live.partition(*place) as usize]);
         let taken = groups.iter().flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
-        let statements = statements(&case, strategy, planner, &Vec::from_iter(taken.copied()));
+        let statements = statements(&case, strategy, planner, &Vec::from_iter(taken.copied()), kept_specs);
         Ok(Optimizing { target: planner.target, groups, dangling, statements })
     }
 
@@ -126,7 +141,7 @@ fn label(case: &Case, partition: Option<u32>) -> String {
 }
 
 /// By partition id.
-fn chosen(case: &Case, Within { labels, predicate }: Within) -> Result<Vec<bool>> {
+fn chosen(case: &Case, Within { labels, predicate, .. }: Within) -> Result<Vec<bool>> {
     let pruner = Pruner::of_filter(case.table, predicate::Filter { predicate, unused: Vec::new() });
     let mut is_chosen = pruner.keeps_partitions(&case.live.partitions);
     if labels.is_empty() {
@@ -177,7 +192,13 @@ fn as_amoro(
     Ok(group)
 }
 
-fn statements(case: &Case, strategy: &Strategy, planner: Planner, taken: &[Place]) -> Option<Statements> {
+fn statements(
+    case: &Case,
+    strategy: &Strategy,
+    planner: Planner,
+    taken: &[Place],
+    kept_specs: &[i32],
+) -> Option<Statements> {
     let partitions = taken.iter().map(|place| case.live.partition(*place)).collect();
     let all = |order| Rewrite::all(case, order, partitions);
     let whole = Planner { rewrites_all: true, ..planner };
@@ -187,10 +208,10 @@ fn statements(case: &Case, strategy: &Strategy, planner: Planner, taken: &[Place
             (all(Order::BinPack), Planner { min_input_files: 2, delete_files: 1, ..planner })
         }
         Strategy::Full => (all(Order::BinPack), Planner { delete_files: 1, ..whole }),
-        Strategy::Sort(ids) if ids.is_empty() => (all(Order::Declared), whole),
-        Strategy::Sort(ids) => (all(Order::Sort(ids.clone())), whole),
+        Strategy::Sort(fields) if fields.is_empty() => (all(Order::Declared), whole),
+        Strategy::Sort(fields) => (all(Order::Sort(fields.clone())), whole),
         Strategy::ZOrder(ids) => (all(Order::Z(ids.clone())), whole),
     };
     let largest = taken.iter().map(|place| case.live.entry(*place).0.file_size_in_bytes[place.entry as usize]).max()?;
-    Rewrite { planner, largest, ..rewrite }.statements(case)
+    Rewrite { planner, largest, ..rewrite }.statements_keeping(case, kept_specs)
 }

@@ -1,14 +1,15 @@
 use std::sync::Arc;
 
 use icesonde_protocol::diagnosis::{Statements, Subject};
-use icesonde_storage::{Cause, Listed, Problem, Result};
+use icesonde_storage::{Listed, Problem, Result};
 
 use super::{Options, TableVersion};
 use crate::diagnosis::handoff::upkeep;
-use crate::diagnosis::models::account::{Account, Use, asked_guard_ms, is_metadata_file, version};
-use crate::diagnosis::models::expiry;
+use crate::diagnosis::models::account::{Account, Use, asked_guard_ms};
+use crate::diagnosis::models::safeguards;
 use crate::diagnosis::surveys::Progress;
 use crate::diagnosis::surveys::inventory::{Inventory, Matcher, Role, root};
+use crate::diagnosis::surveys::owners::Asking;
 use crate::diagnosis::surveys::reachable::Reachable;
 use crate::table::Table;
 
@@ -18,6 +19,12 @@ pub struct Stock {
     account: Account,
     pub guard_ms: i64,
     pub statements: Option<Statements>,
+    /// Why no file can be shown to be an orphan.
+    pub unknowable: Option<Problem>,
+    /// Why none of its files may be deleted.
+    pub refusal: Option<Problem>,
+    /// A further such reason, which another table of the catalog may explain better.
+    pub newer_metadata: Option<Problem>,
 }
 
 pub enum Whereabouts<'a> {
@@ -38,13 +45,20 @@ impl TableVersion {
     ) -> Result<Stock> {
         let (table, mut inquiry) = (&self.table, self.inquiry(options, subject));
         let guard_ms = asked_guard_ms(&self.doctor.case(table, &inquiry)?)?;
-        let inventory = Inventory::read(table, Arc::new(Reachable::read(table, progress).await?)).await?;
+        let reachable = Arc::new(Reachable::read(table, progress).await?);
+        let inventory = Inventory::read(table, reachable, Asking::Every).await?;
         let newest = || inventory.listed.iter().filter_map(|one| one.modified_ms).max();
         inquiry.subject.now_ms = store_ms.or_else(newest).unwrap_or(0);
         let case = self.doctor.case(table, &inquiry)?;
         let account = Account::new(&case, Arc::new(inventory), guard_ms);
         Ok(Stock {
             statements: upkeep::remove_orphans(&case, &account, guard_ms),
+            unknowable: safeguards::against_nessie(&case).or_else(|| {
+                let problem = safeguards::unreadable(&case, &account)?;
+                Some(problem.remedy("A retained snapshot needs it, so no file can be shown to be an orphan."))
+            }),
+            refusal: safeguards::against_deleting(&case, &account),
+            newer_metadata: safeguards::against_newer_metadata(&case, &account),
             table: table.clone(),
             account,
             guard_ms,
@@ -65,26 +79,6 @@ impl Stock {
         self.account.listed(Use::Orphan)
     }
 
-    pub fn gc_refusal(&self) -> Option<Problem> {
-        expiry::check_gc(&self.table).err()
-    }
-
-    /// A list or a manifest that cannot be read, or may not be whole.
-    pub fn unreadable(&self) -> Option<Problem> {
-        let reachable = &self.account.inventory.reachable;
-        let short = reachable.short_list.map(|place| {
-            Problem::new(Cause::Cut, "it has fewer files than its commit counts")
-                .in_file(self.table.metadata.snapshots()[place as usize].anchor().unwrap_or_default())
-        });
-        reachable.whole().err().or(short)
-    }
-
-    /// A file that a snapshot needs, and that the listing lacks.
-    pub fn missing(&self) -> Option<&str> {
-        let inventory = &self.account.inventory;
-        inventory.missing.first().map(|object| inventory.reachable.object(*object).0)
-    }
-
     /// A file that a snapshot needs, and that lies elsewhere.
     pub fn outside(&self) -> Option<&str> {
         let inventory = &self.account.inventory;
@@ -92,33 +86,16 @@ impl Stock {
         inventory.reachable.objects.keys().map(|path| &**path).find(|path| !matcher.look_up(path).is_inside)
     }
 
-    pub fn of_other_table(&self) -> Option<&Listed> {
-        self.account.listed(Use::OtherTable).next()
+    pub fn holds_other_table(&self) -> bool {
+        self.account.listed(Use::OtherTable).next().is_some()
     }
 
-    fn metadata_files(&self, role: Role) -> impl Iterator<Item = &Listed> {
-        let Inventory { listed, roles, .. } = &*self.account.inventory;
-        listed
-            .iter()
-            .zip(roles)
-            .filter(move |(one, own)| **own == role && is_metadata_file(&one.name))
-            .map(|(one, _)| one)
-    }
-
-    /// Metadata files that are neither the current one nor in its log.
-    pub fn unlogged(&self) -> impl Iterator<Item = &Listed> {
-        self.metadata_files(Role::Unnamed)
-    }
-
-    /// An unlogged one with a higher number than the current, or a later time.
-    pub fn newer_metadata(&self) -> Option<&Listed> {
-        let written_ms = self.metadata_files(Role::TableMetadata).filter_map(|one| one.modified_ms).max();
-        let (own, written_ms) = (version(&self.table.location), written_ms.or(self.table.metadata.last_updated_ms));
-        self.unlogged().find(|one| {
-            own.is_some_and(|own| version(&one.name) > Some(own))
-                || one.modified_ms.is_none()
-                || one.modified_ms > written_ms
-        })
+    /// The listed objects that these locations may mean, under any likely spelling.
+    pub fn objects_at<'a>(&'a self, locations: &'a [String]) -> impl Iterator<Item = &'a Listed> {
+        let listed = &self.account.inventory.listed;
+        let matcher = Matcher::new(&self.table, listed);
+        let found = locations.iter().map(move |location| matcher.look_up(location)).filter(|found| found.is_inside);
+        found.flat_map(|found| found.listed).flatten().map(|place| &listed[place])
     }
 
     pub fn find<'a>(&'a self, locations: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Whereabouts<'a>> {

@@ -23,7 +23,7 @@ pub(crate) enum Use {
     Young,
     Hidden,
     OtherTable,
-    /// A list or a manifest that might name it is unread.
+    /// A list or a manifest that might name it is unread, or is one that the catalog does not show.
     Unknown,
 }
 
@@ -56,7 +56,7 @@ impl Use {
             Self::Orphan => "Unreferenced: orphan candidates",
             Self::Young => "Unreferenced: within the age guard",
             Self::Hidden => "Unreferenced: hidden names",
-            Self::OtherTable => "Unreferenced: inside another table",
+            Self::OtherTable => "Unreferenced: may be another table's",
             Self::Unknown => "Not known",
         }
     }
@@ -87,6 +87,11 @@ pub(crate) fn asked_guard_ms(case: &Case) -> Result<i64> {
         .remedy("Choose a day or more.")),
         guard_ms => Ok(guard_ms),
     }
+}
+
+/// Nessie shows one commit of one branch, and marks the metadata that it serves or writes.
+pub(crate) fn is_in_nessie(case: &Case) -> bool {
+    case.inquiry.subject.is_in_nessie || case.table.metadata.properties.keys().any(|name| name.starts_with("nessie."))
 }
 
 pub(crate) fn is_metadata_file(name: &str) -> bool {
@@ -122,11 +127,13 @@ impl Account {
             if has_later_version { case.now_ms().min(stated_ms) } else { case.now_ms() }.saturating_sub(guard_ms);
 
         let named = uses_of(case, reachable);
+        let is_in_nessie = is_in_nessie(case);
         let is_hidden = |name: &str| name.split('/').any(|part| part.starts_with(['_', '.']) && !part.contains('='));
         let uses = listed.iter().zip(roles).map(|(Listed { name, modified_ms, .. }, role)| match role {
             Role::Object(object) => named[*object as usize],
             Role::TableMetadata => Use::Metadata,
-            Role::Unnamed if !reachable.unread.is_empty() => Use::Unknown,
+            Role::Unnamed if !reachable.unread.is_empty() || is_in_nessie => Use::Unknown,
+            Role::Unnamed if inventory.foreign_metadata.is_some() => Use::OtherTable,
             Role::Unnamed if is_inside_other(name) || name.ends_with(ecs::TABLE) || name.ends_with(ecs::NAMESPACE) => {
                 Use::OtherTable
             }
@@ -149,10 +156,6 @@ impl Account {
         Use::ALL.into_iter().map(|one| self.amount(one)).sum()
     }
 
-    pub fn holds_other_table(&self) -> bool {
-        self.uses.contains(&Use::OtherTable)
-    }
-
     /// Why the orphan candidates may not be orphans.
     pub fn doubts(&self, case: &Case) -> Vec<&'static str> {
         let doubts = [
@@ -169,12 +172,8 @@ impl Account {
                 "Some files that the table names are not in the listing. They may be among the unreferenced ones, under another spelling.",
             ),
             (
-                self.holds_other_table(),
-                "Another table lies under this one's location. Its files are no candidates here, but an engine would take them for orphans.",
-            ),
-            (
-                case.table.is_moved,
-                "The table is read as moved. An engine would clean its recorded location, not this one.",
+                self.listed(Use::OtherTable).next().is_some(),
+                "Another table lies under this one's location. Its files are no candidates here.",
             ),
         ];
         doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, doubt)| doubt).collect()

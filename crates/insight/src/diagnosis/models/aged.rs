@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use icesonde_format::partition::{PartitionField, Transform};
+use icesonde_format::value_kind::ValueKind;
 use icesonde_protocol::units::counted;
 use icesonde_storage::Result;
 
@@ -15,7 +16,11 @@ pub(crate) struct Aged {
     pub cut: NaiveDateTime,
     pub asked: NaiveDateTime,
     pub partitions: Vec<u32>,
+    /// When each of them begins.
+    pub starts: BTreeSet<NaiveDateTime>,
     pub files: Vec<File>,
+    /// Whether some files are of a spec that gives no date for the column, and so may hold older rows too.
+    pub has_other_specs: bool,
     /// Files whose partition has no date in the column.
     undated: u64,
 }
@@ -73,10 +78,20 @@ impl Aged {
         let cut = cut_through.filter_map(|(field, _)| floor(asked, &field.term.transform)).min().unwrap_or(asked);
         let old =
             periods.iter().filter(|(.., own)| own.is_some_and(|(_, period)| period.is_some_and(|[_, end]| end <= cut)));
+        // Text that is no date has a partition of its own, which a list of the dates leaves alone.
+        let is_by_value = |partition: u32| {
+            let fields = case.spec_of(partition).into_iter().flat_map(|spec| &spec.fields);
+            case.table.columns.kind(column) == ValueKind::String
+                && fields
+                    .map(|field| &field.term)
+                    .any(|term| term.source_ids == [column] && term.transform == Transform::Identity)
+        };
         Ok(Some(Self {
             cut,
             asked,
             partitions: old.clone().map(|(id, ..)| *id).collect(),
+            starts: old.clone().filter_map(|(.., own)| Some(own.as_ref()?.1?[0])).collect(),
+            has_other_specs: periods.iter().any(|(id, _, own)| own.is_none() && !is_by_value(*id)),
             files: old.flat_map(|(_, files, _)| files.iter().copied()).collect(),
             undated: total(periods.iter().filter(|(.., own)| own.is_none()).map(|(_, files, _)| files.len() as u64)),
         }))
@@ -87,13 +102,9 @@ impl Aged {
             .then(|| format!("A partition reaches across that date, so the cut is at its start: {}.", self.cut))
     }
 
-    /// `fate` is a sentence on their older rows.
-    pub fn note_on_undated(&self, fate: &str) -> Option<String> {
+    pub fn note_on_undated(&self) -> Option<String> {
         (self.undated > 0).then(|| {
-            format!(
-                "This leaves out {} with no partition by a date in this column. {fate}",
-                counted(self.undated, "file")
-            )
+            format!("This leaves out {} with no partition by a date in this column.", counted(self.undated, "file"))
         })
     }
 }

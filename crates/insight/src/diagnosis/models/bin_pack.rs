@@ -124,11 +124,22 @@ impl Planner {
     }
 
     pub fn plan<'a>(&self, case: &Case, partitions: impl Iterator<Item = (u32, &'a [File])>) -> Result<Plan> {
+        self.plan_keeping(case, partitions, &[])
+    }
+
+    /// The rows of `kept_specs` stay in their partitions, where Iceberg's planner would move them to the current spec.
+    pub fn plan_keeping<'a>(
+        &self,
+        case: &Case,
+        partitions: impl Iterator<Item = (u32, &'a [File])>,
+        kept_specs: &[i32],
+    ) -> Result<Plan> {
         let (mut plan, mut shared) = (Plan::default(), Vec::new());
         let default_spec = case.table.metadata.default_spec_id;
         let is_partitioned = !case.live.partitions.fields(default_spec).is_empty();
         for (id, files) in partitions {
-            match case.live.partitions.get(id).spec_id == default_spec && is_partitioned {
+            let spec_id = case.live.partitions.get(id).spec_id;
+            match (spec_id == default_spec && is_partitioned) || kept_specs.contains(&spec_id) {
                 true => self.pack(case, files, false, &mut plan)?,
                 false => shared.extend(files),
             }

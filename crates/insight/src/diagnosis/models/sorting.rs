@@ -1,11 +1,12 @@
 //! Whether a table's declared sort order holds, as far as bounds can show.
 
 use icesonde_format::datum::Datum;
+use icesonde_format::metrics_config::{MetricsConfig, MetricsMode};
 use icesonde_format::partition::{SortField, SortOrder, Transform};
 use icesonde_format::value_kind::ValueKind;
 use icesonde_protocol::diagnosis::Amount;
 
-use super::metrics_mode::MetricsMode;
+use super::metrics_mode::blurs;
 use super::overlap::depths;
 use crate::diagnosis::case::{Case, File};
 use crate::diagnosis::surveys::bounds::{Column, Extent, comparable};
@@ -49,7 +50,7 @@ fn transformed(field: &SortField, kind: ValueKind, [lower, upper]: [Datum; 2]) -
 /// Ranges may touch, and a cut upper bound has its last character raised.
 fn ends_before(mode: MetricsMode, kind: ValueKind, upper: &Datum, lower: &Datum) -> bool {
     upper <= lower
-        || matches!((upper, lower), (Datum::Bytes(upper), Datum::Bytes(lower)) if mode.blurs(kind, lower, upper))
+        || matches!((upper, lower), (Datum::Bytes(upper), Datum::Bytes(lower)) if blurs(mode, kind, lower, upper))
 }
 
 /// `None` for fewer than two row groups.
@@ -66,7 +67,7 @@ pub(crate) fn are_in_order(field: &SortField, kind: ValueKind, row_groups: Vec<[
 }
 
 pub(crate) fn disorder(case: &Case, field: &SortField, column: &Column) -> Vec<Disorder> {
-    let mode = MetricsMode::of(case.table, Some(column.field_id));
+    let mode = MetricsConfig::of(&case.table.metadata).mode(column.field_id);
     let ends_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
     let of_partition = |(partition, files): (u32, &[File])| {
         let (mut ranges, mut unbounded) = (Vec::new(), 0);

@@ -23,6 +23,8 @@ pub(crate) struct Footer {
     pub passed_bounds: Vec<(i32, Datum, Datum)>,
     /// Whether its row groups follow the sort order, if it has several.
     pub is_in_order: Option<bool>,
+    /// A column of a data file that the name mapping does not reach.
+    pub unmapped: Option<String>,
 }
 
 fn is_parquet(case: &Case, place: Place) -> bool {
@@ -83,6 +85,9 @@ impl Footer {
         let statistics = statistics(case, ids, place).await?;
         let mut footer = Self { size: statistics.file_size(), rows: Some(statistics.rows()), ..Self::default() };
         let is_data = case.live.entry(place).0.delete_details(place.entry as usize).is_none();
+        if is_data {
+            footer.unmapped = statistics.first_unmapped(case.table.schema(case.table.metadata.current_schema_id)?);
+        }
         let columns = columns.filter(|_| is_data).map_or(&[][..], Vec::as_slice);
         let fields: Vec<_> = columns.iter().map(|column| (column.field_id, column.kind)).collect();
         for (column, groups) in columns.iter().zip(statistics.bounds(&fields)) {

@@ -9,6 +9,7 @@ use icesonde_protocol::diagnosis::Amount;
 use icesonde_storage::{Listed, Paths, Result, parent};
 use percent_encoding::percent_decode_str;
 
+use super::owners::{Asking, first_foreign};
 use super::reachable::Reachable;
 use crate::table::Table;
 
@@ -29,6 +30,8 @@ pub(crate) struct Inventory {
     pub missing: Vec<u32>,
     /// Objects that lie elsewhere, by their recorded sizes.
     pub outside: Amount,
+    /// The place in the listing of a metadata file that has another table's UUID.
+    pub foreign_metadata: Option<usize>,
 }
 
 /// Where the table's files are read from.
@@ -82,7 +85,7 @@ impl<'a> Matcher<'a> {
 }
 
 impl Inventory {
-    pub async fn read(table: &Table, reachable: Arc<Reachable>) -> Result<Self> {
+    pub async fn read(table: &Table, reachable: Arc<Reachable>, asking: Asking) -> Result<Self> {
         let metadata = &table.metadata;
         let mut listed = table.storage.list_all(root(table)).await?;
         listed.retain(|one| !(one.name.ends_with('/') && one.size == Some(0)));
@@ -111,6 +114,7 @@ impl Inventory {
             }
         }
         drop(matcher);
-        Ok(Self { reachable, listed, roles, missing, outside })
+        let inventory = Self { reachable, listed, roles, missing, outside, foreign_metadata: None };
+        Ok(Self { foreign_metadata: first_foreign(table, &inventory, asking).await?, ..inventory })
     }
 }

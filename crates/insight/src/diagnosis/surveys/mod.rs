@@ -3,6 +3,7 @@
 pub(crate) mod bounds;
 pub(crate) mod footers;
 pub(crate) mod inventory;
+pub(crate) mod owners;
 pub(crate) mod reachable;
 
 use std::collections::HashMap;
@@ -89,7 +90,7 @@ impl Surveyor {
             Some(known) => known,
             None => self.history(table, progress).await?,
         };
-        let inventory = lasting(Inventory::read(table, reachable).await)?.map(Arc::new);
+        let inventory = lasting(Inventory::read(table, reachable, owners::Asking::Telltales).await)?.map(Arc::new);
         self.keep(|surveys| surveys.inventory = Some(inventory));
         Ok(())
     }

@@ -57,6 +57,12 @@ pub(crate) struct Reachable {
     entries: usize,
 }
 
+impl Object {
+    pub fn is_statistics(self) -> bool {
+        self.kind == Kind::Statistics
+    }
+}
+
 impl Kind {
     pub fn name(self) -> &'static str {
         ["data", "deletes", "manifest", "manifest list", "statistics"][self as usize]

@@ -10,11 +10,12 @@ use icesonde_protocol::diagnosis::Block;
 use icesonde_scan::Pruned;
 
 use crate::diagnosis::case::Case;
-use crate::diagnosis::models::metrics_mode::{self, MetricsMode};
+use crate::diagnosis::models::metrics_mode::{self, blurs};
 use crate::diagnosis::report::{Report, small_table};
 use crate::diagnosis::surveys::ByFile;
 use crate::live::Place;
 use crate::pruning::Pruner;
+use icesonde_format::metrics_config::MetricsConfig;
 
 /// However well a table is sorted, two files may reach across one value.
 const LEAST_OVERLAP: u64 = 3;
@@ -35,10 +36,11 @@ fn spans(stats: &Stats, value: &Datum) -> bool {
 
 /// By cause and column, how many kept files each accounts for.
 fn count(case: &Case, pruner: &Pruner, kept: &[Place]) -> BTreeMap<(Cause, i32), u64> {
-    let modes: HashMap<_, _> =
-        pruner.filter.predicate.field_ids().iter().map(|id| (*id, MetricsMode::of(case.table, Some(*id)))).collect();
-    let is_blurred = |test: &Test, stats: &Stats| match (modes.get(&test.field_id), stats.bounds()) {
-        (Some(mode), [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))]) => mode.blurs(test.kind, lower, upper),
+    let modes = MetricsConfig::of(&case.table.metadata);
+    let is_blurred = |test: &Test, stats: &Stats| match stats.bounds() {
+        [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))] => {
+            blurs(modes.mode(test.field_id), test.kind, lower, upper)
+        }
         _ => false,
     };
     let (mut counts, mut depths) = (BTreeMap::new(), HashMap::<(i32, Datum), u64>::new());
@@ -111,7 +113,7 @@ pub(super) fn write(case: &Case, pruner: &Pruner, kept: &[Place], pruned: &ByFil
     let mut counted: Vec<_> = count(case, pruner, kept).into_iter().collect();
     counted.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
     let counted = counted.into_iter().map(|((cause, id), files)| {
-        let mode = metrics_mode::stated(case.table, Some(id)).map_or("is not set".to_owned(), |mode| format!("is {mode}"));
+        let mode = metrics_mode::stated(case.table, id).map_or("is not set".to_owned(), |mode| format!("is {mode}"));
         let (title, why) = match cause {
             Cause::NoStatistics => ("No statistics", format!("These files record none that can be used. The column's metrics mode {mode}. If that allows bounds, the files are Avro or older than the column, or their writer skips nested columns or those past the 100th. A rewrite by another writer may add them.")),
             Cause::NoNanCount => ("No NaN count", "NaN is above every number, and these files do not say that they hold none. Their bounds alone would drop them.".to_owned()),

@@ -288,9 +288,10 @@ fn estimate(case: &Case, by: &[&Column], report: &mut Report) -> Result<()> {
         "Estimated by ordering made-up rows within each partition, as if the columns were independent and spread evenly through each file's range. {}",
         if can_interleave { "Z-order mixes raw bits, so a column with a narrow range, or text with a long shared start, gains little." } else { "Z-order takes two or three columns, none of them decimal." }
     ));
-    let ids = || by.iter().map(|column| column.field_id).collect();
-    for (title, order) in
-        [("Sort", Order::Sort(ids())), ("Z-order", Order::Z(ids()))].into_iter().take(1 + usize::from(can_interleave))
+    let ids = Vec::from_iter(by.iter().map(|column| column.field_id));
+    for (title, order) in [("Sort", Order::by_columns(&ids)), ("Z-order", Order::Z(ids))]
+        .into_iter()
+        .take(1 + usize::from(can_interleave))
     {
         let rewrite = Rewrite { planner, ..Rewrite::all(case, order, case.partitions().map(|(id, _)| id).collect()) };
         if can_interleave { report.half(title, "") } else { report.section(title, "") }

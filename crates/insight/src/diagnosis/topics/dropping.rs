@@ -40,20 +40,15 @@ pub(super) fn write(case: &Case, policy: &Policy, report: &mut Report) -> Result
         ));
         return Ok(());
     };
-    for block in aged
-        .note_on_cut()
-        .map(Block::Aside)
-        .into_iter()
-        .chain(aged.note_on_undated("The statement deletes the older rows there too.").map(Block::Warning))
-    {
+    for block in aged.note_on_cut().map(Block::Aside).into_iter().chain(aged.note_on_undated().map(Block::Warning)) {
         report.add(block);
     }
     if aged.files.is_empty() {
         report.text("No partition lies wholly before that date.");
         return Ok(());
     }
-    outcome(case, policy, aged.partitions.len() as u64, aged.files, report);
-    report.section("Drop them", "").statements(upkeep::delete_before(case, column, aged.cut));
+    outcome(case, policy, aged.partitions.len() as u64, aged.files.clone(), report);
+    report.section("Drop them", "").statements(upkeep::delete_before(case, column, &aged));
     Ok(())
 }
 

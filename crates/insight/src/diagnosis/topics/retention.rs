@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_format::retention::{Fate, Hold, Retention};
+use icesonde_format::retention::{Fate, Hold};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Input, Noun};
 use icesonde_protocol::units::{bytes, count, counted, time};
@@ -11,7 +11,7 @@ use icesonde_storage::Result;
 use super::dropping;
 use crate::diagnosis::case::Case;
 use crate::diagnosis::handoff::upkeep;
-use crate::diagnosis::models::expiry;
+use crate::diagnosis::models::expiry::{self, CHECKPOINTS, Expiry};
 use crate::diagnosis::offers;
 use crate::diagnosis::options::{DAY_MS, HOUR_MS, long_age, short_age};
 use crate::diagnosis::report::{Report, bar, control};
@@ -64,6 +64,7 @@ pub(super) fn keeper(fate: &Fate, is_tag: impl Fn(&str) -> bool) -> String {
         fate.by_main.map(|own| hold("main", own)),
         fate.by_ref.as_ref().map(|(name, own)| hold(name, *own)),
         fate.is_young_stray.then(|| "on no branch, by the age".to_owned()),
+        fate.by_checkpoint.then(|| "a streaming job's last checkpoint".to_owned()),
     ];
     Vec::from_iter(holds.into_iter().flatten()).join("; ")
 }
@@ -73,14 +74,23 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     report.section("Expiring snapshots", "the whole table, whichever snapshot is pinned");
     let ((own_age, own_count), asked) = (expiry::usual_settings(table)?, expiry::asked_settings(case));
     let (age_ms, least) = asked.clone().unwrap_or((own_age, own_count));
-    report.add(Block::Controls(vec![
+    let planned = asked.and_then(|_| Expiry::new(case, age_ms, least));
+    let mut controls = vec![
         control("age", "Keep snapshots younger than", short_age(own_age), age_stops(case, [own_age, age_ms])),
         control("count", "Keep at least, on each branch", own_count.to_string(), count_stops(case, [own_count, least])),
-    ]));
-    asked?;
-    let policy = expiry::policy(table, case.now_ms(), case.now_ms().saturating_sub(age_ms), least)?;
-    let Retention { fates, expired_refs } = policy.apply(&table.metadata, 0);
-    let expired = fates.iter().filter(|fate| !fate.is_retained()).count() as u64;
+    ];
+    if planned.as_ref().is_ok_and(|planned| planned.held_by.is_some()) || case.options().text("checkpoints").is_some() {
+        let choices = CHECKPOINTS.iter().map(|(value, text)| ((*value).to_owned(), (*text).to_owned()));
+        controls.push(control(
+            "checkpoints",
+            "Streaming jobs' last checkpoints",
+            "keep",
+            Input::Choice(choices.collect()),
+        ));
+    }
+    report.add(Block::Controls(controls));
+    let planned = planned?;
+    let (policy, fates, expired) = (planned.policy, planned.fates.clone(), planned.expired());
 
     let reachable = case.surveys.reachable.as_ref();
     let freed = reachable.map(|reachable| expiry::freed(reachable, &fates));
@@ -109,14 +119,18 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
         _ => report,
     }
     .offer(offers::history(case));
-    if !expired_refs.is_empty() {
+    if let Some(note) = planned.note_on_checkpoint() {
+        report.aside(note);
+    }
+    if !planned.expired_refs.is_empty() {
         report.warn(format!(
             "These refs are past their max-ref-age-ms, or point to nothing, and go too: {}.",
-            expired_refs.join(", ")
+            planned.expired_refs.join(", ")
         ));
     }
     if expired > 0 {
-        report.statements(upkeep::expire(case, age_ms, least, own_count));
+        // The listing shows whether a live file is missing, and so whether the earlier snapshots are still needed.
+        report.offer(offers::listing(case)).statements(upkeep::expire(case, &planned));
     }
 
     let mut rows = Vec::from_iter((0..fates.len()).rev());

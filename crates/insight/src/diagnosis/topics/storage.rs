@@ -10,7 +10,7 @@ use icesonde_storage::Result;
 use crate::diagnosis::case::{Case, share};
 use crate::diagnosis::handoff::upkeep;
 use crate::diagnosis::models::account::{Account, USUAL_GUARD_MS, Use, asked_guard_ms, uses_of};
-use crate::diagnosis::models::expiry;
+use crate::diagnosis::models::safeguards;
 use crate::diagnosis::offers;
 use crate::diagnosis::options::{DAY_MS, long_age, short_age};
 use crate::diagnosis::report::{Report, bar, control};
@@ -65,7 +65,15 @@ fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Resul
     let stops = Input::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect());
     report.add(Block::Controls(vec![control("guard", "An orphan is older than", short_age(USUAL_GUARD_MS), stops)]));
     let account = Account::new(case, inventory.clone(), asked_guard_ms(case)?);
-    let (all, orphans, is_whole) = (account.all(), account.amount(Use::Orphan), inventory.reachable.unread.is_empty());
+    let (all, orphans) = (account.all(), account.amount(Use::Orphan));
+    let shared = match inventory.foreign_metadata {
+        Some(place) => Some(format!(
+            "another table shares this location: {} has another table's UUID",
+            inventory.listed[place].name
+        )),
+        None => safeguards::against_nessie(case).map(|reason| reason.detail),
+    };
+    let is_whole = inventory.reachable.unread.is_empty() && shared.is_none();
     report.stats([
         ("Under the location", bytes(all.bytes), counted(all.files, "object")),
         ("Live", bytes(account.amount(Use::Live).bytes), "in the current snapshot".to_owned()),
@@ -84,7 +92,9 @@ fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Resul
         ),
     ]);
     report.add(Block::Bars(bars(|one| account.amount(one), if is_whole { 4 } else { 3 })));
-    if !is_whole {
+    if let Some(reason) = shared {
+        report.warn(format!("No orphans are reported, because {reason}."));
+    } else if !is_whole {
         let unread = counted(inventory.reachable.unread.len() as u64, "manifest file");
         report.warn(format!("No orphans are reported, because {unread} could not be read. Any unreferenced file might be named there.")).offer(offers::history(case));
     }
@@ -101,10 +111,7 @@ fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Resul
         .fold(&mut *report, |report, doubt| report.warn(doubt));
     if orphans.files > 0 {
         report.aside("They are candidates only: another table or tool may use them, which no listing can show.");
-        match expiry::check_gc(case.table) {
-            Ok(()) => report.statements(upkeep::remove_orphans(case, &account, guard_ms)),
-            Err(problem) => report.warn(format!("There is no statement: {}.", problem.detail)),
-        };
+        report.statements(upkeep::remove_orphans(case, &account, guard_ms));
     }
 
     let mut rows = Vec::from_iter(0..account.uses.len());

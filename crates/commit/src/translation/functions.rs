@@ -1,0 +1,142 @@
+//! The functions that give the same in the page and in an engine, for the arguments with which they do.
+
+use icesonde_format::schema::{PrimitiveType as P, Type};
+use sqlparser::ast::{DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
+
+use super::operand::{Operand, Typed};
+use super::scope::Scope;
+use super::types::{MAX_DIGITS, decimal, digits, is, is_floating, is_integer};
+use super::{Outcome, SparkSetting, Translator};
+
+/// Its name in lower case, and its arguments. `None` if it has a clause, such as FILTER or OVER.
+fn parts(function: &Function) -> Option<(String, Vec<&Expr>)> {
+    let name = function.name.to_string().to_lowercase();
+    if function.to_string() != format!("{}{}", function.name, function.args) {
+        return None;
+    }
+    let list = match &function.args {
+        FunctionArguments::None => return Some((name, Vec::new())),
+        FunctionArguments::List(list) if list.clauses.is_empty() => list,
+        _ => return None,
+    };
+    let arguments = list.args.iter().map(|argument| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    });
+    match (&list.args[..], list.duplicate_treatment) {
+        ([FunctionArg::Unnamed(FunctionArgExpr::Wildcard)], None) => Some((format!("{name} *"), Vec::new())),
+        (_, Some(DuplicateTreatment::Distinct)) => {
+            Some((format!("{name} distinct"), arguments.collect::<Option<_>>()?))
+        }
+        _ => Some((name, arguments.collect::<Option<_>>()?)),
+    }
+}
+
+fn count(operand: &Operand) -> Option<u8> {
+    if let Operand::Number(digits) = operand { digits.parse().ok() } else { None }
+}
+
+impl Translator<'_> {
+    /// `None` if `expr` is no call of such a function.
+    pub(super) fn call(&self, scope: &Scope, expr: &Expr) -> Outcome<Option<Operand>> {
+        let parts = match expr {
+            Expr::Function(function) => parts(function),
+            Expr::Extract { field, expr, .. } => Some((field.to_string().to_lowercase(), vec![&**expr])),
+            Expr::Trim { trim_where: None, trim_what: None, expr, trim_characters: None } => {
+                Some(("trim".to_owned(), vec![&**expr]))
+            }
+            Expr::Substring { expr, substring_from: Some(from), substring_for: length, .. } => {
+                Some(("substr".to_owned(), [&**expr, from].into_iter().chain(length.as_deref()).collect()))
+            }
+            _ => None,
+        };
+        let Some((name, arguments)) = parts else { return Ok(None) };
+        let mut arguments =
+            arguments.into_iter().map(|argument| self.operand(scope, argument)).collect::<Outcome<Vec<_>>>()?;
+        Ok(match (&*name, arguments.len()) {
+            // The statement is for the rows that were counted, whenever it is run.
+            ("now" | "current_timestamp", 0) => Some(Operand::Instant(self.now, P::Timestamptz)),
+            ("current_date", 0) => Some(Operand::Instant(self.now.date().into(), P::Date)),
+            ("count *", _) => Some(Operand::typed("count(*)".to_owned(), P::Long)),
+            ("coalesce", 2..) => {
+                let (values, kind) = self.alike(arguments)?;
+                Some(Operand::typed(format!("coalesce({})", values.join(", ")), kind))
+            }
+            (_, 1..) => {
+                let first = self.natural(arguments.remove(0))?;
+                let result = match &first.kind {
+                    Type::Primitive(P::String) => self.of_string(&name, &first.sql, &arguments),
+                    Type::Primitive(P::Date | P::Timestamp | P::Timestamptz) if arguments.is_empty() => {
+                        self.of_time(&name, &first)
+                    }
+                    _ => self.of_number(&name, &first, &arguments),
+                };
+                result.or_else(|| aggregate(&name, &first).filter(|_| arguments.is_empty())).map(Operand::Typed)
+            }
+            _ => None,
+        })
+    }
+
+    fn of_string(&self, name: &str, text: &str, rest: &[Operand]) -> Option<Typed> {
+        let string = |text: &String| self.dialect.string(text);
+        let sql = match (name, rest) {
+            ("length" | "char_length" | "character_length", []) => {
+                return Some(Typed::new(format!("length({text})"), P::Int));
+            }
+            ("starts_with", [Operand::Text(start)]) => {
+                let sql = format!("{}({text}, {})", self.either("startswith", name), string(start));
+                return Some(Typed::new(
+                    format!("CASE WHEN {sql} THEN true WHEN {text} IS NOT NULL THEN false END"),
+                    P::Boolean,
+                ));
+            }
+            // Trino changes the case of each letter by itself, so ß and a final σ come out otherwise.
+            ("lower" | "upper", []) if self.is_spark() => format!("{name}({text})"),
+            ("trim", []) => format!("trim(BOTH ' ' FROM {text})"),
+            ("replace", [Operand::Text(old), Operand::Text(new)]) if !old.is_empty() => {
+                format!("replace({text}, {}, {})", string(old), string(new))
+            }
+            ("substr", [from]) => format!("substr({text}, {})", count(from).filter(|from| *from > 0)?),
+            ("substr", [from, length]) => {
+                format!("substr({text}, {}, {})", count(from).filter(|from| *from > 0)?, count(length)?)
+            }
+            _ => return None,
+        };
+        Some(Typed::new(sql, P::String))
+    }
+
+    fn of_time(&self, name: &str, time: &Typed) -> Option<Typed> {
+        let has_part =
+            ["year", "month", "day"].contains(&name) || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
+        has_part.then(|| self.in_utc(&time.kind))?;
+        Some(Typed::new(format!("CAST({name}({}) AS int)", time.sql), P::Int))
+    }
+
+    fn of_number(&self, name: &str, Typed { sql, kind, .. }: &Typed, rest: &[Operand]) -> Option<Typed> {
+        let exact = digits(kind);
+        let (sql, kind) = match (name, rest) {
+            ("abs", []) if exact.is_some() || is_floating(kind) => (format!("abs({sql})"), kind.clone()),
+            ("sum", []) if is_integer(kind) => (format!("sum({sql})"), P::Long.into()),
+            ("sum", []) => (format!("sum({sql})"), decimal((exact?.0 + 10).min(MAX_DIGITS - exact?.1), exact?.1)?),
+            ("round", [] | [_]) if !is_integer(kind) => {
+                let scale = rest.first().map_or(Some(0), count)?.min(exact?.1);
+                let kind = decimal(exact?.0 + 1, scale)?;
+                (self.cast(&format!("round({sql}, {scale})"), &kind).ok()?, kind)
+            }
+            _ => return None,
+        };
+        self.require(SparkSetting::Ansi);
+        Some(Typed::new(sql, kind))
+    }
+}
+
+/// Engines differ on where a NaN or a uuid comes in an order.
+fn aggregate(name: &str, Typed { sql, kind, .. }: &Typed) -> Option<Typed> {
+    let is_plain = matches!(kind, Type::Primitive(_)) && !is_floating(kind);
+    match name {
+        "count" => Some(Typed::new(format!("count({sql})"), P::Long)),
+        "count distinct" if is_plain => Some(Typed::new(format!("count(DISTINCT {sql})"), P::Long)),
+        "min" | "max" if is_plain && !is(kind, P::Uuid) => Some(Typed::new(format!("{name}({sql})"), kind.clone())),
+        _ => None,
+    }
+}

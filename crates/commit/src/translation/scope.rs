@@ -1,0 +1,133 @@
+//! Which column a name means.
+
+use icesonde_format::schema::{NestedField, Type};
+use sqlparser::ast::{Expr, Ident, SelectItemQualifiedWildcardKind};
+
+use super::operand::Typed;
+use super::queries::Rows;
+use super::{Outcome, Translator, because};
+
+/// One item of a FROM.
+pub(super) struct Relation {
+    /// In the typed SQL.
+    name: String,
+    /// In the statement.
+    qualifier: String,
+    pub fields: Vec<NestedField>,
+}
+
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    pub relations: Vec<Relation>,
+    /// Those of a WITH.
+    pub named_queries: Vec<(String, Rows)>,
+    outer: Option<&'a Scope<'a>>,
+    /// Whether it is that of a DELETE or an UPDATE itself, where a column needs no qualifier.
+    is_of_changed: bool,
+}
+
+/// A name in quotes must match exactly.
+fn is_called(name: &str, typed: &Ident) -> bool {
+    name == typed.value || typed.quote_style.is_none() && name.to_lowercase() == typed.value.to_lowercase()
+}
+
+impl Relation {
+    pub fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
+        Self { name: name.to_owned(), qualifier, fields }
+    }
+
+    fn is_called(&self, typed: &Ident) -> bool {
+        is_called(&self.name, typed)
+    }
+
+    /// As in `name.*`.
+    pub fn is_meant_by(&self, typed: &SelectItemQualifiedWildcardKind) -> bool {
+        let SelectItemQualifiedWildcardKind::ObjectName(name) = typed else { return false };
+        matches!(&name.0[..], [only] if only.as_ident().is_some_and(|only| self.is_called(only)))
+    }
+
+    /// A column, and the members of it that `names` lead to.
+    fn path(&self, names: &[Ident]) -> Option<Outcome<Vec<&NestedField>>> {
+        let (mut fields, mut path) = (&self.fields[..], Vec::new());
+        for name in names {
+            let field = fields.iter().find(|field| is_called(&field.name, name))?;
+            if fields.iter().filter(|other| other.name.to_lowercase() == field.name.to_lowercase()).count() > 1 {
+                return Some(because(format!("it cannot tell the columns that are called {} apart", field.name)));
+            }
+            fields = if let Type::Struct(members) = &field.field_type { members } else { &[] };
+            path.push(field);
+        }
+        (!path.is_empty()).then_some(Ok(path))
+    }
+}
+
+impl<'a> Scope<'a> {
+    pub fn of_changed(table: Relation) -> Self {
+        Self { relations: vec![table], is_of_changed: true, ..Self::default() }
+    }
+
+    pub fn within(outer: &'a Scope<'a>) -> Self {
+        Self { outer: Some(outer), ..Self::default() }
+    }
+
+    /// From the innermost.
+    fn levels(&self) -> impl Iterator<Item = &Scope<'_>> {
+        std::iter::successors(Some(self), |scope| scope.outer)
+    }
+
+    pub fn named_query(&self, typed: &Ident) -> Option<&Rows> {
+        let mut all = self.levels().flat_map(|scope| scope.named_queries.iter().rev());
+        all.find(|(name, _)| is_called(name, typed)).map(|(_, rows)| rows)
+    }
+
+    /// What the page calls a result's column that has no alias.
+    pub fn own_name(&self, expr: &Expr) -> String {
+        let of_column = |relation: &Relation| match expr {
+            Expr::Identifier(name) => {
+                relation.path(std::slice::from_ref(name))?.ok()?.pop().map(|field| field.name.clone())
+            }
+            Expr::CompoundIdentifier(names)
+                if let [table, _] = &names[..]
+                    && relation.is_called(table) =>
+            {
+                relation.path(&names[1..])?.ok()?.pop().map(|field| field.name.clone())
+            }
+            _ => None,
+        };
+        self.relations.iter().find_map(of_column).unwrap_or_else(|| expr.to_string())
+    }
+
+    pub fn has_qualifier(&self, qualifier: &str) -> bool {
+        self.levels().flat_map(|scope| &scope.relations).any(|relation| relation.qualifier == qualifier)
+    }
+}
+
+impl Translator<'_> {
+    pub(super) fn column(&self, scope: &Scope, names: &[Ident]) -> Outcome<Typed> {
+        let typed = || Vec::from_iter(names.iter().map(|name| &*name.value)).join(".");
+        for level in scope.levels() {
+            let readings = level.relations.iter().flat_map(|relation| {
+                let qualified = names.split_first().filter(|(first, _)| relation.is_called(first));
+                let paths = [qualified.and_then(|(_, rest)| relation.path(rest)), relation.path(names)];
+                paths.into_iter().flatten().map(move |path| (relation, path))
+            });
+            match &Vec::from_iter(readings)[..] {
+                [] => {}
+                [(relation, path)] => return Ok(self.reference(relation, &path.clone()?, scope.is_of_changed)),
+                _ => return because(format!("{} could mean several columns", typed())),
+            }
+        }
+        because(format!("{} is not a column that it would know", typed()))
+    }
+
+    /// `path` is not empty.
+    pub(super) fn reference(&self, relation: &Relation, path: &[&NestedField], may_be_bare: bool) -> Typed {
+        let names = Vec::from_iter(path.iter().map(|field| self.dialect.name(&field.name)));
+        let is_bare = may_be_bare && !names[0].eq_ignore_ascii_case(&relation.qualifier);
+        Typed {
+            sql: if is_bare { names.join(".") } else { format!("{}.{}", relation.qualifier, names.join(".")) },
+            kind: path[path.len() - 1].field_type.clone(),
+            is_optional_column: path.iter().any(|field| !field.required),
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! Java orders uuids by their two halves as signed numbers, and other readers order them by bytes. The two orders agree
+//! only among uuids whose halves have the same signs, so a manifest's partition summary holds for every reader only if
+//! all its entries have the same signs.
+
+use super::manifest::partition_type;
+use crate::datum::Datum;
+use crate::metadata::TableMetadata;
+use crate::partition::PartitionSpec;
+use crate::schema::PrimitiveType;
+
+/// The places of a spec's uuid fields.
+pub struct UuidSigns(Vec<usize>);
+
+impl UuidSigns {
+    pub fn new(metadata: &TableMetadata, spec: &PartitionSpec) -> Self {
+        let is_uuid = |place: &usize| partition_type(metadata, &spec.fields[*place]) == Some(PrimitiveType::Uuid);
+        Self((0..spec.fields.len()).filter(is_uuid).collect())
+    }
+
+    pub fn matter(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Entries may share a manifest if this is the same for their partitions.
+    pub fn of(&self, partition: &[Option<Datum>]) -> Vec<[bool; 2]> {
+        let signs = |place: &usize| match partition.get(*place) {
+            Some(Some(Datum::Bytes(uuid))) if uuid.len() == 16 => [uuid[0] >= 0x80, uuid[8] >= 0x80],
+            // A null is in no bound. It joins the uuids of RFC 9562 that begin with 0 to 7.
+            _ => [false, true],
+        };
+        self.0.iter().map(signs).collect()
+    }
+}

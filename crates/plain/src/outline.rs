@@ -1,0 +1,84 @@
+//! What can be said of files without reading their rows, so that an engine can be told to read them.
+
+use std::sync::Arc;
+
+use icesonde_format::schema::{NestedField, PrimitiveType};
+use icesonde_storage::{FileType, Result, Storage};
+
+use crate::chunks::beginning;
+use crate::delimited::{self, Blanks};
+use crate::json_lines::{self, Types};
+use crate::{Listing, folder};
+
+#[derive(Clone)]
+pub struct Outline {
+    /// As Spark names it.
+    pub format: &'static str,
+    /// Of CSV files, whose columns are all strings.
+    pub delimiter: Option<char>,
+    pub stored: Vec<NestedField>,
+    /// Those of the folders.
+    pub keys: Vec<NestedField>,
+}
+
+impl Listing {
+    /// The inner error says why an engine would not read the same rows, as the end of a sentence.
+    pub async fn outline(
+        &self,
+        storage: Arc<dyn Storage>,
+        wanted: &[NestedField],
+    ) -> Result<std::result::Result<Outline, String>> {
+        let no = |reason: &str| Ok(Err(reason.to_owned()));
+        let mut folders = self.members.iter().flat_map(|one| one.folders.split('/'));
+        if folders.any(|folder| !folder.is_empty() && !folder.contains('=')) {
+            return no("it would pass over the folders that are not named key=value");
+        }
+        let (format, delimiter, stored) = match self.file_type() {
+            FileType::JsonLines => return no("it would drop any member of the JSON that the table lacks"),
+            FileType::Csv => {
+                let first = beginning(&*storage, FileType::Csv, &self.members[0]).await?;
+                let Some((delimiter, names)) =
+                    first.and_then(|chunk| delimited::plain_header(chunk.text(&self.members, 0).text))
+                else {
+                    return no("the file does not begin with a plain header");
+                };
+                (
+                    "csv",
+                    Some(delimiter),
+                    names.iter().map(|name| NestedField::optional(0, name, PrimitiveType::String)).collect(),
+                )
+            }
+            _ => {
+                let format = if self.is_orc(&*storage).await? { "orc" } else { "parquet" };
+                let mut table = self.open(storage, wanted).await?;
+                table.fields.truncate(table.stored);
+                (format, None, table.fields)
+            }
+        };
+        let keys = Vec::from_iter(
+            folder::keys(&self.members, wanted)?
+                .into_iter()
+                .map(|key| NestedField::optional(0, &key.name, key.primitive)),
+        );
+        if keys.iter().any(|key| stored.iter().any(|own| own.name.eq_ignore_ascii_case(&key.name))) {
+            return no("it would read a folder's key in place of the column of that name");
+        }
+        Ok(Ok(Outline { format, delimiter, stored, keys }))
+    }
+
+    /// The columns of the first rows of text, in their order. Other files have their own types, and give none.
+    pub async fn first_names(&self, storage: &dyn Storage) -> Result<Vec<String>> {
+        let file_type = self.file_type();
+        if file_type == FileType::Parquet {
+            return Ok(Vec::new());
+        }
+        let Some(chunk) = beginning(storage, file_type, &self.members[0]).await? else {
+            return Ok(Vec::new());
+        };
+        let text = [chunk.text(&self.members, 0)];
+        Ok(match file_type {
+            FileType::Csv => delimited::cells(&text, Blanks::Kept)?.columns.into_iter().map(|(name, _)| name).collect(),
+            _ => json_lines::parse(&text, &[], Types::Open)?.columns.into_iter().map(|(field, _)| field.name).collect(),
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! What the page must not offer, write or leave unsaid.
+
+use icesonde_protocol::diagnosis::{Block, Engine, Topic};
+use icesonde_storage::Cause;
+use serde_json::json;
+
+use crate::support::assert_matches;
+use crate::support::diagnosis::Diagnosis;
+use crate::support::lake::Lake;
+
+const TABLE: Option<&str> = Some("db.t");
+
+fn statements(diagnosis: &Diagnosis, engine: Engine) -> String {
+    let all = diagnosis.blocks().filter_map(|block| if let Block::Statements(all) = block { Some(all) } else { None });
+    all.map(|all| all.of(engine).text()).collect()
+}
+
+#[test]
+fn athena_is_given_no_vacuum() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    lake.peer(json!(["put", "wh/db/t/data/orphan.parquet", "x", 9]));
+    let table = lake.open("db.t");
+    for topic in [Topic::Retention, Topic::Storage] {
+        let diagnosis = table.diagnose(topic, &[("set.age", "0s")]);
+        assert_matches(statements(&diagnosis, Engine::Spark), "^CALL");
+        assert_eq!(statements(&diagnosis, Engine::Athena), "");
+    }
+}
+
+#[test]
+fn a_table_that_lacks_a_live_file_is_not_expired() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    let path = lake.open("db.t").sql("SELECT file_path FROM t.files").rows[0][0].clone().unwrap();
+    lake.remove(&path);
+    assert_matches(lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")]).to_string(), "roll back");
+    let table = lake.open("db.t");
+    assert_eq!(statements(&table.diagnose(Topic::Retention, &[("set.age", "0s")]), Engine::Spark), "");
+}
+
+#[test]
+fn a_table_of_nessies_has_no_orphans() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    lake.peer(json!(["put", "wh/db/t/data/of-another-branch.parquet", "x", 9]));
+    lake.apply(TABLE, "set-properties", &[("set", "nessie.commit.id=abc")]);
+    assert_matches(lake.open("db.t").diagnose(Topic::Storage, &[]).text(), "No orphans are reported, because .*Nessie");
+}
+
+#[test]
+fn a_warehouse_of_folders_takes_no_pointer() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    ["wh/db.namespace", "wh/db/t.table"].into_iter().for_each(|pointer| lake.remove(pointer));
+    let refusal = lake.refusal(None, "create-namespace", &[("name", "new")]);
+    assert!(refusal.cause == Cause::Refused && refusal.detail.contains("db.t"), "{refusal}");
+}
+
+#[test]
+fn a_delete_and_an_update_show_how_their_subquery_read_its_file() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    lake.put("in/ids.csv", "Ids to go\n\nid,why\n1,a\n2,b\n");
+    let condition = ("where", "id IN (SELECT id FROM 's3://lake/in/ids.csv')");
+    for (action, values) in [("delete", &[condition][..]), ("update", &[condition, ("set", "note = 'x'")])] {
+        assert_matches(lake.preview(TABLE, action, values).stage().text, "Line 1 of ids.csv is above the header");
+    }
+}
+
+#[test]
+fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    lake.put("in/notes.csv", "id,note\n1,1.1\n2,1.25\n");
+    let query = "SELECT id, note FROM 's3://lake/in/notes.csv'";
+    assert_matches(
+        lake.refusal(TABLE, "append", &[("query", query)]).to_string(),
+        "column note: the query reads its text",
+    );
+
+    lake.put("in/first.csv", "id\n1\n");
+    lake.put("in/second.csv", "id,email\n2,a@example.com\n");
+    for name in ["first", "second"] {
+        lake.apply(None, "import-table", &[("name", name), ("source", &format!("s3://lake/in/{name}.csv"))]);
+        lake.put(&format!("both/{name}.parquet"), lake.get(&lake.keys(&format!("wh/{name}/data/"))[0]));
+    }
+    lake.apply(None, "import-table", &[("name", "both"), ("query", "SELECT * FROM 's3://lake/both'")]);
+    assert_eq!(lake.read_by_both("both").columns, ["id long", "email string"]);
+}
