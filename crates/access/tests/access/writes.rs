@@ -4,7 +4,7 @@ use std::rc::Rc;
 use futures::executor::block_on;
 use icesonde_access::settings::paste::parse;
 use icesonde_access::tab::Request;
-use icesonde_access::{Address, Catalog, Connection, Depth, Settings};
+use icesonde_access::{Address, Arrival, Catalog, Connection, Depth, Entrance, Settings, enter};
 use icesonde_storage::orders::{Order, Resource, Upload};
 use icesonde_storage::{Cause, Result};
 use serde_json::{Value as Json, json};
@@ -27,7 +27,8 @@ fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catal
         };
         Some((200, body.to_string()))
     });
-    let catalog = block_on(Catalog::connect(tab, &settings(own).with("uri", "https://c.example")))?;
+    let entrance = Entrance::new("", settings(own).with("uri", "https://c.example"));
+    let Arrival::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else { panic!("it is no catalog") };
     catalog.set_writable(true);
     Ok((catalog, sent))
 }
