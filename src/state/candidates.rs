@@ -3,13 +3,13 @@
 use icesonde_access::{Arrival, Entrance, Entry, EntryKind, Settings, dotted, enter};
 use icesonde_present::ranking::Ranked;
 use icesonde_present::route::{Handing, Place};
-use icesonde_protocol::diagnosis::{Checkup, Inquiry, Topic};
+use icesonde_protocol::diagnosis::{Checkup, Inquiry, Subject, Topic};
 use icesonde_protocol::question::{Examine, Load, Pin};
 use icesonde_protocol::report::Extent;
 use icesonde_protocol::selection::Scope;
 use icesonde_storage::{Cause, Problem, Result};
 
-use super::{Browsing, subject};
+use super::{Browsing, neighbours, subject};
 use crate::net::PageTab;
 use crate::now_ms;
 use crate::session::Session;
@@ -54,7 +54,7 @@ impl Candidates {
         let session = Session::start(located, catalog).await?;
         let snapshot = ask(session.id, Pin { at: None, filter: None }).await?.snapshot;
         let load = ask(session.id, Load { snapshot, filter: None, allows_sample: false }).await?;
-        let subject = subject(&session, handing, now_ms());
+        let subject = Subject { sharing: neighbours::sharing(&session).await, ..subject(&session, handing, now_ms()) };
         let (is_guessed, scope) = (subject.is_guessed, Scope { snapshot, ..Scope::default() });
         let checkup =
             ask(session.id, Examine { inquiry: Inquiry { topic: Topic::Health, scope, options: Vec::new(), subject } })

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use icesonde_access::{Found, levels};
 use icesonde_present::route::Handing;
-use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Subject, Topic, Work};
+use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Sharing, Subject, Topic, Work};
 use icesonde_protocol::question::{Diagnose, Survey};
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::selection::Scope;
@@ -27,6 +27,7 @@ pub fn subject(session: &Session, handing: &Handing, now_ms: i64) -> Subject {
         name: typed.unwrap_or_else(|| session.source.known.name.clone()),
         is_guessed: session.metadata().is_some_and(|one| matches!(one.found, Found::Guessed { .. })),
         is_in_nessie: session.source.catalog.as_ref().is_some_and(|catalog| catalog.is_nessie()),
+        sharing: Sharing::None,
         now_ms,
     }
 }
@@ -47,6 +48,21 @@ pub fn use_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
             options: route.local.options.clone(),
             subject: subject(&session.read_value(), &route.handing, now),
         })
+    })
+}
+
+/// For a view that shows statements. Those that delete files wait until the catalog's other tables have been checked.
+pub fn use_checked_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
+    let (inquiry, session) = (use_inquiry(topic), Querying::get().session.get_value());
+    if session.source.catalog.is_none() || !matches!(topic, Topic::Health | Topic::Retention | Topic::Storage) {
+        return inquiry;
+    }
+    let sharing = RwSignal::new(Sharing::Unchecked);
+    Task::new().start(async move { sharing.set(super::neighbours::sharing(&session).await) });
+    Memo::new(move |_| {
+        let mut inquiry = inquiry.get()?;
+        inquiry.subject.sharing = sharing.get();
+        Some(inquiry)
     })
 }
 

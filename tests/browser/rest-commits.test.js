@@ -51,7 +51,8 @@ test('namespaces and tables are made and dropped, and a call that the catalog la
   is(await step(page, 'commit'), 'failed', /may not offer this call/)
   const deletes = []
   front.tamper = request => void (request.method === 'DELETE' && deletes.push(request.url.split('/').at(-1)))
-  await apply(page, 'drop-table', { name: 'made.t' })
+  is(await propose(page, 'drop-table', { name: 'made.t' }), 'error', /deletes that folder with the table/)
+  await apply(page, 'drop-table', { name: 'made.t', purge: 'made.t' })
   assert.deepEqual(deletes, ['t?purgeRequested=false'])
   await apply(page, 'drop-namespace', { name: 'made' })
   is(await propose(page, 'drop-namespace', { name: 'made' }), 'error', /there is no namespace made/)

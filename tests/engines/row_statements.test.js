@@ -137,6 +137,12 @@ test('Spark reads a CSV file as the page does, and fails on a value that it woul
   const given = await engines.pastTheLimit(TABLE, 'append', values)
   await agree(given, 'append', values, ['spark'])
 
+  await engines.lake.put(values.source, CSV.replaceAll('\n', '\r\n'))
+  await agree(await engines.pastTheLimit(TABLE, 'append', values), 'append', values, ['spark'])
+  for (const unsure of [`${CSV};;;;\n`, CSV.replace('NA\n', 'NA\r\n')]) {
+    await engines.lake.put(values.source, unsure)
+    await assert.rejects(engines.runIn('spark', TABLE, given), /only empty cells, or another line end/)
+  }
   await engines.lake.put(values.source, CSV.replace(' 12 ', '12.5'))
   await assert.rejects(engines.runIn('spark', TABLE, given), /The column order of type int does not take 12\.5/)
 })

@@ -4,7 +4,7 @@ import { test } from 'node:test'
 import { report } from '../browser/support/diagnosis.js'
 import { after, before } from '../browser/support/hooks.js'
 import { apply, is, propose, step } from '../browser/support/lake.js'
-import { folderOf, startEngines } from './support/engines.js'
+import { adviceIn, folderOf, startEngines } from './support/engines.js'
 
 let engines, spark, lake
 before(async () => {
@@ -59,6 +59,19 @@ test('Spark finds each uuid by its partition after the page has written the mani
   await findsEach('db.tenants')
 })
 
+test('rewriting the manifests mends uuid ranges that are in the order of their bytes', async () => {
+  const [table, tenants] = ['db.mended', ['1b4e28ba-2fa1-41d2-883f-0016d3cca427', 'f47ac10b-58cc-4372-a567-0e02b2c3d479']]
+  // A fixed column has such ranges by right, and is then called a uuid.
+  await lake.put('in/fixed.csv', `id,tenant\n${tenants.map((tenant, id) => `${id},0x${tenant.replaceAll('-', '')}`).join('\n')}`)
+  await engines.commit(undefined, ['import-table', { name: table, source: 's3://lake/in/fixed.csv', columns: 'tenant fixed[16]', partitioning: 'tenant' }])
+  const location = await lake.location(folderOf(table))
+  await lake.put(location, (await lake.text(location)).replaceAll('fixed[16]', 'uuid'))
+  const found = async () => (await spark.run(tenants.map(tenant => `SELECT id FROM iceberg.${table} WHERE tenant = '${tenant}'`).join(' UNION ALL '))).flat()
+  assert.deepEqual(await found(), [])
+  await engines.commit(table, ['rewrite-manifests', {}])
+  assert.deepEqual(await found(), [0, 1])
+})
+
 test('a column that equality deletes use is dropped only once they are gone', async () => {
   const table = 'db.keyed'
   await create(table, 'id bigint, k bigint')
@@ -80,6 +93,20 @@ test('files of types that engines misread are not adopted, and their rows can be
   }
 })
 
+const withholds = (table, view, reason) => engines.inView(table, view, async page => {
+  const { spark, trino } = await adviceIn(page.locator('.card', { has: page.locator('.statements') }))
+  assert.deepEqual([spark.sql, trino.sql], [[], []])
+  assert.match(spark.note, reason)
+})
+
+test('no orphan statement is given while another table writes under the location', async () => {
+  await create('db.host', 'id bigint')
+  await create('db.guest', 'id bigint', "TBLPROPERTIES ('write.data.path' = 's3://lake/wh/db/host/guest')")
+  for (const table of ['db.host', 'db.guest']) await insert(table, '1')
+  await lake.peer('make_old', 'wh/db/host/', 10)
+  await withholds('db.host', { view: 'storage' }, /db\.guest writes its files/)
+})
+
 test("a folder inside a table's own is not adopted, and files that another table lists are not deleted", async () => {
   await create('db.src', 'id bigint')
   await insert('db.src', '1', '2')
@@ -93,6 +120,8 @@ test("a folder inside a table's own is not adopted, and files that another table
     await apply(page, 'expire-snapshots', { age: '0s' }, 'db.src')
     assert.match((await step(page, 'deleteFiles', 'db.src')).text, /db\.clone/)
   })
+  await insert('db.src', '3')
+  await withholds('db.src', { 'view': 'retention', 'set.age': '0s' }, /db\.clone lists files/)
   await engines.allRead('db.clone', ids([1, 2]))
 })
 
@@ -171,13 +200,34 @@ test('dropping the partitions before a date leaves text that is no date', async 
   }
 })
 
-test('dropping the partitions before a date leaves the nulls of a table that has no metrics', async () => {
-  const table = 'db.unmeasured'
-  await create(table, 'id bigint, day date', "PARTITIONED BY (day) TBLPROPERTIES ('write.metadata.metrics.default' = 'none')")
-  await insert(table, "(1, DATE '2026-01-01'), (2, NULL), (3, DATE '2026-06-01')")
-  await spark.run(...(await engines.handedOff(table, 'drop-partitions', { 'date-column': '2', 'before': '2026-03-01' })).spark.sql)
-  await engines.allRead(table, ids([2, 3]))
-})
+const BEFORE_MARCH = "< '2026-03-01'"
+/** A type, a partition field, the values of the rows 1 and 2, and conditions that hold for row 1. Row 3 is null. */
+const NULL_PARTITIONS = [
+  ['date', 'v', ["DATE '2026-01-01'", "DATE '2026-06-01'"], [`v ${BEFORE_MARCH}`, 'year(v) <= 2026 AND month(v) < 3']],
+  ['timestamp', 'day(v)', ["TIMESTAMP '2026-01-01 00:00Z'", "TIMESTAMP '2026-06-01 00:00Z'"], [`v ${BEFORE_MARCH}`, `CAST(v AS DATE) ${BEFORE_MARCH}`]],
+  ['string', 'v', ["'a'", "'m'"], ["v <> 'm'", "v NOT IN ('m', 'z')", "v NOT LIKE 'm%'"]],
+  ['int', 'v', [1, 20], ['v NOT BETWEEN 10 AND 30', 'CAST(v AS bigint) < 5', '2 + 3 > v']],
+  ['boolean', 'v', [false, true], ['NOT v', 'v = false', 'v <> true']],
+]
+
+for (const [type, field, values, conditions] of NULL_PARTITIONS) {
+  test(`no statement deletes the null partition of a ${type}`, async () => {
+    const table = `db.nulls_${type}`
+    await create(table, `id bigint, v ${type}`, `PARTITIONED BY (${field})`)
+    await insert(table, `(1, ${values[0]}), (2, ${values[1]}), (3, NULL)`)
+    const restore = await lake.keep(folderOf(table))
+    const dropping = ['date', 'timestamp'].includes(type) ? [['drop-partitions', { before: '2026-03-01' }]] : []
+    for (const [action, form] of [...conditions.map(where => ['delete', { where }]), ...dropping]) {
+      const given = await engines.handedOff(table, action, form)
+      for (const engine of ['spark', 'trino']) {
+        await engines.runIn(engine, table, given)
+        const left = await spark.run(`SELECT id FROM iceberg.${table} ORDER BY id`)
+        await restore()
+        assert.deepEqual([given[engine].sql, left.flat()], [given[engine].sql, [2, 3]])
+      }
+    }
+  })
+}
 
 test("the page's manifests hold as much of each value as Spark's do", async () => {
   const settings = ["'a' = 'b'", "'write.metadata.metrics.max-inferred-column-defaults' = '1'", "'write.metadata.metrics.default' = 'none'"]

@@ -88,3 +88,36 @@ fn a_query_does_not_respell_a_csv_files_text_or_lose_a_later_files_column() {
     lake.apply(None, "import-table", &[("name", "both"), ("query", "SELECT * FROM 's3://lake/both'")]);
     assert_eq!(lake.read_by_both("both").columns, ["id long", "email string"]);
 }
+
+#[test]
+fn values_of_mixed_spellings_are_each_stored_as_typed() {
+    let lake = Lake::new();
+    lake.apply(None, "create-table", &[("name", "t"), ("columns", "n long, zip string")]);
+    lake.apply(
+        Some("t"),
+        "sql",
+        &[("statement", "INSERT INTO t VALUES (9007199254740993, '00501'), (1e3, 10001), (-1, NULL)")],
+    );
+    let rows = [["9007199254740993", "00501"].map(Some), ["1000", "10001"].map(Some), [Some("-1"), None]];
+    assert_eq!(lake.read_by_both("t").rows, rows.map(|row| Vec::from(row.map(|cell| cell.map(str::to_owned)))));
+}
+
+#[test]
+fn a_file_that_only_another_tables_branch_lists_is_not_deleted() {
+    let lake = Lake::new();
+    lake.make("db.t", 2);
+    let other = Some("db.other");
+    lake.apply(
+        None,
+        "create-table",
+        &[("name", "db.other"), ("columns", "id long"), ("properties", "write.data.path=s3://lake/wh/db/t/other")],
+    );
+    lake.apply(other, "append", &[("into", "*"), ("query", "VALUES (1), (2)")]);
+    lake.apply(other, "create-branch", &[("name", "dev")]);
+    lake.apply(other, "set-properties", &[("remove", "write.data.path")]);
+    lake.apply(other, "update", &[("set", "id = 3"), ("where", "id = 1")]);
+    let file = lake.keys("wh/db/t/other/").remove(0);
+    lake.peer(json!(["put", file, "x", 9]));
+    let listed = lake.propose(TABLE, "remove-orphans", &[]).unwrap();
+    assert_matches(listed.stage().text, "db.other uses a file on the list");
+}

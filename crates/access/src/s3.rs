@@ -207,8 +207,6 @@ pub struct ListPage {
     pub files: Vec<Listed>,
     pub folders: Vec<String>,
     pub next_token: Option<String>,
-    /// Whether there is more. A store that knows only the first version of the listing gives no token for it.
-    pub is_truncated: bool,
 }
 
 impl ListPage {
@@ -217,8 +215,13 @@ impl ListPage {
         let depth = prefix.matches('/').count();
         let below = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();
         let text = String::from_utf8_lossy(body);
-        let reply = ListObjectsV2::parse_response(&text)
-            .map_err(|_| Problem::new(Cause::WrongService, "the reply is not an S3 listing"))?;
+        let reply = ListObjectsV2::parse_response(&text).map_err(|_| match text.contains("<IsTruncated>true<") {
+            true => {
+                Problem::new(Cause::NotListable, "the store cuts its listing short, and gives no token for the rest")
+                    .remedy("It may lack ListObjectsV2. Give the path of the table's pointer or metadata file.")
+            }
+            false => Problem::new(Cause::WrongService, "the reply is not an S3 listing"),
+        })?;
         let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
             name: below(&object.key),
             size: object.size,
@@ -232,9 +235,7 @@ impl ListPage {
         Ok(Self {
             files: files.collect(),
             folders: folders.filter(|name| !name.is_empty()).collect(),
-            is_truncated: reply.next_continuation_token.as_ref().is_some_and(|token| !token.is_empty())
-                || text.contains("<IsTruncated>true</IsTruncated>"),
-            next_token: reply.next_continuation_token.filter(|token| !token.is_empty()),
+            next_token: reply.next_continuation_token,
         })
     }
 }

@@ -378,6 +378,9 @@ impl Change {
     }
 
     pub async fn delete_files(&mut self, typed_name: &str, progress: Progress<'_>) -> Result<Stage> {
+        if self.may_delete() && self.leftovers().is_none() {
+            return Err(bad_input("there is no file to delete").remedy("The list is empty."));
+        }
         let (Some(leftovers), Some(base)) = (self.leftovers().filter(|_| self.may_delete()), &self.base) else {
             return Err(crate::refused(
                 "files are deleted only after their commit has certainly landed",

@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::name_mapping;
-use icesonde_insight::maintenance::{FOLDER_PROPERTIES, Stock};
+use icesonde_insight::maintenance::{FOLDER_PROPERTIES, Stock, may_borrow_files};
 use icesonde_protocol::report::Coverage;
 use icesonde_storage::name::dotted;
 use icesonde_storage::{Cause, Listed, Problem, Result};
@@ -45,12 +43,6 @@ pub(crate) async fn check(setting: Setting<'_>, stock: &Stock, doomed: &[&Listed
     Ok(())
 }
 
-/// Spark's `snapshot` turns garbage collection off, and `add_files`, `migrate` and adoption all set a name mapping.
-fn may_borrow_files(metadata: &TableMetadata) -> bool {
-    metadata.properties.get("gc.enabled").is_some_and(|flag| !flag.trim().eq_ignore_ascii_case("true"))
-        || metadata.properties.contains_key(name_mapping::PROPERTY)
-}
-
 async fn check_files(name: &[String], other: &Base, stock: &Stock, doomed: &HashSet<&str>) -> Result<()> {
     let metadata = other.metadata();
     let mut folders =
@@ -59,15 +51,15 @@ async fn check_files(name: &[String], other: &Base, stock: &Stock, doomed: &Hash
         let detail = format!("the table {} writes its files under this one's location", dotted(name));
         return Err(refused(detail, "Move that table's files to a folder of its own first.").in_file(folder));
     }
-    let files = match may_borrow_files(metadata) {
-        true => other.version.all_files(&|_| ()).await,
+    let files = match other.version.all_files(&|_| ()).await {
         // Nothing says that it shares a file, so keys that reach only one table at a time need not read it.
-        false => match other.version.live_files().await {
+        Err(_) if !may_borrow_files(metadata) => match other.version.live_files().await {
             Err(problem) if matches!(problem.cause, Cause::Denied | Cause::NotFound | Cause::TooLarge) => {
                 Ok(Vec::new())
             }
             read => read,
         },
+        read => read,
     };
     match stock.objects_at(&files.map_err(|problem| unknown(name, problem))?).find(|one| doomed.contains(&*one.name)) {
         Some(shared) => Err(refused(

@@ -52,6 +52,13 @@ impl Folder {
     }
 }
 
+/// One spelling for all of a folder's, which begins with that of any folder above it.
+impl std::fmt::Display for Folder {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}/{}", self.store, self.path)
+    }
+}
+
 fn with_one_s3_scheme(location: &str) -> String {
     match location.split_once("://") {
         Some((scheme, rest)) if ["s3", "s3a", "s3n", "ecs"].contains(&&*scheme.to_lowercase()) => {

@@ -87,6 +87,7 @@ impl Version {
             Request::Reach(q) => {
                 reply(q, async |q| reach::reach(table()?, q.snapshot, q.with_data, q.limit as usize).await).await
             }
+            Request::Folders(q) => reply(q, async |_| Ok(crate::diagnosis::footprint(table()?).await)).await,
             Request::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
             Request::Sizes(q) => reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await,
             Request::Skew(q) => reply(q, async |q| skew::skew(table()?, &q)).await,

@@ -173,7 +173,14 @@ impl<'a> Layout<'a> {
                 }
                 [] => false,
             };
-            record[0].starts_with("sep=") || record[0].starts_with("# ") || is_lone || is_short || precedes_names
+            // Such as `Smith, John` under `name`, where the comma is part of the text.
+            let heads_one_column = *place == 0
+                && record.len() == 1
+                && sample.get(1).is_some_and(has_padding)
+                && !sample.iter().any(has_value);
+            record[0].starts_with("sep=")
+                || record[0].starts_with("# ")
+                || !heads_one_column && (is_lone || is_short || precedes_names)
         };
         sample.iter().enumerate().take_while(is_title).count()
     }

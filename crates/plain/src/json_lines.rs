@@ -190,7 +190,14 @@ fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Opti
         }
         return column(name, reading, is_filled());
     }
-    let text = |value: &RawValue| serde_json::from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());
-    let texts: StringArray = cells.iter().map(|cell| cell.map(text)).collect();
+    let text = |value: &RawValue| match starts(value, b"\"") {
+        true => serde_json::from_str(value.get()).map_err(|_| {
+            let start = value.get().get(..value.get().floor_char_boundary(60)).unwrap_or_default();
+            Problem::new(Cause::BadInput, format!("in the column {name}, the string {start} holds half of a character"))
+                .remedy("Remove the lone \\ud… escape.")
+        }),
+        false => Ok(value.get().to_owned()),
+    };
+    let texts = cells.iter().map(|cell| cell.map(text).transpose()).collect::<Result<StringArray>>()?;
     Ok((NestedField::optional(0, name, PrimitiveType::String), Arc::new(texts)))
 }

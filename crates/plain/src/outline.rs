@@ -16,6 +16,8 @@ pub struct Outline {
     pub format: &'static str,
     /// Of CSV files, whose columns are all strings.
     pub delimiter: Option<char>,
+    /// That of the header.
+    pub line_end: &'static str,
     pub stored: Vec<NestedField>,
     /// Those of the folders.
     pub keys: Vec<NestedField>,
@@ -33,13 +35,18 @@ impl Listing {
         if folders.any(|folder| !folder.is_empty() && !folder.contains('=')) {
             return no("it would pass over the folders that are not named key=value");
         }
+        if self.members.iter().any(|one| icesonde_storage::file_name(&one.location).starts_with(['_', '.'])) {
+            return no("it would pass over a file whose name begins with _ or a dot");
+        }
+        let mut line_end = "\n";
         let (format, delimiter, stored) = match self.file_type() {
             FileType::JsonLines => return no("it would drop any member of the JSON that the table lacks"),
             FileType::Csv => {
                 let first = beginning(&*storage, FileType::Csv, &self.members[0]).await?;
-                let Some((delimiter, names)) =
-                    first.and_then(|chunk| delimited::plain_header(chunk.text(&self.members, 0).text))
-                else {
+                let text = first.as_ref().map_or("", |chunk| chunk.text(&self.members, 0).text);
+                let after_header = text.trim_start_matches(|one| one != '\r' && one != '\n');
+                line_end = ["\r\n", "\r"].into_iter().find(|end| after_header.starts_with(end)).unwrap_or(line_end);
+                let Some((delimiter, names)) = delimited::plain_header(text) else {
                     return no("the file does not begin with a plain header");
                 };
                 (
@@ -63,7 +70,7 @@ impl Listing {
         if keys.iter().any(|key| stored.iter().any(|own| own.name.eq_ignore_ascii_case(&key.name))) {
             return no("it would read a folder's key in place of the column of that name");
         }
-        Ok(Ok(Outline { format, delimiter, stored, keys }))
+        Ok(Ok(Outline { format, delimiter, line_end, stored, keys }))
     }
 
     /// The columns of the first rows of text, in their order. Other files have their own types, and give none.

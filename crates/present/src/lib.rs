@@ -13,6 +13,7 @@ pub mod probing;
 pub mod query_history;
 pub mod ranking;
 pub mod route;
+pub mod sharing;
 pub mod sources;
 pub mod vault;
 pub mod widths;

@@ -41,7 +41,26 @@ crate::wire! {
         pub is_guessed: bool,
         /// Whether its catalog is Nessie, whose other commits and branches need files that no metadata file here names.
         pub is_in_nessie: bool,
+        pub sharing: Sharing,
         pub now_ms: i64,
+    }
+
+    /// Whether the catalog's other tables use a table's folders. An engine's clean-up would not ask.
+    #[derive(Default)]
+    pub enum Sharing {
+        #[default]
+        None,
+        Unchecked,
+        /// This table writes its own files there.
+        Writer(String),
+        /// This table lists files there that it has not written.
+        Borrower(String),
+    }
+
+    /// Folders, each as `store/path/`.
+    pub struct Footprint {
+        pub written: Vec<String>,
+        pub borrowed: Vec<String>,
     }
 
     /// Reading that a diagnosis never starts by itself.

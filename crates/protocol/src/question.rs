@@ -59,6 +59,8 @@ questions! {
     Plan { snapshot: Option<SnapshotId>, filter: RowFilter } -> Totals;
     /// The files of one snapshot, or of all history, besides the metadata file. More than `limit` is an error.
     Reach { snapshot: Option<SnapshotId>, with_data: bool, limit: u32 } -> Reached;
+    /// Where the table keeps its files.
+    Folders {} -> crate::diagnosis::Footprint;
     Headline { scope: Scope } -> Figures;
     Sizes { scope: Scope, kind: FileKind } -> SizeReport;
     /// `across` and `down` name the heat map's fields.

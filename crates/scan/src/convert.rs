@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Int64Array, StringArray, new_null_array};
 use arrow::compute::{CastOptions, cast_with_options};
-use arrow::datatypes::{DataType, Decimal128Type, Float32Type, Float64Type, Int64Type, TimeUnit};
+use arrow::datatypes::{DataType, Decimal128Type, Float32Type, Float64Type, Int64Type, Time64NanosecondType, TimeUnit};
 use arrow::error::ArrowError;
 use icesonde_format::datum::Datum;
 use icesonde_format::schema::{NestedField, PrimitiveType};
@@ -43,6 +43,13 @@ pub(crate) fn convert(array: &ArrayRef, field: &NestedField, primitive: &Primiti
         }
         (_, _, D::Int32 | D::Int64 | D::Date32 | D::Decimal128(_, 0)) if stored.is_integer() => cast(array, &wanted),
         (_, D::Int64, D::Time64(_) | D::Timestamp(..)) => Ok(relabel(array.as_primitive(), wanted)),
+        (_, D::Time64(TimeUnit::Nanosecond), D::Time64(_))
+            if array.as_primitive::<Time64NanosecondType>().iter().flatten().any(|nanos| nanos % 1000 != 0) =>
+        {
+            let detail =
+                format!("its column {} has times with nanoseconds, which the type time cannot hold", field.name);
+            return Err(Problem::new(Cause::BadInput, detail).remedy("Write the file with microseconds."));
+        }
         (_, D::Time32(from) | D::Time64(from), D::Time64(to)) | (_, D::Timestamp(from, _), D::Timestamp(to, _)) => {
             rescale(array, nanos_in(*from), nanos_in(*to)).map(|counts| relabel(&counts, wanted.clone()))
         }

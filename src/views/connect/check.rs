@@ -21,7 +21,7 @@ impl Checking {
         let this = Self { form, findings: RwSignal::default(), task: Task::new() };
         let checked = Memo::new(move |_| form.get());
         Effect::new(move || {
-            checked.track();
+            checked.with(|_| ());
             this.clear();
         });
         this

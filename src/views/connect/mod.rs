@@ -81,7 +81,9 @@ pub fn connect_card() -> AnyView {
 
 /// How the opening goes.
 pub fn outcome(app: App) -> AnyView {
-    let check_first = || "A link never holds a secret. Check first that you know the addresses above.".to_owned();
+    let check_first = || {
+        "Secrets are not kept in a link, nor in a connection that was saved without them. Check first that you know the addresses above.".to_owned()
+    };
     match app.opening.get() {
         Opening::Nothing | Opening::Open(_) | Opening::Catalog(_) => ().into_any(),
         Opening::Failed(failure) => (problem(&failure), super::change::start_link(&failure)).into_any(),

@@ -6,7 +6,7 @@ mod finding;
 mod handing;
 mod ranking;
 
-use icesonde_protocol::diagnosis::{Inquiry, Section, Topic};
+use icesonde_protocol::diagnosis::{Inquiry, Section, Sharing, Topic};
 use leptos::prelude::*;
 
 pub use self::blocks::{block, done_of_all, paragraph, progress_as, small_table};
@@ -14,11 +14,11 @@ pub use self::controls::{controls, file_button};
 pub use self::finding::top_findings;
 pub use self::handing::{handing_bar, names_bar};
 pub use self::ranking::ranking;
-use crate::state::{Diagnosing, use_inquiry};
+use crate::state::{Diagnosing, use_checked_inquiry};
 use crate::widgets::{Card, empty, problem, switch};
 
 pub fn diagnosis_view(topic: Topic) -> AnyView {
-    let inquiry = use_inquiry(topic);
+    let inquiry = use_checked_inquiry(topic);
     let bar = (!matches!(topic, Topic::Pruning | Topic::Audit)).then(|| handing_bar(topic, inquiry));
     (bar, sections(inquiry)).into_any()
 }
@@ -34,7 +34,9 @@ pub fn sections(inquiry: Memo<Option<Inquiry>>) -> AnyView {
         None => Some(empty("Reading…")),
         Some(answer) => answer.err().or(diagnosing.failure.get()).as_ref().map(problem),
     };
-    let is_busy = move || (sections.is_stale.get() || diagnosing.inquiry.read().is_none()).to_string();
+    let is_waiting =
+        move || inquiry.read().as_ref().is_none_or(|inquiry| inquiry.subject.sharing == Sharing::Unchecked);
+    let is_busy = move || (sections.is_stale.get() || is_waiting()).to_string();
     view! {
         {state}
         <div class="answer diagnosis" aria-busy=is_busy>

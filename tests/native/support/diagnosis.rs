@@ -35,11 +35,11 @@ impl Table {
         assert_eq!(pinned.filter_problem, None);
         self.ask(Load { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false }).unwrap();
         let subject = Subject {
-            is_in_nessie: false,
             catalog: given("sql-catalog").unwrap_or("iceberg".to_owned()),
             name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| levels(&name).unwrap()),
             is_guessed: self.session.is_guessed,
             now_ms: self.tab.now_ms(),
+            ..Subject::default()
         };
         let option = |(name, value): &(&str, &str)| Some((name.strip_prefix("set.")?.to_owned(), value.to_string()));
         let inquiry = Inquiry {

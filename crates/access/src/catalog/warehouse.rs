@@ -109,7 +109,7 @@ impl Warehouse {
                 return Ok(EntryKind::GuessedTable);
             } else if names.any(|name| is_metadata_file(name) && name.starts_with('v')) {
                 return Ok(EntryKind::Table);
-            } else if start.is_empty() && !page.is_truncated {
+            } else if start.is_empty() && page.next_token.is_none() {
                 return Ok(EntryKind::Namespace);
             }
         }

@@ -202,14 +202,6 @@ impl Connection {
         for _ in 0..MAX_LISTING_PAGES {
             let listing = Listing { depth, limit: None, token: all.next_token.as_deref() };
             let page = self.list_page(folder, "", listing).await?;
-            if page.is_truncated && page.next_token.is_none() {
-                return Err(Problem::new(
-                    Cause::NotListable,
-                    "the store cuts its listing short, and gives no token for the rest",
-                )
-                .in_file(folder)
-                .remedy("It may lack ListObjectsV2. Give the path of the table's pointer or metadata file."));
-            }
             all.files.extend(page.files);
             all.folders.extend(page.folders);
             all.next_token = page.next_token;

@@ -101,7 +101,7 @@ pub(super) async fn adopt(setting: Setting<'_>) -> Result<Plan> {
             .stats(stats)
             .notes(&source);
         let plan = plan
-            .text(format!("No file is moved, renamed or changed. Before the table gets its name, {} are read both ways and their checksums compared.", counted(schema.fields.len() as u64, "column")))
+            .text(format!("No file is moved, renamed or changed. Before the table gets its name, its rows are read both ways, and the checksums of {} are compared.", counted(schema.fields.len() as u64, "column")))
             .warn_if(true, "The table has the files that are there now. It misses any that come later, and breaks if one is deleted or overwritten.");
         Ok(table.facts(plan.columns(&[], &schema.fields)))
     };

@@ -237,7 +237,7 @@ impl Assignment {
 }
 
 /// A plain value's text, or `Some(None)` for NULL.
-fn literal(mut words: Words) -> Option<Option<String>> {
+pub(super) fn literal(mut words: Words) -> Option<Option<String>> {
     let whole = words.text();
     let value = match Vec::from_iter(words.solid())[..] {
         [Token::Number(digits, false)] => Some(digits.clone()),

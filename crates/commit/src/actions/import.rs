@@ -46,7 +46,7 @@ pub(super) async fn append(setting: Setting<'_>, base: &Base) -> Result<Plan> {
         if !setting.is_handed_off(Some(base)) {
             check_data_files(base)?;
         }
-        let (source, read) = input.open(setting, &types).await?;
+        let (source, read) = input.with_exact_values().open(setting, &types).await?;
         let places = places(&source.names(), &schema.fields, into)?;
         if source.rows == 0 {
             return Ok(Plan::nothing(TITLE, "There are no rows to append."));

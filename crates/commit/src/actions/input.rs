@@ -11,11 +11,13 @@ use icesonde_plain::{Listing, Surveyed};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Query;
 use icesonde_protocol::diagnosis::{Block, SmallTable};
+use icesonde_protocol::quoting::quoted;
 use icesonde_protocol::units::{count, counted, shorten};
 use icesonde_scan::text::text;
 use icesonde_storage::{FileType, Result, file_name};
 use sqlparser::tokenizer::Token;
 
+use super::condition::literal;
 use super::{Setting, missing};
 use crate::bad_input;
 use crate::data::Meter;
@@ -54,6 +56,17 @@ impl Input {
         }
     }
 
+    /// For rows that go into a table's own types. A query would first give each column of its VALUES one type, and so
+    /// make 501 of '00501' beside a number. Its numbers become text, which is fitted to the table as it was typed.
+    pub fn with_exact_values(&self) -> Self {
+        match self {
+            Self::Query(sql) => {
+                Self::Query(tokens(sql).ok().and_then(|all| exact_values(Words(&all))).unwrap_or(sql.clone()))
+            }
+            Self::Files(location) => Self::Files(location.clone()),
+        }
+    }
+
     pub fn label(&self) -> String {
         match self {
             Self::Files(location) => file_name(location).to_owned(),
@@ -85,6 +98,25 @@ impl Input {
             }
         }
     }
+}
+
+fn exact_values(mut words: Words) -> Option<String> {
+    words.take("values").then_some(())?;
+    let cells = |mut row: Words<'_>| {
+        Some(Vec::from_iter(
+            row.take_group().filter(|_| row.is_empty())?.items().into_iter().map(|cell| (cell.text(), literal(cell))),
+        ))
+    };
+    let mut rows = words.items().into_iter().map(cells).collect::<Option<Vec<_>>>()?;
+    for place in 0..rows.first()?.len() {
+        if rows.iter().all(|row| row.get(place).is_some_and(|(_, value)| value.is_some())) {
+            for (sql, value) in rows.iter_mut().map(|row| &mut row[place]) {
+                *sql = value.take().flatten().map_or("NULL".to_owned(), |text| quoted("'", &text));
+            }
+        }
+    }
+    let row = |row: Vec<(String, _)>| format!("({})", Vec::from_iter(row.into_iter().map(|(sql, _)| sql)).join(", "));
+    Some(format!("VALUES {}", Vec::from_iter(rows.into_iter().map(row)).join(", ")))
 }
 
 /// The location in `SELECT * FROM 's3://…'`. Its files are then read for the table's types, and not for a query's.

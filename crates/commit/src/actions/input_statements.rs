@@ -74,6 +74,7 @@ fn view(translator: &Translator, location: &str, outline: &Outline) -> Outcome<S
     if let Some(delimiter) = outline.delimiter {
         let fixed = [
             ("header", "true"),
+            ("lineSep", outline.line_end),
             ("enforceSchema", "false"),
             ("escape", "\""),
             ("multiLine", "true"),
@@ -110,7 +111,21 @@ fn of_view(translator: &Translator, outline: &Outline, wanted: Wanted) -> Outcom
     };
     let (columns, fields): (Vec<_>, _) =
         own.into_iter().zip(targets).enumerate().map(column).collect::<Outcome<_>>()?;
-    Ok(Rows { sql: format!("SELECT\n  {}\nFROM {VIEW}", columns.join(",\n  ")), fields })
+    Ok(Rows {
+        sql: format!("SELECT\n  {}\nFROM {VIEW}{}", columns.join(",\n  "), row_check(translator, outline)),
+        fields,
+    })
+}
+
+/// Spark cannot tell the empty cells that pad the end of a sheet from a row of nulls, and takes one kind of line end.
+fn row_check(translator: &Translator, outline: &Outline) -> String {
+    let names = Vec::from_iter(outline.stored.iter().map(|field| translator.dialect.name(&field.name)));
+    let Some(last) = names.last().filter(|_| outline.delimiter.is_some()) else { return String::new() };
+    let is_empty =
+        if names.len() > 1 { format!("trim(concat_ws('', {})) = '' OR ", names.join(", ")) } else { String::new() };
+    format!(
+        "\nWHERE CASE WHEN {is_empty}endswith({last}, '\\r') THEN CAST(raise_error('A line has only empty cells, or another line end') AS boolean) ELSE true END"
+    )
 }
 
 /// The table's column for each of a source's, by the page's own rule.

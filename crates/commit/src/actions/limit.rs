@@ -52,10 +52,10 @@ impl Setting<'_> {
             Ok(plan) if !is_handed_off => return Ok(plan.or_run(statements.await.ok())),
             Ok(plan) => Plan { work: Work::Nothing, ..plan },
             Err(problem) if is_handed_off && problem.cause != Cause::BadInput => {
-                bare.text(format!("No row was counted, as {}.", problem.detail))
+                bare.text(format!("The rows have not been counted, as {}.", problem.detail))
             }
             Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
-                Plan { refusal: Some(problem), ..bare }.text("No row was counted.")
+                Plan { refusal: Some(problem), ..bare }.text("The rows have not been counted.")
             }
             Err(problem) => return Err(problem),
         };

@@ -136,8 +136,11 @@ async fn statements(
     condition: &Condition,
     assignments: &[Assignment],
 ) -> Result<Statements> {
-    let (fields, name) = (&base.schema()?.fields, setting.target.subject.name.last().map_or("", String::as_str));
-    let (changed, filter) = (Changed { alias: alias(setting), name, fields }, parse_expression(&condition.sql));
+    let (schema, name) = (base.schema()?, setting.target.subject.name.last().map_or("", String::as_str));
+    let (changed, filter) = (
+        Changed { alias: alias(setting), name, schema, specs: &base.metadata().partition_specs },
+        parse_expression(&condition.sql),
+    );
     let values = Vec::from_iter(assignments.iter().map(|one| parse_expression(&one.sql)));
     let tables = setting.tables_of(values.iter().chain([&filter]).flatten()).await;
     Ok(setting.translated(&tables, "", |translator, table| {
@@ -145,7 +148,7 @@ async fn statements(
         let set = assignments
             .iter()
             .zip(&values)
-            .map(|(one, value)| translator.assignment(&changed, &fields[one.place], &value.clone()?));
+            .map(|(one, value)| translator.assignment(&changed, &schema.fields[one.place], &value.clone()?));
         Ok(vec![match set.collect::<Outcome<Vec<_>>>()?.join(", ") {
             set if set.is_empty() => format!("DELETE FROM {table} WHERE {filter}"),
             set => format!("UPDATE {table} SET {set} WHERE {filter}"),
@@ -186,7 +189,7 @@ pub(super) async fn delete(setting: Setting<'_>, base: &Base) -> Result<Plan> {
             return Ok(Plan::nothing(TITLE, "No row matches.").with(notes));
         }
         let (found, is_all) = (found_in(&matches), matches.rows() == matches.contents.rows(matches.contents.data()));
-        let captioned = |table| [table, Block::Aside("Some of the rows that go.".to_owned())];
+        let captioned = |table| [table, Block::Aside("The first of the rows that go.".to_owned())];
         let first = first_rows(&matches, &base.schema()?.fields).await?;
         let mut plan = way.plan(format!("Delete {}", counted(matches.rows(), "row")), matches, None)?;
         plan.blocks.splice(0..0, [said].into_iter().chain(notes).chain(first.into_iter().flat_map(captioned)));

@@ -160,6 +160,16 @@ pub(super) async fn rename(setting: Setting<'_>) -> Result<Plan> {
     Ok(Plan { work: Work::Steps(vec![step]), new_name: Some(to), ..plan }.text(text))
 }
 
+/// Whether a REST catalog is one that purges though it is told not to. Both kinds number their metadata files v1, v2 and
+/// so on. A Hadoop catalog keeps a version hint beside them, and SeaweedFS puts a namespace at the top of its bucket.
+async fn is_purged_anyway(setting: Setting<'_>, name: &[String], metadata_file: &str) -> bool {
+    let folder = parent(metadata_file);
+    let is_in_table_bucket =
+        folder.splitn(4, '/').nth(3).is_some_and(|key| key == format!("{}/metadata", name.join("/")));
+    file_name(metadata_file).starts_with('v')
+        && (is_in_table_bucket || setting.lake.storage.size(&format!("{folder}/version-hint.text")).await.is_ok())
+}
+
 pub(super) async fn drop(setting: Setting<'_>) -> Result<Plan> {
     let name = old_name(setting)?;
     let plan = Plan::new(format!("Drop the table {}", dotted(&name)), Work::Nothing);
@@ -181,14 +191,20 @@ pub(super) async fn drop(setting: Setting<'_>) -> Result<Plan> {
     };
     let head = catalog.head(&name, false).await?.ok_or_else(|| no_table(&name))?;
     let last = with_scheme(&head.location);
-    let has_version_hint =
-        async || setting.lake.storage.size(&format!("{}/version-hint.text", parent(&last))).await.is_ok();
-    if catalog.ecs().await?.is_none() && file_name(&last).starts_with('v') && has_version_hint().await {
-        return Err(refused(
-            "the table has the version hint of a Hadoop catalog, and such a catalog deletes a dropped table's folder whatever it is asked",
-            "Drop the table with an engine if its files are to go too.",
-        )
-        .in_file(&last));
+    if catalog.ecs().await?.is_none() && is_purged_anyway(setting, &name, &last).await {
+        if setting.text("purge") != Some(&dotted(&name)) {
+            return Err(refused(
+                "this catalog keeps a table as a folder, and deletes that folder with the table whatever it is asked",
+                format!(
+                    "If the files are to go too, type {} under \"Let the catalog delete its files\".",
+                    dotted(&name)
+                ),
+            )
+            .in_file(&last));
+        }
+        let warning = format!("The catalog deletes every file under {}. This cannot be undone.", parent(parent(&last)));
+        return Ok(Plan { work: Work::Steps(vec![Step::DropTable(name, head)]), new_name: Some(Vec::new()), ..plan }
+            .warn_if(true, warning));
     }
     let afterword = Vec::from_iter(
         (!last.is_empty())

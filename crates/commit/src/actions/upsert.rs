@@ -183,7 +183,7 @@ pub(super) async fn upsert(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     };
     let planning = async {
         way.check(base, true)?;
-        let (source, read) = input.open(setting, &schema.fields).await?;
+        let (source, read) = input.with_exact_values().open(setting, &schema.fields).await?;
         let places = places(&source.names(), &schema.fields, None)?;
         if let Some(place) = places.iter().position(Option::is_none) {
             let detail =

@@ -139,12 +139,26 @@ impl Ecs {
     }
 
     async fn drop_table(&self, table: &[String], head: &Head) -> Result<Verdict> {
-        let is_fenced = async || matches!(self.head(table, false).await, Ok(Some(now)) if now.is_dropped && now.location == head.location);
+        let fenced =
+            async || self.head(table, false).await.ok()?.filter(|now| now.is_dropped && now.location == head.location);
         match self.fence(table, head).await? {
-            Verdict::Done => self.delete(table, TABLE).await,
-            Verdict::Unknown(_) if is_fenced().await => self.delete(table, TABLE).await,
-            other => Ok(other),
+            Verdict::Done => {}
+            Verdict::Unknown(_) if fenced().await.is_some() => {}
+            other => return Ok(other),
         }
+        let refusal = match self.delete(table, TABLE).await {
+            Err(refusal) => refusal,
+            sent => return sent,
+        };
+        let restore = async {
+            let (pointer, unchanged) = self.unchanged(table, &fenced().await.filter(|_| !head.is_dropped)?).ok()?;
+            self.lake.send(put(&pointer, &head.properties, self.dialect_of(head).await.ok()?, unchanged)).await.ok()
+        };
+        let remedy = format!(
+            "{} Its pointer is empty now, and its metadata is {}. Make the same change again to finish.",
+            refusal.remedy, head.location
+        );
+        Err(if matches!(restore.await, Some(Verdict::Done)) { refusal } else { refusal.remedy(remedy) })
     }
 
     /// In between, both names lead to the one version.

@@ -1,5 +1,7 @@
 //! A column of any type as one of the table's, or the first value that does not fit.
 
+use std::collections::HashSet;
+
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringArray, UInt32Array, new_null_array};
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{cast, interleave, nullif, take};
@@ -8,6 +10,7 @@ use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_format::value::Value;
 use icesonde_protocol::units::shorten;
 use icesonde_scan::arrays::{array_of, arrow_type, nested};
+use icesonde_scan::net::fingerprints;
 use icesonde_scan::text::text;
 
 use super::literal;
@@ -88,7 +91,20 @@ impl Fitter<'_> {
             (Type::Map(pair), DataType::Struct(_)) => self.entries(pair, &array)?,
             _ => return Err(self.wrong_type(&array, first_filled)),
         };
+        if let (Type::Map(_), [keys, _]) = (&self.field.field_type, &children[..]) {
+            self.check_distinct(keys, &offsets)?;
+        }
         nested(&self.field.field_type, children, offsets, nulls, rows).map_err(|problem| self.misfit(0, problem.detail))
+    }
+
+    /// Two spellings may be one key, and engines differ on which of its values counts.
+    fn check_distinct(&self, keys: &ArrayRef, offsets: &[i32]) -> Result<(), Misfit> {
+        let prints = fingerprints(std::slice::from_ref(keys), keys.len());
+        let has_twins = |span: &[i32]| {
+            let own = &prints[span[0] as usize..span[1] as usize];
+            HashSet::<_>::from_iter(own).len() < own.len()
+        };
+        offsets.windows(2).position(has_twins).map_or(Ok(()), |row| Err(self.misfit(row, "it has one key twice")))
     }
 
     fn default(&self, rows: usize) -> Fitted {

@@ -25,7 +25,8 @@ pub(crate) fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
             let number =
                 if *primitive == P::Float { bare.parse::<f32>().ok()?.into() } else { bare.parse::<f64>().ok()? };
             let has_overflowed = number.is_infinite() && bare.contains(|one: char| one.is_ascii_digit());
-            let is_rounded_whole = bare.parse::<i128>().is_ok_and(|whole| whole != number as i128);
+            let is_rounded_whole =
+                !bare.contains(['e', 'E']) && unscaled(bare, 0).is_some_and(|whole| whole != number as i128);
             (!has_overflowed && !is_rounded_whole).then(|| Datum::double(number))?
         }
         P::Date => {

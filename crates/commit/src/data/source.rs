@@ -20,6 +20,7 @@ use super::fit::{Misfit, fit};
 use super::masks::places;
 use crate::{Lake, bad_input};
 
+const INFERRED: &str = "A query reads the numbers in a text file as numbers, and NA among them as null. Text that it makes of them has their value, and not their spelling.";
 const PIECE_ROWS: usize = 8192;
 
 /// Rows that follow each other in one file.
@@ -133,13 +134,9 @@ impl Source {
             });
             pieces.boxed_local()
         };
-        Ok(Self {
-            fields,
-            rows: queried.rows,
-            notes: queried.notes,
-            is_inferred: queried.reads_text,
-            read: Rc::new(read),
-        })
+        let mut notes = queried.notes;
+        notes.extend(queried.reads_text.then(|| INFERRED.to_owned()));
+        Ok(Self { fields, rows: queried.rows, notes, is_inferred: queried.reads_text, read: Rc::new(read) })
     }
 
     pub fn names(&self) -> Vec<String> {

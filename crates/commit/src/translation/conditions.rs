@@ -1,52 +1,17 @@
 //! Conditions. Each NOT is pushed down into the tests, so that a test that is null counts as one that is false.
 //!
-//! Spark hands simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is below every value and
+//! Engines hand simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is below every value and
 //! unequal to each, -0 is below 0, and a NaN is within no bounds. The tests are written so that none of this shows.
 
+use icesonde_format::predicate::Comparison;
 use icesonde_format::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
 
-use super::operand::{Operand, Typed};
+use super::operand::{Exposure, Operand, Typed};
 use super::scope::Scope;
 use super::types::{digits, is, is_floating, wider};
 use super::{Outcome, Translator, because};
 use crate::data::literal;
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Comparison {
-    Lt,
-    LtEq,
-    Gt,
-    GtEq,
-    Eq,
-    NotEq,
-}
-
-impl Comparison {
-    fn of(operator: &BinaryOperator) -> Option<Self> {
-        Some(match operator {
-            BinaryOperator::Lt => Self::Lt,
-            BinaryOperator::LtEq => Self::LtEq,
-            BinaryOperator::Gt => Self::Gt,
-            BinaryOperator::GtEq => Self::GtEq,
-            BinaryOperator::Eq => Self::Eq,
-            BinaryOperator::NotEq => Self::NotEq,
-            _ => return None,
-        })
-    }
-
-    fn negated_unless(self, holds: bool) -> Self {
-        if holds { self } else { [Self::GtEq, Self::Gt, Self::LtEq, Self::Lt, Self::NotEq, Self::Eq][self as usize] }
-    }
-
-    fn mirrored(self) -> Self {
-        [Self::Gt, Self::GtEq, Self::Lt, Self::LtEq, Self::Eq, Self::NotEq][self as usize]
-    }
-
-    fn sign(self) -> &'static str {
-        ["<", "<=", ">", ">=", "=", "<>"][self as usize]
-    }
-}
 
 #[derive(Clone)]
 pub(super) enum Condition {
@@ -150,7 +115,7 @@ impl Translator<'_> {
             Expr::Like { negated, any: false, expr: text, pattern, escape_char: None } => {
                 match (self.natural(operand(text)?)?, operand(pattern)?) {
                     (text, Operand::Text(pattern)) if is(&text.kind, P::String) => {
-                        self.like(&text, &pattern, *negated != wanted)
+                        self.like(&text, &pattern, *negated != wanted)?
                     }
                     _ => return self.unknown_form(expr),
                 }
@@ -167,15 +132,24 @@ impl Translator<'_> {
 
     /// For a test that Iceberg takes to hold for a null, unless `is_safe`.
     fn never_null_unless(&self, is_safe: bool, value: &Typed, test: String) -> Condition {
-        if is_safe || !self.is_spark() || !value.is_optional_column {
-            return Condition::Test(test);
-        }
-        Condition::All(vec![Condition::Test(test), Condition::Test(format!("{} IS NOT NULL", value.sql))])
+        let guard = match value.exposure {
+            Exposure::None => return Condition::Test(test),
+            _ if is_safe => return Condition::Test(test),
+            Exposure::Column if self.is_spark() => format!("{} IS NOT NULL", value.sql),
+            // Trino would drop IS NOT NULL as implied. The test itself stays, so that files are still pruned.
+            _ => format!("coalesce({test}, false)"),
+        };
+        Condition::All(vec![Condition::Test(test), Condition::Test(guard)])
     }
 
     pub(super) fn compare(&self, left: Operand, comparison: Comparison, right: Operand) -> Outcome<Condition> {
         let (left, right) = match (left, right) {
             (Operand::Null, _) | (_, Operand::Null) => return Ok(Condition::Test("false".to_owned())),
+            (Operand::Typed(left), Operand::Typed(right))
+                if left.exposure == Exposure::None && right.exposure != Exposure::None =>
+            {
+                return self.compare(Operand::Typed(right), comparison.mirrored(), Operand::Typed(left));
+            }
             (Operand::Typed(left), right) => (left, right),
             (left, right @ Operand::Typed(_)) => return self.compare(right, comparison.mirrored(), left),
             (left, right) => (self.natural(left)?, Operand::Typed(self.natural(right)?)),
@@ -192,7 +166,8 @@ impl Translator<'_> {
             let is_nan = format!("{}({})", self.either("isnan", "is_nan"), left.sql);
             return Ok(Condition::Any(vec![Condition::Test(test), Condition::Test(is_nan)]));
         }
-        let is_safe = is_above || comparison == Comparison::Eq || matches!(right, Operand::Typed(_));
+        // An engine turns `= false` into a NOT, and works out an operand that has no column in it.
+        let is_safe = (is_above || comparison == Comparison::Eq) && !is(&left.kind, P::Boolean);
         Ok(self.never_null_unless(is_safe, &left, test))
     }
 
@@ -244,10 +219,15 @@ impl Translator<'_> {
     }
 
     /// A backslash escapes in the page and in Spark, and in Trino only if that is asked for.
-    fn like(&self, text: &Typed, pattern: &str, matches: bool) -> Condition {
+    fn like(&self, text: &Typed, pattern: &str, matches: bool) -> Outcome<Condition> {
+        if pattern.replace("\\\\", "").split('\\').skip(1).any(|escaped| !escaped.starts_with(['%', '_'])) {
+            return because("it takes a backslash in a pattern only before %, _ or another backslash");
+        }
         let escape = if pattern.contains('\\') { self.either("", " ESCAPE '\\'") } else { "" };
         let test = format!("{} {}LIKE {}{escape}", text.sql, not_unless(matches), self.dialect.string(pattern));
-        self.never_null_unless(matches, text, test)
+        // Iceberg fails on a NOT LIKE of a null partition.
+        let is_hidden = !matches && text.exposure != Exposure::None;
+        Ok(Condition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test }))
     }
 }
 

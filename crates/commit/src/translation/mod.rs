@@ -18,7 +18,8 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use chrono::NaiveDateTime;
-use icesonde_format::schema::NestedField;
+use icesonde_format::partition::PartitionSpec;
+use icesonde_format::schema::{NestedField, Schema};
 use icesonde_insight::maintenance::Dialect;
 use icesonde_protocol::diagnosis::{Advice, Engine};
 use icesonde_protocol::units::shorten;
@@ -75,6 +76,8 @@ pub(crate) struct Translator<'a> {
     spark_settings: RefCell<BTreeSet<SparkSetting>>,
     aliases: Cell<u32>,
     steps: Cell<u32>,
+    /// How often an exposed column has been written.
+    exposed_columns: Cell<u32>,
 }
 
 /// The table of a DELETE or an UPDATE.
@@ -83,12 +86,21 @@ pub(crate) struct Changed<'a> {
     pub alias: &'a str,
     /// The last level of its name in the engine.
     pub name: &'a str,
-    pub fields: &'a [NestedField],
+    pub schema: &'a Schema,
+    pub specs: &'a [PartitionSpec],
 }
 
 impl Changed<'_> {
     fn scope(&self, dialect: Dialect) -> Scope<'static> {
-        Scope::of_changed(Relation::new(self.alias, dialect.name(self.name), self.fields.to_vec()))
+        // Spark also goes by the files' metrics.
+        let sources = self.specs.iter().flat_map(|spec| &spec.fields).flat_map(|field| field.term.source_ids.clone());
+        let exposed_ids = match dialect.0 {
+            Engine::Spark => self.schema.flatten().iter().map(|one| one.field.id).collect(),
+            _ => sources.collect(),
+        };
+        let mut table = Relation::new(self.alias, dialect.name(self.name), self.schema.fields.clone());
+        table.exposed_ids = exposed_ids;
+        Scope::of_changed(table)
     }
 }
 
@@ -119,8 +131,8 @@ fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) ->
 impl<'a> Translator<'a> {
     pub fn new(dialect: Dialect, tables: &'a Tables, now_ms: i64) -> Self {
         let now = chrono::DateTime::from_timestamp_millis(now_ms).unwrap_or_default().naive_utc();
-        let (binds_literals, spark_settings, aliases, steps) = Default::default();
-        Self { dialect, tables, now, binds_literals, spark_settings, aliases, steps }
+        let (binds_literals, spark_settings, aliases, steps, exposed_columns) = Default::default();
+        Self { dialect, tables, now, binds_literals, spark_settings, aliases, steps, exposed_columns }
     }
 
     /// `is_plain` says that the page tests the condition without its SQL engine.

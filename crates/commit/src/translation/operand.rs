@@ -30,13 +30,21 @@ pub(super) struct Typed {
     /// It needs no brackets to be an operand.
     pub sql: String,
     pub kind: Type,
-    /// Whether it is a bare column that may be null.
-    pub is_optional_column: bool,
+    pub exposure: Exposure,
+}
+
+/// Whether an engine may hand a test of a value to Iceberg, which would take it to hold for a null.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Exposure {
+    None,
+    Column,
+    /// Engines see through a cast, and through some functions.
+    Derived,
 }
 
 impl Typed {
     pub fn new(sql: String, kind: impl Into<Type>) -> Self {
-        Self { sql, kind: kind.into(), is_optional_column: false }
+        Self { sql, kind: kind.into(), exposure: Exposure::None }
     }
 }
 

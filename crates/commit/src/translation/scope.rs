@@ -3,7 +3,7 @@
 use icesonde_format::schema::{NestedField, Type};
 use sqlparser::ast::{Expr, Ident, SelectItemQualifiedWildcardKind};
 
-use super::operand::Typed;
+use super::operand::{Exposure, Typed};
 use super::queries::Rows;
 use super::{Outcome, Translator, because};
 
@@ -14,6 +14,8 @@ pub(super) struct Relation {
     /// In the statement.
     qualifier: String,
     pub fields: Vec<NestedField>,
+    /// The ids of the columns by which the engine may have Iceberg delete whole files.
+    pub exposed_ids: Vec<i32>,
 }
 
 #[derive(Default)]
@@ -33,7 +35,7 @@ fn is_called(name: &str, typed: &Ident) -> bool {
 
 impl Relation {
     pub fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
-        Self { name: name.to_owned(), qualifier, fields }
+        Self { name: name.to_owned(), qualifier, fields, exposed_ids: Vec::new() }
     }
 
     fn is_called(&self, typed: &Ident) -> bool {
@@ -124,10 +126,13 @@ impl Translator<'_> {
     pub(super) fn reference(&self, relation: &Relation, path: &[&NestedField], may_be_bare: bool) -> Typed {
         let names = Vec::from_iter(path.iter().map(|field| self.dialect.name(&field.name)));
         let is_bare = may_be_bare && !names[0].eq_ignore_ascii_case(&relation.qualifier);
+        let is_exposed =
+            path.iter().any(|field| !field.required) && relation.exposed_ids.contains(&path[path.len() - 1].id);
+        self.exposed_columns.set(self.exposed_columns.get() + u32::from(is_exposed));
         Typed {
             sql: if is_bare { names.join(".") } else { format!("{}.{}", relation.qualifier, names.join(".")) },
             kind: path[path.len() - 1].field_type.clone(),
-            is_optional_column: path.iter().any(|field| !field.required),
+            exposure: if is_exposed { Exposure::Column } else { Exposure::None },
         }
     }
 }

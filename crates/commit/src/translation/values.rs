@@ -2,13 +2,14 @@
 
 use chrono::{Months, NaiveDateTime, TimeDelta};
 use icesonde_format::instant::parse_instant;
+use icesonde_format::predicate::Comparison;
 use icesonde_format::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{
     BinaryOperator, CaseWhen, CastKind, DataType, Expr, Interval, TimezoneInfo, UnaryOperator, Value,
 };
 
-use super::conditions::{Comparison, is_condition};
-use super::operand::Operand;
+use super::conditions::is_condition;
+use super::operand::{Exposure, Operand, Typed};
 use super::scope::Scope;
 use super::types::{decimal, digits, is, is_integer};
 use super::{Outcome, SparkSetting, Translator};
@@ -17,6 +18,7 @@ use crate::ddl;
 impl Translator<'_> {
     pub(super) fn operand(&self, scope: &Scope, expr: &Expr) -> Outcome<Operand> {
         self.step()?;
+        let exposed_before = self.exposed_columns.get();
         let operand = |expr| self.operand(scope, expr);
         let known = match expr {
             Expr::Nested(inner) => Some(operand(inner)?),
@@ -53,7 +55,14 @@ impl Translator<'_> {
             Expr::Subquery(query) => Some(Operand::Typed(self.only_column(scope, query)?)),
             other => self.call(scope, other)?,
         };
-        known.map_or_else(|| self.unknown_form(expr), Ok)
+        match known {
+            Some(Operand::Typed(typed))
+                if typed.exposure == Exposure::None && self.exposed_columns.get() > exposed_before =>
+            {
+                Ok(Operand::Typed(Typed { exposure: Exposure::Derived, ..typed }))
+            }
+            other => other.map_or_else(|| self.unknown_form(expr), Ok),
+        }
     }
 
     fn arithmetic(&self, left: Operand, operator: &BinaryOperator, right: Operand) -> Outcome<Option<Operand>> {

@@ -1,6 +1,11 @@
 //! A value arrives as it was, or its row and its column are named.
 
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, Time64NanosecondArray};
+
 use crate::harness::Store;
+use crate::tables::parquet;
 
 fn imported(csv: &str) -> Store {
     let store = Store::default();
@@ -49,4 +54,25 @@ fn an_insert_of_a_whole_file_reads_it_for_the_tables_types() {
     let source = store.input("csv", "a,b\n1.1,NA\n1.25,7\n");
     store.apply("t", "sql", &[("statement", &format!("INSERT INTO t SELECT * FROM '{source}'"))]);
     assert_eq!(store.stored("version note"), ["1.1|NA", "1.25|7"]);
+}
+
+#[test]
+fn what_would_be_stored_as_something_else_is_refused() {
+    for (kind, json, reason) in [
+        ("map<int, int>", r#"{"1": 1, "01": 2}"#, "row 1, column x: it has one key twice"),
+        ("string", r#""hi \ud83d""#, "half of a character"),
+        ("float", "16777217.0", "row 1, column x"),
+    ] {
+        let store = Store::with_table(&format!("x {kind}"), &[]);
+        store.refuses("t", "append", &[("source", &store.input("jsonl", format!(r#"{{"x": {json}}}"#)))], reason);
+    }
+    let store = Store::default();
+    let times =
+        RecordBatch::try_from_iter([("at", Arc::new(Time64NanosecondArray::from(vec![1_234_567_891])) as ArrayRef)]);
+    for (source, reason) in [
+        (store.input("parquet", parquet(&times.unwrap())), "column at has times with nanoseconds"),
+        (store.input("csv", "name\nSmith, John\nLee, Ann\nKim, Bo\n"), "line 2 has 2 cells"),
+    ] {
+        store.refuses("", "import-table", &[("name", "t"), ("source", &source)], reason);
+    }
 }

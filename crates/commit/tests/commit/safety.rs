@@ -57,14 +57,25 @@ fn a_commit_that_slips_in_before_a_drop_or_a_rename_is_not_lost() {
 fn a_commit_that_began_before_a_drop_fails_though_the_pointer_is_still_there() {
     let store = Store::with_table("id int", &[]);
     let (writer, _) = store.propose("t", "set-properties", &[("set", "a=1")]).unwrap();
-    let keep = |order: &mut Order| match order {
-        Order::DeletePointer { .. } => Err(Problem::new(Cause::Unreachable, "no reply")),
-        _ => Ok(()),
-    };
-    store.tamper.replace(Some(Box::new(keep)));
-    commit(&store.propose("t", "drop-table", &[]).unwrap().0);
+    store.on_next_swap(|store, emptying| {
+        store.on_next_swap(|_, _| lost_reply());
+        store.obey(emptying)
+    });
+    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, State::Unknown);
     assert!(store.read("s3://demo/t.table").is_some());
     assert_eq!(commit(&writer).state, State::Failed);
+}
+
+#[test]
+fn a_drop_whose_delete_is_denied_leaves_the_table_as_it_was() {
+    let store = Store::with_table("id int", &[]);
+    let deny = |order: &mut Order| match order {
+        Order::DeletePointer { .. } => Err(Problem::new(Cause::Denied, "the store refused a DELETE")),
+        _ => Ok(()),
+    };
+    store.tamper.replace(Some(Box::new(deny)));
+    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, State::Failed);
+    store.append("id\n1");
 }
 
 #[test]
@@ -74,6 +85,22 @@ fn a_tag_that_is_kept_for_ever_outlives_the_tables_own_age_for_refs() {
     store.apply("sales.orders", "create-tag", &[("name", "kept"), ("max-ref-age", "forever")]);
     store.apply("sales.orders", "expire-snapshots", &[("age", "0s")]);
     assert!(store.metadata("sales.orders")["refs"].get("kept").is_some());
+}
+
+#[test]
+fn expiry_keeps_a_jobs_last_checkpoint_and_not_one_that_a_branch_has_inherited() {
+    let store = Store::demo();
+    store.apply("sales.orders", "delete", &[("where", "amount < 5"), ("mode", "merge-on-read")]);
+    let checkpoints = |choice| {
+        store.apply("sales.orders", "expire-snapshots", &[("age", "0s"), ("checkpoints", choice)]);
+        let all = store.metadata("sales.orders")["snapshots"].as_array().unwrap().clone();
+        Vec::from_iter(
+            all.iter()
+                .filter_map(|one| one["summary"]["flink.max-committed-checkpoint-id"].as_str()?.parse::<u32>().ok()),
+        )
+    };
+    let [kept, expired] = ["", "expire"].map(checkpoints);
+    assert_eq!(kept, [expired, vec![92]].concat());
 }
 
 #[test]

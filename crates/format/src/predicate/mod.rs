@@ -3,12 +3,14 @@
 //! The logic is SQL's: a row matches when the condition is true, so a null matches no comparison. NaN equals itself and
 //! is above every number, and -0 equals 0. Pruning only ever drops what cannot match; rows still need the full filter.
 
+mod comparison;
 mod evaluate;
 mod explain;
 mod literal;
 mod parse;
 mod project;
 
+pub use comparison::Comparison;
 pub use evaluate::Stats;
 pub use parse::FilterError;
 

@@ -7,7 +7,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
 use super::literal::{Bound, bind};
-use super::{Filter, Op, Predicate, Purpose, Test};
+use super::{Comparison, Filter, Op, Predicate, Purpose, Test};
 use crate::datum::Datum;
 use crate::schema::{NestedField, Schema, Type};
 use crate::value_kind::ValueKind;
@@ -77,37 +77,7 @@ struct Binder<'a> {
     unused: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
-enum Comparison {
-    Lt,
-    LtEq,
-    Gt,
-    GtEq,
-    Eq,
-    NotEq,
-}
-
 impl Comparison {
-    fn of(operator: &BinaryOperator) -> Option<Self> {
-        Some(match operator {
-            BinaryOperator::Lt => Self::Lt,
-            BinaryOperator::LtEq => Self::LtEq,
-            BinaryOperator::Gt => Self::Gt,
-            BinaryOperator::GtEq => Self::GtEq,
-            BinaryOperator::Eq => Self::Eq,
-            BinaryOperator::NotEq => Self::NotEq,
-            _ => return None,
-        })
-    }
-
-    fn negated_unless(self, holds: bool) -> Self {
-        if holds { self } else { [Self::GtEq, Self::Gt, Self::LtEq, Self::Lt, Self::NotEq, Self::Eq][self as usize] }
-    }
-
-    fn mirrored(self) -> Self {
-        [Self::Gt, Self::GtEq, Self::Lt, Self::LtEq, Self::Eq, Self::NotEq][self as usize]
-    }
-
     /// `None` where no value passes.
     fn against(self, bound: Bound) -> Option<Op> {
         Some(match (self, bound) {

@@ -126,3 +126,5 @@ impl Doctor {
         Ok(Expired { snapshots, data: freed.data, deletes: freed.deletes, metadata: freed.metadata })
     }
 }
+
+pub(crate) use self::surveys::footprint::footprint;

@@ -1,6 +1,5 @@
 //! Removing what a table no longer needs.
 
-use icesonde_format::metrics_config::{MetricsConfig, MetricsMode};
 use icesonde_format::value_kind::ValueKind;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::change::Draft;
@@ -31,6 +30,7 @@ pub(crate) fn expire(case: &Case, expiry: &Expiry) -> Option<Statements> {
     let frees_foreign_file = frees_foreign_file(case, expiry);
     for_each_engine(case, |writer, engine| match engine {
         Engine::Athena => none(NO_VACUUM),
+        _ if let Some(reason) = safeguards::against_handing_off(case, false) => none(&super::sentences(&reason)),
         _ if frees_foreign_file => none(
             "An engine would also delete files outside the table's folders, which may belong to something else. The page can expire the snapshots and delete no file.",
         ),
@@ -84,6 +84,7 @@ pub(crate) fn remove_orphans(case: &Case, account: &Account, guard_ms: i64) -> O
         return withheld(case, &reason);
     }
     for_each_engine(case, |writer, engine| match engine {
+        _ if let Some(reason) = safeguards::against_handing_off(case, true) => none(&super::sentences(&reason)),
         Engine::Spark => {
             let Some(older_than) = writer.dialect.instant(account.cutoff_ms) else {
                 return none("No file is that old.");
@@ -161,9 +162,7 @@ pub(crate) fn remove_dangling(case: &Case, has_positions: bool, has_equalities: 
 
 pub(crate) fn delete_before(case: &Case, column: i32, aged: &Aged) -> Option<Statements> {
     let has_null = case.all_partitions().any(|(id, _)| case.live.partitions.get(id).values.contains(&None));
-    let may_have_uncounted_nulls =
-        has_null || MetricsConfig::of(&case.table.metadata).mode(column) == MetricsMode::None;
-    for_each_engine(case, |writer, engine| {
+    for_each_engine(case, |writer, _| {
         if aged.has_other_specs {
             return none(
                 "Some files are not partitioned by a date in this column, and a DELETE would remove rows there that are not counted here. Delete rows, under Change, counts them all.",
@@ -178,12 +177,15 @@ pub(crate) fn delete_before(case: &Case, column: i32, aged: &Aged) -> Option<Sta
                 let days = aged.starts.iter().filter_map(|start| writer.dialect.time(ValueKind::String, *start));
                 format!("{name} IN ({})", Vec::from_iter(days).join(", "))
             }
-            kind => match writer.dialect.time(kind, aged.cut) {
-                // Where a file has no count of nulls, Iceberg takes a null partition to lie before every date.
-                Some(cut) if engine == Engine::Spark && may_have_uncounted_nulls => format!("{name} < {cut} AND {name} IS NOT NULL"),
-                Some(cut) => format!("{name} < {cut}"),
-                None => return none("The date is outside the years 1 to 9999."),
-            },
+            kind => {
+                let [first, cut] = [aged.starts.first(), Some(&aged.cut)].map(|time| writer.dialect.time(kind, *time?));
+                match (first, cut) {
+                    (_, Some(cut)) if !has_null => format!("{name} < {cut}"),
+                    // To Iceberg, a null partition lies before every date.
+                    (Some(first), Some(cut)) => format!("{name} >= {first} AND {name} < {cut}"),
+                    _ => return none("The date is outside the years 1 to 9999."),
+                }
+            }
         };
         let table = writer.dialect.table_in_query(&case.inquiry.subject);
         run(

@@ -30,6 +30,7 @@ use super::models::other_writers;
 pub use super::models::safeguards::FOLDER_PROPERTIES;
 pub use super::options::{Options, long_age, short_age};
 use super::surveys::Progress;
+pub use super::surveys::footprint::may_borrow_files;
 use super::surveys::reachable::{Reachable, lacks_files};
 use crate::ManifestDecoder;
 pub use crate::live::Place;

@@ -7,15 +7,23 @@ use std::collections::HashMap;
 
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::snapshot::{RefType, Snapshot};
+use icesonde_protocol::SnapshotId;
 
 const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
 const KAFKA_OFFSETS: &str = "kafka.connect.offsets.";
 
 /// A job's last checkpoint on one branch.
+#[derive(Clone)]
 pub(crate) struct Checkpoint<'a> {
     pub job: String,
     /// From the branch's head to the checkpoint's own snapshot.
     pub snapshots: Vec<&'a Snapshot>,
+}
+
+impl Checkpoint<'_> {
+    fn snapshot(&self) -> Option<SnapshotId> {
+        Some(self.snapshots.last()?.snapshot_id)
+    }
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -43,7 +51,15 @@ fn job_of(snapshot: &Snapshot) -> Option<Job<'_>> {
 /// Of every branch. A job that has ended, or that a later run of the same sink has replaced, needs none.
 pub(crate) fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
     let branches = metadata.refs.values().filter(|one| one.ref_type == RefType::Branch);
-    branches.flat_map(|branch| on_branch(&Vec::from_iter(metadata.ancestry(branch.snapshot_id)))).collect()
+    let all =
+        Vec::from_iter(branches.flat_map(|branch| on_branch(&Vec::from_iter(metadata.ancestry(branch.snapshot_id)))));
+    // A branch inherits a checkpoint from where it was forked, but the job has gone on elsewhere.
+    let is_inherited = |one: &Checkpoint| {
+        let mut later = all.iter().filter(|other| other.job == one.job).filter_map(Checkpoint::snapshot);
+        let own = one.snapshot();
+        later.any(|other| metadata.ancestry(other).skip(1).any(|earlier| Some(earlier.snapshot_id) == own))
+    };
+    all.iter().filter(|one| !is_inherited(one)).cloned().collect()
 }
 
 /// `line` starts at the head.

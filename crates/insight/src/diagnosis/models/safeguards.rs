@@ -2,6 +2,7 @@
 
 use icesonde_format::metadata::TableMetadata;
 use icesonde_format::relocation::Folder;
+use icesonde_protocol::diagnosis::Sharing;
 use icesonde_storage::{Cause, Listed, Problem};
 
 use super::account::{Account, Use, is_in_nessie, is_metadata_file, version};
@@ -25,6 +26,22 @@ pub(crate) fn against_nessie(case: &Case) -> Option<Problem> {
             "Use Nessie's own garbage collector.",
         )
     })
+}
+
+/// Against an engine's clean-up. The page looks at the other tables itself, just before it deletes a file.
+pub(crate) fn against_handing_off(case: &Case, removes_orphans: bool) -> Option<Problem> {
+    let remedy = "An engine might delete its files. Make this change under Change, where each file is checked.";
+    match &case.inquiry.subject.sharing {
+        Sharing::Unchecked => Some(refused(
+            "the catalog's other tables are still being checked",
+            "It comes once none is found to use this table's files.",
+        )),
+        Sharing::Borrower(name) => Some(refused(format!("the table {name} lists files in this one's folders"), remedy)),
+        Sharing::Writer(name) if removes_orphans => {
+            Some(refused(format!("the table {name} writes its files in this one's folders"), remedy))
+        }
+        _ => None,
+    }
 }
 
 /// A rollback may be the only way to mend the table, and it needs the earlier snapshots.
@@ -73,8 +90,11 @@ pub(crate) fn against_deleting(case: &Case, account: &Account) -> Option<Problem
     });
     let foreign = inventory.foreign_metadata.map(|place| &inventory.listed[place]);
     let other_table = foreign.or_else(|| account.listed(Use::OtherTable).next()).map(|one| {
-        refused("another table lies under this one's location", "Move one of the two to a folder of its own first.")
-            .in_file(&in_root(case, one))
+        refused(
+            "another table lies under this one's location",
+            "A clean-up would delete the other table's files. Move one of the two to a folder of its own first.",
+        )
+        .in_file(&in_root(case, one))
     });
     let missing = inventory.missing.first().map(|object| {
         refused(

@@ -2,6 +2,7 @@
 
 pub(crate) mod bounds;
 pub(crate) mod footers;
+pub(crate) mod footprint;
 pub(crate) mod inventory;
 pub(crate) mod owners;
 pub(crate) mod reachable;
