@@ -68,7 +68,6 @@ pub fn use_checked_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
 
 #[derive(Clone, Copy)]
 pub struct Diagnosing {
-    pub inquiry: Memo<Option<Inquiry>>,
     pub sections: Answer<Vec<Section>>,
     /// The inquiry that `sections` answer.
     pub answered: RwSignal<Option<Inquiry>>,
@@ -84,7 +83,6 @@ pub struct Diagnosing {
 impl Diagnosing {
     pub fn new(inquiry: Memo<Option<Inquiry>>) -> Self {
         let this = Self {
-            inquiry,
             sections: use_answer(Refresh::AfterLoad, move || Some(Diagnose { inquiry: inquiry.get()? })),
             answered: RwSignal::default(),
             running: RwSignal::default(),

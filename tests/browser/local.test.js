@@ -65,6 +65,7 @@ test('dropped files join the open table in a query, and open by themselves elsew
     await shows(page.locator('main'), /Line 1 of Top 2026.csv is above the header/)
 
     await goTo(page, 'Overview')
+    await editor.waitFor({ state: 'detached' })
     await drop(page, `${folder}/visits`)
     await becomes(() => rows(page), [{ customer_id: '1', day: '2026-03-01' }, { customer_id: '2', day: '2026-03-02' }])
   })

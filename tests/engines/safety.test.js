@@ -204,7 +204,7 @@ const BEFORE_MARCH = "< '2026-03-01'"
 /** A type, a partition field, the values of the rows 1 and 2, and conditions that hold for row 1. Row 3 is null. */
 const NULL_PARTITIONS = [
   ['date', 'v', ["DATE '2026-01-01'", "DATE '2026-06-01'"], [`v ${BEFORE_MARCH}`, 'year(v) <= 2026 AND month(v) < 3']],
-  ['timestamp', 'day(v)', ["TIMESTAMP '2026-01-01 00:00Z'", "TIMESTAMP '2026-06-01 00:00Z'"], [`v ${BEFORE_MARCH}`, `CAST(v AS DATE) ${BEFORE_MARCH}`]],
+  ['timestamp', 'day(v)', ["TIMESTAMP '2026-01-01 00:00:00Z'", "TIMESTAMP '2026-06-01 00:00:00Z'"], [`v ${BEFORE_MARCH}`, `CAST(v AS DATE) ${BEFORE_MARCH}`]],
   ['string', 'v', ["'a'", "'m'"], ["v <> 'm'", "v NOT IN ('m', 'z')", "v NOT LIKE 'm%'"]],
   ['int', 'v', [1, 20], ['v NOT BETWEEN 10 AND 30', 'CAST(v AS bigint) < 5', '2 + 3 > v']],
   ['boolean', 'v', [false, true], ['NOT v', 'v = false', 'v <> true']],

@@ -98,7 +98,7 @@ fn values_of_mixed_spellings_are_each_stored_as_typed() {
         "sql",
         &[("statement", "INSERT INTO t VALUES (9007199254740993, '00501'), (1e3, 10001), (-1, NULL)")],
     );
-    let rows = [["9007199254740993", "00501"].map(Some), ["1000", "10001"].map(Some), [Some("-1"), None]];
+    let rows = [[Some("-1"), None], ["1000", "10001"].map(Some), ["9007199254740993", "00501"].map(Some)];
     assert_eq!(lake.read_by_both("t").rows, rows.map(|row| Vec::from(row.map(|cell| cell.map(str::to_owned)))));
 }
 

@@ -271,7 +271,7 @@ fn past_the_limit_the_statement_is_given_and_no_row_is_read() {
     let source = store.input("csv", many_rows(1000));
     store.files.take_reads();
     let (_, stage) = store.propose("t", "append", &[("source", &source), ("limit", "1 KB")]).unwrap();
-    assert!(stage.state == State::Refused && stage.text.contains("INSERT INTO lake.t (id, s)"), "{}", stage.text);
+    assert!(stage.state == State::Refused && stage.text.contains("INSERT INTO lake.t (`id`, s)"), "{}", stage.text);
     assert!(store.files.take_reads().iter().all(|read| read.location != source || read.range.is_some()));
 }
 

@@ -152,7 +152,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
     }
     let (_, stage) = store.propose("t", "delete", &[("where", "id > 1"), ("limit", "100")]).unwrap();
     assert!(
-        stage.state == State::Refused && stage.text.contains("Trino: DELETE FROM t WHERE id > 1;"),
+        stage.state == State::Refused && stage.text.contains(r#"Trino: DELETE FROM t WHERE "id" > 1;"#),
         "{}",
         stage.text
     );

@@ -32,9 +32,9 @@ fn names_strings_and_times_are_written_as_each_engine_reads_them() {
         ),
         ("5 < x AND n IN (1, 2)", "(x > 5E0 OR isnan(x)) AND n IN (1, 2)", "(x > 5E0 OR is_nan(x)) AND n IN (1, 2)"),
         (
-            "n NOT IN (SELECT max(n) FROM t b WHERE b.m = t.m)",
-            "n NOT IN (SELECT max(s1.n) FROM lake.t AS s1 WHERE s1.m = t.m)",
-            "n NOT IN (SELECT max(s1.n) FROM t AS s1 WHERE s1.m = t.m)",
+            "n NOT IN (SELECT max(n) FROM t b WHERE t.m = b.m)",
+            "n NOT IN (SELECT max(s1.n) FROM lake.t AS s1 WHERE t.m = s1.m)",
+            "n NOT IN (SELECT max(s1.n) FROM t AS s1 WHERE t.m = s1.m)",
         ),
     ] {
         let expected = [format!("DELETE FROM lake.t WHERE {spark};"), format!("DELETE FROM t WHERE {trino};")];

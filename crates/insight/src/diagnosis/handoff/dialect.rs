@@ -23,11 +23,7 @@ impl Dialect {
         let is_keyword = ALL_KEYWORDS.binary_search(&&*name.to_uppercase()).is_ok()
             || name.starts_with("json_")
             || name.starts_with("current_");
-        if is_word(name) && (!is_keyword || ["iceberg", "id"].contains(&name)) {
-            name.to_owned()
-        } else {
-            self.quoted_name(name)
-        }
+        if is_word(name) && (!is_keyword || name == "iceberg") { name.to_owned() } else { self.quoted_name(name) }
     }
 
     pub fn quoted_name(self, name: &str) -> String {
