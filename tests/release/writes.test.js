@@ -94,7 +94,7 @@ test('PyIceberg, which reads no equality delete, reads a table once minor optimi
   await assert.rejects(theirs('minor/db/t'), /equality deletes/)
   is(await apply(page, 'drop-dangling-deletes', {}, 'db.t'), 'committed', /4 of 79 delete files/)
   is(await apply(page, 'optimize', { kind: 'minor', target: '4 KB' }, 'db.t'), 'committed', /Data files \| 40 \| ≈ 40 \| 40/)
-  await apply(page, 'expire-snapshots', { age: '0s' }, 'db.t')
+  await apply(page, 'expire-snapshots', { age: '0s', checkpoints: 'expire' }, 'db.t')
   const ids = rows => rows.map(([id]) => id).sort()
   assert.deepEqual([(await ours()).rows, ids((await theirs('minor/db/t')).rows), before.rows.length], [before.rows, ids(before.rows), live])
   for (const values of [{ kind: 'major' }, { kind: 'bin-pack', options: 'rewrite-all=true' }]) {

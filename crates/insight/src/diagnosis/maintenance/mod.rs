@@ -122,11 +122,16 @@ impl TableVersion {
         target_size(&self.table, FileKind::Data).0
     }
 
-    /// The columns that a snapshot's equality deletes match on. Only its delete manifests are read.
+    /// The columns that a snapshot's equality deletes match on. Only its delete manifests are read. If they cannot be,
+    /// a summary that counts none will do.
     pub async fn equality_ids(&self, snapshot: Option<SnapshotId>) -> Result<BTreeSet<i32>> {
         let pruner = Pruner::of_everything(&self.table);
-        let (_, live) =
-            self.table.read_whole(snapshot, &pruner, |file| file.content == ManifestContent::Deletes).await?;
+        let stated = snapshot.and_then(|id| self.metadata().snapshot(id)?.summary_count("total-equality-deletes"));
+        let live = match self.table.read_whole(snapshot, &pruner, |file| file.content == ManifestContent::Deletes).await
+        {
+            Err(_) if stated == Some(0) => return Ok(BTreeSet::new()),
+            read => read?.1,
+        };
         let mut ids = BTreeSet::new();
         live.for_each(&crate::live::Filter::default(), |_, manifest, entry| {
             let details =
