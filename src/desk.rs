@@ -12,6 +12,7 @@ use icesonde_protocol::report::Coverage;
 use icesonde_storage::{Problem, Result};
 
 use crate::desk_queries::Querier;
+use crate::state::neighbours;
 use crate::workers::{self, ask, ask_with_progress};
 
 /// Dropping it frees all that the writer holds for it.
@@ -71,6 +72,7 @@ impl Desk {
         let stage = ask_with_progress(self.session, Advance { step }, on_progress).await?;
         if let Some(catalog) = self.catalog.as_ref().filter(|_| stage.state == State::Committed) {
             catalog.is_proven.set(true);
+            neighbours::forget();
         }
         Ok(stage)
     }

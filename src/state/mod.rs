@@ -8,7 +8,7 @@ mod connections;
 mod diagnosing;
 mod following;
 mod local;
-mod neighbours;
+pub mod neighbours;
 mod previewing;
 mod probing;
 mod query;

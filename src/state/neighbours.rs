@@ -55,6 +55,8 @@ pub async fn sharing(session: &Session) -> Sharing {
 
 /// A table that these keys cannot open is left out.
 async fn footprints(catalog: Rc<Catalog>) -> Footprints {
+    // The tree may have been listed before a table was made.
+    catalog.forget();
     let mut tables = catalog.search("", &|_| ()).await.found;
     tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
     let of_table = async |entry: Entry| {

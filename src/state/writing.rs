@@ -190,7 +190,6 @@ impl Writing {
     /// Has the views and the tree read again what may have changed.
     fn refresh(self) {
         self.tree.browsing.read_untracked().iter().for_each(|browsing| browsing.catalog.forget());
-        super::neighbours::forget();
         *self.tree.refreshes.write() += 1;
         *self.changes.write() += 1;
     }

@@ -287,3 +287,17 @@ test('a statement comes with the count of its rows, and a typed time with its zo
     await shows(dialog(page), /The time is read as 2999-01-01 09:30:00 UTC/)
   })
 })
+
+test('a table that is made after the catalog was listed still withholds the orphan statement', async () => {
+  await lake.peer('make', 'later/db/t', 2)
+  await lake.peer('put', 'later/db/t/guest/0.parquet', 'x', 9)
+  await onTable('later', { view: 'storage' }, async page => {
+    const advice = card(page, 'Storage account').locator('.statements')
+    await shows(advice, /remove_orphan_files/)
+    await goTo(page, 'Change')
+    await turnOn(page)
+    await apply(page, 'create-table', { name: 'db.guest', columns: 'id int', properties: 'write.data.path=s3://lake/later/db/t/guest' })
+    await goTo(page, 'Storage')
+    await shows(advice, /db\.guest writes its files/)
+  })
+})

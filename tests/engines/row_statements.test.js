@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { after, before } from '../browser/support/hooks.js'
 import { apply } from '../browser/support/lake.js'
+import { becomes, card, rows } from '../browser/support/site.js'
 import { makeAwkward } from './support/awkward.js'
 import { folderOf, startEngines } from './support/engines.js'
 
@@ -192,4 +193,22 @@ test('a table is created from a CSV file, from a Hive folder\'s rows, and over t
     `INSERT OVERWRITE DIRECTORY 's3://lake/wh/_in/hive/zip=${zip}' USING parquet SELECT ${id} AS id, 'x' AS \`order\``))
   await createsAlike('import-table', { name: 'group.from-folder', source: 's3://lake/wh/_in/hive' }, ['spark'])
   await createsAlike('adopt-folder', { name: 'group.adopted', source: 's3://lake/wh/_in/hive' }, ['spark'])
+})
+
+test("a query's text for each engine keeps the page's zone and its order of nulls", async () => {
+  await engines.lake.put('wh/db.namespace', '')
+  await engines.commit(undefined, ['import-table', { name: 'db.asked', query: 'SELECT id, "full name", ts FROM "group"."order-2"' }])
+  const sql = `SELECT id FROM t WHERE ts IS NULL OR ts < TIMESTAMP '2026-03-01 00:00:00' AND "full name" <> 'O''Brien' ORDER BY "full name" DESC`
+  const given = await engines.inCatalog(async page => {
+    await page.evaluate(more => { window.location.hash = new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(window.location.hash.slice(1))), ...more }) },
+      { open: 's3://lake/wh/db/asked.table', view: 'query' })
+    await page.getByLabel('SQL', { exact: true }).fill(sql)
+    await page.getByLabel('SQL', { exact: true }).press('Control+Enter')
+    await becomes(() => rows(page), [{ id: '6' }, { id: '2' }])
+    await page.getByText('For Spark or Trino').click()
+    const of = async engine => (await card(page, `For ${engine}`).locator('pre').innerText()).replace('db.asked', 'iceberg.db.asked').split(';\n')
+    return { spark: await of('Spark'), trino: await of('Trino') }
+  })
+  await engines.register('db.asked')
+  for (const engine of BOTH) assert.deepEqual((await engines[engine].run(...given[engine])).flat(), [6, 2], given[engine].join())
 })
