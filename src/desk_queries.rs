@@ -11,7 +11,7 @@ use icesonde_present::sources::in_catalog;
 use icesonde_protocol::change::{PINNED, Queried, Query, Target, Venue};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::scan::{Filled, Reads, Version};
-use icesonde_protocol::sql::{Handoff, Job, Resolved};
+use icesonde_protocol::sql::{Handoff, Job, Listed, Names, Resolved};
 use icesonde_protocol::units::bytes;
 use icesonde_storage::{Cause, Problem, Result};
 
@@ -96,6 +96,10 @@ impl Caller for Running<'_> {
             Ok(resolved)
         };
         resolve.boxed_local()
+    }
+
+    fn list(&self, listed: Listed) -> LocalBoxFuture<'_, Result<Names>> {
+        sources::list(&self.open, listed).boxed_local()
     }
 
     fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {

@@ -7,7 +7,7 @@ use futures::future::LocalBoxFuture;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview};
 use icesonde_protocol::scan::{Filled, Narrowing, Reads, Relation, Version};
-use icesonde_protocol::sql::{Handoff, Job, Resolved, SqlError};
+use icesonde_protocol::sql::{Handoff, Job, Listed, Names, Resolved, SqlError};
 use icesonde_storage::Result;
 
 use crate::session::Session;
@@ -66,6 +66,10 @@ impl Caller for Querying<'_> {
             Ok(resolved)
         };
         resolve.boxed_local()
+    }
+
+    fn list(&self, listed: Listed) -> LocalBoxFuture<'_, Result<Names>> {
+        sources::list(self.open, listed).boxed_local()
     }
 
     fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>> {

@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use icesonde_access::Connection;
+use icesonde_present::listing;
 use icesonde_present::sources::{Source, find};
 use icesonde_protocol::scan::Version;
-use icesonde_protocol::sql::Resolved;
+use icesonde_protocol::sql::{Listed, Names, Resolved};
 use icesonde_storage::{Cause, Problem, Result};
 use leptos::prelude::*;
 
@@ -64,4 +65,10 @@ pub async fn resolve(open: &Session, version: &Version, name: &[String]) -> Resu
         None => (open, version.clone()),
     };
     Ok((Resolved { session: session.id, target: session.source.target(version, part)? }, other))
+}
+
+/// The names that `SHOW TABLES` or `SHOW SCHEMAS` asks for.
+pub async fn list(open: &Session, listed: Listed) -> Result<Names> {
+    let others = untrack(|| others(&open.source));
+    listing::list(&open.source, &others, listed).await
 }

@@ -9,7 +9,7 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select};
 use icesonde_protocol::message::{Decodable, FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::scan::{Filled, Reads};
-use icesonde_protocol::sql::{Call, Handoff, Job, Resolved, SqlError};
+use icesonde_protocol::sql::{Call, Handoff, Job, Listed, Names, Resolved, SqlError};
 use icesonde_storage::{Cause, Problem, Result};
 use js_sys::Uint8Array;
 
@@ -19,6 +19,7 @@ use crate::workers::link::{Heard, Link, Program};
 /// Answers the calls that are not for the scanner.
 pub trait Caller {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>>;
+    fn list(&self, listed: Listed) -> LocalBoxFuture<'_, Result<Names>>;
     fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>>;
     fn report(&self, filled: Filled);
 }
@@ -70,6 +71,7 @@ async fn answer(call: Call, payload: Uint8Array, caller: Option<&dyn Caller>) ->
             Err(problem) => encode::<Result<()>>(&Err(problem)),
         },
         (Call::Resolve(name), Some(caller)) => encode(&caller.resolve(name).await),
+        (Call::List(listed), Some(caller)) => encode(&caller.list(listed).await),
         (Call::Begin { planned, handoff }, Some(caller)) => encode(&caller.begin(planned, handoff).await),
         _ => encode::<Result<()>>(&Err(Problem::cancelled())),
     };

@@ -15,3 +15,4 @@ mod safety;
 mod simulators;
 mod storage_account;
 mod support;
+mod zz;

@@ -7,6 +7,7 @@ pub mod commands;
 pub mod editor;
 pub mod form;
 pub mod glossary;
+pub mod listing;
 pub mod names;
 pub mod network;
 pub mod probing;

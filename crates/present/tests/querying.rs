@@ -87,6 +87,8 @@ fn highlighting_keeps_the_text_and_marks_the_error() {
 #[test]
 fn completion_offers_what_fits_the_place() {
     let column = |path: &[&str]| ColumnName {
+        is_required: false,
+        doc: None,
         path: path.iter().map(|name| (*name).to_owned()).collect(),
         type_name: "int".into(),
     };

@@ -78,6 +78,8 @@ crate::wire! {
         pub schema: Ipc,
         /// How many of the last columns, such as `_file`, are left out of `*`.
         pub hidden: u32,
+        /// Set for an Iceberg table's own rows.
+        pub definition: Option<Definition>,
         /// With the fields of structs, each after its parent.
         pub columns: Vec<ColumnName>,
         /// Set if it is not the table's current one.
@@ -89,6 +91,15 @@ crate::wire! {
         pub path: Vec<String>,
         /// As Iceberg writes it.
         pub type_name: String,
+        pub is_required: bool,
+        pub doc: Option<String>,
+    }
+
+    /// What `SHOW CREATE TABLE` says of a table besides its columns.
+    pub struct Definition {
+        pub comment: Option<String>,
+        /// Trino's names, each with its value as SQL.
+        pub properties: Vec<(String, String)>,
     }
 
     pub enum Narrowing {

@@ -21,10 +21,25 @@ crate::wire! {
         Scanner(SessionId),
         /// The reply is a `Result<Resolved>`.
         Resolve(Vec<String>),
+        /// The reply is a `Result<Names>`.
+        List(Listed),
         /// The reply is a `Result<()>`, which comes once the user has agreed to what is planned.
         Begin { planned: Reads, handoff: Handoff },
         /// There is no reply.
         Report(Filled),
+    }
+
+    /// What `SHOW TABLES` or `SHOW SCHEMAS` asks for.
+    pub enum Listed {
+        /// With no namespace, those beside the open table.
+        Tables { namespace: Vec<String> },
+        Namespaces,
+    }
+
+    pub struct Names {
+        pub names: Vec<String>,
+        /// Why the list may lack some.
+        pub note: Option<String>,
     }
 
     /// What a name in FROM means.

@@ -9,7 +9,7 @@ use icesonde_storage::FileType;
 use sqlparser::keywords::{Keyword, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::tokenizer::Token;
 
-use crate::{Query, TableUse};
+use crate::{Query, Request, TableUse};
 
 /// One of a query's tables, as other engines know it.
 #[derive(Debug, Clone)]
@@ -18,7 +18,8 @@ pub enum Foreign {
     Files { location: String },
 }
 
-fn name(engine: Engine, name: &str) -> String {
+/// A name as the engine reads it, in quotes only if it needs them.
+pub fn sql_name(engine: Engine, name: &str) -> String {
     let is_plain = name.chars().all(|one| one.is_ascii_alphanumeric() || one == '_')
         && name.starts_with(|first: char| !first.is_ascii_digit());
     let is_reserved =
@@ -53,10 +54,10 @@ fn table(engine: Engine, used: &TableUse, foreign: &Foreign) -> String {
         .implied_alias
         .as_ref()
         .filter(|alias| Some(*alias) != parts.last())
-        .map(|alias| format!(" AS {}", name(engine, alias)));
+        .map(|alias| format!(" AS {}", sql_name(engine, alias)));
     format!(
         "{}{version}{}",
-        Vec::from_iter(parts.iter().map(|part| name(engine, part))).join("."),
+        Vec::from_iter(parts.iter().map(|part| sql_name(engine, part))).join("."),
         alias.unwrap_or_default()
     )
 }
@@ -65,7 +66,7 @@ impl Query {
     /// `foreign` has one item for each of [`Self::tables`].
     pub fn handoff(&self, foreign: &[Foreign]) -> Handoff {
         // Their changelogs refuse delete files, and are not net.
-        if self.tables.iter().any(|used| used.between.is_some()) {
+        if self.request != Request::Rows || self.tables.iter().any(|used| used.between.is_some()) {
             return Handoff::default();
         }
         let write = |engine: Engine| {
@@ -82,7 +83,7 @@ impl Query {
                 .zip(foreign)
                 .map(|(used, foreign)| (used.place, table(engine, used, foreign)))
                 .chain(names)
-                .chain(self.null_orders())
+                .chain(if engine == Engine::Spark { self.null_orders() } else { Vec::new() })
                 .collect();
             changes.sort_by_key(|(place, _)| place.start);
             let (mut text, mut done) = (String::new(), 0);
@@ -98,7 +99,8 @@ impl Query {
         Handoff { spark: write(Engine::Spark), trino: write(Engine::Trino) }
     }
 
-    /// What to add after each key of an ORDER BY that leaves it unsaid. In the page a null is above every value.
+    /// What to add after each key of an ORDER BY that leaves it unsaid. Nulls come last, which in Spark
+    /// they do only in descending order.
     fn null_orders(&self) -> Vec<(Place, String)> {
         use Keyword::{BY, DESC, FETCH, GROUPS, LIMIT, NULLS, OFFSET, ORDER, RANGE, ROWS};
         let all = Vec::from_iter(self.tokens.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))));
@@ -115,10 +117,9 @@ impl Query {
                     && (is_next_clause || matches!(token, Token::Comma | Token::RParen | Token::SemiColon | Token::EOF))
                 {
                     let end = self.tokens.place(all[place - 1].span).end;
-                    let order = if keyword(place - 1) == Some(DESC) { " NULLS FIRST" } else { " NULLS LAST" };
-                    additions.extend(
-                        (keyword(place - 2) != Some(NULLS)).then(|| (Place { start: end, end }, order.to_owned())),
-                    );
+                    if keyword(place - 1) != Some(DESC) && keyword(place - 2) != Some(NULLS) {
+                        additions.push((Place { start: end, end }, " NULLS LAST".to_owned()));
+                    }
                     start = place + 1;
                     if *token != Token::Comma {
                         break;

@@ -4,9 +4,7 @@ use std::ops::ControlFlow;
 
 use icesonde_protocol::sql::Place;
 use icesonde_storage::{FileType, file_name};
-use sqlparser::ast::{
-    Ident, ObjectName, Query, Select, SelectItem, Statement, TableAlias, TableFactor, VisitMut, VisitorMut,
-};
+use sqlparser::ast::{Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut};
 use sqlparser::tokenizer::{Span, Token};
 
 use crate::table_functions::{self, Between, HOW_TO_CALL};
@@ -27,18 +25,17 @@ pub struct TableUse {
     pub(crate) implied_alias: Option<String>,
 }
 
-/// Also returns the names that the query gives.
 pub(crate) fn find_and_rename(
     statement: &mut Statement,
     tokens: &Tokens,
     clauses: &[Clause],
-) -> crate::Result<(Vec<TableUse>, Vec<String>)> {
-    let mut finder = Finder { tokens, clauses, scopes: Vec::new(), tables: Vec::new(), own_names: Vec::new() };
+) -> crate::Result<Vec<TableUse>> {
+    let mut finder = Finder { tokens, clauses, scopes: Vec::new(), tables: Vec::new() };
     if let ControlFlow::Break(place) = statement.visit(&mut finder) {
         return Err(crate::bad("the arguments do not fit", HOW_TO_CALL, Some(place)));
     }
     finder.tables.sort_by_key(|table| table.place.start);
-    Ok((finder.tables, finder.own_names))
+    Ok(finder.tables)
 }
 
 /// The CTEs of one query. Each can be named from those after it, and a recursive one from itself.
@@ -53,7 +50,6 @@ struct Finder<'a> {
     clauses: &'a [Clause],
     scopes: Vec<Scope>,
     tables: Vec<TableUse>,
-    own_names: Vec<String>,
 }
 
 impl Finder<'_> {
@@ -63,14 +59,6 @@ impl Finder<'_> {
             .iter()
             .flat_map(|scope| scope.names.iter().take(scope.visited + usize::from(scope.is_recursive)));
         visible.into_iter().any(|cte| cte.to_lowercase() == name.to_lowercase())
-    }
-
-    fn add_alias(&mut self, alias: &TableAlias) {
-        self.own_names.extend(
-            std::iter::once(&alias.name)
-                .chain(alias.columns.iter().map(|column| &column.name))
-                .map(|name| name.value.clone()),
-        );
     }
 
     /// The parser keeps no span for a name in single quotes.
@@ -89,7 +77,6 @@ impl VisitorMut for Finder<'_> {
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Place> {
         let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
-        ctes.clone().for_each(|cte| self.add_alias(&cte.alias));
         let is_recursive = query.with.as_ref().is_some_and(|with| with.recursive);
         self.scopes.push(Scope {
             names: ctes.map(|cte| cte.alias.name.value.clone()).collect(),
@@ -106,21 +93,7 @@ impl VisitorMut for Finder<'_> {
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<Place> {
-        let alias = |item: &SelectItem| {
-            if let SelectItem::ExprWithAlias { alias, .. } = item { Some(alias.value.clone()) } else { None }
-        };
-        self.own_names.extend(select.projection.iter().filter_map(alias));
-        ControlFlow::Continue(())
-    }
-
     fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<Place> {
-        if let TableFactor::Table { alias: Some(alias), .. }
-        | TableFactor::Derived { alias: Some(alias), .. }
-        | TableFactor::UNNEST { alias: Some(alias), .. } = factor
-        {
-            self.add_alias(alias);
-        }
         let TableFactor::Table { name, alias, args, .. } = factor else { return ControlFlow::Continue(()) };
         let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident()).collect();
         let mut place = self.tokens.place(Span::union_iter(parts.iter().map(|part| self.span_of(part))));
@@ -135,7 +108,6 @@ impl VisitorMut for Finder<'_> {
         let mut key = parts.join(".");
         if let Some(args) = args.take() {
             key = format!("{key}({})", Vec::from_iter(args.args.iter().map(ToString::to_string)).join(", "));
-            // The arguments are part of the key, and so must be spared when letter case is matched.
             let closing = self.tokens.all.iter().filter(|one| one.token == Token::RParen);
             place.end =
                 closing.map(|one| self.tokens.place(one.span).end).find(|end| *end > place.end).unwrap_or(place.end);
@@ -145,7 +117,6 @@ impl VisitorMut for Finder<'_> {
             place.end = clause.place.end;
         }
         let implied_alias = alias.is_none().then(|| short_name(&parts));
-        self.own_names.extend(implied_alias.clone());
         if let Some(short) = implied_alias.clone().filter(|short| *short != key) {
             *alias =
                 Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });

@@ -44,7 +44,7 @@ pub(crate) fn take_clauses(tokens: &mut Tokens) -> Result<Vec<Clause>> {
             (true, Expr::Identifier(name)) => AsOf::Version(name.value.clone()),
             (true, other) => AsOf::Version(string(other).unwrap_or_else(|| other.to_string())),
             (false, Expr::Value(number)) if matches!(number.value, Value::Number(..)) => {
-                AsOf::TimeOf(format!("to_timestamp_seconds({number})"))
+                AsOf::TimeOf(format!("from_unixtime({number})"))
             }
             (false, other) => {
                 let typed = tokens.place(solid.get(index + 3).unwrap_or(last).span.union(&last.span));

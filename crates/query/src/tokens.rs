@@ -4,17 +4,17 @@ use std::ops::ControlFlow;
 
 use icesonde_protocol::sql::{Place, SqlError};
 use sqlparser::ast::{Expr, Statement, Visit, Visitor};
-use sqlparser::dialect::GenericDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 
-use crate::{Result, bad};
+use crate::repairs::bracket_values;
+use crate::{Result, TrinoDialect, bad};
 
 const MAX_CHARACTERS: usize = 200_000;
 /// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
 const MAX_OPERATORS: usize = 2_000;
-/// DataFusion needs far more stack for each level than the parser does.
+/// Planning needs far more stack for each level than the parser does.
 const MAX_DEPTH: usize = 300;
 
 pub(crate) struct Tokens {
@@ -38,7 +38,7 @@ impl Tokens {
         }
         let breaks = text.iter().enumerate().filter(|(_, one)| **one == '\n').map(|(index, _)| index + 1);
         let mut tokens = Self { line_starts: std::iter::once(0).chain(breaks).collect(), text, all: Vec::new() };
-        let all = Tokenizer::new(&GenericDialect, &String::from_iter(&tokens.text)).tokenize_with_location();
+        let all = Tokenizer::new(&TrinoDialect, &String::from_iter(&tokens.text)).tokenize_with_location();
         tokens.all = all.map_err(|error| tokens.syntax_error(error.into()))?;
 
         let is_operator = |token: &Token| match token {
@@ -74,11 +74,14 @@ impl Tokens {
     }
 
     pub fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {
-        Parser::new(&GenericDialect).with_tokens_with_locations(tokens.to_vec())
+        Parser::new(&TrinoDialect).with_tokens_with_locations(tokens.to_vec())
     }
 
     pub fn statement(&self) -> Result<Statement> {
-        let mut parser = Self::parser(&self.all);
+        let mut solid =
+            Vec::from_iter(self.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))).cloned());
+        bracket_values(&mut solid);
+        let mut parser = Self::parser(&solid);
         let first = Some(self.place(parser.peek_token().span));
         if parser.peek_token().token == Token::EOF {
             return Err(bad("there is no query", "Write one, such as SELECT * FROM t LIMIT 100.", None));
@@ -109,7 +112,7 @@ impl Tokens {
             Statement::Query(_) => Ok(statement),
             _ => Err(bad(
                 "only queries run here, and nothing is written",
-                "Start with SELECT, WITH, VALUES or EXPLAIN. CREATE TABLE, INSERT, UPDATE and DELETE need writing turned on, under Change.",
+                "Start with SELECT, WITH, VALUES, EXPLAIN, DESCRIBE or SHOW. CREATE TABLE, INSERT, UPDATE and DELETE need writing turned on, under Change.",
                 first,
             )),
         }

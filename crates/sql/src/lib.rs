@@ -1,13 +1,15 @@
-//! SQL, by DataFusion. A [`Worker`] plans and computes, and gets every row from the scanner, by way of the page.
-//! It knows no browser: whoever starts it carries its messages.
+//! Trino's SQL, run by DataFusion. A [`Worker`] plans and computes, and gets every row from the scanner, by way of the
+//! page. It knows no browser: whoever starts it carries its messages. Start at `query.rs`.
 
-mod checked;
 mod context;
 mod errors;
-mod exact;
+mod execution;
 mod export;
-mod in_subqueries;
+mod listings;
+mod opening;
+mod optimizer;
 mod page;
+mod planner;
 mod pushdown;
 mod query;
 mod table;

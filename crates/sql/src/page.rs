@@ -7,7 +7,7 @@ use futures::channel::oneshot;
 use icesonde_protocol::message::{FromWorker, SessionId, decode, encode};
 use icesonde_protocol::question::{Question, Request};
 use icesonde_protocol::scan::{Filled, Reads};
-use icesonde_protocol::sql::{Call, Handoff, Resolved};
+use icesonde_protocol::sql::{Call, Handoff, Listed, Names, Resolved};
 use icesonde_storage::{Problem, Result};
 
 type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
@@ -56,6 +56,10 @@ pub fn ask<Q: Question>(session: SessionId, question: Q) -> impl Future<Output =
 
 pub async fn resolve(name: &[String]) -> Result<Resolved> {
     decode(&call(Call::Resolve(name.to_vec()), &[]).await?)?
+}
+
+pub async fn list(listed: Listed) -> Result<Names> {
+    decode(&call(Call::List(listed), &[]).await?)?
 }
 
 pub async fn begin(planned: Reads, handoff: Handoff) -> Result<()> {

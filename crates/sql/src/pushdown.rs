@@ -1,52 +1,65 @@
 //! DataFusion's filters as conditions that the scanner can prune by. DataFusion still applies them itself.
 
-use datafusion::arrow::datatypes::{DataType, TimeUnit};
-use datafusion::common::{DFSchema, ScalarValue};
-use datafusion::logical_expr::{BinaryExpr, Expr, ExprSchemable, Like, Operator};
+use datafusion::arrow::datatypes::TimeUnit;
+use datafusion::common::ScalarValue;
+use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
 use icesonde_format::datum::Datum;
 use icesonde_format::value_kind::{self, ValueKind};
+use icesonde_functions::{Function, Type, Zone};
+
+use crate::execution::called;
 
 /// Rules nothing out, even under NOT.
 const UNKNOWN: &str = "unknown()";
 
-pub fn condition(expr: &Expr, schema: &DFSchema) -> String {
-    known(expr, schema).unwrap_or_else(|| UNKNOWN.to_owned())
+pub fn condition(expr: &Expr) -> String {
+    known(expr).unwrap_or_else(|| UNKNOWN.to_owned())
 }
 
-fn known(expr: &Expr, schema: &DFSchema) -> Option<String> {
+fn known(expr: &Expr) -> Option<String> {
     let not = |negated: bool| if negated { "NOT " } else { "" };
     Some(match expr {
         Expr::BinaryExpr(BinaryExpr { left, op: op @ (Operator::And | Operator::Or), right }) => {
-            format!("({} {op} {})", condition(left, schema), condition(right, schema))
+            format!("({} {op} {})", condition(left), condition(right))
         }
-        Expr::BinaryExpr(BinaryExpr { left, op, right }) if matches!(**left, Expr::Literal(..)) => {
-            comparison(right, op.swap()?, left, schema)?
-        }
-        Expr::BinaryExpr(BinaryExpr { left, op, right }) => comparison(left, *op, right, schema)?,
-        Expr::Not(inner) => format!("NOT ({})", condition(inner, schema)),
-        Expr::IsNull(inner) => format!("{} IS NULL", column(inner, schema)?),
-        Expr::IsNotNull(inner) => format!("{} IS NOT NULL", column(inner, schema)?),
+        Expr::BinaryExpr(BinaryExpr { left, op, right }) => comparison(left, *op, right)?,
+        Expr::Not(inner) => format!("NOT ({})", condition(inner)),
+        Expr::IsNull(inner) => format!("{} IS NULL", column(inner)?),
+        Expr::IsNotNull(inner) => format!("{} IS NOT NULL", column(inner)?),
         Expr::InList(list) => {
             let values: Vec<_> = list.list.iter().map(literal).collect::<Option<_>>()?;
-            format!("{} {}IN ({})", column(&list.expr, schema)?, not(list.negated), values.join(", "))
+            format!("{} {}IN ({})", column(&list.expr)?, not(list.negated), values.join(", "))
         }
-        Expr::Like(Like { negated, expr, pattern, escape_char: None | Some('\\'), case_insensitive: false }) => {
-            format!("{} {}LIKE {}", column(expr, schema)?, not(*negated), literal(pattern)?)
+        Expr::Like(Like { negated, expr, pattern, escape_char: None, case_insensitive: false }) => {
+            format!("{} {}LIKE {} ESCAPE '\\'", column(expr)?, not(*negated), literal(pattern)?)
         }
-        flag => column(flag, schema)?,
+        _ if let Some((function, [left, right])) = called(expr) => match function.name {
+            "starts_with" => {
+                let prefix =
+                    right.as_literal()?.try_as_str()??.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
+                format!("{} LIKE '{}%' ESCAPE '\\'", column(left)?, prefix.replace('\'', "''"))
+            }
+            Function::FIELD => column(expr)?,
+            name => comparison(left, COMPARISONS.into_iter().find(|operator| operator.to_string() == name)?, right)?,
+        },
+        flag => column(flag)?,
     })
 }
 
-fn comparison(left: &Expr, op: Operator, right: &Expr, schema: &DFSchema) -> Option<String> {
-    use Operator::{Eq, Gt, GtEq, Lt, LtEq, NotEq};
+const COMPARISONS: [Operator; 6] =
+    [Operator::Eq, Operator::NotEq, Operator::Lt, Operator::LtEq, Operator::Gt, Operator::GtEq];
+
+fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
+    use Operator::{Eq, Gt, GtEq, Lt, LtEq};
+    if let (Expr::Literal(..), None) = (left, right.as_literal()) {
+        return comparison(right, op.swap()?, left);
+    }
     // The day of a timestamp is a range of it.
-    if let (Expr::Cast(cast), Expr::Literal(ScalarValue::Date32(Some(day)), _)) = (left, right)
-        && let Ok(DataType::Timestamp(..)) = cast.expr.get_type(schema)
+    if let (Some((from, Type::Date, time)), Some(ScalarValue::Date32(Some(day)))) = (cast(left), right.as_literal())
+        && matches!(from, Type::Timestamp(_) | Type::TimestampTz(_, Zone::UTC))
     {
-        let (column, [start, end]) = (
-            column(&cast.expr, schema)?,
-            [0, 1].map(|after| ValueKind::Date.text(&Datum::Long(i64::from(*day) + after))),
-        );
+        let column = column(time)?;
+        let [start, end] = [0, 1].map(|after| ValueKind::Date.text(&Datum::Long(i64::from(*day) + after)));
         return match op {
             Eq => Some(format!("({column} >= '{start}' AND {column} < '{end}')")),
             Lt | GtEq => Some(format!("{column} {op} '{start}'")),
@@ -55,39 +68,42 @@ fn comparison(left: &Expr, op: Operator, right: &Expr, schema: &DFSchema) -> Opt
             _ => None,
         };
     }
-    matches!(op, Eq | NotEq | Lt | LtEq | Gt | GtEq).then_some(format!(
-        "{} {op} {}",
-        column(left, schema)?,
-        literal(right)?
-    ))
+    COMPARISONS.contains(&op).then_some(format!("{} {op} {}", column(left)?, literal(right)?))
 }
 
-/// A column or a field of a struct, perhaps under a cast that changes no value.
-fn column(expr: &Expr, schema: &DFSchema) -> Option<String> {
-    let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
-    match expr {
-        Expr::Column(column) => Some(quoted(&column.name)),
-        Expr::Cast(cast) if is_lossless(&cast.expr.get_type(schema).ok()?, cast.field.data_type()) => {
-            column(&cast.expr, schema)
-        }
-        Expr::ScalarFunction(call) if call.name() == "get_field" => {
-            let (parent, names) = call.args.split_first()?;
-            names.iter().try_fold(column(parent, schema)?, |path, name| {
-                Some(format!("{path}.{}", quoted(name.as_literal()?.try_as_str()??)))
-            })
+/// The types from and to which an expression casts, and its operand.
+fn cast(expr: &Expr) -> Option<(&Type, &Type, &Expr)> {
+    match called(expr)? {
+        (function, [operand]) if function.name == Function::CAST => {
+            Some((function.parameters.first()?, &function.result, operand))
         }
         _ => None,
     }
 }
 
-fn is_lossless(from: &DataType, to: &DataType) -> bool {
-    use DataType::{Date32, Decimal128, Float32, Float64, Int32, Int64, Timestamp, Utf8, Utf8View};
-    let is_utc = |zone: &Option<std::sync::Arc<str>>| matches!(zone.as_deref(), None | Some("+00:00" | "UTC"));
+/// A column or a field of a struct, perhaps under a cast that changes no value.
+fn column(expr: &Expr) -> Option<String> {
+    let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+    if let Some((from, to, operand)) = cast(expr) {
+        return column(operand).filter(|_| is_lossless(from, to));
+    }
+    match (expr, called(expr)) {
+        (Expr::Column(column), _) => Some(quoted(&column.name)),
+        (_, Some((function, [row, Expr::Literal(ScalarValue::Int32(Some(place)), _)])))
+            if function.name == Function::FIELD =>
+        {
+            let Type::Row(fields) = function.parameters.first()? else { return None };
+            Some(format!("{}.{}", column(row)?, quoted(fields.get(*place as usize)?.name.as_ref()?)))
+        }
+        _ => None,
+    }
+}
+
+fn is_lossless(from: &Type, to: &Type) -> bool {
     match (from, to) {
-        (Int32, Int64 | Float64) | (Int32 | Int64, Decimal128(_, 0..)) | (Float32, Float64) | (Utf8, Utf8View) => true,
-        (Decimal128(_, own), Decimal128(_, scale)) => scale >= own,
-        (Date32, Timestamp(_, zone)) => is_utc(zone),
-        (Timestamp(own, _), Timestamp(unit, zone)) => unit >= own && is_utc(zone),
+        _ if from == to => true,
+        (Type::Integer | Type::Real, Type::Double) => true,
+        _ if from.is_datetime() || from.decimal_shape().is_some() => from.coerces_to(to) && !to.is_floating(),
         _ => false,
     }
 }
@@ -102,6 +118,8 @@ fn literal(expr: &Expr) -> Option<String> {
     };
     let text = match value {
         ScalarValue::Boolean(Some(flag)) => flag.to_string(),
+        ScalarValue::Int8(Some(number)) => number.to_string(),
+        ScalarValue::Int16(Some(number)) => number.to_string(),
         ScalarValue::Int32(Some(number)) => number.to_string(),
         ScalarValue::Int64(Some(number)) => number.to_string(),
         ScalarValue::Float32(Some(number)) => f64::from(*number).to_string(),

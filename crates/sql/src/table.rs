@@ -8,24 +8,24 @@ use async_trait::async_trait;
 use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
 use datafusion::arrow::datatypes::SchemaRef;
 use datafusion::catalog::{Session, TableProvider};
+use datafusion::common::Statistics;
 use datafusion::common::stats::Precision;
 use datafusion::common::tree_node::TreeNodeRecursion;
-use datafusion::common::{DFSchema, Statistics};
-use datafusion::error::{DataFusionError, Result};
+use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
-use datafusion::logical_expr::expr_rewriter::unnormalize_col;
 use datafusion::logical_expr::{Expr, TableProviderFilterPushDown, TableType};
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
 use futures::stream;
+use icesonde_functions::{Type, conform};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{NextBatch, PlanScan};
 use icesonde_protocol::scan::{Filled, Narrowing, Reads, ScanPlan};
-use icesonde_storage::Problem;
 
+use crate::execution::external;
 use crate::{page, pushdown, top_k};
 
 /// What the scans of one query add up to.
@@ -64,12 +64,8 @@ pub struct ScannedTable {
     pub session: SessionId,
     pub relation: u32,
     pub schema: SchemaRef,
-    /// For each column of `schema`, its place in the relation's.
-    pub places: Vec<u32>,
-}
-
-fn external(problem: Problem) -> DataFusionError {
-    DataFusionError::External(Box::new(problem))
+    /// For each column of `schema`. The scanner's own arrays are brought to these.
+    pub types: Vec<Type>,
 }
 
 #[async_trait]
@@ -93,15 +89,13 @@ impl TableProvider for ScannedTable {
         filters: &[Expr],
         limit: Option<usize>,
     ) -> Result<Arc<dyn ExecutionPlan>> {
-        let projection = projection.cloned().unwrap_or_else(|| (0..self.places.len()).collect());
-        let (schema, whole) = (Arc::new(self.schema.project(&projection)?), DFSchema::try_from(self.schema.clone())?);
+        let projection = projection.cloned().unwrap_or_else(|| (0..self.types.len()).collect());
+        let schema = Arc::new(self.schema.project(&projection)?);
         let question = PlanScan {
             run: self.run.id,
             relation: self.relation,
-            columns: Some(projection.iter().map(|column| self.places[*column]).collect()),
-            narrowing: Narrowing::Hints(
-                filters.iter().map(|filter| pushdown::condition(&unnormalize_col(filter.clone()), &whole)).collect(),
-            ),
+            columns: Some(projection.iter().map(|column| *column as u32).collect()),
+            narrowing: Narrowing::Hints(filters.iter().map(pushdown::condition).collect()),
             limit: limit.filter(|_| filters.is_empty()).map(|limit| limit as u64),
         };
         let plan = page::ask(self.session, question).await.map_err(external)?;
@@ -118,6 +112,7 @@ impl TableProvider for ScannedTable {
             run: self.run.clone(),
             session: self.session,
             plan,
+            types: projection.iter().map(|column| self.types[*column].clone()).collect(),
             properties: Arc::new(properties),
             cutoff: OnceLock::new(),
         }))
@@ -129,6 +124,7 @@ pub struct RemoteScan {
     run: Run,
     session: SessionId,
     plan: ScanPlan,
+    types: Arc<[Type]>,
     properties: Arc<PlanProperties>,
     /// A condition that tightens as the query runs. Rows that fail it are not wanted.
     pub cutoff: OnceLock<Arc<dyn PhysicalExpr>>,
@@ -178,9 +174,10 @@ impl ExecutionPlan for RemoteScan {
     fn execute(&self, _: usize, _: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let (run, session, schema) = (self.run.clone(), self.session, self.schema());
         let (plan, pass, cutoff) = (self.plan.plan, page::new_id(), self.cutoff.get().cloned());
-        let columns = DFSchema::try_from(schema.clone())?;
+        let types = self.types.clone();
         let batches = stream::try_unfold((None, true), move |(asked, is_first)| {
-            let cutoff = cutoff.as_ref().map(|cutoff| pushdown::condition(&top_k::condition(cutoff), &columns));
+            let cutoff = cutoff.as_ref().map(|cutoff| pushdown::condition(&top_k::condition(cutoff)));
+            let types = types.clone();
             let (question, run, schema) = (NextBatch { run: run.id, plan, pass, cutoff }, run.clone(), schema.clone());
             async move {
                 let ask = || page::ask(session, question.clone());
@@ -190,8 +187,13 @@ impl ExecutionPlan for RemoteScan {
                 let Some(batch) = batch else { return Ok(None) };
                 let (next, batch) = ((!is_first).then(ask), ipc::decode(batch).map_err(external)?);
                 let options = RecordBatchOptions::new().with_row_count(Some(batch.num_rows()));
+                let columns = batch
+                    .columns()
+                    .iter()
+                    .zip(&*types)
+                    .map(|(column, data_type)| conform(column, data_type).map_err(external));
                 Ok(Some((
-                    RecordBatch::try_new_with_options(schema, batch.columns().to_vec(), &options)?,
+                    RecordBatch::try_new_with_options(schema, columns.collect::<Result<_>>()?, &options)?,
                     (next, false),
                 )))
             }

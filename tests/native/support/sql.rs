@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
+use icesonde_present::listing::list;
 use icesonde_present::names::OPEN;
 use icesonde_present::sources::find;
 use icesonde_protocol::change::PINNED;
@@ -93,6 +94,7 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
                 reads_text |= resolved.as_ref().is_ok_and(|resolved| resolved.target.may_be_text());
                 encode(&resolved)
             }
+            Call::List(listed) => encode(&list(&open.0.source, &[], listed).await),
             Call::Begin { .. } => encode(&Result::Ok(())),
             Call::Report(report) => {
                 filled = report;

@@ -6,10 +6,12 @@
 mod comparison;
 mod evaluate;
 mod explain;
+mod like;
 mod literal;
 mod parse;
 mod project;
 
+pub use self::like::like_pattern;
 pub use comparison::Comparison;
 pub use evaluate::Stats;
 pub use parse::FilterError;

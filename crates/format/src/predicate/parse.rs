@@ -6,6 +6,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
+use super::like::{like_pattern, literal_start};
 use super::literal::{Bound, bind};
 use super::{Comparison, Filter, Op, Predicate, Purpose, Test};
 use crate::datum::Datum;
@@ -157,15 +158,22 @@ impl<'a> Binder<'a> {
                 let inside = *negated != wanted;
                 all_of(expr, !inside, &mut list.iter().map(|value| (Comparison::Eq.negated_unless(inside), value)))
             }
-            Expr::Like { negated, any: false, expr: column, pattern, escape_char: None }
-            | Expr::ILike { negated, any: false, expr: column, pattern, escape_char: None } => {
+            Expr::Like { negated, any: false, expr: column, pattern, escape_char }
+            | Expr::ILike { negated, any: false, expr: column, pattern, escape_char } => {
                 let column = self.column(column)?.filter(|field| field.field_type.value_kind() == ValueKind::String);
                 let (negated, ignores_case) = (*negated == wanted, matches!(expr, Expr::ILike { .. }));
                 let op = |pattern: String| match self.purpose {
                     Purpose::Rows => Some(Op::Like { pattern, negated, ignores_case }),
                     Purpose::Pruning => like(&pattern, !negated).filter(|_| !ignores_case),
                 };
-                Ok(column.zip(literal(pattern).flatten()).and_then(|(field, text)| Some(test(field, op(text)?))))
+                let written = || {
+                    let escape = match escape_char {
+                        Some(escape) => Some(escape.clone().into_string()?.parse().ok()?),
+                        None => None,
+                    };
+                    like_pattern(&literal(pattern)??, escape)
+                };
+                Ok(column.zip(written()).and_then(|(field, text)| Some(test(field, op(text)?))))
             }
             other => self.compare(other, Comparison::Eq, &Expr::value(Value::Boolean(wanted))),
         }
@@ -256,7 +264,7 @@ fn literal(expr: &Expr) -> Option<Option<String>> {
 }
 
 fn like(pattern: &str, matches: bool) -> Option<Op> {
-    let (prefix, rest) = pattern.split_at(pattern.find(['%', '_', '\\']).unwrap_or(pattern.len()));
+    let (prefix, rest) = literal_start(pattern);
     match (rest, matches) {
         ("", true) => Some(Op::In(vec![Datum::Bytes(prefix.into())])),
         ("", false) => Some(Op::NotIn(vec![Datum::Bytes(prefix.into())])),

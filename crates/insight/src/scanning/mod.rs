@@ -4,6 +4,7 @@ mod appends;
 mod changes;
 pub(crate) mod contents;
 mod counting;
+mod definition;
 mod deletes;
 mod files;
 mod source;
@@ -81,6 +82,7 @@ impl Run {
         table: impl Future<Output = Result<Arc<Table>>>,
         relation: Relation,
     ) -> Result<Described> {
+        let is_of_own_rows = matches!(relation, Relation::Table { part: None, .. });
         let Opened { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
             Relation::Files { location } => source::of_files(self.storage.clone(), &location).await?,
             other => {
@@ -103,6 +105,7 @@ impl Run {
             relation: sources.len() as u32 - 1,
             schema,
             hidden: hidden.len() as u32,
+            definition: self.table.get().filter(|_| is_of_own_rows).map(|table| definition::of(&table.metadata)),
             columns,
             snapshot,
             notes,
@@ -193,7 +196,13 @@ fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
     let with_children = |field: &NestedField| {
         let path = [parent, std::slice::from_ref(&field.name)].concat();
         let children = if let Type::Struct(children) = &field.field_type { names(children, &path) } else { Vec::new() };
-        std::iter::once(ColumnName { path, type_name: field.field_type.to_string() }).chain(children)
+        let own = ColumnName {
+            path,
+            type_name: field.field_type.to_string(),
+            is_required: field.required,
+            doc: field.doc.clone(),
+        };
+        std::iter::once(own).chain(children)
     };
     fields.iter().flat_map(with_children).collect()
 }

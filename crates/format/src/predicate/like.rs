@@ -1,0 +1,31 @@
+//! The patterns of `LIKE`. As in Trino, a pattern has no escape unless the condition names one.
+
+/// The same pattern with a backslash for its escape, which is the form that the matchers take. It is `None` if the
+/// escape comes before anything but `%`, `_` or itself.
+pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
+    let mut translated = String::new();
+    let mut characters = pattern.chars();
+    while let Some(mut character) = characters.next() {
+        let is_escaped = Some(character) == escape;
+        if is_escaped {
+            character = characters.next().filter(|next| ['%', '_', character].contains(next))?;
+        }
+        if character == '\\' || (is_escaped && matches!(character, '%' | '_')) {
+            translated.push('\\');
+        }
+        translated.push(character);
+    }
+    Some(translated)
+}
+
+/// The text that every match of such a pattern starts with, and the rest of the pattern.
+pub(super) fn literal_start(pattern: &str) -> (String, &str) {
+    let mut start = String::new();
+    let mut characters = pattern.chars();
+    while !characters.as_str().starts_with(['%', '_'])
+        && let Some(character) = characters.next()
+    {
+        start.extend(if character == '\\' { characters.next() } else { Some(character) });
+    }
+    (start, characters.as_str())
+}

@@ -1,0 +1,233 @@
+//! `+`, `-`, `*`, `/` and `%`, for numbers, times and intervals.
+
+use arrow::array::{ArrayRef, Datum};
+use arrow::compute::kernels::numeric;
+use arrow::datatypes::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, i256};
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::columns::conform;
+use crate::function::{Body, Call, Function};
+use crate::numbers::{division_by_zero, out_of_range};
+use crate::temporal::{self, NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
+use crate::types::Type;
+use crate::value::Value;
+use crate::{decimal, invalid};
+
+/// How many more digits after the point a quotient of decimals has than its dividend. Trino's has none.
+const QUOTIENT_DIGITS: u8 = 6;
+
+/// An operator that computes with two values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Modulus,
+}
+
+impl Arithmetic {
+    const ALL: [Self; 5] = [Self::Add, Self::Subtract, Self::Multiply, Self::Divide, Self::Modulus];
+
+    fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+            Self::Modulus => "%",
+        }
+    }
+
+    fn of(function: &Function) -> Self {
+        Self::ALL.into_iter().find(|operator| operator.symbol() == function.name).unwrap_or(Self::Add)
+    }
+
+    /// The operator for these types.
+    pub fn function(self, left: &Type, right: &Type) -> Result<Function> {
+        let in_place_of_null = |other: &Type| match other {
+            Type::Unknown => Type::Integer,
+            _ if other.is_numeric() => other.clone(),
+            _ if matches!(self, Self::Add | Self::Subtract) && other.is_interval() => other.clone(),
+            _ if other.is_interval() => Type::Integer,
+            _ => Type::IntervalDayToSecond,
+        };
+        let function = match (left, right) {
+            (Type::Unknown, _) => return self.function(&in_place_of_null(right), right),
+            (_, Type::Unknown) => return self.function(left, &in_place_of_null(left)),
+            _ if left.is_numeric() && right.is_numeric() => self.for_numbers(left, right),
+            _ => self.for_times(left, right),
+        };
+        function.ok_or_else(|| {
+            let remedy = match (left, right) {
+                (Type::Varchar, Type::Varchar) => {
+                    "To join texts write a || b, and to compute with them cast them first."
+                }
+                _ if left.is_datetime() => "Add an interval, as in d + INTERVAL '1' DAY, or use date_add or date_diff.",
+                _ if left.is_numeric() && right.is_numeric() => "Cast one of them to fewer digits, or to double.",
+                _ => "Cast both sides to numbers.",
+            };
+            Problem::new(Cause::BadInput, format!("{left} {} {right} cannot be computed", self.symbol())).remedy(remedy)
+        })
+    }
+
+    fn for_numbers(self, left: &Type, right: &Type) -> Option<Function> {
+        let common = left.common(right)?;
+        if let Type::Decimal { .. } = common {
+            let result = self.decimal_result(left.decimal_shape()?, right.decimal_shape()?)?;
+            return Some(Function::new(self.symbol(), vec![left.clone(), right.clone()], result, decimals));
+        }
+        let body = if common.is_floating() { floats } else { integers };
+        let function = Function::new(self.symbol(), vec![common.clone(); 2], common.clone(), body);
+        Some(Function { kernel: Some(arrays), can_fail: !common.is_floating(), ..function })
+    }
+
+    fn decimal_result(self, left: (u8, u8), right: (u8, u8)) -> Option<Type> {
+        let ((left_precision, left_scale), (right_precision, right_scale)) = (left, right);
+        let left_whole = left_precision - left_scale;
+        let right_whole = right_precision - right_scale;
+        let (whole, scale) = match self {
+            Self::Add | Self::Subtract => (left_whole.max(right_whole) + 1, left_scale.max(right_scale)),
+            Self::Multiply => (left_whole + right_whole, left_scale + right_scale),
+            Self::Divide => (left_whole + right_scale, (left_scale + QUOTIENT_DIGITS).max(right_scale)),
+            Self::Modulus => (left_whole.min(right_whole), left_scale.max(right_scale)),
+        };
+        // A result stays within the 38 digits that a table can hold, unless our own further digits need more.
+        let is_wide = self == Self::Divide || left_precision.max(right_precision).max(scale) > DECIMAL128_MAX_PRECISION;
+        let limit = if is_wide { DECIMAL256_MAX_PRECISION } else { DECIMAL128_MAX_PRECISION };
+        (scale <= limit).then(|| Type::Decimal { precision: whole.saturating_add(scale).clamp(1, limit), scale })
+    }
+
+    fn for_times(self, left: &Type, right: &Type) -> Option<Function> {
+        let is_sum = matches!(self, Self::Add | Self::Subtract);
+        let own_types = || vec![left.clone(), right.clone()];
+        let factor = |number: &Type| if number.is_integer() { Type::Bigint } else { Type::Double };
+        let (parameters, result, body): (_, _, Body) = match self {
+            _ if is_sum && left.is_interval() && left == right => (own_types(), left.clone(), integers),
+            _ if is_sum && right.is_interval() => (own_types(), shifted_type(left, right)?, shift),
+            Self::Add if left.is_interval() => (own_types(), shifted_type(right, left)?, shift),
+            _ if is_sum && *left == Type::Date && right.is_integer() => (own_types(), Type::Date, integers),
+            Self::Multiply | Self::Divide if left.is_interval() && right.is_numeric() => {
+                (vec![left.clone(), factor(right)], left.clone(), scale_interval)
+            }
+            Self::Multiply if left.is_numeric() && right.is_interval() => {
+                (vec![factor(left), right.clone()], right.clone(), scale_interval)
+            }
+            Self::Subtract => {
+                let common =
+                    left.common(right).filter(|common| common.is_datetime() || matches!(common, Type::Time(_)))?;
+                (vec![common; 2], Type::IntervalDayToSecond, difference)
+            }
+            _ => return None,
+        };
+        Some(Function::new(self.symbol(), parameters, result, body))
+    }
+}
+
+/// Arrow's kernels fail on overflow, as Trino does.
+fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
+    let [left, right] = *arguments else { return None };
+    let kernel = match Arithmetic::of(function) {
+        _ if function.result == Type::WideBigint => return None,
+        Arithmetic::Add => numeric::add,
+        Arithmetic::Subtract => numeric::sub,
+        Arithmetic::Multiply => numeric::mul,
+        Arithmetic::Divide => numeric::div,
+        Arithmetic::Modulus => numeric::rem,
+    };
+    conform(&kernel(left, right).ok()?, &function.result).ok()
+}
+
+fn integers(call: &Call) -> Result<Value> {
+    let (left, right) = (call.integer(0), call.integer(1));
+    let result = match Arithmetic::of(call.function) {
+        Arithmetic::Add => left.checked_add(right),
+        Arithmetic::Subtract => left.checked_sub(right),
+        Arithmetic::Multiply => left.checked_mul(right),
+        _ if right == 0 => return Err(division_by_zero()),
+        Arithmetic::Divide => left.checked_div(right),
+        Arithmetic::Modulus => left.checked_rem(right),
+    };
+    result.map(Value::from).ok_or_else(|| out_of_range(&call.function.result))
+}
+
+fn floats(call: &Call) -> Result<Value> {
+    let (left, right) = (call.double(0), call.double(1));
+    Ok(Value::Double(match Arithmetic::of(call.function) {
+        Arithmetic::Add => left + right,
+        Arithmetic::Subtract => left - right,
+        Arithmetic::Multiply => left * right,
+        Arithmetic::Divide => left / right,
+        Arithmetic::Modulus => left % right,
+    }))
+}
+
+fn decimals(call: &Call) -> Result<Value> {
+    let operator = Arithmetic::of(call.function);
+    let [left, right] = [0, 1].map(|side| call.value(side).unscaled());
+    let [left_scale, right_scale] = [0, 1].map(|side| i32::from(call.type_of(side).scale()));
+    let scale = i32::from(call.function.result.scale());
+    if right == i256::ZERO && matches!(operator, Arithmetic::Divide | Arithmetic::Modulus) {
+        return Err(division_by_zero());
+    }
+    let aligned = |compute: fn(i256, i256) -> Option<i256>| {
+        compute(decimal::rescale(left, scale - left_scale)?, decimal::rescale(right, scale - right_scale)?)
+    };
+    let result = match operator {
+        Arithmetic::Add => aligned(i256::checked_add),
+        Arithmetic::Subtract => aligned(i256::checked_sub),
+        Arithmetic::Modulus => aligned(i256::checked_rem),
+        Arithmetic::Multiply => left.checked_mul(right),
+        Arithmetic::Divide => decimal::rescale(left, scale - left_scale + right_scale)
+            .and_then(|dividend| decimal::divide_rounding(dividend, right)),
+    };
+    result.map(Value::from).ok_or_else(|| out_of_range(&call.function.result))
+}
+
+/// The type of a time plus an interval, whose milliseconds it must hold.
+fn shifted_type(time: &Type, interval: &Type) -> Option<Type> {
+    let digits = if *interval == Type::IntervalDayToSecond { time.scale().max(3) } else { time.scale() };
+    match time {
+        Type::Date => Some(Type::Date),
+        Type::Time(_) if *interval == Type::IntervalDayToSecond => Some(Type::Time(digits)),
+        Type::Timestamp(_) => Some(Type::Timestamp(digits)),
+        Type::TimestampTz(_, zone) => Some(Type::TimestampTz(digits, *zone)),
+        _ => None,
+    }
+}
+
+/// The places of the interval and of the other operand.
+fn interval_first(call: &Call) -> (usize, usize) {
+    if call.type_of(0).is_interval() { (0, 1) } else { (1, 0) }
+}
+
+fn shift(call: &Call) -> Result<Value> {
+    let (interval, time) = interval_first(call);
+    let is_subtraction = Arithmetic::of(call.function) == Arithmetic::Subtract;
+    let count = if is_subtraction { -call.integer(interval) } else { call.integer(interval) };
+    let (unit, count) = match (call.type_of(interval), call.type_of(time)) {
+        (Type::IntervalYearToMonth, _) => (Unit::Month, count),
+        (_, Type::Date) if count * NANOS_PER_MILLI % NANOS_PER_DAY == 0 => {
+            (Unit::Day, count * NANOS_PER_MILLI / NANOS_PER_DAY)
+        }
+        (_, Type::Date) => {
+            return Err(invalid("only whole days can be added to a date").remedy("Cast the date to timestamp first."));
+        }
+        _ => (Unit::Millisecond, count),
+    };
+    Ok(temporal::add(unit, count, call.integer(time), &call.function.result)?.into())
+}
+
+fn scale_interval(call: &Call) -> Result<Value> {
+    let (interval, factor) = interval_first(call);
+    let Value::Double(factor) = call.value(factor) else { return integers(call) };
+    let count = call.integer(interval) as f64;
+    let scaled = if Arithmetic::of(call.function) == Arithmetic::Divide { count / factor } else { count * factor };
+    if scaled.is_finite() { Ok((scaled as i128).into()) } else { Err(out_of_range(&call.function.result)) }
+}
+
+fn difference(call: &Call) -> Result<Value> {
+    let elapsed = call.integer(0) - call.integer(1);
+    let nanos = if *call.type_of(0) == Type::Date { elapsed * NANOS_PER_DAY } else { elapsed };
+    Ok((temporal::round(nanos, 3) / NANOS_PER_MILLI).into())
+}

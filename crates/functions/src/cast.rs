@@ -1,0 +1,218 @@
+//! `CAST` and `TRY_CAST`.
+
+use arrow::array::{ArrayRef, Datum};
+use arrow::compute::{CastOptions, cast_with_options};
+use arrow::datatypes::i256;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::function::{Argument, Call, Function};
+use crate::numbers::{check_range, out_of_range, parse_float, scientific_text};
+use crate::temporal::{self, Zone};
+use crate::types::Type;
+use crate::value::Value;
+use crate::{decimal, invalid, json, quoted, scalar, unsupported};
+
+impl Function {
+    /// The name of every cast.
+    pub const CAST: &str = "CAST";
+
+    /// The cast that a query asks for. As in Trino, a time that has a zone keeps it.
+    pub fn explicit_cast(from: &Argument, to: &Type) -> Result<Self> {
+        let zone = match (&from.data_type, &from.constant) {
+            (Type::Varchar, Some(text)) => temporal::zone_in(text.text()),
+            (Type::TimestampTz(_, zone), _) => *zone,
+            (other, _) if other.contains(&|part| *part == Type::Varchar || part.zone() != Zone::UTC) => Zone::Mixed,
+            _ => Zone::UTC,
+        };
+        let in_zone = |leaf: &Type| match leaf {
+            Type::TimestampTz(digits, _) => Type::TimestampTz(*digits, zone),
+            other => other.clone(),
+        };
+        Self::cast(&from.data_type, &to.map_leaves(&in_zone))
+    }
+
+    /// The cast to exactly `to`. Its result may have lengths, which [`Type::unbounded`] takes away.
+    pub fn cast(from: &Type, to: &Type) -> Result<Self> {
+        if !can_cast(from, to) {
+            let remedy = match (from, to) {
+                (Type::Varbinary, Type::Varchar) => "Use from_utf8, to_hex or to_base64.",
+                _ if from.is_nested() => "For its text, write json_format(CAST(x AS JSON)).",
+                _ if from.is_numeric() && to.is_datetime() => "Use from_unixtime, or date_add.",
+                _ if from.is_datetime() && to.is_numeric() => "Use to_unixtime, or date_diff.",
+                _ => "Cast it to varchar first, or use a function that converts it.",
+            };
+            return Err(Problem::new(Cause::BadInput, format!("{from} cannot be cast to {to}")).remedy(remedy));
+        }
+        let body = |call: &Call| cast(call.value(0), call.type_of(0), &call.function.result);
+        let function = Self::new(Self::CAST, vec![from.clone()], to.clone(), body);
+        Ok(Self { kernel: Some(cast_array), can_fail: *from == Type::Varchar || !from.coerces_to(to), ..function })
+    }
+
+    /// The `TRY_CAST` that goes with a cast.
+    pub fn or_null(self) -> Self {
+        Self { name: "TRY_CAST", is_lenient: true, ..self }
+    }
+}
+
+impl Type {
+    /// The type of a value that has been cast to this one.
+    pub fn unbounded(&self) -> Self {
+        self.map_leaves(&|leaf| if let Self::BoundedVarchar(_) = leaf { Self::Varchar } else { leaf.clone() })
+    }
+}
+
+/// Arrow casts as Trino does wherever no digit is dropped.
+fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
+    let from = function.parameters.first()?;
+    let to = &function.result;
+    let is_same = match (from, to) {
+        (Type::Integer | Type::Bigint | Type::Real, Type::Double) | (Type::Uuid, Type::Varchar) => true,
+        _ if from.is_numeric() => from.decimal_shape().and(to.decimal_shape()).is_some() && from.scale() <= to.scale(),
+        (Type::Timestamp(_) | Type::TimestampTz(..), Type::TimestampTz(..))
+        | (Type::Timestamp(_), Type::Timestamp(_)) => from.scale() <= to.scale(),
+        _ => false,
+    };
+    let options = CastOptions { safe: false, ..CastOptions::default() };
+    is_same.then(|| cast_with_options(arguments.first()?.get().0, &to.to_arrow(), &options).ok())?
+}
+
+fn can_cast(from: &Type, to: &Type) -> bool {
+    let is_number = |data_type: &Type| data_type.is_numeric() || *data_type == Type::Boolean;
+    match (from, to) {
+        (Type::Unknown, _) => true,
+        _ if from == to => true,
+        (Type::Array(from), Type::Array(to)) => can_cast(from, to),
+        (Type::Map(from_key, from_value), Type::Map(key, value)) => {
+            can_cast(from_key, key) && can_cast(from_value, value)
+        }
+        (Type::Row(from), Type::Row(to)) => {
+            from.len() == to.len() && from.iter().zip(to).all(|(from, to)| can_cast(&from.data_type, &to.data_type))
+        }
+        (_, Type::Json) => json::can_hold(from),
+        (Type::Json, _) => json::can_hold(to) && !to.contains(&Type::is_datetime),
+        (Type::Varchar, _) => !to.is_nested() && !to.is_interval(),
+        (_, Type::Varchar | Type::BoundedVarchar(_)) => !from.is_nested() && *from != Type::Varbinary,
+        (Type::Uuid, Type::Varbinary) | (Type::Varbinary, Type::Uuid) => true,
+        (Type::Time(_) | Type::Timestamp(_) | Type::TimestampTz(..), Type::Time(_)) => true,
+        _ => (is_number(from) && is_number(to)) || (from.is_datetime() && to.is_datetime()),
+    }
+}
+
+/// Converts a value between two types for which there is a cast.
+pub(crate) fn cast(value: &Value, from: &Type, to: &Type) -> Result<Value> {
+    let result = match (from, to) {
+        _ if value.is_null() || from == to => value.clone(),
+        (Type::Array(from), Type::Array(to)) => {
+            value.list().iter().map(|element| cast(element, from, to)).collect::<Result<_>>()?
+        }
+        (Type::Map(from_key, from_value), Type::Map(to_key, to_value)) => {
+            let entry =
+                |(key, value): &(Value, Value)| Ok((cast(key, from_key, to_key)?, cast(value, from_value, to_value)?));
+            scalar::checked_map(value.entries().iter().map(entry).collect::<Result<_>>()?)?
+        }
+        (Type::Row(from), Type::Row(to)) => {
+            let fields = value.list().iter().zip(from.iter().zip(to));
+            fields.map(|(field, (from, to))| cast(field, &from.data_type, &to.data_type)).collect::<Result<_>>()?
+        }
+        (_, Type::Json) => json::from_value(value, from)?.into(),
+        (Type::Json, _) => json::to_value(value.text(), to)?,
+        (Type::Varchar, _) => from_text(value.text(), to)?,
+        (_, Type::Varchar) => to_text(value, from)?.into(),
+        (_, Type::BoundedVarchar(length)) => {
+            let text = to_text(value, from)?;
+            if text.len() > *length as usize {
+                return Err(invalid(format!("{} is too long for {to}", quoted(&text))));
+            }
+            text.into()
+        }
+        (Type::Uuid, _) => hex::decode(value.text().replace('-', "")).ok().into(),
+        (_, Type::Uuid) => {
+            uuid::Uuid::from_slice(value.bytes()).map_err(|_| invalid("a uuid has 16 bytes"))?.to_string().into()
+        }
+        (Type::Boolean, _) => cast(&i128::from(value.is_true()).into(), &Type::Integer, to)?,
+        _ if from.is_floating() => from_float(value.double(), from, to)?,
+        _ if from.is_numeric() => from_exact(value.unscaled(), from.scale(), to)?,
+        _ => temporal::convert(value.integer(), from, to)?.into(),
+    };
+    check_range(&result, to)?;
+    Ok(result)
+}
+
+fn from_exact(unscaled: i256, scale: u8, to: &Type) -> Result<Value> {
+    let rescaled = || decimal::rescale(unscaled, i32::from(to.scale()) - i32::from(scale));
+    let value = match to {
+        Type::Boolean => Some((unscaled != i256::ZERO).into()),
+        Type::Double => Some(decimal::to_double(unscaled, scale).into()),
+        Type::Real => parse_float(&decimal::text(unscaled, scale), to).map(Value::from),
+        Type::Decimal { .. } => rescaled().map(Value::from),
+        _ => rescaled().and_then(i256::to_i128).map(Value::from),
+    };
+    value.ok_or_else(|| out_of_range(to))
+}
+
+fn from_float(number: f64, from: &Type, to: &Type) -> Result<Value> {
+    Ok(match to {
+        Type::Boolean => (number != 0.0).into(),
+        Type::Double => number.into(),
+        Type::Real => f64::from(number as f32).into(),
+        _ if !number.is_finite() => {
+            return Err(invalid(format!("{} cannot be cast to {to}", scientific_text(number, from))));
+        }
+        Type::Decimal { scale, .. } => {
+            // Trino rounds the shortest digits that give the float, and not its exact value.
+            let digits = if *from == Type::Real { format!("{:e}", number as f32) } else { format!("{number:e}") };
+            decimal::parse(&digits, *scale).ok_or_else(|| out_of_range(to))?.into()
+        }
+        _ if *from == Type::Real && number.abs() >= i64::MAX as f64 && *to == Type::Bigint => {
+            return Err(unsupported("a real is past the largest bigint", "Cast it to decimal(38, 0)."));
+        }
+        _ => (number.round() as i128).into(),
+    })
+}
+
+/// The text of a value that is not nested.
+pub(crate) fn to_text(value: &Value, from: &Type) -> Result<String> {
+    Ok(match value {
+        Value::Boolean(truth) => truth.to_string(),
+        Value::Integer(number) if from.is_integer() => number.to_string(),
+        Value::Integer(count) => temporal::text(*count, from)?,
+        Value::Double(number) => scientific_text(*number, from),
+        Value::Decimal(unscaled) => decimal::text(*unscaled, from.scale()),
+        other => other.text().to_owned(),
+    })
+}
+
+fn from_text(text: &str, to: &Type) -> Result<Value> {
+    let value = match to {
+        Type::BoundedVarchar(length) => Some(text.chars().take(*length as usize).collect::<String>().into()),
+        Type::Varbinary => Some(text.as_bytes().to_vec().into()),
+        Type::Boolean => match &*text.to_ascii_lowercase() {
+            "true" | "t" | "1" => Some(true.into()),
+            "false" | "f" | "0" => Some(false.into()),
+            _ => None,
+        },
+        Type::Uuid => uuid::Uuid::try_parse(text).ok().filter(|_| text.len() == 36).map(|uuid| uuid.to_string().into()),
+        _ if to.is_numeric() => number_from_text(text, to)?,
+        _ => temporal::parse(text, to)?.map(Value::from),
+    };
+    value.ok_or_else(|| {
+        let remedy = match to {
+            _ if to.is_datetime() => "Write it as 2026-03-14 or 2026-03-14 09:30:00. For other forms use date_parse or from_iso8601_timestamp, and TRY_CAST to get a null.",
+            _ => "Correct the value, or use TRY_CAST to get a null there.",
+        };
+        invalid(format!("{} cannot be cast to {to}", quoted(text))).remedy(remedy)
+    })
+}
+
+fn number_from_text(text: &str, to: &Type) -> Result<Option<Value>> {
+    let is_in_other_digits = !text.is_ascii() && text.trim_start_matches(['+', '-']).chars().all(char::is_numeric);
+    let is_hexadecimal_float = to.is_floating() && text.contains("0x") && text.contains(['p', 'P']);
+    if is_in_other_digits || is_hexadecimal_float {
+        return Err(unsupported(format!("{} is not in the digits 0 to 9", quoted(text)), "Convert it in Trino."));
+    }
+    Ok(match to {
+        Type::Real | Type::Double => parse_float(text, to).map(Value::from),
+        Type::Decimal { scale, .. } => decimal::parse(text, *scale).map(Value::from),
+        _ => text.parse::<i128>().ok().map(Value::from),
+    })
+}

@@ -1,0 +1,58 @@
+//! The conversions that Trino makes without being asked.
+
+use arrow::datatypes::DECIMAL256_MAX_PRECISION;
+
+use crate::temporal::Zone;
+use crate::types::{RowField, Type};
+
+impl Type {
+    /// The narrowest type to which both convert, as in the branches of a `CASE`.
+    pub fn common(&self, other: &Self) -> Option<Self> {
+        let digits = self.scale().max(other.scale());
+        Some(match (self, other) {
+            _ if self == other => self.clone(),
+            (Self::Unknown, known) | (known, Self::Unknown) => known.clone(),
+            _ if self.is_numeric() && other.is_numeric() => common_number(self, other)?,
+            (Self::Uuid, Self::Varchar) | (Self::Varchar, Self::Uuid) => Self::Varchar,
+            (Self::Time(_), Self::Time(_)) => Self::Time(digits),
+            _ if self.is_datetime() && other.is_datetime() => match (self, other) {
+                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) if self.zone() == other.zone() => {
+                    Self::TimestampTz(digits, self.zone())
+                }
+                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) => Self::TimestampTz(digits, Zone::Mixed),
+                _ => Self::Timestamp(digits),
+            },
+            (Self::Array(own), Self::Array(others)) => own.common(others)?.array(),
+            (Self::Map(own_key, own_value), Self::Map(key, value)) => {
+                Self::Map(own_key.common(key)?.into(), own_value.common(value)?.into())
+            }
+            (Self::Row(own), Self::Row(others)) if own.len() == others.len() => {
+                let field = |(own, other): (&RowField, &RowField)| {
+                    let name = own.name.clone().filter(|_| own.name == other.name);
+                    Some(RowField { name, data_type: own.data_type.common(&other.data_type)? })
+                };
+                Self::Row(own.iter().zip(others).map(field).collect::<Option<_>>()?)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Whether a function that takes `wanted` takes this type too.
+    pub fn coerces_to(&self, wanted: &Self) -> bool {
+        (self, wanted) == (&Self::WideBigint, &Self::Bigint) || self.common(wanted).as_ref() == Some(wanted)
+    }
+}
+
+fn common_number(left: &Type, right: &Type) -> Option<Type> {
+    if let Some(floating) = [Type::Double, Type::Real].into_iter().find(|floating| [left, right].contains(&floating)) {
+        return Some(floating);
+    }
+    if left.is_integer() && right.is_integer() {
+        return Some(if left.integer_digits() > right.integer_digits() { left.clone() } else { right.clone() });
+    }
+    let (left_precision, left_scale) = left.decimal_shape()?;
+    let (right_precision, right_scale) = right.decimal_shape()?;
+    let scale = left_scale.max(right_scale);
+    let whole_digits = (left_precision - left_scale).max(right_precision - right_scale);
+    Some(Type::Decimal { precision: (whole_digits + scale).min(DECIMAL256_MAX_PRECISION), scale })
+}

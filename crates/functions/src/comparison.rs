@@ -1,0 +1,69 @@
+//! The comparisons that Arrow's kernels do not make as SQL does: of nested values, and of times in different units.
+
+use std::cmp::Ordering;
+
+use icesonde_storage::Result;
+
+use crate::function::{Body, Call, Function};
+use crate::invalid;
+use crate::types::Type;
+use crate::value::Value;
+
+/// An operator that compares two values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Distinct,
+    NotDistinct,
+}
+
+impl Comparison {
+    /// Whether its operands must have an order.
+    pub fn needs_order(self) -> bool {
+        matches!(self, Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual)
+    }
+
+    /// The comparison that is true where this one is false.
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Equal => Self::NotEqual,
+            Self::NotEqual => Self::Equal,
+            Self::Less => Self::GreaterOrEqual,
+            Self::LessOrEqual => Self::Greater,
+            Self::Greater => Self::LessOrEqual,
+            Self::GreaterOrEqual => Self::Less,
+            Self::Distinct => Self::NotDistinct,
+            Self::NotDistinct => Self::Distinct,
+        }
+    }
+
+    /// For two types that are the same, or that are both timestamps.
+    pub fn function(self, left: &Type, right: &Type) -> Function {
+        let (name, body): (_, Body) = match self {
+            Self::Equal => ("=", |call| Ok(call.value(0).equals(call.value(1)).into())),
+            Self::NotEqual => ("<>", |call| Ok(call.value(0).equals(call.value(1)).map(|equal| !equal).into())),
+            Self::Less => ("<", |call| Ok(order(call)?.is_lt().into())),
+            Self::LessOrEqual => ("<=", |call| Ok(order(call)?.is_le().into())),
+            Self::Greater => (">", |call| Ok(order(call)?.is_gt().into())),
+            Self::GreaterOrEqual => (">=", |call| Ok(order(call)?.is_ge().into())),
+            Self::Distinct => ("IS DISTINCT FROM", |call| Ok((call.value(0) != call.value(1)).into())),
+            Self::NotDistinct => ("IS NOT DISTINCT FROM", |call| Ok((call.value(0) == call.value(1)).into())),
+        };
+        let takes_nulls = matches!(self, Self::Distinct | Self::NotDistinct);
+        Function { takes_nulls, ..Function::new(name, vec![left.clone(), right.clone()], Type::Boolean, body) }
+    }
+}
+
+fn order(call: &Call) -> Result<Ordering> {
+    known_order(call.value(0), call.value(1))
+}
+
+/// The order of two values that are not null.
+pub(crate) fn known_order(left: &Value, right: &Value) -> Result<Ordering> {
+    left.order(right).ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))
+}

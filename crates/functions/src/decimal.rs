@@ -1,0 +1,72 @@
+//! Decimals, as integers with a scale.
+
+use std::sync::LazyLock;
+
+use arrow::datatypes::{DECIMAL256_MAX_PRECISION, i256};
+
+/// Ten to the power of `exponent`, if 256 bits hold it.
+pub fn power_of_ten(exponent: u32) -> Option<i256> {
+    static POWERS: LazyLock<Vec<i256>> = LazyLock::new(|| {
+        (0..=DECIMAL256_MAX_PRECISION).map(|exponent| i256::from(10).wrapping_pow(exponent.into())).collect()
+    });
+    POWERS.get(exponent as usize).copied()
+}
+
+/// A half is rounded away from zero.
+pub fn divide_rounding(dividend: i256, divisor: i256) -> Option<i256> {
+    let quotient = dividend.checked_div(divisor)?;
+    let remainder = dividend.checked_rem(divisor)?.wrapping_abs();
+    if remainder < divisor.wrapping_abs() - remainder {
+        return Some(quotient);
+    }
+    quotient.checked_add(dividend.signum() * divisor.signum())
+}
+
+/// The same number with `more` digits after the point, or rounded to fewer if that is negative.
+pub fn rescale(unscaled: i256, more: i32) -> Option<i256> {
+    match power_of_ten(more.unsigned_abs()) {
+        _ if more == 0 || unscaled == i256::ZERO => Some(unscaled),
+        power if more > 0 => unscaled.checked_mul(power?),
+        Some(power) => divide_rounding(unscaled, power),
+        None => Some(i256::ZERO),
+    }
+}
+
+/// Reads digits with a sign, a point and an exponent, and rounds them to `scale`.
+pub fn parse(text: &str, scale: u8) -> Option<i256> {
+    let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let unsigned = number.strip_prefix(['+', '-']).unwrap_or(number);
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    let digits = [whole, fraction].concat();
+    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
+        return None;
+    }
+    let more = i64::from(exponent.parse::<i32>().ok()?) + i64::from(scale) - fraction.len() as i64;
+    // One digit past the scale decides the rounding, and more might not fit.
+    let dropped = (-more - 1).clamp(0, digits.len() as i64);
+    let kept = digits[..digits.len() - dropped as usize].trim_start_matches('0');
+    let unscaled = if kept.is_empty() { i256::ZERO } else { i256::from_string(kept)? };
+    let unscaled = rescale(unscaled, (more + dropped).try_into().ok()?)?;
+    Some(if number.starts_with('-') { -unscaled } else { unscaled })
+}
+
+/// With all the digits of its scale, and no exponent.
+pub fn text(unscaled: i256, scale: u8) -> String {
+    let scale = usize::from(scale);
+    let digits = format!("{:0>width$}", unscaled.wrapping_abs().to_string(), width = scale + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - scale);
+    format!("{}{whole}{}{fraction}", if unscaled.is_negative() { "-" } else { "" }, if scale > 0 { "." } else { "" })
+}
+
+/// The nearest double.
+pub fn to_double(unscaled: i256, scale: u8) -> f64 {
+    /// A double holds these exactly, so their quotient is rounded only once.
+    const EXACT_INTEGERS: u128 = 1 << 53;
+    const EXACT_POWERS: u8 = 22;
+    match unscaled.to_i128() {
+        Some(small) if small.unsigned_abs() <= EXACT_INTEGERS && scale <= EXACT_POWERS => {
+            small as f64 / 10_i128.pow(scale.into()) as f64
+        }
+        _ => text(unscaled, scale).parse().unwrap_or(f64::NAN),
+    }
+}

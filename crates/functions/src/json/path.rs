@@ -1,0 +1,109 @@
+//! JSON paths such as `$.items[0]["unit price"]`.
+
+use std::fmt;
+
+use icesonde_storage::Result;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+
+use crate::{invalid, quoted};
+
+/// The text of what the path leads to. As in Trino, the document is read no further, and so may be cut off after it.
+pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>> {
+    let steps = steps(path).ok_or_else(|| {
+        invalid(format!("{} is not a JSON path", quoted(path)))
+            .remedy("Write it as $.items[0].name, and a key with other characters as $[\"unit price\"]. It has no * and no filters.")
+    })?;
+    let mut found = None;
+    // The search leaves the rest unread, which the parser takes for an error.
+    drop(Search { steps: &steps, found: &mut found }.deserialize(&mut serde_json::Deserializer::from_str(document)));
+    Ok(found.map(RawValue::get))
+}
+
+/// Each step is an object's key or, in digits, an array's index.
+fn steps(path: &str) -> Option<Vec<String>> {
+    let mut steps = Vec::new();
+    let mut rest = path.strip_prefix('$')?;
+    while !rest.is_empty() {
+        let (step, after) = if let Some(after) = rest.strip_prefix("[\"") {
+            quoted_key(after)?
+        } else if let Some(after) = rest.strip_prefix('[') {
+            let (key, after) = bare_key(after)?;
+            (key, after.strip_prefix(']')?)
+        } else {
+            bare_key(rest.strip_prefix('.')?)?
+        };
+        steps.push(step);
+        rest = after;
+    }
+    Some(steps)
+}
+
+fn bare_key(text: &str) -> Option<(String, &str)> {
+    let end = text.find(|character: char| !character.is_alphanumeric() && !"_:".contains(character));
+    let (key, rest) = text.split_at(end.unwrap_or(text.len()));
+    (!key.is_empty()).then(|| (key.to_owned(), rest))
+}
+
+fn quoted_key(text: &str) -> Option<(String, &str)> {
+    let mut key = String::new();
+    let mut characters = text.chars();
+    loop {
+        match characters.next()? {
+            '"' => return Some((key, characters.as_str().strip_prefix(']')?)),
+            '\\' => key.push(characters.next().filter(|escaped| matches!(escaped, '"' | '\\'))?),
+            other => key.push(other),
+        }
+    }
+}
+
+struct Search<'s, 'a> {
+    steps: &'s [String],
+    found: &'s mut Option<&'a RawValue>,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    fn next_step(self) -> Self {
+        Self { steps: &self.steps[1..], found: self.found }
+    }
+}
+
+impl<'a> DeserializeSeed<'a> for Search<'_, 'a> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> std::result::Result<(), D::Error> {
+        if !self.steps.is_empty() {
+            return deserializer.deserialize_any(self);
+        }
+        *self.found = Some(serde::Deserialize::deserialize(deserializer)?);
+        Ok(())
+    }
+}
+
+impl<'a> Visitor<'a> for Search<'_, 'a> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object or an array")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> std::result::Result<(), A::Error> {
+        while let Some(key) = object.next_key::<String>()? {
+            if key == self.steps[0] {
+                return object.next_value_seed(self.next_step());
+            }
+            object.next_value::<IgnoredAny>()?;
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut array: A) -> std::result::Result<(), A::Error> {
+        let Ok(index) = self.steps[0].parse::<u32>() else { return Ok(()) };
+        for _ in 0..index {
+            if array.next_element::<IgnoredAny>()?.is_none() {
+                return Ok(());
+            }
+        }
+        array.next_element_seed(self.next_step()).map(drop)
+    }
+}

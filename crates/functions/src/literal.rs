@@ -1,0 +1,127 @@
+//! The values and the types of SQL's literals.
+
+use arrow::datatypes::DECIMAL256_MAX_PRECISION;
+use icesonde_format::instant::parse_instant;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::cast::cast;
+use crate::numbers::check_range;
+use crate::temporal::{self, Zone};
+use crate::types::{NANOSECOND_DIGITS, Type};
+use crate::value::Value;
+use crate::{decimal, json, quoted};
+
+/// A value with its type.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Constant {
+    pub value: Value,
+    pub data_type: Type,
+}
+
+impl Constant {
+    /// `7` is an integer, `0.1` a decimal and `1e-1` a double. It may have a sign.
+    pub fn number(text: &str) -> Result<Self> {
+        if text.contains(['e', 'E']) {
+            return Self::cast_from(text, Type::Double);
+        }
+        match text.parse::<i64>() {
+            Ok(number) if i32::try_from(number).is_ok() => Ok(Self { value: number.into(), data_type: Type::Integer }),
+            Ok(number) => Ok(Self { value: number.into(), data_type: Type::Bigint }),
+            Err(_) => Self::decimal(text),
+        }
+    }
+
+    fn decimal(text: &str) -> Result<Self> {
+        let digits = text.trim_start_matches(['+', '-']).trim_start_matches('0');
+        let scale = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+        let precision = digits.replace('.', "").len().max(1);
+        let value = decimal::parse(text, scale as u8)
+            .filter(|_| precision <= usize::from(DECIMAL256_MAX_PRECISION) && !text.contains(['e', 'E']))
+            .ok_or_else(|| malformed(text, "decimal", "Write at most 76 digits, or a double such as 1e80."))?;
+        Ok(Self { value: value.into(), data_type: Type::Decimal { precision: precision as u8, scale: scale as u8 } })
+    }
+
+    /// A literal such as `DATE '2026-03-14'`. The text gives a decimal or a time its digits, and a timestamp its zone.
+    pub fn typed(type_name: &str, text: &str) -> Result<Self> {
+        let data_type = Type::parse(type_name)?;
+        let has_no_digits = !type_name.contains('(');
+        match data_type {
+            Type::Decimal { .. } if has_no_digits => Self::decimal(text),
+            Type::Time(_) if has_no_digits => Self::cast_from(text, Type::Time(digits_of_second(text)?)),
+            Type::Timestamp(_) if has_no_digits => Self::timestamp(text),
+            Type::TimestampTz(..) if has_no_digits => {
+                let own = Self::timestamp(text)?;
+                Ok(Self { data_type: Type::TimestampTz(own.data_type.scale(), own.data_type.zone()), ..own })
+            }
+            Type::TimestampTz(digits, _) => Self::cast_from(text, Type::TimestampTz(digits, temporal::zone_in(text))),
+            Type::Json => Ok(Self { value: json::canonical(text)?.into(), data_type }),
+            _ => Self::cast_from(text, data_type),
+        }
+    }
+
+    /// ISO 8601's `T` is taken too, which a cast refuses.
+    fn timestamp(text: &str) -> Result<Self> {
+        let spaced = match text.split_once('T') {
+            Some((date, clock)) if parse_instant(date).is_some() && !date.contains(' ') => format!("{date} {clock}"),
+            _ => text.to_owned(),
+        };
+        let digits = digits_of_second(text)?;
+        let zone: Option<Zone> = temporal::named_zone(&spaced);
+        let data_type = zone.map_or(Type::Timestamp(digits), |zone| Type::TimestampTz(digits, zone));
+        Self::cast_from(&spaced, data_type)
+    }
+
+    /// What a text literal means beside a value of the type `other`, where Trino would ask for a typed literal.
+    pub fn beside(text: &str, other: &Type) -> Option<Result<Self>> {
+        Some(match other {
+            _ if other.is_datetime() => Self::date_or_timestamp(text),
+            Type::Time(_) => Self::typed("time", text),
+            Type::Uuid | Type::Boolean | Type::Real | Type::Double => Self::cast_from(text, other.clone()),
+            _ if other.is_numeric() => Self::number(text).map_err(|_| {
+                malformed(text, "number", "Compare a number with a number, or cast the other side to varchar.")
+            }),
+            _ => return None,
+        })
+    }
+
+    /// A date, if the text has no time of day.
+    pub fn date_or_timestamp(text: &str) -> Result<Self> {
+        if text.contains(':') { Self::timestamp(text) } else { Self::cast_from(text, Type::Date) }
+    }
+
+    /// `INTERVAL '1 12:30' DAY TO MINUTE`. With no `first` field, the text names its units, as in `'2 hours'`.
+    pub fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Result<Self> {
+        let remedy = "Write it as INTERVAL '7' DAY, INTERVAL '1:30' HOUR TO MINUTE or INTERVAL '3' MONTH.";
+        let (count, data_type) =
+            temporal::interval(text, first, last).ok_or_else(|| malformed(text, "interval", remedy))?;
+        let value = count.into();
+        check_range(&value, &Type::Bigint)?;
+        Ok(Self { value, data_type })
+    }
+
+    fn cast_from(text: &str, data_type: Type) -> Result<Self> {
+        let value = cast(&text.into(), &Type::Varchar, &data_type).map_err(|problem| match problem.cause {
+            Cause::BadInput if data_type.is_datetime() => {
+                let name = if data_type == Type::Date { "date" } else { "timestamp" };
+                malformed(
+                    text,
+                    name,
+                    "Write it as 2026-03-14, 2026-03-14 09:30:00 or 2026-03-14 09:30:00 Europe/Paris.",
+                )
+            }
+            Cause::BadInput => malformed(text, &data_type.to_string(), "Correct the literal."),
+            _ => problem,
+        })?;
+        Ok(Self { value, data_type: data_type.unbounded() })
+    }
+}
+
+fn digits_of_second(text: &str) -> Result<u8> {
+    let digits = text.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count());
+    let digits = u8::try_from(digits).ok().filter(|digits| *digits <= NANOSECOND_DIGITS);
+    digits.ok_or_else(|| malformed(text, "time", "Write at most 9 digits of a second."))
+}
+
+fn malformed(text: &str, kind: &str, remedy: &str) -> Problem {
+    Problem::new(Cause::BadInput, format!("{} is not a valid {kind}", quoted(text))).remedy(remedy)
+}

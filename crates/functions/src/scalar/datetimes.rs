@@ -1,0 +1,190 @@
+//! Date and time functions.
+
+use chrono::{Datelike, NaiveDateTime, Timelike};
+use icesonde_storage::Result;
+
+use super::{Definition, define};
+use crate::cast::cast;
+use crate::function::{Argument, Call, Function};
+use crate::numbers::out_of_range;
+use crate::temporal::{self, NANOS_PER_MILLI, NANOS_PER_SECOND, Pattern, Unit, Zone};
+use crate::types::Type;
+use crate::value::Value;
+use crate::{invalid, quoted, unsupported};
+
+pub(super) const ALL: &[Definition] = &[
+    define("year(datetime) -> bigint", |call| field(call, |time| time.year())),
+    define("quarter(datetime) -> bigint", |call| field(call, |time| time.quarter())),
+    define("month(datetime) -> bigint", |call| field(call, |time| time.month())),
+    define("week(datetime) -> bigint", |call| field(call, |time| time.iso_week().week())),
+    define("year_of_week(datetime) -> bigint", |call| field(call, |time| time.iso_week().year())),
+    define("day(datetime) -> bigint", |call| field(call, |time| time.day())),
+    define("day_of_year(datetime) -> bigint", |call| field(call, |time| time.ordinal())),
+    define("day_of_week(datetime) -> bigint", |call| field(call, |time| time.weekday().number_from_monday())),
+    define("hour(temporal) -> bigint", |call| field(call, |time| time.hour())),
+    define("minute(temporal) -> bigint", |call| field(call, |time| time.minute())),
+    define("second(temporal) -> bigint", |call| field(call, |time| time.second())),
+    define("millisecond(temporal) -> bigint", |call| field(call, |time| time.nanosecond() / 1_000_000)),
+    define("year(interval year to month) -> bigint", |call| Ok((call.integer(0) / 12).into())),
+    define("month(interval year to month) -> bigint", |call| Ok((call.integer(0) % 12).into())),
+    define("day(interval day to second) -> bigint", |call| Ok((call.integer(0) / 86_400_000).into())),
+    define("hour(interval day to second) -> bigint", |call| Ok((call.integer(0) / 3_600_000 % 24).into())),
+    define("minute(interval day to second) -> bigint", |call| Ok((call.integer(0) / 60_000 % 60).into())),
+    define("second(interval day to second) -> bigint", |call| Ok((call.integer(0) / 1000 % 60).into())),
+    define("millisecond(interval day to second) -> bigint", |call| Ok((call.integer(0) % 1000).into())),
+    define("to_milliseconds(interval day to second) -> bigint", |call| Ok(call.value(0).clone())),
+    define("timezone_hour(timestamptz) -> bigint", |call| Ok((offset_minutes(call)? / 60).into())),
+    define("timezone_minute(timestamptz) -> bigint", |call| Ok((offset_minutes(call)? % 60).into())),
+    define("current_timezone() -> varchar", |_| Ok(Zone::UTC.to_string().into())),
+    define("last_day_of_month(datetime) -> date", last_day_of_month),
+    define("date_trunc(varchar, temporal) -> $2", |call| {
+        Ok(temporal::truncate(Unit::of(call.text(0), call.type_of(1))?, call.integer(1), call.type_of(1))?.into())
+    }),
+    define("date_add(varchar, bigint, temporal) -> $3", |call| {
+        let unit = Unit::of(call.text(0), call.type_of(2))?;
+        Ok(temporal::add(unit, call.integer(1), call.integer(2), call.type_of(2))?.into())
+    }),
+    define("date_diff(varchar, temporal, temporal) -> bigint", date_diff).typed_by(of_one_kind),
+    define("date_format(datetime, varchar) -> varchar", |call| {
+        Ok(Pattern::mysql(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
+    })
+    .typed_by(with_mysql_pattern),
+    define("date_parse(varchar, varchar) -> timestamp(3)", |call| {
+        Ok(Pattern::mysql(call.text(1))?.parse(call.text(0))?.local.into())
+    })
+    .typed_by(with_mysql_pattern),
+    define("format_datetime(datetime, varchar) -> varchar", |call| {
+        Ok(Pattern::joda(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
+    }),
+    define("parse_datetime(varchar, varchar) -> timestamp(3) with time zone", |call| {
+        Ok(Pattern::joda(call.text(1))?.parse(call.text(0))?.instant(&call.function.result)?.into())
+    })
+    .typed_by(in_parsed_zone),
+    define("to_iso8601(datetime) -> varchar", |call| Ok(temporal::iso_text(call.integer(0), call.type_of(0))?.into())),
+    define("from_iso8601_date(varchar) -> date", |call| Ok(temporal::iso_date(call.text(0))?.into())),
+    define("from_iso8601_timestamp(varchar) -> timestamp(3) with time zone", |call| {
+        let instant = temporal::iso_timestamp(call.text(0))?.instant(&call.function.result)?;
+        Ok((instant - instant.rem_euclid(NANOS_PER_MILLI)).into())
+    })
+    .typed_by(in_iso_zone),
+    define("to_unixtime(timestamptz) -> double", to_unixtime),
+    define("from_unixtime(double) -> timestamp(3) with time zone", from_unixtime),
+    define("from_unixtime(double, varchar) -> timestamp(3) with time zone", from_unixtime).typed_by(in_named_zone),
+    define("at_timezone(timestamptz, varchar) -> $1", |call| Zone::parse(call.text(1)).map(|_| call.value(0).clone()))
+        .typed_by(in_named_zone),
+    define("at_timezone(timestamptz, interval day to second) -> $1", |call| Ok(call.value(0).clone()))
+        .typed_by(in_named_zone),
+    define("with_timezone(datetime, varchar) -> $1", |call| {
+        Ok(Zone::parse(call.text(1))?.instant(temporal::local_nanos(call.integer(0), call.type_of(0))?, None)?.into())
+    })
+    .typed_by(given_a_zone),
+    define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| Ok(call.value(0).unscaled().into())),
+    define("$local_text(timestamptz) -> varchar", local_text),
+];
+
+pub(super) fn field<T: Into<Value>>(call: &Call, read: fn(NaiveDateTime) -> T) -> Result<Value> {
+    Ok(read(temporal::local(call.integer(0), call.type_of(0))?).into())
+}
+
+fn offset_minutes(call: &Call) -> Result<i128> {
+    Ok(call.type_of(0).zone().offset_at(call.integer(0))? / NANOS_PER_SECOND / 60)
+}
+
+fn last_day_of_month(call: &Call) -> Result<Value> {
+    field(call, |time| time.date().to_epoch_days() + i32::from(time.num_days_in_month()) - time.day() as i32)
+}
+
+fn of_one_kind(function: &Function, _: &[Argument]) -> Result<Type> {
+    match &function.parameters[..] {
+        [_, start, end] if start.common(end).is_none() => {
+            Err(invalid(format!("date_diff cannot compare {start} with {end}")))
+        }
+        _ => Ok(Type::Bigint),
+    }
+}
+
+fn date_diff(call: &Call) -> Result<Value> {
+    let common = match call.type_of(1).common(call.type_of(2)) {
+        Some(Type::TimestampTz(digits, _)) => Type::TimestampTz(digits, call.type_of(1).zone()),
+        other => other.unwrap_or(Type::Unknown),
+    };
+    let [start, end] = [1, 2].map(|place| cast(call.value(place), call.type_of(place), &common));
+    Ok(temporal::between(Unit::of(call.text(0), &common)?, start?.integer(), end?.integer(), &common)?.into())
+}
+
+fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
+    arguments.get(place)?.constant.as_ref().filter(|value| !value.is_null()).map(Value::text)
+}
+
+/// Trino would give Spark's `yyyy-MM-dd` back as it is.
+fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<Type> {
+    match constant_text(arguments, 1) {
+        Some(pattern) if !pattern.contains('%') => Err(unsupported(
+            format!("the pattern {} has no % field", quoted(pattern)),
+            "Write it as '%Y-%m-%d %H:%i:%s', or give 'yyyy-MM-dd HH:mm:ss' to format_datetime or parse_datetime.",
+        )),
+        _ => Ok(function.result.clone()),
+    }
+}
+
+fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<Type> {
+    let pattern = constant_text(arguments, 1).and_then(|pattern| Pattern::joda(pattern).ok());
+    let zone = match (pattern, constant_text(arguments, 0)) {
+        (Some(pattern), _) if !pattern.has_zone() => Some(Zone::UTC),
+        (Some(pattern), Some(text)) => pattern.parse(text).ok().and_then(|time| time.zone),
+        _ => None,
+    };
+    Ok(Type::TimestampTz(3, zone.unwrap_or(Zone::Mixed)))
+}
+
+fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<Type> {
+    let time = constant_text(arguments, 0).and_then(|text| temporal::iso_timestamp(text).ok());
+    Ok(Type::TimestampTz(3, time.map_or(Zone::Mixed, |time| time.zone.unwrap_or(Zone::UTC))))
+}
+
+/// The second argument is a zone's name, or its offset as an interval.
+fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
+    let zone = match arguments.get(1).and_then(|zone| zone.constant.as_ref()) {
+        Some(Value::Text(name)) => Zone::parse(name)?,
+        Some(Value::Integer(millis)) => {
+            let minutes = i32::try_from(millis / 60_000).ok().filter(|_| millis % 60_000 == 0);
+            minutes
+                .and_then(Zone::of_minutes)
+                .ok_or_else(|| invalid("a zone's offset is whole minutes, up to 14 hours"))?
+        }
+        _ => Zone::Mixed,
+    };
+    Ok(Type::TimestampTz(function.result.scale(), zone))
+}
+
+fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
+    if let Type::TimestampTz(..) = function.result {
+        return Err(
+            invalid("with_timezone takes a timestamp that has no zone").remedy("Use AT TIME ZONE to change a zone.")
+        );
+    }
+    in_named_zone(function, arguments)
+}
+
+fn to_unixtime(call: &Call) -> Result<Value> {
+    let millis = call.integer(0).div_euclid(NANOS_PER_MILLI) as f64;
+    let nanos = call.integer(0).rem_euclid(NANOS_PER_MILLI) as f64;
+    Ok((millis / 1e3 + nanos / 1e9).into())
+}
+
+fn from_unixtime(call: &Call) -> Result<Value> {
+    /// Trino packs the milliseconds and the zone into one long.
+    const MAX_MILLIS: f64 = (1_i64 << 51) as f64;
+    call.optional(1).map(|zone| Zone::parse(zone.text())).transpose()?;
+    let millis = (call.double(0) * 1e3 + 0.5).floor();
+    if millis.abs() >= MAX_MILLIS {
+        return Err(out_of_range(&call.function.result).remedy("Give it seconds, and so divide milliseconds by 1000."));
+    }
+    Ok((millis as i128 * NANOS_PER_MILLI).into())
+}
+
+/// As the page writes times, with the zone's offset in place of `+00:00`.
+fn local_text(call: &Call) -> Result<Value> {
+    let offset = Pattern::joda("ZZ")?.format(call.integer(0), call.type_of(0))?;
+    Ok(format!("{}{offset}", temporal::local(call.integer(0), call.type_of(0))?).into())
+}

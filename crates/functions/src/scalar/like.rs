@@ -1,0 +1,22 @@
+//! `LIKE`. Arrow's kernel does the matching, and takes a backslash for the escape, where SQL has none.
+
+use icesonde_format::predicate::like_pattern;
+use icesonde_storage::Result;
+
+use super::{Definition, define};
+use crate::function::Call;
+use crate::value::Value;
+use crate::{invalid, quoted};
+
+pub(super) const ALL: &[Definition] = &[
+    define("$like_pattern(varchar) -> varchar", pattern),
+    define("$like_pattern(varchar, varchar) -> varchar", pattern),
+];
+
+fn pattern(call: &Call) -> Result<Value> {
+    let escape = call.optional(1).map(|escape| escape.text().parse::<char>()).transpose();
+    let pattern = like_pattern(call.text(0), escape.map_err(|_| invalid("ESCAPE takes one character"))?);
+    pattern.map(Value::from).ok_or_else(|| {
+        invalid(format!("in the pattern {}, only %, _ or the escape may follow the escape", quoted(call.text(0))))
+    })
+}

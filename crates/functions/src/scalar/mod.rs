@@ -1,0 +1,140 @@
+//! The scalar functions. Each family lists its definitions, and a call takes the first whose signature fits.
+
+mod arrays;
+mod binary;
+mod datetimes;
+mod iceberg;
+mod json;
+mod like;
+mod maps;
+mod math;
+mod regexp;
+mod spark;
+mod strings;
+mod urls;
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use icesonde_storage::{Cause, Problem, Result};
+pub(crate) use maps::checked_map;
+
+use crate::function::{Argument, Body, Function};
+use crate::signature::Signature;
+use crate::types::Type;
+
+/// Other names for a function, each with the name that defines it.
+const SYNONYMS: [(&str, &str); 14] = [
+    ("ceiling", "ceil"),
+    ("day_of_month", "day"),
+    ("dayofmonth", "day"),
+    ("dayofyear", "day_of_year"),
+    ("dow", "day_of_week"),
+    ("doy", "day_of_year"),
+    ("last_day", "last_day_of_month"),
+    ("lcase", "lower"),
+    ("pow", "power"),
+    ("substring", "substr"),
+    ("ucase", "upper"),
+    ("week_of_year", "week"),
+    ("weekofyear", "week"),
+    ("yow", "year_of_week"),
+];
+
+/// Gives the result's type where a signature cannot, from the function as its signature made it.
+type Typing = fn(&Function, &[Argument]) -> Result<Type>;
+
+/// One signature of a function. A name that starts with `$` is for the planner alone.
+struct Definition {
+    signature: &'static str,
+    body: Body,
+    takes_nulls: bool,
+    typing: Option<Typing>,
+}
+
+const fn define(signature: &'static str, body: Body) -> Definition {
+    Definition { signature, body, takes_nulls: false, typing: None }
+}
+
+impl Definition {
+    /// The body is called for nulls too.
+    const fn taking_nulls(self) -> Self {
+        Self { takes_nulls: true, ..self }
+    }
+
+    const fn typed_by(self, typing: Typing) -> Self {
+        Self { typing: Some(typing), ..self }
+    }
+}
+
+static BY_NAME: LazyLock<BTreeMap<&str, Vec<(Signature, &Definition)>>> = LazyLock::new(|| {
+    let families = [
+        arrays::ALL,
+        binary::ALL,
+        datetimes::ALL,
+        json::ALL,
+        like::ALL,
+        maps::ALL,
+        math::ALL,
+        regexp::ALL,
+        strings::ALL,
+        urls::ALL,
+        arrays::SHARED_NAMES,
+        iceberg::ALL,
+        spark::ALL,
+    ];
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    for definition in families.into_iter().flatten() {
+        let signature = Signature::parse(definition.signature);
+        by_name.entry(signature.name).or_default().push((signature, definition));
+    }
+    by_name
+});
+
+fn definitions(name: &str) -> &'static [(Signature, &'static Definition)] {
+    let name = SYNONYMS.iter().find(|(synonym, _)| *synonym == name).map_or(name, |(_, own)| own);
+    BY_NAME.get(name).map_or(&[], Vec::as_slice)
+}
+
+/// The names that a query may call.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    BY_NAME.keys().copied().filter(|name| !name.starts_with('$')).chain(SYNONYMS.map(|(synonym, _)| synonym))
+}
+
+/// The lists of parameters that a function takes, as a message shows them. An unknown name has none.
+pub fn signatures(name: &str) -> Vec<String> {
+    const FAMILIES: [(&str, &str); 5] = [
+        ("integral", "bigint"),
+        ("floating", "double"),
+        ("datetime", "date or timestamp"),
+        ("temporal", "date, time or timestamp"),
+        ("timestamptz", "timestamp with time zone"),
+    ];
+    let parameters = |(signature, definition): &(Signature, &Definition)| {
+        let call = definition.signature.split(" -> ").next().unwrap_or_default();
+        FAMILIES
+            .iter()
+            .fold(call[signature.name.len()..].to_owned(), |text, (family, words)| text.replace(family, words))
+    };
+    definitions(name).iter().map(parameters).collect()
+}
+
+impl Function {
+    /// The function of this name, in lower case, that takes such arguments.
+    pub fn resolve(name: &str, arguments: &[Argument]) -> Result<Self> {
+        let types: Vec<_> = arguments.iter().map(|argument| &argument.data_type).collect();
+        for (signature, definition) in definitions(name) {
+            let Some((parameters, result)) = signature.bind(&types) else { continue };
+            let mut function = Self::new(signature.name, parameters, result, definition.body);
+            function.takes_nulls = definition.takes_nulls;
+            if let Some(typing) = definition.typing {
+                function.result = typing(&function, arguments)?;
+            }
+            return Ok(function);
+        }
+        let given: Vec<_> = types.iter().map(ToString::to_string).collect();
+        let detail = format!("{} does not take ({})", name.trim_start_matches('$'), given.join(", "));
+        let remedy = format!("It takes {}. Cast an argument that has another type.", signatures(name).join(" or "));
+        Err(Problem::new(Cause::BadInput, detail).remedy(remedy))
+    }
+}

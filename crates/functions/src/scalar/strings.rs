@@ -1,0 +1,201 @@
+//! String functions. Positions and lengths count code points, from 1.
+
+use std::ops::Range;
+
+use icesonde_storage::Result;
+
+use super::{Definition, checked_map, define};
+use crate::function::Call;
+use crate::value::Value;
+use crate::{invalid, quoted};
+
+pub(super) const ALL: &[Definition] = &[
+    define("length(varchar) -> bigint", |call| Ok(call.text(0).chars().count().into())),
+    define("lower(varchar) -> varchar", |call| Ok(String::from_iter(call.text(0).chars().map(lower)).into())),
+    define("upper(varchar) -> varchar", |call| Ok(String::from_iter(call.text(0).chars().map(upper)).into())),
+    define("reverse(varchar) -> varchar", |call| Ok(String::from_iter(call.text(0).chars().rev()).into())),
+    define("concat(varchar, ...) -> varchar", |call| {
+        Ok(String::from_iter(call.values.iter().map(|part| part.text())).into())
+    }),
+    define("concat_ws(varchar, varchar, ...) -> varchar", |call| {
+        Ok(joined(call.value(0), call.values[1..].iter().copied()))
+    })
+    .taking_nulls(),
+    define("concat_ws(varchar, array(varchar)) -> varchar", |call| Ok(joined(call.value(0), call.list(1).iter()))),
+    define("trim(varchar) -> varchar", |call| Ok(call.text(0).trim_matches(is_space).into())),
+    define("ltrim(varchar) -> varchar", |call| Ok(call.text(0).trim_start_matches(is_space).into())),
+    define("rtrim(varchar) -> varchar", |call| Ok(call.text(0).trim_end_matches(is_space).into())),
+    define("trim(varchar, varchar) -> varchar", |call| Ok(call.text(0).trim_matches(is_in(call.text(1))).into())),
+    define("ltrim(varchar, varchar) -> varchar", |call| {
+        Ok(call.text(0).trim_start_matches(is_in(call.text(1))).into())
+    }),
+    define("rtrim(varchar, varchar) -> varchar", |call| Ok(call.text(0).trim_end_matches(is_in(call.text(1))).into())),
+    define("lpad(varchar, bigint, varchar) -> varchar", |call| {
+        padded(call).map(|(text, padding)| (padding + &text).into())
+    }),
+    define("rpad(varchar, bigint, varchar) -> varchar", |call| {
+        padded(call).map(|(text, padding)| (text + &padding).into())
+    }),
+    define("replace(varchar, varchar) -> varchar", replace),
+    define("replace(varchar, varchar, varchar) -> varchar", replace),
+    define("translate(varchar, varchar, varchar) -> varchar", translate),
+    define("substr(varchar, bigint) -> varchar", substr),
+    define("substr(varchar, bigint, bigint) -> varchar", substr),
+    define("starts_with(varchar, varchar) -> boolean", |call| Ok(call.text(0).starts_with(call.text(1)).into())),
+    define("strpos(varchar, varchar) -> bigint", strpos),
+    define("strpos(varchar, varchar, bigint) -> bigint", strpos),
+    define("split(varchar, varchar) -> array(varchar)", split),
+    define("split(varchar, varchar, bigint) -> array(varchar)", split),
+    define("split_part(varchar, varchar, bigint) -> varchar", split_part),
+    define("split_to_map(varchar, varchar, varchar) -> map(varchar, varchar)", split_to_map),
+    define("chr(bigint) -> varchar", chr),
+    define("codepoint(varchar) -> integer", codepoint),
+    define("levenshtein_distance(varchar, varchar) -> bigint", levenshtein_distance),
+    define("hamming_distance(varchar, varchar) -> bigint", |call| {
+        strsim::hamming(call.text(0), call.text(1))
+            .map(Value::from)
+            .map_err(|_| invalid("the two texts differ in length"))
+    }),
+];
+
+/// Trino maps one code point to one, whatever stands around it.
+fn lower(character: char) -> char {
+    character.to_lowercase().next().unwrap_or(character)
+}
+
+/// Where Unicode's full mapping gives several letters, only a Greek letter with iota has a single one too.
+fn upper(character: char) -> char {
+    let mut full = character.to_uppercase();
+    let single = match u32::from(character) {
+        _ if full.len() == 1 => full.next(),
+        code @ 0x1f80..=0x1faf => char::from_u32(code | 8),
+        code @ (0x1fb3 | 0x1fc3 | 0x1ff3) => char::from_u32(code + 9),
+        _ => None,
+    };
+    single.unwrap_or(character)
+}
+
+/// Java's white space, which has the separator controls and lacks the spaces that do not break.
+fn is_space(character: char) -> bool {
+    matches!(character, '\u{1c}'..='\u{1f}')
+        || (character.is_whitespace() && !matches!(character, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}'))
+}
+
+fn is_in(characters: &str) -> impl Fn(char) -> bool {
+    move |character| characters.contains(character)
+}
+
+fn joined<'a>(separator: &Value, parts: impl Iterator<Item = &'a Value>) -> Value {
+    let parts: Vec<_> = parts.filter(|part| !part.is_null()).map(Value::text).collect();
+    (!separator.is_null()).then(|| parts.join(separator.text())).into()
+}
+
+/// The text, cut to the wanted length, and the padding that it lacks.
+fn padded(call: &Call) -> Result<(String, String)> {
+    let length = usize::try_from(call.integer(1)).ok().filter(|length| i32::try_from(*length).is_ok());
+    let Some(length) = length.filter(|_| !call.text(2).is_empty()) else {
+        return Err(invalid("padding needs a length that is not negative, and a text that is not empty"));
+    };
+    call.check_size(call.integer(1))?;
+    let missing = length.saturating_sub(call.text(0).chars().count());
+    Ok((call.text(0).chars().take(length).collect(), call.text(2).chars().cycle().take(missing).collect()))
+}
+
+fn replace(call: &Call) -> Result<Value> {
+    call.check_size(call.text(0).matches(call.text(1)).count() as i128 * call.text(2).len() as i128)?;
+    Ok(call.text(0).replace(call.text(1), call.text(2)).into())
+}
+
+fn translate(call: &Call) -> Result<Value> {
+    let translated = |character: char| match call.text(1).chars().position(|from| from == character) {
+        Some(place) => call.text(2).chars().nth(place),
+        None => Some(character),
+    };
+    Ok(String::from_iter(call.text(0).chars().filter_map(translated)).into())
+}
+
+/// What the second and third arguments choose of `count` items. A negative start counts from the end.
+pub(super) fn chosen_range(call: &Call, count: usize) -> Range<usize> {
+    let count = count as i128;
+    let start = if call.integer(1) < 0 { count + call.integer(1) } else { call.integer(1) - 1 };
+    let length = call.optional(2).map_or(count, Value::integer);
+    if !(0..count).contains(&start) || length <= 0 {
+        return 0..0;
+    }
+    start as usize..(start + length).min(count) as usize
+}
+
+fn substr(call: &Call) -> Result<Value> {
+    let range = chosen_range(call, call.text(0).chars().count());
+    Ok(String::from_iter(call.text(0).chars().take(range.end).skip(range.start)).into())
+}
+
+/// Matches may overlap, and a negative instance counts from the end.
+fn strpos(call: &Call) -> Result<Value> {
+    let (text, wanted) = (call.text(0), call.text(1));
+    let instance = call.optional(2).map_or(1, Value::integer);
+    if instance == 0 {
+        return Err(invalid("the instance that strpos looks for cannot be 0"));
+    }
+    if wanted.is_empty() {
+        return Ok(1.into());
+    }
+    let mut starts = (0..text.len()).filter(|start| text.as_bytes()[*start..].starts_with(wanted.as_bytes()));
+    let skipped = usize::try_from(instance.abs() - 1).unwrap_or(usize::MAX);
+    let found = if instance > 0 { starts.nth(skipped) } else { starts.nth_back(skipped) };
+    Ok(found.map_or(0, |start| text[..start].chars().count() + 1).into())
+}
+
+fn split(call: &Call) -> Result<Value> {
+    let limit = call.optional(2).map_or(i32::MAX.into(), Value::integer);
+    if !(1..=i32::MAX.into()).contains(&limit) || call.text(1).is_empty() {
+        return Err(invalid("split needs a delimiter that is not empty, and a positive limit"));
+    }
+    Ok(call.text(0).splitn(limit as usize, call.text(1)).collect())
+}
+
+fn split_part(call: &Call) -> Result<Value> {
+    if call.integer(2) <= 0 {
+        return Err(invalid("split_part counts the parts from 1")
+            .remedy("For the last part, write element_at(split(x, ','), -1)."));
+    }
+    let place = usize::try_from(call.integer(2) - 1).unwrap_or(usize::MAX);
+    Ok(match call.text(1) {
+        "" => call.text(0).chars().nth(place).map(String::from).into(),
+        delimiter => call.text(0).split(delimiter).nth(place).into(),
+    })
+}
+
+fn split_to_map(call: &Call) -> Result<Value> {
+    let (between, within) = (call.text(1), call.text(2));
+    if between.is_empty() || within.is_empty() || between == within {
+        return Err(invalid("split_to_map needs two different delimiters that are not empty"));
+    }
+    let entry = |text: &str| match text.split_once(within) {
+        Some((key, value)) if !value.contains(within) => Ok((key.into(), value.into())),
+        _ => Err(invalid(format!("{} does not have {} exactly once", quoted(text), quoted(within)))),
+    };
+    checked_map(call.text(0).split_terminator(between).map(entry).collect::<Result<_>>()?)
+}
+
+fn chr(call: &Call) -> Result<Value> {
+    let character = u32::try_from(call.integer(0)).ok().and_then(char::from_u32);
+    character
+        .map(|character| character.to_string().into())
+        .ok_or_else(|| invalid(format!("{} is not a code point", call.integer(0))))
+}
+
+fn codepoint(call: &Call) -> Result<Value> {
+    let character = call.text(0).parse::<char>().map_err(|_| invalid("codepoint takes one character"))?;
+    Ok(u32::from(character).into())
+}
+
+fn levenshtein_distance(call: &Call) -> Result<Value> {
+    /// Trino's own limit.
+    const MAX_STEPS: u64 = 1_000_000;
+    let [left, right] = [0, 1].map(|side| call.text(side).chars().count() as u64);
+    if left.max(right) * left.min(right).saturating_sub(1) > MAX_STEPS {
+        return Err(invalid("the texts are too long for levenshtein_distance"));
+    }
+    Ok(strsim::levenshtein(call.text(0), call.text(1)).into())
+}

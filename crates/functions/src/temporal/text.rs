@@ -1,0 +1,216 @@
+//! Dates, times and intervals as Trino reads and writes them, in its own form and in ISO 8601's.
+
+use std::sync::LazyLock;
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
+use fancy_regex::{Captures, Regex};
+use icesonde_storage::Result;
+
+use super::units::{Length, Unit};
+use super::zone::offset_text;
+use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, Zone, local, nanos, round};
+use crate::types::Type;
+use crate::{decimal, invalid, quoted, unsupported};
+
+/// A regular expression that is compiled once.
+struct Form(LazyLock<Option<Regex>>);
+
+macro_rules! form {
+    ($($part:literal),+) => {
+        Form(LazyLock::new(|| Regex::new(concat!("^", $($part),+, r"\z")).ok()))
+    };
+}
+
+impl Form {
+    fn read<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
+        self.0.as_ref()?.captures(text).ok()?
+    }
+}
+
+static DATE: Form = form!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
+static TIME: Form =
+    form!(r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?");
+static TIMESTAMP: Form = form!(
+    r" *(?<year>[-+]?[0-9]{4,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})",
+    r"(?: (?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?)?",
+    r" *(?<zone>[^ ]+)? *"
+);
+static ISO: Form = form!(
+    r"(?<year>[-+]?[0-9]{1,9})",
+    r"(?:-(?<month>[0-9]{1,2})(?:-(?<day>[0-9]{1,2}))?|-W(?<week>[0-9]{1,2})(?:-(?<weekday>[0-9]))?|-(?<ordinal>[0-9]{3}))?",
+    r"(?<clock>[Tt](?:(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:[.,](?<fraction>[0-9]{1,9}))?)?)?)?",
+    r"(?<zone>[Zz]|[-+][0-9]{2}(?::?[0-9]{2})?)?)?"
+);
+
+fn number(parts: &Captures, name: &str) -> Option<u32> {
+    parts.name(name)?.as_str().parse().ok()
+}
+
+fn date_in(parts: &Captures) -> Option<NaiveDate> {
+    let year = parts.name("year")?.as_str().parse().ok()?;
+    match (number(parts, "week"), number(parts, "ordinal")) {
+        (Some(week), _) => {
+            let weekday = u8::try_from(number(parts, "weekday").unwrap_or(1).checked_sub(1)?).ok()?;
+            NaiveDate::from_isoywd_opt(year, week, Weekday::try_from(weekday).ok()?)
+        }
+        (_, Some(ordinal)) => NaiveDate::from_yo_opt(year, ordinal),
+        _ => NaiveDate::from_ymd_opt(year, number(parts, "month").unwrap_or(1), number(parts, "day").unwrap_or(1)),
+    }
+}
+
+/// The nanoseconds since midnight. Further digits are cut off.
+fn clock_in(parts: &Captures) -> Option<i128> {
+    let [hour, minute, second] = ["hour", "minute", "second"].map(|name| number(parts, name).unwrap_or(0));
+    let seconds = NaiveTime::from_hms_opt(hour, minute, second)?.num_seconds_from_midnight();
+    let fraction = format!("{:0<9.9}", parts.name("fraction").map_or("", |fraction| fraction.as_str()));
+    Some(i128::from(seconds) * NANOS_PER_SECOND + fraction.parse::<i128>().ok()?)
+}
+
+/// A timestamp as its text has it.
+pub(crate) struct Written {
+    /// What the clock showed, in nanoseconds.
+    pub local: i128,
+    pub zone: Option<Zone>,
+}
+
+impl Written {
+    fn of(parts: &Captures) -> Option<Self> {
+        let zone = parts.name("zone").map(|zone| Zone::parse(zone.as_str())).transpose().ok()?;
+        Some(Self { local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?, zone })
+    }
+
+    /// Its instant, as a value of a type that must be in its zone or in [`Zone::Mixed`].
+    pub fn instant(&self, data_type: &Type) -> Result<i128> {
+        let zone = self.zone.unwrap_or(Zone::UTC);
+        if ![zone, Zone::Mixed].contains(&data_type.zone()) {
+            return Err(Zone::mixed());
+        }
+        zone.instant(self.local, None)
+    }
+}
+
+/// The zone that a timestamp's text names.
+pub(crate) fn named_zone(text: &str) -> Option<Zone> {
+    Written::of(&TIMESTAMP.read(text)?)?.zone
+}
+
+/// The zone that a timestamp's text is in.
+pub(crate) fn zone_in(text: &str) -> Zone {
+    named_zone(text).unwrap_or(Zone::UTC)
+}
+
+/// Casts text to a date, a time or a timestamp. It is `None` for text of another form.
+pub(crate) fn parse(text: &str, to: &Type) -> Result<Option<i128>> {
+    let written = || Written::of(&TIMESTAMP.read(text)?);
+    Ok(match to {
+        Type::Date => DATE.read(text.trim_matches(' ')).and_then(|parts| date_in(&parts)).map(days),
+        Type::Time(digits) => {
+            let clock = TIME.read(text.trim_matches(' ')).and_then(|parts| clock_in(&parts));
+            clock.map(|clock| round(clock, *digits) % NANOS_PER_DAY)
+        }
+        Type::TimestampTz(digits, _) => {
+            written().map(|time| time.instant(to)).transpose()?.map(|time| round(time, *digits))
+        }
+        _ => written().map(|time| round(time.local, to.scale())),
+    })
+}
+
+fn days(date: NaiveDate) -> i128 {
+    date.to_epoch_days().into()
+}
+
+/// Reads ISO 8601's date and time, in which all but the year may be left out.
+pub(crate) fn iso_timestamp(text: &str) -> Result<Written> {
+    ISO.read(text).and_then(|parts| Written::of(&parts)).ok_or_else(|| {
+        let detail = format!("{} is not a time in ISO 8601", quoted(text));
+        let has_fraction_of_minute = text.matches(':').count() < 2 && text.contains('T') && text.contains(['.', ',']);
+        if has_fraction_of_minute { unsupported(detail, "Write its seconds.") } else { invalid(detail) }
+    })
+}
+
+/// The days of a date in ISO 8601.
+pub(crate) fn iso_date(text: &str) -> Result<i128> {
+    let parts = ISO.read(text).filter(|parts| parts.name("clock").is_none());
+    let date = parts.and_then(|parts| date_in(&parts));
+    date.map(days).ok_or_else(|| invalid(format!("{} is not a date in ISO 8601", quoted(text))))
+}
+
+fn clock_text(time: NaiveDateTime, digits: u8) -> String {
+    let fraction = format!(".{:09}", time.nanosecond());
+    let fraction = if digits == 0 { "" } else { &fraction[..=usize::from(digits)] };
+    format!("{:02}:{:02}:{:02}{fraction}", time.hour(), time.minute(), time.second())
+}
+
+/// A date, a time, a timestamp or an interval, as Trino casts it to text.
+pub(crate) fn text(value: i128, data_type: &Type) -> Result<String> {
+    let sign = if value < 0 { "-" } else { "" };
+    let time = || local(value, data_type);
+    Ok(match data_type {
+        Type::IntervalYearToMonth => format!("{sign}{}-{}", value.abs() / 12, value.abs() % 12),
+        Type::IntervalDayToSecond => {
+            let length = value.abs() * NANOS_PER_MILLI;
+            format!("{sign}{} {}", length / NANOS_PER_DAY, text(length % NANOS_PER_DAY, &Type::Time(3))?)
+        }
+        // Unlike a timestamp's, a date's year has no plus sign.
+        Type::Date => time()?.date().to_string().trim_start_matches('+').to_owned(),
+        Type::Time(digits) => clock_text(time()?, *digits),
+        Type::TimestampTz(digits, zone) => format!("{} {} {zone}", time()?.date(), clock_text(time()?, *digits)),
+        _ => format!("{} {}", time()?.date(), clock_text(time()?, data_type.scale())),
+    })
+}
+
+/// A date or a timestamp in ISO 8601.
+pub(crate) fn iso_text(value: i128, data_type: &Type) -> Result<String> {
+    let time = local(value, data_type)?;
+    let offset = match data_type {
+        Type::Date if time.year() > 9999 => return text(value, data_type),
+        Type::Date => return Ok(time.date().to_string()),
+        Type::TimestampTz(_, zone) if zone.offset_at(value)? == 0 => "Z".to_owned(),
+        Type::TimestampTz(_, zone) => offset_text(zone.offset_at(value)?),
+        _ => String::new(),
+    };
+    Ok(format!("{}T{}{offset}", time.date(), clock_text(time, data_type.scale())))
+}
+
+/// The months or the milliseconds of an interval's literal, with its type.
+pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Option<(i128, Type)> {
+    const FIELDS: [Unit; 6] = [Unit::Year, Unit::Month, Unit::Day, Unit::Hour, Unit::Minute, Unit::Second];
+    let unit = |name: &str| Unit::named(name.trim_end_matches(['s', 'S']));
+    let Some(first) = first else {
+        let words: Vec<_> = text.split_whitespace().collect();
+        let (pairs, []) = words.as_chunks::<2>() else { return None };
+        return sum_of(pairs.iter().map(|[count, name]| Some((*count, unit(name)?))).collect::<Option<_>>()?);
+    };
+    let first = unit(first)?;
+    let units = match last {
+        Some(last) => Vec::from_iter(
+            FIELDS.into_iter().filter(|field| unit(last).is_some_and(|last| (last..=first).contains(field))),
+        ),
+        None => vec![first],
+    };
+    let unsigned = text.trim().strip_prefix(['+', '-']).unwrap_or(text.trim());
+    let counts: Vec<_> = unsigned.split(['-', ' ', ':']).collect();
+    if counts.len() > units.len() {
+        return None;
+    }
+    let (total, data_type) = sum_of(counts.into_iter().zip(units).collect())?;
+    Some((if text.trim().starts_with('-') { -total } else { total }, data_type))
+}
+
+/// Only seconds may have a fraction, and months do not mix with days.
+fn sum_of(parts: Vec<(&str, Unit)>) -> Option<(i128, Type)> {
+    let measure = |(count, unit): (&str, Unit)| match unit.length() {
+        _ if unit == Unit::Second && count.split_once('.').is_some_and(|(_, fraction)| fraction.len() <= 3) => {
+            Some((i128::from(i64::try_from(decimal::parse(count, 3)?.to_i128()?).ok()?), Type::IntervalDayToSecond))
+        }
+        Length::Nanos(length) => {
+            Some((i128::from(count.parse::<i64>().ok()?) * length / NANOS_PER_MILLI, Type::IntervalDayToSecond))
+        }
+        Length::Months(length) => Some((i128::from(count.parse::<i32>().ok()?) * length, Type::IntervalYearToMonth)),
+    };
+    let mut measures = parts.into_iter().map(measure);
+    let first = measures.next()??;
+    measures.try_fold(first, |(total, data_type), next| {
+        next.filter(|(_, own)| *own == data_type).map(|(count, _)| (total + count, data_type))
+    })
+}

@@ -1,0 +1,153 @@
+//! Adding, counting and truncating by a unit, as `date_add`, `date_diff` and `date_trunc` do.
+
+use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
+use icesonde_storage::Result;
+
+use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, local_nanos, nanos, past_the_calendar, round};
+use crate::types::Type;
+use crate::{invalid, quoted};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Unit {
+    Millisecond,
+    Second,
+    Minute,
+    Hour,
+    Day,
+    Week,
+    Month,
+    Quarter,
+    Year,
+}
+
+/// How long a unit is.
+pub(super) enum Length {
+    Nanos(i128),
+    Months(i128),
+}
+
+const NAMES: [(&str, Unit); 9] = [
+    ("millisecond", Unit::Millisecond),
+    ("second", Unit::Second),
+    ("minute", Unit::Minute),
+    ("hour", Unit::Hour),
+    ("day", Unit::Day),
+    ("week", Unit::Week),
+    ("month", Unit::Month),
+    ("quarter", Unit::Quarter),
+    ("year", Unit::Year),
+];
+
+impl Unit {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, unit)| *unit)
+    }
+
+    /// The unit of this name, if the type has it.
+    pub fn of(name: &str, data_type: &Type) -> Result<Self> {
+        let fits = |unit: &Self| match data_type {
+            Type::Date => *unit >= Self::Day,
+            Type::Time(_) => *unit < Self::Day,
+            _ => true,
+        };
+        Self::named(name).filter(fits).ok_or_else(|| {
+            let known: Vec<_> = NAMES.iter().filter(|(_, unit)| fits(unit)).map(|(name, _)| *name).collect();
+            invalid(format!("{} is not a unit of a {data_type}", quoted(name)))
+                .remedy(format!("Use one of {}.", known.join(", ")))
+        })
+    }
+
+    pub(super) fn length(self) -> Length {
+        match self {
+            Self::Millisecond => Length::Nanos(NANOS_PER_MILLI),
+            Self::Second => Length::Nanos(NANOS_PER_SECOND),
+            Self::Minute => Length::Nanos(60 * NANOS_PER_SECOND),
+            Self::Hour => Length::Nanos(3600 * NANOS_PER_SECOND),
+            Self::Day => Length::Nanos(NANOS_PER_DAY),
+            Self::Week => Length::Nanos(7 * NANOS_PER_DAY),
+            Self::Month => Length::Months(1),
+            Self::Quarter => Length::Months(3),
+            Self::Year => Length::Months(12),
+        }
+    }
+}
+
+/// The value of a type at which its zone's clocks show `local`.
+fn from_local(local: i128, data_type: &Type, preferred_offset: Option<i128>) -> Result<i128> {
+    match data_type {
+        Type::Date => Ok(local.div_euclid(NANOS_PER_DAY)),
+        Type::TimestampTz(_, zone) => zone.instant(local, preferred_offset),
+        _ => Ok(local),
+    }
+}
+
+/// Days and longer units keep the time of day when the clocks change. A month ends on its last day.
+pub(crate) fn add(unit: Unit, count: i128, value: i128, data_type: &Type) -> Result<i128> {
+    let shifted = match unit.length() {
+        Length::Nanos(length) if unit < Unit::Day => {
+            let sum = round(value + count * length, data_type.scale());
+            return Ok(if let Type::Time(_) = data_type { sum.rem_euclid(NANOS_PER_DAY) } else { sum });
+        }
+        Length::Nanos(length) => local_nanos(value, data_type)? + count * length,
+        Length::Months(length) => nanos(add_months(datetime(local_nanos(value, data_type)?)?, count * length)?),
+    };
+    from_local(shifted, data_type, None)
+}
+
+fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
+    let months = Months::new(count.unsigned_abs().try_into().map_err(|_| past_the_calendar())?);
+    let shifted = if count < 0 { time.checked_sub_months(months) } else { time.checked_add_months(months) };
+    shifted.ok_or_else(past_the_calendar)
+}
+
+/// The whole units from `start` to `end`, by the clocks of `start`'s zone. Trino compares whole milliseconds.
+pub(crate) fn between(unit: Unit, start: i128, end: i128, data_type: &Type) -> Result<i128> {
+    let clock = |value: i128| {
+        let nanos = if unit < Unit::Day { value } else { local_nanos(value, data_type)? };
+        Result::Ok(nanos - nanos.rem_euclid(NANOS_PER_MILLI))
+    };
+    let (start, end) = (clock(start)?, clock(end)?);
+    let length = match unit.length() {
+        Length::Nanos(length) => return Ok((end - start) / length),
+        Length::Months(length) => length,
+    };
+    let earlier = datetime(start.min(end))?;
+    let later = datetime(start.max(end))?;
+    let count = if unit == Unit::Year { whole_years(earlier, later) } else { whole_months(earlier, later)? / length };
+    Ok(if start <= end { count } else { -count })
+}
+
+fn whole_months(earlier: NaiveDateTime, later: NaiveDateTime) -> Result<i128> {
+    let number = |time: NaiveDateTime| i128::from(time.year()) * 12 + i128::from(time.month());
+    let months = number(later) - number(earlier);
+    Ok(months - i128::from(add_months(earlier, months)? > later))
+}
+
+/// Trino compares the days of the year, after taking the leap day out of one of the two.
+fn whole_years(earlier: NaiveDateTime, later: NaiveDateTime) -> i128 {
+    const LEAP_DAY: u32 = 60;
+    let mut earlier_day = earlier.ordinal();
+    let mut later_day = later.ordinal();
+    if earlier_day >= LEAP_DAY && earlier.date().leap_year() {
+        earlier_day -= 1;
+    } else if earlier_day >= LEAP_DAY && later_day >= LEAP_DAY && later.date().leap_year() {
+        later_day -= 1;
+    }
+    i128::from(later.year() - earlier.year()) - i128::from((later_day, later.time()) < (earlier_day, earlier.time()))
+}
+
+/// The start of the unit in which a value lies. A week starts on Monday.
+pub(crate) fn truncate(unit: Unit, value: i128, data_type: &Type) -> Result<i128> {
+    /// 1970 began on a Thursday.
+    const FIRST_MONDAY: i128 = 4 * NANOS_PER_DAY;
+    let local = local_nanos(value, data_type)?;
+    let start = match unit.length() {
+        Length::Nanos(length) => local - (local - FIRST_MONDAY).rem_euclid(length),
+        Length::Months(length) => {
+            let time = datetime(local)?;
+            let first = NaiveDate::from_ymd_opt(time.year(), time.month() - time.month0() % length as u32, 1);
+            nanos(first.ok_or_else(past_the_calendar)?.and_time(NaiveTime::MIN))
+        }
+    };
+    from_local(start, data_type, Some(local - value))
+}

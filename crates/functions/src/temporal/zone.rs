@@ -1,0 +1,127 @@
+//! Time zones.
+
+use std::fmt;
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, Offset, TimeZone};
+use chrono_tz::{TZ_VARIANTS, Tz};
+use icesonde_storage::{Problem, Result};
+
+use super::{NANOS_PER_DAY, NANOS_PER_SECOND, datetime};
+use crate::types::Type;
+use crate::{invalid, quoted, unsupported};
+
+/// UTC, as Arrow's types name it.
+pub const UTC: &str = "+00:00";
+const MAX_OFFSET_MINUTES: u32 = 14 * 60;
+/// The zone library lists no change of the clocks after this year.
+const LAST_LISTED_YEAR: i32 = 2099;
+
+/// The zone of the values of a `timestamp with time zone`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Zone {
+    /// In minutes east of UTC.
+    Offset(i32),
+    Named(Tz),
+    /// In Trino the values would have different zones. Only their instants are kept.
+    Mixed,
+}
+
+impl Zone {
+    /// The zone of the session, and of all that a table holds.
+    pub const UTC: Self = Self::Offset(0);
+
+    /// Reads a name such as `Europe/Paris`, or an offset such as `+02:00`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let lower = text.to_ascii_lowercase();
+        let unprefixed = ["utc", "gmt", "ut"].iter().find_map(|prefix| lower.strip_prefix(prefix)).unwrap_or(&lower);
+        let zone = match unprefixed {
+            _ if text.is_empty() => None,
+            "" | "z" | "etc/utc" | "etc/gmt" | "uct" | "zulu" | "universal" => Some(Self::UTC),
+            offset if offset.starts_with(['+', '-']) => Self::parse_offset(offset),
+            _ => text
+                .parse()
+                .ok()
+                .or_else(|| TZ_VARIANTS.into_iter().find(|zone| zone.name().eq_ignore_ascii_case(text)))
+                .map(Self::Named),
+        };
+        zone.ok_or_else(|| {
+            invalid(format!("there is no time zone {}", quoted(text))).remedy("Write it as Europe/Paris or as +02:00.")
+        })
+    }
+
+    fn parse_offset(text: &str) -> Option<Self> {
+        let (sign, digits) = text.split_at_checked(1)?;
+        let compact = || if digits.len() == 4 { digits.split_at_checked(2) } else { Some((digits, "00")) };
+        let (hours, minutes) = digits.split_once(':').or_else(compact)?;
+        let minutes = minutes.parse::<u8>().ok().filter(|number| *number < 60 && minutes.len() == 2)?;
+        let total = i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes);
+        Self::of_minutes(if sign == "-" { -total } else { total })
+    }
+
+    /// `None` if no place on earth is that far from UTC.
+    pub(crate) fn of_minutes(minutes: i32) -> Option<Self> {
+        (minutes.unsigned_abs() <= MAX_OFFSET_MINUTES).then_some(Self::Offset(minutes))
+    }
+
+    /// How many nanoseconds its clocks are ahead of UTC at an instant.
+    pub(crate) fn offset_at(self, instant: i128) -> Result<i128> {
+        let seconds = match self {
+            Self::Offset(minutes) => minutes * 60,
+            Self::Named(zone) => {
+                zone.offset_from_utc_datetime(&in_listed_year(datetime(instant)?)).fix().local_minus_utc()
+            }
+            Self::Mixed => return Err(Self::mixed()),
+        };
+        Ok(i128::from(seconds) * NANOS_PER_SECOND)
+    }
+
+    /// The refusal of a computation that needs each value's own zone.
+    pub(crate) fn mixed() -> Problem {
+        unsupported(
+            "the values may be in different time zones, and only their instants are kept",
+            "Name one zone first, as in x AT TIME ZONE 'UTC'.",
+        )
+    }
+
+    /// The instant at which its clocks show `local`. Of two such instants it is the one with the `preferred` offset,
+    /// or else the earlier. A time that the clocks skip moves forward.
+    pub(crate) fn instant(self, local: i128, preferred: Option<i128>) -> Result<i128> {
+        let before = self.offset_at(local - NANOS_PER_DAY)?;
+        let after = self.offset_at(local + NANOS_PER_DAY)?;
+        let mut offsets = preferred.into_iter().chain([before, after]);
+        Ok(local - offsets.find(|offset| self.offset_at(local - offset) == Ok(*offset)).unwrap_or(before))
+    }
+}
+
+/// A later year has the summer time of a listed year with the same calendar.
+fn in_listed_year(time: NaiveDateTime) -> NaiveDateTime {
+    if time.year() <= LAST_LISTED_YEAR {
+        return time;
+    }
+    let calendar = |year: i32| NaiveDate::from_yo_opt(year, 1).map(|first| (first.weekday(), first.leap_year()));
+    let like_it = (LAST_LISTED_YEAR - 28..=LAST_LISTED_YEAR).find(|year| calendar(*year) == calendar(time.year()));
+    like_it.and_then(|year| time.with_year(year)).unwrap_or(time)
+}
+
+/// As in `+05:30`.
+pub(super) fn offset_text(nanos: i128) -> String {
+    let minutes = nanos.abs() / NANOS_PER_SECOND / 60;
+    format!("{}{:02}:{:02}", if nanos < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Offset(0) | Self::Mixed => f.write_str("UTC"),
+            Self::Offset(minutes) => f.write_str(&offset_text(i128::from(*minutes) * 60 * NANOS_PER_SECOND)),
+            Self::Named(zone) => f.write_str(zone.name()),
+        }
+    }
+}
+
+impl Type {
+    /// The zone of its values. A type that has none is in UTC.
+    pub fn zone(&self) -> Zone {
+        if let Self::TimestampTz(_, zone) = self { *zone } else { Zone::UTC }
+    }
+}

@@ -1,0 +1,182 @@
+//! Types as SQL writes them.
+
+use std::fmt;
+
+use arrow::datatypes::DECIMAL256_MAX_PRECISION;
+use icesonde_storage::{Cause, Problem, Result};
+
+use crate::temporal::Zone;
+use crate::types::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, RowField, Type};
+use crate::unsupported;
+
+/// The digits of a second in a `timestamp` that names none.
+const DEFAULT_DIGITS: u8 = 3;
+const MAX_DEPTH: usize = 30;
+
+/// `name(first, second) suffix`, taken apart.
+pub(crate) struct Parts<'a> {
+    pub name: &'a str,
+    pub arguments: Vec<&'a str>,
+    pub suffix: &'a str,
+}
+
+impl<'a> Parts<'a> {
+    /// Spark's angle brackets serve as well as round ones.
+    pub fn of(text: &'a str) -> Self {
+        let mut parts = Self { name: text.trim(), arguments: Vec::new(), suffix: "" };
+        let mut depth = 0;
+        let mut start = 0;
+        let mut is_quoted = false;
+        for (place, character) in text.char_indices() {
+            match character {
+                '"' => is_quoted = !is_quoted,
+                _ if is_quoted => {}
+                '(' | '<' if depth == 0 => {
+                    parts.name = text[..place].trim();
+                    start = place + 1;
+                    depth = 1;
+                }
+                '(' | '<' => depth += 1,
+                ',' | ')' | '>' if depth == 1 => {
+                    parts.arguments.extend(Some(text[start..place].trim()).filter(|argument| !argument.is_empty()));
+                    start = place + 1;
+                    if character != ',' {
+                        parts.suffix = text[start..].trim();
+                        break;
+                    }
+                }
+                ')' | '>' => depth -= 1,
+                _ => {}
+            }
+        }
+        parts
+    }
+}
+
+impl Type {
+    /// Reads a type by Trino's name for it, or by Spark's.
+    pub fn parse(text: &str) -> Result<Self> {
+        parse(text, 0)
+    }
+}
+
+fn parse(text: &str, depth: usize) -> Result<Type> {
+    let unknown = || {
+        Problem::new(Cause::BadInput, format!("there is no type {}", text.trim()))
+            .remedy("Use one of Trino's, such as bigint, double, decimal(18, 2), varchar, date or timestamp(6).")
+    };
+    if depth > MAX_DEPTH {
+        return Err(Problem::new(Cause::BadInput, format!("a type is limited to {MAX_DEPTH} levels")));
+    }
+    let inner = |text: &str| parse(text, depth + 1);
+    if let Some(element) = text.trim_end().strip_suffix(']').and_then(|rest| rest.trim_end().strip_suffix('[')) {
+        return Ok(inner(element)?.array());
+    }
+    let parts = Parts::of(text);
+    let words: Vec<_> = parts.name.split_whitespace().chain(parts.suffix.split_whitespace()).collect();
+    let number = |text: &str| text.parse::<u8>().map_err(|_| unknown());
+    let digits = |default: u8| match parts.arguments[..] {
+        [] => Ok(default),
+        [digits] if number(digits)? <= NANOSECOND_DIGITS => number(digits),
+        _ => Err(unsupported("a time has at most 9 digits of a second here", "Write a precision from 0 to 9.")),
+    };
+    let decimal = |precision: u8, scale: u8| {
+        let is_valid = (1..=DECIMAL256_MAX_PRECISION).contains(&precision) && scale <= precision;
+        is_valid.then_some(Type::Decimal { precision, scale }).ok_or_else(unknown)
+    };
+    Ok(match (&*words.join(" ").to_lowercase(), &parts.arguments[..]) {
+        ("boolean" | "bool", []) => Type::Boolean,
+        ("tinyint", []) => Type::Tinyint,
+        ("smallint", []) => Type::Smallint,
+        ("integer" | "int", []) => Type::Integer,
+        ("bigint" | "long", []) => Type::Bigint,
+        ("real" | "float", []) => Type::Real,
+        ("double" | "double precision", []) => Type::Double,
+        ("decimal" | "numeric", []) => decimal(38, 0)?,
+        ("decimal" | "numeric", [precision]) => decimal(number(precision)?, 0)?,
+        ("decimal" | "numeric", [precision, scale]) => decimal(number(precision)?, number(scale)?)?,
+        ("varchar" | "string" | "text", []) => Type::Varchar,
+        ("varchar", [length]) => Type::BoundedVarchar(length.parse().map_err(|_| unknown())?),
+        ("varbinary" | "binary" | "bytea", []) => Type::Varbinary,
+        ("json", []) => Type::Json,
+        ("uuid", []) => Type::Uuid,
+        ("date", []) => Type::Date,
+        ("time" | "time without time zone", _) => Type::Time(digits(DEFAULT_DIGITS)?),
+        ("timestamp" | "timestamp without time zone", _) => Type::Timestamp(digits(DEFAULT_DIGITS)?),
+        ("timestamp with time zone", _) => Type::TimestampTz(digits(DEFAULT_DIGITS)?, Zone::UTC),
+        ("timestamp_ntz", _) => Type::Timestamp(digits(MICROSECOND_DIGITS)?),
+        ("timestamptz", _) => Type::TimestampTz(digits(MICROSECOND_DIGITS)?, Zone::UTC),
+        ("interval year to month", []) => Type::IntervalYearToMonth,
+        ("interval day to second", []) => Type::IntervalDayToSecond,
+        ("array", [element]) => inner(element)?.array(),
+        ("map", [key, value]) => Type::Map(inner(key)?.into(), inner(value)?.into()),
+        ("row" | "struct", fields @ [_, ..]) => {
+            Type::Row(fields.iter().map(|field| row_field(field, &inner)).collect::<Result<_>>()?)
+        }
+        ("char" | "character", _) => {
+            return Err(unsupported(
+                "the type char, which pads with spaces, is not supported",
+                "Use varchar, and rpad.",
+            ));
+        }
+        ("time with time zone", _) => {
+            return Err(unsupported("a time of day has no zone here", "Use timestamp with time zone."));
+        }
+        _ => return Err(unknown()),
+    })
+}
+
+/// `name type`, or a type alone.
+fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<Type>) -> Result<RowField> {
+    let (name, rest) = match text.strip_prefix('"') {
+        Some(quoted) => quoted.split_once('"').unwrap_or_default(),
+        None => text.split_once([' ', ':']).unwrap_or_default(),
+    };
+    let is_nested = !text.starts_with('"') && (name.contains(['(', '<']) || rest.trim_start().starts_with(['(', '<']));
+    let is_two_words = ["precision", "with", "without", "day", "year"]
+        .iter()
+        .any(|word| rest.split_whitespace().next().is_some_and(|next| next.eq_ignore_ascii_case(word)));
+    if name.is_empty() || is_nested || is_two_words {
+        return Ok(RowField { name: None, data_type: parse(text)? });
+    }
+    Ok(RowField { name: Some(name.to_owned()), data_type: parse(rest.trim_start_matches([' ', ':']))? })
+}
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unknown => f.write_str("unknown"),
+            Self::Boolean => f.write_str("boolean"),
+            Self::Tinyint => f.write_str("tinyint"),
+            Self::Smallint => f.write_str("smallint"),
+            Self::Integer => f.write_str("integer"),
+            Self::Bigint | Self::WideBigint => f.write_str("bigint"),
+            Self::Real => f.write_str("real"),
+            Self::Double => f.write_str("double"),
+            Self::Decimal { precision, scale } => write!(f, "decimal({precision},{scale})"),
+            Self::Varchar => f.write_str("varchar"),
+            Self::BoundedVarchar(length) => write!(f, "varchar({length})"),
+            Self::Varbinary => f.write_str("varbinary"),
+            Self::Json => f.write_str("json"),
+            Self::Uuid => f.write_str("uuid"),
+            Self::Date => f.write_str("date"),
+            Self::Time(digits) => write!(f, "time({digits})"),
+            Self::Timestamp(digits) => write!(f, "timestamp({digits})"),
+            Self::TimestampTz(digits, _) => write!(f, "timestamp({digits}) with time zone"),
+            Self::IntervalYearToMonth => f.write_str("interval year to month"),
+            Self::IntervalDayToSecond => f.write_str("interval day to second"),
+            Self::Array(element) => write!(f, "array({element})"),
+            Self::Map(key, value) => write!(f, "map({key}, {value})"),
+            Self::Row(fields) => {
+                let field = |RowField { name, data_type }: &RowField| match name {
+                    Some(name) if name.chars().all(|one| one.is_ascii_alphanumeric() || one == '_') => {
+                        format!("{name} {data_type}")
+                    }
+                    Some(name) => format!("\"{}\" {data_type}", name.replace('"', "\"\"")),
+                    None => data_type.to_string(),
+                };
+                write!(f, "row({})", Vec::from_iter(fields.iter().map(field)).join(", "))
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! One of our functions, as a DataFusion function.
+
+use datafusion::arrow::array::new_empty_array;
+use datafusion::arrow::datatypes::DataType;
+use datafusion::common::{ScalarValue, exec_err};
+use datafusion::error::Result;
+use datafusion::logical_expr::{
+    ColumnarValue, Expr, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature, Volatility,
+};
+use icesonde_functions::Function;
+
+use super::external;
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Call {
+    function: Function,
+    signature: Signature,
+}
+
+/// The arguments have the types of the function's parameters.
+pub fn call(function: Function, arguments: Vec<Expr>) -> Expr {
+    let signature = Signature::any(arguments.len(), Volatility::Immutable);
+    ScalarUDF::from(Call { function, signature }).call(arguments)
+}
+
+/// The function and the arguments of an expression that [`call`] made.
+pub fn called(expr: &Expr) -> Option<(&Function, &[Expr])> {
+    let Expr::ScalarFunction(call) = expr else { return None };
+    Some((&call.func.inner().downcast_ref::<Call>()?.function, &call.args))
+}
+
+impl ScalarUDFImpl for Call {
+    fn name(&self) -> &str {
+        self.function.name
+    }
+
+    fn signature(&self) -> &Signature {
+        &self.signature
+    }
+
+    /// DataFusion tells the keys of a join apart by this text, and two casts differ only in their results.
+    fn display_name(&self, arguments: &[Expr]) -> Result<String> {
+        let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
+        Ok(format!("{}({}) {:?}", self.name(), arguments.join(", "), self.function.result))
+    }
+
+    /// The planner names every column itself. DataFusion's own names take time cubic in the depth of a call.
+    fn schema_name(&self, _: &[Expr]) -> Result<String> {
+        Ok(self.name().to_owned())
+    }
+
+    fn return_type(&self, _: &[DataType]) -> Result<DataType> {
+        Ok(self.function.result.to_arrow())
+    }
+
+    fn invoke_with_args(&self, call: ScalarFunctionArgs) -> Result<ColumnarValue> {
+        // The optimizer tries calls with untyped nulls, to learn whether they pass a null on.
+        if !call
+            .args
+            .iter()
+            .zip(&self.function.parameters)
+            .all(|(given, wanted)| given.data_type() == wanted.to_arrow())
+        {
+            return exec_err!("an argument of {} has the wrong type", self.name());
+        }
+        if call.number_rows == 0 {
+            return Ok(ColumnarValue::Array(new_empty_array(call.return_type())));
+        }
+        let is_constant = call.args.iter().all(|argument| matches!(argument, ColumnarValue::Scalar(_)));
+        let arrays: Vec<_> = call.args.into_iter().map(|argument| argument.into_array(1)).collect::<Result<_>>()?;
+        let results =
+            self.function.invoke(&arrays, if is_constant { 1 } else { call.number_rows }).map_err(external)?;
+        Ok(if is_constant { ScalarValue::try_from_array(&results, 0)?.into() } else { results.into() })
+    }
+}

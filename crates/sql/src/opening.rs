@@ -1,0 +1,116 @@
+//! From a name in FROM to a table that the planner can scan.
+
+use std::sync::Arc;
+
+use datafusion::arrow::datatypes::{Field, Schema};
+use icesonde_functions::{RowField, Type};
+use icesonde_protocol::ipc;
+use icesonde_protocol::question::Describe;
+use icesonde_protocol::scan::{ColumnName, Definition, Pairing, Relation, Version};
+use icesonde_protocol::sql::{Resolved, SqlError, Target};
+use icesonde_query::{AsOf, Between, Foreign, TableUse};
+use icesonde_storage::{Cause, Problem};
+
+use crate::page;
+use crate::planner::{Table, TableColumn};
+use crate::query::time_of;
+use crate::table::{Run, ScannedTable};
+
+type Result<T> = std::result::Result<T, SqlError>;
+
+/// Trino's names for hidden columns, each with Spark's.
+const HIDDEN_NAMES: [(&str, &str); 2] = [("$path", "_file"), ("$row_id", "_row_id")];
+
+pub struct Opened {
+    pub table: Table,
+    pub foreign: Foreign,
+    pub columns: Vec<ColumnName>,
+    pub definition: Option<Definition>,
+}
+
+pub async fn open(used: &TableUse, run: &Run) -> Result<Opened> {
+    let Resolved { session, target } = page::resolve(&used.name).await?;
+    let relation = relation(used, &target).await?;
+    let described = page::ask(session, Describe { run: run.id, relation }).await?;
+    run.tally().notes.extend(described.notes);
+    let stored = ipc::decode(described.schema)?.schema();
+    let shown = stored.fields().len() - described.hidden as usize;
+    let column = |(place, field): (usize, &Arc<Field>)| TableColumn {
+        name: field.name().clone(),
+        place,
+        data_type: with_uuids(Type::from_arrow(field.data_type()), &[field.name().clone()], &described.columns),
+        is_hidden: place >= shown,
+    };
+    let mut columns: Vec<_> = stored.fields().iter().enumerate().map(column).collect();
+    let fields: Vec<_> =
+        columns.iter().map(|column| Field::new(&column.name, column.data_type.to_arrow(), true)).collect();
+    let types = columns.iter().map(|column| column.data_type.clone()).collect();
+    for (trinos, sparks) in HIDDEN_NAMES {
+        let hidden = columns[shown..].iter().find(|column| column.name == sparks);
+        columns.extend(hidden.map(|column| TableColumn {
+            name: trinos.to_owned(),
+            data_type: column.data_type.clone(),
+            ..*column
+        }));
+    }
+    let foreign = match target {
+        Target::Table { name, part, .. } => Foreign::Table { name, part, snapshot: described.snapshot },
+        Target::Files { location } => Foreign::Files { location },
+    };
+    let scanned = ScannedTable {
+        run: run.clone(),
+        session,
+        relation: described.relation,
+        schema: Arc::new(Schema::new(fields)),
+        types,
+    };
+    let table = Table { name: used.name.clone(), columns, scanned: Arc::new(scanned) };
+    Ok(Opened { table, foreign, columns: described.columns, definition: described.definition })
+}
+
+async fn relation(used: &TableUse, target: &Target) -> Result<Relation> {
+    let mistake = |detail: &str, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
+    Ok(match (target, used.as_of.clone()) {
+        _ if let Some(between) = &used.between => between_snapshots(target, between.clone())?,
+        (Target::Files { location }, None) => Relation::Files { location: location.clone() },
+        (Target::Files { location }, Some(_)) => {
+            return Err(mistake("files have no versions", "Leave out AS OF.").in_file(location).into());
+        }
+        (Target::Table { version, part, .. }, as_of) => {
+            let version = match as_of {
+                None => version.clone(),
+                Some(AsOf::Version(name)) => Version::Named(name),
+                Some(AsOf::Time(time)) => Version::AsOf(time),
+                Some(AsOf::TimeOf(sql)) => Version::AsOf(time_of(&sql).await.map_err(|error| error.problem)?),
+            };
+            Relation::Table { version, part: *part }
+        }
+    })
+}
+
+fn between_snapshots(target: &Target, Between { is_appends, from, to, key }: Between) -> Result<Relation> {
+    let to = Version::Pinned(Some(to));
+    let pairing = if key.is_empty() { Pairing::None } else { Pairing::Named(key) };
+    match target {
+        Target::Table { part: None, .. } if is_appends => Ok(Relation::Appends { from, to }),
+        Target::Table { part: None, .. } => Ok(Relation::Changes { from, to, pairing }),
+        _ => Err(Problem::new(Cause::BadInput, "only an Iceberg table's own rows have a history")
+            .remedy("Name the table, such as t.")
+            .into()),
+    }
+}
+
+/// The scanner gives a uuid as text, and says apart which columns and fields of structs are uuids.
+fn with_uuids(data_type: Type, path: &[String], columns: &[ColumnName]) -> Type {
+    match data_type {
+        Type::Varchar if columns.iter().any(|column| column.type_name == "uuid" && column.path == path) => Type::Uuid,
+        Type::Row(fields) => {
+            let field = |RowField { name, data_type }| {
+                let path = [path, Option::as_slice(&name)].concat();
+                RowField { data_type: with_uuids(data_type, &path, columns), name }
+            };
+            Type::Row(fields.into_iter().map(field).collect())
+        }
+        other => other,
+    }
+}

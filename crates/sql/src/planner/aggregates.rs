@@ -1,0 +1,442 @@
+//! Aggregate functions, over groups and over windows. Each is made from one of DataFusion's, or from [`Pick`].
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use datafusion::functions_aggregate::array_agg::array_agg_udaf;
+use datafusion::functions_aggregate::average::avg_udaf;
+use datafusion::functions_aggregate::sum::sum_udaf;
+use datafusion::logical_expr::expr::AggregateFunction;
+use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, lit};
+use icesonde_functions::{Comparison, Type};
+use sqlparser::ast::{self, DuplicateTreatment, FunctionArgumentClause, FunctionArguments, NullTreatment};
+
+use super::calls::{arguments_of, wrong_arguments};
+use super::datafusion_functions::{Coerced, conformed, mismatch};
+use super::expressions::Clause;
+use super::scope::Scope;
+use super::typed::Typed;
+use super::windows::Window;
+use super::{Failure, Planner, Result};
+use crate::execution::Pick;
+
+pub const NAMES: [&str; 41] = [
+    "any_value",
+    "approx_count_distinct",
+    "approx_distinct",
+    "approx_percentile",
+    "arbitrary",
+    "array_agg",
+    "avg",
+    "bitwise_and_agg",
+    "bitwise_or_agg",
+    "bool_and",
+    "bool_or",
+    "collect_list",
+    "collect_set",
+    "corr",
+    "count",
+    "count_if",
+    "covar_pop",
+    "covar_samp",
+    "every",
+    "geometric_mean",
+    "histogram",
+    "listagg",
+    "map_agg",
+    "max",
+    "max_by",
+    "mean",
+    "median",
+    "min",
+    "min_by",
+    "regr_intercept",
+    "regr_slope",
+    "stddev",
+    "stddev_pop",
+    "stddev_samp",
+    "sum",
+    "var",
+    "var_pop",
+    "var_population",
+    "var_samp",
+    "var_sample",
+    "variance",
+];
+/// A sum of decimals with more digits than this may not fit 128 bits.
+const SAFE_DIGITS: u8 = 28;
+
+impl Planner<'_> {
+    pub(super) fn is_aggregate(&self, name: &str) -> bool {
+        NAMES.contains(&name) || (name != "grouping" && self.state.aggregate_functions().contains_key(name))
+    }
+
+    fn datafusion_aggregate(&self, name: &str) -> Result<Arc<AggregateUDF>> {
+        let function = self.state.aggregate_functions().get(name).cloned();
+        function.ok_or_else(|| Failure::unsupported(&format!("the aggregate {name}"), "Run the query in Trino."))
+    }
+}
+
+/// One call, and what it says besides its arguments.
+struct Call<'c, 'a> {
+    name: &'c str,
+    /// It plans the arguments, and takes the steps that they need.
+    clause: &'c mut Clause<'a>,
+    is_distinct: bool,
+    ignores_nulls: bool,
+    filter: Option<Typed>,
+    order: Vec<SortExpr>,
+    window: Option<Window>,
+    /// With no window, the aggregates that the group is to compute.
+    aggregates: Vec<Expr>,
+}
+
+impl Clause<'_> {
+    pub fn aggregate(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<Typed> {
+        if let Some(over) = &function.over {
+            let window = self.window(over, scope)?;
+            return self.without_windows(|clause| {
+                clause.plan_call(name, function, Some(window), scope).map(|(result, _)| result)
+            });
+        }
+        let Some(grouping) = &mut self.grouping else {
+            let remedy = "Aggregate in an inner query, or test an aggregate in HAVING.";
+            return Err(Failure::mistake(format!("the aggregate {name} cannot stand in {}", self.name), remedy));
+        };
+        let mut inner = Clause::new(self.planner, "another aggregate");
+        let (result, aggregates) = inner.plan_call(name, function, None, &grouping.scope)?;
+        if aggregates.iter().any(|aggregate| aggregate.contains_outer() && !aggregate.any_column_refs()) {
+            return Err(Failure::unsupported(
+                "an aggregate of only an outer query's columns",
+                "Compute it in that query.",
+            ));
+        }
+        grouping.steps.extend(inner.steps);
+        grouping.aggregates.extend(aggregates);
+        grouping.remember(&ast::Expr::Function(function.clone()), &result);
+        Ok(result)
+    }
+
+    fn plan_call(
+        &mut self,
+        name: &str,
+        function: &ast::Function,
+        window: Option<Window>,
+        scope: &Scope,
+    ) -> Result<(Typed, Vec<Expr>)> {
+        let mut arguments = self.plan_all(arguments_of(function)?, scope)?;
+        let mut order = &function.within_group[..];
+        let mut nulls = function.null_treatment;
+        let mut is_distinct = false;
+        if let FunctionArguments::List(list) = &function.args {
+            is_distinct = list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
+            for clause in &list.clauses {
+                match clause {
+                    FunctionArgumentClause::OrderBy(keys) => order = keys,
+                    FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
+                    other => return Err(Failure::unsupported(&format!("{other} in an aggregate"), "Leave it out.")),
+                }
+            }
+        }
+        // As in percentile_cont(0.5) WITHIN GROUP (ORDER BY x), where x is the first argument.
+        if let (false, [key]) = (NAMES.contains(&name), &function.within_group[..]) {
+            arguments.insert(0, self.plan(&key.expr, scope)?);
+        }
+        let order = self.sort_keys(order, scope)?;
+        let filter = function.filter.as_ref().map(|filter| self.condition(filter, scope, "FILTER")).transpose()?;
+        let filter = filter.map(|filter| self.column_for(filter).typed());
+        let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
+        let mut call =
+            Call { name, clause: self, is_distinct, ignores_nulls, filter, order, window, aggregates: Vec::new() };
+        let result = if NAMES.contains(&name) { call.own(arguments)? } else { call.borrowed(&arguments)? };
+        Ok((result, call.aggregates))
+    }
+}
+
+impl Call<'_, '_> {
+    /// Has DataFusion compute an aggregate, and gives its column.
+    fn compute(&mut self, function: Arc<AggregateUDF>, arguments: Vec<Typed>) -> Result<Typed> {
+        let arrow_types: Vec<_> = arguments.iter().map(|argument| argument.data_type.to_arrow()).collect();
+        let result = function.return_type(&arrow_types).map_err(|_| mismatch(self.name, &arguments))?;
+        let mut exprs = Vec::new();
+        for argument in arguments {
+            // A row that FILTER leaves out must not make an argument fail.
+            let guard = self.filter.clone().filter(|_| !argument.is_constant() && argument.expr.try_as_col().is_none());
+            exprs.push(match guard {
+                Some(filter) => argument.only_if(filter)?,
+                None => argument,
+            });
+        }
+        let column = self.column(function, exprs, &result)?;
+        Ok(conformed(column, &result))
+    }
+
+    fn column(
+        &mut self,
+        function: Arc<AggregateUDF>,
+        arguments: Vec<Typed>,
+        result: &datafusion::arrow::datatypes::DataType,
+    ) -> Result<Expr> {
+        if let Some(window) = &self.window {
+            if !self.order.is_empty() {
+                return Err(Failure::unsupported("ORDER BY inside an aggregate over a window", "Put it in OVER."));
+            }
+            return self.clause.aggregate_over(
+                window,
+                function,
+                arguments,
+                self.is_distinct,
+                self.filter.clone(),
+                result,
+            );
+        }
+        let name = self.clause.planner.unique_name(self.name);
+        let filter = self.filter.as_ref().map(|filter| filter.expr.clone().into());
+        let nulls = self.ignores_nulls.then_some(datafusion::logical_expr::expr::NullTreatment::IgnoreNulls);
+        let exprs = arguments.into_iter().map(|argument| argument.expr).collect();
+        let call = AggregateFunction::new_udf(function, exprs, self.is_distinct, filter, self.order.clone(), nulls);
+        self.aggregates.push(Expr::AggregateFunction(call).alias(&name));
+        Ok(Expr::Column(datafusion::common::Column::new_unqualified(name)))
+    }
+
+    /// One of DataFusion's aggregates, for which the order of the rows does not matter.
+    fn unordered(&mut self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+        self.order.clear();
+        self.compute(self.clause.planner.datafusion_aggregate(name)?, arguments)
+    }
+
+    /// One for which it does not matter either whether a value comes twice. Its result has the argument's type.
+    fn of_set(&mut self, name: &str, value: Typed) -> Result<Typed> {
+        self.is_distinct = false;
+        let data_type = value.data_type.clone();
+        Ok(Typed { data_type, ..self.unordered(name, vec![value])? })
+    }
+
+    fn own(&mut self, arguments: Vec<Typed>) -> Result<Typed> {
+        let name = self.name;
+        let double = |value: &Typed| value.clone().expect(&Type::Double, name);
+        let key = |call: &Self, value: &Typed| {
+            if call.is_distinct { value.clone().as_key("DISTINCT") } else { Ok(value.clone()) }
+        };
+        match (name, &arguments[..]) {
+            ("count", []) => self.unordered("count", vec![Typed::bigint(1)]),
+            ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
+            ("count_if", [condition]) => self.unordered("count", vec![Typed::bigint(1).only_if(condition.clone())?]),
+            ("approx_distinct" | "approx_count_distinct", [value] | [value, _]) => {
+                self.is_distinct = true;
+                self.unordered("count", vec![key(self, value)?])
+            }
+            ("sum", [value]) => self.sum(key(self, value)?),
+            ("avg" | "mean", [value]) => self.average(key(self, value)?),
+            ("min" | "max", [value]) if value.data_type.is_nested() || value.data_type.is_floating() => {
+                self.pick(value.clone(), value.clone())
+            }
+            ("min" | "max", [value]) => self.of_set(name, value.clone().ordered(name)?),
+            ("min_by" | "max_by", [value, key]) => self.pick(value.clone(), key.clone()),
+            ("arbitrary" | "any_value", [value]) => {
+                self.pick(value.clone(), Typed::boolean(lit(true)).only_if(value.is_not_null())?)
+            }
+            ("bool_and" | "every", [truth]) => self.of_set("bool_and", truth.clone().expect(&Type::Boolean, name)?),
+            ("bool_or", [truth]) => self.of_set(name, truth.clone().expect(&Type::Boolean, name)?),
+            ("bitwise_and_agg", [bits]) => self.of_set("bit_and", bits.clone().expect(&Type::Bigint, name)?),
+            ("bitwise_or_agg", [bits]) => self.of_set("bit_or", bits.clone().expect(&Type::Bigint, name)?),
+            ("geometric_mean", [value]) => {
+                let logarithm = Typed::call("ln", vec![double(value)?])?;
+                Typed::call("exp", vec![self.unordered("avg", vec![logarithm])?])
+            }
+            ("stddev" | "stddev_samp", [value]) => self.statistic("stddev", vec![double(value)?]),
+            ("variance" | "var_samp" | "var" | "var_sample", [value]) => self.statistic("var", vec![double(value)?]),
+            ("stddev_pop" | "var_pop" | "var_population", [value]) => self.statistic(name, vec![double(value)?]),
+            ("corr" | "covar_pop" | "covar_samp" | "regr_slope" | "regr_intercept", [y, x]) => {
+                let result = self.statistic(name, vec![double(y)?, double(x)?])?;
+                let is_known = if name.starts_with("covar") {
+                    result.is_not_null()
+                } else {
+                    Typed::call("is_finite", vec![result.clone()])?
+                };
+                result.only_if(is_known)
+            }
+            ("median", [value]) => self.unordered(
+                "median",
+                vec![if let Type::Decimal { .. } = value.data_type { value.clone() } else { double(value)? }],
+            ),
+            _ => self.of_collected(&arguments),
+        }
+    }
+
+    /// The aggregates that are functions of the array of all values.
+    fn of_collected(&mut self, arguments: &[Typed]) -> Result<Typed> {
+        let name = self.name;
+        match (name, arguments) {
+            ("array_agg", [value]) => self.collect(value.clone()),
+            ("collect_list" | "collect_set", [value]) => {
+                self.is_distinct |= name == "collect_set";
+                let values = self.collect_known(value.clone())?;
+                self.clause.planner.coalesce(vec![values, Typed::call("$array", Vec::new())?])
+            }
+            ("listagg", [text, separator @ ..]) if separator.len() < 2 && separator.iter().all(Typed::is_constant) => {
+                let separator = separator.first().cloned().map_or_else(|| Typed::literal("", &Type::Varchar), Ok)?;
+                Typed::call(
+                    "array_join",
+                    vec![self.collect_known(text.clone().expect(&Type::Varchar, name)?)?, separator],
+                )
+            }
+            ("histogram", [value]) => Typed::call("array_histogram", vec![self.collect_known(value.clone())?]),
+            ("map_agg", [key, value]) => {
+                Typed::call("$first_entries", vec![self.collect(Typed::row(vec![key.clone(), value.clone()])?)?])
+            }
+            ("min" | "max", [value, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
+                let sorted = Typed::call("array_sort", vec![self.collect_known(value.clone().ordered(name)?)?])?;
+                let sorted = if name == "max" { Typed::call("reverse", vec![sorted])? } else { sorted };
+                Typed::call("slice", vec![sorted, Typed::bigint(1), count.clone()])
+            }
+            ("approx_percentile", [value, share]) if share.is_constant() => {
+                let values = self.collect_known(value.clone().expect(&Type::Double, name)?)?;
+                let result = Typed::call("$percentile", vec![values, share.clone()])?;
+                let own_type = match &value.data_type {
+                    whole if whole.is_integer() => Type::Bigint,
+                    Type::Real => Type::Real,
+                    _ => Type::Double,
+                };
+                let result_type = result.data_type.map_leaves(&|_| own_type.clone());
+                result.cast(&result_type)
+            }
+            _ => Err(wrong_arguments(name, &example(name))),
+        }
+    }
+
+    /// With its nulls, and in the call's order. It is null for no rows.
+    fn collect(&mut self, value: Typed) -> Result<Typed> {
+        let is_distinct = std::mem::take(&mut self.is_distinct);
+        let data_type = value.data_type.clone().array();
+        let values = Typed { data_type, ..self.compute(array_agg_udaf(), vec![value])? };
+        if is_distinct { Typed::call("array_distinct", vec![values]) } else { Ok(values) }
+    }
+
+    fn collect_known(&mut self, value: Typed) -> Result<Typed> {
+        let value = match self.filter.clone() {
+            Some(filter) => value.only_if(filter)?,
+            None => value,
+        };
+        let value = self.clause.column_for(value).typed();
+        self.filter = Some(self.clause.column_for(value.is_not_null()).typed());
+        self.collect(value)
+    }
+
+    /// A sum of bigints has 38 digits, and so no number of rows overflows it.
+    fn sum(&mut self, value: Typed) -> Result<Typed> {
+        self.order.clear();
+        let own_type = value.data_type.clone();
+        let operand_type = match &own_type {
+            Type::Bigint | Type::WideBigint => Type::WideBigint,
+            Type::Decimal { .. } => with_room(&own_type),
+            Type::Real | Type::Double => Type::Double,
+            Type::IntervalDayToSecond => own_type.clone(),
+            narrow if narrow.coerces_to(&Type::Bigint) => Type::Bigint,
+            _ => return Err(not_a_number(self.name, &own_type)),
+        };
+        let sum = self.compute(sum_udaf(), vec![value.cast(&operand_type)?])?;
+        match own_type {
+            Type::Decimal { .. } => Ok(sum),
+            Type::Real => sum.cast(&own_type),
+            _ => Ok(Typed { data_type: operand_type, ..sum }),
+        }
+    }
+
+    /// An average of decimals is cut off at four more digits.
+    fn average(&mut self, value: Typed) -> Result<Typed> {
+        let own_type = value.data_type.clone();
+        if own_type == Type::IntervalDayToSecond {
+            let millis = self.average(Typed::call("to_milliseconds", vec![value])?)?.cast(&Type::Bigint)?;
+            return Ok(Typed { data_type: own_type, ..millis });
+        }
+        let operand_type = match &own_type {
+            Type::Decimal { .. } => with_room(&own_type),
+            other if other.coerces_to(&Type::Double) => Type::Double,
+            _ => return Err(not_a_number(self.name, &own_type)),
+        };
+        self.order.clear();
+        let average = self.compute(avg_udaf(), vec![value.cast(&operand_type)?])?;
+        if own_type == Type::Real { average.cast(&own_type) } else { Ok(average) }
+    }
+
+    fn statistic(&mut self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+        if self.is_distinct {
+            return Err(Failure::unsupported(
+                &format!("DISTINCT in {}", self.name),
+                "Select the distinct values in an inner query.",
+            ));
+        }
+        self.unordered(name, arguments)
+    }
+
+    fn pick(&mut self, value: Typed, key: Typed) -> Result<Typed> {
+        let wanted = match self.name {
+            "min" | "min_by" => Some(Ordering::Less),
+            "max" | "max_by" => Some(Ordering::Greater),
+            _ => None,
+        };
+        if !self.order.is_empty() {
+            return Err(Failure::unsupported(
+                &format!("ORDER BY in {}", self.name),
+                "Write min_by(x, key) or max_by(x, key).",
+            ));
+        }
+        self.is_distinct = false;
+        // A key with a null inside it has no place in the order, and so fails this comparison.
+        let key = key.ordered(self.name)?;
+        let key = if key.data_type.is_nested() {
+            key.clone().only_if(key.clone().compare(Comparison::LessOrEqual, key)?)?
+        } else {
+            key
+        };
+        let data_type = value.data_type.clone();
+        let function = Pick::function(wanted, data_type.clone(), key.data_type.clone());
+        Ok(Typed { data_type, ..self.compute(function, vec![value, key])? })
+    }
+
+    /// An aggregate that only DataFusion has.
+    fn borrowed(&mut self, arguments: &[Typed]) -> Result<Typed> {
+        if self.is_distinct && !["string_agg", "bit_xor", "percentile_cont"].contains(&self.name) {
+            return Err(Failure::unsupported(
+                &format!("DISTINCT in {}", self.name),
+                "Select the distinct values in an inner query.",
+            ));
+        }
+        let function = self.clause.planner.datafusion_aggregate(self.name)?;
+        let Coerced { exprs, fields } = Coerced::new(&*function, self.name, arguments)?;
+        let result = function.return_field(&fields).map_err(|_| mismatch(self.name, arguments))?.data_type().clone();
+        let coerced =
+            exprs.into_iter().zip(arguments).map(|(expr, own)| Typed { expr, data_type: own.data_type.clone() });
+        Ok(conformed(self.column(function, coerced.collect(), &result)?, &result))
+    }
+}
+
+/// The decimal type in which DataFusion adds these up without overflow.
+fn with_room(decimal: &Type) -> Type {
+    match *decimal {
+        Type::Decimal { precision, scale } if precision > SAFE_DIGITS => {
+            Type::Decimal { precision: precision.max(39), scale }
+        }
+        _ => decimal.clone(),
+    }
+}
+
+fn not_a_number(name: &str, data_type: &Type) -> Failure {
+    let remedy =
+        if *data_type == Type::Boolean { "Use count_if, or cast it to integer." } else { "Cast it to a number." };
+    Failure::mistake(format!("{name} needs a number, and not a {data_type}"), remedy)
+}
+
+fn example(name: &str) -> String {
+    let arguments = match name {
+        "count" => "*), count(x) or count(DISTINCT (a, b)",
+        "approx_percentile" => "x, 0.5",
+        "listagg" => "x, ',') WITHIN GROUP (ORDER BY x",
+        "min_by" | "max_by" | "map_agg" | "corr" | "covar_pop" | "covar_samp" | "regr_slope" | "regr_intercept" => {
+            "x, y"
+        }
+        _ => "x",
+    };
+    format!("{name}({arguments})")
+}

@@ -1,0 +1,279 @@
+//! Function calls: which function a name means, and those that are more than a function of their arguments' values.
+
+use std::collections::BTreeMap;
+
+use datafusion::execution::SessionState;
+use datafusion::functions::math::random;
+use datafusion::functions::string::uuid;
+use icesonde_functions::{Arithmetic, Comparison, Type, Zone};
+use sqlparser::ast::{self, CastKind, FunctionArg, FunctionArgExpr, FunctionArguments};
+
+use super::expressions::{Clause, cast, concat};
+use super::scope::Scope;
+use super::steps::Step;
+use super::typed::Typed;
+use super::{Failure, Result, aggregates, datafusion_functions, lambdas, windows};
+use crate::execution::{Closure, Evaluation};
+
+/// Those that [`Clause::special`] plans.
+const SPECIAL: [&str; 23] = [
+    "array",
+    "coalesce",
+    "current_date",
+    "current_timestamp",
+    "date",
+    "explode",
+    "grouping",
+    "if",
+    "ifnull",
+    "localtimestamp",
+    "mod",
+    "now",
+    "nullif",
+    "nvl",
+    "nvl2",
+    "rand",
+    "random",
+    "row",
+    "today",
+    "truncate",
+    "try",
+    "unnest",
+    "uuid",
+];
+/// They are called without brackets.
+const BARE: [&str; 3] = ["current_date", "current_timestamp", "localtimestamp"];
+/// What to type for a function that people expect, where the nearest name is not it.
+const IN_PLACE_OF: [(&str, &str); 14] = [
+    ("current_time", "CAST(now() AS time)"),
+    ("localtime", "CAST(now() AS time)"),
+    ("dateadd", "date_add('day', 1, d)"),
+    ("timestampadd", "date_add('hour', 1, ts)"),
+    ("timestampdiff", "date_diff('hour', start, ts)"),
+    ("getdate", "now()"),
+    ("strftime", "date_format(ts, '%Y-%m-%d')"),
+    ("len", "length(x)"),
+    ("format", "concat, with CAST(x AS varchar) or lpad"),
+    ("json_value", "json_extract_scalar(x, '$.name')"),
+    ("json_query", "json_extract(x, '$.name')"),
+    ("json_array_get", "json_extract(x, '$[0]')"),
+    ("variant_get", "json_extract_scalar(v, '$.name')"),
+    ("group_concat", "listagg(x, ',') WITHIN GROUP (ORDER BY x)"),
+];
+
+/// Each function's name, with whether it is DataFusion's own.
+pub fn function_names(state: &SessionState) -> BTreeMap<String, bool> {
+    let own =
+        icesonde_functions::names().chain(SPECIAL).chain(lambdas::NAMES).chain(aggregates::NAMES).chain(windows::NAMES);
+    let borrowed = datafusion_functions::names(state).map(|name| (name.to_owned(), true));
+    borrowed.chain(own.map(|name| (name.to_owned(), false))).collect()
+}
+
+/// The last part of a function's name, in lower case.
+pub fn name_of(function: &ast::Function) -> String {
+    function.name.0.last().and_then(|part| part.as_ident()).map(|name| name.value.to_lowercase()).unwrap_or_default()
+}
+
+/// `count(*)` has none.
+pub fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
+    let odd = || {
+        Failure::mistake(
+            format!("{} cannot take these arguments", function.name),
+            "List them by position, and put a subquery in brackets of its own.",
+        )
+    };
+    let list = match &function.args {
+        FunctionArguments::None => return Ok(Vec::new()),
+        FunctionArguments::List(list) if function.parameters == FunctionArguments::None => &list.args,
+        _ => return Err(odd()),
+    };
+    if matches!(list[..], [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)]) && name_of(function) == "count" {
+        return Ok(Vec::new());
+    }
+    list.iter()
+        .map(
+            |argument| {
+                if let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument { Ok(expr) } else { Err(odd()) }
+            },
+        )
+        .collect()
+}
+
+pub fn wrong_arguments(name: &str, example: &str) -> Failure {
+    Failure::mistake(format!("{name} does not take these arguments"), format!("Write it as {example}."))
+}
+
+impl Clause<'_> {
+    pub fn function(&mut self, function: &ast::Function, scope: &Scope) -> Result<Typed> {
+        let name = name_of(function);
+        let parts: Vec<_> = function.name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
+        // The parser takes some words, such as `user`, for calls.
+        if function.args == FunctionArguments::None
+            && !BARE.contains(&&*name)
+            && (name == "user" || scope.find(&parts)?.is_some())
+        {
+            return self.column(&parts, scope);
+        }
+        let is_of_iceberg = matches!(&parts[..], [.., schema, _] if schema.value.eq_ignore_ascii_case("system"))
+            && ["bucket", "truncate"].contains(&&*name);
+        if parts.len() > 1 && !is_of_iceberg {
+            return Err(Failure::mistake(
+                format!("there is no function {}", function.name),
+                "Leave out what stands before the dot.",
+            ));
+        }
+        if function.over.is_some() && windows::NAMES.contains(&&*name) {
+            return self.window_function(&name, function, scope);
+        }
+        if self.planner.is_aggregate(&name) {
+            return self.aggregate(&name, function, scope);
+        }
+        if windows::NAMES.contains(&&*name) {
+            return Err(Failure::mistake(format!("{name} needs a window"), "Add OVER (ORDER BY …)."));
+        }
+        if !self.planner.is_scalar(&name) {
+            return Err(unknown_function(&name, self.planner.state));
+        }
+        let has_modifier = matches!(&function.args, FunctionArguments::List(list) if list.duplicate_treatment.is_some() || !list.clauses.is_empty());
+        if has_modifier
+            || function.over.is_some()
+            || function.filter.is_some()
+            || function.null_treatment.is_some()
+            || !function.within_group.is_empty()
+        {
+            return Err(Failure::mistake(
+                format!("{name} is not an aggregate"),
+                "Leave out DISTINCT, ORDER BY, FILTER and OVER.",
+            ));
+        }
+        let arguments = arguments_of(function)?;
+        if lambdas::NAMES.contains(&&*name) {
+            return self.with_lambda(&name, &arguments, scope);
+        }
+        let arguments = self.plan_all(arguments, scope)?;
+        match &*name {
+            "bucket" => iceberg_transform("bucket", arguments, parts.len()),
+            "truncate" if is_of_iceberg || is_partition_transform(&arguments) => {
+                iceberg_transform("$truncate", arguments, parts.len())
+            }
+            "concat" => concat(arguments),
+            _ if SPECIAL.contains(&&*name) => self.special(&name, arguments),
+            _ => self
+                .planner
+                .datafusion_function(&name, arguments.clone())?
+                .map_or_else(|| Typed::call(&name, arguments), Ok),
+        }
+    }
+
+    fn special(&mut self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+        let planner = self.planner;
+        let now = || {
+            let started = planner.state.execution_props().query_execution_start_time;
+            let millis = started.map_or(0, |time| time.timestamp_millis());
+            Typed::literal(i128::from(millis) * 1_000_000, &Type::TimestampTz(3, Zone::UTC))
+        };
+        let is_equal = |one: &Typed, other: &Typed| one.clone().compare(Comparison::Equal, other.clone());
+        match (name, &arguments[..]) {
+            ("now" | "current_timestamp", []) => now(),
+            ("localtimestamp", []) => now()?.cast(&Type::Timestamp(3)),
+            ("current_date" | "today", []) => now()?.cast(&Type::Date),
+            ("date", [value]) => cast(value.clone(), &Type::Date, &CastKind::Cast),
+            ("mod", [dividend, divisor]) => dividend.clone().compute(Arithmetic::Modulus, divisor.clone()),
+            ("truncate", _) => Typed::call(name, arguments),
+            ("array", _) => Typed::call("$array", arguments),
+            ("row", [_, ..]) => Typed::row(arguments),
+            ("coalesce", [_, ..]) | ("nvl" | "ifnull", [_, _]) => planner.coalesce(arguments),
+            ("if", [condition, then, rest @ ..]) if rest.len() < 2 => {
+                Typed::case(vec![(condition.clone(), then.clone())], rest.first().cloned(), name)
+            }
+            ("nvl2", [value, then, otherwise]) => {
+                Typed::case(vec![(value.is_not_null(), then.clone())], Some(otherwise.clone()), name)
+            }
+            ("nullif", [value, other]) => planner.reusing(value.clone(), |value| {
+                Typed::case(vec![(is_equal(&value, other)?, Typed::null(&value.data_type)?)], Some(value), name)
+            }),
+            ("try", [value]) if value.is_constant() => Ok(value.clone()),
+            ("try", [Typed { expr, data_type }]) => Ok(Typed {
+                expr: Closure::call(Evaluation::Try, Vec::new(), &[], expr.clone(), data_type.to_arrow())?,
+                data_type: data_type.clone(),
+            }),
+            ("uuid", []) => Ok(Typed { expr: uuid().call(Vec::new()), data_type: Type::Uuid }),
+            ("random" | "rand", []) => Ok(Typed { expr: random().call(Vec::new()), data_type: Type::Double }),
+            ("random" | "rand", [bound])
+                if bound.constant().is_some_and(|bound| bound.integer() > 0) && bound.data_type.is_integer() =>
+            {
+                let scaled = self.special(name, Vec::new())?.compute(Arithmetic::Multiply, bound.clone())?;
+                Typed::call("floor", vec![scaled])?.cast(&bound.data_type)
+            }
+            ("grouping", [_, ..]) => self.grouping_bits(&arguments),
+            ("unnest" | "explode", [array])
+                if let Type::Array(element) = &array.data_type
+                    && self.name == "SELECT" =>
+            {
+                let elements = planner.symbol("element", element);
+                self.steps.extend([
+                    Step::Compute(elements.defined_as(array.expr.clone())),
+                    Step::Unnest(elements.column.clone()),
+                ]);
+                Ok(elements.typed())
+            }
+            ("unnest" | "explode", _) => Err(wrong_arguments(name, "FROM t CROSS JOIN UNNEST(tags) AS u(tag)")),
+            ("random" | "rand", _) => Err(wrong_arguments(name, "random(), or random(100) with a positive constant")),
+            _ => Err(Failure::mistake(
+                format!("{name} does not take {} arguments", arguments.len()),
+                "Check its arguments and brackets.",
+            )),
+        }
+    }
+}
+
+impl super::Planner<'_> {
+    fn is_scalar(&self, name: &str) -> bool {
+        SPECIAL.contains(&name)
+            || lambdas::NAMES.contains(&name)
+            || icesonde_functions::names().any(|own| own == name)
+            || datafusion_functions::names(self.state).any(|own| own == name)
+    }
+}
+
+fn is_width(argument: &Typed) -> bool {
+    argument.is_constant() && argument.data_type.is_integer()
+}
+
+/// Trino's own `truncate` takes a number and then a count of digits, and has no use for a constant before a column.
+fn is_partition_transform(arguments: &[Typed]) -> bool {
+    let [first, second] = arguments else { return false };
+    let is_of_text =
+        [first, second].iter().any(|argument| matches!(argument.data_type, Type::Varchar | Type::Varbinary));
+    is_of_text
+        || (is_width(first) && matches!(second.data_type, Type::Decimal { .. }))
+        || (is_width(first) && !second.is_constant())
+}
+
+/// Spark writes the width first and Trino last. Of two whole constants, the first is the width.
+fn iceberg_transform(name: &str, mut arguments: Vec<Typed>, name_parts: usize) -> Result<Typed> {
+    let shown = name.trim_start_matches('$');
+    match &arguments[..] {
+        [first, second] if is_width(first) && is_width(second) && name_parts > 2 => {
+            let detail = format!("Spark and Trino would take different numbers for the width of {shown}");
+            return Err(Failure::mistake(detail, format!("Write system.{shown}(width, value).")));
+        }
+        [first, _] if is_width(first) => {}
+        [_, second] if is_width(second) => arguments.reverse(),
+        _ => return Err(wrong_arguments(shown, &format!("{shown}(16, id)"))),
+    }
+    arguments[0] = arguments[0].clone().cast(&Type::Integer)?;
+    Typed::call(name, arguments)
+}
+
+fn unknown_function(name: &str, state: &SessionState) -> Failure {
+    let names = function_names(state);
+    // Of two names that are as near, Trino's comes first.
+    let nearness = |(known, is_borrowed): &(&String, &bool)| (strsim::damerau_levenshtein(name, known), **is_borrowed);
+    let remedy = match (IN_PLACE_OF.iter().find(|(missing, _)| *missing == name), names.iter().min_by_key(nearness)) {
+        (Some((_, form)), _) => format!("Write {form}."),
+        (_, Some((nearest, _))) => format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all."),
+        _ => "SHOW FUNCTIONS lists them all.".to_owned(),
+    };
+    Failure::mistake(format!("there is no function {name} here"), remedy)
+}

@@ -1,0 +1,519 @@
+//! From an expression's syntax to a [`Typed`] expression.
+
+use datafusion::logical_expr::Expr;
+use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type, Value};
+use sqlparser::ast::{self, AccessExpr, BinaryOperator, CastKind, Ident, Spanned, Subscript, UnaryOperator};
+
+use super::grouping::Grouping;
+use super::scope::{Scope, Symbol, Visibility, choose};
+use super::steps::Step;
+use super::typed::Typed;
+use super::{Failure, Planner, Result};
+
+/// Plans the expressions of one clause, and collects what they need.
+pub struct Clause<'a> {
+    pub planner: &'a Planner<'a>,
+    /// As a message names it.
+    pub name: &'static str,
+    pub steps: Vec<Step>,
+    /// Set where aggregates may stand.
+    pub grouping: Option<Grouping>,
+    /// Set where window functions may stand, to the windows that have names.
+    pub windows: Option<&'a [ast::NamedWindowDefinition]>,
+    /// Their aliases are tried for a name that is no column's.
+    pub select_items: &'a [ast::SelectItem],
+}
+
+impl<'a> Clause<'a> {
+    pub fn new(planner: &'a Planner<'a>, name: &'static str) -> Self {
+        Self { planner, name, steps: Vec::new(), grouping: None, windows: None, select_items: &[] }
+    }
+
+    /// A column that holds the value.
+    pub fn column_for(&mut self, value: Typed) -> Symbol {
+        if let Expr::Column(column) = value.expr {
+            return Symbol { column, data_type: value.data_type };
+        }
+        let symbol = self.planner.symbol("value", &value.data_type);
+        self.steps.push(Step::Compute(symbol.defined_as(value.expr)));
+        symbol
+    }
+
+    pub fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
+        if let Some(grouping) = &self.grouping
+            && let Some(known) =
+                grouping.known(expr, if self.planner.is_aggregate_call(expr) { &grouping.scope } else { scope })
+        {
+            return Ok(known);
+        }
+        self.plan_parts(expr, scope)
+            .map_err(|failure| if failure.span.is_some() { failure } else { failure.at(span_of(expr)) })
+    }
+
+    pub fn plan_all<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e ast::Expr>,
+        scope: &Scope,
+    ) -> Result<Vec<Typed>> {
+        exprs.into_iter().map(|expr| self.plan(expr, scope)).collect()
+    }
+
+    pub fn condition(&mut self, expr: &ast::Expr, scope: &Scope, place: &str) -> Result<Typed> {
+        self.plan(expr, scope)?.expect(&Type::Boolean, place).map_err(|failure| failure.at(span_of(expr)))
+    }
+
+    fn call<'e>(
+        &mut self,
+        name: &str,
+        arguments: impl IntoIterator<Item = &'e ast::Expr>,
+        scope: &Scope,
+    ) -> Result<Typed> {
+        Typed::call(name, self.plan_all(arguments, scope)?)
+    }
+
+    fn plan_parts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
+        use ast::Expr as Syntax;
+        match expr {
+            Syntax::Nested(inner) => self.plan(inner, scope),
+            Syntax::Identifier(name) => self.column(std::slice::from_ref(name), scope),
+            Syntax::CompoundIdentifier(parts) => self.column(parts, scope),
+            Syntax::CompoundFieldAccess { root, access_chain } => self.access(root, access_chain, scope),
+            Syntax::Value(value) => literal(&value.value),
+            Syntax::TypedString(typed) => {
+                let text = typed.value.clone().into_string().ok_or_else(|| unknown_form(expr))?;
+                Typed::of_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
+            }
+            Syntax::Interval(interval) => interval_literal(interval),
+            Syntax::UnaryOp { op, expr: operand } => self.unary(op, operand, scope),
+            Syntax::BinaryOp { left, op, right } => self.binary(left, op, right, scope),
+            Syntax::Cast { kind, expr, data_type, array: false, format: None } => {
+                cast(self.plan(expr, scope)?, &Type::parse(&data_type.to_string())?, kind)
+            }
+            Syntax::Case { operand, conditions, else_result, .. } => {
+                self.case(operand.as_deref(), conditions, else_result.as_deref(), scope)
+            }
+            Syntax::Function(function) => self.function(function, scope),
+            Syntax::Subquery(query) => self.scalar_subquery(query, scope),
+            Syntax::Array(array) => self.call("$array", &array.elem, scope),
+            Syntax::Tuple(fields) if !fields.is_empty() => Typed::row(self.plan_all(fields, scope)?),
+            Syntax::Struct { values, fields } if fields.is_empty() => {
+                let field = |(place, value): (usize, &'_ Syntax)| match value {
+                    Syntax::Named { expr, name } => (name.value.clone(), (**expr).clone()),
+                    Syntax::Identifier(name) => (name.value.clone(), value.clone()),
+                    other => (format!("c{place}"), other.clone()),
+                };
+                self.named_row(values.iter().enumerate().map(field).collect(), scope)
+            }
+            Syntax::Dictionary(fields) => self.named_row(
+                fields.iter().map(|field| (field.key.value.clone(), (*field.value).clone())).collect(),
+                scope,
+            ),
+            Syntax::Map(map) => {
+                let keys = self.call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
+                Typed::call(
+                    "map",
+                    vec![keys, self.call("$array", map.entries.iter().map(|entry| &*entry.value), scope)?],
+                )
+            }
+            _ => self.special_function(expr, scope).transpose().unwrap_or_else(|| self.predicate(expr, scope)),
+        }
+    }
+
+    /// The functions that have a syntax of their own.
+    fn special_function(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Option<Typed>> {
+        use ast::Expr as Syntax;
+        let whole = ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime);
+        let (name, arguments): (_, Vec<&Syntax>) = match expr {
+            Syntax::AtTimeZone { timestamp, time_zone } => ("at_timezone".to_owned(), vec![timestamp, time_zone]),
+            Syntax::Extract { field, expr, .. } => (extracted(field)?, vec![expr]),
+            Syntax::Ceil { expr, field } if *field == whole => ("ceil".to_owned(), vec![expr]),
+            Syntax::Floor { expr, field } if *field == whole => ("floor".to_owned(), vec![expr]),
+            Syntax::Position { expr, r#in } => ("strpos".to_owned(), vec![r#in, expr]),
+            Syntax::Substring { expr, substring_from: Some(start), substring_for, .. } => {
+                ("substr".to_owned(), [&**expr, start].into_iter().chain(substring_for.as_deref()).collect())
+            }
+            Syntax::Trim { trim_where, trim_what, expr, trim_characters } => {
+                let name = match trim_where {
+                    Some(ast::TrimWhereField::Leading) => "ltrim",
+                    Some(ast::TrimWhereField::Trailing) => "rtrim",
+                    _ => "trim",
+                };
+                (
+                    name.to_owned(),
+                    [&**expr].into_iter().chain(trim_what.as_deref()).chain(trim_characters.iter().flatten()).collect(),
+                )
+            }
+            Syntax::Overlay { expr, overlay_what, overlay_from, overlay_for } => {
+                let arguments = self
+                    .plan_all([&**expr, overlay_what, overlay_from].into_iter().chain(overlay_for.as_deref()), scope)?;
+                return self.planner.datafusion_function("overlay", arguments);
+            }
+            _ => return Ok(None),
+        };
+        self.call(&name, arguments, scope).map(Some)
+    }
+
+    fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
+        use ast::Expr as Syntax;
+        let mut truth = |operand: &Syntax, test: fn(Expr) -> Expr| {
+            Ok(Typed::boolean(test(self.condition(operand, scope, "IS")?.expr)))
+        };
+        match expr {
+            Syntax::IsTrue(operand) => truth(operand, Expr::is_true),
+            Syntax::IsNotTrue(operand) => truth(operand, Expr::is_not_true),
+            Syntax::IsFalse(operand) => truth(operand, Expr::is_false),
+            Syntax::IsNotFalse(operand) => truth(operand, Expr::is_not_false),
+            Syntax::IsNull(operand) | Syntax::IsUnknown(operand) => Ok(self.plan(operand, scope)?.is_null()),
+            Syntax::IsNotNull(operand) | Syntax::IsNotUnknown(operand) => Ok(self.plan(operand, scope)?.is_not_null()),
+            Syntax::IsDistinctFrom(left, right) => {
+                self.plan(left, scope)?.compare(Comparison::Distinct, self.plan(right, scope)?)
+            }
+            Syntax::IsNotDistinctFrom(left, right) => {
+                self.plan(left, scope)?.compare(Comparison::NotDistinct, self.plan(right, scope)?)
+            }
+            Syntax::Between { expr, negated, low, high } => {
+                let (value, low, high) = (self.plan(expr, scope)?, self.plan(low, scope)?, self.plan(high, scope)?);
+                let within = |value: Typed| {
+                    Ok(value
+                        .clone()
+                        .compare(Comparison::GreaterOrEqual, low)?
+                        .and(value.compare(Comparison::LessOrEqual, high)?))
+                };
+                Ok(self.planner.reusing(value, within)?.negated_if(*negated))
+            }
+            Syntax::InList { expr, list, negated } => {
+                Ok(self.planner.in_list(self.plan(expr, scope)?, self.plan_all(list, scope)?)?.negated_if(*negated))
+            }
+            Syntax::Like { negated, any: false, expr: text, pattern, escape_char }
+            | Syntax::ILike { negated, any: false, expr: text, pattern, escape_char } => {
+                let escape = escape_char.as_ref().map(|escape| literal(&escape.value)).transpose()?;
+                let ignores_case = matches!(expr, Syntax::ILike { .. });
+                Ok(self.plan(text, scope)?.like(self.plan(pattern, scope)?, escape, ignores_case)?.negated_if(*negated))
+            }
+            Syntax::RLike { negated, expr, pattern, .. } => {
+                Ok(self.call("regexp_like", [&**expr, pattern], scope)?.negated_if(*negated))
+            }
+            Syntax::Exists { subquery, negated } => Ok(self.exists(subquery, scope)?.negated_if(*negated)),
+            Syntax::InSubquery { expr, subquery, negated } => {
+                Ok(self.any(expr, Comparison::Equal, subquery, scope)?.negated_if(*negated))
+            }
+            Syntax::AnyOp { left, compare_op, right, .. } | Syntax::AllOp { left, compare_op, right } => {
+                let (Some(comparison), Syntax::Subquery(subquery)) = (comparison_of(compare_op), &**right) else {
+                    return Err(Failure::unsupported(
+                        "ANY or ALL without a subquery",
+                        "Use contains, any_match or all_match.",
+                    ));
+                };
+                // All rows pass if none fails.
+                let is_all = matches!(expr, Syntax::AllOp { .. });
+                Ok(self
+                    .any(left, if is_all { comparison.opposite() } else { comparison }, subquery, scope)?
+                    .negated_if(is_all))
+            }
+            Syntax::Lambda(_) => Err(Failure::mistake(
+                "a lambda can stand only in a function such as transform or filter",
+                "For a part of a JSON document, write json_extract_scalar(x, '$.name').",
+            )),
+            _ => Err(unknown_form(expr)),
+        }
+    }
+
+    pub fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<Typed> {
+        let Some(found) = scope.find(parts)? else {
+            return self.aliased(parts, scope)?.ok_or_else(|| scope.missing(parts));
+        };
+        if found.field.visibility == Visibility::Ungrouped {
+            let detail = format!("{} is neither grouped nor in an aggregate", found.field.name);
+            return Err(Failure::mistake(
+                detail,
+                "Add it to GROUP BY, or put it in an aggregate such as arbitrary or max.",
+            ));
+        }
+        let value = if found.is_outer { found.field.symbol.outer() } else { found.field.symbol.typed() };
+        parts[found.parts..].iter().try_fold(value, named_field)
+    }
+
+    /// Spark lets `GROUP BY` and `HAVING` name an item of `SELECT`.
+    fn aliased(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<Typed>> {
+        let [name] = parts else { return Ok(None) };
+        let items = std::mem::take(&mut self.select_items);
+        let aliased = items.iter().filter_map(|item| match item {
+            ast::SelectItem::ExprWithAlias { expr, alias } => Some((&*alias.value, expr)),
+            _ => None,
+        });
+        let planned = choose(name, aliased, |(alias, _)| alias)?.map(|(_, expr)| self.plan(expr, scope)).transpose();
+        self.select_items = items;
+        planned
+    }
+
+    fn access(&mut self, root: &ast::Expr, chain: &[AccessExpr], scope: &Scope) -> Result<Typed> {
+        let name_of = |access: &AccessExpr| match access {
+            AccessExpr::Dot(ast::Expr::Identifier(name)) => Some(name.clone()),
+            _ => None,
+        };
+        // The first names may be a table's and its column's.
+        let (mut value, rest) = match root {
+            ast::Expr::Identifier(first) => {
+                let parts: Vec<_> = [first.clone()].into_iter().chain(chain.iter().map_while(name_of)).collect();
+                let rest = &chain[parts.len() - 1..];
+                (self.plan(&ast::Expr::CompoundIdentifier(parts), scope)?, rest)
+            }
+            _ => (self.plan(root, scope)?, chain),
+        };
+        for access in rest {
+            value = match access {
+                _ if let Some(name) = name_of(access) => named_field(value, &name)?,
+                AccessExpr::Subscript(Subscript::Index { index }) => subscript(value, self.plan(index, scope)?)?,
+                _ => {
+                    return Err(Failure::unsupported(
+                        &format!("the access {access}"),
+                        "For a part of an array, use slice.",
+                    ));
+                }
+            };
+        }
+        Ok(value)
+    }
+
+    fn unary(&mut self, operator: &UnaryOperator, operand: &ast::Expr, scope: &Scope) -> Result<Typed> {
+        match (operator, operand) {
+            (UnaryOperator::Not, _) => Ok(self.condition(operand, scope, "NOT")?.negated_if(true)),
+            // The least bigint has no positive twin.
+            (UnaryOperator::Minus, ast::Expr::Value(value))
+                if let ast::Value::Number(digits, is_long) = &value.value =>
+            {
+                literal(&ast::Value::Number(format!("-{digits}"), *is_long))
+            }
+            (UnaryOperator::Minus, _) => self.call("$negate", [operand], scope),
+            (UnaryOperator::Plus, _) => {
+                let value = self.plan(operand, scope)?;
+                Typed::call("$negate", vec![value.clone()]).map(|_| value)
+            }
+            _ => Err(Failure::unsupported(
+                &format!("the operator {operator}"),
+                "Use a function of Trino's in its place.",
+            )),
+        }
+    }
+
+    fn binary(
+        &mut self,
+        left: &ast::Expr,
+        operator: &BinaryOperator,
+        right: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<Typed> {
+        if let BinaryOperator::And | BinaryOperator::Or = operator {
+            let name = operator.to_string();
+            let join = if *operator == BinaryOperator::And { Typed::and } else { Typed::or };
+            return Ok(join(self.condition(left, scope, &name)?, self.condition(right, scope, &name)?));
+        }
+        let (left, right) = (self.plan(left, scope)?, self.plan(right, scope)?);
+        match operator {
+            _ if let Some(comparison) = comparison_of(operator) => left.compare(comparison, right),
+            BinaryOperator::Plus => left.compute(Arithmetic::Add, right),
+            BinaryOperator::Minus => left.compute(Arithmetic::Subtract, right),
+            BinaryOperator::Multiply => left.compute(Arithmetic::Multiply, right),
+            BinaryOperator::Divide => left.compute(Arithmetic::Divide, right),
+            BinaryOperator::Modulo => left.compute(Arithmetic::Modulus, right),
+            BinaryOperator::StringConcat => concat(vec![left, right]),
+            _ => Err(Failure::unsupported(
+                &format!("the operator {operator}"),
+                "Use a function in its place, such as regexp_like, power, bitwise_and, contains or json_extract.",
+            )),
+        }
+    }
+
+    fn case(
+        &mut self,
+        operand: Option<&ast::Expr>,
+        branches: &[ast::CaseWhen],
+        otherwise: Option<&ast::Expr>,
+        scope: &Scope,
+    ) -> Result<Typed> {
+        let tests = self.plan_all(branches.iter().map(|branch| &branch.condition), scope)?;
+        let results = self.plan_all(branches.iter().map(|branch| &branch.result), scope)?;
+        let otherwise = otherwise.map(|result| self.plan(result, scope)).transpose()?;
+        let choose = |tests: Vec<Typed>| Typed::case(tests.into_iter().zip(results).collect(), otherwise, "CASE");
+        let Some(operand) = operand else { return choose(tests) };
+        self.planner.reusing(self.plan(operand, scope)?, |operand| {
+            choose(
+                tests
+                    .into_iter()
+                    .map(|test| operand.clone().compare(Comparison::Equal, test))
+                    .collect::<Result<_>>()?,
+            )
+        })
+    }
+
+    fn named_row(&mut self, fields: Vec<(String, ast::Expr)>, scope: &Scope) -> Result<Typed> {
+        let values = self.plan_all(fields.iter().map(|(_, value)| value), scope)?;
+        let field = |((name, _), value): ((String, _), &Typed)| RowField {
+            name: Some(name),
+            data_type: value.data_type.clone(),
+        };
+        Typed::apply(Function::row(Type::Row(fields.into_iter().zip(&values).map(field).collect())), values)
+    }
+}
+
+/// The parser's span of a call lacks its closing bracket, so its name stands for it.
+pub fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
+    if let ast::Expr::Function(function) = expr { function.name.span() } else { expr.span() }
+}
+
+fn unknown_form(expr: &ast::Expr) -> Failure {
+    Failure::unsupported(
+        &format!("the expression {:.80}", expr.to_string()),
+        "Write it with Trino's functions and operators.",
+    )
+}
+
+fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
+    Some(match operator {
+        BinaryOperator::Eq => Comparison::Equal,
+        BinaryOperator::NotEq => Comparison::NotEqual,
+        BinaryOperator::Lt => Comparison::Less,
+        BinaryOperator::LtEq => Comparison::LessOrEqual,
+        BinaryOperator::Gt => Comparison::Greater,
+        BinaryOperator::GtEq => Comparison::GreaterOrEqual,
+        BinaryOperator::Spaceship => Comparison::NotDistinct,
+        _ => return None,
+    })
+}
+
+fn literal(value: &ast::Value) -> Result<Typed> {
+    use ast::Value as Syntax;
+    match value {
+        Syntax::Null => Typed::null(&Type::Unknown),
+        Syntax::Boolean(truth) => Typed::literal(*truth, &Type::Boolean),
+        Syntax::Number(digits, is_long) => {
+            let number = Typed::of_constant(Constant::number(&digits.replace('_', ""))?)?;
+            if *is_long { number.expect(&Type::Bigint, "the suffix L") } else { Ok(number) }
+        }
+        Syntax::SingleQuotedString(text)
+        | Syntax::UnicodeStringLiteral(text)
+        | Syntax::EscapedStringLiteral(text)
+        | Syntax::SingleQuotedRawStringLiteral(text) => Typed::literal(&**text, &Type::Varchar),
+        Syntax::HexStringLiteral(digits) => {
+            Typed::call("from_hex", vec![Typed::literal(digits.replace(' ', ""), &Type::Varchar)?])
+        }
+        other => Err(Failure::unsupported(
+            &format!("the literal {other}"),
+            "Put text in single quotes, and bytes as in X'0a1b'.",
+        )),
+    }
+}
+
+fn interval_literal(interval: &ast::Interval) -> Result<Typed> {
+    let (is_negated, value) = match &*interval.value {
+        ast::Expr::UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
+            (*sign == UnaryOperator::Minus, &**expr)
+        }
+        other => (false, other),
+    };
+    let ast::Expr::Value(ast::ValueWithSpan {
+        value: ast::Value::SingleQuotedString(text) | ast::Value::Number(text, _),
+        ..
+    }) = value
+    else {
+        return Err(Failure::mistake(
+            "an interval's length must be a literal",
+            "Write n * INTERVAL '1' DAY, or date_add('day', n, d).",
+        ));
+    };
+    let [first, last] =
+        [&interval.leading_field, &interval.last_field].map(|field| field.as_ref().map(ToString::to_string));
+    let length = Typed::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
+    if is_negated { Typed::call("$negate", vec![length]) } else { Ok(length) }
+}
+
+/// The function that gives a field of `EXTRACT`.
+fn extracted(field: &ast::DateTimeField) -> Result<String> {
+    const FIELDS: [&str; 17] = [
+        "year",
+        "quarter",
+        "month",
+        "week",
+        "day",
+        "day_of_month",
+        "day_of_week",
+        "dow",
+        "day_of_year",
+        "doy",
+        "year_of_week",
+        "yow",
+        "hour",
+        "minute",
+        "second",
+        "timezone_hour",
+        "timezone_minute",
+    ];
+    let name = field.to_string().to_lowercase();
+    if FIELDS.contains(&&*name) {
+        return Ok(name);
+    }
+    Err(Failure::mistake(
+        format!("EXTRACT has no field {field}"),
+        format!("Use to_unixtime, millisecond, or one of {}.", FIELDS.join(", ")),
+    ))
+}
+
+pub fn cast(value: Typed, to: &Type, kind: &CastKind) -> Result<Typed> {
+    let value = if matches!(to, Type::TimestampTz(..)) { value } else { value.in_one_zone() };
+    let function = Function::explicit_cast(&value.argument(), to)?;
+    if function.result == value.data_type {
+        return Ok(value);
+    }
+    Typed::apply(
+        if matches!(kind, CastKind::TryCast | CastKind::SafeCast) { function.or_null() } else { function },
+        vec![value],
+    )
+}
+
+/// Beside a text, Spark takes a whole number, a decimal or a date for its text, where Trino asks for a cast.
+pub fn concat(parts: Vec<Typed>) -> Result<Typed> {
+    let is_text = parts.iter().any(|part| part.data_type == Type::Varchar)
+        && !parts.iter().any(|part| part.data_type.is_nested());
+    let as_text = |part: Typed| {
+        let has_plain_text =
+            part.data_type.decimal_shape().is_some() || matches!(part.data_type, Type::Date | Type::Boolean);
+        if is_text && has_plain_text { part.cast(&Type::Varchar) } else { Ok(part) }
+    };
+    Typed::call("concat", parts.into_iter().map(as_text).collect::<Result<_>>()?)
+}
+
+fn named_field(row: Typed, name: &Ident) -> Result<Typed> {
+    let Type::Row(fields) = &row.data_type else {
+        let remedy = match row.data_type {
+            Type::Varchar | Type::Json => {
+                format!("For JSON or a variant, write json_extract_scalar(x, '$.{}').", name.value)
+            }
+            Type::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
+            _ => "Only a struct has fields.".to_owned(),
+        };
+        return Err(Failure::mistake(format!("a {} has no field {}", row.data_type, name.value), remedy).at(name.span));
+    };
+    let named = fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
+    match choose(name, named, |(_, own)| own)? {
+        Some((place, _)) => row.field(place),
+        None => Err(Failure::mistake(
+            format!("there is no field {}", name.value),
+            format!("The struct is a {}.", row.data_type),
+        )
+        .at(name.span)),
+    }
+}
+
+fn subscript(value: Typed, index: Typed) -> Result<Typed> {
+    match (&value.data_type, index.constant()) {
+        (Type::Row(_), Some(Value::Text(name))) => named_field(value, &Ident::new(name)),
+        (Type::Row(_), Some(Value::Integer(place @ 1..))) => {
+            value.field(usize::try_from(place - 1).unwrap_or(usize::MAX - 1))
+        }
+        (Type::Array(_) | Type::Map(..), _) => Typed::call("$subscript", vec![value, index]),
+        (other, _) => Err(Failure::mistake(
+            format!("a {other} cannot have this subscript"),
+            "Arrays and maps have subscripts. For JSON, use json_extract.",
+        )),
+    }
+}

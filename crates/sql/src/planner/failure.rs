@@ -1,0 +1,46 @@
+//! Why a query cannot be planned, and where.
+
+use datafusion::error::DataFusionError;
+use icesonde_storage::{Cause, Problem};
+use sqlparser::tokenizer::Span;
+
+use crate::errors::explain;
+
+#[derive(Debug)]
+pub struct Failure {
+    pub problem: Box<Problem>,
+    pub span: Option<Span>,
+}
+
+impl Failure {
+    pub(super) fn new(cause: Cause, detail: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Problem::new(cause, detail).remedy(remedy).into()
+    }
+
+    /// Trino would refuse it too.
+    pub(super) fn mistake(detail: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::new(Cause::BadInput, detail, remedy)
+    }
+
+    /// `form` may be good SQL elsewhere.
+    pub(super) fn unsupported(form: &str, remedy: impl Into<String>) -> Self {
+        Self::new(Cause::Unsupported, format!("{form} does not run here"), remedy)
+    }
+
+    /// Unless it already has a place, which is then the narrower one.
+    pub(super) fn at(self, span: Span) -> Self {
+        Self { span: self.span.or(Some(span).filter(|span| *span != Span::empty())), ..self }
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self { problem: problem.into(), span: None }
+    }
+}
+
+impl From<DataFusionError> for Failure {
+    fn from(error: DataFusionError) -> Self {
+        explain(error).into()
+    }
+}

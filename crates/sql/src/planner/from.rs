@@ -1,0 +1,217 @@
+//! What `FROM` can name: tables, CTEs, subqueries, `UNNEST` and table functions.
+
+use datafusion::catalog::TableFunctionArgs;
+use datafusion::logical_expr::Expr;
+use icesonde_functions::Type;
+use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, Spanned, TableAlias, TableFactor};
+
+use super::datafusion_functions::conformed;
+use super::expressions::Clause;
+use super::lateral::Unnesting;
+use super::scope::{Field, Relation, Scope, Symbol, Visibility, is_same_name};
+use super::typed::Typed;
+use super::{Failure, Planner, Result, Table, nodes};
+
+/// The names that an item of `FROM` can see.
+#[derive(Clone)]
+pub struct Surroundings {
+    pub outer: Scope,
+    /// With the items before it, which `UNNEST` and `LATERAL` see too.
+    pub lateral: Scope,
+}
+
+impl Surroundings {
+    pub fn after(&self, before: &Relation) -> Self {
+        Self { outer: self.outer.clone(), lateral: self.lateral.with_fields(before.fields.clone()).around_subquery() }
+    }
+}
+
+/// The relation under an alias, which may name its columns too.
+pub fn aliased(mut relation: Relation, alias: Option<&TableAlias>) -> Result<Relation> {
+    let Some(alias) = alias else { return Ok(relation) };
+    relation.fields.retain(|field| field.visibility != Visibility::QualifiedOnly);
+    let mut shown: Vec<_> = relation.fields.iter_mut().filter(|field| field.visibility == Visibility::Shown).collect();
+    if !alias.columns.is_empty() && alias.columns.len() != shown.len() {
+        let detail = format!("{} names {} columns, and has {}", alias.name.value, alias.columns.len(), shown.len());
+        return Err(Failure::mistake(
+            detail,
+            "Give a name for each column. UNNEST gives one for each field of a struct, and two for a map.",
+        )
+        .at(alias.name.span));
+    }
+    for (field, column) in shown.iter_mut().zip(&alias.columns) {
+        field.name.clone_from(&column.name.value);
+    }
+    // A table's full name still qualifies its columns if the alias is only its last part.
+    for field in relation
+        .fields
+        .iter_mut()
+        .filter(|field| !field.qualifier.last().is_some_and(|last| is_same_name(last, &alias.name.value)))
+    {
+        field.qualifier = vec![alias.name.value.clone()];
+    }
+    Ok(relation)
+}
+
+impl Planner<'_> {
+    pub(super) fn from(&self, items: &[ast::TableWithJoins], outer: &Scope) -> Result<Relation> {
+        let around = Surroundings { outer: outer.clone(), lateral: outer.clone() };
+        let Some((first, rest)) = items.split_first() else {
+            return Ok(Relation { plan: nodes::one_row(), fields: Vec::new() });
+        };
+        rest.iter().try_fold(self.joins(first, &around)?, |left, item| {
+            let right = self.joins(item, &around.after(&left))?;
+            Ok(Relation { plan: self.lateral(left.plan, right.plan)?, fields: [left.fields, right.fields].concat() })
+        })
+    }
+
+    pub(super) fn factor(&self, factor: &TableFactor, around: &Surroundings) -> Result<Relation> {
+        self.count_relation()?;
+        match factor {
+            TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. } => {
+                Err(Failure::unsupported("TABLESAMPLE", "Write WHERE random() < 0.1, or use LIMIT."))
+            }
+            TableFactor::Table { partitions, .. } if !partitions.is_empty() => {
+                Err(Failure::unsupported("PARTITION after a table", "Use WHERE."))
+            }
+            TableFactor::Table { name, alias, args, with_hints, with_ordinality: false, .. }
+                if with_hints.is_empty() =>
+            {
+                let key = name.0.last().and_then(|part| part.as_ident()).map_or("", |part| &part.value);
+                let relation = match (args, around.outer.cte(key), self.tables.get(key)) {
+                    (Some(args), ..) => {
+                        self.table_function(key, &args.args).map_err(|failure| failure.at(name.span()))?
+                    }
+                    (_, Some(cte), _) => self.cte(cte)?,
+                    (_, _, Some(table)) => self.table(table)?,
+                    _ => {
+                        return Err(Failure::mistake(
+                            format!("{key} names itself outside a union's second part"),
+                            "Write it as SELECT … UNION ALL SELECT … FROM it.",
+                        ));
+                    }
+                };
+                aliased(relation, alias.as_ref())
+            }
+            TableFactor::Derived { lateral, subquery, alias, .. } => {
+                aliased(self.query(subquery, if *lateral { &around.lateral } else { &around.outer })?, alias.as_ref())
+            }
+            TableFactor::NestedJoin { table_with_joins, alias } => {
+                aliased(self.joins(table_with_joins, around)?, alias.as_ref())
+            }
+            TableFactor::UNNEST { with_offset: false, .. } => self.unnest(factor, false, around),
+            _ => Err(Failure::unsupported(
+                &format!("{:.60} in FROM", factor.to_string()),
+                "Name a table, a subquery or UNNEST there.",
+            )),
+        }
+    }
+
+    fn table(&self, table: &Table) -> Result<Relation> {
+        let plan = self.scan(table.name.last().map_or("table", String::as_str), table.scanned.clone())?;
+        let scanned = plan.schema().columns();
+        let field = |column: &super::TableColumn| Field {
+            qualifier: table.name.clone(),
+            name: column.name.clone(),
+            symbol: Symbol { column: scanned[column.place].clone(), data_type: column.data_type.clone() },
+            visibility: if column.is_hidden { Visibility::Hidden } else { Visibility::Shown },
+        };
+        Ok(Relation { plan, fields: table.columns.iter().map(field).collect() })
+    }
+
+    /// DataFusion's `generate_series` and `range`.
+    fn table_function(&self, name: &str, arguments: &[FunctionArg]) -> Result<Relation> {
+        let function = self.state.table_functions().get(&name.to_lowercase()).ok_or_else(|| {
+            Failure::mistake(
+                format!("there is no table function {name}"),
+                "Use changes, appends, read_csv, generate_series or UNNEST.",
+            )
+        })?;
+        let wrong = || {
+            Failure::mistake(
+                format!("{name} does not take these arguments"),
+                format!("Give it constants, as in {name}(1, 100)."),
+            )
+        };
+        let constant = |argument: &FunctionArg| {
+            let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument else { return Err(wrong()) };
+            let value = Clause::new(self, "a table function").plan(expr, &Scope::default())?;
+            let value = match value.data_type {
+                Type::Timestamp(_) => value.cast(&Type::Timestamp(9))?,
+                Type::TimestampTz(_, zone) => value.cast(&Type::TimestampTz(9, zone))?,
+                _ => value,
+            };
+            Ok(super::datafusion_functions::in_arrow_terms(&value)?.0)
+        };
+        let constants: Vec<_> = arguments.iter().map(constant).collect::<Result<_>>()?;
+        let provider = function
+            .create_table_provider_with_args(TableFunctionArgs::new(&constants, self.state))
+            .map_err(|_| wrong())?;
+        let plan = self.scan(name, provider)?;
+        let mut clause = Clause::new(self, "a table function");
+        let field = |(column, field): (_, &datafusion::arrow::datatypes::FieldRef)| Field {
+            qualifier: vec![name.to_owned()],
+            ..Field::new(field.name(), clause.column_for(conformed(Expr::Column(column), field.data_type())))
+        };
+        let fields = plan.schema().columns().into_iter().zip(plan.schema().fields()).map(field).collect();
+        Ok(Relation { plan: self.take_steps(plan, clause.steps)?, fields })
+    }
+
+    /// A map gives its keys and its values, and an array of rows their fields.
+    pub(super) fn unnest(&self, factor: &TableFactor, keeps_empty: bool, around: &Surroundings) -> Result<Relation> {
+        let TableFactor::UNNEST { alias, array_exprs, with_ordinality, .. } = factor else {
+            return self.factor(factor, around);
+        };
+        let mut clause = Clause::new(self, "UNNEST");
+        let mut arrays = Vec::new();
+        for expr in array_exprs {
+            let value = clause.plan(expr, &around.lateral)?;
+            arrays.push(match value.data_type {
+                Type::Array(_) => (value, None),
+                Type::Map(..) => (Typed::call("map_entries", vec![value])?, Some(["key", "value"])),
+                other => {
+                    return Err(Failure::mistake(
+                        format!("UNNEST needs an array or a map, and not a {other}"),
+                        "For JSON, write CAST(json_parse(x) AS array(json)).",
+                    )
+                    .at(expr.span()));
+                }
+            });
+        }
+        let mut unnested = Vec::new();
+        let mut elements_of = |array: Typed| {
+            let element = self
+                .symbol("element", if let Type::Array(element) = &array.data_type { element } else { &Type::Unknown });
+            unnested.push((element.defined_as(array.expr), element.column.clone()));
+            element.typed()
+        };
+        let name_count = alias.as_ref().map_or(0, |alias| alias.columns.len());
+        // With one name for an array of rows, the rows stay whole, as in Athena and Spark.
+        let keeps_rows = name_count == arrays.len() + usize::from(*with_ordinality);
+        let mut columns = Vec::new();
+        let mut ordinals = Vec::new();
+        for (array, map_names) in arrays {
+            if *with_ordinality {
+                ordinals.push(elements_of(Typed::call("$ordinals", vec![array.clone()])?));
+            }
+            let element = elements_of(array);
+            match &element.data_type {
+                Type::Row(fields) if !keeps_rows || fields.len() == 1 || map_names.is_some() => {
+                    for (place, field) in fields.iter().enumerate() {
+                        let name = map_names.map(|names| names[place].to_owned()).or(field.name.clone());
+                        columns.push((name.unwrap_or_else(|| format!("field{place}")), element.clone().field(place)?));
+                    }
+                }
+                _ => columns.push(("value".to_owned(), element)),
+            }
+        }
+        if *with_ordinality {
+            columns.push(("ordinality".to_owned(), self.coalesce(ordinals)?));
+        }
+        let (arrays, unnested) = unnested.into_iter().unzip();
+        let input = nodes::project(self.take_steps(nodes::one_row(), std::mem::take(&mut clause.steps))?, arrays)?;
+        let plan = Unnesting { columns: unnested, keeps_empty }.over(input)?;
+        let fields = columns.into_iter().map(|(name, value)| Field::new(name, clause.column_for(value))).collect();
+        aliased(Relation { plan: self.take_steps(plan, clause.steps)?, fields }, alias.as_ref())
+    }
+}

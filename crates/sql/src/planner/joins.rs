@@ -1,0 +1,167 @@
+//! Joins, with `ON`, `USING` or `NATURAL`.
+
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
+use icesonde_functions::Comparison;
+use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
+
+use super::expressions::Clause;
+use super::from::Surroundings;
+use super::lateral::outer_columns;
+use super::scope::{Field, Relation, Scope, Symbol, Visibility, is_same_name};
+use super::steps::Step;
+use super::typed::Typed;
+use super::{Failure, Planner, Result, nodes};
+
+impl Planner<'_> {
+    pub(super) fn joins(&self, item: &ast::TableWithJoins, around: &Surroundings) -> Result<Relation> {
+        item.joins.iter().try_fold(self.factor(&item.relation, around)?, |left, join| self.join(left, join, around))
+    }
+
+    fn join(&self, left: Relation, join: &ast::Join, around: &Surroundings) -> Result<Relation> {
+        let (kind, constraint) = match &join.join_operator {
+            JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => (JoinType::Inner, on),
+            JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinType::Left, on),
+            JoinOperator::Right(on) | JoinOperator::RightOuter(on) => (JoinType::Right, on),
+            JoinOperator::FullOuter(on) => (JoinType::Full, on),
+            JoinOperator::Semi(on) | JoinOperator::LeftSemi(on) => (JoinType::LeftSemi, on),
+            JoinOperator::Anti(on) | JoinOperator::LeftAnti(on) => (JoinType::LeftAnti, on),
+            JoinOperator::RightSemi(on) => (JoinType::RightSemi, on),
+            JoinOperator::RightAnti(on) => (JoinType::RightAnti, on),
+            _ => {
+                return Err(Failure::unsupported("this kind of join", "Use an INNER, LEFT, RIGHT, FULL or CROSS JOIN."));
+            }
+        };
+        let is_always = matches!(constraint, JoinConstraint::On(ast::Expr::Value(value)) if value.value == ast::Value::Boolean(true));
+        if kind == JoinType::Left
+            && is_always
+            && matches!(join.relation, TableFactor::UNNEST { with_offset: false, .. })
+        {
+            let right = self.unnest(&join.relation, true, &around.after(&left))?;
+            return Ok(Relation {
+                plan: self.lateral(left.plan, right.plan)?,
+                fields: [left.fields, right.fields].concat(),
+            });
+        }
+        let right = self.factor(&join.relation, &around.after(&left))?;
+        let kept = match kind {
+            JoinType::LeftSemi | JoinType::LeftAnti => Some(left.fields.clone()),
+            JoinType::RightSemi | JoinType::RightAnti => Some(right.fields.clone()),
+            _ => None,
+        };
+        let fields = [&left.fields[..], &right.fields].concat();
+        let joined = match constraint {
+            JoinConstraint::Using(names) => {
+                let names = names.iter().filter_map(|name| name.0.last()?.as_ident().cloned()).collect();
+                self.join_using(left, right, kind, names)?
+            }
+            JoinConstraint::Natural => {
+                let shown = |side: &Relation| {
+                    Vec::from_iter(
+                        side.fields
+                            .iter()
+                            .filter(|field| field.visibility == Visibility::Shown)
+                            .map(|field| field.name.clone()),
+                    )
+                };
+                let others = shown(&right);
+                let shared =
+                    shown(&left).into_iter().filter(|name| others.iter().any(|other| is_same_name(name, other)));
+                self.join_using(left, right, kind, shared.map(Ident::new).collect())?
+            }
+            JoinConstraint::On(condition) => {
+                let scope = around.outer.with_fields(fields.clone());
+                Relation { plan: self.join_on(left.plan, right.plan, kind, condition, &scope)?, fields }
+            }
+            JoinConstraint::None => {
+                Relation { plan: self.join_plans(left.plan, right.plan, kind, Vec::new())?, fields }
+            }
+        };
+        Ok(Relation { plan: joined.plan, fields: kept.unwrap_or(joined.fields) })
+    }
+
+    /// A right join becomes a left one, and so only a full join has two outer sides.
+    fn join_plans(
+        &self,
+        left: LogicalPlan,
+        right: LogicalPlan,
+        kind: JoinType,
+        conditions: Vec<Expr>,
+    ) -> Result<LogicalPlan> {
+        match kind {
+            JoinType::Inner => nodes::filter(self.lateral(left, right)?, conditions),
+            JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti => {
+                self.join_lateral(left, right, kind, conditions)
+            }
+            _ if outer_columns(&right).iter().any(|column| left.schema().has_column(column)) => Err(Failure::mistake(
+                "the right side of a RIGHT or FULL JOIN cannot name the left",
+                "Use a LEFT or a CROSS JOIN.",
+            )),
+            JoinType::Full => nodes::join(left, right, kind, conditions),
+            _ => nodes::join(right, left, kind.swap(), conditions),
+        }
+    }
+
+    fn join_on(
+        &self,
+        mut left: LogicalPlan,
+        mut right: LogicalPlan,
+        kind: JoinType,
+        condition: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<LogicalPlan> {
+        if kind == JoinType::Inner {
+            return self.filtered(self.lateral(left, right)?, Some(condition), "ON", scope);
+        }
+        let mut clause = Clause::new(self, "ON");
+        let condition = clause.condition(condition, scope, "ON")?;
+        // The subqueries are computed for the rows of one side, before the join.
+        let needed: Vec<_> = clause.steps.iter().flat_map(Step::columns).collect();
+        match [&left, &right].map(|side| needed.iter().any(|column| side.schema().has_column(column))) {
+            [_, false] => left = self.take_steps(left, clause.steps)?,
+            [false, _] => right = self.take_steps(right, clause.steps)?,
+            _ => {
+                return Err(Failure::unsupported(
+                    "a subquery on both sides of an outer join",
+                    "Compute it in an inner query of each side.",
+                ));
+            }
+        }
+        self.join_plans(left, right, kind, vec![condition.expr])
+    }
+
+    /// Each key comes first and once. Its value is that of whichever side has the row.
+    fn join_using(&self, left: Relation, right: Relation, kind: JoinType, names: Vec<Ident>) -> Result<Relation> {
+        let scopes = [&left, &right].map(|side| Scope::default().with_fields(side.fields.clone()));
+        let mut fields = [left.fields, right.fields].concat();
+        let mut conditions = Vec::new();
+        let mut keys = Vec::new();
+        let mut clause = Clause::new(self, "USING");
+        for name in names.iter().map(std::slice::from_ref) {
+            let side = |scope: &Scope| Result::Ok(scope.find(name)?.ok_or_else(|| scope.missing(name))?.field.clone());
+            let (own, other) = (side(&scopes[0])?, side(&scopes[1])?);
+            let is_key = |symbol: &Symbol, name: &str| {
+                [&own, &other].iter().any(|key| key.symbol == *symbol && key.name == name)
+            };
+            for field in fields.iter_mut().filter(|field| is_key(&field.symbol, &field.name)) {
+                field.visibility = Visibility::QualifiedOnly;
+            }
+            conditions.push(
+                own.symbol
+                    .typed()
+                    .compare(Comparison::Equal, other.symbol.typed())
+                    .map_err(|failure| failure.at(name[0].span))?
+                    .expr,
+            );
+            let mut sides = Typed::unify(vec![own.symbol.typed(), other.symbol.typed()], "USING")?;
+            let key = match kind {
+                JoinType::Inner | JoinType::Left => sides.swap_remove(0),
+                JoinType::Right => sides.swap_remove(1),
+                JoinType::Full => self.coalesce(sides)?,
+                _ => continue,
+            };
+            keys.push(Field::new(own.name, clause.column_for(key)));
+        }
+        let plan = self.take_steps(self.join_plans(left.plan, right.plan, kind, conditions)?, clause.steps)?;
+        Ok(Relation { plan, fields: [keys, fields].concat() })
+    }
+}

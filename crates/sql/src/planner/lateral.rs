@@ -1,0 +1,379 @@
+//! Joins whose right side names columns of the left, as a correlated subquery does, made into plain joins.
+//!
+//! A correlated condition is moved up into the join where it can be. A group, a window or a limit on its way is made to
+//! work for each value of its equalities apart. Anything else is computed once for each distinct value of the outer
+//! columns, and joined back on them. This is the method of Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
+use datafusion::common::{Column, NullHandling, UnnestOptions};
+use datafusion::functions_window::row_number::row_number;
+use datafusion::logical_expr::builder::unnest_with_options;
+use datafusion::logical_expr::utils::split_conjunction;
+use datafusion::logical_expr::{
+    Aggregate, BinaryExpr, Expr, ExprSchemable, FetchType, JoinType, Limit, LogicalPlan, Operator, SkipType, SortExpr,
+    binary_expr, lit, out_ref_col, when,
+};
+
+use super::{Failure, Planner, Result, nodes};
+
+/// Gives a row for each element of some array columns, side by side.
+pub struct Unnesting {
+    pub columns: Vec<Column>,
+    /// A row with no elements then stays, with nulls.
+    pub keeps_empty: bool,
+}
+
+impl Unnesting {
+    pub fn over(self, input: LogicalPlan) -> Result<LogicalPlan> {
+        if self.columns.is_empty() {
+            return Ok(input);
+        }
+        let nulls = if self.keeps_empty { NullHandling::PreserveAndExpandEmpty } else { NullHandling::Drop };
+        Ok(unnest_with_options(input, self.columns, UnnestOptions::new().with_null_handling(nulls))?)
+    }
+}
+
+fn outer_columns_in(expr: &Expr) -> Vec<Column> {
+    let mut found = Vec::new();
+    let _ = expr.apply(|part| {
+        if let Expr::OuterReferenceColumn(_, column) = part {
+            found.push(column.clone());
+        }
+        Ok(TreeNodeRecursion::Continue)
+    });
+    found
+}
+
+/// The columns that a plan takes from the queries around it.
+pub fn outer_columns(plan: &LogicalPlan) -> Vec<Column> {
+    let mut found = Vec::new();
+    let _ = plan.apply(|node| {
+        found.extend(node.expressions().iter().flat_map(outer_columns_in));
+        Ok(TreeNodeRecursion::Continue)
+    });
+    nodes::without_repeats(found.iter())
+}
+
+/// Whether the expression has an outer reference to a column of `left`.
+fn names(left: &LogicalPlan, expr: &Expr) -> bool {
+    outer_columns_in(expr).iter().any(|column| left.schema().has_column(column))
+}
+
+fn correlated_columns(left: &LogicalPlan, right: &LogicalPlan) -> Vec<Column> {
+    outer_columns(right).into_iter().filter(|column| left.schema().has_column(column)).collect()
+}
+
+/// The expressions as they read once the columns of `left` are beside them.
+fn resolved<'a>(left: &LogicalPlan, exprs: impl IntoIterator<Item = &'a Expr>) -> Result<Vec<Expr>> {
+    let resolve = |expr: Expr| match expr {
+        Expr::OuterReferenceColumn(_, column) if left.schema().has_column(&column) => {
+            Ok(Transformed::yes(Expr::Column(column)))
+        }
+        other => Ok(Transformed::no(other)),
+    };
+    exprs.into_iter().map(|expr| Ok(expr.clone().transform_up(resolve).data()?)).collect()
+}
+
+fn owned(plan: &Arc<LogicalPlan>) -> LogicalPlan {
+    LogicalPlan::clone(plan)
+}
+
+/// A plan that no longer names the left side, and the conditions on which the two are to be joined.
+struct Decorrelated {
+    plan: LogicalPlan,
+    conditions: Vec<Expr>,
+}
+
+/// The input of a node that is to work on each value of `keys` apart, with the node's own expressions.
+struct Keyed {
+    input: LogicalPlan,
+    keys: Vec<Column>,
+    exprs: Vec<Expr>,
+    conditions: Vec<Expr>,
+}
+
+/// The distinct values of the outer columns, and the right side as it reads over them.
+struct Domain {
+    values: LogicalPlan,
+    right: LogicalPlan,
+    /// They match each left row with its own value.
+    conditions: Vec<Expr>,
+}
+
+impl Planner<'_> {
+    /// Each left row with the rows that the right side gives for it.
+    pub(super) fn lateral(&self, left: LogicalPlan, right: LogicalPlan) -> Result<LogicalPlan> {
+        if matches!(&right, LogicalPlan::EmptyRelation(empty) if empty.produce_one_row) {
+            return Ok(left);
+        }
+        if correlated_columns(&left, &right).is_empty() {
+            return nodes::join(left, right, JoinType::Inner, Vec::new());
+        }
+        let below = |input: &Arc<LogicalPlan>| self.lateral(left.clone(), owned(input));
+        match &right {
+            LogicalPlan::Projection(node) => {
+                nodes::project(below(&node.input)?, [nodes::columns(&left), resolved(&left, &node.expr)?].concat())
+            }
+            LogicalPlan::Filter(node) => nodes::filter(below(&node.input)?, resolved(&left, [&node.predicate])?),
+            LogicalPlan::Unnest(node) => {
+                Ok(unnest_with_options(below(&node.input)?, node.exec_columns.clone(), node.options.clone())?)
+            }
+            LogicalPlan::Join(node) if node.join_type == JoinType::Inner => {
+                self.lateral(below(&node.left)?, owned(&node.right))
+            }
+            LogicalPlan::Join(node) if node.join_type != JoinType::Full => self.join_lateral(
+                below(&node.left)?,
+                owned(&node.right),
+                node.join_type,
+                resolved(&left, &node.filter)?,
+            ),
+            LogicalPlan::Join(_) => Err(refusal("a FULL JOIN")),
+            LogicalPlan::Aggregate(node) if node.group_expr.is_empty() => self.lateral_total(left, &right, node),
+            _ => self.join_lateral(left, right, JoinType::Inner, Vec::new()),
+        }
+    }
+
+    /// An inner, a left, a semi or an anti join.
+    pub(super) fn join_lateral(
+        &self,
+        left: LogicalPlan,
+        right: LogicalPlan,
+        kind: JoinType,
+        conditions: Vec<Expr>,
+    ) -> Result<LogicalPlan> {
+        let right = self.decorrelate(&left, right)?;
+        let conditions = [resolved(&left, &right.conditions)?, conditions].concat();
+        nodes::join(left, right.plan, kind, conditions)
+    }
+
+    /// An aggregate with no keys gives a row even for a left row that nothing matches.
+    fn lateral_total(&self, left: LogicalPlan, right: &LogicalPlan, node: &Aggregate) -> Result<LogicalPlan> {
+        let keyed = self.keyed(&left, right, &node.aggr_expr)?;
+        let groups = nodes::aggregate(keyed.input, keyed.keys, keyed.exprs)?;
+        let mut exprs = nodes::columns(&left);
+        for (aggregate, column) in node.aggr_expr.iter().zip(right.schema().columns()) {
+            let value = Expr::Column(column.clone());
+            let Expr::AggregateFunction(call) = aggregate.clone().unalias() else {
+                return Err(refusal("this aggregate"));
+            };
+            exprs.push(match call.func.default_value(&value.get_type(right.schema())?)? {
+                nothing if nothing.is_null() => value,
+                zero => when(value.clone().is_null(), lit(zero)).otherwise(value)?.alias(column.name),
+            });
+        }
+        let conditions = resolved(&left, &keyed.conditions)?;
+        nodes::project(nodes::join(left, groups, JoinType::Left, conditions)?, exprs)
+    }
+
+    fn decorrelate(&self, left: &LogicalPlan, right: LogicalPlan) -> Result<Decorrelated> {
+        if correlated_columns(left, &right).is_empty() {
+            return Ok(Decorrelated { plan: right, conditions: Vec::new() });
+        }
+        match &right {
+            LogicalPlan::Filter(node) => {
+                let below = self.decorrelate(left, owned(&node.input))?;
+                let (moved, kept): (Vec<_>, Vec<_>) =
+                    split_conjunction(&node.predicate).into_iter().cloned().partition(|part| names(left, part));
+                Ok(Decorrelated {
+                    plan: nodes::filter(below.plan, kept)?,
+                    conditions: [below.conditions, moved].concat(),
+                })
+            }
+            LogicalPlan::Projection(node) if !node.expr.iter().any(|expr| names(left, expr)) => {
+                let Decorrelated { plan, conditions } = self.decorrelate(left, owned(&node.input))?;
+                let needed =
+                    conditions.iter().flat_map(Expr::column_refs).filter(|column| !right.schema().has_column(column));
+                let mut needed = nodes::without_repeats(needed);
+                needed.sort();
+                let exprs = node.expr.iter().cloned().chain(needed.into_iter().map(Expr::Column)).collect();
+                Ok(Decorrelated { plan: nodes::project(plan, exprs)?, conditions })
+            }
+            LogicalPlan::Sort(node) => self.decorrelate(left, owned(&node.input)),
+            LogicalPlan::Aggregate(node) if !node.group_expr.is_empty() => {
+                let own_keys: Option<Vec<_>> = node.group_expr.iter().map(|key| key.try_as_col().cloned()).collect();
+                let Keyed { input, keys, exprs, conditions } = self.keyed(left, &right, &node.aggr_expr)?;
+                let keys = [own_keys.ok_or_else(|| refusal("ROLLUP, CUBE or GROUPING SETS"))?, keys].concat();
+                Ok(Decorrelated { plan: nodes::aggregate(input, keys, exprs)?, conditions })
+            }
+            LogicalPlan::Window(node) => {
+                let Keyed { input, keys, exprs, conditions } = self.keyed(left, &right, &node.window_expr)?;
+                let plan = exprs
+                    .into_iter()
+                    .try_fold(input, |plan, function| nodes::window(plan, partitioned(function, &keys)?))?;
+                Ok(Decorrelated { plan, conditions })
+            }
+            LogicalPlan::Limit(node) => self.limit_each(left, &right, node),
+            LogicalPlan::Union(_) => {
+                let Domain { values, right, conditions } = self.domain(left, &right)?;
+                let branch = |input: &LogicalPlan| {
+                    nodes::project(
+                        self.lateral(values.clone(), input.clone())?,
+                        [nodes::columns(&values), nodes::columns(input)].concat(),
+                    )
+                };
+                Ok(Decorrelated {
+                    plan: nodes::union(right.inputs().into_iter().map(branch).collect::<Result<_>>()?)?,
+                    conditions,
+                })
+            }
+            LogicalPlan::Projection(_) | LogicalPlan::Unnest(_) | LogicalPlan::Join(_) | LogicalPlan::Aggregate(_) => {
+                let Domain { values, right, conditions } = self.domain(left, &right)?;
+                Ok(Decorrelated { plan: self.lateral(values, right)?, conditions })
+            }
+            _ => Err(refusal("a recursive CTE")),
+        }
+    }
+
+    fn limit_each(&self, left: &LogicalPlan, right: &LogicalPlan, node: &Limit) -> Result<Decorrelated> {
+        let (SkipType::Literal(skip), FetchType::Literal(fetch)) = (node.get_skip_type()?, node.get_fetch_type()?)
+        else {
+            return Err(refusal("this LIMIT"));
+        };
+        let order = if let LogicalPlan::Sort(sort) = &*node.input { sort.expr.clone() } else { Vec::new() };
+        let Keyed { input, keys, conditions, .. } = self.keyed(left, right, &[])?;
+        let (plan, number) = self.numbered(input, &keys, order)?;
+        let bounds = [number.clone().gt(lit(skip as u64))]
+            .into_iter()
+            .chain(fetch.map(|count| number.lt_eq(lit(skip as u64 + count as u64))));
+        Ok(Decorrelated { plan: nodes::filter(plan, bounds.collect())?, conditions })
+    }
+
+    /// Adds a column that numbers the rows of each value of `keys` from 1, as an unsigned long.
+    pub(super) fn numbered(
+        &self,
+        input: LogicalPlan,
+        keys: &[Column],
+        order: Vec<SortExpr>,
+    ) -> Result<(LogicalPlan, Expr)> {
+        let name = self.unique_name("row_number");
+        let mut function = partitioned(row_number(), keys)?;
+        if let Expr::WindowFunction(call) = &mut function {
+            call.params.order_by = order;
+        }
+        Ok((nodes::window(input, function.alias(&name))?, Expr::Column(Column::new_unqualified(name))))
+    }
+
+    /// `exprs` are those of `node`, which has one input.
+    fn keyed(&self, left: &LogicalPlan, node: &LogicalPlan, exprs: &[Expr]) -> Result<Keyed> {
+        let input = |node: &LogicalPlan| node.inputs().first().map_or_else(nodes::one_row, |input| (*input).clone());
+        if !exprs.iter().any(|expr| names(left, expr))
+            && let Some(keyed) = self.keyed_by_equalities(left, self.decorrelate(left, input(node))?)?
+        {
+            return Ok(Keyed { exprs: exprs.to_vec(), ..keyed });
+        }
+        let Domain { values, right, conditions } = self.domain(left, node)?;
+        let own_exprs = right.expressions();
+        let exprs = resolved(&values, &own_exprs[own_exprs.len() - exprs.len()..])?;
+        Ok(Keyed { keys: values.schema().columns(), input: self.lateral(values, input(&right))?, exprs, conditions })
+    }
+
+    /// `None` unless each condition that names both sides is an equality between them.
+    fn keyed_by_equalities(&self, left: &LogicalPlan, input: Decorrelated) -> Result<Option<Keyed>> {
+        let mut computed = Vec::new();
+        let mut keys = Vec::new();
+        let mut conditions = Vec::new();
+        for condition in input.conditions {
+            let (inner, operator, outer) = match condition {
+                _ if condition.is_volatile() => return Ok(None),
+                _ if !condition.any_column_refs() => {
+                    conditions.push(condition);
+                    continue;
+                }
+                Expr::BinaryExpr(BinaryExpr {
+                    left: one,
+                    op: op @ (Operator::Eq | Operator::IsNotDistinctFrom),
+                    right: other,
+                }) => {
+                    if one.any_column_refs() {
+                        (*one, op, *other)
+                    } else {
+                        (*other, op, *one)
+                    }
+                }
+                _ => return Ok(None),
+            };
+            if names(left, &inner) || outer.any_column_refs() {
+                return Ok(None);
+            }
+            let key = Column::new_unqualified(self.unique_name("key"));
+            computed.push(without_negative_zero(inner, &input.plan)?.alias(&key.name));
+            conditions.push(binary_expr(outer, operator, Expr::Column(key.clone())));
+            keys.push(key);
+        }
+        if keys.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Keyed { input: nodes::extend(input.plan, computed)?, keys, exprs: Vec::new(), conditions }))
+    }
+
+    fn domain(&self, left: &LogicalPlan, right: &LogicalPlan) -> Result<Domain> {
+        let columns = correlated_columns(left, right);
+        let source = source_of(left, &columns);
+        if source.exists(|node| Ok(node.expressions().iter().any(Expr::is_volatile)))? {
+            return Err(refusal("a condition on a random value"));
+        }
+        let mut copies = HashMap::new();
+        let mut exprs = Vec::new();
+        let mut conditions = Vec::new();
+        for column in columns {
+            let copy = Column::new_unqualified(self.unique_name(&column.name));
+            let value = Expr::Column(column.clone());
+            let outer = out_ref_col(value.get_type(left.schema())?, column.clone());
+            conditions.push(binary_expr(outer, Operator::IsNotDistinctFrom, Expr::Column(copy.clone())));
+            exprs.push(without_negative_zero(value, left)?.alias(&copy.name));
+            copies.insert(column, copy);
+        }
+        let rename = |expr: Expr| match &expr {
+            Expr::OuterReferenceColumn(field, column) if let Some(copy) = copies.get(column) => {
+                Ok(Transformed::yes(Expr::OuterReferenceColumn(field.clone(), copy.clone())))
+            }
+            _ => Ok(Transformed::no(expr)),
+        };
+        let right = right.clone().transform_up(|node| node.map_expressions(|expr| expr.transform_up(rename))).data()?;
+        Ok(Domain { values: nodes::distinct(nodes::project(source.clone(), exprs)?)?, right, conditions })
+    }
+}
+
+/// A join takes -0 for 0, so the two must make one group.
+fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
+    let data_type = icesonde_functions::Type::from_arrow(&key.get_type(input.schema())?);
+    Ok(if data_type.is_floating() {
+        super::typed::Typed { expr: key, data_type }.as_key("a subquery")?.expr
+    } else {
+        key
+    })
+}
+
+/// The smallest part of a plan that has every value of the columns. It leaves out the subqueries joined so far.
+fn source_of<'a>(plan: &'a LogicalPlan, columns: &[Column]) -> &'a LogicalPlan {
+    let parts = match plan {
+        LogicalPlan::Join(node) if node.join_type == JoinType::Inner => vec![&*node.left, &*node.right],
+        LogicalPlan::Join(node) if node.join_type != JoinType::Full => vec![&*node.left],
+        // A projection may give a count that was null its zero, under the same name.
+        LogicalPlan::Projection(node)
+            if columns.iter().all(|column| node.expr.iter().any(|expr| expr.try_as_col() == Some(column))) =>
+        {
+            vec![&*node.input]
+        }
+        LogicalPlan::Window(node) => vec![&*node.input],
+        _ => Vec::new(),
+    };
+    let has_all = |part: &&LogicalPlan| columns.iter().all(|column| part.schema().has_column(column));
+    parts.into_iter().find(has_all).map_or(plan, |part| source_of(part, columns))
+}
+
+fn partitioned(function: Expr, keys: &[Column]) -> Result<Expr> {
+    let add_keys = |mut expr: Expr| {
+        let Expr::WindowFunction(call) = &mut expr else { return Ok(Transformed::no(expr)) };
+        call.params.partition_by.extend(keys.iter().cloned().map(Expr::Column));
+        Ok(Transformed::yes(expr))
+    };
+    Ok(function.transform_up(add_keys).data()?)
+}
+
+fn refusal(form: &str) -> Failure {
+    Failure::unsupported(&format!("a correlated subquery with {form}"), "Write the subquery as a join.")
+}

@@ -1,0 +1,130 @@
+//! From a query's syntax to a DataFusion plan that gives Trino's answer.
+//!
+//! DataFusion's own planner follows PostgreSQL in its names, types and subqueries. This one resolves names as Trino
+//! does, gives each expression Trino's type, and leaves DataFusion only joins, groups, windows and sorts over columns
+//! with names of their own. What it does not know, it refuses. Start at `queries.rs`.
+
+mod aggregates;
+mod calls;
+mod conditions;
+mod datafusion_functions;
+mod expressions;
+mod failure;
+mod from;
+mod grouping;
+mod joins;
+mod lambdas;
+mod lateral;
+mod nodes;
+mod queries;
+mod scope;
+mod select;
+mod select_items;
+mod set_operations;
+mod steps;
+mod subqueries;
+mod typed;
+mod windows;
+
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use calls::function_names;
+use datafusion::common::Column;
+use datafusion::execution::SessionState;
+use datafusion::logical_expr::LogicalPlan;
+pub use failure::Failure;
+use icesonde_functions::{Type, Zone};
+use icesonde_storage::Cause;
+use scope::{Scope, Symbol};
+use sqlparser::ast;
+use typed::Typed;
+
+use crate::table::ScannedTable;
+
+type Result<T> = std::result::Result<T, Failure>;
+
+/// A CTE is planned again for each use, so a short text can ask for a plan of any size.
+const MAX_RELATIONS: u32 = 5_000;
+
+/// A table or some files that a query names.
+pub struct Table {
+    /// As the query writes it.
+    pub name: Vec<String>,
+    pub columns: Vec<TableColumn>,
+    pub scanned: Arc<ScannedTable>,
+}
+
+/// A name for a column of [`Table::scanned`].
+pub struct TableColumn {
+    pub name: String,
+    /// Its place in the scanned schema.
+    pub place: usize,
+    pub data_type: Type,
+    /// `*` leaves it out.
+    pub is_hidden: bool,
+}
+
+/// A plan, and the name and the type of each column that it gives.
+pub struct Planned {
+    pub plan: LogicalPlan,
+    pub columns: Vec<(String, Type)>,
+}
+
+/// Plans one statement.
+pub struct Planner<'a> {
+    state: &'a SessionState,
+    /// By their keys.
+    tables: &'a HashMap<String, Table>,
+    names_given: Cell<u32>,
+    relations: Cell<u32>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(state: &'a SessionState, tables: &'a HashMap<String, Table>) -> Self {
+        Self { state, tables, names_given: Cell::new(0), relations: Cell::new(0) }
+    }
+
+    pub fn plan(&self, query: &ast::Query) -> Result<Planned> {
+        let relation = self.query(query, &Scope::default())?;
+        let mut exprs = Vec::new();
+        let mut columns = Vec::new();
+        for field in relation.fields {
+            let shown = shown(field.symbol.typed())?;
+            exprs.push(self.symbol("result", &shown.data_type).defined_as(shown.expr));
+            columns.push((field.name, shown.data_type));
+        }
+        Ok(Planned { plan: nodes::project(relation.plan, exprs)?, columns })
+    }
+
+    /// A name that nothing else in the plan has. `hint` makes a plan easier to read.
+    fn unique_name(&self, hint: &str) -> String {
+        self.names_given.set(self.names_given.get() + 1);
+        format!("{hint}#{}", self.names_given.get())
+    }
+
+    fn symbol(&self, hint: &str, data_type: &Type) -> Symbol {
+        Symbol { column: Column::new_unqualified(self.unique_name(hint)), data_type: data_type.clone() }
+    }
+
+    fn count_relation(&self) -> Result<()> {
+        if self.relations.replace(self.relations.get() + 1) < MAX_RELATIONS {
+            return Ok(());
+        }
+        let detail =
+            format!("with each CTE written out, the query has more than {MAX_RELATIONS} tables and subqueries");
+        Err(Failure::new(Cause::TooLarge, detail, "Name each CTE fewer times."))
+    }
+}
+
+/// Intervals, and times in a zone other than UTC, become text, which the grid and every export can hold.
+fn shown(value: Typed) -> Result<Typed> {
+    let has_zone = |data_type: &Type| ![Zone::UTC, Zone::Mixed].contains(&data_type.zone());
+    if has_zone(&value.data_type) {
+        return Typed::call("$local_text", vec![value]);
+    }
+    let as_text = |leaf: &Type| if leaf.is_interval() || has_zone(leaf) { Type::Varchar } else { leaf.clone() };
+    let shown_type = value.data_type.map_leaves(&as_text);
+    value.cast(&shown_type)
+}

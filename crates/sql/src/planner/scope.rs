@@ -1,0 +1,215 @@
+//! The names that an expression can see. A name matches in any letter case, and an exact match is preferred.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use datafusion::common::Column;
+use datafusion::logical_expr::{Expr, LogicalPlan, out_ref_col};
+use icesonde_functions::Type;
+use sqlparser::ast::{self, Ident};
+
+use super::typed::Typed;
+use super::{Failure, Result};
+
+/// A column of a plan. No other column of the query has its name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Symbol {
+    pub column: Column,
+    pub data_type: Type,
+}
+
+impl Symbol {
+    pub fn expr(&self) -> Expr {
+        Expr::Column(self.column.clone())
+    }
+
+    pub fn typed(&self) -> Typed {
+        Typed { expr: self.expr(), data_type: self.data_type.clone() }
+    }
+
+    /// As a subquery names it.
+    pub fn outer(&self) -> Typed {
+        Typed { expr: out_ref_col(self.data_type.to_arrow(), self.column.clone()), data_type: self.data_type.clone() }
+    }
+
+    /// The expression, under this column's name.
+    pub fn defined_as(&self, expr: Expr) -> Expr {
+        expr.alias_qualified(self.column.relation.clone(), &self.column.name)
+    }
+}
+
+/// How a field can be named.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Visibility {
+    Shown,
+    /// `*` leaves it out.
+    Hidden,
+    /// A column that `USING` names, which without its table's name means the joined column.
+    QualifiedOnly,
+    /// The rows are grouped, and not by it.
+    Ungrouped,
+}
+
+/// A name that the query has for a column.
+#[derive(Debug, Clone)]
+pub struct Field {
+    /// Its table's alias, or that table's name in parts.
+    pub qualifier: Vec<String>,
+    pub name: String,
+    pub symbol: Symbol,
+    pub visibility: Visibility,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>, symbol: Symbol) -> Self {
+        Self { qualifier: Vec::new(), name: name.into(), symbol, visibility: Visibility::Shown }
+    }
+
+    /// Whether `parts` are the last parts of its table's name.
+    pub fn is_of(&self, parts: &[Ident]) -> bool {
+        (1..=self.qualifier.len()).contains(&parts.len())
+            && parts.iter().rev().zip(self.qualifier.iter().rev()).all(|(part, own)| is_same_name(&part.value, own))
+    }
+}
+
+/// Rows, with the names of their columns.
+pub struct Relation {
+    pub plan: LogicalPlan,
+    pub fields: Vec<Field>,
+}
+
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+}
+
+/// The one of `candidates` that a name means.
+pub fn choose<T>(name: &Ident, candidates: impl Iterator<Item = T>, name_of: impl Fn(&T) -> &str) -> Result<Option<T>> {
+    let mut fitting: Vec<_> = candidates.filter(|candidate| is_same_name(name_of(candidate), &name.value)).collect();
+    if fitting.iter().any(|candidate| name_of(candidate) == name.value) {
+        fitting.retain(|candidate| name_of(candidate) == name.value);
+    }
+    let failure = match &fitting[..] {
+        [] | [_] => return Ok(fitting.pop()),
+        [first, second, ..] if name_of(first) == name_of(second) => Failure::mistake(
+            format!("{} is ambiguous, as several columns have that name", name.value),
+            "Put its table's name or alias before it, with a dot.",
+        ),
+        [first, second, ..] => Failure::mistake(
+            format!("{} fits several columns that differ only in letter case", name.value),
+            format!("Write \"{}\" or \"{}\".", name_of(first), name_of(second)),
+        ),
+    };
+    Err(failure.at(name.span))
+}
+
+/// What `WITH` gives a name to.
+pub enum Cte {
+    /// It is planned in `scope` for each use.
+    Query { definition: Box<ast::Cte>, is_recursive: bool, scope: Scope },
+    /// Inside a recursive CTE, its name means the rows of the step before.
+    LastStep { rows: Relation, is_used: Cell<bool> },
+}
+
+enum Level {
+    Fields(Vec<Field>),
+    Cte(String, Rc<Cte>),
+    /// What lies beyond belongs to a query around this one.
+    Boundary,
+}
+
+/// Levels of names, from the innermost.
+#[derive(Clone, Default)]
+pub struct Scope(Option<Rc<(Level, Scope)>>);
+
+/// A field that a name with dots starts with.
+pub struct Resolved<'a> {
+    pub field: &'a Field,
+    pub is_outer: bool,
+    /// How many parts name it. The others name fields of its rows.
+    pub parts: usize,
+}
+
+impl Scope {
+    fn with(&self, level: Level) -> Self {
+        Self(Some(Rc::new((level, self.clone()))))
+    }
+
+    pub fn with_fields(&self, fields: Vec<Field>) -> Self {
+        self.with(Level::Fields(fields))
+    }
+
+    pub fn with_cte(&self, name: &str, cte: Rc<Cte>) -> Self {
+        self.with(Level::Cte(name.to_owned(), cte))
+    }
+
+    /// The scope of a subquery, in which these fields are outer references.
+    pub fn around_subquery(&self) -> Self {
+        self.with(Level::Boundary)
+    }
+
+    fn levels(&self) -> impl Iterator<Item = &Level> {
+        std::iter::successors(self.0.as_deref(), |(_, outer)| outer.0.as_deref()).map(|(level, _)| level)
+    }
+
+    pub fn cte(&self, wanted: &str) -> Option<&Cte> {
+        self.levels().find_map(|level| match level {
+            Level::Cte(name, cte) if is_same_name(name, wanted) => Some(&**cte),
+            _ => None,
+        })
+    }
+
+    /// A table's name is preferred to a column's for the first parts.
+    pub fn find(&self, parts: &[Ident]) -> Result<Option<Resolved<'_>>> {
+        let mut is_outer = false;
+        for level in self.levels() {
+            is_outer |= matches!(level, Level::Boundary);
+            let Level::Fields(fields) = level else { continue };
+            for (count, name) in parts.iter().enumerate().rev() {
+                let mut named = Vec::<&Field>::new();
+                for field in fields.iter().filter(|field| is_same_name(&field.name, &name.value)) {
+                    let is_in_reach = if count == 0 {
+                        field.visibility != Visibility::QualifiedOnly
+                    } else {
+                        field.is_of(&parts[..count])
+                    };
+                    if is_in_reach && named.iter().all(|other| other.symbol != field.symbol) {
+                        named.push(field);
+                    }
+                }
+                if let Some(field) = choose(name, named.into_iter(), |field| &field.name)? {
+                    return Ok(Some(Resolved { field, is_outer, parts: count + 1 }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The failure for a name that [`Self::find`] does not find.
+    pub fn missing(&self, parts: &[Ident]) -> Failure {
+        const LISTED: usize = 12;
+        let Some((name, qualifier)) = parts.split_last() else {
+            return Failure::mistake("a name is empty", "Correct it.");
+        };
+        let all = self.levels().flat_map(|level| if let Level::Fields(fields) = level { &fields[..] } else { &[] });
+        let mut names = Vec::new();
+        for field in all
+            .filter(|field| field.visibility != Visibility::Hidden && (qualifier.is_empty() || field.is_of(qualifier)))
+        {
+            if !names.contains(&&*field.name) {
+                names.push(&*field.name);
+            }
+        }
+        if let (Some(table), []) = (qualifier.last(), &names[..]) {
+            let detail = format!("there is no table or struct {} here", table.value);
+            return Failure::mistake(detail, "Use a name or an alias from FROM.").at(table.span);
+        }
+        let listed = names[..names.len().min(LISTED)].join(", ");
+        let known = match names.len() {
+            0 => String::new(),
+            count if count > LISTED => format!(" The columns here are {listed} and {} more.", count - LISTED),
+            _ => format!(" The columns here are {listed}."),
+        };
+        Failure::mistake(format!("there is no column {}", name.value), format!("Text goes in single quotes.{known}"))
+            .at(name.span)
+    }
+}

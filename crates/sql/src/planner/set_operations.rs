@@ -1,0 +1,120 @@
+//! `UNION`, `INTERSECT` and `EXCEPT`.
+
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Operator, binary_expr};
+use icesonde_functions::Type;
+use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
+
+use super::queries::Ending;
+use super::scope::{Field, Relation, Scope, Symbol, is_same_name};
+use super::typed::{Typed, common_type};
+use super::{Failure, Planner, Result, nodes};
+
+impl Relation {
+    /// Its rows, with each column under the name and in the type of one of `symbols`.
+    pub fn renamed(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
+        let column = |(field, symbol): (&Field, &Symbol)| {
+            Ok(symbol.defined_as(field.symbol.typed().cast(&symbol.data_type)?.expr))
+        };
+        nodes::project(self.plan, self.fields.iter().zip(symbols).map(column).collect::<Result<_>>()?)
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn set_operation(
+        &self,
+        left: &SetExpr,
+        operator: SetOperator,
+        quantifier: SetQuantifier,
+        right: &SetExpr,
+        scope: &Scope,
+    ) -> Result<Relation> {
+        let mut left = self.body(left, &Ending::default(), scope)?;
+        let mut right = self.body(right, &Ending::default(), scope)?;
+        if matches!(quantifier, SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName) {
+            let mut names: Vec<_> = left.fields.iter().map(|field| field.name.clone()).collect();
+            let more = right.fields.iter().filter(|field| !names.iter().any(|name| is_same_name(name, &field.name)));
+            names.extend(Vec::from_iter(more.map(|field| field.name.clone())));
+            left = self.with_columns(left, &names)?;
+            right = self.with_columns(right, &names)?;
+        }
+        if left.fields.len() != right.fields.len() {
+            let detail =
+                format!("the sides of {operator} have {} and {} columns", left.fields.len(), right.fields.len());
+            return Err(Failure::mistake(detail, "Give both the same columns."));
+        }
+        let mut fields = Vec::new();
+        for (own, other) in left.fields.iter().zip(&right.fields) {
+            let place = format!("the column {} of {operator}", own.name);
+            let common = common_type([&own.symbol.data_type, &other.symbol.data_type].into_iter(), &place)?;
+            fields.push(Field::new(&own.name, self.symbol("column", &common)));
+        }
+        let symbols: Vec<_> = fields.iter().map(|field| field.symbol.clone()).collect();
+        let keeps_repeats = matches!(quantifier, SetQuantifier::All | SetQuantifier::AllByName);
+        let place = operator.to_string();
+        let plan = match operator {
+            SetOperator::Union if keeps_repeats => {
+                nodes::union(vec![left.renamed(&symbols)?, right.renamed(&symbols)?])?
+            }
+            SetOperator::Union => nodes::distinct(as_keys(
+                nodes::union(vec![left.renamed(&symbols)?, right.renamed(&symbols)?])?,
+                &symbols,
+                &place,
+            )?)?,
+            _ => {
+                let others: Vec<_> = symbols.iter().map(|symbol| self.symbol("column", &symbol.data_type)).collect();
+                let sides = [
+                    as_keys(left.renamed(&symbols)?, &symbols, &place)?,
+                    as_keys(right.renamed(&others)?, &others, &place)?,
+                ];
+                let kind = if operator == SetOperator::Intersect { JoinType::LeftSemi } else { JoinType::LeftAnti };
+                self.matched(sides, kind, keeps_repeats)?
+            }
+        };
+        Ok(Relation { plan, fields })
+    }
+
+    /// The left rows that are, or are not, among the right ones. With repeats, a row's nth copy needs an nth match.
+    fn matched(
+        &self,
+        [mut left, mut right]: [LogicalPlan; 2],
+        kind: JoinType,
+        keeps_repeats: bool,
+    ) -> Result<LogicalPlan> {
+        let is_same = |(own, other): (Expr, Expr)| binary_expr(own, Operator::IsNotDistinctFrom, other);
+        let mut conditions: Vec<_> =
+            nodes::columns(&left).into_iter().zip(nodes::columns(&right)).map(is_same).collect();
+        if keeps_repeats {
+            let (numbered_left, own_number) = self.numbered(left.clone(), &left.schema().columns(), Vec::new())?;
+            let (numbered_right, other_number) = self.numbered(right.clone(), &right.schema().columns(), Vec::new())?;
+            conditions.push(is_same((own_number, other_number)));
+            left = numbered_left;
+            right = numbered_right;
+        } else {
+            left = nodes::distinct(left)?;
+        }
+        nodes::join(left, right, kind, conditions)
+    }
+
+    /// A column that it lacks is null.
+    fn with_columns(&self, relation: Relation, names: &[String]) -> Result<Relation> {
+        let missing = self.symbol("missing", &Type::Unknown);
+        let field = |name: &String| {
+            relation
+                .fields
+                .iter()
+                .find(|field| is_same_name(&field.name, name))
+                .cloned()
+                .unwrap_or(Field::new(name, missing.clone()))
+        };
+        let fields = names.iter().map(field).collect();
+        Ok(Relation {
+            plan: nodes::extend(relation.plan, vec![missing.defined_as(Typed::null(&Type::Unknown)?.expr)])?,
+            fields,
+        })
+    }
+}
+
+fn as_keys(plan: LogicalPlan, symbols: &[Symbol], place: &str) -> Result<LogicalPlan> {
+    let key = |symbol: &Symbol| Ok(symbol.defined_as(symbol.typed().as_key(place)?.expr));
+    nodes::project(plan, symbols.iter().map(key).collect::<Result<_>>()?)
+}

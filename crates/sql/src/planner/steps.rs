@@ -1,0 +1,62 @@
+//! What must be added to a plan before an expression can be computed over it.
+
+use std::collections::HashSet;
+
+use datafusion::common::Column;
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
+
+use super::lateral::{self, Unnesting};
+use super::{Failure, Planner, Result, nodes};
+
+pub enum Step {
+    /// Adds a column.
+    Compute(Expr),
+    /// Adds the column of a window function.
+    Window(Expr),
+    /// Adds the columns of a subquery that gives exactly one row.
+    Subquery(LogicalPlan),
+    /// Keeps the rows for which a subquery has a row, with [`JoinType::LeftSemi`], or has none.
+    Exists(LogicalPlan, JoinType),
+    /// Gives a row for each element of this column. All such steps come last, and side by side.
+    Unnest(Column),
+}
+
+impl Step {
+    /// The columns that it needs of the plan, among others.
+    pub fn columns(&self) -> HashSet<Column> {
+        match self {
+            Self::Compute(expr) | Self::Window(expr) => expr.column_refs().into_iter().cloned().collect(),
+            Self::Subquery(plan) | Self::Exists(plan, _) => lateral::outer_columns(plan).into_iter().collect(),
+            Self::Unnest(column) => HashSet::from([column.clone()]),
+        }
+    }
+}
+
+impl Planner<'_> {
+    pub(super) fn take_steps(&self, mut plan: LogicalPlan, steps: Vec<Step>) -> Result<LogicalPlan> {
+        let mut computed = Vec::new();
+        let mut unnested = Vec::new();
+        for step in steps {
+            let needed = step.columns();
+            if unnested.iter().any(|column| needed.contains(column)) {
+                return Err(Failure::unsupported(
+                    "unnest inside this expression",
+                    "Write FROM t CROSS JOIN UNNEST(tags) AS u(tag).",
+                ));
+            }
+            // Columns are computed in one projection, unless one needs another.
+            let is_ready = needed.iter().all(|column| plan.schema().has_column(column));
+            if !(is_ready && matches!(step, Step::Compute(_))) {
+                plan = nodes::extend(plan, std::mem::take(&mut computed))?;
+            }
+            match step {
+                Step::Compute(expr) => computed.push(expr),
+                Step::Window(function) => plan = nodes::window(plan, function)?,
+                Step::Subquery(subquery) => plan = self.lateral(plan, subquery)?,
+                Step::Exists(subquery, kind) => plan = self.join_lateral(plan, subquery, kind, Vec::new())?,
+                Step::Unnest(column) => unnested.push(column),
+            }
+        }
+        Unnesting { columns: unnested, keeps_empty: false }.over(nodes::extend(plan, computed)?)
+    }
+}

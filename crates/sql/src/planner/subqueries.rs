@@ -1,0 +1,176 @@
+//! Subqueries inside expressions. Each becomes an aggregate that gives one row, or a semi or an anti join.
+
+use datafusion::functions_aggregate::count::count_udaf;
+use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
+use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, lit};
+use icesonde_functions::{Comparison, Type};
+use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
+
+use super::expressions::Clause;
+use super::scope::Scope;
+use super::steps::Step;
+use super::typed::Typed;
+use super::{Failure, Result, lateral, nodes};
+use crate::execution::Pick;
+
+/// A subquery's rows, and the value in each.
+struct Values {
+    plan: LogicalPlan,
+    value: Typed,
+}
+
+impl Clause<'_> {
+    /// Several columns make a row.
+    fn values(&self, query: &ast::Query, scope: &Scope) -> Result<Values> {
+        let relation = self.planner.query(query, &scope.around_subquery())?;
+        let value = match &relation.fields[..] {
+            [only] => only.symbol.typed(),
+            several => Typed::row(several.iter().map(|field| field.symbol.typed()).collect())?,
+        };
+        Ok(Values { plan: relation.plan, value })
+    }
+
+    /// Joins each row to these aggregates of the subquery.
+    fn summary<const COUNT: usize>(&mut self, plan: LogicalPlan, aggregates: [Typed; COUNT]) -> Result<[Typed; COUNT]> {
+        let symbols = aggregates.each_ref().map(|aggregate| self.planner.symbol("subquery", &aggregate.data_type));
+        let named = symbols.iter().zip(aggregates).map(|(symbol, aggregate)| symbol.defined_as(aggregate.expr));
+        self.steps.push(Step::Subquery(nodes::aggregate(plan, Vec::new(), named.collect())?));
+        Ok(symbols.map(|symbol| symbol.typed()))
+    }
+
+    pub fn scalar_subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<Typed> {
+        let Values { plan, value } = self.values(query, scope)?;
+        if has_one_row(&plan) {
+            let symbol = self.planner.symbol("subquery", &value.data_type);
+            self.steps.push(Step::Subquery(nodes::project(plan, vec![symbol.defined_as(value.expr)])?));
+            return Ok(symbol.typed());
+        }
+        let any = Pick::function(None, value.data_type.clone(), Type::Boolean).call(vec![value.expr, lit(true)]);
+        let summary = self.summary(plan, [Typed { expr: any, ..value }, count(lit(1_i64))])?;
+        Typed::call("$only", summary.into())
+    }
+
+    pub fn exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<Typed> {
+        let plan = self.planner.query(query, &scope.around_subquery())?.plan;
+        self.has_rows(plan)
+    }
+
+    fn has_rows(&mut self, plan: LogicalPlan) -> Result<Typed> {
+        let plan = if lateral::outer_columns(&plan).is_empty() { nodes::limit(plan, 0, Some(1)) } else { plan };
+        let [rows] = self.summary(plan, [count(lit(1_i64))])?;
+        is_positive(rows)
+    }
+
+    /// The left side of `IN` or `ANY`: as this clause names it, and as the subquery does.
+    fn operand(&mut self, expr: &ast::Expr, other: &Type, scope: &Scope) -> Result<(Typed, Typed)> {
+        let value = self.plan(expr, scope)?.beside(other)?;
+        let parts = value.row_fields();
+        if value.is_constant() {
+            return Ok((value.clone(), value));
+        }
+        let is_row = parts.is_some();
+        let symbols: Vec<_> = parts.unwrap_or(vec![value]).into_iter().map(|part| self.column_for(part)).collect();
+        match &symbols[..] {
+            [only] if !is_row => Ok((only.typed(), only.outer())),
+            _ => Ok((
+                Typed::row(symbols.iter().map(|one| one.typed()).collect())?,
+                Typed::row(symbols.iter().map(|one| one.outer()).collect())?,
+            )),
+        }
+    }
+
+    /// Whether the comparison holds for any row. If it holds for none, and is unknown for some, the answer is null.
+    pub fn any(
+        &mut self,
+        left: &ast::Expr,
+        comparison: Comparison,
+        query: &ast::Query,
+        scope: &Scope,
+    ) -> Result<Typed> {
+        let Values { plan, value } = self.values(query, scope)?;
+        let (left, outer_left) = self.operand(left, &value.data_type, scope)?;
+        let test = outer_left.compare(comparison, value.clone())?;
+        let (holds, is_unknown) = if value.data_type.is_nested() {
+            let [holding, unknown] = self.summary(plan, [count_if(test.clone())?, count_if(test.is_null())?])?;
+            (is_positive(holding)?, is_positive(unknown)?)
+        } else {
+            let holds = match comparison {
+                Comparison::Equal => self.has_rows(nodes::filter(plan.clone(), vec![test.expr])?)?,
+                _ => self.holds_for_an_extreme(&left, comparison, plan.clone(), &value)?,
+            };
+            let [rows, nulls] = self.summary(plan, [count(lit(1_i64)), count_if(value.is_null())?])?;
+            (holds, is_positive(nulls)?.or(left.is_null().and(is_positive(rows)?)))
+        };
+        let truth = |value: bool| Typed::boolean(lit(value));
+        Typed::case(vec![(holds, truth(true)), (is_unknown, Typed::null(&Type::Boolean)?)], Some(truth(false)), "ANY")
+    }
+
+    /// An inequality holds for some value only if it does for the least or the greatest.
+    fn holds_for_an_extreme(
+        &mut self,
+        left: &Typed,
+        comparison: Comparison,
+        plan: LogicalPlan,
+        value: &Typed,
+    ) -> Result<Typed> {
+        let extremes = [min_udaf(), max_udaf()]
+            .map(|function| Typed { expr: function.call(vec![value.expr.clone()]), ..value.clone() });
+        let [least, greatest] = self.summary(plan, extremes)?;
+        Ok(left.clone().compare(comparison, least)?.or(left.clone().compare(comparison, greatest)?))
+    }
+
+    /// The conditions that a row must meet. Where `EXISTS` or `IN` must hold, it becomes a join and no condition.
+    pub fn conjuncts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Vec<Expr>> {
+        let (plan, kind) = match expr {
+            ast::Expr::Nested(inner) => return self.conjuncts(inner, scope),
+            ast::Expr::BinaryOp { left, op: BinaryOperator::And, right } => {
+                return Ok([self.conjuncts(left, scope)?, self.conjuncts(right, scope)?].concat());
+            }
+            ast::Expr::UnaryOp { op: UnaryOperator::Not, expr }
+                if let ast::Expr::Exists { subquery, negated } = &**expr =>
+            {
+                return self.conjuncts(&ast::Expr::Exists { subquery: subquery.clone(), negated: !negated }, scope);
+            }
+            ast::Expr::Exists { subquery, negated } => {
+                let plan = self.planner.query(subquery, &scope.around_subquery())?.plan;
+                (plan, if *negated { JoinType::LeftAnti } else { JoinType::LeftSemi })
+            }
+            ast::Expr::InSubquery { expr: left, subquery, negated: false } => {
+                let Values { plan, value } = self.values(subquery, scope)?;
+                let (_, left) = self.operand(left, &value.data_type, scope)?;
+                let test = left
+                    .compare(Comparison::Equal, value)
+                    .map_err(|failure: Failure| failure.at(super::expressions::span_of(expr)))?;
+                (nodes::filter(plan, vec![test.expr])?, JoinType::LeftSemi)
+            }
+            _ => return Ok(vec![self.condition(expr, scope, self.name)?.expr]),
+        };
+        // With no key, the join would pair every two rows.
+        if lateral::outer_columns(&plan).is_empty() {
+            return Ok(vec![self.has_rows(plan)?.negated_if(kind == JoinType::LeftAnti).expr]);
+        }
+        self.steps.push(Step::Exists(plan, kind));
+        Ok(Vec::new())
+    }
+}
+
+fn has_one_row(plan: &LogicalPlan) -> bool {
+    match plan {
+        LogicalPlan::Projection(projection) => has_one_row(&projection.input),
+        LogicalPlan::Aggregate(aggregate) => aggregate.group_expr.is_empty(),
+        LogicalPlan::EmptyRelation(empty) => empty.produce_one_row,
+        _ => false,
+    }
+}
+
+fn count(expr: Expr) -> Typed {
+    Typed { expr: count_udaf().call(vec![expr]), data_type: Type::Bigint }
+}
+
+fn count_if(condition: Typed) -> Result<Typed> {
+    Ok(count(Typed::bigint(1).only_if(condition)?.expr))
+}
+
+fn is_positive(count: Typed) -> Result<Typed> {
+    count.compare(Comparison::Greater, Typed::bigint(0))
+}

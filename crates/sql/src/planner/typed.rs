@@ -1,0 +1,212 @@
+//! An expression with its Trino type, and the ways to build one from others.
+
+use std::sync::Arc;
+
+use datafusion::arrow::array::{RecordBatch, RecordBatchOptions};
+use datafusion::arrow::datatypes::Schema;
+use datafusion::common::tree_node::TreeNode;
+use datafusion::common::{DFSchema, ScalarValue};
+use datafusion::config::ConfigOptions;
+use datafusion::logical_expr::{Expr, lit};
+use icesonde_functions::{Argument, Arithmetic, Constant, Function, Type, Value, Zone, decode, encode};
+
+use super::{Failure, Result};
+use crate::execution::{call, called, compile};
+
+#[derive(Debug, Clone)]
+pub struct Typed {
+    pub expr: Expr,
+    pub data_type: Type,
+}
+
+impl Typed {
+    pub fn literal(value: impl Into<Value>, data_type: &Type) -> Result<Self> {
+        let scalar = ScalarValue::try_from_array(&encode(vec![value.into()], data_type)?, 0)?;
+        Ok(Self { expr: lit(scalar), data_type: data_type.clone() })
+    }
+
+    pub fn of_constant(constant: Constant) -> Result<Self> {
+        Self::literal(constant.value, &constant.data_type)
+    }
+
+    pub fn null(data_type: &Type) -> Result<Self> {
+        Self::literal(Value::Null, data_type)
+    }
+
+    pub fn boolean(expr: Expr) -> Self {
+        Self { expr, data_type: Type::Boolean }
+    }
+
+    pub fn bigint(number: i64) -> Self {
+        Self { expr: lit(number), data_type: Type::Bigint }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.expr, Expr::Literal(..))
+    }
+
+    /// Its value, if it is known before any row is read.
+    pub fn constant(&self) -> Option<Value> {
+        decode(&self.expr.as_literal()?.to_array().ok()?, &self.data_type).pop()
+    }
+
+    /// Its text, if it is a constant varchar.
+    pub fn constant_text(&self) -> Option<&str> {
+        self.expr.as_literal().filter(|_| self.data_type == Type::Varchar)?.try_as_str()?
+    }
+
+    pub fn argument(&self) -> Argument {
+        Argument { data_type: self.data_type.clone(), constant: self.constant() }
+    }
+
+    /// Computes it now if its operands are constants. One that fails is left, as no row may ever need it.
+    pub fn folded(self, options: &Arc<ConfigOptions>) -> Self {
+        let mut has_variable = self.expr.is_volatile_node();
+        let _ = self.expr.apply_children(|child| {
+            has_variable |= !matches!(child, Expr::Literal(..));
+            Ok(datafusion::common::tree_node::TreeNodeRecursion::Continue)
+        });
+        let evaluate = || {
+            let one_row = RecordBatchOptions::new().with_row_count(Some(1));
+            let batch = RecordBatch::try_new_with_options(Arc::new(Schema::empty()), Vec::new(), &one_row).ok()?;
+            let result = compile(&self.expr, &DFSchema::empty(), options).ok()?.evaluate(&batch).ok()?;
+            ScalarValue::try_from_array(&result.into_array(1).ok()?, 0).ok()
+        };
+        match (!has_variable).then(evaluate).flatten() {
+            Some(scalar) => Self { expr: lit(scalar), ..self },
+            None => self,
+        }
+    }
+
+    /// Casts the arguments to the function's parameters, and calls it.
+    pub fn apply(function: Function, arguments: Vec<Self>) -> Result<Self> {
+        let arguments = arguments.into_iter().zip(&function.parameters).map(|(argument, wanted)| argument.cast(wanted));
+        let arguments: Vec<_> = arguments.collect::<Result<_>>()?;
+        let data_type = function.result.unbounded();
+        let constants: Option<Vec<_>> = arguments.iter().map(Self::constant).collect();
+        let folded =
+            constants.and_then(|values| Self::literal(function.call(&Vec::from_iter(&values)).ok()?, &data_type).ok());
+        Ok(folded.unwrap_or_else(|| Self {
+            expr: call(function, arguments.into_iter().map(|argument| argument.expr).collect()),
+            data_type,
+        }))
+    }
+
+    /// Calls one of our scalar functions. Where it takes no text, a text constant may stand for a date or a timestamp.
+    pub fn call(name: &str, mut arguments: Vec<Self>) -> Result<Self> {
+        if !["at_timezone", "to_unixtime", "unix_timestamp", "$array", "$only", "greatest", "least"].contains(&name) {
+            arguments = arguments.into_iter().map(Self::in_one_zone).collect();
+        }
+        let resolve =
+            |arguments: &[Self]| Function::resolve(name, &Vec::from_iter(arguments.iter().map(Self::argument)));
+        let problem = match resolve(&arguments) {
+            Ok(function) => return Self::apply(function, arguments),
+            Err(problem) => problem,
+        };
+        for argument in &mut arguments {
+            if let Some(Ok(time)) = argument.constant_text().map(Constant::date_or_timestamp) {
+                *argument = Self::of_constant(time)?;
+            }
+        }
+        Self::apply(resolve(&arguments).map_err(|_| problem)?, arguments)
+    }
+
+    /// Times that are read from text may each have a zone. Where that zone matters, they must all be in UTC.
+    pub fn in_one_zone(self) -> Self {
+        const READERS: [&str; 4] = ["CAST", "TRY_CAST", "from_iso8601_timestamp", "parse_datetime"];
+        match (called(&self.expr), &self.data_type) {
+            (Some((function, arguments)), Type::TimestampTz(digits, Zone::Mixed))
+                if READERS.contains(&function.name) && function.parameters.first() == Some(&Type::Varchar) =>
+            {
+                let mut function = function.clone();
+                function.result = Type::TimestampTz(*digits, Zone::UTC);
+                Self { data_type: function.result.clone(), expr: call(function, arguments.to_vec()) }
+            }
+            _ => self,
+        }
+    }
+
+    pub fn cast(self, to: &Type) -> Result<Self> {
+        if self.data_type == *to {
+            return Ok(self);
+        }
+        Self::apply(Function::cast(&self.data_type, to)?, vec![self])
+    }
+
+    /// As a value of the type that a clause such as `WHERE` needs.
+    pub fn expect(self, wanted: &Type, place: &str) -> Result<Self> {
+        if !self.data_type.coerces_to(wanted) {
+            let remedy = if *wanted == Type::Boolean { "Compare it with something." } else { "Cast it." };
+            return Err(Failure::mistake(format!("{place} needs a {wanted}, and not a {}", self.data_type), remedy));
+        }
+        self.cast(wanted)
+    }
+
+    /// A text constant as it is meant beside a value of another type. Anything else stays as it is.
+    pub fn beside(self, other: &Type) -> Result<Self> {
+        match self.constant_text().and_then(|text| Constant::beside(text, other)) {
+            Some(constant) => Self::of_constant(constant?),
+            None => Ok(self),
+        }
+    }
+
+    /// Brings the values to their common type.
+    pub fn unify(mut values: Vec<Self>, place: &str) -> Result<Vec<Self>> {
+        let is_timelike =
+            |data_type: &&Type| data_type.is_datetime() || matches!(data_type, Type::Time(_) | Type::Uuid);
+        if let Some(other) = values.iter().map(|value| &value.data_type).find(is_timelike).cloned() {
+            values = values.into_iter().map(|value| value.clone().beside(&other).unwrap_or(value)).collect();
+        }
+        let common = common_type(values.iter().map(|value| &value.data_type), place)?;
+        values.into_iter().map(|value| value.cast(&common)).collect()
+    }
+
+    pub fn compute(self, operator: Arithmetic, right: Self) -> Result<Self> {
+        let (left, right) = (self.in_one_zone(), right.in_one_zone());
+        Self::apply(operator.function(&left.data_type, &right.data_type)?, vec![left, right])
+    }
+
+    /// The field of a row at this place, from 0.
+    pub fn field(self, place: usize) -> Result<Self> {
+        let field = if let Type::Row(fields) = &self.data_type { fields.get(place) } else { None };
+        let missing =
+            || Failure::mistake(format!("{} has no field {}", self.data_type, place + 1), "Count its fields from 1.");
+        let function = Function::field(self.data_type.clone(), field.ok_or_else(missing)?.data_type.clone());
+        Self::apply(function, vec![self, Self::literal(place, &Type::Integer)?])
+    }
+
+    pub fn row(fields: Vec<Self>) -> Result<Self> {
+        Self::apply(Function::row(Type::row(fields.iter().map(|field| field.data_type.clone()))), fields)
+    }
+
+    /// As a key of a group or a partition, in which -0 and 0 are one value.
+    pub fn as_key(self, place: &str) -> Result<Self> {
+        if self.data_type.contains(&|part| matches!(part, Type::Map(..))) {
+            return Err(Failure::unsupported(
+                &format!("{place} on a map"),
+                "Use json_format(CAST(m AS JSON)) in its place.",
+            ));
+        }
+        if self.data_type.is_floating() { Self::call("$without_negative_zero", vec![self]) } else { Ok(self) }
+    }
+
+    /// Fails unless its values have an order.
+    pub fn ordered(self, place: &str) -> Result<Self> {
+        if self.data_type.is_orderable() {
+            return Ok(self);
+        }
+        Err(Failure::mistake(
+            format!("{place} needs values with an order, and a {} has none", self.data_type),
+            "Use a part of it, or its text.",
+        ))
+    }
+}
+
+/// The type to which all of them convert.
+pub fn common_type<'a>(mut types: impl Iterator<Item = &'a Type>, place: &str) -> Result<Type> {
+    types.try_fold(Type::Unknown, |common, next| {
+        common.common(next).ok_or_else(|| {
+            Failure::mistake(format!("{place} mixes {common} with {next}"), "Cast one of them to the other's type.")
+        })
+    })
+}
