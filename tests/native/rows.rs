@@ -35,6 +35,21 @@ fn every_kind_of_delete() {
 }
 
 #[test]
+fn parquet_files_as_they_come() {
+    check_each(cases("parquet"), |case| case.name.clone(), |case| drop(case.check(&case.open_on_s3())));
+}
+
+#[test]
+fn orc_files_as_they_come() {
+    check_module("orc");
+}
+
+#[test]
+fn variants() {
+    check_module("variant");
+}
+
+#[test]
 fn sql() {
     check_module("sql");
 }

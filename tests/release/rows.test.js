@@ -3,7 +3,8 @@ import { after, test } from 'node:test'
 import { check, serveCases } from '../browser/support/cases.js'
 import { launch } from '../browser/support/site.js'
 
-const MODULES = ['metadata', 'evolution', 'pruning', 'delete', 'sql', 'pyiceberg', 'change'].map(name => `${name}_cases`)
+const MODULES = ['metadata', 'evolution', 'pruning', 'delete', 'orc', 'variant', 'sql', 'pyiceberg', 'change']
+  .map(name => `${name}_cases`)
 const { cases, close } = await serveCases(...MODULES)
 const browser = await launch()
 after(() => browser.close().then(close))

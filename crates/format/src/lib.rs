@@ -4,6 +4,7 @@
 
 mod avro;
 pub mod avro_data;
+pub mod calendar;
 pub mod compression;
 pub mod datum;
 pub mod delete_index;

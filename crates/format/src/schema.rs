@@ -93,6 +93,13 @@ pub enum PrimitiveType {
     Spatial(String),
     /// A name that the spec does not have. The rest of the table can still be shown.
     Other(String),
+    /// A time in nanoseconds. No table has this type, but a Parquet file that belongs to none may.
+    TimeNs,
+    /// A decimal of 39 to 76 digits. No table has this type either.
+    WideDecimal {
+        precision: u8,
+        scale: u8,
+    },
 }
 
 const PLAIN_TYPES: [(&str, PrimitiveType); 16] = [
@@ -137,6 +144,7 @@ impl PrimitiveType {
             Self::Decimal { scale, .. } => ValueKind::Decimal { scale: (*scale).into() },
             Self::Date => ValueKind::Date,
             Self::Time => ValueKind::Time(TimeUnit::Micros),
+            Self::TimeNs => ValueKind::Time(TimeUnit::Nanos),
             Self::Timestamp => ValueKind::Timestamp { unit: TimeUnit::Micros, utc: false },
             Self::Timestamptz => ValueKind::Timestamp { unit: TimeUnit::Micros, utc: true },
             Self::TimestampNs => ValueKind::Timestamp { unit: TimeUnit::Nanos, utc: false },
@@ -145,7 +153,7 @@ impl PrimitiveType {
             Self::Uuid => ValueKind::Uuid,
             Self::Fixed(_) | Self::Binary => ValueKind::Binary,
             Self::Spatial(_) => ValueKind::Point,
-            Self::Unknown | Self::Variant | Self::Other(_) => ValueKind::Opaque,
+            Self::Unknown | Self::Variant | Self::Other(_) | Self::WideDecimal { .. } => ValueKind::Opaque,
         }
     }
 }
@@ -169,6 +177,17 @@ impl Type {
         }
     }
 
+    /// Replaces each type that no table has with the nearest one in a table's schema, which may not hold its values.
+    pub fn restrict_to_table_types(&mut self) {
+        match self {
+            Self::Primitive(own @ PrimitiveType::TimeNs) => *own = PrimitiveType::Time,
+            Self::Primitive(PrimitiveType::WideDecimal { precision, scale }) => {
+                *self = PrimitiveType::Decimal { precision: *precision, scale: *scale }.into();
+            }
+            _ => self.children_mut().iter_mut().for_each(|child| child.field_type.restrict_to_table_types()),
+        }
+    }
+
     pub fn value_kind(&self) -> ValueKind {
         if let Self::Primitive(primitive) = self { primitive.value_kind() } else { ValueKind::Opaque }
     }
@@ -181,7 +200,10 @@ impl fmt::Display for Type {
             Self::Struct(_) => f.write_str("struct"),
             Self::List(_) => f.write_str("list"),
             Self::Map(_) => f.write_str("map"),
-            Self::Primitive(PrimitiveType::Decimal { precision, scale }) => write!(f, "decimal({precision}, {scale})"),
+            Self::Primitive(
+                PrimitiveType::Decimal { precision, scale } | PrimitiveType::WideDecimal { precision, scale },
+            ) => write!(f, "decimal({precision}, {scale})"),
+            Self::Primitive(PrimitiveType::TimeNs) => f.write_str("time_ns"),
             Self::Primitive(PrimitiveType::Fixed(length)) => write!(f, "fixed[{length}]"),
             Self::Primitive(PrimitiveType::Spatial(text) | PrimitiveType::Other(text)) => f.write_str(text),
             Self::Primitive(plain) => {

@@ -1,10 +1,9 @@
 //! What a [`Datum`] means: how it is stored in a bound, and how people write it.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use chrono::{DateTime, NaiveDateTime};
 
+use crate::calendar::{self, DAY_SECONDS};
 use crate::datum::Datum;
-
-const DAY_SECONDS: i64 = 86_400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TimeUnit {
@@ -22,14 +21,8 @@ impl TimeUnit {
         }
     }
 
-    fn instant(self, value: i64) -> Option<NaiveDateTime> {
-        let nanos = value.rem_euclid(self.per_second()) * (1_000_000_000 / self.per_second());
-        DateTime::from_timestamp(value.div_euclid(self.per_second()), nanos as u32).map(|time| time.naive_utc())
-    }
-
-    fn count(self, seconds: i64, nanos: u32) -> Option<i64> {
-        let fraction = i64::from(nanos) / (1_000_000_000 / self.per_second());
-        (i128::from(seconds) * i128::from(self.per_second()) + i128::from(fraction)).try_into().ok()
+    pub(crate) fn nanos(self) -> i64 {
+        1_000_000_000 / self.per_second()
     }
 }
 
@@ -70,7 +63,9 @@ impl ValueKind {
             Self::Boolean => Some(Datum::Boolean(<[u8; 1]>::try_from(bytes).ok()? != [0])),
             Self::Integer | Self::Date | Self::Year | Self::Month | Self::Hour => int().or_else(long).map(Datum::Long),
             Self::Time(_) => long().map(Datum::Long),
-            Self::Timestamp { unit, .. } => long().or_else(|| unit.count(int()? * DAY_SECONDS, 0)).map(Datum::Long),
+            Self::Timestamp { unit, .. } => {
+                long().or_else(|| int()?.checked_mul(DAY_SECONDS * unit.per_second())).map(Datum::Long)
+            }
             Self::Float | Self::Double => {
                 let float = || Some(f64::from(f32::from_le_bytes(bytes.try_into().ok()?)));
                 float().or_else(|| Some(f64::from_le_bytes(bytes.try_into().ok()?))).map(Datum::double)
@@ -126,18 +121,17 @@ impl ValueKind {
     }
 
     fn calendar_text(self, value: i64) -> Option<String> {
-        let after = |seconds: i64| DateTime::from_timestamp(value.checked_mul(seconds)?, 0);
-        Some(match self {
-            Self::Year => value.checked_add(1970)?.to_string(),
-            Self::Month => format!("{:04}-{:02}", 1970 + value.div_euclid(12), value.rem_euclid(12) + 1),
-            Self::Date => after(DAY_SECONDS)?.date_naive().to_string(),
-            Self::Hour => after(3600)?.format("%Y-%m-%d %H:00").to_string(),
-            Self::Time(unit) if (0..DAY_SECONDS * unit.per_second()).contains(&value) => {
-                unit.instant(value)?.time().to_string()
+        match self {
+            Self::Year => Some(value.checked_add(1970)?.to_string()),
+            Self::Month => Some(format!("{:04}-{:02}", 1970 + value.div_euclid(12), value.rem_euclid(12) + 1)),
+            Self::Date => calendar::date_text(value),
+            Self::Hour => {
+                Some(DateTime::from_timestamp(value.checked_mul(3600)?, 0)?.format("%Y-%m-%d %H:00").to_string())
             }
-            Self::Timestamp { unit, utc } => format!("{}{}", unit.instant(value)?, if utc { "+00:00" } else { "" }),
-            _ => return None,
-        })
+            Self::Time(unit) => calendar::time_text(value, unit),
+            Self::Timestamp { unit, utc } => calendar::timestamp_text(value, unit, utc),
+            _ => None,
+        }
     }
 
     /// The inverse of [`Self::text`].
@@ -161,12 +155,10 @@ impl ValueKind {
                 let month = month.parse::<i64>().ok().filter(|month| (1..=12).contains(month))?;
                 year.parse::<i64>().ok()?.checked_sub(1970)?.checked_mul(12)?.checked_add(month - 1)
             }
-            Self::Date => text.parse::<NaiveDate>().ok().map(|date| date.to_epoch_days().into()),
+            Self::Date => calendar::parse_date(text),
             Self::Hour => instant(text, "%Y-%m-%d %H:%M").map(|time| time.timestamp().div_euclid(3600)),
-            Self::Time(unit) => (text.parse::<NaiveTime>().ok())
-                .and_then(|time| unit.count(time.num_seconds_from_midnight().into(), time.nanosecond())),
-            Self::Timestamp { unit, .. } => instant(text.trim_end_matches("+00:00"), "%Y-%m-%d %H:%M:%S%.f")
-                .and_then(|time| unit.count(time.timestamp(), time.nanosecond())),
+            Self::Time(unit) => calendar::parse_time(text, unit),
+            Self::Timestamp { unit, .. } => calendar::parse_timestamp(text, unit),
         };
         long.or_else(|| text.parse().ok()).map(Datum::Long)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::compute::interleave_record_batch;
-use arrow::datatypes::{DataType, Field};
+use arrow::datatypes::{DataType, Decimal256Type, Field};
 use icesonde_format::datum::Datum;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Link};
 use icesonde_protocol::grid::Column;
@@ -219,6 +219,11 @@ impl Rows for Held {
             Some((_, Datum::Long(number))) => Key::Number(number.into()),
             Some((_, Datum::Decimal(number))) => Key::Number(number),
             Some((_, Datum::Double(number))) => Key::Number(number.rank().into()),
+            // With its sign bit flipped, a number's bytes sort as it does.
+            _ if let Some(wide) = array.as_primitive_opt::<Decimal256Type>() => {
+                let (low, high) = wide.value(row).to_parts();
+                Key::Text(format!("{:039}{low:039}", (high ^ i128::MIN) as u128).into())
+            }
             // A column's decimals all have the same scale.
             _ if array.data_type().is_numeric() => {
                 Key::Number(text.replace('.', "").parse().unwrap_or(if text.starts_with('-') {

@@ -112,6 +112,7 @@ pub(crate) fn keys(members: &[Member], wanted: &[NestedField]) -> Result<Vec<Key
             // A month written as 03 is still a number, but an id written as 007 is not.
             let fits = |text: &str| {
                 kind.parse(text)
+                    .filter(|_| !text.ends_with("infinity"))
                     .filter(|datum| kind.text(datum) == text || (primitive == PrimitiveType::Long && text.len() == 2))
             };
             let values = texts()

@@ -54,6 +54,7 @@ impl Listing {
                 .remedy("To copy the table, use a query that names it."));
         }
         let mut table = PlainTable::with_keys(read_footers(storage, &self.members).await?, &self.members, wanted)?;
+        table.fields.iter_mut().for_each(|field| field.field_type.restrict_to_table_types());
         table.notes.extend(owner.map(|owner| {
             format!("This file is of the Iceberg table at {owner}, whose delete files are not applied to it.")
         }));
@@ -146,11 +147,13 @@ fn widen(known: &mut NestedField, other: Type) -> Result<()> {
     let holds = |wide: &Type, narrow: &Type| match (wide, narrow) {
         (_, Type::Primitive(P::Unknown)) => true,
         (Type::Primitive(wide), Type::Primitive(narrow)) => match (wide, narrow) {
-            (P::Decimal { precision, scale }, P::Decimal { precision: fewer, scale: same }) => {
-                scale == same && precision >= fewer
-            }
+            (
+                P::Decimal { precision, scale } | P::WideDecimal { precision, scale },
+                P::Decimal { precision: fewer, scale: same } | P::WideDecimal { precision: fewer, scale: same },
+            ) => scale == same && precision >= fewer,
             (P::Long, P::Int)
             | (P::Double, P::Float)
+            | (P::TimeNs, P::Time)
             | (P::TimestampNs, P::Timestamp)
             | (P::TimestamptzNs, P::Timestamptz) => true,
             _ => wide == narrow,

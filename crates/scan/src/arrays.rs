@@ -7,10 +7,10 @@ use std::sync::Arc;
 use arrow::array::{
     ArrayRef, BinaryArray, BooleanArray, Date32Array, Decimal128Array, Float32Array, Float64Array, Int32Array,
     Int64Array, ListArray, MapArray, RecordBatch, RecordBatchOptions, StringArray, StructArray, Time64MicrosecondArray,
-    TimestampMicrosecondArray, TimestampNanosecondArray, new_null_array,
+    Time64NanosecondArray, TimestampMicrosecondArray, TimestampNanosecondArray, new_null_array,
 };
 use arrow::buffer::{NullBuffer, OffsetBuffer};
-use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
+use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
 use icesonde_format::datum::Datum;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
@@ -41,8 +41,10 @@ pub fn arrow_type(field_type: &Type) -> DataType {
             P::Float => DataType::Float32,
             P::Double => DataType::Float64,
             P::Decimal { precision, scale } => DataType::Decimal128(*precision, *scale as i8),
+            P::WideDecimal { precision, scale } => DataType::Decimal256(*precision, *scale as i8),
             P::Date => DataType::Date32,
             P::Time => DataType::Time64(TimeUnit::Microsecond),
+            P::TimeNs => DataType::Time64(TimeUnit::Nanosecond),
             P::Timestamp => DataType::Timestamp(TimeUnit::Microsecond, None),
             P::Timestamptz => DataType::Timestamp(TimeUnit::Microsecond, Some(UTC.into())),
             P::TimestampNs => DataType::Timestamp(TimeUnit::Nanosecond, None),
@@ -66,12 +68,15 @@ pub(crate) fn map_type(key: DataType, value: DataType) -> DataType {
     DataType::Map(Arc::new(Field::new_struct("entries", entry_fields(key, value), false)), false)
 }
 
-/// Refuses a type that is not in the spec, at any depth.
+/// Refuses a type whose values are not read, at any depth.
 pub fn check_readable(field: &NestedField) -> Result<()> {
     let is_readable = match &field.field_type {
         Type::Primitive(PrimitiveType::Other(_)) => false,
         Type::Primitive(PrimitiveType::Decimal { precision, scale }) => {
             (1..=38).contains(precision) && scale <= precision
+        }
+        Type::Primitive(PrimitiveType::WideDecimal { precision, scale }) => {
+            *precision <= DECIMAL256_MAX_PRECISION && scale <= precision
         }
         _ => true,
     };
@@ -172,6 +177,7 @@ fn primitives(primitive: &PrimitiveType, values: &[&Value]) -> Option<ArrayRef> 
         DataType::Float32 => Arc::new(all::<Float32Array, _>(values, |datum| Some(double(datum)? as f32))?),
         DataType::Float64 => Arc::new(all::<Float64Array, _>(values, double)?),
         DataType::Date32 => Arc::new(all::<Date32Array, _>(values, int)?),
+        DataType::Time64(TimeUnit::Nanosecond) => Arc::new(all::<Time64NanosecondArray, _>(values, long)?),
         DataType::Time64(_) => Arc::new(all::<Time64MicrosecondArray, _>(values, long)?),
         DataType::Timestamp(TimeUnit::Nanosecond, zone) => {
             Arc::new(all::<TimestampNanosecondArray, _>(values, long)?.with_timezone_opt(zone))

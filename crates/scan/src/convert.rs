@@ -11,11 +11,9 @@ use icesonde_format::datum::Datum;
 use icesonde_format::schema::{NestedField, PrimitiveType};
 use icesonde_format::value_kind::ValueKind;
 use icesonde_storage::{Cause, Problem, Result};
-use parquet_variant::Variant;
-use parquet_variant_compute::{VariantArray, unshred_variant};
-use parquet_variant_json::VariantToJson;
 
 use crate::arrays::arrow_type;
+use crate::variant::variant_json;
 
 type Converted = std::result::Result<ArrayRef, ArrowError>;
 
@@ -29,7 +27,7 @@ pub(crate) fn convert(array: &ArrayRef, field: &NestedField, primitive: &Primiti
     let is_bytes = matches!(stored, D::Utf8 | D::Binary | D::FixedSizeBinary(_));
     let converted = match (primitive, stored, &wanted) {
         (_, D::Null, _) | (_, _, D::Null) => Ok(new_null_array(&wanted, array.len())),
-        (PrimitiveType::Variant, D::Struct(_), _) => variant_json(array),
+        (PrimitiveType::Variant, D::Struct(_), _) => variant_json(array.as_struct()),
         (PrimitiveType::Variant, ..) => return Err(mismatch(field, stored)),
         (PrimitiveType::Uuid, ..) if is_bytes => each_text(array, uuid_text),
         (PrimitiveType::Spatial(_), ..) if is_bytes => each_text(array, wkt_text),
@@ -38,12 +36,14 @@ pub(crate) fn convert(array: &ArrayRef, field: &NestedField, primitive: &Primiti
         }
         _ if *stored == wanted => Ok(array.clone()),
         (_, _, D::Utf8 | D::Binary) if is_bytes => cast(array, &D::Binary).and_then(|bytes| cast(&bytes, &wanted)),
-        (_, D::Decimal128(_, scale) | D::Decimal256(_, scale), D::Decimal128(_, same)) if scale == same => {
+        (_, D::Decimal128(_, scale) | D::Decimal256(_, scale), D::Decimal128(_, same) | D::Decimal256(_, same))
+            if scale == same =>
+        {
             cast(array, &wanted)
         }
         (_, _, D::Int32 | D::Int64 | D::Date32 | D::Decimal128(_, 0)) if stored.is_integer() => cast(array, &wanted),
-        (_, D::Int64, D::Time64(_) | D::Timestamp(..)) => Ok(relabel(array.as_primitive(), wanted)),
-        (_, D::Time64(TimeUnit::Nanosecond), D::Time64(_))
+        (_, D::Int64, D::Time64(_) | D::Timestamp(..)) => Ok(relabel(array.as_primitive(), wanted.clone())),
+        (_, D::Time64(TimeUnit::Nanosecond), D::Time64(TimeUnit::Microsecond))
             if array.as_primitive::<Time64NanosecondType>().iter().flatten().any(|nanos| nanos % 1000 != 0) =>
         {
             let detail =
@@ -62,7 +62,14 @@ pub(crate) fn convert(array: &ArrayRef, field: &NestedField, primitive: &Primiti
         }
         _ => return Err(mismatch(field, stored)),
     };
-    converted.map_err(|error| crate::undecodable(&format!("as {}, its column {}", field.field_type, field.name), error))
+    converted.map_err(|error| match error {
+        ArrowError::ArithmeticOverflow(_) if wanted.is_temporal() => {
+            let detail =
+                format!("its column {} has a time that is out of the range of {}", field.name, field.field_type);
+            Problem::new(Cause::Unsupported, detail).remedy("Select the other columns.")
+        }
+        _ => crate::undecodable(&format!("as {}, its column {}", field.field_type, field.name), error),
+    })
 }
 
 pub(crate) fn mismatch(field: &NestedField, stored: &DataType) -> Problem {
@@ -103,14 +110,20 @@ pub(crate) fn nanos_in(unit: TimeUnit) -> i128 {
 }
 
 fn in_units(nanos: i128, unit: i128) -> std::result::Result<i64, ArrowError> {
-    nanos.div_euclid(unit).try_into().map_err(|_| ArrowError::CastError("a time is out of that type's range".into()))
+    nanos.div_euclid(unit).try_into().map_err(|_| ArrowError::ArithmeticOverflow(nanos.to_string()))
 }
 
 fn rescale(array: &ArrayRef, from: i128, to: i128) -> std::result::Result<Int64Array, ArrowError> {
     let is_narrow = matches!(array.data_type(), DataType::Date32 | DataType::Time32(_));
     let counts = cast(&if is_narrow { cast(array, &DataType::Int32)? } else { array.clone() }, &DataType::Int64)?;
     let counts = counts.as_primitive::<Int64Type>();
-    if from == to { Ok(counts.clone()) } else { counts.try_unary(|count| in_units(i128::from(count) * from, to)) }
+    // An infinite timestamp is the greatest count in any unit but nanoseconds.
+    let keeps_infinity = from.min(to) > 1;
+    let convert = |count: i64| match count.unsigned_abs() == i64::MAX.unsigned_abs() && keeps_infinity {
+        true => Ok(count),
+        false => in_units(i128::from(count) * from, to),
+    };
+    if from == to { Ok(counts.clone()) } else { counts.try_unary(convert) }
 }
 
 /// `wanted` is a time or a timestamp, and `counts` are in its unit.
@@ -123,6 +136,7 @@ fn relabel(counts: &Int64Array, wanted: DataType) -> ArrayRef {
         DataType::Timestamp(_, zone) => {
             Arc::new(counts.reinterpret_cast::<TimestampMicrosecondType>().with_timezone_opt(zone))
         }
+        DataType::Time64(TimeUnit::Nanosecond) => Arc::new(counts.reinterpret_cast::<Time64NanosecondType>()),
         _ => Arc::new(counts.reinterpret_cast::<Time64MicrosecondType>()),
     }
 }
@@ -144,20 +158,4 @@ fn wkt_text(bytes: &[u8]) -> std::result::Result<String, String> {
     let (geometry, mut text) = (wkb::reader::read_wkb(bytes).map_err(|error| error.to_string())?, String::new());
     wkt::to_wkt::write_geometry(&mut text, &geometry).map_err(|error| error.to_string())?;
     Ok(text)
-}
-
-fn variant_json(array: &ArrayRef) -> Converted {
-    if crate::nesting::has_deep_variant(array) {
-        return Err(ArrowError::CastError("a variant is nested past the limit of 100 levels".to_owned()));
-    }
-    let variants = unshred_variant(&VariantArray::try_new(array)?)?;
-    let (metadata, values) =
-        (cast(variants.metadata_column(), &DataType::Binary)?, cast(variants.value_column(), &DataType::Binary)?);
-    let pairs = metadata.as_binary::<i32>().iter().zip(values.as_binary::<i32>());
-    let texts = pairs.enumerate().map(|(row, pair)| match pair {
-        _ if array.is_null(row) => Ok(None),
-        (Some(metadata), Some(value)) => Variant::try_new(metadata, value)?.to_json_string().map(Some),
-        _ => Ok(Some("null".to_owned())),
-    });
-    Ok(Arc::new(StringArray::from(texts.collect::<std::result::Result<Vec<_>, ArrowError>>()?)))
 }

@@ -6,7 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer};
 use arrow::datatypes::{
     DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, Time64MicrosecondType,
-    TimeUnit, TimestampMicrosecondType, TimestampNanosecondType,
+    Time64NanosecondType, TimeUnit, TimestampMicrosecondType, TimestampNanosecondType,
 };
 use icesonde_format::datum::Datum;
 
@@ -79,6 +79,9 @@ impl<'a> Leaf<'a> {
             DataType::Int64 => Values::Long(column.as_primitive::<Int64Type>().values()),
             DataType::Time64(TimeUnit::Microsecond) => {
                 Values::Long(column.as_primitive::<Time64MicrosecondType>().values())
+            }
+            DataType::Time64(TimeUnit::Nanosecond) => {
+                Values::Long(column.as_primitive::<Time64NanosecondType>().values())
             }
             DataType::Timestamp(TimeUnit::Microsecond, _) => {
                 Values::Long(column.as_primitive::<TimestampMicrosecondType>().values())

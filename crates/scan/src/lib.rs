@@ -5,7 +5,9 @@
 pub mod arrays;
 mod convert;
 pub mod deletes;
+mod interval;
 pub mod leaf;
+mod names;
 mod nesting;
 pub mod net;
 pub mod parquet_footer;
@@ -20,11 +22,12 @@ mod stored;
 mod tail;
 pub mod text;
 mod thrift;
+mod variant;
 
 use icesonde_storage::{Cause, Problem};
 pub use reader::{
-    DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, check_spec_types, fields_of, parquet_fields,
-    stored_fields, unmapped,
+    DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, check_spec_types, fields_of, stored_fields,
+    unmapped,
 };
 pub use scan::{Cutoff, FileTask, OtherDeletes, Scan};
 
@@ -44,5 +47,10 @@ pub fn problem(file: &str, error: icesonde_format::Error) -> Problem {
 fn undecodable(what: &str, error: impl ToString) -> Problem {
     let text = error.to_string();
     let reason = text.rsplit_once("error: ").map_or(&*text, |(_, reason)| reason);
+    // Java stores any bytes as a string, so such a file is not damaged. The libraries tell it only by their words.
+    if ["non UTF-8 data", "Invalid UTF8 sequence"].iter().any(|words| reason.contains(words)) {
+        return Problem::new(Cause::Unsupported, format!("{what} holds a string that is not UTF-8"))
+            .remedy("Select the other columns, or write the file again with that column as binary.");
+    }
     Problem::new(Cause::Corrupt, format!("{what} does not decode ({reason})"))
 }

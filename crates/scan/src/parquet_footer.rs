@@ -10,8 +10,13 @@ use parquet::file::metadata::{
 use crate::tail::{Framing, read_before, read_exactly, read_tail};
 use crate::{nesting, thrift, undecodable};
 
-pub(crate) const FRAMING: Framing =
-    Framing { name: "Parquet", magics: &[b"PAR1", b"PARE"], tail_length: FOOTER_SIZE as u64, after_magic: 0 };
+pub(crate) const FRAMING: Framing = Framing {
+    name: "Parquet",
+    magics: &[b"PAR1", b"PARE"],
+    tail_length: FOOTER_SIZE as u64,
+    after_magic: 0,
+    is_unmarked_end: |_| false,
+};
 
 /// From the file's last bytes, of which there are at least [`FOOTER_SIZE`].
 pub(crate) fn footer_length(end: &[u8]) -> Result<u64> {

@@ -4,7 +4,13 @@ use icesonde_storage::{Cause, Problem, Result, Storage};
 use crate::problem;
 use crate::tail::{Framing, read_before, read_tail};
 
-const FRAMING: Framing = Framing { name: "Puffin", magics: &[MAGIC], tail_length: TAIL_LENGTH as u64, after_magic: 0 };
+const FRAMING: Framing = Framing {
+    name: "Puffin",
+    magics: &[MAGIC],
+    tail_length: TAIL_LENGTH as u64,
+    after_magic: 0,
+    is_unmarked_end: |_| false,
+};
 
 pub struct PuffinFooter {
     /// The true size, which may differ from the recorded one.

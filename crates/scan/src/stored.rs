@@ -7,6 +7,7 @@ use icesonde_format::name_mapping::MappedField;
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_storage::{Cause, Problem, Result};
 
+use crate::names;
 use crate::reader::FieldIds;
 
 /// A list's child is named `element`, and a map's are `key` and `value`, whatever the file calls them.
@@ -70,7 +71,10 @@ impl Stored {
         }
         let has_ids = fields.is_empty() || fields.iter().any(|field| field.id.is_some());
         match ids {
-            FieldIds::ByName(mapping) => visit(&mut fields, mapping, false, &mut 0),
+            FieldIds::ByName(mapping) => {
+                Self::rename_repeats(&mut fields);
+                visit(&mut fields, mapping, false, &mut 0);
+            }
             FieldIds::Own(Ok(Some(mapping))) => visit(&mut fields, mapping, true, &mut 0),
             FieldIds::Own(_) if has_ids => visit(&mut fields, &[], true, &mut 0),
             FieldIds::Own(Err(problem)) => return Err(problem.clone()),
@@ -80,6 +84,11 @@ impl Stored {
             }
         }
         Ok(fields)
+    }
+
+    fn rename_repeats(fields: &mut [Self]) {
+        names::make_unique(fields.iter_mut().map(|field| &mut field.name));
+        fields.iter_mut().for_each(|field| Self::rename_repeats(&mut field.children));
     }
 
     /// The path of a column whose values no field of `schema` reads, though the table has not dropped it or left it out.

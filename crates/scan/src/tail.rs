@@ -13,6 +13,8 @@ pub(crate) struct Framing {
     pub tail_length: u64,
     /// How many bytes follow the closing magic.
     pub after_magic: usize,
+    /// Whether these last bytes are an end that an early version wrote without the closing magic.
+    pub is_unmarked_end: fn(&[u8]) -> bool,
 }
 
 /// The file's true size and its last `wanted` bytes, or all of a shorter one. `recorded_size` saves a request when it
@@ -25,8 +27,9 @@ pub(crate) async fn read_tail(
     wanted: u64,
 ) -> Result<(u64, Bytes)> {
     let is_tail = |bytes: &Bytes, size: u64| {
-        bytes.len() as u64 == wanted.min(size)
-            && framing.magics.iter().any(|magic| bytes[..bytes.len() - framing.after_magic].ends_with(magic))
+        let is_marked =
+            || framing.magics.iter().any(|magic| bytes[..bytes.len() - framing.after_magic].ends_with(magic));
+        bytes.len() as u64 == wanted.min(size) && (is_marked() || (framing.is_unmarked_end)(bytes))
     };
     let mut revealed_size = None;
     if let Some(size) = recorded_size.filter(|size| *size >= framing.tail_length) {

@@ -2,8 +2,8 @@
 
 use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::datatypes::{
-    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Time64MicrosecondType, TimeUnit,
-    TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType, TimestampSecondType,
+    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Time64MicrosecondType, Time64NanosecondType,
+    TimeUnit, TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType, TimestampSecondType,
 };
 use arrow::util::display::array_value_to_string;
 use icesonde_format::datum::Datum;
@@ -51,6 +51,9 @@ pub fn typed(array: &dyn Array, row: usize) -> Option<(ValueKind, Datum)> {
         DataType::Date32 => (ValueKind::Date, Datum::Long(array.as_primitive::<Date32Type>().value(row).into())),
         DataType::Time64(TimeUnit::Microsecond) => {
             (ValueKind::Time(Micros), Datum::Long(array.as_primitive::<Time64MicrosecondType>().value(row)))
+        }
+        DataType::Time64(TimeUnit::Nanosecond) => {
+            (ValueKind::Time(Nanos), Datum::Long(array.as_primitive::<Time64NanosecondType>().value(row)))
         }
         DataType::Timestamp(unit, zone) if matches!(zone.as_deref(), None | Some(UTC | "UTC")) => {
             let (unit, count) = match unit {

@@ -33,7 +33,10 @@ pub(crate) fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
             let seconds = instant().filter(|time| time.timestamp_subsec_nanos() == 0)?.timestamp();
             Datum::Long((seconds % 86_400 == 0).then_some(seconds / 86_400)?)
         }
-        P::Time => kind.parse(bare).filter(|_| bare.contains(':') && !has_digits_past(bare, 6))?,
+        // Java fails on a file that holds 24:00:00.
+        P::Time => {
+            kind.parse(bare).filter(|_| bare.contains(':') && !bare.starts_with("24") && !has_digits_past(bare, 6))?
+        }
         P::Timestamp | P::Timestamptz => {
             Datum::Long(instant().filter(|_| !has_digits_past(bare, 6))?.timestamp_micros())
         }
@@ -43,7 +46,7 @@ pub(crate) fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
         P::Uuid => kind.parse(bare.trim_start_matches("0x"))?,
         P::Binary => kind.parse(bare)?,
         P::Fixed(length) => kind.parse(bare).filter(|_| bare.len() as u64 == 2 + 2 * u64::from(*length))?,
-        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) => return None,
+        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::WideDecimal { .. } => return None,
     })
 }
 

@@ -37,58 +37,83 @@ impl Stats {
     }
 
     pub fn of_summary(kind: ValueKind, summary: &FieldSummary) -> Self {
-        Self {
+        let bounded = Self::bounded(kind, summary.lower_bound.as_deref(), summary.upper_bound.as_deref());
+        bounded.map_or_else(Self::default, |bounded| Self {
             upper_is_prefix: matches!(kind, ValueKind::String | ValueKind::Binary),
             has_no_null: summary.contains_null == Some(false),
             has_no_nan: !kind.is_floating() || summary.contains_nan == Some(false),
-            ..Self::bounded(kind, summary.lower_bound.as_deref(), summary.upper_bound.as_deref())
-        }
+            ..bounded
+        })
     }
 
+    /// Metrics that contradict themselves say nothing, since any of their parts may be the wrong one.
     pub fn of_metrics(kind: ValueKind, metrics: &ColumnMetrics<impl Deref<Target = [u8]>>) -> Self {
         let (values, nulls) = (metrics.value_count, metrics.null_value_count);
         let nans = if kind.is_floating() { metrics.nan_value_count } else { Some(0) };
-        let is_all = |count: Option<u64>| count.is_some_and(|count| count > 0) && count == values;
-        Self {
-            has_no_null: nulls == Some(0),
-            has_no_nan: nans == Some(0) || is_all(nulls),
-            has_no_ordinary: is_all(nulls.unwrap_or(0).checked_add(nans.unwrap_or(0))),
-            ..Self::bounded(kind, metrics.lower_bound.as_deref(), metrics.upper_bound.as_deref())
+        let unordered = nulls.unwrap_or(0).saturating_add(nans.unwrap_or(0));
+        let has_no_ordinary = unordered > 0 && values == Some(unordered);
+        let has_bounds = metrics.lower_bound.is_some() || metrics.upper_bound.is_some();
+        if values.is_some_and(|values| unordered > values) || (has_no_ordinary && has_bounds) {
+            return Self::default();
         }
+        let bounded = Self::bounded(kind, metrics.lower_bound.as_deref(), metrics.upper_bound.as_deref());
+        bounded.map_or_else(Self::default, |bounded| Self {
+            has_no_null: nulls == Some(0),
+            has_no_nan: nans == Some(0) || (has_no_ordinary && nulls == values),
+            has_no_ordinary,
+            ..bounded
+        })
     }
 
-    /// From a data file's own statistics, which count no NaNs. `nulls` is of `rows`.
+    /// From a data file's own statistics, which count no NaNs. `nulls` is of `rows`. `None` if they contradict themselves.
     pub fn of_bounds(
         kind: ValueKind,
         lower: Option<Datum>,
         upper: Option<Datum>,
         nulls: Option<u64>,
         rows: u64,
-    ) -> Self {
-        Self {
-            has_no_null: nulls == Some(0),
-            has_no_nan: !kind.is_floating() || nulls == Some(rows),
-            has_no_ordinary: nulls == Some(rows),
-            ..Self::between(kind, lower, upper)
+    ) -> Option<Self> {
+        let is_all_null = nulls == Some(rows);
+        if nulls > Some(rows) || (is_all_null && (lower.is_some() || upper.is_some())) {
+            return None;
         }
+        Some(Self {
+            has_no_null: nulls == Some(0),
+            has_no_nan: !kind.is_floating() || is_all_null,
+            has_no_ordinary: is_all_null,
+            ..Self::between(kind, lower, upper)?
+        })
     }
 
-    fn bounded(kind: ValueKind, lower: Option<&[u8]>, upper: Option<&[u8]>) -> Self {
+    fn bounded(kind: ValueKind, lower: Option<&[u8]>, upper: Option<&[u8]>) -> Option<Self> {
         let [lower, upper] = [lower, upper].map(|bound| kind.decode_bound(bound?));
         Self::between(kind, lower, upper)
     }
 
-    /// Bounds that are cut inside a character, are NaN or are inverted say nothing.
-    fn between(kind: ValueKind, lower: Option<Datum>, upper: Option<Datum>) -> Self {
+    /// `None` if the bounds are NaN or inverted. One that is cut inside a character is left out.
+    fn between(kind: ValueKind, lower: Option<Datum>, upper: Option<Datum>) -> Option<Self> {
+        // Java orders UUIDs by signed halves, and other writers by bytes.
+        if kind == ValueKind::Uuid && lower != upper {
+            return Some(Self::default());
+        }
         let is_whole = |bound: &Datum| {
             kind != ValueKind::String || matches!(bound, Datum::Bytes(bytes) if str::from_utf8(bytes).is_ok())
         };
         let [lower, upper] = [lower, upper].map(|bound| bound.filter(is_whole));
-        let is_unusable = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
-            || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper)
-            // Java orders UUIDs by signed halves, and other writers by bytes.
-            || (kind == ValueKind::Uuid && lower != upper);
-        if is_unusable { Self::default() } else { Self { lower, upper, ..Self::default() } }
+        let is_impossible = [&lower, &upper].into_iter().flatten().any(Datum::is_nan)
+            || matches!((&lower, &upper), (Some(lower), Some(upper)) if lower > upper);
+        (!is_impossible).then(|| Self { lower, upper, ..Self::default() })
+    }
+
+    /// For a writer that cuts a timestamp's bounds down to milliseconds: the upper one then stands for all of its own.
+    pub fn cut_to_millis(mut self, kind: ValueKind) -> Self {
+        if let (ValueKind::Timestamp { unit, .. }, Some(Datum::Long(upper))) = (kind, &mut self.upper) {
+            let per_milli = unit.per_second() / 1000;
+            if *upper % per_milli == 0 {
+                *upper = upper.saturating_add(per_milli - 1);
+            }
+        }
+        self
     }
 
     /// The lower and the upper, where they are usable.

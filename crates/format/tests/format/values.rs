@@ -17,6 +17,25 @@ fn transformed_times_read_as_dates_on_both_sides_of_1970() {
 }
 
 #[test]
+fn infinite_and_far_times_read_as_times_and_parse_back() {
+    let cases = [
+        (ValueKind::Date, i32::MAX.into(), "infinity"),
+        (ValueKind::Date, (-i32::MAX).into(), "-infinity"),
+        (ValueKind::Date, i32::MIN.into(), "-5877641-06-23"),
+        (ValueKind::Date, -719_529, "-0001-12-31"),
+        (ValueKind::Date, 2_932_897, "+10000-01-01"),
+        (ValueKind::Time(TimeUnit::Micros), 86_400_000_000, "24:00:00"),
+        (TIMESTAMPTZ, i64::MAX, "infinity"),
+        (TIMESTAMPTZ, i64::MAX - 1, "+294247-01-10 04:00:54.775806+00:00"),
+        (TIMESTAMP_NS, i64::MAX, "2262-04-11 23:47:16.854775807"),
+    ];
+    for (kind, count, text) in cases {
+        assert_eq!(kind.text(&Datum::Long(count)), text);
+        assert_eq!(kind.parse(text), Some(Datum::Long(count)));
+    }
+}
+
+#[test]
 fn bounds_decode_by_type_and_by_length() {
     let cases: [(ValueKind, &[u8], &str); 12] = [
         (ValueKind::Integer, &(-7_i32).to_le_bytes(), "-7"),

@@ -11,13 +11,15 @@ use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_format::value_kind::ValueKind;
 use icesonde_storage::{Cause, Problem, Result, Storage};
 use orc_rust::proto::r#type::Kind;
-use orc_rust::reader::metadata::FileMetadata;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 
+use super::orc_footer::{FRAMING, OrcFooter};
+use super::orc_statistics::stripe_stats;
 use super::parquet::read_footer;
 use super::parquet_pruning::Pruning;
 use super::parquet_schema::{fields_of, named_fields, reader_metadata, stored};
-use super::{DataFile, Encoding, FieldIds, orc, orc_footer};
+use super::{DataFile, Encoding, FieldIds, orc};
+use crate::names::rename_repeats;
 use crate::ranges::RangedFile;
 use crate::stored::Stored;
 
@@ -39,7 +41,7 @@ impl Measured {
     pub async fn read(storage: Arc<dyn Storage>, file: &DataFile, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let read = async {
             match file.encoding {
-                Encoding::Orc => Self::of_orc(&OrcFooter::read(storage, file).await?, ids, schema),
+                Encoding::Orc => Self::of_orc(&OrcColumns::read(storage, file).await?, ids, schema),
                 _ => Self::of_parquet(read_footer(storage, file).await?.1, ids, schema),
             }
         };
@@ -55,41 +57,36 @@ impl Measured {
         let parts = |id: i32, kind: ValueKind| {
             let part = |group: &&RowGroupMetaData| {
                 let chunk = group.columns().get(*leaf_of.get(&id)?)?;
+                let stats = pruning.group_stats(group, id, kind);
                 Some(Part {
                     size: chunk.compressed_size().try_into().ok(),
-                    nulls: chunk.statistics().and_then(|own| own.null_count_opt()),
-                    stats: pruning.group_stats(group, id, kind).unwrap_or_default(),
+                    nulls: chunk.statistics().and_then(|own| own.null_count_opt()).filter(|_| stats.is_some()),
+                    stats: stats.unwrap_or_default(),
                 })
             };
             groups.iter().map(part).collect()
         };
         let start = |group: &&RowGroupMetaData| {
             let first = group.columns().first()?;
-            Some(
-                first
-                    .dictionary_page_offset()
-                    .filter(|offset| *offset > 0)
-                    .unwrap_or(i64::MAX)
-                    .min(first.data_page_offset()),
-            )
+            Some(first.dictionary_page_offset().unwrap_or(first.data_page_offset()))
         };
         let rows = groups.iter().fold(0, |sum, group| (group.num_rows() as u64).saturating_add(sum));
         Ok(Self::of_parts(rows, groups.iter().filter_map(start).collect(), schema, parts))
     }
 
-    fn of_orc(footer: &OrcFooter, ids: &FieldIds, schema: &Schema) -> Result<Self> {
-        let (leaf_of, stripes) =
-            (Stored::leaf_of(&Stored::identify(footer.stored.clone(), ids)?), footer.metadata.stripe_metadatas());
+    fn of_orc(columns: &OrcColumns, ids: &FieldIds, schema: &Schema) -> Result<Self> {
+        let footer = &columns.footer;
+        let leaf_of = Stored::leaf_of(&Stored::identify(columns.stored.clone(), ids)?);
         let parts = |id: i32, kind: ValueKind| {
-            let column = *footer.leaf_columns.get(*leaf_of.get(&id)?)?;
-            let part = |stripe| Part {
-                size: None,
-                nulls: orc::null_count(stripe, column),
-                stats: orc::stripe_stats(stripe, column, kind).unwrap_or_default(),
+            let column = *columns.leaf_columns.get(*leaf_of.get(&id)?)?;
+            let part = |stripe| {
+                let own = stripe_stats(footer, stripe, column, kind).unwrap_or_default();
+                Part { size: None, nulls: own.nulls, stats: own.stats }
             };
-            Some(stripes.iter().map(part).collect())
+            Some((0..footer.stripes.len()).map(part).collect())
         };
-        Ok(Self::of_parts(footer.rows(), stripes.iter().map(|stripe| stripe.offset() as i64).collect(), schema, parts))
+        let offsets = footer.stripes.iter().map(|stripe| stripe.offset() as i64).collect();
+        Ok(Self::of_parts(footer.rows(), offsets, schema, parts))
     }
 
     fn of_parts(
@@ -131,31 +128,28 @@ impl Measured {
     }
 }
 
-struct OrcFooter {
-    metadata: FileMetadata,
+struct OrcColumns {
+    footer: OrcFooter,
     stored: Vec<Stored>,
     leaf_columns: Vec<usize>,
     fields: Vec<NestedField>,
 }
 
-impl OrcFooter {
+impl OrcColumns {
     async fn read(storage: Arc<dyn Storage>, file: &DataFile) -> Result<Self> {
-        let file = RangedFile::open(storage, &file.location, file.size, &orc::FRAMING).await?;
-        let ((metadata, footer), mut leaf_columns) = (orc_footer::read(&file).await?, Vec::new());
+        let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
+        let footer = OrcFooter::read(&file).await?;
+        let mut leaf_columns = Vec::new();
         let (root, DataType::Struct(fields)) = orc::describe(&footer.types, 0, "", &mut leaf_columns)? else {
             return Err(Problem::new(Cause::Corrupt, "its rows are not structs"));
         };
         let mut fields = fields_of(&fields);
         name_timestamps(&mut fields, &mut leaf_columns.iter().map(|column| footer.types[*column].kind()));
-        Ok(Self { metadata, stored: root.children, leaf_columns, fields })
-    }
-
-    fn rows(&self) -> u64 {
-        self.metadata.stripe_metadatas().iter().fold(0, |sum, stripe| stripe.number_of_rows().saturating_add(sum))
+        Ok(Self { footer, stored: root.children, leaf_columns, fields })
     }
 }
 
-/// They are read as decimals. `kinds` has one for each primitive.
+/// They are described as longs. `kinds` has one for each primitive.
 fn name_timestamps(fields: &mut [NestedField], kinds: &mut dyn Iterator<Item = Kind>) {
     for field in fields {
         match &mut field.field_type {
@@ -169,12 +163,19 @@ fn name_timestamps(fields: &mut [NestedField], kinds: &mut dyn Iterator<Item = K
     }
 }
 
-/// The columns of a Parquet or ORC file that belongs to no table, and its number of rows.
+/// The columns of a Parquet or ORC file that belongs to no table, and its number of rows. No two share a name.
 pub async fn stored_fields(storage: Arc<dyn Storage>, file: &DataFile) -> Result<(Vec<NestedField>, u64)> {
+    let (mut fields, rows) = described(storage, file).await?;
+    rename_repeats(&mut fields);
+    Ok((fields, rows))
+}
+
+/// As [`stored_fields`], with the names as they are stored.
+pub(super) async fn described(storage: Arc<dyn Storage>, file: &DataFile) -> Result<(Vec<NestedField>, u64)> {
     let read = async {
         if matches!(file.encoding, Encoding::Orc) {
-            let footer = OrcFooter::read(storage, file).await?;
-            return Ok((footer.fields.clone(), footer.rows()));
+            let columns = OrcColumns::read(storage, file).await?;
+            return Ok((columns.fields, columns.footer.rows()));
         }
         let metadata = read_footer(storage, file).await?.1;
         let rows =

@@ -1,11 +1,17 @@
 //! One file's rows in the wanted columns, before deletes and filters.
 
 mod avro;
+mod leaves;
 mod measure;
 mod orc;
 mod orc_footer;
+mod orc_rle;
+mod orc_statistics;
+mod orc_timestamps;
 mod parquet;
+mod parquet_intervals;
 mod parquet_pruning;
+mod parquet_repairs;
 mod parquet_schema;
 mod parquet_statistics;
 mod spec_types;
@@ -23,7 +29,7 @@ use icesonde_format::predicate::Predicate;
 use icesonde_format::schema::{NestedField, Schema};
 use icesonde_storage::{Cause, Problem, Result, Storage};
 pub use measure::{Measured, stored_fields};
-pub use parquet_schema::{fields_of, parquet_fields};
+pub use parquet_schema::fields_of;
 pub use parquet_statistics::{ParquetStatistics, Pruned};
 pub use spec_types::check_spec_types;
 

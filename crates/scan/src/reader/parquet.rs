@@ -19,9 +19,11 @@ use parquet::file::metadata::{
     RowGroupMetaData,
 };
 
+use super::parquet_intervals::{Span, with_intervals_as_bytes, with_spans_as_text};
 use super::parquet_pruning::Pruning;
+use super::parquet_repairs::repaired;
 use super::parquet_schema::{reader_metadata, stored};
-use super::{Chunks, DataFile, Decoder, Request, Split, batch_rows, ready};
+use super::{Chunks, DataFile, Decoder, FieldIds, Request, Split, batch_rows, ready};
 use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
 use crate::ranges::RangedFile;
 use crate::tail::footer_range;
@@ -42,11 +44,17 @@ pub(super) async fn read_footer(storage: Arc<dyn Storage>, file: &DataFile) -> R
     if metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
         return Err(Problem::new(Cause::Corrupt, "a row group has a negative number of rows"));
     }
-    Ok((file, metadata))
+    Ok((file, repaired(metadata)?))
 }
 
 pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Request) -> Result<Vec<Split>> {
     let (file, metadata) = read_footer(storage, file).await?;
+    // A table says itself what its columns are.
+    let spans: Rc<[_]> = match *request.ids {
+        FieldIds::ByName(_) => Span::of_leaves(metadata.file_metadata()).into(),
+        FieldIds::Own(_) => Rc::default(),
+    };
+    let metadata = if spans.is_empty() { metadata } else { with_intervals_as_bytes(metadata)? };
     let whole = reader_metadata(metadata, &request.columns)?;
     let stored = request.identify(stored(whole.schema().fields()))?;
     let decoder = Decoder::new(request, &stored, |leaves| leaves)?;
@@ -83,7 +91,8 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
         (!rows.is_empty()).then(|| match decoder.leaves.is_empty() {
             true => ready(decoder.clone().of_constants(positions)),
             false => {
-                let run = read_row_group(file.clone(), kept.clone(), group, rows, decoder.clone(), positions);
+                let run =
+                    read_row_group(file.clone(), kept.clone(), group, rows, decoder.clone(), positions, spans.clone());
                 Split { bytes, run: run.boxed_local() }
             }
         })
@@ -155,6 +164,7 @@ async fn read_row_group(
     rows: Vec<Range<u64>>,
     decoder: Rc<Decoder>,
     positions: Vec<Range<u64>>,
+    spans: Rc<[Option<Span>]>,
 ) -> Result<Chunks> {
     let broken = |error: ParquetError| undecodable("a Parquet row group", error);
     let is_wanted = {
@@ -195,9 +205,10 @@ async fn read_row_group(
             DecodeResult::Finished => break None,
         }
     };
-    let batches = reader.into_iter().flatten().map(|batch| match batch {
-        Ok(batch) => Ok((batch.columns().to_vec(), batch.num_rows())),
-        Err(error) => Err(undecodable("a Parquet page", error)),
+    let spans = Vec::from_iter(decoder.leaves.iter().map(|leaf| spans.get(*leaf).copied().flatten()));
+    let batches = reader.into_iter().flatten().map(move |batch| {
+        let batch = batch.map_err(|error| undecodable("a Parquet page", error))?;
+        Ok((with_spans_as_text(batch.columns(), &spans)?, batch.num_rows()))
     });
     // The group was fetched ahead, so the cutoff may have moved past it since.
     let mut chunks = decoder.chunks(Box::new(batches), positions);

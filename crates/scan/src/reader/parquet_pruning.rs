@@ -9,7 +9,7 @@ use icesonde_format::predicate::{Predicate, Stats, Test};
 use icesonde_format::reserved::is_reserved;
 use icesonde_format::value_kind::ValueKind;
 use parquet::basic::Type as PhysicalType;
-use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::offset_index::PageLocation;
 
@@ -47,16 +47,23 @@ impl<'a> Pruning<'a> {
         !self.columns.is_empty()
     }
 
+    /// `None` if there are none, or if they contradict themselves.
     pub fn group_stats(&self, group: &RowGroupMetaData, field_id: i32, kind: ValueKind) -> Option<Stats> {
         let (leaf, stored) = self.columns.get(&field_id)?;
         let chunk = group.columns().get(*leaf)?;
         let (own, physical) = (chunk.statistics()?, chunk.column_type());
+        let rows = group.num_rows() as u64;
+        let has_bounds = own.min_bytes_opt().is_some() || own.max_bytes_opt().is_some();
+        let is_flat = chunk.column_descr().max_rep_level() == 0;
+        if is_flat && is_miscounted(chunk, own.null_count_opt(), has_bounds, rows) {
+            return None;
+        }
         // The deprecated bounds were compared as signed bytes.
         let is_sound = !own.is_min_max_deprecated()
             || !matches!(physical, PhysicalType::BYTE_ARRAY | PhysicalType::FIXED_LEN_BYTE_ARRAY);
         let [lower, upper] = [own.min_bytes_opt(), own.max_bytes_opt()]
             .map(|bound| datum(bound.filter(|_| is_sound)?, physical, stored, kind));
-        Some(Stats::of_bounds(kind, lower, upper, own.null_count_opt(), group.num_rows() as u64))
+        Stats::of_bounds(kind, lower, upper, own.null_count_opt().filter(|_| is_flat), rows)
     }
 
     pub fn keeps_row_group(&self, group: &RowGroupMetaData) -> bool {
@@ -69,10 +76,9 @@ impl<'a> Pruning<'a> {
         let rows = metadata.row_group(group).num_rows() as u64;
         let pages_of = |(id, (leaf, _)): (&i32, &(usize, DataType))| {
             let index = metadata.column_index()?.get(group)?.get(*leaf)?;
-            Some((
-                *id,
-                (index, page_starts(metadata.offset_index()?.get(group)?.get(*leaf)?.page_locations(), index, rows)?),
-            ))
+            let starts = page_starts(metadata.offset_index()?.get(group)?.get(*leaf)?.page_locations(), index, rows)?;
+            let chunk = metadata.row_group(group).columns().get(*leaf)?;
+            are_pages_counted_right(chunk, index, &starts, rows).then_some((*id, (index, starts)))
         };
         let pages: HashMap<_, _> = self.columns.iter().filter_map(pages_of).collect();
         // Columns break their pages at different rows, so each stretch between any two breaks is judged.
@@ -88,13 +94,7 @@ impl<'a> Pruning<'a> {
                 let length = starts.get(page + 1).unwrap_or(&rows) - starts[page];
                 let [lower, upper] = page_bounds(index, page)
                     .map(|bound| bound.and_then(|(bytes, physical)| datum(&bytes, physical, stored, test.kind)));
-                Some(Stats::of_bounds(
-                    test.kind,
-                    lower,
-                    upper,
-                    index.null_count(page).and_then(|nulls| nulls.try_into().ok()),
-                    length,
-                ))
+                Stats::of_bounds(test.kind, lower, upper, page_nulls(index, page), length)
             };
             if self.predicate.ruled_out_by(&|test| stats(test).unwrap_or_default()).is_none() {
                 match kept.last_mut() {
@@ -105,6 +105,35 @@ impl<'a> Pruning<'a> {
         }
         kept
     }
+}
+
+/// Whether a null count cannot be that of `rows` rows of a column that is in no list or map.
+fn is_miscounted(chunk: &ColumnChunkMetaData, nulls: Option<u64>, has_bounds: bool, rows: u64) -> bool {
+    let is_required = chunk.column_descr().max_def_level() == 0;
+    nulls.is_some_and(|nulls| nulls > rows || (nulls == rows && has_bounds) || (nulls > 0 && is_required))
+}
+
+fn page_nulls(index: &ColumnIndexMetaData, page: usize) -> Option<u64> {
+    index.null_count(page)?.try_into().ok()
+}
+
+/// Whether each page's null count is possible, and whether they add up to the chunk's.
+fn are_pages_counted_right(
+    chunk: &ColumnChunkMetaData,
+    index: &ColumnIndexMetaData,
+    starts: &[u64],
+    rows: u64,
+) -> bool {
+    let is_possible = |page: usize| {
+        let length = starts.get(page + 1).unwrap_or(&rows) - starts[page];
+        let nulls = page_nulls(index, page);
+        let is_null_page = index.is_null_page(page);
+        !is_miscounted(chunk, nulls, !is_null_page, length)
+            && !(is_null_page && nulls.is_some_and(|nulls| nulls < length))
+    };
+    let sum = || (0..starts.len()).map(|page| page_nulls(index, page)).sum::<Option<u64>>();
+    let of_chunk = chunk.statistics().and_then(|own| own.null_count_opt());
+    (0..starts.len()).all(is_possible) && sum().zip(of_chunk).is_none_or(|(sum, of_chunk)| sum == of_chunk)
 }
 
 /// `None` unless the two indexes agree, and the pages cover the row group in order.
@@ -153,7 +182,8 @@ fn datum(bytes: &[u8], physical: PhysicalType, stored: &DataType, kind: ValueKin
         (ValueKind::Boolean, DataType::Boolean)
         | (ValueKind::Date, DataType::Date32)
         | (ValueKind::Float | ValueKind::Double, DataType::Float32 | DataType::Float64)
-        | (ValueKind::String | ValueKind::Binary, DataType::Utf8 | DataType::Binary | DataType::FixedSizeBinary(_))
+        | (ValueKind::String | ValueKind::Binary, DataType::Utf8 | DataType::Binary)
+        | (ValueKind::Binary, DataType::FixedSizeBinary(_))
         | (ValueKind::Uuid, DataType::FixedSizeBinary(16)) => kind.decode_bound(bytes),
         (ValueKind::Time(to), DataType::Time32(from) | DataType::Time64(from))
         | (ValueKind::Timestamp { unit: to, .. }, DataType::Timestamp(from, _)) => {

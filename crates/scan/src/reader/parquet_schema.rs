@@ -4,15 +4,14 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, TimeUnit};
 use icesonde_format::schema::{self, NestedField, PrimitiveType, Type};
-use icesonde_storage::{Result, Storage};
+use icesonde_storage::Result;
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
-use parquet::basic::{LogicalType, Type as PhysicalType};
+use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
 use parquet::file::metadata::ParquetMetaData;
-use parquet::schema::types::{ColumnDescPtr, TypePtr};
+use parquet::schema::types::{ColumnDescPtr, Type as ParquetType, TypePtr};
 
-use super::DataFile;
-use super::parquet::read_footer;
+use super::parquet_intervals::Span;
 use crate::stored::Stored;
 use crate::undecodable;
 
@@ -90,41 +89,42 @@ pub(super) fn stored(fields: &[FieldRef]) -> Vec<Stored> {
 }
 
 /// The columns of a file that belongs to no table, numbered from 1.
-pub async fn parquet_fields(storage: Arc<dyn Storage>, file: &DataFile) -> Result<Vec<NestedField>> {
-    let describe = async { named_fields(read_footer(storage, file).await?.1) };
-    describe.await.map_err(|problem| problem.in_file(&file.location))
-}
-
 pub(super) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
+    let spans = Span::of_leaves(metadata.file_metadata()).into_iter();
     let metadata = reader_metadata(metadata, &[])?;
-    let mut namer = Namer { leaves: metadata.parquet_schema().columns().iter(), variants: Vec::new(), next_id: 0 };
-    namer.find_variants(metadata.parquet_schema().root_schema().get_fields());
+    let schema = metadata.parquet_schema();
+    let variant_marks = variant_marks(schema.root_schema()).into_iter();
+    let mut namer = Namer { leaves: schema.columns().iter(), spans, variant_marks, next_id: 0 };
     Ok(metadata.schema().fields().iter().map(|field| namer.field(field.name(), field)).collect())
 }
 
 /// Arrow's fields as a table's, numbered from 1.
 pub fn fields_of(fields: &Fields) -> Vec<NestedField> {
-    let mut namer = Namer { leaves: [].iter(), variants: Vec::new(), next_id: 0 };
-    fields.iter().map(|field| namer.field(field.name(), field)).collect()
+    let mut namer = Namer::default();
+    let mut named: Vec<_> = fields.iter().map(|field| namer.field(field.name(), field)).collect();
+    named.iter_mut().for_each(|field| field.field_type.restrict_to_table_types());
+    named
 }
 
+/// For each leaf under a group, whether it is the `metadata` of a group that is marked as a variant.
+fn variant_marks(group: &ParquetType) -> Vec<bool> {
+    let is_variant = matches!(group.get_basic_info().logical_type_ref(), Some(LogicalType::Variant { .. }));
+    let of_child = |child: &TypePtr| {
+        if child.is_group() { variant_marks(child) } else { vec![is_variant && child.name() == "metadata"] }
+    };
+    group.get_fields().iter().flat_map(of_child).collect()
+}
+
+/// Its iterators have an item for each leaf.
+#[derive(Default)]
 struct Namer<'a> {
     leaves: std::slice::Iter<'a, ColumnDescPtr>,
-    /// The names of the groups that are marked as variants.
-    variants: Vec<String>,
+    spans: std::vec::IntoIter<Option<Span>>,
+    variant_marks: std::vec::IntoIter<bool>,
     next_id: i32,
 }
 
 impl Namer<'_> {
-    fn find_variants(&mut self, types: &[TypePtr]) {
-        for group in types.iter().filter(|one| one.is_group()) {
-            match group.get_basic_info().logical_type_ref() {
-                Some(LogicalType::Variant { .. }) => self.variants.push(group.name().to_owned()),
-                _ => self.find_variants(group.get_fields()),
-            }
-        }
-    }
-
     fn field(&mut self, name: &str, field: &Field) -> NestedField {
         self.next_id += 1;
         let id = self.next_id;
@@ -134,12 +134,24 @@ impl Namer<'_> {
                 Type::Map(Box::new([self.field("key", key), self.field("value", value)]))
             }
             (DataType::Struct(_), children) => {
-                let fields: Vec<_> = children.iter().map(|child| self.field(child.name(), child)).collect();
-                let is_variant =
-                    self.variants.contains(field.name()) && fields.iter().any(|child| child.name == "metadata");
+                let mut is_variant = false;
+                let member = |child: &FieldRef| {
+                    is_variant |=
+                        !child.data_type().is_nested() && self.variant_marks.as_slice().first() == Some(&true);
+                    self.field(child.name(), child)
+                };
+                let fields = children.iter().map(member).collect();
                 if is_variant { PrimitiveType::Variant.into() } else { Type::Struct(fields) }
             }
-            (other, _) => primitive(other, self.leaves.next().and_then(|leaf| leaf.logical_type_ref())).into(),
+            (other, _) => {
+                let leaf = self.leaves.next();
+                self.variant_marks.next();
+                let is_span = self.spans.next().flatten().is_some();
+                // Older writers mark an enum only by its converted type.
+                let is_text = is_span || leaf.is_some_and(|leaf| leaf.converted_type() == ConvertedType::ENUM);
+                let logical = leaf.and_then(|leaf| leaf.logical_type_ref());
+                if is_text { PrimitiveType::String } else { primitive(other, logical) }.into()
+            }
         };
         NestedField::optional(id, name, field_type)
     }
@@ -151,7 +163,7 @@ fn primitive(stored: &DataType, logical: Option<&LogicalType>) -> PrimitiveType 
         (_, Some(LogicalType::Uuid)) => P::Uuid,
         (_, Some(LogicalType::Geometry { .. })) => P::Spatial("geometry".to_owned()),
         (_, Some(LogicalType::Geography { .. })) => P::Spatial("geography".to_owned()),
-        (D::Utf8, _) | (_, Some(LogicalType::Enum)) => P::String,
+        (D::Utf8, _) => P::String,
         (D::Null, _) => P::Unknown,
         (D::Boolean, _) => P::Boolean,
         (D::Int8 | D::Int16 | D::Int32 | D::UInt8 | D::UInt16, _) => P::Int,
@@ -159,10 +171,14 @@ fn primitive(stored: &DataType, logical: Option<&LogicalType>) -> PrimitiveType 
         (D::UInt64, _) => P::Decimal { precision: 20, scale: 0 },
         (D::Float16 | D::Float32, _) => P::Float,
         (D::Float64, _) => P::Double,
+        (D::Decimal256(precision @ 39.., scale @ 0..), _) => {
+            P::WideDecimal { precision: *precision, scale: *scale as u8 }
+        }
         (D::Decimal128(precision, scale @ 0..) | D::Decimal256(precision, scale @ 0..), _) => {
             P::Decimal { precision: *precision, scale: *scale as u8 }
         }
         (D::Date32, _) => P::Date,
+        (D::Time64(TimeUnit::Nanosecond), _) => P::TimeNs,
         (D::Time32(_) | D::Time64(_), _) => P::Time,
         (D::Timestamp(TimeUnit::Nanosecond, zone), _) => {
             if zone.is_some() {
@@ -179,6 +195,7 @@ fn primitive(stored: &DataType, logical: Option<&LogicalType>) -> PrimitiveType 
             }
         }
         (D::Binary | D::FixedSizeBinary(_), _) => P::Binary,
+        (D::Union(..), _) => P::Other("union".to_owned()),
         (other, _) => P::Other(other.to_string().to_lowercase()),
     }
 }

@@ -8,14 +8,15 @@ use icesonde_storage::{Cause, Problem, Result, Storage};
 use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::schema::types::{ColumnDescriptor, Type as Node};
 
+use super::measure::described;
 use super::parquet::read_footer;
 use super::parquet_schema::named_fields;
-use super::{DataFile, Encoding, stored_fields};
+use super::{DataFile, Encoding};
 
 /// `table` has each of the file's columns, by name. The file is of Parquet or ORC.
 pub async fn check_spec_types(storage: Arc<dyn Storage>, file: &DataFile, table: &[NestedField]) -> Result<()> {
     let fault = if matches!(file.encoding, Encoding::Orc) {
-        first_fault(&stored_fields(storage, file).await?.0, table, &mut std::iter::empty())
+        first_fault(&described(storage, file).await?.0, table, &mut std::iter::empty())
     } else {
         let footer = read_footer(storage, file).await.map_err(|problem| problem.or_in_file(&file.location))?.1;
         let schema = footer.file_metadata().schema_descr_ptr();
@@ -39,7 +40,10 @@ fn first_fault(
     table: &[NestedField],
     leaves: &mut dyn Iterator<Item = &ColumnDescriptor>,
 ) -> Option<String> {
-    stored.iter().find_map(|own| {
+    stored.iter().enumerate().find_map(|(place, own)| {
+        if stored[..place].iter().any(|earlier| earlier.name == own.name) {
+            return Some(format!("it has two columns named {}, which a name mapping cannot tell apart", own.name));
+        }
         let wanted = &table.iter().find(|field| field.name == own.name)?.field_type;
         let stored_as = match (&own.field_type, wanted) {
             (Type::Primitive(PrimitiveType::Variant), Type::Primitive(PrimitiveType::Variant)) => {
@@ -85,6 +89,10 @@ fn off_spec(leaf: &ColumnDescriptor, found: &PrimitiveType, wanted: &PrimitiveTy
         (_, _, Some(LogicalType::Float16)) => "a half-precision float",
         (_, _, Some(LogicalType::Unknown)) => "nulls of no type",
         (_, C::ENUM | C::JSON | C::BSON | C::INTERVAL, _) => return Some(leaf.converted_type().to_string()),
+        // To engines, an Arrow duration is a long.
+        (Physical::INT64, ..) if *found == PrimitiveType::String => {
+            return (*wanted != PrimitiveType::Long).then(|| "a duration".to_owned());
+        }
         (Physical::BYTE_ARRAY, C::DECIMAL, _) => "a decimal of varying length",
         (Physical::FIXED_LEN_BYTE_ARRAY, ..) if *found == PrimitiveType::Binary => {
             let own = PrimitiveType::Fixed(leaf.type_length().unsigned_abs());
