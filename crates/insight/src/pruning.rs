@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use icesonde_format::datum::Datum;
 use icesonde_format::manifest::{Content, Manifest};
 use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_format::metadata::TableMetadata;
 use icesonde_format::partition::PartitionSpec;
 use icesonde_format::predicate::{Filter, FilterError, Op, Predicate, Stats, Test};
 use icesonde_format::reserved::{FILE, is_reserved};
@@ -19,6 +20,7 @@ pub(crate) struct Pruner {
     field_ids: Vec<i32>,
     /// Those of them that are inside a struct.
     nested_ids: Vec<i32>,
+    is_from_delta: bool,
     /// The filter as each spec's partitions see it.
     projected: HashMap<i32, (PartitionSpec, Predicate)>,
 }
@@ -38,7 +40,7 @@ impl Pruner {
             .copied()
             .filter(|id| table.columns.get(*id).is_some_and(|column| column.is_nested))
             .collect();
-        Self { field_ids, nested_ids, filter, projected }
+        Self { field_ids, nested_ids, is_from_delta: is_from_delta(&table.metadata), filter, projected }
     }
 
     pub fn of_everything(table: &Table) -> Self {
@@ -89,14 +91,32 @@ impl Pruner {
     }
 
     pub fn entry_stats(&self, manifest: &Manifest, entry: usize, test: &Test) -> Stats {
-        match manifest.metrics(test.field_id) {
-            _ if test.field_id == FILE => Stats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into()))),
-            // Some writers do not count the nulls that a null parent makes.
-            Some(_) if test.op == Op::IsNull && self.nested_ids.contains(&test.field_id) => Stats::default(),
-            Some(column) => Stats::of_metrics(test.kind, &column.get(entry)),
-            None => Stats::default(),
+        if test.field_id == FILE {
+            return Stats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into())));
         }
+        let Some(metrics) = manifest.metrics(test.field_id).map(|column| column.get(entry)) else {
+            return Stats::default();
+        };
+        let is_unreliable = if self.nested_ids.contains(&test.field_id) {
+            // Some writers do not count the nulls that a null parent makes.
+            test.op == Op::IsNull
+        } else {
+            metrics.value_count.zip(manifest.record_count(entry)).is_some_and(|(values, rows)| values != rows)
+        };
+        if is_unreliable {
+            return Stats::default();
+        }
+        let stats = Stats::of_metrics(test.kind, &metrics);
+        if self.is_from_delta { stats.cut_to_millis(test.kind) } else { stats }
     }
+}
+
+/// Whether UniForm or XTable has copied its bounds from a Delta log, which keeps timestamps in milliseconds.
+fn is_from_delta(metadata: &TableMetadata) -> bool {
+    let current = metadata.current_snapshot_id.and_then(|id| metadata.snapshot(id));
+    ["delta-version", "delta-timestamp", "XTABLE_METADATA"].into_iter().any(|mark| {
+        metadata.properties.contains_key(mark) || current.is_some_and(|snapshot| snapshot.summary.get(mark).is_some())
+    })
 }
 
 pub(crate) fn partition_stats(partitions: &Partitions, id: u32, test: &Test) -> Stats {
