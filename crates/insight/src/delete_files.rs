@@ -1,7 +1,7 @@
 //! A snapshot's delete files, indexed by what they reach.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use icesonde_format::delete_index::{Applying, DeleteIndex, Reach};
@@ -34,10 +34,16 @@ pub(crate) fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
 }
 
 pub(crate) fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
-    let (mut places, mut files) = (Vec::new(), Vec::new());
-    live.for_each(&Filter { kind: FileKind::Deletes, might_match: true, ..Filter::default() }, |place, _, _| {
-        places.push(place)
-    });
+    let mut files = Vec::new();
+    let deletes = |might_match| live.places(&Filter { kind: FileKind::Deletes, might_match, ..Filter::default() });
+    let matching: HashSet<_> = deletes(true).into_iter().collect();
+    // A delete that names its data file applies even where a filter rules out the partition that it is recorded under.
+    let names_file = |place: Place| {
+        let (manifest, entry) = live.entry(place);
+        manifest.content[entry] != Content::EqualityDeletes
+            && manifest.delete_details(entry).is_some_and(|details| details.data_file.is_some())
+    };
+    let places = deletes(false).into_iter().filter(|place| matching.contains(place) || names_file(*place));
     let paths = LazyCell::new(|| {
         let mut paths = Vec::new();
         live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, entry| {

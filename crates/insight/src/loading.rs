@@ -79,6 +79,9 @@ impl Table {
     }
 
     /// The manifests that are `wanted` and might match, in the list's order. Any that cannot be read is an error.
+    ///
+    /// A delete that names its data file may be recorded under any partition. So no delete manifest is ruled out,
+    /// unless they would pass the limit.
     pub async fn read_whole(
         &self,
         snapshot: Option<SnapshotId>,
@@ -87,7 +90,13 @@ impl Table {
     ) -> Result<(Vec<ManifestFile>, LiveFiles)> {
         let Some(snapshot) = snapshot else { return Ok((Vec::new(), LiveFiles::of(self, Vec::new()))) };
         let list = self.manifest_list(snapshot).await?;
-        let needed: Vec<_> = list.iter().filter(|file| wanted(file) && pruner.keeps_manifest(file)).cloned().collect();
+        let choose = |takes_all_deletes: bool| {
+            let is_needed = |file: &&ManifestFile| {
+                (takes_all_deletes && file.content == ManifestContent::Deletes) || pruner.keeps_manifest(file)
+            };
+            Vec::from_iter(list.iter().filter(|file| wanted(file)).filter(is_needed).cloned())
+        };
+        let needed = Some(choose(true)).filter(|all| extent::is_within_limit(all)).unwrap_or_else(|| choose(false));
         self.check_limit(snapshot, &needed)?;
         self.store.trim(&needed);
         let reads = stream::iter(&needed)
