@@ -1,5 +1,6 @@
 use icesonde_storage::{Cause, Problem, Result, Storage};
 use parquet::DecodeResult;
+use parquet::basic::LogicalType;
 use parquet::errors::ParquetError;
 use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{
@@ -34,7 +35,19 @@ pub(crate) fn decode_footer(encoded: &[u8]) -> Result<(ParquetMetaData, bool)> {
     nesting::check(&walked.children)?;
     let decode = ParquetMetaDataReader::decode_metadata;
     let decoded = decode(encoded).or_else(|error| decode(&walked.without_foreign_fields).map_err(|_| error));
-    Ok((decoded.map_err(|error| undecodable("its Parquet footer", error))?, walked.has_encryption))
+    let mended = || decode(&thrift::without_harmless_faults(encoded)?).ok();
+    let metadata = match decoded {
+        Ok(metadata) if has_unknown_type(&metadata) => mended().unwrap_or(metadata),
+        Ok(metadata) => metadata,
+        Err(error) => mended().ok_or_else(|| undecodable("its Parquet footer", error))?,
+    };
+    Ok((metadata, walked.has_encryption))
+}
+
+/// The `parquet` crate would then read none of the file's columns.
+fn has_unknown_type(metadata: &ParquetMetaData) -> bool {
+    let leaves = metadata.file_metadata().schema_descr().columns();
+    leaves.iter().any(|leaf| matches!(leaf.logical_type_ref(), Some(LogicalType::_Unknown { .. })))
 }
 
 pub struct ParquetFooter {

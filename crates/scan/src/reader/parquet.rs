@@ -36,7 +36,8 @@ const MAX_ROW_BYTES: u64 = 256 << 20;
 pub(super) async fn read_footer(storage: Arc<dyn Storage>, file: &DataFile) -> Result<(RangedFile, ParquetMetaData)> {
     let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
     let end = file.size - FOOTER_SIZE as u64;
-    let encoded = file.read_one(footer_range(end, footer_length(&file.tail)?)?).await?;
+    let footer = footer_range(end, footer_length(&file.tail)?)?;
+    let encoded = file.read_one(footer.clone()).await?;
     let (metadata, has_encryption) = decode_footer(&encoded)?;
     if has_encryption {
         return Err(Problem::new(Cause::Unsupported, "it has encrypted Parquet columns"));
@@ -44,7 +45,7 @@ pub(super) async fn read_footer(storage: Arc<dyn Storage>, file: &DataFile) -> R
     if metadata.row_groups().iter().any(|group| group.num_rows() < 0) {
         return Err(Problem::new(Cause::Corrupt, "a row group has a negative number of rows"));
     }
-    Ok((file, repaired(metadata)?))
+    Ok((file, repaired(metadata, footer.start)?))
 }
 
 pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Request) -> Result<Vec<Split>> {

@@ -128,8 +128,10 @@ fn are_pages_counted_right(
         let length = starts.get(page + 1).unwrap_or(&rows) - starts[page];
         let nulls = page_nulls(index, page);
         let is_null_page = index.is_null_page(page);
+        if is_null_page && nulls.is_some_and(|nulls| nulls < length) {
+            return false;
+        }
         !is_miscounted(chunk, nulls, !is_null_page, length)
-            && !(is_null_page && nulls.is_some_and(|nulls| nulls < length))
     };
     let sum = || (0..starts.len()).map(|page| page_nulls(index, page)).sum::<Option<u64>>();
     let of_chunk = chunk.statistics().and_then(|own| own.null_count_opt());

@@ -5,16 +5,37 @@ use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData
 
 use crate::undecodable;
 
-pub(super) fn repaired(metadata: ParquetMetaData) -> Result<ParquetMetaData> {
+/// The most that a page's header takes, as Arrow's C++ reader has it.
+const MAX_HEADER_BYTES: i64 = 100;
+
+/// `data_end` is where the footer starts.
+pub(super) fn repaired(metadata: ParquetMetaData, data_end: u64) -> Result<ParquetMetaData> {
     let file = with_total_of(metadata.file_metadata(), metadata.row_groups());
+    let has_short_chunks = file.created_by().is_some_and(omits_dictionary_headers);
     let mut groups = metadata.into_builder().take_row_groups();
-    for chunk in groups.iter_mut().flat_map(RowGroupMetaData::columns_mut) {
-        if has_false_dictionary(chunk) {
-            let mended = chunk.clone().into_builder().set_dictionary_page_offset(None).build();
-            *chunk = mended.map_err(|error| undecodable("its Parquet footer", error))?;
+    let mut next_start = data_end as i64;
+    for chunk in groups.iter_mut().flat_map(RowGroupMetaData::columns_mut).rev() {
+        let dictionary = true_dictionary_offset(chunk);
+        let start = dictionary.unwrap_or(chunk.data_page_offset());
+        let room = next_start.saturating_sub(start);
+        let is_short =
+            has_short_chunks && (1..=MAX_HEADER_BYTES).contains(&room.saturating_sub(chunk.compressed_size()));
+        if is_short || dictionary != chunk.dictionary_page_offset() {
+            let size = if is_short { room } else { chunk.compressed_size() };
+            let mended =
+                chunk.clone().into_builder().set_dictionary_page_offset(dictionary).set_total_compressed_size(size);
+            *chunk = mended.build().map_err(|error| undecodable("its Parquet footer", error))?;
         }
+        next_start = start;
     }
     Ok(ParquetMetaData::new(file, groups))
+}
+
+/// Before 1.2.9, parquet-mr left a dictionary page's header out of its chunk's size (PARQUET-816).
+fn omits_dictionary_headers(created_by: &str) -> bool {
+    let Some(version) = created_by.strip_prefix("parquet-mr version ") else { return created_by == "parquet-mr" };
+    let numbers: Option<Vec<u32>> = version.split(['.', ' ', '-']).take(3).map(|number| number.parse().ok()).collect();
+    numbers.is_some_and(|numbers| numbers[..] < [1, 2, 9][..])
 }
 
 /// Some writers leave the file's number of rows at 0, and the crate makes no batch longer than that.
@@ -30,7 +51,7 @@ fn with_total_of(file: &FileMetaData, groups: &[RowGroupMetaData]) -> FileMetaDa
 }
 
 /// A dictionary page comes after the file's magic and before its chunk's data pages. Some writers give 0 for none.
-fn has_false_dictionary(chunk: &ColumnChunkMetaData) -> bool {
+fn true_dictionary_offset(chunk: &ColumnChunkMetaData) -> Option<i64> {
     let data = chunk.data_page_offset();
-    chunk.dictionary_page_offset().is_some_and(|offset| offset <= 0 || (0 < data && data < offset))
+    chunk.dictionary_page_offset().filter(|offset| *offset > 0 && (data <= 0 || *offset <= data))
 }

@@ -3,6 +3,11 @@
 //! Some writers, such as Dremio, put fields of their own in a footer, under numbers that the format has since taken.
 //! Thrift's rule is to skip a field of the wrong type, which the `parquet` crate does not do.
 
+mod lenient;
+mod tree;
+
+pub(crate) use lenient::without_harmless_faults;
+
 const I16: u8 = 4;
 const I32: u8 = 5;
 const I64: u8 = 6;

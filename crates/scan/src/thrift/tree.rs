@@ -1,0 +1,128 @@
+//! Thrift's compact encoding as a tree that can be edited.
+
+use std::collections::BTreeMap;
+
+use super::{BINARY, I16, I32, I64, LIST, MAX_DEPTH, STRUCT};
+
+const SET: u8 = 10;
+
+/// By field number.
+pub(super) type Fields = BTreeMap<u16, Value>;
+
+pub(super) enum Value {
+    /// With its type, which gives its width.
+    Integer(u8, i64),
+    Binary(Vec<u8>),
+    /// With its elements' type.
+    List(u8, Vec<Value>),
+    Struct(Fields),
+    /// A boolean, a byte or a double: its type, and its bytes.
+    Other(u8, Vec<u8>),
+}
+
+impl Value {
+    /// Takes one of type `kind` off the front.
+    pub fn decode(rest: &mut &[u8], kind: u8, depth: usize) -> Option<Self> {
+        Some(match kind {
+            _ if depth > MAX_DEPTH => return None,
+            I16 | I32 | I64 => Self::Integer(kind, integer(rest)?),
+            BINARY => {
+                let length = varint(rest)?.try_into().ok()?;
+                Self::Binary(rest.split_off(..length)?.to_vec())
+            }
+            LIST | SET => {
+                let header = *rest.split_off_first()?;
+                let count = if header >> 4 == 15 { varint(rest)? } else { (header >> 4).into() };
+                let elements = (0..count).map(|_| Self::decode(rest, header & 15, depth + 1));
+                Self::List(header & 15, elements.collect::<Option<_>>()?)
+            }
+            STRUCT => Self::Struct(fields(rest, depth + 1)?),
+            _ => Self::Other(kind, rest.split_off(..if kind == 7 { 8 } else { 1 })?.to_vec()),
+        })
+    }
+
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Integer(_, number) => write_integer(*number, out),
+            Self::Binary(bytes) => {
+                write_varint(bytes.len() as u64, out);
+                out.extend(bytes);
+            }
+            Self::List(kind, elements) => {
+                out.push(0xf0 | kind);
+                write_varint(elements.len() as u64, out);
+                elements.iter().for_each(|element| element.encode(out));
+            }
+            Self::Struct(fields) => {
+                for (number, value) in fields {
+                    out.push(value.kind());
+                    write_integer((*number).into(), out);
+                    value.encode(out);
+                }
+                out.push(0);
+            }
+            Self::Other(_, bytes) => out.extend(bytes),
+        }
+    }
+
+    fn kind(&self) -> u8 {
+        match self {
+            Self::Integer(kind, _) | Self::Other(kind, _) => *kind,
+            Self::Binary(_) => BINARY,
+            Self::List(..) => LIST,
+            Self::Struct(_) => STRUCT,
+        }
+    }
+
+    pub fn integer(&self) -> Option<i64> {
+        if let Self::Integer(_, number) = self { Some(*number) } else { None }
+    }
+
+    pub fn bytes(&self) -> Option<&[u8]> {
+        if let Self::Binary(bytes) = self { Some(bytes) } else { None }
+    }
+
+    pub fn fields(&mut self) -> Option<&mut Fields> {
+        if let Self::Struct(fields) = self { Some(fields) } else { None }
+    }
+}
+
+fn fields(rest: &mut &[u8], depth: usize) -> Option<Fields> {
+    let mut fields = Fields::new();
+    let mut number = 0_u16;
+    loop {
+        let header = *rest.split_off_first()?;
+        number = match header {
+            0 => return Some(fields),
+            1..16 => integer(rest)?.try_into().ok()?,
+            _ => number.checked_add((header >> 4).into())?,
+        };
+        let value = match header & 15 {
+            // A boolean field's value is its type.
+            flag @ (1 | 2) => Value::Other(flag, Vec::new()),
+            kind => Value::decode(rest, kind, depth)?,
+        };
+        fields.insert(number, value);
+    }
+}
+
+fn varint(rest: &mut &[u8]) -> Option<u64> {
+    let length = rest.iter().take(10).position(|byte| *byte < 0x80)? + 1;
+    Some(rest.split_off(..length)?.iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+}
+
+fn integer(rest: &mut &[u8]) -> Option<i64> {
+    varint(rest).map(|zigzag| (zigzag >> 1) as i64 ^ -((zigzag & 1) as i64))
+}
+
+fn write_varint(mut number: u64, out: &mut Vec<u8>) {
+    while number >= 0x80 {
+        out.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    out.push(number as u8);
+}
+
+fn write_integer(number: i64, out: &mut Vec<u8>) {
+    write_varint((number << 1 ^ number >> 63) as u64, out);
+}
