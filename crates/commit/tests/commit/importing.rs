@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use apache_avro::Reader;
-use arrow::array::{ArrayRef, Int32Array, Int64Array, RecordBatch, StringArray, TimestampNanosecondArray};
+use arrow::array::{
+    ArrayRef, DurationSecondArray, Int32Array, Int64Array, RecordBatch, StringArray, Time64NanosecondArray,
+    TimestampNanosecondArray,
+};
 use icesonde_commit::Bounds;
 use icesonde_format::manifest_entry::ManifestEntry;
 use icesonde_protocol::change::{State, Step};
@@ -319,6 +322,33 @@ fn a_folder_that_would_read_otherwise_as_a_table_is_not_adopted() {
         store.files.put("s3://in/h/y=2027/city=x/c.parquet", columns([column]));
         store.refuses("", "adopt-folder", &values, words);
     }
+}
+
+#[test]
+fn types_and_names_that_no_table_has_are_imported_where_they_fit_and_never_adopted() {
+    let store = Store::default();
+    let times = |nanos: i64| Arc::new(Time64NanosecondArray::from(vec![nanos])) as ArrayRef;
+    let duration = Arc::new(DurationSecondArray::from(vec![61])) as ArrayRef;
+    let files = [
+        ("time", columns([("a", times(1000))]), "a", "00:00:00.000001", "not in microseconds"),
+        ("duration", columns([("a", duration)]), "a", "00:01:01", "as a duration"),
+        ("twice", columns([("a", ints(&[1])), ("a", ints(&[2]))]), "a a_1", "1|2", "two columns named a"),
+    ];
+    for (folder, file, names, row, refusal) in files {
+        let store = Store::default();
+        let source = format!("s3://in/{folder}");
+        store.files.put(&format!("{source}/a.parquet"), file);
+        let values = [("name", "t"), ("source", &source)];
+        let adopted = store.propose("", "adopt-folder", &values);
+        let text = adopted.map_or_else(|problem| problem.to_string(), |proposed| commit(&proposed.0).text);
+        assert!(text.contains(refusal), "{text}");
+        store.apply("", "import-table", &values);
+        assert_eq!(store.stored(names), [row]);
+    }
+    store.files.put("s3://in/a.parquet", columns([("a", times(1))]));
+    let imported = store.propose("", "import-table", &[("name", "t"), ("source", "s3://in/a.parquet")]);
+    let text = imported.map_or_else(|problem| problem.to_string(), |proposed| commit(&proposed.0).text);
+    assert!(text.contains("has times with nanoseconds"), "{text}");
 }
 
 #[test]
