@@ -1,5 +1,6 @@
 use icesonde_storage::{Cause, Problem, Result, Storage};
 use parquet::DecodeResult;
+use parquet::basic::LogicalType;
 use parquet::errors::ParquetError;
 use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{
@@ -10,8 +11,13 @@ use parquet::file::metadata::{
 use crate::tail::{Framing, read_before, read_exactly, read_tail};
 use crate::{nesting, thrift, undecodable};
 
-pub(crate) const FRAMING: Framing =
-    Framing { name: "Parquet", magics: &[b"PAR1", b"PARE"], tail_length: FOOTER_SIZE as u64, after_magic: 0 };
+pub(crate) const FRAMING: Framing = Framing {
+    name: "Parquet",
+    magics: &[b"PAR1", b"PARE"],
+    tail_length: FOOTER_SIZE as u64,
+    after_magic: 0,
+    is_unmarked_end: |_| false,
+};
 
 /// From the file's last bytes, of which there are at least [`FOOTER_SIZE`].
 pub(crate) fn footer_length(end: &[u8]) -> Result<u64> {
@@ -29,7 +35,19 @@ pub(crate) fn decode_footer(encoded: &[u8]) -> Result<(ParquetMetaData, bool)> {
     nesting::check(&walked.children)?;
     let decode = ParquetMetaDataReader::decode_metadata;
     let decoded = decode(encoded).or_else(|error| decode(&walked.without_foreign_fields).map_err(|_| error));
-    Ok((decoded.map_err(|error| undecodable("its Parquet footer", error))?, walked.has_encryption))
+    let mended = || decode(&thrift::without_harmless_faults(encoded)?).ok();
+    let metadata = match decoded {
+        Ok(metadata) if has_unknown_type(&metadata) => mended().unwrap_or(metadata),
+        Ok(metadata) => metadata,
+        Err(error) => mended().ok_or_else(|| undecodable("its Parquet footer", error))?,
+    };
+    Ok((metadata, walked.has_encryption))
+}
+
+/// The `parquet` crate would then read none of the file's columns.
+fn has_unknown_type(metadata: &ParquetMetaData) -> bool {
+    let leaves = metadata.file_metadata().schema_descr().columns();
+    leaves.iter().any(|leaf| matches!(leaf.logical_type_ref(), Some(LogicalType::_Unknown { .. })))
 }
 
 pub struct ParquetFooter {
