@@ -46,5 +46,8 @@ fn plain_sources<'a>(files: impl Iterator<Item = &'a str>) -> BTreeSet<&'a str> 
         None if file_name(file).starts_with("part-") && parent(file) != "local://files" => Some(parent(file)),
         None => FileType::of(file).map(|_| file),
     };
-    files.filter_map(source).collect()
+    let (txt, others): (BTreeSet<_>, BTreeSet<_>) = files.filter_map(source).partition(|one| FileType::is_txt(one));
+    // In a folder that has other data, a .txt file is taken for prose.
+    let is_prose = |file: &&str| !others.is_empty() && parent(file) != "local://files";
+    txt.into_iter().filter(|file| !is_prose(file)).chain(others.iter().copied()).collect()
 }

@@ -9,7 +9,6 @@ mod base;
 mod catalog;
 mod change;
 mod data;
-mod ddl;
 mod deletion;
 mod document;
 mod edit;
@@ -28,6 +27,7 @@ mod translation;
 mod update;
 mod words;
 
+use icesonde_insight::ddl;
 use icesonde_storage::{Cause, Problem};
 pub use lake::{Bounds, Clerk, Lake};
 pub use session::Session;

@@ -4,6 +4,7 @@
 
 mod columns;
 mod commits;
+pub mod ddl;
 mod delete_files;
 mod diagnosis;
 mod difference;

@@ -4,8 +4,9 @@ use arrow::array::StringArray;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_storage::Result;
 
-use crate::infer::{Convention, Doubt, Spelling, filled, outlier, readings};
+use crate::infer::{Convention, Doubt, Reading, Spelling, filled, outlier, readings};
 use crate::numbers::Codes;
+use crate::times;
 use crate::wanted::type_of;
 
 const LONG_DIGITS: u8 = 19;
@@ -18,7 +19,8 @@ const DOUBLE_DIGITS: u8 = 15;
 pub(crate) struct Evidence {
     /// Those that fit every cell so far. `None` until one is filled.
     fitting: Option<Vec<(Convention, PrimitiveType)>>,
-    doubt: Option<([Convention; 2], Doubt)>,
+    /// For each two conventions that have given different values, the first such cell.
+    doubts: Vec<([Convention; 2], Doubt)>,
     /// Why none fits.
     note: Option<String>,
     /// How many cells say in a word that they have no value, and the first of them.
@@ -27,7 +29,8 @@ pub(crate) struct Evidence {
 }
 
 impl Evidence {
-    pub fn add(&mut self, name: &str, cells: &StringArray, spelling: Spelling) {
+    /// Returns the cells' values under the convention that would be chosen if no more cells came.
+    pub fn add(&mut self, name: &str, cells: &StringArray, spelling: Spelling) -> Option<(Convention, Reading)> {
         let texts = Vec::from_iter(cells.iter().filter_map(filled));
         for word in cells.iter().flatten().filter(|cell| filled(Some(cell)).is_none() && !cell.trim().is_empty()) {
             if self.null_words.0 == 0 {
@@ -36,7 +39,7 @@ impl Evidence {
             self.null_words.0 += 1;
         }
         if texts.is_empty() || self.fitting.as_ref().is_some_and(Vec::is_empty) {
-            return;
+            return None;
         }
         self.codes.add(&texts);
         let mut found = readings(&texts, spelling);
@@ -51,10 +54,12 @@ impl Evidence {
             Some(all) => wider(&all.iter().find(|(known, _)| known == convention)?.1, own),
         };
         found.retain(|one| wider(one).is_some());
-        if let (None, [(a, first), .., (b, last)]) = (&self.doubt, &found[..])
-            && first != last
-        {
-            self.doubt = Some(([*a, *b], Doubt::of(&texts, first, last)));
+        for (place, (a, first)) in found.iter().enumerate() {
+            for (b, other) in &found[place + 1..] {
+                if self.doubts.iter().all(|(pair, _)| *pair != [*a, *b]) {
+                    self.doubts.extend(Doubt::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
+                }
+            }
         }
         if found.is_empty() {
             let odd = self.fitting.as_ref().map(|all| {
@@ -66,6 +71,7 @@ impl Evidence {
             self.note = outlier(name, &texts, odd);
         }
         self.fitting = Some(found.iter().filter_map(|one| Some((one.0, wider(one)?))).collect());
+        found.into_iter().next()
     }
 
     /// `None` for text.
@@ -77,13 +83,14 @@ impl Evidence {
     ) -> Result<Option<(Convention, PrimitiveType)>> {
         let fitting = self.fitting.unwrap_or_default();
         let stands = |pair: &[Convention; 2]| pair.iter().all(|own| fitting.iter().any(|one| one.0 == *own));
-        if let Some((_, doubt)) = self.doubt.filter(|(pair, _)| stands(pair)) {
+        if let Some((_, doubt)) = self.doubts.into_iter().find(|(pair, _)| stands(pair)) {
             notes.push(doubt.note(name, wanted)?);
             return Ok(None);
         }
         if let Some(code) = self.codes.example().filter(|_| wanted.is_none() && !fitting.is_empty()) {
-            notes
-                .push(format!("The column {name} is read as text, as a number would not keep the spelling of {code}."));
+            notes.push(format!(
+                "The column {name} is read as text, as a number would not keep the spelling of {code}. If it holds numbers, give its type."
+            ));
             return Ok(None);
         }
         notes.extend(self.note.filter(|_| wanted.is_none()));
@@ -91,6 +98,9 @@ impl Evidence {
             && (wanted.is_some() || !fitting.is_empty())
         {
             notes.push(format!("In the column {name}, \"{word}\" and the like are read as null: {count} in all."));
+        }
+        if fitting.first().is_some_and(|(convention, _)| times::has_short_year(*convention)) {
+            notes.push(format!("In the column {name}, years of two digits are read as 1970 to 2069."));
         }
         Ok(fitting.into_iter().next())
     }

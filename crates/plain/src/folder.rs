@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use bytes::Bytes;
 use icesonde_format::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_format::value::Value;
 use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
@@ -14,11 +15,14 @@ const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 const OTHER_TABLES: [(&str, &str); 3] =
     [("_delta_log/", "a Delta Lake"), (".hoodie/", "a Hudi"), (".metadata.json", "an Iceberg")];
 
+#[derive(Clone)]
 pub(crate) struct Member {
     pub location: String,
     pub size: Option<u64>,
     /// Its folders below the one that was named.
     pub folders: String,
+    /// Set once it has been fetched whole.
+    pub content: Option<Bytes>,
 }
 
 #[derive(Clone)]
@@ -33,13 +37,38 @@ pub struct Key {
 
 /// At least one, sorted. A file with no extension is taken for Parquet, as Hive and Trino write those.
 pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bool) -> Result<(FileType, Vec<Member>)> {
+    let unnamed = |name: &str| {
+        let is_bare = !icesonde_storage::file_name(name).contains('.');
+        (is_bare || takes_orc && is_orc(name)).then_some(FileType::Parquet)
+    };
+    typed_members(storage, location, FileType::Parquet, unnamed).await
+}
+
+/// As [`members`], for files that the user has said are CSV.
+pub(crate) async fn csv_members(storage: &dyn Storage, location: &str) -> Result<Vec<Member>> {
+    let unnamed = |name: &str| (!is_orc(name)).then_some(FileType::Csv);
+    match typed_members(storage, location, FileType::Csv, unnamed).await? {
+        (FileType::Csv, members) => Ok(members),
+        _ => Err(Problem::new(Cause::BadInput, "by its extension it is not CSV")
+            .in_file(location)
+            .remedy("Name it without read_csv and the CSV settings.")),
+    }
+}
+
+/// Where an extension tells nothing, one file is of the type `usual`, and `unnamed` decides for a folder's.
+async fn typed_members(
+    storage: &dyn Storage,
+    location: &str,
+    usual: FileType,
+    unnamed: impl Fn(&str) -> Option<FileType>,
+) -> Result<(FileType, Vec<Member>)> {
     let alone = async |file_type| {
         let size = Some(storage.size(location).await?);
-        Ok((file_type, vec![Member { location: location.to_owned(), size, folders: String::new() }]))
+        Ok((file_type, vec![Member { location: location.to_owned(), size, folders: String::new(), content: None }]))
     };
     let named = FileType::of(location);
     // Spark gives its output folders names such as out.parquet.
-    let missing = match alone(named.unwrap_or(FileType::Parquet)).await {
+    let missing = match alone(named.unwrap_or(usual)).await {
         Err(missing @ Problem { cause: Cause::NotFound | Cause::Denied, .. }) => missing,
         found => return found,
     };
@@ -59,14 +88,14 @@ pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bo
     let is_hidden = |segment: &str| segment.starts_with(['_', '.']) && !segment.contains('=');
     listed.retain(|one| one.size != Some(0) && !one.name.split('/').any(is_hidden));
     listed.sort_by(|a, b| a.name.cmp(&b.name));
-    let type_of = |name: &str| {
-        let is_bare = !icesonde_storage::file_name(name).contains('.');
-        FileType::of(name).or((is_bare || takes_orc && is_orc(name)).then_some(FileType::Parquet))
-    };
+    let type_of = |name: &str| FileType::of(name).or_else(|| unnamed(name));
     let Some(file_type) = listed.iter().find_map(|one| type_of(&one.name)) else {
         return refuse("it holds no CSV, JSON Lines or Parquet file".into(), "Check the path.");
     };
-    if let Some(odd) = listed.iter().find(|one| type_of(&one.name) != Some(file_type)) {
+    // A README.txt beside CSV files holds none of their rows.
+    let is_all_txt = listed.iter().all(|one| FileType::is_txt(&one.name));
+    let is_odd = |name: &str| type_of(name) != Some(file_type) || FileType::is_txt(name) && !is_all_txt;
+    if let Some(odd) = listed.iter().find(|one| is_odd(&one.name)) {
         return refuse(
             format!("{} is not of the same type as its other files", odd.name),
             "Name one file, or a folder of one type.",
@@ -76,6 +105,7 @@ pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bo
         location: format!("{location}/{}", one.name),
         size: one.size,
         folders: icesonde_storage::parent(&one.name).to_owned(),
+        content: None,
     };
     Ok((file_type, listed.into_iter().map(member).collect()))
 }

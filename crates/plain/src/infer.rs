@@ -43,11 +43,17 @@ pub(crate) enum Convention {
 pub(crate) struct Doubt(String);
 
 impl Doubt {
-    pub fn of(texts: &[&str], first: &Reading, other: &Reading) -> Self {
-        let both = |row: usize| [first, other].map(|(primitive, values)| primitive.value_kind().text(&values[row]));
-        let row = (0..texts.len()).find(|row| matches!(both(*row), [a, b] if a != b)).unwrap_or(0);
-        let [a, b] = both(row);
-        Self(format!("{} could mean {a} or {b}", texts[row]))
+    /// `None` if the two readings agree on every value.
+    pub fn of(texts: &[&str], first: &Reading, other: &Reading) -> Option<Self> {
+        let value = |(primitive, values): &Reading, row: usize| {
+            let text = primitive.value_kind().text(&values[row]);
+            // A decimal is padded to its column's scale.
+            let is_padded = matches!(primitive, PrimitiveType::Decimal { scale: 1.., .. });
+            if is_padded { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
+        };
+        let rows = if first == other { 0 } else { texts.len() };
+        let row = (0..rows).find(|row| value(first, *row) != value(other, *row))?;
+        Some(Self(format!("{} could mean {} or {}", texts[row], value(first, row), value(other, row))))
     }
 
     /// An error if the column has to take a type.
@@ -58,25 +64,6 @@ impl Doubt {
                 .remedy("Save dates as 2026-03-14, and numbers with a point for decimals and no other mark.")),
         }
     }
-}
-
-pub(crate) fn infer(
-    name: &str,
-    cells: StringArray,
-    spelling: Spelling,
-    notes: &mut Vec<String>,
-) -> Result<(NestedField, ArrayRef)> {
-    let texts: Vec<_> = cells.iter().filter_map(filled).collect();
-    let mut readings = Vec::from_iter(readings(&texts, spelling).into_iter().map(|(_, reading)| reading));
-    readings.dedup();
-    match readings.pop() {
-        Some(only) if readings.is_empty() => {
-            return column(name, only, cells.iter().map(|cell| filled(cell).is_some()));
-        }
-        Some(other) => notes.push(Doubt::of(&texts, &readings[0], &other).note(name, None)?),
-        None => notes.extend(outlier(name, &texts, None)),
-    }
-    Ok((NestedField::optional(0, name, PrimitiveType::String), Arc::new(cells)))
 }
 
 /// `None` if a cell is not written in that way. With no convention, text that is still to be fitted to `wanted`.
@@ -145,14 +132,23 @@ fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Conve
     if numbers.is_empty() { times::readings(texts, tried) } else { numbers }
 }
 
-/// A note that names the `known` value or, in a column that is mostly numbers or dates, the first that is neither.
+/// A note that names the `known` value or, in a column that is mostly numbers or dates, the first that is unlike the rest.
 pub(crate) fn outlier(name: &str, texts: &[&str], known: Option<&str>) -> Option<String> {
     let is_typed = |text: &&str| !readings(&[text], Spelling::EitherMark).is_empty();
     let sample = &texts[..texts.len().min(100)];
     let is_mostly_typed = sample.iter().filter(|text| is_typed(text)).count() * 2 > sample.len();
-    // An amount such as $12 or 5%.
-    let has_unit = |text: &&str| is_typed(&text.trim_matches(|one: char| "$€£¥% ".contains(one)));
-    let found = || texts.iter().find(|text| !is_typed(text)).or(texts.first()).copied();
+    // An amount such as $12, 5%, 3 kg, or an accountant's (12) and 12-.
+    let has_unit = |text: &&str| {
+        let is_unit = |word: &str| word.len() <= 3 && word.chars().all(char::is_alphabetic);
+        let amount = text.rsplit_once(' ').filter(|(_, word)| is_unit(word)).map_or(*text, |(amount, _)| amount);
+        is_typed(&amount.trim_matches(|one: char| "$€£¥%()- ".contains(one)))
+    };
+    // Each value may have a type, and still not the type of those before it.
+    let first_unlike = || {
+        let lengths = Vec::from_iter(1..texts.len());
+        texts.get(lengths.partition_point(|length| !readings(&texts[..*length], Spelling::EitherMark).is_empty()))
+    };
+    let found = || texts.iter().find(|text| !is_typed(text)).or_else(first_unlike).copied();
     let odd = known.or_else(|| (is_mostly_typed || sample.iter().all(has_unit)).then(found).flatten())?;
     let odd = odd.get(..odd.floor_char_boundary(60)).unwrap_or(odd);
     Some(format!("The column {name} is read as text, because of the value \"{odd}\"."))

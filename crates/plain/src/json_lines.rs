@@ -16,7 +16,7 @@ use serde_json::value::RawValue;
 use crate::infer::column;
 use crate::numbers::{self, Marks};
 use crate::wanted::{is_text, type_of};
-use crate::{Parsed, Text, check_size};
+use crate::{Text, check_size};
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;
@@ -26,40 +26,32 @@ type Column = (NestedField, ArrayRef);
 
 const ONE_A_LINE: &str = "Give one JSON object on each line.";
 
-/// What becomes of a column that has only nulls, or only empty objects.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Types {
-    /// It is text.
-    Final,
-    /// Other rows will tell. Nor does a decimal have digits to spare.
-    Open,
+pub(crate) struct Parsed {
+    pub columns: Vec<Column>,
+    pub rows: usize,
 }
 
 struct Walk {
-    types: Types,
     /// The cells of all the columns so far, nested ones too.
     held: usize,
 }
 
-pub(crate) fn parse(texts: &[Text], wanted: &[NestedField], types: Types) -> Result<Parsed> {
-    let (mut rows, mut rows_per_file) = (Vec::new(), Vec::new());
-    for part in texts {
-        let before = rows.len();
-        let bad = |detail| Problem::new(Cause::BadInput, detail).in_file(part.location).remedy(ONE_A_LINE);
-        for value in serde_json::Deserializer::from_str(part.text).into_iter::<&RawValue>() {
-            let value = value.map_err(|error| {
-                let [own, real] = [0, part.lines_before].map(|before| format!("at line {} ", before + error.line()));
-                bad(format!("it is not valid JSON ({})", error.to_string().replace(&own, &real)))
-            })?;
-            rows.extend(if starts(value, b"[") { elements(Some(value)) } else { vec![Some(value)] });
-        }
-        if let Some(odd) = rows[before..].iter().position(|row| !row.is_some_and(|row| starts(row, b"{"))) {
-            return Err(bad(format!("its row {} is not a JSON object", part.rows_before + odd + 1)));
-        }
-        rows_per_file.push(rows.len() - before);
+/// Other rows may widen the types, so a column of nulls is of type unknown, and a decimal has no digits to spare.
+pub(crate) fn parse(part: &Text, wanted: &[NestedField]) -> Result<Parsed> {
+    let mut rows = Vec::new();
+    let bad = |detail| Problem::new(Cause::BadInput, detail).in_file(part.location).remedy(ONE_A_LINE);
+    for value in serde_json::Deserializer::from_str(part.text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| {
+            let [own, real] = [0, part.lines_before].map(|before| format!("at line {} ", before + error.line()));
+            bad(format!("it is not valid JSON ({})", error.to_string().replace(&own, &real)))
+        })?;
+        rows.extend(if starts(value, b"[") { elements(Some(value)) } else { vec![Some(value)] });
     }
-    let columns = members(&rows, 0, &mut Walk { types, held: 0 }, &|name| type_of(wanted, name))?;
-    Ok(Parsed { columns, rows_per_file, notes: Vec::new() })
+    if let Some(odd) = rows.iter().position(|row| !row.is_some_and(|row| starts(row, b"{"))) {
+        return Err(bad(format!("its row {} is not a JSON object", part.rows_before + odd + 1)));
+    }
+    let columns = members(&rows, 0, &mut Walk { held: 0 }, &|name| type_of(wanted, name))?;
+    Ok(Parsed { columns, rows: rows.len() })
 }
 
 pub(crate) fn no_columns() -> Problem {
@@ -147,7 +139,7 @@ fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Opti
         Ok((NestedField::optional(0, name, field_type), array))
     };
     let inner = |name: &str| type_of(wanted?.children(), name);
-    if walk.types == Types::Open && values().next().is_none() {
+    if values().next().is_none() {
         return Ok((NestedField::optional(0, name, PrimitiveType::Unknown), Arc::new(NullArray::new(cells.len()))));
     } else if all(b"{")
         && let Some(Type::Map(pair)) = wanted
@@ -163,9 +155,7 @@ fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Opti
         return parent(Type::Map(Box::new([key, value])), vec![Arc::new(StringArray::from(keys)), items], lengths);
     } else if all(b"{") {
         let (fields, children): (Vec<_>, _) = members(cells, depth, walk, &inner)?.into_iter().unzip();
-        if !fields.is_empty() || walk.types == Types::Open {
-            return parent(Type::Struct(fields), children, OffsetBuffer::new_empty());
-        }
+        return parent(Type::Struct(fields), children, OffsetBuffer::new_empty());
     } else if all(b"[") {
         let lists: Vec<_> = cells.iter().copied().map(elements).collect();
         let (element, items) = typed("element", &lists.concat(), depth + 1, walk, inner("element"))?;
@@ -184,7 +174,7 @@ fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Opti
         && let Some(mut reading) =
             numbers::read(&Vec::from_iter(values().map(|value| value.get())), Marks::DecimalPoint)
     {
-        if let (Types::Open, (PrimitiveType::Decimal { precision, scale }, _)) = (walk.types, &mut reading) {
+        if let (PrimitiveType::Decimal { precision, scale }, _) = &mut reading {
             let whole = |value: &&RawValue| value.get().trim_start_matches('-').split('.').next().map_or(0, str::len);
             *precision = values().map(whole).max().map_or(*precision, |digits| digits as u8 + *scale);
         }

@@ -3,33 +3,36 @@
 mod chunks;
 mod delimited;
 mod evidence;
+pub mod fit;
 mod folder;
+mod header;
+mod held;
 mod infer;
 mod json_lines;
+mod layout;
+pub mod literal;
 mod numbers;
+mod options;
 mod outline;
+mod records;
 mod streamed;
 mod times;
 mod wanted;
 mod whole;
 
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::compression::gunzip;
 use icesonde_format::schema::NestedField;
 use icesonde_format::value::Value;
-use icesonde_scan::arrays::{arrow_schema, batch_of};
-use icesonde_scan::{DataFile, Encoding, problem};
+use icesonde_scan::DataFile;
 use icesonde_storage::{Cause, FileType, Problem, Result, Storage};
 
+use crate::chunks::TextFiles;
 pub use crate::folder::Key;
 use crate::folder::Member;
 pub use crate::infer::NULL_WORDS;
-use crate::json_lines::Types;
+pub use crate::options::CsvOptions;
 pub use crate::outline::Outline;
 pub use crate::streamed::{Surveyed, TextRows, TextTable};
 pub use crate::whole::Listing;
@@ -61,23 +64,18 @@ pub struct PlainFile {
 type Read = (Vec<NestedField>, Vec<DataFile>, Vec<String>);
 
 /// Whole rows of a text file.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Text<'a> {
     location: &'a str,
     text: &'a str,
     lines_before: usize,
     rows_before: usize,
-    /// Of a CSV file whose header came before.
-    head: Option<&'a delimited::Head>,
+    /// Of a CSV file.
+    layout: Option<&'a layout::Layout>,
+    /// Whether it begins where the file does.
+    is_first: bool,
     /// Whether more follow.
     is_cut: bool,
-}
-
-/// The rows of some text files, one after another.
-struct Parsed {
-    columns: Vec<(NestedField, ArrayRef)>,
-    rows_per_file: Vec<usize>,
-    notes: Vec<String>,
 }
 
 impl PlainTable {
@@ -85,10 +83,28 @@ impl PlainTable {
     pub async fn open(storage: Arc<dyn Storage>, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(&*storage, location, false).await?;
         let read = match file_type {
-            FileType::Parquet => whole::read_footers(storage, &members).await?,
-            text => read_text(&*storage, text, &members).await.map_err(|problem| problem.or_in_file(location))?,
+            FileType::Parquet => whole::read_footers(storage, &members).await.map_err(suggest_read_csv)?,
+            text => {
+                let files = TextFiles::new(text, members[..].into(), CsvOptions::default());
+                held::read(storage, files, &[]).await.map_err(|problem| problem.or_in_file(location))?
+            }
         };
         Self::with_keys(read, &members, &[])
+    }
+
+    /// Reads `location` as CSV whatever its extension. The columns that `types` names get those types.
+    pub async fn open_csv(
+        storage: Arc<dyn Storage>,
+        location: &str,
+        options: CsvOptions,
+        types: &[NestedField],
+    ) -> Result<Self> {
+        let members = folder::csv_members(&*storage, location).await?;
+        let files = TextFiles::new(FileType::Csv, members[..].into(), options);
+        let read = held::read(storage, files, types).await.map_err(|problem| problem.or_in_file(location))?;
+        let table = Self::with_keys(read, &members, types)?;
+        wanted::check_taken(types, &table.fields).map_err(|problem| problem.in_file(location))?;
+        Ok(table)
     }
 
     fn with_keys((mut fields, files, mut notes): Read, members: &[Member], wanted: &[NestedField]) -> Result<Self> {
@@ -100,62 +116,14 @@ impl PlainTable {
     }
 }
 
-async fn read_text(storage: &dyn Storage, file_type: FileType, members: &[Member]) -> Result<Read> {
-    let check = |bytes: u64| match bytes > MAX_TEXT_BYTES {
-        true => Err(Problem::new(
-            Cause::TooLarge,
-            format!("CSV and JSON Lines are limited to {} MiB", MAX_TEXT_BYTES >> 20),
-        )
-        .remedy("Name fewer files, or convert them to Parquet.")),
-        false => Ok(()),
-    };
-    check(members.iter().filter_map(|one| one.size).fold(0, u64::saturating_add))?;
-    let mut reads = stream::iter(members)
-        .map(async |one| Result::Ok((&*one.location, storage.read(&one.location).await?)))
-        .buffered(READS_IN_FLIGHT);
-    let (mut texts, mut total) = (Vec::new(), 0);
-    while let Some((location, bytes)) = reads.try_next().await? {
-        let bytes =
-            if is_packed(location) { gunzip(&bytes).map_err(|error| problem(location, error))? } else { bytes.into() };
-        total += bytes.len() as u64;
-        check(total)?;
-        let text = String::from_utf8(bytes)
-            .map_err(|error| not_utf8(error.as_bytes(), &error.utf8_error(), 0).in_file(location))?;
-        texts.push((location, text));
+/// A file of no known type is taken for Parquet, which it may not be.
+fn suggest_read_csv(problem: Problem) -> Problem {
+    let is_unnamed = problem.file.as_deref().is_some_and(|file| FileType::of(file).is_none());
+    if is_unnamed && matches!(problem.cause, Cause::Corrupt | Cause::Cut | Cause::Unsupported) {
+        let remedy = format!("{} If it is CSV, query it as read_csv('file').", problem.remedy);
+        return problem.remedy(remedy);
     }
-    let texts: Vec<_> = texts
-        .iter()
-        .map(|(location, text)| Text { location, text: text.trim_start_matches('\u{feff}'), ..Text::default() })
-        .collect();
-    let Parsed { columns, rows_per_file, notes } = if file_type == FileType::Csv {
-        delimited::parse(&texts)?
-    } else {
-        json_lines::parse(&texts, &[], Types::Final)?
-    };
-    if columns.is_empty() {
-        return Err(json_lines::no_columns());
-    }
-
-    let (mut fields, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
-    number(&mut fields, &mut 0);
-    let all = batch_of(arrow_schema(&fields), columns, rows_per_file.iter().sum())?;
-    let (shared, mut first_row): (Rc<[NestedField]>, _) = (fields[..].into(), 0);
-    let files = texts.iter().zip(rows_per_file).map(|(text, rows)| {
-        let encoding = Encoding::Decoded(shared.clone(), all.slice(first_row, rows));
-        first_row += rows;
-        DataFile { location: text.location.to_owned(), encoding, size: Some(0), record_count: Some(rows as u64) }
-    });
-    Ok((fields, files.collect(), notes))
-}
-
-fn is_packed(location: &str) -> bool {
-    location.to_ascii_lowercase().ends_with(".gz")
-}
-
-fn not_utf8(bytes: &[u8], error: &std::str::Utf8Error, lines_before: usize) -> Problem {
-    let line = lines_before + bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count();
-    Problem::new(Cause::BadInput, format!("it is not UTF-8 text, from line {line}"))
-        .remedy("Save it again as UTF-8. In Excel, that is \"CSV UTF-8\".")
+    problem
 }
 
 fn number(fields: &mut [NestedField], last_id: &mut i32) {

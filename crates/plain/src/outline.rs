@@ -6,9 +6,7 @@ use icesonde_format::schema::{NestedField, PrimitiveType};
 use icesonde_storage::{FileType, Result, Storage};
 
 use crate::chunks::beginning;
-use crate::delimited::{self, Blanks};
-use crate::json_lines::{self, Types};
-use crate::{Listing, folder};
+use crate::{Listing, delimited, folder, json_lines};
 
 #[derive(Clone)]
 pub struct Outline {
@@ -42,18 +40,18 @@ impl Listing {
         let (format, delimiter, stored) = match self.file_type() {
             FileType::JsonLines => return no("it would drop any member of the JSON that the table lacks"),
             FileType::Csv => {
-                let first = beginning(&*storage, FileType::Csv, &self.members[0]).await?;
-                let text = first.as_ref().map_or("", |chunk| chunk.text(&self.members, 0).text);
-                let after_header = text.trim_start_matches(|one| one != '\r' && one != '\n');
-                line_end = ["\r\n", "\r"].into_iter().find(|end| after_header.starts_with(end)).unwrap_or(line_end);
-                let Some((delimiter, names)) = delimited::plain_header(text) else {
-                    return no("the file does not begin with a plain header");
+                let first = beginning(&*storage, &self.text_files()).await?;
+                if first.as_ref().is_some_and(|chunk| !chunk.is_utf8) {
+                    return no("the file is not UTF-8");
+                }
+                let first = first.as_ref().map(|chunk| chunk.text(&self.members, 0));
+                let Some(layout) = first.and_then(|text| text.layout).filter(|layout| layout.is_plain) else {
+                    return no("the file does not begin with a plain header, or has quotes of another kind");
                 };
-                (
-                    "csv",
-                    Some(delimiter),
-                    names.iter().map(|name| NestedField::optional(0, name, PrimitiveType::String)).collect(),
-                )
+                let after_header = first.map_or("", |first| &first.text[layout.rows_start..]);
+                line_end = ["\r\n", "\r"].into_iter().find(|end| after_header.starts_with(end)).unwrap_or(line_end);
+                let column = |name: &String| NestedField::optional(0, name, PrimitiveType::String);
+                ("csv", Some(layout.dialect.delimiter.into()), layout.names.iter().map(column).collect())
             }
             _ => {
                 let format = if self.is_orc(&*storage).await? { "orc" } else { "parquet" };
@@ -75,17 +73,18 @@ impl Listing {
 
     /// The columns of the first rows of text, in their order. Other files have their own types, and give none.
     pub async fn first_names(&self, storage: &dyn Storage) -> Result<Vec<String>> {
-        let file_type = self.file_type();
-        if file_type == FileType::Parquet {
+        if self.file_type() == FileType::Parquet {
             return Ok(Vec::new());
         }
-        let Some(chunk) = beginning(storage, file_type, &self.members[0]).await? else {
-            return Ok(Vec::new());
+        let Some(chunk) = beginning(storage, &self.text_files()).await? else { return Ok(Vec::new()) };
+        let text = chunk.text(&self.members, 0);
+        let names = match text.layout {
+            Some(layout) => {
+                delimited::cells(&text, layout).map(|cells| cells.columns.into_iter().map(|(name, _)| name).collect())
+            }
+            None => json_lines::parse(&text, &[])
+                .map(|json| json.columns.into_iter().map(|(field, _)| field.name).collect()),
         };
-        let text = [chunk.text(&self.members, 0)];
-        Ok(match file_type {
-            FileType::Csv => delimited::cells(&text, Blanks::Kept)?.columns.into_iter().map(|(name, _)| name).collect(),
-            _ => json_lines::parse(&text, &[], Types::Open)?.columns.into_iter().map(|(field, _)| field.name).collect(),
-        })
+        names.map_err(|problem| problem.or_in_file(text.location))
     }
 }

@@ -7,9 +7,12 @@ use icesonde_format::schema::PrimitiveType;
 
 use crate::infer::{Convention, Reading};
 
-/// Besides ISO 8601. A year of two digits is not among them.
+/// Besides ISO 8601.
 const DATES: [&str; 9] =
     ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y"];
+/// The orders that put the year first are here so that `13/03/26` is seen to have two readings.
+const SHORT_YEAR_DATES: [&str; 9] =
+    ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d", "%d.%m.%y", "%y.%m.%d", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y"];
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
 /// One for each of the `tried` formats that fits every text.
@@ -28,15 +31,30 @@ pub(crate) fn readings(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Ve
     };
     [Convention::Iso]
         .into_iter()
-        .chain(DATES.map(Convention::Local))
+        .chain(DATES.into_iter().chain(SHORT_YEAR_DATES).map(Convention::Local))
         .filter(|one| tried(*one))
         .filter_map(read)
         .collect()
 }
 
+pub(crate) fn has_short_year(convention: Convention) -> bool {
+    matches!(convention, Convention::Local(format) if format.contains("%y"))
+}
+
+/// A year has both its digits. Only the usual spreadsheet forms may drop another zero, as `1.2.10` is a version.
+fn is_short_year_date(date: &str, format: &str) -> bool {
+    let may_drop_zeros = matches!(format, "%d/%m/%y" | "%m/%d/%y" | "%d-%b-%y");
+    let year = date.rsplit(['/', '-', '.']).next().unwrap_or_default();
+    year.len() == 2 && (may_drop_zeros || date.len() == "26.03.13".len())
+}
+
 fn local(text: &str, format: &str) -> Option<NaiveDateTime> {
     let (date, rest) =
         NaiveDate::parse_and_remainder(text, format).ok().filter(|(date, _)| (1000..=9999).contains(&date.year()))?;
+    let has_own_clock = rest.is_empty() || rest.starts_with(' ');
+    if format.contains("%y") && !(has_own_clock && is_short_year_date(&text[..text.len() - rest.len()], format)) {
+        return None;
+    }
     match rest.trim() {
         "" => Some(date.into()),
         clock => CLOCKS

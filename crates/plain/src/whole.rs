@@ -8,8 +8,9 @@ use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_scan::{DataFile, Encoding, stored_fields};
 use icesonde_storage::{Cause, FileType, Problem, Result, Storage, parent};
 
+use crate::chunks::TextFiles;
 use crate::folder::{self, Member};
-use crate::{PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, number};
+use crate::{CsvOptions, PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, number};
 
 const MAX_FILES: usize = 20_000;
 
@@ -18,12 +19,26 @@ pub struct Listing {
     location: String,
     file_type: FileType,
     pub(crate) members: Rc<[Member]>,
+    options: CsvOptions,
 }
 
 impl Listing {
     pub async fn of(storage: &dyn Storage, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(storage, location, true).await?;
-        Ok(Self { location: location.to_owned(), file_type, members: members.into() })
+        Ok(Self { location: location.to_owned(), file_type, members: members.into(), options: CsvOptions::default() })
+    }
+
+    /// With any option, the files are CSV whatever their extension.
+    pub async fn with_options(storage: &dyn Storage, location: &str, options: &CsvOptions) -> Result<Self> {
+        if *options == CsvOptions::default() {
+            return Self::of(storage, location).await;
+        }
+        let members = folder::csv_members(storage, location).await?.into();
+        Ok(Self { location: location.to_owned(), file_type: FileType::Csv, members, options: options.clone() })
+    }
+
+    pub(crate) fn text_files(&self) -> TextFiles {
+        TextFiles::new(self.file_type, self.members.clone(), self.options.clone())
     }
 
     /// ORC counts as Parquet.
@@ -93,8 +108,8 @@ impl Listing {
         tell: impl AsyncFn(Surveyed) -> Result<()>,
     ) -> Result<TextTable> {
         self.check_count()?;
-        let table = TextTable::survey(storage, self.file_type, self.members.clone(), wanted, tell).await;
-        table.map_err(|problem| problem.or_in_file(&self.location))
+        let table = TextTable::survey(storage, self.text_files(), wanted, tell).await;
+        table.and_then(|table| table.with_folder_keys(wanted)).map_err(|problem| problem.or_in_file(&self.location))
     }
 
     fn check_count(&self) -> Result<()> {

@@ -71,10 +71,15 @@ impl FileType {
     pub fn of(location: &str) -> Option<Self> {
         match file_name(location).to_ascii_lowercase().trim_end_matches(".gz").rsplit_once('.')?.1 {
             "parquet" | "parq" | "pq" => Some(Self::Parquet),
-            "csv" | "tsv" => Some(Self::Csv),
+            "csv" | "tsv" | "tab" | "psv" | "txt" => Some(Self::Csv),
             "jsonl" | "ndjson" | "json" => Some(Self::JsonLines),
             _ => None,
         }
+    }
+
+    /// Such a file is read as CSV when it is named, but among other files it is more likely to be prose.
+    pub fn is_txt(location: &str) -> bool {
+        location.to_ascii_lowercase().trim_end_matches(".gz").ends_with(".txt")
     }
 }
 

@@ -108,7 +108,9 @@ fn a_local_folder_offers_its_tables_before_its_files() {
     assert_eq!(offered(&warehouse), ["local://w/a", "local://w/b/c"]);
     assert_eq!(offered(&["local://metadata/v1.metadata.json"]), ["local://metadata"]);
     assert_eq!(offered(&["local://w/x.PARQUET", "local://w/_SUCCESS"]), ["local://w/x.PARQUET"]);
-    assert_eq!(offered(&["local://w/a.txt", "local://w/b.txt"]), [""; 0]);
+    assert_eq!(offered(&["local://w/a.md", "local://w/b.md"]), [""; 0]);
+    assert_eq!(offered(&["local://w/a.txt"]), ["local://w/a.txt"]);
+    assert_eq!(offered(&["local://w/README.txt", "local://w/b.csv"]), ["local://w/b.csv"]);
     let hive = ["local://w/f/k=1/a.parquet", "local://w/f/k=2/a.parquet", "local://w/b.csv"];
     assert_eq!(offered(&hive), ["local://w/b.csv", "local://w/f/*", hive[0], hive[1]]);
 }

@@ -78,9 +78,9 @@ async fn types_for(
     fields: &[NestedField],
     into: Option<&str>,
 ) -> Result<Vec<NestedField>> {
-    let (Input::Files(location), Some(_)) = (input, into) else { return Ok(fields.to_vec()) };
+    let (Input::Files(location, csv), Some(_)) = (input, into) else { return Ok(fields.to_vec()) };
     let storage = &setting.lake.storage;
-    let names = Listing::of(&**storage, location).await?.first_names(&**storage).await?;
+    let names = Listing::with_options(&**storage, location, csv).await?.first_names(&**storage).await?;
     let named = targets(&names, fields, into).unwrap_or_default().into_iter().zip(names);
     Ok(named.filter_map(|(field, name)| Some(NestedField { name, ..field? })).collect())
 }
@@ -186,7 +186,7 @@ pub(super) async fn create(setting: Setting<'_>) -> Result<Plan> {
             matches!(field.field_type, Type::Primitive(PrimitiveType::Decimal { .. }))
                 && place_of(given.iter().map(|own| &own.name), &field.name).is_none()
         };
-        let narrow = schema.fields.iter().find(is_narrow).filter(|_| matches!(&input, Input::Files(location) if icesonde_storage::FileType::of(location) != Some(icesonde_storage::FileType::Parquet)));
+        let narrow = schema.fields.iter().find(is_narrow).filter(|_| matches!(&input, Input::Files(location, _) if icesonde_storage::FileType::of(location) != Some(icesonde_storage::FileType::Parquet)));
         let hint = narrow.map(|field| format!(" A later value with more decimals than {} has here will not fit, so give double if it is a measurement.", field.name));
         let (table, task) = (
             NewTable::new(setting, place, &schema, &spec, [])?,

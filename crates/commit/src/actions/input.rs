@@ -7,7 +7,7 @@ use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use icesonde_format::partition::PartitionSpec;
 use icesonde_format::schema::NestedField;
-use icesonde_plain::{Listing, Surveyed};
+use icesonde_plain::{CsvOptions, Listing, Surveyed};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Query;
 use icesonde_protocol::diagnosis::{Block, SmallTable};
@@ -35,18 +35,25 @@ pub(super) const COLUMNS_SHOWN: usize = 8;
 pub(super) const DROPPED: &str = "local://";
 
 pub(super) enum Input {
-    Files(String),
+    Files(String, CsvOptions),
     Query(String),
 }
 
 impl Input {
     pub fn of(setting: Setting) -> Result<Self> {
+        let given = CsvOptions::NAMES.into_iter().filter_map(|name| Some((name, setting.options().text(name)?)));
+        let csv = CsvOptions::parse(given)?;
         match (setting.text("source"), setting.options().text("query")) {
-            (Some(name), None) if !name.contains("://") => Ok(Self::Files(format!("{DROPPED}files/{name}"))),
-            (Some(location), None) => Ok(Self::Files(location.trim_end_matches(['/', '*']).to_owned())),
+            (Some(name), None) if !name.contains("://") => Ok(Self::Files(format!("{DROPPED}files/{name}"), csv)),
+            (Some(location), None) => Ok(Self::Files(location.trim_end_matches(['/', '*']).to_owned(), csv)),
             (None, Some(sql)) => {
                 let all = tokens(sql)?;
-                Ok(whole_file(Words(&all)).map_or_else(|| Self::Query(Words(&all).text()), Self::Files))
+                match whole_file(Words(&all)) {
+                    Some(location) => Ok(Self::Files(location, csv)),
+                    None if csv == CsvOptions::default() => Ok(Self::Query(Words(&all).text())),
+                    None => Err(bad_input("the form's CSV settings do not apply to a query")
+                        .remedy("Clear them, and give them to read_csv('file', …) in the query.")),
+                }
             }
             (None, None) => Err(missing("a file or a query")),
             _ => {
@@ -63,13 +70,13 @@ impl Input {
             Self::Query(sql) => {
                 Self::Query(tokens(sql).ok().and_then(|all| exact_values(Words(&all))).unwrap_or(sql.clone()))
             }
-            Self::Files(location) => Self::Files(location.clone()),
+            Self::Files(location, csv) => Self::Files(location.clone(), csv.clone()),
         }
     }
 
     pub fn label(&self) -> String {
         match self {
-            Self::Files(location) => file_name(location).to_owned(),
+            Self::Files(location, _) => file_name(location).to_owned(),
             Self::Query(_) => "a query".to_owned(),
         }
     }
@@ -82,8 +89,8 @@ impl Input {
                 Source::of_query(lake, Query { sql: sql.clone(), pinned: None, most_bytes: setting.limit()? }).await?,
                 0,
             )),
-            Self::Files(location) => {
-                let listing = Listing::of(&*lake.storage, location).await?;
+            Self::Files(location, csv) => {
+                let listing = Listing::with_options(&*lake.storage, location, csv).await?;
                 setting.check_limit(listing.bytes())?;
                 let (storage, meter) = (lake.storage.clone(), Meter::new(lake, setting.progress, listing.bytes()));
                 let tell = async |Surveyed { stored, unpacked }| {

@@ -26,8 +26,9 @@ impl Described {
         let storage = &setting.lake.storage;
         Ok(match input {
             Input::Query(sql) => Self::Query(parse_query(sql)),
-            Input::Files(location) => {
-                let outline = Listing::of(&**storage, location).await?.outline(storage.clone(), wanted).await?;
+            Input::Files(location, csv) => {
+                let outline =
+                    Listing::with_options(&**storage, location, csv).await?.outline(storage.clone(), wanted).await?;
                 Self::Files(location.clone(), outline.map_err(Untranslatable))
             }
         })

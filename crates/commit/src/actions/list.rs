@@ -24,6 +24,12 @@ const PARTITIONING: Field = Field("partitioning", "Partition by", Text("nothing,
 const FOLDER: Field = Field("location", "Folder", Text("the catalog's choice"));
 const SOURCE: Field = Field("source", "File or folder", File);
 const QUERY: Field = Field("query", "Or a query", Lines("e.g. SELECT * FROM sales.orders WHERE amount > 100"));
+const CSV_HEADER: Field =
+    Field("header", "CSV header", Fixed(&[("", "Detect"), ("true", "The first line"), ("false", "None")]));
+const CSV_DELIMITER: Field = Field("delimiter", "CSV delimiter", Text("detect, or e.g. ; or tab"));
+const CSV_QUOTE: Field = Field("quote", "CSV quote", Text("\", or e.g. ' or none"));
+const CSV_ESCAPE: Field = Field("escape", "CSV quote escape", Text("a doubled quote, or e.g. \\"));
+const CSV_SKIP: Field = Field("skip", "CSV lines to skip", Text("detect, or e.g. 2"));
 const WHERE: Field = Field("where", "Where", Lines("e.g. region = 'eu' AND amount < 0"));
 const ALIAS: Field = Field("as", "The table's name in the condition", Unasked);
 const MODE: Field = Field(
@@ -172,7 +178,17 @@ pub(super) static ACTIONS: [Action; 32] = [
         group: ROWS,
         title: "Append rows",
         hint: "From CSV, JSON Lines or Parquet, dropped here or in the store, or from a query. In Query, INSERT INTO t does the same.",
-        fields: &[SOURCE, QUERY, Field("into", "A query's rows go into the columns", Text("of the same names")), LIMIT],
+        fields: &[
+            SOURCE,
+            QUERY,
+            Field("into", "A query's rows go into the columns", Text("of the same names")),
+            LIMIT,
+            CSV_HEADER,
+            CSV_DELIMITER,
+            CSV_QUOTE,
+            CSV_ESCAPE,
+            CSV_SKIP,
+        ],
         planner: Files(|setting, base| Box::pin(import::append(setting, base))),
     },
     Action {
@@ -180,7 +196,18 @@ pub(super) static ACTIONS: [Action; 32] = [
         group: ROWS,
         title: "Upsert rows",
         hint: "Each row replaces those that have its key, or else is added.",
-        fields: &[SOURCE, QUERY, Field("key", "Key", Own(upsert::usual_key)), MODE, LIMIT],
+        fields: &[
+            SOURCE,
+            QUERY,
+            Field("key", "Key", Own(upsert::usual_key)),
+            MODE,
+            LIMIT,
+            CSV_HEADER,
+            CSV_DELIMITER,
+            CSV_QUOTE,
+            CSV_ESCAPE,
+            CSV_SKIP,
+        ],
         planner: Files(|setting, base| Box::pin(upsert::upsert(setting, base))),
     },
     Action {
@@ -328,6 +355,11 @@ pub(super) static ACTIONS: [Action; 32] = [
             FOLDER,
             NEW_PROPERTIES,
             LIMIT,
+            CSV_HEADER,
+            CSV_DELIMITER,
+            CSV_QUOTE,
+            CSV_ESCAPE,
+            CSV_SKIP,
         ],
         planner: Catalog(|setting| Box::pin(import::create(setting))),
     },

@@ -3,8 +3,6 @@
 pub(crate) mod checksum;
 mod encoding;
 pub(crate) mod file;
-pub(crate) mod fit;
-pub mod literal;
 mod location;
 pub(crate) mod masks;
 pub(crate) mod ordering;
@@ -18,6 +16,7 @@ mod upload;
 use std::cell::Cell;
 
 use arrow::array::{Array, RecordBatch};
+pub(crate) use icesonde_plain::{fit, literal};
 use icesonde_protocol::report::Coverage;
 use icesonde_storage::orders::Order;
 use icesonde_storage::{Cause, Problem, Result};

@@ -106,7 +106,7 @@ impl Source {
         let read = move || {
             let own = table.clone();
             let pieces = table.clone().rows(storage.clone()).map(move |read| {
-                let TextRows { location, rows_before, rows, columns } = read?;
+                let TextRows { location, rows_before, rows, columns, .. } = read?;
                 let whence =
                     move |start: usize| Whence { file: Some(location.clone()), passed: (rows_before + start) as u64 };
                 let batch = whence(0).fit(&own.fields, columns.iter().map(Some), rows)?;

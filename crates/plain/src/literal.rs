@@ -4,7 +4,7 @@ use icesonde_format::datum::Datum;
 use icesonde_format::instant::{is_off_utc, parse_instant};
 use icesonde_format::schema::PrimitiveType;
 
-pub(crate) fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
+pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
     use PrimitiveType as P;
     let (kind, bare) = (primitive.value_kind(), text.trim());
     let has_zone = matches!(primitive, P::Timestamptz | P::TimestamptzNs);

@@ -13,9 +13,9 @@ use icesonde_scan::arrays::{array_of, arrow_type, nested};
 use icesonde_scan::net::fingerprints;
 use icesonde_scan::text::text;
 
-use super::literal;
+use crate::literal;
 
-pub(crate) struct Misfit {
+pub struct Misfit {
     /// In the array.
     pub row: usize,
     pub column: String,
@@ -25,7 +25,7 @@ pub(crate) struct Misfit {
 type Fitted = Result<ArrayRef, Misfit>;
 
 /// The place of the name, in any letter case unless one has it exactly.
-pub(crate) fn place_of<'a>(names: impl Iterator<Item = &'a String> + Clone, name: &str) -> Option<usize> {
+pub fn place_of<'a>(names: impl Iterator<Item = &'a String> + Clone, name: &str) -> Option<usize> {
     names
         .clone()
         .position(|own| own == name)
@@ -33,7 +33,7 @@ pub(crate) fn place_of<'a>(names: impl Iterator<Item = &'a String> + Clone, name
 }
 
 /// With no array, the field's default. The result has the type that a scan gives, and is null wherever its struct is.
-pub(crate) fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Fitted {
+pub fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Fitted {
     Fitter { field, path: field.name.clone() }.fit(array, rows, None)
 }
 
@@ -114,9 +114,14 @@ impl Fitter<'_> {
 
     fn members(&self, fields: &[NestedField], array: &ArrayRef) -> Result<Vec<ArrayRef>, Misfit> {
         let record = array.as_struct();
-        let places = Vec::from_iter(
-            fields.iter().map(|field| place_of(record.fields().iter().map(|own| own.name()), &field.name)),
-        );
+        let names = || record.fields().iter().map(|own| own.name());
+        // Of two fields that differ only in letter case, neither takes the other's member.
+        let is_others =
+            |field: &NestedField, name: &String| *name != field.name && fields.iter().any(|one| one.name == *name);
+        let place = |field: &NestedField| {
+            place_of(names(), &field.name).filter(|place| !is_others(field, record.fields()[*place].name()))
+        };
+        let places = Vec::from_iter(fields.iter().map(place));
         for (place, extra) in record.columns().iter().enumerate().filter(|(place, _)| !places.contains(&Some(*place))) {
             let nulls = NullBuffer::union(record.nulls(), extra.logical_nulls().as_ref());
             if let Some(row) = nulls.map_or(Some(0), |nulls| nulls.valid_indices().next()) {

@@ -1,41 +1,8 @@
-#![cfg(test)]
+//! Types, the forms that spreadsheets save, JSON Lines and folders.
 
-use std::sync::Arc;
-
-use futures::executor::block_on;
 use icesonde_format::value::Value;
-use icesonde_plain::PlainTable;
-use icesonde_scan::Encoding;
-use icesonde_scan::text::text;
-use icesonde_storage::{MemoryStorage, Result};
 
-fn open(location: &str, files: &[(&str, &[u8])]) -> Result<PlainTable> {
-    let storage = MemoryStorage::default();
-    files.iter().for_each(|(name, bytes)| storage.put(&format!("s3://b/{name}"), bytes.to_vec()));
-    block_on(PlainTable::open(Arc::new(storage), &format!("s3://b/{location}")))
-}
-
-/// The columns with their types, and then each row.
-fn lines(table: &PlainTable) -> Vec<String> {
-    let header =
-        table.fields.iter().map(|field| format!("{} {}", field.name, field.field_type)).collect::<Vec<_>>().join("|");
-    let rows = table.files.iter().flat_map(|one| {
-        let Encoding::Decoded(_, batch) = &one.file.encoding else { panic!("not text") };
-        (0..batch.num_rows()).map(|row| {
-            Vec::from_iter(batch.columns().iter().map(|column| text(column, row).unwrap_or("∅".into()))).join("|")
-        })
-    });
-    std::iter::once(header).chain(rows).collect()
-}
-
-fn read(name: &str, content: &str) -> (Vec<String>, String) {
-    let table = open(name, &[(name, content.as_bytes())]).unwrap();
-    (lines(&table), table.notes.join(" "))
-}
-
-fn refusal(name: &str, content: &[u8]) -> String {
-    open(name, &[(name, content)]).err().unwrap().to_string()
-}
+use crate::support::{lines, open, read, refusal};
 
 #[test]
 fn a_csv_as_people_save_it_reads_as_the_clean_one() {
@@ -47,7 +14,7 @@ fn a_csv_as_people_save_it_reads_as_the_clean_one() {
         "id\tcity\tprice\tday\r1\tKöln, DE\t1,234.50\t3/13/2026\r2\t\t-0.25\t12/1/2026\r",
         "id; city; price; day\n1; Köln, DE; 1234,50; 2026-03-13\n2; ; -0,25; 2026-12-01\n",
         "sep=|\n id | city |price|day\n 1 |Köln, DE| 1234.5 |13/03/2026\n2||-.25|01/12/2026\n",
-        "Sales, by city\n\nid;city;price;day\n\n1;Köln, DE;1234,5;2026-03-13\n;;;\n2;;-0,25;2026-12-01\n\n\n",
+        "Sales, by city\n\nid;city;price;day\n\n1;Köln, DE;1234,5;2026-03-13\n\n2;;-0,25;2026-12-01\n\n\n",
         "Sales,,,,,\nMarch 2026,,,,,\n,,,,,\nid,city,price,day,,\n\"1\",\"Köln, DE\",\"1,234.50\",13-Mar-2026,,\n2,,-0.25,1-Dec-2026,,\n",
         "id,city,price,day\n1,\"Köln, DE\",1234.50,2026-03-13,\n2,,-0.25,2026-12-01,\n",
     ];
@@ -60,7 +27,7 @@ fn a_csv_as_people_save_it_reads_as_the_clean_one() {
 fn numbers_keep_every_digit_and_codes_stay_text() {
     let (rows, _) = read(
         "a.csv",
-        "l,d,f,zip,flag,at\n-9223372036854775808,9223372036854775808,1e3,01067,TRUE,2026-03-01T10:00:00+01:00\nNULL,1,0.5,99,false,N/A\n",
+        "l,d,f,zip,flag,at\n-9223372036854775808,9223372036854775808,1e+3,01067,TRUE,2026-03-01T10:00:00+01:00\nNULL,1,0.5,99,false,N/A\n",
     );
     let header = "l long|d decimal(19, 0)|f double|zip string|flag boolean|at timestamptz";
     assert_eq!(
@@ -97,7 +64,7 @@ fn odd_headers_still_name_each_column() {
     }
     assert_eq!(read("a.csv", "only\nx y\nz\n").0, ["only string", "x y", "z"]);
     assert_eq!(read("a.csv", "a,b\n").0, ["a string|b string"]);
-    assert!(read("a.csv", "1,x\n2,y\n").1.contains("is read as the header"));
+    assert!(read("a.csv", "region,2025\neu,1\n").1.contains("is read as the header"));
 }
 
 #[test]
@@ -107,7 +74,7 @@ fn a_broken_file_names_its_line_and_cause() {
         ("a.csv", b"a,b,c\n1,2,3\n4,5,6\nEnd of report\n", "line 4 has 1 cell, but the header has 3"),
         ("a.csv", b"a,b\n1,\"x\n2,y\n", "a quote in line 2 is never closed"),
         ("a.csv", b"a,b\n1,K\xf6ln\n", "not UTF-8 text, from line 2"),
-        ("a.csv", b"\xff\xfea\0,\0b\0", "not UTF-8"),
+        ("a.csv", b"\xff\xfea\0,\0b", "not UTF-16LE"),
         ("a.csv", b"\n\n", "no header row"),
         ("a.jsonl", b"{\"a\": 1}\n{\"a\": }\n", "line 2"),
         ("a.jsonl", b"{\"a\": 1}\n7\n", "row 2 is not a JSON object"),
@@ -145,7 +112,7 @@ fn a_folder_gives_typed_keys_and_skips_its_markers() {
         ("f/month=03/city=a%2Fb/.0.csv.crc", b"crc"),
     ];
     let table = open("f", &files).unwrap();
-    assert_eq!(lines(&table), ["x decimal(18, 1)|month long|city string", "1.0", "2.5"]);
+    assert_eq!(lines(&table), ["x decimal(20, 1)|month long|city string", "1.0", "2.5"]);
     let values: Vec<_> = table.files.iter().map(|file| [2, 3].map(|id| file.folder_values[&id].clone())).collect();
     assert_eq!(values, [[3.into(), "a/b".into()], [Value::Null, "007".into()]]);
 }

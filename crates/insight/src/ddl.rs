@@ -4,12 +4,10 @@ use std::collections::{HashSet, VecDeque};
 
 use icesonde_format::partition::Transform;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
-use icesonde_storage::{Problem, Result};
+use icesonde_storage::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
 use sqlparser::dialect::GenericDialect;
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
-
-use crate::bad_input;
 
 const MAX_DEPTH: usize = 16;
 const TYPES: &str = "Write a type as long, string, decimal(9, 2), date, timestamptz, list<int>, map<string, double> or struct<city: string>.";
@@ -28,6 +26,10 @@ const ALIASES: [(&str, &str); 12] = [
     ("timestamp_ntz", "timestamp"),
     ("timestamp_ltz", "timestamptz"),
 ];
+
+fn bad_input(detail: impl Into<String>) -> Problem {
+    Problem::new(Cause::BadInput, detail)
+}
 
 struct Parser {
     tokens: VecDeque<Token>,
@@ -257,26 +259,26 @@ impl Parser {
 }
 
 /// Their ids are 0.
-pub(crate) fn columns(text: &str, format_version: u32) -> Result<Vec<NestedField>> {
+pub fn columns(text: &str, format_version: u32) -> Result<Vec<NestedField>> {
     let mut parser = Parser::new(text, format_version, TYPES)?;
     let end = parser.enclosure();
     parser.fields(end, 0).and_then(|fields| parser.finish(fields))
 }
 
-pub(crate) fn column(name: &str, type_text: &str, format_version: u32) -> Result<NestedField> {
+pub fn column(name: &str, type_text: &str, format_version: u32) -> Result<NestedField> {
     let mut parser = Parser::new(type_text, format_version, TYPES)?;
     parser.field(name, 0).and_then(|field| parser.finish(field))
 }
 
 /// Each is a transform, and its column's path.
-pub(crate) fn terms(text: &str) -> Result<Vec<(Transform, Vec<String>)>> {
+pub fn terms(text: &str) -> Result<Vec<(Transform, Vec<String>)>> {
     let mut parser = Parser::new(text, 0, TERMS)?;
     let end = parser.enclosure();
     parser.list(end, Parser::term).and_then(|terms| parser.finish(terms))
 }
 
 /// In Java's order: each level before any that lies below it.
-pub(crate) fn assign_ids(fields: &mut [NestedField], last_id: &mut i32) {
+pub fn assign_ids(fields: &mut [NestedField], last_id: &mut i32) {
     for field in fields.iter_mut() {
         *last_id = last_id.saturating_add(1);
         field.id = *last_id;
@@ -286,14 +288,14 @@ pub(crate) fn assign_ids(fields: &mut [NestedField], last_id: &mut i32) {
     }
 }
 
-pub(crate) fn field_json(field: &NestedField) -> Json {
+pub fn field_json(field: &NestedField) -> Json {
     let mut json =
         json!({ "id": field.id, "name": field.name, "required": field.required, "type": type_json(&field.field_type) });
     field.doc.iter().for_each(|doc| json["doc"] = doc.clone().into());
     json
 }
 
-pub(crate) fn type_json(kind: &Type) -> Json {
+pub fn type_json(kind: &Type) -> Json {
     match kind {
         Type::Primitive(_) => kind.to_string().into(),
         Type::Struct(fields) => json!({ "type": "struct", "fields": Vec::from_iter(fields.iter().map(field_json)) }),

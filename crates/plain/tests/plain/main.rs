@@ -1,0 +1,5 @@
+#![cfg(test)]
+
+mod csv;
+mod files;
+mod support;
