@@ -80,16 +80,17 @@ fn unplaced(problem: Problem) -> Problem {
 impl Caller for Running<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>> {
         let resolve = async move {
+            let catalog = &self.querier.target.subject.catalog;
             let (resolved, other) = match (&name[..], &self.query.pinned) {
                 ([only], Some((table, version))) if only == PINNED => {
                     let pinned = self.querier.open(table).await?;
-                    (sources::resolve(&pinned, version, &[OPEN.to_owned()]).await?.0, Some(pinned))
+                    (sources::resolve(&pinned, version, catalog, &[OPEN.to_owned()]).await?.0, Some(pinned))
                 }
                 ([only], _) if only.eq_ignore_ascii_case(OPEN) && self.querier.target.table.is_none() => {
                     return Err(Problem::new(Cause::BadInput, "t is the open table, and none is open")
                         .remedy("Write its name, as in sales.orders."));
                 }
-                _ => sources::resolve(&self.open, &Version::Pinned(None), &name).await?,
+                _ => sources::resolve(&self.open, &Version::Pinned(None), catalog, &name).await?,
             };
             self.reads_text.set(self.reads_text.get() || resolved.target.may_be_text());
             self.others.borrow_mut().extend(other);

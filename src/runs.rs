@@ -4,9 +4,12 @@ use std::cell::RefCell;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
+use icesonde_present::names::USUAL_CATALOG;
+use icesonde_present::sources::Source;
+use icesonde_protocol::grid::Sort;
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview};
-use icesonde_protocol::scan::{Filled, Narrowing, Reads, Relation, Version};
+use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview, PreviewSorted};
+use icesonde_protocol::scan::{Filled, Narrowing, Reads, Relation, ScanPlan, Version};
 use icesonde_protocol::sql::{Handoff, Job, Resolved, SqlError};
 use icesonde_storage::Result;
 
@@ -49,6 +52,14 @@ pub trait Watcher {
     /// The scans start when this returns `Ok`.
     fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>>;
     fn report(&self, filled: Filled);
+
+    /// What the page's statements call the open table's catalog, if the user has said.
+    fn catalog_name(&self) -> Option<String> {
+        None
+    }
+
+    /// A query reads this, and not only the open table.
+    fn reads_other(&self, _: &Source) {}
 }
 
 struct Querying<'a> {
@@ -61,7 +72,10 @@ struct Querying<'a> {
 impl Caller for Querying<'_> {
     fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>> {
         let resolve = async move {
-            let (resolved, other) = sources::resolve(self.open, &self.version, &name).await?;
+            let catalog = self.watcher.catalog_name().unwrap_or_else(|| USUAL_CATALOG.to_owned());
+            let (resolved, other) = sources::resolve(self.open, &self.version, &catalog, &name).await?;
+            let is_other = |other: &&Session| other.source.known.location != self.open.source.known.location;
+            other.iter().filter(is_other).for_each(|other| self.watcher.reads_other(&other.source));
             self.others.borrow_mut().extend(other);
             Ok(resolved)
         };
@@ -97,6 +111,8 @@ pub struct Wanted {
     pub relation: Relation,
     pub narrowing: Narrowing,
     pub limit: Option<u64>,
+    /// If set, every row is read, and `limit` keeps the first in this order.
+    pub sort: Option<Sort>,
     /// A column to put first.
     pub leading: Option<&'static str>,
 }
@@ -104,24 +120,49 @@ pub struct Wanted {
 impl Wanted {
     pub fn all_of(relation: Relation, filter: Option<String>) -> Self {
         let narrowing = Narrowing::Page { filter, selection: Default::default(), file: None };
-        Self { relation, narrowing, limit: None, leading: None }
+        Self { relation, narrowing, limit: None, sort: None, leading: None }
     }
 }
 
-/// As [`query`]. The notes are followed by the parts of the filter that only SQL can apply.
-pub async fn preview(run: &Run, wanted: Wanted, watcher: &dyn Watcher) -> Result<[Vec<String>; 2]> {
-    let Wanted { relation, narrowing, limit, leading } = wanted;
+pub struct Previewed {
+    pub rows: u64,
+    pub notes: Vec<String>,
+    /// The parts of the filter that only SQL can apply.
+    pub unapplied: Vec<String>,
+    /// The columns by which row changes were paired.
+    pub key: Vec<String>,
+}
+
+/// Fills the result of `run`.
+pub async fn preview(run: &Run, wanted: Wanted, watcher: &dyn Watcher) -> Result<Previewed> {
+    let Wanted { relation, narrowing, limit, sort, leading } = wanted;
     let described = ask(run.session, Describe { run: run.id, relation }).await?;
     let columns = leading.map(|name| described.led_by(name));
-    let plan =
-        ask(run.session, PlanScan { run: run.id, relation: described.relation, columns, narrowing, limit }).await?;
-    watcher.begin(plan.reads, Handoff::default()).await?;
+    let scan = PlanScan {
+        run: run.id,
+        relation: described.relation,
+        columns,
+        narrowing,
+        limit: limit.filter(|_| sort.is_none()),
+    };
+    let ScanPlan { plan, reads, notes, unapplied, .. } = ask(run.session, scan).await?;
+    watcher.begin(reads, Handoff::default()).await?;
     loop {
-        let filled = ask(run.session, Preview { run: run.id, plan: plan.plan }).await?;
+        let filled = match sort {
+            Some(sort) => {
+                ask(run.session, PreviewSorted { run: run.id, plan, sort, limit: limit.unwrap_or(u64::MAX) }).await?
+            }
+            None => ask(run.session, Preview { run: run.id, plan }).await?,
+        };
         watcher.report(filled);
         if filled.is_done {
             run.finish();
-            return Ok([[described.notes, plan.notes].concat(), plan.unapplied]);
+            return Ok(Previewed {
+                rows: filled.rows,
+                notes: [described.notes, notes].concat(),
+                unapplied,
+                key: described.key,
+            });
         }
     }
 }

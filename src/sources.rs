@@ -20,12 +20,10 @@ thread_local! {
     static CHANGED: ArcTrigger = ArcTrigger::new();
 }
 
-/// Replaces one of the same location, and a file of the same name.
+/// Replaces one of the same location.
 pub fn remember(source: Source) {
     SOURCES.with_borrow_mut(|all| {
-        all.retain(|old| {
-            old.known.location != source.known.location && (old.is_table || old.known.name != source.known.name)
-        });
+        all.retain(|old| old.known.location != source.known.location);
         all.insert(0, source);
     });
     CHANGED.with(ArcTrigger::notify);
@@ -43,6 +41,14 @@ pub fn others(open: &Source) -> Vec<Source> {
     SOURCES.with_borrow(|all| all.iter().filter(|one| one.known.location != open.known.location).cloned().collect())
 }
 
+/// Whether another file has been dropped in the place of this one. A view that calls this follows its changes.
+pub fn is_replaced(source: &Source) -> bool {
+    CHANGED.with(ArcTrigger::track);
+    let replaces =
+        |new: &Source| new.known.location == source.known.location && !Rc::ptr_eq(&new.connection, &source.connection);
+    source.known.location.starts_with(DROPPED) && SOURCES.with_borrow(|all| all.iter().any(replaces))
+}
+
 /// The way to a file that was dropped, or to one in a folder that was.
 pub fn dropped(location: &str) -> Result<Rc<Connection>> {
     let holds = |source: &&Source| {
@@ -56,9 +62,14 @@ pub fn dropped(location: &str) -> Result<Rc<Connection>> {
 }
 
 /// `version` is the open table's. A session that had to be opened comes with the answer, and must outlive the query.
-pub async fn resolve(open: &Session, version: &Version, name: &[String]) -> Result<(Resolved, Option<Session>)> {
+pub async fn resolve(
+    open: &Session,
+    version: &Version,
+    catalog: &str,
+    name: &[String],
+) -> Result<(Resolved, Option<Session>)> {
     let others = untrack(|| others(&open.source));
-    let (other, part) = find(&open.source, &others, name, Session::start).await?;
+    let (other, part) = find(&open.source, &others, catalog, name, Session::start).await?;
     let (session, version) = match &other {
         Some(other) => (other, Version::Pinned(None)),
         None => (open, version.clone()),

@@ -137,7 +137,7 @@ async fn changes(session: Option<Arc<Session>>, [from, to, options]: [JsValue; 3
     let relation = Relation::Changes { from, to: Version::Pinned(Some(end(to)?)), pairing: Pairing::None };
     let session = session.ok_or_else(closed)?;
     let (script, run) = (Script::new(&options), Run::new(session.id));
-    let [notes, _] = runs::preview(&run, Wanted::all_of(relation, None), &script).await?;
+    let notes = runs::preview(&run, Wanted::all_of(relation, None), &script).await?.notes;
     rows(&run, &script, &notes).await
 }
 

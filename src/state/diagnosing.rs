@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use icesonde_access::{Found, levels};
+use icesonde_present::names::USUAL_CATALOG;
 use icesonde_present::route::Handing;
 use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Sharing, Subject, Topic, Work};
 use icesonde_protocol::question::{Diagnose, Survey};
@@ -16,8 +17,6 @@ use crate::paced::Paced;
 use crate::session::Session;
 use crate::state::{Answer, App, Asking, Following, Loading, Querying, Refresh, Table, Task, use_answer};
 use crate::workers::ask_with_progress;
-
-pub const USUAL_CATALOG: &str = "iceberg";
 
 /// A typed name that does not parse is passed over here, and refused where it is typed.
 pub fn subject(session: &Session, handing: &Handing, now_ms: i64) -> Subject {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use crate::runs::{self, Run, Wanted};
+use crate::runs::{self, Previewed, Run, Wanted};
 use crate::state::{Scanning, Table};
 
 #[derive(Clone, Copy)]
@@ -12,23 +12,36 @@ pub struct Previewing {
     pub scan: Scanning,
     /// The parts of the filter that only SQL can apply.
     pub unapplied: RwSignal<Vec<String>>,
+    /// The columns by which row changes were paired, once they have been read.
+    pub key: RwSignal<Option<Vec<String>>>,
+    /// What the last result that was finished is of, with its number of rows.
+    pub finished: RwSignal<Option<(Wanted, u64)>>,
     pub again: Trigger,
 }
 
 impl Previewing {
     pub fn new(wanted: impl Fn() -> Option<Wanted> + Send + Sync + 'static) -> Self {
-        let this = Self { scan: Scanning::new(), unapplied: RwSignal::default(), again: Trigger::new() };
+        let this = Self {
+            scan: Scanning::new(),
+            unapplied: RwSignal::default(),
+            key: RwSignal::default(),
+            finished: RwSignal::default(),
+            again: Trigger::new(),
+        };
         let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<Table>());
         let read = move |wanted: Wanted| {
             async move |run: Arc<Run>| {
-                let [notes, unapplied] = runs::preview(&run, wanted, &this.scan).await?;
+                let Previewed { notes, unapplied, key, rows } = runs::preview(&run, wanted.clone(), &this.scan).await?;
                 this.unapplied.set(unapplied);
+                this.key.set(Some(key));
+                this.finished.set(Some((wanted, rows)));
                 Ok(notes)
             }
         };
         Effect::new(move || {
             this.again.track();
             this.unapplied.set(Vec::new());
+            this.key.set(None);
             match wanted.get() {
                 Some(wanted) => this.scan.start(read(wanted)),
                 None => this.scan.clear(),

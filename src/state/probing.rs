@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use icesonde_present::probing::{Bisection, Line, number, verdict};
+use icesonde_present::staleness::ProbeInputs;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::question::{Pin, ResultValue};
 use icesonde_protocol::report::CommitPoint;
@@ -29,8 +30,8 @@ pub struct Probes {
 #[derive(Clone, Copy)]
 pub struct Probing {
     pub text: RwSignal<String>,
-    /// The text that the rest is of.
-    pub ran: RwSignal<String>,
+    /// What the rest is of.
+    pub ran: RwSignal<ProbeInputs>,
     pub line: RwSignal<Line>,
     /// By place in `line`, in the order that they came. Each is the query's one value.
     pub values: RwSignal<Vec<(usize, Option<String>)>>,
@@ -77,8 +78,18 @@ impl Probing {
         self.line.read().commits.get(place).copied()
     }
 
+    fn inputs(self, most_points: Option<usize>) -> ProbeInputs {
+        let from = self.app.route.read().option("from");
+        ProbeInputs { sql: self.text.get(), from, to: self.table.snapshot(), most_points }
+    }
+
+    /// Which inputs have changed since the values on show were read. `most_points` is a chart's.
+    pub fn staleness(self, most_points: Option<usize>) -> Option<String> {
+        self.ran.read().changes(&self.inputs(most_points)).filter(|_| !self.values.read().is_empty())
+    }
+
     pub fn bisect(self) {
-        self.start(async move |prober| {
+        self.start(None, async move |prober| {
             let commits = self.line.read_untracked().commits.len();
             self.most_queries.set(Bisection::most_queries(commits) as usize);
             while let Bisection::Try { place, .. } = Bisection::after(commits, &untrack(|| self.verdicts())) {
@@ -89,7 +100,7 @@ impl Probing {
     }
 
     pub fn chart(self, most: usize) {
-        self.start(async move |prober| {
+        self.start(Some(most), async move |prober| {
             let places = self.line.read_untracked().sample(most);
             self.most_queries.set(places.len());
             for place in places.into_iter().rev() {
@@ -109,6 +120,7 @@ impl Probing {
         });
         let Some(line) = longer else { return };
         let last = line.commits.len() - 1;
+        self.ran.write().to = Some(line.commits[last].snapshot);
         self.line.set(line);
         self.most_queries.update(|most| *most += 1);
         self.scan.renew(async move |_| {
@@ -116,12 +128,12 @@ impl Probing {
         });
     }
 
-    fn start(self, work: impl AsyncFnOnce(&Prober) -> Outcome<()> + 'static) {
+    fn start(self, most_points: Option<usize>, work: impl AsyncFnOnce(&Prober) -> Outcome<()> + 'static) {
         let sql = self.text.get_untracked();
         self.app.go(|route| {
             route.set_option("sql", if icesonde_present::query_history::may_be_kept(&sql) { &sql } else { "" })
         });
-        self.ran.set(sql);
+        self.ran.set(untrack(|| self.inputs(most_points)));
         self.values.set(Vec::new());
         self.line.set(Line::default());
         self.trying.set(None);
@@ -163,7 +175,7 @@ impl Prober {
         let (run, snapshot) = (Run::new(session.id), untrack(|| of.commit(place)).map(|commit| commit.snapshot));
         of.trying.set(Some(place));
         let version = Version::Exactly { snapshot, schema_id: self.schema_id };
-        let notes = runs::query(&session, &run, version, of.ran.get_untracked(), self).await?;
+        let notes = runs::query(&session, &run, version, of.ran.get_untracked().sql, self).await?;
         let value = ask(run.session, ResultValue { run: run.id }).await?;
         check(value.as_deref())?;
         let mut all = self.notes.take();
@@ -192,5 +204,9 @@ impl Watcher for Prober {
     fn report(&self, filled: Filled) {
         self.latest.set(filled.reads);
         self.of.scan.show(Filled { reads: [self.spent.get(), filled.reads].into_iter().sum(), ..Filled::default() });
+    }
+
+    fn catalog_name(&self) -> Option<String> {
+        self.of.app.route.read_untracked().handing.catalog.clone()
     }
 }

@@ -7,11 +7,13 @@ use futures::future::LocalBoxFuture;
 use icesonde_access::Catalog;
 use icesonde_present::editor::is_change;
 use icesonde_present::query_history::{self, STORAGE_KEY};
+use icesonde_present::sources::Source;
 use icesonde_protocol::change::{Draft, SQL, STATEMENT};
 use icesonde_protocol::scan::{Filled, Reads, Relation, Version};
 use icesonde_protocol::sql::{Handoff, SqlError};
 use icesonde_storage::{Cause, Problem, Result};
 use leptos::prelude::*;
+use send_wrapper::SendWrapper;
 
 use crate::desk::Object;
 use crate::preferences::{store, stored};
@@ -27,6 +29,8 @@ pub struct Querying {
     pub text: RwSignal<String>,
     /// The text and the pin that `scan` is of.
     pub ran: RwSignal<(String, Option<String>)>,
+    /// What that query read besides the open table.
+    pub others: RwSignal<Vec<SendWrapper<Source>>>,
     pub scan: Scanning,
     /// Whether it runs again for each new version or pin.
     pub is_live: RwSignal<bool>,
@@ -50,6 +54,7 @@ impl Querying {
             session: StoredValue::new(session),
             text: RwSignal::new(FIRST_QUERY.to_owned()),
             ran: RwSignal::default(),
+            others: RwSignal::default(),
             scan: Scanning::new(),
             is_live: RwSignal::default(),
             handoff: RwSignal::new(None),
@@ -116,6 +121,7 @@ impl Querying {
         at: Option<String>,
     ) -> impl AsyncFnOnce(Arc<Run>) -> std::result::Result<Vec<String>, SqlError> {
         self.ran.set((sql.clone(), at.clone()));
+        self.others.set(Vec::new());
         async move |run| runs::query(&self.session.get_value(), &run, Version::Pinned(at), sql, &self).await
     }
 }
@@ -128,5 +134,13 @@ impl Watcher for Querying {
 
     fn report(&self, filled: Filled) {
         self.scan.show(filled);
+    }
+
+    fn catalog_name(&self) -> Option<String> {
+        self.app.route.read_untracked().handing.catalog.clone()
+    }
+
+    fn reads_other(&self, source: &Source) {
+        self.others.write().push(SendWrapper::new(source.clone()));
     }
 }

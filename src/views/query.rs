@@ -1,14 +1,17 @@
 //! SQL: the editor, and the result.
 
 use icesonde_present::editor::line_and_column;
+use icesonde_present::staleness::is_other_query;
 use icesonde_protocol::sql::Place;
 use icesonde_storage::Cause;
 use leptos::prelude::*;
 
 use super::query_side::{side_panel, use_names};
+use crate::sources;
 use crate::state::{App, Querying, Scanning, Stage, Table};
 use crate::widgets::{
-    Card, Editor, budget_choice, checkbox, copy_button, problem, scan_notices, scan_rows, scan_status,
+    Card, Editor, RowOptions, budget_choice, checkbox, copy_button, empty, problem, scan_notices, scan_rows,
+    scan_status,
 };
 
 pub fn query_view() -> AnyView {
@@ -29,13 +32,21 @@ pub fn query_view() -> AnyView {
     let pin = app.select(|route| route.at.clone());
     let table = use_context::<Table>();
     let moved = move || {
-        let text = match scan.result().filter(|_| !querying.is_live.get())? {
+        let text = match scan.result()? {
+            _ if is_other_query(&querying.ran.read().0, &querying.text.read()) => "ran on an earlier text of the query",
+            _ if querying.others.read().iter().any(|one| sources::is_replaced(one)) => "ran before a file was replaced",
+            _ if querying.is_live.get() => return None,
             _ if querying.ran.read().1 != pin.get() => "ran on another snapshot",
             _ if scan.is_outdated() && table?.moves() => "ran before the last commit",
             _ => return None,
         };
-        Some(view! { <span class="badge warning">{text}</span> })
+        Some(text)
     };
+    let staleness = Memo::new(move |_| moved());
+    let moved = move || staleness.get().map(|text| view! { <span class="badge warning" role="status">{text}</span> });
+    // A trace searches the open table, which another table's row is not in.
+    let rows =
+        RowOptions { traceable: Signal::derive(move || querying.others.read().is_empty()), ..RowOptions::default() };
     let tools = move || {
         let toggle = move || {
             querying.handoff.read().is_some().then(|| {
@@ -63,7 +74,7 @@ pub fn query_view() -> AnyView {
                     <div class="row halves">{handoff("For Spark", both.spark)}{handoff("For Trino", both.trino)}</div>
                 })}
                 <Card title="Result" class="fill" tools=tools caption=move || scan_status(scan)>
-                    {scan_rows(scan, "Run a query to see its rows. The first one downloads the SQL engine.", "The query gave no rows.", true)}
+                    {scan_rows(scan, "Run a query to see its rows. The first one downloads the SQL engine.", "The query gave no rows.", rows)}
                 </Card>
             </div>
             {side_panel(editor, columns.into())}
@@ -89,12 +100,19 @@ pub fn use_failure(
                 view! { <button class="quiet" on:click=move |_| editor.select(place)>{format!("Line {line}, column {column}")}</button> },
             )
         };
-        error.get().map(|error| view! { <div class="query-error">{problem(&error.problem)}{place}</div> })
+        let earlier = move || {
+            is_other_query(&ran.read(), &text.read())
+                .then(|| view! { <span class="badge warning">"of an earlier text"</span> })
+        };
+        error.get().map(|error| view! { <div class="query-error">{problem(&error.problem)}{place}{earlier}</div> })
     };
     (wrong, failure.into_any())
 }
 
 fn handoff(title: &'static str, sql: String) -> AnyView {
+    if sql.is_empty() {
+        return view! { <Card title=title>{empty("It has no such metadata table.")}</Card> }.into_any();
+    }
     let shown = sql.clone();
     let copy = move || {
         let sql = sql.clone();

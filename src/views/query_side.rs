@@ -1,7 +1,7 @@
 //! Beside the editor: what a query can name, and the queries that have run.
 
 use icesonde_present::editor::quoted;
-use icesonde_present::names::OPEN;
+use icesonde_present::names::{self, Known, OPEN};
 use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::{ColumnName, MetadataTable};
 use icesonde_storage::{Result, file_name, parent};
@@ -22,25 +22,16 @@ const COLUMNS_LISTED: usize = 300;
 /// The other tables and files that a bare name reaches, with their locations.
 fn neighbours(app: App, querying: Querying) -> Vec<(String, String)> {
     let open = querying.session.with_value(|session| (*session.source).clone());
-    let known = sources::others(&open).into_iter().map(|source| (source.known.name, source.known.location));
+    let known = sources::others(&open).into_iter().map(|source| source.known);
     let siblings = sibling_locations(app)
         .into_iter()
         .flat_map(|(_, all)| all)
-        .filter(|one| open.is_table && *one != open.known.location);
+        .filter(|one| open.is_table && *one != open.known.location)
+        .map(|one| Known::table(&[file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], &one));
     app.tree.listed.track();
-    let listed =
-        open.catalog.iter().flat_map(|catalog| catalog.known_tables()).filter(|table| table.name != open.known.name);
-    let known = known.chain(listed.take(TABLES_LISTED).map(|table| (table.name, table.location)));
-    let mut all = Vec::<(String, String)>::new();
-    for (name, location) in
-        known.chain(siblings.map(|one| (vec![file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], one)))
-    {
-        let name = name.iter().map(|part| quoted(part)).collect::<Vec<_>>().join(".");
-        all.extend(
-            all.iter().all(|(called, listed)| *listed != location && *called != name).then_some((name, location)),
-        );
-    }
-    all
+    let listed = open.catalog.iter().flat_map(|catalog| catalog.known_tables()).map(Known::of_entry);
+    let listed = listed.filter(|table| table.name != open.known.name).take(TABLES_LISTED);
+    names::listed(&open.known, &Vec::from_iter(known.chain(listed).chain(siblings)))
 }
 
 fn metadata_tables(querying: Querying) -> Vec<String> {

@@ -48,6 +48,15 @@ fn bundle_form() -> AnyView {
     let (table, session, task) = (Table::get(), Querying::get().session, Task::new());
     let [extent, content, lifetime] = ["one", "metadata", "86400"].map(|value| RwSignal::new(value.to_owned()));
     let (made, is_busy) = (RwSignal::new(None::<Result<Made>>), RwSignal::new(false));
+    // A bundle that was made under other choices must not be taken for one of these.
+    let at = App::get().select(|route| route.at.clone());
+    Effect::new(move || {
+        at.track();
+        [extent, content, lifetime].iter().for_each(Track::track);
+        task.cancel();
+        is_busy.set(false);
+        made.set(None);
+    });
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         let Some(Ok(pinned)) = table.pin.value.get_untracked() else { return };

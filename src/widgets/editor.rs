@@ -8,6 +8,8 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlDocument, HtmlTextAreaElement, KeyboardEvent};
 
+const TRINO_FUNCTIONS: &str = "https://trino.io/docs/current/functions.html";
+
 #[derive(Clone, Copy)]
 pub struct Editor {
     area: NodeRef<Textarea>,
@@ -122,26 +124,29 @@ impl Editor {
             )
         };
         view! {
-            <div class="editor code">
-                <div aria-hidden="true">{move || highlight(&self.text.read(), wrong.get()).into_iter().map(piece).collect_view()}"\n"</div>
-                {list}
-                <textarea
-                    node_ref=self.area
-                    aria-label="SQL"
-                    aria-autocomplete="list"
-                    aria-activedescendant=move || offer.read().as_ref().map(|_| format!("offer-{}", chosen.get().unwrap_or(0)))
-                    aria-invalid=move || wrong.get().map(|_| "true")
-                    spellcheck="false"
-                    autocapitalize="off"
-                    prop:value=move || self.text.get()
-                    on:input=move |event| {
-                        self.text.set(event_target_value(&event));
-                        suggest(false);
-                    }
-                    on:keydown=on_key
-                    on:blur=move |_| dismiss()
-                    on:click=move |_| dismiss()
-                ></textarea>
+            <div class="editor-frame">
+                <div class="editor code">
+                    <div aria-hidden="true">{move || highlight(&self.text.read(), wrong.get()).into_iter().map(piece).collect_view()}"\n"</div>
+                    {list}
+                    <textarea
+                        node_ref=self.area
+                        aria-label="SQL"
+                        aria-autocomplete="list"
+                        aria-activedescendant=move || offer.read().as_ref().map(|_| format!("offer-{}", chosen.get().unwrap_or(0)))
+                        aria-invalid=move || wrong.get().map(|_| "true")
+                        spellcheck="false"
+                        autocapitalize="off"
+                        prop:value=move || self.text.get()
+                        on:input=move |event| {
+                            self.text.set(event_target_value(&event));
+                            suggest(false);
+                        }
+                        on:keydown=on_key
+                        on:blur=move |_| dismiss()
+                        on:click=move |_| dismiss()
+                    ></textarea>
+                </div>
+                <a class="dialect" href=TRINO_FUNCTIONS target="_blank" rel="noreferrer" title="Queries are in Trino's dialect. This opens Trino's list of functions.">"Trino SQL"</a>
             </div>
         }
         .into_any()

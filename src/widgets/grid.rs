@@ -23,7 +23,8 @@ const STEP: u32 = 8;
 
 /// `noun` names one row. `reveal` is a row to keep in sight while the grid is in its natural order.
 /// `remembers` keeps the order and search of a grid whose links lead away from it. `is_partial` says that more
-/// rows are coming. `trace` gives each row a button.
+/// rows are coming. `is_limited` says that some were left out. `trace` gives each row a button. `order` is a sort that
+/// the caller holds.
 #[component]
 pub fn Grid(
     #[prop(into)] source: Signal<Option<Source>>,
@@ -33,11 +34,13 @@ pub fn Grid(
     #[prop(optional, into)] reveal: MaybeProp<usize>,
     #[prop(optional, into)] is_partial: MaybeProp<bool>,
     #[prop(optional_no_strip)] trace: Option<Callback<(GridQuery, u32)>>,
+    #[prop(optional_no_strip)] order: Option<RwSignal<Option<Sort>>>,
+    #[prop(optional, into)] is_limited: MaybeProp<bool>,
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
     let Asking { arrangements, .. } = expect_context();
     let kept = arrangements.with_value(|all| all.get(noun).filter(|_| remembers).cloned()).unwrap_or_default();
-    let (sort, search) = (RwSignal::new(kept.0), RwSignal::new(kept.1));
+    let (sort, search) = (order.unwrap_or_else(|| RwSignal::new(kept.0)), RwSignal::new(kept.1));
     if remembers {
         Effect::new(move || arrangements.update_value(|all| drop(all.insert(noun, (sort.get(), search.get())))));
     }
@@ -136,12 +139,19 @@ pub fn Grid(
         Some(Ok(_)) => Some(empty(when_empty)),
     };
     let partial = move || answer.ok()?.coverage.map(partial_badge);
+    let searched_part = move || {
+        let is_part = is_limited.get() == Some(true) && !search.read().trim().is_empty();
+        is_part.then(
+            || view! { <span class="badge warning">"only the rows shown were searched; the filter covers all"</span> },
+        )
+    };
     view! {
         <div class="grid">
             <div class="grid-tools">
                 <input type="search" placeholder="Search" aria-label=format!("Search {noun} rows") bind:value=search />
                 <span class="total">{move || answer.ok().map(|page| counted(page.total, noun))}</span>
                 {partial}
+                {searched_part}
                 {move || is_partial.get().filter(|is| *is).map(|_| view! { <span class="badge warning">"so far"</span> })}
                 {export::exports(query, noun)}
             </div>

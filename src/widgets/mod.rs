@@ -22,7 +22,7 @@ pub use field::{Binding, Input, checkbox, choice_field, field, fields, folded, o
 pub use grid::Grid;
 pub use notice::{answered, caution, empty, note, partial_badge, problem, snippet};
 pub use saving::{copy_button, copy_text, save, save_url};
-pub use scan::{budget_choice, preview_failure, preview_notices, scan_notices, scan_rows, scan_status};
+pub use scan::{RowOptions, budget_choice, preview_failure, preview_notices, scan_notices, scan_rows, scan_status};
 pub use size::use_size;
 pub use switch::switch;
 pub use tooltip::Tooltip;

@@ -3,7 +3,7 @@
 use icesonde_present::captions;
 use icesonde_present::route::View;
 use icesonde_present::units::bytes;
-use icesonde_protocol::grid::GridQuery;
+use icesonde_protocol::grid::{GridQuery, Sort};
 use icesonde_protocol::question::RowCondition;
 use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Version};
 use leptos::prelude::*;
@@ -85,15 +85,26 @@ pub fn preview_failure(Previewing { scan, again, .. }: Previewing) -> AnyView {
     failure.into_any()
 }
 
-/// A new grid for each scan, as its columns are new. A table's rows may be `traceable`.
-pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static str, traceable: bool) -> AnyView {
+#[derive(Clone, Copy, Default)]
+pub struct RowOptions {
+    /// Whether they are rows of the open table.
+    pub traceable: Signal<bool>,
+    /// An order that outlasts a scan.
+    pub sort: Option<RwSignal<Option<Sort>>>,
+    /// Whether a limit has left rows out.
+    pub is_limited: Signal<bool>,
+}
+
+/// A new grid for each scan, as its columns are new.
+pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static str, options: RowOptions) -> AnyView {
     let (is_partial, source) = (Signal::derive(move || scan.is_busy()), Signal::derive(move || scan.result()));
     switch(Memo::new(move |_| source.get().map(|_| scan.starts.get())), move |started| match started {
         Some(_) => {
-            let (trace, failure) = (traceable && use_context::<Table>().is_some()).then(use_trace).unzip();
+            let (trace, failure) =
+                (options.traceable.get_untracked() && use_context::<Table>().is_some()).then(use_trace).unzip();
             (
                 failure,
-                view! { <Grid source=source noun="row" when_empty=when_empty is_partial=is_partial trace=trace /> },
+                view! { <Grid source=source noun="row" when_empty=when_empty is_partial=is_partial trace=trace order=options.sort is_limited=options.is_limited /> },
             )
                 .into_any()
         }

@@ -91,7 +91,7 @@ test('history that is gone is named, and nothing partial looks whole', () => vis
   await shows(card(page, 'Difference'), /list of commits is not whole/)
   await goTo(page, 'Bisect')
   await probe(page, 'SELECT count(*) < 3 FROM t', 'Bisect')
-  await shows(page.locator('main'), /false at the first snapshot already/)
+  await shows(page.locator('main'), /false at both ends/)
   await shows(page.locator('main'), gone)
   await goTo(page, 'Trace')
   await page.getByLabel('Rows where').fill('id = 2')
@@ -122,12 +122,37 @@ test("bisecting finds the demo's bad commit, with its writer, its diff and its r
   assert.equal(await page.locator('.verdict').innerText(), verdict)
 }))
 
+test('bisecting finds a turn to true, and a result says when its inputs have changed', () => visit('keyed', { view: 'bisect' }, async page => {
+  const main = page.locator('main')
+  await probe(page, "SELECT count(*) > 0 FROM t WHERE name = 'four'", 'Bisect')
+  await shows(page.locator('.verdict'), /turned true at snapshot 3.* false at its parent/)
+  assert.doesNotMatch(await main.innerText(), /out of date/)
+  await page.getByLabel('To', { exact: true }).fill('2')
+  await page.keyboard.press('Enter')
+  await shows(main, /out of date\. Since it ran, To has changed/)
+
+  await goTo(page, 'Chart')
+  await probe(page, 'SELECT count(*) FROM t', 'Chart')
+  await shows(card(page, 'Value over time'), /all 2 snapshots/)
+  assert.doesNotMatch(await main.innerText(), /out of date/)
+  await page.getByRole('link', { name: '100', exact: true }).click()
+  await page.getByLabel('SQL', { exact: true }).fill('SELECT 1')
+  await shows(main, /the query and the number of snapshots have changed/)
+}))
+
+test('row changes open in Query with their pairing', () => visit('keyed', { view: 'compare', tab: 'rows', at: '3' }, async page => {
+  await page.getByRole('link', { name: 'Open in Query' }).click()
+  await becomes(() => page.getByLabel('SQL', { exact: true }).inputValue(), "SELECT *\nFROM changes(t, '2', '3', 'id')")
+  await page.getByRole('button', { name: 'Run', exact: true }).click()
+  await shows(card(page, 'Result'), /UPDATE_BEFORE/)
+}))
+
 test('a check that is no check, or that never turns, says so', () => visit('keyed', { view: 'bisect' }, async page => {
   for (const [sql, message] of [
     ['SELECT count(*) FROM t', /gave "3", and not true or false/],
     ['SELECT id > 0 FROM t', /3 rows of 1 column/],
     ['SELECT nothing FROM t', /Line 1, column 8/],
-    ['SELECT count(*) > 0 FROM t', /true at the last snapshot/],
+    ['SELECT count(*) > 0 FROM t', /true at both ends/],
   ]) {
     await probe(page, sql, 'Bisect')
     await shows(page.locator('main'), message)

@@ -35,8 +35,8 @@ test('a dropped warehouse offers each of its tables', () => browser.visit('', as
 }))
 
 test('a lone file opens as what it is', () => browser.visit('', async page => {
-  await page.getByLabel('Choose a file').setInputFiles({ name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('some text') })
-  await shows(page.getByRole('alert'), /neither table metadata nor a Parquet file[^]*notes\.txt/)
+  await page.getByLabel('Choose a file').setInputFiles({ name: 'notes.md', mimeType: 'text/plain', buffer: Buffer.from('some text') })
+  await shows(page.getByRole('alert'), /neither table metadata nor a Parquet file[^]*notes\.md/)
 
   await drop(page, `${customers}/data/${readdirSync(`${customers}/data`)[0]}`)
   await shows(page.locator('main'), /interests\.list\.element/)
@@ -68,5 +68,31 @@ test('dropped files join the open table in a query, and open by themselves elsew
     await editor.waitFor({ state: 'detached' })
     await drop(page, `${folder}/visits`)
     await becomes(() => rows(page), [{ customer_id: '1', day: '2026-03-01' }, { customer_id: '2', day: '2026-03-02' }])
+  })
+})
+
+test('a dropped file with a table’s name is named in full, and takes CSV settings', async context => {
+  const folder = mkdtempSync(`${tmpdir()}/icesonde-drop-`)
+  context.after(() => rmSync(folder, { recursive: true }))
+  for (const name of ['orders', 'customers']) writeFileSync(`${folder}/${name}.csv`, '1;007\n2;8\n')
+  await browser.visit(link({ open: 'demo://sales/orders', view: 'query' }), async page => {
+    const editor = page.getByLabel('SQL', { exact: true })
+    const run = sql => editor.fill(sql).then(() => editor.press('Control+Enter'))
+    await editor.waitFor()
+    await drop(page, `${folder}/orders.csv`)
+    await drop(page, `${folder}/customers.csv`)
+    await shows(page.locator('.names'), /'customers\.csv'[^]*'orders\.csv'/)
+    await run('SELECT * FROM t JOIN orders ON true')
+    await shows(page.getByRole('alert'), /Write t for the open table, or 'orders\.csv' for/)
+    await run('SELECT * FROM customers')
+    await shows(page.getByRole('alert'), /Write sales\.customers for .*, or 'customers\.csv' for/)
+    await run("SELECT * FROM 'orders.csv'")
+    await shows(page.getByRole('alert'), /line 1 looks like a row of values/)
+    await run("SELECT * FROM read_csv('orders.csv', header => false, types => 'id bigint, zip varchar')")
+    await becomes(() => rows(page), [{ id: '1', zip: '007' }, { id: '2', zip: '8' }])
+
+    writeFileSync(`${folder}/orders.csv`, '3;9\n')
+    await drop(page, `${folder}/orders.csv`)
+    await shows(page.locator('main'), /ran before a file was replaced/)
   })
 })

@@ -45,6 +45,29 @@ test('the Data view gives the rows that SQL does, without the SQL worker', () =>
   })
 })
 
+test('sorting in the Data view gives the first of all the rows', () => browser.visit(demo({ view: 'data', filter: "region = 'eu'" }), async page => {
+  const data = card(page, 'Rows')
+  await shows(data, /the first 1,000, after deletes/)
+  await data.getByRole('button', { name: 'amount', exact: true }).click()
+  await shows(data, /the first 1,000 of all rows in this order/)
+  await becomes(async () => (await rows(data))[0]?.amount, '533.99')
+  await page.getByRole('button', { name: 'Clear the sort' }).click()
+  await shows(data, /the first 1,000, after deletes/)
+}))
+
+test('a result is marked after Back, and only the open table’s rows can be traced', () => browser.visit(demo({ view: 'query' }), async page => {
+  const traces = () => page.getByRole('button', { name: 'Trace this row', includeHidden: true }).count()
+  await page.getByRole('link', { name: 'Trino SQL' }).waitFor()
+  await run(page, 'SELECT * FROM iceberg.sales.orders LIMIT 1')
+  assert.equal(await traces(), 1)
+  await run(page, 'SELECT * FROM customers LIMIT 1')
+  assert.equal(await traces(), 0)
+  assert.doesNotMatch(await result(page).innerText(), /earlier text/)
+  await page.goBack()
+  await becomes(() => editor(page).inputValue(), 'SELECT * FROM iceberg.sales.orders LIMIT 1')
+  await shows(result(page), /ran on an earlier text of the query/)
+}))
+
 test('a file leads to its rows, and a filter that needs SQL says so', () => browser.visit(demo({ view: 'files' }, 'sales/customers'), async page => {
   await page.locator('.file-name').first().click()
   await page.getByRole('link', { name: 'See its rows' }).click()

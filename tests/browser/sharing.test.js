@@ -39,6 +39,8 @@ const fromPage = (location, choices) => browser.visit('', async page => {
   await page.getByLabel('Expires after').selectOption('1 hour')
   const [download] = await Promise.all([page.waitForEvent('download'), page.getByRole('button', { name: 'Make the bundle' }).click()])
   await shows(page.locator('.made'), /It expires at .* UTC, in (59 min|60 min|1 hour)/)
+  await page.getByLabel('Expires after').selectOption('1 day')
+  await page.locator('.made').waitFor({ state: 'detached' })
   return readFileSync(await download.path(), 'utf8')
 })
 

@@ -26,7 +26,11 @@ fn files_read(table: &Table) -> Vec<String> {
 }
 
 fn trace(table: &Table, condition: &str, commits: u32) -> Result<Rows> {
-    table.scan(Relation::Trace { version: Version::Pinned(None), commits }, Some(condition), None)
+    table.scan(
+        Relation::Trace { version: Version::Pinned(None), commits, pairing: Pairing::Identifiers },
+        Some(condition),
+        None,
+    )
 }
 
 #[test]
@@ -107,6 +111,7 @@ fn a_row_is_traced_through_its_versions_to_the_delete_file_that_removed_it() {
         expected
     );
     assert_eq!(versions.notes, [""; 0]);
+    assert_eq!(lines(&trace(&table, "name = 'one'", 200).unwrap(), &["Fate"]), ["updated"]);
     assert_matches(trace(&table, "id % 2 = 0", 200).unwrap_err(), "cannot apply");
 }
 

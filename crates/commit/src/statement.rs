@@ -33,6 +33,15 @@ fn expected(what: &str, rest: Words) -> Problem {
     bad_input(format!("{what} was expected, not {found}")).remedy(FORMS)
 }
 
+/// The page's statements put the catalog's name before a table's namespace.
+pub(crate) fn without_catalog<'a>(name: &'a [String], target: &Target) -> &'a [String] {
+    match name {
+        _ if target.table.as_deref() == Some(name) => name,
+        [catalog, rest @ ..] if rest.len() > 1 && catalog.eq_ignore_ascii_case(&target.subject.catalog) => rest,
+        _ => name,
+    }
+}
+
 /// The target is then the table that the statement names.
 pub(crate) fn read(target: Target, draft: &Draft) -> Result<(Target, Draft)> {
     let text = draft.values.iter().find(|(name, _)| name == STATEMENT).map_or("", |(_, text)| text);
@@ -54,10 +63,10 @@ pub(crate) fn read(target: Target, draft: &Draft) -> Result<(Target, Draft)> {
         );
     }
     let typed = words.take_name().ok_or_else(|| expected("a table's name", words))?;
-    let name = match (&typed[..], target.table.as_deref()) {
+    let name = match (without_catalog(&typed, &target), target.table.as_deref()) {
         ([only], Some(open)) if only.eq_ignore_ascii_case(OPEN) && verb != "create table" => open.to_vec(),
         ([only], Some([namespace @ .., _])) => [namespace, std::slice::from_ref(only)].concat(),
-        _ => typed.clone(),
+        (name, _) => name.to_vec(),
     };
     if matches!(target.venue, Venue::Outside { .. }) && verb != "create table" && target.table.as_ref() != Some(&name) {
         return Err(bad_input(format!("{} is not the open table, and no catalog is open", dotted(&name)))

@@ -16,19 +16,7 @@ const MAX_TEXT: usize = 1000;
 
 /// By the identifier fields if `row` has them all, or else by each of the table's columns that can be compared exactly.
 pub(crate) fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
-    let dialect = Dialect(Engine::Trino);
-    let test = |field: &NestedField| {
-        let (kind, name) = (field.field_type.value_kind(), dialect.name(&field.name));
-        let is_exact =
-            matches!(kind, Boolean | Integer | Decimal { .. } | Date | Time(_) | Timestamp { .. } | Text | Uuid);
-        let column = row.column_by_name(&field.name).filter(|_| is_exact)?;
-        let is_bare = column.data_type().is_numeric() || *column.data_type() == arrow::datatypes::DataType::Boolean;
-        match text(column, 0) {
-            None => Some(format!("{name} IS NULL")),
-            Some(value) if is_bare => Some(format!("{name} = {value}")),
-            Some(value) => (value.len() <= MAX_TEXT).then(|| format!("{name} = {}", dialect.string(&value))),
-        }
-    };
+    let test = |field: &NestedField| equality(field, row, 0);
     let identifier = |id: &i32| test(schema.fields.iter().find(|field| field.id == *id)?);
     let choices = [
         schema.identifier_field_ids.iter().map(identifier).collect::<Option<Vec<_>>>().unwrap_or_default(),
@@ -39,4 +27,18 @@ pub(crate) fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
         Problem::new(Cause::BadInput, "this row has no column of the open table that it could be found by")
             .remedy("Select the table's key too, or _file and _pos.")
     })
+}
+
+/// SQL that holds for this row's value of the column. `None` if `rows` lack it, or it cannot be compared exactly.
+pub(crate) fn equality(field: &NestedField, rows: &RecordBatch, row: usize) -> Option<String> {
+    let dialect = Dialect(Engine::Trino);
+    let (kind, name) = (field.field_type.value_kind(), dialect.name(&field.name));
+    let is_exact = matches!(kind, Boolean | Integer | Decimal { .. } | Date | Time(_) | Timestamp { .. } | Text | Uuid);
+    let column = rows.column_by_name(&field.name).filter(|_| is_exact)?;
+    let is_bare = column.data_type().is_numeric() || *column.data_type() == arrow::datatypes::DataType::Boolean;
+    match text(column, row) {
+        None => Some(format!("{name} IS NULL")),
+        Some(value) if is_bare => Some(format!("{name} = {value}")),
+        Some(value) => (value.len() <= MAX_TEXT).then(|| format!("{name} = {}", dialect.string(&value))),
+    }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::ipc;
-use icesonde_protocol::question::{Request, RowCondition};
+use icesonde_protocol::question::{PreviewSorted, Request, RowCondition};
 use icesonde_protocol::scan::{Filled, Ipc};
 use icesonde_storage::{Result, Storage};
 
@@ -62,6 +62,7 @@ impl Scanner {
                 .await
             }
             Request::Preview(q) => reply(q, async |q| self.preview(q.run, q.plan).await).await,
+            Request::PreviewSorted(q) => reply(q, async |q| self.preview_sorted(q).await).await,
             Request::Append(q) => {
                 reply(q, async |q| self.append(q.run, ipc::decode(q.rows)?, q.is_last).map(drop)).await
             }
@@ -113,6 +114,21 @@ impl Scanner {
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
         Ok(Filled { rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?, reads: run.reads(), is_done })
+    }
+
+    /// It holds at most about twice the limit, however many rows the plan gives.
+    async fn preview_sorted(&self, PreviewSorted { run: id, plan, sort, limit }: PreviewSorted) -> Result<Filled> {
+        let run = self.run(id);
+        let batch = run.next_batch(plan, plan).await?;
+        let is_done = batch.is_none();
+        let mut rows = self.append(id, batch.unwrap_or(run.no_rows(plan)?), false)?;
+        if is_done || rows > limit.saturating_mul(2) {
+            let held = self.results.borrow_mut().remove(&id).ok_or_else(lost)?;
+            let query = GridQuery { source: Source::Result { run: id }, sort: Some(sort), search: String::new() };
+            let first = Arranged::new(Arc::new(held.clone()), &query, None).rows(0..limit.min(rows) as usize);
+            rows = self.append(id, held.gathered(&first)?, is_done)?;
+        }
+        Ok(Filled { rows: if is_done { rows } else { 0 }, reads: run.reads(), is_done })
     }
 
     /// Returns how many rows the result then has.

@@ -164,10 +164,12 @@ pub fn changes(counts: &[(String, u64)]) -> String {
     format!("{} inserted, {} deleted{}", count(of("INSERT")), count(of("DELETE")), updates.unwrap_or_default())
 }
 
-pub fn changes_query(from: Option<String>, to: SnapshotId, filter: Option<&str>) -> String {
-    let from = from.map_or("NULL".to_owned(), |at| format!("'{}'", at.replace('\'', "''")));
+pub fn changes_query(from: Option<String>, to: SnapshotId, key: &[String], filter: Option<&str>) -> String {
+    let string = |text: &String| icesonde_protocol::quoting::quoted("'", text);
+    let from = from.as_ref().map_or("NULL".to_owned(), string);
+    let key: String = key.iter().map(|column| format!(", {}", string(column))).collect();
     let filter = filter.map(|sql| format!("\nWHERE {sql}")).unwrap_or_default();
-    format!("SELECT *\nFROM changes(t, {from}, '{to}'){filter}")
+    format!("SELECT *\nFROM changes(t, {from}, '{to}'{key}){filter}")
 }
 
 /// Of a chart that has `read` of its `planned` points, on a line of `commits`.

@@ -1,10 +1,16 @@
 //! What a name in a query's FROM means.
 
+use icesonde_access::{Entry, EntryKind};
+use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::scan::MetadataTable;
-use icesonde_storage::{Cause, FileType, Problem, Result, file_name, parent};
+use icesonde_storage::{Cause, FileType, Problem, file_name, parent};
+
+use crate::editor::quoted;
 
 /// The open table or file, whatever its own name.
 pub const OPEN: &str = "t";
+/// The catalog's name in the page's statements, unless the user gives another.
+pub const USUAL_CATALOG: &str = "iceberg";
 
 /// Something that has been opened or dropped in this tab.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -14,27 +20,21 @@ pub struct Known {
     pub location: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Meaning {
-    Open,
-    /// Its place among those known.
-    Known(usize),
-    /// A location as the user wrote it.
-    Written(String),
-    /// Where a neighbour of the open table would be, in the order to try.
-    Beside(Vec<String>),
-}
-
 impl Known {
     /// `folders` lead to the table. Hive's `.db` and the id that Trino adds are no part of a name.
     pub fn table(folders: &[String], location: &str) -> Self {
-        let without_id = |folder: &str| match folder.rsplit_once('-') {
-            Some((name, id)) if id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()) => name.to_owned(),
-            _ => folder.trim_end_matches(".db").to_owned(),
-        };
+        let name = |folder: &String| without_trino_id(folder).unwrap_or(folder.trim_end_matches(".db")).to_owned();
         Self {
-            name: folders[folders.len().saturating_sub(2)..].iter().map(|folder| without_id(folder)).collect(),
+            name: folders[folders.len().saturating_sub(2)..].iter().map(name).collect(),
             location: location.to_owned(),
+        }
+    }
+
+    /// A table in a catalog's tree, where a folder that a metastore wrote is listed under the folder's name.
+    pub fn of_entry(Entry { name, kind, location }: Entry) -> Self {
+        match kind {
+            EntryKind::GuessedTable if name.len() == 2 => Self::table(&name, &location),
+            _ => Self { name, location },
         }
     }
 
@@ -51,63 +51,52 @@ impl Known {
         Self { name: vec![if is_free { name } else { format!("file_{name}") }], location: location.to_owned() }
     }
 
-    fn is_called(&self, name: &[String]) -> bool {
+    pub(crate) fn is_called(&self, name: &[String]) -> bool {
         let is_tail = name.len() <= self.name.len()
             && name.iter().rev().zip(self.name.iter().rev()).all(|(a, b)| a.to_lowercase() == b.to_lowercase());
         is_tail || (self.name.len() == 1 && name.join(".").to_lowercase() == file_name(&self.location).to_lowercase())
     }
 }
 
-/// `open.location` is the folder of the open table, or the open file.
-pub fn meaning(name: &[String], open: &Known, known: &[Known]) -> Result<(Meaning, Option<MetadataTable>)> {
-    if let Some(found) = find(name, open, known)? {
-        return Ok((found, None));
-    }
-    let (table, part) = without_part(name);
-    let found = match find(&table, open, known)? {
-        Some(found) => found,
-        None if table.iter().any(|part| part.split('/').any(|segment| matches!(segment, "." | ".."))) => {
-            return Err(unknown(name, known));
-        }
-        None => Meaning::Beside(beside(&table, &open.location)),
-    };
-    Ok((found, part))
+/// Trino keeps the table `orders` in a folder such as `orders-7a210b39…`, with 32 hexadecimal digits.
+pub(crate) fn without_trino_id(folder: &str) -> Option<&str> {
+    let (name, id) = folder.rsplit_once('-')?;
+    (id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(name)
 }
 
-/// The full names to ask the open table's catalog for, in order. None for the open table, a location or a file.
-pub fn in_catalog(name: &[String], open: &Known, known: &[Known]) -> Vec<(Vec<String>, Option<MetadataTable>)> {
-    let (table, part) = without_part(name);
-    let full = |name: &[String]| match (name, open.name.split_last()) {
+/// One way to take a name.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Reading<'a> {
+    pub name: &'a [String],
+    /// Whether the catalog's name came before it.
+    pub is_qualified: bool,
+}
+
+/// In the order to try. As in Spark, a first part that names the catalog is the catalog, if a whole name follows.
+pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<Reading<'a>> {
+    let whole = Reading { name, is_qualified: false };
+    let names_catalog = |first: &String| [catalog, USUAL_CATALOG].iter().any(|own| own.eq_ignore_ascii_case(first));
+    let Some((_, rest @ [_, ..])) = name.split_first().filter(|(first, _)| names_catalog(first)) else {
+        return vec![whole];
+    };
+    let qualified = Reading { name: rest, is_qualified: true };
+    match without_part(rest).0.len() {
+        2.. => vec![qualified, whole],
+        _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![whole],
+        _ => vec![whole, qualified],
+    }
+}
+
+/// A name of one part is in the open table's namespace.
+pub(crate) fn in_full(name: &[String], open: &Known) -> Vec<String> {
+    match (name, open.name.split_last()) {
         ([_], Some((_, namespace))) => [namespace, name].concat(),
         _ => name.to_vec(),
-    };
-    let is_file = known.iter().any(|one| one.name.len() == 1 && one.is_called(&table));
-    let is_open = full(&table).len() == open.name.len() && open.is_called(&full(&table));
-    if is_file || is_open || matches!(&table[..], [only] if only.eq_ignore_ascii_case(OPEN) || only.contains("://")) {
-        return Vec::new();
     }
-    std::iter::once((full(name), None)).chain(part.map(|part| (full(&table), Some(part)))).collect()
-}
-
-fn find(name: &[String], open: &Known, known: &[Known]) -> Result<Option<Meaning>> {
-    let called: Vec<_> = known.iter().enumerate().filter(|(_, one)| one.is_called(name)).collect();
-    Ok(match (name, &called[..]) {
-        ([location], _) if location.contains("://") && without_part(name).1.is_none() => {
-            Some(Meaning::Written(location.clone()))
-        }
-        ([only], _) if only.eq_ignore_ascii_case(OPEN) => Some(Meaning::Open),
-        _ if open.is_called(name) => Some(Meaning::Open),
-        (_, []) => None,
-        (_, [(place, _)]) => Some(Meaning::Known(*place)),
-        (_, [(_, a), (_, b), ..]) => {
-            let detail = format!("{} could mean {} or {}", name.join("."), a.location, b.location);
-            return Err(Problem::new(Cause::BadInput, detail).remedy("Write its location instead, in single quotes."));
-        }
-    })
 }
 
 /// Spark writes `orders.files`, and Trino `"orders$files"`. A bare `files` is the open table's.
-fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
+pub(crate) fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
     let Some((last, before)) = name.split_last() else { return (Vec::new(), None) };
     let (own, part) = last.rsplit_once('$').map_or((None, &**last), |(own, part)| (Some(own), part));
     let table: Vec<_> = before.iter().cloned().chain(own.map(str::to_owned)).collect();
@@ -118,23 +107,54 @@ fn without_part(name: &[String]) -> (Vec<String>, Option<MetadataTable>) {
     }
 }
 
-fn beside(name: &[String], open: &str) -> Vec<String> {
+/// Where a neighbour of this name would be. `open` is the folder of the open table, or the open file.
+pub(crate) fn beside(name: &[String], open: &str) -> Vec<String> {
+    if name.iter().any(|part| part.split('/').any(|segment| matches!(segment, "." | ".."))) {
+        return Vec::new();
+    }
     let joined = name.join(".");
-    let name = if FileType::of(&joined).is_some() { std::slice::from_ref(&joined) } else { name };
     let root = name.iter().fold(open, |folder, _| parent(folder));
-    let in_hive = match name {
-        [namespace, table] => Some(format!("{root}/{namespace}.db/{table}")),
-        _ => None,
-    };
+    let mut places = vec![(root, name.join("/"))];
+    if let [namespace, table] = name {
+        places.push((root, format!("{namespace}.db/{table}")));
+    }
+    if name.len() > 1 && FileType::of(&joined).is_some() {
+        places.push((parent(open), joined));
+    }
     // Above a bucket there are only other buckets, or other hosts.
-    let is_within = root.contains("://") || open.starts_with("demo://");
-    std::iter::once(format!("{root}/{}", name.join("/")))
-        .chain(in_hive)
-        .filter(|location| is_within && location.contains("://"))
+    places.retain(|(root, _)| root.contains("://") || open.starts_with("demo://"));
+    places
+        .into_iter()
+        .map(|(root, path)| format!("{root}/{path}"))
+        .filter(|location| location.contains("://"))
         .collect()
 }
 
-pub fn unknown(name: &[String], known: &[Known]) -> Problem {
+pub(crate) fn dotted(name: &[String]) -> String {
+    Vec::from_iter(name.iter().map(|part| quoted(part))).join(".")
+}
+
+/// What to write in FROM for each of `others`, with its location. A file whose short name also means something else
+/// is given by its whole name.
+pub fn listed(open: &Known, others: &[Known]) -> Vec<(String, String)> {
+    let mut all = Vec::<(String, String)>::new();
+    for one in others {
+        let is_rival = |other: &Known| other.location != one.location && other.is_called(&one.name);
+        let is_taken = is_rival(open) || others.iter().any(is_rival) || without_part(&one.name).1.is_some();
+        let own = file_name(&one.location);
+        let name = match one.name.len() {
+            1 if is_taken && FileType::of(own).is_some() => Engine::Trino.string(own),
+            1 if is_taken && one.location.contains("://") => Engine::Trino.string(&one.location),
+            _ => dotted(&one.name),
+        };
+        if all.iter().all(|(called, location)| *location != one.location && *called != name) {
+            all.push((name, one.location.clone()));
+        }
+    }
+    all
+}
+
+pub(crate) fn unknown(name: &[String], known: &[Known]) -> Problem {
     let names: String = known.iter().take(10).map(|one| format!(", {}", one.name.join("."))).collect();
     Problem::new(Cause::NotFound, format!("there is no table {}", name.join(".")))
         .remedy(format!("Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."))

@@ -1,4 +1,4 @@
-//! Which snapshots a query is run at: to find where a check turned false, or to chart a number.
+//! Which snapshots a query is run at: to find where a check changed, or to chart a number.
 
 use std::collections::HashMap;
 
@@ -53,28 +53,25 @@ impl Line {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bisection {
     /// The turn is within `between`, both ends included.
-    Try {
-        place: usize,
-        between: (usize, usize),
-    },
-    /// The check holds just before it.
-    TurnedAt(usize),
-    HoldsAtLast,
-    FailsAtFirst,
+    Try { place: usize, between: (usize, usize) },
+    /// The check has this value there, and the other just before.
+    TurnedAt { place: usize, value: bool },
+    /// The check has this value at both ends.
+    Unchanged(bool),
 }
 
 impl Bisection {
     /// `verdicts` are those of the places that it has asked for, in order.
     pub fn after(commits: usize, verdicts: &[(usize, bool)]) -> Self {
         let last = commits.saturating_sub(1);
-        let of = |holds: bool| verdicts.iter().filter(move |(_, own)| *own == holds).map(|(place, _)| *place);
-        match (of(true).max(), of(false).min()) {
-            (None, None) => Self::Try { place: last, between: (0, last) },
-            (Some(_), None) => Self::HoldsAtLast,
-            (None, Some(0)) => Self::FailsAtFirst,
-            (None, Some(bad)) => Self::Try { place: 0, between: (0, bad) },
-            (Some(good), Some(bad)) if good + 1 == bad => Self::TurnedAt(bad),
-            (Some(good), Some(bad)) => Self::Try { place: good.midpoint(bad), between: (good, bad) },
+        let Some(&(_, value)) = verdicts.first() else { return Self::Try { place: last, between: (0, last) } };
+        let places = |wanted: bool| verdicts.iter().filter(move |(_, own)| *own == wanted).map(|(place, _)| *place);
+        let after = places(value).min().unwrap_or(last);
+        match places(!value).max() {
+            None if after == 0 => Self::Unchanged(value),
+            None => Self::Try { place: 0, between: (0, after) },
+            Some(before) if before + 1 == after => Self::TurnedAt { place: after, value },
+            Some(before) => Self::Try { place: before.midpoint(after), between: (before, after) },
         }
     }
 

@@ -1,14 +1,14 @@
-//! Finds the table or the files that a query names: in the open table's catalog, among all that the tab has opened,
-//! or on their stores.
+//! The tables and files that a query can read, and the way to each.
 
 use std::rc::Rc;
 
-use icesonde_access::{Address, Catalog, Connection, Depth, Located, Origin, Scheme, Settings, Target, is_absence};
+use icesonde_access::{Address, Catalog, Connection, Located, Origin, Target};
 use icesonde_protocol::scan::{MetadataTable, Version};
 use icesonde_protocol::sql;
 use icesonde_storage::{Cause, Problem, Result, parent};
 
-use crate::names::{self, Known, Meaning};
+use crate::lookup::{Candidate, Lookup, Way};
+use crate::names::Known;
 
 /// A table or some files, and the way to them.
 #[derive(Clone)]
@@ -33,7 +33,7 @@ impl Source {
 
     /// `folders` are those that lead to the table, which name it if no catalog does.
     pub fn of_table(located: &Located, catalog: Option<Rc<Catalog>>, folders: &[String]) -> Self {
-        let location = parent(located.target.location()).trim_end_matches("/metadata");
+        let location = table_folder(located);
         let known = match (&located.name, &catalog) {
             (Some(name), Some(_)) => Known { name: name.clone(), location: location.to_owned() },
             (name, _) => Known::table(name.as_deref().unwrap_or(folders), location),
@@ -72,36 +72,25 @@ impl Source {
     }
 }
 
+pub(crate) fn table_folder(located: &Located) -> &str {
+    parent(located.target.location()).trim_end_matches("/metadata")
+}
+
 /// What `name` means, with the metadata table that it asks for. Anything but the open table is opened by `start`.
+/// `catalog` is what the page's statements call the open table's catalog.
 pub async fn find<S>(
     open: &Source,
     others: &[Source],
+    catalog: &str,
     name: &[String],
     start: impl AsyncFn(Located, Option<Rc<Catalog>>) -> Result<S>,
 ) -> Result<(Option<S>, Option<MetadataTable>)> {
-    let known: Vec<_> = others.iter().map(|source| source.known.clone()).collect();
-    let mut has_asked_catalog = false;
-    for (full_name, part) in names::in_catalog(name, &open.known, &known) {
-        let Some(origin) = open.catalog.as_ref().and_then(|catalog| catalog.origin_of(&full_name)) else { break };
-        match origin.locate().await {
-            Err(problem) if problem.cause == Cause::NotFound => has_asked_catalog = true,
-            located => return Ok((Some(start(located?, open.catalog.clone()).await?), part)),
-        }
-    }
-    let (meaning, part) = names::meaning(name, &open.known, &known)?;
-    let other = match meaning {
-        Meaning::Open => None,
-        Meaning::Known(place) => Some(start(others[place].locate().await?, others[place].catalog.clone()).await?),
-        Meaning::Written(text) => {
-            let address = Address::parse(&text)?;
-            let connection = connection_for(&address, open, others).await?;
-            Some(start(Origin::at(connection, address).locate_for_query().await?, None).await?)
-        }
-        // A dropped table may have left its folder behind.
-        Meaning::Beside(_) if has_asked_catalog => return Err(names::unknown(name, &known)),
-        Meaning::Beside(locations) => {
-            Some(first_there(open, &locations, start).await?.ok_or_else(|| names::unknown(name, &known))?)
-        }
+    let Candidate { way, part, .. } = Lookup { open, others, catalog }.only(name).await?;
+    let other = match way {
+        Way::Open => None,
+        Way::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
+        Way::At(located) => Some(start(located, None).await?),
+        Way::Opened(source) => Some(start(source.locate().await?, source.catalog.clone()).await?),
     };
     Ok((other, part))
 }
@@ -113,44 +102,4 @@ pub async fn in_catalog(catalog: &Rc<Catalog>, connection: &Rc<Connection>, name
         None => Origin::at(connection.clone(), Address::parse(&catalog.location_of(name))?),
     };
     Ok(Located { name: Some(name.to_vec()), ..origin.locate().await? })
-}
-
-async fn first_there<S>(
-    open: &Source,
-    locations: &[String],
-    start: impl AsyncFn(Located, Option<Rc<Catalog>>) -> Result<S>,
-) -> Result<Option<S>> {
-    for address in locations.iter().filter_map(|location| Address::parse(&Address::text_for(location)).ok()) {
-        let started = match Origin::at(open.connection.clone(), address).locate_for_query().await {
-            Ok(located) if !is_there(&located).await => continue,
-            Ok(located) => start(located, None).await,
-            Err(problem) => Err(problem),
-        };
-        if !started.as_ref().is_err_and(is_absence) {
-            return started.map(Some);
-        }
-    }
-    Ok(None)
-}
-
-/// Whether it is a table, a file, or a folder that holds a file.
-async fn is_there(Located { connection, target, .. }: &Located) -> bool {
-    matches!(target, Target::Metadata { .. })
-        || connection.size(target.location()).await.is_ok()
-        || connection.list(target.location(), Depth::All).await.is_ok_and(|files| !files.is_empty())
-}
-
-/// The connection that is already open on that bucket, or else the newest one to any.
-async fn connection_for(address: &Address, open: &Source, others: &[Source]) -> Result<Rc<Connection>> {
-    if !matches!(address.scheme, Scheme::S3 | Scheme::Other) {
-        return Connection::new(open.connection.tab(), address, &Settings::default()).await;
-    }
-    let bucket = |location: &str| location.split('/').nth(2).map(str::to_owned);
-    let mut on_s3 = std::iter::once(open).chain(others).filter(|source| source.connection.is_s3());
-    let on_bucket = on_s3.clone().find(|source| bucket(&source.known.location) == bucket(&address.location));
-    on_bucket.or(on_s3.next()).map(|source| source.connection.clone()).ok_or_else(|| {
-        Problem::new(Cause::BadInput, "no connection to an S3 store is open in this tab")
-            .in_file(&address.location)
-            .remedy("Open it, or any table on its store, with Open… first.")
-    })
 }

@@ -4,10 +4,8 @@ use icesonde_access::settings::paste::{is_settings, parse};
 use icesonde_access::settings::saved::{Auth, Saved};
 use icesonde_access::{Entrance, Settings};
 use icesonde_present::form::Form;
-use icesonde_present::names::{Known, in_catalog};
 use icesonde_present::route::{Place, Route, View};
 use icesonde_present::vault::{Need, Vault};
-use icesonde_protocol::scan::MetadataTable;
 
 fn settings(pairs: &[(&str, &str)]) -> Settings {
     pairs.iter().fold(Settings::default(), |all, (name, value)| all.with(name, value))
@@ -52,16 +50,6 @@ fn pasting_adds_to_the_form_but_keys_do_not_follow_to_another_store() {
     assert_eq!(paste("AWS_ACCESS_KEY_ID=A AWS_SECRET_ACCESS_KEY=a AWS_SESSION_TOKEN=t"), ["A", "a.example", "a", "t"]);
     assert_eq!(paste("AWS_ACCESS_KEY_ID=B AWS_SECRET_ACCESS_KEY=b"), ["B", "a.example", "b"]);
     assert_eq!(paste("AWS_ENDPOINT_URL=b.example"), ["b.example"]);
-}
-
-#[test]
-fn a_catalog_is_asked_for_any_table_but_the_open_one() {
-    let parts = |name: &str| name.split('.').map(str::to_owned).collect::<Vec<_>>();
-    let open = Known { name: parts("web.eu.clicks"), location: "s3://b/c".into() };
-    let asked = |name| in_catalog(&parts(name), &open, &[Known::files("local://files/notes.csv")]);
-    assert_eq!(asked("views"), [(parts("web.eu.views"), None)]);
-    assert_eq!(asked("db.a.files"), [(parts("db.a.files"), None), (parts("db.a"), Some(MetadataTable::Files))]);
-    assert!(["t", "clicks", "web.eu.CLICKS.files", "notes"].into_iter().all(|name| asked(name).is_empty()));
 }
 
 fn with_key(location: &str, endpoint: &str, id: &str) -> Entrance {

@@ -1,6 +1,7 @@
 use icesonde_present::axis::number_ticks;
 use icesonde_present::probing::{Bisection, Line, number, verdict};
 use icesonde_present::route::{Route, View};
+use icesonde_present::staleness::ProbeInputs;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::{CommitPoint, History, Operation, Stated, usual_gap};
 
@@ -19,15 +20,15 @@ fn history(parents: &[(u64, Option<u64>)]) -> History {
 #[test]
 fn bisection_finds_every_turn_within_its_stated_number_of_queries() {
     for commits in 1..70 {
-        for turn in 0..=commits {
+        for (turn, first) in (0..=commits).flat_map(|turn| [(turn, true), (turn, false)]) {
             let mut verdicts = Vec::new();
             while let Bisection::Try { place, .. } = Bisection::after(commits, &verdicts) {
-                verdicts.push((place, place < turn));
+                verdicts.push((place, (place < turn) == first));
             }
             let expected = match turn {
-                0 => Bisection::FailsAtFirst,
-                _ if turn == commits => Bisection::HoldsAtLast,
-                _ => Bisection::TurnedAt(turn),
+                0 => Bisection::Unchanged(!first),
+                _ if turn == commits => Bisection::Unchanged(first),
+                _ => Bisection::TurnedAt { place: turn, value: !first },
             };
             assert_eq!(Bisection::after(commits, &verdicts), expected);
             assert!(verdicts.len() as u32 <= Bisection::most_queries(commits));
@@ -85,4 +86,13 @@ fn a_range_stays_in_a_view_that_uses_one() {
     route.show(View::Bisect);
     route.span(3, 4);
     assert_eq!(route.fragment(), "#view=bisect&at=4&follow=on&set.from=3");
+}
+
+#[test]
+fn a_result_is_out_of_date_once_an_input_differs() {
+    let ran = ProbeInputs { sql: "SELECT 1\n".into(), from: None, to: Some(2), most_points: Some(40) };
+    assert_eq!(ran.changes(&ProbeInputs { sql: "SELECT 1".into(), ..ran.clone() }), None);
+    assert_eq!(ran.changes(&ProbeInputs { to: Some(3), ..ran.clone() }).unwrap(), "Since it ran, To has changed.");
+    let now = ProbeInputs { sql: "SELECT 2".into(), from: Some("1".into()), to: Some(2), most_points: Some(100) };
+    assert_eq!(ran.changes(&now).unwrap(), "Since it ran, the query, From and the number of snapshots have changed.");
 }

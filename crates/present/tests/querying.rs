@@ -1,10 +1,10 @@
 #![cfg(test)]
 
 use icesonde_present::editor::{Kind, complete, highlight};
-use icesonde_present::names::{Known, Meaning, meaning};
+use icesonde_present::names::{Known, listed};
 use icesonde_present::query_history;
 use icesonde_present::route::{Route, View};
-use icesonde_protocol::scan::{ColumnName, MetadataTable};
+use icesonde_protocol::scan::ColumnName;
 use icesonde_protocol::sql::Place;
 
 fn parts(name: &str) -> Vec<String> {
@@ -36,30 +36,14 @@ fn a_signed_url_is_not_kept() {
 }
 
 #[test]
-fn a_name_means_the_open_table_then_a_known_one_then_a_neighbour() {
+fn each_listed_name_means_one_table() {
     let open = Known::table(&parts("w sales.db orders-0123456789abcdef0123456789abcdef"), "s3://w/sales.db/orders-01");
-    let known = [
-        Known::files("local://files/Sales 2026.csv"),
-        Known::table(&parts("x a files"), "s3://x/a/files"),
-        Known::table(&parts("b files"), "s3://y/b/files"),
-    ];
-    let beside = |locations: &str| Meaning::Beside(parts(locations));
-    let cases = [
-        ("T", Meaning::Open, None),
-        ("sales ORDERS", Meaning::Open, None),
-        ("orders$history", Meaning::Open, Some(MetadataTable::History)),
-        ("snapshots", Meaning::Open, Some(MetadataTable::Snapshots)),
-        ("sales_2026", Meaning::Known(0), None),
-        ("a files", Meaning::Known(1), None),
-        ("items", beside("s3://w/sales.db/items"), None),
-        ("logs clicks refs", beside("s3://w/logs/clicks s3://w/logs.db/clicks"), Some(MetadataTable::Refs)),
-        ("a b c", Meaning::Beside(Vec::new()), None),
-        ("s3://z/t entries", Meaning::Written("s3://z/t".into()), Some(MetadataTable::Entries)),
-    ];
-    for (name, wanted, part) in cases {
-        assert_eq!(meaning(&parts(name), &open, &known).unwrap(), (wanted, part), "{name}");
-    }
-    assert!(meaning(&parts("files"), &open, &known).unwrap_err().detail.contains("could mean"));
+    assert_eq!(open.name, ["sales", "orders"]);
+    let files = ["Sales 2026.csv", "orders.csv", "items.csv", "history.csv"];
+    let mut others = files.map(|name| Known::files(&format!("local://files/{name}"))).to_vec();
+    others.push(Known::table(&parts("x a items"), "s3://x/a/items"));
+    let names = Vec::from_iter(listed(&open, &others).into_iter().map(|(name, _)| name));
+    assert_eq!(names, ["sales_2026", "'orders.csv'", "'items.csv'", "'history.csv'", "a.items"]);
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::SnapshotId;
 use crate::cell::Fact;
 use crate::change::{Draft, Form, Stage, Step, Target};
 use crate::diagnosis::{Checkup, Expired, Inquiry, ReportFormat, Section, Work};
-use crate::grid::{GridPage, GridQuery, Source, TextFormat};
+use crate::grid::{GridPage, GridQuery, Sort, Source, TextFormat};
 use crate::report::{
     CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, Reached, SchemaReport, SizeReport,
     SkewReport, TableInfo, Totals,
@@ -95,6 +95,8 @@ questions! {
     NextBatch { run: u32, plan: u32, pass: u32, cutoff: Option<String> } -> (Option<Ipc>, Reads);
     /// One step of a plan, whose rows go into the run's result.
     Preview { run: u32, plan: u32 } -> Filled;
+    /// As `Preview`, but the result is only the first `limit` rows in this order, and has none until the last step.
+    PreviewSorted { run: u32, plan: u32, sort: Sort, limit: u64 } -> Filled;
     /// Adds rows to the run's result.
     Append { run: u32, rows: Ipc, is_last: bool } -> ();
     /// Some of a result's rows from `offset` on, as its grid arranges them.
@@ -130,7 +132,7 @@ impl Request {
                 matches!(query.source, Source::Result { .. })
             }
             Self::Describe(_) | Self::PlanScan(_) | Self::NextBatch(_) | Self::Preview(_) | Self::Append(_) => true,
-            Self::ResultBatch(_) | Self::ResultJson(_) | Self::EndRun(_) => true,
+            Self::PreviewSorted(_) | Self::ResultBatch(_) | Self::ResultJson(_) | Self::EndRun(_) => true,
             Self::ResultValue(_) | Self::ChangeCounts(_) | Self::RowCondition(_) => true,
             _ => false,
         }

@@ -22,12 +22,14 @@ crate::wire! {
         Table { version: Version, part: Option<MetadataTable> },
         /// A file or a folder that belongs to no table.
         Files { location: String },
+        /// The same as CSV, under the arguments of `read_csv`, each with its name.
+        Csv { location: String, settings: Vec<(String, String)> },
         /// Net row changes. Both sides are read in the schema of `to`.
         Changes { from: Since, to: Version, pairing: Pairing },
         /// The rows that `append` commits added after `from`.
         Appends { from: Since, to: Version },
         /// The versions of the rows that the plan's filter finds, in this many commits up to `version`.
-        Trace { version: Version, commits: u32 },
+        Trace { version: Version, commits: u32, pairing: Pairing },
     }
 
     pub enum Version {
@@ -70,6 +72,7 @@ crate::wire! {
         Partitions,
         Entries,
         MetadataLogEntries,
+        Properties,
     }
 
     pub struct Described {
@@ -82,6 +85,8 @@ crate::wire! {
         pub columns: Vec<ColumnName>,
         /// Set if it is not the table's current one.
         pub snapshot: Option<SnapshotId>,
+        /// The columns by which row changes are paired as updates.
+        pub key: Vec<String>,
         pub notes: Vec<String>,
     }
 
@@ -153,8 +158,8 @@ impl Described {
 }
 
 impl MetadataTable {
-    /// Spark's names.
-    pub const ALL: [(&str, Self); 10] = [
+    /// Spark's names, and Trino's `properties`.
+    pub const ALL: [(&str, Self); 11] = [
         ("snapshots", Self::Snapshots),
         ("history", Self::History),
         ("refs", Self::Refs),
@@ -165,6 +170,7 @@ impl MetadataTable {
         ("partitions", Self::Partitions),
         ("entries", Self::Entries),
         ("metadata_log_entries", Self::MetadataLogEntries),
+        ("properties", Self::Properties),
     ];
 
     pub fn named(name: &str) -> Option<Self> {

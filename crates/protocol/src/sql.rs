@@ -39,7 +39,7 @@ crate::wire! {
         Files { location: String },
     }
 
-    /// The same query for other engines. Both are empty if they have no such query.
+    /// The same query for other engines. One is empty if that engine has no such query.
     #[derive(Default)]
     pub struct Handoff {
         pub spark: String,
@@ -62,6 +62,17 @@ crate::wire! {
 impl From<Problem> for SqlError {
     fn from(problem: Problem) -> Self {
         Self { problem, place: None }
+    }
+}
+
+impl SqlError {
+    /// How a file was read is often why its query fails, so the notes follow the remedy.
+    #[must_use]
+    pub fn with_notes(mut self, notes: &[String]) -> Self {
+        if !notes.is_empty() {
+            self.problem.remedy = format!("{} Note: {}", self.problem.remedy, notes.join(" ")).trim().to_owned();
+        }
+        self
     }
 }
 

@@ -64,8 +64,8 @@ fn table(engine: Engine, used: &TableUse, foreign: &Foreign) -> String {
 impl Query {
     /// `foreign` has one item for each of [`Self::tables`].
     pub fn handoff(&self, foreign: &[Foreign]) -> Handoff {
-        // Their changelogs refuse delete files, and are not net.
-        if self.tables.iter().any(|used| used.between.is_some()) {
+        // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
+        if self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some()) {
             return Handoff::default();
         }
         let write = |engine: Engine| {
@@ -95,7 +95,10 @@ impl Query {
             text += &self.tokens.text_at(Place { start: done, end: u32::MAX });
             format!("SET TIME ZONE 'UTC';\n{}", text.trim())
         };
-        Handoff { spark: write(Engine::Spark), trino: write(Engine::Trino) }
+        let is_only_trinos =
+            |one: &Foreign| matches!(one, Foreign::Table { part: Some(MetadataTable::Properties), .. });
+        let spark = if foreign.iter().any(is_only_trinos) { String::new() } else { write(Engine::Spark) };
+        Handoff { spark, trino: write(Engine::Trino) }
     }
 
     /// What to add after each key of an ORDER BY that leaves it unsaid. In the page a null is above every value.

@@ -9,7 +9,7 @@ use sqlparser::ast::{
 };
 use sqlparser::tokenizer::{Span, Token};
 
-use crate::table_functions::{self, Between, HOW_TO_CALL};
+use crate::table_functions::{self, Between, Call};
 use crate::time_travel::{AsOf, Clause};
 use crate::tokens::Tokens;
 
@@ -19,6 +19,8 @@ pub struct TableUse {
     pub as_of: Option<AsOf>,
     /// Set if it is named in `changes` or `appends`.
     pub between: Option<Between>,
+    /// Set if it is named in `read_csv`: the other arguments, each with its name.
+    pub csv: Option<Vec<(String, String)>>,
     /// The same for the same name and version.
     pub key: String,
     /// With its time travel clause.
@@ -34,8 +36,8 @@ pub(crate) fn find_and_rename(
     clauses: &[Clause],
 ) -> crate::Result<(Vec<TableUse>, Vec<String>)> {
     let mut finder = Finder { tokens, clauses, scopes: Vec::new(), tables: Vec::new(), own_names: Vec::new() };
-    if let ControlFlow::Break(place) = statement.visit(&mut finder) {
-        return Err(crate::bad("the arguments do not fit", HOW_TO_CALL, Some(place)));
+    if let ControlFlow::Break((place, remedy)) = statement.visit(&mut finder) {
+        return Err(crate::bad("the arguments do not fit", remedy, Some(place)));
     }
     finder.tables.sort_by_key(|table| table.place.start);
     Ok((finder.tables, finder.own_names))
@@ -84,10 +86,10 @@ impl Finder<'_> {
 }
 
 impl VisitorMut for Finder<'_> {
-    /// A call with wrong arguments.
-    type Break = Place;
+    /// A call with wrong arguments, and how to write it.
+    type Break = (Place, &'static str);
 
-    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Place> {
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Self::Break> {
         let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
         ctes.clone().for_each(|cte| self.add_alias(&cte.alias));
         let is_recursive = query.with.as_ref().is_some_and(|with| with.recursive);
@@ -100,13 +102,13 @@ impl VisitorMut for Finder<'_> {
     }
 
     /// A query's CTEs are the first queries inside it.
-    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<Place> {
+    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<Self::Break> {
         self.scopes.pop();
         self.scopes.last_mut().into_iter().for_each(|outer| outer.visited += 1);
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<Place> {
+    fn pre_visit_select(&mut self, select: &mut Select) -> ControlFlow<Self::Break> {
         let alias = |item: &SelectItem| {
             if let SelectItem::ExprWithAlias { alias, .. } = item { Some(alias.value.clone()) } else { None }
         };
@@ -114,7 +116,7 @@ impl VisitorMut for Finder<'_> {
         ControlFlow::Continue(())
     }
 
-    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<Place> {
+    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<Self::Break> {
         if let TableFactor::Table { alias: Some(alias), .. }
         | TableFactor::Derived { alias: Some(alias), .. }
         | TableFactor::UNNEST { alias: Some(alias), .. } = factor
@@ -127,10 +129,10 @@ impl VisitorMut for Finder<'_> {
         let clause = self.clauses.iter().find(|clause| clause.follows == place.end);
         let parts: Vec<_> = parts.into_iter().map(|part| part.value.clone()).collect();
         let call = match args.as_ref().map(|args| table_functions::parse(&parts, &args.args)) {
-            Some(Some(None)) => return ControlFlow::Break(place),
+            Some(Some(Err(remedy))) => return ControlFlow::Break((place, remedy)),
             Some(None) => return ControlFlow::Continue(()),
             None if matches!(&parts[..], [only] if self.is_cte(only)) => return ControlFlow::Continue(()),
-            call => call.flatten().flatten(),
+            call => call.flatten().and_then(Result::ok),
         };
         let mut key = parts.join(".");
         if let Some(args) = args.take() {
@@ -151,10 +153,11 @@ impl VisitorMut for Finder<'_> {
                 Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });
         }
         *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
-        let (table, between) = call.unzip();
+        let Call { name, between, csv } = call.unwrap_or(Call { name: parts, between: None, csv: None });
         self.tables.push(TableUse {
-            name: table.unwrap_or(parts),
+            name,
             between,
+            csv,
             as_of: clause.map(|clause| clause.as_of.clone()),
             key,
             place,

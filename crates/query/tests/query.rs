@@ -129,3 +129,10 @@ fn is_distinct_from_is_not_read_with_the_wrong_precedence() {
     assert!(Query::parse("SELECT a IS DISTINCT FROM b AND c").err().unwrap().problem.remedy.contains("brackets"));
     assert!(Query::parse("SELECT (a IS DISTINCT FROM b) AND c").is_ok());
 }
+
+#[test]
+fn spark_gets_no_query_on_the_properties_table() {
+    let properties = Foreign::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
+    let handoff = Query::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
+    assert!(handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""), "{handoff:?}");
+}

@@ -40,11 +40,19 @@ struct Opened {
 
 /// Returns the notes for the user.
 pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
-    let (mut query, run, mut opened) = (Query::parse(sql)?, Run::new(run), HashMap::new());
+    let run = Run::new(run);
+    let outcome = fill(session, &run, sql).await;
+    let mut seen = HashSet::new();
+    let notes = Vec::from_iter(run.tally().notes.iter().filter(|note| seen.insert(*note)).cloned());
+    outcome.map_err(|error| error.with_notes(&notes))?;
+    Ok(notes)
+}
+
+async fn fill(session: SessionId, run: &Run, sql: &str) -> Result<()> {
+    let (mut query, mut opened) = (Query::parse(sql)?, HashMap::new());
     for used in &query.tables {
         if !opened.contains_key(&used.key) {
-            let table =
-                open(&query, used, &run).await.map_err(|error| SqlError { place: Some(used.place), ..error })?;
+            let table = open(&query, used, run).await.map_err(|error| SqlError { place: Some(used.place), ..error })?;
             opened.insert(used.key.clone(), table);
         }
     }
@@ -76,15 +84,21 @@ pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>>
     while let Some(batch) = batches.try_next().await.map_err(explained)? {
         append(&batch, false).await?;
     }
-    append(&nothing, true).await?;
-    let mut seen = HashSet::new();
-    Ok(run.tally().notes.iter().filter(|note| seen.insert(*note)).cloned().collect())
+    append(&nothing, true).await
 }
 
 async fn open(query: &Query, used: &TableUse, run: &Run) -> Result<Opened> {
     let Resolved { session, target } = page::resolve(&used.name).await?;
     let relation = match (&target, used.as_of.clone()) {
         _ if let Some(between) = &used.between => between_snapshots(&target, between.clone())?,
+        (Target::Files { location }, None) if let Some(settings) = used.csv.clone() => {
+            Relation::Csv { location: location.clone(), settings }
+        }
+        (Target::Table { .. }, _) if used.csv.is_some() => {
+            return Err(Problem::new(Cause::BadInput, "read_csv reads files, and this is an Iceberg table")
+                .remedy("Name the table without read_csv.")
+                .into());
+        }
         (Target::Files { location }, None) => Relation::Files { location: location.clone() },
         (Target::Files { location }, Some(_)) => {
             return Err(Problem::new(Cause::BadInput, "files have no versions")

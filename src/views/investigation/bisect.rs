@@ -1,4 +1,4 @@
-//! Finds the commit at which a check turned false.
+//! Finds the commit at which a check changed.
 
 use icesonde_present::probing::Bisection;
 use icesonde_present::route::View;
@@ -16,41 +16,42 @@ use crate::state::{App, Probes, Probing, Querying, Refresh, Stage, Table, subjec
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::widgets::{Card, answered, facts, note, switch};
 
-const HINT: &str = "A check gives one value, true while the table is good. Bisecting assumes one turning point: \
-    if the check turned false more than once, it finds one of those commits, and perhaps not the first.";
+const HINT: &str = "A check gives one value, true or false. Bisecting finds the commit that changed it either way, and assumes one turning point: \
+    if the check changed more than once, it finds one of those commits, and perhaps not the first.";
 
 pub fn bisect_view() -> AnyView {
     let (probing, table, start) = (Probes::get().bisection, Table::get(), use_start());
     let state = Memo::new(move |_| Bisection::after(probing.line.read().commits.len(), &probing.verdicts()));
     Marks::provide(move || {
         let id = |place| Some(probing.commit(place)?.snapshot);
-        let tried = probing.verdicts().into_iter().map(|(place, holds)| (place, if holds { "holds" } else { "fails" }));
+        let tried = probing.verdicts().into_iter().map(|(place, value)| (place, if value { "true" } else { "false" }));
         let points =
             tried.chain(probing.trying.get().filter(|_| probing.scan.is_busy()).map(|place| (place, "running")));
         let span = match state.get() {
-            Bisection::Try { between: (good, bad), .. } if probing.scan.is_busy() => id(good).zip(id(bad)),
+            Bisection::Try { between: (before, after), .. } if probing.scan.is_busy() => id(before).zip(id(after)),
             _ => start.get().zip(table.snapshot()),
         };
         Marks { span, points: points.filter_map(|(place, name)| Some((id(place)?, name))).collect() }
     });
     let outcome = Memo::new(move |_| (probing.scan.stage.get() == Stage::Done).then(|| state.get()));
     let verdict = switch(outcome, move |outcome| match outcome {
-        Some(Bisection::TurnedAt(place)) => probing.commit(place).map(|commit| culprit(probing, commit)).into_any(),
-        Some(Bisection::HoldsAtLast) => note(
-            "The check is true at the last snapshot.",
-            "There is nothing to find. To look further back, pin a snapshot at which it is false.".to_owned(),
-        ),
-        Some(Bisection::FailsAtFirst) => note(
-            "The check is false at the first snapshot already.",
-            "No turn from true to false was found. To look further, start from a snapshot at which it is true."
-                .to_owned(),
+        Some(Bisection::TurnedAt { place, value }) => {
+            probing.commit(place).map(|commit| culprit(probing, commit, value)).into_any()
+        }
+        Some(Bisection::Unchanged(value)) => note(
+            if value { "The check is true at both ends." } else { "The check is false at both ends." },
+            format!(
+                "It may have changed and changed back. To look further, set From or To to a snapshot at which it is {}.",
+                !value
+            ),
         ),
         _ => ().into_any(),
     });
-    (query_cards(probing, "Bisect", HINT, move || probing.bisect()), verdict).into_any()
+    let staleness = Memo::new(move |_| probing.staleness(None));
+    (query_cards(probing, "Bisect", HINT, staleness, move || probing.bisect()), verdict).into_any()
 }
 
-fn culprit(probing: Probing, commit: CommitPoint) -> AnyView {
+fn culprit(probing: Probing, commit: CommitPoint, value: bool) -> AnyView {
     let (app, session, snapshot) = (App::get(), Querying::get().session, commit.snapshot);
     let described = use_answer(Refresh::Never, move || Some(Commit { snapshot }));
     let inquiry = Memo::new(move |_| {
@@ -68,7 +69,7 @@ fn culprit(probing: Probing, commit: CommitPoint) -> AnyView {
     let (queries, commits) = untrack(|| (probing.values.read().len() as u64, probing.line.read().commits.len() as u64));
     view! {
         <div class="notice with-button verdict" role="status">
-            <p><strong>{format!("The check turned false at snapshot {snapshot}. ")}</strong>{format!("It was committed at {} UTC, and the check is true at its parent.", time(commit.time_ms))}</p>
+            <p><strong>{format!("The check turned {value} at snapshot {snapshot}. ")}</strong>{format!("It was committed at {} UTC, and the check is {} at its parent.", time(commit.time_ms), !value)}</p>
             <a class="button" href=rows>"See the rows that it changed"</a>
         </div>
         <div class="row halves">

@@ -37,8 +37,10 @@ pub fn chart_view() -> AnyView {
         captions::sampled(probing.values.read().len(), probing.most_queries.get(), probing.line.read().commits.len())
     };
     let has_values = Memo::new(move |_| !probing.values.read().is_empty());
+    let most = move || tab.get().parse().unwrap_or(1);
+    let staleness = Memo::new(move |_| probing.staleness(Some(most())));
     view! {
-        {query_cards(probing, "Chart", HINT, move || probing.chart(tab.get_untracked().parse().unwrap_or(1)))}
+        {query_cards(probing, "Chart", HINT, staleness, move || probing.chart(untrack(most)))}
         <Card title="Value over time" tools=tab_links caption=move || caption>{drawing}</Card>
         {move || has_values.get().then(|| view! { <Card title="Values" class="scrolls short">{values_table(probing, "Value")}</Card> })}
     }

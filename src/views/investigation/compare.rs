@@ -14,7 +14,9 @@ use crate::runs::Wanted;
 use crate::state::{App, Previewing, Refresh, Stage, Table, use_answer, use_inquiry};
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::views::history::strip_card;
-use crate::widgets::{Card, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, switch, tabs};
+use crate::widgets::{
+    Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, switch, tabs,
+};
 
 pub fn compare_view() -> AnyView {
     let (app, table, start) = (App::get(), Table::get(), use_start());
@@ -76,10 +78,15 @@ fn rows() -> AnyView {
     let in_query = move || {
         let (history, to) = (table.history.ok()?, table.snapshot()?);
         let parent = history.commits.iter().find(|commit| commit.snapshot == to)?.parent;
+        let key = match Pairing::typed(app.route.read().option("key").as_deref()) {
+            Pairing::Named(columns) => columns,
+            _ => previewing.key.get()?,
+        };
         let href = app.href(|route| {
             let sql = captions::changes_query(
                 route.option("from").or(parent.map(|id| id.to_string())),
                 to,
+                &key,
                 route.filter.as_deref(),
             );
             route.show(View::Query);
@@ -91,7 +98,7 @@ fn rows() -> AnyView {
         {preview_notices(previewing, move || in_query.into_any())}
         <Card title="Row changes" class="fill rows" tools=move || (key(), budget_choice(), in_query) caption=move || (tally, scan_status(scan))>
             {preview_failure(previewing)}
-            {scan_rows(scan, "Reading…", "No row differs.", true)}
+            {scan_rows(scan, "Reading…", "No row differs.", RowOptions { traceable: true.into(), ..RowOptions::default() })}
         </Card>
     }
     .into_any()

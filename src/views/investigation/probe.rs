@@ -13,11 +13,12 @@ use crate::views::query::use_failure;
 use crate::views::query_side::use_names;
 use crate::widgets::{Editor, budget_choice, note, scan_notices, scan_status};
 
-/// `action` names `run`.
+/// `action` names `run`. `staleness` says which inputs have changed since the last run.
 pub fn query_cards(
     probing: Probing,
     action: &'static str,
     hint: &'static str,
+    staleness: Memo<Option<String>>,
     run: impl Fn() + Copy + 'static,
 ) -> AnyView {
     let (scan, editor, (columns, tables)) = (probing.scan, Editor::new(probing.text), use_names());
@@ -30,7 +31,7 @@ pub fn query_cards(
             .into_iter()
             .for_each(|sql| probing.text.set(sql))
     });
-    let (wrong, failure) = use_failure(scan, editor, probing.text, Signal::derive(move || probing.ran.get()));
+    let (wrong, failure) = use_failure(scan, editor, probing.text, Signal::derive(move || probing.ran.get().sql));
     let progress = move || {
         let commit = probing.commit(probing.trying.get()?)?;
         let (done, most) = (probing.values.read().len() as u64, probing.most_queries.get() as u64);
@@ -46,6 +47,11 @@ pub fn query_cards(
             .gap
             .clone()
             .map(|gap| note("Not all of history is here.", format!("It starts late, as {gap}.")))
+    };
+    let outdated = move || {
+        staleness.get().map(|changes| {
+            note("The result below is out of date.", format!("{changes} Press {action} to run it again."))
+        })
     };
     view! {
         {strip_card()}
@@ -63,6 +69,7 @@ pub fn query_cards(
         {failure}
         {scan_notices(scan)}
         {gap}
+        {outdated}
     }
     .into_any()
 }

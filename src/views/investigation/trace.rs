@@ -1,32 +1,37 @@
 //! Where rows came from, and what became of their earlier versions.
 
-use icesonde_protocol::scan::{Relation, Version};
+use icesonde_protocol::scan::{Pairing, Relation, Version};
 use leptos::prelude::*;
 
 use super::field;
 use crate::runs::Wanted;
 use crate::state::{App, Previewing};
-use crate::widgets::{Card, budget_choice, preview_failure, scan_notices, scan_rows, scan_status, tabs};
+use crate::widgets::{Card, RowOptions, budget_choice, preview_failure, scan_notices, scan_rows, scan_status, tabs};
 
 pub fn trace_view() -> AnyView {
     let app = App::get();
     let (tab, tab_links) = tabs(&[("200 commits", "200"), ("2,000", "2000"), ("Pinned snapshot only", "1")]);
     let previewing = Previewing::new(move || {
         let route = app.route.read();
-        let relation = Relation::Trace { version: Version::Pinned(route.at.clone()), commits: tab.get().parse().ok()? };
+        let relation = Relation::Trace {
+            version: Version::Pinned(route.at.clone()),
+            commits: tab.get().parse().ok()?,
+            pairing: Pairing::typed(route.option("key").as_deref()),
+        };
         Some(Wanted::all_of(relation, Some(route.option("where")?)))
     });
     let scan = previewing.scan;
     view! {
         <div class="handing condition">
             {field("Rows where", "id = 42", |route| route.option("where"), |route, text| route.set_option("where", text))}
+            {field("Key columns", "identifier fields", |route| route.option("key"), |route, text| route.set_option("key", text))}
             {tab_links()}
         </div>
         {scan_notices(scan)}
         <Card title="Versions" class="fill" tools=budget_choice caption=move || scan_status(scan)>
             {preview_failure(previewing)}
-            {scan_rows(scan, "Give a key, or point at a row in Data, Query or Compare and press Trace.", "No such row was live in these commits.", false)}
-            <p class="hint">"Oldest first, up to the pinned snapshot. A version is one row of one file, so a compaction ends it as “rewritten”. Identifier fields tell “updated” from “deleted”."</p>
+            {scan_rows(scan, "Give a key, or point at a row in Data, Query or Compare and press Trace.", "No such row was live in these commits.", RowOptions::default())}
+            <p class="hint">"Oldest first, up to the pinned snapshot. A version is one row of one file, so a compaction ends it as “rewritten”. The key tells “updated” from “deleted”. A new version is listed only if it meets the condition."</p>
         </Card>
     }
     .into_any()

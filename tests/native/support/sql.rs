@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use icesonde_present::names::OPEN;
+use icesonde_present::names::{OPEN, USUAL_CATALOG};
 use icesonde_present::sources::find;
 use icesonde_protocol::change::PINNED;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
@@ -104,7 +104,7 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
 }
 
 async fn resolve(open: &Pinned, name: &[String], sessions: &mut Vec<Rc<Session>>) -> Result<Resolved> {
-    let (other, part) = find(&open.0.source, &[], name, Session::start).await?;
+    let (other, part) = find(&open.0.source, &[], USUAL_CATALOG, name, Session::start).await?;
     let (session, version) = other.map_or_else(|| open.clone(), |other| (other, Version::Pinned(None)));
     sessions.push(session.clone());
     Ok(Resolved { session: session.id, target: session.source.target(version, part)? })

@@ -194,6 +194,18 @@ impl Connection {
         Ok(self.list_whole(folder, depth).await?.files)
     }
 
+    /// The folders in `folder` whose names begin with `start`, as far as one page of a listing has them.
+    pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
+        let Way::Local(local) = &self.way else {
+            let listing = Listing { depth: Depth::Direct, limit: None, token: None };
+            return Ok(self.list_page(folder, start, listing).await?.folders);
+        };
+        let files = local.list(folder, Depth::All);
+        let names = files.iter().filter_map(|file| Some(file.name.split_once('/')?.0));
+        let names = std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with(start)));
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
     pub(crate) async fn list_whole(&self, folder: &str, depth: Depth) -> Result<ListPage> {
         if let Way::Local(local) = &self.way {
             return Ok(ListPage { files: local.list(folder, depth), ..ListPage::default() });

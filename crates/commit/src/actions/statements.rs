@@ -7,7 +7,7 @@ use sqlparser::ast::Visit;
 
 use super::Setting;
 use crate::change::load_base;
-use crate::statement::OPEN;
+use crate::statement::{OPEN, without_catalog};
 use crate::translation::{Outcome, Table, Tables, Translator};
 
 impl Setting<'_> {
@@ -36,6 +36,7 @@ impl Setting<'_> {
     /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
     pub(super) async fn tables_of<'s, T: Visit + 's>(self, all: impl IntoIterator<Item = &'s T>) -> Tables {
         let load = async |name: &[String]| {
+            let name = without_catalog(name, self.open);
             let is_open = self.open.table.as_deref().is_some_and(|open| {
                 open == name || matches!(name, [only] if only.eq_ignore_ascii_case(OPEN) || Some(only) == open.last())
             });

@@ -49,6 +49,15 @@ pub(super) fn refs(table: &Table) -> Columns<(String, SnapshotRef)> {
         .with("max_snapshot_age_in_ms", Long, |(_, one)| one.max_snapshot_age_ms)
 }
 
+/// With Trino's columns, as Spark has no such table.
+pub(super) fn properties() -> Columns<(String, String)> {
+    Columns::<(String, String)>::new().with("key", Text, |(key, _)| Value::from(&**key)).with(
+        "value",
+        Text,
+        |(_, value)| Value::from(&**value),
+    )
+}
+
 /// The log, and then the open file itself.
 pub(super) fn metadata_files(table: &Table) -> Vec<MetadataLogEntry> {
     let own = table

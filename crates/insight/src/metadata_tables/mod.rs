@@ -114,6 +114,7 @@ pub(crate) fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<Nest
         MetadataTable::History => logs::history(table).fields(),
         MetadataTable::Refs => logs::refs(table).fields(),
         MetadataTable::MetadataLogEntries => logs::metadata_log(table).fields(),
+        MetadataTable::Properties => logs::properties().fields(),
         MetadataTable::Manifests => manifests::columns(table).fields(),
         MetadataTable::Partitions => partitions::columns(table).fields(),
         _ => entries::columns(table, part).fields(),
@@ -138,6 +139,9 @@ pub(crate) fn plan(
             MetadataTable::Refs => logs::refs(&table).of(wanted, ready(metadata.refs.clone().into_iter().collect())),
             MetadataTable::MetadataLogEntries => {
                 logs::metadata_log(&table).of(wanted, ready(logs::metadata_files(&table)))
+            }
+            MetadataTable::Properties => {
+                logs::properties().of(wanted, ready(Vec::from_iter(metadata.properties.clone())))
             }
             MetadataTable::Manifests => manifests::columns(&table).of(wanted, manifests::rows(table.clone(), snapshot)),
             MetadataTable::Partitions => {

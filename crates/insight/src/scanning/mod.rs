@@ -22,6 +22,7 @@ use futures::TryStreamExt;
 use futures::stream::LocalBoxStream;
 use icesonde_format::predicate::{Filter, Predicate, Purpose};
 use icesonde_format::schema::{NestedField, Schema, Type};
+use icesonde_plain::PlainTable;
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::PlanScan;
 use icesonde_protocol::scan::{ColumnName, Described, Narrowing, Reads, Relation, ScanPlan};
@@ -82,7 +83,8 @@ impl Run {
         relation: Relation,
     ) -> Result<Described> {
         let Opened { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
-            Relation::Files { location } => source::of_files(self.storage.clone(), &location).await?,
+            Relation::Files { location } => source::of_files(PlainTable::open(self.storage.clone(), &location).await?),
+            Relation::Csv { location, settings } => source::of_csv(self.storage.clone(), &location, &settings).await?,
             other => {
                 // All of a run sees one version, though the table is followed meanwhile.
                 let table = match self.table.get() {
@@ -97,6 +99,7 @@ impl Run {
         fields.extend(hidden.iter().cloned());
         let columns = names(&fields, &[]);
         let schema = ipc::encode(&RecordBatch::new_empty(arrow_schema(&fields)))?;
+        let key = rows.key_names();
         let mut sources = self.sources.borrow_mut();
         sources.push(Rc::new(Source { rows, schema: Rc::new(Schema::of(fields)), hidden: hidden.len() }));
         Ok(Described {
@@ -105,6 +108,7 @@ impl Run {
             hidden: hidden.len() as u32,
             columns,
             snapshot,
+            key,
             notes,
         })
     }
@@ -148,8 +152,7 @@ impl Run {
             Rows::Appends(table, ids) => appends::plan(table, *ids, scan(table.field_ids()).into()).await?,
             Rows::Trace(_, _, _, _) if !rows.unused.is_empty() => return Err(source::inexact(&rows.unused)),
             Rows::Trace(table, snapshot, commits, own) => {
-                trace::plan(table, *snapshot, *commits, scan(table.field_ids()), (own.fields.clone(), own.key.clone()))
-                    .await?
+                trace::plan(table, *snapshot, *commits, scan(table.field_ids()), own).await?
             }
         };
         let Planned { reads, is_exact, .. } = planned;

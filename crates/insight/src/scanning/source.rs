@@ -3,15 +3,18 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_format::schema::{NestedField, Schema};
-use icesonde_plain::PlainTable;
+use icesonde_format::schema::{NestedField, Schema, Type};
+use icesonde_plain::{CsvOptions, PlainTable};
 use icesonde_protocol::SnapshotId;
-use icesonde_protocol::scan::{MetadataTable, Narrowing, Pairing, Relation, Since};
+use icesonde_protocol::scan::{MetadataTable, Narrowing, Relation, Since};
 use icesonde_storage::{Cause, Problem, Result, Storage};
 
 use super::{changes, files, lost, table, trace, updates};
 use crate::table::Table;
-use crate::{lineage, metadata_tables, pin};
+use crate::{ddl, lineage, metadata_tables, pin};
+
+/// A query may give a CSV column any type.
+const LATEST_FORMAT_VERSION: u32 = 3;
 
 pub(super) enum Rows {
     Table(Arc<Table>, Option<SnapshotId>),
@@ -24,6 +27,7 @@ pub(super) enum Rows {
 }
 
 /// The table's own columns, in a relation that adds others.
+#[derive(Clone)]
 pub(super) struct Stored {
     pub fields: Vec<NestedField>,
     pub key: Vec<NestedField>,
@@ -45,17 +49,27 @@ pub(super) struct Opened {
     pub earlier: Option<SnapshotId>,
 }
 
-pub(super) async fn of_files(storage: Arc<dyn Storage>, location: &str) -> Result<Opened> {
-    let files = PlainTable::open(storage, location).await?;
+pub(super) fn of_files(files: PlainTable) -> Opened {
     let (fields, notes) = (files.fields.clone(), files.notes.clone());
-    Ok(Opened { rows: Rows::Files(Rc::new(files)), fields, reserved: files::reserved_fields(), notes, earlier: None })
+    Opened { rows: Rows::Files(Rc::new(files)), fields, reserved: files::reserved_fields(), notes, earlier: None }
+}
+
+/// `settings` are the arguments of `read_csv`.
+pub(super) async fn of_csv(storage: Arc<dyn Storage>, location: &str, settings: &[(String, String)]) -> Result<Opened> {
+    let all = settings.iter().map(|(name, value)| (&**name, &**value));
+    let (types, others): (Vec<_>, Vec<_>) = all.partition(|(name, _)| *name == "types");
+    let types = match &types[..] {
+        [] => Vec::new(),
+        _ => ddl::columns(&Vec::from_iter(types.iter().map(|(_, text)| *text)).join(", "), LATEST_FORMAT_VERSION)?,
+    };
+    Ok(of_files(PlainTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?))
 }
 
 pub(super) fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened> {
     let version = match &relation {
         Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
         Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
-        Relation::Files { .. } => return Err(lost()),
+        Relation::Files { .. } | Relation::Csv { .. } => return Err(lost()),
     };
     let pinned = pin::version(table, version)?;
     let (snapshot, table) = (pinned.snapshot, table.clone());
@@ -83,8 +97,8 @@ pub(super) fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened>
             let from = parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
             (schema()?.fields.clone(), table::reserved_fields(), Rows::Appends(table.clone(), [from, snapshot]))
         }
-        Relation::Trace { commits, .. } => {
-            let own = stored(&Pairing::Identifiers)?;
+        Relation::Trace { commits, pairing, .. } => {
+            let own = stored(pairing)?;
             (trace::fields(&own.fields), Vec::new(), Rows::Trace(table.clone(), snapshot, *commits as usize, own))
         }
         _ => (schema()?.fields.clone(), table::reserved_fields(), Rows::Table(table.clone(), snapshot)),
@@ -104,6 +118,19 @@ impl Source {
 }
 
 impl Rows {
+    /// The columns by which row changes are paired. A struct's field follows its parent and a dot.
+    pub fn key_names(&self) -> Vec<String> {
+        let Self::Changes(.., own) = self else { return Vec::new() };
+        let path = |top| {
+            let levels = std::iter::successors(Some(top), |field: &&NestedField| match &field.field_type {
+                Type::Struct(fields) if fields.len() == 1 => fields.first(),
+                _ => None,
+            });
+            Vec::from_iter(levels.map(|field| &*field.name)).join(".")
+        };
+        own.key.iter().map(path).collect()
+    }
+
     /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
     pub fn narrowing(&self, asked: Narrowing) -> Narrowing {
         match (self, asked) {

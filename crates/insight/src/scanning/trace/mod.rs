@@ -3,6 +3,8 @@
 //! Each data file that might match is read once, without its deletes. Each delete file is then tried alone on the few
 //! files that did match, which tells which one removed a row.
 
+mod key;
+mod successors;
 mod versions;
 
 use std::collections::{HashMap, HashSet};
@@ -21,10 +23,13 @@ use icesonde_scan::arrays::arrow_schema;
 use icesonde_scan::{FileTask, Scan};
 use icesonde_storage::{Cause, Problem, Result, Storage};
 
+use self::key::Key;
+use self::successors::Search;
 pub(super) use self::versions::fields;
 use self::versions::{Row, Versions};
 use super::Planned;
 use super::deletes::DeleteFiles;
+use super::source::Stored;
 use super::table::{Files, pruner_of};
 use crate::difference::identity;
 use crate::lineage::gap_before;
@@ -35,14 +40,16 @@ use crate::table::Table;
 const MAX_ROWS: usize = 1000;
 const LISTS_AHEAD: usize = 12;
 
-/// `scan` has the condition, and every one of [`fields`]. `stored` are the table's own.
+/// `scan` has the condition, and every one of [`fields`].
 pub(super) async fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
     commits: usize,
     scan: Scan,
-    (stored, key): (Vec<NestedField>, Vec<NestedField>),
+    own: &Stored,
 ) -> Result<Planned> {
+    let stored = own.fields.clone();
+    let key = Key::of(own, &scan.row_filter);
     let line = Vec::from_iter(snapshot.into_iter().flat_map(|id| table.metadata.ancestry(id)));
     let (covered, earlier) = line.split_at(commits.min(line.len()));
     let note = covered.last().and_then(|oldest| match earlier.len() {
@@ -53,6 +60,7 @@ pub(super) async fn plan(
             counted(more as u64, "commit")
         )),
     });
+    let notes = note.into_iter().chain(key.note()).collect();
     let (pruner, mut barren, mut steps) = (pruner_of(table, &scan), HashSet::new(), Vec::new());
     let listed = async |id| table.manifest_list(id).await.map(|_| id);
     let mut ids = stream::iter(covered.iter().rev().map(|one| one.snapshot_id)).map(listed).buffered(LISTS_AHEAD);
@@ -98,19 +106,13 @@ pub(super) async fn plan(
                         tracer.step(id, &files).await?;
                         (RecordBatch::new_empty(output.clone()), (Some(tracer), steps, output))
                     }
-                    None => (tracer.versions.batch(&tracer.held)?, (None, steps, output)),
+                    None => (tracer.finish().await?, (None, steps, output)),
                 }))
             },
         );
         rows.boxed_local()
     };
-    Ok(Planned {
-        start: Box::new(start),
-        reads: reads.into_iter().sum(),
-        rows: None,
-        is_exact: false,
-        notes: Vec::from_iter(note),
-    })
+    Ok(Planned { start: Box::new(start), reads: reads.into_iter().sum(), rows: None, is_exact: false, notes })
 }
 
 struct Tracer {
@@ -150,6 +152,13 @@ impl Tracer {
         }
         self.versions.commit(id, present);
         Ok(())
+    }
+
+    async fn finish(&self) -> Result<RecordBatch> {
+        let Versions { table, stored, key, .. } = &self.versions;
+        let bytes_left = successors::MAX_BYTES;
+        let search = Search { table, storage: &self.storage, scan: &self.scans[0], stored, key, bytes_left };
+        self.versions.batch(&self.held, search).await
     }
 
     async fn read_new(&mut self, files: &Files) -> Result<()> {

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray};
+use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray, UInt32Array};
+use arrow::compute::take_record_batch;
 use arrow::datatypes::Schema;
 use icesonde_format::schema::{NestedField, PrimitiveType};
 use icesonde_protocol::SnapshotId;
@@ -11,7 +12,10 @@ use icesonde_scan::arrays::{UTC, arrow_schema, batch_of};
 use icesonde_scan::net::fingerprints;
 use icesonde_storage::Result;
 
+use super::key::Key;
+use super::successors::Search;
 use crate::results::{FILE_LINK, Held, SNAPSHOT_LINK};
+use crate::scanning::lost;
 use crate::scanning::updates::{changed_columns, changed_field, keys};
 use crate::table::Table;
 
@@ -39,6 +43,28 @@ pub(super) struct Row {
     pub delete_file: Option<String>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fate {
+    Live,
+    Rewritten,
+    Updated,
+    Deleted,
+    /// The commit added rows, and nothing tells whether one of them is its new version.
+    DeletedOrUpdated,
+}
+
+impl Fate {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::Rewritten => "rewritten",
+            Self::Updated => "updated",
+            Self::Deleted => "deleted",
+            Self::DeletedOrUpdated => "deleted or updated",
+        }
+    }
+}
+
 struct Version {
     row: Row,
     added_by: Option<SnapshotId>,
@@ -46,9 +72,9 @@ struct Version {
 }
 
 pub(super) struct Versions {
-    table: Arc<Table>,
-    stored: Vec<NestedField>,
-    key: Vec<NestedField>,
+    pub table: Arc<Table>,
+    pub stored: Vec<NestedField>,
+    pub key: Key,
     /// Oldest first.
     all: Vec<Version>,
     /// The live ones' places in `all`, by their row.
@@ -57,7 +83,7 @@ pub(super) struct Versions {
 }
 
 impl Versions {
-    pub fn new(table: Arc<Table>, stored: Vec<NestedField>, key: Vec<NestedField>) -> Self {
+    pub fn new(table: Arc<Table>, stored: Vec<NestedField>, key: Key) -> Self {
         Self { table, stored, key, all: Vec::new(), live: BTreeMap::new(), has_begun: false }
     }
 
@@ -85,7 +111,8 @@ impl Versions {
     /// one with its key on each side.
     fn predecessors(&self, values: &[u128], keys: &[u128]) -> Vec<Option<usize>> {
         let mut found = vec![None; self.all.len()];
-        for (likeness, must_be_alone) in [(values, false), (keys, true)] {
+        let by_key = (!self.key.columns.is_empty()).then_some((keys, true));
+        for (likeness, must_be_alone) in [(values, false)].into_iter().chain(by_key) {
             let mut groups = HashMap::<_, [Vec<usize>; 2]>::new();
             for (place, version) in self.all.iter().enumerate() {
                 let is_free = [!found.contains(&Some(place)), found[place].is_none()];
@@ -104,7 +131,34 @@ impl Versions {
         found
     }
 
-    pub fn batch(&self, held: &Held) -> Result<RecordBatch> {
+    /// A version that was removed, and has no successor among these, may have one that does not meet the condition.
+    async fn fates(
+        &self,
+        rows: &RecordBatch,
+        values: &[u128],
+        predecessors: &[Option<usize>],
+        mut search: Search<'_>,
+    ) -> Result<Vec<Fate>> {
+        let mut fates = vec![Fate::Live; self.all.len()];
+        let mut unexplained = BTreeMap::<_, Vec<u32>>::new();
+        for (place, version) in self.all.iter().enumerate() {
+            let Some(commit) = version.removed_by else { continue };
+            match predecessors.iter().position(|old| *old == Some(place)) {
+                Some(next) if values[next] == values[place] => fates[place] = Fate::Rewritten,
+                Some(_) => fates[place] = Fate::Updated,
+                None => unexplained.entry(commit).or_default().push(place as u32),
+            }
+        }
+        for (commit, places) in unexplained {
+            let removed = take_record_batch(rows, &UInt32Array::from(places.clone())).map_err(|_| lost())?;
+            for (place, fate) in places.into_iter().zip(search.fates(commit, &removed).await?) {
+                fates[place as usize] = fate;
+            }
+        }
+        Ok(fates)
+    }
+
+    pub async fn batch(&self, held: &Held, search: Search<'_>) -> Result<RecordBatch> {
         let schema = arrow_schema(&fields(&self.stored));
         if self.all.is_empty() {
             return Ok(RecordBatch::new_empty(schema));
@@ -112,13 +166,8 @@ impl Versions {
         let rows = held.gathered(&Vec::from_iter(self.all.iter().map(|version| version.row.held)))?;
         let rows = batch_of(arrow_schema(&self.stored), rows.columns()[..self.stored.len()].to_vec(), self.all.len())?;
         let values = fingerprints(rows.columns(), rows.num_rows());
-        let predecessors = self.predecessors(&values, &keys(&rows, &self.key));
-        let fate = |place: usize| match predecessors.iter().position(|old| *old == Some(place)) {
-            _ if self.all[place].removed_by.is_none() => "live",
-            Some(next) if values[next] == values[place] => "rewritten",
-            Some(_) => "updated",
-            None => "deleted",
-        };
+        let predecessors = self.predecessors(&values, &keys(&rows, &self.key.columns));
+        let fates = self.fates(&rows, &values, &predecessors, search).await?;
         let snapshot = |id: Option<SnapshotId>| self.table.metadata.snapshot(id?);
         let name = |id: Option<SnapshotId>| Some(format!("{}{}", id?, snapshot(id).map_or(" (expired)", |_| "")));
         let texts = |text: &dyn Fn(&Version) -> Option<String>| {
@@ -126,7 +175,7 @@ impl Versions {
         };
         let times = self.all.iter().map(|one| snapshot(one.added_by)?.timestamp_ms.checked_mul(1000));
         let own: [ArrayRef; OWN.len()] = [
-            Arc::new(StringArray::from_iter_values((0..self.all.len()).map(fate))),
+            Arc::new(StringArray::from_iter_values(fates.into_iter().map(Fate::name))),
             texts(&|one| name(one.added_by)),
             Arc::new(TimestampMicrosecondArray::from_iter(times).with_timezone(UTC)),
             texts(&|one| Some(one.row.path.clone())),
