@@ -99,3 +99,10 @@ fn the_handoff_says_where_the_nulls_come() {
 fn a_syntax_error_keeps_the_users_words() {
     assert!(Query::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
 }
+
+#[test]
+fn spark_gets_no_query_on_the_properties_table() {
+    let properties = Foreign::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
+    let handoff = Query::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
+    assert!(handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""), "{handoff:?}");
+}

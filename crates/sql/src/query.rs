@@ -40,7 +40,7 @@ pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>>
     let outcome = fill(&result, sql).await;
     let mut seen = HashSet::new();
     let notes = Vec::from_iter(result.run.tally().notes.iter().filter(|note| seen.insert(*note)).cloned());
-    outcome?;
+    outcome.map_err(|error| error.with_notes(&notes))?;
     Ok(notes)
 }
 

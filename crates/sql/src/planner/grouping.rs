@@ -81,7 +81,7 @@ impl Grouping {
 }
 
 pub fn canonical_column(symbol: &Symbol) -> ast::Expr {
-    ast::Expr::Identifier(Ident::with_quote('\0', symbol.column.quoted_flat_name()))
+    ast::Expr::Identifier(Ident::with_quote('[', symbol.column.quoted_flat_name()))
 }
 
 /// The same for two ways of writing one expression: without brackets, and with each column under its unique name.
