@@ -76,6 +76,9 @@ test_browser() {
   need_browser chromium-headless-shell
   need_site build_quickly "$CARGO_TARGET_DIR/site"
   timed "The browser tests" run_chosen 2
+  if [ $# = 0 ] && has_shared; then
+    timed "The acceptance checks on the reports" check_reports
+  fi
 }
 
 test_engines() {
@@ -100,6 +103,7 @@ test_release() {
   export ICESONDE_RELEASE=true
   timed "The browser tests of the release" run_chosen 2
   if $is_shared; then
+    timed "The acceptance checks on the reports" check_reports
     timed "The acceptance checks on the corpus" check_corpus
     timed "The acceptance checks on the workloads" check_workloads
   fi
@@ -109,6 +113,10 @@ test_release() {
 lint_workers() {
   cargo clippy --locked --target "$wasm" --package icesonde-engine --all-targets -- --deny warnings
   cargo clippy --locked --target "$wasm" --package icesonde-sql-worker --package icesonde-port --package icesonde-floor -- --deny warnings
+}
+
+check_reports() {
+  node "$ICESONDE_SHARED/acceptance/reports.mjs" "$ICESONDE_SITE" "$ICESONDE_SHARED/reports"
 }
 
 check_corpus() {

@@ -59,7 +59,7 @@ const DELETES = [
   ["CAST(ts AS DATE) = '2026-02-28' AND extract(hour FROM ts) = 20", [2]],
   ["ts > now() - INTERVAL '1 day' OR day > current_date", [5]],
   [`length(trim("full name")) = 3 AND substr("full name", 1, 1) || 'x' <> 'Kx'`, [2, 4]],
-  ["(status IS DISTINCT FROM 'paid') AND flag IS NOT TRUE", [4, 6]],
+  ["status IS DISTINCT FROM 'paid' AND flag IS NOT TRUE", [4, 6]],
   ['id IN (SELECT max(id) FROM t GROUP BY status HAVING count(*) > 1)', [2]],
   ['EXISTS (SELECT 1 FROM t AS later WHERE later.day = t.day AND later.id > t.id)', [1]],
 ]

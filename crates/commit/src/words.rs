@@ -1,14 +1,14 @@
 //! SQL as tokens, so that it is split and handed on exactly as it was typed.
 
+use icesonde_format::dialect::TrinoDialect;
 use icesonde_storage::Result;
-use sqlparser::dialect::GenericDialect;
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 
 use crate::bad_input;
 
 /// Without comments and a last semicolon. Its brackets are balanced, so it can be put in a pair of them.
 pub(crate) fn tokens(text: &str) -> Result<Vec<Token>> {
-    let read = Tokenizer::new(&GenericDialect, text.trim_start_matches('\u{feff}')).with_unescape(false).tokenize();
+    let read = Tokenizer::new(&TrinoDialect, text.trim_start_matches('\u{feff}')).with_unescape(false).tokenize();
     let mut all = read.map_err(|error| bad_input(error.message.to_lowercase()))?;
     for token in all.iter_mut().filter(|token| {
         matches!(token, Token::Whitespace(Whitespace::SingleLineComment { .. } | Whitespace::MultiLineComment(_)))

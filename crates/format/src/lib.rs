@@ -9,6 +9,7 @@ pub mod compression;
 pub mod datum;
 pub mod delete_index;
 pub mod deletion_vector;
+pub mod dialect;
 mod error;
 pub mod instant;
 mod json;

@@ -208,7 +208,10 @@ fn number_from_text(text: &str, to: &Type) -> Result<Option<Value>> {
     let is_in_other_digits = !text.is_ascii() && text.trim_start_matches(['+', '-']).chars().all(char::is_numeric);
     let is_hexadecimal_float = to.is_floating() && text.contains("0x") && text.contains(['p', 'P']);
     if is_in_other_digits || is_hexadecimal_float {
-        return Err(unsupported(format!("{} is not in the digits 0 to 9", quoted(text)), "Convert it in Trino."));
+        return Err(unsupported(
+            format!("{} is a number in a form that is not read here", quoted(text)),
+            "Convert it in Trino.",
+        ));
     }
     Ok(match to {
         Type::Real | Type::Double => parse_float(text, to).map(Value::from),

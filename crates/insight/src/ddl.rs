@@ -2,11 +2,11 @@
 
 use std::collections::{HashSet, VecDeque};
 
+use icesonde_format::dialect::TrinoDialect;
 use icesonde_format::partition::Transform;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_storage::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
-use sqlparser::dialect::GenericDialect;
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 
 const MAX_DEPTH: usize = 16;
@@ -40,7 +40,7 @@ struct Parser {
 impl Parser {
     /// A line break outside all brackets counts as a comma.
     fn new(text: &str, format_version: u32, remedy: &'static str) -> Result<Self> {
-        let read = Tokenizer::new(&GenericDialect, text.trim_start_matches('\u{feff}')).tokenize();
+        let read = Tokenizer::new(&TrinoDialect, text.trim_start_matches('\u{feff}')).tokenize();
         let (mut tokens, mut depth) = (VecDeque::new(), 0);
         for token in read.map_err(|error| bad_input(error.message.to_lowercase()).remedy(remedy))? {
             match token {

@@ -9,7 +9,7 @@ use arrow::datatypes::{DataType, Decimal128Type};
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_format::value::Value;
 use icesonde_protocol::units::shorten;
-use icesonde_scan::arrays::{array_of, arrow_type, nested};
+use icesonde_scan::arrays::{UTC, array_of, arrow_type, nested};
 use icesonde_scan::net::fingerprints;
 use icesonde_scan::text::text;
 
@@ -216,6 +216,8 @@ fn exactly(primitive: &PrimitiveType, array: &ArrayRef) -> Option<ArrayRef> {
         _ if matches!(primitive, PrimitiveType::Uuid | PrimitiveType::Fixed(_)) => return None,
         _ if *own == wanted => array.clone(),
         (D::Float32, D::Float64) => cast(array, &wanted).ok()?,
+        // With no zone to keep, it could be its own clock's time or UTC's.
+        (D::Timestamp(_, Some(zone)), D::Timestamp(_, None)) if **zone != *UTC => return None,
         (D::Timestamp(..), D::Timestamp(..)) | (D::Binary, D::Utf8) => there_and_back(array, &wanted)?,
         _ if is_exact_number(own) && is_exact_number(&wanted) => there_and_back(array, &wanted)?,
         _ => return None,

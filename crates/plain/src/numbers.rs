@@ -1,6 +1,7 @@
 //! Numbers in text, with every digit kept.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use icesonde_format::schema::PrimitiveType;
 
@@ -52,10 +53,16 @@ fn plain(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
 /// 1.10, and the id 12e3. A program writes an exponent with a point or a sign, and pads all fractions or none.
 #[derive(Default)]
 pub(crate) struct Codes {
-    fraction_length: Option<usize>,
+    /// By the digits before the point, as versions share those and a few prices such as 9.5 and 10.50 do not.
+    fractions: BTreeMap<u16, Fractions>,
+    bare_exponent: Option<String>,
+}
+
+#[derive(Default)]
+struct Fractions {
+    length: Option<usize>,
     has_several_lengths: bool,
     padded: Option<String>,
-    bare_exponent: Option<String>,
 }
 
 impl Codes {
@@ -65,10 +72,11 @@ impl Codes {
             let parts = |marks: &[char]| text.split_once(marks).filter(|(a, b)| is_digits(a) && is_digits(b));
             if parts(&['e', 'E']).is_some() {
                 self.bare_exponent.get_or_insert_with(|| (*text).to_owned());
-            } else if let Some((_, fraction)) = parts(&['.']) {
-                self.has_several_lengths |= *self.fraction_length.get_or_insert(fraction.len()) != fraction.len();
+            } else if let Some((whole, fraction)) = parts(&['.']) {
+                let seen = self.fractions.entry(whole.parse().unwrap_or(u16::MAX)).or_default();
+                seen.has_several_lengths |= *seen.length.get_or_insert(fraction.len()) != fraction.len();
                 if fraction.len() > 1 && fraction.ends_with('0') {
-                    self.padded.get_or_insert_with(|| (*text).to_owned());
+                    seen.padded.get_or_insert_with(|| (*text).to_owned());
                 }
             }
         }
@@ -76,7 +84,8 @@ impl Codes {
 
     /// One whose spelling a number would lose.
     pub fn example(&self) -> Option<&str> {
-        self.bare_exponent.as_deref().or(self.padded.as_deref().filter(|_| self.has_several_lengths))
+        let mut mixed = self.fractions.values().filter(|seen| seen.has_several_lengths);
+        self.bare_exponent.as_deref().or_else(|| mixed.find_map(|seen| seen.padded.as_deref()))
     }
 }
 

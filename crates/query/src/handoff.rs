@@ -66,7 +66,8 @@ impl Query {
     /// `foreign` has one item for each of [`Self::tables`].
     pub fn handoff(&self, foreign: &[Foreign]) -> Handoff {
         // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
-        if self.request != Request::Rows || self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some()) {
+        if self.request != Request::Rows || self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some())
+        {
             return Handoff::default();
         }
         let write = |engine: Engine| {

@@ -2,7 +2,6 @@
 //!
 //! Start at [`Query::parse`]. What the query means is settled by the planner in `icesonde-sql`.
 
-mod dialect;
 mod handoff;
 mod repairs;
 mod requests;
@@ -11,7 +10,6 @@ mod tables;
 mod time_travel;
 mod tokens;
 
-pub use dialect::TrinoDialect;
 pub use handoff::{Foreign, sql_name};
 use icesonde_protocol::sql::{Place, SqlError};
 use icesonde_storage::{Cause, Problem};

@@ -82,3 +82,14 @@ fn bracket_row(tokens: &mut Vec<TokenWithSpan>, start: usize) -> usize {
     tokens.insert(start, TokenWithSpan::new(Token::LParen, tokens[start].span));
     end + 2
 }
+
+/// `trim(LEADING FROM x)` is `trim(LEADING x)`. The tokens have no white space.
+pub(crate) fn shorten_trims(tokens: &mut Vec<TokenWithSpan>) {
+    use Keyword::{BOTH, FROM, LEADING, TRAILING, TRIM};
+    let is_needless = |window: &[TokenWithSpan]| {
+        matches!([0, 2, 3].map(|place| keyword(&window[place].token)), [TRIM, BOTH | LEADING | TRAILING, FROM])
+    };
+    while let Some(start) = tokens.windows(4).position(is_needless) {
+        tokens.remove(start + 3);
+    }
+}

@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
+use icesonde_format::dialect::TrinoDialect;
 use icesonde_protocol::sql::{Place, SqlError};
 use sqlparser::ast::{Expr, Statement, Visit, Visitor};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan, Tokenizer};
 
-use crate::repairs::bracket_values;
-use crate::{Result, TrinoDialect, bad};
+use crate::repairs::{bracket_values, shorten_trims};
+use crate::{Result, bad};
 
 const MAX_CHARACTERS: usize = 200_000;
 /// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
@@ -81,6 +82,7 @@ impl Tokens {
         let mut solid =
             Vec::from_iter(self.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))).cloned());
         bracket_values(&mut solid);
+        shorten_trims(&mut solid);
         let mut parser = Self::parser(&solid);
         let first = Some(self.place(parser.peek_token().span));
         if parser.peek_token().token == Token::EOF {

@@ -175,12 +175,13 @@ fn a_limit_stops_at_its_page_or_with_a_filter_at_its_row_group() {
 fn like_is_sqls() {
     let texts = ["", "abc", "aXbXc", "a%c", "ÉTÉ", "abcabd"];
     let file = write(&texts.map(|text| vec![Value::Null, Value::Null, text.into(), Value::Null, Value::Null]), 0, 9, 9);
-    let cases: [(&str, &[i64]); 7] = [
+    let cases: [(&str, &[i64]); 8] = [
         ("LIKE '%'", &[0, 1, 2, 3, 4, 5]),
         ("LIKE ''", &[0]),
         ("LIKE 'a_c'", &[1, 3]),
         ("LIKE 'a%b%c'", &[1, 2]),
-        (r"LIKE 'a\%_'", &[3]),
+        (r"LIKE 'a\%_'", &[]),
+        ("LIKE 'a!%_' ESCAPE '!'", &[3]),
         ("NOT LIKE '%ab_'", &[0, 2, 3, 4]),
         ("ILIKE '_té'", &[4]),
     ];

@@ -72,9 +72,15 @@ async fn relation(used: &TableUse, target: &Target) -> Result<Relation> {
     let mistake = |detail: &str, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
     Ok(match (target, used.as_of.clone()) {
         _ if let Some(between) = &used.between => between_snapshots(target, between.clone())?,
-        (Target::Files { location }, None) if let Some(settings) = used.csv.clone() => Relation::Csv { location: location.clone(), settings },
+        (Target::Files { location }, None) if let Some(settings) = used.csv.clone() => {
+            Relation::Csv { location: location.clone(), settings }
+        }
         (Target::Table { .. }, _) if used.csv.is_some() => {
-            return Err(mistake("read_csv reads files, and this is an Iceberg table", "Name the table without read_csv.").into());
+            return Err(mistake(
+                "read_csv reads files, and this is an Iceberg table",
+                "Name the table without read_csv.",
+            )
+            .into());
         }
         (Target::Files { location }, None) => Relation::Files { location: location.clone() },
         (Target::Files { location }, Some(_)) => {

@@ -3,6 +3,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fixture, freePort, KEYS, start } from '../../browser/support/process.js'
 import { eventually } from '../../browser/support/site.js'
+import { fromTrino, parseExactly } from '../../dialect/answers.js'
 
 const HOME = process.env.ICESONDE_ENGINES
 const PATIENCE_MS = 300_000
@@ -30,13 +31,45 @@ function configure(folder, port, endpoint) {
     'jvm.config': ['-Xmx2G', '-XX:TieredStopAtLevel=1', '-Djdk.attach.allowAttachSelf=true'],
     [`catalog/${CATALOG}.properties`]: catalog,
     'catalog/iceberg.properties': catalog,
+    'catalog/memory.properties': ['connector.name=memory'],
     // A metastore on S3 cannot rename a table.
     'catalog/renaming.properties': [...catalog.slice(0, 2), `hive.metastore.catalog.dir=file://${folder}/metastore`],
   }
   for (const name of ['etc/catalog', 'plugin', 'data']) mkdirSync(join(folder, name), { recursive: true })
   for (const [name, lines] of Object.entries(files)) writeFileSync(join(folder, 'etc', name), lines.join('\n'))
-  symlinkSync(join(HOME, 'opt/trino-server/plugin/iceberg'), join(folder, 'plugin/iceberg'))
+  for (const plugin of ['iceberg', 'memory']) symlinkSync(join(HOME, 'opt/trino-server/plugin', plugin), join(folder, 'plugin', plugin))
   return [join(HOME, 'bin/trino-server'), 'run', '--etc-dir', join(folder, 'etc'), '--data-dir', join(folder, 'data')]
+}
+
+/** `run` gives the last statement's rows as the protocol has them, and `answer` a query's in the page's words. */
+export function trinoClient(url) {
+  async function send(sql, headers, parse) {
+    const result = { rows: [] }
+    for (let reply = await fetch(`${url}/v1/statement`, { method: 'POST', headers, body: sql }); reply;) {
+      if (reply.headers.has('x-trino-set-session')) headers.append('x-trino-session', reply.headers.get('x-trino-set-session'))
+      const { data = [], columns, error, nextUri } = parse(await reply.text())
+      if (error) throw new Error(`${error.message}\n${sql}`)
+      result.rows.push(...data)
+      result.columns ??= columns
+      reply = nextUri && await fetch(nextUri, { headers })
+    }
+    return result
+  }
+
+  /** The statements share one session. */
+  async function run(...statements) {
+    const headers = new Headers({ 'x-trino-user': 'test', 'x-trino-time-zone': 'Asia/Kolkata' })
+    let rows
+    for (const sql of statements) ({ rows } = await send(sql, headers, JSON.parse))
+    return rows
+  }
+
+  /** As in the page, the zone is UTC. It gives `{ rows }` or `{ error }`. */
+  const answer = sql => send(sql, { 'x-trino-user': 'test', 'x-trino-time-zone': 'UTC', 'x-trino-client-capabilities': 'PARAMETRIC_DATETIME' }, parseExactly).then(
+    ({ rows, columns }) => ({ rows: rows.map(row => row.map((value, place) => fromTrino(value, columns[place].typeSignature))) }),
+    error => ({ error: error.message }),
+  )
+  return { run, answer }
 }
 
 export async function startTrino(endpoint) {
@@ -47,23 +80,7 @@ export async function startTrino(endpoint) {
     isReady: async () => (await (await fetch(`${url}/v1/info`)).json()).starting === false,
     patienceMs: PATIENCE_MS,
   })
-
-  /** Runs the statements in one session, and gives the last one's rows. */
-  async function run(...statements) {
-    const headers = new Headers({ 'x-trino-user': 'test', 'x-trino-time-zone': 'Asia/Kolkata' })
-    let rows
-    for (const sql of statements) {
-      rows = []
-      for (let reply = await fetch(`${url}/v1/statement`, { method: 'POST', headers, body: sql }); reply;) {
-        if (reply.headers.has('x-trino-set-session')) headers.append('x-trino-session', reply.headers.get('x-trino-set-session'))
-        const { data = [], error, nextUri } = await reply.json()
-        if (error) throw new Error(`${error.message}\n${sql}`)
-        rows.push(...data)
-        reply = nextUri && await fetch(nextUri, { headers })
-      }
-    }
-    return rows
-  }
+  const { run, answer } = trinoClient(url)
   // It takes statements some seconds before it has found itself as a worker, and then again before it knows that worker's
   // catalogs. Until then a partitioned write fails with "Invalid bucketCount: 0", so only such a write shows that it is ready.
   try {
@@ -80,5 +97,5 @@ export async function startTrino(endpoint) {
   /** The metadata file that its metastore has for a table. */
   const location = (schema, table) =>
     JSON.parse(fixture('objects.py', endpoint, 'get', `warehouse/trino/${schema}/${table}/.trinoSchema`)).parameters.metadata_location
-  return { run, location, stop: server.stop }
+  return { run, answer, location, stop: server.stop }
 }

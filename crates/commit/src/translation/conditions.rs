@@ -3,7 +3,7 @@
 //! Engines hand simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is below every value and
 //! unequal to each, -0 is below 0, and a NaN is within no bounds. The tests are written so that none of this shows.
 
-use icesonde_format::predicate::Comparison;
+use icesonde_format::predicate::{Comparison, written_like_pattern};
 use icesonde_format::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
 
@@ -49,7 +49,7 @@ pub(super) fn is_condition(expr: &Expr) -> bool {
         UnaryOp { op, .. } => *op == UnaryOperator::Not,
         IsNull(_) | IsNotNull(_) | IsTrue(_) | IsFalse(_) | IsNotTrue(_) | IsNotFalse(_) => true,
         Between { .. } | InList { .. } | InSubquery { .. } | Exists { .. } => true,
-        IsDistinctFrom(..) | IsNotDistinctFrom(..) | Like { any: false, escape_char: None, .. } => true,
+        IsDistinctFrom(..) | IsNotDistinctFrom(..) | Like { any: false, .. } => true,
         _ => false,
     }
 }
@@ -83,9 +83,6 @@ impl Translator<'_> {
                 if matches!(expr, Expr::IsTrue(_) | Expr::IsFalse(_)) == wanted { test } else { unless(&test) }
             }
             Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
-                if matches!(**right, Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. }) {
-                    return because("IS DISTINCT FROM needs brackets around it before AND or OR");
-                }
                 let (left, right) = (operand(left)?, operand(right)?);
                 let is_null = |side: &Operand| match side {
                     Operand::Typed(typed) => Condition::Test(format!("{} IS NULL", typed.sql)),
@@ -112,10 +109,13 @@ impl Translator<'_> {
                 let rows = self.query(scope, subquery, None)?;
                 Condition::Test(format!("{}EXISTS ({})", not_unless(*negated != wanted), rows.sql))
             }
-            Expr::Like { negated, any: false, expr: text, pattern, escape_char: None } => {
+            Expr::Like { negated, any: false, expr: text, pattern, escape_char } => {
                 match (self.natural(operand(text)?)?, operand(pattern)?) {
-                    (text, Operand::Text(pattern)) if is(&text.kind, P::String) => {
-                        self.like(&text, &pattern, *negated != wanted)?
+                    (text, Operand::Text(written))
+                        if is(&text.kind, P::String)
+                            && let Some(pattern) = written_like_pattern(&written, escape_char.as_ref()) =>
+                    {
+                        self.like(&text, &pattern, *negated != wanted)
                     }
                     _ => return self.unknown_form(expr),
                 }
@@ -218,16 +218,13 @@ impl Translator<'_> {
         Ok(Condition::Test(format!("{} {}IN {rows}", value.sql, not_unless(inside))))
     }
 
-    /// A backslash escapes in the page and in Spark, and in Trino only if that is asked for.
-    fn like(&self, text: &Typed, pattern: &str, matches: bool) -> Outcome<Condition> {
-        if pattern.replace("\\\\", "").split('\\').skip(1).any(|escaped| !escaped.starts_with(['%', '_'])) {
-            return because("it takes a backslash in a pattern only before %, _ or another backslash");
-        }
+    /// The pattern has a backslash for its escape. Spark takes that for granted, and Trino must be told.
+    fn like(&self, text: &Typed, pattern: &str, matches: bool) -> Condition {
         let escape = if pattern.contains('\\') { self.either("", " ESCAPE '\\'") } else { "" };
         let test = format!("{} {}LIKE {}{escape}", text.sql, not_unless(matches), self.dialect.string(pattern));
         // Iceberg fails on a NOT LIKE of a null partition.
         let is_hidden = !matches && text.exposure != Exposure::None;
-        Ok(Condition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test }))
+        Condition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test })
     }
 }
 

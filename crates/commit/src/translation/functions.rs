@@ -81,7 +81,7 @@ impl Translator<'_> {
         let string = |text: &String| self.dialect.string(text);
         let sql = match (name, rest) {
             ("length" | "char_length" | "character_length", []) => {
-                return Some(Typed::new(format!("length({text})"), P::Int));
+                return Some(Typed::new(format!("CAST(length({text}) AS bigint)"), P::Long));
             }
             ("starts_with", [Operand::Text(start)]) => {
                 let sql = format!("{}({text}, {})", self.either("startswith", name), string(start));
@@ -90,9 +90,15 @@ impl Translator<'_> {
                     P::Boolean,
                 ));
             }
-            // Trino changes the case of each letter by itself, so ß and a final σ come out otherwise.
-            ("lower" | "upper", []) if self.is_spark() => format!("{name}({text})"),
-            ("trim", []) => format!("trim(BOTH ' ' FROM {text})"),
+            // Spark changes the case of whole words, so ß and a final σ come out otherwise.
+            ("lower" | "upper" | "trim", []) if !self.is_spark() => format!("{name}({text})"),
+            // Spark's own trim takes away only spaces.
+            ("trim", []) => {
+                format!(
+                    "regexp_replace({text}, {}, '')",
+                    self.dialect.string(r"^\p{javaWhitespace}+|\p{javaWhitespace}+\z")
+                )
+            }
             ("replace", [Operand::Text(old), Operand::Text(new)]) if !old.is_empty() => {
                 format!("replace({text}, {}, {})", string(old), string(new))
             }
@@ -109,7 +115,7 @@ impl Translator<'_> {
         let has_part =
             ["year", "month", "day"].contains(&name) || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
         has_part.then(|| self.in_utc(&time.kind))?;
-        Some(Typed::new(format!("CAST({name}({}) AS int)", time.sql), P::Int))
+        Some(Typed::new(format!("CAST({name}({}) AS bigint)", time.sql), P::Long))
     }
 
     fn of_number(&self, name: &str, Typed { sql, kind, .. }: &Typed, rest: &[Operand]) -> Option<Typed> {
@@ -120,7 +126,8 @@ impl Translator<'_> {
             ("sum", []) => (format!("sum({sql})"), decimal((exact?.0 + 10).min(MAX_DIGITS - exact?.1), exact?.1)?),
             ("round", [] | [_]) if !is_integer(kind) => {
                 let scale = rest.first().map_or(Some(0), count)?.min(exact?.1);
-                let kind = decimal(exact?.0 + 1, scale)?;
+                // With a count of digits, the result keeps its scale and ends in zeros.
+                let kind = decimal(exact?.0 + 1, if rest.is_empty() { 0 } else { exact?.1 })?;
                 (self.cast(&format!("round({sql}, {scale})"), &kind).ok()?, kind)
             }
             _ => return None,

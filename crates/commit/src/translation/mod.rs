@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use chrono::NaiveDateTime;
+use icesonde_format::dialect::TrinoDialect;
 use icesonde_format::partition::PartitionSpec;
 use icesonde_format::schema::{NestedField, Schema};
 use icesonde_insight::maintenance::Dialect;
@@ -25,7 +26,6 @@ use icesonde_protocol::diagnosis::{Advice, Engine};
 use icesonde_protocol::units::shorten;
 use icesonde_storage::Problem;
 use sqlparser::ast::{Expr, Query};
-use sqlparser::dialect::GenericDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
@@ -114,7 +114,7 @@ pub(crate) fn parse_query(text: &str) -> Outcome<Box<Query>> {
 
 fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Outcome<T> {
     let unread = || Untranslatable("the SQL has a clause that only the page knows".to_owned());
-    let tokens = Tokenizer::new(&GenericDialect, text).tokenize().map_err(|_| unread())?;
+    let tokens = Tokenizer::new(&TrinoDialect, text).tokenize().map_err(|_| unread())?;
     let is_operator = |token: &&Token| match token {
         Token::Word(word) => !matches!(word.keyword, Keyword::NoKeyword | Keyword::NULL),
         Token::Whitespace(_) | Token::Comma | Token::LParen | Token::RParen => false,
@@ -123,7 +123,7 @@ fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) ->
     if tokens.iter().filter(is_operator).count() > MAX_OPERATORS {
         return because(format!("the SQL has more than {MAX_OPERATORS} operators and keywords"));
     }
-    let mut parser = Parser::new(&GenericDialect).with_tokens(tokens);
+    let mut parser = Parser::new(&TrinoDialect).with_tokens(tokens);
     let parsed = read(&mut parser).map_err(|_| unread())?;
     parser.expect_token(&Token::EOF).map(|_| parsed).map_err(|_| unread())
 }

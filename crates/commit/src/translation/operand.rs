@@ -67,6 +67,7 @@ impl Operand {
         match self {
             Self::Null => None,
             Self::Number(text) if text.contains(['e', 'E']) => Some(P::Double.into()),
+            Self::Number(text) if text.parse::<i32>().is_ok() => Some(P::Int.into()),
             Self::Number(text) if text.parse::<i64>().is_ok() => Some(P::Long.into()),
             Self::Number(text) => {
                 let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));

@@ -1,7 +1,7 @@
 //! Literals, arithmetic, casts and CASE.
 
-use chrono::{Months, NaiveDateTime, TimeDelta};
-use icesonde_format::instant::parse_instant;
+use chrono::{Months, NaiveDateTime, TimeDelta, Timelike};
+use icesonde_format::instant::{is_off_utc, parse_instant};
 use icesonde_format::predicate::Comparison;
 use icesonde_format::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{
@@ -85,7 +85,14 @@ impl Translator<'_> {
             && (is_always_defined || is_divisor && matches!(operator, Divide | Modulo))
         {
             self.require(SparkSetting::Ansi);
-            both_as(P::Long.into(), if *operator == Divide { self.either("div", "/") } else { &sign })
+            let kind: Type = if is(&a, P::Int) && is(&b, P::Int) { P::Int } else { P::Long }.into();
+            // Spark's div always gives a long, so all is computed in longs and then narrowed.
+            match both_as(P::Long.into(), if *operator == Divide { self.either("div", "/") } else { &sign })? {
+                Some(Operand::Typed(long)) if is(&kind, P::Int) => {
+                    Ok(Some(Operand::typed(self.cast(&long.sql, &kind)?, kind)))
+                }
+                long => Ok(long),
+            }
         } else if (is(&a, P::Double) || is(&b, P::Double)) && is_double(&left, &a) && is_double(&right, &b) {
             if is_always_defined || is_divisor && *operator == Divide {
                 both_as(P::Double.into(), &sign)
@@ -105,8 +112,16 @@ impl Translator<'_> {
 
     fn cast_of(&self, operand: Operand, data_type: &DataType) -> Outcome<Option<Operand>> {
         let kind = match data_type {
-            DataType::Timestamp(None, TimezoneInfo::None) => P::Timestamp.into(),
-            // The page does not hold a value to a length or a narrow type, as Iceberg has neither.
+            DataType::Timestamp(Some(6), TimezoneInfo::None) => P::Timestamp.into(),
+            // With no precision, the page rounds to milliseconds.
+            DataType::Timestamp(None, TimezoneInfo::None) if has_whole_milliseconds(&operand) => P::Timestamp.into(),
+            DataType::Timestamp(Some(6), _) => P::Timestamptz.into(),
+            DataType::Timestamp(None, TimezoneInfo::WithTimeZone) if has_whole_milliseconds(&operand) => {
+                P::Timestamptz.into()
+            }
+            DataType::Timestamp(None, TimezoneInfo::Tz) => P::Timestamptz.into(),
+            DataType::Timestamp(..) | DataType::Time(..) => return Ok(None),
+            // Iceberg has neither a length nor a narrow integer.
             DataType::Varchar(Some(_)) | DataType::SmallInt(_) | DataType::TinyInt(_) => return Ok(None),
             other => match ddl::column("cast", &other.to_string(), 2).map(|field| field.field_type) {
                 Ok(kind @ Type::Primitive(_)) => kind,
@@ -158,10 +173,15 @@ impl Translator<'_> {
     }
 }
 
+fn has_whole_milliseconds(operand: &Operand) -> bool {
+    let time = operand.text().and_then(|text| parse_instant(&text));
+    time.is_some_and(|time| time.nanosecond() % 1_000_000 == 0) || operand.kind().is_some_and(|kind| is(&kind, P::Date))
+}
+
 fn literal(value: &Value) -> Option<Operand> {
     Some(match value {
         Value::Null => Operand::Null,
-        Value::Number(digits, false) => Operand::Number(digits.clone()),
+        Value::Number(digits, false) => Operand::Number(digits.replace('_', "")),
         Value::SingleQuotedString(text) => Operand::Text(text.clone()),
         Value::Boolean(flag) => Operand::typed(flag.to_string(), P::Boolean),
         Value::HexStringLiteral(digits)
@@ -175,6 +195,8 @@ fn literal(value: &Value) -> Option<Operand> {
 
 fn typed_literal(data_type: &DataType, text: String) -> Option<Operand> {
     let kind = match data_type {
+        // Its hours and days are those of its own zone, so it can only be compared or stored.
+        DataType::Timestamp(None, _) if is_off_utc(&text) => return Some(Operand::Text(text)),
         DataType::Date if !text.contains(':') => P::Date,
         DataType::Timestamp(None, TimezoneInfo::None) => P::Timestamp,
         DataType::Timestamp(None, TimezoneInfo::Tz | TimezoneInfo::WithTimeZone) => P::Timestamptz,

@@ -114,10 +114,9 @@ fn a_commit_that_may_touch_the_same_rows_stops_it_and_another_does_not() {
 
 #[test]
 fn what_is_unclear_is_refused_with_its_cause() {
-    let refusals: [Refusal; 21] = [
+    let refusals: [Refusal; 20] = [
         ("delete", &[], "write true for every row"),
         ("delete", &[("where", "idd = 1")], "there is no column idd"),
-        ("delete", &[("where", "id = 1 AND note IS DISTINCT FROM 'a' OR id = 2")], "needs brackets"),
         ("delete", &[("where", "id = 1) OR (true")], "brackets"),
         ("delete", &[("where", "id = 1"), ("mode", "merge-on-read")], "version 1 has no delete files"),
         ("update", &[("set", "id = NULL"), ("where", "true")], "column id: it is null"),

@@ -11,7 +11,7 @@ mod literal;
 mod parse;
 mod project;
 
-pub use self::like::like_pattern;
+pub use self::like::{like_pattern, written_like_pattern};
 pub use comparison::Comparison;
 pub use evaluate::Stats;
 pub use parse::FilterError;

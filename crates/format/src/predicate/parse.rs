@@ -1,15 +1,15 @@
 //! From SQL text to a predicate. What cannot be bound to a bare column and a literal rules nothing out.
 
 use sqlparser::ast::{BinaryOperator, Expr, Ident, UnaryOperator, Value};
-use sqlparser::dialect::GenericDialect;
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use super::like::{like_pattern, literal_start};
+use super::like::{literal_start, written_like_pattern};
 use super::literal::{Bound, bind};
 use super::{Comparison, Filter, Op, Predicate, Purpose, Test};
 use crate::datum::Datum;
+use crate::dialect::TrinoDialect;
 use crate::schema::{NestedField, Schema, Type};
 use crate::value_kind::ValueKind;
 
@@ -51,12 +51,12 @@ impl Filter {
         if text.trim().is_empty() {
             return Ok(Self { predicate: Predicate::Unknown, unused: binder.unused });
         }
-        let tokens = Tokenizer::new(&GenericDialect, text.trim_end().trim_end_matches(';')).tokenize_with_location();
+        let tokens = Tokenizer::new(&TrinoDialect, text.trim_end().trim_end_matches(';')).tokenize_with_location();
         let tokens = tokens.map_err(|error| syntax(error.into()))?;
         if tokens.iter().filter(|one| is_operator(&one.token)).count() > MAX_OPERATORS {
             return Err(FilterError::TooLong);
         }
-        let mut parser = Parser::new(&GenericDialect).with_tokens_with_locations(tokens);
+        let mut parser = Parser::new(&TrinoDialect).with_tokens_with_locations(tokens);
         let _has_where = parser.parse_keyword(Keyword::WHERE);
         let condition = parser.parse_expr().map_err(syntax)?;
         parser.expect_token(&Token::EOF).map_err(syntax)?;
@@ -143,12 +143,6 @@ impl<'a> Binder<'a> {
                 Some(comparison) => self.compare(left, comparison, right),
                 None => Ok(None),
             },
-            // The parser takes all that follows for the right operand, so the tree is not the one that was meant.
-            Expr::IsDistinctFrom(_, right) | Expr::IsNotDistinctFrom(_, right)
-                if matches!(**right, Expr::BinaryOp { op: BinaryOperator::And | BinaryOperator::Or, .. }) =>
-            {
-                Err(FilterError::Syntax("IS DISTINCT FROM needs brackets around it before AND or OR".to_owned()))
-            }
             Expr::Between { expr, negated, low, high } => {
                 let inside = *negated != wanted;
                 let ends = [(Comparison::GtEq, &**low), (Comparison::LtEq, &**high)];
@@ -166,14 +160,9 @@ impl<'a> Binder<'a> {
                     Purpose::Rows => Some(Op::Like { pattern, negated, ignores_case }),
                     Purpose::Pruning => like(&pattern, !negated).filter(|_| !ignores_case),
                 };
-                let written = || {
-                    let escape = match escape_char {
-                        Some(escape) => Some(escape.clone().into_string()?.parse().ok()?),
-                        None => None,
-                    };
-                    like_pattern(&literal(pattern)??, escape)
-                };
-                Ok(column.zip(written()).and_then(|(field, text)| Some(test(field, op(text)?))))
+                let pattern =
+                    literal(pattern).flatten().and_then(|text| written_like_pattern(&text, escape_char.as_ref()));
+                Ok(column.zip(pattern).and_then(|(field, text)| Some(test(field, op(text)?))))
             }
             other => self.compare(other, Comparison::Eq, &Expr::value(Value::Boolean(wanted))),
         }
@@ -254,7 +243,8 @@ fn literal(expr: &Expr) -> Option<Option<String>> {
         }
         Expr::Value(value) => match &value.value {
             Value::Null => Some(None),
-            Value::Number(text, _) | Value::SingleQuotedString(text) => Some(Some(text.clone())),
+            Value::Number(digits, _) => Some(Some(digits.replace('_', ""))),
+            Value::SingleQuotedString(text) => Some(Some(text.clone())),
             Value::Boolean(value) => Some(Some(value.to_string())),
             Value::HexStringLiteral(digits) => Some(Some(format!("0x{digits}"))),
             _ => None,

@@ -117,10 +117,10 @@ fn element_at(call: &Call) -> Result<Value> {
     Ok(usize::try_from(place).ok().and_then(|place| call.list(0).get(place)).into())
 }
 
-/// In the order of the shorter array.
+/// In the order of the longer array.
 fn intersect(call: &Call) -> Result<Value> {
     let (longer, shorter) = if call.list(0).len() < call.list(1).len() { (1, 0) } else { (0, 1) };
-    Ok(set(call.list(shorter)).intersection(&set(call.list(longer))).copied().collect())
+    Ok(set(call.list(longer)).intersection(&set(call.list(shorter))).copied().collect())
 }
 
 fn overlap(call: &Call) -> Result<Value> {

@@ -74,12 +74,8 @@ pub(super) const ALL: &[Definition] = &[
         .typed_by(in_named_zone),
     define("at_timezone(timestamptz, interval day to second) -> $1", |call| Ok(call.value(0).clone()))
         .typed_by(in_named_zone),
-    define("with_timezone(datetime, varchar) -> $1", |call| {
-        Ok(Zone::parse(call.text(1))?.instant(temporal::local_nanos(call.integer(0), call.type_of(0))?, None)?.into())
-    })
-    .typed_by(given_a_zone),
+    define("with_timezone(datetime, varchar) -> $1", with_timezone).typed_by(given_a_zone),
     define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| Ok(call.value(0).unscaled().into())),
-    define("$local_text(timestamptz) -> varchar", local_text),
 ];
 
 pub(super) fn field<T: Into<Value>>(call: &Call, read: fn(NaiveDateTime) -> T) -> Result<Value> {
@@ -157,6 +153,13 @@ fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
     Ok(Type::TimestampTz(function.result.scale(), zone))
 }
 
+/// Of a time that the clocks show twice, Trino takes the earlier west of UTC and the later east of it.
+fn with_timezone(call: &Call) -> Result<Value> {
+    let zone = Zone::parse(call.text(1))?;
+    let local = temporal::local_nanos(call.integer(0), call.type_of(0))?;
+    Ok(zone.instant(local, Some(zone.offset_at(local)?))?.into())
+}
+
 fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
     if let Type::TimestampTz(..) = function.result {
         return Err(
@@ -181,10 +184,4 @@ fn from_unixtime(call: &Call) -> Result<Value> {
         return Err(out_of_range(&call.function.result).remedy("Give it seconds, and so divide milliseconds by 1000."));
     }
     Ok((millis as i128 * NANOS_PER_MILLI).into())
-}
-
-/// As the page writes times, with the zone's offset in place of `+00:00`.
-fn local_text(call: &Call) -> Result<Value> {
-    let offset = Pattern::joda("ZZ")?.format(call.integer(0), call.type_of(0))?;
-    Ok(format!("{}{offset}", temporal::local(call.integer(0), call.type_of(0))?).into())
 }

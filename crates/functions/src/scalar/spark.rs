@@ -25,7 +25,7 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("dayofweek(datetime) -> integer", |call| field(call, |time| time.weekday().number_from_sunday())),
     define("weekday(datetime) -> integer", |call| field(call, |time| time.weekday().num_days_from_monday())),
-    define("unix_timestamp(timestamptz) -> bigint", |call| Ok(call.integer(0).div_euclid(NANOS_PER_SECOND).into())),
+    define("unix_timestamp(timestamptz) -> bigint", |call| Ok((call.integer(0) / NANOS_PER_SECOND).into())),
     define("size(array(T)) -> integer", |call| Ok(call.list(0).len().into())),
     define("size(map(K, V)) -> integer", |call| Ok(call.value(0).entries().len().into())),
     define("contains(varchar, varchar) -> boolean", |call| Ok(call.text(0).contains(call.text(1)).into())),

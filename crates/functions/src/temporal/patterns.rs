@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike, Utc};
 use icesonde_storage::{Problem, Result};
 
 use super::text::Written;
@@ -27,13 +27,12 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 const HALVES: [&str; 2] = ["AM", "PM"];
-/// A year of two digits is read as this one or a later one.
-const FIRST_SHORT_YEAR: i32 = 1970;
+/// How long ago the earliest year is that Joda's `yy` can mean.
+const YEARS_BACK: i32 = 80;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Field {
     Year,
-    ShortYear,
     WeekYear,
     Month,
     Week,
@@ -53,7 +52,6 @@ impl Field {
     fn of(self, time: NaiveDateTime) -> i32 {
         match self {
             Self::Year => time.year(),
-            Self::ShortYear => time.year().abs() % 100,
             Self::WeekYear => time.iso_week().year(),
             Self::Month => time.month() as i32,
             Self::Week => time.iso_week().week() as i32,
@@ -86,6 +84,11 @@ enum Part {
         field: Field,
         width: usize,
         most: usize,
+    },
+    /// Two digits are read as the year `first` or a later one. Without it, the hundred years move with the clock.
+    ShortYear {
+        most: usize,
+        first: Option<i32>,
     },
     /// With at most this many letters.
     Name(Field, usize),
@@ -165,6 +168,7 @@ impl Pattern {
                     let number = field.of(time);
                     format!("{}{:0width$}", if number < 0 { "-" } else { "" }, number.abs())
                 }
+                Part::ShortYear { .. } => format!("{:02}", time.year().abs() % 100),
                 Part::Name(field, letters) => format!("{:.letters$}", field.names()[field.of(time) as usize - 1]),
                 Part::Fraction { width, .. } => {
                     format!("{:0<width$.width$}", format!("{:03}", Field::Millisecond.of(time)))
@@ -178,7 +182,7 @@ impl Pattern {
         Ok(text)
     }
 
-    /// What the pattern leaves out is as on 1970-01-01 at midnight.
+    /// What the pattern leaves out is as on 1 January at midnight: of 2000 if it has a month or a day, else of 1970.
     pub fn parse(&self, text: &str) -> Result<Written> {
         let mismatch = || invalid(format!("{} does not fit the date pattern", quoted(text)));
         let mut reader = Reader { rest: text, fields: HashMap::new(), zone: None };
@@ -220,7 +224,7 @@ fn mysql_part(letter: char) -> Result<Part> {
         'W' => Part::Name(Field::Weekday, 9),
         'x' => number(Field::WeekYear, 4),
         'Y' => number(Field::Year, 4),
-        'y' => number(Field::ShortYear, 2),
+        'y' => Part::ShortYear { most: 2, first: Some(1970) },
         'D' | 'U' | 'u' | 'V' | 'w' | 'X' => {
             return Err(
                 invalid(format!("a date pattern cannot have %{letter}")).remedy("Use %v for the week, or day_of_week.")
@@ -234,7 +238,7 @@ fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<Part>
     let name = |field: Field| Part::Name(field, if count < 4 { 3 } else { 9 });
     let year = |field: Field| Part::Number { field, width: count, most: if is_before_letter { count } else { 9 } };
     Ok(match (letter, count) {
-        ('y' | 'Y', 2) => number(Field::ShortYear, 2),
+        ('y' | 'Y', 2) => Part::ShortYear { most: if is_before_letter { 2 } else { 9 }, first: None },
         ('y' | 'Y', _) => year(Field::Year),
         ('x', 1 | 3..) => year(Field::WeekYear),
         ('M', 3..) => name(Field::Month),
@@ -284,9 +288,11 @@ impl<'a> Reader<'a> {
     fn read(&mut self, part: Part) -> Option<()> {
         let (field, number) = match part {
             Part::Literal(character) => return self.skip(&character.to_string()),
-            Part::Number { field: Field::ShortYear, .. } => {
-                let digits = Some(self.take(2, u8::is_ascii_digit)).filter(|digits| digits.len() == 2)?;
-                (Field::Year, FIRST_SHORT_YEAR + (digits.parse::<i32>().ok()? - FIRST_SHORT_YEAR).rem_euclid(100))
+            Part::ShortYear { most, first } => {
+                let digits = self.take(most, u8::is_ascii_digit);
+                let year = digits.parse::<i32>().ok().filter(|_| digits.len() == 2 || most > 2)?;
+                let first = first.unwrap_or_else(|| Utc::now().year() - YEARS_BACK);
+                (Field::Year, if digits.len() == 2 { first + (year - first).rem_euclid(100) } else { year })
             }
             Part::Number { field, most, .. } => (field, self.take(most, u8::is_ascii_digit).parse().ok()?),
             Part::Name(field, _) => {
@@ -311,7 +317,10 @@ impl<'a> Reader<'a> {
 
     fn time(&self) -> Option<NaiveDateTime> {
         let get = |field: Field| self.fields.get(&field).map(|number| *number as u32);
-        let year = get(Field::Year).map_or(FIRST_SHORT_YEAR, |year| year as i32);
+        let has_day = [Field::Month, Field::Week, Field::DayOfYear, Field::Day, Field::Weekday]
+            .into_iter()
+            .any(|field| get(field).is_some());
+        let year = get(Field::Year).map_or(if has_day { 2000 } else { 1970 }, |year| year as i32);
         let date = match get(Field::DayOfYear) {
             Some(day) => NaiveDate::from_yo_opt(year, day),
             None => NaiveDate::from_ymd_opt(year, get(Field::Month).unwrap_or(1), get(Field::Day).unwrap_or(1)),

@@ -113,7 +113,7 @@ pub(crate) fn between(unit: Unit, start: i128, end: i128, data_type: &Type) -> R
     };
     let earlier = datetime(start.min(end))?;
     let later = datetime(start.max(end))?;
-    let count = if unit == Unit::Year { whole_years(earlier, later) } else { whole_months(earlier, later)? / length };
+    let count = whole_months(earlier, later)? / length;
     Ok(if start <= end { count } else { -count })
 }
 
@@ -121,19 +121,6 @@ fn whole_months(earlier: NaiveDateTime, later: NaiveDateTime) -> Result<i128> {
     let number = |time: NaiveDateTime| i128::from(time.year()) * 12 + i128::from(time.month());
     let months = number(later) - number(earlier);
     Ok(months - i128::from(add_months(earlier, months)? > later))
-}
-
-/// Trino compares the days of the year, after taking the leap day out of one of the two.
-fn whole_years(earlier: NaiveDateTime, later: NaiveDateTime) -> i128 {
-    const LEAP_DAY: u32 = 60;
-    let mut earlier_day = earlier.ordinal();
-    let mut later_day = later.ordinal();
-    if earlier_day >= LEAP_DAY && earlier.date().leap_year() {
-        earlier_day -= 1;
-    } else if earlier_day >= LEAP_DAY && later_day >= LEAP_DAY && later.date().leap_year() {
-        later_day -= 1;
-    }
-    i128::from(later.year() - earlier.year()) - i128::from((later_day, later.time()) < (earlier_day, earlier.time()))
 }
 
 /// The start of the unit in which a value lies. A week starts on Monday.

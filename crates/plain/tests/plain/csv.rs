@@ -51,6 +51,8 @@ fn codes_keep_their_spelling() {
     let (rows, notes) = read("a.csv", "code,version,price\n12E3,1.1,1.10\n7,1.10,2.25\n");
     assert_eq!(rows, ["code string|version string|price decimal(18, 2)", "12E3|1.1|1.10", "7|1.10|2.25"]);
     assert!(notes.contains("spelling of 12E3") && notes.contains("spelling of 1.10"), "{notes}");
+    let (rows, _) = read("a.csv", "version,price\n1.9,9.5\n1.10,10.50\n");
+    assert_eq!(rows, ["version string|price decimal(18, 2)", "1.9|9.50", "1.10|10.50"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use datafusion::logical_expr::{
 };
 use icesonde_functions::Function;
 
-use super::external;
+use super::{any_arguments, distinct_name, external};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 struct Call {
@@ -19,7 +19,7 @@ struct Call {
 
 /// The arguments have the types of the function's parameters.
 pub fn call(function: Function, arguments: Vec<Expr>) -> Expr {
-    let signature = Signature::any(arguments.len(), Volatility::Immutable);
+    let signature = any_arguments(arguments.len(), Volatility::Immutable);
     ScalarUDF::from(Call { function, signature }).call(arguments)
 }
 
@@ -38,15 +38,12 @@ impl ScalarUDFImpl for Call {
         &self.signature
     }
 
-    /// DataFusion tells the keys of a join apart by this text, and two casts differ only in their results.
     fn display_name(&self, arguments: &[Expr]) -> Result<String> {
-        let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-        Ok(format!("{}({}) {:?}", self.name(), arguments.join(", "), self.function.result))
+        Ok(distinct_name(self, arguments))
     }
 
-    /// The planner names every column itself. DataFusion's own names take time cubic in the depth of a call.
-    fn schema_name(&self, _: &[Expr]) -> Result<String> {
-        Ok(self.name().to_owned())
+    fn schema_name(&self, arguments: &[Expr]) -> Result<String> {
+        Ok(distinct_name(self, arguments))
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {

@@ -20,7 +20,7 @@ use datafusion::logical_expr::{
 use datafusion::physical_expr::PhysicalExpr;
 use icesonde_storage::Cause;
 
-use super::{called, compile};
+use super::{any_arguments, called, compile, distinct_name};
 use crate::errors::problem_in;
 
 /// What a closure does with its operands and its body.
@@ -77,7 +77,7 @@ impl Closure {
         };
         let body = with_short_circuits(body)?.transform_up(capture).data()?;
         let volatility = if body.is_volatile() { Volatility::Volatile } else { Volatility::Immutable };
-        let signature = Signature::any(operands.len() + captured.len(), volatility);
+        let signature = any_arguments(operands.len() + captured.len(), volatility);
         let closure = Self {
             evaluation,
             operand_count: operands.len(),
@@ -133,14 +133,12 @@ impl ScalarUDFImpl for Closure {
         &self.signature
     }
 
-    /// DataFusion tells the keys of a join apart by this text.
     fn display_name(&self, arguments: &[Expr]) -> Result<String> {
-        let arguments: Vec<_> = arguments.iter().map(ToString::to_string).collect();
-        Ok(format!("{}({} -> {})", self.name(), arguments.join(", "), self.body))
+        Ok(distinct_name(self, arguments))
     }
 
-    fn schema_name(&self, _: &[Expr]) -> Result<String> {
-        Ok(self.name().to_owned())
+    fn schema_name(&self, arguments: &[Expr]) -> Result<String> {
+        Ok(distinct_name(self, arguments))
     }
 
     fn return_type(&self, _: &[DataType]) -> Result<DataType> {

@@ -5,6 +5,7 @@ mod closure;
 mod frames;
 mod pick;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
 pub use call::{call, called};
@@ -13,8 +14,8 @@ use datafusion::common::DFSchema;
 use datafusion::config::ConfigOptions;
 use datafusion::error::{DataFusionError, Result};
 use datafusion::execution::context::ExecutionProps;
-use datafusion::logical_expr::Expr;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
+use datafusion::logical_expr::{Expr, ScalarUDFImpl, Signature, Volatility};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 pub use frames::OverFrame;
 use icesonde_storage::Problem;
@@ -23,6 +24,18 @@ pub use pick::Pick;
 /// Carries a problem through DataFusion, from where [`crate::errors`] takes it out again.
 pub fn external(problem: Problem) -> DataFusionError {
     DataFusionError::External(Box::new(problem))
+}
+
+/// DataFusion takes two expressions of one name for the same. Its own names spell a call out, which takes time cubic in
+/// the call's depth, and would not tell two casts apart.
+fn distinct_name(function: &(impl ScalarUDFImpl + Hash), arguments: &[Expr]) -> String {
+    let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one((function, arguments));
+    format!("{}#{hash:x}", function.name())
+}
+
+/// The planner has already checked the arguments' types.
+fn any_arguments(count: usize, volatility: Volatility) -> Signature {
+    if count == 0 { Signature::nullary(volatility) } else { Signature::any(count, volatility) }
 }
 
 /// Makes an expression ready to evaluate over batches of `schema`.

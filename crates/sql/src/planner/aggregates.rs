@@ -216,7 +216,7 @@ impl Call<'_, '_> {
         let name = self.name;
         let double = |value: &Typed| value.clone().expect(&Type::Double, name);
         let key = |call: &Self, value: &Typed| {
-            if call.is_distinct { value.clone().as_key("DISTINCT") } else { Ok(value.clone()) }
+            if call.is_distinct { value.clone().into_key("DISTINCT") } else { Ok(value.clone()) }
         };
         match (name, &arguments[..]) {
             ("count", []) => self.unordered("count", vec![Typed::bigint(1)]),

@@ -271,7 +271,7 @@ impl Clause<'_> {
         {
             return Ok(column.clone());
         }
-        let value = self.item(item, scope)?.as_key("GROUP BY")?;
+        let value = self.item(item, scope)?.into_key("GROUP BY")?;
         let symbol = self.column_for(value);
         known.push((syntax, symbol.typed()));
         Ok(symbol.column)

@@ -28,7 +28,10 @@ impl Planner<'_> {
             JoinOperator::RightSemi(on) => (JoinType::RightSemi, on),
             JoinOperator::RightAnti(on) => (JoinType::RightAnti, on),
             _ => {
-                return Err(Failure::unsupported("this kind of join", "Use an INNER, LEFT, RIGHT, FULL or CROSS JOIN."));
+                return Err(Failure::unsupported(
+                    "this kind of join",
+                    "Use an INNER, LEFT, RIGHT, FULL or CROSS JOIN.",
+                ));
             }
         };
         let is_always = matches!(constraint, JoinConstraint::On(ast::Expr::Value(value)) if value.value == ast::Value::Boolean(true));

@@ -341,7 +341,7 @@ impl Planner<'_> {
 fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
     let data_type = icesonde_functions::Type::from_arrow(&key.get_type(input.schema())?);
     Ok(if data_type.is_floating() {
-        super::typed::Typed { expr: key, data_type }.as_key("a subquery")?.expr
+        super::typed::Typed { expr: key, data_type }.into_key("a subquery")?.expr
     } else {
         key
     })

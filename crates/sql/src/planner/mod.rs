@@ -118,11 +118,12 @@ impl<'a> Planner<'a> {
     }
 }
 
-/// Intervals, and times in a zone other than UTC, become text, which the grid and every export can hold.
+/// Intervals become text, which the grid and every export can hold. So do nested times in a zone other than UTC.
 fn shown(value: Typed) -> Result<Typed> {
     let has_zone = |data_type: &Type| ![Zone::UTC, Zone::Mixed].contains(&data_type.zone());
     if has_zone(&value.data_type) {
-        return Typed::call("$local_text", vec![value]);
+        let (expr, _) = datafusion_functions::in_arrow_terms(&value)?;
+        return Ok(Typed { expr, ..value });
     }
     let as_text = |leaf: &Type| if leaf.is_interval() || has_zone(leaf) { Type::Varchar } else { leaf.clone() };
     let shown_type = value.data_type.map_leaves(&as_text);

@@ -125,6 +125,10 @@ pub fn limit(input: LogicalPlan, skip: i64, fetch: Option<i64>) -> LogicalPlan {
     if (skip, fetch) == (0, None) {
         return input;
     }
+    // DataFusion cannot sort for the first 0 rows.
+    if fetch == Some(0) {
+        return LogicalPlan::EmptyRelation(EmptyRelation { produce_one_row: false, schema: input.schema().clone() });
+    }
     LogicalPlan::Limit(Limit {
         skip: Some(lit(skip).into()),
         fetch: fetch.map(|count| lit(count).into()),

@@ -60,7 +60,7 @@ impl<'a> Planner<'a> {
         let is_distinct = select.distinct == Some(Distinct::Distinct);
         let mut outputs = Vec::new();
         for (item, value) in items.iter().zip(values) {
-            let value = if is_distinct { value.as_key("DISTINCT")? } else { value };
+            let value = if is_distinct { value.into_key("DISTINCT")? } else { value };
             outputs.push(Field::new(&item.name, clause.column_for(value)));
         }
 
@@ -77,7 +77,7 @@ impl<'a> Planner<'a> {
         let mut distinct_on = Vec::new();
         if let Some(Distinct::On(keys)) = &select.distinct {
             for key in keys {
-                let key = selected.column(&mut clause, key, &scope)?.typed().as_key("DISTINCT ON")?;
+                let key = selected.column(&mut clause, key, &scope)?.typed().into_key("DISTINCT ON")?;
                 distinct_on.push(clause.column_for(key).column);
             }
         }

@@ -115,6 +115,6 @@ impl Planner<'_> {
 }
 
 fn as_keys(plan: LogicalPlan, symbols: &[Symbol], place: &str) -> Result<LogicalPlan> {
-    let key = |symbol: &Symbol| Ok(symbol.defined_as(symbol.typed().as_key(place)?.expr));
+    let key = |symbol: &Symbol| Ok(symbol.defined_as(symbol.typed().into_key(place)?.expr));
     nodes::project(plan, symbols.iter().map(key).collect::<Result<_>>()?)
 }

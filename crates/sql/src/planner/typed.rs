@@ -180,7 +180,7 @@ impl Typed {
     }
 
     /// As a key of a group or a partition, in which -0 and 0 are one value.
-    pub fn as_key(self, place: &str) -> Result<Self> {
+    pub fn into_key(self, place: &str) -> Result<Self> {
         if self.data_type.contains(&|part| matches!(part, Type::Map(..))) {
             return Err(Failure::unsupported(
                 &format!("{place} on a map"),

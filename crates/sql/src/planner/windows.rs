@@ -62,7 +62,7 @@ impl Clause<'_> {
     }
 
     fn sort_column(&mut self, value: Typed, key: &ast::OrderByExpr) -> Result<SortExpr> {
-        let value = value.ordered("ORDER BY")?.as_key("ORDER BY")?;
+        let value = value.ordered("ORDER BY")?.into_key("ORDER BY")?;
         Ok(sort_key(self.column_for(value).expr(), &key.options))
     }
 
@@ -90,7 +90,7 @@ impl Clause<'_> {
         self.without_windows(|clause| {
             let mut partition = Vec::new();
             for key in clause.plan_all(&spec.partition_by, scope)? {
-                partition.push(clause.column_for(key.as_key("PARTITION BY")?).expr());
+                partition.push(clause.column_for(key.into_key("PARTITION BY")?).expr());
             }
             let mut keys = clause.plan_all(spec.order_by.iter().map(|key| &key.expr), scope)?;
             let frame = clause.frame(spec.window_frame.as_ref(), &mut keys, scope)?;
@@ -115,8 +115,9 @@ impl Clause<'_> {
             CurrentRow => 2,
             Following(distance) => 3 + i32::from(distance.is_none()),
         };
+        let backwards = || Failure::mistake("the frame ends before it starts", "Name its earlier end first.");
         if rank(bounds[0]) > rank(bounds[1]) || rank(bounds[0]) == 4 || rank(bounds[1]) == 0 {
-            return Err(Failure::mistake("the frame ends before it starts", "Name its earlier end first."));
+            return Err(backwards());
         }
         let written = bounds.iter().filter_map(|bound| {
             if let Preceding(Some(distance)) | Following(Some(distance)) = bound { Some(&**distance) } else { None }
@@ -132,6 +133,12 @@ impl Clause<'_> {
             (ast::WindowFrameUnits::Range, [key]) => (WindowFrameUnits::Range, range_distances(key, distances)?),
             _ => return Err(Failure::mistake("this frame needs an ORDER BY with one key", "Add one, or use ROWS.")),
         };
+        if let [first, second] = &distances[..]
+            && rank(bounds[0]) == rank(bounds[1])
+            && if matches!(bounds[0], Preceding(_)) { first < second } else { first > second }
+        {
+            return Err(backwards());
+        }
         let mut distances = distances.into_iter();
         let [start, end] = bounds.map(|bound| match bound {
             CurrentRow => WindowFrameBound::CurrentRow,

@@ -8,7 +8,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
-/// The dialect in which every query and statement is read.
+/// The dialect in which every query, filter and statement is read.
 #[derive(Debug)]
 pub struct TrinoDialect;
 
@@ -77,7 +77,7 @@ impl Dialect for TrinoDialect {
         } else if parser.parse_keywords(&[Keyword::IS, Keyword::NOT, Keyword::DISTINCT, Keyword::FROM]) {
             Expr::IsNotDistinctFrom
         } else {
-            return None;
+            return parser.maybe_parse(|parser| list_after_subquery(parser, left)).transpose();
         };
         let right = parser.parse_subexpr(self.prec_value(Precedence::Eq));
         Some(right.map(|right| make(left.clone().into(), right.into())))
@@ -97,6 +97,21 @@ impl Dialect for TrinoDialect {
             _ => None,
         }
     }
+}
+
+/// `IN ((SELECT 1), 2)`, in which the parser would expect nothing after the subquery.
+fn list_after_subquery(parser: &mut Parser, left: &Expr) -> Result<Expr, ParserError> {
+    let other_form = || ParserError::ParserError(String::new());
+    let negated = parser.parse_keyword(Keyword::NOT);
+    if !parser.parse_keyword(Keyword::IN)
+        || !matches!(parser.peek_tokens(), [Token::LParen, Token::LParen, Token::Word(word)] if word.keyword == Keyword::SELECT)
+    {
+        return Err(other_form());
+    }
+    parser.advance_token();
+    let list = parser.parse_comma_separated(Parser::parse_expr)?;
+    parser.expect_token(&Token::RParen)?;
+    if list.len() < 2 { Err(other_form()) } else { Ok(Expr::InList { expr: left.clone().into(), list, negated }) }
 }
 
 /// The parser does not know `ROW(a integer)` or `MAP(varchar, integer)`. Such a type is kept as its text.
