@@ -37,7 +37,10 @@ test('each function of our own is called in a recorded case', () => browser.visi
 test(`${GENERATED} generated queries give DuckDB's rows, with the seed ${SEED}`, async t => {
   const folder = scratch()
   const store = await serve(folder)
-  t.after(() => store.close().then(() => rmSync(folder, { recursive: true })))
+  t.after(() => {
+    store.close()
+    rmSync(folder, { recursive: true })
+  })
   const { tables, next } = generator(SEED, { isStandard: true })
   const inDuckDb = queries => JSON.parse(execFileSync('python', [join(import.meta.dirname, '../dialect/duckdb_answers.py')], {
     input: JSON.stringify({ folder, tables, queries: queries.map(sql => withTables(sql, name => name)) }),

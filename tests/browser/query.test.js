@@ -171,7 +171,7 @@ test('rows stream in, and Cancel takes them away and stops the reading', () => b
 }))
 
 test('past the memory limit a query is refused, with its text for other engines, and the page goes on', () => browser.visit(demo({ view: 'query' }), async page => {
-  await start(page, "SELECT repeat('x', 10000) || value AS s FROM generate_series(1, 400000) ORDER BY s")
+  await start(page, "SELECT lpad('x', 10000, 'x') || value AS s FROM generate_series(1, 400000) ORDER BY s")
   await shows(page.getByRole('alert'), /memory limit of 1 GiB/)
   await shows(card(page, 'For Spark'), /ORDER BY s/)
   assert.deepEqual(await run(page, 'SELECT count(*) FROM t.refs'), [['3']])

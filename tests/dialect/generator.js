@@ -105,7 +105,9 @@ export function generator(seed, { isStandard = false } = {}) {
 
   function aggregate(type, columns) {
     const filter = chance(0.15) ? ` FILTER (WHERE ${expression('boolean', { columns }, 1)})` : ''
-    return aggregates[type] && fill(pick(aggregates[type]), type, { columns }, 2) + filter
+    const call = aggregates[type] && fill(pick(aggregates[type]), type, { columns }, 2)
+    // Trino 434 may count a constant once for each of its tasks.
+    return call && (columns.some(column => call.includes(column.sql)) ? call : call.replace('(DISTINCT', '(')) + filter
   }
 
   function frame(units) {
@@ -135,14 +137,14 @@ export function generator(seed, { isStandard = false } = {}) {
   }
 
   /** The clause, and the scope of what follows it. */
-  function groupBy(columns, depth) {
+  function groupBy(columns, isCorrelated) {
     const keyColumn = () => pick(columns.filter(column => KEY_TYPES.includes(column.type)))
-    if (chance(0.2)) {
+    if (chance(isCorrelated ? 0.02 : 0.2)) {
       const keys = [...new Set(several(1, 3, keyColumn))].filter(key => key.type !== 'double')
       const listed = keys.map(key => key.sql).join(', ')
       if (keys.length) return { sql: pick([`ROLLUP (${listed})`, `CUBE (${listed})`, `GROUPING SETS ((${listed}), (${keys[0].sql}), ())`]), keys: [...keys, { type: 'long', sql: `CAST(grouping(${listed}) AS bigint)` }] }
     }
-    const computed = ({ type, sql }) => ({ type, sql: `(CASE WHEN ${sql} IS NULL THEN ${expression(type, { columns }, depth)} ELSE ${sql} END)` })
+    const computed = ({ type, sql }) => ({ type, sql: `(CASE WHEN ${sql} IS NULL THEN ${expression(type, { columns }, 1)} ELSE ${sql} END)` })
     const keys = several(1, 2, () => chance(0.7) ? keyColumn() : computed(keyColumn()))
     return { sql: keys.map(key => key.sql).join(', '), keys }
   }
@@ -160,7 +162,7 @@ export function generator(seed, { isStandard = false } = {}) {
     let scope = withSubqueries(columns, depth, 0.15)
     let rest = ''
     if (isTotal || (isPlain && chance(0.3))) {
-      const groups = isTotal || chance(0.25) ? undefined : groupBy(columns, 1)
+      const groups = isTotal || chance(0.25) ? undefined : groupBy(columns, isCorrelated)
       scope = { columns: groups?.keys ?? [], special: type => chance(0.5) && aggregate(type, columns) }
       rest = (groups ? ` GROUP BY ${groups.sql}` : '') + (chance(isTotal ? 0.1 : 0.3) ? ` HAVING ${expression('boolean', scope, 1)}` : '')
       if (!groups) return `SELECT ${[aggregate(types[0], columns), ...types.slice(1).map(type => expression(type, scope, 1))].join(', ')} FROM ${relation.sql}${where}${rest}`

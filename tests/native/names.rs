@@ -168,3 +168,16 @@ fn a_query_that_fails_says_how_its_file_was_read() {
     let failure = lake.open("sales.orders").sql_at(None, "SELECT sum(n) FROM 's3://lake/in/n.csv'").unwrap_err();
     assert_matches(failure.remedy, "The column n is read as text, because of the value \"about 3\"");
 }
+
+#[test]
+fn show_lists_the_catalogs_tables_and_namespaces() {
+    let lake = catalog();
+    let orders = in_catalog(&lake, "sales/orders");
+    assert_eq!(orders.sql("SHOW TABLES").text(), "customers history orders");
+    assert_eq!(orders.sql("SHOW TABLES LIKE 'c%'").text(), "customers");
+    assert_eq!(orders.sql("show tables from iceberg.OLD;").text(), "orders");
+    assert_eq!(orders.sql("SHOW SCHEMAS").text(), "old sales");
+    assert_matches(&orders.sql_at(None, "SHOW TABLES FROM new").unwrap_err().detail, "no namespace new");
+    assert_matches(&orders.sql("SHOW CREATE TABLE old.orders").text(), r"CREATE TABLE old.orders \(\s+id bigint\s+\)");
+    assert_eq!(orders.sql("DESCRIBE iceberg.sales.customers").text(), "id,bigint,,");
+}

@@ -85,7 +85,8 @@ fn pruning_changes_no_answer_over_random_tables_and_filters_and_does_prune() {
 fn order_by_with_limit_skips_the_row_groups_that_cannot_beat_what_it_has() {
     let case = case("pruning", "row groups in order");
     let bytes = Vec::from_iter(case.check(&case.open()).into_iter().map(|answer| answer.unwrap().reads.bytes));
-    let [first, with_null, last, ..] = bytes[..] else { panic!("{bytes:?}") };
+    let [first, with_null, last, filtered, ..] = bytes[..] else { panic!("{bytes:?}") };
+    assert!(3 * filtered < last, "a filter under a limit read {filtered} of {last} bytes");
     assert!(3 * first.max(with_null) < last, "{first} and {with_null} of {last} bytes");
 }
 

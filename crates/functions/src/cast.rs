@@ -66,6 +66,7 @@ fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef>
     let from = function.parameters.first()?;
     let to = &function.result;
     let is_same = match (from, to) {
+        _ if from == to => true,
         (Type::Integer | Type::Bigint | Type::Real, Type::Double) | (Type::Uuid, Type::Varchar) => true,
         _ if from.is_numeric() => from.decimal_shape().and(to.decimal_shape()).is_some() && from.scale() <= to.scale(),
         (Type::Timestamp(_) | Type::TimestampTz(..), Type::TimestampTz(..))

@@ -23,8 +23,11 @@ use datafusion::physical_optimizer::ensure_requirements::EnsureRequirements;
 use datafusion::physical_optimizer::join_selection::JoinSelection;
 use datafusion::physical_optimizer::output_requirements::OutputRequirements;
 use datafusion::physical_optimizer::sanity_checker::SanityCheckPlan;
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::filter::FilterExec;
+use datafusion::physical_plan::limit::GlobalLimitExec;
 
-use crate::execution::with_short_circuits;
+use crate::execution::{ForgetConstants, with_short_circuits};
 
 pub fn optimize(plan: LogicalPlan, state: &SessionState) -> Result<LogicalPlan> {
     // Joins are put in order once, while they have no keys. That rule gives all of them one way to compare nulls.
@@ -51,11 +54,27 @@ pub fn physical_rules() -> Vec<Arc<dyn PhysicalOptimizerRule + Send + Sync>> {
         Arc::new(OutputRequirements::new_add_mode()),
         Arc::new(AggregateStatistics::new()),
         Arc::new(JoinSelection::new()),
+        Arc::new(ForgetConstants),
         Arc::new(EnsureRequirements::new()),
         Arc::new(CombinePartialFinalAggregate::new()),
         Arc::new(OutputRequirements::new_remove_mode()),
         Arc::new(SanityCheckPlan::new()),
     ]
+}
+
+/// A filter gathers a whole batch of rows before it gives any. Under a limit, it is to stop once it has enough.
+pub fn with_limited_filters(plan: Arc<dyn ExecutionPlan>) -> Result<Arc<dyn ExecutionPlan>> {
+    let limit_filter = |node: Arc<dyn ExecutionPlan>| {
+        let limited = node.downcast_ref::<GlobalLimitExec>().and_then(|limit| {
+            let filter = Some(limit.input()).filter(|input| input.is::<FilterExec>())?;
+            filter.with_fetch(Some(limit.skip().checked_add(limit.fetch()?)?))
+        });
+        match limited {
+            Some(filter) => node.map_children(|_| Ok(Transformed::yes(filter.clone()))),
+            None => Ok(Transformed::no(node)),
+        }
+    };
+    plan.transform_up(limit_filter).data()
 }
 
 /// DataFusion's rule moves a condition wherever its columns are known. That is wrong for one that calls `random()`,

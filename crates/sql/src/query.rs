@@ -23,7 +23,7 @@ use crate::context::session;
 use crate::errors::explain;
 use crate::listings::{self, Listing};
 use crate::opening::open;
-use crate::optimizer::optimize;
+use crate::optimizer::{optimize, with_limited_filters};
 use crate::planner::{Planned, Planner, Table};
 use crate::table::Run;
 use crate::{page, top_k};
@@ -99,6 +99,7 @@ async fn plan(
         .map_err(|failure| SqlError { problem: *failure.problem, place: failure.span.map(|span| query.place(span)) })?;
     let optimized = optimize(plan, state).map_err(explained)?;
     let physical = state.query_planner().create_physical_plan(&optimized, state).await.map_err(explained)?;
+    let physical = with_limited_filters(physical).map_err(explained)?;
     top_k::connect(&physical);
     Ok((physical, columns))
 }

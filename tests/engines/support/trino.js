@@ -27,7 +27,9 @@ function configure(folder, port, endpoint) {
   ]
   const files = {
     'node.properties': ['node.environment=test', 'node.internal-address=127.0.0.1', 'node.bind-ip=127.0.0.1'],
-    'config.properties': [`http-server.http.port=${port}`, `discovery.uri=http://127.0.0.1:${port}`, `plugin.dir=${folder}/plugin`],
+    'config.properties': [`http-server.http.port=${port}`, `discovery.uri=http://127.0.0.1:${port}`, `plugin.dir=${folder}/plugin`,
+      // By default it would keep thousands of finished queries in its heap.
+      'query.max-history=20', 'query.min-expire-age=10s', 'task.info.max-age=10s'],
     'jvm.config': ['-Xmx2G', '-XX:TieredStopAtLevel=1', '-Djdk.attach.allowAttachSelf=true'],
     [`catalog/${CATALOG}.properties`]: catalog,
     'catalog/iceberg.properties': catalog,
@@ -64,8 +66,16 @@ export function trinoClient(url) {
     return rows
   }
 
-  /** As in the page, the zone is UTC. It gives `{ rows }` or `{ error }`. */
-  const answer = sql => send(sql, { 'x-trino-user': 'test', 'x-trino-time-zone': 'UTC', 'x-trino-client-capabilities': 'PARAMETRIC_DATETIME' }, parseExactly).then(
+  const AS_THE_PAGE = {
+    'x-trino-user': 'test',
+    'x-trino-time-zone': 'UTC',
+    'x-trino-client-capabilities': 'PARAMETRIC_DATETIME',
+    // Some generated queries never end there.
+    'x-trino-session': 'query_max_run_time=30s',
+  }
+
+  /** It gives `{ rows }` or `{ error }`. */
+  const answer = sql => send(sql, AS_THE_PAGE, parseExactly).then(
     ({ rows, columns }) => ({ rows: rows.map(row => row.map((value, place) => fromTrino(value, columns[place].typeSignature))) }),
     error => ({ error: error.message }),
   )

@@ -402,7 +402,7 @@ pub(super) static ACTIONS: [Action; 32] = [
         id: "drop-table",
         group: "Table",
         title: "Drop a table",
-        hint: "Removes its name from the catalog, and none of its files. A REST catalog that always deletes them needs your leave.",
+        hint: "Removes its name from the catalog, and none of its files. If the catalog always deletes them, type the table's name to allow it.",
         fields: &[OLD_TABLE, Field("purge", "Let the catalog delete its files", Text("no, or the table's name"))],
         planner: Name(|setting| Box::pin(tables::drop(setting))),
     },

@@ -137,10 +137,7 @@ fn sort(call: &Call) -> Result<Value> {
     if known.len() > 1 {
         known.iter().try_for_each(|element| known_order(element, element).map(drop))?;
     }
-    known.sort_by(|one, other| match (one, other) {
-        (Value::Double(one), Value::Double(other)) => one.total_cmp(other),
-        _ => one.order(other).unwrap_or(Ordering::Equal),
-    });
+    known.sort_by(|one, other| one.order(other).unwrap_or(Ordering::Equal));
     Ok(known.into_iter().chain(nulls).collect())
 }
 

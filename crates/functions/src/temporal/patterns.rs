@@ -7,7 +7,7 @@ use icesonde_storage::{Problem, Result};
 
 use super::text::Written;
 use super::zone::offset_text;
-use super::{Zone, local, nanos};
+use super::{Zone, local, nanos, round};
 use crate::types::Type;
 use crate::{invalid, quoted, unsupported};
 
@@ -158,7 +158,9 @@ impl Pattern {
         self.0.iter().any(|part| matches!(part, Part::Offset { .. } | Part::ZoneName))
     }
 
+    /// A timestamp is rounded to milliseconds first, which may change even its day.
     pub fn format(&self, value: i128, data_type: &Type) -> Result<String> {
+        let value = if *data_type == Type::Date { value } else { round(value, 3) };
         let time = local(value, data_type)?;
         let mut text = String::new();
         for part in &self.0 {

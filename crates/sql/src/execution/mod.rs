@@ -1,9 +1,10 @@
-//! What the planner adds to DataFusion's operators: our functions, in the forms in which DataFusion calls them.
+//! What the planner adds to DataFusion's operators: our functions, in the forms in which DataFusion calls them, and one guard.
 
 mod call;
 mod closure;
 mod frames;
 mod pick;
+mod unknown_rows;
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 pub use frames::OverFrame;
 use icesonde_storage::Problem;
 pub use pick::Pick;
+pub use unknown_rows::ForgetConstants;
 
 /// Carries a problem through DataFusion, from where [`crate::errors`] takes it out again.
 pub fn external(problem: Problem) -> DataFusionError {

@@ -219,7 +219,7 @@ impl Call<'_, '_> {
             if call.is_distinct { value.clone().into_key("DISTINCT") } else { Ok(value.clone()) }
         };
         match (name, &arguments[..]) {
-            ("count", []) => self.unordered("count", vec![Typed::bigint(1)]),
+            ("count", []) if !self.is_distinct => self.unordered("count", vec![Typed::bigint(1)]),
             ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
             ("count_if", [condition]) => self.unordered("count", vec![Typed::bigint(1).only_if(condition.clone())?]),
             ("approx_distinct" | "approx_count_distinct", [value] | [value, _]) => {

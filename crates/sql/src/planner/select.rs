@@ -123,10 +123,12 @@ pub struct Selected<'a> {
 impl Selected<'_> {
     fn sort_keys(&self, clause: &mut Clause, keys: &[ast::OrderByExpr], rest: &Scope) -> Result<Vec<SortExpr>> {
         let mut sorted = Vec::new();
-        for key in keys {
-            let column = self.column(clause, &key.expr, rest)?;
-            column.typed().ordered("ORDER BY").map_err(|failure| failure.at(span_of(&key.expr)))?;
-            sorted.push(sort_key(column.expr(), &key.options));
+        for (place, key) in keys.iter().enumerate() {
+            let value = self.column(clause, &key.expr, rest)?.typed();
+            let value = value.ordered("ORDER BY").map_err(|failure| failure.at(span_of(&key.expr)))?;
+            // Between -0 and 0, the next key decides.
+            let value = if place + 1 < keys.len() { value.into_key("ORDER BY")? } else { value };
+            sorted.push(sort_key(clause.column_for(value).expr(), &key.options));
         }
         Ok(sorted)
     }

@@ -1,0 +1,100 @@
+//! Keeps DataFusion from trusting what it knew of rows before an outer join, a grouping set, a union or an unnest.
+//!
+//! It takes a column that was constant to be so still when nulls have been added to it, and then neither sorts nor
+//! groups by that column.
+
+use std::fmt;
+use std::sync::Arc;
+
+use datafusion::common::JoinType;
+use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, TreeNodeRecursion};
+use datafusion::config::ConfigOptions;
+use datafusion::error::Result;
+use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
+use datafusion::physical_optimizer::PhysicalOptimizerRule;
+use datafusion::physical_plan::aggregates::AggregateExec;
+use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec};
+use datafusion::physical_plan::union::UnionExec;
+use datafusion::physical_plan::unnest::UnnestExec;
+use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
+
+/// The rule that puts an [`UnknownRows`] above each such step. It must run before sorts are added and taken away.
+#[derive(Debug)]
+pub struct ForgetConstants;
+
+impl PhysicalOptimizerRule for ForgetConstants {
+    fn name(&self) -> &str {
+        "forget_constants"
+    }
+
+    fn schema_check(&self) -> bool {
+        true
+    }
+
+    fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
+        let cover = |node: Arc<dyn ExecutionPlan>| {
+            Ok(if adds_values(&*node) { Transformed::yes(UnknownRows::over(node)) } else { Transformed::no(node) })
+        };
+        plan.transform_up(cover).data()
+    }
+}
+
+fn adds_values(node: &dyn ExecutionPlan) -> bool {
+    let is_outer = |kind: &JoinType| kind.is_outer();
+    node.is::<UnionExec>()
+        || node.is::<UnnestExec>()
+        || node.downcast_ref::<HashJoinExec>().is_some_and(|join| is_outer(join.join_type()))
+        || node.downcast_ref::<NestedLoopJoinExec>().is_some_and(|join| is_outer(join.join_type()))
+        || node.downcast_ref::<AggregateExec>().is_some_and(|aggregate| aggregate.group_expr().has_grouping_set())
+}
+
+/// Its input's rows, with no claim about their order or their values.
+#[derive(Debug)]
+struct UnknownRows {
+    input: Arc<dyn ExecutionPlan>,
+    properties: Arc<PlanProperties>,
+}
+
+impl UnknownRows {
+    fn over(input: Arc<dyn ExecutionPlan>) -> Arc<dyn ExecutionPlan> {
+        let properties =
+            PlanProperties::clone(input.properties()).with_eq_properties(EquivalenceProperties::new(input.schema()));
+        Arc::new(Self { input, properties: Arc::new(properties) })
+    }
+}
+
+impl DisplayAs for UnknownRows {
+    fn fmt_as(&self, _: DisplayFormatType, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl ExecutionPlan for UnknownRows {
+    fn name(&self) -> &str {
+        "Unordered"
+    }
+
+    fn properties(&self) -> &Arc<PlanProperties> {
+        &self.properties
+    }
+
+    fn children(&self) -> Vec<&Arc<dyn ExecutionPlan>> {
+        vec![&self.input]
+    }
+
+    fn apply_expressions(
+        &self,
+        _: &mut dyn FnMut(&Arc<dyn PhysicalExpr>) -> Result<TreeNodeRecursion>,
+    ) -> Result<TreeNodeRecursion> {
+        Ok(TreeNodeRecursion::Continue)
+    }
+
+    fn with_new_children(self: Arc<Self>, mut children: Vec<Arc<dyn ExecutionPlan>>) -> Result<Arc<dyn ExecutionPlan>> {
+        Ok(children.pop().map_or(self, Self::over))
+    }
+
+    fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
+        self.input.execute(partition, context)
+    }
+}
