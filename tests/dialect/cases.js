@@ -31,6 +31,6 @@ export const faults = (cases, answers) => cases.flatMap(({ sql, rows, failure, p
 
 export function isOrdered(sql) {
   let outermost = sql
-  while (outermost !== (outermost = outermost.replace(/\([^()]*\)/g, '')));
+  while (/\([^()]*\)/.test(outermost)) outermost = outermost.replace(/\([^()]*\)/g, '')
   return outermost.includes('ORDER BY')
 }

@@ -8,7 +8,9 @@ export function choose(random, form) {
   const choices = ['']
   let depth = 1
   let end = start + 2
-  for (; depth += Number(form[end] === '(') - Number(form[end] === ')'); end++) {
+  for (; ; end++) {
+    depth += Number(form[end] === '(') - Number(form[end] === ')')
+    if (depth === 0) break
     if (depth === 1 && form[end] === '|') choices.push('')
     else choices[choices.length - 1] += form[end]
   }

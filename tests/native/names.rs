@@ -178,6 +178,6 @@ fn show_lists_the_catalogs_tables_and_namespaces() {
     assert_eq!(orders.sql("show tables from iceberg.OLD;").text(), "orders");
     assert_eq!(orders.sql("SHOW SCHEMAS").text(), "old sales");
     assert_matches(&orders.sql_at(None, "SHOW TABLES FROM new").unwrap_err().detail, "no namespace new");
-    assert_matches(&orders.sql("SHOW CREATE TABLE old.orders").text(), r"CREATE TABLE old.orders \(\s+id bigint\s+\)");
+    assert_matches(orders.sql("SHOW CREATE TABLE old.orders").text(), r"CREATE TABLE old.orders \(\s+id bigint\s+\)");
     assert_eq!(orders.sql("DESCRIBE iceberg.sales.customers").text(), "id,bigint,,");
 }

@@ -147,6 +147,8 @@ impl<'a> Lookup<'a> {
         }
         match origin.locate().await {
             Ok(located) => {
+                // A pointer by itself is named after its whole path.
+                let located = Located { name: Some(full_name.clone()), ..located };
                 let known = Known { name: full_name, location: table_folder(&located).to_owned() };
                 Ok(vec![Candidate::new(Way::InCatalog(located), known)])
             }

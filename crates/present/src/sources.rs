@@ -90,7 +90,11 @@ pub async fn find<S>(
         Way::Open => None,
         Way::InCatalog(located) => Some(start(located, open.catalog.clone()).await?),
         Way::At(located) => Some(start(located, None).await?),
-        Way::Opened(source) => Some(start(source.locate().await?, source.catalog.clone()).await?),
+        Way::Opened(source) => {
+            let located =
+                Located { name: source.is_table.then(|| source.known.name.clone()), ..source.locate().await? };
+            Some(start(located, source.catalog.clone()).await?)
+        }
     };
     Ok((other, part))
 }
