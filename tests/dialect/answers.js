@@ -11,7 +11,7 @@ export const parseExactly = text => JSON.parse(text, (_, value, { source }) => t
 /** The page writes 0, 3, 6 or 9 digits of a second. */
 const clock = text => text.replace(/\.(\d+)/, (_, digits) => `.${digits.padEnd(9, '0')}`.replace(/(000)+$/, '').replace(/\.$/, ''))
 
-/** As in `-05:00`, for a time of that zone. */
+/** As in `-05:00`, for a time of that zone. Trino does not say it, so a case in an hour that comes twice must ask for the instant. */
 function offsetOf(local, zone) {
   if (zone === 'UTC') return '+00:00'
   if (/^[+-]/.test(zone)) return zone

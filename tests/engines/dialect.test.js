@@ -10,7 +10,7 @@ import { generator, withTables } from '../dialect/generator.js'
 import { startEngines } from './support/engines.js'
 
 const SEED = Number(process.env.ICESONDE_SEED ?? 1)
-const GENERATED = 5000
+const GENERATED = Number(process.env.ICESONDE_QUERIES ?? 5000)
 /** Trino spends much of a small query's time waiting. */
 const AT_ONCE = 3
 

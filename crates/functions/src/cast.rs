@@ -36,6 +36,7 @@ impl Function {
         if !can_cast(from, to) {
             let remedy = match (from, to) {
                 (Type::Varbinary, Type::Varchar) => "Use from_utf8, to_hex or to_base64.",
+                (_, Type::Json) => "JSON has no bytes, uuids or zoned times. Cast those parts to varchar first.",
                 _ if from.is_nested() => "For its text, write json_format(CAST(x AS JSON)).",
                 _ if from.is_numeric() && to.is_datetime() => "Use from_unixtime, or date_add.",
                 _ if from.is_datetime() && to.is_numeric() => "Use to_unixtime, or date_diff.",

@@ -30,6 +30,7 @@ pub(crate) fn take_request(tokens: &mut Tokens) -> Result<(Request, Option<Strin
     let first = parser.peek_token().span;
     let request = if parser.parse_one_of_keywords(&[DESCRIBE, DESC]).is_some() {
         let _: bool = parser.parse_keyword(TABLE);
+        let _: Option<Keyword> = parser.parse_one_of_keywords(&[Keyword::EXTENDED, Keyword::FORMATTED]);
         Request::Columns
     } else if !parser.parse_keyword(SHOW) {
         return Ok((Request::Rows, None));

@@ -40,7 +40,10 @@ thread_local! {
 fn regex(call: &Call) -> Result<Rc<Regex>> {
     let refusal = |reason: &str| {
         let detail = format!("the regular expression {} cannot be used ({reason})", quoted(call.text(1)));
-        unsupported(detail, "Correct it, and put a backslash before a bracket or a brace that stands for itself.")
+        unsupported(
+            detail,
+            r"Write \p{L} for a letter and \d for a digit, and put a backslash before a bracket that stands for itself.",
+        )
     };
     let pattern = translate(call.text(1), call.text(0).ends_with('\n')).map_err(refusal)?;
     COMPILED.with_borrow_mut(|compiled| {

@@ -73,10 +73,10 @@ impl Unit {
 }
 
 /// The value of a type at which its zone's clocks show `local`.
-fn from_local(local: i128, data_type: &Type, preferred_offset: Option<i128>) -> Result<i128> {
+fn from_local(local: i128, data_type: &Type, preferred_offset: i128) -> Result<i128> {
     match data_type {
         Type::Date => Ok(local.div_euclid(NANOS_PER_DAY)),
-        Type::TimestampTz(_, zone) => zone.instant(local, preferred_offset),
+        Type::TimestampTz(_, zone) => zone.instant(local, Some(preferred_offset)),
         _ => Ok(local),
     }
 }
@@ -91,7 +91,7 @@ pub(crate) fn add(unit: Unit, count: i128, value: i128, data_type: &Type) -> Res
         Length::Nanos(length) => local_nanos(value, data_type)? + count * length,
         Length::Months(length) => nanos(add_months(datetime(local_nanos(value, data_type)?)?, count * length)?),
     };
-    from_local(shifted, data_type, None)
+    from_local(shifted, data_type, local_nanos(value, data_type)? - value)
 }
 
 fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
@@ -136,5 +136,5 @@ pub(crate) fn truncate(unit: Unit, value: i128, data_type: &Type) -> Result<i128
             nanos(first.ok_or_else(past_the_calendar)?.and_time(NaiveTime::MIN))
         }
     };
-    from_local(start, data_type, Some(local - value))
+    from_local(start, data_type, local - value)
 }

@@ -44,7 +44,7 @@ const SPECIAL: [&str; 23] = [
 /// They are called without brackets.
 const BARE: [&str; 3] = ["current_date", "current_timestamp", "localtimestamp"];
 /// What to type for a function that people expect, where the nearest name is not it.
-const IN_PLACE_OF: [(&str, &str); 14] = [
+const IN_PLACE_OF: [(&str, &str); 22] = [
     ("current_time", "CAST(now() AS time)"),
     ("localtime", "CAST(now() AS time)"),
     ("dateadd", "date_add('day', 1, d)"),
@@ -52,6 +52,14 @@ const IN_PLACE_OF: [(&str, &str); 14] = [
     ("timestampdiff", "date_diff('hour', start, ts)"),
     ("getdate", "now()"),
     ("strftime", "date_format(ts, '%Y-%m-%d')"),
+    ("months_between", "date_diff('month', start, d)"),
+    ("from_utc_timestamp", "ts AT TIME ZONE 'Europe/Paris'"),
+    ("first", "arbitrary(x), or min_by(x, key)"),
+    ("last", "max_by(x, key)"),
+    ("percentile", "approx_percentile(x, 0.5)"),
+    ("sort_array", "array_sort(x)"),
+    ("to_json", "json_format(CAST(x AS json))"),
+    ("typeof", "DESCRIBE t for the types of a table's columns"),
     ("len", "length(x)"),
     ("format", "concat, with CAST(x AS varchar) or lpad"),
     ("json_value", "json_extract_scalar(x, '$.name')"),
@@ -147,6 +155,9 @@ impl Clause<'_> {
             ));
         }
         let arguments = arguments_of(function)?;
+        if name == "datediff" && arguments.len() == 3 {
+            return Err(wrong_arguments(&name, "date_diff('day', start, d)"));
+        }
         if lambdas::NAMES.contains(&&*name) {
             return self.with_lambda(&name, &arguments, scope);
         }
@@ -272,6 +283,7 @@ fn unknown_function(name: &str, state: &SessionState) -> Failure {
     let nearness = |(known, is_borrowed): &(&String, &bool)| (strsim::damerau_levenshtein(name, known), **is_borrowed);
     let remedy = match (IN_PLACE_OF.iter().find(|(missing, _)| *missing == name), names.iter().min_by_key(nearness)) {
         (Some((_, form)), _) => format!("Write {form}."),
+        (_, Some(nearest)) if nearness(&nearest).0 > name.len() / 2 => "SHOW FUNCTIONS lists them all.".to_owned(),
         (_, Some((nearest, _))) => format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all."),
         _ => "SHOW FUNCTIONS lists them all.".to_owned(),
     };

@@ -190,6 +190,10 @@ impl<'a> Clause<'a> {
                 let ignores_case = matches!(expr, Syntax::ILike { .. });
                 Ok(self.plan(text, scope)?.like(self.plan(pattern, scope)?, escape, ignores_case)?.negated_if(*negated))
             }
+            Syntax::RLike { pattern, .. } if pattern.to_string().contains('\\') => Err(Failure::unsupported(
+                "RLIKE with a backslash, which Spark's texts double and Trino's do not,",
+                r"Write regexp_like(x, '\d'), with single backslashes.",
+            )),
             Syntax::RLike { negated, expr, pattern, .. } => {
                 Ok(self.call("regexp_like", [&**expr, pattern], scope)?.negated_if(*negated))
             }
@@ -211,8 +215,11 @@ impl<'a> Clause<'a> {
                     .negated_if(is_all))
             }
             Syntax::Lambda(_) => Err(Failure::mistake(
-                "a lambda can stand only in a function such as transform or filter",
-                "For a part of a JSON document, write json_extract_scalar(x, '$.name').",
+                "a lambda does not run in this place",
+                format!(
+                    "These take one: {}. For a part of a JSON document, write json_extract_scalar(x, '$.name').",
+                    super::lambdas::NAMES.join(", ")
+                ),
             )),
             _ => Err(unknown_form(expr)),
         }

@@ -99,6 +99,9 @@ impl Planner<'_> {
             TableFactor::NestedJoin { table_with_joins, alias } => {
                 aliased(self.joins(table_with_joins, around)?, alias.as_ref())
             }
+            TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => {
+                Err(Failure::unsupported("PIVOT or UNPIVOT", "Use aggregates with FILTER, or CROSS JOIN UNNEST."))
+            }
             TableFactor::UNNEST { with_offset: false, .. } => self.unnest(factor, false, around),
             _ => Err(Failure::unsupported(
                 &format!("{:.60} in FROM", factor.to_string()),

@@ -143,7 +143,19 @@ impl Selected<'_> {
         if let Some(place) = self.items.iter().position(|item| item.canonical(self.scope) == wanted) {
             return Ok(self.outputs[place].symbol.clone());
         }
-        let value = clause.plan(key, &rest.with_fields(self.outputs.to_vec()))?;
+        let value = clause.plan(key, &rest.with_fields(self.outputs.to_vec())).map_err(|failure| match key {
+            ast::Expr::Identifier(name)
+                if matches!(self.scope.find(std::slice::from_ref(name)), Ok(Some(_)))
+                    && matches!(rest.find(std::slice::from_ref(name)), Ok(None)) =>
+            {
+                Failure::mistake(
+                    format!("after DISTINCT, ORDER BY cannot use {name}, which is not selected"),
+                    "Select it too, or use GROUP BY with min or max.",
+                )
+                .at(name.span)
+            }
+            _ => failure,
+        })?;
         Ok(clause.column_for(value))
     }
 }
