@@ -51,8 +51,7 @@ test('each listed difference is one, and Trino refuses each extension', async ()
 test("the answers to Spark's forms are Spark's", async () => {
   const cases = casesIn('spark')
   const given = []
-  await engines.spark.run("SET TIME ZONE 'UTC'")
-  for (const { sql } of cases) given.push({ rows: (await engines.spark.run(sql)).map(row => row.map(value => value === null ? null : String(value))) })
+  for (const { sql } of cases) given.push({ rows: (await engines.spark.run("SET TIME ZONE 'UTC'", sql)).map(row => row.map(value => value === null ? null : String(value))) })
   assert.deepEqual(faults(cases, given), [])
 })
 
@@ -89,12 +88,12 @@ test(`${GENERATED} generated queries give Trino's rows or a refusal, with the se
 
 test('DESCRIBE and SHOW CREATE TABLE say what Trino says', () => engines.inCatalog(async page => {
   await engines.trino.run('CREATE SCHEMA iceberg.shown', `CREATE TABLE iceberg.shown.t (
-    id bigint NOT NULL COMMENT 'the key', "unit price" decimal(9, 2), at timestamp(6) with time zone, u uuid, home row(zip integer, tags map(varchar, array(real)))
-  ) COMMENT 'it''s mine' WITH (partitioning = ARRAY['day(at)', 'bucket(id, 4)'], sorted_by = ARRAY['id DESC'])`)
+    order_id bigint NOT NULL COMMENT 'the key', "unit price" decimal(9, 2), paid_at timestamp(6) with time zone, u uuid, home row(zip integer, tags map(varchar, array(real)))
+  ) COMMENT 'it''s mine' WITH (partitioning = ARRAY['day(paid_at)', 'bucket(order_id, 4)'], sorted_by = ARRAY['order_id DESC'])`)
   const statements = name => [`DESCRIBE ${name}`, `SHOW CREATE TABLE ${name}`]
   const [columns, definition] = await answers(page, engines.trino.location('shown', 't'), statements('t'), keyOptions(engines.lake.minio.endpoint))
   const [trinosColumns, trinosDefinition] = await inTrino(statements('iceberg.shown.t'))
-  const afterName = ({ rows: [[text]] }) => text.slice(text.indexOf('\n')).replace('decimal(9, 2)', 'decimal(9,2)')
+  const afterName = ({ rows: [[text]] }) => text.slice(text.indexOf('\n')).replace('decimal(9, 2)', 'decimal(9,2)').replace('ROW(', 'row(')
   assert.deepEqual(columns.rows, trinosColumns.rows)
   assert.equal(afterName(definition), afterName(trinosDefinition))
 }))

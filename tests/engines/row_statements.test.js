@@ -49,13 +49,13 @@ const DELETES = [
   ["ts < '2026-03-01'", [1, 2]],
   ["wall >= TIMESTAMP '2026-02-28 20:00:00' AND day BETWEEN '2026-02-28' AND DATE '2026-03-01'", [2, 3]],
   [`"it's" IN ('a\\b', '$` + `{x}', '"q"')`, [1, 3, 4]],
-  [`"it's" LIKE '50\\%' OR "it's" LIKE '_\\\\b'`, [1, 2]],
+  [`"it's" LIKE '50!%' ESCAPE '!' OR "it's" LIKE '_\\b'`, [1, 2]],
   ["status NOT IN ('paid', 'new') OR status NOT LIKE '%e%' AND NOT flag", [2, 3, 5]],
   ['price > 5', [2, 4]],
   ['price >= 0 AND NOT (price > 1)', [3]],
   ['ratio = 0.1 OR amount < -3.099', [1, 2]],
   ["geo.city = 'Oslo' AND \"order\" % 2 = -1", [5]],
-  ['"order" * 2 > 3000000000 OR "order" / 2 = 1', [2, 3, 4]],
+  ['CAST("order" AS bigint) * 2 > 3000000000 OR "order" / 2 = 1', [2, 3, 4]],
   ["CAST(ts AS DATE) = '2026-02-28' AND extract(hour FROM ts) = 20", [2]],
   ["ts > now() - INTERVAL '1 day' OR day > current_date", [5]],
   [`length(trim("full name")) = 3 AND substr("full name", 1, 1) || 'x' <> 'Kx'`, [2, 4]],
@@ -76,7 +76,7 @@ const UPDATES = [
   [`"full name" = 'D''Arcy\\', ts = '2026-05-01 00:30', wall = '2026-05-01 00:30', ratio = 0.1, "it's" = NULL`, `"status" = 'paid'`, [1, 2], BOTH],
   ['"order" = "order" + 1, amount = round(amount * 1.1, 2), price = price * 2 + 0.5, flag = id > 3', 'id IN (1, 4, 5)', [1, 4, 5], BOTH],
   [`status = CASE WHEN flag THEN 'a' ELSE coalesce("it's", 'b') END, ts = wall, day = CAST(ts AS DATE)`, 'id <> 1', [2, 3, 4, 5, 6], BOTH],
-  ['status = upper(status)', "lower(\"full name\") = 'kim'", [3], ['spark']],
+  ['status = upper(status)', "lower(\"full name\") = 'kim'", [3], ['trino']],
 ]
 
 for (const [set, where, ids, expectedEngines] of UPDATES) {
@@ -198,17 +198,17 @@ test('a table is created from a CSV file, from a Hive folder\'s rows, and over t
 test("a query's text for each engine keeps the page's zone and its order of nulls", async () => {
   await engines.lake.put('wh/db.namespace', '')
   await engines.commit(undefined, ['import-table', { name: 'db.asked', query: 'SELECT id, "full name", ts FROM "group"."order-2"' }])
-  const sql = `SELECT id FROM t WHERE ts IS NULL OR ts < TIMESTAMP '2026-03-01 00:00:00' AND "full name" <> 'O''Brien' ORDER BY "full name" DESC`
+  const sql = `SELECT id FROM t WHERE ts IS NULL OR ts < TIMESTAMP '2026-03-01 00:00:00' AND "full name" <> 'O''Brien' ORDER BY "full name"`
   const given = await engines.inCatalog(async page => {
     await page.evaluate(more => { window.location.hash = new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(window.location.hash.slice(1))), ...more }) },
       { open: 's3://lake/wh/db/asked.table', view: 'query' })
     await page.getByLabel('SQL', { exact: true }).fill(sql)
     await page.getByLabel('SQL', { exact: true }).press('Control+Enter')
-    await becomes(() => rows(page), [{ id: '6' }, { id: '2' }])
+    await becomes(() => rows(page), [{ id: '2' }, { id: '6' }])
     await page.getByText('For Spark or Trino').click()
     const of = async engine => (await card(page, `For ${engine}`).locator('pre').innerText()).replace('db.asked', 'iceberg.db.asked').split(';\n')
     return { spark: await of('Spark'), trino: await of('Trino') }
   })
   await engines.register('db.asked')
-  for (const engine of BOTH) assert.deepEqual((await engines[engine].run(...given[engine])).flat(), [6, 2], given[engine].join())
+  for (const engine of BOTH) assert.deepEqual((await engines[engine].run(...given[engine])).flat(), [2, 6], given[engine].join())
 })

@@ -126,8 +126,8 @@ impl Translator<'_> {
             ("sum", []) => (format!("sum({sql})"), decimal((exact?.0 + 10).min(MAX_DIGITS - exact?.1), exact?.1)?),
             ("round", [] | [_]) if !is_integer(kind) => {
                 let scale = rest.first().map_or(Some(0), count)?.min(exact?.1);
-                // With a count of digits, the result keeps its scale and ends in zeros.
-                let kind = decimal(exact?.0 + 1, if rest.is_empty() { 0 } else { exact?.1 })?;
+                // The page's result has the same value, with zeros after these digits.
+                let kind = decimal(exact?.0 + 1, scale)?;
                 (self.cast(&format!("round({sql}, {scale})"), &kind).ok()?, kind)
             }
             _ => return None,
