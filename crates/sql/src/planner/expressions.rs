@@ -1,11 +1,12 @@
 //! From an expression's syntax to a [`Typed`] expression.
 
 use datafusion::logical_expr::Expr;
-use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type, Value};
-use sqlparser::ast::{self, AccessExpr, BinaryOperator, CastKind, Ident, Spanned, Subscript, UnaryOperator};
+use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type};
+use sqlparser::ast::{self, BinaryOperator, CastKind, Spanned, UnaryOperator};
 
 use super::grouping::Grouping;
-use super::scope::{Scope, Symbol, Visibility, choose};
+use super::literals::{interval_literal, literal};
+use super::scope::{Scope, Symbol};
 use super::steps::Step;
 use super::typed::Typed;
 use super::{Failure, Planner, Result};
@@ -62,7 +63,7 @@ impl<'a> Clause<'a> {
         self.plan(expr, scope)?.expect(&Type::Boolean, place).map_err(|failure| failure.at(span_of(expr)))
     }
 
-    fn call<'e>(
+    pub fn call<'e>(
         &mut self,
         name: &str,
         arguments: impl IntoIterator<Item = &'e ast::Expr>,
@@ -153,135 +154,6 @@ impl<'a> Clause<'a> {
         self.call(&name, arguments, scope).map(Some)
     }
 
-    fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
-        use ast::Expr as Syntax;
-        let mut truth = |operand: &Syntax, test: fn(Expr) -> Expr| {
-            Ok(Typed::boolean(test(self.condition(operand, scope, "IS")?.expr)))
-        };
-        match expr {
-            Syntax::IsTrue(operand) => truth(operand, Expr::is_true),
-            Syntax::IsNotTrue(operand) => truth(operand, Expr::is_not_true),
-            Syntax::IsFalse(operand) => truth(operand, Expr::is_false),
-            Syntax::IsNotFalse(operand) => truth(operand, Expr::is_not_false),
-            Syntax::IsNull(operand) | Syntax::IsUnknown(operand) => Ok(self.plan(operand, scope)?.is_null()),
-            Syntax::IsNotNull(operand) | Syntax::IsNotUnknown(operand) => Ok(self.plan(operand, scope)?.is_not_null()),
-            Syntax::IsDistinctFrom(left, right) => {
-                self.plan(left, scope)?.compare(Comparison::Distinct, self.plan(right, scope)?)
-            }
-            Syntax::IsNotDistinctFrom(left, right) => {
-                self.plan(left, scope)?.compare(Comparison::NotDistinct, self.plan(right, scope)?)
-            }
-            Syntax::Between { expr, negated, low, high } => {
-                let (value, low, high) = (self.plan(expr, scope)?, self.plan(low, scope)?, self.plan(high, scope)?);
-                let within = |value: Typed| {
-                    Ok(value
-                        .clone()
-                        .compare(Comparison::GreaterOrEqual, low)?
-                        .and(value.compare(Comparison::LessOrEqual, high)?))
-                };
-                Ok(self.planner.reusing(value, within)?.negated_if(*negated))
-            }
-            Syntax::InList { expr, list, negated } => {
-                Ok(self.planner.in_list(self.plan(expr, scope)?, self.plan_all(list, scope)?)?.negated_if(*negated))
-            }
-            Syntax::Like { negated, any: false, expr: text, pattern, escape_char }
-            | Syntax::ILike { negated, any: false, expr: text, pattern, escape_char } => {
-                let escape = escape_char.as_ref().map(|escape| literal(&escape.value)).transpose()?;
-                let ignores_case = matches!(expr, Syntax::ILike { .. });
-                Ok(self.plan(text, scope)?.like(self.plan(pattern, scope)?, escape, ignores_case)?.negated_if(*negated))
-            }
-            Syntax::RLike { pattern, .. } if pattern.to_string().contains('\\') => Err(Failure::unsupported(
-                "RLIKE with a backslash, which Spark's texts double and Trino's do not,",
-                r"Write regexp_like(x, '\d'), with single backslashes.",
-            )),
-            Syntax::RLike { negated, expr, pattern, .. } => {
-                Ok(self.call("regexp_like", [&**expr, pattern], scope)?.negated_if(*negated))
-            }
-            Syntax::Exists { subquery, negated } => Ok(self.exists(subquery, scope)?.negated_if(*negated)),
-            Syntax::InSubquery { expr, subquery, negated } => {
-                Ok(self.any(expr, Comparison::Equal, subquery, scope)?.negated_if(*negated))
-            }
-            Syntax::AnyOp { left, compare_op, right, .. } | Syntax::AllOp { left, compare_op, right } => {
-                let (Some(comparison), Syntax::Subquery(subquery)) = (comparison_of(compare_op), &**right) else {
-                    return Err(Failure::unsupported(
-                        "ANY or ALL without a subquery",
-                        "Use contains, any_match or all_match.",
-                    ));
-                };
-                // All rows pass if none fails.
-                let is_all = matches!(expr, Syntax::AllOp { .. });
-                Ok(self
-                    .any(left, if is_all { comparison.opposite() } else { comparison }, subquery, scope)?
-                    .negated_if(is_all))
-            }
-            Syntax::Lambda(_) => Err(Failure::mistake(
-                "a lambda does not run in this place",
-                format!(
-                    "These take one: {}. For a part of a JSON document, write json_extract_scalar(x, '$.name').",
-                    super::lambdas::NAMES.join(", ")
-                ),
-            )),
-            _ => Err(unknown_form(expr)),
-        }
-    }
-
-    pub fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<Typed> {
-        let Some(found) = scope.find(parts)? else {
-            return self.aliased(parts, scope)?.ok_or_else(|| scope.missing(parts));
-        };
-        if found.field.visibility == Visibility::Ungrouped {
-            let detail = format!("{} is neither grouped nor in an aggregate", found.field.name);
-            return Err(Failure::mistake(
-                detail,
-                "Add it to GROUP BY, or put it in an aggregate such as arbitrary or max.",
-            ));
-        }
-        let value = if found.is_outer { found.field.symbol.outer() } else { found.field.symbol.typed() };
-        parts[found.parts..].iter().try_fold(value, named_field)
-    }
-
-    /// Spark lets `GROUP BY` and `HAVING` name an item of `SELECT`.
-    fn aliased(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<Typed>> {
-        let [name] = parts else { return Ok(None) };
-        let items = std::mem::take(&mut self.select_items);
-        let aliased = items.iter().filter_map(|item| match item {
-            ast::SelectItem::ExprWithAlias { expr, alias } => Some((&*alias.value, expr)),
-            _ => None,
-        });
-        let planned = choose(name, aliased, |(alias, _)| alias)?.map(|(_, expr)| self.plan(expr, scope)).transpose();
-        self.select_items = items;
-        planned
-    }
-
-    fn access(&mut self, root: &ast::Expr, chain: &[AccessExpr], scope: &Scope) -> Result<Typed> {
-        let name_of = |access: &AccessExpr| match access {
-            AccessExpr::Dot(ast::Expr::Identifier(name)) => Some(name.clone()),
-            _ => None,
-        };
-        // The first names may be a table's and its column's.
-        let (mut value, rest) = match root {
-            ast::Expr::Identifier(first) => {
-                let parts: Vec<_> = [first.clone()].into_iter().chain(chain.iter().map_while(name_of)).collect();
-                let rest = &chain[parts.len() - 1..];
-                (self.plan(&ast::Expr::CompoundIdentifier(parts), scope)?, rest)
-            }
-            _ => (self.plan(root, scope)?, chain),
-        };
-        for access in rest {
-            value = match access {
-                _ if let Some(name) = name_of(access) => named_field(value, &name)?,
-                AccessExpr::Subscript(Subscript::Index { index }) => subscript(value, self.plan(index, scope)?)?,
-                _ => {
-                    return Err(Failure::unsupported(
-                        &format!("the access {access}"),
-                        "For a part of an array, use slice.",
-                    ));
-                }
-            };
-        }
-        Ok(value)
-    }
-
     fn unary(&mut self, operator: &UnaryOperator, operand: &ast::Expr, scope: &Scope) -> Result<Typed> {
         match (operator, operand) {
             (UnaryOperator::Not, _) => Ok(self.condition(operand, scope, "NOT")?.negated_if(true)),
@@ -368,14 +240,14 @@ pub fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
     if let ast::Expr::Function(function) = expr { function.name.span() } else { expr.span() }
 }
 
-fn unknown_form(expr: &ast::Expr) -> Failure {
+pub fn unknown_form(expr: &ast::Expr) -> Failure {
     Failure::unsupported(
         &format!("the expression {:.80}", expr.to_string()),
         "Write it with Trino's functions and operators.",
     )
 }
 
-fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
+pub fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
     Some(match operator {
         BinaryOperator::Eq => Comparison::Equal,
         BinaryOperator::NotEq => Comparison::NotEqual,
@@ -386,52 +258,6 @@ fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
         BinaryOperator::Spaceship => Comparison::NotDistinct,
         _ => return None,
     })
-}
-
-fn literal(value: &ast::Value) -> Result<Typed> {
-    use ast::Value as Syntax;
-    match value {
-        Syntax::Null => Typed::null(&Type::Unknown),
-        Syntax::Boolean(truth) => Typed::literal(*truth, &Type::Boolean),
-        Syntax::Number(digits, is_long) => {
-            let number = Typed::of_constant(Constant::number(&digits.replace('_', ""))?)?;
-            if *is_long { number.expect(&Type::Bigint, "the suffix L") } else { Ok(number) }
-        }
-        Syntax::SingleQuotedString(text)
-        | Syntax::UnicodeStringLiteral(text)
-        | Syntax::EscapedStringLiteral(text)
-        | Syntax::SingleQuotedRawStringLiteral(text) => Typed::literal(&**text, &Type::Varchar),
-        Syntax::HexStringLiteral(digits) => {
-            Typed::call("from_hex", vec![Typed::literal(digits.replace(' ', ""), &Type::Varchar)?])
-        }
-        other => Err(Failure::unsupported(
-            &format!("the literal {other}"),
-            "Put text in single quotes, and bytes as in X'0a1b'.",
-        )),
-    }
-}
-
-fn interval_literal(interval: &ast::Interval) -> Result<Typed> {
-    let (is_negated, value) = match &*interval.value {
-        ast::Expr::UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
-            (*sign == UnaryOperator::Minus, &**expr)
-        }
-        other => (false, other),
-    };
-    let ast::Expr::Value(ast::ValueWithSpan {
-        value: ast::Value::SingleQuotedString(text) | ast::Value::Number(text, _),
-        ..
-    }) = value
-    else {
-        return Err(Failure::mistake(
-            "an interval's length must be a literal",
-            "Write n * INTERVAL '1' DAY, or date_add('day', n, d).",
-        ));
-    };
-    let [first, last] =
-        [&interval.leading_field, &interval.last_field].map(|field| field.as_ref().map(ToString::to_string));
-    let length = Typed::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
-    if is_negated { Typed::call("$negate", vec![length]) } else { Ok(length) }
 }
 
 /// The function that gives a field of `EXTRACT`.
@@ -487,40 +313,4 @@ pub fn concat(parts: Vec<Typed>) -> Result<Typed> {
         if is_text && has_plain_text { part.cast(&Type::Varchar) } else { Ok(part) }
     };
     Typed::call("concat", parts.into_iter().map(as_text).collect::<Result<_>>()?)
-}
-
-fn named_field(row: Typed, name: &Ident) -> Result<Typed> {
-    let Type::Row(fields) = &row.data_type else {
-        let remedy = match row.data_type {
-            Type::Varchar | Type::Json => {
-                format!("For JSON or a variant, write json_extract_scalar(x, '$.{}').", name.value)
-            }
-            Type::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
-            _ => "Only a struct has fields.".to_owned(),
-        };
-        return Err(Failure::mistake(format!("a {} has no field {}", row.data_type, name.value), remedy).at(name.span));
-    };
-    let named = fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
-    match choose(name, named, |(_, own)| own)? {
-        Some((place, _)) => row.field(place),
-        None => Err(Failure::mistake(
-            format!("there is no field {}", name.value),
-            format!("The struct is a {}.", row.data_type),
-        )
-        .at(name.span)),
-    }
-}
-
-fn subscript(value: Typed, index: Typed) -> Result<Typed> {
-    match (&value.data_type, index.constant()) {
-        (Type::Row(_), Some(Value::Text(name))) => named_field(value, &Ident::new(name)),
-        (Type::Row(_), Some(Value::Integer(place @ 1..))) => {
-            value.field(usize::try_from(place - 1).unwrap_or(usize::MAX - 1))
-        }
-        (Type::Array(_) | Type::Map(..), _) => Typed::call("$subscript", vec![value, index]),
-        (other, _) => Err(Failure::mistake(
-            format!("a {other} cannot have this subscript"),
-            "Arrays and maps have subscripts. For JSON, use json_extract.",
-        )),
-    }
 }

@@ -6,6 +6,7 @@
 
 mod aggregates;
 mod calls;
+mod columns;
 mod conditions;
 mod datafusion_functions;
 mod expressions;
@@ -15,7 +16,9 @@ mod grouping;
 mod joins;
 mod lambdas;
 mod lateral;
+mod literals;
 mod nodes;
+mod predicates;
 mod queries;
 mod scope;
 mod select;
