@@ -51,6 +51,8 @@ pub struct App {
     pub writing: Writing,
     pub shows_network: RwSignal<bool>,
     reopen: Trigger,
+    /// The URL's fragment when it last agreed with `route`.
+    followed_fragment: StoredValue<String>,
     pub(super) task: Task,
 }
 
@@ -71,14 +73,10 @@ impl App {
             writing: Writing::new(tree),
             shows_network: RwSignal::default(),
             reopen: Trigger::new(),
+            followed_fragment: StoredValue::new(fragment()),
             task: Task::new(),
         };
-        window_event_listener(leptos::ev::hashchange, move |_| {
-            let route = from_url();
-            if *app.route.read_untracked() != route {
-                app.route.set(route);
-            }
-        });
+        window_event_listener(leptos::ev::hashchange, move |_| app.follow_url());
         let place = app.select(|route| route.place.clone());
         Effect::new(move || {
             app.reopen.track();
@@ -112,15 +110,33 @@ impl App {
     }
 
     pub fn go(self, change: impl FnOnce(&mut Route)) {
-        self.route.update(change);
+        self.change_route(change);
         location().set_hash(&self.route.with_untracked(Route::fragment)).unwrap_or_default();
+        self.followed_fragment.set_value(fragment());
         remember_connection(None);
     }
 
     /// Like [`Self::go`], with no new entry in the browser's history.
     pub fn replace(self, change: impl FnOnce(&mut Route)) {
-        self.route.update(change);
+        self.change_route(change);
         replace_url(&self.route.read_untracked());
+        self.followed_fragment.set_value(fragment());
+    }
+
+    /// A link changes the URL at once, but the browser may deliver the next key or click before it says so.
+    fn change_route(self, change: impl FnOnce(&mut Route)) {
+        if *self.followed_fragment.read_value() != fragment() {
+            self.follow_url();
+        }
+        self.route.update(change);
+    }
+
+    fn follow_url(self) {
+        let route = from_url();
+        self.followed_fragment.set_value(fragment());
+        if *self.route.read_untracked() != route {
+            self.route.set(route);
+        }
     }
 
     pub fn open(self, typed: &Entrance) {
@@ -205,9 +221,13 @@ impl App {
     }
 }
 
+fn fragment() -> String {
+    location().hash().unwrap_or_default()
+}
+
 /// A signature that came in a link is moved out of the address bar and the browser's history.
 fn from_url() -> Route {
-    let mut route = Route::parse(&location().hash().unwrap_or_default());
+    let mut route = Route::parse(&fragment());
     let is_presigned = |place: &&Place| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
     if let Some(place) = route.place.as_ref().filter(is_presigned) {
         route.place =

@@ -25,6 +25,16 @@ test('the demo is one click away', () => browser.visit('', async page => {
   await shows(card(page, 'Partition skew'), /not partitioned/)
 }))
 
+test('a key that comes before the browser reports a followed link keeps that link', () => browser.visit(demo(), async page => {
+  await settled(page)
+  await page.getByRole('navigation', { name: 'Views' }).getByRole('link', { name: 'Files', exact: true }).evaluate(files => {
+    files.click()
+    document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'ArrowLeft', bubbles: true }))
+  })
+  await card(page, 'Live files').waitFor()
+  await page.locator('.pin summary').getByTitle(metadata['snapshot-log'].at(-2)['snapshot-id']).waitFor()
+}))
+
 test('a snapshot is pinned by ref, id, time or click, and Back undoes it', () => browser.visit(demo(), async page => {
   const pin = async typed => {
     await page.getByTitle('The pinned snapshot').click()
