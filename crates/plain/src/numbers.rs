@@ -50,19 +50,21 @@ fn plain(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
 }
 
 /// Whether numbers may be codes, which two spellings of one number would tell apart. Such are the versions 1.1 and
-/// 1.10, and the id 12e3. A program writes an exponent with a point or a sign, and pads all fractions or none.
+/// 1.10, and the id 12e3. A program writes an exponent with a point or a sign.
 #[derive(Default)]
 pub(crate) struct Codes {
-    /// By the digits before the point, as versions share those and a few prices such as 9.5 and 10.50 do not.
+    /// By the digits before the point, as versions share those.
     fractions: BTreeMap<u16, Fractions>,
+    /// Whether some number is written as no version is, such as 4.05 or -1.
+    has_amount: bool,
     bare_exponent: Option<String>,
 }
 
 #[derive(Default)]
 struct Fractions {
-    length: Option<usize>,
-    has_several_lengths: bool,
-    padded: Option<String>,
+    has_one_digit: bool,
+    /// One that could be a tenth or a twentieth version. A price such as 9.50 is far more usual than a fiftieth.
+    round_version: Option<String>,
 }
 
 impl Codes {
@@ -70,13 +72,15 @@ impl Codes {
         for text in texts {
             let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
             let parts = |marks: &[char]| text.split_once(marks).filter(|(a, b)| is_digits(a) && is_digits(b));
+            self.has_amount |= text.starts_with(['-', '−']);
             if parts(&['e', 'E']).is_some() {
                 self.bare_exponent.get_or_insert_with(|| (*text).to_owned());
             } else if let Some((whole, fraction)) = parts(&['.']) {
+                self.has_amount |= fraction.len() > 1 && fraction.starts_with('0');
                 let seen = self.fractions.entry(whole.parse().unwrap_or(u16::MAX)).or_default();
-                seen.has_several_lengths |= *seen.length.get_or_insert(fraction.len()) != fraction.len();
-                if fraction.len() > 1 && fraction.ends_with('0') {
-                    seen.padded.get_or_insert_with(|| (*text).to_owned());
+                seen.has_one_digit |= fraction.len() == 1;
+                if ["10", "20"].contains(&fraction) {
+                    seen.round_version.get_or_insert_with(|| (*text).to_owned());
                 }
             }
         }
@@ -84,8 +88,8 @@ impl Codes {
 
     /// One whose spelling a number would lose.
     pub fn example(&self) -> Option<&str> {
-        let mut mixed = self.fractions.values().filter(|seen| seen.has_several_lengths);
-        self.bare_exponent.as_deref().or_else(|| mixed.find_map(|seen| seen.padded.as_deref()))
+        let mut versions = self.fractions.values().filter(|seen| seen.has_one_digit && !self.has_amount);
+        self.bare_exponent.as_deref().or_else(|| versions.find_map(|seen| seen.round_version.as_deref()))
     }
 }
 
