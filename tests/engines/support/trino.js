@@ -30,7 +30,7 @@ function configure(folder, port, endpoint) {
     'config.properties': [`http-server.http.port=${port}`, `discovery.uri=http://127.0.0.1:${port}`, `plugin.dir=${folder}/plugin`,
       // By default it would keep thousands of finished queries in its heap.
       'query.max-history=20', 'query.min-expire-age=10s', 'task.info.max-age=10s'],
-    'jvm.config': ['-Xmx2G', '-XX:TieredStopAtLevel=1', '-Djdk.attach.allowAttachSelf=true'],
+    'jvm.config': ['-Xmx3G', '-XX:TieredStopAtLevel=1', '-XX:ReservedCodeCacheSize=400M', '-Djdk.attach.allowAttachSelf=true'],
     [`catalog/${CATALOG}.properties`]: catalog,
     'catalog/iceberg.properties': catalog,
     'catalog/memory.properties': ['connector.name=memory'],
@@ -70,8 +70,8 @@ export function trinoClient(url) {
     'x-trino-user': 'test',
     'x-trino-time-zone': 'UTC',
     'x-trino-client-capabilities': 'PARAMETRIC_DATETIME',
-    // Some generated queries never end there.
-    'x-trino-session': 'query_max_run_time=30s',
+    // Some generated queries never end there. The others are so small that more tasks would only cost time.
+    'x-trino-session': 'query_max_run_time=30s,task_concurrency=1,max_hash_partition_count=1,min_hash_partition_count=1',
   }
 
   /** It gives `{ rows }` or `{ error }`. */
