@@ -13,22 +13,34 @@ pub(super) fn repaired(metadata: ParquetMetaData, data_end: u64) -> Result<Parqu
     let file = with_total_of(metadata.file_metadata(), metadata.row_groups());
     let has_short_chunks = file.created_by().is_some_and(omits_dictionary_headers);
     let mut groups = metadata.into_builder().take_row_groups();
-    let mut next_start = data_end as i64;
-    for chunk in groups.iter_mut().flat_map(RowGroupMetaData::columns_mut).rev() {
+    let starts = starts_of_parts(&groups, data_end);
+    for chunk in groups.iter_mut().flat_map(RowGroupMetaData::columns_mut) {
         let dictionary = true_dictionary_offset(chunk);
-        let start = dictionary.unwrap_or(chunk.data_page_offset());
+        let start = start_of(chunk);
+        let next_start = starts.get(starts.partition_point(|other| *other <= start)).copied().unwrap_or(start);
         let room = next_start.saturating_sub(start);
-        let is_short =
-            has_short_chunks && (1..=MAX_HEADER_BYTES).contains(&room.saturating_sub(chunk.compressed_size()));
-        if is_short || dictionary != chunk.dictionary_page_offset() {
-            let size = if is_short { room } else { chunk.compressed_size() };
+        let gap = room.saturating_sub(chunk.compressed_size());
+        let has_wrong_size = (gap < 0 && room > 0) || (has_short_chunks && (1..=MAX_HEADER_BYTES).contains(&gap));
+        if has_wrong_size || dictionary != chunk.dictionary_page_offset() {
+            let size = if has_wrong_size { room } else { chunk.compressed_size() };
             let mended =
                 chunk.clone().into_builder().set_dictionary_page_offset(dictionary).set_total_compressed_size(size);
             *chunk = mended.build().map_err(|error| undecodable("its Parquet footer", error))?;
         }
-        next_start = start;
     }
     Ok(ParquetMetaData::new(file, groups))
+}
+
+fn start_of(chunk: &ColumnChunkMetaData) -> i64 {
+    true_dictionary_offset(chunk).unwrap_or(chunk.data_page_offset())
+}
+
+/// Where each chunk with values begins, and the footer, in order. No chunk reaches past the next of these.
+fn starts_of_parts(groups: &[RowGroupMetaData], data_end: u64) -> Vec<i64> {
+    let chunks = groups.iter().flat_map(RowGroupMetaData::columns).filter(|chunk| chunk.num_values() > 0);
+    let mut starts: Vec<_> = chunks.map(start_of).chain([data_end as i64]).collect();
+    starts.sort_unstable();
+    starts
 }
 
 /// Before 1.2.9, parquet-mr left a dictionary page's header out of its chunk's size (PARQUET-816).

@@ -1,26 +1,51 @@
 //! Takes out of a Parquet footer what the `parquet` crate refuses and other readers overlook. None of it is needed to
 //! read the rows. The field numbers are those of `parquet.thrift`.
 
-use super::tree::{Fields, Value};
-use super::{I32, SCHEMA, STRUCT};
+use super::annotations::mend_annotations;
+use super::tree::{Fields, Value, decode_fields, integer_field};
+use super::{I32, LIST, PHYSICAL_TYPE, SCHEMA, STRUCT};
 
-/// A tree can take a few hundred times the bytes that it is decoded from.
-const MAX_BYTES: usize = 2 << 20;
-/// The first field of both a schema element and a chunk's metadata.
-const PHYSICAL_TYPE: u16 = 1;
+/// For each row group, and for all the rest. A tree can take a few hundred times the bytes that it is decoded from.
+const MAX_PART_BYTES: usize = 2 << 20;
+const ROW_GROUPS: u16 = 4;
+const COLUMNS: u16 = 1;
 const LAST_KNOWN_ENCODING: i64 = 9;
-const LAST_KNOWN_LOGICAL_TYPE: u16 = 18;
 
-/// `None` if the footer is too long for this, or is not in Thrift's compact encoding.
+/// `None` if a part of the footer is too long for this, or is not in Thrift's compact encoding.
 pub(crate) fn without_harmless_faults(mut footer: &[u8]) -> Option<Vec<u8>> {
-    if footer.len() > MAX_BYTES {
-        return None;
-    }
-    let mut tree = Value::decode(&mut footer, STRUCT, 0)?;
-    mend_file(tree.fields()?);
+    let mut allowance = MAX_PART_BYTES;
+    let mut file = decode_fields(&mut footer, |rest, number, kind| match (number, kind) {
+        (ROW_GROUPS, LIST) => Value::decode_list(rest, mended_row_group),
+        _ => decode_within(rest, kind, &mut allowance),
+    })?;
+    mend_file(&mut file);
+    Some(encoded(&Value::Struct(file)))
+}
+
+fn encoded(value: &Value) -> Vec<u8> {
     let mut out = Vec::new();
-    tree.encode(&mut out);
-    Some(out)
+    value.encode(&mut out);
+    out
+}
+
+/// Takes a value of at most `allowance` bytes off the front, and takes its length off the allowance.
+fn decode_within(rest: &mut &[u8], kind: u8, allowance: &mut usize) -> Option<Value> {
+    let offered = rest.len().min(*allowance);
+    let mut window = &rest[..offered];
+    let value = Value::decode(&mut window, kind, 1)?;
+    let used = offered - window.len();
+    *allowance -= used;
+    *rest = &rest[used..];
+    Some(value)
+}
+
+/// It is encoded again at once, so that only one row group is a tree at a time.
+fn mended_row_group(rest: &mut &[u8], kind: u8) -> Option<Value> {
+    let mut allowance = MAX_PART_BYTES;
+    let mut group = decode_within(rest, kind, &mut allowance)?;
+    let fields = group.fields().filter(|fields| fields.contains_key(&COLUMNS))?;
+    mend_row_group(fields);
+    Some(Value::Other(STRUCT, encoded(&group)))
 }
 
 /// The elements of a list of type `kind`. Some writers give an empty list no type.
@@ -36,16 +61,11 @@ fn structs(fields: &mut Fields, number: u16) -> impl Iterator<Item = &mut Fields
     list(fields, number, STRUCT).into_iter().flatten().filter_map(Value::fields)
 }
 
-fn integer(fields: &Fields, number: u16) -> Option<i64> {
-    fields.get(&number)?.integer()
-}
-
 fn is_text(value: &Value) -> bool {
     value.bytes().is_some_and(|bytes| str::from_utf8(bytes).is_ok())
 }
 
 fn mend_file(file: &mut Fields) {
-    const ROW_GROUPS: u16 = 4;
     const KEY_VALUE_METADATA: u16 = 5;
     const CREATED_BY: u16 = 6;
     const COLUMN_ORDERS: u16 = 7;
@@ -55,7 +75,7 @@ fn mend_file(file: &mut Fields) {
         mend_annotations(leaf);
         leaves += 1;
     }
-    structs(file, ROW_GROUPS).for_each(mend_row_group);
+    list(file, ROW_GROUPS, STRUCT);
     if let Some(pairs) = list(file, KEY_VALUE_METADATA, STRUCT) {
         pairs.retain_mut(|pair| pair.fields().is_some_and(|pair| pair.values().all(is_text)));
     }
@@ -65,33 +85,7 @@ fn mend_file(file: &mut Fields) {
     }
 }
 
-/// A logical type overrules the older annotations. One that is not known leaves the physical type.
-fn mend_annotations(leaf: &mut Fields) {
-    const CONVERTED_TYPE: u16 = 6;
-    const SCALE: u16 = 7;
-    const PRECISION: u16 = 8;
-    const LOGICAL_TYPE: u16 = 10;
-    /// Its number both as a logical and as a converted type.
-    const DECIMAL: u16 = 5;
-
-    match leaf.get_mut(&LOGICAL_TYPE).and_then(Value::fields).and_then(|union| union.iter_mut().next()) {
-        Some((id, _)) if *id > LAST_KNOWN_LOGICAL_TYPE => drop(leaf.remove(&LOGICAL_TYPE)),
-        Some((id, parameters)) => {
-            let decimal = parameters.fields().filter(|_| *id == DECIMAL);
-            if let Some((scale, precision)) = decimal.and_then(|own| integer(own, 1).zip(integer(own, 2))) {
-                leaf.extend([(SCALE, Value::Integer(I32, scale)), (PRECISION, Value::Integer(I32, precision))]);
-            }
-            leaf.remove(&CONVERTED_TYPE);
-        }
-        None => {}
-    }
-    if integer(leaf, CONVERTED_TYPE) == Some(DECIMAL.into()) {
-        leaf.entry(SCALE).or_insert(Value::Integer(I32, 0));
-    }
-}
-
 fn mend_row_group(group: &mut Fields) {
-    const COLUMNS: u16 = 1;
     const SORTING_COLUMNS: u16 = 4;
     const ORDINAL: u16 = 7;
     const META_DATA: u16 = 3;
@@ -112,10 +106,10 @@ fn mend_chunk(chunk: &mut Fields) {
     if let Some(encodings) = list(chunk, ENCODINGS, I32) {
         encodings.retain(|encoding| is_known(encoding.integer()));
     }
-    if !structs(chunk, ENCODING_STATS).all(|pages| is_known(integer(pages, 2))) {
+    if !structs(chunk, ENCODING_STATS).all(|pages| is_known(integer_field(pages, 2))) {
         chunk.remove(&ENCODING_STATS);
     }
-    let physical_type = integer(chunk, PHYSICAL_TYPE);
+    let physical_type = integer_field(chunk, PHYSICAL_TYPE);
     if chunk.get_mut(&STATISTICS).and_then(Value::fields).is_some_and(|own| !are_possible(own, physical_type)) {
         chunk.remove(&STATISTICS);
     }
@@ -128,6 +122,6 @@ fn are_possible(statistics: &Fields, physical_type: Option<i64>) -> bool {
 
     let width = physical_type.and_then(|id| WIDTHS.get(usize::try_from(id).ok()?));
     let mut bounds = statistics.values().filter_map(Value::bytes);
-    integer(statistics, NULL_COUNT).is_none_or(|nulls| nulls >= 0)
+    integer_field(statistics, NULL_COUNT).is_none_or(|nulls| nulls >= 0)
         && width.is_none_or(|width| bounds.all(|bound| bound.len() == *width))
 }

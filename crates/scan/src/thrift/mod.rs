@@ -3,6 +3,7 @@
 //! Some writers, such as Dremio, put fields of their own in a footer, under numbers that the format has since taken.
 //! Thrift's rule is to skip a field of the wrong type, which the `parquet` crate does not do.
 
+mod annotations;
 mod lenient;
 mod tree;
 
@@ -25,6 +26,8 @@ const LEVELS: [(&[u8], usize); 4] = [
 ];
 
 const SCHEMA: u16 = 2;
+/// The first field of both a schema element and a chunk's metadata.
+const PHYSICAL_TYPE: u16 = 1;
 const NUM_CHILDREN: u16 = 5;
 const ENCRYPTION_ALGORITHM: u16 = 8;
 

@@ -16,7 +16,7 @@ pub(super) enum Value {
     /// With its elements' type.
     List(u8, Vec<Value>),
     Struct(Fields),
-    /// A boolean, a byte or a double: its type, and its bytes.
+    /// A boolean, a byte, a double, or any value that is encoded already: its type, and its bytes.
     Other(u8, Vec<u8>),
 }
 
@@ -30,15 +30,18 @@ impl Value {
                 let length = varint(rest)?.try_into().ok()?;
                 Self::Binary(rest.split_off(..length)?.to_vec())
             }
-            LIST | SET => {
-                let header = *rest.split_off_first()?;
-                let count = if header >> 4 == 15 { varint(rest)? } else { (header >> 4).into() };
-                let elements = (0..count).map(|_| Self::decode(rest, header & 15, depth + 1));
-                Self::List(header & 15, elements.collect::<Option<_>>()?)
-            }
-            STRUCT => Self::Struct(fields(rest, depth + 1)?),
+            LIST | SET => Self::decode_list(rest, |rest, kind| Self::decode(rest, kind, depth + 1))?,
+            STRUCT => Self::Struct(decode_fields(rest, |rest, _, kind| Self::decode(rest, kind, depth + 1))?),
             _ => Self::Other(kind, rest.split_off(..if kind == 7 { 8 } else { 1 })?.to_vec()),
         })
+    }
+
+    /// Takes a list off the front. `element` takes each element, given its type.
+    pub fn decode_list(rest: &mut &[u8], mut element: impl FnMut(&mut &[u8], u8) -> Option<Self>) -> Option<Self> {
+        let header = *rest.split_off_first()?;
+        let count = if header >> 4 == 15 { varint(rest)? } else { (header >> 4).into() };
+        let elements = (0..count).map(|_| element(rest, header & 15));
+        Some(Self::List(header & 15, elements.collect::<Option<_>>()?))
     }
 
     pub fn encode(&self, out: &mut Vec<u8>) {
@@ -87,7 +90,11 @@ impl Value {
     }
 }
 
-fn fields(rest: &mut &[u8], depth: usize) -> Option<Fields> {
+/// Takes a struct off the front. `field` takes each value but a boolean, given its field's number and its type.
+pub(super) fn decode_fields(
+    rest: &mut &[u8],
+    mut field: impl FnMut(&mut &[u8], u16, u8) -> Option<Value>,
+) -> Option<Fields> {
     let mut fields = Fields::new();
     let mut number = 0_u16;
     loop {
@@ -100,10 +107,14 @@ fn fields(rest: &mut &[u8], depth: usize) -> Option<Fields> {
         let value = match header & 15 {
             // A boolean field's value is its type.
             flag @ (1 | 2) => Value::Other(flag, Vec::new()),
-            kind => Value::decode(rest, kind, depth)?,
+            kind => field(rest, number, kind)?,
         };
         fields.insert(number, value);
     }
+}
+
+pub(super) fn integer_field(fields: &Fields, number: u16) -> Option<i64> {
+    fields.get(&number)?.integer()
 }
 
 fn varint(rest: &mut &[u8]) -> Option<u64> {
