@@ -58,6 +58,7 @@ fn a_name_may_begin_with_the_catalogs() {
     for (name, rows) in [
         ("iceberg.sales.orders", "1"),
         ("ICEBERG.sales.customers", "2"),
+        ("AwsDataCatalog.sales.customers", "2"),
         ("iceberg.sales.history", "3"),
         ("iceberg.old.orders", "4"),
         ("iceberg.sales.\"orders$files\"", "1"),
@@ -68,6 +69,7 @@ fn a_name_may_begin_with_the_catalogs() {
     }
     assert_eq!(meaning(&orders, &[], "prod.sales.orders"), "t");
     assert_matches(meaning(&orders, &[], "hive.sales.orders"), "there is no table hive.sales.orders");
+    assert_matches(meaning(&orders, &[], "information_schema.tables"), "Write SHOW SCHEMAS");
     assert_eq!(orders.sql("SELECT * FROM \"t$properties\" WHERE key = 'a' AND value = 'b'").text(), "a,b");
 
     let insert = "INSERT INTO iceberg.old.orders SELECT * FROM iceberg.sales.customers";
@@ -178,6 +180,7 @@ fn show_lists_the_catalogs_tables_and_namespaces() {
     assert_eq!(orders.sql("show tables from iceberg.OLD;").text(), "orders");
     assert_eq!(orders.sql("SHOW SCHEMAS").text(), "old sales");
     assert_matches(&orders.sql_at(None, "SHOW TABLES FROM new").unwrap_err().detail, "no namespace new");
+    assert_matches(&orders.sql_at(None, "EXPLAIN (TYPE IO) SELECT 1").unwrap_err().detail, "EXPLAIN has no TYPE");
     assert_matches(orders.sql("SHOW CREATE TABLE old.orders").text(), r"CREATE TABLE old.orders \(\s+id bigint\s+\)");
     assert_eq!(orders.sql("DESCRIBE iceberg.sales.customers").text(), "id,bigint,,");
 }

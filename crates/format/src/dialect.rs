@@ -48,6 +48,7 @@ impl Dialect for TrinoDialect {
         supports_from_first_select,
         supports_group_by_expr,
         supports_group_by_with_modifier,
+        supports_interval_options,
         supports_lambda_functions,
         supports_left_associative_joins_without_parens,
         supports_numeric_literal_underscores,

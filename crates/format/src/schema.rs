@@ -95,6 +95,8 @@ pub enum PrimitiveType {
     Other(String),
     /// A time in nanoseconds. No table has this type, but a Parquet file that belongs to none may.
     TimeNs,
+    /// Parquet's interval or Arrow's duration, as text. No table has this type either.
+    Interval,
     /// A decimal of 39 to 76 digits. No table has this type either.
     WideDecimal {
         precision: u8,
@@ -153,7 +155,9 @@ impl PrimitiveType {
             Self::Uuid => ValueKind::Uuid,
             Self::Fixed(_) | Self::Binary => ValueKind::Binary,
             Self::Spatial(_) => ValueKind::Point,
-            Self::Unknown | Self::Variant | Self::Other(_) | Self::WideDecimal { .. } => ValueKind::Opaque,
+            Self::Unknown | Self::Variant | Self::Other(_) | Self::Interval | Self::WideDecimal { .. } => {
+                ValueKind::Opaque
+            }
         }
     }
 }
@@ -181,6 +185,7 @@ impl Type {
     pub fn restrict_to_table_types(&mut self) {
         match self {
             Self::Primitive(own @ PrimitiveType::TimeNs) => *own = PrimitiveType::Time,
+            Self::Primitive(own @ PrimitiveType::Interval) => *own = PrimitiveType::String,
             Self::Primitive(PrimitiveType::WideDecimal { precision, scale }) => {
                 *self = PrimitiveType::Decimal { precision: *precision, scale: *scale }.into();
             }
@@ -204,6 +209,7 @@ impl fmt::Display for Type {
                 PrimitiveType::Decimal { precision, scale } | PrimitiveType::WideDecimal { precision, scale },
             ) => write!(f, "decimal({precision}, {scale})"),
             Self::Primitive(PrimitiveType::TimeNs) => f.write_str("time_ns"),
+            Self::Primitive(PrimitiveType::Interval) => f.write_str("interval"),
             Self::Primitive(PrimitiveType::Fixed(length)) => write!(f, "fixed[{length}]"),
             Self::Primitive(PrimitiveType::Spatial(text) | PrimitiveType::Other(text)) => f.write_str(text),
             Self::Primitive(plain) => {

@@ -45,6 +45,10 @@ impl Arithmetic {
 
     /// The operator for these types.
     pub fn function(self, left: &Type, right: &Type) -> Result<Function> {
+        if [left, right].contains(&&Type::StoredInterval) {
+            let detail = format!("{} does not take a file's own interval", self.symbol());
+            return Err(Problem::new(Cause::BadInput, detail).remedy("Cast it to interval day to second."));
+        }
         let in_place_of_null = |other: &Type| match other {
             Type::Unknown => Type::Integer,
             _ if other.is_numeric() => other.clone(),

@@ -7,7 +7,7 @@ use icesonde_storage::{Cause, Problem, Result};
 
 use crate::function::{Argument, Call, Function};
 use crate::numbers::{check_range, out_of_range, parse_float, scientific_text};
-use crate::temporal::{self, Zone};
+use crate::temporal::{self, Zone, stored_interval};
 use crate::types::Type;
 use crate::value::Value;
 use crate::{decimal, invalid, json, quoted, scalar, unsupported};
@@ -92,6 +92,7 @@ fn can_cast(from: &Type, to: &Type) -> bool {
         }
         (_, Type::Json) => json::can_hold(from),
         (Type::Json, _) => json::can_hold(to) && !to.contains(&Type::is_datetime),
+        (Type::Varchar, Type::StoredInterval) | (Type::StoredInterval, Type::IntervalDayToSecond) => true,
         (Type::Varchar, _) => !to.is_nested() && !to.is_interval(),
         (_, Type::Varchar | Type::BoundedVarchar(_)) => !from.is_nested() && *from != Type::Varbinary,
         (Type::Uuid, Type::Varbinary) | (Type::Varbinary, Type::Uuid) => true,
@@ -127,6 +128,7 @@ pub(crate) fn cast(value: &Value, from: &Type, to: &Type) -> Result<Value> {
             }
             text.into()
         }
+        (Type::StoredInterval, _) => stored_interval::milliseconds(value.text())?.into(),
         (Type::Uuid, _) => hex::decode(value.text().replace('-', "")).ok().into(),
         (_, Type::Uuid) => {
             uuid::Uuid::from_slice(value.bytes()).map_err(|_| invalid("a uuid has 16 bytes"))?.to_string().into()
@@ -180,6 +182,7 @@ pub(crate) fn to_text(value: &Value, from: &Type) -> Result<String> {
         Value::Integer(count) => temporal::text(*count, from)?,
         Value::Double(number) => scientific_text(*number, from),
         Value::Decimal(unscaled) => decimal::text(*unscaled, from.scale()),
+        other if *from == Type::StoredInterval => stored_interval::text(other.text()).to_owned(),
         other => other.text().to_owned(),
     })
 }
@@ -194,6 +197,7 @@ fn from_text(text: &str, to: &Type) -> Result<Value> {
             _ => None,
         },
         Type::Uuid => uuid::Uuid::try_parse(text).ok().filter(|_| text.len() == 36).map(|uuid| uuid.to_string().into()),
+        Type::StoredInterval => stored_interval::parse(text).map(Value::from),
         _ if to.is_numeric() => number_from_text(text, to)?,
         _ => temporal::parse(text, to)?.map(Value::from),
     };

@@ -26,7 +26,7 @@ pub use comparison::Comparison;
 pub use function::{Argument, Function};
 use icesonde_storage::{Cause, Problem};
 pub use literal::Constant;
-pub use scalar::{names, signatures};
+pub use scalar::{defined_name, names, signatures};
 pub use temporal::{UTC, Zone};
 pub use types::{RowField, Type};
 pub use value::Value;

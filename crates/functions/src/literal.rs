@@ -76,7 +76,9 @@ impl Constant {
         Some(match other {
             _ if other.is_datetime() => Self::date_or_timestamp(text),
             Type::Time(_) => Self::typed("time", text),
-            Type::Uuid | Type::Boolean | Type::Real | Type::Double => Self::cast_from(text, other.clone()),
+            Type::Uuid | Type::Boolean | Type::Real | Type::Double | Type::StoredInterval => {
+                Self::cast_from(text, other.clone())
+            }
             _ if other.is_numeric() => Self::number(text).map_err(|_| {
                 malformed(text, "number", "Compare a number with a number, or cast the other side to varchar.")
             }),

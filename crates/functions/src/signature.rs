@@ -1,6 +1,6 @@
 //! Signatures such as `element_at(array(T), bigint) -> T`, and the types that they take from a call.
 //!
-//! A capital letter is any one type, and `...` repeats the last parameter. `integral`, `floating`, `decimal`,
+//! A capital letter is any one type, and `...` repeats the last parameter. `any`, `integral`, `floating`, `decimal`,
 //! `datetime`, `temporal` and `timestamptz` are families, in which an argument keeps its own type. The result `$1` is
 //! the type of the first parameter.
 
@@ -77,6 +77,7 @@ fn learn(pattern: &'static str, argument: &Type, variables: &mut Variables) -> O
 /// The type in which a family takes an argument.
 fn member(family: &str, argument: &Type) -> Option<Type> {
     let (is_member, usual) = match family {
+        "any" => return Some(argument.clone()),
         "integral" => (argument.is_integer(), Type::Bigint),
         "floating" => (argument.is_floating(), Type::Double),
         "decimal" => {

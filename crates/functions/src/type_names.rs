@@ -108,6 +108,7 @@ fn parse(text: &str, depth: usize) -> Result<Type> {
         ("timestamptz", _) => Type::TimestampTz(digits(MICROSECOND_DIGITS)?, Zone::UTC),
         ("interval year to month", []) => Type::IntervalYearToMonth,
         ("interval day to second", []) => Type::IntervalDayToSecond,
+        ("interval", []) => Type::StoredInterval,
         ("array", [element]) => inner(element)?.array(),
         ("map", [key, value]) => Type::Map(inner(key)?.into(), inner(value)?.into()),
         ("row" | "struct", fields @ [_, ..]) => {
@@ -165,6 +166,7 @@ impl fmt::Display for Type {
             Self::TimestampTz(digits, _) => write!(f, "timestamp({digits}) with time zone"),
             Self::IntervalYearToMonth => f.write_str("interval year to month"),
             Self::IntervalDayToSecond => f.write_str("interval day to second"),
+            Self::StoredInterval => f.write_str("interval"),
             Self::Array(element) => write!(f, "array({element})"),
             Self::Map(key, value) => write!(f, "map({key}, {value})"),
             Self::Row(fields) => {

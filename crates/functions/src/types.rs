@@ -43,6 +43,8 @@ pub enum Type {
     TimestampTz(u8, Zone),
     IntervalYearToMonth,
     IntervalDayToSecond,
+    /// Parquet's interval or Arrow's duration, which may have both months and nanoseconds. Trino has no such type.
+    StoredInterval,
     Array(Box<Type>),
     Map(Box<Type>, Box<Type>),
     Row(Vec<RowField>),
@@ -98,9 +100,9 @@ impl Type {
         matches!(self, Self::Date | Self::Timestamp(_) | Self::TimestampTz(..))
     }
 
-    /// Whether it is either kind of interval.
+    /// Whether it is any kind of interval.
     pub fn is_interval(&self) -> bool {
-        matches!(self, Self::IntervalYearToMonth | Self::IntervalDayToSecond)
+        matches!(self, Self::IntervalYearToMonth | Self::IntervalDayToSecond | Self::StoredInterval)
     }
 
     /// Whether it is an array, a map or a row.
@@ -176,7 +178,7 @@ impl Type {
                 DataType::Decimal128(*precision, *scale as i8)
             }
             Self::Decimal { precision, scale } => DataType::Decimal256(*precision, *scale as i8),
-            Self::Varchar | Self::BoundedVarchar(_) | Self::Json | Self::Uuid => DataType::Utf8,
+            Self::Varchar | Self::BoundedVarchar(_) | Self::Json | Self::Uuid | Self::StoredInterval => DataType::Utf8,
             Self::Varbinary => DataType::Binary,
             Self::Date => DataType::Date32,
             Self::Time(_) => DataType::Time64(unit),

@@ -46,7 +46,9 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
         P::Uuid => kind.parse(bare.trim_start_matches("0x"))?,
         P::Binary => kind.parse(bare)?,
         P::Fixed(length) => kind.parse(bare).filter(|_| bare.len() as u64 == 2 + 2 * u64::from(*length))?,
-        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::WideDecimal { .. } => return None,
+        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::Interval | P::WideDecimal { .. } => {
+            return None;
+        }
     })
 }
 

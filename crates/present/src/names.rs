@@ -11,6 +11,8 @@ use crate::editor::quoted;
 pub const OPEN: &str = "t";
 /// The catalog's name in the page's statements, unless the user gives another.
 pub const USUAL_CATALOG: &str = "iceberg";
+/// What Athena calls the catalog of every account.
+const ATHENA_CATALOG: &str = "awsdatacatalog";
 
 /// Something that has been opened or dropped in this tab.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -75,7 +77,8 @@ pub(crate) struct Reading<'a> {
 /// In the order to try. As in Spark, a first part that names the catalog is the catalog, if a whole name follows.
 pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<Reading<'a>> {
     let whole = Reading { name, is_qualified: false };
-    let names_catalog = |first: &String| [catalog, USUAL_CATALOG].iter().any(|own| own.eq_ignore_ascii_case(first));
+    let names_catalog =
+        |first: &String| [catalog, USUAL_CATALOG, ATHENA_CATALOG].iter().any(|own| own.eq_ignore_ascii_case(first));
     let Some((_, rest @ [_, ..])) = name.split_first().filter(|(first, _)| names_catalog(first)) else {
         return vec![whole];
     };
@@ -156,6 +159,11 @@ pub fn listed(open: &Known, others: &[Known]) -> Vec<(String, String)> {
 
 pub(crate) fn unknown(name: &[String], known: &[Known]) -> Problem {
     let names: String = known.iter().take(10).map(|one| format!(", {}", one.name.join("."))).collect();
-    Problem::new(Cause::NotFound, format!("there is no table {}", name.join(".")))
-        .remedy(format!("Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."))
+    let remedy = match name {
+        [.., schema, _] if schema.eq_ignore_ascii_case("information_schema") => {
+            format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN}.")
+        }
+        _ => format!("Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."),
+    };
+    Problem::new(Cause::NotFound, format!("there is no table {}", name.join("."))).remedy(remedy)
 }

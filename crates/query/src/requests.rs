@@ -28,6 +28,15 @@ pub(crate) fn take_request(tokens: &mut Tokens) -> Result<(Request, Option<Strin
     use Keyword::{COLUMNS, CREATE, DESC, DESCRIBE, FROM, FUNCTIONS, IN, LIKE, SCHEMAS, SHOW, TABLE, TABLES};
     let mut parser = Tokens::parser(&tokens.all);
     let first = parser.peek_token().span;
+    if parser.parse_keyword(Keyword::EXPLAIN) {
+        let has_options = parser.consume_token(&Token::LParen)
+            && parser.parse_one_of_keywords(&[Keyword::TYPE, Keyword::FORMAT]).is_some();
+        if has_options {
+            let remedy = "Write EXPLAIN or EXPLAIN ANALYZE, and then the query.";
+            return Err(bad("EXPLAIN has no TYPE or FORMAT here", remedy, Some(tokens.place(first))));
+        }
+        return Ok((Request::Rows, None));
+    }
     let request = if parser.parse_one_of_keywords(&[DESCRIBE, DESC]).is_some() {
         let _: bool = parser.parse_keyword(TABLE);
         let _: Option<Keyword> = parser.parse_one_of_keywords(&[Keyword::EXTENDED, Keyword::FORMATTED]);

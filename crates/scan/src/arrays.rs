@@ -49,7 +49,7 @@ pub fn arrow_type(field_type: &Type) -> DataType {
             P::Timestamptz => DataType::Timestamp(TimeUnit::Microsecond, Some(UTC.into())),
             P::TimestampNs => DataType::Timestamp(TimeUnit::Nanosecond, None),
             P::TimestamptzNs => DataType::Timestamp(TimeUnit::Nanosecond, Some(UTC.into())),
-            P::String | P::Uuid | P::Variant | P::Spatial(_) => DataType::Utf8,
+            P::String | P::Uuid | P::Variant | P::Spatial(_) | P::Interval => DataType::Utf8,
             P::Fixed(_) | P::Binary => DataType::Binary,
             P::Unknown | P::Other(_) => DataType::Null,
         },

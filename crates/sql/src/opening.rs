@@ -38,13 +38,13 @@ pub async fn open(used: &TableUse, run: &Run) -> Result<Opened> {
     let column = |(place, field): (usize, &Arc<Field>)| TableColumn {
         name: field.name().clone(),
         place,
-        data_type: with_uuids(Type::from_arrow(field.data_type()), &[field.name().clone()], &described.columns),
+        data_type: with_named_types(Type::from_arrow(field.data_type()), &[field.name().clone()], &described.columns),
         is_hidden: place >= shown,
     };
     let mut columns: Vec<_> = stored.fields().iter().enumerate().map(column).collect();
     let fields: Vec<_> =
         columns.iter().map(|column| Field::new(&column.name, column.data_type.to_arrow(), true)).collect();
-    let types = columns.iter().map(|column| column.data_type.clone()).collect();
+    let types = columns.iter().map(TableColumn::scanned_type).collect();
     for (trinos, sparks) in HIDDEN_NAMES {
         let hidden = columns[shown..].iter().find(|column| column.name == sparks);
         columns.extend(hidden.map(|column| TableColumn {
@@ -110,14 +110,16 @@ fn between_snapshots(target: &Target, Between { is_appends, from, to, key }: Bet
     }
 }
 
-/// The scanner gives a uuid as text, and says apart which columns and fields of structs are uuids.
-fn with_uuids(data_type: Type, path: &[String], columns: &[ColumnName]) -> Type {
+/// The scanner gives uuids and intervals as text, and says apart which columns and fields of structs are such.
+fn with_named_types(data_type: Type, path: &[String], columns: &[ColumnName]) -> Type {
+    let is_of = |type_name: &str| columns.iter().any(|column| column.type_name == type_name && column.path == path);
     match data_type {
-        Type::Varchar if columns.iter().any(|column| column.type_name == "uuid" && column.path == path) => Type::Uuid,
+        Type::Varchar if is_of("uuid") => Type::Uuid,
+        Type::Varchar if is_of("interval") => Type::StoredInterval,
         Type::Row(fields) => {
             let field = |RowField { name, data_type }| {
                 let path = [path, Option::as_slice(&name)].concat();
-                RowField { data_type: with_uuids(data_type, &path, columns), name }
+                RowField { data_type: with_named_types(data_type, &path, columns), name }
             };
             Type::Row(fields.into_iter().map(field).collect())
         }

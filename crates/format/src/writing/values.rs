@@ -75,7 +75,9 @@ pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
             "type": "fixed", "name": name, "size": decimal_length(*precision),
             "logicalType": "decimal", "precision": precision, "scale": scale,
         }),
-        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::WideDecimal { .. } => return None,
+        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::Interval | P::WideDecimal { .. } => {
+            return None;
+        }
     })
 }
 

@@ -1,5 +1,6 @@
 //! Date and time functions.
 
+use arrow::datatypes::i256;
 use chrono::{Datelike, NaiveDateTime, Timelike};
 use icesonde_storage::Result;
 
@@ -7,6 +8,7 @@ use super::{Definition, define};
 use crate::cast::cast;
 use crate::function::{Argument, Call, Function};
 use crate::numbers::out_of_range;
+use crate::temporal::stored_interval::{self, NANOS_PER_MONTH};
 use crate::temporal::{self, NANOS_PER_MILLI, NANOS_PER_SECOND, Pattern, Unit, Zone};
 use crate::types::Type;
 use crate::value::Value;
@@ -70,16 +72,25 @@ pub(super) const ALL: &[Definition] = &[
     define("to_unixtime(timestamptz) -> double", to_unixtime),
     define("from_unixtime(double) -> timestamp(3) with time zone", from_unixtime),
     define("from_unixtime(double, varchar) -> timestamp(3) with time zone", from_unixtime).typed_by(in_named_zone),
-    define("at_timezone(timestamptz, varchar) -> $1", |call| Zone::parse(call.text(1)).map(|_| call.value(0).clone()))
-        .typed_by(in_named_zone),
+    define("at_timezone(timestamptz, varchar) -> $1", |call| {
+        Ok(Zone::parse(call.text(1))?.value_of(call.integer(0), &call.function.result)?.into())
+    })
+    .typed_by(in_named_zone),
     define("at_timezone(timestamptz, interval day to second) -> $1", |call| Ok(call.value(0).clone()))
         .typed_by(in_named_zone),
     define("with_timezone(datetime, varchar) -> $1", with_timezone).typed_by(given_a_zone),
+    define("$length(interval) -> decimal(38,0)", |call| Ok(nanos(stored_interval::length(call.text(0))))),
+    define("$length(interval day to second) -> decimal(38,0)", |call| Ok(nanos(call.integer(0) * NANOS_PER_MILLI))),
+    define("$length(interval year to month) -> decimal(38,0)", |call| Ok(nanos(call.integer(0) * NANOS_PER_MONTH))),
     define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| Ok(call.value(0).unscaled().into())),
 ];
 
 pub(super) fn field<T: Into<Value>>(call: &Call, read: fn(NaiveDateTime) -> T) -> Result<Value> {
     Ok(read(temporal::local(call.integer(0), call.type_of(0))?).into())
+}
+
+fn nanos(count: i128) -> Value {
+    Value::Decimal(i256::from_i128(count))
 }
 
 fn offset_minutes(call: &Call) -> Result<i128> {
@@ -141,6 +152,10 @@ fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<Type> {
 /// The second argument is a zone's name, or its offset as an interval.
 fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
     let zone = match arguments.get(1).and_then(|zone| zone.constant.as_ref()) {
+        Some(Value::Text(pattern)) if function.name == "from_unixtime" && pattern.contains("yy") => {
+            return Err(invalid("from_unixtime takes a time zone, and not a pattern as in Spark")
+                .remedy(format!("Write format_datetime(from_unixtime(seconds), {}).", quoted(pattern))));
+        }
         Some(Value::Text(name)) => Zone::parse(name)?,
         Some(Value::Integer(millis)) => {
             let minutes = i32::try_from(millis / 60_000).ok().filter(|_| millis % 60_000 == 0);
@@ -157,7 +172,7 @@ fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
 fn with_timezone(call: &Call) -> Result<Value> {
     let zone = Zone::parse(call.text(1))?;
     let local = temporal::local_nanos(call.integer(0), call.type_of(0))?;
-    Ok(zone.instant(local, Some(zone.offset_at(local)?))?.into())
+    Ok(zone.value_of(zone.instant(local, Some(zone.offset_at(local)?))?, &call.function.result)?.into())
 }
 
 fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
@@ -178,10 +193,10 @@ fn to_unixtime(call: &Call) -> Result<Value> {
 fn from_unixtime(call: &Call) -> Result<Value> {
     /// Trino packs the milliseconds and the zone into one long.
     const MAX_MILLIS: f64 = (1_i64 << 51) as f64;
-    call.optional(1).map(|zone| Zone::parse(zone.text())).transpose()?;
+    let zone = call.optional(1).map_or(Ok(Zone::UTC), |zone| Zone::parse(zone.text()))?;
     let millis = (call.double(0) * 1e3 + 0.5).floor();
     if millis.abs() >= MAX_MILLIS {
         return Err(out_of_range(&call.function.result).remedy("Give it seconds, and so divide milliseconds by 1000."));
     }
-    Ok((millis as i128 * NANOS_PER_MILLI).into())
+    Ok(zone.value_of(millis as i128 * NANOS_PER_MILLI, &call.function.result)?.into())
 }

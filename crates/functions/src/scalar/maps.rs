@@ -1,5 +1,6 @@
 //! Functions of maps and rows.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -9,6 +10,7 @@ use icesonde_storage::Result;
 use indexmap::IndexMap;
 
 use super::{Definition, define};
+use crate::comparison::known_order;
 use crate::function::{Call, Function};
 use crate::invalid;
 use crate::types::Type;
@@ -35,6 +37,27 @@ pub(super) const ALL: &[Definition] = &[
             entries.entry(key).or_insert(value);
         }
         Ok((!entries.is_empty()).then(|| Value::Map(entries.into_iter().collect())).into())
+    }),
+    define("$union(array(map(K, V))) -> map(K, V)", |call| {
+        let mut entries = IndexMap::new();
+        for (key, value) in call.list(0).iter().flat_map(Value::entries) {
+            entries.entry(key.clone()).or_insert_with(|| value.clone());
+        }
+        Ok((!entries.is_empty()).then(|| Value::Map(entries.into_iter().collect())).into())
+    }),
+    define("$grouped_entries(array(row(K, V))) -> map(K, array(V))", |call| {
+        let mut groups = IndexMap::<_, Vec<_>>::new();
+        for (key, value) in call.list(0).iter().map(entry).filter(|(key, _)| !key.is_null()) {
+            groups.entry(key).or_default().push(value);
+        }
+        let entries = Vec::from_iter(groups.into_iter().map(|(key, values)| (key, Value::List(values))));
+        Ok((!entries.is_empty()).then_some(Value::Map(entries)).into())
+    }),
+    define("$values_by_key(array(row(K, V))) -> array(V)", |call| {
+        let mut entries = Vec::from_iter(call.list(0).iter().map(entry));
+        entries.iter().try_for_each(|(key, _)| known_order(key, key).map(drop))?;
+        entries.sort_by(|(one, _), (other, _)| one.order(other).unwrap_or(Ordering::Equal));
+        Ok(entries.into_iter().map(|(_, value)| value).collect())
     }),
     define("array_histogram(array(T)) -> map(T, bigint)", |call| {
         let mut counts = IndexMap::<_, usize>::new();

@@ -10,10 +10,10 @@ use super::{Definition, define};
 use crate::comparison::known_order;
 use crate::decimal::{power_of_ten, rescale};
 use crate::function::{Argument, Call, Function};
-use crate::numbers::out_of_range;
+use crate::numbers::{check_range, out_of_range};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{invalid, quoted};
+use crate::{invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("abs(integral) -> $1", |call| Ok(call.integer(0).abs().into())),
@@ -84,6 +84,13 @@ pub(super) const ALL: &[Definition] = &[
     define("bitwise_or(bigint, bigint) -> bigint", |call| Ok((call.integer(0) | call.integer(1)).into())),
     define("bitwise_xor(bigint, bigint) -> bigint", |call| Ok((call.integer(0) ^ call.integer(1)).into())),
     define("bitwise_not(bigint) -> bigint", |call| Ok((!call.integer(0)).into())),
+    define("bitwise_left_shift(integral, integer) -> $1", |call| shift(call, |number, places, _| number << places)),
+    define("bitwise_right_shift(integral, integer) -> $1", |call| {
+        shift(call, |number, places, width| number.rem_euclid(1 << width) >> places)
+    }),
+    define("bitwise_right_shift_arithmetic(integral, integer) -> $1", |call| {
+        shift(call, |number, places, _| number >> places)
+    }),
 ];
 
 fn unchanged(call: &Call) -> Result<Value> {
@@ -92,6 +99,21 @@ fn unchanged(call: &Call) -> Result<Value> {
 
 fn double(call: &Call, compute: fn(f64) -> f64) -> Result<Value> {
     Ok(compute(call.double(0)).into())
+}
+
+/// `shifted` gets the number, the places, and the width of the number's type, to which its result is then cut.
+fn shift(call: &Call, shifted: fn(i128, u32, u32) -> i128) -> Result<Value> {
+    let width = match call.type_of(0) {
+        Type::Tinyint => i8::BITS,
+        Type::Smallint => i16::BITS,
+        Type::Integer => i32::BITS,
+        _ => i64::BITS,
+    };
+    check_range(call.value(0), &Type::Bigint)?;
+    let places = u32::try_from(call.integer(1))
+        .map_err(|_| unsupported("a shift has a negative number of places", "Shift the other way."))?;
+    let unused = i128::BITS - width;
+    Ok((shifted(call.integer(0), places.min(width), width) << unused >> unused).into())
 }
 
 fn no_fraction(function: &Function, _: &[Argument]) -> Result<Type> {

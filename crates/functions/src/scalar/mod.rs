@@ -3,6 +3,7 @@
 mod arrays;
 mod binary;
 mod datetimes;
+mod format;
 mod iceberg;
 mod json;
 mod like;
@@ -72,6 +73,7 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<(Signature, &Definition)>>> = LazyLo
         arrays::ALL,
         binary::ALL,
         datetimes::ALL,
+        format::ALL,
         json::ALL,
         like::ALL,
         maps::ALL,
@@ -91,9 +93,13 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<(Signature, &Definition)>>> = LazyLo
     by_name
 });
 
+/// The name under which a function is defined, given that name or a synonym.
+pub fn defined_name(name: &str) -> &str {
+    SYNONYMS.iter().find(|(synonym, _)| *synonym == name).map_or(name, |(_, own)| own)
+}
+
 fn definitions(name: &str) -> &'static [(Signature, &'static Definition)] {
-    let name = SYNONYMS.iter().find(|(synonym, _)| *synonym == name).map_or(name, |(_, own)| own);
-    BY_NAME.get(name).map_or(&[], Vec::as_slice)
+    BY_NAME.get(defined_name(name)).map_or(&[], Vec::as_slice)
 }
 
 /// The names that a query may call.

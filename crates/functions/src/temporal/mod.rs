@@ -1,6 +1,7 @@
 //! Dates, times and intervals. A date counts days from 1970, and a timestamp nanoseconds.
 
 mod patterns;
+pub(crate) mod stored_interval;
 mod text;
 mod units;
 mod zone;

@@ -79,13 +79,13 @@ impl Written {
         Some(Self { local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?, zone })
     }
 
-    /// Its instant, as a value of a type that must be in its zone or in [`Zone::Mixed`].
+    /// As a value of a type that must be in its zone or in [`Zone::Mixed`], or else be a timestamp without a zone.
     pub fn instant(&self, data_type: &Type) -> Result<i128> {
         let zone = self.zone.unwrap_or(Zone::UTC);
-        if ![zone, Zone::Mixed].contains(&data_type.zone()) {
+        if matches!(data_type, Type::TimestampTz(_, own) if ![zone, Zone::Mixed].contains(own)) {
             return Err(Zone::mixed());
         }
-        zone.instant(self.local, None)
+        zone.value_of(zone.instant(self.local, None)?, data_type)
     }
 }
 

@@ -75,11 +75,16 @@ impl Zone {
         Ok(i128::from(seconds) * NANOS_PER_SECOND)
     }
 
+    /// An instant as a value of the type. A timestamp without a zone holds what this zone's clocks show.
+    pub(crate) fn value_of(self, instant: i128, data_type: &Type) -> Result<i128> {
+        Ok(if let Type::Timestamp(_) = data_type { instant + self.offset_at(instant)? } else { instant })
+    }
+
     /// The refusal of a computation that needs each value's own zone.
-    pub(crate) fn mixed() -> Problem {
+    pub fn mixed() -> Problem {
         unsupported(
             "the values may be in different time zones, and only their instants are kept",
-            "Name one zone first, as in x AT TIME ZONE 'UTC'.",
+            "Write x AT TIME ZONE 'UTC' for one zone. For each value's own clock, put CAST(… AS timestamp) around the call that gives it its zone.",
         )
     }
 

@@ -146,11 +146,15 @@ impl Namer<'_> {
             (other, _) => {
                 let leaf = self.leaves.next();
                 self.variant_marks.next();
-                let is_span = self.spans.next().flatten().is_some();
-                // Older writers mark an enum only by its converted type.
-                let is_text = is_span || leaf.is_some_and(|leaf| leaf.converted_type() == ConvertedType::ENUM);
-                let logical = leaf.and_then(|leaf| leaf.logical_type_ref());
-                if is_text { PrimitiveType::String } else { primitive(other, logical) }.into()
+                let primitive = match self.spans.next().flatten() {
+                    Some(_) => PrimitiveType::Interval,
+                    // Older writers mark an enum only by its converted type.
+                    None if leaf.is_some_and(|leaf| leaf.converted_type() == ConvertedType::ENUM) => {
+                        PrimitiveType::String
+                    }
+                    None => primitive(other, leaf.and_then(|leaf| leaf.logical_type_ref())),
+                };
+                primitive.into()
             }
         };
         NestedField::optional(id, name, field_type)

@@ -90,7 +90,7 @@ fn off_spec(leaf: &ColumnDescriptor, found: &PrimitiveType, wanted: &PrimitiveTy
         (_, _, Some(LogicalType::Unknown)) => "nulls of no type",
         (_, C::ENUM | C::JSON | C::BSON | C::INTERVAL, _) => return Some(leaf.converted_type().to_string()),
         // To engines, an Arrow duration is a long.
-        (Physical::INT64, ..) if *found == PrimitiveType::String => {
+        (Physical::INT64, ..) if *found == PrimitiveType::Interval => {
             return (*wanted != PrimitiveType::Long).then(|| "a duration".to_owned());
         }
         (Physical::BYTE_ARRAY, C::DECIMAL, _) => "a decimal of varying length",

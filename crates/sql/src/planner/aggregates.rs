@@ -20,7 +20,7 @@ use super::windows::Window;
 use super::{Failure, Planner, Result};
 use crate::execution::Pick;
 
-pub const NAMES: [&str; 41] = [
+pub const NAMES: [&str; 43] = [
     "any_value",
     "approx_count_distinct",
     "approx_distinct",
@@ -44,12 +44,14 @@ pub const NAMES: [&str; 41] = [
     "histogram",
     "listagg",
     "map_agg",
+    "map_union",
     "max",
     "max_by",
     "mean",
     "median",
     "min",
     "min_by",
+    "multimap_agg",
     "regr_intercept",
     "regr_slope",
     "stddev",
@@ -285,6 +287,18 @@ impl Call<'_, '_> {
             ("map_agg", [key, value]) => {
                 Typed::call("$first_entries", vec![self.collect(Typed::row(vec![key.clone(), value.clone()])?)?])
             }
+            ("map_union", [map]) if matches!(map.data_type, Type::Map(..)) => {
+                Typed::call("$union", vec![self.collect_known(map.clone())?])
+            }
+            ("multimap_agg", [key, value]) => {
+                Typed::call("$grouped_entries", vec![self.collect(Typed::row(vec![key.clone(), value.clone()])?)?])
+            }
+            ("min_by" | "max_by", [value, key, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
+                let entry = Typed::row(vec![key.clone().ordered(name)?, value.clone()])?.only_if(key.is_not_null())?;
+                let sorted = Typed::call("$values_by_key", vec![self.collect_known(entry)?])?;
+                let sorted = if name == "max_by" { Typed::call("reverse", vec![sorted])? } else { sorted };
+                Typed::call("slice", vec![sorted, Typed::bigint(1), count.clone()])
+            }
             ("min" | "max", [value, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
                 let sorted = Typed::call("array_sort", vec![self.collect_known(value.clone().ordered(name)?)?])?;
                 let sorted = if name == "max" { Typed::call("reverse", vec![sorted])? } else { sorted };
@@ -423,8 +437,11 @@ fn with_room(decimal: &Type) -> Type {
 }
 
 fn not_a_number(name: &str, data_type: &Type) -> Failure {
-    let remedy =
-        if *data_type == Type::Boolean { "Use count_if, or cast it to integer." } else { "Cast it to a number." };
+    let remedy = match data_type {
+        Type::Boolean => "Use count_if, or cast it to integer.",
+        Type::StoredInterval => "Cast it to interval day to second.",
+        _ => "Cast it to a number.",
+    };
     Failure::mistake(format!("{name} needs a number, and not a {data_type}"), remedy)
 }
 
@@ -433,9 +450,8 @@ fn example(name: &str) -> String {
         "count" => "*), count(x) or count(DISTINCT (a, b)",
         "approx_percentile" => "x, 0.5",
         "listagg" => "x, ',') WITHIN GROUP (ORDER BY x",
-        "min_by" | "max_by" | "map_agg" | "corr" | "covar_pop" | "covar_samp" | "regr_slope" | "regr_intercept" => {
-            "x, y"
-        }
+        "min_by" | "max_by" | "map_agg" | "multimap_agg" | "corr" | "covar_pop" | "covar_samp" | "regr_slope"
+        | "regr_intercept" => "x, y",
         _ => "x",
     };
     format!("{name}({arguments})")

@@ -61,7 +61,7 @@ const IN_PLACE_OF: [(&str, &str); 22] = [
     ("to_json", "json_format(CAST(x AS json))"),
     ("typeof", "DESCRIBE t for the types of a table's columns"),
     ("len", "length(x)"),
-    ("format", "concat, with CAST(x AS varchar) or lpad"),
+    ("checksum", "count(*) with sum(from_big_endian_64(xxhash64(to_utf8(CAST(x AS varchar)))))"),
     ("json_value", "json_extract_scalar(x, '$.name')"),
     ("json_query", "json_extract(x, '$.name')"),
     ("json_array_get", "json_extract(x, '$[0]')"),
@@ -157,6 +157,12 @@ impl Clause<'_> {
         let arguments = arguments_of(function)?;
         if name == "datediff" && arguments.len() == 3 {
             return Err(wrong_arguments(&name, "date_diff('day', start, d)"));
+        }
+        if name == "unix_timestamp" && arguments.len() != 1 {
+            return Err(wrong_arguments(
+                &name,
+                "to_unixtime(now()), or to_unixtime(parse_datetime(text, 'yyyy-MM-dd'))",
+            ));
         }
         if lambdas::NAMES.contains(&&*name) {
             return self.with_lambda(&name, &arguments, scope);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use chrono::format::StrftimeItems;
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef, IntervalDayTime, TimeUnit};
 use datafusion::common::ScalarValue;
 use datafusion::execution::SessionState;
@@ -102,11 +103,12 @@ impl Planner<'_> {
         let Some(function) = self.state.scalar_functions().get(name).filter(|_| !is_ours) else { return Ok(None) };
         let pattern = arguments.get(1).and_then(Typed::constant_text);
         if ["to_char", "to_date", "to_timestamp"].contains(&name)
-            && pattern.is_some_and(|pattern| !pattern.contains('%'))
+            && let Some(pattern) = pattern
+            && (!pattern.contains('%') || StrftimeItems::new(pattern).parse().is_err())
         {
             let remedy =
                 "Write it as for strftime, such as '%Y-%m-%d %H:%M', or use format_datetime or parse_datetime.";
-            return Err(Failure::mistake("the pattern has no % field", remedy));
+            return Err(Failure::mistake("the pattern has no % field, or one that is not known", remedy));
         }
         let Coerced { exprs, fields } = Coerced::new(&**function, name, &arguments)?;
         let constants: Vec<_> = exprs.iter().map(Expr::as_literal).collect();

@@ -1,7 +1,7 @@
 //! From an expression's syntax to a [`Typed`] expression.
 
 use datafusion::logical_expr::Expr;
-use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type};
+use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type, Zone};
 use sqlparser::ast::{self, BinaryOperator, CastKind, Spanned, UnaryOperator};
 
 use super::grouping::Grouping;
@@ -47,8 +47,10 @@ impl<'a> Clause<'a> {
         {
             return Ok(known);
         }
-        self.plan_parts(expr, scope)
-            .map_err(|failure| if failure.span.is_some() { failure } else { failure.at(span_of(expr)) })
+        let planned = self
+            .plan_parts(expr, scope)
+            .map_err(|failure| if failure.span.is_some() { failure } else { failure.at(span_of(expr)) })?;
+        Ok(if self.planner.reads_times_in_utc.get() { planned.read_in(Zone::UTC) } else { planned })
     }
 
     pub fn plan_all<'e>(
@@ -292,7 +294,11 @@ fn extracted(field: &ast::DateTimeField) -> Result<String> {
 }
 
 pub fn cast(value: Typed, to: &Type, kind: &CastKind) -> Result<Typed> {
-    let value = if matches!(to, Type::TimestampTz(..)) { value } else { value.in_one_zone() };
+    let value = match to {
+        Type::TimestampTz(..) => value,
+        Type::Date | Type::Time(_) | Type::Timestamp(_) => value.on_own_clock()?,
+        _ => value.in_one_zone()?,
+    };
     let function = Function::explicit_cast(&value.argument(), to)?;
     if function.result == value.data_type {
         return Ok(value);

@@ -113,13 +113,19 @@ impl Planner<'_> {
     fn table(&self, table: &Table) -> Result<Relation> {
         let plan = self.scan(table.name.last().map_or("table", String::as_str), table.scanned.clone())?;
         let scanned = plan.schema().columns();
-        let field = |column: &super::TableColumn| Field {
-            qualifier: table.name.clone(),
-            name: column.name.clone(),
-            symbol: Symbol { column: scanned[column.place].clone(), data_type: column.data_type.clone() },
-            visibility: if column.is_hidden { Visibility::Hidden } else { Visibility::Shown },
-        };
-        Ok(Relation { plan, fields: table.columns.iter().map(field).collect() })
+        let mut fields = Vec::new();
+        let mut conversions = Vec::new();
+        for column in &table.columns {
+            let mut symbol = Symbol { column: scanned[column.place].clone(), data_type: column.scanned_type() };
+            if symbol.data_type != column.data_type {
+                let converted = symbol.typed().cast(&column.data_type)?;
+                symbol = self.symbol(&column.name, &column.data_type);
+                conversions.push(symbol.defined_as(converted.expr));
+            }
+            let visibility = if column.is_hidden { Visibility::Hidden } else { Visibility::Shown };
+            fields.push(Field { qualifier: table.name.clone(), name: column.name.clone(), symbol, visibility });
+        }
+        Ok(Relation { plan: nodes::extend(plan, conversions)?, fields })
     }
 
     /// DataFusion's `generate_series` and `range`.

@@ -28,6 +28,7 @@ mod steps;
 mod subqueries;
 mod typed;
 mod windows;
+mod zones;
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -69,6 +70,13 @@ pub struct TableColumn {
     pub is_hidden: bool,
 }
 
+impl TableColumn {
+    /// The type that the scan gives, in which an interval is still its text.
+    pub fn scanned_type(&self) -> Type {
+        self.data_type.map_leaves(&|leaf| if *leaf == Type::StoredInterval { Type::Varchar } else { leaf.clone() })
+    }
+}
+
 /// A plan, and the name and the type of each column that it gives.
 pub struct Planned {
     pub plan: LogicalPlan,
@@ -82,15 +90,24 @@ pub struct Planner<'a> {
     tables: &'a HashMap<String, Table>,
     names_given: Cell<u32>,
     relations: Cell<u32>,
+    /// Whether each time that is read from a text must be in UTC, so that its zone is known wherever it is used.
+    reads_times_in_utc: Cell<bool>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(state: &'a SessionState, tables: &'a HashMap<String, Table>) -> Self {
-        Self { state, tables, names_given: Cell::new(0), relations: Cell::new(0) }
+        Self { state, tables, names_given: Cell::new(0), relations: Cell::new(0), reads_times_in_utc: Cell::new(false) }
     }
 
     pub fn plan(&self, query: &ast::Query) -> Result<Planned> {
-        let relation = self.query(query, &Scope::default())?;
+        let relation = match self.query(query, &Scope::default()) {
+            Err(failure) if *failure.problem == Zone::mixed() => {
+                self.reads_times_in_utc.set(true);
+                self.relations.set(0);
+                self.query(query, &Scope::default())?
+            }
+            relation => relation?,
+        };
         let mut exprs = Vec::new();
         let mut columns = Vec::new();
         for field in relation.fields {

@@ -8,10 +8,10 @@ use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::{Expr, lit};
-use icesonde_functions::{Argument, Arithmetic, Constant, Function, Type, Value, Zone, decode, encode};
+use icesonde_functions::{Argument, Arithmetic, Constant, Function, Type, Value, decode, encode};
 
-use super::{Failure, Result};
-use crate::execution::{call, called, compile};
+use super::{Failure, Result, zones};
+use crate::execution::{call, compile};
 
 #[derive(Debug, Clone)]
 pub struct Typed {
@@ -93,10 +93,8 @@ impl Typed {
     }
 
     /// Calls one of our scalar functions. Where it takes no text, a text constant may stand for a date or a timestamp.
-    pub fn call(name: &str, mut arguments: Vec<Self>) -> Result<Self> {
-        if !["at_timezone", "to_unixtime", "unix_timestamp", "$array", "$only", "greatest", "least"].contains(&name) {
-            arguments = arguments.into_iter().map(Self::in_one_zone).collect();
-        }
+    pub fn call(name: &str, arguments: Vec<Self>) -> Result<Self> {
+        let mut arguments = zones::prepared_for(name, arguments)?;
         let resolve =
             |arguments: &[Self]| Function::resolve(name, &Vec::from_iter(arguments.iter().map(Self::argument)));
         let problem = match resolve(&arguments) {
@@ -109,21 +107,6 @@ impl Typed {
             }
         }
         Self::apply(resolve(&arguments).map_err(|_| problem)?, arguments)
-    }
-
-    /// Times that are read from text may each have a zone. Where that zone matters, they must all be in UTC.
-    pub fn in_one_zone(self) -> Self {
-        const READERS: [&str; 4] = ["CAST", "TRY_CAST", "from_iso8601_timestamp", "parse_datetime"];
-        match (called(&self.expr), &self.data_type) {
-            (Some((function, arguments)), Type::TimestampTz(digits, Zone::Mixed))
-                if READERS.contains(&function.name) && function.parameters.first() == Some(&Type::Varchar) =>
-            {
-                let mut function = function.clone();
-                function.result = Type::TimestampTz(*digits, Zone::UTC);
-                Self { data_type: function.result.clone(), expr: call(function, arguments.to_vec()) }
-            }
-            _ => self,
-        }
     }
 
     pub fn cast(self, to: &Type) -> Result<Self> {
@@ -152,8 +135,9 @@ impl Typed {
 
     /// Brings the values to their common type.
     pub fn unify(mut values: Vec<Self>, place: &str) -> Result<Vec<Self>> {
-        let is_timelike =
-            |data_type: &&Type| data_type.is_datetime() || matches!(data_type, Type::Time(_) | Type::Uuid);
+        let is_timelike = |data_type: &&Type| {
+            data_type.is_datetime() || matches!(data_type, Type::Time(_) | Type::Uuid | Type::StoredInterval)
+        };
         if let Some(other) = values.iter().map(|value| &value.data_type).find(is_timelike).cloned() {
             values = values.into_iter().map(|value| value.clone().beside(&other).unwrap_or(value)).collect();
         }
@@ -162,7 +146,8 @@ impl Typed {
     }
 
     pub fn compute(self, operator: Arithmetic, right: Self) -> Result<Self> {
-        let (left, right) = (self.in_one_zone(), right.in_one_zone());
+        let adds_months = [&self, &right].iter().any(|operand| operand.data_type == Type::IntervalYearToMonth);
+        let (left, right) = if adds_months { (self.in_one_zone()?, right.in_one_zone()?) } else { (self, right) };
         Self::apply(operator.function(&left.data_type, &right.data_type)?, vec![left, right])
     }
 

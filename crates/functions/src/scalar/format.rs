@@ -1,0 +1,176 @@
+//! `format`, with the conversions `%s`, `%d` and `%f` of Java's `Formatter`.
+
+use std::sync::LazyLock;
+
+use fancy_regex::{Captures, Regex};
+use icesonde_storage::{Problem, Result};
+
+use super::{Definition, define};
+use crate::cast::to_text;
+use crate::function::Call;
+use crate::numbers::java_text;
+use crate::types::Type;
+use crate::value::Value;
+use crate::{decimal, invalid, quoted, unsupported};
+
+pub(super) const ALL: &[Definition] = &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];
+
+const USUAL_FRACTION_DIGITS: u8 = 6;
+
+static SPECIFIER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"%(?:(?<index>[1-9][0-9]{0,2})\$)?(?<flags>[-+0,]*)(?<width>[1-9][0-9]{0,3})?",
+        r"(?:\.(?<precision>[0-9]{1,2}))?(?<conversion>(?s:.)?)"
+    ))
+    .ok()
+});
+
+/// One `%…` of a pattern.
+struct Specifier<'a> {
+    written: &'a str,
+    flags: &'a str,
+    width: Option<usize>,
+    precision: Option<u8>,
+    conversion: &'a str,
+}
+
+fn format(call: &Call) -> Result<Value> {
+    let (Value::Text(pattern), Some(specifiers)) = (call.value(0), SPECIFIER.as_ref()) else { return Ok(Value::Null) };
+    let mut text = String::new();
+    let mut copied = 0;
+    let mut last_place = 0;
+    for parts in specifiers.captures_iter(pattern).flatten() {
+        let range = parts.get(0).map_or(0..0, |whole| whole.range());
+        text += &pattern[copied..range.start];
+        copied = range.end;
+        match &pattern[range] {
+            "%%" => text.push('%'),
+            "%n" => text.push('\n'),
+            written => {
+                let place = number(&parts, "index").unwrap_or_else(|| {
+                    last_place += 1;
+                    last_place
+                });
+                let value =
+                    call.optional(place).ok_or_else(|| invalid(format!("format has no value for {written}")))?;
+                text += &Specifier::new(written, &parts).apply(value, call.type_of(place))?;
+                call.check_size(text.len() as i128)?;
+            }
+        }
+    }
+    Ok((text + &pattern[copied..]).into())
+}
+
+fn number<T: std::str::FromStr>(parts: &Captures, name: &str) -> Option<T> {
+    parts.name(name)?.as_str().parse().ok()
+}
+
+impl<'a> Specifier<'a> {
+    fn new(written: &'a str, parts: &Captures<'a>) -> Self {
+        let part = |name: &str| parts.name(name).map_or("", |part| part.as_str());
+        Self {
+            written,
+            flags: part("flags"),
+            width: number(parts, "width"),
+            precision: number(parts, "precision"),
+            conversion: part("conversion"),
+        }
+    }
+
+    fn has(&self, flag: char) -> bool {
+        self.flags.contains(flag)
+    }
+
+    fn refusal(&self, data_type: &Type) -> Problem {
+        unsupported(
+            format!("format does not write a {data_type} as {} here", quoted(self.written)),
+            "Use %s, %d or %.2f. Write a time with date_format first, and cast other values to varchar.",
+        )
+    }
+
+    fn apply(&self, value: &Value, data_type: &Type) -> Result<String> {
+        if !["s", "d", "f"].contains(&self.conversion) {
+            return Err(self.refusal(data_type));
+        }
+        let paddings = self.flags.matches(['-', '0']).count();
+        let is_malformed = self.flags.chars().any(|flag| self.flags.matches(flag).count() > 1)
+            || paddings > usize::from(self.width.is_some())
+            || (self.conversion == "s" && self.flags.contains(['+', '0', ',']))
+            || (self.conversion == "d" && self.precision.is_some());
+        if is_malformed {
+            return Err(invalid(format!("{} is not a valid format", quoted(self.written))));
+        }
+        let text = match (self.conversion, value) {
+            (_, Value::Null) => self.cut("null"),
+            ("s", _) => self.cut(&self.plain(value, data_type)?),
+            ("d", Value::Integer(number)) if data_type.is_integer() => {
+                self.signed(*number < 0, &number.unsigned_abs().to_string())
+            }
+            ("f", Value::Double(_) | Value::Decimal(_)) => self.fixed(value, data_type)?,
+            _ => {
+                return Err(invalid(format!("{} does not take a {data_type}", quoted(self.written)))
+                    .remedy("Give %d an integer, and %f a decimal or a double."));
+            }
+        };
+        let padding = " ".repeat(self.width.unwrap_or(0).saturating_sub(text.encode_utf16().count()));
+        Ok(if self.has('-') { text + &padding } else { padding + &text })
+    }
+
+    /// Java counts in UTF-16.
+    fn cut(&self, text: &str) -> String {
+        let units = text.encode_utf16().take(self.precision.map_or(usize::MAX, usize::from));
+        char::decode_utf16(units).map(|character| character.unwrap_or('?')).collect()
+    }
+
+    fn plain(&self, value: &Value, data_type: &Type) -> Result<String> {
+        match (value, data_type) {
+            (Value::Double(number), _) => Ok(java_text(*number, data_type)),
+            // With more digits after the point, Java may write an exponent.
+            (_, Type::Varchar | Type::Json | Type::Uuid | Type::Boolean | Type::Decimal { scale: ..=6, .. }) => {
+                to_text(value, data_type)
+            }
+            (_, Type::Date) => crate::temporal::iso_text(value.integer(), data_type),
+            _ if data_type.is_integer() => to_text(value, data_type),
+            _ => Err(self.refusal(data_type)),
+        }
+    }
+
+    /// Java rounds the shortest digits that give a double, and not its exact value.
+    fn fixed(&self, value: &Value, data_type: &Type) -> Result<String> {
+        let digits = self.precision.unwrap_or(USUAL_FRACTION_DIGITS);
+        let (is_negative, exact) = match value {
+            Value::Double(number) if number.is_nan() => return Ok("NaN".to_owned()),
+            Value::Double(number) if number.is_infinite() => {
+                return Ok(format!("{}Infinity", self.sign(number.is_sign_negative())));
+            }
+            Value::Double(number) => (number.is_sign_negative(), format!("{:e}", number.abs())),
+            _ => (value.unscaled().is_negative(), decimal::text(value.unscaled().wrapping_abs(), data_type.scale())),
+        };
+        let rounded = decimal::parse(&exact, digits).ok_or_else(|| self.refusal(data_type))?;
+        Ok(self.signed(is_negative, &decimal::text(rounded, digits)))
+    }
+
+    fn sign(&self, is_negative: bool) -> &'static str {
+        match (is_negative, self.has('+')) {
+            (true, _) => "-",
+            (false, true) => "+",
+            (false, false) => "",
+        }
+    }
+
+    /// With its sign, and with the commas and the leading zeros that the flags ask for.
+    fn signed(&self, is_negative: bool, magnitude: &str) -> String {
+        let (whole, fraction) = magnitude.split_at(magnitude.find('.').unwrap_or(magnitude.len()));
+        let mut digits = String::new();
+        for (place, digit) in whole.chars().enumerate() {
+            if self.has(',') && place > 0 && (whole.len() - place).is_multiple_of(3) {
+                digits.push(',');
+            }
+            digits.push(digit);
+        }
+        digits += fraction;
+        let sign = self.sign(is_negative);
+        let width = self.width.filter(|_| self.has('0')).unwrap_or(0).saturating_sub(sign.len());
+        format!("{sign}{digits:0>width$}")
+    }
+}

@@ -1,0 +1,103 @@
+//! Times whose zones may differ from row to row. Only their instants are kept, so whatever needs such a time's zone must
+//! get it from the call that makes the time, or be refused.
+
+use icesonde_functions::{Function, Type, Value, Zone, defined_name};
+
+use super::Result;
+use super::typed::Typed;
+use crate::execution::{call, called};
+
+/// They make a time from a text, which may name any zone.
+const READERS: [&str; 4] = [Function::CAST, "TRY_CAST", "from_iso8601_timestamp", "parse_datetime"];
+/// They can give what the clocks of each row's zone show, in place of an instant.
+const CLOCK_MAKERS: [&str; 5] =
+    ["at_timezone", "from_iso8601_timestamp", "from_unixtime", "parse_datetime", "with_timezone"];
+/// They need only the date and the time of day of their arguments.
+const CLOCK_USERS: [&str; 19] = [
+    "add_months",
+    "date_format",
+    "date_sub",
+    "datediff",
+    "day",
+    "day_of_week",
+    "day_of_year",
+    "dayofweek",
+    "hour",
+    "last_day_of_month",
+    "millisecond",
+    "minute",
+    "month",
+    "quarter",
+    "second",
+    "week",
+    "weekday",
+    "year",
+    "year_of_week",
+];
+/// They need the zone itself.
+const ZONE_USERS: [&str; 7] =
+    ["date_add", "date_diff", "date_trunc", "format_datetime", "timezone_hour", "timezone_minute", "to_iso8601"];
+/// These are as long in every zone.
+const CLOCK_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"];
+
+/// The arguments of a function, in the form in which it can use their zones.
+pub fn prepared_for(name: &str, arguments: Vec<Typed>) -> Result<Vec<Typed>> {
+    let name = defined_name(name);
+    let unit = arguments.first().and_then(Typed::constant_text).map(str::to_lowercase);
+    let counts_clock_units =
+        ["date_add", "date_diff"].contains(&name) && unit.is_some_and(|unit| CLOCK_UNITS.contains(&&*unit));
+    let prepare = |argument: Typed| match name {
+        "at_timezone" => Ok(argument.read_in(Zone::Mixed)),
+        _ if CLOCK_USERS.contains(&name) => argument.on_own_clock(),
+        _ if ZONE_USERS.contains(&name) && !counts_clock_units => argument.in_one_zone(),
+        _ => Ok(argument),
+    };
+    arguments.into_iter().map(prepare).collect()
+}
+
+impl Typed {
+    /// If it is a time that is read from a text, the same time with this zone. A text in another zone is then refused
+    /// when it is read. [`Zone::Mixed`] takes every text.
+    pub fn read_in(self, zone: Zone) -> Self {
+        let reads_text = |function: &Function| {
+            READERS.contains(&function.name) && function.parameters.first() == Some(&Type::Varchar)
+        };
+        match self.data_type {
+            Type::TimestampTz(digits, Zone::UTC | Zone::Mixed) => {
+                self.retyped(reads_text, Type::TimestampTz(digits, zone))
+            }
+            _ => self,
+        }
+    }
+
+    /// As a time whose zone is known.
+    pub fn in_one_zone(self) -> Result<Self> {
+        let time = self.read_in(Zone::UTC);
+        match time.data_type {
+            Type::TimestampTz(digits, Zone::Mixed) if time.constant() == Some(Value::Null) => {
+                Self::null(&Type::TimestampTz(digits, Zone::UTC))
+            }
+            Type::TimestampTz(_, Zone::Mixed) => Err(Zone::mixed().into()),
+            _ => Ok(time),
+        }
+    }
+
+    /// As a time whose date and time of day are known.
+    pub fn on_own_clock(self) -> Result<Self> {
+        let Type::TimestampTz(digits, Zone::UTC | Zone::Mixed) = self.data_type else { return Ok(self) };
+        let makes_clock = |function: &Function| {
+            CLOCK_MAKERS.contains(&function.name) && function.parameters.last() == Some(&Type::Varchar)
+        };
+        self.retyped(makes_clock, Type::Timestamp(digits)).in_one_zone()
+    }
+
+    /// If it is a call of a function that `is_meant`, the same call with another type of result.
+    fn retyped(self, is_meant: impl Fn(&Function) -> bool, data_type: Type) -> Self {
+        let Some((function, arguments)) = called(&self.expr).filter(|(function, _)| is_meant(function)) else {
+            return self;
+        };
+        let mut function = function.clone();
+        function.result = data_type.clone();
+        Self { expr: call(function, arguments.to_vec()), data_type }
+    }
+}
