@@ -1,7 +1,8 @@
-//! Keeps DataFusion from trusting what it knew of rows before an outer join, a grouping set, a union or an unnest.
+//! Keeps DataFusion from trusting what it believes of the rows that some steps give.
 //!
-//! It takes a column that was constant to be so still when nulls have been added to it, and then neither sorts nor
-//! groups by that column.
+//! After an outer join, a grouping set, a union or an unnest, it takes a column that was constant to be so still, and
+//! then neither sorts nor groups by that column. It takes `min`, `max` and `count` over a frame to be in order, though
+//! an empty frame gives a null.
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,12 +12,14 @@ use datafusion::common::tree_node::{Transformed, TransformedResult, TreeNode, Tr
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
 use datafusion::execution::{SendableRecordBatchStream, TaskContext};
+use datafusion::physical_expr::window::StandardWindowExpr;
 use datafusion::physical_expr::{EquivalenceProperties, PhysicalExpr};
 use datafusion::physical_optimizer::PhysicalOptimizerRule;
 use datafusion::physical_plan::aggregates::AggregateExec;
 use datafusion::physical_plan::joins::{HashJoinExec, NestedLoopJoinExec};
 use datafusion::physical_plan::union::UnionExec;
 use datafusion::physical_plan::unnest::UnnestExec;
+use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 
 /// The rule that puts an [`UnknownRows`] above each such step. It must run before sorts are added and taken away.
@@ -34,7 +37,11 @@ impl PhysicalOptimizerRule for ForgetConstants {
 
     fn optimize(&self, plan: Arc<dyn ExecutionPlan>, _: &ConfigOptions) -> Result<Arc<dyn ExecutionPlan>> {
         let cover = |node: Arc<dyn ExecutionPlan>| {
-            Ok(if adds_values(&*node) { Transformed::yes(UnknownRows::over(node)) } else { Transformed::no(node) })
+            Ok(if adds_values(&*node) || aggregates_frames(&*node) {
+                Transformed::yes(UnknownRows::over(node))
+            } else {
+                Transformed::no(node)
+            })
         };
         plan.transform_up(cover).data()
     }
@@ -47,6 +54,12 @@ fn adds_values(node: &dyn ExecutionPlan) -> bool {
         || node.downcast_ref::<HashJoinExec>().is_some_and(|join| is_outer(join.join_type()))
         || node.downcast_ref::<NestedLoopJoinExec>().is_some_and(|join| is_outer(join.join_type()))
         || node.downcast_ref::<AggregateExec>().is_some_and(|aggregate| aggregate.group_expr().has_grouping_set())
+}
+
+fn aggregates_frames(node: &dyn ExecutionPlan) -> bool {
+    let whole = node.downcast_ref::<WindowAggExec>().map(WindowAggExec::window_expr);
+    let bounded = node.downcast_ref::<BoundedWindowAggExec>().map(BoundedWindowAggExec::window_expr);
+    whole.or(bounded).into_iter().flatten().any(|function| !function.as_any().is::<StandardWindowExpr>())
 }
 
 /// Its input's rows, with no claim about their order or their values.
