@@ -76,11 +76,13 @@ export const read = text => JSON.parse(text.replace(/"(?:[^"\\]|\\.)*"|-?Infinit
 
 /**
  * Holds the page to another engine on generated queries. Both functions take a batch of them, and give `{ rows }` or
- * `{ error }` for each. A query that the other engine fails on is left out, and another takes its place.
+ * `{ error }` for each. A query that the other engine fails on is left out, and another takes its place. So is one whose
+ * rows it counts as we do, though it gives another number of them.
  */
 export async function compare(next, count, theirs, ours) {
   const BATCH = 100
   const found = { wrong: [], refused: [], leftOut: 0 }
+  const countOf = async sql => Number((await theirs([`SELECT count(*) FROM (${sql}) AS counted`]))[0].rows?.[0][0])
   for (let done = 0; done < count;) {
     const batch = Array.from({ length: Math.min(BATCH, count - done) }, next)
     const wanted = await theirs(batch.map(({ sql }) => sql))
@@ -89,10 +91,14 @@ export async function compare(next, count, theirs, ours) {
     if (found.leftOut > count) throw new Error(`the other engine fails on most queries, as with: ${wanted.find(one => one.error).error}`)
     for (const [place, { rows, error }] of (await ours(answered.map(({ sql }) => sql))).entries()) {
       const query = answered[place]
+      if (rows && rows.length !== query.rows.length && await countOf(query.sql) === rows.length) {
+        found.leftOut++
+        continue
+      }
+      done++
       if (error && isClearRefusal(error)) found.refused.push(`${query.sql}\n  ${error}`)
       else if (error || !areSameRows(query.rows, rows, query.isOrdered)) found.wrong.push(`${query.sql}\n  gave   ${error ?? show(rows)}\n  wanted ${show(query.rows)}`)
     }
-    done += answered.length
   }
   return found
 }

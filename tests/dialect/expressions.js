@@ -28,8 +28,14 @@ export function expressions(random, forms) {
     return random.chance(0.1) ? nullOf(type) : `(${random.pick(VALUES[type])})`
   }
 
-  const fill = (form, type, scope, depth) =>
-    choose(random, form).replace(/<([a-z]+)>/g, (_, inner) => expression(inner === 'same' ? type : inner, scope, depth - 1))
+  function fill(form, type, scope, depth) {
+    const chosen = choose(random, form)
+    const parts = []
+    const sql = chosen.replace(/<([a-z]+)>/g, (_, inner) => parts[parts.push(expression(inner === 'same' ? type : inner, scope, depth - 1)) - 1])
+    // Trino 434 drops a null from the list of an IN that has a constant on its left.
+    const isConstantInList = /^<\w+> +(NOT )?IN \(</.test(chosen) && !scope.columns.some(column => parts[0].includes(column.sql))
+    return isConstantInList && parts.slice(1).some(part => part.includes('NULL')) ? 'TRUE' : sql
+  }
 
   function expression(type, scope, depth) {
     const special = scope.special?.(type)

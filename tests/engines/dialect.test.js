@@ -13,6 +13,8 @@ const SEED = Number(process.env.ICESONDE_SEED ?? 1)
 const GENERATED = Number(process.env.ICESONDE_QUERIES ?? 5000)
 /** Trino spends much of a small query's time waiting. */
 const AT_ONCE = 3
+/** Trino's parser keeps something of every query, which fills its heap after a few thousand. */
+const BETWEEN_RESTARTS = 1250
 
 let engines
 before(async () => { engines = await startEngines() })
@@ -67,18 +69,25 @@ test("each function that Trino has too is held to it, and none is left to DataFu
 test(`${GENERATED} generated queries give Trino's rows or a refusal, with the seed ${SEED}`, async t => {
   const { tables, next } = generator(SEED)
   await engines.trino.run('CREATE SCHEMA iceberg.generated')
-  for (const { name, query } of tables) {
-    // Trino answers from memory, which is quicker. The page reads partitions, and so must prune rightly too.
-    await engines.trino.run(
-      `CREATE TABLE memory.default.${name} AS ${query}`,
-      `CREATE TABLE iceberg.generated.${name} WITH (partitioning = ARRAY['flag', 'bucket(k, 2)']) AS SELECT * FROM memory.default.${name}`,
-    )
-  }
+  // Trino answers from memory, which is quicker. The page reads partitions, and so must prune rightly too.
+  const inMemory = tables.map(({ name, query }) => `CREATE TABLE memory.default.${name} AS ${query}`)
+  await engines.trino.run(...inMemory, ...tables.map(({ name }) =>
+    `CREATE TABLE iceberg.generated.${name} WITH (partitioning = ARRAY['flag', 'bucket(k, 2)']) AS SELECT * FROM memory.default.${name}`))
   const locations = Object.fromEntries(tables.map(({ name }) => [name, engines.trino.location('generated', name)]))
+  let sinceRestart = 0
+  async function theirs(queries) {
+    if (sinceRestart >= BETWEEN_RESTARTS) {
+      await engines.trino.restart()
+      await engines.trino.run(...inMemory)
+      sinceRestart = 0
+    }
+    sinceRestart += queries.length
+    return inTrino(queries.map(sql => withTables(sql, name => `memory.default.${name}`)))
+  }
   const { wrong, refused, leftOut } = await engines.inCatalog(page => compare(
     next,
     GENERATED,
-    queries => inTrino(queries.map(sql => withTables(sql, name => `memory.default.${name}`))),
+    theirs,
     queries => answers(page, locations.a, queries.map(sql => withTables(sql, name => `'${locations[name]}'`)), keyOptions(engines.lake.minio.endpoint)),
   ))
   t.diagnostic(`${wrong.length} wrong and ${refused.length} refused. Trino failed on ${leftOut} more.`)

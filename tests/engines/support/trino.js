@@ -82,15 +82,14 @@ export function trinoClient(url) {
   return { run, answer }
 }
 
-export async function startTrino(endpoint) {
-  const port = await freePort()
+async function startServer(endpoint, port) {
   const url = `http://127.0.0.1:${port}`
   const server = await start(folder => configure(folder, port, endpoint), {
     env: { PATH: `${HOME}/bin:${process.env.PATH}` },
     isReady: async () => (await (await fetch(`${url}/v1/info`)).json()).starting === false,
     patienceMs: PATIENCE_MS,
   })
-  const { run, answer } = trinoClient(url)
+  const { run } = trinoClient(url)
   // It takes statements some seconds before it has found itself as a worker, and then again before it knows that worker's
   // catalogs. Until then a partitioned write fails with "Invalid bucketCount: 0", so only such a write shows that it is ready.
   try {
@@ -103,9 +102,21 @@ export async function startTrino(endpoint) {
     await server.stop()
     throw error
   }
+  return server
+}
+
+export async function startTrino(endpoint) {
+  const port = await freePort()
+  let server = await startServer(endpoint, port)
+
+  /** Only the tables in memory are lost. */
+  async function restart() {
+    await server.stop()
+    server = await startServer(endpoint, port)
+  }
 
   /** The metadata file that its metastore has for a table. */
   const location = (schema, table) =>
     JSON.parse(fixture('objects.py', endpoint, 'get', `warehouse/trino/${schema}/${table}/.trinoSchema`)).parameters.metadata_location
-  return { run, answer, location, stop: server.stop }
+  return { ...trinoClient(`http://127.0.0.1:${port}`), location, restart, stop: () => server.stop() }
 }
