@@ -89,9 +89,12 @@ impl Evidence {
         }
         if let Some(code) = self.codes.example().filter(|_| wanted.is_none() && !fitting.is_empty()) {
             notes.push(format!(
-                "The column {name} is read as text, as a number would not keep the spelling of {code}. If it holds numbers, give its type."
+                "The column {name} is read as text, as a number would not keep the spelling of {code}. If it holds numbers, give its type: as types in read_csv, or as columns in an import."
             ));
             return Ok(None);
+        }
+        if let Some([short, padded]) = self.codes.twins().filter(|_| wanted.is_none() && !fitting.is_empty()) {
+            notes.push(format!("In the column {name}, {short} and {padded} are read as one number."));
         }
         notes.extend(self.note.filter(|_| wanted.is_none()));
         if let (count @ 1.., word) = self.null_words

@@ -58,12 +58,19 @@ pub(crate) struct Codes {
     /// Whether some number is written as no version is, such as 4.05 or -1.
     has_amount: bool,
     bare_exponent: Option<String>,
+    /// The longer spelling of a number that is written both ways, by its tenths.
+    twins: BTreeMap<u8, String>,
 }
+
+/// The last of the tenths that could be a version, as in 1.20. A price such as 9.50 is far more usual than a fiftieth version.
+const LAST_VERSION_TENTH: u8 = 2;
 
 #[derive(Default)]
 struct Fractions {
-    has_one_digit: bool,
-    /// One that could be a tenth or a twentieth version. A price such as 9.50 is far more usual than a fiftieth.
+    /// For each tenth, whether it has been written with one digit, as in 1.1.
+    short: [bool; 10],
+    /// The same with two digits, as in 1.10.
+    padded: [bool; 10],
     round_version: Option<String>,
 }
 
@@ -77,19 +84,38 @@ impl Codes {
                 self.bare_exponent.get_or_insert_with(|| (*text).to_owned());
             } else if let Some((whole, fraction)) = parts(&['.']) {
                 self.has_amount |= fraction.len() > 1 && fraction.starts_with('0');
-                let seen = self.fractions.entry(whole.parse().unwrap_or(u16::MAX)).or_default();
-                seen.has_one_digit |= fraction.len() == 1;
-                if ["10", "20"].contains(&fraction) {
-                    seen.round_version.get_or_insert_with(|| (*text).to_owned());
-                }
+                self.add_fraction(whole, fraction);
             }
+        }
+    }
+
+    fn add_fraction(&mut self, whole: &str, fraction: &str) {
+        let ([digit] | [digit, b'0']) = fraction.as_bytes() else { return };
+        let tenth = digit - b'0';
+        // Large numbers share one entry, which bounds the memory.
+        let key = whole.parse().unwrap_or(u16::MAX);
+        let seen = self.fractions.entry(key).or_default();
+        let spelled = if fraction.len() == 1 { &mut seen.short } else { &mut seen.padded };
+        spelled[usize::from(tenth)] = true;
+        if fraction.len() == 2 && (1..=LAST_VERSION_TENTH).contains(&tenth) {
+            seen.round_version.get_or_insert_with(|| format!("{whole}.{fraction}"));
+        }
+        if key < u16::MAX && seen.short[usize::from(tenth)] && seen.padded[usize::from(tenth)] {
+            self.twins.entry(tenth).or_insert_with(|| format!("{whole}.{tenth}0"));
         }
     }
 
     /// One whose spelling a number would lose.
     pub fn example(&self) -> Option<&str> {
-        let mut versions = self.fractions.values().filter(|seen| seen.has_one_digit && !self.has_amount);
-        self.bare_exponent.as_deref().or_else(|| versions.find_map(|seen| seen.round_version.as_deref()))
+        let twin = self.twins.range(1..=LAST_VERSION_TENTH).next().map(|(_, text)| text.as_str());
+        let mut versions = self.fractions.values().filter(|seen| seen.short.contains(&true) && !self.has_amount);
+        self.bare_exponent.as_deref().or(twin).or_else(|| versions.find_map(|seen| seen.round_version.as_deref()))
+    }
+
+    /// Two spellings of one number, such as 9.5 and 9.50.
+    pub fn twins(&self) -> Option<[&str; 2]> {
+        let padded = self.twins.values().next()?;
+        Some([padded.strip_suffix('0')?, padded])
     }
 }
 

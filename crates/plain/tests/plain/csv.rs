@@ -53,9 +53,11 @@ fn codes_keep_their_spelling() {
     assert!(notes.contains("spelling of 12E3") && notes.contains("spelling of 1.10"), "{notes}");
     let (rows, _) = read("a.csv", "version,price\n1.9,9.5\n1.10,10.50\n");
     assert_eq!(rows, ["version string|price decimal(18, 2)", "1.9|9.50", "1.10|10.50"]);
-    let (rows, _) = read("a.csv", "typed,cents,signed\n9.5,1.1,1.1\n9.50,1.10,1.10\n12.25,4.05,-2\n");
-    let titles = "typed decimal(18, 2)|cents decimal(18, 2)|signed decimal(18, 2)";
-    assert_eq!(rows, [titles, "9.50|1.10|1.10", "9.50|1.10|1.10", "12.25|4.05|-2.00"]);
+    let (rows, notes) =
+        read("a.csv", "typed,cents,signed,release\n9.5,1.3,1.3,1.1\n9.50,1.10,1.10,1.10\n12.25,4.05,-2,22.04\n");
+    let titles = "typed decimal(18, 2)|cents decimal(18, 2)|signed decimal(18, 2)|release string";
+    assert_eq!(rows, [titles, "9.50|1.30|1.30|1.1", "9.50|1.10|1.10|1.10", "12.25|4.05|-2.00|22.04"]);
+    assert!(notes.contains("typed, 9.5 and 9.50 are read as one number"), "{notes}");
 }
 
 #[test]
