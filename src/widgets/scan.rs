@@ -2,7 +2,7 @@
 
 use icesonde_present::captions;
 use icesonde_present::route::View;
-use icesonde_present::units::bytes;
+use icesonde_present::units::{bytes, counted};
 use icesonde_protocol::grid::{GridQuery, Sort};
 use icesonde_protocol::question::RowCondition;
 use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Version};
@@ -57,7 +57,18 @@ pub fn scan_notices(scan: Scanning) -> AnyView {
             }
         })
     };
-    (question, move || scan.notes.get().into_iter().map(|text| note("Note.", text)).collect_view()).into_any()
+    (question, move || notes(scan.notes.get())).into_any()
+}
+
+/// Many notes would push the rows off the screen, so those after the first few are folded.
+fn notes(mut texts: Vec<String>) -> AnyView {
+    const SHOWN: usize = 2;
+    let notices = |texts: Vec<String>| texts.into_iter().map(|text| note("Note.", text)).collect_view();
+    let more = (texts.len() > SHOWN + 1).then(|| {
+        let rest = texts.split_off(SHOWN);
+        view! { <details class="folded more-notes"><summary>{counted(rest.len() as u64, "more note")}</summary>{notices(rest)}</details> }
+    });
+    (notices(texts), more).into_any()
 }
 
 /// `in_query` links to where the whole filter is applied.

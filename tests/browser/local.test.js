@@ -1,5 +1,6 @@
 // Picked and dropped files.
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { test } from 'node:test'
@@ -94,5 +95,28 @@ test('a dropped file with a table’s name is named in full, and takes CSV setti
     writeFileSync(`${folder}/orders.csv`, '3;9\n')
     await drop(page, `${folder}/orders.csv`)
     await shows(page.locator('main'), /ran before a file was replaced/)
+  })
+})
+
+test('a file’s durations sort by their length, and many notes are folded', async context => {
+  const folder = mkdtempSync(`${tmpdir()}/icesonde-drop-`)
+  context.after(() => rmSync(folder, { recursive: true }))
+  writeFileSync(`${folder}/gaps.csv`, 'a,b,c,d,e\n1,1,1,1,1\nNA,NA,NA,NA,NA\n')
+  const script = 'import sys, pyarrow as pa, pyarrow.parquet as pq; pq.write_table(pa.table({"gap": pa.array([864000, 172800, 5], pa.duration("s"))}), sys.argv[1])'
+  execFileSync('python', ['-c', script, `${folder}/spans.parquet`])
+  await browser.visit('', async page => {
+    await drop(page, `${folder}/spans.parquet`)
+    await goTo(page, 'Data')
+    await page.getByRole('button', { name: 'gap', exact: true }).click()
+    await becomes(async () => (await rows(page)).map(row => row.gap), ['00:00:05', '2 days', '10 days'])
+
+    await goTo(page, 'Query')
+    await drop(page, `${folder}/gaps.csv`)
+    await page.getByLabel('SQL', { exact: true }).fill('SELECT * FROM gaps')
+    await page.getByLabel('SQL', { exact: true }).press('Control+Enter')
+    await page.getByText('3 more notes').waitFor()
+    assert.equal(await page.locator('.notice:visible').count(), 2)
+    await page.getByText('3 more notes').click()
+    assert.equal(await page.locator('.notice:visible').count(), 5)
   })
 })

@@ -55,6 +55,15 @@ test('sorting in the Data view gives the first of all the rows', () => browser.v
   await shows(data, /the first 1,000, after deletes/)
 }))
 
+test('a heading sorts intervals by their length, and zoned times by their instant', () => browser.visit(demo({ view: 'query' }), async page => {
+  await run(page, `SELECT id, hours * INTERVAL '1' HOUR AS gap, from_unixtime(1792888200 + minutes * 60, 'Europe/Paris') AS paid_at
+    FROM (VALUES ('a', 240, 40), ('b', 48, 0), ('c', -1, 10)) AS v(id, hours, minutes)`)
+  for (const [column, order] of Object.entries({ gap: 'c,b,a', paid_at: 'b,c,a' })) {
+    await result(page).getByRole('button', { name: column, exact: true }).click()
+    await becomes(async () => (await rows(result(page))).map(row => row.id).join(), order)
+  }
+}))
+
 test('a result is marked after Back, and only the open table’s rows can be traced', () => browser.visit(demo({ view: 'query' }), async page => {
   const traces = () => page.getByRole('button', { name: 'Trace this row', includeHidden: true }).count()
   await page.getByRole('link', { name: 'Trino SQL' }).waitFor()

@@ -70,6 +70,7 @@ fn a_name_may_begin_with_the_catalogs() {
     assert_eq!(meaning(&orders, &[], "prod.sales.orders"), "t");
     assert_matches(meaning(&orders, &[], "hive.sales.orders"), "there is no table hive.sales.orders");
     assert_matches(meaning(&orders, &[], "information_schema.tables"), "Write SHOW SCHEMAS");
+    assert_matches(meaning(&orders, &[], "hive.sales.orders"), "leave it out, and write sales.orders");
     assert_eq!(orders.sql("SELECT * FROM \"t$properties\" WHERE key = 'a' AND value = 'b'").text(), "a,b");
 
     let insert = "INSERT INTO iceberg.old.orders SELECT * FROM iceberg.sales.customers";

@@ -12,6 +12,7 @@ pub mod deletion_vector;
 pub mod dialect;
 mod error;
 pub mod instant;
+pub mod interval;
 mod json;
 pub mod manifest;
 pub mod manifest_entry;

@@ -12,6 +12,9 @@ use crate::types::Type;
 use crate::value::Value;
 use crate::{decimal, invalid, json, quoted, scalar, unsupported};
 
+/// The remedy where a number is needed, and an interval is given.
+pub const INTERVAL_AS_NUMBER: &str = "For its length, write to_milliseconds(CAST(x AS interval day to second)).";
+
 impl Function {
     /// The name of every cast.
     pub const CAST: &str = "CAST";
@@ -40,6 +43,7 @@ impl Function {
                 _ if from.is_nested() => "For its text, write json_format(CAST(x AS JSON)).",
                 _ if from.is_numeric() && to.is_datetime() => "Use from_unixtime, or date_add.",
                 _ if from.is_datetime() && to.is_numeric() => "Use to_unixtime, or date_diff.",
+                _ if from.is_interval() && to.is_numeric() => INTERVAL_AS_NUMBER,
                 _ => "Cast it to varchar first, or use a function that converts it.",
             };
             return Err(Problem::new(Cause::BadInput, format!("{from} cannot be cast to {to}")).remedy(remedy));
@@ -93,6 +97,7 @@ fn can_cast(from: &Type, to: &Type) -> bool {
         (_, Type::Json) => json::can_hold(from),
         (Type::Json, _) => json::can_hold(to) && !to.contains(&Type::is_datetime),
         (Type::Varchar, Type::StoredInterval) | (Type::StoredInterval, Type::IntervalDayToSecond) => true,
+        (_, Type::StoredInterval) => from.is_interval(),
         (Type::Varchar, _) => !to.is_nested() && !to.is_interval(),
         (_, Type::Varchar | Type::BoundedVarchar(_)) => !from.is_nested() && *from != Type::Varbinary,
         (Type::Uuid, Type::Varbinary) | (Type::Varbinary, Type::Uuid) => true,
@@ -129,6 +134,7 @@ pub(crate) fn cast(value: &Value, from: &Type, to: &Type) -> Result<Value> {
             text.into()
         }
         (Type::StoredInterval, _) => stored_interval::milliseconds(value.text())?.into(),
+        (_, Type::StoredInterval) => stored_interval::from_count(value.integer(), from).into(),
         (Type::Uuid, _) => hex::decode(value.text().replace('-', "")).ok().into(),
         (_, Type::Uuid) => {
             uuid::Uuid::from_slice(value.bytes()).map_err(|_| invalid("a uuid has 16 bytes"))?.to_string().into()

@@ -14,6 +14,9 @@ impl Type {
             (Self::Unknown, known) | (known, Self::Unknown) => known.clone(),
             _ if self.is_numeric() && other.is_numeric() => common_number(self, other)?,
             (Self::Uuid, Self::Varchar) | (Self::Varchar, Self::Uuid) => Self::Varchar,
+            (Self::StoredInterval, trinos) | (trinos, Self::StoredInterval) if trinos.is_interval() => {
+                Self::StoredInterval
+            }
             (Self::Time(_), Self::Time(_)) => Self::Time(digits),
             _ if self.is_datetime() && other.is_datetime() => match (self, other) {
                 (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) if self.zone() == other.zone() => {

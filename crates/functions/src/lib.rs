@@ -21,6 +21,7 @@ mod types;
 mod value;
 
 pub use arithmetic::Arithmetic;
+pub use cast::INTERVAL_AS_NUMBER;
 pub use columns::{conform, decode, encode};
 pub use comparison::Comparison;
 pub use function::{Argument, Function};

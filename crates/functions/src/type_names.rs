@@ -143,6 +143,14 @@ fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<Type>) -> Result<RowFiel
     Ok(RowField { name: Some(name.to_owned()), data_type: parse(rest.trim_start_matches([' ', ':']))? })
 }
 
+impl Type {
+    /// Its name in a sentence, as in "an integer".
+    pub fn with_article(&self) -> String {
+        let name = self.to_string();
+        format!("{} {name}", if name.starts_with(['a', 'i']) || *self == Self::Unknown { "an" } else { "a" })
+    }
+}
+
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::compute::interleave_record_batch;
-use arrow::datatypes::{DataType, Decimal256Type, Field};
+use arrow::datatypes::{DataType, Decimal256Type, Field, TimestampMicrosecondType, TimestampNanosecondType};
 use icesonde_format::datum::Datum;
+use icesonde_format::interval::{INTERVAL_KEY, Interval};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Link};
 use icesonde_protocol::grid::Column;
 use icesonde_protocol::scan::{CHANGE_TYPE, CHANGED_COLUMNS};
@@ -213,12 +214,21 @@ impl Rows for Held {
     }
 
     fn key(&self, row: usize, column: usize) -> Key<'_> {
+        let is_interval = self.batches[0].schema_ref().field(column).metadata().contains_key(INTERVAL_KEY);
         let (array, row) = self.value(row, column);
         let Some(text) = text(array, row) else { return Key::Missing };
         match typed(array, row) {
             Some((_, Datum::Long(number))) => Key::Number(number.into()),
             Some((_, Datum::Decimal(number))) => Key::Number(number),
             Some((_, Datum::Double(number))) => Key::Number(number.rank().into()),
+            _ if is_interval && let Some(interval) = Interval::parse(&text) => Key::Number(interval.length()),
+            // The texts of a zone's times are out of order in the hour that comes twice.
+            _ if let Some(times) = array.as_primitive_opt::<TimestampMicrosecondType>() => {
+                Key::Number(times.value(row).into())
+            }
+            _ if let Some(times) = array.as_primitive_opt::<TimestampNanosecondType>() => {
+                Key::Number(times.value(row).into())
+            }
             // With its sign bit flipped, a number's bytes sort as it does.
             _ if let Some(wide) = array.as_primitive_opt::<Decimal256Type>() => {
                 let (low, high) = wide.value(row).to_parts();

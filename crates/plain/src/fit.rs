@@ -53,7 +53,18 @@ impl Fitter<'_> {
 
     fn wrong_type(&self, array: &ArrayRef, row: usize) -> Misfit {
         let value = shorten(&text(array, row).unwrap_or_default(), 60);
-        self.misfit(row, format!("\"{value}\" does not fit the type {}", self.field.field_type))
+        let in_nanoseconds = match self.field.field_type {
+            Type::Primitive(PrimitiveType::Timestamp) => Some(PrimitiveType::TimestampNs),
+            Type::Primitive(PrimitiveType::Timestamptz) => Some(PrimitiveType::TimestamptzNs),
+            _ => None,
+        };
+        let fitting = in_nanoseconds.filter(|wider| literal::parse(wider, &value).is_some());
+        let other =
+            fitting.map(|wider| format!(", but would fit string, or {} in format version 3", Type::from(wider)));
+        self.misfit(
+            row,
+            format!("\"{value}\" does not fit the type {}{}", self.field.field_type, other.unwrap_or_default()),
+        )
     }
 
     fn fit(&self, array: Option<&ArrayRef>, rows: usize, parent: Option<&NullBuffer>) -> Fitted {

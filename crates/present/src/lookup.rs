@@ -67,7 +67,7 @@ impl<'a> Lookup<'a> {
                 return Ok(only);
             }
         }
-        Err(names::unknown(name, &Vec::from_iter(self.others.iter().map(|source| source.known.clone()))))
+        Err(names::unknown(name, self.catalog, &Vec::from_iter(self.others.iter().map(|source| source.known.clone()))))
     }
 
     /// The last part of a name may be a table's, or that of a metadata table.

@@ -157,11 +157,14 @@ pub fn listed(open: &Known, others: &[Known]) -> Vec<(String, String)> {
     all
 }
 
-pub(crate) fn unknown(name: &[String], known: &[Known]) -> Problem {
+pub(crate) fn unknown(name: &[String], catalog: &str, known: &[Known]) -> Problem {
     let names: String = known.iter().take(10).map(|one| format!(", {}", one.name.join("."))).collect();
     let remedy = match name {
         [.., schema, _] if schema.eq_ignore_ascii_case("information_schema") => {
             format!("Write SHOW SCHEMAS, SHOW TABLES or DESCRIBE {OPEN}.")
+        }
+        [first, rest @ ..] if without_part(rest).0.len() > 1 && readings(name, catalog).len() == 1 => {
+            format!("If {first} is the catalog's name, leave it out, and write {}.", dotted(rest))
         }
         _ => format!("Write {OPEN}{names}, a metadata table such as {OPEN}.files, or a location in single quotes."),
     };

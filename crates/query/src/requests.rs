@@ -54,6 +54,9 @@ pub(crate) fn take_request(tokens: &mut Tokens) -> Result<(Request, Option<Strin
         let name = name.transpose().map_err(|error| tokens.syntax_error(error))?;
         let parts = name.iter().flat_map(|name| &name.0).filter_map(|part| Some(part.as_ident()?.value.clone()));
         if listed == TABLES { Request::Tables { namespace: parts.collect() } } else { Request::Namespaces }
+    } else if parser.peek_token().to_string().eq_ignore_ascii_case("partitions") {
+        let remedy = r#"Write SELECT * FROM "t$partitions"."#;
+        return Err(bad("an Iceberg table's partitions are in a metadata table", remedy, None));
     } else {
         let remedy = "Write SHOW TABLES, SHOW SCHEMAS, SHOW COLUMNS FROM t, SHOW CREATE TABLE t or SHOW FUNCTIONS.";
         return Err(bad("that cannot be shown here", remedy, Some(tokens.place(parser.peek_token().span))));

@@ -13,6 +13,7 @@ use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, DataType, Field, FieldRef, Fields, Schema, SchemaRef, TimeUnit};
 use arrow::error::ArrowError;
 use icesonde_format::datum::Datum;
+use icesonde_format::interval::INTERVAL_KEY;
 use icesonde_format::schema::{NestedField, PrimitiveType, Type};
 use icesonde_format::value::Value;
 use icesonde_format::value_kind::ValueKind;
@@ -21,17 +22,23 @@ use icesonde_storage::{Cause, Problem, Result};
 pub const UTC: &str = "+00:00";
 
 pub fn arrow_schema(fields: &[NestedField]) -> SchemaRef {
-    Arc::new(Schema::new(arrow_fields(fields)))
+    let column = |field: &NestedField| match field.field_type {
+        Type::Primitive(PrimitiveType::Interval) => {
+            arrow_field(field).with_metadata([(INTERVAL_KEY.to_owned(), String::new())].into())
+        }
+        _ => arrow_field(field),
+    };
+    Arc::new(Schema::new(Fields::from_iter(fields.iter().map(column))))
 }
 
-fn arrow_fields(fields: &[NestedField]) -> Fields {
-    fields.iter().map(|field| Field::new(&field.name, arrow_type(&field.field_type), true)).collect()
+fn arrow_field(field: &NestedField) -> Field {
+    Field::new(&field.name, arrow_type(&field.field_type), true)
 }
 
 pub fn arrow_type(field_type: &Type) -> DataType {
     use PrimitiveType as P;
     match field_type {
-        Type::Struct(fields) => DataType::Struct(arrow_fields(fields)),
+        Type::Struct(fields) => DataType::Struct(fields.iter().map(arrow_field).collect()),
         Type::List(element) => DataType::List(element_field(arrow_type(&element.field_type))),
         Type::Map(pair) => map_type(arrow_type(&pair[0].field_type), arrow_type(&pair[1].field_type)),
         Type::Primitive(primitive) => match primitive {

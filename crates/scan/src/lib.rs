@@ -5,7 +5,6 @@
 pub mod arrays;
 mod convert;
 pub mod deletes;
-mod interval;
 pub mod leaf;
 mod names;
 mod nesting;

@@ -10,6 +10,7 @@ use datafusion::execution::SessionState;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::{ExecutionPlan, collect, execute_stream};
 use futures::TryStreamExt;
+use icesonde_format::interval::INTERVAL_KEY;
 use icesonde_functions::{Type, decode};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
@@ -126,7 +127,8 @@ impl Output {
     async fn append(&self, columns: &[(String, Type)], arrays: &[ArrayRef], is_last: bool) -> Result<()> {
         let shown = |((name, data_type), array): (&(String, Type), &ArrayRef)| {
             let array = if *data_type == Type::Unknown { Arc::new(NullArray::new(array.len())) } else { array.clone() };
-            (Field::new(name, array.data_type().clone(), true), array)
+            let metadata = data_type.is_interval().then(|| (INTERVAL_KEY.to_owned(), String::new()));
+            (Field::new(name, array.data_type().clone(), true).with_metadata(metadata.into_iter().collect()), array)
         };
         let (fields, arrays): (Vec<_>, _) = columns.iter().zip(arrays).map(shown).unzip();
         let batch =

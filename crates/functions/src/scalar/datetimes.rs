@@ -1,6 +1,5 @@
 //! Date and time functions.
 
-use arrow::datatypes::i256;
 use chrono::{Datelike, NaiveDateTime, Timelike};
 use icesonde_storage::Result;
 
@@ -8,7 +7,6 @@ use super::{Definition, define};
 use crate::cast::cast;
 use crate::function::{Argument, Call, Function};
 use crate::numbers::out_of_range;
-use crate::temporal::stored_interval::{self, NANOS_PER_MONTH};
 use crate::temporal::{self, NANOS_PER_MILLI, NANOS_PER_SECOND, Pattern, Unit, Zone};
 use crate::types::Type;
 use crate::value::Value;
@@ -79,18 +77,11 @@ pub(super) const ALL: &[Definition] = &[
     define("at_timezone(timestamptz, interval day to second) -> $1", |call| Ok(call.value(0).clone()))
         .typed_by(in_named_zone),
     define("with_timezone(datetime, varchar) -> $1", with_timezone).typed_by(given_a_zone),
-    define("$length(interval) -> decimal(38,0)", |call| Ok(nanos(stored_interval::length(call.text(0))))),
-    define("$length(interval day to second) -> decimal(38,0)", |call| Ok(nanos(call.integer(0) * NANOS_PER_MILLI))),
-    define("$length(interval year to month) -> decimal(38,0)", |call| Ok(nanos(call.integer(0) * NANOS_PER_MONTH))),
     define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| Ok(call.value(0).unscaled().into())),
 ];
 
 pub(super) fn field<T: Into<Value>>(call: &Call, read: fn(NaiveDateTime) -> T) -> Result<Value> {
     Ok(read(temporal::local(call.integer(0), call.type_of(0))?).into())
-}
-
-fn nanos(count: i128) -> Value {
-    Value::Decimal(i256::from_i128(count))
 }
 
 fn offset_minutes(call: &Call) -> Result<i128> {

@@ -83,8 +83,8 @@ impl<'a> Specifier<'a> {
 
     fn refusal(&self, data_type: &Type) -> Problem {
         unsupported(
-            format!("format does not write a {data_type} as {} here", quoted(self.written)),
-            "Use %s, %d or %.2f. Write a time with date_format first, and cast other values to varchar.",
+            format!("format does not write {} as {} here", data_type.with_article(), quoted(self.written)),
+            "Use %s, %d or %.2f. Write a time with date_format first, and hexadecimal with to_base(n, 16). Cast other values to varchar.",
         )
     }
 
@@ -108,7 +108,7 @@ impl<'a> Specifier<'a> {
             }
             ("f", Value::Double(_) | Value::Decimal(_)) => self.fixed(value, data_type)?,
             _ => {
-                return Err(invalid(format!("{} does not take a {data_type}", quoted(self.written)))
+                return Err(invalid(format!("{} does not take {}", quoted(self.written), data_type.with_article()))
                     .remedy("Give %d an integer, and %f a decimal or a double."));
             }
         };

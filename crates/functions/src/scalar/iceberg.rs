@@ -26,7 +26,7 @@ fn apply(call: &Call, transform: fn(u32) -> Transform) -> Result<Value> {
         Some(Datum::Decimal(unscaled)) => Ok(Value::Decimal(arrow::datatypes::i256::from_i128(unscaled))),
         Some(Datum::Bytes(bytes)) if call.function.result == Type::Varbinary => Ok(bytes.into()),
         Some(Datum::Bytes(bytes)) if call.function.result == Type::Varchar => Ok(String::from_utf8(bytes).ok().into()),
-        _ => Err(invalid(format!("Iceberg has no {name} of a {}", call.type_of(1)))),
+        _ => Err(invalid(format!("Iceberg has no {name} of {}", call.type_of(1).with_article()))),
     }
 }
 

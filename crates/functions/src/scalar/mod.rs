@@ -140,7 +140,13 @@ impl Function {
         }
         let given: Vec<_> = types.iter().map(ToString::to_string).collect();
         let detail = format!("{} does not take ({})", name.trim_start_matches('$'), given.join(", "));
-        let remedy = format!("It takes {}. Cast an argument that has another type.", signatures(name).join(" or "));
+        let reads_a_time =
+            ["date_parse", "parse_datetime", "from_iso8601_date", "from_iso8601_timestamp"].contains(&name);
+        let remedy = if reads_a_time && types.first().is_some_and(|first| first.is_datetime()) {
+            "It reads text, and this is a date or a timestamp already. Leave the call out.".to_owned()
+        } else {
+            format!("It takes {}. Cast an argument that has another type.", signatures(name).join(" or "))
+        };
         Err(Problem::new(Cause::BadInput, detail).remedy(remedy))
     }
 }

@@ -52,7 +52,7 @@ impl Unit {
         };
         Self::named(name).filter(fits).ok_or_else(|| {
             let known: Vec<_> = NAMES.iter().filter(|(_, unit)| fits(unit)).map(|(name, _)| *name).collect();
-            invalid(format!("{} is not a unit of a {data_type}", quoted(name)))
+            invalid(format!("{} is not a unit of {}", quoted(name), data_type.with_article()))
                 .remedy(format!("Use one of {}.", known.join(", ")))
         })
     }

@@ -15,8 +15,8 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 
 use super::leaves::map_leaves;
 use crate::convert::nanos_in;
-use crate::interval::{duration_text, interval_text};
 use crate::undecodable;
+use icesonde_format::interval::Interval;
 
 /// What comes before the message in Arrow's IPC format: a marker, and then a length of four bytes.
 const IPC_MARKER: [u8; 4] = [0xff; 4];
@@ -46,11 +46,14 @@ impl Span {
     /// An interval must have been read [as bytes](with_intervals_as_bytes).
     fn text(self, leaf: &ArrayRef) -> ArrayRef {
         let texts: Option<StringArray> = match self {
-            Self::Interval => {
-                leaf.as_fixed_size_binary_opt().map(|all| all.iter().map(|one| interval_text(one?)).collect())
-            }
+            Self::Interval => leaf
+                .as_fixed_size_binary_opt()
+                .map(|all| all.iter().map(|one| Some(Interval::from_parquet(one?)?.to_string())).collect()),
             Self::Duration(unit) => leaf.as_primitive_opt::<Int64Type>().map(|counts| {
-                counts.iter().map(|count| Some(duration_text(i128::from(count?) * nanos_in(unit)))).collect()
+                counts
+                    .iter()
+                    .map(|count| Some(Interval::of_nanos(i128::from(count?) * nanos_in(unit)).to_string()))
+                    .collect()
             }),
         };
         texts.map_or_else(|| leaf.clone(), |texts| Arc::new(texts))

@@ -442,7 +442,7 @@ fn not_a_number(name: &str, data_type: &Type) -> Failure {
         Type::StoredInterval => "Cast it to interval day to second.",
         _ => "Cast it to a number.",
     };
-    Failure::mistake(format!("{name} needs a number, and not a {data_type}"), remedy)
+    Failure::mistake(format!("{name} needs a number, and not {}", data_type.with_article()), remedy)
 }
 
 fn example(name: &str) -> String {

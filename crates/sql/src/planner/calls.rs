@@ -44,7 +44,7 @@ const SPECIAL: [&str; 23] = [
 /// They are called without brackets.
 const BARE: [&str; 3] = ["current_date", "current_timestamp", "localtimestamp"];
 /// What to type for a function that people expect, where the nearest name is not it.
-const IN_PLACE_OF: [(&str, &str); 22] = [
+const IN_PLACE_OF: [(&str, &str); 27] = [
     ("current_time", "CAST(now() AS time)"),
     ("localtime", "CAST(now() AS time)"),
     ("dateadd", "date_add('day', 1, d)"),
@@ -57,6 +57,11 @@ const IN_PLACE_OF: [(&str, &str); 22] = [
     ("first", "arbitrary(x), or min_by(x, key)"),
     ("last", "max_by(x, key)"),
     ("percentile", "approx_percentile(x, 0.5)"),
+    ("percentile_approx", "approx_percentile(x, 0.5)"),
+    ("approx_most_frequent", "histogram(x), or GROUP BY x ORDER BY count(*) DESC LIMIT 10"),
+    ("format_number", "format('%,.2f', CAST(x AS double))"),
+    ("shiftleft", "bitwise_left_shift(x, 1)"),
+    ("shiftright", "bitwise_right_shift_arithmetic(x, 1)"),
     ("sort_array", "array_sort(x)"),
     ("to_json", "json_format(CAST(x AS json))"),
     ("typeof", "DESCRIBE t for the types of a table's columns"),

@@ -76,7 +76,8 @@ fn named_field(row: Typed, name: &Ident) -> Result<Typed> {
             Type::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
             _ => "Only a struct has fields.".to_owned(),
         };
-        return Err(Failure::mistake(format!("a {} has no field {}", row.data_type, name.value), remedy).at(name.span));
+        return Err(Failure::mistake(format!("{} has no field {}", row.data_type.with_article(), name.value), remedy)
+            .at(name.span));
     };
     let named = fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
     match choose(name, named, |(_, own)| own)? {
@@ -97,7 +98,7 @@ fn subscript(value: Typed, index: Typed) -> Result<Typed> {
         }
         (Type::Array(_) | Type::Map(..), _) => Typed::call("$subscript", vec![value, index]),
         (other, _) => Err(Failure::mistake(
-            format!("a {other} cannot have this subscript"),
+            format!("{} cannot have this subscript", other.with_article()),
             "Arrays and maps have subscripts. For JSON, use json_extract.",
         )),
     }

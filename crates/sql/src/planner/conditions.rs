@@ -47,10 +47,6 @@ impl Typed {
     pub fn compare(self, comparison: Comparison, right: Self) -> Result<Self> {
         let left = self.beside(&right.data_type)?;
         let right = right.beside(&left.data_type)?;
-        let types = [&left.data_type, &right.data_type];
-        if types.contains(&&Type::StoredInterval) && types.iter().all(|side| side.is_interval()) {
-            return Self::call("$length", vec![left])?.compare(comparison, Self::call("$length", vec![right])?);
-        }
         let right = right.narrowed(&left.data_type).unwrap_or(right);
         let left = left.narrowed(&right.data_type).unwrap_or(left);
         let common = left.data_type.common(&right.data_type).ok_or_else(|| {

@@ -180,7 +180,7 @@ impl Planner<'_> {
                 Type::Map(..) => (Typed::call("map_entries", vec![value])?, Some(["key", "value"])),
                 other => {
                     return Err(Failure::mistake(
-                        format!("UNNEST needs an array or a map, and not a {other}"),
+                        format!("UNNEST needs an array or a map, and not {}", other.with_article()),
                         "For JSON, write CAST(json_parse(x) AS array(json)).",
                     )
                     .at(expr.span()));

@@ -120,7 +120,7 @@ impl Clause<'_> {
             return truths.cast(&Type::Boolean.array());
         }
         Err(Failure::mistake(
-            format!("the lambda must give a boolean, and not a {}", element_type(&truths)),
+            format!("the lambda must give a boolean, and not {}", element_type(&truths).with_article()),
             "Compare it with something.",
         ))
     }

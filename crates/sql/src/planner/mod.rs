@@ -77,7 +77,7 @@ impl TableColumn {
     }
 }
 
-/// A plan, and the name and the type of each column that it gives.
+/// A plan, and the name and the SQL type of each column that it gives. An interval is given as its text.
 pub struct Planned {
     pub plan: LogicalPlan,
     pub columns: Vec<(String, Type)>,
@@ -113,7 +113,7 @@ impl<'a> Planner<'a> {
         for field in relation.fields {
             let shown = shown(field.symbol.typed())?;
             exprs.push(self.symbol("result", &shown.data_type).defined_as(shown.expr));
-            columns.push((field.name, shown.data_type));
+            columns.push((field.name, field.symbol.data_type));
         }
         Ok(Planned { plan: nodes::project(relation.plan, exprs)?, columns })
     }

@@ -203,6 +203,10 @@ impl Scope {
             let detail = format!("there is no table or struct {} here", table.value);
             return Failure::mistake(detail, "Use a name or an alias from FROM.").at(table.span);
         }
+        if ["$file_modified_time", "$file_size", "$partition"].contains(&&*name.value) {
+            let remedy = r#"Select "$path", and join it to the file_path of "t$files" for what is recorded of a file."#;
+            return Failure::mistake(format!("there is no hidden column {} here", name.value), remedy).at(name.span);
+        }
         let listed = names[..names.len().min(LISTED)].join(", ");
         let known = match names.len() {
             0 => String::new(),

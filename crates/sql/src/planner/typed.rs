@@ -8,7 +8,7 @@ use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::{Expr, lit};
-use icesonde_functions::{Argument, Arithmetic, Constant, Function, Type, Value, decode, encode};
+use icesonde_functions::{Argument, Arithmetic, Constant, Function, INTERVAL_AS_NUMBER, Type, Value, decode, encode};
 
 use super::{Failure, Result, zones};
 use crate::execution::{call, compile};
@@ -119,8 +119,13 @@ impl Typed {
     /// As a value of the type that a clause such as `WHERE` needs.
     pub fn expect(self, wanted: &Type, place: &str) -> Result<Self> {
         if !self.data_type.coerces_to(wanted) {
-            let remedy = if *wanted == Type::Boolean { "Compare it with something." } else { "Cast it." };
-            return Err(Failure::mistake(format!("{place} needs a {wanted}, and not a {}", self.data_type), remedy));
+            let remedy = match wanted {
+                Type::Boolean => "Compare it with something.",
+                _ if wanted.is_numeric() && self.data_type.is_interval() => INTERVAL_AS_NUMBER,
+                _ => "Cast it.",
+            };
+            let detail = format!("{place} needs {}, and not {}", wanted.with_article(), self.data_type.with_article());
+            return Err(Failure::mistake(detail, remedy));
         }
         self.cast(wanted)
     }
@@ -181,7 +186,7 @@ impl Typed {
             return Ok(self);
         }
         Err(Failure::mistake(
-            format!("{place} needs values with an order, and a {} has none", self.data_type),
+            format!("{place} needs values with an order, and {} has none", self.data_type.with_article()),
             "Use a part of it, or its text.",
         ))
     }
