@@ -352,6 +352,20 @@ fn types_and_names_that_no_table_has_are_imported_where_they_fit_and_never_adopt
 }
 
 #[test]
+fn a_timestamp_with_nanoseconds_is_refused_with_the_types_that_hold_it() {
+    const TIME: &str = "2026-03-01 10:00:00.123456789";
+    for remedy in [("columns", "at string"), ("format-version", "3")] {
+        let store = Store::default();
+        let source = store.input("csv", format!("at\n{TIME}\n"));
+        let imported = store.propose("", "import-table", &[("name", "t"), ("source", &source)]);
+        let text = imported.map_or_else(|problem| problem.to_string(), |proposed| commit(&proposed.0).text);
+        assert!(text.contains("would fit string, or timestamp_ns in format version 3"), "{text}");
+        store.apply("", "import-table", &[("name", "t"), ("source", &source), remedy]);
+        assert_eq!(store.stored("at"), [TIME]);
+    }
+}
+
+#[test]
 fn a_preview_says_what_will_not_be_stored_as_it_looks() {
     let store = Store::with_table("id int, s string", &[]);
     store.append("id,s\nN/A,NA\n,x\nnull,y");
