@@ -111,8 +111,8 @@ test_release() {
 
 # The gate checks them natively, which saves it another compilation of Arrow and DataFusion.
 lint_workers() {
-  cargo clippy --locked --target "$wasm" --package icesonde-engine --all-targets -- --deny warnings
-  cargo clippy --locked --target "$wasm" --package icesonde-sql-worker --package icesonde-port --package icesonde-floor -- --deny warnings
+  cargo clippy --locked --target "$wasm" --package icesonde-workers --all-targets -- --deny warnings
+  cargo clippy --locked --target "$wasm" --package icesonde-sql-worker --package icesonde-floor -- --deny warnings
 }
 
 check_reports() {

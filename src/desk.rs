@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use icesonde_access::settings::ACCESS_KEY_ID;
-use icesonde_access::{Catalog, Connection};
+use icesonde_client::settings::ACCESS_KEY_ID;
+use icesonde_client::{Catalog, Connection};
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::change::{Draft, Form, Stage, State, Step, Target, Venue};
 use icesonde_protocol::diagnosis::Subject;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Advance, FileList, Forms, Propose};
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::{Problem, Result};
 
 use crate::desk_queries::Querier;
 use crate::state::neighbours;

@@ -5,15 +5,15 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use icesonde_access::{Address, Catalog, Connection, Origin};
-use icesonde_present::names::OPEN;
-use icesonde_present::sources::in_catalog;
+use icesonde_client::{Address, Catalog, Connection, Origin};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{PINNED, Queried, Query, Target, Venue};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::scan::{Filled, Reads, Version};
 use icesonde_protocol::sql::{Handoff, Job, Listed, Names, Resolved};
 use icesonde_protocol::units::bytes;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_ui_model::names::OPEN;
+use icesonde_ui_model::sources::in_catalog;
 
 use crate::session::Session;
 use crate::sources;

@@ -1,6 +1,6 @@
 //! What this browser remembers. Where it stores nothing, a choice lasts until the page is closed.
 
-use icesonde_present::zone::Zone;
+use icesonde_ui_model::zone::Zone;
 use leptos::prelude::*;
 
 const THEME_KEY: &str = "icesonde.theme";

@@ -4,9 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use futures::channel::oneshot;
-use icesonde_access::Settings;
-use icesonde_present::vault::Vault;
-use icesonde_storage::{Problem, Result};
+use icesonde_client::Settings;
+use icesonde_core::{Problem, Result};
+use icesonde_ui_model::vault::Vault;
 use leptos::prelude::*;
 
 #[derive(Clone, PartialEq)]

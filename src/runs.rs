@@ -4,14 +4,14 @@ use std::cell::RefCell;
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use icesonde_present::names::USUAL_CATALOG;
-use icesonde_present::sources::Source;
+use icesonde_core::Result;
 use icesonde_protocol::grid::Sort;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview, PreviewSorted};
 use icesonde_protocol::scan::{Filled, Narrowing, Reads, Relation, ScanPlan, Version};
 use icesonde_protocol::sql::{Handoff, Job, Listed, Names, Resolved, SqlError};
-use icesonde_storage::Result;
+use icesonde_ui_model::names::USUAL_CATALOG;
+use icesonde_ui_model::sources::Source;
 
 use crate::session::Session;
 use crate::sources;

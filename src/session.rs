@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use icesonde_access::{Catalog, Connection, Found, Located, Target};
-use icesonde_present::sources::Source;
+use icesonde_client::{Catalog, Connection, Found, Located, Target};
+use icesonde_core::Result;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::report::TableInfo;
-use icesonde_storage::Result;
+use icesonde_ui_model::sources::Source;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 

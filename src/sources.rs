@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use icesonde_access::Connection;
-use icesonde_present::listing;
-use icesonde_present::sources::{Source, find};
+use icesonde_client::Connection;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::scan::Version;
 use icesonde_protocol::sql::{Listed, Names, Resolved};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_ui_model::listing;
+use icesonde_ui_model::sources::{Source, find};
 use leptos::prelude::*;
 
 use crate::session::Session;

@@ -2,15 +2,15 @@
 //!
 //! It returns whether the bytes were accepted, so that a test can tell that its inputs reach past the first refusal.
 
-use icesonde_access::bundle::Bundle;
-use icesonde_format::avro_data::AvroData;
-use icesonde_format::manifest::{Inherited, Manifest};
-use icesonde_format::manifest_entry::ManifestEntry;
-use icesonde_format::manifest_list::read_manifest_list;
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::puffin::{TAIL_LENGTH, Tail};
-use icesonde_format::value_kind::{TimeUnit, ValueKind};
-use icesonde_present::route::Route;
+use icesonde_client::bundle::Bundle;
+use icesonde_spec::avro_data::AvroData;
+use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest_entry::ManifestEntry;
+use icesonde_spec::manifest_list::read_manifest_list;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::puffin::{TAIL_LENGTH, Tail};
+use icesonde_spec::value_kind::{TimeUnit, ValueKind};
+use icesonde_ui_model::route::Route;
 
 /// The columnar decoder agrees with the plain one, and every entry can be read.
 pub fn manifest(file: &[u8]) -> bool {
@@ -54,7 +54,7 @@ pub fn puffin(file: &[u8]) -> bool {
 
 /// The bytes are tried as a blob, and as a bitmap in a true frame, since a fuzzer would never hit on the checksum.
 pub fn deletion_vector(bytes: &[u8]) -> bool {
-    let read = icesonde_format::deletion_vector::read;
+    let read = icesonde_spec::deletion_vector::read;
     let body = [&[0xd1, 0xd3, 0x39, 0x64], bytes].concat();
     let framed = [&(body.len() as u32).to_be_bytes(), &body[..], &crc32fast::hash(&body).to_be_bytes()].concat();
     let Ok(positions) = read(bytes).or_else(|_| read(&framed)) else { return false };

@@ -6,11 +6,11 @@ use std::io::Write;
 use std::sync::Mutex;
 
 use cap::Cap;
-use icesonde_format::avro_data::AvroData;
-use icesonde_format::manifest::{Inherited, Manifest};
-use icesonde_format::manifest_list::read_manifest_list;
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::{Result, deletion_vector};
+use icesonde_spec::avro_data::AvroData;
+use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest_list::read_manifest_list;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::{Result, deletion_vector};
 use serde_json::{Value as Json, json};
 
 #[global_allocator]

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use icesonde_access::levels;
+use icesonde_client::levels;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, Stage, Step};
 use icesonde_protocol::diagnosis::Subject;
-use icesonde_storage::{Cause, Problem, Result};
 use js_sys::Object as Members;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;

@@ -1,9 +1,9 @@
 //! Where a Parquet file's bytes go: a bar per row group, split by column.
 
-use icesonde_present::axis::{Unit, value_ticks};
-use icesonde_present::units::{bytes, percent, shorten};
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::report::ByteMap;
+use icesonde_ui_model::axis::{Unit, value_ticks};
+use icesonde_ui_model::units::{bytes, percent, shorten};
 use leptos::prelude::*;
 
 use super::{Anchor, centred_label, chart, label, legend, line, linked, rect};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use icesonde_present::axis::{Unit, label_stride};
-use icesonde_present::route::toggle;
-use icesonde_present::units::{bytes, counted, percent};
 use icesonde_protocol::report::{Bucket, SizeReport};
+use icesonde_ui_model::axis::{Unit, label_stride};
+use icesonde_ui_model::route::toggle;
+use icesonde_ui_model::units::{bytes, counted, percent};
 use leptos::prelude::*;
 
 use super::{Anchor, ValueAxis, centred_label, chart, label, legend, line, linked, rect, text_width};

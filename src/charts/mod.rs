@@ -15,7 +15,7 @@ mod trend;
 pub use byte_map::byte_map;
 pub use heat_map::heat_map;
 pub use histogram::{Bars, histogram};
-use icesonde_present::axis::{Unit, value_ticks};
+use icesonde_ui_model::axis::{Unit, value_ticks};
 use leptos::html::Div;
 use leptos::prelude::*;
 pub use marks::Marks;
@@ -75,7 +75,7 @@ fn label(x: f64, y: f64, anchor: Anchor, text: impl Into<String>) -> AnyView {
 }
 
 fn text_width(text: &str) -> f64 {
-    icesonde_present::widths::text_width(text, 11.0)
+    icesonde_ui_model::widths::text_width(text, 11.0)
 }
 
 /// Centred on `x`, but kept inside the chart.

@@ -1,9 +1,9 @@
 //! Each file's range of one column, over how deeply the ranges overlap.
 
-use icesonde_present::axis::Unit;
-use icesonde_present::units::{count, counted};
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::diagnosis::Ranges;
+use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::{Anchor, ValueAxis, centred_label, chart, label, legend, line, linked, rect};

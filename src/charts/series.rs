@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use icesonde_present::axis::number_ticks;
-use icesonde_present::probing::{Line, number};
 use icesonde_protocol::report::History;
+use icesonde_ui_model::axis::number_ticks;
+use icesonde_ui_model::probing::{Line, number};
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_present::units::{count, shorten};
 use icesonde_protocol::report::{History, Operation};
+use icesonde_ui_model::units::{count, shorten};
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;

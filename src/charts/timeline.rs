@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use icesonde_present::axis::visible_steps;
-use icesonde_present::units::{bytes, count};
 use icesonde_protocol::report::{CommitPoint, History, Stated};
+use icesonde_ui_model::axis::visible_steps;
+use icesonde_ui_model::units::{bytes, count};
 use leptos::prelude::*;
 use web_sys::{Element, MouseEvent, PointerEvent};
 

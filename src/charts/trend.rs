@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use icesonde_present::axis::Unit;
 use icesonde_protocol::report::{History, Stated};
+use icesonde_ui_model::axis::Unit;
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;

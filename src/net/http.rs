@@ -5,11 +5,11 @@ use std::pin::pin;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
-use icesonde_access::redacted;
-use icesonde_access::reply::Head;
-use icesonde_access::tab::{Fault, Mode, Reply, Request, Want};
-use icesonde_present::network::Outcome;
-use icesonde_storage::{Cause, MAX_READ_BYTES, Problem};
+use icesonde_client::redacted;
+use icesonde_client::reply::Head;
+use icesonde_client::tab::{Fault, Mode, Reply, Request, Want};
+use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
+use icesonde_ui_model::network::Outcome;
 use js_sys::Uint8Array;
 use reqwasm::http::{self, Response};
 use wasm_bindgen::JsCast;

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use icesonde_access::Depth;
-use icesonde_access::tab::{Folder, Reply, Want};
-use icesonde_present::network::Outcome;
-use icesonde_storage::{Cause, Listed, MAX_READ_BYTES, Problem, Result};
+use icesonde_client::Depth;
+use icesonde_client::tab::{Folder, Reply, Want};
+use icesonde_core::{Cause, Listed, MAX_READ_BYTES, Problem, Result};
+use icesonde_ui_model::network::Outcome;
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;

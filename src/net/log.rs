@@ -2,8 +2,8 @@
 
 use std::cell::{Cell, RefCell};
 
-use icesonde_access::tab::Want;
-use icesonde_present::network::{Log, Outcome, Request};
+use icesonde_client::tab::Want;
+use icesonde_ui_model::network::{Log, Outcome, Request};
 use leptos::prelude::*;
 
 use crate::now_ms;

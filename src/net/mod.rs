@@ -9,9 +9,9 @@ mod tab;
 
 use std::any::Any;
 
-use icesonde_access::Connection;
-use icesonde_access::tab::{Body, Want};
-use icesonde_storage::Result;
+use icesonde_client::Connection;
+use icesonde_client::tab::{Body, Want};
+use icesonde_core::Result;
 use js_sys::Uint8Array;
 pub use tab::PageTab;
 

@@ -2,8 +2,8 @@
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
-use icesonde_access::settings::saved::{SITE_FILE, Saved, Site, parse_site};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_client::settings::saved::{SITE_FILE, Saved, Site, parse_site};
+use icesonde_core::{Cause, Problem, Result};
 use leptos::prelude::document;
 use reqwasm::http::Request;
 use web_sys::RequestCache;

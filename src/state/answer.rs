@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use icesonde_core::Result;
 use icesonde_protocol::grid::Sort;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::Question;
-use icesonde_storage::Result;
 use leptos::prelude::*;
 
 use crate::state::Task;

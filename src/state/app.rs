@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use icesonde_access::settings::saved::{Auth, Saved};
-use icesonde_access::{Address, Arrival, Entrance, Settings, enter};
-use icesonde_present::route::{Place, Route};
-use icesonde_present::vault::Need;
+use icesonde_client::settings::saved::{Auth, Saved};
+use icesonde_client::{Address, Arrival, Entrance, Settings, enter};
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
-use icesonde_storage::{Problem, Result};
+use icesonde_ui_model::route::{Place, Route};
+use icesonde_ui_model::vault::Need;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::JsValue;

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use icesonde_access::Catalog;
-use icesonde_access::settings::WAREHOUSE;
-use icesonde_access::settings::saved::Auth;
-use icesonde_present::route::{Place, Route};
+use icesonde_client::Catalog;
+use icesonde_client::settings::WAREHOUSE;
+use icesonde_client::settings::saved::Auth;
+use icesonde_ui_model::route::{Place, Route};
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 

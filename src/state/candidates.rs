@@ -1,13 +1,13 @@
 //! The tables that a ranking examines.
 
-use icesonde_access::{Arrival, Entrance, Entry, EntryKind, Settings, dotted, enter};
-use icesonde_present::ranking::Ranked;
-use icesonde_present::route::{Handing, Place};
+use icesonde_client::{Arrival, Entrance, Entry, EntryKind, Settings, dotted, enter};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::{Checkup, Inquiry, Subject, Topic};
 use icesonde_protocol::question::{Examine, Load, Pin};
 use icesonde_protocol::report::Extent;
 use icesonde_protocol::selection::Scope;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_ui_model::ranking::Ranked;
+use icesonde_ui_model::route::{Handing, Place};
 
 use super::{Browsing, neighbours, subject};
 use crate::net::PageTab;

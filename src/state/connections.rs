@@ -1,7 +1,7 @@
 //! The site's connections, and those that the user has saved in this browser.
 
-use icesonde_access::settings::saved::{STORAGE_KEY, Saved, parse_stored, to_text};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_client::settings::saved::{STORAGE_KEY, Saved, parse_stored, to_text};
+use icesonde_core::{Cause, Problem, Result};
 use leptos::prelude::*;
 
 use crate::net::site;

@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use icesonde_access::{Found, levels};
-use icesonde_present::names::USUAL_CATALOG;
-use icesonde_present::route::Handing;
+use icesonde_client::{Found, levels};
+use icesonde_core::Problem;
 use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Sharing, Subject, Topic, Work};
 use icesonde_protocol::question::{Diagnose, Survey};
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::selection::Scope;
-use icesonde_storage::Problem;
+use icesonde_ui_model::names::USUAL_CATALOG;
+use icesonde_ui_model::route::Handing;
 use leptos::prelude::*;
 
 use crate::now_ms;

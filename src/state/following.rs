@@ -1,8 +1,8 @@
 //! Looks for the table's next version, by polling or after a change, and moves every view on to it.
 
 use gloo_timers::future::TimeoutFuture;
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::question::Pin;
-use icesonde_storage::{Problem, Result};
 use leptos::prelude::*;
 
 use crate::session::Session;

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use icesonde_access::bundle::is_bundle;
-use icesonde_access::{Address, Connection, Origin, local_entrances, local_sources};
-use icesonde_present::names::Known;
-use icesonde_present::route::{Place, Route};
-use icesonde_present::sources::Source;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_client::bundle::is_bundle;
+use icesonde_client::{Address, Connection, Origin, local_entrances, local_sources};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_ui_model::names::Known;
+use icesonde_ui_model::route::{Place, Route};
+use icesonde_ui_model::sources::Source;
 use leptos::prelude::*;
 
 use super::{App, Opening};

@@ -24,7 +24,7 @@ pub use candidates::Candidates;
 pub use connections::Connections;
 pub use diagnosing::{Diagnosing, subject, use_checked_inquiry, use_inquiry};
 pub use following::Following;
-pub use icesonde_present::names::USUAL_CATALOG;
+pub use icesonde_ui_model::names::USUAL_CATALOG;
 pub use previewing::Previewing;
 pub use probing::{Probes, Probing};
 pub use query::{Querying, relation};

@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, stream};
-use icesonde_access::{Arrival, Catalog, Entry, EntryKind, enter};
+use icesonde_client::{Arrival, Catalog, Entry, EntryKind, enter};
 use icesonde_protocol::diagnosis::{Footprint, Sharing};
 use icesonde_protocol::question::Folders;
 
@@ -50,7 +50,7 @@ pub async fn sharing(session: &Session) -> Sharing {
         Some((_, own)) => Ok(own.clone()),
         None => ask(session.id, Folders {}).await,
     };
-    own.map_or(Sharing::Unchecked, |own| icesonde_present::sharing::sharing(&all, name, &own))
+    own.map_or(Sharing::Unchecked, |own| icesonde_ui_model::sharing::sharing(&all, name, &own))
 }
 
 /// A table that these keys cannot open is left out.

@@ -4,14 +4,14 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_present::probing::{Bisection, Line, number, verdict};
-use icesonde_present::staleness::ProbeInputs;
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::question::{Pin, ResultValue};
 use icesonde_protocol::report::CommitPoint;
 use icesonde_protocol::scan::{Filled, Reads, Version};
 use icesonde_protocol::sql::{Handoff, SqlError};
-use icesonde_storage::{Problem, Result};
+use icesonde_ui_model::probing::{Bisection, Line, number, verdict};
+use icesonde_ui_model::staleness::ProbeInputs;
 use leptos::prelude::*;
 
 use crate::runs::{self, Run, Watcher};
@@ -131,7 +131,7 @@ impl Probing {
     fn start(self, most_points: Option<usize>, work: impl AsyncFnOnce(&Prober) -> Outcome<()> + 'static) {
         let sql = self.text.get_untracked();
         self.app.go(|route| {
-            route.set_option("sql", if icesonde_present::query_history::may_be_kept(&sql) { &sql } else { "" })
+            route.set_option("sql", if icesonde_ui_model::query_history::may_be_kept(&sql) { &sql } else { "" })
         });
         self.ran.set(untrack(|| self.inputs(most_points)));
         self.values.set(Vec::new());

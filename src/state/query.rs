@@ -4,14 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_access::Catalog;
-use icesonde_present::editor::is_change;
-use icesonde_present::query_history::{self, STORAGE_KEY};
-use icesonde_present::sources::Source;
+use icesonde_client::Catalog;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, SQL, STATEMENT};
 use icesonde_protocol::scan::{Filled, Reads, Relation, Version};
 use icesonde_protocol::sql::{Handoff, SqlError};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_ui_model::editor::is_change;
+use icesonde_ui_model::query_history::{self, STORAGE_KEY};
+use icesonde_ui_model::sources::Source;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 

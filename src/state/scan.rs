@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::scan::{Filled, Reads};
 use icesonde_protocol::sql::{Handoff, SqlError};
-use icesonde_storage::{Problem, Result};
 use leptos::prelude::*;
 
 use crate::now_ms;

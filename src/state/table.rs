@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
+use icesonde_core::Problem;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Load, Pin, Timeline};
 use icesonde_protocol::report::{Coverage, History, LoadReport, Pinned};
 use icesonde_protocol::selection::Scope;
-use icesonde_storage::Problem;
 use leptos::prelude::*;
 
 use crate::now_ms;

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use icesonde_present::route::Route;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, Stage, State, Step};
 use icesonde_protocol::diagnosis::{Block, Subject};
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 

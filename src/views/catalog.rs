@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
-use icesonde_access::{Entry, EntryKind, Search, ViewSql, dotted};
-use icesonde_present::route::Route;
-use icesonde_present::units::{count, counted};
-use icesonde_storage::Result;
+use icesonde_client::{Entry, EntryKind, Search, ViewSql, dotted};
+use icesonde_core::Result;
+use icesonde_ui_model::route::Route;
+use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::connect::outcome;

@@ -1,7 +1,7 @@
 //! Says that a snapshot is past the limit, and offers the two ways on: a filter, or a sample.
 
-use icesonde_present::units::{count, counted};
 use icesonde_protocol::report::{Extent, LoadReport};
+use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::filter::focus_filter;

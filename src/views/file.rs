@@ -1,12 +1,12 @@
 //! One file's footer.
 
-use icesonde_present::route::{Local, View};
+use icesonde_core::file_name;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{FooterPart, Source};
 use icesonde_protocol::question::File;
 use icesonde_protocol::report::{ByteMap, FooterKind};
 use icesonde_protocol::selection::Selection;
-use icesonde_storage::file_name;
+use icesonde_ui_model::route::{Local, View};
 use leptos::prelude::*;
 
 use crate::charts::byte_map;

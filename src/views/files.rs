@@ -1,11 +1,11 @@
-use icesonde_present::axis::Unit;
-use icesonde_present::captions;
-use icesonde_present::route::View;
-use icesonde_present::units::{bytes, counted};
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Sizes;
 use icesonde_protocol::report::{Coverage, SizeReport};
 use icesonde_protocol::selection::FileKind;
+use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::captions;
+use icesonde_ui_model::route::View;
+use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use crate::charts::{Bars, histogram};

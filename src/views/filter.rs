@@ -1,7 +1,7 @@
 //! The row filter: its box, and what it does and does not tell.
 
-use icesonde_present::route::View;
 use icesonde_protocol::report::Pinned;
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 

@@ -1,8 +1,8 @@
 //! The switch that follows a table, and what it reports.
 
-use icesonde_present::captions;
-use icesonde_present::route::View;
 use icesonde_protocol::diagnosis::Topic;
+use icesonde_ui_model::captions;
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use crate::state::{App, Following, Table};

@@ -1,10 +1,10 @@
-use icesonde_present::axis::Unit;
-use icesonde_present::captions;
-use icesonde_present::route::View;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Commit;
 use icesonde_protocol::report::Stated;
+use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::captions;
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use crate::charts::{strip, trend};

@@ -1,12 +1,12 @@
 //! The metadata tree: the path from the metadata file down to one entry, beside the node that is chosen.
 
-use icesonde_present::route::{Local, Route, View};
-use icesonde_present::units::short_id;
+use icesonde_core::file_name;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
-use icesonde_storage::file_name;
+use icesonde_ui_model::route::{Local, Route, View};
+use icesonde_ui_model::units::short_id;
 use leptos::prelude::*;
 
 use crate::state::{App, Refresh, Table, use_answer};

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use icesonde_present::network::{KEPT, Log, Request};
-use icesonde_present::units::{bytes, count, counted};
+use icesonde_ui_model::network::{KEPT, Log, Request};
+use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
 use crate::net::log;

@@ -1,11 +1,11 @@
 //! What the user must know before trusting the figures below.
 
-use icesonde_access::Found;
-use icesonde_present::units::{count, counted};
+use icesonde_client::Found;
+use icesonde_core::{Cause, file_name};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::report::LoadReport;
-use icesonde_storage::{Cause, file_name};
+use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::extent::extent_notice;

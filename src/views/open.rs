@@ -1,7 +1,7 @@
 //! The opening page: the form, named connections, a local folder, and the demo.
 
-use icesonde_present::commands::DEMO_QUESTIONS;
-use icesonde_present::route::{Place, Route};
+use icesonde_ui_model::commands::DEMO_QUESTIONS;
+use icesonde_ui_model::route::{Place, Route};
 use leptos::prelude::*;
 use web_sys::{Event, HtmlInputElement};
 

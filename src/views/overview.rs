@@ -1,10 +1,10 @@
-use icesonde_present::axis::Unit;
-use icesonde_present::captions::{self, Tile};
-use icesonde_present::units::ago;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Headline;
 use icesonde_protocol::report::Figures;
 use icesonde_protocol::selection::FileKind;
+use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::captions::{self, Tile};
+use icesonde_ui_model::units::ago;
 use leptos::prelude::*;
 
 use super::{diagnosis, files, history, partitions};

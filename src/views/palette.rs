@@ -1,8 +1,8 @@
 //! The command palette, the list of shortcuts and terms, and the keys that open them.
 
-use icesonde_present::commands::{DEMO_QUESTIONS, INVESTIGATIONS, SHORTCUTS, TABLE_VIEWS, TASKS, diagnoses, matching};
-use icesonde_present::glossary::TERMS;
-use icesonde_present::route::{Place, Route, View};
+use icesonde_ui_model::commands::{DEMO_QUESTIONS, INVESTIGATIONS, SHORTCUTS, TABLE_VIEWS, TASKS, diagnoses, matching};
+use icesonde_ui_model::glossary::TERMS;
+use icesonde_ui_model::route::{Place, Route, View};
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use icesonde_present::captions;
-use icesonde_present::route::{Route, View};
-use icesonde_present::units::{count, counted, measure_name, measured, percent};
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{Measure, SkewReport};
+use icesonde_ui_model::captions;
+use icesonde_ui_model::route::{Route, View};
+use icesonde_ui_model::units::{count, counted, measure_name, measured, percent};
 use leptos::prelude::*;
 
 use super::files::no_files;

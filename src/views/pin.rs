@@ -1,6 +1,6 @@
 //! Choosing the snapshot that every view shows.
 
-use icesonde_present::units::short_id;
+use icesonde_ui_model::units::short_id;
 use leptos::html::{Details, Input};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

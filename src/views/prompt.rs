@@ -1,10 +1,10 @@
 //! Asks what a waiting request needs, above whatever view is open.
 
-use icesonde_access::Settings;
-use icesonde_access::settings::paste::parse;
-use icesonde_access::settings::{ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, S3_KEYS, TOKEN, URI};
-use icesonde_present::form::Form;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_client::Settings;
+use icesonde_client::settings::paste::parse;
+use icesonde_client::settings::{ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, S3_KEYS, TOKEN, URI};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_ui_model::form::Form;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 

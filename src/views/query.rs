@@ -1,9 +1,9 @@
 //! SQL: the editor, and the result.
 
-use icesonde_present::editor::line_and_column;
-use icesonde_present::staleness::is_other_query;
+use icesonde_core::Cause;
 use icesonde_protocol::sql::Place;
-use icesonde_storage::Cause;
+use icesonde_ui_model::editor::line_and_column;
+use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;
 
 use super::query_side::{side_panel, use_names};

@@ -1,10 +1,10 @@
 //! Beside the editor: what a query can name, and the queries that have run.
 
-use icesonde_present::editor::quoted;
-use icesonde_present::names::{self, Known, OPEN};
+use icesonde_core::{Result, file_name, parent};
 use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::{ColumnName, MetadataTable};
-use icesonde_storage::{Result, file_name, parent};
+use icesonde_ui_model::editor::quoted;
+use icesonde_ui_model::names::{self, Known, OPEN};
 use leptos::prelude::*;
 
 use super::diagnosis::file_button;

@@ -1,12 +1,12 @@
 //! Makes a share bundle of the open table, and says what an opened bundle covers.
 
-use icesonde_access::Found;
-use icesonde_access::bundle::{self, Bundle, MAX_FILES, Terms};
-use icesonde_present::captions::bundle_extent;
-use icesonde_present::units::{ago, bytes, counted, time};
+use icesonde_client::Found;
+use icesonde_client::bundle::{self, Bundle, MAX_FILES, Terms};
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::question::Reach;
-use icesonde_storage::{Problem, Result};
+use icesonde_ui_model::captions::bundle_extent;
+use icesonde_ui_model::units::{ago, bytes, counted, time};
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 

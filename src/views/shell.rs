@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use icesonde_present::commands::{FILE_VIEWS, TABLE_VIEWS};
-use icesonde_present::route::View;
+use icesonde_core::file_name;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_storage::file_name;
+use icesonde_ui_model::commands::{FILE_VIEWS, TABLE_VIEWS};
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::{

@@ -1,6 +1,6 @@
-use icesonde_present::commands::{INVESTIGATIONS, TABLE_VIEWS, diagnoses};
-use icesonde_present::route::{Place, Route, View};
-use icesonde_storage::{file_name, parent};
+use icesonde_core::{file_name, parent};
+use icesonde_ui_model::commands::{INVESTIGATIONS, TABLE_VIEWS, diagnoses};
+use icesonde_ui_model::route::{Place, Route, View};
 use leptos::prelude::*;
 
 use super::catalog::tree;
@@ -12,7 +12,7 @@ pub fn sidebar(views: &[(&'static str, View)], current: Memo<View>) -> AnyView {
     let app = App::get();
     let link = |(name, view): (&'static str, View)| {
         let is_current = move || current.get() == view || (view == View::Files && current.get() == View::File);
-        view! { <a href=move || app.href(|route| route.show(view)) hidden=move || view == View::Change && app.writing.is_removed() aria-current=move || is_current().then_some("page") data-tip=icesonde_present::glossary::explain(name)>{name}</a> }
+        view! { <a href=move || app.href(|route| route.show(view)) hidden=move || view == View::Change && app.writing.is_removed() aria-current=move || is_current().then_some("page") data-tip=icesonde_ui_model::glossary::explain(name)>{name}</a> }
     };
     let more = (views == TABLE_VIEWS).then(|| {
         let links = diagnoses().into_iter().chain(neighbours(app).map(|_| ("All tables", View::Ranking))).map(link);

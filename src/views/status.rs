@@ -1,4 +1,4 @@
-use icesonde_present::units::{bytes, count, counted};
+use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
 use super::follow::follow_status;

@@ -1,5 +1,5 @@
-use icesonde_present::route::Route;
-use icesonde_present::units::bytes;
+use icesonde_ui_model::route::Route;
+use icesonde_ui_model::units::bytes;
 use leptos::prelude::*;
 
 use super::filter::filter_box;
@@ -59,7 +59,7 @@ pub fn table_controls() -> AnyView {
         Some(chip(format!("size {} to {}", bytes(sizes.start), bytes(sizes.end)), |route| route.selection.size = None))
     };
     view! {
-        <span class="button code version" data-tip=icesonde_present::glossary::explain("Format version")>"v"{move || metadata.read().info.format_version}</span>
+        <span class="button code version" data-tip=icesonde_ui_model::glossary::explain("Format version")>"v"{move || metadata.read().info.format_version}</span>
         {pin_picker()}
         {follow_switch()}
         {filter_box()}

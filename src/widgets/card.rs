@@ -1,4 +1,4 @@
-use icesonde_present::glossary::explain;
+use icesonde_ui_model::glossary::explain;
 use leptos::prelude::*;
 
 /// A titled panel. `caption` is the one line that says what it shows.

@@ -1,10 +1,10 @@
 //! The engine's typed values, formatted and linked.
 
-use icesonde_present::units;
-use icesonde_present::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
+use icesonde_core::file_name;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, Link};
 use icesonde_protocol::report::Operation;
-use icesonde_storage::file_name;
+use icesonde_ui_model::units;
+use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
 use leptos::prelude::*;
 
 use crate::preferences::zone;

@@ -1,6 +1,6 @@
 //! Controls whose state is in the URL.
 
-use icesonde_present::route::Route;
+use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
 use crate::state::App;

@@ -1,8 +1,8 @@
 //! A SQL editor: a text area whose own text is invisible, over a coloured copy of it.
 
-use icesonde_present::editor::{Completion, Kind, Piece, complete, highlight};
 use icesonde_protocol::scan::ColumnName;
 use icesonde_protocol::sql::Place;
+use icesonde_ui_model::editor::{Completion, Kind, Piece, complete, highlight};
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

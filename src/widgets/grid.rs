@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_present::units;
-use icesonde_present::widths::{Width, column_widths, columns_in_sight};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::grid::{Column, GridPage, GridQuery, Sort, Source};
 use icesonde_protocol::question::Rows;
+use icesonde_ui_model::units;
+use icesonde_ui_model::widths::{Width, column_widths, columns_in_sight};
 use leptos::html::Div;
 use leptos::prelude::*;
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use icesonde_access::remedies;
-use icesonde_present::captions;
+use icesonde_client::remedies;
+use icesonde_core::{Cause, Problem};
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::{Cause, Problem};
+use icesonde_ui_model::captions;
 use leptos::prelude::*;
 
 use crate::net::site;

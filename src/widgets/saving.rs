@@ -1,6 +1,6 @@
 //! To the clipboard, or to a file.
 
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};

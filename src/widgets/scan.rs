@@ -1,11 +1,11 @@
 //! A scan's progress, its question about the budget, and its rows.
 
-use icesonde_present::captions;
-use icesonde_present::route::View;
-use icesonde_present::units::{bytes, counted};
 use icesonde_protocol::grid::{GridQuery, Sort};
 use icesonde_protocol::question::RowCondition;
 use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Version};
+use icesonde_ui_model::captions;
+use icesonde_ui_model::route::View;
+use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use crate::state::{App, Asking, Previewing, Scanning, Stage, Table, Task};

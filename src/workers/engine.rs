@@ -9,12 +9,12 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::channel::oneshot;
 use futures::future::{AbortHandle, abortable};
-use icesonde_access::tab::Want;
-use icesonde_access::{Connection, Depth};
+use icesonde_client::tab::Want;
+use icesonde_client::{Connection, Depth};
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, ToWorker, decode, encode};
 use icesonde_protocol::question::{OpenTable, Question, Request};
 use icesonde_protocol::report::{Coverage, TableInfo};
-use icesonde_storage::{Problem, Result};
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 

@@ -5,8 +5,8 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
 use futures::channel::oneshot;
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::message::ToWorker;
-use icesonde_storage::{Problem, Result};
 use js_sys::Uint8Array;
 use leptos::prelude::window;
 

@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::FINGERPRINT;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use icesonde_storage::{Cause, Problem, Result};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::prelude::*;
 use web_sys::{Event, MessageEvent, Worker, WorkerOptions};

@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 
-use icesonde_access::Connection;
-use icesonde_access::tab::Want;
-use icesonde_present::byte_cache::ByteCache;
+use icesonde_client::Connection;
+use icesonde_client::tab::Want;
+use icesonde_core::Result;
 use icesonde_protocol::message::SessionId;
-use icesonde_storage::Result;
+use icesonde_ui_model::byte_cache::ByteCache;
 use js_sys::Uint8Array;
 
 use crate::net::{self, Outside};

@@ -7,10 +7,10 @@ use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::{Decodable, FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::scan::{Filled, Reads};
 use icesonde_protocol::sql::{Call, Handoff, Job, Listed, Names, Resolved, SqlError};
-use icesonde_storage::{Cause, Problem, Result};
 use js_sys::Uint8Array;
 
 use crate::workers::engine::{relay, warm_up};

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use icesonde_access::tab::Method;
+use icesonde_client::tab::Method;
 use icesonde_protocol::change::State;
 use serde_json::json;
 

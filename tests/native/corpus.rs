@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use arrow::datatypes::i256;
-use icesonde_access::Tab;
+use icesonde_client::Tab;
+use icesonde_core::Cause;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::question::{File, Summary};
 use icesonde_protocol::report::FooterKind;
 use icesonde_protocol::scan::Relation;
-use icesonde_storage::Cause;
 use indexmap::IndexMap;
 use serde::Deserialize;
 

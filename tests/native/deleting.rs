@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::DateTime;
-use icesonde_access::Tab;
+use icesonde_client::Tab;
 use icesonde_protocol::change::State;
 use icesonde_protocol::diagnosis::Amount;
 use icesonde_protocol::question::Expiry;

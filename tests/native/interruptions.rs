@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use icesonde_access::tab::{Method, Request};
+use icesonde_client::tab::{Method, Request};
 use icesonde_protocol::change::{State, Step};
 use serde_json::{Value as Json, json};
 

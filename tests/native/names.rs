@@ -1,9 +1,9 @@
 //! What a name in FROM means, and `read_csv`.
 
 use futures::executor::block_on;
-use icesonde_access::Located;
-use icesonde_present::sources::{Source, find};
-use icesonde_storage::name::levels;
+use icesonde_client::Located;
+use icesonde_core::name::levels;
+use icesonde_ui_model::sources::{Source, find};
 
 use crate::support::assert_matches;
 use crate::support::lake::Lake;

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use icesonde_format::metadata::{TableMetadata, json_text};
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::schema::Schema;
+use icesonde_core::name::dotted;
+use icesonde_core::{Cause, Paths, Problem, Result, ecs};
 use icesonde_insight::maintenance::TableVersion;
-use icesonde_storage::name::dotted;
-use icesonde_storage::{Cause, Paths, Problem, Result, ecs};
+use icesonde_spec::metadata::{TableMetadata, json_text};
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::Schema;
 
 use crate::catalog::{Catalog, Head};
 use crate::object::Object;
@@ -29,9 +29,8 @@ pub(crate) fn no_table(name: &[String]) -> Problem {
         .remedy("Check the name. It may have been renamed or dropped.")
 }
 
-pub(crate) fn unreadable(location: &str, error: icesonde_format::Error) -> Problem {
-    let cause =
-        if matches!(error, icesonde_format::Error::Unsupported(_)) { Cause::Unsupported } else { Cause::Corrupt };
+pub(crate) fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
+    let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) { Cause::Unsupported } else { Cause::Corrupt };
     Problem::new(cause, error.to_string()).in_file(location)
 }
 

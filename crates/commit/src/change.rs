@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 
+use icesonde_core::name::dotted;
+use icesonde_core::orders::Order;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, SQL, Stage, State, Target, Unneeded, Venue};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::counted;
-use icesonde_storage::name::dotted;
-use icesonde_storage::orders::Order;
-use icesonde_storage::{Cause, Problem, Result};
 use uuid::Uuid;
 
 use crate::actions::{self, Action, Setting};

@@ -1,13 +1,13 @@
 //! Deleting files, the one step that cannot be undone. Everything is read again for it, and any doubt refuses it all.
 
 use futures::{StreamExt, stream};
+use icesonde_core::name::{dotted, levels};
+use icesonde_core::orders::Order;
+use icesonde_core::{Cause, Listed, Problem, Result};
 use icesonde_insight::maintenance::{Options, Stock, Whereabouts};
 use icesonde_protocol::diagnosis::Amount;
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::units::counted;
-use icesonde_storage::name::{dotted, levels};
-use icesonde_storage::orders::Order;
-use icesonde_storage::{Cause, Listed, Problem, Result};
 
 use crate::actions::Setting;
 use crate::base::Base;

@@ -4,9 +4,9 @@ use std::io::Read;
 
 use flate2::Compression;
 use flate2::read::GzEncoder;
-use icesonde_format::metadata::{MAIN_BRANCH, TableMetadata};
+use icesonde_core::{Cause, Problem, Result, file_name};
 use icesonde_protocol::SnapshotId;
-use icesonde_storage::{Cause, Problem, Result, file_name};
+use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use uuid::Uuid;
 
 use crate::Lake;

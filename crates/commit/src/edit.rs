@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use icesonde_format::manifest::Content;
-use icesonde_format::manifest_list::ManifestFile;
-use icesonde_format::predicate::Predicate;
-use icesonde_format::writing::ContentFile;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_insight::maintenance::{Contents, Place};
 use icesonde_protocol::diagnosis::Block;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::predicate::Predicate;
+use icesonde_spec::writing::ContentFile;
 
 use crate::base::Base;
 

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
+use icesonde_core::orders::{Order, Receipt, Upload, Verdict};
+use icesonde_core::{Result, Storage, file_name, parent};
 use icesonde_insight::ManifestDecoder;
 use icesonde_protocol::change::{Queried, Query};
-use icesonde_storage::orders::{Order, Receipt, Upload, Verdict};
-use icesonde_storage::{Result, Storage, file_name, parent};
 
 use crate::AT_ONCE;
 

@@ -1,8 +1,8 @@
 //! Whether a request that may change the catalog has done so.
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_storage::orders::Verdict;
-use icesonde_storage::{Cause, Problem, Result, ecs};
+use icesonde_core::orders::Verdict;
+use icesonde_core::{Cause, Problem, Result, ecs};
+use icesonde_spec::metadata::TableMetadata;
 
 use crate::Lake;
 use crate::base::{no_table, unreadable};
@@ -146,7 +146,7 @@ async fn look_for_file(
         (None, Some(_)) => return Err(no_table(table)),
     };
     // A file's name has a UUID, and writers differ in how they spell the scheme.
-    let is = |a: &str, b: &str| icesonde_storage::file_name(a) == icesonde_storage::file_name(b);
+    let is = |a: &str, b: &str| icesonde_core::file_name(a) == icesonde_core::file_name(b);
     let read = async |location: &str| {
         let file = lake.storage.read(&ecs::with_scheme(location)).await?;
         TableMetadata::read(&file).map_err(|error| unreadable(location, error))

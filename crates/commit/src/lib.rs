@@ -27,8 +27,8 @@ mod translation;
 mod update;
 mod words;
 
+use icesonde_core::{Cause, Problem};
 use icesonde_insight::ddl;
-use icesonde_storage::{Cause, Problem};
 pub use lake::{Bounds, Clerk, Lake};
 pub use session::Session;
 

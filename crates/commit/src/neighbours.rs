@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use icesonde_core::name::dotted;
+use icesonde_core::{Cause, Listed, Problem, Result};
 use icesonde_insight::maintenance::{FOLDER_PROPERTIES, Stock, may_borrow_files};
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::name::dotted;
-use icesonde_storage::{Cause, Listed, Problem, Result};
 
 use crate::actions::Setting;
 use crate::base::Base;

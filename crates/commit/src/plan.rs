@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
+use icesonde_core::Problem;
 use icesonde_insight::maintenance::{Judged, UnneededFile};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, SmallTable, Stat, Statements};
 use icesonde_protocol::units::count;
-use icesonde_storage::Problem;
 
 use crate::catalog::Step;
 use crate::tasks::{Errand, Task};

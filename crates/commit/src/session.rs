@@ -1,10 +1,10 @@
 //! Answers the page's questions about one change.
 
 use futures::lock::Mutex;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, Form, Stage, Step, Target};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::Request;
-use icesonde_storage::{Cause, Problem, Result};
 
 use crate::change::{Change, load_base};
 use crate::{Lake, Progress, actions, bad_input, catalog};

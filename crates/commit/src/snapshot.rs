@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use icesonde_format::manifest::{Content, Status};
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::metadata::MAIN_BRANCH;
-use icesonde_format::writing::{
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_insight::maintenance::{Judged, Place};
+use icesonde_spec::manifest::{Content, Status};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::metadata::MAIN_BRANCH;
+use icesonde_spec::writing::{
     Encoded, ManifestWriter, NewSnapshot, Provenance, UuidSigns, complete, without_entries, write_manifest_list,
 };
-use icesonde_insight::maintenance::{Judged, Place};
-use icesonde_storage::{Cause, Problem, Result};
 use uuid::Uuid;
 
 use crate::Lake;

@@ -1,10 +1,10 @@
 //! A statement that changes rows, as the action that it stands for.
 
+use icesonde_core::name::dotted;
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::change::{Draft, STATEMENT, Target, Venue};
 use icesonde_protocol::diagnosis::Subject;
 use icesonde_protocol::units::shorten;
-use icesonde_storage::name::dotted;
-use icesonde_storage::{Problem, Result};
 
 use crate::actions::check_size;
 use crate::words::{Words, tokens};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_format::manifest::{Content, FileFormat, Status};
 use icesonde_insight::maintenance::Judged;
+use icesonde_spec::manifest::{Content, FileFormat, Status};
 
 use crate::edit::Edit;
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::partition::{PartitionSpec, Transform};
-use icesonde_format::schema::Schema;
 use icesonde_protocol::SnapshotId;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::{PartitionSpec, Transform};
+use icesonde_spec::schema::Schema;
 use serde_json::{Value as Json, json};
 
 use crate::object::{Object, convert};

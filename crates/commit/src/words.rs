@@ -1,7 +1,7 @@
 //! SQL as tokens, so that it is split and handed on exactly as it was typed.
 
-use icesonde_format::dialect::TrinoDialect;
-use icesonde_storage::Result;
+use icesonde_core::Result;
+use icesonde_spec::dialect::TrinoDialect;
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 
 use crate::bad_input;

@@ -3,7 +3,7 @@
 use arrow::array::{ArrayRef, Datum};
 use arrow::compute::kernels::numeric;
 use arrow::datatypes::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, i256};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::columns::conform;
 use crate::function::{Body, Call, Function};

@@ -3,7 +3,7 @@
 use arrow::array::{ArrayRef, Datum};
 use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::i256;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::function::{Argument, Call, Function};
 use crate::numbers::{check_range, out_of_range, parse_float, scientific_text};

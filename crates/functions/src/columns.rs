@@ -13,7 +13,7 @@ use arrow::datatypes::{
     TimestampNanosecondType,
 };
 use arrow::error::ArrowError;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::numbers::{check_range, out_of_range};
 use crate::types::Type;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use crate::function::{Body, Call, Function};
 use crate::invalid;

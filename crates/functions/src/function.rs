@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use arrow::array::{ArrayRef, Datum, Scalar};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::columns::{decode, encode};
 use crate::types::Type;

@@ -25,7 +25,7 @@ pub use cast::INTERVAL_AS_NUMBER;
 pub use columns::{conform, decode, encode};
 pub use comparison::Comparison;
 pub use function::{Argument, Function};
-use icesonde_storage::{Cause, Problem};
+use icesonde_core::{Cause, Problem};
 pub use literal::Constant;
 pub use scalar::{defined_name, names, signatures};
 pub use temporal::{UTC, Zone};

@@ -1,8 +1,8 @@
 //! The values and the types of SQL's literals.
 
 use arrow::datatypes::DECIMAL256_MAX_PRECISION;
-use icesonde_format::instant::parse_instant;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::instant::parse_instant;
 
 use crate::cast::cast;
 use crate::numbers::check_range;

@@ -1,6 +1,6 @@
 //! The range of each numeric type, and floats as Java reads and writes them.
 
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::decimal::power_of_ten;
 use crate::types::Type;

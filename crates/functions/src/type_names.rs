@@ -3,7 +3,7 @@
 use std::fmt;
 
 use arrow::datatypes::DECIMAL256_MAX_PRECISION;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::temporal::Zone;
 use crate::types::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, RowField, Type};

@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::partition::{PartitionField, PartitionSpec, Term, Transform};
-use icesonde_format::reserved::{position_delete_fields, table_row_fields};
-use icesonde_format::value_kind::ValueKind;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::{PartitionField, PartitionSpec, Term, Transform};
+use icesonde_spec::reserved::{position_delete_fields, table_row_fields};
+use icesonde_spec::value_kind::ValueKind;
 
 /// Every field that the table has had, under its latest name and type.
 pub(crate) struct Columns(HashMap<i32, KnownColumn>);

@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use icesonde_format::snapshot::{RefType, Snapshot};
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, GraphRow, Link};
 use icesonde_protocol::report::CommitReport;
-use icesonde_storage::Result;
+use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::facts::facts;
 use crate::graph::graph;

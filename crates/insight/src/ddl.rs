@@ -2,10 +2,10 @@
 
 use std::collections::{HashSet, VecDeque};
 
-use icesonde_format::dialect::TrinoDialect;
-use icesonde_format::partition::Transform;
-use icesonde_format::schema::{NestedField, PrimitiveType, Type};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::dialect::TrinoDialect;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use serde_json::{Value as Json, json};
 use sqlparser::tokenizer::{Token, Tokenizer, Whitespace};
 

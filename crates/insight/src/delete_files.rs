@@ -4,11 +4,11 @@ use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use icesonde_format::delete_index::{Applying, DeleteIndex, Reach};
-use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::selection::FileKind;
-use icesonde_scan::problem;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::problem;
+use icesonde_spec::delete_index::{Applying, DeleteIndex, Reach};
+use icesonde_spec::manifest::{Content, FileFormat};
 
 use crate::live::{Filter, LiveFiles, Place};
 

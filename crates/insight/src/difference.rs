@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
-use icesonde_storage::Result;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
 use crate::live::{Filter, LiveFiles, Place};
 use crate::pruning::Pruner;

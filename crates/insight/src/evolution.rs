@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use icesonde_format::partition::{PartitionField, PartitionSpec, SortField, SortOrder, Transform};
-use icesonde_format::schema::{NestedField, PlacedField, Schema};
+use icesonde_core::Result;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::report::{Change, ChangeKind, SchemaReport, Version};
-use icesonde_storage::Result;
+use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, SortOrder, Transform};
+use icesonde_spec::schema::{NestedField, PlacedField, Schema};
 
 use crate::columns::Columns;
 use crate::sheet::{Rows, Sheet};

@@ -1,8 +1,8 @@
 //! Which manifests of a snapshot are read, where it has more than a tab can hold.
 
-use icesonde_format::manifest_list::ManifestFile;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::report::{Extent, Weight};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest_list::ManifestFile;
 
 use crate::pruning::Pruner;
 

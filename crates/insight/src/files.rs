@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use icesonde_format::manifest::{Content, FileFormat, Manifest, Status};
+use icesonde_core::Result;
 use icesonde_protocol::cell::{Cell, Fact, Link};
 use icesonde_protocol::selection::{FileKind, Scope};
-use icesonde_storage::Result;
+use icesonde_spec::manifest::{Content, FileFormat, Manifest, Status};
 
 use crate::facts::facts;
 use crate::live::{LiveFiles, Place};

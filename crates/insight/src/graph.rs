@@ -1,8 +1,8 @@
 //! Lays commits out in lanes, as `git log --graph` does.
 
-use icesonde_format::metadata::TableMetadata;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::GraphRow;
+use icesonde_spec::metadata::TableMetadata;
 
 use crate::history::main_line;
 

@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_format::datum::Datum;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap};
 use icesonde_protocol::selection::Term;
+use icesonde_spec::datum::Datum;
 
 use crate::live::add_to;
 use crate::partitions::{LayoutField, Partitions};

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::snapshot::{RefType, Snapshot};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{CommitPoint, History, Operation, RefInfo, Rollback, Stated};
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::snapshot::{RefType, Snapshot};
 
 pub(crate) fn history(metadata: &TableMetadata) -> History {
     let main = main_line(metadata);

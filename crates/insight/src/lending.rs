@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_format::manifest::Manifest;
-use icesonde_format::manifest_list::ManifestFile;
+use icesonde_core::{Paths, Result, Storage};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::message::{Decodable, decode, encode};
 use icesonde_protocol::question::{Lend, Question};
-use icesonde_storage::{Paths, Result, Storage};
+use icesonde_spec::manifest::Manifest;
+use icesonde_spec::manifest_list::ManifestFile;
 use serde::{Deserialize, Serialize};
 
 use crate::table::{Supply, Table};

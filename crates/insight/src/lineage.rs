@@ -2,11 +2,11 @@
 
 use std::collections::HashSet;
 
-use icesonde_format::snapshot::Snapshot;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::Since;
 use icesonde_protocol::units::history_gone;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::snapshot::Snapshot;
 
 use crate::history::has_expired_parent;
 use crate::pin::pin;

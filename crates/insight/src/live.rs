@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_format::manifest::{Content, Manifest, Status};
-use icesonde_format::manifest_list::ManifestFile;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{Coverage, Totals};
 use icesonde_protocol::selection::{FileKind, PartitionSelection, RowFilter, Scope, Selection};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest_list::ManifestFile;
 
 use crate::lock;
 use crate::partitions::Partitions;

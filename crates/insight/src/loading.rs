@@ -1,10 +1,10 @@
 //! Reads a snapshot's manifests: as many as can be read for the views, and all or none for a plan or a scan.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_core::{Result, file_name};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::{Coverage, Extent, LoadReport, Totals};
-use icesonde_storage::{Result, file_name};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
 use crate::extent;
 use crate::history::stated;

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::Manifest;
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::partition::Transform;
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::selection::{PartitionSelection, Term};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::Manifest;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::columns::Columns;
 

@@ -1,14 +1,14 @@
 //! Choosing a snapshot by id, ref or time.
 
 use chrono::DateTime;
-use icesonde_format::instant::parse_instant;
-use icesonde_format::metadata::MAIN_BRANCH;
-use icesonde_format::snapshot::RefType;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Pinned;
 use icesonde_protocol::scan::Version;
 use icesonde_protocol::selection::RowFilter;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::instant::parse_instant;
+use icesonde_spec::metadata::MAIN_BRANCH;
+use icesonde_spec::snapshot::RefType;
 
 use crate::pruning::Pruner;
 use crate::table::Table;

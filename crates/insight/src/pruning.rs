@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::{Content, Manifest};
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::predicate::{Filter, FilterError, Op, Predicate, Stats, Test};
-use icesonde_format::reserved::{FILE, is_reserved};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::selection::RowFilter;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::{Content, Manifest};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::predicate::{Filter, FilterError, Op, Predicate, Stats, Test};
+use icesonde_spec::reserved::{FILE, is_reserved};
 
 use crate::partitions::Partitions;
 use crate::table::Table;

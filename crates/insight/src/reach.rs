@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 
 use futures::{StreamExt, stream};
-use icesonde_format::manifest::Status;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Reached;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::Status;
 
 use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 

@@ -1,7 +1,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use crate::lock;
 

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use arrow::array::{Array, AsArray, RecordBatch};
 use arrow::compute::interleave_record_batch;
 use arrow::datatypes::{DataType, Decimal256Type, Field, TimestampMicrosecondType, TimestampNanosecondType};
-use icesonde_format::datum::Datum;
-use icesonde_format::interval::{INTERVAL_KEY, Interval};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Link};
 use icesonde_protocol::grid::Column;
 use icesonde_protocol::scan::{CHANGE_TYPE, CHANGED_COLUMNS};
 use icesonde_protocol::units::counted;
-use icesonde_scan::text::{text, typed, write_joined, write_json_string, write_member};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::text::{text, typed, write_joined, write_json_string, write_member};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
 use crate::sheet::{Key, Rows, check_export_size};
 

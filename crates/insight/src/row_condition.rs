@@ -1,12 +1,12 @@
 //! A condition that finds a result's row in the table again.
 
 use arrow::array::RecordBatch;
-use icesonde_format::reserved::row_place_fields;
-use icesonde_format::schema::{NestedField, Schema};
-use icesonde_format::value_kind::ValueKind::{Boolean, Date, Decimal, Integer, String as Text, Time, Timestamp, Uuid};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::Engine;
-use icesonde_scan::text::text;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::text::text;
+use icesonde_spec::reserved::row_place_fields;
+use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_spec::value_kind::ValueKind::{Boolean, Date, Decimal, Integer, String as Text, Time, Timestamp, Uuid};
 
 use crate::diagnosis::Dialect;
 

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
+use icesonde_core::{Result, Storage};
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::{PreviewSorted, Request, RowCondition};
 use icesonde_protocol::scan::{Filled, Ipc};
-use icesonde_storage::{Result, Storage};
 
 use crate::lending::{Borrower, Lender};
 use crate::pin;

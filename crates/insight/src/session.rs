@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex};
 
 use futures::future::LocalBoxFuture;
-use icesonde_format::manifest_entry::ManifestEntry;
+use icesonde_core::{Cause, Paths, Problem, Result, Storage};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::{Question, Request};
 use icesonde_protocol::report::{Coverage, Figures, TableInfo, Totals};
 use icesonde_protocol::selection::{FileKind, Scope};
-use icesonde_storage::{Cause, Paths, Problem, Result, Storage};
+use icesonde_spec::manifest_entry::ManifestEntry;
 
 use crate::diagnosis::Doctor;
 use crate::footer::{Footer, Recorded};

@@ -5,10 +5,10 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use chrono::{DateTime, SecondsFormat};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::grid::{Column, GridPage, GridQuery};
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::{Cause, Problem, Result};
 
 use crate::lock;
 use crate::order::Order;

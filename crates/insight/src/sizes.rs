@@ -1,8 +1,8 @@
 //! How file sizes are spread.
 
+use icesonde_core::Result;
 use icesonde_protocol::report::{Bucket, Coverage, SizeReport};
 use icesonde_protocol::selection::{FileKind, Scope};
-use icesonde_storage::Result;
 
 use crate::live::{Filter, LiveFiles, add_to};
 use crate::table::Table;

@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{Measure, RankedPartition, SkewReport, SpecUse, Totals};
 use icesonde_protocol::selection::{FileKind, Scope};
-use icesonde_storage::Result;
 
 use crate::heat_map::heat_map;
 use crate::live::{Filter, LiveFiles};

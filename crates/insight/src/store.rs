@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex};
 use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::{BoxFuture, WeakShared};
-use icesonde_format::manifest::{Inherited, Manifest};
-use icesonde_format::manifest_list::ManifestFile;
-use icesonde_storage::{Cause, Problem, Result, Storage};
+use icesonde_core::{Cause, Problem, Result, Storage};
+use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest_list::ManifestFile;
 
 use crate::lock;
 use crate::partitions::{PartitionIndex, Partitions};
@@ -49,7 +49,7 @@ impl ManifestDecoder for InlineDecoder {
 
 /// The work of a helper.
 pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
-    Manifest::read(file, task.inherited, &task.metrics_for).map_err(|error| icesonde_scan::problem(location, error))
+    Manifest::read(file, task.inherited, &task.metrics_for).map_err(|error| icesonde_reader::problem(location, error))
 }
 
 /// A manifest as it was decoded, and from where.

@@ -5,17 +5,17 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use futures::FutureExt;
-use icesonde_format::manifest::Manifest;
-use icesonde_format::manifest_list::{ManifestFile, read_manifest_list};
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::name_mapping;
-use icesonde_format::relocation::{is_moved, relocate};
-use icesonde_format::schema::Schema;
-use icesonde_format::snapshot::{RefType, Snapshot};
+use icesonde_core::{Cause, Paths, Problem, Result, Storage, file_name, parent};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Link};
-use icesonde_scan::{FieldIds, problem};
-use icesonde_storage::{Cause, Paths, Problem, Result, Storage, file_name, parent};
+use icesonde_reader::{FieldIds, problem};
+use icesonde_spec::manifest::Manifest;
+use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::name_mapping;
+use icesonde_spec::relocation::{is_moved, relocate};
+use icesonde_spec::schema::Schema;
+use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::columns::Columns;
 use crate::history::stated;

@@ -1,8 +1,8 @@
 //! Commits grouped by the job, application or query that made them.
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::snapshot::Snapshot;
 use icesonde_protocol::report::usual_gap;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::snapshot::Snapshot;
 use indexmap::IndexMap;
 
 use crate::history::writer;

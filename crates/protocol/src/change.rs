@@ -1,6 +1,6 @@
 //! A change to a table or a catalog. The writer words its forms and each stage, so the page holds no code for any action.
 
-use icesonde_storage::{Paths, Problem};
+use icesonde_core::{Paths, Problem};
 
 use crate::diagnosis::{Amount, Block, Control, Subject};
 use crate::scan::Version;

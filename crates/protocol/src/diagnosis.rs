@@ -1,6 +1,6 @@
 //! A diagnosis is a document of typed blocks. The engine words it, so the page and the exported reports say the same.
 
-use icesonde_storage::Problem;
+use icesonde_core::Problem;
 
 use crate::SnapshotId;
 use crate::cell::{Cell, Fact};

@@ -3,7 +3,7 @@
 use arrow_array::RecordBatch;
 use arrow_ipc::reader::StreamDecoder;
 use arrow_ipc::writer::StreamWriter;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::scan::Ipc;
 

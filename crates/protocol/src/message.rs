@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use icesonde_storage::orders::Order;
-use icesonde_storage::{Cause, Listed, Problem, Result};
+use icesonde_core::orders::Order;
+use icesonde_core::{Cause, Listed, Problem, Result};
 use serde::Serialize;
 pub use serde::de::DeserializeOwned as Decodable;
 

@@ -3,7 +3,7 @@
 //! Questions about a snapshot's files are answered at once from the manifests read so far, and say how many that
 //! is. Those that need a whole answer, such as `Load`, `Summary` and `Plan`, wait for the rest.
 
-use icesonde_storage::Paths;
+use icesonde_core::Paths;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::SnapshotId;
-use icesonde_storage::Problem;
+use icesonde_core::Problem;
 
 use crate::cell::{Cell, Fact};
 use crate::selection::{PartitionSelection, RowFilter, Term};

@@ -1,7 +1,7 @@
 //! What the page and the SQL worker say to each other. The worker reaches the engine through the page.
 
-use icesonde_storage::FileType;
-use icesonde_storage::Problem;
+use icesonde_core::FileType;
+use icesonde_core::Problem;
 
 use crate::grid::GridQuery;
 use crate::message::SessionId;

@@ -1,7 +1,7 @@
 //! The SQL worker, which is downloaded for the first query.
 
-use icesonde_port as port;
 use icesonde_sql::Worker;
+use icesonde_workers::port;
 
 fn main() {
     let worker = Worker::new(port::send);

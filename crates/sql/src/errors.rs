@@ -4,7 +4,7 @@ use std::error::Error;
 
 use datafusion::arrow::error::ArrowError;
 use datafusion::error::DataFusionError;
-use icesonde_storage::{Cause, Problem};
+use icesonde_core::{Cause, Problem};
 
 use crate::context::MEMORY_LIMIT_BYTES;
 

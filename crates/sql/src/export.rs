@@ -1,11 +1,11 @@
 //! A result as a Parquet file. The writer is here, and not in the scanner, to keep the scanner's download small.
 
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::ResultBatch;
 use icesonde_protocol::scan::Ipc;
-use icesonde_storage::{Cause, Problem, Result};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::errors::ParquetError;

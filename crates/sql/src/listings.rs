@@ -7,13 +7,13 @@ use datafusion::arrow::compute::like;
 use datafusion::execution::SessionState;
 use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
-use icesonde_format::predicate::like_pattern;
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_dialect::{Foreign, Query, Request, sql_name};
 use icesonde_functions::signatures;
 use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::scan::ColumnName;
 use icesonde_protocol::sql::Listed;
-use icesonde_query::{Foreign, Query, Request, sql_name};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::predicate::like_pattern;
 
 use crate::opening::Opened;
 use crate::page;

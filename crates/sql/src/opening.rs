@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{Field, Schema};
+use icesonde_core::{Cause, Problem};
+use icesonde_dialect::{AsOf, Between, Foreign, TableUse};
 use icesonde_functions::{RowField, Type};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::{ColumnName, Definition, Pairing, Relation, Version};
 use icesonde_protocol::sql::{Resolved, SqlError, Target};
-use icesonde_query::{AsOf, Between, Foreign, TableUse};
-use icesonde_storage::{Cause, Problem};
 
 use crate::page;
 use crate::planner::{Table, TableColumn};

@@ -4,11 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use futures::channel::oneshot;
+use icesonde_core::{Problem, Result};
 use icesonde_protocol::message::{FromWorker, SessionId, decode, encode};
 use icesonde_protocol::question::{Question, Request};
 use icesonde_protocol::scan::{Filled, Reads};
 use icesonde_protocol::sql::{Call, Handoff, Listed, Names, Resolved};
-use icesonde_storage::{Problem, Result};
 
 type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
 

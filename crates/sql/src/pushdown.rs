@@ -3,9 +3,9 @@
 use datafusion::arrow::datatypes::TimeUnit;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
-use icesonde_format::datum::Datum;
-use icesonde_format::value_kind::{self, ValueKind};
 use icesonde_functions::{Function, Type, Zone};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::value_kind::{self, ValueKind};
 
 use crate::execution::called;
 

@@ -10,14 +10,14 @@ use datafusion::execution::SessionState;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::{ExecutionPlan, collect, execute_stream};
 use futures::TryStreamExt;
-use icesonde_format::interval::INTERVAL_KEY;
+use icesonde_core::{Cause, Problem};
+use icesonde_dialect::{Query, Request};
 use icesonde_functions::{Type, decode};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::Append;
 use icesonde_protocol::sql::SqlError;
-use icesonde_query::{Query, Request};
-use icesonde_storage::{Cause, Problem};
+use icesonde_spec::interval::INTERVAL_KEY;
 use sqlparser::ast::Statement;
 
 use crate::context::session;

@@ -1,9 +1,9 @@
 //! Shows each stage of a change above the page, and asks before the next.
 
-use icesonde_present::units::counted;
+use icesonde_core::Cause;
 use icesonde_protocol::change::{Stage, State, Step, Unneeded};
 use icesonde_protocol::diagnosis::Block;
-use icesonde_storage::Cause;
+use icesonde_ui_model::units::counted;
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use web_sys::{Event, SubmitEvent};

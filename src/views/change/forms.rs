@@ -1,9 +1,9 @@
 //! The actions, as the writer describes them. Their values live in the URL.
 
-use icesonde_present::route::ACTION;
+use icesonde_core::Result;
 use icesonde_protocol::change::{Draft, Form};
 use icesonde_protocol::diagnosis::Subject;
-use icesonde_storage::Result;
+use icesonde_ui_model::route::ACTION;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use web_sys::SubmitEvent;

@@ -3,10 +3,10 @@
 mod dialog;
 mod forms;
 
-use icesonde_access::settings::{URI, WAREHOUSE};
-use icesonde_access::{Address, Scheme};
-use icesonde_present::route::Route;
-use icesonde_storage::{Cause, FileType, Problem};
+use icesonde_client::settings::{URI, WAREHOUSE};
+use icesonde_client::{Address, Scheme};
+use icesonde_core::{Cause, FileType, Problem};
+use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 

@@ -1,7 +1,7 @@
 //! The connection check's findings.
 
-use icesonde_access::check::{Finding, Verdict, check};
-use icesonde_present::form::Form;
+use icesonde_client::check::{Finding, Verdict, check};
+use icesonde_ui_model::form::Form;
 use leptos::prelude::*;
 
 use crate::net::PageTab;

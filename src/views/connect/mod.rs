@@ -5,12 +5,12 @@ mod paste;
 mod saved;
 mod settings;
 
-use icesonde_access::settings::saved::Auth;
-use icesonde_access::settings::{ENDPOINT, SIGNER};
-use icesonde_present::form::Form;
-use icesonde_present::route::{Place, Route};
-use icesonde_present::vault::Need;
-use icesonde_storage::Problem;
+use icesonde_client::settings::saved::Auth;
+use icesonde_client::settings::{ENDPOINT, SIGNER};
+use icesonde_core::Problem;
+use icesonde_ui_model::form::Form;
+use icesonde_ui_model::route::{Place, Route};
+use icesonde_ui_model::vault::Need;
 use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;

@@ -1,9 +1,9 @@
 //! Fills the form from another tool's settings.
 
-use icesonde_access::settings::paste::{Pasted, is_settings, parse};
-use icesonde_present::form::Form;
-use icesonde_present::units::counted;
-use icesonde_storage::Result;
+use icesonde_client::settings::paste::{Pasted, is_settings, parse};
+use icesonde_core::Result;
+use icesonde_ui_model::form::Form;
+use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{ClipboardEvent, Element, Event};

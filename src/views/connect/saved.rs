@@ -1,9 +1,9 @@
 //! Named connections: the site's, and the user's own.
 
-use icesonde_access::settings::saved::Saved;
-use icesonde_access::settings::{SIGNER, URI};
-use icesonde_present::form::Form;
-use icesonde_storage::{Problem, Result};
+use icesonde_client::settings::saved::Saved;
+use icesonde_client::settings::{SIGNER, URI};
+use icesonde_core::{Problem, Result};
+use icesonde_ui_model::form::Form;
 use leptos::prelude::*;
 use web_sys::KeyboardEvent;
 

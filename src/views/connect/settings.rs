@@ -1,10 +1,10 @@
 //! The form's fields.
 
-use icesonde_access::settings::{
+use icesonde_client::settings::{
     ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, PREFIX_MAP, PROXY_PATH, REGION, S3_KEYS, SCOPE,
     SECRET_ACCESS_KEY, SESSION_TOKEN, SIGNER, SIGNING_NAME, SIGNING_REGION, SSE_KEY, SSE_TYPE, TOKEN, URI, WAREHOUSE,
 };
-use icesonde_present::form::Form;
+use icesonde_ui_model::form::Form;
 use leptos::prelude::*;
 
 use crate::widgets::{Binding, Input, choice_field, field, fields, folded, options};

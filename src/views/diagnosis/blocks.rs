@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
-use icesonde_present::axis::Unit;
-use icesonde_present::units::count;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, Offer, SmallTable};
 use icesonde_protocol::grid::Source;
+use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::units::count;
 use leptos::prelude::*;
 
 use super::{controls, finding, handing};
@@ -21,7 +21,7 @@ pub fn block(diagnosing: Option<Diagnosing>, block: Block) -> AnyView {
         Block::Text(text) => paragraph("", text),
         Block::Aside(text) => paragraph("hint", text),
         Block::Warning(text) => note("", text),
-        Block::Problem(failure) if failure.cause == icesonde_storage::Cause::Unsupported => caution(&failure),
+        Block::Problem(failure) if failure.cause == icesonde_core::Cause::Unsupported => caution(&failure),
         Block::Problem(failure) => problem(&failure),
         Block::Stats(all) => view! { <dl class="stats">{Vec::from_iter(all.into_iter().map(|one| stat(one.label, one.value, one.note)))}</dl> }.into_any(),
         Block::Bars(all) => bars(all),

@@ -1,7 +1,7 @@
-use icesonde_present::route::View;
-use icesonde_present::units::counted;
 use icesonde_protocol::diagnosis::{Finding, Harm, Topic};
 use icesonde_protocol::question::Examine;
+use icesonde_ui_model::route::View;
+use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 
 use super::blocks::{paragraph, small_table};

@@ -1,10 +1,10 @@
 //! What leaves the page: statements for other engines, and the health report.
 
-use icesonde_access::{dotted, levels};
-use icesonde_present::route::{Route, View};
+use icesonde_client::{dotted, levels};
+use icesonde_core::Problem;
 use icesonde_protocol::diagnosis::{Engine, Inquiry, ReportFormat, Statements, Topic};
 use icesonde_protocol::question::HealthReport;
-use icesonde_storage::Problem;
+use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
 use super::blocks::paragraph;

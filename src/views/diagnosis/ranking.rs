@@ -1,9 +1,9 @@
 //! Examines every table of a catalog, one after another.
 
-use icesonde_present::ranking::{Ranked, script};
-use icesonde_present::route::{Handing, Route, View};
-use icesonde_present::units::{bytes, counted};
 use icesonde_protocol::diagnosis::Topic;
+use icesonde_ui_model::ranking::{Ranked, script};
+use icesonde_ui_model::route::{Handing, Route, View};
+use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use super::blocks::{paragraph, progress};

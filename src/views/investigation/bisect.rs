@@ -1,12 +1,12 @@
 //! Finds the commit at which a check changed.
 
-use icesonde_present::probing::Bisection;
-use icesonde_present::route::View;
-use icesonde_present::units::{count, counted, time};
 use icesonde_protocol::diagnosis::{Inquiry, Topic};
 use icesonde_protocol::question::Commit;
 use icesonde_protocol::report::CommitPoint;
 use icesonde_protocol::selection::Scope;
+use icesonde_ui_model::probing::Bisection;
+use icesonde_ui_model::route::View;
+use icesonde_ui_model::units::{count, counted, time};
 use leptos::prelude::*;
 
 use super::probe::{query_cards, values_table};

@@ -1,6 +1,6 @@
 //! One number for each snapshot.
 
-use icesonde_present::captions;
+use icesonde_ui_model::captions;
 use leptos::prelude::*;
 
 use super::probe::{query_cards, values_table};

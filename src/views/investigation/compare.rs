@@ -1,11 +1,11 @@
 //! Two snapshots: the files that differ, or the rows.
 
-use icesonde_present::captions;
-use icesonde_present::route::View;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::ChangeCounts;
 use icesonde_protocol::scan::{CHANGE_TYPE, Pairing, Relation, Since, Version};
+use icesonde_ui_model::captions;
+use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::{field, range_fields, use_start};

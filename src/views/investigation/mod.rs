@@ -6,9 +6,9 @@ mod compare;
 mod probe;
 mod trace;
 
-use icesonde_present::route::Route;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::question::Pin;
+use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
 pub use self::bisect::bisect_view;

@@ -1,8 +1,8 @@
 //! What Bisect and Chart share: the query, its range, and its progress on the strip.
 
-use icesonde_present::units::{count, time};
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::diagnosis::SmallTable;
+use icesonde_ui_model::units::{count, time};
 use leptos::prelude::*;
 
 use super::range_fields;

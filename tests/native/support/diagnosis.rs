@@ -1,6 +1,7 @@
 //! A Diagnose view, once every survey that the page starts unasked has ended.
 
-use icesonde_access::{Tab, levels};
+use icesonde_client::{Tab, levels};
+use icesonde_core::Problem;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{
     Block, Checkup, Engine, Inquiry, ReportFormat, Section, SmallTable, Statements, Subject, Topic,
@@ -9,7 +10,6 @@ use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::{Diagnose, Examine, HealthReport, Load, Pin, Survey};
 use icesonde_protocol::selection::Scope;
 use icesonde_protocol::units;
-use icesonde_storage::Problem;
 
 use super::table::{Record, Table};
 
@@ -84,7 +84,7 @@ impl Diagnosis<'_> {
     pub fn errors(&self) -> Vec<String> {
         let shown =
             self.blocks().filter_map(|block| if let Block::Problem(problem) = block { Some(problem) } else { None });
-        let errors = shown.filter(|problem| problem.cause != icesonde_storage::Cause::Unsupported);
+        let errors = shown.filter(|problem| problem.cause != icesonde_core::Cause::Unsupported);
         errors.chain(&self.failures).map(ToString::to_string).collect()
     }
 

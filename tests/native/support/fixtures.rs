@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use icesonde_access::Settings;
+use icesonde_client::Settings;
 use serde::Deserialize;
 
 use super::tab::{TestTab, WEB, keys};

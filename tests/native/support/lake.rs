@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_access::{Arrival, Catalog, Entrance, enter};
+use icesonde_client::{Arrival, Catalog, Entrance, enter};
+use icesonde_core::Problem;
 use icesonde_protocol::change::{Stage, State};
-use icesonde_storage::Problem;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;

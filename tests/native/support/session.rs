@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_access::{Catalog, Connection, Found, Located, Target};
+use icesonde_client::{Catalog, Connection, Found, Located, Target};
+use icesonde_core::{Listed, Part, Result, Storage};
 use icesonde_insight::{InlineDecoder, Lender, Scanner, Session as Engine};
-use icesonde_present::sources::Source;
 use icesonde_protocol::message::{SessionId, decode};
 use icesonde_protocol::question::{Lend, OpenTable, Question, Request};
-use icesonde_storage::{Listed, Part, Result, Storage};
+use icesonde_ui_model::sources::Source;
 use send_wrapper::SendWrapper;
 
 /// For a session or a run.

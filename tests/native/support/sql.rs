@@ -5,15 +5,15 @@ use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use icesonde_present::listing::list;
-use icesonde_present::names::{OPEN, USUAL_CATALOG};
-use icesonde_present::sources::find;
+use icesonde_core::Result;
 use icesonde_protocol::change::PINNED;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::scan::{Filled, Version};
 use icesonde_protocol::sql::{Call, Job, Resolved, SqlError};
 use icesonde_sql::Worker;
-use icesonde_storage::Result;
+use icesonde_ui_model::listing::list;
+use icesonde_ui_model::names::{OPEN, USUAL_CATALOG};
+use icesonde_ui_model::sources::find;
 
 use super::session::{Session, new_id};
 

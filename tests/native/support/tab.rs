@@ -7,10 +7,10 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
 use chrono::DateTime;
-use icesonde_access::reply::Head;
-use icesonde_access::tab::{AddressSpace, Fault, Folder, Reply, Request, Want};
-use icesonde_access::{Settings, Tab};
-use icesonde_storage::{Problem, Result};
+use icesonde_client::reply::Head;
+use icesonde_client::tab::{AddressSpace, Fault, Folder, Reply, Request, Want};
+use icesonde_client::{Settings, Tab};
+use icesonde_core::{Problem, Result};
 
 use super::store::{Response, Store, path_of};
 

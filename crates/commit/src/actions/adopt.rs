@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use arrow::array::{ArrayRef, StringArray};
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::datum::Datum;
-use icesonde_format::name_mapping;
-use icesonde_format::partition::{PartitionSpec, Transform};
-use icesonde_format::schema::{NestedField, PrimitiveType, Schema};
-use icesonde_plain::{Listing, PlainTable};
+use icesonde_core::name::dotted;
+use icesonde_core::{FileType, Result};
+use icesonde_external::{Listing, PlainTable};
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_scan::check_spec_types;
-use icesonde_storage::name::dotted;
-use icesonde_storage::{FileType, Result};
+use icesonde_reader::check_spec_types;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::name_mapping;
+use icesonde_spec::partition::{PartitionSpec, Transform};
+use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 
 use super::import::{given_types, schema_of};
 use super::new_table::{self, NewTable};
@@ -36,7 +36,7 @@ pub(super) async fn adopt(setting: Setting<'_>) -> Result<Plan> {
     if listing.file_type() != FileType::Parquet {
         return Err(refused("only Parquet and ORC files can be adopted", "Create a table from their rows instead.")
             .in_file(location));
-    } else if format!("{}/", icesonde_storage::ecs::with_scheme(&place.folder)).starts_with(&format!("{location}/")) {
+    } else if format!("{}/", icesonde_core::ecs::with_scheme(&place.folder)).starts_with(&format!("{location}/")) {
         return Err(bad_input("the table's own folder would lie inside the Hive folder")
             .remedy("Give another under Folder for new files."));
     }
@@ -114,7 +114,7 @@ fn as_stored(name: &str, primitive: &mut PrimitiveType, version: u32) -> Result<
     match primitive {
         Unknown => *primitive = String,
         TimestampNs | TimestamptzNs | Variant | Spatial(_) if version < 3 => {
-            let kind = icesonde_format::schema::Type::from(primitive.clone());
+            let kind = icesonde_spec::schema::Type::from(primitive.clone());
             return Err(bad_input(format!("the column {name} is of type {kind}, which needs format version 3"))
                 .remedy("Choose version 3, or create a table from the rows instead."));
         }

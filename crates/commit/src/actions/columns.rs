@@ -1,13 +1,13 @@
 //! Schema evolution.
 
-use icesonde_format::partition::{Term, Transform};
-use icesonde_format::reserved::METADATA_COLUMN_NAMES;
-use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
-use icesonde_format::snapshot::RefType;
+use icesonde_core::Result;
+use icesonde_core::name::dotted;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Engine};
-use icesonde_storage::Result;
-use icesonde_storage::name::dotted;
+use icesonde_spec::partition::{Term, Transform};
+use icesonde_spec::reserved::METADATA_COLUMN_NAMES;
+use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
+use icesonde_spec::snapshot::RefType;
 
 use super::schema_edit::{Column, follow_mapping, follow_properties, warning_on_mapping, with_fields, with_member};
 use super::statements::path;

@@ -4,11 +4,11 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
-use icesonde_plain::Listing;
+use icesonde_core::Result;
+use icesonde_core::name::dotted;
+use icesonde_external::Listing;
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_storage::Result;
-use icesonde_storage::name::dotted;
+use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 
 use super::input::{Input, Trial, places};
 use super::input_statements::{Described, insert, targets};
@@ -186,7 +186,7 @@ pub(super) async fn create(setting: Setting<'_>) -> Result<Plan> {
             matches!(field.field_type, Type::Primitive(PrimitiveType::Decimal { .. }))
                 && place_of(given.iter().map(|own| &own.name), &field.name).is_none()
         };
-        let narrow = schema.fields.iter().find(is_narrow).filter(|_| matches!(&input, Input::Files(location, _) if icesonde_storage::FileType::of(location) != Some(icesonde_storage::FileType::Parquet)));
+        let narrow = schema.fields.iter().find(is_narrow).filter(|_| matches!(&input, Input::Files(location, _) if icesonde_core::FileType::of(location) != Some(icesonde_core::FileType::Parquet)));
         let hint = narrow.map(|field| format!(" A later value with more decimals than {} has here will not fit, so give double if it is a measurement.", field.name));
         let (table, task) = (
             NewTable::new(setting, place, &schema, &spec, [])?,

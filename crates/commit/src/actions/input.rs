@@ -5,16 +5,16 @@ use std::rc::Rc;
 
 use arrow::array::RecordBatch;
 use futures::TryStreamExt;
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::schema::NestedField;
-use icesonde_plain::{CsvOptions, Listing, Surveyed};
+use icesonde_core::{FileType, Result, file_name};
+use icesonde_external::{CsvOptions, Listing, Surveyed};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Query;
 use icesonde_protocol::diagnosis::{Block, SmallTable};
 use icesonde_protocol::quoting::quoted;
 use icesonde_protocol::units::{count, counted, shorten};
-use icesonde_scan::text::text;
-use icesonde_storage::{FileType, Result, file_name};
+use icesonde_reader::text::text;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::NestedField;
 use sqlparser::tokenizer::Token;
 
 use super::condition::literal;

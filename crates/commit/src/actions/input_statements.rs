@@ -1,9 +1,9 @@
 //! The rows that a form names, as another engine reads them.
 
-use icesonde_format::schema::{NestedField, PrimitiveType, Type};
-use icesonde_plain::{Listing, Outline};
+use icesonde_core::{Result, file_name};
+use icesonde_external::{Listing, Outline};
 use icesonde_protocol::diagnosis::{Engine, Statements};
-use icesonde_storage::{Result, file_name};
+use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use sqlparser::ast::Query;
 
 use super::Setting;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_format::manifest::{Content, Status};
-use icesonde_format::partition::Transform;
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_insight::maintenance::{Dropping, Expiring, Judged, UnneededFile, long_age, short_age};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Block};
 use icesonde_protocol::units::{bytes, count, counted, time};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::{Content, Status};
+use icesonde_spec::partition::Transform;
+use icesonde_spec::value_kind::ValueKind;
 
 use super::Setting;
 use super::limit::check_unencrypted;
@@ -144,7 +144,7 @@ pub(super) async fn orphans(setting: Setting<'_>, base: &Base) -> Result<Plan> {
     const TITLE: &str = "Remove orphans";
     let (stock, store_ms) = deletion::take_stock(setting, base, setting.options()).await?;
     stock.unknowable.clone().map_or(Ok(()), Err)?;
-    let orphan = |one: &icesonde_storage::Listed| UnneededFile {
+    let orphan = |one: &icesonde_core::Listed| UnneededFile {
         location: format!("{}/{}", stock.root(), one.name),
         kind: "orphan",
         size: one.size,

@@ -1,9 +1,9 @@
 //! What is too large for a tab is left to an engine.
 
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::Venue;
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_protocol::units::bytes;
-use icesonde_storage::{Cause, Problem, Result};
 
 use super::Setting;
 use crate::base::Base;

@@ -24,11 +24,11 @@ mod tables;
 mod upsert;
 
 use futures::future::LocalBoxFuture;
+use icesonde_core::name::{levels, path, tidy};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_insight::maintenance::Options;
 use icesonde_protocol::change::{Form, SQL, Target};
 use icesonde_protocol::diagnosis::{Control, Input};
-use icesonde_storage::name::{levels, path, tidy};
-use icesonde_storage::{Cause, Problem, Result};
 use uuid::Uuid;
 
 use self::list::{ACTIONS, OPTIMISE, ROWS};

@@ -1,7 +1,7 @@
 //! What a new table or namespace may be called.
 
-use icesonde_storage::Result;
-use icesonde_storage::name::dotted;
+use icesonde_core::Result;
+use icesonde_core::name::dotted;
 
 use crate::bad_input;
 use crate::catalog::Catalog;
@@ -10,7 +10,7 @@ pub(super) fn parent(name: &[String]) -> &[String] {
     &name[..name.len().saturating_sub(1)]
 }
 
-pub(super) fn taken(what: &str, name: &[String]) -> icesonde_storage::Problem {
+pub(super) fn taken(what: &str, name: &[String]) -> icesonde_core::Problem {
     bad_input(format!("there is a {what} called {} already", dotted(name))).remedy("Choose another name.")
 }
 

@@ -1,9 +1,9 @@
 //! Namespaces.
 
+use icesonde_core::Result;
+use icesonde_core::name::dotted;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::units::counted;
-use icesonde_storage::Result;
-use icesonde_storage::name::dotted;
 
 use super::{Setting, names, tables};
 use crate::catalog::{Catalog, Properties, Step, child};

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use icesonde_format::name_mapping;
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::schema::{Schema, Type};
+use icesonde_core::Result;
+use icesonde_core::ecs::Dialect;
+use icesonde_core::name::dotted;
+use icesonde_core::orders::Order;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Venue;
-use icesonde_storage::Result;
-use icesonde_storage::ecs::Dialect;
-use icesonde_storage::name::dotted;
-use icesonde_storage::orders::Order;
+use icesonde_spec::name_mapping;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::{Schema, Type};
 use serde_json::json;
 
 use super::columns::check_unreserved;

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_format::manifest_list::ManifestContent;
-use icesonde_format::partition::{SortField, Transform};
-use icesonde_format::predicate::Purpose;
+use icesonde_core::{Cause, Problem, Result, file_name};
 use icesonde_insight::maintenance::{Group, Options, Place, Strategy, Within};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_storage::{Cause, Problem, Result, file_name};
+use icesonde_spec::manifest_list::ManifestContent;
+use icesonde_spec::partition::{SortField, Transform};
+use icesonde_spec::predicate::Purpose;
 
 use super::limit::check_unencrypted;
 use super::{Setting, partitioning, properties};

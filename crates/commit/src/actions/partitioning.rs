@@ -1,10 +1,10 @@
 //! Partition evolution.
 
-use icesonde_format::partition::{PartitionField, PartitionSpec, Term, Transform};
-use icesonde_format::schema::{PrimitiveType, Schema, Type};
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Engine};
-use icesonde_storage::Result;
+use icesonde_spec::partition::{PartitionField, PartitionSpec, Term, Transform};
+use icesonde_spec::schema::{PrimitiveType, Schema, Type};
 
 use super::Setting;
 use super::schema_edit::Column;

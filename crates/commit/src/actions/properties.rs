@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_format::name_mapping;
+use icesonde_core::Result;
+use icesonde_core::name::tidy;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::units::shorten;
-use icesonde_storage::Result;
-use icesonde_storage::name::tidy;
+use icesonde_spec::name_mapping;
 
 use super::Setting;
 use crate::base::Base;

@@ -2,16 +2,16 @@
 
 use std::collections::HashSet;
 
-use icesonde_format::instant::parse_instant;
-use icesonde_format::metadata::{MAIN_BRANCH, TableMetadata};
-use icesonde_format::schema::Schema;
-use icesonde_format::snapshot::{RefType, Snapshot, SnapshotRef};
+use icesonde_core::Result;
 use icesonde_insight::maintenance::long_age;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::units::counted;
-use icesonde_storage::Result;
+use icesonde_spec::instant::parse_instant;
+use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
+use icesonde_spec::schema::Schema;
+use icesonde_spec::snapshot::{RefType, Snapshot, SnapshotRef};
 
 use super::{Setting, choices};
 use crate::base::Base;

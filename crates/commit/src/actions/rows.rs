@@ -2,15 +2,15 @@
 
 use arrow::compute::filter_record_batch;
 use futures::TryStreamExt;
-use icesonde_format::manifest::Content;
-use icesonde_format::reserved::row_index_fields;
-use icesonde_format::schema::NestedField;
+use icesonde_core::Result;
 use icesonde_insight::maintenance::Deletes;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Statements};
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_scan::arrays::check_readable;
-use icesonde_storage::Result;
+use icesonde_reader::arrays::check_readable;
+use icesonde_spec::manifest::Content;
+use icesonde_spec::reserved::row_index_fields;
+use icesonde_spec::schema::NestedField;
 
 use super::Setting;
 use super::condition::{Assignment, Condition, Found, alias};

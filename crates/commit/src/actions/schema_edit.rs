@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_format::name_mapping;
-use icesonde_format::schema::{NestedField, Schema, Type};
+use icesonde_core::Result;
+use icesonde_core::name::dotted;
 use icesonde_protocol::diagnosis::Block;
-use icesonde_storage::Result;
-use icesonde_storage::name::dotted;
+use icesonde_spec::name_mapping;
+use icesonde_spec::schema::{NestedField, Schema, Type};
 use serde_json::{Value as Json, json};
 
 use super::properties;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::schema::{NestedField, Schema};
-use icesonde_storage::Result;
+use icesonde_core::Result;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::{NestedField, Schema};
 
 use super::columns::check_unreserved;
 use super::tables::in_bucket;

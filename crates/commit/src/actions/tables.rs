@@ -1,13 +1,13 @@
 //! Giving a table a name, another, or none.
 
+use icesonde_core::ecs::with_scheme;
+use icesonde_core::name::dotted;
+use icesonde_core::{Problem, Result, file_name, parent};
 use icesonde_insight::maintenance::Dialect;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Venue;
 use icesonde_protocol::diagnosis::{Block, Engine, Subject};
 use icesonde_protocol::units::{count, time};
-use icesonde_storage::ecs::with_scheme;
-use icesonde_storage::name::dotted;
-use icesonde_storage::{Problem, Result, file_name, parent};
 
 use super::properties::GC_ENABLED;
 use super::statements::path;

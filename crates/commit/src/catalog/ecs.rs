@@ -3,9 +3,9 @@
 use std::cell::Cell;
 
 use async_trait::async_trait;
-use icesonde_storage::ecs::{DROPPED_KEY, Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, with_scheme};
-use icesonde_storage::orders::{Children, Condition, Order, Verdict};
-use icesonde_storage::{Cause, Problem, Result, properties};
+use icesonde_core::ecs::{DROPPED_KEY, Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, with_scheme};
+use icesonde_core::orders::{Children, Condition, Order, Verdict};
+use icesonde_core::{Cause, Problem, Result, properties};
 use uuid::Uuid;
 
 use super::{Catalog, Head, Properties, Step, all_tables, probe};

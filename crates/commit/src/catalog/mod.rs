@@ -7,11 +7,11 @@ mod rest;
 use async_trait::async_trait;
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::relocation::Folder;
+use icesonde_core::ecs::{Dialect, with_scheme};
+use icesonde_core::orders::Children;
+use icesonde_core::{Result, parent};
 use icesonde_protocol::change::Venue;
-use icesonde_storage::ecs::{Dialect, with_scheme};
-use icesonde_storage::orders::Children;
-use icesonde_storage::{Result, parent};
+use icesonde_spec::relocation::Folder;
 
 use crate::base::Base;
 use crate::lake::Written;

@@ -1,8 +1,8 @@
 //! Some stores answer 200 to a condition that they ignore, and then the later of two commits silently undoes the other.
 
-use icesonde_storage::ecs::Dialect;
-use icesonde_storage::orders::{Condition, Order, Verdict};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::ecs::Dialect;
+use icesonde_core::orders::{Condition, Order, Verdict};
+use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
 
 use super::ecs::{hidden_etag, put};

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use icesonde_storage::orders::{Children, Order, Resource, Verdict};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::orders::{Children, Order, Resource, Verdict};
+use icesonde_core::{Problem, Result};
 use serde_json::{Value as Json, json};
 
 use super::{Catalog, Head, Properties, Step};

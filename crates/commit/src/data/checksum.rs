@@ -1,7 +1,7 @@
 //! What some rows add up to, in any order.
 
 use arrow::array::ArrayRef;
-use icesonde_scan::net::fingerprints;
+use icesonde_reader::net::fingerprints;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Checksum {

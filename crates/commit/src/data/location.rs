@@ -1,7 +1,7 @@
 //! Where a new data or delete file goes, as Java's location providers would put it.
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::metadata::TableMetadata;
 
 const PROVIDER: &str = "write.location-provider.impl";
 

@@ -16,10 +16,10 @@ mod upload;
 use std::cell::Cell;
 
 use arrow::array::{Array, RecordBatch};
-pub(crate) use icesonde_plain::{fit, literal};
+use icesonde_core::orders::Order;
+use icesonde_core::{Cause, Problem, Result};
+pub(crate) use icesonde_external::{fit, literal};
 use icesonde_protocol::report::Coverage;
-use icesonde_storage::orders::Order;
-use icesonde_storage::{Cause, Problem, Result};
 use uuid::Uuid;
 
 pub(crate) use self::encoding::check_writable;

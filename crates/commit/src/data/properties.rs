@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::schema::{PrimitiveType, Schema, Type};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::schema::{PrimitiveType, Schema, Type};
 use parquet::basic::{BrotliLevel, Compression, GzipLevel, ZstdLevel};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterPropertiesBuilder};
 use parquet::schema::types::SchemaDescriptor;

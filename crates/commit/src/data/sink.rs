@@ -3,13 +3,13 @@
 use arrow::array::{RecordBatch, UInt32Array};
 use arrow::compute::take_record_batch;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::{Content, FileFormat};
-use icesonde_format::metrics_config::MetricsConfig;
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::schema::Schema;
-use icesonde_format::writing::ContentFile;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::metrics_config::MetricsConfig;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::Schema;
+use icesonde_spec::writing::ContentFile;
 use indexmap::IndexMap;
 use parquet::file::properties::WriterProperties;
 

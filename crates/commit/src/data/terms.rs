@@ -1,12 +1,12 @@
 //! The value of a partition field or a sort field, row by row.
 
 use arrow::array::{ArrayRef, AsArray};
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::{Term, Transform};
-use icesonde_format::schema::{NestedField, Type};
-use icesonde_format::value_kind::ValueKind;
-use icesonde_scan::leaf::Leaf;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_reader::leaf::Leaf;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::{Term, Transform};
+use icesonde_spec::schema::{NestedField, Type};
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::bad_input;
 

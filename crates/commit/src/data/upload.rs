@@ -1,7 +1,7 @@
 //! One new file on its way to the store: in one request, or if it is large in parts of one size.
 
-use icesonde_storage::orders::{Order, Upload as Step};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::orders::{Order, Upload as Step};
+use icesonde_core::{Cause, Problem, Result};
 
 use crate::Lake;
 use crate::lake::Written;

@@ -4,18 +4,18 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::{Content, FileFormat};
-use icesonde_format::metrics_config::MetricsConfig;
-use icesonde_format::name_mapping;
-use icesonde_format::predicate::Predicate;
-use icesonde_format::writing::ContentFile;
+use icesonde_core::Result;
+use icesonde_external::{PlainFile, PlainTable};
 use icesonde_insight::maintenance::{Batches, Deletes};
-use icesonde_plain::{PlainFile, PlainTable};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::{count, counted};
-use icesonde_scan::{Encoding, FieldIds, Measured};
-use icesonde_storage::Result;
+use icesonde_reader::{Encoding, FieldIds, Measured};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::metrics_config::MetricsConfig;
+use icesonde_spec::name_mapping;
+use icesonde_spec::predicate::Predicate;
+use icesonde_spec::writing::ContentFile;
 
 use super::{Task, failed_check, rehearse};
 use crate::AT_ONCE;
@@ -88,8 +88,8 @@ impl Task for Adoption {
 }
 
 /// For files that read as a folder, and not as the table.
-fn own_ids(problem: icesonde_storage::Problem) -> icesonde_storage::Problem {
-    use icesonde_storage::Cause::{Corrupt, Refused};
+fn own_ids(problem: icesonde_core::Problem) -> icesonde_core::Problem {
+    use icesonde_core::Cause::{Corrupt, Refused};
     match problem.cause {
         Corrupt | Refused => problem.remedy(
             "No table was made. A type that was given may not be the files' own, the files may carry field ids of another table, or a column may disagree with its folder. Create a table from their rows instead.",

@@ -8,8 +8,8 @@ pub(crate) mod rewrite;
 use std::rc::Rc;
 
 use async_trait::async_trait;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_insight::maintenance::Contents;
-use icesonde_storage::{Cause, Problem, Result};
 
 use crate::data::Bench;
 use crate::edit::Edit;

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashSet};
 
 use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::manifest::{Content, Manifest, Status};
-use icesonde_format::manifest_entry::ManifestEntry;
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::writing::{ContentFile, Encoded, ManifestWriter, Provenance, UuidSigns};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_insight::maintenance::{Contents, Place};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_protocol::units::{count, counted};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest_entry::ManifestEntry;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::writing::{ContentFile, Encoded, ManifestWriter, Provenance, UuidSigns};
 
 use super::{Task, failed_check, rehearse};
 use crate::AT_ONCE;

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use futures::TryStreamExt;
-use icesonde_format::manifest::Content;
-use icesonde_format::predicate::Predicate;
-use icesonde_format::reserved::row_index_fields;
-use icesonde_format::schema::Schema;
-use icesonde_format::writing::ContentFile;
+use icesonde_core::Result;
 use icesonde_insight::maintenance::{Contents, Deletes, Group, Place};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Block, SmallTable};
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_storage::Result;
+use icesonde_spec::manifest::Content;
+use icesonde_spec::predicate::Predicate;
+use icesonde_spec::reserved::row_index_fields;
+use icesonde_spec::schema::Schema;
+use icesonde_spec::writing::ContentFile;
 use roaring::RoaringTreemap;
 
 use super::alteration::{refitted, with_lineage};

@@ -3,8 +3,8 @@
 //! Engines hand simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is below every value and
 //! unequal to each, -0 is below 0, and a NaN is within no bounds. The tests are written so that none of this shows.
 
-use icesonde_format::predicate::{Comparison, written_like_pattern};
-use icesonde_format::schema::{PrimitiveType as P, Type};
+use icesonde_spec::predicate::{Comparison, written_like_pattern};
+use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
 
 use super::operand::{Exposure, Operand, Typed};

@@ -1,6 +1,6 @@
 //! The functions that give the same in the page and in an engine, for the arguments with which they do.
 
-use icesonde_format::schema::{PrimitiveType as P, Type};
+use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::operand::{Operand, Typed};

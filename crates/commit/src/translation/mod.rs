@@ -18,13 +18,13 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use chrono::NaiveDateTime;
-use icesonde_format::dialect::TrinoDialect;
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::schema::{NestedField, Schema};
+use icesonde_core::Problem;
 use icesonde_insight::maintenance::Dialect;
 use icesonde_protocol::diagnosis::{Advice, Engine};
 use icesonde_protocol::units::shorten;
-use icesonde_storage::Problem;
+use icesonde_spec::dialect::TrinoDialect;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::{NestedField, Schema};
 use sqlparser::ast::{Expr, Query};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};

@@ -1,13 +1,13 @@
 //! A value in a statement, and how it is written as one of a given type.
 
 use chrono::NaiveDateTime;
-use icesonde_format::datum::Datum;
-use icesonde_format::instant::parse_instant;
-use icesonde_format::schema::{NestedField, PrimitiveType as P, Type};
-use icesonde_format::value::Value;
 use icesonde_insight::maintenance::Dialect;
 use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::units::shorten;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::instant::parse_instant;
+use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
+use icesonde_spec::value::Value;
 
 use super::types::{decimal, digits, is, is_same, type_name, wider};
 use super::{Outcome, SparkSetting, Translator, Untranslatable, because};

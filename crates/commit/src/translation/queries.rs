@@ -1,6 +1,6 @@
 //! VALUES and SELECT.
 
-use icesonde_format::schema::{NestedField, Type};
+use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{
     Distinct, Expr, GroupByExpr, JoinConstraint, JoinOperator, Query, Select, SelectItem, SetExpr, SetOperator,
     SetQuantifier, TableAlias, TableFactor, TableWithJoins, Values,

@@ -1,6 +1,6 @@
 //! Which column a name means.
 
-use icesonde_format::schema::{NestedField, Type};
+use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{Expr, Ident, SelectItemQualifiedWildcardKind};
 
 use super::operand::{Exposure, Typed};

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use icesonde_format::schema::NestedField;
+use icesonde_core::name::dotted;
 use icesonde_protocol::diagnosis::Subject;
-use icesonde_storage::name::dotted;
+use icesonde_spec::schema::NestedField;
 use sqlparser::ast::{ObjectName, Visit, visit_relations};
 
 use super::{Outcome, because};

@@ -1,7 +1,7 @@
 //! Spark's reading of text as a column's type. It takes only plain spellings, and fails on any other.
 
-use icesonde_format::schema::{NestedField, PrimitiveType as P, Type};
-use icesonde_plain::NULL_WORDS;
+use icesonde_external::NULL_WORDS;
+use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 
 use super::{Outcome, SparkSetting, Translator, because};
 

@@ -1,8 +1,8 @@
 //! Iceberg's types, as engines name them, and which of them can stand for which.
 
-use icesonde_format::schema::{PrimitiveType, Type};
 use icesonde_insight::maintenance::Dialect;
 use icesonde_protocol::diagnosis::Engine;
+use icesonde_spec::schema::{PrimitiveType, Type};
 
 pub(super) const MAX_DIGITS: u8 = 38;
 

@@ -1,9 +1,9 @@
 //! Literals, arithmetic, casts and CASE.
 
 use chrono::{Months, NaiveDateTime, TimeDelta, Timelike};
-use icesonde_format::instant::{is_off_utc, parse_instant};
-use icesonde_format::predicate::Comparison;
-use icesonde_format::schema::{PrimitiveType as P, Type};
+use icesonde_spec::instant::{is_off_utc, parse_instant};
+use icesonde_spec::predicate::Comparison;
+use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{
     BinaryOperator, CaseWhen, CastKind, DataType, Expr, Interval, TimezoneInfo, UnaryOperator, Value,
 };

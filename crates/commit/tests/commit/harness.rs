@@ -10,13 +10,13 @@ use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use futures::FutureExt;
 use icesonde_commit::{Bounds, Clerk, Lake, Session};
+use icesonde_core::ecs::{Dialect, with_scheme};
+use icesonde_core::name::levels;
+use icesonde_core::orders::{Children, Condition, Order, Receipt, Upload, Verdict};
+use icesonde_core::{Cause, MemoryStorage, Problem, Result, Storage, properties};
 use icesonde_insight::InlineDecoder;
 use icesonde_protocol::change::{Draft, Queried, Query, Stage, State, Step, Target, Venue};
 use icesonde_protocol::diagnosis::Subject;
-use icesonde_storage::ecs::{Dialect, with_scheme};
-use icesonde_storage::name::levels;
-use icesonde_storage::orders::{Children, Condition, Order, Receipt, Upload, Verdict};
-use icesonde_storage::{Cause, MemoryStorage, Problem, Result, Storage, properties};
 use serde_json::Value as Json;
 
 pub const NOW_MS: i64 = 1_800_000_000_000;

@@ -8,10 +8,10 @@ use arrow::array::{
     TimestampNanosecondArray,
 };
 use icesonde_commit::Bounds;
-use icesonde_format::manifest_entry::ManifestEntry;
+use icesonde_core::orders::{Order, Upload};
+use icesonde_core::{Cause, Problem};
 use icesonde_protocol::change::{State, Step};
-use icesonde_storage::orders::{Order, Upload};
-use icesonde_storage::{Cause, Problem};
+use icesonde_spec::manifest_entry::ManifestEntry;
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Store, advance, commit, lost_reply};

@@ -16,5 +16,5 @@ mod statements;
 mod tables;
 
 #[allow(dead_code, reason = "the format crate's tests use the rest")]
-#[path = "../../../format/tests/format/fixtures.rs"]
+#[path = "../../../spec/tests/spec/fixtures.rs"]
 mod fixtures;

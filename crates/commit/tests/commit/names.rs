@@ -1,5 +1,5 @@
+use icesonde_core::properties;
 use icesonde_protocol::change::State;
-use icesonde_storage::properties;
 
 use crate::harness::{Refusal, Store};
 

@@ -1,8 +1,8 @@
 //! Rewriting files and manifests.
 
 use icesonde_commit::Bounds;
+use icesonde_core::orders::Order;
 use icesonde_protocol::change::State;
-use icesonde_storage::orders::Order;
 use serde_json::json;
 
 use crate::harness::{Store, commit};

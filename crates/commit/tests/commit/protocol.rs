@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use icesonde_core::Cause;
 use icesonde_protocol::change::{State, Step};
-use icesonde_storage::Cause;
 use serde_json::json;
 
 use crate::harness::{NOW_MS, Store, advance, commit, lost_reply};

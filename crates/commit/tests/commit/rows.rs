@@ -1,7 +1,7 @@
 //! Deleting, updating and upserting.
 
-use icesonde_format::manifest::FileFormat;
 use icesonde_protocol::change::State;
+use icesonde_spec::manifest::FileFormat;
 use serde_json::json;
 
 use crate::harness::{Refusal, Store, commit};

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
+use icesonde_core::orders::Order;
+use icesonde_core::{Cause, Problem};
 use icesonde_protocol::change::{State, Step};
-use icesonde_storage::orders::Order;
-use icesonde_storage::{Cause, Problem};
 use serde_json::json;
 
 use crate::harness::{Store, advance, commit, lost_reply};

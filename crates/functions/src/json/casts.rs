@@ -1,6 +1,6 @@
 //! Casts to and from `json`.
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 use serde_json::value::RawValue;
 
 use super::{Json, array, canonical, float, is_integer, object, sort_by_key, string};

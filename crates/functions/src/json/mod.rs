@@ -6,7 +6,7 @@ mod path;
 use std::fmt;
 
 pub(crate) use casts::{can_hold, from_value, to_value};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::{Problem, Result};
 pub(crate) use path::find;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;

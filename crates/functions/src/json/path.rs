@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 

@@ -1,7 +1,7 @@
 //! Date and time functions.
 
 use chrono::{Datelike, NaiveDateTime, Timelike};
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use super::{Definition, define};
 use crate::cast::cast;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use fancy_regex::{Captures, Regex};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::{Problem, Result};
 
 use super::{Definition, define};
 use crate::cast::to_text;

@@ -1,9 +1,9 @@
 //! Iceberg's partition transforms, with their arguments in the order that Spark and the page write them.
 
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::Transform;
-use icesonde_format::value_kind::{TimeUnit, ValueKind};
-use icesonde_storage::Result;
+use icesonde_core::Result;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 
 use super::{Definition, define};
 use crate::function::Call;

@@ -1,6 +1,6 @@
 //! JSON functions. Each takes its document as `json` or as text, which is what a variant is here.
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use super::{Definition, define};
 use crate::function::Call;

@@ -1,7 +1,7 @@
 //! `LIKE`. Arrow's kernel does the matching, and takes a backslash for the escape, where SQL has none.
 
-use icesonde_format::predicate::like_pattern;
-use icesonde_storage::Result;
+use icesonde_core::Result;
+use icesonde_spec::predicate::like_pattern;
 
 use super::{Definition, define};
 use crate::function::Call;

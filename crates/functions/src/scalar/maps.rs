@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, Datum, make_array};
 use arrow::buffer::NullBuffer;
-use icesonde_storage::Result;
+use icesonde_core::Result;
 use indexmap::IndexMap;
 
 use super::{Definition, define};

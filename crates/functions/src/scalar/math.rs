@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::f64::consts::{E, PI};
 
 use arrow::datatypes::{DECIMAL128_MAX_PRECISION, i256};
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use super::{Definition, define};
 use crate::comparison::known_order;

@@ -17,7 +17,7 @@ mod urls;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
 pub(crate) use maps::checked_map;
 
 use crate::function::{Argument, Body, Function};

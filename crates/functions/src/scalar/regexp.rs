@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use fancy_regex::{Captures, Regex};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::{Problem, Result};
 
 use super::{Definition, define};
 use crate::function::Call;

@@ -1,7 +1,7 @@
 //! Spark's functions, under names or with arguments that Trino does not have.
 
 use chrono::Datelike;
-use icesonde_storage::Result;
+use icesonde_core::Result;
 use md5::{Digest, Md5};
 use sha1::Sha1;
 use sha2::{Sha256, Sha512};

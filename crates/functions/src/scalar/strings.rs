@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use super::{Definition, checked_map, define};
 use crate::function::Call;

@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr};
 
-use icesonde_storage::Result;
+use icesonde_core::Result;
 use percent_encoding::percent_decode_str;
 
 use super::{Definition, define};

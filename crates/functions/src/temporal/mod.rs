@@ -7,7 +7,7 @@ mod units;
 mod zone;
 
 use chrono::{DateTime, NaiveDateTime};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::{Problem, Result};
 pub(crate) use patterns::Pattern;
 pub(crate) use text::{interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
 pub(crate) use units::{Unit, add, between, truncate};

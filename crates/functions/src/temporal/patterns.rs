@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Timelike, Utc};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::{Problem, Result};
 
 use super::text::Written;
 use super::zone::offset_text;

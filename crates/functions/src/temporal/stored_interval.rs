@@ -2,8 +2,8 @@
 //!
 //! A value is its length in hexadecimal, followed by its text, so that any sort of texts puts them in order of length.
 
-use icesonde_format::interval::Interval;
-use icesonde_storage::Result;
+use icesonde_core::Result;
+use icesonde_spec::interval::Interval;
 
 use super::NANOS_PER_MILLI;
 use crate::{Type, invalid, quoted};

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
 use fancy_regex::{Captures, Regex};
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use super::units::{Length, Unit};
 use super::zone::offset_text;

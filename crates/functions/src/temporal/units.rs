@@ -1,7 +1,7 @@
 //! Adding, counting and truncating by a unit, as `date_add`, `date_diff` and `date_trunc` do.
 
 use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
-use icesonde_storage::Result;
+use icesonde_core::Result;
 
 use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, local_nanos, nanos, past_the_calendar, round};
 use crate::types::Type;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, Offset, TimeZone};
 use chrono_tz::{TZ_VARIANTS, Tz};
-use icesonde_storage::{Problem, Result};
+use icesonde_core::{Problem, Result};
 
 use super::{NANOS_PER_DAY, NANOS_PER_SECOND, datetime};
 use crate::types::Type;

@@ -3,15 +3,15 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use icesonde_format::manifest::Content;
-use icesonde_format::manifest_list::ManifestFile;
-use icesonde_format::partition::PartitionSpec;
-use icesonde_format::snapshot::Snapshot;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Inquiry, Topic};
 use icesonde_protocol::selection::FileKind;
 use icesonde_protocol::units::counted;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::snapshot::Snapshot;
 
 use super::models::burden::Burdens;
 use super::models::damage;
@@ -157,7 +157,7 @@ impl<'a> Case<'a> {
     }
 
     pub fn data_manifests(&self) -> impl Iterator<Item = &ManifestFile> + Clone {
-        self.list.iter().filter(|file| file.content == icesonde_format::manifest_list::ManifestContent::Data)
+        self.list.iter().filter(|file| file.content == icesonde_spec::manifest_list::ManifestContent::Data)
     }
 }
 

@@ -17,10 +17,10 @@ mod topics;
 
 use std::sync::Arc;
 
-use icesonde_format::instant::parse_instant;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::{Checkup, Expired, Inquiry, Work};
 use icesonde_protocol::question::{Expiry, HealthReport};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::instant::parse_instant;
 
 use self::case::Case;
 pub(crate) use self::handoff::Dialect;

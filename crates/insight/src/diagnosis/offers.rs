@@ -1,8 +1,8 @@
 //! What each survey would cost. There is no offer for one that has nothing left to read.
 
+use icesonde_core::Cause;
 use icesonde_protocol::diagnosis::{Offer, Work};
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_storage::Cause;
 
 use super::case::{Case, total};
 use super::surveys::{bounds, footers};

@@ -3,9 +3,9 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use icesonde_format::instant::parse_instant;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::units;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::instant::parse_instant;
 
 use crate::table::Table;
 

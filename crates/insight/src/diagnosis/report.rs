@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use icesonde_core::Problem;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, Control, Input, Noun, Offer, Section, SmallTable, Stat, Statements};
-use icesonde_storage::Problem;
 
 use crate::sheet::Rows;
 

@@ -6,14 +6,14 @@ mod parquet_values;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use icesonde_format::manifest::{Content, FileFormat};
+use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Fact};
 use icesonde_protocol::grid::FooterPart;
 use icesonde_protocol::report::{ByteMap, FileReport, FooterKind, MappedColumn};
-use icesonde_scan::parquet_footer::ParquetFooter;
-use icesonde_scan::puffin_footer::PuffinFooter;
-use icesonde_storage::{Cause, Problem, Result, Storage};
+use icesonde_reader::parquet_footer::ParquetFooter;
+use icesonde_reader::puffin_footer::PuffinFooter;
+use icesonde_spec::manifest::{Content, FileFormat};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use crate::facts::facts;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use icesonde_protocol::cell::{Cell, Link};
-use icesonde_scan::parquet_footer::ParquetFooter;
+use icesonde_reader::parquet_footer::ParquetFooter;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::schema::types::ColumnDescPtr;

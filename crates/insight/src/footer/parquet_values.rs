@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_format::datum::Datum;
-use icesonde_format::value_kind::{TimeUnit, ValueKind};
 use icesonde_protocol::cell::Cell;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use parquet::basic::{self, ConvertedType, LogicalType, SortOrder, Type};
 use parquet::data_type::AsBytes;
 use parquet::file::metadata::ColumnChunkMetaData;

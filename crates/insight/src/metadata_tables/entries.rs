@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use futures::{Stream, StreamExt, TryFutureExt, stream};
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::{Content, FileFormat, Manifest, Status};
-use icesonde_format::manifest_entry::ManifestEntry;
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::metrics::ColumnMetrics;
-use icesonde_format::schema::PrimitiveType::{Binary, Int, Long, String as Text};
-use icesonde_format::schema::{NestedField, Type};
-use icesonde_format::value::Value;
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::MetadataTable;
-use icesonde_scan::arrays::check_readable;
-use icesonde_scan::problem;
-use icesonde_storage::{Cause, Problem, Result, Storage};
+use icesonde_reader::arrays::check_readable;
+use icesonde_reader::problem;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::{Content, FileFormat, Manifest, Status};
+use icesonde_spec::manifest_entry::ManifestEntry;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::metrics::ColumnMetrics;
+use icesonde_spec::schema::PrimitiveType::{Binary, Int, Long, String as Text};
+use icesonde_spec::schema::{NestedField, Type};
+use icesonde_spec::value::Value;
+use icesonde_spec::value_kind::ValueKind;
 
 use super::partitions::{Tuple, tuple, tuple_columns};
 use super::{Columns, list_of, map_of};

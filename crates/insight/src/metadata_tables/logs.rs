@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use icesonde_format::schema::PrimitiveType::{Boolean, Int, Long, String as Text, Timestamptz};
-use icesonde_format::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEntry, SnapshotRef};
-use icesonde_format::value::Value;
+use icesonde_spec::schema::PrimitiveType::{Boolean, Int, Long, String as Text, Timestamptz};
+use icesonde_spec::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEntry, SnapshotRef};
+use icesonde_spec::value::Value;
 
 use super::{Columns, instant, map_of, snapshot_id_type};
 use crate::table::Table;

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::schema::PrimitiveType::{Boolean, Int, Long, String as Text};
-use icesonde_format::schema::Type;
-use icesonde_format::value::Value;
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
-use icesonde_storage::Result;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::schema::PrimitiveType::{Boolean, Int, Long, String as Text};
+use icesonde_spec::schema::Type;
+use icesonde_spec::value::Value;
+use icesonde_spec::value_kind::ValueKind;
 
 use super::{Columns, field, list_of};
 use crate::table::Table;

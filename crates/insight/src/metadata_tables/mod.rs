@@ -10,12 +10,12 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::schema::{NestedField, PrimitiveType, Type};
-use icesonde_format::value::Value;
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::{MetadataTable, Reads};
-use icesonde_scan::arrays::{array_of, arrow_schema, batch_of};
-use icesonde_storage::Result;
+use icesonde_reader::arrays::{array_of, arrow_schema, batch_of};
+use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
+use icesonde_spec::value::Value;
 
 use crate::scanning::{Batches, Planned};
 use crate::table::Table;

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use icesonde_format::manifest::Content;
-use icesonde_format::partition::Transform;
-use icesonde_format::schema::PrimitiveType::{self, Int, Long, Timestamptz};
-use icesonde_format::schema::Type;
-use icesonde_format::value::Value;
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
-use icesonde_storage::Result;
+use icesonde_spec::manifest::Content;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::schema::PrimitiveType::{self, Int, Long, Timestamptz};
+use icesonde_spec::schema::Type;
+use icesonde_spec::value::Value;
 
 use super::{Columns, instant, snapshot_id_type};
 use crate::live::{Filter, add_to};

@@ -4,13 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_format::manifest::Status;
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Operation;
 use icesonde_protocol::units::counted;
-use icesonde_scan::Scan;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::Scan;
+use icesonde_spec::manifest::Status;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
 use super::Planned;
 use super::deletes::DeleteFiles;

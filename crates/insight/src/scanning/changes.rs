@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use futures::{StreamExt, TryStreamExt};
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::schema::{NestedField, PrimitiveType};
+use icesonde_core::{Result, Storage};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::{CHANGE_TYPE, Reads};
-use icesonde_scan::arrays::{arrow_schema, batch_of, check_readable};
-use icesonde_scan::net::{Side, net};
-use icesonde_scan::{FileTask, OtherDeletes, Scan};
-use icesonde_storage::{Result, Storage};
+use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
+use icesonde_reader::net::{Side, net};
+use icesonde_reader::{FileTask, OtherDeletes, Scan};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use super::deletes::DeleteFiles;
 use super::table::{Files, pruner_of};

@@ -5,18 +5,18 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::TryStreamExt;
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::{Content, FileFormat, Manifest};
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::name_mapping;
-use icesonde_format::predicate::{self, Predicate};
-use icesonde_format::reserved::FILE_INDEX;
-use icesonde_format::schema::NestedField;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::diagnosis::Amount;
 use icesonde_protocol::selection::FileKind;
-use icesonde_scan::Scan;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::Scan;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::{Content, FileFormat, Manifest};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::name_mapping;
+use icesonde_spec::predicate::{self, Predicate};
+use icesonde_spec::reserved::FILE_INDEX;
+use icesonde_spec::schema::NestedField;
 
 use super::Batches;
 use super::deletes::DeleteFiles;

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use icesonde_core::{Listed, Part, Result, Storage};
 use icesonde_protocol::scan::Reads;
-use icesonde_storage::{Listed, Part, Result, Storage};
 
 use crate::lock;
 

@@ -1,9 +1,9 @@
 //! A table's properties as Trino's `SHOW CREATE TABLE` gives them.
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::partition::{SortField, Term, Transform};
 use icesonde_protocol::diagnosis::Engine;
 use icesonde_protocol::scan::Definition;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::{SortField, Term, Transform};
 
 use crate::diagnosis::Dialect;
 

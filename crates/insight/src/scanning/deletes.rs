@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use icesonde_format::delete_index::Reach;
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::schema::{NestedField, PrimitiveType, Type};
-use icesonde_scan::arrays::check_readable;
-use icesonde_scan::deletes::{DeleteFile, DeleteSource, KeySet};
-use icesonde_storage::{MAX_READ_BYTES, Result};
+use icesonde_core::{MAX_READ_BYTES, Result};
+use icesonde_reader::arrays::check_readable;
+use icesonde_reader::deletes::{DeleteFile, DeleteSource, KeySet};
+use icesonde_spec::delete_index::Reach;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 use super::table::Files;
 use crate::delete_files::{invalid, reach};

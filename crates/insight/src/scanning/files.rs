@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use icesonde_format::name_mapping;
-use icesonde_format::predicate::{Stats, Test};
-use icesonde_format::reserved::row_place_fields;
-use icesonde_format::schema::NestedField;
-use icesonde_format::value::Value;
-use icesonde_plain::{PlainFile, PlainTable};
+use icesonde_external::{PlainFile, PlainTable};
 use icesonde_protocol::scan::Reads;
-use icesonde_scan::{FieldIds, FileTask, Scan};
+use icesonde_reader::{FieldIds, FileTask, Scan};
+use icesonde_spec::name_mapping;
+use icesonde_spec::predicate::{Stats, Test};
+use icesonde_spec::reserved::row_place_fields;
+use icesonde_spec::schema::NestedField;
+use icesonde_spec::value::Value;
 
 use super::Planned;
 

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_format::schema::{NestedField, Schema, Type};
-use icesonde_plain::{CsvOptions, PlainTable};
+use icesonde_core::{Cause, Problem, Result, Storage};
+use icesonde_external::{CsvOptions, PlainTable};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::{MetadataTable, Narrowing, Relation, Since};
-use icesonde_storage::{Cause, Problem, Result, Storage};
+use icesonde_spec::schema::{NestedField, Schema, Type};
 
 use super::{changes, files, lost, table, trace, updates};
 use crate::table::Table;

@@ -4,20 +4,20 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_format::delete_index::DeleteIndex;
-use icesonde_format::manifest::{Content, FileFormat};
-use icesonde_format::manifest_list::ManifestFile;
-use icesonde_format::name_mapping;
-use icesonde_format::partition::Transform;
-use icesonde_format::predicate::{self, Predicate};
-use icesonde_format::reserved::{FILE, POS, SPEC_ID, row_place_fields, table_row_fields};
-use icesonde_format::schema::NestedField;
-use icesonde_format::value::Value;
+use icesonde_core::{Cause, Problem, Result, file_name};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::scan::{Narrowing, Reads};
 use icesonde_protocol::selection::{FileKind, Selection};
-use icesonde_scan::{DataFile, Encoding, FieldIds, FileTask, Scan};
-use icesonde_storage::{Cause, Problem, Result, file_name};
+use icesonde_reader::{DataFile, Encoding, FieldIds, FileTask, Scan};
+use icesonde_spec::delete_index::DeleteIndex;
+use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::name_mapping;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::predicate::{self, Predicate};
+use icesonde_spec::reserved::{FILE, POS, SPEC_ID, row_place_fields, table_row_fields};
+use icesonde_spec::schema::NestedField;
+use icesonde_spec::value::Value;
 
 use super::Planned;
 use super::deletes::DeleteFiles;
@@ -109,7 +109,7 @@ impl Files {
         data: Vec<Place>,
     ) -> Result<Self> {
         let has_lineage = table.metadata.format_version >= 3;
-        let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_format::manifest::Manifest>))| {
+        let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_spec::manifest::Manifest>))| {
             if has_lineage { manifest.first_row_ids(file.first_row_id) } else { Vec::new() }
         };
         let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();

@@ -8,11 +8,11 @@ use arrow::array::{ArrayRef, AsArray, ListBuilder, RecordBatch, StringArray, Str
 use arrow::datatypes::DataType;
 use futures::stream::{self, LocalBoxStream};
 use futures::{StreamExt, TryStreamExt};
-use icesonde_format::schema::{NestedField, PrimitiveType, Schema, Type};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::scan::{CHANGED_COLUMNS, Pairing};
-use icesonde_scan::arrays::arrow_schema;
-use icesonde_scan::net::{Side, fingerprints};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::arrays::arrow_schema;
+use icesonde_reader::net::{Side, fingerprints};
+use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use indexmap::IndexMap;
 
 use super::changes::label;

@@ -6,11 +6,11 @@ use crate::files;
 use crate::live::{LiveFiles, Place};
 use crate::sheet::{Rows, Sheet};
 use crate::table::Table;
-use icesonde_format::manifest_entry::ManifestEntry;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Cell, Fact};
-use icesonde_scan::problem;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_reader::problem;
+use icesonde_spec::manifest_entry::ManifestEntry;
 use std::sync::Arc;
 
 /// The store keeps only some columns' metrics, so this fetches the manifest again.
@@ -63,7 +63,7 @@ pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn 
             Cell::Text(format!("{}{}", table.columns.names(&[*id]), if is_dropped { " (dropped)" } else { "" }))
         })
         .number("Id", |_, (id, _)| {
-            if icesonde_format::reserved::is_reserved(*id) { Cell::Missing } else { Cell::Number((*id).into()) }
+            if icesonde_spec::reserved::is_reserved(*id) { Cell::Missing } else { Cell::Number((*id).into()) }
         })
         .text("Type", |table, (id, _)| Cell::or_missing(table.columns.get(*id), |c| Cell::Code(c.type_name.clone())))
         .text("Lower bound", |table, (id, metrics)| bound(table, *id, metrics.lower_bound.as_ref()))

@@ -4,11 +4,11 @@ use crate::facts::facts;
 use crate::live::LiveFiles;
 use crate::sheet::{Rows, Sheet};
 use crate::table::Table;
-use icesonde_format::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, Link};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
+use icesonde_spec::value_kind::ValueKind;
 use std::sync::Arc;
 
 pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Box<dyn Rows>> {

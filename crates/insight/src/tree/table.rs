@@ -4,15 +4,15 @@ use crate::evolution::sort_label;
 use crate::facts::facts;
 use crate::sheet::{Rows, Sheet, json_rows};
 use crate::table::Table;
-use icesonde_format::metadata::json_text;
-use icesonde_format::puffin::BlobMetadata;
-use icesonde_format::snapshot::RefType;
+use icesonde_core::{Cause, Paths, Problem, Result, parent};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, Link};
 use icesonde_protocol::report::TableInfo;
 use icesonde_protocol::units::count;
-use icesonde_scan::problem;
-use icesonde_storage::{Cause, Paths, Problem, Result, parent};
+use icesonde_reader::problem;
+use icesonde_spec::metadata::json_text;
+use icesonde_spec::puffin::BlobMetadata;
+use icesonde_spec::snapshot::RefType;
 use std::sync::Arc;
 
 /// The folders that lead to the table. A web server's host is neither a table's name nor its namespace, so the recorded

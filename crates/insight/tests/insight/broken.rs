@@ -1,8 +1,8 @@
+use icesonde_core::{Cause, MemoryStorage};
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::question::{Export, Headline, Pin, Reach};
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::selection::FileKind;
-use icesonde_storage::{Cause, MemoryStorage};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::block_ends;

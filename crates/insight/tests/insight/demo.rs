@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use icesonde_core::MemoryStorage;
 use icesonde_protocol::grid::{FooterPart, Source};
 use icesonde_protocol::question::{Evolution, File, Pin, Timeline};
 use icesonde_protocol::report::Operation;
 use icesonde_protocol::selection::FileKind;
-use icesonde_storage::MemoryStorage;
 
 use crate::harness::{Harness, scope};
 

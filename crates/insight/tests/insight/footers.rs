@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
+use icesonde_core::MemoryStorage;
 use icesonde_protocol::grid::{FooterPart, Source};
 use icesonde_protocol::question::File;
-use icesonde_storage::MemoryStorage;
 use parquet::column::writer::ColumnWriter;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;

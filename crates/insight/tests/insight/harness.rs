@@ -5,6 +5,7 @@ use apache_avro::Codec;
 use async_trait::async_trait;
 use futures::FutureExt;
 use futures::executor::block_on;
+use icesonde_core::{MemoryStorage, Result};
 use icesonde_insight::{InlineDecoder, Lender, Scanner, Session};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
@@ -12,7 +13,6 @@ use icesonde_protocol::message::decode;
 use icesonde_protocol::question::{Export, Lend, Load, OpenTable, Pin, Question, Request, Summary};
 use icesonde_protocol::report::{LoadReport, Totals};
 use icesonde_protocol::selection::Scope;
-use icesonde_storage::{MemoryStorage, Result};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::{Entry, avro_file, field, manifest, record, row};

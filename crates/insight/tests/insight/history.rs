@@ -1,8 +1,8 @@
+use icesonde_core::Cause;
 use icesonde_protocol::cell::{Cell, GraphRow};
 use icesonde_protocol::grid::{GridQuery, Source};
 use icesonde_protocol::question::{Evolution, Pin, Rows, Timeline};
 use icesonde_protocol::report::{ChangeKind, Rollback};
-use icesonde_storage::Cause;
 use serde_json::json;
 
 use crate::harness::{Harness, LIST, loaded};

@@ -4,7 +4,7 @@ mod broken;
 mod demo;
 mod figures;
 mod filters;
-#[path = "../../../format/tests/format/fixtures.rs"]
+#[path = "../../../spec/tests/spec/fixtures.rs"]
 mod fixtures;
 mod footers;
 mod harness;

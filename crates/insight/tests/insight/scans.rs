@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use icesonde_core::{Cause, MemoryStorage, Result};
 use icesonde_protocol::grid::{GridQuery, Sort, Source, TextFormat};
 use icesonde_protocol::question::{Describe, EndRun, Export, PlanScan, Preview};
 use icesonde_protocol::scan::{Narrowing, Relation, ScanPlan, Version};
 use icesonde_protocol::selection::{PartitionSelection, Selection, Term};
-use icesonde_storage::{Cause, MemoryStorage, Result};
 
 use crate::demo::open;
 use crate::harness::Harness;

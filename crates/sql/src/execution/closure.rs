@@ -18,7 +18,7 @@ use datafusion::logical_expr::{
     binary_expr,
 };
 use datafusion::physical_expr::PhysicalExpr;
-use icesonde_storage::Cause;
+use icesonde_core::Cause;
 
 use super::{any_arguments, called, compile, distinct_name};
 use crate::errors::problem_in;

@@ -19,7 +19,7 @@ use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext
 use datafusion::logical_expr::{Expr, ScalarUDFImpl, Signature, Volatility};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
 pub use frames::OverFrame;
-use icesonde_storage::Problem;
+use icesonde_core::Problem;
 pub use pick::Pick;
 pub use unknown_rows::ForgetConstants;
 

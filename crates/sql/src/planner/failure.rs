@@ -1,7 +1,7 @@
 //! Why a query cannot be planned, and where.
 
 use datafusion::error::DataFusionError;
-use icesonde_storage::{Cause, Problem};
+use icesonde_core::{Cause, Problem};
 use sqlparser::tokenizer::Span;
 
 use crate::errors::explain;

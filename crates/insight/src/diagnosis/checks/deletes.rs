@@ -1,10 +1,10 @@
 //! Checks on delete files.
 
-use icesonde_format::manifest::Content;
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Finding, Harm};
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_storage::Result;
+use icesonde_spec::manifest::Content;
 
 use super::{Exam, Verdict, finding, found, worst};
 use crate::diagnosis::case::{partition_cell, share, total};

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use icesonde_format::partition::{PartitionField, Transform};
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Finding, Harm};
 use icesonde_protocol::units::{bytes, count, counted, percent};
-use icesonde_storage::Result;
+use icesonde_spec::partition::{PartitionField, Transform};
 
 use super::{Exam, Verdict, finding, found, worst};
 use crate::diagnosis::case::{Case, partition_cell, share, total};

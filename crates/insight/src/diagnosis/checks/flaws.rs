@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use icesonde_format::manifest::Status;
+use icesonde_core::Problem;
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::selection::FileKind;
-use icesonde_storage::Problem;
+use icesonde_spec::manifest::Status;
 
 use crate::diagnosis::case::{Case, total};
 use crate::diagnosis::models::damage::is_damage;

@@ -1,9 +1,9 @@
 //! Findings from flaws. One flaw is enough for each.
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Harm};
 use icesonde_protocol::units::{count, counted};
-use icesonde_storage::Result;
 
 use super::flaws::{Flaw, Kind};
 use super::{EVIDENCE_ROWS, Exam, Verdict, finding, found};

@@ -9,10 +9,10 @@ mod upkeep;
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Checkup, Finding, Harm, SmallTable, Topic};
 use icesonde_protocol::units::percent;
-use icesonde_storage::Result;
 
 use self::flaws::Flaws;
 use super::case::{Case, share, total};

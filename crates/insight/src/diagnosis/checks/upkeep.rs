@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_format::manifest_list::ManifestContent;
+use icesonde_core::Result;
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::diagnosis::{Amount, Finding, Harm, SmallTable};
 use icesonde_protocol::units::{bytes, count, counted, percent};
-use icesonde_storage::Result;
+use icesonde_spec::manifest_list::ManifestContent;
 
 use super::{EVIDENCE_ROWS, Exam, Verdict, finding, found, worst};
 use crate::diagnosis::case::{Case, share, total};

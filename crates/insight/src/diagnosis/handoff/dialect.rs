@@ -1,13 +1,13 @@
 //! Names and literals, as each engine quotes them.
 
 use chrono::NaiveDateTime;
-use icesonde_format::datum::Datum;
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::partition::{Term, Transform};
-use icesonde_format::schema::{NestedField, Type};
-use icesonde_format::value_kind::{TimeUnit, ValueKind};
 use icesonde_protocol::diagnosis::{Engine, Subject};
 use icesonde_protocol::quoting::quoted;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::{Term, Transform};
+use icesonde_spec::schema::{NestedField, Type};
+use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use sqlparser::keywords::ALL_KEYWORDS;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,9 +1,9 @@
 //! Changing how a table is written.
 
-use icesonde_format::metrics_config::{DEFAULT_PROPERTY, MetricsConfig};
-use icesonde_format::partition::{PartitionField, Term, Transform};
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Engine, Statements};
+use icesonde_spec::metrics_config::{DEFAULT_PROPERTY, MetricsConfig};
+use icesonde_spec::partition::{PartitionField, Term, Transform};
 
 use super::rewrite::{Rewrite, specs_to_keep};
 use super::{Writer, advice, for_each_engine, none, run};

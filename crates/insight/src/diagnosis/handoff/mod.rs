@@ -8,7 +8,7 @@ pub(crate) mod upkeep;
 
 use icesonde_protocol::diagnosis::{Advice, Engine, Statements};
 
-use icesonde_storage::Problem;
+use icesonde_core::Problem;
 
 pub use self::dialect::Dialect;
 use super::case::Case;

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_format::partition::{SortField, Term, Transform};
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Advice, Engine, Statements};
 use icesonde_protocol::units::{count, counted};
+use icesonde_spec::partition::{SortField, Term, Transform};
 
 use super::scope::{Scope, any_of};
 use super::{Dialect, Writer, for_each_engine, map, none, run, withheld};

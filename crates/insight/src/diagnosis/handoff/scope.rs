@@ -5,9 +5,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::Term;
 use icesonde_protocol::diagnosis::Engine;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::Term;
 
 use super::dialect::Dialect;
 use crate::diagnosis::case::Case;
@@ -59,7 +59,7 @@ impl<'a> Axis<'a> {
             period(table, term, value).is_some_and(|ends| ends.iter().all(|end| dialect.time(kind, *end).is_some()))
         };
         let is_time = values.iter().flatten().all(is_period);
-        let is_identity = term.transform == icesonde_format::partition::Transform::Identity;
+        let is_identity = term.transform == icesonde_spec::partition::Transform::Identity;
         let is_literal = is_identity && values.iter().flatten().all(|value| dialect.literal(kind, value).is_some());
         (is_time || is_literal).then(|| Self { term, values: Vec::from_iter(values), is_time })
     }

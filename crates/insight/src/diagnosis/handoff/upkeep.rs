@@ -1,10 +1,10 @@
 //! Removing what a table no longer needs.
 
-use icesonde_format::value_kind::ValueKind;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Engine, Statements};
 use icesonde_protocol::selection::FileKind;
+use icesonde_spec::value_kind::ValueKind;
 
 use super::rewrite::{Order, Rewrite, may_drop_dangling, specs_to_keep};
 use super::{for_each_engine, map, none, run, statements, withheld};

@@ -2,10 +2,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use chrono::NaiveDateTime;
-use icesonde_format::manifest::{Content, Manifest, Status};
-use icesonde_format::manifest_list::ManifestFile;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::{Amount, Block, Statements, Subject};
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest_list::ManifestFile;
 
 use super::{Options, TableVersion};
 use crate::diagnosis::handoff::upkeep;

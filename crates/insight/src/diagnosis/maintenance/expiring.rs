@@ -1,7 +1,7 @@
-use icesonde_format::retention::Policy;
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::diagnosis::{Statements, Subject};
-use icesonde_storage::Result;
+use icesonde_spec::retention::Policy;
 
 use super::{Options, TableVersion, UnneededFile};
 use crate::diagnosis::handoff::upkeep;

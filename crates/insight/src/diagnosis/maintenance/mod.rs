@@ -9,14 +9,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use icesonde_format::manifest::Content;
-use icesonde_format::manifest_list::ManifestContent;
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::predicate::{Filter, Purpose};
+use icesonde_core::{Cause, Paths, Problem, Result, Storage};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::diagnosis::{Inquiry, Statements, Subject, Topic};
 use icesonde_protocol::selection::{FileKind, Scope};
-use icesonde_storage::{Cause, Paths, Problem, Result, Storage};
+use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest_list::ManifestContent;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::predicate::{Filter, Purpose};
 
 pub use self::dropping::{Dropping, Judged};
 pub use self::expiring::Expiring;

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_format::partition::SortField;
-use icesonde_format::predicate::{self, Predicate};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::{Statements, Subject};
 use icesonde_protocol::units::shorten;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::partition::SortField;
+use icesonde_spec::predicate::{self, Predicate};
 
 use super::{Options, TableVersion};
 use crate::diagnosis::case::{Case, File};
@@ -122,7 +122,7 @@ impl TableVersion {
         let dangling = case.burdens()?.dangling(case.files())?;
         let has =
             |content| dangling.iter().any(|place| case.live.entry(*place).0.content[place.entry as usize] == content);
-        use icesonde_format::manifest::Content::{EqualityDeletes, PositionDeletes};
+        use icesonde_spec::manifest::Content::{EqualityDeletes, PositionDeletes};
         let statements = upkeep::remove_dangling(&case, has(PositionDeletes), has(EqualityDeletes));
         Ok((dangling, statements))
     }

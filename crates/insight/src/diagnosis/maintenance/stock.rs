@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
+use icesonde_core::{Listed, Problem, Result};
 use icesonde_protocol::diagnosis::{Statements, Subject};
-use icesonde_storage::{Listed, Problem, Result};
 
 use super::{Options, TableVersion};
 use crate::diagnosis::handoff::upkeep;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use icesonde_core::{Cause, Listed, Problem, Result, ecs};
 use icesonde_protocol::diagnosis::Amount;
-use icesonde_storage::{Cause, Listed, Problem, Result, ecs};
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::options::DAY_MS;
@@ -182,5 +182,5 @@ impl Account {
 
 /// The number that a metadata file's name starts with.
 pub(crate) fn version(path: &str) -> Option<u64> {
-    icesonde_storage::file_name(path).trim_start_matches('v').split(['.', '-']).next()?.parse().ok()
+    icesonde_core::file_name(path).trim_start_matches('v').split(['.', '-']).next()?.parse().ok()
 }

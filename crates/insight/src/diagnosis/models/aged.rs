@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
-use icesonde_format::partition::{PartitionField, Transform};
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::Result;
 use icesonde_protocol::units::counted;
-use icesonde_storage::Result;
+use icesonde_spec::partition::{PartitionField, Transform};
+use icesonde_spec::value_kind::ValueKind;
 
 use super::periods::period;
 use crate::diagnosis::case::{Case, File, total};

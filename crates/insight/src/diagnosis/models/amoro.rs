@@ -1,8 +1,8 @@
 //! Apache Amoro's classes of files, its verdict on a partition, and its health score.
 
+use icesonde_core::{Result, file_name};
 use icesonde_protocol::diagnosis::Amount;
 use icesonde_protocol::report::Operation;
-use icesonde_storage::{Result, file_name};
 
 use super::burden::Burden;
 use crate::delete_files::Attached;

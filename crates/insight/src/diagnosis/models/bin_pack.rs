@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Amount;
-use icesonde_storage::{Cause, Problem, Result};
 
 use crate::diagnosis::case::{Case, File, partition_cell, share};
 use crate::diagnosis::options::Options;

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_format::delete_index::{Applying, DeleteIndex};
-use icesonde_format::manifest::Content;
+use icesonde_core::Result;
 use icesonde_protocol::diagnosis::Amount;
-use icesonde_storage::Result;
+use icesonde_spec::delete_index::{Applying, DeleteIndex};
+use icesonde_spec::manifest::Content;
 
 use crate::delete_files::{Attached, applying, index};
 use crate::diagnosis::case::{File, share, total};

@@ -5,9 +5,9 @@
 
 use std::collections::HashMap;
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::snapshot::{RefType, Snapshot};
 use icesonde_protocol::SnapshotId;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::snapshot::{RefType, Snapshot};
 
 const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
 const KAFKA_OFFSETS: &str = "kafka.connect.offsets.";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use icesonde_storage::{Cause, Problem};
+use icesonde_core::{Cause, Problem};
 
 use crate::diagnosis::case::Case;
 use crate::live::{Filter, LiveFiles, Place};

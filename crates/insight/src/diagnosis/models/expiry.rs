@@ -1,8 +1,8 @@
 //! What expiring snapshots frees, by reachability.
 
-use icesonde_format::retention::{Fate, Policy, Retention};
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::diagnosis::Amount;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::retention::{Fate, Policy, Retention};
 
 use super::checkpoints::last_checkpoints;
 use crate::diagnosis::case::Case;

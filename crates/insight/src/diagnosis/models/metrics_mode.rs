@@ -1,7 +1,7 @@
 //! What a column's metrics mode does to its bounds.
 
-use icesonde_format::metrics_config::{COLUMN_PREFIX, DEFAULT_PROPERTY, MetricsMode};
-use icesonde_format::value_kind::ValueKind;
+use icesonde_spec::metrics_config::{COLUMN_PREFIX, DEFAULT_PROPERTY, MetricsMode};
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::table::Table;
 

@@ -1,6 +1,6 @@
 //! Jobs whose writes depend on the partition spec, as the table's history shows them.
 
-use icesonde_format::metadata::TableMetadata;
+use icesonde_spec::metadata::TableMetadata;
 
 /// Whether a job deletes rows by key, as Flink's upserts do. Its deletes reach only files of the spec that it writes in.
 pub(crate) fn takes_equality_deletes(metadata: &TableMetadata) -> bool {

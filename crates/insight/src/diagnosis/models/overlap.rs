@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::Transform;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::Transform;
 
 use crate::diagnosis::case::{share, total};
 use crate::diagnosis::surveys::bounds::{Column, Extent};

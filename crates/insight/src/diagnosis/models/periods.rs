@@ -1,9 +1,9 @@
 //! The stretch of time that a partition value stands for.
 
 use chrono::{Months, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta};
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::{Term, Transform};
-use icesonde_format::value_kind::ValueKind;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::{Term, Transform};
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::table::Table;
 

@@ -4,9 +4,9 @@
 
 use std::cmp::Ordering;
 
-use icesonde_format::datum::Datum;
-use icesonde_format::value_kind::ValueKind;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::value_kind::ValueKind;
 
 use super::bin_pack::Planner;
 use super::overlap::{Piece, between, by_weight, word};

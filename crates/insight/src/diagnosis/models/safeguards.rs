@@ -1,9 +1,9 @@
 //! What forbids a clean-up or a rewrite. The page's own action and the statement for an engine both ask here.
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::relocation::Folder;
+use icesonde_core::{Cause, Listed, Problem};
 use icesonde_protocol::diagnosis::Sharing;
-use icesonde_storage::{Cause, Listed, Problem};
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::relocation::Folder;
 
 use super::account::{Account, Use, is_in_nessie, is_metadata_file, version};
 use super::damage::first_damage;
@@ -60,7 +60,7 @@ pub(crate) fn against_rewrite(case: &Case) -> Option<Problem> {
     let footers = case.surveys.footers.iter();
     let mut unmapped = footers.filter_map(|(path, footer)| Some((path, footer.as_ref().ok()?.unmapped.as_ref()?)));
     let (path, column) = unmapped.find(|(path, _)| case.live.find(path).is_some())?;
-    Some(icesonde_scan::unmapped(column).in_file(path))
+    Some(icesonde_reader::unmapped(column).in_file(path))
 }
 
 /// Whether it lies in the table's location, or in a folder that the table writes to.

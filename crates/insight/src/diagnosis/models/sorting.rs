@@ -1,10 +1,10 @@
 //! Whether a table's declared sort order holds, as far as bounds can show.
 
-use icesonde_format::datum::Datum;
-use icesonde_format::metrics_config::{MetricsConfig, MetricsMode};
-use icesonde_format::partition::{SortField, SortOrder, Transform};
-use icesonde_format::value_kind::ValueKind;
 use icesonde_protocol::diagnosis::Amount;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::metrics_config::{MetricsConfig, MetricsMode};
+use icesonde_spec::partition::{SortField, SortOrder, Transform};
+use icesonde_spec::value_kind::ValueKind;
 
 use super::metrics_mode::blurs;
 use super::overlap::depths;

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use icesonde_format::datum::Datum;
-use icesonde_format::metrics::{ColumnMetrics, MetricsColumn};
-use icesonde_format::partition::Transform;
-use icesonde_format::predicate::Stats;
-use icesonde_format::schema::{NestedField, Type};
-use icesonde_format::value_kind::ValueKind;
-use icesonde_storage::Result;
+use icesonde_core::Result;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::metrics::{ColumnMetrics, MetricsColumn};
+use icesonde_spec::partition::Transform;
+use icesonde_spec::predicate::Stats;
+use icesonde_spec::schema::{NestedField, Type};
+use icesonde_spec::value_kind::ValueKind;
 
 use super::{Progress, each};
 use crate::diagnosis::case::Case;
@@ -101,8 +101,8 @@ impl Bounds {
         each(missing, progress, read, |file, manifest| {
             let (manifest, kept) = (manifest?, case.table.store.ready(file, &[]));
             if kept.is_some_and(|kept| kept.len() != manifest.len()) {
-                return Err(icesonde_storage::Problem::new(
-                    icesonde_storage::Cause::Corrupt,
+                return Err(icesonde_core::Problem::new(
+                    icesonde_core::Cause::Corrupt,
                     "it has changed since it was first read",
                 )
                 .in_file(&file.manifest_path)

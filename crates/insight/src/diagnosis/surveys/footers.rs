@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use icesonde_format::datum::Datum;
-use icesonde_format::manifest::FileFormat;
-use icesonde_format::predicate::{Predicate, Stats};
+use icesonde_core::Result;
 use icesonde_protocol::selection::FileKind;
-use icesonde_scan::{DataFile, Encoding, FieldIds, ParquetStatistics, Pruned};
-use icesonde_storage::Result;
+use icesonde_reader::{DataFile, Encoding, FieldIds, ParquetStatistics, Pruned};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::FileFormat;
+use icesonde_spec::predicate::{Predicate, Stats};
 
 use super::bounds::Column;
 use crate::diagnosis::case::Case;
@@ -45,7 +45,7 @@ async fn statistics(case: &Case<'_>, ids: &FieldIds, place: Place) -> Result<Par
 
 /// A refusal may be lifted, and so is worth another try.
 fn is_settled<T>(read: &Result<T>) -> bool {
-    use icesonde_storage::Cause::{ClockSkew, Cors, Denied, WrongKey};
+    use icesonde_core::Cause::{ClockSkew, Cors, Denied, WrongKey};
     !read.as_ref().is_err_and(|problem| matches!(problem.cause, ClockSkew | Cors | Denied | WrongKey))
 }
 

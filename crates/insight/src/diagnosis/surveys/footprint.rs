@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_format::metadata::TableMetadata;
-use icesonde_format::name_mapping;
-use icesonde_format::relocation::Folder;
+use icesonde_core::parent;
 use icesonde_protocol::diagnosis::Footprint;
-use icesonde_storage::parent;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::name_mapping;
+use icesonde_spec::relocation::Folder;
 
 use super::reachable::Reachable;
 use crate::diagnosis::models::safeguards::FOLDER_PROPERTIES;

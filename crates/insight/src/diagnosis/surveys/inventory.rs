@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use icesonde_format::relocation::Folder;
+use icesonde_core::{Listed, Paths, Result, parent};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::diagnosis::Amount;
-use icesonde_storage::{Listed, Paths, Result, parent};
+use icesonde_spec::relocation::Folder;
 use percent_encoding::percent_decode_str;
 
 use super::owners::{Asking, first_foreign};

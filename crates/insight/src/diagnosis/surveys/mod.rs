@@ -11,11 +11,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use futures::{StreamExt, stream};
+use icesonde_core::{Cause, Result};
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::report::Coverage;
 use icesonde_protocol::selection::RowFilter;
-use icesonde_scan::Pruned;
-use icesonde_storage::{Cause, Result};
+use icesonde_reader::Pruned;
 
 use self::bounds::Bounds;
 use self::footers::Footer;

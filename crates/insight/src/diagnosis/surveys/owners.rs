@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
-use icesonde_format::metadata::TableMetadata;
-use icesonde_storage::{Cause, Result};
+use icesonde_core::{Cause, Result};
+use icesonde_spec::metadata::TableMetadata;
 
 use super::inventory::{Inventory, Role, root};
 use crate::diagnosis::models::account::{is_metadata_file, version};

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use icesonde_format::manifest::{Content, Manifest, Status};
-use icesonde_format::manifest_list::ManifestFile;
-use icesonde_format::snapshot::Snapshot;
+use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::cell::Cell;
-use icesonde_storage::{Cause, Problem, Result};
+use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::snapshot::Snapshot;
 use indexmap::IndexMap;
 
 use super::{Progress, each, lasting};

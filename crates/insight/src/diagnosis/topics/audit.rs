@@ -1,7 +1,7 @@
+use icesonde_core::Result;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Noun, Topic};
 use icesonde_protocol::units::count;
-use icesonde_storage::Result;
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::checks::{CHECKS, Exam, Verdict};

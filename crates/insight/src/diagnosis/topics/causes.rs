@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::Transform;
-use icesonde_format::predicate::{Op, Predicate, Stats, Test};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
-use icesonde_scan::Pruned;
+use icesonde_reader::Pruned;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::predicate::{Op, Predicate, Stats, Test};
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::models::metrics_mode::{self, blurs};
@@ -15,7 +15,7 @@ use crate::diagnosis::report::{Report, small_table};
 use crate::diagnosis::surveys::ByFile;
 use crate::live::Place;
 use crate::pruning::Pruner;
-use icesonde_format::metrics_config::MetricsConfig;
+use icesonde_spec::metrics_config::MetricsConfig;
 
 /// However well a table is sorted, two files may reach across one value.
 const LEAST_OVERLAP: u64 = 3;
@@ -55,7 +55,7 @@ fn count(case: &Case, pruner: &Pruner, kept: &[Place]) -> BTreeMap<(Cause, i32),
             if has(|one| *one == Transform::Identity) {
                 continue;
             }
-            let is_finer = |newer: &icesonde_format::partition::PartitionSpec| {
+            let is_finer = |newer: &icesonde_spec::partition::PartitionSpec| {
                 let usable = Predicate::Test(test.clone()).project(newer);
                 let mut terms = newer
                     .fields

@@ -1,12 +1,12 @@
 //! How well each column's values are gathered into files.
 
-use icesonde_format::datum::Datum;
-use icesonde_format::partition::Transform;
-use icesonde_format::value_kind::ValueKind;
+use icesonde_core::{Result, file_name};
 use icesonde_protocol::cell::{Cell, Link};
 use icesonde_protocol::diagnosis::{Block, Input, Noun, Ranges, Span};
 use icesonde_protocol::units::{bytes, count, counted, percent, shorten};
-use icesonde_storage::{Result, file_name};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::diagnosis::case::{Case, partition_cell};
 use crate::diagnosis::handoff::rewrite::{Order, Rewrite};

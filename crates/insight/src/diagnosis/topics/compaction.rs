@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Amount, Block, Input, Noun};
 use icesonde_protocol::selection::FileKind;
 use icesonde_protocol::units::{bytes, count, counted, percent, time};
-use icesonde_storage::Result;
 
 use crate::diagnosis::case::{Case, File, partition_cell, share, total};
 use crate::diagnosis::handoff::advice;

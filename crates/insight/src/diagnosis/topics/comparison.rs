@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use icesonde_format::manifest::{Content, Manifest};
-use icesonde_format::snapshot::Snapshot;
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Amount, Block, Noun, Offer, Work};
 use icesonde_protocol::report::ChangeKind;
 use icesonde_protocol::scan::Since;
 use icesonde_protocol::units::{bytes, count, counted, short_id};
-use icesonde_storage::Result;
+use icesonde_spec::manifest::{Content, Manifest};
+use icesonde_spec::snapshot::Snapshot;
 
 use crate::diagnosis::case::{Case, partition_cell};
 use crate::diagnosis::handoff::upkeep::roll_back;

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Block, Noun};
 use icesonde_protocol::units::{bytes, count, counted, ratio};
-use icesonde_storage::Result;
 
 use super::write_mode;
 use crate::diagnosis::case::{Case, partition_cell, share, total};

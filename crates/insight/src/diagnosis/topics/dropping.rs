@@ -1,10 +1,10 @@
 //! What dropping the partitions before a date would remove, and when their storage is freed.
 
-use icesonde_format::retention::{Fate, Policy};
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Block, Input, Noun};
 use icesonde_protocol::units::{bytes, count, counted};
-use icesonde_storage::Result;
+use icesonde_spec::retention::{Fate, Policy};
 
 use super::retention::keeper;
 use crate::diagnosis::case::{Case, File, partition_cell, total};

@@ -1,7 +1,7 @@
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Harm};
 use icesonde_protocol::units::{count, counted};
-use icesonde_storage::Result;
 
 use crate::diagnosis::case::Case;
 use crate::diagnosis::checks::{CHECKS, examine};

@@ -14,8 +14,8 @@ mod storage;
 mod write_mode;
 mod writers;
 
+use icesonde_core::Result;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_storage::Result;
 
 pub(super) use self::comparison::ends;
 use super::case::Case;

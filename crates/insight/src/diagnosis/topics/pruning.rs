@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use icesonde_format::manifest_list::ManifestFile;
-use icesonde_format::partition::Transform;
-use icesonde_format::predicate::{Predicate, Stats, Test};
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Bar, Block, Noun};
 use icesonde_protocol::selection::FileKind;
 use icesonde_protocol::units::{bytes, count, counted, percent};
-use icesonde_scan::Pruned;
-use icesonde_storage::Result;
+use icesonde_reader::Pruned;
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::predicate::{Predicate, Stats, Test};
 
 use super::causes;
 use crate::diagnosis::case::{Case, share, total};

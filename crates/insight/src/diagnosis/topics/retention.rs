@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use icesonde_format::retention::{Fate, Hold};
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Input, Noun};
 use icesonde_protocol::units::{bytes, count, counted, time};
-use icesonde_storage::Result;
+use icesonde_spec::retention::{Fate, Hold};
 
 use super::dropping;
 use crate::diagnosis::case::Case;

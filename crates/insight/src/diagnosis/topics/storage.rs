@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Amount, Bar, Block, Input, Noun};
 use icesonde_protocol::units::{bytes, counted, percent, time};
-use icesonde_storage::Result;
 
 use crate::diagnosis::case::{Case, share};
 use crate::diagnosis::handoff::upkeep;

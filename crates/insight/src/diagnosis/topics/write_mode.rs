@@ -1,8 +1,8 @@
 //! Whether copy-on-write or merge-on-read suits the recent commits, by their summaries.
 
-use icesonde_format::snapshot::Snapshot;
 use icesonde_protocol::report::Operation;
 use icesonde_protocol::units::{bytes, count, counted, percent};
+use icesonde_spec::snapshot::Snapshot;
 
 use crate::diagnosis::case::{Case, share, total};
 use crate::diagnosis::handoff::layout::{self, MODES};

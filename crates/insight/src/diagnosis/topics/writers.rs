@@ -1,10 +1,10 @@
 //! Who commits, how steadily, and how to read the table as a stream.
 
+use icesonde_core::Result;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Engine, Noun};
 use icesonde_protocol::report::{Operation, RECENT_GAPS, usual_gap};
 use icesonde_protocol::units::{count, counted, span, time};
-use icesonde_storage::Result;
 
 use crate::diagnosis::Dialect;
 use crate::diagnosis::case::Case;

@@ -1,7 +1,7 @@
 //! The columns by which a row's new version is told from another row.
 
-use icesonde_format::predicate::Predicate;
-use icesonde_format::schema::{NestedField, PrimitiveType};
+use icesonde_spec::predicate::Predicate;
+use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use crate::scanning::source::Stored;
 

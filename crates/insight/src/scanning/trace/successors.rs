@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use arrow::array::{AsArray, RecordBatch};
 use futures::TryStreamExt;
-use icesonde_format::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_format::predicate::{Filter, Predicate};
-use icesonde_format::schema::NestedField;
+use icesonde_core::{Result, Storage};
 use icesonde_protocol::SnapshotId;
-use icesonde_scan::Scan;
-use icesonde_scan::net::Side;
-use icesonde_storage::{Result, Storage};
+use icesonde_reader::Scan;
+use icesonde_reader::net::Side;
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::predicate::{Filter, Predicate};
+use icesonde_spec::schema::NestedField;
 
 use super::key::{Basis, Key};
 use super::versions::Fate;

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array, RecordBatch, StringArray, TimestampMicrosecondArray, UInt32Array};
 use arrow::compute::take_record_batch;
 use arrow::datatypes::Schema;
-use icesonde_format::schema::{NestedField, PrimitiveType};
+use icesonde_core::Result;
 use icesonde_protocol::SnapshotId;
-use icesonde_scan::arrays::{UTC, arrow_schema, batch_of};
-use icesonde_scan::net::fingerprints;
-use icesonde_storage::Result;
+use icesonde_reader::arrays::{UTC, arrow_schema, batch_of};
+use icesonde_reader::net::fingerprints;
+use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use super::key::Key;
 use super::successors::Search;

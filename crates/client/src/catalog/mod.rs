@@ -1,0 +1,224 @@
+//! A tree of namespaces and tables, read one level at a time.
+
+mod warehouse;
+mod writing;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use futures::future::try_join3;
+use futures::{StreamExt, stream};
+use icesonde_core::{Problem, Result};
+
+use self::warehouse::Warehouse;
+pub(crate) use self::warehouse::is_warehouse;
+use crate::entrance::{Entrance, Origin};
+use crate::rest::Rest;
+use crate::settings::{URI, WAREHOUSE};
+use crate::{Address, Connection, Settings, Tab, dotted, levels};
+
+const MAX_SEARCHED_NAMESPACES: usize = 2000;
+const MAX_DEPTH: usize = 12;
+const LISTED_AT_ONCE: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum EntryKind {
+    Namespace,
+    Table,
+    /// A folder that a catalog wrote, whose current version only that catalog knows.
+    GuessedTable,
+    View,
+    /// One of too many to look into.
+    Folder,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    /// Its namespace's levels, and then its own name.
+    pub name: Vec<String>,
+    pub kind: EntryKind,
+    /// What opens it, under the catalog's settings.
+    pub location: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ViewSql {
+    pub dialect: String,
+    pub sql: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Default)]
+pub struct Search {
+    pub found: Vec<Entry>,
+    pub namespaces: usize,
+    /// Namespaces and folders that are past a limit.
+    pub skipped: usize,
+    /// Why some namespaces could not be listed.
+    pub problems: Vec<Problem>,
+    pub is_done: bool,
+}
+
+enum Kind {
+    Warehouse(Warehouse),
+    Rest(Rc<Rest>),
+}
+
+pub struct Catalog {
+    kind: Kind,
+    pub(crate) settings: Settings,
+    listed: RefCell<HashMap<Vec<String>, Rc<[Entry]>>>,
+    /// No setting leads here, so no link or stored connection can.
+    is_writable: Cell<bool>,
+    /// Whether its store has been seen to enforce the conditions of a commit.
+    pub is_proven: Cell<bool>,
+}
+
+impl Catalog {
+    /// The one that `settings` name by `uri` or `warehouse`. A warehouse is not read until it is listed.
+    pub(crate) async fn connect(tab: Rc<dyn Tab>, settings: &Settings) -> Result<Rc<Self>> {
+        let kind = match settings.has(URI) {
+            true => Kind::Rest(Rest::connect(tab, settings).await?),
+            false => {
+                let root = Address::parse(settings.get(WAREHOUSE))?;
+                Kind::Warehouse(Warehouse::new(Connection::new(tab, &root, settings).await?, root.location))
+            }
+        };
+        let (is_writable, is_proven) = Default::default();
+        Ok(Rc::new(Self { kind, settings: settings.clone(), listed: RefCell::default(), is_writable, is_proven }))
+    }
+
+    pub(crate) fn rest(&self) -> Option<&Rc<Rest>> {
+        if let Kind::Rest(rest) = &self.kind { Some(rest) } else { None }
+    }
+
+    /// The public settings under which its entries open.
+    pub fn link_settings(&self) -> Settings {
+        self.settings.public()
+    }
+
+    /// A warehouse's kind is known once it has been listed.
+    pub fn title(&self) -> &'static str {
+        match &self.kind {
+            Kind::Rest(_) => "REST catalog",
+            Kind::Warehouse(warehouse) if warehouse.is_ecs() => "ECS catalog",
+            Kind::Warehouse(_) => "Warehouse",
+        }
+    }
+
+    pub fn address(&self) -> String {
+        let parts = [URI, WAREHOUSE].map(|name| self.settings.get(name));
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    }
+
+    /// What opens the whole catalog.
+    pub fn location(&self) -> String {
+        if self.rest().is_some() { String::new() } else { self.settings.get(WAREHOUSE).to_owned() }
+    }
+
+    /// Has every level read again when it is next asked for.
+    pub fn forget(&self) {
+        self.listed.borrow_mut().clear();
+    }
+
+    /// Namespaces first, and each kind by name.
+    pub async fn children(&self, namespace: &[String]) -> Result<Rc<[Entry]>> {
+        if let Some(known) = self.listed.borrow().get(namespace) {
+            return Ok(known.clone());
+        }
+        let mut entries = match &self.kind {
+            Kind::Warehouse(warehouse) => warehouse.children(namespace).await?,
+            Kind::Rest(rest) => {
+                let (namespaces, tables, views) = try_join3(
+                    rest.namespaces(namespace),
+                    rest.names("tables", namespace),
+                    rest.names("views", namespace),
+                )
+                .await?;
+                let kinds = [(namespaces, EntryKind::Namespace), (tables, EntryKind::Table), (views, EntryKind::View)];
+                let entries = kinds.into_iter().flat_map(|(names, kind)| {
+                    names.into_iter().map(move |own| {
+                        let name = [namespace, &[own]].concat();
+                        Entry { location: dotted(&name), name, kind }
+                    })
+                });
+                entries.collect()
+            }
+        };
+        entries.sort_by_cached_key(|entry| {
+            (entry.kind != EntryKind::Namespace, entry.name.last().map(|own| own.to_lowercase()))
+        });
+        let entries: Rc<[Entry]> = entries.into();
+        self.listed.borrow_mut().insert(namespace.to_vec(), entries.clone());
+        Ok(entries)
+    }
+
+    /// The tables in the levels that have been listed.
+    pub fn known_tables(&self) -> Vec<Entry> {
+        let listed = self.listed.borrow();
+        let all = listed.values().flat_map(|entries| entries.iter());
+        let mut tables: Vec<_> =
+            all.filter(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable)).cloned().collect();
+        tables.sort_by_cached_key(|entry| entry.name.join(".").to_lowercase());
+        tables
+    }
+
+    /// Walks the whole tree for what has every word of `text` in its dotted name, and reports as it goes.
+    pub async fn search(&self, text: &str, report: &dyn Fn(&Search)) -> Search {
+        let text = text.to_lowercase();
+        let (mut search, mut level) = (Search::default(), vec![Vec::new()]);
+        while !level.is_empty() {
+            let mut waiting = level.len();
+            let lists = stream::iter(std::mem::take(&mut level))
+                .map(async |namespace: Vec<String>| self.children(&namespace).await);
+            let mut lists = lists.buffered(LISTED_AT_ONCE);
+            while let Some(listed) = lists.next().await {
+                (search.namespaces, waiting) = (search.namespaces + 1, waiting.saturating_sub(1));
+                search.problems.extend(listed.as_ref().err().cloned());
+                for entry in listed.iter().flat_map(|entries| entries.iter()) {
+                    let is_within = search.namespaces + waiting + level.len() < MAX_SEARCHED_NAMESPACES
+                        && entry.name.len() < MAX_DEPTH;
+                    match entry.kind {
+                        EntryKind::Namespace if is_within => level.push(entry.name.clone()),
+                        EntryKind::Namespace | EntryKind::Folder => search.skipped += 1,
+                        _ => {}
+                    }
+                    let name = entry.name.join(".").to_lowercase();
+                    if text.split_whitespace().all(|word| name.contains(word)) {
+                        search.found.push(entry.clone());
+                    }
+                }
+                report(&search);
+            }
+        }
+        Search { is_done: true, ..search }
+    }
+
+    pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
+        match self.rest() {
+            Some(rest) => rest.view(name).await,
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// With the catalog's own secrets.
+    pub fn entrance(&self, entry: &Entry) -> Entrance {
+        Entrance::new(&entry.location, self.settings.clone())
+    }
+
+    /// Where the table of this name would be. `None` where its folder is all that there is to go by.
+    pub fn origin_of(self: &Rc<Self>, name: &[String]) -> Option<Origin> {
+        match &self.kind {
+            Kind::Rest(rest) => Some(Origin::named(rest.clone(), name.to_vec())),
+            Kind::Warehouse(warehouse) => warehouse.pointer(name),
+        }
+    }
+
+    /// The levels of what `location` opens, if it lies in this catalog.
+    pub fn name_of(&self, location: &str) -> Option<Vec<String>> {
+        match &self.kind {
+            Kind::Rest(_) => levels(location).ok().filter(|_| !location.contains("://")),
+            Kind::Warehouse(warehouse) => warehouse.name_of(location),
+        }
+    }
+}

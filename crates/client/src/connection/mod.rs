@@ -1,0 +1,276 @@
+//! Reads, lists and writes one store. A table cannot send its signatures to another host.
+
+mod explain;
+mod orders;
+mod signing;
+mod storage;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use icesonde_core::{Cause, Listed, Paths, PrefixMap, Problem, Result};
+use percent_encoding::percent_decode_str;
+
+use self::signing::{Keys, Signed, Way};
+use crate::bundle::Bundle;
+use crate::client::Client;
+use crate::reply::{failure, is_web_page, server_time};
+use crate::rest::Delegation;
+use crate::s3::{Depth, ListPage, Listing};
+use crate::settings::SIGNER;
+use crate::signer::Signer;
+use crate::tab::{Reply, Request, Tab, Want};
+use crate::{Address, Scheme, Settings, bad_input, ecs, is_absence};
+
+const MAX_LISTING_PAGES: usize = 1000;
+/// A request is signed again for a corrected clock, an expired URL or new keys. Keys that the user types do not count.
+const MAX_RENEWALS: usize = 2;
+
+/// Which key a path with a percent escape means. Dell's `EcsFileIO` decodes it, and every other writer does not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Spelling {
+    Literal,
+    LiteralFirst,
+    DecodedFirst,
+}
+
+pub struct Connection {
+    client: Rc<Client>,
+    way: Way,
+    prefix_map: PrefixMap,
+    spelling: Cell<Spelling>,
+    /// A metadata file's location, and what the catalog sent for it.
+    inline: RefCell<Option<(String, Vec<u8>)>>,
+}
+
+impl Connection {
+    /// `settings` matter only for a location on S3, or one that they map there.
+    pub async fn new(tab: Rc<dyn Tab>, address: &Address, settings: &Settings) -> Result<Rc<Self>> {
+        let client = Client::new(tab.clone());
+        let way = match address.scheme {
+            Scheme::S3 | Scheme::Other if settings.has(SIGNER) => {
+                if !tab.is_site_signer(settings.get(SIGNER)).await {
+                    return Err(bad_input("the signer is not one that this site's icesonde.json names")
+                        .remedy("Choose one of the site's connections, or open the table with keys."));
+                }
+                Way::Signer(Signer::new(client.clone(), settings.get(SIGNER)))
+            }
+            Scheme::S3 | Scheme::Other => Way::Keys(Box::new(RefCell::new(Keys::new(settings, &tab.site())?)), None),
+            Scheme::Web => Way::Web(address.clone()),
+            Scheme::Demo => Way::Demo,
+            Scheme::Local => Way::Local(tab.folder(&address.location)?),
+        };
+        let prefix_map = if way.is_s3() { settings.prefix_map()? } else { PrefixMap::default() };
+        Ok(Rc::new(Self { prefix_map, ..Self::by(client, way) }))
+    }
+
+    pub fn local(tab: Rc<dyn Tab>, folder: Rc<dyn crate::tab::Folder>) -> Rc<Self> {
+        Rc::new(Self::by(Client::new(tab), Way::Local(folder)))
+    }
+
+    pub(crate) fn bundled(tab: Rc<dyn Tab>, bundle: Bundle) -> Rc<Self> {
+        Rc::new(Self::by(Client::new(tab), Way::Bundle(bundle)))
+    }
+
+    pub(crate) fn delegated(
+        delegation: Delegation,
+        settings: &Settings,
+        inline: (String, Vec<u8>),
+    ) -> Result<Rc<Self>> {
+        let client = delegation.client();
+        let way = Way::Keys(Box::new(RefCell::new(Keys::new(settings, &client.tab.site())?)), Some(delegation));
+        Ok(Rc::new(Self { prefix_map: settings.prefix_map()?, inline: Some(inline).into(), ..Self::by(client, way) }))
+    }
+
+    fn by(client: Rc<Client>, way: Way) -> Self {
+        Self {
+            client,
+            way,
+            prefix_map: PrefixMap::default(),
+            spelling: Cell::new(Spelling::Literal),
+            inline: None.into(),
+        }
+    }
+
+    pub fn tab(&self) -> Rc<dyn Tab> {
+        self.client.tab.clone()
+    }
+
+    pub(crate) fn now_ms(&self) -> i64 {
+        self.client.now_ms()
+    }
+
+    pub(crate) fn clock_offset_ms(&self) -> i64 {
+        self.client.clock_offset_ms()
+    }
+
+    pub fn bundle(&self) -> Option<&Bundle> {
+        if let Way::Bundle(bundle) = &self.way { Some(bundle) } else { None }
+    }
+
+    pub fn is_s3(&self) -> bool {
+        self.way.is_s3()
+    }
+
+    pub(crate) fn is_local(&self) -> bool {
+        matches!(self.way, Way::Local(_))
+    }
+
+    /// How the engine is to take the paths in the metadata file at `location`.
+    pub fn paths(&self, location: &str) -> Paths {
+        match &*self.inline.borrow() {
+            Some((inline, _)) if inline == location => Paths::FromCatalog,
+            None if self.bundle().is_none() => Paths::MayHaveMoved(self.prefix_map.clone()),
+            _ => Paths::Recorded,
+        }
+    }
+
+    pub(crate) fn expect_ecs_keys(&self) {
+        if self.spelling.get() == Spelling::Literal {
+            self.spelling.set(Spelling::LiteralFirst);
+        }
+    }
+
+    pub async fn read(&self, location: &str, want: Want) -> Result<Reply> {
+        if let (Some((inline, text)), Want::Whole) = (&*self.inline.borrow(), &want)
+            && inline == location
+        {
+            return Ok(Reply::of(text.clone(), text.len() as u64));
+        }
+        self.read_stored(location, want).await.map_err(|problem| self.explain(location, problem))
+    }
+
+    /// From then on it serves the metadata that a catalog has sent with `newer`.
+    pub(crate) fn take_metadata(&self, newer: &Self) {
+        self.inline.swap(&newer.inline);
+    }
+
+    /// A presigned URL refuses HEAD. Where CORS hides `Content-Range`, a plain GET is dropped after its headers.
+    pub async fn size(&self, location: &str) -> Result<Option<u64>> {
+        match self.read(location, Want::Range(std::ops::Range { start: 0, end: 1 })).await?.file_size {
+            None => Ok(self.read(location, Want::Length).await?.file_size),
+            size => Ok(size),
+        }
+    }
+
+    async fn read_stored(&self, location: &str, want: Want) -> Result<Reply> {
+        if let Way::Local(folder) = &self.way {
+            return folder.read(location, &want).await;
+        }
+        let (first, second) = self.spellings(location);
+        match (self.exchange(&first, None, &want).await, second) {
+            (Err(problem), Some((second, spelling))) if is_absence(&problem) => {
+                let reply = self.exchange(&second, None, &want).await.map_err(|_| problem)?;
+                self.spelling.set(spelling);
+                Ok(reply)
+            }
+            (result, _) => result,
+        }
+    }
+
+    /// Where to look for `location`; and where else, with what finding it there would show.
+    fn spellings(&self, location: &str) -> (String, Option<(String, Spelling)>) {
+        if !self.is_s3() {
+            return (location.to_owned(), None);
+        }
+        let literal = ecs::with_scheme(&self.prefix_map.apply(location));
+        let decoded = percent_decode_str(&literal).decode_utf8_lossy().into_owned();
+        match self.spelling.get() {
+            _ if decoded == literal => (literal, None),
+            Spelling::DecodedFirst => (decoded, Some((literal, Spelling::LiteralFirst))),
+            Spelling::Literal if !location.starts_with("ecs:") => (literal, None),
+            _ => (literal, Some((decoded, Spelling::DecodedFirst))),
+        }
+    }
+
+    /// Reads a byte of one file whose key is in doubt, as a bundle's URLs get no second try.
+    pub(crate) async fn learn_key_spelling(&self, mut locations: impl Iterator<Item = &str>) {
+        if let Some(doubtful) = locations.find(|location| self.spellings(location).1.is_some()) {
+            drop(self.size(doubtful).await);
+        }
+    }
+
+    pub async fn list(&self, folder: &str, depth: Depth) -> Result<Vec<Listed>> {
+        Ok(self.list_whole(folder, depth).await?.files)
+    }
+
+    /// The folders in `folder` whose names begin with `start`, as far as one page of a listing has them.
+    pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
+        let Way::Local(local) = &self.way else {
+            let listing = Listing { depth: Depth::Direct, limit: None, token: None };
+            return Ok(self.list_page(folder, start, listing).await?.folders);
+        };
+        let files = local.list(folder, Depth::All);
+        let names = files.iter().filter_map(|file| Some(file.name.split_once('/')?.0));
+        let names = std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with(start)));
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
+    pub(crate) async fn list_whole(&self, folder: &str, depth: Depth) -> Result<ListPage> {
+        if let Way::Local(local) = &self.way {
+            return Ok(ListPage { files: local.list(folder, depth), ..ListPage::default() });
+        }
+        let mut all = ListPage::default();
+        for _ in 0..MAX_LISTING_PAGES {
+            let listing = Listing { depth, limit: None, token: all.next_token.as_deref() };
+            let page = self.list_page(folder, "", listing).await?;
+            all.files.extend(page.files);
+            all.folders.extend(page.folders);
+            all.next_token = page.next_token;
+            if all.next_token.is_none() {
+                return Ok(all);
+            }
+        }
+        Err(Problem::new(Cause::NotListable, "its listing is past the limit of 1,000 pages").in_file(folder))
+    }
+
+    /// Of the names in `folder` that begin with `start`.
+    pub(crate) async fn list_page(&self, folder: &str, start: &str, listing: Listing<'_>) -> Result<ListPage> {
+        let prefix = format!("{}/{start}", self.spellings(folder).0);
+        let page = async {
+            let reply = self.exchange(&prefix, Some(listing), &Want::Whole).await?;
+            ListPage::parse(&reply.body.to_vec(), Scheme::split(&prefix).map_or("", |(_, path)| path))
+        };
+        page.await.map_err(|problem| self.explain_listing(folder, problem))
+    }
+
+    /// Signs, sends, and signs again where that can help.
+    async fn exchange(&self, location: &str, listing: Option<Listing<'_>>, want: &Want) -> Result<Reply> {
+        let mut renewals = 0;
+        loop {
+            let signed = self.sign(location, listing).await?;
+            let request = Request { want: want.clone(), ..signed.request.clone() };
+            let reply = self.client.send(&request, self.way.service()).await?;
+            if self.is_s3() && is_web_page(&reply) && !reply.head.may_pass() && reply.head.status != 403 {
+                return Err(Problem::new(Cause::WrongService, "the endpoint serves web pages, not the S3 API"));
+            }
+            if !reply.head.is_failure() {
+                self.way.note_success();
+                return Ok(reply);
+            }
+            self.recover(location, listing, &signed, &reply, &mut renewals).await?;
+        }
+    }
+
+    /// Succeeds if a new signature may fare better than the one that got this failed reply.
+    async fn recover(
+        &self,
+        location: &str,
+        listing: Option<Listing<'_>>,
+        signed: &Signed,
+        reply: &Reply,
+        renewals: &mut usize,
+    ) -> Result<()> {
+        let body = reply.body.to_vec();
+        let problem = failure(&reply.head, &body);
+        if matches!(problem.cause, Cause::Expired | Cause::ClockSkew) {
+            self.client.set_clock(server_time(&reply.head, &body));
+        }
+        if *renewals < MAX_RENEWALS && self.renew(location, listing, signed, &problem).await? {
+            *renewals += 1;
+        } else if !self.replace_keys(signed, &problem).await? {
+            return Err(problem);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! A connection as the libraries' `Storage`, for the small reads that the page makes itself.
+
+use std::ops::Range;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use icesonde_core::{Listed, Part, Problem, Result, Storage};
+use send_wrapper::SendWrapper;
+
+use super::Connection;
+use crate::Depth;
+use crate::tab::Want;
+
+/// The trait asks for `Send`, and the page has one thread.
+struct OnThisThread<'a>(SendWrapper<&'a Connection>);
+
+impl Connection {
+    pub fn storage(&self) -> impl Storage {
+        OnThisThread(SendWrapper::new(self))
+    }
+}
+
+impl OnThisThread<'_> {
+    fn part(&self, location: &str, want: Want) -> impl Future<Output = Result<Part>> + Send {
+        SendWrapper::new(async move {
+            let reply = self.0.read(location, want).await?;
+            Ok(Part { bytes: reply.body.to_vec().into(), file_size: reply.file_size })
+        })
+    }
+}
+
+#[async_trait]
+impl Storage for OnThisThread<'_> {
+    async fn read(&self, location: &str) -> Result<Bytes> {
+        Ok(self.part(location, Want::Whole).await?.bytes)
+    }
+
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+        self.part(location, Want::Range(range)).await
+    }
+
+    async fn size(&self, location: &str) -> Result<u64> {
+        let size = SendWrapper::new(self.0.size(location));
+        size.await?.ok_or_else(|| Problem::size_hidden(location))
+    }
+
+    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+        let listing = SendWrapper::new(self.0.list(folder, Depth::Direct));
+        listing.await
+    }
+
+    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+        let listing = SendWrapper::new(self.0.list(folder, Depth::All));
+        listing.await
+    }
+}

@@ -1,0 +1,156 @@
+//! Finding what a location holds.
+
+use icesonde_core::{Cause, FileType, Problem, Result, Storage, file_name, parent};
+
+use crate::address::{Address, Scheme};
+use crate::bundle::{SNIFFED_BYTES, is_bundle, starts_bundle};
+use crate::ecs;
+use crate::versions::{HINT, in_folder, stem};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    Metadata {
+        location: String,
+        found: Found,
+    },
+    Parquet {
+        location: String,
+    },
+    /// A CSV or JSON Lines file, or a folder of files that belong to no table.
+    Files {
+        location: String,
+    },
+    Bundle {
+        location: String,
+    },
+}
+
+impl Target {
+    pub fn location(&self) -> &str {
+        let (Self::Metadata { location, .. }
+        | Self::Parquet { location }
+        | Self::Files { location }
+        | Self::Bundle { location }) = self;
+        location
+    }
+}
+
+/// How a metadata file was chosen.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Found {
+    /// By the user, a REST catalog or a bundle.
+    Named,
+    /// By an ECS catalog's `.table` object.
+    Pointed,
+    /// By the version hint, and then any versions after it.
+    Hinted { versions_past_hint: u64 },
+    /// The highest `v<N>` in a folder with no usable hint, which is how Hadoop tables define it.
+    HighestVersion,
+    /// Only a catalog knows. `rivals` are the files with the same number, or written later.
+    Guessed { rivals: Vec<String> },
+}
+
+pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Target> {
+    let location = address.location.as_str();
+    let name = file_name(location).to_ascii_lowercase();
+    if let Some(folder) = without_wildcards(location) {
+        return Ok(Target::Files { location: folder.to_owned() });
+    }
+    if name.ends_with(ecs::TABLE) {
+        return Ok(pointed(ecs::read_pointer(storage, location).await?));
+    }
+    if name.ends_with(".json") && stem(&name).is_none() && is_bundle(storage, location).await? {
+        return Ok(Target::Bundle { location: location.to_owned() });
+    }
+    if name.ends_with(".json") || name.ends_with(".json.gz") {
+        return Ok(Target::Metadata { location: location.to_owned(), found: Found::Named });
+    }
+    match FileType::of(location) {
+        Some(FileType::Parquet) => return Ok(Target::Parquet { location: location.to_owned() }),
+        Some(_) => return Ok(Target::Files { location: location.to_owned() }),
+        None => {}
+    }
+    if address.is_presigned() {
+        return by_content(storage, location).await;
+    }
+    let location = if name == HINT { parent(location) } else { location };
+    let mut result = in_folder(storage, &format!("{location}/metadata")).await;
+    let found_nothing = |result: &Result<Target>| result.as_ref().is_err_and(is_absence);
+    if found_nothing(&result) && file_name(location) == "metadata" {
+        result = in_folder(storage, location).await;
+    }
+    let is_guess = matches!(result, Ok(Target::Metadata { found: Found::Guessed { .. }, .. }));
+    let is_in_bucket = matches!(address.scheme, Scheme::S3 | Scheme::Other) && location.matches('/').count() > 2;
+    if (is_guess || found_nothing(&result)) && is_in_bucket {
+        // After a rename, the pointer of this name may belong to a table in another folder.
+        let key = |location: &str| Scheme::split(location).map_or(String::new(), |(_, path)| format!("{path}/"));
+        match ecs::read_pointer(storage, &format!("{location}{}", ecs::TABLE)).await {
+            Ok(metadata) if !is_guess || key(&metadata).starts_with(&key(location)) => return Ok(pointed(metadata)),
+            _ => {}
+        }
+    }
+    if found_nothing(&result) {
+        // Hive and Trino write Parquet files with no extension.
+        match by_content(storage, location).await {
+            Err(problem) if problem.cause != Cause::Unsupported => {}
+            file => return file,
+        }
+    }
+    result
+}
+
+fn pointed(location: String) -> Target {
+    Target::Metadata { location, found: Found::Pointed }
+}
+
+/// Whether only its content can tell.
+pub fn may_be_bundle(address: &Address) -> bool {
+    let name = file_name(&address.location).to_ascii_lowercase();
+    stem(&name).is_none() && (address.is_presigned() || name.ends_with(".json") || name.contains("bundle"))
+}
+
+/// As [`locate`], but whatever is not a table is taken for files.
+pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Result<Target> {
+    let files =
+        Target::Files { location: without_wildcards(&address.location).unwrap_or(&address.location).to_owned() };
+    if FileType::of(&address.location).is_some() && stem(&address.location).is_none() {
+        return Ok(files);
+    }
+    match locate(storage, address).await {
+        Err(problem) if problem.cause == Cause::NotFound => Ok(files),
+        found => found,
+    }
+}
+
+/// The folder of `logs/*` or `logs/**/*.parquet`, which mean all of its files.
+fn without_wildcards(location: &str) -> Option<&str> {
+    let is_wildcard = |segment: &str| {
+        segment.starts_with('*') && matches!(segment.trim_start_matches('*').chars().next(), None | Some('.'))
+    };
+    let (folder, rest) = location.split_at(location.find("/*")?);
+    rest.split('/').skip(1).all(is_wildcard).then_some(folder)
+}
+
+/// Without list permission, S3 answers 403 for a file that is not there.
+pub fn is_absence(problem: &Problem) -> bool {
+    matches!(
+        problem.cause,
+        Cause::NotFound | Cause::Denied | Cause::NotListable | Cause::NoListPermission | Cause::NotCovered
+    )
+}
+
+async fn by_content(storage: &dyn Storage, location: &str) -> Result<Target> {
+    let start = storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes;
+    let location = location.to_owned();
+    match &start[..] {
+        [b'P', b'A', b'R', b'1' | b'E', ..] => Ok(Target::Parquet { location }),
+        _ if starts_bundle(&start) => Ok(Target::Bundle { location }),
+        [b'{', ..] | [0x1f, 0x8b, ..] => Ok(Target::Metadata { location, found: Found::Named }),
+        [] | [b'<', ..] => Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location)),
+        _ => Err(Problem::new(Cause::Unsupported, "it is neither table metadata nor a Parquet file")
+            .in_file(&location)
+            .remedy(
+                "Open a table's folder, a .metadata.json file, a Parquet file, or one that ends in .csv or .jsonl.",
+            )),
+    }
+}

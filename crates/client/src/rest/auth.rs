@@ -1,0 +1,248 @@
+//! Calls to a catalog under a bearer token, OAuth2 client credentials or SigV4, and what their refusals mean.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use futures::lock::Mutex;
+use icesonde_core::orders::{Receipt, Verdict};
+use icesonde_core::{Cause, Problem, Result};
+use serde_json::Value as Json;
+use url::form_urlencoded;
+
+use super::sigv4;
+use crate::client::Client;
+use crate::diagnosis::Service;
+use crate::reply::{is_web_page, server_time};
+use crate::settings::{CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header};
+use crate::tab::{Mode, Reply, Request};
+use crate::{Settings, parse_json};
+
+pub(super) struct Caller {
+    client: Rc<Client>,
+    settings: RefCell<Settings>,
+    /// With the time at which to get another. Locked while one is on its way.
+    token: Mutex<Option<(String, i64)>>,
+    has_worked: Cell<bool>,
+}
+
+impl Caller {
+    pub fn new(client: Rc<Client>, settings: &Settings) -> Self {
+        Self {
+            client,
+            token: Mutex::new(given_token(settings)),
+            settings: RefCell::new(settings.clone()),
+            has_worked: Cell::new(false),
+        }
+    }
+
+    pub fn settings(&self) -> Settings {
+        self.settings.borrow().clone()
+    }
+
+    pub async fn json(&self, request: Request, table_token: Option<&str>) -> Result<Json> {
+        let file = without_query(&request.url).to_owned();
+        parse_json(&self.call(request, table_token).await?).map_err(|_| not_a_catalog().in_file(&file))
+    }
+
+    /// The body of a successful reply. `table_token` replaces the caller's own until it is refused.
+    pub async fn call(&self, request: Request, table_token: Option<&str>) -> Result<Vec<u8>> {
+        match self.exchange(request, table_token, false).await? {
+            Receipt {
+                verdict: Verdict::Absent(problem) | Verdict::Conflict(problem) | Verdict::Unknown(problem),
+                ..
+            } => Err(problem),
+            receipt => Ok(receipt.body),
+        }
+    }
+
+    /// A change is sent again only after a refusal of its login.
+    pub async fn exchange(&self, request: Request, mut table_token: Option<&str>, is_change: bool) -> Result<Receipt> {
+        let mut has_retried = false;
+        let in_file = |problem: Problem| problem.or_in_file(without_query(&request.url));
+        loop {
+            let settings = self.settings();
+            let token = match table_token {
+                Some(token) => Some(token.to_owned()),
+                None => self.token(&settings).await?,
+            };
+            let signed = self.authorized(request.clone(), &settings, token.as_deref())?;
+            let reply = match is_change {
+                false => self.client.send(&signed, Service::Catalog).await.map_err(in_file)?,
+                true => match self.client.send_once(&signed).await {
+                    Ok(reply) => reply,
+                    Err(problem) => return Ok(Verdict::Unknown(in_file(problem)).into()),
+                },
+            };
+            let status = reply.head.status;
+            if (status == 200 || is_change && matches!(status, 201 | 204)) && !is_web_page(&reply) {
+                self.has_worked.set(true);
+                let (date_ms, body) = (server_time(&reply.head, &[]), reply.body.to_vec());
+                return Ok(Receipt { date_ms, body, ..Receipt::default() });
+            }
+            let problem =
+                in_file(refusal(&reply, &settings.clone().with("sent", token.as_deref().unwrap_or_default())));
+            match status {
+                404 => return Ok(Verdict::Absent(problem).into()),
+                409 => return Ok(Verdict::Conflict(problem).into()),
+                _ if is_change && (reply.head.leaves_doubt() || (200..300).contains(&status)) => {
+                    return Ok(Verdict::Unknown(problem).into());
+                }
+                _ => {}
+            }
+            let is_stale = matches!(problem.cause, Cause::WrongKey | Cause::KeysExpired);
+            let has_new_time = settings.has(SIGNING_NAME) && self.client.set_clock(server_time(&reply.head, &[]));
+            if is_stale && table_token.take().is_some() {
+                continue;
+            }
+            if !has_retried && (has_new_time || (is_stale && settings.has(CREDENTIAL))) {
+                self.token.lock().await.take_if(|(current, _)| is_stale && Some(&*current) == token.as_ref());
+                has_retried = true;
+            } else if !is_stale || !self.replace_secrets(&settings, &problem).await {
+                return Err(problem);
+            }
+        }
+    }
+
+    async fn replace_secrets(&self, stale: &Settings, problem: &Problem) -> bool {
+        if !self.has_worked.get() || stale.secrets().is_empty() {
+            return false;
+        }
+        let Some(fresh) = self.client.tab.new_secrets(stale, problem).await else { return false };
+        self.settings.replace(stale.public().merged(&fresh.secrets()));
+        *self.token.lock().await = given_token(&fresh);
+        true
+    }
+
+    fn authorized(&self, request: Request, settings: &Settings, token: Option<&str>) -> Result<Request> {
+        let mut request = settings.headers().fold(request, |request, (name, value)| request.with(name, value));
+        if let Some(token) = token {
+            let name = if settings.has(SIGNING_NAME) { "Original-Authorization" } else { "Authorization" };
+            request = request.with(name, &format!("Bearer {token}"));
+        }
+        if !settings.secrets().is_empty() || token.is_some() {
+            request.mode = Mode::Private;
+        }
+        if settings.has(SIGNING_NAME) { sigv4::sign(request, settings, self.client.now_ms()) } else { Ok(request) }
+    }
+
+    async fn token(&self, settings: &Settings) -> Result<Option<String>> {
+        let mut token = self.token.lock().await;
+        if settings.has(CREDENTIAL) && token.as_ref().is_none_or(|(_, renew_ms)| self.client.tab.now_ms() >= *renew_ms)
+        {
+            let usual = format!("{}/v1/oauth/tokens", settings.get(URI));
+            let url = if settings.has(OAUTH_URI) { settings.get(OAUTH_URI) } else { &usual };
+            *token = Some(self.exchange_credential(url, settings).await.map_err(|problem| problem.in_file(url))?);
+        }
+        Ok(token.as_ref().map(|(token, _)| token.clone()))
+    }
+
+    async fn exchange_credential(&self, url: &str, settings: &Settings) -> Result<(String, i64)> {
+        let (id, secret) = settings.get(CREDENTIAL).split_once(':').unwrap_or(("", settings.get(CREDENTIAL)));
+        let scope = if settings.has(SCOPE) { settings.get(SCOPE) } else { "catalog" };
+        let fields = [
+            ("grant_type", "client_credentials"),
+            ("client_id", id.trim()),
+            ("client_secret", secret.trim()),
+            ("scope", scope),
+        ];
+        let fields = fields.into_iter().chain(OAUTH_EXTRAS.map(|name| (name, settings.get(name))));
+        let body = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(fields.filter(|(_, value)| !value.is_empty()))
+            .finish();
+        // The catalog's headers are for its own host.
+        let headers = settings.headers().filter(|_| url.starts_with(&format!("{}/", settings.get(URI))));
+        let request = headers
+            .fold(Request::post(url, "application/x-www-form-urlencoded", body), |request, (name, value)| {
+                request.with(name, value)
+            });
+        let asked_ms = self.client.tab.now_ms();
+        let reply = self.client.send(&request, Service::Catalog).await?;
+        let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
+        match json["access_token"].as_str().filter(|token| is_header("token", token)) {
+            // Renewed when four fifths of its life have passed.
+            Some(token) => Ok((
+                token.to_owned(),
+                json["expires_in"]
+                    .as_i64()
+                    .map_or(i64::MAX, |seconds| asked_ms.saturating_add(seconds.saturating_mul(800))),
+            )),
+            None => Err(match refusal(&reply, settings) {
+                problem if matches!(reply.head.status, 400 | 401 | 403) => {
+                    Problem { cause: Cause::WrongKey, ..problem }.remedy(
+                        "Check the credential, written as id:secret, and the scope. Polaris wants PRINCIPAL_ROLE:ALL.",
+                    )
+                }
+                problem if problem.cause == Cause::Unavailable => problem,
+                problem => problem.remedy("Give the address of the catalog's token server, under More settings."),
+            }),
+        }
+    }
+}
+
+fn given_token(settings: &Settings) -> Option<(String, i64)> {
+    settings.has(TOKEN).then(|| (settings.get(TOKEN).to_owned(), i64::MAX))
+}
+
+fn without_query(url: &str) -> &str {
+    url.split('?').next().unwrap_or_default()
+}
+
+fn not_a_catalog() -> Problem {
+    Problem::new(Cause::WrongService, "the reply is not a REST catalog's")
+        .remedy("Check the URI, which ends just before /v1.")
+}
+
+/// The server's own words are repeated without the secrets in `settings`.
+fn refusal(reply: &Reply, settings: &Settings) -> Problem {
+    let (status, json) = (reply.head.status, parse_json(&reply.body.to_vec()).unwrap_or_default());
+    let words =
+        [&json["error"]["message"], &json["error_description"], &json["message"], &json["Message"], &json["error"]];
+    let words = words.iter().find_map(|words| words.as_str()).unwrap_or_default();
+    // Amazon goes on to quote the whole request.
+    let words = settings.scrub(words.lines().next().unwrap_or_default());
+    let answer = if words.is_empty() { format!("HTTP {status}") } else { format!("HTTP {status}: {words}") };
+    let problem = |cause, detail: &str, remedy| Problem::new(cause, format!("{detail} ({answer})")).remedy(remedy);
+    let (is_sigv4, is_about) = (settings.has(SIGNING_NAME), |word| words.to_lowercase().contains(word));
+    match status {
+        200 => not_a_catalog(),
+        0 => Problem::new(Cause::WrongService, "the server redirects, and secrets are not sent on")
+            .remedy("Enter the address that it redirects to."),
+        401 | 403 if settings.secrets().is_empty() => problem(
+            Cause::Denied,
+            "the catalog wants a login",
+            "Enter a token, a client credential, or keys for SigV4.",
+        ),
+        403 if is_sigv4 && (is_about("signature expired") || is_about("not yet current")) => {
+            problem(Cause::ClockSkew, "the catalog refused the signature's time", "Set this computer's clock.")
+        }
+        403 if is_sigv4 && is_about("expired") => {
+            problem(Cause::KeysExpired, "the catalog refused the keys", "Get new temporary keys.")
+        }
+        403 if is_sigv4 => problem(
+            Cause::Denied,
+            "the catalog refused the request",
+            "Check the keys and their rights, the signing name and the signing region.",
+        ),
+        419 => problem(Cause::KeysExpired, "the token has expired", "Get a new one."),
+        401 => problem(
+            Cause::WrongKey,
+            "the catalog did not accept the login",
+            "Check the token or credential. A token may have expired.",
+        ),
+        403 => problem(
+            Cause::Denied,
+            "the catalog refused the request",
+            "Ask for the right to this from whoever runs the catalog.",
+        ),
+        404 => {
+            problem(Cause::NotFound, "the catalog has no such thing", "Check the name, the warehouse and the prefix.")
+        }
+        405 | 406 | 501 => problem(Cause::Unsupported, "the catalog does not offer this", "Check the catalog's URI."),
+        _ if reply.head.may_pass() => {
+            problem(Cause::Unavailable, "the catalog is busy or failing", "Try again in a moment.")
+        }
+        _ => {
+            problem(Cause::BadInput, "the catalog refused the request", "Check the name, the warehouse and the prefix.")
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! A catalog's leave to use one table's files: vended credentials, or remote signing.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use futures::lock::Mutex;
+use icesonde_core::{Cause, Problem, Result};
+use serde_json::{Value as Json, json};
+use url::Url;
+
+use super::{Properties, Rest};
+use crate::address::is_web_url;
+use crate::client::Client;
+use crate::diagnosis::is_amazon;
+use crate::s3::{Ask, S3, Validity};
+use crate::settings::{
+    ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header, parse_endpoint,
+};
+use crate::tab::{Method, Mode, Request};
+use crate::{Scheme, Settings, bad_input, items, members};
+
+const LOAD_CREDENTIALS: &str = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
+const EXPIRES_AT: &str = "s3.session-token-expires-at-ms";
+/// Keys are replaced this long before they expire, but no sooner than this after they came.
+const MARGIN_MS: i64 = 30_000;
+/// A signature in headers holds for 15 minutes.
+const SIGNATURE_KEPT_MS: i64 = 5 * 60 * 1000;
+const SIGNATURES_KEPT: usize = 1000;
+
+pub(crate) enum Access {
+    OwnKeys,
+    /// Keys or none, with the time at which they expire.
+    Vended(S3, Option<i64>),
+    /// Gives the unsigned URL.
+    RemoteSigning(S3),
+}
+
+#[derive(Clone)]
+struct Grant {
+    config: Properties,
+    /// By `bucket/key` prefix.
+    credentials: Vec<(String, Properties)>,
+    signing: Json,
+    came_ms: i64,
+    generation: u32,
+}
+
+pub(crate) struct Delegation {
+    rest: Rc<Rest>,
+    table_url: String,
+    grant: RefCell<Rc<Grant>>,
+    refreshing: Mutex<()>,
+    /// By method and unsigned URL, with the time at which each was made.
+    signed: RefCell<HashMap<String, (Request, i64)>>,
+}
+
+impl Grant {
+    fn new(rest: &Rest, reply: &Json, generation: u32) -> Self {
+        let credentials = items(&reply["storage-credentials"]).filter_map(|one| {
+            let prefix = one["prefix"].as_str()?;
+            let path = if prefix.starts_with("s3") && !prefix.contains('/') { "" } else { Scheme::split(prefix)?.1 };
+            Some((path.to_owned(), members(&one["config"]).collect()))
+        });
+        Self {
+            config: rest.config.clone().into_iter().chain(members(&reply["config"])).collect(),
+            credentials: credentials.collect(),
+            signing: reply["remote-signing-config"].clone(),
+            came_ms: rest.client.tab.now_ms(),
+            generation,
+        }
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.config.get(name).map(String::as_str)
+    }
+
+    /// The table's settings, under those of the longest prefix that matches.
+    fn properties(&self, path: &str) -> Properties {
+        let longest = self
+            .credentials
+            .iter()
+            .filter(|(prefix, _)| path.starts_with(prefix))
+            .max_by_key(|(prefix, _)| prefix.len());
+        let mut properties = self.config.clone();
+        if let Some((_, own)) = longest {
+            properties.retain(|name, _| name != EXPIRES_AT && !S3_KEYS.contains(&&**name));
+            properties.extend(own.clone());
+        }
+        properties
+    }
+}
+
+impl Delegation {
+    pub(super) fn new(rest: Rc<Rest>, table_url: String, reply: &Json) -> Self {
+        let grant = RefCell::new(Rc::new(Grant::new(&rest, reply, 0)));
+        Self { rest, table_url, grant, refreshing: Mutex::new(()), signed: RefCell::default() }
+    }
+
+    pub fn client(&self) -> Rc<Client> {
+        self.rest.client.clone()
+    }
+
+    fn grant(&self) -> Rc<Grant> {
+        self.grant.borrow().clone()
+    }
+
+    pub fn write_rules(&self, path: &str) -> Settings {
+        Settings::from_properties(self.grant().properties(path)).only(|name| WRITE_RULES.contains(&name))
+    }
+
+    pub async fn access(&self, ask: Ask<'_>) -> Result<Access> {
+        let (grant, client) = (self.grant(), &self.rest.client);
+        if grant.get("scan-planning-mode") == Some("server") {
+            return Err(Problem::new(
+                Cause::Unsupported,
+                "the catalog requires that scans are planned on its server, so the table's files are not read",
+            )
+            .remedy("Use an engine that can. History and schemas come from the catalog, and still show."));
+        }
+        let expiry = |properties: &Properties| properties.get(EXPIRES_AT)?.parse::<i64>().ok();
+        let is_due =
+            expiry(&grant.properties(ask.path)).is_some_and(|at| at.saturating_sub(MARGIN_MS) < client.now_ms());
+        if is_due && client.tab.now_ms() > grant.came_ms + MARGIN_MS {
+            self.refresh(grant.generation).await?;
+        }
+
+        let (grant, own) = (self.grant(), self.rest.caller.settings());
+        let properties = grant.properties(ask.path);
+        let offered = Settings::from_properties(properties.clone()).only(|name| name.starts_with("s3."));
+        let signs_remotely = grant.get("s3.remote-signing-enabled") == Some("true") || grant.signing.is_object();
+        let is_offered = offered.has(ACCESS_KEY_ID) || signs_remotely;
+        if own.has(ACCESS_KEY_ID) && !(is_offered && self.rest.wants_delegation()) {
+            return match parse_endpoint(offered.get(ENDPOINT), "")
+                .ok()
+                .filter(|url| !own.has(ENDPOINT) && !is_amazon(url))
+            {
+                None => Ok(Access::OwnKeys),
+                Some(url) => Err(bad_input(format!(
+                    "the catalog keeps this table on {}, but your keys were entered for Amazon S3",
+                    url.origin().ascii_serialization()
+                ))
+                .remedy("If they are meant for that store, enter it as the endpoint.")),
+            };
+        }
+        // The user's endpoint wins, as a catalog often knows its store by a name that only its own network has.
+        let region = offered.get(REGION).to_owned();
+        let mut store = offered.merged(&own.only(|name| [ENDPOINT, REGION, PATH_STYLE, PROXY_PATH].contains(&name)));
+        if !region.is_empty() {
+            store.set(REGION, &region);
+        }
+        if own.has(ENDPOINT) {
+            store.set(PATH_STYLE, own.get(PATH_STYLE));
+        }
+        // To Java, false is only the default, and an IP address gets path style whatever it says.
+        if store.get(PATH_STYLE) == "false"
+            && parse_endpoint(store.get(ENDPOINT), "").is_ok_and(|url| url.domain().is_none())
+        {
+            store.set(PATH_STYLE, "");
+        }
+        let s3 = S3::new(&store, &client.tab.site())?;
+        Ok(if s3.is_anonymous() && signs_remotely {
+            Access::RemoteSigning(s3)
+        } else {
+            Access::Vended(s3, expiry(&properties))
+        })
+    }
+
+    /// `None` where the user's own keys are to sign. The number is for [`Self::refresh`].
+    pub async fn request(&self, ask: Ask<'_>) -> Result<Option<(Request, u32)>> {
+        let access = self.access(ask).await?;
+        let (generation, validity) = (self.grant().generation, Validity::around(self.rest.client.now_ms()));
+        let request = match access {
+            Access::OwnKeys => return Ok(None),
+            Access::Vended(s3, _) => Request::get(s3.url(ask, validity)?),
+            Access::RemoteSigning(s3) => self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into()).await?,
+        };
+        Ok(Some((request, generation)))
+    }
+
+    /// Asks again, unless that has happened since the grant of this generation.
+    pub async fn refresh(&self, generation: u32) -> Result<()> {
+        let _refreshing = self.refreshing.lock().await;
+        let old = self.grant();
+        if old.generation != generation {
+            return Ok(());
+        }
+        let grant = if !old.credentials.is_empty() && self.rest.endpoints.iter().any(|one| one == LOAD_CREDENTIALS) {
+            let request = self.rest.asking_for_access(format!("{}/credentials", self.table_url));
+            let reply = self.rest.caller.json(request, old.get("token")).await?;
+            Grant { config: old.config.clone(), ..Grant::new(&self.rest, &reply, generation + 1) }
+        } else {
+            Grant::new(
+                &self.rest,
+                &self.rest.load(format!("{}?snapshots=refs", self.table_url)).await?.rest,
+                generation + 1,
+            )
+        };
+        self.grant.replace(Rc::new(grant));
+        self.signed.borrow_mut().clear();
+        Ok(())
+    }
+
+    async fn sign_remotely(&self, s3: &S3, ask: Ask<'_>, url: String) -> Result<Request> {
+        let (grant, now_ms) = (self.grant(), self.rest.client.tab.now_ms());
+        let method = ask.write.map_or(Method::Get, |write| write.method).name();
+        let key = format!("{method} {url}");
+        if let Some((request, _)) =
+            self.signed.borrow().get(&key).filter(|(_, made_ms)| now_ms < made_ms + SIGNATURE_KEPT_MS)
+        {
+            return Ok(request.clone());
+        }
+        let either = |name: &str| grant.get(name).or(grant.get(&format!("s3.{name}")));
+        let signer = match (either("signer.uri"), either("signer.endpoint")) {
+            (None, None)
+                if grant.signing.is_object() || self.rest.endpoints.iter().any(|one| one.ends_with("/sign")) =>
+            {
+                format!("{}/sign", self.table_url)
+            }
+            (base, path) => self.rest.own_url(base.unwrap_or(&self.rest.uri), path.unwrap_or("v1/aws/s3/sign"))?,
+        };
+        let headers = ask.write.iter().flat_map(|write| write.headers).map(|(name, value)| (name, [value]));
+        let mut body = json!({ "region": s3.region, "uri": url, "method": method, "headers": HashMap::<_, _>::from_iter(headers) });
+        if grant.signing["properties"].is_object() {
+            body["properties"] = grant.signing["properties"].clone();
+        }
+        let request =
+            with_headers(Request::post(&signer, "application/json", body.to_string()), &grant.signing["headers"]);
+        let reply = self.rest.caller.json(request, grant.get("token")).await?;
+        let signed =
+            reply["uri"].as_str().filter(|uri| is_web_url(uri)).and_then(|uri| Url::parse(uri).ok()).ok_or_else(
+                || {
+                    Problem::new(Cause::WrongService, "the signer's reply holds no URL")
+                        .in_file(&signer)
+                        .remedy("Check the catalog's remote signing.")
+                },
+            )?;
+        let request =
+            with_headers(Request { mode: Mode::Private, ..Request::get(s3.by_proxy(signed)) }, &reply["headers"]);
+        let mut kept = self.signed.borrow_mut();
+        if kept.len() >= SIGNATURES_KEPT {
+            kept.clear();
+        }
+        kept.insert(key, (request.clone(), now_ms));
+        Ok(request)
+    }
+}
+
+/// `headers` has a list of values, or one, for each name. The browser sets `Host` itself.
+fn with_headers(request: Request, headers: &Json) -> Request {
+    headers.as_object().into_iter().flatten().fold(request, |request, (name, values)| {
+        let value = items(values).chain([values]).filter_map(Json::as_str).collect::<Vec<_>>().join(",");
+        if is_header(name, &value) && !name.eq_ignore_ascii_case("host") { request.with(name, &value) } else { request }
+    })
+}

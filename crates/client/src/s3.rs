@@ -1,0 +1,241 @@
+//! S3 URLs, presigned if there are keys, and its listings.
+
+use std::time::Duration;
+
+use icesonde_core::{Cause, Listed, Problem, Result};
+use jiff::Timestamp;
+use rusty_s3::actions::ListObjectsV2;
+use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
+use url::{Position, Url};
+
+use crate::address::origin_of;
+use crate::bad_input;
+use crate::diagnosis::is_amazon;
+use crate::settings::{ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, Settings, parse_endpoint};
+use crate::tab::Method;
+
+pub(crate) const DEFAULT_REGION: &str = "us-east-1";
+
+/// What a URL is wanted for. `path` is `bucket/key`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Ask<'a> {
+    pub path: &'a str,
+    /// If given, `path` is a prefix to list.
+    pub listing: Option<Listing<'a>>,
+    pub write: Option<Write<'a>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Write<'a> {
+    pub method: Method,
+    /// Sorted by name.
+    pub query: &'a [(&'static str, String)],
+    /// In lower case. MinIO refuses user metadata that is not signed.
+    pub headers: &'a [(String, String)],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Listing<'a> {
+    pub depth: Depth,
+    pub limit: Option<u16>,
+    pub token: Option<&'a str>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// What is directly in a folder.
+    Direct,
+    All,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Validity {
+    pub from_ms: i64,
+    pub seconds: u64,
+}
+
+impl Validity {
+    /// Dated back, so that a clock that runs fast does no harm.
+    pub fn around(now_ms: i64) -> Self {
+        Self { from_ms: now_ms - 15 * 60 * 1000, seconds: 3600 }
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct S3 {
+    endpoint: Url,
+    pub region: String,
+    path_style: Option<bool>,
+    credentials: Option<Credentials>,
+    /// Takes the place of the endpoint's origin, once a URL is signed.
+    proxy: Option<String>,
+}
+
+impl S3 {
+    pub fn new(settings: &Settings, site: &str) -> Result<Self> {
+        let region = Some(settings.get(REGION)).filter(|region| !region.is_empty()).unwrap_or(DEFAULT_REGION);
+        if !is_name(region) || region.contains('.') {
+            return Err(bad_input("the region may hold only letters, digits and dashes"));
+        }
+        let endpoint = match settings.get(ENDPOINT) {
+            "" => parse_endpoint(&format!("s3.{region}.amazonaws.com"), "endpoint")?,
+            typed => parse_endpoint(typed, "endpoint")?,
+        };
+        let path_style = match &*settings.get(PATH_STYLE).to_ascii_lowercase() {
+            _ if settings.has(PROXY_PATH) => Some(true),
+            "" => None,
+            flag => Some(flag.parse().map_err(|_| bad_input("s3.path-style-access is not true or false"))?),
+        };
+        if path_style == Some(false) && endpoint.domain().is_none() {
+            return Err(bad_input("virtual-host style needs a host name, but the endpoint is an IP address")
+                .remedy("Choose path style."));
+        }
+        let credentials = match S3_KEYS.map(|name| settings.get(name)) {
+            ["", "", ""] => None,
+            ["", ..] | [_, "", _] => {
+                return Err(bad_input("the access key id or the secret key is missing")
+                    .remedy("Give both, or neither for a public bucket."));
+            }
+            [id, secret, ""] => Some(Credentials::new(id, secret)),
+            [id, secret, token] => Some(Credentials::new_with_token(id, secret, token)),
+        };
+        let proxy = match settings.get(PROXY_PATH).trim_matches('/') {
+            _ if !settings.has(PROXY_PATH) => None,
+            path if path.split('/').all(is_name) => Some(format!("{}/{path}", origin_of(site))),
+            _ => return Err(bad_input("the proxy path is not a path on this site").remedy("Write it as /store.")),
+        };
+        Ok(Self { endpoint, region: region.to_owned(), path_style, credentials, proxy })
+    }
+
+    pub fn has_endpoint_path(&self) -> bool {
+        self.endpoint.path() != "/"
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.credentials.is_none()
+    }
+
+    pub fn is_temporary(&self) -> bool {
+        self.credentials.as_ref().is_some_and(|credentials| credentials.token().is_some())
+    }
+
+    /// It may be a bearer secret: never show or log it.
+    pub fn url(&self, ask: Ask, validity: Validity) -> Result<String> {
+        Ok(self.by_proxy(self.direct_url(ask, validity)?))
+    }
+
+    pub fn by_proxy(&self, url: Url) -> String {
+        match &self.proxy {
+            Some(proxy) => format!("{proxy}{}", &url[Position::BeforePath..]),
+            None => url.into(),
+        }
+    }
+
+    pub fn direct_url(&self, ask: Ask, validity: Validity) -> Result<Url> {
+        let (bucket, key) = self.bucket(ask.path)?;
+        let (lifetime, credentials) = (Duration::from_secs(validity.seconds), self.credentials.as_ref());
+        let time = Timestamp::from_millisecond(validity.from_ms).unwrap_or_default();
+        let Some(listing) = ask.listing else {
+            return Ok(match ask.write {
+                None => bucket.get_object(credentials, key).sign_with_time(lifetime, &time),
+                Some(write) => self.for_writing(bucket.object_url(key), write, &time, validity.seconds),
+            });
+        };
+        let mut action = bucket.list_objects_v2(credentials);
+        action.with_prefix(key);
+        if listing.depth == Depth::Direct {
+            action.with_delimiter("/");
+        }
+        listing.limit.into_iter().for_each(|limit| action.with_max_keys(limit.into()));
+        listing.token.into_iter().for_each(|token| action.with_continuation_token(token));
+        Ok(action.sign_with_time(lifetime, &time))
+    }
+
+    fn for_writing(&self, mut url: Url, write: Write, time: &Timestamp, seconds: u64) -> Url {
+        let query = write.query.iter().map(|(name, value)| (*name, &**value));
+        let Some(keys) = &self.credentials else {
+            for (name, value) in query {
+                url.query_pairs_mut().append_pair(name, value);
+            }
+            return url;
+        };
+        let method = match write.method {
+            Method::Get => rusty_s3::Method::Get,
+            Method::Post => rusty_s3::Method::Post,
+            Method::Put => rusty_s3::Method::Put,
+            Method::Delete => rusty_s3::Method::Delete,
+        };
+        let mut headers = Vec::from_iter(write.headers.iter().map(|(name, value)| (&**name, &**value)));
+        headers.sort_unstable();
+        let (key, secret, token) = (keys.key(), keys.secret(), keys.token());
+        rusty_s3::signing::sign(
+            time,
+            method,
+            url,
+            key,
+            secret,
+            token,
+            &self.region,
+            seconds,
+            query,
+            headers.into_iter(),
+        )
+    }
+
+    fn bucket<'a>(&self, path: &'a str) -> Result<(Bucket, &'a str)> {
+        let (name, key) = path.split_once('/').unwrap_or((path, ""));
+        let invalid = || bad_input("the bucket's name is not valid");
+        if !is_name(name) {
+            return Err(invalid());
+        }
+        // Amazon's wildcard certificate does not cover a dotted bucket name.
+        let path_style = self.path_style.unwrap_or(!is_amazon(&self.endpoint) || name.contains('.'));
+        let style = if path_style { UrlStyle::Path } else { UrlStyle::VirtualHost };
+        let bucket = Bucket::new(self.endpoint.clone(), style, name.to_owned(), self.region.clone());
+        Ok((bucket.map_err(|_| invalid())?, key))
+    }
+}
+
+pub(crate) fn is_name(text: &str) -> bool {
+    !text.trim_matches('.').is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(&byte))
+}
+
+/// One page of a ListObjectsV2 reply, or several together. Names are below the listed folder.
+#[derive(Debug, Default)]
+pub struct ListPage {
+    pub files: Vec<Listed>,
+    pub folders: Vec<String>,
+    pub next_token: Option<String>,
+}
+
+impl ListPage {
+    /// `prefix` is the `bucket/key` that was listed, of which all up to the last `/` is the folder.
+    pub fn parse(body: &[u8], prefix: &str) -> Result<Self> {
+        let depth = prefix.matches('/').count();
+        let below = |key: &str| key.splitn(depth, '/').last().unwrap_or_default().to_owned();
+        let text = String::from_utf8_lossy(body);
+        let reply = ListObjectsV2::parse_response(&text).map_err(|_| match text.contains("<IsTruncated>true<") {
+            true => {
+                Problem::new(Cause::NotListable, "the store cuts its listing short, and gives no token for the rest")
+                    .remedy("It may lack ListObjectsV2. Give the path of the table's pointer or metadata file.")
+            }
+            false => Problem::new(Cause::WrongService, "the reply is not an S3 listing"),
+        })?;
+        let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
+            name: below(&object.key),
+            size: object.size,
+            modified_ms: object
+                .last_modified
+                .as_ref()
+                .and_then(|time| time.parse().ok())
+                .map(Timestamp::as_millisecond),
+        });
+        let folders = reply.common_prefixes.iter().map(|one| below(&one.prefix).trim_end_matches('/').to_owned());
+        Ok(Self {
+            files: files.collect(),
+            folders: folders.filter(|name| !name.is_empty()).collect(),
+            next_token: reply.next_continuation_token,
+        })
+    }
+}

@@ -1,0 +1,81 @@
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use futures::executor::block_on;
+use icesonde_client::reply::Head;
+use icesonde_client::tab::{AddressSpace, Fault, Folder, Reply, Request, Want};
+use icesonde_client::{Address, Connection, Settings, Tab};
+use icesonde_core::{Problem, Result};
+
+/// 2026-03-01 12:00 UTC.
+const NOW_MS: i64 = 1_772_366_400_000;
+
+type Server = dyn Fn(&Request) -> Option<(u16, String)>;
+
+/// A page at `https://site.example/app/`, whose user agrees to nothing. `None` from its server is no answer.
+pub struct FakeTab {
+    server: Box<Server>,
+    pub urls: RefCell<Vec<String>>,
+    pub paused_ms: Cell<u32>,
+}
+
+impl FakeTab {
+    pub fn new(server: impl Fn(&Request) -> Option<(u16, String)> + 'static) -> Rc<Self> {
+        Rc::new(Self { server: Box::new(server), urls: RefCell::default(), paused_ms: Cell::new(0) })
+    }
+
+    pub fn read(self: &Rc<Self>, opened: &str, settings: &Settings, location: &str) -> Result<()> {
+        let connection = block_on(Connection::new(self.clone(), &Address::parse(opened)?, &settings.cleaned()?))?;
+        block_on(connection.read(location, Want::Whole)).map(drop)
+    }
+}
+
+pub fn settings(pairs: &[(&str, &str)]) -> Settings {
+    pairs.iter().fold(Settings::default(), |all, (name, value)| all.with(name, value))
+}
+
+#[async_trait(?Send)]
+impl Tab for FakeTab {
+    fn site(&self) -> String {
+        "https://site.example/app/".into()
+    }
+
+    fn now_ms(&self) -> i64 {
+        NOW_MS
+    }
+
+    async fn pause(&self, ms: u32) {
+        self.paused_ms.set(self.paused_ms.get() + ms);
+    }
+
+    async fn send(&self, request: &Request) -> std::result::Result<Reply, Fault> {
+        self.urls.borrow_mut().push(request.url.clone());
+        let (status, body) = (self.server)(request).ok_or(Fault::NoAnswer)?;
+        Ok(Reply { head: Head { status, ..Head::default() }, body: Box::new(body.into_bytes()), file_size: None })
+    }
+
+    async fn is_image(&self, _: &str) -> bool {
+        false
+    }
+
+    async fn lacks_permission(&self, space: AddressSpace) -> bool {
+        space == AddressSpace::Local
+    }
+
+    async fn new_secrets(&self, _: &Settings, _: &Problem) -> Option<Settings> {
+        None
+    }
+
+    async fn may_fetch_from(&self, _: &str) -> bool {
+        false
+    }
+
+    async fn is_site_signer(&self, _: &str) -> bool {
+        false
+    }
+
+    fn folder(&self, _: &str) -> Result<Rc<dyn Folder>> {
+        Err(Problem::cancelled())
+    }
+}

@@ -1,0 +1,115 @@
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use futures::executor::block_on;
+use icesonde_client::settings::paste::parse;
+use icesonde_client::tab::Request;
+use icesonde_client::{Address, Arrival, Catalog, Connection, Depth, Entrance, Settings, enter};
+use icesonde_core::orders::{Order, Resource, Upload};
+use icesonde_core::{Cause, Result};
+use serde_json::{Value as Json, json};
+
+use crate::tab::{FakeTab, settings};
+
+type Sent = Rc<RefCell<Vec<Request>>>;
+
+/// A REST catalog with these overrides, whose one table has this config.
+fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catalog>, Sent)> {
+    let sent = Sent::default();
+    let heard = sent.clone();
+    let tab = FakeTab::new(move |request| {
+        heard.borrow_mut().push(request.clone());
+        let body = match request.url.contains("/v1/config") {
+            true => json!({ "overrides": overrides }),
+            false => {
+                json!({ "metadata-location": "s3://b/t/metadata/1.metadata.json", "metadata": {}, "config": config })
+            }
+        };
+        Some((200, body.to_string()))
+    });
+    let entrance = Entrance::new("", settings(own).with("uri", "https://c.example"));
+    let Arrival::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else { panic!("it is no catalog") };
+    catalog.set_writable(true);
+    Ok((catalog, sent))
+}
+
+/// The request with which an order about the catalog's table goes out.
+fn obeyed(mut config: Json, order: Order) -> Result<Request> {
+    config["s3.access-key-id"] = "id".into();
+    config["s3.secret-access-key"] = "secret".into();
+    let (catalog, sent) = rest(json!({}), config, &[])?;
+    let store = block_on(catalog.connection(Some(&["db".into(), "t".into()])))?;
+    block_on(catalog.perform(&store, order))?;
+    Ok(sent.take().pop().unwrap())
+}
+
+fn put() -> Order {
+    Order::Put { location: "s3://b/t/data/x".into(), bytes: vec![1], condition: None, version_header: None }
+}
+
+#[test]
+fn a_drop_tells_the_catalog_not_to_purge() {
+    let drop = Order::Call { resource: Resource::Table(vec!["db".into(), "t".into()]), body: None };
+    assert_eq!(
+        obeyed(json!({}), drop).unwrap().url,
+        "https://c.example/v1/namespaces/db/tables/t?purgeRequested=false"
+    );
+}
+
+#[test]
+fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
+    for order in [put(), Order::Upload { location: "s3://b/t/data/x".into(), step: Upload::Begin }] {
+        let request = obeyed(json!({ "s3.sse.type": "kms", "s3.sse.key": "k" }), order).unwrap();
+        let headers = Vec::from_iter(request.headers.iter().map(|(name, value)| format!("{name}: {value}")));
+        assert_eq!(
+            headers,
+            ["x-amz-server-side-encryption: aws:kms", "x-amz-server-side-encryption-aws-kms-key-id: k"]
+        );
+        assert!(request.url.contains("SignedHeaders=host%3Bx-amz-server-side-encryption%3B"), "{}", request.url);
+    }
+    let refusal = obeyed(json!({ "s3.sse.type": "custom", "s3.sse.key": "SECRET" }), put()).err().unwrap();
+    assert!(refusal.detail.starts_with("s3.sse.type is custom"), "{refusal}");
+    let delete = Order::Delete { folder: "s3://b/t/data".into(), name: "x".into() };
+    assert_eq!(obeyed(json!({ "s3.delete-enabled": "false" }), delete).err().unwrap().cause, Cause::Refused);
+}
+
+#[test]
+fn pasted_encryption_is_taken_over_but_for_a_customers_own_key() {
+    let pasted = |kind| {
+        let text = format!("spark.hadoop.fs.s3a.encryption.algorithm={kind}\nspark.hadoop.fs.s3a.encryption.key=k");
+        let all = parse(&text).unwrap().remove(0).settings;
+        ["s3.sse.type", "s3.sse.key"].map(|name| all.get(name).to_owned())
+    };
+    assert_eq!(["SSE-KMS", "SSE-C", "AES256"].map(pasted), [["kms", "k"], ["custom", ""], ["s3", ""]]);
+}
+
+#[test]
+fn nessie_is_known_by_its_config() {
+    let is_nessie = |overrides| rest(overrides, json!({}), &[]).unwrap().0.is_nessie();
+    assert_eq!([json!({ "nessie.is-nessie-catalog": "true" }), json!({})].map(is_nessie), [true, false]);
+}
+
+#[test]
+fn a_prefix_cannot_lead_the_token_to_another_path() {
+    let is_taken = |prefix| rest(json!({}), json!({}), &[("prefix", prefix)]).is_ok();
+    assert_eq!(
+        ["../..", "a/%2e%2E/b", "a\\..", "a?x=", "main%7Cwh", "v1.2/a"].map(is_taken),
+        [false, false, false, false, true, true]
+    );
+}
+
+#[test]
+fn a_listing_that_is_cut_short_with_no_token_fails() {
+    let listing = |is_truncated| {
+        let body = format!(
+            r#"<ListBucketResult xmlns="http://s3.amazonaws.com/doc/2006-03-01/"><IsTruncated>{is_truncated}</IsTruncated></ListBucketResult>"#
+        );
+        let tab = FakeTab::new(move |_| Some((200, body.clone())));
+        let connection =
+            block_on(Connection::new(tab, &Address::parse("s3://b").unwrap(), &Settings::default())).unwrap();
+        block_on(connection.list("s3://b/t/metadata", Depth::Direct))
+            .map(|files| files.len())
+            .map_err(|problem| problem.cause)
+    };
+    assert_eq!([false, true].map(listing), [Ok(0), Err(Cause::NotListable)]);
+}

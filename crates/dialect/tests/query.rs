@@ -1,0 +1,108 @@
+#![cfg(test)]
+
+use icesonde_dialect::{AsOf, Foreign, Query};
+use icesonde_protocol::scan::MetadataTable;
+
+#[test]
+fn time_travel_is_read_in_each_spelling() {
+    let version = |name: &str| Some(AsOf::Version(name.to_owned()));
+    let time = Some(AsOf::Time("2026-03-01 10:00".to_owned()));
+    let cases = [
+        ("FOR VERSION AS OF 9876543210123456789", version("9876543210123456789")),
+        ("version as of -5 AS old", version("-5")),
+        ("FOR SYSTEM_VERSION AS OF 'audit' old", version("audit")),
+        ("FOR TIMESTAMP AS OF TIMESTAMP '2026-03-01 10:00' WHERE true", time.clone()),
+        ("/* é */ SYSTEM_TIME AS OF '2026-03-01 10:00'", time),
+        ("TIMESTAMP AS OF now() - INTERVAL '1' DAY", Some(AsOf::TimeOf("now() - INTERVAL '1' DAY".to_owned()))),
+        ("WHERE note = 'FOR VERSION AS OF 1'", None),
+    ];
+    for (clause, wanted) in cases {
+        assert_eq!(
+            Query::parse(&format!("SELECT * FROM db.orders {clause}")).unwrap().tables[0].as_of,
+            wanted,
+            "{clause}"
+        );
+    }
+}
+
+#[test]
+fn a_cte_hides_a_table_only_where_it_is_in_scope() {
+    let names = |sql| Vec::from_iter(Query::parse(sql).unwrap().tables.into_iter().map(|table| table.name.join(".")));
+    assert_eq!(
+        names("WITH t AS (SELECT * FROM t JOIN b ON true), b AS (SELECT * FROM T) SELECT * FROM b, c"),
+        ["t", "b", "c"]
+    );
+    assert_eq!(
+        names("WITH RECURSIVE r AS (SELECT 1 UNION SELECT * FROM r) SELECT (SELECT 1 FROM r) FROM 's3://b/a.csv'"),
+        ["s3://b/a.csv"]
+    );
+    assert_eq!(names("SELECT * FROM (WITH x AS (SELECT 1) SELECT * FROM x) a, x"), ["x"]);
+}
+
+#[test]
+fn an_error_is_placed_in_characters() {
+    let cases = [
+        ("SELECT 'é😀',\n  a FORM t", "t", "was not expected"),
+        ("SELECT a FROM t WHERE b = 'open", "'open", "unterminated"),
+        ("SELECT a FROM t WHERE b = ‘x’", "‘", "curly quote"),
+        ("SELECT a FROM t WHERE", "WHERE", "found the end"),
+        ("SELECT * FROM t old VERSION AS OF 1", "VERSION AS OF 1", "does not follow"),
+        ("-- tidy up\nDROP TABLE t", "DROP", "only queries"),
+    ];
+    for (sql, marked, reason) in cases {
+        let error = Query::parse(sql).err().unwrap();
+        let place = error.place.unwrap();
+        assert_eq!(String::from_iter(sql.chars().take(place.end as usize).skip(place.start as usize)), marked);
+        assert!(error.problem.detail.contains(reason), "{error:?}");
+    }
+}
+
+#[test]
+fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
+    let query =
+        Query::parse("SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';")
+            .unwrap();
+    let orders = |part, snapshot| Foreign::Table { name: vec!["my-db".into(), "orders".into()], part, snapshot };
+    let handoff = query.handoff(&[
+        orders(None, None),
+        orders(Some(MetadataTable::Files), Some(7)),
+        Foreign::Files { location: "s3://b/p.csv".into() },
+    ]);
+    assert_eq!(
+        handoff.spark,
+        "SET TIME ZONE 'UTC';\nSELECT `a b`, '\"x\"' -- why\nFROM `my-db`.orders AS t JOIN `my-db`.orders.files FOR VERSION AS OF 7 f ON true, csv.`s3://b/p.csv` AS p;"
+    );
+    assert_eq!(
+        handoff.trino,
+        "SET TIME ZONE 'UTC';\nSELECT \"a b\", '\"x\"' -- why\nFROM \"my-db\".orders AS t JOIN \"my-db\".\"orders$files\" FOR VERSION AS OF 7 f ON true, p;"
+    );
+}
+
+#[test]
+fn a_string_means_the_same_to_spark() {
+    let handoff = Query::parse(r"SELECT 'C:\new ${x}', 'it''s'").unwrap().handoff(&[]);
+    assert_eq!(handoff.spark.lines().last(), Some(r"SELECT 'C:\\new \u0024{x}', 'it\'s'"));
+    assert_eq!(handoff.trino.lines().last(), Some(r"SELECT 'C:\new ${x}', 'it''s'"));
+}
+
+#[test]
+fn the_handoff_says_where_the_nulls_come() {
+    let sql =
+        r#"SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY "a", b NULLS FIRST, c DESC LIMIT 1"#;
+    assert_eq!(
+        Query::parse(sql).unwrap().handoff(&[]).spark.lines().last().unwrap(),
+        "SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY `a` NULLS LAST, b NULLS FIRST, c DESC LIMIT 1"
+    );
+}
+
+#[test]
+fn a_syntax_error_keeps_the_users_words() {
+    assert!(Query::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
+}
+
+#[test]
+fn spark_gets_no_query_on_the_properties_table() {
+    let properties = Foreign::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
+    let handoff = Query::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
+    assert!(handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""), "{handoff:?}");
+}

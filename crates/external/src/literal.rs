@@ -1,0 +1,76 @@
+//! Text as a value of a type, if that loses nothing. Only a fraction is rounded to a float.
+
+use icesonde_spec::datum::Datum;
+use icesonde_spec::instant::{is_off_utc, parse_instant};
+use icesonde_spec::schema::PrimitiveType;
+
+pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
+    use PrimitiveType as P;
+    let (kind, bare) = (primitive.value_kind(), text.trim());
+    let has_zone = matches!(primitive, P::Timestamptz | P::TimestamptzNs);
+    let instant = || parse_instant(bare).filter(|_| has_zone || !is_off_utc(bare)).map(|time| time.and_utc());
+    Some(match primitive {
+        P::String => Datum::Bytes(text.into()),
+        P::Boolean => Datum::Boolean(match &*bare.to_ascii_lowercase() {
+            "true" | "1" => true,
+            "false" | "0" => false,
+            _ => return None,
+        }),
+        P::Int => Datum::Long(i32::try_from(unscaled(bare, 0)?).ok()?.into()),
+        P::Long => Datum::Long(unscaled(bare, 0)?.try_into().ok()?),
+        P::Decimal { precision, scale } => Datum::Decimal(
+            unscaled(bare, *scale).filter(|digits| digits.unsigned_abs() < 10_u128.pow((*precision).into()))?,
+        ),
+        P::Float | P::Double => {
+            let number =
+                if *primitive == P::Float { bare.parse::<f32>().ok()?.into() } else { bare.parse::<f64>().ok()? };
+            let has_overflowed = number.is_infinite() && bare.contains(|one: char| one.is_ascii_digit());
+            let is_rounded_whole =
+                !bare.contains(['e', 'E']) && unscaled(bare, 0).is_some_and(|whole| whole != number as i128);
+            (!has_overflowed && !is_rounded_whole).then(|| Datum::double(number))?
+        }
+        P::Date => {
+            let seconds = instant().filter(|time| time.timestamp_subsec_nanos() == 0)?.timestamp();
+            Datum::Long((seconds % 86_400 == 0).then_some(seconds / 86_400)?)
+        }
+        // Java fails on a file that holds 24:00:00.
+        P::Time => {
+            kind.parse(bare).filter(|_| bare.contains(':') && !bare.starts_with("24") && !has_digits_past(bare, 6))?
+        }
+        P::Timestamp | P::Timestamptz => {
+            Datum::Long(instant().filter(|_| !has_digits_past(bare, 6))?.timestamp_micros())
+        }
+        P::TimestampNs | P::TimestamptzNs => {
+            Datum::Long(instant().filter(|_| !has_digits_past(bare, 9))?.timestamp_nanos_opt()?)
+        }
+        P::Uuid => kind.parse(bare.trim_start_matches("0x"))?,
+        P::Binary => kind.parse(bare)?,
+        P::Fixed(length) => kind.parse(bare).filter(|_| bare.len() as u64 == 2 + 2 * u64::from(*length))?,
+        P::Unknown | P::Variant | P::Spatial(_) | P::Other(_) | P::TimeNs | P::Interval | P::WideDecimal { .. } => {
+            return None;
+        }
+    })
+}
+
+/// Whether the fraction of a second has more than this many digits that count.
+fn has_digits_past(time: &str, digits: usize) -> bool {
+    let fraction = time.split_once('.').map_or("", |(_, rest)| rest);
+    fraction.bytes().take_while(u8::is_ascii_digit).skip(digits).any(|digit| digit != b'0')
+}
+
+/// The number times 10 to the `scale`, if that is whole.
+fn unscaled(text: &str, scale: u8) -> Option<i128> {
+    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let has_digit = mantissa.contains(|one: char| one.is_ascii_digit());
+    let fraction =
+        Some(fraction.trim_end_matches('0')).filter(|own| has_digit && own.bytes().all(|one| one.is_ascii_digit()))?;
+    let digits: i128 = format!("{whole}{fraction}0")
+        .parse::<i128>()
+        .map(|tenfold| tenfold / 10)
+        .or(format!("{whole}{fraction}").parse())
+        .ok()?;
+    let shift = i64::from(exponent.parse::<i32>().ok()?) + i64::from(scale) - fraction.len() as i64;
+    let power = 10_i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
+    if shift >= 0 { digits.checked_mul(power) } else { (digits % power == 0).then_some(digits / power) }
+}

@@ -1,0 +1,135 @@
+//! Single values of a projected column, for filters and delete keys.
+
+use std::cmp::Ordering;
+
+use arrow::array::{Array, ArrayRef, AsArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer};
+use arrow::datatypes::{
+    DataType, Date32Type, Decimal128Type, Float32Type, Float64Type, Int32Type, Int64Type, Time64MicrosecondType,
+    Time64NanosecondType, TimeUnit, TimestampMicrosecondType, TimestampNanosecondType,
+};
+use icesonde_spec::datum::Datum;
+
+/// A borrowed [`Datum`].
+#[derive(Clone, Copy)]
+pub(crate) enum Scalar<'a> {
+    Boolean(bool),
+    Long(i64),
+    Double(f64),
+    Decimal(i128),
+    Bytes(&'a [u8]),
+}
+
+impl Scalar<'_> {
+    /// Appends it to a key. No value of a type is the start of another.
+    #[inline]
+    pub fn write(value: Option<Self>, key: &mut Vec<u8>) {
+        key.push(value.is_some().into());
+        match value {
+            None => {}
+            Some(Self::Boolean(flag)) => key.push(flag.into()),
+            Some(Self::Long(number)) => key.extend(number.to_le_bytes()),
+            Some(Self::Double(number)) => key.extend(number.to_le_bytes()),
+            Some(Self::Decimal(number)) => key.extend(number.to_le_bytes()),
+            Some(Self::Bytes(bytes)) => {
+                key.extend((bytes.len() as u32).to_le_bytes());
+                key.extend(bytes);
+            }
+        }
+    }
+
+    /// As [`Datum::sql_cmp`].
+    #[inline]
+    pub fn sql_cmp(self, other: &Datum) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Boolean(own), Datum::Boolean(other)) => Some(own.cmp(other)),
+            (Self::Long(own), Datum::Long(other)) => Some(own.cmp(other)),
+            (Self::Double(own), _) => Datum::double(own).sql_cmp(other),
+            (Self::Decimal(own), Datum::Decimal(other)) => Some(own.cmp(other)),
+            (Self::Bytes(own), Datum::Bytes(other)) => Some(own.cmp(other)),
+            _ => None,
+        }
+    }
+}
+
+enum Values<'a> {
+    Boolean(&'a BooleanBuffer),
+    Int(&'a [i32]),
+    Long(&'a [i64]),
+    Float(&'a [f32]),
+    Double(&'a [f64]),
+    Decimal(&'a [i128]),
+    Bytes { offsets: &'a [i32], bytes: &'a [u8] },
+    Null,
+}
+
+pub struct Leaf<'a> {
+    values: Values<'a>,
+    nulls: Option<&'a NullBuffer>,
+}
+
+impl<'a> Leaf<'a> {
+    /// The primitive at the end of a column that was narrowed to it.
+    pub fn of(column: &'a ArrayRef) -> Self {
+        let values = match column.data_type() {
+            DataType::Struct(fields) if !fields.is_empty() => return Self::of(column.as_struct().column(0)),
+            DataType::Boolean => Values::Boolean(column.as_boolean().values()),
+            DataType::Int32 => Values::Int(column.as_primitive::<Int32Type>().values()),
+            DataType::Date32 => Values::Int(column.as_primitive::<Date32Type>().values()),
+            DataType::Int64 => Values::Long(column.as_primitive::<Int64Type>().values()),
+            DataType::Time64(TimeUnit::Microsecond) => {
+                Values::Long(column.as_primitive::<Time64MicrosecondType>().values())
+            }
+            DataType::Time64(TimeUnit::Nanosecond) => {
+                Values::Long(column.as_primitive::<Time64NanosecondType>().values())
+            }
+            DataType::Timestamp(TimeUnit::Microsecond, _) => {
+                Values::Long(column.as_primitive::<TimestampMicrosecondType>().values())
+            }
+            DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+                Values::Long(column.as_primitive::<TimestampNanosecondType>().values())
+            }
+            DataType::Float32 => Values::Float(column.as_primitive::<Float32Type>().values()),
+            DataType::Float64 => Values::Double(column.as_primitive::<Float64Type>().values()),
+            DataType::Decimal128(..) => Values::Decimal(column.as_primitive::<Decimal128Type>().values()),
+            DataType::Utf8 => Values::Bytes {
+                offsets: column.as_string::<i32>().offsets(),
+                bytes: column.as_string::<i32>().values(),
+            },
+            DataType::Binary => Values::Bytes {
+                offsets: column.as_binary::<i32>().offsets(),
+                bytes: column.as_binary::<i32>().values(),
+            },
+            _ => Values::Null,
+        };
+        Self { values, nulls: column.nulls() }
+    }
+
+    /// A uuid is still its text.
+    pub fn datum(&self, row: usize) -> Option<Datum> {
+        Some(match self.get(row)? {
+            Scalar::Boolean(flag) => Datum::Boolean(flag),
+            Scalar::Long(number) => Datum::Long(number),
+            Scalar::Double(number) => Datum::double(number),
+            Scalar::Decimal(number) => Datum::Decimal(number),
+            Scalar::Bytes(bytes) => Datum::Bytes(bytes.to_vec()),
+        })
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> Option<Scalar<'a>> {
+        if self.nulls.is_some_and(|nulls| nulls.is_null(row)) {
+            return None;
+        }
+        Some(match self.values {
+            Values::Boolean(values) => Scalar::Boolean(values.value(row)),
+            Values::Int(values) => Scalar::Long(values[row].into()),
+            Values::Long(values) => Scalar::Long(values[row]),
+            Values::Float(values) => Scalar::Double(values[row].into()),
+            Values::Double(values) => Scalar::Double(values[row]),
+            Values::Decimal(values) => Scalar::Decimal(values[row]),
+            Values::Bytes { offsets, bytes } => Scalar::Bytes(&bytes[offsets[row] as usize..offsets[row + 1] as usize]),
+            Values::Null => return None,
+        })
+    }
+}

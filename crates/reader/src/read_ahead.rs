@@ -1,0 +1,48 @@
+//! Overlaps fetching with decoding, without fetching much that a short query never uses.
+
+use std::collections::VecDeque;
+use std::task::Poll;
+
+use futures::StreamExt;
+use futures::future::LocalBoxFuture;
+use futures::stream::{self, FuturesOrdered, LocalBoxStream};
+use icesonde_core::Result;
+
+const MAX_RUNNING: usize = 8;
+/// No more work is started while this much is on its way or waits.
+const MAX_BYTES: u64 = 128 << 20;
+
+/// Work that has not begun, and about how many bytes its result holds.
+pub(crate) struct Work<T> {
+    pub bytes: u64,
+    pub run: LocalBoxFuture<'static, Result<T>>,
+}
+
+/// The results in order. One runs at first, and twice as many after each result.
+pub(crate) fn read_ahead<T: 'static>(
+    work: LocalBoxStream<'static, Result<Work<T>>>,
+) -> LocalBoxStream<'static, Result<T>> {
+    let (mut work, mut running, mut sizes, mut window) = (work.fuse(), FuturesOrdered::new(), VecDeque::new(), 1);
+    let results = stream::poll_fn(move |context| {
+        while running.len() < window && sizes.iter().copied().fold(0, u64::saturating_add) < MAX_BYTES {
+            match work.poll_next_unpin(context) {
+                Poll::Ready(Some(Ok(Work { bytes, run }))) => {
+                    sizes.push_back(bytes);
+                    running.push_back(run);
+                }
+                Poll::Ready(Some(Err(problem))) => return Poll::Ready(Some(Err(problem))),
+                Poll::Ready(None) | Poll::Pending => break,
+            }
+        }
+        match running.poll_next_unpin(context) {
+            Poll::Ready(None) if !work.is_done() => Poll::Pending,
+            Poll::Ready(Some(result)) => {
+                sizes.pop_front();
+                window = MAX_RUNNING.min(window * 2);
+                Poll::Ready(Some(result))
+            }
+            other => other,
+        }
+    });
+    results.boxed_local()
+}

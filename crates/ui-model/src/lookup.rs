@@ -1,0 +1,261 @@
+//! Finds all that a name in FROM could mean: in the open table's catalog, beside it on its store, and among all that
+//! the tab has opened. More than one meaning is an error.
+
+use std::rc::Rc;
+
+use icesonde_client::{Address, Connection, Depth, Located, Origin, Scheme, Settings, Target, is_absence};
+use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
+use icesonde_protocol::diagnosis::Engine;
+use icesonde_protocol::scan::MetadataTable;
+
+use crate::names::{self, Known, OPEN, Reading};
+use crate::sources::{Source, table_folder};
+
+pub(crate) struct Lookup<'a> {
+    pub open: &'a Source,
+    pub others: &'a [Source],
+    /// Its name in the page's statements.
+    pub catalog: &'a str,
+}
+
+pub(crate) struct Candidate<'a> {
+    pub way: Way<'a>,
+    pub part: Option<MetadataTable>,
+    known: Known,
+}
+
+pub(crate) enum Way<'a> {
+    Open,
+    InCatalog(Located),
+    /// A neighbour of the open table, or a location that was written.
+    At(Located),
+    Opened(&'a Source),
+}
+
+impl<'a> Candidate<'a> {
+    fn new(way: Way<'a>, known: Known) -> Self {
+        Self { way, part: None, known }
+    }
+
+    fn is_table(&self) -> bool {
+        match &self.way {
+            Way::Open | Way::InCatalog(_) => true,
+            Way::At(located) => matches!(located.target, Target::Metadata { .. }),
+            Way::Opened(source) => source.is_table,
+        }
+    }
+
+    fn at(located: Located) -> Self {
+        let known = match located.target {
+            Target::Metadata { .. } => {
+                let folder = table_folder(&located);
+                Known::table(&[file_name(parent(folder)).to_owned(), file_name(folder).to_owned()], folder)
+            }
+            _ => Known::files(located.target.location()),
+        };
+        Self::new(Way::At(located), known)
+    }
+}
+
+impl<'a> Lookup<'a> {
+    pub async fn only(&self, name: &[String]) -> Result<Candidate<'a>> {
+        for reading in names::readings(name, self.catalog) {
+            let mut all = self.candidates(&reading).await?;
+            if all.len() > 1 {
+                return Err(self.ambiguous(name, &all));
+            } else if let Some(only) = all.pop() {
+                return Ok(only);
+            }
+        }
+        Err(names::unknown(name, self.catalog, &Vec::from_iter(self.others.iter().map(|source| source.known.clone()))))
+    }
+
+    /// The last part of a name may be a table's, or that of a metadata table.
+    async fn candidates(&self, &Reading { name, is_qualified }: &Reading<'_>) -> Result<Vec<Candidate<'a>>> {
+        let (table, part @ Some(_)) = names::without_part(name) else { return self.tables(name, is_qualified).await };
+        let is_bare = matches!(name, [only] if !only.contains('$'));
+        let mut all =
+            if is_bare && !self.open.is_table { Vec::new() } else { self.tables(&table, is_qualified).await? };
+        all.iter_mut().for_each(|one| one.part = part);
+        let is_clear = name.len() == table.len() || table[0].contains("://") || is_open_alias(&table);
+        if is_bare || !is_clear {
+            match self.tables(name, is_qualified).await {
+                Ok(tables) => all.extend(tables),
+                // Some catalogs refuse a name of that many levels.
+                Err(_) if !all.is_empty() => {}
+                Err(problem) => return Err(problem),
+            }
+        }
+        // A file has no metadata tables. Alone it stays, so that the error says so.
+        if all.iter().any(|one| one.part.is_none() || one.is_table()) {
+            all.retain(|one| one.part.is_none() || one.is_table());
+        }
+        Ok(all)
+    }
+
+    async fn tables(&self, name: &[String], is_qualified: bool) -> Result<Vec<Candidate<'a>>> {
+        let open = || Candidate::new(Way::Open, self.open.known.clone());
+        match name {
+            [location] if location.contains("://") => return Ok(vec![self.written(location).await?]),
+            _ if is_open_alias(name) => return Ok(vec![open()]),
+            _ => {}
+        }
+        let called = self.others.iter().filter(|source| source.known.is_called(name));
+        let called = Vec::from_iter(called.filter(|source| source.is_table || !is_qualified));
+        let mut all = match self.open.known.is_called(name) {
+            true => vec![open()],
+            false => self.stored(name, !called.is_empty()).await?,
+        };
+        if is_qualified && !all.is_empty() {
+            return Ok(all);
+        }
+        let has_rivals = all.len() + called.len() > 1;
+        for source in called {
+            let is_listed = all.iter().any(|one| self.is_same(one, source));
+            // A table may have been dropped or renamed since it was opened.
+            let is_gone = async || source.locate().await.is_err_and(|problem| problem.cause == Cause::NotFound);
+            if !(is_listed || has_rivals && is_gone().await) {
+                all.push(Candidate::new(Way::Opened(source), source.known.clone()));
+            }
+        }
+        Ok(all)
+    }
+
+    /// A catalog's table keeps its name when it is created again in another folder.
+    fn is_same(&self, one: &Candidate, source: &Source) -> bool {
+        let address = |source: &Source| source.catalog.as_ref().map(|catalog| catalog.address());
+        let is_in_catalog = matches!(one.way, Way::Open | Way::InCatalog(_))
+            && self.open.catalog.as_ref().is_some_and(|catalog| catalog.origin_of(&one.known.name).is_some());
+        one.known.location == source.known.location
+            || is_in_catalog && address(source) == address(self.open) && one.known.name == source.known.name
+    }
+
+    /// In the catalog if there is one, as a dropped table may have left its folder behind, and else among the open
+    /// table's neighbours. A place that may not be read is passed over if the name `has_meaning` elsewhere.
+    async fn stored(&self, name: &[String], has_meaning: bool) -> Result<Vec<Candidate<'a>>> {
+        let full_name = names::in_full(name, &self.open.known);
+        let is_file = matches!(name, [only] if FileType::of(only).is_some());
+        let catalog = self.open.catalog.as_ref();
+        let Some(origin) = catalog.and_then(|catalog| catalog.origin_of(&full_name)) else {
+            return self
+                .neighbours(name)
+                .await
+                .or_else(|problem| if has_meaning { Ok(Vec::new()) } else { Err(problem) });
+        };
+        if is_file && has_meaning {
+            return Ok(Vec::new());
+        }
+        match origin.locate().await {
+            Ok(located) => {
+                // A pointer by itself is named after its whole path.
+                let located = Located { name: Some(full_name.clone()), ..located };
+                let known = Known { name: full_name, location: table_folder(&located).to_owned() };
+                Ok(vec![Candidate::new(Way::InCatalog(located), known)])
+            }
+            Err(problem) if problem.cause == Cause::NotFound || has_meaning && is_absence(&problem) => Ok(Vec::new()),
+            Err(problem) => Err(problem),
+        }
+    }
+
+    async fn neighbours(&self, name: &[String]) -> Result<Vec<Candidate<'a>>> {
+        let connection = &self.open.connection;
+        let mut locations = names::beside(name, &self.open.known.location);
+        let mut failure = None;
+        for location in locations.clone().iter().filter(|location| FileType::of(location).is_none()) {
+            let (folder, own) = (parent(location), file_name(location).to_lowercase());
+            // Many stores cannot be listed, and then only the plain name is found.
+            let listed = connection.folders(folder, &format!("{own}-")).await.unwrap_or_else(|problem| {
+                failure = Some(problem).filter(|problem| !is_absence(problem)).or(failure.take());
+                Vec::new()
+            });
+            let trinos = listed.iter().filter(|one| names::without_trino_id(one) == Some(&own));
+            locations.extend(trinos.map(|one| format!("{folder}/{one}")));
+        }
+        let mut all = Vec::new();
+        for address in locations.iter().filter_map(|location| Address::parse(&Address::text_for(location)).ok()) {
+            match Origin::at(connection.clone(), address).locate_for_query().await {
+                Ok(located) if is_there(&located).await => all.push(Candidate::at(located)),
+                Err(problem) if !is_absence(&problem) => failure = failure.or(Some(problem)),
+                _ => {}
+            }
+        }
+        match failure {
+            Some(problem) if all.is_empty() => Err(problem),
+            _ => Ok(all),
+        }
+    }
+
+    async fn written(&self, location: &str) -> Result<Candidate<'a>> {
+        let is_dropped = |source: &&Source| location.starts_with("local://") && source.known.location == location;
+        if let Some(source) = self.others.iter().find(is_dropped) {
+            return Ok(Candidate::new(Way::Opened(source), source.known.clone()));
+        }
+        let address = Address::parse(location)?;
+        let connection = connection_for(&address, self.open, self.others).await?;
+        let files = Target::Files { location: address.location.clone() };
+        let origin = Origin::at(connection.clone(), address);
+        Ok(Candidate::at(match origin.locate_for_query().await {
+            // A file of no known type may be given to read_csv.
+            Err(problem) if problem.cause == Cause::Unsupported => {
+                Located { origin, connection, target: files, name: None }
+            }
+            located => located?,
+        }))
+    }
+
+    fn ambiguous(&self, name: &[String], all: &[Candidate]) -> Problem {
+        let part = |one: &Candidate| one.part.map(|part| format!(".{}", part.name())).unwrap_or_default();
+        let what = |one: &Candidate| match (&one.way, one.part) {
+            (Way::Open, None) if self.open.is_table => "the open table".to_owned(),
+            (Way::Open, None) => "the open file".to_owned(),
+            (Way::Open, Some(_)) => "the open table's metadata table".to_owned(),
+            (_, None) => one.known.location.clone(),
+            (_, Some(_)) => format!("the metadata table of {}", one.known.location),
+        };
+        let meanings = Vec::from_iter(all.iter().map(what));
+        let way = |(one, what)| format!("{}{} for {what}", self.spelling(name, one, all), part(one));
+        let ways = all.iter().zip(&meanings).map(way);
+        Problem::new(Cause::BadInput, format!("{} could mean {}", name.join("."), meanings.join(" or ")))
+            .remedy(format!("Write {}.", Vec::from_iter(ways).join(", or ")))
+    }
+
+    /// A name for `one` that none of the rest of `all` has, unlike the one that was `typed`.
+    fn spelling(&self, typed: &[String], one: &Candidate, all: &[Candidate]) -> String {
+        let Known { name, location } = &one.known;
+        let is_unique = |name: &[String]| all.iter().filter(|other| other.known.is_called(name)).count() == 1;
+        let file = [file_name(location).to_owned()];
+        match one.way {
+            Way::Open => OPEN.to_owned(),
+            _ if FileType::of(location).is_some() && is_unique(&file) => Engine::Trino.string(&file[0]),
+            _ if name.len() > typed.len() && is_unique(name) => names::dotted(name),
+            Way::InCatalog(_) => names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat()),
+            _ => Engine::Trino.string(location),
+        }
+    }
+}
+
+fn is_open_alias(name: &[String]) -> bool {
+    matches!(name, [only] if only.eq_ignore_ascii_case(OPEN))
+}
+
+/// Whether it is a table, a file, or a folder that holds a file.
+async fn is_there(Located { connection, target, .. }: &Located) -> bool {
+    matches!(target, Target::Metadata { .. })
+        || connection.size(target.location()).await.is_ok()
+        || connection.list(target.location(), Depth::All).await.is_ok_and(|files| !files.is_empty())
+}
+
+/// The connection that is already open on that bucket, or else the newest one to any.
+async fn connection_for(address: &Address, open: &Source, others: &[Source]) -> Result<Rc<Connection>> {
+    if !matches!(address.scheme, Scheme::S3 | Scheme::Other) {
+        return Connection::new(open.connection.tab(), address, &Settings::default()).await;
+    }
+    let bucket = |location: &str| location.split('/').nth(2).map(str::to_owned);
+    let mut on_s3 = std::iter::once(open).chain(others).filter(|source| source.connection.is_s3());
+    let on_bucket = on_s3.clone().find(|source| bucket(&source.known.location) == bucket(&address.location));
+    on_bucket.or(on_s3.next()).map(|source| source.connection.clone()).ok_or_else(|| {
+        Problem::new(Cause::BadInput, "no connection to an S3 store is open in this tab")
+            .in_file(&address.location)
+            .remedy("Open it, or any table on its store, with Open… first.")
+    })
+}

@@ -1,0 +1,56 @@
+//! What the engine, the scanner and the writer share: sessions, and questions that can be cancelled. A worker never fetches, and
+//! never sees a key.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use crate::port;
+use futures::future::{AbortHandle, LocalBoxFuture, abortable};
+use icesonde_protocol::message::{FromWorker, SessionId, ToWorker, decode, encode};
+use icesonde_protocol::question::Request;
+
+use crate::remote::{self, Remote};
+
+/// From a session, and a question with its id, to the encoded answer.
+type Answer<S> = fn(Rc<S>, u32, Request) -> LocalBoxFuture<'static, Vec<u8>>;
+
+pub struct Host<S> {
+    open: fn(Arc<Remote>) -> S,
+    answer: Answer<S>,
+    sessions: RefCell<HashMap<SessionId, Rc<S>>>,
+    running: Rc<RefCell<HashMap<u32, AbortHandle>>>,
+}
+
+impl<S: 'static> Host<S> {
+    pub fn new(open: fn(Arc<Remote>) -> S, answer: Answer<S>) -> Self {
+        Self { open, answer, sessions: RefCell::default(), running: Rc::default() }
+    }
+
+    pub fn hear(&self, message: ToWorker, payload: Vec<u8>) {
+        match message {
+            ToWorker::Ask { id, session } => self.start(id, session, payload),
+            ToWorker::Cancel { id } => self.running.borrow_mut().remove(&id).iter().for_each(AbortHandle::abort),
+            ToWorker::Close { session } => drop(self.sessions.borrow_mut().remove(&session)),
+            ToWorker::Fetched { id, result } => remote::deliver(id, result.map(|fetched| (fetched, payload))),
+            ToWorker::Decode { .. } | ToWorker::Start(_) | ToWorker::Reply { .. } => {}
+        }
+    }
+
+    fn start(&self, id: u32, session: SessionId, request: Vec<u8>) {
+        let open = || Rc::new((self.open)(Arc::new(Remote { session })));
+        let session = self.sessions.borrow_mut().entry(session).or_insert_with(open).clone();
+        let (answer, running) = (self.answer, self.running.clone());
+        let (work, handle) = abortable(async move {
+            let answer = match decode(&request) {
+                Ok(request) => answer(session, id, request).await,
+                Err(problem) => encode(&Err::<(), _>(problem)),
+            };
+            running.borrow_mut().remove(&id);
+            port::send(&FromWorker::Answer { id }, &answer);
+        });
+        self.running.borrow_mut().insert(id, handle);
+        wasm_bindgen_futures::spawn_local(async move { work.await.unwrap_or_default() });
+    }
+}
