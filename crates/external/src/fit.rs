@@ -13,7 +13,7 @@ use icesonde_reader::text::text;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-use crate::literal;
+use icesonde_spec::literal;
 
 pub struct Misfit {
     /// In the array.

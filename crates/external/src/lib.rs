@@ -10,7 +10,6 @@ mod held;
 mod infer;
 mod json_lines;
 mod layout;
-pub mod literal;
 mod numbers;
 mod options;
 mod outline;

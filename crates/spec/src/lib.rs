@@ -14,6 +14,7 @@ mod error;
 pub mod instant;
 pub mod interval;
 mod json;
+pub mod literal;
 pub mod manifest;
 pub mod manifest_entry;
 pub mod manifest_list;

@@ -18,7 +18,7 @@ use std::cell::Cell;
 use arrow::array::{Array, RecordBatch};
 use icesonde_core::orders::Order;
 use icesonde_core::{Cause, Problem, Result};
-pub(crate) use icesonde_external::{fit, literal};
+pub(crate) use icesonde_external::fit;
 use icesonde_protocol::report::Coverage;
 use uuid::Uuid;
 

@@ -11,7 +11,7 @@ use super::operand::{Exposure, Operand, Typed};
 use super::scope::Scope;
 use super::types::{digits, is, is_floating, wider};
 use super::{Outcome, Translator, because};
-use crate::data::literal;
+use icesonde_spec::literal;
 
 #[derive(Clone)]
 pub(super) enum Condition {

@@ -11,7 +11,7 @@ use icesonde_spec::value::Value;
 
 use super::types::{decimal, digits, is, is_same, type_name, wider};
 use super::{Outcome, SparkSetting, Translator, Untranslatable, because};
-use crate::data::literal;
+use icesonde_spec::literal;
 
 /// A literal has no SQL until it is known which type it stands for.
 #[derive(Clone)]

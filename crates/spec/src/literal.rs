@@ -1,8 +1,8 @@
 //! Text as a value of a type, if that loses nothing. Only a fraction is rounded to a float.
 
-use icesonde_spec::datum::Datum;
-use icesonde_spec::instant::{is_off_utc, parse_instant};
-use icesonde_spec::schema::PrimitiveType;
+use crate::datum::Datum;
+use crate::instant::{is_off_utc, parse_instant};
+use crate::schema::PrimitiveType;
 
 pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
     use PrimitiveType as P;
