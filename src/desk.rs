@@ -4,16 +4,17 @@ use std::rc::Rc;
 
 use icesonde_client::settings::ACCESS_KEY_ID;
 use icesonde_client::{Catalog, Connection};
+use icesonde_core::catalog::{Subject, Target, Venue};
+use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::change::{Draft, Form, Stage, State, Step, Target, Venue};
-use icesonde_protocol::diagnosis::Subject;
+use icesonde_protocol::change::{Draft, Form, Stage, State, Step};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Advance, FileList, Forms, Propose};
-use icesonde_protocol::report::Coverage;
 
 use crate::desk_queries::Querier;
 use crate::state::neighbours;
-use crate::workers::{self, ask, ask_with_progress};
+use crate::workers;
+use crate::workers::{ask, ask_with_progress};
 
 /// Dropping it frees all that the writer holds for it.
 pub struct Desk {

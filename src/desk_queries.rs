@@ -6,18 +6,21 @@ use std::rc::Rc;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use icesonde_client::{Address, Catalog, Connection, Origin};
+use icesonde_core::catalog::{Target, Venue};
+use icesonde_core::relation::{Reads, Version};
+use icesonde_core::sql_text::Handoff;
+use icesonde_core::subquery::{PINNED, Queried, Query};
+use icesonde_core::units::bytes;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{PINNED, Queried, Query, Target, Venue};
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::scan::{Filled, Reads, Version};
-use icesonde_protocol::sql::{Handoff, Job, Listed, Names, Resolved};
-use icesonde_protocol::units::bytes;
+use icesonde_protocol::scan::Filled;
+use icesonde_protocol::sql::{Job, Listed, Names, Resolved};
 use icesonde_ui_model::names::OPEN;
 use icesonde_ui_model::sources::in_catalog;
 
 use crate::session::Session;
-use crate::sources;
-use crate::workers::{self, Caller};
+use crate::workers::Caller;
+use crate::{sources, workers};
 
 /// What names in a query are read against.
 pub struct Querier {

@@ -5,17 +5,19 @@ use std::cell::RefCell;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use icesonde_core::Result;
+use icesonde_core::relation::{Narrowing, Reads, Relation, ScanPlan, Version};
+use icesonde_core::sql_text::{Handoff, SqlError};
 use icesonde_protocol::grid::Sort;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview, PreviewSorted};
-use icesonde_protocol::scan::{Filled, Narrowing, Reads, Relation, ScanPlan, Version};
-use icesonde_protocol::sql::{Handoff, Job, Listed, Names, Resolved, SqlError};
+use icesonde_protocol::scan::Filled;
+use icesonde_protocol::sql::{Job, Listed, Names, Resolved};
 use icesonde_ui_model::names::USUAL_CATALOG;
 use icesonde_ui_model::sources::Source;
 
 use crate::session::Session;
-use crate::sources;
-use crate::workers::{self, Caller, ask};
+use crate::workers::{Caller, ask};
+use crate::{sources, workers};
 
 /// Dropping it frees the run's scans and its result.
 pub struct Run {

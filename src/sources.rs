@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use icesonde_client::Connection;
+use icesonde_core::relation::Version;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::scan::Version;
 use icesonde_protocol::sql::{Listed, Names, Resolved};
 use icesonde_ui_model::listing;
 use icesonde_ui_model::sources::{Source, find};

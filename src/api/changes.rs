@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use icesonde_client::levels;
+use icesonde_core::catalog::Subject;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, Stage, Step};
-use icesonde_protocol::diagnosis::Subject;
 use js_sys::Object as Members;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;

@@ -8,12 +8,13 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use icesonde_client::{Arrival, Entrance, Settings, enter};
+use icesonde_core::relation::{Pairing, Reads, Relation, Since, Version};
+use icesonde_core::selection::RowFilter;
+use icesonde_core::sql_text::{Handoff, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Expiry, Pin, Plan, ResultJson, Summary};
-use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Filled, Pairing, Reads, Relation, Since, Version};
-use icesonde_protocol::selection::RowFilter;
-use icesonde_protocol::sql::{Handoff, SqlError};
+use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Filled};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::editor::line_and_column;
 use js_sys::{Array, JSON, Object, Promise, Reflect};
@@ -22,11 +23,11 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
 use crate::net::PageTab;
-use crate::runs::{self, Run, Wanted, Watcher};
+use crate::runs::{Run, Wanted, Watcher};
 use crate::session::{Opened, Session};
-use crate::sources;
 use crate::state::App;
 use crate::workers::ask;
+use crate::{runs, sources};
 
 pub fn install(app: App) {
     let propose = method(move |arguments| changes::propose(app, arguments));

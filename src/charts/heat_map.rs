@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap, SkewReport};
-use icesonde_protocol::selection::{PartitionSelection, Term};
+use icesonde_core::selection::{PartitionSelection, Term};
+use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap, SkewReport, measure_name, measured};
 use icesonde_ui_model::axis::label_stride;
 use icesonde_ui_model::route::toggle;
-use icesonde_ui_model::units::{counted, measure_name, measured, shorten};
+use icesonde_ui_model::units::{counted, shorten};
 use leptos::prelude::*;
 use web_sys::{Element, MouseEvent};
 

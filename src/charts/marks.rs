@@ -1,6 +1,6 @@
 //! What a view marks on the history strip.
 
-use icesonde_protocol::SnapshotId;
+use icesonde_core::SnapshotId;
 use icesonde_protocol::report::History;
 use leptos::prelude::*;
 

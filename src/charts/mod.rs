@@ -12,19 +12,19 @@ mod strip;
 mod timeline;
 mod trend;
 
-pub use byte_map::byte_map;
-pub use heat_map::heat_map;
-pub use histogram::{Bars, histogram};
 use icesonde_ui_model::axis::{Unit, value_ticks};
 use leptos::html::Div;
 use leptos::prelude::*;
-pub use marks::Marks;
-pub use ranges::ranges;
-pub use ranked::ranked;
-pub use series::series;
-pub use strip::strip;
-pub use trend::trend;
 
+pub use self::byte_map::byte_map;
+pub use self::heat_map::heat_map;
+pub use self::histogram::{Bars, histogram};
+pub use self::marks::Marks;
+pub use self::ranges::ranges;
+pub use self::ranked::ranked;
+pub use self::series::series;
+pub use self::strip::strip;
+pub use self::trend::trend;
 use crate::widgets::use_size;
 
 /// A narrower box is still being laid out, and has no room beside its labels.

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::report::{RankedPartition, SkewReport};
+use icesonde_protocol::report::{RankedPartition, SkewReport, measure_name, measured};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::toggle;
-use icesonde_ui_model::units::{bytes, count, counted, measure_name, measured, percent, shorten};
+use icesonde_ui_model::units::{bytes, count, counted, percent, shorten};
 use leptos::prelude::*;
 
 use super::{Anchor, chart, label, legend, line, linked, rect, text_width};

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
-use icesonde_protocol::report::{History, Operation};
+use icesonde_core::commits::Operation;
+use icesonde_protocol::report::History;
 use icesonde_ui_model::units::{count, shorten};
 use leptos::prelude::*;
 

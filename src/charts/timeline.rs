@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::report::{CommitPoint, History, Stated};
+use icesonde_core::totals::Stated;
+use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::visible_steps;
 use icesonde_ui_model::units::{bytes, count};
 use leptos::prelude::*;

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::report::{History, Stated};
+use icesonde_core::totals::Stated;
+use icesonde_protocol::report::History;
 use icesonde_ui_model::axis::Unit;
 use leptos::prelude::*;
 

@@ -11,7 +11,8 @@ use icesonde_client::tab::{Fault, Mode, Reply, Request, Want};
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
 use icesonde_ui_model::network::Outcome;
 use js_sys::Uint8Array;
-use reqwasm::http::{self, Response};
+use reqwasm::http;
+use reqwasm::http::Response;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
@@ -19,8 +20,8 @@ use web_sys::{
     RequestCredentials, RequestMode, RequestRedirect,
 };
 
-use crate::net::queue::{self, Priority};
-use crate::net::{Outside, log};
+use super::queue::Priority;
+use super::{Outside, log, queue};
 
 const SILENCE_SECONDS: u32 = 30;
 const SLOWEST_UPLOAD_BYTES_A_SECOND: u32 = 50_000;

@@ -14,7 +14,7 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
-use crate::net::{Outside, log};
+use super::{Outside, log};
 
 /// Files by location: `local://<folder>/<path>`, or `local://files/<name>` for loose ones.
 pub struct LocalFolder(BTreeMap<String, File>);

@@ -13,7 +13,8 @@ use icesonde_client::Connection;
 use icesonde_client::tab::{Body, Want};
 use icesonde_core::Result;
 use js_sys::Uint8Array;
-pub use tab::PageTab;
+
+pub use self::tab::PageTab;
 
 /// Bytes outside WebAssembly's memory, in the pieces that they came in.
 #[derive(Clone, Default)]

@@ -16,7 +16,7 @@ use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::HtmlImageElement;
 
-use crate::net::{http, local, site};
+use super::{http, local, site};
 use crate::prompts;
 
 const IMAGE_WAIT_MS: u32 = 3000;

@@ -9,7 +9,7 @@ use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::Question;
 use leptos::prelude::*;
 
-use crate::state::Task;
+use super::Task;
 use crate::workers::ask;
 
 /// The session that the views in scope ask.

@@ -13,11 +13,11 @@ use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::JsValue;
 
+use super::{Browsing, Connections, Task, Tree, Writing};
 use crate::net::PageTab;
-use crate::now_ms;
-use crate::prompts::{self, with_vault};
+use crate::prompts::with_vault;
 use crate::session::Session;
-use crate::state::{Browsing, Connections, Task, Tree, Writing};
+use crate::{now_ms, prompts};
 
 pub const DEMO_TABLES: [&str; 3] = ["demo://sales/orders", "demo://sales/customers", "demo://logs/clicks"];
 

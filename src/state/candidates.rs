@@ -1,11 +1,12 @@
 //! The tables that a ranking examines.
 
 use icesonde_client::{Arrival, Entrance, Entry, EntryKind, Settings, dotted, enter};
+use icesonde_core::catalog::Subject;
+use icesonde_core::coverage::Extent;
+use icesonde_core::selection::Scope;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::diagnosis::{Checkup, Inquiry, Subject, Topic};
+use icesonde_protocol::diagnosis::{Checkup, Inquiry, Topic};
 use icesonde_protocol::question::{Examine, Load, Pin};
-use icesonde_protocol::report::Extent;
-use icesonde_protocol::selection::Scope;
 use icesonde_ui_model::ranking::Ranked;
 use icesonde_ui_model::route::{Handing, Place};
 

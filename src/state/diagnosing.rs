@@ -4,18 +4,19 @@ use std::rc::Rc;
 
 use icesonde_client::{Found, levels};
 use icesonde_core::Problem;
-use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Sharing, Subject, Topic, Work};
+use icesonde_core::catalog::{Sharing, Subject};
+use icesonde_core::coverage::Coverage;
+use icesonde_core::selection::Scope;
+use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Topic, Work};
 use icesonde_protocol::question::{Diagnose, Survey};
-use icesonde_protocol::report::Coverage;
-use icesonde_protocol::selection::Scope;
 use icesonde_ui_model::names::USUAL_CATALOG;
 use icesonde_ui_model::route::Handing;
 use leptos::prelude::*;
 
+use super::{Answer, App, Asking, Following, Loading, Querying, Refresh, Table, Task, use_answer};
 use crate::now_ms;
 use crate::paced::Paced;
 use crate::session::Session;
-use crate::state::{Answer, App, Asking, Following, Loading, Querying, Refresh, Table, Task, use_answer};
 use crate::workers::ask_with_progress;
 
 /// A typed name that does not parse is passed over here, and refused where it is typed.

@@ -5,8 +5,8 @@ use icesonde_core::{Problem, Result};
 use icesonde_protocol::question::Pin;
 use leptos::prelude::*;
 
+use super::{App, Asking, Loading, Querying, Table};
 use crate::session::Session;
-use crate::state::{App, Asking, Loading, Querying, Table};
 use crate::workers::ask;
 use crate::{now_ms, prompts};
 

@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, stream};
 use icesonde_client::{Arrival, Catalog, Entry, EntryKind, enter};
-use icesonde_protocol::diagnosis::{Footprint, Sharing};
+use icesonde_core::catalog::{Footprint, Sharing};
 use icesonde_protocol::question::Folders;
 
 use crate::net::PageTab;

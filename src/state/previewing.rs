@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use crate::runs::{self, Previewed, Run, Wanted};
-use crate::state::{Scanning, Table};
+use super::{Scanning, Table};
+use crate::runs;
+use crate::runs::{Previewed, Run, Wanted};
 
 #[derive(Clone, Copy)]
 pub struct Previewing {

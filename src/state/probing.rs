@@ -4,19 +4,20 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_core::{Problem, Result};
-use icesonde_protocol::SnapshotId;
+use icesonde_core::relation::{Reads, Version};
+use icesonde_core::sql_text::{Handoff, SqlError};
+use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::{Pin, ResultValue};
 use icesonde_protocol::report::CommitPoint;
-use icesonde_protocol::scan::{Filled, Reads, Version};
-use icesonde_protocol::sql::{Handoff, SqlError};
+use icesonde_protocol::scan::Filled;
 use icesonde_ui_model::probing::{Bisection, Line, number, verdict};
 use icesonde_ui_model::staleness::ProbeInputs;
 use leptos::prelude::*;
 
-use crate::runs::{self, Run, Watcher};
+use super::{App, Querying, Scanning, Table};
+use crate::runs;
+use crate::runs::{Run, Watcher};
 use crate::session::Session;
-use crate::state::{App, Querying, Scanning, Table};
 use crate::workers::ask;
 
 type Outcome<T> = std::result::Result<T, SqlError>;

@@ -5,21 +5,24 @@ use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
 use icesonde_client::Catalog;
+use icesonde_core::relation::{Reads, Relation, Version};
+use icesonde_core::sql_text::{Handoff, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, SQL, STATEMENT};
-use icesonde_protocol::scan::{Filled, Reads, Relation, Version};
-use icesonde_protocol::sql::{Handoff, SqlError};
+use icesonde_protocol::scan::Filled;
 use icesonde_ui_model::editor::is_change;
-use icesonde_ui_model::query_history::{self, STORAGE_KEY};
+use icesonde_ui_model::query_history;
+use icesonde_ui_model::query_history::STORAGE_KEY;
 use icesonde_ui_model::sources::Source;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
+use super::{App, Scanning, subject};
 use crate::desk::Object;
 use crate::preferences::{store, stored};
-use crate::runs::{self, Run, Watcher};
+use crate::runs;
+use crate::runs::{Run, Watcher};
 use crate::session::{Opened, Session};
-use crate::state::{App, Scanning, subject};
 
 const FIRST_QUERY: &str = "SELECT *\nFROM t\nLIMIT 100";
 

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
+use icesonde_core::relation::Reads;
+use icesonde_core::sql_text::{Handoff, SqlError};
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::grid::Source;
-use icesonde_protocol::scan::{Filled, Reads};
-use icesonde_protocol::sql::{Handoff, SqlError};
+use icesonde_protocol::scan::Filled;
 use leptos::prelude::*;
 
+use super::{App, Asking, Task};
 use crate::now_ms;
 use crate::runs::{Run, Watcher};
-use crate::state::{App, Asking, Task};
 
 const REDRAW_MS: i64 = 150;
 

@@ -7,19 +7,19 @@ use std::sync::Arc;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
-use icesonde_core::Problem;
-use icesonde_protocol::SnapshotId;
+use icesonde_core::coverage::{Coverage, LoadReport};
+use icesonde_core::selection::Scope;
+use icesonde_core::{Problem, SnapshotId};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Load, Pin, Timeline};
-use icesonde_protocol::report::{Coverage, History, LoadReport, Pinned};
-use icesonde_protocol::selection::Scope;
+use icesonde_protocol::report::{History, Pinned};
 use leptos::prelude::*;
 
+use super::answer::{Asking, provide_asking};
+use super::{Answer, App, Refresh, Task, use_answer};
 use crate::now_ms;
 use crate::paced::Paced;
 use crate::session::Metadata;
-use crate::state::answer::{Asking, provide_asking};
-use crate::state::{Answer, App, Refresh, Task, use_answer};
 use crate::workers::{ask_with_progress, last_crash};
 
 /// A snapshot that loads sooner than this replaces the last one in a single step, with no partial figures between.

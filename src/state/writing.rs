@@ -2,18 +2,19 @@
 
 use std::rc::Rc;
 
+use icesonde_core::catalog::Subject;
+use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, Stage, State, Step};
-use icesonde_protocol::diagnosis::{Block, Subject};
-use icesonde_protocol::report::Coverage;
+use icesonde_protocol::diagnosis::Block;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
+use super::{App, Browsing, Task, Tree};
 use crate::desk::{Desk, Object};
 use crate::net::site;
 use crate::paced::Paced;
-use crate::state::{App, Browsing, Task, Tree};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Busy {

@@ -11,8 +11,7 @@ use leptos::prelude::*;
 
 use super::connect::outcome;
 use super::diagnosis::ranking;
-use crate::state::Candidates;
-use crate::state::{App, Browsing, Opening, Task};
+use crate::state::{App, Browsing, Candidates, Opening, Task};
 use crate::widgets::{Card, empty, problem, snippet, switch};
 
 const SHOWN_AT_ONCE: usize = 200;

@@ -1,7 +1,7 @@
 //! The first rows of a table, a partition or a file, under the page's filter. The scanner alone reads them.
 
 use icesonde_core::file_name;
-use icesonde_protocol::scan::Narrowing;
+use icesonde_core::relation::Narrowing;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::count;
 use leptos::prelude::*;

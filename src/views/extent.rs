@@ -1,6 +1,6 @@
 //! Says that a snapshot is past the limit, and offers the two ways on: a filter, or a sample.
 
-use icesonde_protocol::report::{Extent, LoadReport};
+use icesonde_core::coverage::{Extent, LoadReport};
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 

@@ -1,11 +1,10 @@
 //! One file's footer.
 
-use icesonde_core::file_name;
-use icesonde_protocol::SnapshotId;
-use icesonde_protocol::grid::{FooterPart, Source};
+use icesonde_core::selection::Selection;
+use icesonde_core::{SnapshotId, file_name};
+use icesonde_protocol::grid::{FooterPart, Source, TableGrid};
 use icesonde_protocol::question::File;
 use icesonde_protocol::report::{ByteMap, FooterKind};
-use icesonde_protocol::selection::Selection;
 use icesonde_ui_model::route::{Local, View};
 use leptos::prelude::*;
 
@@ -65,7 +64,9 @@ fn grid(chosen: Chosen, part: FooterPart) -> AnyView {
         FooterPart::KeyValues => ("key", "The file has no key-value metadata."),
         FooterPart::Blobs => ("blob", "The file has no blobs."),
     };
-    let source = Signal::derive(move || chosen.get().map(|(snapshot, path)| Source::Footer { snapshot, path, part }));
+    let source = Signal::derive(move || {
+        chosen.get().map(|(snapshot, path)| Source::Table(TableGrid::Footer { snapshot, path, part }))
+    });
     view! { <Grid source=source noun=noun when_empty=when_empty /> }.into_any()
 }
 

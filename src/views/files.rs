@@ -1,7 +1,8 @@
-use icesonde_protocol::grid::Source;
+use icesonde_core::coverage::Coverage;
+use icesonde_core::selection::FileKind;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::Sizes;
-use icesonde_protocol::report::{Coverage, SizeReport};
-use icesonde_protocol::selection::FileKind;
+use icesonde_protocol::report::SizeReport;
 use icesonde_ui_model::axis::Unit;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
@@ -25,7 +26,8 @@ pub fn files_view() -> AnyView {
         let rows = view! { <a href=move || app.href(|route| route.show(View::Data))>"See their rows"</a> };
         (choices("Kind of file", &options, kind, |route, kind| route.local.kind = kind), rows)
     };
-    let source = Signal::derive(move || Some(Source::Files { scope: table.scope()?, kind: kind.get() }));
+    let source =
+        Signal::derive(move || Some(Source::Table(TableGrid::Files { scope: table.scope()?, kind: kind.get() })));
     let total = |report: &SizeReport| {
         let size = report.buckets.iter().fold(0, |sum, bucket| bucket.bytes.saturating_add(sum));
         if report.files == 0 { String::new() } else { format!("{} in {}", bytes(size), counted(report.files, "file")) }

@@ -1,7 +1,7 @@
+use icesonde_core::totals::Stated;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::Commit;
-use icesonde_protocol::report::Stated;
 use icesonde_ui_model::axis::Unit;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
@@ -17,14 +17,16 @@ pub fn history_view() -> AnyView {
     let table = Table::get();
     let commit = use_answer(Refresh::Never, move || Some(Commit { snapshot: table.snapshot()? }));
     let (tab, tab_links) = tabs(&[("Commits", "commits"), ("Branches and tags", "refs"), ("Moves of main", "log")]);
-    let list = switch(tab, |tab| match tab {
-        "refs" => view! { <Grid source=Some(Source::Refs) noun="ref" when_empty=NO_COMMITS /> }.into_any(),
+    let list = switch(tab, |tab| {
+        match tab {
+        "refs" => view! { <Grid source=Some(Source::Table(TableGrid::Refs)) noun="ref" when_empty=NO_COMMITS /> }.into_any(),
         "log" => {
-            view! { <Grid source=Some(Source::SnapshotLog) noun="move" when_empty="The snapshot log is empty." /> }
+            view! { <Grid source=Some(Source::Table(TableGrid::SnapshotLog)) noun="move" when_empty="The snapshot log is empty." /> }
                 .into_any()
         }
-        _ => view! { <Grid source=Some(Source::Commits) noun="commit" when_empty=NO_COMMITS reveal=pinned_row() /> }
+        _ => view! { <Grid source=Some(Source::Table(TableGrid::Commits)) noun="commit" when_empty=NO_COMMITS reveal=pinned_row() /> }
             .into_any(),
+    }
     });
     let is_pinned = Memo::new(move |_| table.snapshot().is_some() && table.pin.ok().is_some());
     let detail = move || match is_pinned.get() {

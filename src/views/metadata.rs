@@ -1,9 +1,8 @@
 //! The metadata tree: the path from the metadata file down to one entry, beside the node that is chosen.
 
-use icesonde_core::file_name;
-use icesonde_protocol::SnapshotId;
+use icesonde_core::{SnapshotId, file_name};
 use icesonde_protocol::cell::Link;
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
 use icesonde_ui_model::route::{Local, Route, View};
 use icesonde_ui_model::units::short_id;
@@ -71,25 +70,25 @@ pub fn metadata_view() -> AnyView {
             view! {
                 <Card title="Metadata file" class="columns">{described}</Card>
                 <Card title="Raw JSON" class="fill" caption=|| "indented; values as stored">
-                    <Grid source=Some(Source::MetadataJson) noun="line" />
+                    <Grid source=Some(Source::Table(TableGrid::MetadataJson)) noun="line" />
                 </Card>
             }
             .into_any()
         }
         Node::Log => view! {
             <Card title="Metadata log" class="fill" caption=|| "earlier versions of the table · click one to open it">
-                <Grid source=Some(Source::MetadataLog) noun="version" when_empty="No earlier metadata file is recorded." />
+                <Grid source=Some(Source::Table(TableGrid::MetadataLog)) noun="version" when_empty="No earlier metadata file is recorded." />
             </Card>
         }
         .into_any(),
         Node::Statistics => view! {
             <Card title="Statistics" class="fill" caption=|| "as the metadata lists them · click a file for its footer">
-                <Grid source=Some(Source::Statistics) noun="blob" when_empty="The table has no statistics files." />
+                <Grid source=Some(Source::Table(TableGrid::Statistics)) noun="blob" when_empty="The table has no statistics files." />
             </Card>
         }
         .into_any(),
         Node::List => {
-            let source = Signal::derive(move || Some(Source::Manifests { snapshot: table.shown.get()?.snapshot }));
+            let source = Signal::derive(move || Some(Source::Table(TableGrid::Manifests { snapshot: table.shown.get()?.snapshot })));
             view! {
                 <Card title="Manifest list" class="fill" caption=|| "of the pinned snapshot · click a manifest for its entries">
                     <Grid source=source noun="manifest" remembers=true when_empty="There are no manifests." />
@@ -121,8 +120,9 @@ fn manifest_pane(chosen: Signal<Option<(SnapshotId, String)>>) -> AnyView {
     let described = use_answer(Refresh::Never, move || {
         chosen.get().map(|(snapshot, manifest)| ManifestFacts { snapshot, manifest })
     });
-    let entries =
-        Signal::derive(move || chosen.get().map(|(snapshot, manifest)| Source::Entries { snapshot, manifest }));
+    let entries = Signal::derive(move || {
+        chosen.get().map(|(snapshot, manifest)| Source::Table(TableGrid::Entries { snapshot, manifest }))
+    });
     view! {
         <Card title="Manifest" class="columns">{answered(described, |all| facts(&all))}</Card>
         <Card title="Entries" class="fill" caption=|| "click an entry's number for its bounds">
@@ -141,9 +141,9 @@ fn entry_pane(chosen: Signal<Option<(SnapshotId, String, u32)>>) -> AnyView {
         let source = Signal::derive(move || {
             let (snapshot, manifest, entry) = chosen.get()?;
             Some(if tab == "raw" {
-                Source::EntryJson { snapshot, manifest, entry }
+                Source::Table(TableGrid::EntryJson { snapshot, manifest, entry })
             } else {
-                Source::EntryMetrics { snapshot, manifest, entry }
+                Source::Table(TableGrid::EntryMetrics { snapshot, manifest, entry })
             })
         });
         view! { <Grid source=source noun=if tab == "raw" { "line" } else { "column" } when_empty="The entry has no column metrics." /> }.into_any()

@@ -30,4 +30,4 @@ mod sidebar;
 mod status;
 mod top_bar;
 
-pub use shell::Shell;
+pub use self::shell::Shell;

@@ -1,10 +1,9 @@
 //! What the user must know before trusting the figures below.
 
 use icesonde_client::Found;
-use icesonde_core::{Cause, file_name};
-use icesonde_protocol::SnapshotId;
+use icesonde_core::coverage::LoadReport;
+use icesonde_core::{Cause, SnapshotId, file_name};
 use icesonde_protocol::cell::Link;
-use icesonde_protocol::report::LoadReport;
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 

@@ -1,9 +1,10 @@
-use icesonde_protocol::grid::Source;
+use icesonde_core::selection::FileKind;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::Headline;
 use icesonde_protocol::report::Figures;
-use icesonde_protocol::selection::FileKind;
 use icesonde_ui_model::axis::Unit;
-use icesonde_ui_model::captions::{self, Tile};
+use icesonde_ui_model::captions;
+use icesonde_ui_model::captions::Tile;
 use icesonde_ui_model::units::ago;
 use leptos::prelude::*;
 
@@ -30,7 +31,7 @@ pub fn overview() -> AnyView {
         </div>
         <div class="row wide-left fill">
             <Card title="Commits" caption=|| "newest first">
-                <Grid source=Some(Source::Commits) noun="commit" when_empty="Nothing has been committed." reveal=history::pinned_row() />
+                <Grid source=Some(Source::Table(TableGrid::Commits)) noun="commit" when_empty="Nothing has been committed." reveal=history::pinned_row() />
             </Card>
             <Card title="Table" class="scrolls">{layout}</Card>
         </div>

@@ -1,11 +1,11 @@
 use std::sync::Arc;
 
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::Skew;
-use icesonde_protocol::report::{Measure, SkewReport};
+use icesonde_protocol::report::{Measure, SkewReport, measure_name, measured};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::{Route, View};
-use icesonde_ui_model::units::{count, counted, measure_name, measured, percent};
+use icesonde_ui_model::units::{count, counted, percent};
 use leptos::prelude::*;
 
 use super::files::no_files;
@@ -24,7 +24,7 @@ pub fn partitions_view() -> AnyView {
         let chart = answered(skew, |report| heat_map(report, CHART_HEIGHT));
         view! { <Card title="Heat map" tools=axes caption=|| "click a cell to select it" class="plot">{chart}</Card> }
     };
-    let source = Signal::derive(move || Some(Source::Partitions { scope: table.scope()? }));
+    let source = Signal::derive(move || Some(Source::Table(TableGrid::Partitions { scope: table.scope()? })));
     view! {
         <Card title="Skew" tools=move || (measures(), move || skew.ok().map(|report| spec_picker(&report))) caption=move || move || skew.ok().map(|report| cautions(&report))>
             {answered(skew, |report| stats(&report))}

@@ -9,7 +9,8 @@ use leptos::prelude::*;
 use web_sys::SubmitEvent;
 
 use super::connect::secret_field;
-use crate::prompts::{self, Prompt};
+use crate::prompts;
+use crate::prompts::Prompt;
 use crate::widgets::{Binding, Input, field, fields, problem, switch};
 
 pub fn prompt() -> AnyView {

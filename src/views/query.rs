@@ -1,7 +1,7 @@
 //! SQL: the editor, and the result.
 
 use icesonde_core::Cause;
-use icesonde_protocol::sql::Place;
+use icesonde_core::sql_text::Place;
 use icesonde_ui_model::editor::line_and_column;
 use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;

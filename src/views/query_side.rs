@@ -1,10 +1,12 @@
 //! Beside the editor: what a query can name, and the queries that have run.
 
+use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Result, file_name, parent};
 use icesonde_protocol::question::Describe;
-use icesonde_protocol::scan::{ColumnName, MetadataTable};
+use icesonde_protocol::scan::ColumnName;
 use icesonde_ui_model::editor::quoted;
-use icesonde_ui_model::names::{self, Known, OPEN};
+use icesonde_ui_model::names;
+use icesonde_ui_model::names::{Known, OPEN};
 use leptos::prelude::*;
 
 use super::diagnosis::file_button;

@@ -1,5 +1,5 @@
 use icesonde_protocol::cell::{Cell, Link};
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::Evolution;
 use icesonde_protocol::report::{Change, ChangeKind, Version};
 use leptos::prelude::*;
@@ -20,7 +20,7 @@ pub fn schema_view() -> AnyView {
             route.local.schema = id.parse().ok()
         }))
     };
-    let fields = Signal::derive(move || Some(Source::Fields { schema_id: shown.get()? }));
+    let fields = Signal::derive(move || Some(Source::Table(TableGrid::Fields { schema_id: shown.get()? })));
     let changes = answered(evolution, |report| {
         let sections = [
             versions("Schemas", &report.schemas, |id| cell(Cell::Link(format!("Schema {id}"), Link::Schema(id)))),
@@ -36,7 +36,7 @@ pub fn schema_view() -> AnyView {
                     <Grid source=fields noun="field" when_empty="The schema has no fields." />
                 </Card>
                 <Card title="Properties" class="fill">
-                    <Grid source=Some(Source::Properties) noun="property" when_empty="No property is set." />
+                    <Grid source=Some(Source::Table(TableGrid::Properties)) noun="property" when_empty="No property is set." />
                 </Card>
             </div>
             <Card title="What changed" class="scrolls" caption=|| "newest first">{changes}</Card>

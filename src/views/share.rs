@@ -1,9 +1,8 @@
 //! Makes a share bundle of the open table, and says what an opened bundle covers.
 
-use icesonde_client::Found;
-use icesonde_client::bundle::{self, Bundle, MAX_FILES, Terms};
-use icesonde_core::{Problem, Result};
-use icesonde_protocol::SnapshotId;
+use icesonde_client::bundle::{Bundle, MAX_FILES, Terms};
+use icesonde_client::{Found, bundle};
+use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::Reach;
 use icesonde_ui_model::captions::bundle_extent;
 use icesonde_ui_model::units::{ago, bytes, counted, time};

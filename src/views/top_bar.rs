@@ -1,6 +1,7 @@
 use icesonde_ui_model::route::Route;
 use icesonde_ui_model::units::bytes;
 use leptos::prelude::*;
+use wasm_bindgen::JsCast;
 
 use super::filter::filter_box;
 use super::follow::follow_switch;
@@ -8,7 +9,6 @@ use super::palette::palette;
 use super::pin::pin_picker;
 use crate::preferences::switch_theme;
 use crate::state::{App, Table};
-use wasm_bindgen::JsCast;
 
 const FOLDERS_SHOWN: usize = 2;
 

@@ -1,16 +1,16 @@
 //! The engine's typed values, formatted and linked.
 
+use icesonde_core::commits::Operation;
 use icesonde_core::file_name;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, Link};
-use icesonde_protocol::report::Operation;
 use icesonde_ui_model::units;
 use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
 use leptos::prelude::*;
 
+use super::grid::ROW_HEIGHT;
+use super::term;
 use crate::preferences::zone;
 use crate::state::{App, Table};
-use crate::widgets::grid::ROW_HEIGHT;
-use crate::widgets::term;
 
 /// A file's name is cut in the middle, as its end is what tells it from its neighbours.
 const NAME_TAIL: usize = 16;

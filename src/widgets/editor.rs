@@ -1,7 +1,7 @@
 //! A SQL editor: a text area whose own text is invisible, over a coloured copy of it.
 
+use icesonde_core::sql_text::Place;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_protocol::sql::Place;
 use icesonde_ui_model::editor::{Completion, Kind, Piece, complete, highlight};
 use leptos::html::Textarea;
 use leptos::prelude::*;

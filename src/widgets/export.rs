@@ -1,5 +1,6 @@
 //! A grid's rows, to the clipboard or a file.
 
+use icesonde_core::Problem;
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::question::Export;
 use icesonde_protocol::scan::Ipc;
@@ -39,6 +40,7 @@ pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
             Way::Csv => save(text(TextFormat::Csv).await?.as_bytes(), &format!("{}.csv", stem())),
             Way::JsonLines => save(text(TextFormat::JsonLines).await?.as_bytes(), &format!("{}.jsonl", stem())),
             Way::Parquet => {
+                let query = query.of_result().ok_or_else(Problem::cancelled)?;
                 let file: Ipc =
                     perform(Job::WriteParquet { session, query }, None).await.map_err(|error| error.problem)?;
                 save(&file, &format!("{}.parquet", stem()))

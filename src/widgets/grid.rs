@@ -11,9 +11,9 @@ use icesonde_ui_model::widths::{Width, column_widths, columns_in_sight};
 use leptos::html::Div;
 use leptos::prelude::*;
 
+use super::{cell, empty, export, partial_badge, problem, term, use_size};
 use crate::preferences::zone;
 use crate::state::{Asking, Following, Refresh, use_answer};
-use crate::widgets::{cell, empty, export, partial_badge, problem, term, use_size};
 
 pub const ROW_HEIGHT: f64 = 28.0;
 /// Browsers cap an element's height, so a longer grid scrolls more than a row per row's height.

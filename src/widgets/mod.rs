@@ -14,15 +14,17 @@ mod size;
 mod switch;
 mod tooltip;
 
-pub use card::{Card, stat, term};
-pub use cell::{cell, facts};
-pub use choices::{choices, dropdown, tabs, text_choice};
-pub use editor::Editor;
-pub use field::{Binding, Input, checkbox, choice_field, field, fields, folded, options};
-pub use grid::Grid;
-pub use notice::{answered, caution, empty, note, partial_badge, problem, snippet};
-pub use saving::{copy_button, copy_text, save, save_url};
-pub use scan::{RowOptions, budget_choice, preview_failure, preview_notices, scan_notices, scan_rows, scan_status};
-pub use size::use_size;
-pub use switch::switch;
-pub use tooltip::Tooltip;
+pub use self::card::{Card, stat, term};
+pub use self::cell::{cell, facts};
+pub use self::choices::{choices, dropdown, tabs, text_choice};
+pub use self::editor::Editor;
+pub use self::field::{Binding, Input, checkbox, choice_field, field, fields, folded, options};
+pub use self::grid::Grid;
+pub use self::notice::{answered, caution, empty, note, partial_badge, problem, snippet};
+pub use self::saving::{copy_button, copy_text, save, save_url};
+pub use self::scan::{
+    RowOptions, budget_choice, preview_failure, preview_notices, scan_notices, scan_rows, scan_status,
+};
+pub use self::size::use_size;
+pub use self::switch::switch;
+pub use self::tooltip::Tooltip;

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use icesonde_client::remedies;
+use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem};
-use icesonde_protocol::report::Coverage;
 use icesonde_ui_model::captions;
 use leptos::prelude::*;
 
+use super::copy_button;
 use crate::net::site;
 use crate::state::Answer;
-use crate::widgets::copy_button;
 
 pub fn problem(problem: &Problem) -> AnyView {
     explained(problem, if problem.cause == Cause::NotCovered { "notice warning" } else { "notice problem" }, "alert")

@@ -1,15 +1,16 @@
 //! A scan's progress, its question about the budget, and its rows.
 
+use icesonde_core::relation::Version;
 use icesonde_protocol::grid::{GridQuery, Sort};
 use icesonde_protocol::question::RowCondition;
-use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Version};
+use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
+use super::{Grid, empty, note, problem, switch};
 use crate::state::{App, Asking, Previewing, Scanning, Stage, Table, Task};
-use crate::widgets::{Grid, empty, note, problem, switch};
 use crate::workers::ask;
 
 const BUDGETS: [u64; 5] = [1 << 20, 100 << 20, DEFAULT_BUDGET_BYTES, 10 << 30, 100 << 30];
@@ -132,7 +133,8 @@ pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static s
 /// Goes from a result's row to its trace, or else shows why not.
 fn use_trace() -> (Callback<(GridQuery, u32)>, AnyView) {
     let (app, Asking { session, .. }, task, failure) = (App::get(), expect_context(), Task::new(), RwSignal::new(None));
-    let trace = move |(query, row)| {
+    let trace = move |(query, row): (GridQuery, u32)| {
+        let Some(query) = query.of_result() else { return };
         let version = Version::Pinned(app.route.read_untracked().at.clone());
         task.start(async move {
             match ask(session, RowCondition { query, row, version }).await {

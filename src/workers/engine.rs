@@ -2,25 +2,26 @@
 //!
 //! If one crashes, its open questions fail. The next question starts another, and an engine opens the table again.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
 use futures::FutureExt;
-use futures::channel::oneshot;
 use futures::future::{AbortHandle, abortable};
 use icesonde_client::tab::Want;
 use icesonde_client::{Connection, Depth};
+use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
+use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, ToWorker, decode, encode};
-use icesonde_protocol::question::{OpenTable, Question, Request};
-use icesonde_protocol::report::{Coverage, TableInfo};
+use icesonde_protocol::question::{EngineRequest, OpenTable, Question, Request};
+use icesonde_protocol::report::TableInfo;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 
+use super::link::{Heard, Link, Program};
+use super::manifests;
 use crate::desk_queries::Querier;
-use crate::workers::link::{Heard, Link, Program};
-use crate::workers::manifests;
 use crate::{net, sources};
 
 type OnProgress = Rc<dyn Fn(Coverage)>;
@@ -34,10 +35,18 @@ struct Connected {
     querier: Option<Rc<Querier>>,
 }
 
+/// Who has asked an open question, and of which worker.
+#[derive(Clone)]
+struct Asker {
+    program: Program,
+    session: SessionId,
+    on_progress: OnProgress,
+}
+
 #[derive(Default)]
 struct Worker {
     link: Option<Link>,
-    questions: HashMap<u32, (oneshot::Sender<Result<Uint8Array>>, OnProgress, SessionId)>,
+
     fetches: HashMap<u32, AbortHandle>,
 }
 
@@ -45,7 +54,7 @@ thread_local! {
     /// By `Program`.
     static WORKERS: RefCell<[Worker; 3]> = RefCell::default();
     static SESSIONS: RefCell<HashMap<SessionId, Connected>> = RefCell::default();
-    static LAST_ID: Cell<u32> = const { Cell::new(0) };
+    static QUESTIONS: PendingCalls<Result<Uint8Array>, Asker> = PendingCalls::default();
     static LAST_CRASH: ArcRwSignal<Option<Problem>> = ArcRwSignal::default();
 }
 
@@ -79,8 +88,7 @@ pub fn last_crash() -> ArcRwSignal<Option<Problem>> {
 }
 
 pub fn new_id() -> u32 {
-    LAST_ID.set(LAST_ID.get().wrapping_add(1));
-    LAST_ID.get()
+    QUESTIONS.with(PendingCalls::new_id)
 }
 
 pub fn connect(connection: Rc<Connection>, querier: Option<Rc<Querier>>) -> SessionId {
@@ -94,11 +102,12 @@ pub fn connect(connection: Rc<Connection>, querier: Option<Rc<Querier>>) -> Sess
 pub fn disconnect(session: SessionId) {
     SESSIONS.with_borrow_mut(|sessions| sessions.remove(&session));
     for program in [Program::Engine, Program::Scanner, Program::Writer] {
-        let open = with(program, |worker| Vec::from_iter(worker.questions.extract_if(|_, (.., own)| *own == session)));
-        with(program, |worker| {
-            open.iter().for_each(|(id, _)| worker.send(&ToWorker::Cancel { id: *id }, None));
-            worker.send(&ToWorker::Close { session }, None);
-        });
+        for id in
+            QUESTIONS.with(|questions| questions.ids(|asker| asker.program == program && asker.session == session))
+        {
+            cancel(program, id);
+        }
+        with(program, |worker| worker.send(&ToWorker::Close { session }, None));
     }
     manifests::forget(session);
 }
@@ -109,7 +118,8 @@ fn connection_of(session: SessionId) -> Result<Rc<Connection>> {
 
 pub async fn open_table(session: SessionId, location: &str) -> Result<TableInfo> {
     let question = OpenTable { location: location.to_owned(), paths: connection_of(session)?.paths(location) };
-    let answer = exchange(Program::Engine, session, encoded(&question.into()), Rc::new(drop)).await;
+    let answer =
+        exchange(Program::Engine, session, encode::<EngineRequest>(&question.into())[..].into(), Rc::new(drop)).await;
     let info = decode::<Result<TableInfo>>(&answer.map_err(|problem| problem.in_file(location))?.to_vec())??;
     SESSIONS.with_borrow_mut(|sessions| {
         if let Some(connected) = sessions.get_mut(&session) {
@@ -134,23 +144,19 @@ pub async fn ask_with_progress<Q: Question>(
 
 /// Not generic, so that the page holds one copy of it.
 async fn answer_to(session: SessionId, request: Request, on_progress: OnProgress) -> Result<Vec<u8>> {
-    let program = match request {
-        _ if request.is_for_scanner() => Program::Scanner,
-        _ if request.is_for_writer() => Program::Writer,
-        _ => Program::Engine,
+    let (program, request) = match request {
+        Request::Engine(request) => (Program::Engine, encode(&request)),
+        Request::Scanner(request) => (Program::Scanner, encode(&request)),
+        Request::Writer(request) => (Program::Writer, encode(&request)),
     };
     reopen_if_lost(program, session).await?;
-    Ok(exchange(program, session, encoded(&request), on_progress).await?.to_vec())
+    Ok(exchange(program, session, request[..].into(), on_progress).await?.to_vec())
 }
 
 /// Passes on another worker's encoded question and its answer, neither of which is copied.
 pub async fn relay(to: Program, session: SessionId, request: Uint8Array) -> Result<Uint8Array> {
     reopen_if_lost(to, session).await?;
     exchange(to, session, request, Rc::new(drop)).await
-}
-
-fn encoded(request: &Request) -> Uint8Array {
-    encode(request)[..].into()
 }
 
 async fn reopen_if_lost(program: Program, session: SessionId) -> Result<()> {
@@ -165,12 +171,13 @@ struct CancelOnDrop(Program, u32);
 
 impl Drop for CancelOnDrop {
     fn drop(&mut self) {
-        let Self(program, id) = *self;
-        with(program, |worker| {
-            if worker.questions.remove(&id).is_some() {
-                worker.send(&ToWorker::Cancel { id }, None);
-            }
-        });
+        cancel(self.0, self.1);
+    }
+}
+
+fn cancel(program: Program, id: u32) {
+    if QUESTIONS.with(|questions| questions.cancel(id)) {
+        with(program, |worker| worker.send(&ToWorker::Cancel { id }, None));
     }
 }
 
@@ -181,37 +188,36 @@ async fn exchange(
     on_progress: OnProgress,
 ) -> Result<Uint8Array> {
     connection_of(session)?;
-    let (id, (sender, receiver)) = (new_id(), oneshot::channel());
-    let _guard = with(program, |worker| {
-        worker.start(program)?;
-        worker.questions.insert(id, (sender, on_progress, session));
-        worker.send(&ToWorker::Ask { id, session }, Some(request));
-        Result::Ok(CancelOnDrop(program, id))
-    })?;
-    receiver.await.map_err(|_| Problem::cancelled())?
+    with(program, |worker| worker.start(program))?;
+    let (id, answer) = QUESTIONS.with(|questions| questions.open(Asker { program, session, on_progress }));
+    let _guard = CancelOnDrop(program, id);
+    with(program, |worker| worker.send(&ToWorker::Ask { id, session }, Some(request)));
+    answer.await?
 }
 
 fn hear(program: Program, heard: Heard) {
     match heard {
-        Ok((FromWorker::Answer { id }, answer)) => {
-            if let Some((sender, ..)) = with(program, |worker| worker.questions.remove(&id)) {
-                drop(sender.send(Ok(answer)));
-            }
-        }
+        Ok((FromWorker::Answer { id }, answer)) => QUESTIONS.with(|questions| questions.deliver(id, Ok(answer))),
         Ok((FromWorker::Progress { id, coverage }, _)) => {
-            if let Some(on_progress) = with(program, |worker| Some(worker.questions.get(&id)?.1.clone())) {
-                on_progress(coverage);
+            if let Some(asker) = QUESTIONS.with(|questions| questions.context(id)) {
+                (asker.on_progress)(coverage);
             }
         }
-        Ok((FromWorker::Fetch { id, session, location, what }, _)) => start_fetch(program, id, session, location, what),
+        Ok((FromWorker::Fetch { id, session, location, what }, payload)) => {
+            start_fetch(program, id, session, location, what, payload)
+        }
         Ok((FromWorker::Abandon { id }, _)) => {
             with(program, |worker| worker.fetches.remove(&id)).iter().for_each(AbortHandle::abort);
         }
         Ok((FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished, _)) => {}
         Err(problem) => {
-            let Worker { questions, fetches, .. } = with(program, std::mem::take);
+            let Worker { fetches, .. } = with(program, std::mem::take);
             fetches.values().for_each(AbortHandle::abort);
-            questions.into_values().for_each(|(sender, ..)| drop(sender.send(Err(problem.clone()))));
+            QUESTIONS.with(|questions| {
+                for id in questions.ids(|asker| asker.program == program) {
+                    questions.deliver(id, Err(problem.clone()));
+                }
+            });
             if program == Program::Engine {
                 SESSIONS.with_borrow_mut(|sessions| sessions.values_mut().for_each(|one| one.is_lost = true));
                 last_crash().set(Some(problem));
@@ -220,9 +226,9 @@ fn hear(program: Program, heard: Heard) {
     }
 }
 
-fn start_fetch(program: Program, id: u32, session: SessionId, location: String, what: Fetch) {
+fn start_fetch(program: Program, id: u32, session: SessionId, location: String, what: Fetch, payload: Uint8Array) {
     let (work, handle) = abortable(async move {
-        let (result, payload) = match fetch(session, &location, what).await {
+        let (result, payload) = match fetch(session, &location, what, payload).await {
             Ok((fetched, bytes)) => (Ok(fetched), bytes),
             Err(problem) => (Err(problem), None),
         };
@@ -235,7 +241,12 @@ fn start_fetch(program: Program, id: u32, session: SessionId, location: String, 
     wasm_bindgen_futures::spawn_local(async move { work.await.unwrap_or_default() });
 }
 
-async fn fetch(session: SessionId, location: &str, what: Fetch) -> Result<(Fetched, Option<Uint8Array>)> {
+async fn fetch(
+    session: SessionId,
+    location: &str,
+    what: Fetch,
+    payload: Uint8Array,
+) -> Result<(Fetched, Option<Uint8Array>)> {
     let querier =
         || SESSIONS.with_borrow(|sessions| sessions.get(&session)?.querier.clone()).ok_or_else(Problem::cancelled);
     let connection = match location.starts_with(sources::DROPPED) && querier().is_ok() {
@@ -255,7 +266,8 @@ async fn fetch(session: SessionId, location: &str, what: Fetch) -> Result<(Fetch
             (None, manifests::decoded(session, &connection, location, task, is_repeat).await?)
         }
         Fetch::Relayed { request } => (None, relay(Program::Engine, session, request[..].into()).await?),
-        Fetch::Order(order) => {
+        Fetch::Write => {
+            let order = decode(&payload.to_vec())?;
             let catalog = querier()?.catalog.clone().ok_or_else(Problem::cancelled)?;
             (None, encode(&catalog.perform(&connection, order).await?)[..].into())
         }

@@ -10,7 +10,7 @@ use icesonde_protocol::message::ToWorker;
 use js_sys::Uint8Array;
 use leptos::prelude::window;
 
-use crate::workers::link::{Heard, Link, Program};
+use super::link::{Heard, Link, Program};
 
 const MAX_HELPERS: usize = 8;
 

@@ -5,17 +5,18 @@ use std::cell::RefCell;
 use icesonde_client::Connection;
 use icesonde_client::tab::Want;
 use icesonde_core::Result;
+use icesonde_core::cache::Cache;
 use icesonde_protocol::message::SessionId;
-use icesonde_ui_model::byte_cache::ByteCache;
 use js_sys::Uint8Array;
 
-use crate::net::{self, Outside};
-use crate::workers::helpers;
+use super::helpers;
+use crate::net;
+use crate::net::Outside;
 
 const CACHE_BYTES: usize = 128 << 20;
 
 thread_local! {
-    static CACHE: RefCell<ByteCache<(SessionId, String), Outside>> = RefCell::new(ByteCache::new(CACHE_BYTES));
+    static CACHE: RefCell<Cache<(SessionId, String), Outside>> = RefCell::new(Cache::new(icesonde_core::cache::Capacity::weight(CACHE_BYTES)));
 }
 
 /// The helper's encoded result. Only a repeat uses the cache, so a file that was damaged is always fetched anew.

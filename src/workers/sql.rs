@@ -7,14 +7,16 @@ use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select};
+use icesonde_core::relation::Reads;
+use icesonde_core::sql_text::{Handoff, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::{Decodable, FromWorker, ToWorker, decode, encode};
-use icesonde_protocol::scan::{Filled, Reads};
-use icesonde_protocol::sql::{Call, Handoff, Job, Listed, Names, Resolved, SqlError};
+use icesonde_protocol::scan::Filled;
+use icesonde_protocol::sql::{Call, Job, Listed, Names, Resolved};
 use js_sys::Uint8Array;
 
-use crate::workers::engine::{relay, warm_up};
-use crate::workers::link::{Heard, Link, Program};
+use super::engine::{relay, warm_up};
+use super::link::{Heard, Link, Program};
 
 /// Answers the calls that are not for the scanner.
 pub trait Caller {

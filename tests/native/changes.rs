@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use icesonde_core::relation::{Pairing, Relation, Since, Version};
 use icesonde_core::{Result, file_name};
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::scan::{Pairing, Relation, Since, Version};
 
 use crate::support::fixtures::{case, cases};
 use crate::support::table::{Row, Rows, Table, picked};

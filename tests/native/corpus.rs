@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use arrow::datatypes::i256;
 use icesonde_client::Tab;
 use icesonde_core::Cause;
+use icesonde_core::relation::Relation;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::question::{File, Summary};
 use icesonde_protocol::report::FooterKind;
-use icesonde_protocol::scan::Relation;
 use indexmap::IndexMap;
 use serde::Deserialize;
 

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use chrono::DateTime;
 use icesonde_client::Tab;
+use icesonde_core::amount::Amount;
 use icesonde_protocol::change::State;
-use icesonde_protocol::diagnosis::Amount;
 use icesonde_protocol::question::Expiry;
 use serde_json::{Value as Json, json};
 

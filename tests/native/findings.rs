@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_protocol::diagnosis::{Checkup, Engine, ReportFormat, Statements, Topic};
+use icesonde_core::quoting::Engine;
+use icesonde_protocol::diagnosis::{Checkup, ReportFormat, Statements, Topic};
 use serde_json::Value as Json;
 
 use crate::support::fixtures::{case, cases};
@@ -66,7 +67,7 @@ pairs! {
 
 #[test]
 fn every_check_has_such_a_pair_and_every_pair_a_test() {
-    assert_eq!(BTreeSet::from_iter(PAIRS.iter().map(|(_, id)| *id)), icesonde_insight::finding_ids().collect());
+    assert_eq!(BTreeSet::from_iter(PAIRS.iter().map(|(_, id)| *id)), icesonde_views::finding_ids().collect());
     let written =
         cases("health").into_iter().filter_map(|case| Some(case.name.strip_prefix("almost ")?.replace(' ', "_")));
     assert_eq!(BTreeSet::from_iter(written), PAIRS.iter().map(|(name, _)| name.to_string()).collect());

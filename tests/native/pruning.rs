@@ -1,6 +1,7 @@
 //! The funnel, the causes of poor pruning, and clustering, against figures that are worked out from the rules.
 
-use icesonde_protocol::diagnosis::{Block, Engine, Topic};
+use icesonde_core::quoting::Engine;
+use icesonde_protocol::diagnosis::{Block, Topic};
 use regex::Regex;
 
 use crate::support::assert_matches;

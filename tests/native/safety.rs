@@ -1,7 +1,8 @@
 //! What the page must not offer, write or leave unsaid.
 
 use icesonde_core::Cause;
-use icesonde_protocol::diagnosis::{Block, Engine, Topic};
+use icesonde_core::quoting::Engine;
+use icesonde_protocol::diagnosis::{Block, Topic};
 use serde_json::json;
 
 use crate::support::assert_matches;

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use chrono::DateTime;
-use icesonde_protocol::diagnosis::{Engine, Topic};
+use icesonde_core::quoting::Engine;
+use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::question::Expiry;
 
 use crate::support::expiry::agrees_on_expiry;

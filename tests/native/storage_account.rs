@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_protocol::diagnosis::{Block, Engine, Topic};
+use icesonde_core::quoting::Engine;
+use icesonde_protocol::diagnosis::{Block, Topic};
 
 use crate::support::assert_matches;
 use crate::support::diagnosis::Diagnosis;

@@ -1,8 +1,8 @@
 //! What became of a row that a commit removed, and the first rows of a table in an order.
 
+use icesonde_core::relation::{Narrowing, Pairing, Relation, Version};
 use icesonde_protocol::grid::Sort;
 use icesonde_protocol::question::{Describe, PlanScan, PreviewSorted, ResultJson};
-use icesonde_protocol::scan::{Narrowing, Pairing, Relation, Version};
 
 use crate::support::assert_matches;
 use crate::support::lake::Lake;

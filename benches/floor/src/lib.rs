@@ -1,6 +1,8 @@
 //! The benchmark's floor. It shares no code with the product, so that a slower product cannot raise it.
 
-use flate2::{Decompress, FlushDecompress, Status};
+use flate2::Decompress;
+use flate2::FlushDecompress;
+use flate2::Status;
 use wasm_bindgen::prelude::*;
 
 const SYNC_BYTES: usize = 16;

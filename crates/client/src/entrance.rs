@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result, Storage, parent};
 
-use crate::bundle::{self, Bundle};
+use crate::bundle::Bundle;
 use crate::catalog::is_warehouse;
 use crate::locate::{Found, Target, locate, locate_for_query};
 use crate::rest::Rest;
 use crate::settings::{URI, WAREHOUSE};
-use crate::{Address, Catalog, Connection, Scheme, Settings, Tab, dotted, ecs, levels};
+use crate::{Address, Catalog, Connection, Scheme, Settings, Tab, bundle, dotted, ecs, levels};
 
 /// Not `Debug`, as the location may hold a signature.
 #[derive(Clone, Default, PartialEq, Eq)]

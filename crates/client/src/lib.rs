@@ -4,14 +4,17 @@
 mod address;
 pub mod bundle;
 mod catalog;
+pub mod catalog_io;
 pub mod check;
 mod client;
 mod connection;
 mod diagnosis;
-mod ecs;
+pub mod ecs;
 mod entrance;
+pub mod listing;
 mod local;
 mod locate;
+pub mod properties;
 pub mod remedies;
 pub mod reply;
 mod rest;
@@ -20,22 +23,23 @@ pub mod settings;
 mod signer;
 pub mod tab;
 mod versions;
+pub mod write_request;
 
-pub use address::{Address, Scheme, redacted};
-pub use catalog::{Catalog, Entry, EntryKind, Search, ViewSql};
-pub use connection::Connection;
-pub use entrance::{Arrival, Entrance, Located, Origin, enter};
 pub use icesonde_core::Paths;
-pub use icesonde_core::name::{dotted, levels};
-pub use local::{local_entrances, local_sources};
-pub use locate::{Found, Target, is_absence, locate, locate_for_query, may_be_bundle};
-pub use s3::{Depth, ListPage};
-pub use settings::Settings;
-pub use tab::Tab;
-
 use icesonde_core::name::tidy;
+pub use icesonde_core::name::{dotted, levels};
 use icesonde_core::{Cause, Problem};
 use serde_json::Value as Json;
+
+pub use crate::address::{Address, Scheme, redacted};
+pub use crate::catalog::{Catalog, Entry, EntryKind, Search, ViewSql};
+pub use crate::connection::Connection;
+pub use crate::entrance::{Arrival, Entrance, Located, Origin, enter};
+pub use crate::local::{local_entrances, local_sources};
+pub use crate::locate::{Found, Target, is_absence, locate, locate_for_query, may_be_bundle};
+pub use crate::s3::{Depth, ListPage};
+pub use crate::settings::Settings;
+pub use crate::tab::Tab;
 
 fn bad_input(detail: impl Into<String>) -> Problem {
     Problem::new(Cause::BadInput, detail)

@@ -1,8 +1,10 @@
 //! What can be opened among files that were picked or dropped.
 
-use crate::versions::stem;
-use icesonde_core::{FileType, file_name, parent};
 use std::collections::BTreeSet;
+
+use icesonde_core::{FileType, file_name, parent};
+
+use crate::versions::stem;
 
 /// What can be opened among these files: the tables, or failing that the metadata files, or else [`local_sources`]
 /// and each Parquet file.

@@ -1,8 +1,9 @@
 //! Which of a folder's metadata files is current.
 
-use crate::locate::{Found, Target, is_absence};
 use futures::future::try_join_all;
 use icesonde_core::{Cause, Listed, Problem, Result, Storage, file_name, parent};
+
+use crate::locate::{Found, Target, is_absence};
 
 const SUFFIXES: [&str; 4] = [".gz.metadata.json", ".gzip.metadata.json", ".metadata.json.gz", ".metadata.json"];
 pub(crate) const HINT: &str = "version-hint.text";

@@ -2,23 +2,33 @@
 //!
 //! A *location* is `scheme://authority/key` with a literal key: it is never percent-encoded and holds no secret.
 
-pub mod ecs;
+pub mod amount;
+pub mod cache;
+pub mod catalog;
+pub mod commits;
+pub mod coverage;
 #[cfg(not(target_arch = "wasm32"))]
 mod memory;
 pub mod name;
-pub mod orders;
 mod prefix_map;
 mod problem;
-pub mod properties;
+pub mod quoting;
+pub mod relation;
+pub mod selection;
+pub mod sql_text;
+pub mod subquery;
+pub mod totals;
+pub mod units;
 
 use std::ops::Range;
 
 use async_trait::async_trait;
 use bytes::Bytes;
+
 #[cfg(not(target_arch = "wasm32"))]
-pub use memory::{MemoryStorage, Read};
-pub use prefix_map::{Paths, PrefixMap};
-pub use problem::{Cause, Problem, Result};
+pub use crate::memory::MemoryStorage;
+pub use crate::prefix_map::{Paths, PrefixMap};
+pub use crate::problem::{Cause, Problem, Result};
 
 /// The most that one read may return.
 pub const MAX_READ_BYTES: u64 = 512 << 20;
@@ -92,3 +102,13 @@ pub fn parent(location: &str) -> &str {
 pub fn file_name(location: &str) -> &str {
     location.rsplit_once('/').map_or(location, |(_, name)| name)
 }
+
+/// As wide as the spec crate's, which says why.
+pub type SnapshotId = i128;
+
+/// Locks a mutex. No lock is held across an await, or across a panic that the program survives.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}
+
+pub use problem::SourceError;

@@ -20,7 +20,7 @@ pub fn dotted(name: &[String]) -> String {
     let is_bare =
         |level: &str| !level.is_empty() && level.chars().all(|one| one.is_alphanumeric() || "_-$".contains(one));
     let levels =
-        name.iter().map(|level| if is_bare(level) { level.clone() } else { format!("`{}`", level.replace('`', "``")) });
+        name.iter().map(|level| if is_bare(level) { level.clone() } else { crate::quoting::quoted("`", level) });
     levels.collect::<Vec<_>>().join(".")
 }
 

@@ -1,69 +1,15 @@
-//! A query's text: its syntax, the tables that it names, and the same query for Spark and Trino.
+//! SQL as text: reading what the user typed, and writing it for Spark, Trino and Athena. It knows no table's state.
 //!
-//! Start at [`Query::parse`]. What the query means is settled by the planner in `icesonde-sql`.
+//! Start at [`query::Query::parse`] for a query, [`dml::parse`] for a statement that writes, and
+//! [`filter::parse_filter`] for a condition. All of them read through `syntax`. [`translation`] writes SQL for an engine.
 
-mod handoff;
-mod repairs;
-mod requests;
-mod table_functions;
-mod tables;
-mod time_travel;
-mod tokens;
-
-pub use handoff::{Foreign, sql_name};
-use icesonde_core::{Cause, Problem};
-use icesonde_protocol::sql::{Place, SqlError};
-pub use requests::Request;
-use sqlparser::ast::Statement;
-use sqlparser::tokenizer::Span;
-pub use table_functions::Between;
-pub use tables::TableUse;
-pub use time_travel::AsOf;
-
-use crate::tokens::Tokens;
-
-type Result<T> = std::result::Result<T, SqlError>;
-
-/// One statement that only reads.
-pub struct Query {
-    /// Without the time travel clauses, which the parser does not know.
-    tokens: Tokens,
-    pub request: Request,
-    /// What follows `LIKE` in a `SHOW`.
-    pub pattern: Option<String>,
-    /// A query or its `EXPLAIN`, with each table under its [key](TableUse::key).
-    pub statement: Statement,
-    /// Each name in a FROM that is not a CTE's, in the text's order.
-    pub tables: Vec<TableUse>,
-}
-
-impl Query {
-    /// Reads the text, and refuses any statement that would write.
-    pub fn parse(text: &str) -> Result<Self> {
-        let mut tokens = Tokens::new(text)?;
-        repairs::mend_numbers(&mut tokens)?;
-        let (request, pattern) = requests::take_request(&mut tokens)?;
-        let clauses = time_travel::take_clauses(&mut tokens)?;
-        let mut statement = tokens.statement()?;
-        let tables = tables::find_and_rename(&mut statement, &tokens, &clauses)?;
-        if let Some(stray) =
-            clauses.iter().find(|clause| tables.iter().all(|table| table.place.end != clause.place.end))
-        {
-            return Err(bad(
-                "AS OF does not follow a table's name",
-                "Write it as FROM t FOR VERSION AS OF 123 AS old.",
-                Some(stray.place),
-            ));
-        }
-        Ok(Self { tokens, request, pattern, statement, tables })
-    }
-
-    /// Where a part of [`Self::statement`] stands in the text.
-    pub fn place(&self, span: Span) -> Place {
-        self.tokens.place(span)
-    }
-}
-
-fn bad(detail: &str, remedy: &str, place: Option<Place>) -> SqlError {
-    SqlError { problem: Problem::new(Cause::BadInput, detail).remedy(remedy), place }
-}
+pub mod ddl;
+pub mod dml;
+pub mod engine_dialect;
+pub mod filter;
+pub mod grammar;
+pub mod query;
+pub mod snippets;
+mod syntax;
+pub mod translation;
+mod words;

@@ -1,7 +1,7 @@
 #![cfg(test)]
 
-use icesonde_dialect::{AsOf, Foreign, Query};
-use icesonde_protocol::scan::MetadataTable;
+use icesonde_core::relation::MetadataTable;
+use icesonde_dialect::query::{AsOf, Foreign, Query};
 
 #[test]
 fn time_travel_is_read_in_each_spelling() {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use encoding_rs::{Decoder, DecoderResult, UTF_8};
 use flate2::write::MultiGzDecoder;
-use futures::stream::{self, LocalBoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::stream::LocalBoxStream;
+use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, FileType, Problem, Result, Storage};
 
 use crate::folder::Member;

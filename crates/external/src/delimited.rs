@@ -1,8 +1,8 @@
 //! The rows of a CSV file as columns of text.
 
 use arrow::array::{StringArray, StringBuilder};
+use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result, file_name};
-use icesonde_protocol::units::counted;
 use indexmap::IndexSet;
 
 use crate::header::shape;

@@ -6,14 +6,13 @@ use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, StringArray, UInt32Ar
 use arrow::buffer::{NullBuffer, OffsetBuffer};
 use arrow::compute::{cast, interleave, nullif, take};
 use arrow::datatypes::{DataType, Decimal128Type};
-use icesonde_protocol::units::shorten;
+use icesonde_core::units::shorten;
 use icesonde_reader::arrays::{UTC, array_of, arrow_type, nested};
 use icesonde_reader::net::fingerprints;
 use icesonde_reader::text::text;
+use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
-
-use icesonde_spec::literal;
 
 pub struct Misfit {
     /// In the array.

@@ -8,7 +8,8 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value::Value;
 use percent_encoding::percent_decode_str;
 
-use crate::wanted::{self, is_text};
+use crate::wanted;
+use crate::wanted::is_text;
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 /// In these tables' folders, not every file is live.

@@ -7,15 +7,13 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_reader::arrays::array_of;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::instant::is_off_utc;
+use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-use crate::numbers::{self, Marks};
-use crate::times;
+use crate::numbers::Marks;
 use crate::wanted::is_text;
-
-/// Among numbers, dates or booleans, these mean no value.
-pub const NULL_WORDS: [&str; 7] = ["", "null", "na", "n/a", "#n/a", "\\n", "none"];
+use crate::{numbers, times};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Spelling {

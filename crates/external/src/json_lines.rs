@@ -10,13 +10,14 @@ use icesonde_reader::arrays::nested;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use indexmap::IndexMap;
-use serde::de::{self, Deserializer, MapAccess, Visitor};
+use serde::de;
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::infer::column;
-use crate::numbers::{self, Marks};
+use crate::numbers::Marks;
 use crate::wanted::{is_text, type_of};
-use crate::{Text, check_size};
+use crate::{Text, check_size, numbers};
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;

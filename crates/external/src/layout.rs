@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use icesonde_core::{Cause, Problem, Result, file_name};
 
-use crate::check_size;
 use crate::header::{Role, Sample, has_padding, has_value};
 use crate::infer::filled;
-use crate::numbers::{self, Marks};
+use crate::numbers::Marks;
 use crate::options::{CsvOptions, WHERE_TO_SET};
 use crate::records::{Dialect, Record, line_at, line_ends};
+use crate::{check_size, numbers};
 
 /// A tie goes to the earlier one, as commas also turn up inside numbers and text.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];

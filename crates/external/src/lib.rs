@@ -30,7 +30,6 @@ use icesonde_spec::value::Value;
 use crate::chunks::TextFiles;
 pub use crate::folder::Key;
 use crate::folder::Member;
-pub use crate::infer::NULL_WORDS;
 pub use crate::options::CsvOptions;
 pub use crate::outline::Outline;
 pub use crate::streamed::{Surveyed, TextRows, TextTable};

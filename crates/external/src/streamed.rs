@@ -6,8 +6,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use arrow::array::{ArrayRef, NullArray, StringArray};
-use futures::StreamExt;
-use futures::stream::{self, LocalBoxStream};
+use futures::stream::LocalBoxStream;
+use futures::{StreamExt, stream};
 use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_reader::arrays::array_of;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
@@ -16,10 +16,9 @@ use indexmap::IndexMap;
 
 use crate::chunks::{Chunks, TextFiles};
 use crate::evidence::{Evidence, settle, unite};
-use crate::folder;
 use crate::infer::{Convention, column, filled, read_as};
 use crate::wanted::{is_text, type_of};
-use crate::{Text, check_size, delimited, json_lines, number};
+use crate::{Text, check_size, delimited, folder, json_lines, number};
 
 /// A folder's files tend to have the same notes.
 const MAX_NOTES_ON_LINES: usize = 8;

@@ -9,8 +9,8 @@ use icesonde_reader::{DataFile, Encoding, stored_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 use crate::chunks::TextFiles;
-use crate::folder::{self, Member};
-use crate::{CsvOptions, PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, number};
+use crate::folder::Member;
+use crate::{CsvOptions, PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, folder, number};
 
 const MAX_FILES: usize = 20_000;
 

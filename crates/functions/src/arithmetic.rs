@@ -8,10 +8,10 @@ use icesonde_core::{Cause, Problem, Result};
 use crate::columns::conform;
 use crate::function::{Body, Call, Function};
 use crate::numbers::{division_by_zero, out_of_range};
-use crate::temporal::{self, NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
+use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{decimal, invalid};
+use crate::{decimal, invalid, temporal};
 
 /// How many more digits after the point a quotient of decimals has than its dividend. Trino's has none.
 const QUOTIENT_DIGITS: u8 = 6;

@@ -7,10 +7,10 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::function::{Argument, Call, Function};
 use crate::numbers::{check_range, out_of_range, parse_float, scientific_text};
-use crate::temporal::{self, Zone, stored_interval};
+use crate::temporal::{Zone, stored_interval};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{decimal, invalid, json, quoted, scalar, unsupported};
+use crate::{decimal, invalid, json, quoted, scalar, temporal, unsupported};
 
 /// The remedy where a number is needed, and an interval is given.
 pub const INTERVAL_AS_NUMBER: &str = "For its length, write to_milliseconds(CAST(x AS interval day to second)).";

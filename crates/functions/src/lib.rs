@@ -20,17 +20,18 @@ mod type_names;
 mod types;
 mod value;
 
-pub use arithmetic::Arithmetic;
-pub use cast::INTERVAL_AS_NUMBER;
-pub use columns::{conform, decode, encode};
-pub use comparison::Comparison;
-pub use function::{Argument, Function};
 use icesonde_core::{Cause, Problem};
-pub use literal::Constant;
-pub use scalar::{defined_name, names, signatures};
-pub use temporal::{UTC, Zone};
-pub use types::{RowField, Type};
-pub use value::Value;
+
+pub use crate::arithmetic::Arithmetic;
+pub use crate::cast::INTERVAL_AS_NUMBER;
+pub use crate::columns::{conform, decode, encode};
+pub use crate::comparison::Comparison;
+pub use crate::function::{Argument, Function};
+pub use crate::literal::Constant;
+pub use crate::scalar::{defined_name, names, signatures};
+pub use crate::temporal::{UTC, Zone};
+pub use crate::types::{RowField, Type};
+pub use crate::value::Value;
 
 /// A value for which Trino also fails. `try` and `TRY_CAST` give a null in its place.
 fn invalid(detail: impl Into<String>) -> Problem {

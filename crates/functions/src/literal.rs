@@ -6,10 +6,10 @@ use icesonde_spec::instant::parse_instant;
 
 use crate::cast::cast;
 use crate::numbers::check_range;
-use crate::temporal::{self, Zone};
+use crate::temporal::Zone;
 use crate::types::{NANOSECOND_DIGITS, Type};
 use crate::value::Value;
-use crate::{decimal, json, quoted};
+use crate::{decimal, json, quoted, temporal};
 
 /// A value with its type.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use arrow::datatypes::DECIMAL256_MAX_PRECISION;
+use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::temporal::Zone;
@@ -182,7 +183,7 @@ impl fmt::Display for Type {
                     Some(name) if name.chars().all(|one| one.is_ascii_alphanumeric() || one == '_') => {
                         format!("{name} {data_type}")
                     }
-                    Some(name) => format!("\"{}\" {data_type}", name.replace('"', "\"\"")),
+                    Some(name) => format!("{} {data_type}", Engine::Trino.quoted_name(name)),
                     None => data_type.to_string(),
                 };
                 write!(f, "row({})", Vec::from_iter(fields.iter().map(field)).join(", "))

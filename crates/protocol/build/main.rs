@@ -8,7 +8,7 @@ use std::{fs, io};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut hasher = DefaultHasher::new();
-    for folder in ["src", "../core/src"] {
+    for folder in ["src", "../core/src", "../client/src/write_request"] {
         println!("cargo::rerun-if-changed={folder}");
         let mut files = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
         // An editor may leave a backup beside the file that it edits.

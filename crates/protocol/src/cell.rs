@@ -1,8 +1,8 @@
 //! Typed values, which the page formats and links.
 
-use crate::SnapshotId;
-use crate::report::Operation;
-use crate::selection::PartitionSelection;
+use icesonde_core::SnapshotId;
+use icesonde_core::commits::Operation;
+use icesonde_core::selection::PartitionSelection;
 
 crate::wire! {
     pub enum Cell {

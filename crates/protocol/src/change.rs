@@ -1,15 +1,12 @@
 //! A change to a table or a catalog. The writer words its forms and each stage, so the page holds no code for any action.
 
-use icesonde_core::{Paths, Problem};
+use icesonde_core::amount::Amount;
 
-use crate::diagnosis::{Amount, Block, Control, Subject};
-use crate::scan::Version;
+use crate::diagnosis::{Block, Control};
 
 /// The action whose one field, [`STATEMENT`], is SQL that stands for another action.
 pub const SQL: &str = "sql";
 pub const STATEMENT: &str = "statement";
-/// What a [`Query`] calls its `pinned` table.
-pub const PINNED: &str = "icesonde:pinned";
 
 crate::wire! {
     /// An action, and its form's values as they were typed.
@@ -19,21 +16,7 @@ crate::wire! {
         pub values: Vec<(String, String)>,
     }
 
-    pub struct Target {
-        pub venue: Venue,
-        /// With none, it is the catalog that changes.
-        pub table: Option<Vec<String>>,
-        pub paths: Paths,
-        pub subject: Subject,
-    }
 
-    pub enum Venue {
-        Ecs { root: String },
-        /// `has_keys` says that the store can be reached without a table's grant.
-        Rest { has_keys: bool },
-        /// A metadata file that takes no commit, for which only statements are given.
-        Outside { location: String, reason: Problem },
-    }
 
     pub struct Form {
         pub action: String,
@@ -86,35 +69,13 @@ crate::wire! {
         DeleteFiles { typed_name: String },
     }
 
-    /// SQL that the writer has the page run. In it, `t` is the target's table.
-    pub struct Query {
-        pub sql: String,
-        pub pinned: Option<(Vec<String>, Version)>,
-        /// It is refused if it may read more.
-        pub most_bytes: u64,
-    }
 
-    /// The scanner holds its rows for as long as the writer's session lasts.
-    pub struct Queried {
-        pub run: u32,
-        pub rows: u64,
-        pub notes: Vec<String>,
-        /// Whether it has read files that may be CSV or JSON.
-        pub reads_text: bool,
-    }
 
     /// Files that can be listed.
     pub struct Unneeded {
         pub amount: Amount,
         /// What must be typed to delete them, if they may be.
         pub table: Option<String>,
-    }
-}
-
-impl Target {
-    /// For the statements about a table that is not there yet.
-    pub fn named(&self, name: Vec<String>) -> Self {
-        Self { subject: Subject { name, ..self.subject.clone() }, ..self.clone() }
     }
 }
 

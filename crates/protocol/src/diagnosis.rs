@@ -1,15 +1,17 @@
 //! A diagnosis is a document of typed blocks. The engine words it, so the page and the exported reports say the same.
 
-use icesonde_core::Problem;
+use icesonde_core::amount::Amount;
+use icesonde_core::catalog::Subject;
+use icesonde_core::quoting::Engine;
+use icesonde_core::selection::Scope;
+use icesonde_core::{Problem, SnapshotId};
 
-use crate::SnapshotId;
 use crate::cell::{Cell, Fact};
 use crate::change::Draft;
 use crate::report::SizeReport;
-use crate::selection::Scope;
 
 crate::wire! {
-    #[derive(Copy, Eq)]
+    #[derive(Copy, Eq, Hash)]
     pub enum Topic {
         Health,
         Pruning,
@@ -23,6 +25,7 @@ crate::wire! {
         Writers,
     }
 
+    #[derive(Eq, Hash)]
     pub struct Inquiry {
         pub topic: Topic,
         pub scope: Scope,
@@ -31,37 +34,8 @@ crate::wire! {
         pub subject: Subject,
     }
 
-    /// What only the page knows of the table.
-    #[derive(Default)]
-    pub struct Subject {
-        /// These two are what other engines call it.
-        pub catalog: String,
-        pub name: Vec<String>,
-        /// Whether its metadata file may not be the committed one.
-        pub is_guessed: bool,
-        /// Whether its catalog is Nessie, whose other commits and branches need files that no metadata file here names.
-        pub is_in_nessie: bool,
-        pub sharing: Sharing,
-        pub now_ms: i64,
-    }
 
-    /// Whether the catalog's other tables use a table's folders. An engine's clean-up would not ask.
-    #[derive(Default)]
-    pub enum Sharing {
-        #[default]
-        None,
-        Unchecked,
-        /// This table writes its own files there.
-        Writer(String),
-        /// This table lists files there that it has not written.
-        Borrower(String),
-    }
 
-    /// Folders, each as `store/path/`.
-    pub struct Footprint {
-        pub written: Vec<String>,
-        pub borrowed: Vec<String>,
-    }
 
     /// Reading that a diagnosis never starts by itself.
     #[derive(Copy)]
@@ -210,13 +184,6 @@ crate::wire! {
         pub turn: u8,
     }
 
-    #[derive(Copy, Default, Eq)]
-    pub enum Engine {
-        #[default]
-        Spark,
-        Trino,
-        Athena,
-    }
 
     pub struct Statements {
         /// By `Engine`.
@@ -247,11 +214,6 @@ crate::wire! {
         Json,
     }
 
-    #[derive(Copy, Default)]
-    pub struct Amount {
-        pub files: u64,
-        pub bytes: u64,
-    }
 
     /// What `expire_snapshots` would remove.
     pub struct Expired {
@@ -304,14 +266,6 @@ impl Harm {
     }
 }
 
-impl Engine {
-    pub const ALL: [Self; 3] = [Self::Spark, Self::Trino, Self::Athena];
-
-    pub fn name(self) -> &'static str {
-        ["Spark", "Trino", "Athena"][self as usize]
-    }
-}
-
 impl Statements {
     pub fn of(&self, engine: Engine) -> &Advice {
         &self.advice[engine as usize]
@@ -326,31 +280,5 @@ impl Statements {
 impl Advice {
     pub fn text(&self) -> String {
         Vec::from_iter(self.sql.iter().map(|one| format!("{one};"))).join("\n")
-    }
-}
-
-impl Amount {
-    /// Saturates, because a damaged entry can hold any size.
-    pub fn add(&mut self, bytes: u64) {
-        *self = Self { files: self.files + 1, bytes: self.bytes.saturating_add(bytes) };
-    }
-
-    /// Such as `3 files, 1.5 MiB`.
-    pub fn text(self, noun: &str) -> String {
-        format!("{}, {}", crate::units::counted(self.files, noun), crate::units::bytes(self.bytes))
-    }
-}
-
-impl FromIterator<u64> for Amount {
-    fn from_iter<T: IntoIterator<Item = u64>>(sizes: T) -> Self {
-        let mut amount = Self::default();
-        sizes.into_iter().for_each(|size| amount.add(size));
-        amount
-    }
-}
-
-impl std::iter::Sum for Amount {
-    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
-        all.fold(Self::default(), |a, b| Self { files: a.files + b.files, bytes: a.bytes.saturating_add(b.bytes) })
     }
 }

@@ -1,13 +1,25 @@
 //! Grids: the engine sorts and searches, and the page gets the rows in sight.
 
-use crate::SnapshotId;
+use icesonde_core::SnapshotId;
+use icesonde_core::coverage::Coverage;
+use icesonde_core::selection::{FileKind, Scope};
+
 use crate::cell::Cell;
 use crate::diagnosis::Inquiry;
-use crate::report::Coverage;
-use crate::selection::{FileKind, Scope};
 
 crate::wire! {
+    /// Where a grid's rows come from.
+    #[derive(Eq, Hash)]
     pub enum Source {
+        /// The engine makes them from a table's metadata.
+        Table(TableGrid),
+        /// The scanner holds them: what a preview or a query has given so far.
+        Result { run: u32 },
+    }
+
+    /// A grid that the engine makes.
+    #[derive(Eq, Hash)]
+    pub enum TableGrid {
         Files { scope: Scope, kind: FileKind },
         Partitions { scope: Scope },
         Commits,
@@ -24,11 +36,9 @@ crate::wire! {
         EntryJson { snapshot: SnapshotId, manifest: String, entry: u32 },
         Footer { snapshot: Option<SnapshotId>, path: String, part: FooterPart },
         Diagnosis { inquiry: Box<Inquiry>, index: u8 },
-        /// What a preview or a query has given so far.
-        Result { run: u32 },
     }
 
-    #[derive(Copy)]
+    #[derive(Copy, Eq, Hash)]
     pub enum FooterPart {
         Columns,
         RowGroups,
@@ -47,14 +57,15 @@ crate::wire! {
         JsonLines,
     }
 
-    #[derive(Copy)]
+    #[derive(Copy, Eq, Hash)]
     pub struct Sort {
         pub column: u16,
         pub descending: bool,
     }
 
-    pub struct GridQuery {
-        pub source: Source,
+    #[derive(Eq, Hash)]
+    pub struct GridQuery<S = Source> {
+        pub source: S,
         pub sort: Option<Sort>,
         /// Keeps the rows that hold this text, in any letter case.
         pub search: String,
@@ -88,7 +99,32 @@ impl TextFormat {
     }
 }
 
-impl Source {
+/// The grid of a result, whose source is its run.
+pub type ResultQuery = GridQuery<u32>;
+
+impl<S> GridQuery<S> {
+    /// Every row of a source, in its own order.
+    pub fn all(source: S) -> Self {
+        Self { source, sort: None, search: String::new() }
+    }
+
+    /// The same sort and search, of another source.
+    pub fn of<Other>(self, source: Other) -> GridQuery<Other> {
+        GridQuery { source, sort: self.sort, search: self.search }
+    }
+}
+
+impl GridQuery {
+    /// The same query for the scanner, if it is of a result.
+    pub fn of_result(self) -> Option<ResultQuery> {
+        match self.source {
+            Source::Result { run } => Some(self.of(run)),
+            Source::Table(_) => None,
+        }
+    }
+}
+
+impl TableGrid {
     /// Whether its rows change as manifests arrive.
     pub fn follows_loading(&self) -> bool {
         matches!(self, Self::Files { .. } | Self::Partitions { .. } | Self::Manifests { .. } | Self::Diagnosis { .. })

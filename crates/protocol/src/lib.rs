@@ -1,5 +1,6 @@
 //! What the page and its workers say to each other. None of it is public: both come from one build.
 
+pub mod calls;
 pub mod cell;
 pub mod change;
 pub mod diagnosis;
@@ -8,15 +9,9 @@ pub mod grid;
 pub mod ipc;
 pub mod message;
 pub mod question;
-pub mod quoting;
 pub mod report;
 pub mod scan;
-pub mod selection;
 pub mod sql;
-pub mod units;
-
-/// As wide as the format crate's, which says why.
-pub type SnapshotId = i128;
 
 /// A worker's first message, as a plain string.
 pub const FINGERPRINT: &str = env!("PROTOCOL_FINGERPRINT");

@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use icesonde_core::orders::Order;
+use icesonde_core::coverage::Coverage;
+use icesonde_core::subquery::Query;
 use icesonde_core::{Cause, Listed, Problem, Result};
 use serde::Serialize;
 pub use serde::de::DeserializeOwned as Decodable;
 
-use crate::change::Query;
-use crate::report::Coverage;
 use crate::sql::{Call, Job};
 
 /// Names a connection on the page, and whatever the engine has opened through it.
@@ -55,8 +54,9 @@ crate::wire! {
         Decoded { task: Vec<u8>, is_repeat: bool },
         /// From the scanner: put this encoded `Request` to the engine.
         Relayed { request: Vec<u8> },
-        /// From the writer. The payload of the reply is the encoded `Receipt`.
-        Order(Order),
+        /// From the writer. The payload is an encoded `Order`, and that of the reply its `Receipt`. Both types are the
+        /// client's, which the SQL worker must not link.
+        Write,
         /// From the writer. The payload of the reply is the encoded `Queried`.
         Query(Query),
         /// From the writer: put this encoded `Request` to the scanner.

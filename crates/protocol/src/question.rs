@@ -3,40 +3,65 @@
 //! Questions about a snapshot's files are answered at once from the manifests read so far, and say how many that
 //! is. Those that need a whole answer, such as `Load`, `Summary` and `Plan`, wait for the rest.
 
-use icesonde_core::Paths;
+use icesonde_core::catalog::Target;
+use icesonde_core::coverage::LoadReport;
+use icesonde_core::relation::{Narrowing, Reads, Relation, ScanPlan, Version};
+use icesonde_core::selection::{FileKind, RowFilter, Scope};
+use icesonde_core::totals::Totals;
+use icesonde_core::{Paths, SnapshotId};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
 
-use crate::SnapshotId;
 use crate::cell::Fact;
-use crate::change::{Draft, Form, Stage, Step, Target};
+use crate::change::{Draft, Form, Stage, Step};
 use crate::diagnosis::{Checkup, Expired, Inquiry, ReportFormat, Section, Work};
-use crate::grid::{GridPage, GridQuery, Sort, Source, TextFormat};
+use crate::grid::{GridPage, GridQuery, ResultQuery, Sort, Source, TableGrid, TextFormat};
 use crate::report::{
-    CommitReport, Figures, FileReport, History, LoadReport, Measure, Pinned, Reached, SchemaReport, SizeReport,
-    SkewReport, TableInfo, Totals,
+    CommitReport, Figures, FileReport, History, Measure, Pinned, Reached, SchemaReport, SizeReport, SkewReport,
+    TableInfo,
 };
-use crate::scan::{Described, Filled, Ipc, Narrowing, Reads, Relation, ScanPlan, Version};
-use crate::selection::{FileKind, RowFilter, Scope};
+use crate::scan::{Described, Filled, Ipc};
 
 pub trait Question: Into<Request> + Clone + PartialEq + Send + Sync + 'static {
     type Answer: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static;
 }
 
+/// A question, with the one worker that can answer it.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Request {
+    /// It is about a table's metadata.
+    Engine(EngineRequest),
+    /// It is about rows.
+    Scanner(ScannerRequest),
+    /// It is about a change.
+    Writer(WriterRequest),
+}
+
+/// Defines one worker's request enum, and a struct for each of its questions.
 macro_rules! questions {
-    ($($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*) => {
+    (
+        $(#[$worker_doc:meta])* $worker:ident($request:ident);
+        $($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty;)*
+    ) => {
         crate::wire! {
-            pub enum Request { $($name($name)),* }
+            $(#[$worker_doc])* pub enum $request { $($name($name)),* }
             $($(#[$doc])* pub struct $name { $(pub $field: $type),* })*
         }
         $(
             impl Question for $name {
                 type Answer = $answer;
             }
-            impl From<$name> for Request {
+
+            impl From<$name> for $request {
                 fn from(question: $name) -> Self {
                     Self::$name(question)
+                }
+            }
+
+            impl From<$name> for Request {
+                fn from(question: $name) -> Self {
+                    Self::$worker(question.into())
                 }
             }
         )*
@@ -44,6 +69,9 @@ macro_rules! questions {
 }
 
 questions! {
+    /// What the engine can be asked.
+    Engine(EngineRequest);
+
     /// Every question but `File` and a file's grids needs this first. Asked again, it moves the session on to that
     /// version, and keeps the manifests that have been read.
     OpenTable { location: String, paths: Paths } -> TableInfo;
@@ -60,7 +88,7 @@ questions! {
     /// The files of one snapshot, or of all history, besides the metadata file. More than `limit` is an error.
     Reach { snapshot: Option<SnapshotId>, with_data: bool, limit: u32 } -> Reached;
     /// Where the table keeps its files.
-    Folders {} -> crate::diagnosis::Footprint;
+    Folders {} -> icesonde_core::catalog::Footprint;
     Headline { scope: Scope } -> Figures;
     Sizes { scope: Scope, kind: FileKind } -> SizeReport;
     /// `across` and `down` name the heat map's fields.
@@ -81,11 +109,21 @@ questions! {
     HealthReport { inquiry: Inquiry, format: ReportFormat, is_redacted: bool } -> String;
     /// Whole, or an error. It reads all history if any snapshot would expire.
     Expiry { older_than: String, retain_last: u64, now_ms: i64 } -> Expired;
-    Rows { query: GridQuery, offset: u32, limit: u32 } -> GridPage;
+    TableRows { query: GridQuery<TableGrid>, offset: u32, limit: u32 } -> GridPage;
     /// Every row.
-    Export { query: GridQuery, format: TextFormat } -> String;
+    TableExport { query: GridQuery<TableGrid>, format: TextFormat } -> String;
     /// From the scanner, for some of the table's metadata. Only the two workers read either part.
     Lend { wanted: Vec<u8> } -> ByteBuf;
+}
+
+questions! {
+    /// What the scanner can be asked.
+    Scanner(ScannerRequest);
+
+    /// Some rows of a result's grid.
+    ResultRows { query: ResultQuery, offset: u32, limit: u32 } -> GridPage;
+    /// Every row of a result's grid.
+    ResultExport { query: ResultQuery, format: TextFormat } -> String;
     Describe { run: u32, relation: Relation } -> Described;
     /// Reads the manifests that the scan needs, and no data. `columns` are places in the relation's schema, and
     /// none means all that are not hidden.
@@ -100,7 +138,7 @@ questions! {
     /// Adds rows to the run's result.
     Append { run: u32, rows: Ipc, is_last: bool } -> ();
     /// Some of a result's rows from `offset` on, as its grid arranges them.
-    ResultBatch { query: GridQuery, offset: u32 } -> Ipc;
+    ResultBatch { query: ResultQuery, offset: u32 } -> Ipc;
     /// The whole result as the scripting interface gives it.
     ResultJson { run: u32 } -> String;
     /// The result's only value, or an error if it has more or none.
@@ -108,10 +146,15 @@ questions! {
     /// How many of the result's rows have each `_change_type`.
     ChangeCounts { run: u32 } -> Vec<(String, u64)>;
     /// A filter that finds one of a result's rows in the table.
-    RowCondition { query: GridQuery, row: u32, version: Version } -> String;
+    RowCondition { query: ResultQuery, row: u32, version: Version } -> String;
     /// Stops a run's scans, and unless `keeps_result` lets go of its result too.
     EndRun { run: u32, keeps_result: bool } -> ();
-    /// The rest are for the writer, whose session holds one change at a time.
+}
+
+questions! {
+    /// What the writer can be asked. Its session holds one change at a time.
+    Writer(WriterRequest);
+
     Forms { target: Target } -> Vec<Form>;
     /// Writes nothing.
     Propose { target: Target, draft: Draft } -> Stage;
@@ -121,20 +164,48 @@ questions! {
     FileList {} -> String;
 }
 
-impl Request {
-    pub fn is_for_writer(&self) -> bool {
-        matches!(self, Self::Forms(_) | Self::Propose(_) | Self::Advance(_) | Self::FileList(_))
-    }
+/// Asks for some rows of any grid, from the worker that holds them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rows {
+    /// The grid, and how it is arranged.
+    pub query: GridQuery,
+    /// The first row that is wanted.
+    pub offset: u32,
+    /// The most rows that are wanted.
+    pub limit: u32,
+}
 
-    pub fn is_for_scanner(&self) -> bool {
-        match self {
-            Self::Rows(Rows { query, .. }) | Self::Export(Export { query, .. }) => {
-                matches!(query.source, Source::Result { .. })
-            }
-            Self::Describe(_) | Self::PlanScan(_) | Self::NextBatch(_) | Self::Preview(_) | Self::Append(_) => true,
-            Self::PreviewSorted(_) | Self::ResultBatch(_) | Self::ResultJson(_) | Self::EndRun(_) => true,
-            Self::ResultValue(_) | Self::ChangeCounts(_) | Self::RowCondition(_) => true,
-            _ => false,
+impl Question for Rows {
+    type Answer = GridPage;
+}
+
+impl From<Rows> for Request {
+    fn from(Rows { query, offset, limit }: Rows) -> Self {
+        match query.source.clone() {
+            Source::Table(grid) => TableRows { query: query.of(grid), offset, limit }.into(),
+            Source::Result { run } => ResultRows { query: query.of(run), offset, limit }.into(),
+        }
+    }
+}
+
+/// Asks for every row of any grid as text, from the worker that holds them.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Export {
+    /// The grid, and how it is arranged.
+    pub query: GridQuery,
+    /// The format of the text.
+    pub format: TextFormat,
+}
+
+impl Question for Export {
+    type Answer = String;
+}
+
+impl From<Export> for Request {
+    fn from(Export { query, format }: Export) -> Self {
+        match query.source.clone() {
+            Source::Table(grid) => TableExport { query: query.of(grid), format }.into(),
+            Source::Result { run } => ResultExport { query: query.of(run), format }.into(),
         }
     }
 }

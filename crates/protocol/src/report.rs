@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
-use crate::SnapshotId;
-use icesonde_core::Problem;
+use icesonde_core::commits::{Operation, Rollback};
+use icesonde_core::coverage::Coverage;
+use icesonde_core::selection::{PartitionSelection, RowFilter, Term};
+use icesonde_core::totals::{Stated, Totals};
+use icesonde_core::units::{bytes, count};
+use icesonde_core::{Problem, SnapshotId};
 
 use crate::cell::{Cell, Fact};
-use crate::selection::{PartitionSelection, RowFilter, Term};
 
 crate::wire! {
     pub struct TableInfo {
@@ -37,43 +40,9 @@ crate::wire! {
         pub unused_in_filter: Vec<String>,
     }
 
-    /// How much of a snapshot an answer rests on. As the progress of a survey, it counts whatever files that reads.
-    #[derive(Copy, Default)]
-    pub struct Coverage {
-        /// None until the manifest list has been read.
-        pub manifests: Option<u32>,
-        pub read: u32,
-    }
 
-    /// Of some manifests: their entries, and their own size.
-    #[derive(Copy, Default)]
-    pub struct Weight {
-        pub files: u64,
-        pub bytes: u64,
-    }
 
-    /// Which of a snapshot's manifests were to be read. All but the first are for a snapshot past the limit.
-    #[derive(Copy, Default)]
-    pub enum Extent {
-        #[default]
-        Whole,
-        /// Those that can match the filter. Its coverage counts only these.
-        Filtered { listed: u32 },
-        Sample { manifests: u32 },
-        /// None. `sample` is how many a sample would have.
-        Refused { needed: Weight, limit: Weight, sample: u32 },
-    }
 
-    #[derive(Default)]
-    pub struct LoadReport {
-        pub coverage: Coverage,
-        pub extent: Extent,
-        /// How many files could not be read, and the first few of them.
-        pub failed: u32,
-        pub problems: Vec<Problem>,
-        /// Oddities that did not stop the reading.
-        pub warnings: Vec<String>,
-    }
 
     pub struct Reached {
         /// Each path as it is recorded, and where it is read.
@@ -82,32 +51,7 @@ crate::wire! {
         pub damaged: Vec<Problem>,
     }
 
-    /// Over live entries.
-    #[derive(Copy, Default)]
-    pub struct Totals {
-        pub data_files: u64,
-        pub data_bytes: u64,
-        /// Before deletes, and without the files in `files_without_record_count`.
-        pub record_count: u64,
-        pub files_without_record_count: u64,
-        /// Each deletion vector counts as one.
-        pub delete_files: u64,
-        pub delete_bytes: u64,
-        pub position_deletes: u64,
-        pub equality_deletes: u64,
-        /// Those that hold a data file.
-        pub partitions: u64,
-    }
 
-    /// What a commit's summary says of the whole table.
-    #[derive(Copy, Default)]
-    pub struct Stated {
-        pub data_files: Option<u64>,
-        pub delete_files: Option<u64>,
-        pub record_count: Option<u64>,
-        /// Data and delete files together.
-        pub bytes: Option<u64>,
-    }
 
     pub struct Figures {
         pub coverage: Coverage,
@@ -209,14 +153,6 @@ crate::wire! {
         pub is_selected: bool,
     }
 
-    #[derive(Copy)]
-    pub enum Operation {
-        Append,
-        Overwrite,
-        Delete,
-        Replace,
-        Unknown,
-    }
 
     pub struct History {
         /// Oldest first.
@@ -244,12 +180,6 @@ crate::wire! {
         pub snapshot: SnapshotId,
     }
 
-    #[derive(Copy)]
-    pub struct Rollback {
-        pub time_ms: i64,
-        pub from: SnapshotId,
-        pub to: SnapshotId,
-    }
 
     pub struct CommitReport {
         pub facts: Vec<Fact>,
@@ -316,21 +246,6 @@ crate::wire! {
     }
 }
 
-impl Weight {
-    /// Names whichever part is past the limit.
-    pub fn against(self, limit: Self) -> String {
-        use crate::units::{bytes, counted};
-        let excess = if self.files > limit.files { counted(limit.files, "file") } else { bytes(limit.bytes) };
-        format!("{} in {}, and the limit is {excess}", counted(self.files, "file"), bytes(self.bytes))
-    }
-}
-
-impl Coverage {
-    pub fn is_whole(self) -> bool {
-        self.manifests == Some(self.read)
-    }
-}
-
 impl History {
     /// The commit before or after this one on its own line. Gaps that expiry left on `main` are stepped over.
     pub fn neighbour(&self, snapshot: SnapshotId, is_later: bool) -> Option<SnapshotId> {
@@ -346,37 +261,27 @@ impl History {
     }
 }
 
-pub const RECENT_GAPS: usize = 20;
-
-/// The median of the last gaps between these times, which are in order.
-pub fn usual_gap(times_ms: &[i64]) -> Option<i64> {
-    let mut gaps =
-        Vec::from_iter(times_ms.windows(2).rev().take(RECENT_GAPS).map(|pair| pair[1].saturating_sub(pair[0])));
-    gaps.sort_unstable();
-    Some(gaps.get(gaps.len().checked_sub(1)? / 2)?.midpoint(gaps[gaps.len() / 2]))
-}
-
-impl Totals {
-    pub fn get(&self, measure: Measure) -> u64 {
-        match measure {
-            Measure::Bytes => self.data_bytes,
-            Measure::Rows => self.record_count,
-            Measure::Files => self.data_files,
-            Measure::Deletes => self.delete_files,
-        }
+pub fn measure_name(measure: Measure) -> &'static str {
+    match measure {
+        Measure::Bytes => "data bytes",
+        Measure::Rows => "rows before deletes",
+        Measure::Files => "data files",
+        Measure::Deletes => "delete files",
     }
 }
 
-impl Operation {
-    pub const ALL: [Self; 5] = [Self::Append, Self::Overwrite, Self::Delete, Self::Replace, Self::Unknown];
+pub fn measured(measure: Measure, value: u64) -> String {
+    if measure == Measure::Bytes { bytes(value) } else { count(value) }
+}
 
-    pub fn name(self) -> &'static str {
+impl Measure {
+    /// This measure of some files.
+    pub fn of(self, totals: &Totals) -> u64 {
         match self {
-            Self::Append => "append",
-            Self::Overwrite => "overwrite",
-            Self::Delete => "delete",
-            Self::Replace => "replace",
-            Self::Unknown => "unknown",
+            Self::Bytes => totals.data_bytes,
+            Self::Rows => totals.record_count,
+            Self::Files => totals.data_files,
+            Self::Deletes => totals.delete_files,
         }
     }
 }

@@ -1,11 +1,12 @@
 //! What the page and the SQL worker say to each other. The worker reaches the engine through the page.
 
 use icesonde_core::FileType;
-use icesonde_core::Problem;
+use icesonde_core::relation::{MetadataTable, Reads, Version};
+use icesonde_core::sql_text::Handoff;
 
-use crate::grid::GridQuery;
+use crate::grid::ResultQuery;
 use crate::message::SessionId;
-use crate::scan::{Filled, MetadataTable, Reads, Version};
+use crate::scan::Filled;
 
 crate::wire! {
     /// Its answer is a `Result<_, SqlError>`.
@@ -13,7 +14,7 @@ crate::wire! {
         /// Fills the result `run` of `session`, and answers with notes for the user.
         Query { session: SessionId, run: u32, sql: String },
         /// Answers with the file's bytes.
-        WriteParquet { session: SessionId, query: GridQuery },
+        WriteParquet { session: SessionId, query: ResultQuery },
     }
 
     pub enum Call {
@@ -54,41 +55,8 @@ crate::wire! {
         Files { location: String },
     }
 
-    /// The same query for other engines. One is empty if that engine has no such query.
-    #[derive(Default)]
-    pub struct Handoff {
-        pub spark: String,
-        pub trino: String,
-    }
 
-    pub struct SqlError {
-        pub problem: Problem,
-        pub place: Option<Place>,
-    }
 
-    /// Counted in characters of the query, from 0.
-    #[derive(Copy, Eq)]
-    pub struct Place {
-        pub start: u32,
-        pub end: u32,
-    }
-}
-
-impl From<Problem> for SqlError {
-    fn from(problem: Problem) -> Self {
-        Self { problem, place: None }
-    }
-}
-
-impl SqlError {
-    /// How a file was read is often why its query fails, so the notes follow the remedy.
-    #[must_use]
-    pub fn with_notes(mut self, notes: &[String]) -> Self {
-        if !notes.is_empty() {
-            self.problem.remedy = format!("{} Note: {}", self.problem.remedy, notes.join(" ")).trim().to_owned();
-        }
-        self
-    }
 }
 
 impl Target {

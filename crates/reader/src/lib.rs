@@ -24,11 +24,12 @@ mod thrift;
 mod variant;
 
 use icesonde_core::{Cause, Problem};
-pub use reader::{
+
+pub use crate::reader::{
     DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, check_spec_types, fields_of, stored_fields,
     unmapped,
 };
-pub use scan::{Cutoff, FileTask, OtherDeletes, Scan};
+pub use crate::scan::{Cutoff, FileTask, OtherDeletes, Scan};
 
 /// A format error, as a problem with `file`.
 pub fn problem(file: &str, error: icesonde_spec::Error) -> Problem {
@@ -39,7 +40,7 @@ pub fn problem(file: &str, error: icesonde_spec::Error) -> Problem {
         Error::Unsupported(_) => Cause::Unsupported,
         Error::TooLarge(_) => Cause::TooLarge,
     };
-    Problem::new(cause, error.to_string()).in_file(file)
+    Problem::new(cause, error.to_string()).in_file(file).caused_by(error)
 }
 
 /// What a decoding library said, less the prefixes that name the library.

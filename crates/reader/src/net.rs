@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch};
 use arrow::compute::filter_record_batch;
-use futures::stream::{self, LocalBoxStream};
-use futures::{StreamExt, TryStreamExt};
+use futures::stream::LocalBoxStream;
+use futures::{StreamExt, TryStreamExt, stream};
 use hashbrown::HashMap;
 use icesonde_core::{Cause, Problem, Result};
 use xxhash_rust::xxh3::xxh3_128;

@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::task::Poll;
 
-use futures::StreamExt;
 use futures::future::LocalBoxFuture;
-use futures::stream::{self, FuturesOrdered, LocalBoxStream};
+use futures::stream::{FuturesOrdered, LocalBoxStream};
+use futures::{StreamExt, stream};
 use icesonde_core::Result;
 
 const MAX_RUNNING: usize = 8;

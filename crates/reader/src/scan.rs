@@ -21,7 +21,8 @@ use crate::arrays::{arrow_schema, batch_of, unfit};
 use crate::deletes::{DeleteFile, Deletes, KeySet, Loader, key_sets, leaves};
 use crate::leaf::Leaf;
 use crate::read_ahead::{Work, read_ahead};
-use crate::reader::{self, Chunk, DataFile, FieldIds, Request};
+use crate::reader;
+use crate::reader::{Chunk, DataFile, FieldIds, Request};
 use crate::row_filter::RowFilter;
 
 #[derive(Clone)]

@@ -7,7 +7,8 @@ use arrow::datatypes::{
 };
 use arrow::util::display::array_value_to_string;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::value_kind::{self, ValueKind};
+use icesonde_spec::value_kind;
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::arrays::UTC;
 

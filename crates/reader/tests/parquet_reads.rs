@@ -10,11 +10,12 @@ use arrow::datatypes::Int64Type;
 use futures::TryStreamExt;
 use futures::executor::block_on;
 use icesonde_core::{MemoryStorage, Result};
+use icesonde_dialect::filter::{parse_filter, parse_filter_for};
 use icesonde_reader::arrays::{array_of, arrow_schema, batch_of};
 use icesonde_reader::{Cutoff, DataFile, Encoding, FieldIds, FileTask, Scan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::name_mapping;
-use icesonde_spec::predicate::{Filter, Predicate, Purpose, Stats, Test};
+use icesonde_spec::predicate::{Predicate, Purpose, Stats, Test};
 use icesonde_spec::reserved::{POS, row_place_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value::Value;
@@ -78,10 +79,10 @@ impl File {
 
     /// `cutoff` is set once the first batch has come.
     fn scan_until(&self, also: &[i32], sql: &str, limit: Option<u64>, cutoff: Option<&str>) -> Result<Vec<i64>> {
-        let (later, cutoff) = (cutoff.map(|sql| Filter::parse(sql, &schema()).unwrap().predicate), Cutoff::default());
+        let (later, cutoff) = (cutoff.map(|sql| parse_filter(sql, &schema()).unwrap().predicate), Cutoff::default());
         let (schema, ids) = (schema(), Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))));
-        let [pruning, row_filter] = [Purpose::Pruning, Purpose::Rows]
-            .map(|purpose| Filter::parse_for(purpose, sql, &schema).unwrap().predicate);
+        let [pruning, row_filter] =
+            [Purpose::Pruning, Purpose::Rows].map(|purpose| parse_filter_for(purpose, sql, &schema).unwrap().predicate);
         let columns = [&[POS], also].concat().iter().map(|id| schema.path_to(*id).unwrap()).collect();
         let scan = Rc::new(Scan {
             needs_whole_files: false,
@@ -261,7 +262,7 @@ fn pruning_row_groups_and_pages_never_changes_an_answer() {
         let rows: Vec<Vec<_>> = (0..60).map(|row| columns.iter().map(|column| column[row].clone()).collect()).collect();
         let file = write(&rows, 20_000, group_rows, page_rows);
         for sql in filters {
-            let predicate = Filter::parse(&sql, &schema()).unwrap().predicate;
+            let predicate = parse_filter(&sql, &schema()).unwrap().predicate;
             let wanted: Vec<_> = (0..60).filter(|row| passes(&predicate, &rows[*row as usize])).collect();
             prop_assert_eq!(&file.scan(&[PAD], &sql, None).unwrap(), &wanted, "{}", sql);
             partly_read.set(partly_read.get() + usize::from(file.cost().1 < file.size * 3 / 4 && !wanted.is_empty()));

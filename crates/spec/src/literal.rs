@@ -74,3 +74,6 @@ fn unscaled(text: &str, scale: u8) -> Option<i128> {
     let power = 10_i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
     if shift >= 0 { digits.checked_mul(power) } else { (digits % power == 0).then_some(digits / power) }
 }
+
+/// Among numbers, dates or booleans, these mean no value.
+pub const NULL_WORDS: [&str; 7] = ["", "null", "na", "n/a", "#n/a", "\\n", "none"];

@@ -9,8 +9,7 @@ use serde_json::Value as Json;
 use crate::compression::gunzip;
 use crate::partition::{PartitionSpec, SortOrder, WirePartitionField, WireSpec};
 use crate::schema::Schema;
-use crate::snapshot::SnapshotId;
-use crate::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEntry, SnapshotRef, StatisticsFile};
+use crate::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotId, SnapshotLogEntry, SnapshotRef, StatisticsFile};
 use crate::{Error, Result, json};
 
 const NEWEST_FORMAT_VERSION: u32 = 3;

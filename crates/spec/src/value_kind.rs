@@ -2,7 +2,8 @@
 
 use chrono::{DateTime, NaiveDateTime};
 
-use crate::calendar::{self, DAY_SECONDS};
+use crate::calendar;
+use crate::calendar::DAY_SECONDS;
 use crate::datum::Datum;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! A result as a Parquet file. The writer is here, and not in the scanner, to keep the scanner's download small.
 
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::grid::GridQuery;
+use icesonde_protocol::grid::ResultQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::ResultBatch;
@@ -13,7 +13,7 @@ use parquet::file::properties::WriterProperties;
 
 use crate::page;
 
-pub async fn parquet(session: SessionId, query: GridQuery) -> Result<Ipc> {
+pub async fn parquet(session: SessionId, query: ResultQuery) -> Result<Ipc> {
     let refused = |error: ParquetError| {
         Problem::new(Cause::Unsupported, format!("the result cannot be written as Parquet ({error})"))
             .remedy("Cast that column to text, or save as CSV.")

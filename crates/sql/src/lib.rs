@@ -17,9 +17,10 @@ mod top_k;
 
 use std::sync::Arc;
 
+use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
 use icesonde_protocol::message::{FromWorker, ToWorker, encode};
-use icesonde_protocol::sql::{Job, SqlError};
+use icesonde_protocol::sql::Job;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 

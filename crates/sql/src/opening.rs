@@ -3,13 +3,15 @@
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{Field, Schema};
+use icesonde_core::relation::{Pairing, Relation, Version};
+use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
-use icesonde_dialect::{AsOf, Between, Foreign, TableUse};
+use icesonde_dialect::query::{AsOf, Between, Foreign, TableUse};
 use icesonde_functions::{RowField, Type};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::Describe;
-use icesonde_protocol::scan::{ColumnName, Definition, Pairing, Relation, Version};
-use icesonde_protocol::sql::{Resolved, SqlError, Target};
+use icesonde_protocol::scan::{ColumnName, Definition};
+use icesonde_protocol::sql::{Resolved, Target};
 
 use crate::page;
 use crate::planner::{Table, TableColumn};

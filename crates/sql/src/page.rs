@@ -1,21 +1,21 @@
 //! Calls to the page, and through it to the scanner.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::cell::RefCell;
 
-use futures::channel::oneshot;
-use icesonde_core::{Problem, Result};
+use icesonde_core::Result;
+use icesonde_core::relation::Reads;
+use icesonde_core::sql_text::Handoff;
+use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::message::{FromWorker, SessionId, decode, encode};
-use icesonde_protocol::question::{Question, Request};
-use icesonde_protocol::scan::{Filled, Reads};
-use icesonde_protocol::sql::{Call, Handoff, Listed, Names, Resolved};
+use icesonde_protocol::question::{Question, ScannerRequest};
+use icesonde_protocol::scan::Filled;
+use icesonde_protocol::sql::{Call, Listed, Names, Resolved};
 
 type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
 
 thread_local! {
     static OUTBOX: RefCell<Option<Outbox>> = RefCell::default();
-    static WAITING: RefCell<HashMap<u32, oneshot::Sender<Vec<u8>>>> = RefCell::default();
-    static NEXT_ID: Cell<u32> = const { Cell::new(0) };
+    static CALLS: PendingCalls<Vec<u8>> = PendingCalls::default();
 }
 
 pub fn connect(outbox: Outbox) {
@@ -31,26 +31,26 @@ pub fn send(message: &FromWorker, payload: &[u8]) {
 }
 
 pub fn new_id() -> u32 {
-    NEXT_ID.replace(NEXT_ID.get().wrapping_add(1))
+    CALLS.with(PendingCalls::new_id)
 }
 
 pub fn deliver(id: u32, reply: Vec<u8>) {
-    if let Some(sender) = WAITING.with_borrow_mut(|waiting| waiting.remove(&id)) {
-        drop(sender.send(reply));
-    }
+    CALLS.with(|calls| calls.deliver(id, reply));
 }
 
 /// It is sent at once, not when it is first awaited.
 fn call(call: Call, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + use<> {
-    let (id, (sender, reply)) = (new_id(), oneshot::channel());
-    WAITING.with_borrow_mut(|waiting| waiting.insert(id, sender));
+    let (id, reply) = CALLS.with(|calls| calls.open(()));
     send(&FromWorker::Call { id, call }, payload);
-    async { reply.await.map_err(|_| Problem::cancelled()) }
+    reply
 }
 
 /// The scanner starts on it at once.
-pub fn ask<Q: Question>(session: SessionId, question: Q) -> impl Future<Output = Result<Q::Answer>> {
-    let reply = call(Call::Scanner(session), &encode::<Request>(&question.into()));
+pub fn ask<Q: Question + Into<ScannerRequest>>(
+    session: SessionId,
+    question: Q,
+) -> impl Future<Output = Result<Q::Answer>> {
+    let reply = call(Call::Scanner(session), &encode::<ScannerRequest>(&question.into()));
     async { decode(&reply.await?)? }
 }
 

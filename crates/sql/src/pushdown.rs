@@ -3,9 +3,11 @@
 use datafusion::arrow::datatypes::TimeUnit;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
+use icesonde_core::quoting::Engine;
 use icesonde_functions::{Function, Type, Zone};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::value_kind::{self, ValueKind};
+use icesonde_spec::value_kind;
+use icesonde_spec::value_kind::ValueKind;
 
 use crate::execution::called;
 
@@ -37,7 +39,7 @@ fn known(expr: &Expr) -> Option<String> {
             "starts_with" => {
                 let prefix =
                     right.as_literal()?.try_as_str()??.replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
-                format!("{} LIKE '{}%' ESCAPE '\\'", column(left)?, prefix.replace('\'', "''"))
+                format!("{} LIKE {} ESCAPE '\\'", column(left)?, Engine::Trino.string(&format!("{prefix}%")))
             }
             Function::FIELD => column(expr)?,
             name => comparison(left, COMPARISONS.into_iter().find(|operator| operator.to_string() == name)?, right)?,
@@ -83,7 +85,7 @@ fn cast(expr: &Expr) -> Option<(&Type, &Type, &Expr)> {
 
 /// A column or a field of a struct, perhaps under a cast that changes no value.
 fn column(expr: &Expr) -> Option<String> {
-    let quoted = |name: &str| format!("\"{}\"", name.replace('"', "\"\""));
+    let quoted = |name: &str| Engine::Trino.quoted_name(name);
     if let Some((from, to, operand)) = cast(expr) {
         return column(operand).filter(|_| is_lossless(from, to));
     }
@@ -134,5 +136,5 @@ fn literal(expr: &Expr) -> Option<String> {
         ScalarValue::Binary(Some(bytes)) => ValueKind::Binary.text(&Datum::Bytes(bytes.clone())),
         other => other.try_as_str()??.to_owned(),
     };
-    Some(format!("'{}'", text.replace('\'', "''")))
+    Some(Engine::Trino.string(&text))
 }

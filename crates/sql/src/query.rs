@@ -10,24 +10,24 @@ use datafusion::execution::SessionState;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use datafusion::physical_plan::{ExecutionPlan, collect, execute_stream};
 use futures::TryStreamExt;
+use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
-use icesonde_dialect::{Query, Request};
+use icesonde_dialect::query::{Query, Request};
 use icesonde_functions::{Type, decode};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::Append;
-use icesonde_protocol::sql::SqlError;
 use icesonde_spec::interval::INTERVAL_KEY;
 use sqlparser::ast::Statement;
 
 use crate::context::session;
 use crate::errors::explain;
-use crate::listings::{self, Listing};
+use crate::listings::Listing;
 use crate::opening::open;
 use crate::optimizer::{optimize, with_limited_filters};
 use crate::planner::{Planned, Planner, Table};
 use crate::table::Run;
-use crate::{page, top_k};
+use crate::{listings, page, top_k};
 
 type Result<T> = std::result::Result<T, SqlError>;
 

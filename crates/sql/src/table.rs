@@ -19,11 +19,12 @@ use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
 use futures::stream;
+use icesonde_core::relation::{Narrowing, Reads, ScanPlan};
 use icesonde_functions::{Type, conform};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{NextBatch, PlanScan};
-use icesonde_protocol::scan::{Filled, Narrowing, Reads, ScanPlan};
+use icesonde_protocol::scan::Filled;
 
 use crate::execution::external;
 use crate::{page, pushdown, top_k};

@@ -1,13 +1,15 @@
 //! The words on headline figures and charts, which say when a number is partial or only claimed.
 
-use crate::zone::Zone;
 use icesonde_client::bundle::Terms;
-use icesonde_protocol::SnapshotId;
-use icesonde_protocol::report::usual_gap;
-use icesonde_protocol::report::{Coverage, Figures, History, Measure, SizeReport, SkewReport, Totals};
-use icesonde_protocol::scan::Reads;
+use icesonde_core::SnapshotId;
+use icesonde_core::commits::usual_gap;
+use icesonde_core::coverage::Coverage;
+use icesonde_core::relation::Reads;
+use icesonde_core::totals::Totals;
+use icesonde_protocol::report::{Figures, History, Measure, SizeReport, SkewReport, measured};
 
-use crate::units::{bytes, compact, count, counted, measured, percent, ratio, span, time_as};
+use crate::units::{bytes, compact, count, counted, percent, ratio, span, time_as};
+use crate::zone::Zone;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tile {
@@ -165,7 +167,7 @@ pub fn changes(counts: &[(String, u64)]) -> String {
 }
 
 pub fn changes_query(from: Option<String>, to: SnapshotId, key: &[String], filter: Option<&str>) -> String {
-    let string = |text: &String| icesonde_protocol::quoting::quoted("'", text);
+    let string = |text: &String| icesonde_core::quoting::quoted("'", text);
     let from = from.as_ref().map_or("NULL".to_owned(), string);
     let key: String = key.iter().map(|column| format!(", {}", string(column))).collect();
     let filter = filter.map(|sql| format!("\nWHERE {sql}")).unwrap_or_default();

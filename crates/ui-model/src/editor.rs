@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use icesonde_core::quoting::Engine;
+use icesonde_core::sql_text::Place;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_protocol::sql::Place;
 
 const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS CURRENT DATE DELETE DESC DESCRIBE DISTINCT ELSE END ESCAPE EXCEPT EXCLUDE \
     EXISTS EXPLAIN FALSE FILTER FIRST FOLLOWING FOR FROM FULL GROUP HAVING ILIKE IN INNER INSERT INTERSECT INTERVAL INTO IS JOIN LAST \
@@ -102,7 +103,7 @@ pub fn line_and_column(text: &str, place: Place) -> (usize, usize) {
 pub fn quoted(name: &str) -> String {
     let is_plain =
         name.chars().all(is_word) && name.starts_with(|first: char| !first.is_numeric()) && !is_keyword(name);
-    if is_plain { name.to_owned() } else { format!("\"{}\"", name.replace('"', "\"\"")) }
+    if is_plain { name.to_owned() } else { Engine::Trino.quoted_name(name) }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

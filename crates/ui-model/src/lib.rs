@@ -1,7 +1,6 @@
 //! The page's logic that needs no browser, so that it can be tested natively.
 
 pub mod axis;
-pub mod byte_cache;
 pub mod captions;
 pub mod commands;
 pub mod editor;
@@ -22,4 +21,4 @@ pub mod vault;
 pub mod widths;
 pub mod zone;
 
-pub use icesonde_protocol::units;
+pub use icesonde_core::units;

@@ -4,11 +4,12 @@
 use std::rc::Rc;
 
 use icesonde_client::{Address, Connection, Depth, Located, Origin, Scheme, Settings, Target, is_absence};
+use icesonde_core::quoting::Engine;
+use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
-use icesonde_protocol::diagnosis::Engine;
-use icesonde_protocol::scan::MetadataTable;
 
-use crate::names::{self, Known, OPEN, Reading};
+use crate::names;
+use crate::names::{Known, OPEN, Reading};
 use crate::sources::{Source, table_folder};
 
 pub(crate) struct Lookup<'a> {

@@ -1,9 +1,9 @@
 //! What a name in a query's FROM means.
 
 use icesonde_client::{Entry, EntryKind};
+use icesonde_core::quoting::Engine;
+use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, file_name, parent};
-use icesonde_protocol::diagnosis::Engine;
-use icesonde_protocol::scan::MetadataTable;
 
 use crate::editor::quoted;
 

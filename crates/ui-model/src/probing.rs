@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::SnapshotId;
+use icesonde_core::units::history_gone;
+use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_protocol::report::{CommitPoint, History};
-use icesonde_protocol::units::history_gone;
 
 /// A snapshot and its ancestors.
 #[derive(Debug, Clone, PartialEq, Default)]
@@ -99,5 +98,5 @@ pub fn number(value: Option<&str>) -> Result<Option<f64>> {
 }
 
 fn shown(value: Option<&str>) -> String {
-    value.map_or("null".to_owned(), |text| format!("\"{}\"", icesonde_protocol::units::shorten(text, 40)))
+    value.map_or("null".to_owned(), |text| format!("\"{}\"", icesonde_core::units::shorten(text, 40)))
 }

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
+use icesonde_core::quoting::Engine;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::diagnosis::{Checkup, Engine, Harm};
+use icesonde_protocol::diagnosis::{Checkup, Harm};
 
 use crate::route::Place;
 use crate::units;

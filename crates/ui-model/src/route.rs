@@ -3,12 +3,13 @@
 use icesonde_client::Settings;
 use icesonde_client::settings::saved::Auth;
 use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION, URI, is_public};
-use icesonde_protocol::SnapshotId;
+use icesonde_core::SnapshotId;
+use icesonde_core::quoting::Engine;
+use icesonde_core::selection::{FileKind, PartitionSelection, Selection, Term};
 use icesonde_protocol::cell::Link;
 use icesonde_protocol::change::Draft;
-use icesonde_protocol::diagnosis::{Engine, Topic};
+use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::Measure;
-use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection, Term};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum View {

@@ -1,7 +1,7 @@
 //! Which tables of a catalog have files in another's folders.
 
 use icesonde_client::dotted;
-use icesonde_protocol::diagnosis::{Footprint, Sharing};
+use icesonde_core::catalog::{Footprint, Sharing};
 
 /// `all` has each table that could be read, by its name.
 pub fn sharing(all: &[(Vec<String>, Footprint)], name: &[String], own: &Footprint) -> Sharing {

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use icesonde_client::{Address, Catalog, Connection, Located, Origin, Target};
+use icesonde_core::relation::{MetadataTable, Version};
 use icesonde_core::{Cause, Problem, Result, parent};
-use icesonde_protocol::scan::{MetadataTable, Version};
 use icesonde_protocol::sql;
 
 use crate::lookup::{Candidate, Lookup, Way};

@@ -1,6 +1,6 @@
 //! Says when a result on the page is no longer that of the inputs beside it.
 
-use icesonde_protocol::SnapshotId;
+use icesonde_core::SnapshotId;
 
 /// What a bisection or a chart is run with.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]

@@ -1,18 +1,20 @@
 #![cfg(test)]
 
-use icesonde_protocol::report::{Coverage, Figures, Stated, Totals};
+use icesonde_core::cache::Cache;
+use icesonde_core::coverage::Coverage;
+use icesonde_core::totals::{Stated, Totals};
+use icesonde_protocol::report::Figures;
 use icesonde_ui_model::axis::visible_steps;
-use icesonde_ui_model::byte_cache::ByteCache;
 use icesonde_ui_model::captions::tiles;
 use icesonde_ui_model::route::Route;
 
-fn kept(cache: &mut ByteCache<char, ()>) -> String {
+fn kept(cache: &mut Cache<char, ()>) -> String {
     ('a'..='e').filter(|key| cache.get(key).is_some()).collect()
 }
 
 #[test]
 fn the_cache_lets_the_least_recently_used_go() {
-    let mut cache = ByteCache::new(10);
+    let mut cache = Cache::new(icesonde_core::cache::Capacity::weight(10));
     ['a', 'b', 'c', 'c'].into_iter().for_each(|key| cache.put(key, (), 3));
     cache.get(&'a');
     cache.put('d', (), 4);

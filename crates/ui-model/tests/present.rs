@@ -3,8 +3,10 @@
 use icesonde_client::Settings;
 use icesonde_client::settings::saved::Auth;
 use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION};
-use icesonde_protocol::report::{Coverage, Figures, Measure, Stated, Totals};
-use icesonde_protocol::selection::{FileKind, PartitionSelection, Selection, Term};
+use icesonde_core::coverage::Coverage;
+use icesonde_core::selection::{FileKind, PartitionSelection, Selection, Term};
+use icesonde_core::totals::{Stated, Totals};
+use icesonde_protocol::report::{Figures, Measure};
 use icesonde_ui_model::axis::{Unit, label_stride, time_ticks, value_ticks};
 use icesonde_ui_model::captions::tiles;
 use icesonde_ui_model::route::{Local, Place, Route, View};

@@ -1,5 +1,7 @@
+use icesonde_core::commits::{Operation, usual_gap};
+use icesonde_core::totals::Stated;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::report::{CommitPoint, History, Operation, Stated, usual_gap};
+use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::number_ticks;
 use icesonde_ui_model::probing::{Bisection, Line, number, verdict};
 use icesonde_ui_model::route::{Route, View};

@@ -1,7 +1,7 @@
 #![cfg(test)]
 
+use icesonde_core::sql_text::Place;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_protocol::sql::Place;
 use icesonde_ui_model::editor::{Kind, complete, highlight};
 use icesonde_ui_model::names::{Known, listed};
 use icesonde_ui_model::query_history;

@@ -6,25 +6,25 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::port;
 use futures::future::{AbortHandle, LocalBoxFuture, abortable};
-use icesonde_protocol::message::{FromWorker, SessionId, ToWorker, decode, encode};
-use icesonde_protocol::question::Request;
+use icesonde_protocol::message::{Decodable, FromWorker, SessionId, ToWorker, decode, encode};
 
-use crate::remote::{self, Remote};
+use crate::remote::Remote;
+use crate::{port, remote};
 
 /// From a session, and a question with its id, to the encoded answer.
-type Answer<S> = fn(Rc<S>, u32, Request) -> LocalBoxFuture<'static, Vec<u8>>;
+type Answer<S, R> = fn(Rc<S>, u32, R) -> LocalBoxFuture<'static, Vec<u8>>;
 
-pub struct Host<S> {
+/// Runs the questions of one worker. `S` is its session, and `R` its own request enum.
+pub struct Host<S, R> {
     open: fn(Arc<Remote>) -> S,
-    answer: Answer<S>,
+    answer: Answer<S, R>,
     sessions: RefCell<HashMap<SessionId, Rc<S>>>,
     running: Rc<RefCell<HashMap<u32, AbortHandle>>>,
 }
 
-impl<S: 'static> Host<S> {
-    pub fn new(open: fn(Arc<Remote>) -> S, answer: Answer<S>) -> Self {
+impl<S: 'static, R: Decodable + 'static> Host<S, R> {
+    pub fn new(open: fn(Arc<Remote>) -> S, answer: Answer<S, R>) -> Self {
         Self { open, answer, sessions: RefCell::default(), running: Rc::default() }
     }
 

@@ -1,36 +1,34 @@
 //! Storage by way of the page. No JavaScript value is held across an await, so the futures are `Send`.
 
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::port;
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures::channel::oneshot;
-use icesonde_commit::Clerk;
-use icesonde_core::orders::{Order, Receipt};
+use icesonde_client::catalog_io::CatalogIo;
+use icesonde_client::write_request::{Order, Receipt};
+use icesonde_core::subquery::{Queried, Query};
 use icesonde_core::{Listed, Part, Problem, Result, Storage};
-use icesonde_insight::{Lender, ManifestDecoder, ManifestTask};
-use icesonde_protocol::change::{Queried, Query};
-use icesonde_protocol::grid::{GridQuery, Source};
+use icesonde_protocol::calls::PendingCalls;
+use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
-use icesonde_protocol::question::{Lend, Question, Request, ResultBatch};
+use icesonde_protocol::question::{EngineRequest, Lend, Question, ResultBatch, ScannerRequest};
 use icesonde_spec::manifest::Manifest;
+use icesonde_table::manifest_cache::{ManifestDecoder, ManifestTask};
+use icesonde_transaction::lake::QueryRunner;
+use icesonde_views::Lender;
+
+use crate::port;
 
 type Reply = Result<(Fetched, Vec<u8>)>;
 
 thread_local! {
-    static WAITING: RefCell<HashMap<u32, oneshot::Sender<Reply>>> = RefCell::default();
-    static NEXT_ID: Cell<u32> = const { Cell::new(0) };
+    static CALLS: PendingCalls<Reply> = PendingCalls::default();
 }
 
 pub fn deliver(id: u32, reply: Reply) {
-    if let Some(sender) = WAITING.with_borrow_mut(|waiting| waiting.remove(&id)) {
-        drop(sender.send(reply));
-    }
+    CALLS.with(|calls| calls.deliver(id, reply));
 }
 
 /// Tells the page to stop a fetch that nobody waits for any more.
@@ -38,7 +36,7 @@ struct AbandonOnDrop(u32);
 
 impl Drop for AbandonOnDrop {
     fn drop(&mut self) {
-        if WAITING.with_borrow_mut(|waiting| waiting.remove(&self.0)).is_some() {
+        if CALLS.with(|calls| calls.cancel(self.0)) {
             port::send(&FromWorker::Abandon { id: self.0 }, &[]);
         }
     }
@@ -50,12 +48,14 @@ pub struct Remote {
 
 impl Remote {
     async fn fetch(&self, location: &str, what: Fetch) -> Reply {
-        let id = NEXT_ID.replace(NEXT_ID.get().wrapping_add(1));
-        let (sender, receiver) = oneshot::channel();
-        WAITING.with_borrow_mut(|waiting| waiting.insert(id, sender));
+        self.call(location, what, &[]).await
+    }
+
+    async fn call(&self, location: &str, what: Fetch, payload: &[u8]) -> Reply {
+        let (id, reply) = CALLS.with(|calls| calls.open(()));
         let _guard = AbandonOnDrop(id);
-        port::send(&FromWorker::Fetch { id, session: self.session, location: location.to_owned(), what }, &[]);
-        receiver.await.map_err(|_| Problem::cancelled())?
+        port::send(&FromWorker::Fetch { id, session: self.session, location: location.to_owned(), what }, payload);
+        reply.await?
     }
 }
 
@@ -93,27 +93,30 @@ impl ManifestDecoder for Remote {
 #[async_trait]
 impl Lender for Remote {
     async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
-        decode(&self.fetch("", Fetch::Relayed { request: encode::<Request>(&question.into()) }).await?.1)?
+        decode(&self.fetch("", Fetch::Relayed { request: encode::<EngineRequest>(&question.into()) }).await?.1)?
     }
 }
 
 #[async_trait(?Send)]
-impl Clerk for Remote {
+impl CatalogIo for Remote {
     async fn perform(&self, order: Order) -> Result<Receipt> {
-        decode(&self.fetch("", Fetch::Order(order)).await?.1)
+        decode(&self.call("", Fetch::Write, &encode(&order)).await?.1)
     }
 
+    fn now_ms(&self) -> i64 {
+        js_sys::Date::now() as i64
+    }
+}
+
+#[async_trait(?Send)]
+impl QueryRunner for Remote {
     async fn query(&self, query: Query) -> Result<Queried> {
         decode(&self.fetch("", Fetch::Query(query)).await?.1)
     }
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
-        let query = GridQuery { source: Source::Result { run }, sort: None, search: String::new() };
-        let request = encode::<Request>(&ResultBatch { query, offset: offset as u32 }.into());
+        let query = GridQuery::all(run);
+        let request = encode::<ScannerRequest>(&ResultBatch { query, offset: offset as u32 }.into());
         ipc::decode(decode::<Result<_>>(&self.fetch("", Fetch::Scanner { request }).await?.1)??)
-    }
-
-    fn now_ms(&self) -> i64 {
-        js_sys::Date::now() as i64
     }
 }

@@ -1,8 +1,8 @@
 //! The actions, as the writer describes them. Their values live in the URL.
 
 use icesonde_core::Result;
+use icesonde_core::catalog::Subject;
 use icesonde_protocol::change::{Draft, Form};
-use icesonde_protocol::diagnosis::Subject;
 use icesonde_ui_model::route::ACTION;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;

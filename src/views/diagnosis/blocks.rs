@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, Offer, SmallTable};
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_ui_model::axis::Unit;
 use icesonde_ui_model::units::count;
 use leptos::prelude::*;
@@ -29,7 +29,7 @@ pub fn block(diagnosing: Option<Diagnosing>, block: Block) -> AnyView {
         Block::Ranges(all) => ranges(all),
         Block::Table(table) => small_table(table),
         Block::Grid { index, noun } => {
-            let source = Signal::derive(move || Some(Source::Diagnosis { inquiry: diagnosing?.answered.get()?.into(), index }));
+            let source = Signal::derive(move || Some(Source::Table(TableGrid::Diagnosis { inquiry: diagnosing?.answered.get()?.into(), index })));
             view! { <Grid source=source noun=noun.name() /> }.into_any()
         }
         Block::Controls(all) => controls::controls(all),

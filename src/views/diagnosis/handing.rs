@@ -2,7 +2,8 @@
 
 use icesonde_client::{dotted, levels};
 use icesonde_core::Problem;
-use icesonde_protocol::diagnosis::{Engine, Inquiry, ReportFormat, Statements, Topic};
+use icesonde_core::quoting::Engine;
+use icesonde_protocol::diagnosis::{Inquiry, ReportFormat, Statements, Topic};
 use icesonde_protocol::question::HealthReport;
 use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;

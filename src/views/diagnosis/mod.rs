@@ -6,7 +6,8 @@ mod finding;
 mod handing;
 mod ranking;
 
-use icesonde_protocol::diagnosis::{Inquiry, Section, Sharing, Topic};
+use icesonde_core::catalog::Sharing;
+use icesonde_protocol::diagnosis::{Inquiry, Section, Topic};
 use leptos::prelude::*;
 
 pub use self::blocks::{block, done_of_all, paragraph, progress_as, small_table};

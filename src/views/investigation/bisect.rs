@@ -1,9 +1,9 @@
 //! Finds the commit at which a check changed.
 
+use icesonde_core::selection::Scope;
 use icesonde_protocol::diagnosis::{Inquiry, Topic};
 use icesonde_protocol::question::Commit;
 use icesonde_protocol::report::CommitPoint;
-use icesonde_protocol::selection::Scope;
 use icesonde_ui_model::probing::Bisection;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::{count, counted, time};

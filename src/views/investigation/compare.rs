@@ -1,9 +1,9 @@
 //! Two snapshots: the files that differ, or the rows.
 
+use icesonde_core::relation::{CHANGE_TYPE, Pairing, Relation, Since, Version};
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::Source;
 use icesonde_protocol::question::ChangeCounts;
-use icesonde_protocol::scan::{CHANGE_TYPE, Pairing, Relation, Since, Version};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;

@@ -6,7 +6,7 @@ mod compare;
 mod probe;
 mod trace;
 
-use icesonde_protocol::SnapshotId;
+use icesonde_core::SnapshotId;
 use icesonde_protocol::question::Pin;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;

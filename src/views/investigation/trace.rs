@@ -1,6 +1,6 @@
 //! Where rows came from, and what became of their earlier versions.
 
-use icesonde_protocol::scan::{Pairing, Relation, Version};
+use icesonde_core::relation::{Pairing, Relation, Version};
 use leptos::prelude::*;
 
 use super::field;

@@ -8,19 +8,22 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use futures::executor::block_on;
+use icesonde_client::catalog_io::CatalogIo;
+use icesonde_client::write_request::{Order, Receipt};
 use icesonde_client::{Catalog, Connection, levels};
-use icesonde_commit::{Bounds, Clerk, Session as Writer};
 use icesonde_core::Result;
-use icesonde_core::orders::{Order, Receipt};
-use icesonde_insight::InlineDecoder;
-use icesonde_protocol::change::{Draft, Queried, Query, Stage, State, Step, Target, Venue};
-use icesonde_protocol::diagnosis::Subject;
-use icesonde_protocol::grid::{self, GridQuery};
+use icesonde_core::catalog::{Subject, Target, Venue};
+use icesonde_core::relation::Version;
+use icesonde_core::subquery::{Queried, Query};
+use icesonde_protocol::change::{Draft, Stage, State, Step};
+use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::ResultBatch;
-use icesonde_protocol::scan::Version;
+use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_transaction::lake::{Bounds, QueryRunner};
 use icesonde_ui_model::names::OPEN;
 use icesonde_ui_model::sources::{Source, in_catalog};
+use icesonde_views::ChangeSession as Writer;
 use send_wrapper::SendWrapper;
 
 use super::lake::Lake;
@@ -62,10 +65,12 @@ impl Change {
             told_ms: lake.told_ms.clone(),
             results: RefCell::default(),
         };
-        let writer = Writer::new(icesonde_commit::Lake {
+        let page = Arc::new(PageClerk(SendWrapper::new(page)));
+        let writer = Writer::new(icesonde_transaction::lake::Lake {
             decoder: Arc::new(InlineDecoder(storage.clone())),
             storage,
-            clerk: Arc::new(PageClerk(SendWrapper::new(page))),
+            catalog_io: page.clone(),
+            queries: page,
             bounds: Bounds::default(),
         });
         let stage = writer.propose(target, Draft { action: action.to_owned(), values: owned(values) }, &|_| ()).await?;
@@ -125,11 +130,21 @@ impl Page {
 struct PageClerk(SendWrapper<Page>);
 
 #[async_trait(?Send)]
-impl Clerk for PageClerk {
+impl CatalogIo for PageClerk {
     async fn perform(&self, order: Order) -> Result<Receipt> {
         self.0.catalog.perform(&self.0.connection, order).await
     }
 
+    /// Never the same twice, as a commit and the expiry after it may otherwise fall in one millisecond.
+    fn now_ms(&self) -> i64 {
+        let told = &self.0.told_ms;
+        told.set(self.0.connection.tab().now_ms().max(told.get() + 1));
+        told.get()
+    }
+}
+
+#[async_trait(?Send)]
+impl QueryRunner for PageClerk {
     async fn query(&self, query: Query) -> Result<Queried> {
         let page = &*self.0;
         if page.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
@@ -152,14 +167,7 @@ impl Clerk for PageClerk {
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {
         let session = self.0.results.borrow()[&run].clone();
-        let query = GridQuery { source: grid::Source::Result { run }, sort: None, search: String::new() };
+        let query = GridQuery::all(run);
         ipc::decode(session.ask(ResultBatch { query, offset: offset as u32 }).await?)
-    }
-
-    /// Never the same twice, as a commit and the expiry after it may otherwise fall in one millisecond.
-    fn now_ms(&self) -> i64 {
-        let told = &self.0.told_ms;
-        told.set(self.0.connection.tab().now_ms().max(told.get() + 1));
-        told.get()
     }
 }

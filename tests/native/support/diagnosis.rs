@@ -1,15 +1,14 @@
 //! A Diagnose view, once every survey that the page starts unasked has ended.
 
 use icesonde_client::{Tab, levels};
-use icesonde_core::Problem;
+use icesonde_core::catalog::Subject;
+use icesonde_core::quoting::Engine;
+use icesonde_core::selection::Scope;
+use icesonde_core::{Problem, units};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{
-    Block, Checkup, Engine, Inquiry, ReportFormat, Section, SmallTable, Statements, Subject, Topic,
-};
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::diagnosis::{Block, Checkup, Inquiry, ReportFormat, Section, SmallTable, Statements, Topic};
+use icesonde_protocol::grid::{Source, TableGrid};
 use icesonde_protocol::question::{Diagnose, Examine, HealthReport, Load, Pin, Survey};
-use icesonde_protocol::selection::Scope;
-use icesonde_protocol::units;
 
 use super::table::{Record, Table};
 
@@ -140,7 +139,9 @@ impl Card<'_> {
     #[track_caller]
     pub fn grid(&self) -> Vec<Record> {
         let index = self.first(|block| if let Block::Grid { index, .. } = block { Some(*index) } else { None });
-        self.diagnosis.table.grid(Source::Diagnosis { inquiry: self.diagnosis.inquiry.clone().into(), index })
+        self.diagnosis
+            .table
+            .grid(Source::Table(TableGrid::Diagnosis { inquiry: self.diagnosis.inquiry.clone().into(), index }))
     }
 
     /// The outcome and the reason that its grid gives for the file `NAME.parquet`.

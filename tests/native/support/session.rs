@@ -9,10 +9,11 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use icesonde_client::{Catalog, Connection, Found, Located, Target};
 use icesonde_core::{Listed, Part, Result, Storage};
-use icesonde_insight::{InlineDecoder, Lender, Scanner, Session as Engine};
 use icesonde_protocol::message::{SessionId, decode};
 use icesonde_protocol::question::{Lend, OpenTable, Question, Request};
+use icesonde_table::manifest_cache::InlineDecoder;
 use icesonde_ui_model::sources::Source;
+use icesonde_views::{EngineSession as Engine, Lender, ScannerSession};
 use send_wrapper::SendWrapper;
 
 /// For a session or a run.
@@ -26,7 +27,7 @@ pub struct Session {
     pub source: Source,
     pub is_guessed: bool,
     engine: Arc<Engine>,
-    scanner: Scanner,
+    scanner: ScannerSession,
 }
 
 impl Session {
@@ -34,7 +35,7 @@ impl Session {
     pub fn new(source: Source) -> Self {
         let storage = storage(&source.connection);
         let engine = Arc::new(Engine::new(storage.clone(), Arc::new(InlineDecoder(storage.clone()))));
-        let scanner = Scanner::new(storage, Arc::new(EngineLender(engine.clone())));
+        let scanner = ScannerSession::new(storage, Arc::new(EngineLender(engine.clone())));
         Self { id: new_id(), source, is_guessed: false, engine, scanner }
     }
 
@@ -54,10 +55,10 @@ impl Session {
     }
 
     pub async fn answer(&self, request: Request) -> Vec<u8> {
-        if request.is_for_scanner() {
-            self.scanner.answer(request).await
-        } else {
-            self.engine.answer(request, &|_| ()).await
+        match request {
+            Request::Engine(request) => self.engine.answer(request, &|_| ()).await,
+            Request::Scanner(request) => self.scanner.answer(request).await,
+            Request::Writer(_) => panic!("the writer has a session of its own"),
         }
     }
 }

@@ -6,10 +6,13 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
 use icesonde_core::Result;
-use icesonde_protocol::change::PINNED;
+use icesonde_core::relation::Version;
+use icesonde_core::sql_text::SqlError;
+use icesonde_core::subquery::PINNED;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use icesonde_protocol::scan::{Filled, Version};
-use icesonde_protocol::sql::{Call, Job, Resolved, SqlError};
+use icesonde_protocol::question::Request;
+use icesonde_protocol::scan::Filled;
+use icesonde_protocol::sql::{Call, Job, Resolved};
 use icesonde_sql::Worker;
 use icesonde_ui_model::listing::list;
 use icesonde_ui_model::names::{OPEN, USUAL_CATALOG};
@@ -84,7 +87,7 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
         let reply = match call {
             Call::Scanner(id) => {
                 let session = sessions.iter().find(|session| session.id == id).unwrap();
-                session.answer(decode(&payload).unwrap()).await
+                session.answer(Request::Scanner(decode(&payload).unwrap())).await
             }
             Call::Resolve(name) => {
                 let resolved = match &pinned {

@@ -4,12 +4,11 @@ use std::rc::Rc;
 
 use futures::executor::block_on;
 use icesonde_client::{Arrival, Entrance, Settings, enter};
-use icesonde_core::{Problem, Result};
-use icesonde_protocol::SnapshotId;
+use icesonde_core::relation::{Narrowing, Pairing, Reads, Relation, Since, Version};
+use icesonde_core::sql_text::SqlError;
+use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
 use icesonde_protocol::question::{Describe, EndRun, Export, Pin, PlanScan, Preview, Question, ResultJson};
-use icesonde_protocol::scan::{Narrowing, Pairing, Reads, Relation, Since, Version};
-use icesonde_protocol::sql::SqlError;
 use icesonde_ui_model::editor::line_and_column;
 use serde::Deserialize;
 

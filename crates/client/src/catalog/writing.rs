@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use icesonde_core::orders::{Order, Receipt};
 use icesonde_core::{Cause, Problem, Result};
 
 use super::{Catalog, EntryKind, Kind};
 use crate::ecs::TABLE;
+use crate::write_request::{Order, Receipt};
 use crate::{Connection, dotted};
 
 const MAX_FOLDERS_SEARCHED: usize = 50;

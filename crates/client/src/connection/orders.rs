@@ -1,17 +1,17 @@
 //! The writer's orders to a store.
 
-use icesonde_core::ecs::MAX_OBJECT_BYTES;
-use icesonde_core::orders::{Children, Condition, Order, Receipt, Upload, Verdict};
 use icesonde_core::{Cause, Problem, Result};
 use rusty_s3::actions::CreateMultipartUpload;
 
 use super::Connection;
 use super::signing::Way;
 use crate::diagnosis::Service;
+use crate::ecs::MAX_OBJECT_BYTES;
 use crate::reply::{failure, is_web_page, server_time};
 use crate::s3::{Depth, Write};
 use crate::settings::DELETE_ENABLED;
 use crate::tab::{Method, Mode, Request, Want};
+use crate::write_request::{Children, Condition, Order, Receipt, Upload, Verdict};
 use crate::{Scheme, Settings};
 
 #[derive(Clone, Copy, PartialEq)]

@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures::lock::Mutex;
-use icesonde_core::orders::{Receipt, Verdict};
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::Value as Json;
 use url::form_urlencoded;
@@ -15,6 +14,7 @@ use crate::diagnosis::Service;
 use crate::reply::{is_web_page, server_time};
 use crate::settings::{CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header};
 use crate::tab::{Mode, Reply, Request};
+use crate::write_request::{Receipt, Verdict};
 use crate::{Settings, parse_json};
 
 pub(super) struct Caller {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use icesonde_core::orders::{Children, Order, Receipt, Resource};
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::value::RawValue;
 
 use super::Rest;
 use crate::settings::WRITE_RULES;
 use crate::tab::{Method, Mode, Request};
+use crate::write_request::{Children, Order, Receipt, Resource};
 use crate::{Address, Connection, Settings, parse_json};
 
 impl Rest {

@@ -191,7 +191,7 @@ fn line_pairs(text: &str) -> Pairs {
             .find_map(|word| line.strip_prefix(word))
             .unwrap_or(line);
         let is_variable = |key: &str| !key.contains(|one: char| one.is_lowercase()) || key.starts_with('$');
-        match icesonde_core::properties::property(bare.trim_end_matches(';')).filter(|(key, _)| is_wanted(key)) {
+        match crate::properties::property(bare.trim_end_matches(';')).filter(|(key, _)| is_wanted(key)) {
             _ if !quoted.is_empty() => quoted,
             // `AWS_REGION= eu-west-1` is no shell, but its meaning is plain.
             Some(pair)

@@ -4,8 +4,8 @@ use std::rc::Rc;
 use futures::executor::block_on;
 use icesonde_client::settings::paste::parse;
 use icesonde_client::tab::Request;
+use icesonde_client::write_request::{Order, Resource, Upload};
 use icesonde_client::{Address, Arrival, Catalog, Connection, Depth, Entrance, Settings, enter};
-use icesonde_core::orders::{Order, Resource, Upload};
 use icesonde_core::{Cause, Result};
 use serde_json::{Value as Json, json};
 

@@ -5,12 +5,12 @@ mod path;
 
 use std::fmt;
 
-pub(crate) use casts::{can_hold, from_value, to_value};
 use icesonde_core::{Problem, Result};
-pub(crate) use path::find;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+pub(crate) use self::casts::{can_hold, from_value, to_value};
+pub(crate) use self::path::find;
 use crate::numbers::java_text;
 use crate::types::Type;
 use crate::{invalid, quoted, unsupported};

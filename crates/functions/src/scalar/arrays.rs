@@ -11,10 +11,10 @@ use super::{Definition, define};
 use crate::cast::cast;
 use crate::comparison::known_order;
 use crate::function::{Argument, Call, Function};
-use crate::temporal::{self, NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
+use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
 use crate::types::Type;
 use crate::value::{Value, all, any};
-use crate::{invalid, unsupported};
+use crate::{invalid, temporal, unsupported};
 
 /// Trino's own limits.
 const MAX_SEQUENCE: usize = 10_000;

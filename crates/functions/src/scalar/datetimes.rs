@@ -7,10 +7,10 @@ use super::{Definition, define};
 use crate::cast::cast;
 use crate::function::{Argument, Call, Function};
 use crate::numbers::out_of_range;
-use crate::temporal::{self, NANOS_PER_MILLI, NANOS_PER_SECOND, Pattern, Unit, Zone};
+use crate::temporal::{NANOS_PER_MILLI, NANOS_PER_SECOND, Pattern, Unit, Zone};
 use crate::types::Type;
 use crate::value::Value;
-use crate::{invalid, quoted, unsupported};
+use crate::{invalid, quoted, temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("year(datetime) -> bigint", |call| field(call, |time| time.year())),

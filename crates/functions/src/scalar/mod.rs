@@ -18,8 +18,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use icesonde_core::{Cause, Problem, Result};
-pub(crate) use maps::checked_map;
 
+pub(crate) use self::maps::checked_map;
 use crate::function::{Argument, Body, Function};
 use crate::signature::Signature;
 use crate::types::Type;

@@ -11,10 +11,10 @@ use super::{Definition, define};
 use crate::function::Call;
 use crate::json::{Json, compact, find};
 use crate::numbers::division_by_zero;
-use crate::temporal::{self, NANOS_PER_SECOND, Unit};
+use crate::temporal::{NANOS_PER_SECOND, Unit};
 use crate::types::Type;
-use crate::unsupported;
 use crate::value::Value;
+use crate::{temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
     define("date_add(datetime, integer) -> date", |call| Ok((day(call, 0)? + call.integer(1)).into())),

@@ -8,11 +8,11 @@ mod zone;
 
 use chrono::{DateTime, NaiveDateTime};
 use icesonde_core::{Problem, Result};
-pub(crate) use patterns::Pattern;
-pub(crate) use text::{interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
-pub(crate) use units::{Unit, add, between, truncate};
-pub use zone::{UTC, Zone};
 
+pub(crate) use self::patterns::Pattern;
+pub(crate) use self::text::{interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
+pub(crate) use self::units::{Unit, add, between, truncate};
+pub use self::zone::{UTC, Zone};
 use crate::types::{NANOSECOND_DIGITS, Type};
 use crate::unsupported;
 

@@ -12,19 +12,17 @@ use arrow::array::{ArrayRef, BooleanBufferBuilder};
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, Problem, Result, Storage};
-use icesonde_spec::deletion_vector;
-use icesonde_spec::name_mapping;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{DELETE_FILE_PATH, DELETE_POS, position_delete_fields};
 use icesonde_spec::schema::NestedField;
+use icesonde_spec::{deletion_vector, name_mapping};
 use roaring::RoaringTreemap;
 
-pub use equality::KeySet;
-
+pub use self::equality::KeySet;
 use crate::leaf::{Leaf, Scalar};
-use crate::problem;
 use crate::projection::Constants;
-use crate::reader::{self, Chunk, DataFile, FieldIds, Request};
+use crate::reader::{Chunk, DataFile, FieldIds, Request};
+use crate::{problem, reader};
 
 const LOADS_IN_FLIGHT: usize = 8;
 

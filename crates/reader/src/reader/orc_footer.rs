@@ -1,6 +1,7 @@
 //! An ORC file's footers, checked before `orc_rust` trusts them.
 
-use std::io::{self, Read};
+use std::io;
+use std::io::Read;
 
 use bytes::{Buf, Bytes};
 use icesonde_core::{Cause, Problem, Result};

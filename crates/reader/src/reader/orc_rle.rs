@@ -2,7 +2,8 @@
 //!
 //! Arithmetic wraps, as it does in the writers, which put negative numbers in these streams too.
 
-use std::io::{self, BufReader, Read};
+use std::io;
+use std::io::{BufReader, Read};
 
 /// The bit widths that a 5-bit code stands for, past the first 24.
 const WIDE: [u32; 8] = [26, 28, 30, 32, 40, 48, 56, 64];

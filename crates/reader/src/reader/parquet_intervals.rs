@@ -7,6 +7,7 @@ use arrow::datatypes::{Int64Type, TimeUnit};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use icesonde_core::Result;
+use icesonde_spec::interval::Interval;
 use parquet::arrow::ARROW_SCHEMA_META_KEY;
 use parquet::basic::{ConvertedType, Type as PhysicalType};
 use parquet::errors::ParquetError;
@@ -16,7 +17,6 @@ use parquet::schema::types::{ColumnDescPtr, SchemaDescriptor, Type, TypePtr};
 use super::leaves::map_leaves;
 use crate::convert::nanos_in;
 use crate::undecodable;
-use icesonde_spec::interval::Interval;
 
 /// What comes before the message in Arrow's IPC format: a marker, and then a length of four bytes.
 const IPC_MARKER: [u8; 4] = [0xff; 4];

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Schema, TimeUnit};
 use icesonde_core::Result;
-use icesonde_spec::schema::{self, NestedField, PrimitiveType, Type};
+use icesonde_spec::schema;
+use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use parquet::arrow::PARQUET_FIELD_ID_META_KEY;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
@@ -162,7 +163,8 @@ impl Namer<'_> {
 }
 
 fn primitive(stored: &DataType, logical: Option<&LogicalType>) -> PrimitiveType {
-    use {DataType as D, PrimitiveType as P};
+    use DataType as D;
+    use PrimitiveType as P;
     match (stored, logical) {
         (_, Some(LogicalType::Uuid)) => P::Uuid,
         (_, Some(LogicalType::Geometry { .. })) => P::Spatial("geometry".to_owned()),

@@ -7,7 +7,7 @@ mod annotations;
 mod lenient;
 mod tree;
 
-pub(crate) use lenient::without_harmless_faults;
+pub(crate) use self::lenient::without_harmless_faults;
 
 const I16: u8 = 4;
 const I32: u8 = 5;

@@ -8,8 +8,9 @@ use arrow::array::{Array, ArrayRef, ArrowPrimitiveType, AsArray, BinaryArray, Li
 use arrow::buffer::NullBuffer;
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Date32Type, TimeUnit, TimestampMicrosecondType, ToByteSlice};
-use encoding::{DATE, Metadata, Result, TIMESTAMP, TIMESTAMPTZ, UUID, invalid, object_json};
 use parquet_variant_compute::cast_to_variant;
+
+use self::encoding::{DATE, Metadata, Result, TIMESTAMP, TIMESTAMPTZ, UUID, invalid, object_json};
 
 const NULL: &str = "null";
 

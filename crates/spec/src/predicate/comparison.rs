@@ -1,7 +1,5 @@
 //! The six comparisons of SQL.
 
-use sqlparser::ast::BinaryOperator;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Comparison {
     Lt,
@@ -13,18 +11,6 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    pub fn of(operator: &BinaryOperator) -> Option<Self> {
-        Some(match operator {
-            BinaryOperator::Lt => Self::Lt,
-            BinaryOperator::LtEq => Self::LtEq,
-            BinaryOperator::Gt => Self::Gt,
-            BinaryOperator::GtEq => Self::GtEq,
-            BinaryOperator::Eq => Self::Eq,
-            BinaryOperator::NotEq => Self::NotEq,
-            _ => return None,
-        })
-    }
-
     pub fn negated_unless(self, holds: bool) -> Self {
         if holds { self } else { [Self::GtEq, Self::Gt, Self::LtEq, Self::Lt, Self::NotEq, Self::Eq][self as usize] }
     }

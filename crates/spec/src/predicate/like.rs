@@ -1,7 +1,5 @@
 //! The patterns of `LIKE`. As in Trino, a pattern has no escape unless the condition names one.
 
-use sqlparser::ast::ValueWithSpan;
-
 /// The same pattern with a backslash for its escape, which is the form that the matchers take. It is `None` if the
 /// escape comes before anything but `%`, `_` or itself.
 pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
@@ -20,16 +18,8 @@ pub fn like_pattern(pattern: &str, escape: Option<char>) -> Option<String> {
     Some(translated)
 }
 
-/// The same for the `ESCAPE` of a condition's syntax. It is also `None` if that is not one character.
-pub fn written_like_pattern(pattern: &str, escape: Option<&ValueWithSpan>) -> Option<String> {
-    match escape {
-        Some(escape) => like_pattern(pattern, Some(escape.clone().into_string()?.parse().ok()?)),
-        None => like_pattern(pattern, None),
-    }
-}
-
 /// The text that every match of such a pattern starts with, and the rest of the pattern.
-pub(super) fn literal_start(pattern: &str) -> (String, &str) {
+pub fn literal_start(pattern: &str) -> (String, &str) {
     let mut start = String::new();
     let mut characters = pattern.chars();
     while !characters.as_str().starts_with(['%', '_'])

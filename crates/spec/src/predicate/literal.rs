@@ -9,7 +9,7 @@ use crate::value_kind::ValueKind;
 const NANOS: i128 = 1_000_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Bound {
+pub enum Bound {
     Exactly(Datum),
     /// Between this value and the next one that the type has.
     JustAbove(Datum),
@@ -18,7 +18,7 @@ pub(super) enum Bound {
 }
 
 /// `text` is the literal without its quotes. `None` if it is no value of that kind.
-pub(super) fn bind(kind: ValueKind, text: &str) -> Option<Bound> {
+pub fn bind(kind: ValueKind, text: &str) -> Option<Bound> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
     let divided = |nanos: i128, per_unit: i128| within(nanos.div_euclid(per_unit), nanos % per_unit == 0, long);
     let instant = || {

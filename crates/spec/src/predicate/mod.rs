@@ -8,14 +8,11 @@ mod evaluate;
 mod explain;
 mod like;
 mod literal;
-mod parse;
 mod project;
 
-pub use self::like::{like_pattern, written_like_pattern};
-pub use comparison::Comparison;
-pub use evaluate::Stats;
-pub use parse::FilterError;
-
+pub use self::comparison::Comparison;
+pub use self::evaluate::Stats;
+pub use self::like::like_pattern;
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
 
@@ -87,3 +84,6 @@ impl Predicate {
         ids
     }
 }
+
+pub use self::like::literal_start;
+pub use self::literal::{Bound, bind};

@@ -7,12 +7,12 @@ mod uuid_signs;
 mod values;
 mod vectors;
 
-pub use list::{complete, write_manifest_list};
-pub use manifest::{ContentFile, Encoded, ManifestWriter, Provenance};
-pub use removal::without_entries;
-pub use uuid_signs::UuidSigns;
-pub use values::{bound_bytes, decimal_length, truncated_bounds};
-pub use vectors::write_vectors;
+pub use self::list::{complete, write_manifest_list};
+pub use self::manifest::{ContentFile, Encoded, ManifestWriter, Provenance};
+pub use self::removal::without_entries;
+pub use self::uuid_signs::UuidSigns;
+pub use self::values::{bound_bytes, decimal_length, truncated_bounds};
+pub use self::vectors::write_vectors;
 
 /// The snapshot that files are written for.
 #[derive(Debug, Clone, Copy)]

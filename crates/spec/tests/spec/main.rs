@@ -3,5 +3,4 @@
 mod fixtures;
 mod manifests;
 mod metadata;
-mod predicates;
 mod values;

@@ -9,8 +9,6 @@ mod unknown_rows;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
-pub use call::{call, called};
-pub use closure::{Closure, Evaluation, with_short_circuits};
 use datafusion::common::DFSchema;
 use datafusion::config::ConfigOptions;
 use datafusion::error::{DataFusionError, Result};
@@ -18,10 +16,13 @@ use datafusion::execution::context::ExecutionProps;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
 use datafusion::logical_expr::{Expr, ScalarUDFImpl, Signature, Volatility};
 use datafusion::physical_expr::{PhysicalExpr, create_physical_expr};
-pub use frames::OverFrame;
 use icesonde_core::Problem;
-pub use pick::Pick;
-pub use unknown_rows::ForgetConstants;
+
+pub use self::call::{call, called};
+pub use self::closure::{Closure, Evaluation, with_short_circuits};
+pub use self::frames::OverFrame;
+pub use self::pick::Pick;
+pub use self::unknown_rows::ForgetConstants;
 
 /// Carries a problem through DataFusion, from where [`crate::errors`] takes it out again.
 pub fn external(problem: Problem) -> DataFusionError {

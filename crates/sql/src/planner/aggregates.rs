@@ -9,7 +9,8 @@ use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, lit};
 use icesonde_functions::{Comparison, Type};
-use sqlparser::ast::{self, DuplicateTreatment, FunctionArgumentClause, FunctionArguments, NullTreatment};
+use sqlparser::ast;
+use sqlparser::ast::{DuplicateTreatment, FunctionArgumentClause, FunctionArguments, NullTreatment};
 
 use super::calls::{arguments_of, wrong_arguments};
 use super::datafusion_functions::{Coerced, conformed, mismatch};

@@ -6,7 +6,8 @@ use datafusion::execution::SessionState;
 use datafusion::functions::math::random;
 use datafusion::functions::string::uuid;
 use icesonde_functions::{Arithmetic, Comparison, Type, Zone};
-use sqlparser::ast::{self, CastKind, FunctionArg, FunctionArgExpr, FunctionArguments};
+use sqlparser::ast;
+use sqlparser::ast::{CastKind, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::expressions::{Clause, cast, concat};
 use super::scope::Scope;

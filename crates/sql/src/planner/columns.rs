@@ -1,7 +1,8 @@
 //! Names of columns, and the fields and subscripts that follow them.
 
 use icesonde_functions::{Type, Value};
-use sqlparser::ast::{self, AccessExpr, Ident, Subscript};
+use sqlparser::ast;
+use sqlparser::ast::{AccessExpr, Ident, Subscript};
 
 use super::expressions::Clause;
 use super::scope::{Scope, Visibility, choose};

@@ -2,7 +2,8 @@
 
 use datafusion::logical_expr::Expr;
 use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type, Zone};
-use sqlparser::ast::{self, BinaryOperator, CastKind, Spanned, UnaryOperator};
+use sqlparser::ast;
+use sqlparser::ast::{BinaryOperator, CastKind, Spanned, UnaryOperator};
 
 use super::grouping::Grouping;
 use super::literals::{interval_literal, literal};

@@ -3,7 +3,8 @@
 use datafusion::catalog::TableFunctionArgs;
 use datafusion::logical_expr::Expr;
 use icesonde_functions::Type;
-use sqlparser::ast::{self, FunctionArg, FunctionArgExpr, Spanned, TableAlias, TableFactor};
+use sqlparser::ast;
+use sqlparser::ast::{FunctionArg, FunctionArgExpr, Spanned, TableAlias, TableFactor};
 
 use super::datafusion_functions::conformed;
 use super::expressions::Clause;

@@ -5,8 +5,9 @@ use std::ops::ControlFlow;
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan};
 use icesonde_functions::{Arithmetic, Type};
+use sqlparser::ast;
 use sqlparser::ast::{
-    self, GroupByExpr, GroupByWithModifier, Ident, Visit, Visitor, visit_expressions, visit_expressions_mut,
+    GroupByExpr, GroupByWithModifier, Ident, Visit, Visitor, visit_expressions, visit_expressions_mut,
 };
 
 use super::calls::name_of;

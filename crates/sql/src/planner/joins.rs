@@ -2,7 +2,8 @@
 
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
 use icesonde_functions::Comparison;
-use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
+use sqlparser::ast;
+use sqlparser::ast::{Ident, JoinConstraint, JoinOperator, TableFactor};
 
 use super::expressions::Clause;
 use super::from::Surroundings;

@@ -1,7 +1,8 @@
 //! Literals, as constants of their Trino types.
 
 use icesonde_functions::{Constant, Type};
-use sqlparser::ast::{self, UnaryOperator};
+use sqlparser::ast;
+use sqlparser::ast::UnaryOperator;
 
 use super::typed::Typed;
 use super::{Failure, Result};

@@ -34,17 +34,17 @@ use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use calls::function_names;
 use datafusion::common::Column;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
-pub use failure::Failure;
 use icesonde_core::Cause;
 use icesonde_functions::{Type, Zone};
-use scope::{Scope, Symbol};
 use sqlparser::ast;
-use typed::Typed;
 
+pub use self::calls::function_names;
+pub use self::failure::Failure;
+use self::scope::{Scope, Symbol};
+use self::typed::Typed;
 use crate::table::ScannedTable;
 
 type Result<T> = std::result::Result<T, Failure>;

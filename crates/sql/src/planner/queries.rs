@@ -8,7 +8,8 @@ use datafusion::arrow::datatypes::{Field as ArrowField, Schema};
 use datafusion::catalog::cte_worktable::CteWorkTable;
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, SortExpr};
 use icesonde_functions::{Type, Value, encode};
-use sqlparser::ast::{self, LimitClause, OrderByKind, SetExpr, SetOperator, SetQuantifier, Spanned};
+use sqlparser::ast;
+use sqlparser::ast::{LimitClause, OrderByKind, SetExpr, SetOperator, SetQuantifier, Spanned};
 
 use super::expressions::Clause;
 use super::from::aliased;

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan, out_ref_col};
 use icesonde_functions::Type;
-use sqlparser::ast::{self, Ident};
+use sqlparser::ast;
+use sqlparser::ast::Ident;
 
 use super::typed::Typed;
 use super::{Failure, Result};

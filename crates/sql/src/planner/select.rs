@@ -1,7 +1,8 @@
 //! One `SELECT`, with the `ORDER BY` and `LIMIT` that follow it.
 
 use datafusion::logical_expr::{Expr, LogicalPlan, SortExpr, lit};
-use sqlparser::ast::{self, Distinct, GroupByExpr};
+use sqlparser::ast;
+use sqlparser::ast::{Distinct, GroupByExpr};
 
 use super::expressions::{Clause, span_of};
 use super::grouping::canonical;

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 
 use icesonde_functions::Type;
+use sqlparser::ast;
 use sqlparser::ast::{
-    self, AccessExpr, ExcludeSelectItem, Ident, SelectItem, SelectItemQualifiedWildcardKind, Spanned, Subscript,
+    AccessExpr, ExcludeSelectItem, Ident, SelectItem, SelectItemQualifiedWildcardKind, Spanned, Subscript,
     WildcardAdditionalOptions,
 };
 

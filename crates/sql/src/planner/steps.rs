@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
 
-use super::lateral::{self, Unnesting};
-use super::{Failure, Planner, Result, nodes};
+use super::lateral::Unnesting;
+use super::{Failure, Planner, Result, lateral, nodes};
 
 pub enum Step {
     /// Adds a column.

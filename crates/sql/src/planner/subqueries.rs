@@ -4,7 +4,8 @@ use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, lit};
 use icesonde_functions::{Comparison, Type};
-use sqlparser::ast::{self, BinaryOperator, UnaryOperator};
+use sqlparser::ast;
+use sqlparser::ast::{BinaryOperator, UnaryOperator};
 
 use super::expressions::Clause;
 use super::scope::Scope;

@@ -10,7 +10,8 @@ use datafusion::logical_expr::{
     AggregateUDF, Expr, SortExpr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, lit,
 };
 use icesonde_functions::{Arithmetic, Type, Value};
-use sqlparser::ast::{self, FunctionArgumentClause, FunctionArguments, NamedWindowExpr, NullTreatment};
+use sqlparser::ast;
+use sqlparser::ast::{FunctionArgumentClause, FunctionArguments, NamedWindowExpr, NullTreatment};
 
 use super::calls::{arguments_of, wrong_arguments};
 use super::datafusion_functions::conformed;

@@ -1,14 +1,15 @@
 //! The engine worker. The page starts one to hold the open tables, and more of the same binary as helpers, which
 //! keep no state and only decode.
 
-use icesonde_insight::{Session, decode_manifest};
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
+use icesonde_table::manifest_cache::decode_manifest;
+use icesonde_views::EngineSession;
 use icesonde_workers::host::Host;
 use icesonde_workers::port;
 
 fn main() {
     let host = Host::new(
-        |remote| Session::new(remote.clone(), remote),
+        |remote| EngineSession::new(remote.clone(), remote),
         |session, id, request| {
             Box::pin(async move {
                 session.answer(request, &|coverage| port::send(&FromWorker::Progress { id, coverage }, &[])).await

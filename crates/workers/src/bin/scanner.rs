@@ -1,11 +1,11 @@
 //! The worker that reads rows. It is downloaded when the first are wanted.
 
-use icesonde_insight::Scanner;
+use icesonde_views::ScannerSession;
 use icesonde_workers::host::Host;
 
 fn main() {
     let host = Host::new(
-        |remote| Scanner::new(remote.clone(), remote),
+        |remote| ScannerSession::new(remote.clone(), remote),
         |scanner, _, request| Box::pin(async move { scanner.answer(request).await }),
     );
     icesonde_workers::port::listen(move |message, payload| host.hear(message, payload));

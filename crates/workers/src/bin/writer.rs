@@ -1,17 +1,19 @@
 //! The worker that plans and commits changes. It is downloaded only when the user asks for one.
 
-use icesonde_commit::{Bounds, Lake, Session};
 use icesonde_protocol::message::FromWorker;
+use icesonde_transaction::lake::{Bounds, Lake};
+use icesonde_views::ChangeSession;
 use icesonde_workers::host::Host;
 use icesonde_workers::port;
 
 fn main() {
     let host = Host::new(
         |remote| {
-            Session::new(Lake {
+            ChangeSession::new(Lake {
                 storage: remote.clone(),
                 decoder: remote.clone(),
-                clerk: remote,
+                catalog_io: remote.clone(),
+                queries: remote,
                 bounds: Bounds::default(),
             })
         },

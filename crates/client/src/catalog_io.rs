@@ -1,0 +1,38 @@
+//! The writer's way to a store and its catalog.
+
+use async_trait::async_trait;
+use icesonde_core::Result;
+
+use crate::write_request::{Order, Receipt, Verdict};
+
+/// Has the page sign and send requests, so that whoever words them holds no key.
+#[async_trait(?Send)]
+pub trait CatalogIo {
+    /// Sends a request. An error means that it was refused or never sent, unless it is safe to repeat.
+    async fn perform(&self, order: Order) -> Result<Receipt>;
+
+    /// The time by this computer's clock, in milliseconds since 1970.
+    fn now_ms(&self) -> i64;
+}
+
+impl dyn CatalogIo + '_ {
+    /// Sends a request that must succeed, and gives `None` if what it names is not there.
+    pub async fn ask(&self, order: Order) -> Result<Option<Receipt>> {
+        let receipt = self.perform(order).await?;
+        match receipt.verdict {
+            Verdict::Done => Ok(Some(receipt)),
+            Verdict::Absent(_) => Ok(None),
+            Verdict::Conflict(problem) | Verdict::Unknown(problem) => Err(problem),
+        }
+    }
+
+    /// Sends a request whose outcome the caller judges.
+    pub async fn send(&self, order: Order) -> Result<Verdict> {
+        Ok(self.perform(order).await?.verdict)
+    }
+
+    /// Deletes an object. One that is gone already is no error.
+    pub async fn delete(&self, folder: &str, name: &str) -> Result<()> {
+        self.ask(Order::Delete { folder: folder.to_owned(), name: name.to_owned() }).await.map(drop)
+    }
+}

@@ -1,0 +1,11 @@
+//! The Dell ECS catalog, which is only small objects in a bucket.
+//!
+//! `objects` has their format. [`EcsCatalog`] reads and swaps them with conditional writes.
+
+pub mod catalog;
+pub mod objects;
+mod probe;
+
+pub use self::catalog::{EcsCatalog, Pointer};
+pub(crate) use self::objects::read_pointer;
+pub use self::objects::{Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, with_scheme};

@@ -1,0 +1,368 @@
+//! The statements that write: INSERT, UPDATE, DELETE and CREATE TABLE.
+//!
+//! Their queries and expressions may use forms that only the SQL worker knows, such as time travel, and must reach it
+//! as they were typed. So each is replaced by a placeholder that holds its text, and sqlparser reads the rest.
+
+use icesonde_core::units::shorten;
+use icesonde_core::{Problem, Result};
+use icesonde_spec::schema::NestedField;
+use sqlparser::ast::{
+    self, AssignmentTarget, Expr, FromTable, ObjectName, Statement, TableFactor, TableObject, TableWithJoins, Value,
+};
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Token, TokenWithSpan};
+
+use crate::ddl::{self, PartitionTerm};
+use crate::words::{Words, tokens};
+use crate::{snippets, syntax};
+
+const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
+
+/// Statements that engines have and the page has not, by their first words.
+const ELSEWHERE: [(&str, &str); 9] = [
+    ("MERGE", "Use Upsert rows, under Change."),
+    ("INSERT OVERWRITE", "DELETE the old rows, and then INSERT INTO the table."),
+    ("TRUNCATE", "Write DELETE FROM and the table's name."),
+    ("CREATE OR REPLACE", "Drop the table under Change, or give another name."),
+    ("DROP", UNDER_CHANGE),
+    ("ALTER", UNDER_CHANGE),
+    ("CALL", UNDER_CHANGE),
+    ("OPTIMIZE", UNDER_CHANGE),
+    ("VACUUM", UNDER_CHANGE),
+];
+
+const UNDER_CHANGE: &str = "Change has forms to optimise, expire, alter and drop.";
+
+/// A statement that writes.
+pub struct Dml {
+    /// The table's name, as it was typed.
+    pub table: Vec<String>,
+    /// What it does to that table.
+    pub operation: DmlOperation,
+}
+
+/// What a [`Dml`] statement does.
+pub enum DmlOperation {
+    /// It creates the table, perhaps from a query.
+    CreateTable(CreateTable),
+    /// It appends the rows of a query.
+    Insert { columns: InsertColumns, query: String },
+    /// It sets columns in the rows that meet a condition.
+    Update { assignments: Vec<Assignment>, rows: RowCondition },
+    /// It removes the rows that meet a condition.
+    Delete { rows: RowCondition },
+}
+
+/// The clauses of a CREATE TABLE.
+#[derive(Default)]
+pub struct CreateTable {
+    /// The columns or, with a query, the types of some of them.
+    pub columns: Option<Vec<NestedField>>,
+    /// What follows PARTITIONED BY.
+    pub partitioning: Vec<PartitionTerm>,
+    /// The digits of the property `format-version`.
+    pub format_version: Option<String>,
+    /// The other properties, each as it was typed.
+    pub properties: Vec<String>,
+    /// What follows LOCATION.
+    pub location: Option<String>,
+    /// What follows AS.
+    pub query: Option<String>,
+}
+
+/// Which of a table's columns the columns of new rows go into.
+#[derive(Clone, PartialEq)]
+pub enum InsertColumns {
+    /// Each goes into the column of its own name.
+    ByName,
+    /// They go into all the table's columns, in order.
+    ByPosition,
+    /// They go into these, in order.
+    Listed(Vec<String>),
+}
+
+/// The rows of an UPDATE or a DELETE.
+#[derive(Clone, PartialEq)]
+pub struct RowCondition {
+    /// The condition, as it was typed.
+    pub sql: String,
+    /// What the condition and the assignments call the table.
+    pub alias: String,
+}
+
+/// One `column = value` of an UPDATE.
+#[derive(Clone, PartialEq)]
+pub struct Assignment {
+    /// The column's name, perhaps after the table's.
+    pub target: Vec<String>,
+    /// The expression, as it was typed.
+    pub value: String,
+    /// All of it as it was typed, for messages.
+    pub text: String,
+}
+
+impl Assignment {
+    /// The error for an assignment that is not of the form `column = value`.
+    pub fn malformed(text: &str) -> Problem {
+        Problem::bad_input(format!("{} is not written as column = value", shorten(text, 60)))
+            .remedy("Put commas between them. A struct is set whole, with named_struct(…).")
+    }
+}
+
+/// Reads one statement. A clause that would not be followed is an error, and is never ignored.
+pub fn parse(text: &str) -> Result<Dml> {
+    let all = tokens(text)?;
+    let mut words = Words(&all);
+    if let Some((start, remedy)) = ELSEWHERE.into_iter().find(|(start, _)| words.take(start)) {
+        return Err(Problem::refused(format!("{start} does not run here"), remedy));
+    }
+    if words.take("create table") {
+        create_table(words)
+    } else if words.take("insert into") {
+        insert(words)
+    } else if words.take("delete from") {
+        delete(words)
+    } else if words.take("update") {
+        update(words)
+    } else {
+        Err(expected("CREATE TABLE, INSERT INTO, UPDATE or DELETE FROM", words))
+    }
+}
+
+/// Reads what follows SET, or the word and what follows it.
+pub fn parse_assignments(text: &str) -> Result<Vec<Assignment>> {
+    let all = tokens(text)?;
+    let mut words = Words(&all);
+    words.take("set");
+    assignments(words)
+}
+
+fn expected(what: &str, rest: Words) -> Problem {
+    let found = if rest.is_empty() { "the end".to_owned() } else { format!("\"{}\"", shorten(&rest.text(), 30)) };
+    Problem::bad_input(format!("{what} was expected, not {found}")).remedy(FORMS)
+}
+
+/// Takes the table's name that must come next.
+fn take_table(words: &mut Words) -> Result<Vec<String>> {
+    if words.take("if not exists") {
+        return Err(Problem::bad_input("IF NOT EXISTS does not run here")
+            .remedy("Leave it out. A table that exists is never replaced."));
+    }
+    words.take_name().ok_or_else(|| expected("a table's name", *words))
+}
+
+fn placeholder(sql: Words) -> Token {
+    Token::Placeholder(sql.text())
+}
+
+fn placeholder_text(expr: &Expr) -> Option<&str> {
+    match expr {
+        Expr::Value(value) if let Value::Placeholder(text) = &value.value => Some(text),
+        _ => None,
+    }
+}
+
+/// Gives `None` unless `read` takes every token.
+fn read_whole<T>(
+    tokens: Vec<Token>,
+    read: impl FnOnce(&mut Parser) -> std::result::Result<T, ParserError>,
+) -> Option<T> {
+    let mut parser = syntax::parser(tokens.into_iter().map(TokenWithSpan::wrap).collect());
+    let parsed = read(&mut parser).ok()?;
+    parser.expect_token(&Token::EOF).ok()?;
+    Some(parsed)
+}
+
+/// The tokens keep a doubled quote as it was typed, and a name has it once.
+fn name_of(ident: &ast::Ident) -> String {
+    match ident.quote_style {
+        Some(quote) => ident.value.replace(&String::from_iter([quote; 2]), &quote.to_string()),
+        None => ident.value.clone(),
+    }
+}
+
+fn levels(name: &ObjectName) -> Option<Vec<String>> {
+    name.0.iter().map(|part| part.as_ident().filter(|ident| ident.quote_style != Some('\'')).map(name_of)).collect()
+}
+
+/// The table of an UPDATE or a DELETE.
+struct Target {
+    name: Vec<String>,
+    alias: Option<String>,
+}
+
+impl Target {
+    /// Gives `None` if it has anything but a name and an alias, such as a join or a sample.
+    fn of(table: &TableWithJoins) -> Option<Self> {
+        let TableFactor::Table { name, alias, .. } = &table.relation else { return None };
+        let plain = alias.as_ref().map_or(name.to_string(), |alias| format!("{name} {alias}"));
+        if table.to_string() != plain || alias.as_ref().is_some_and(|alias| !alias.columns.is_empty()) {
+            return None;
+        }
+        Some(Self { name: levels(name)?, alias: alias.as_ref().map(|alias| name_of(&alias.name)) })
+    }
+
+    /// With no WHERE, they are all of its rows.
+    fn rows(&self, selection: Option<&Expr>) -> Result<RowCondition> {
+        let sql = selection.map_or(Some("true"), placeholder_text).unwrap_or_default();
+        let alias = self.alias.as_ref().or(self.name.last()).cloned().unwrap_or_default();
+        Ok(RowCondition { sql: snippets::condition(sql)?, alias })
+    }
+}
+
+/// Splits off the WHERE clause, and gives it as tokens with a placeholder for its condition.
+fn split_condition(words: Words<'_>) -> (Words<'_>, Vec<Token>) {
+    match words.split_at_keyword("where") {
+        Some((before, condition)) => (before, vec![Token::make_keyword("WHERE"), placeholder(condition)]),
+        None => (words, Vec::new()),
+    }
+}
+
+fn where_clause(selection: Option<&Expr>) -> String {
+    selection.map(|condition| format!(" WHERE {condition}")).unwrap_or_default()
+}
+
+fn delete(words: Words) -> Result<Dml> {
+    let mut after_name = words;
+    take_table(&mut after_name)?;
+    let unexpected = || expected("WHERE", after_name);
+    let (table, condition) = split_condition(words);
+    let masked = [&[Token::make_keyword("FROM")], table.0, &condition].concat();
+    let Some(Statement::Delete(delete)) = read_whole(masked, |parser| parser.parse_delete(TokenWithSpan::new_eof()))
+    else {
+        return Err(unexpected());
+    };
+    let (FromTable::WithFromKeyword(tables) | FromTable::WithoutKeyword(tables)) = &delete.from;
+    let [table] = &tables[..] else { return Err(unexpected()) };
+    let selection = delete.selection.as_ref();
+    let target = Target::of(table).ok_or_else(unexpected)?;
+    let has_other_clause = delete.to_string() != format!("DELETE FROM {table}{}", where_clause(selection));
+    // A lone word may as well be a WHERE that was mistyped or cut short.
+    let may_be_mistyped = selection.is_none() && target.alias.is_some() && target.alias.as_ref() != target.name.last();
+    if has_other_clause || may_be_mistyped {
+        return Err(unexpected());
+    }
+    Ok(Dml { operation: DmlOperation::Delete { rows: target.rows(selection)? }, table: target.name })
+}
+
+fn update(words: Words) -> Result<Dml> {
+    let mut after_name = words;
+    take_table(&mut after_name)?;
+    let unexpected = || expected("SET", after_name);
+    let (head, condition) = split_condition(words);
+    let (table, list) = head.split_at_keyword("set").ok_or_else(|| expected("SET", split_condition(after_name).0))?;
+    if list.split_at_keyword("from").is_some_and(|(before, _)| !before.has("distinct")) {
+        return Err(Problem::refused(
+            "UPDATE … FROM does not run here",
+            "Use a subquery, or Upsert rows under Change.",
+        ));
+    }
+    // Each assignment is read by itself, so that an error can quote the one at fault.
+    let assignments = assignments(list)?;
+    let set = [Token::make_keyword("SET"), Token::make_word("c", None), Token::Eq, Token::make_keyword("NULL")];
+    let masked = [table.0, &set, &condition].concat();
+    let Some(Statement::Update(update)) = read_whole(masked, |parser| parser.parse_update(TokenWithSpan::new_eof()))
+    else {
+        return Err(unexpected());
+    };
+    let selection = update.selection.as_ref();
+    let target = Target::of(&update.table).ok_or_else(unexpected)?;
+    if update.to_string() != format!("UPDATE {} SET c = NULL{}", update.table, where_clause(selection)) {
+        return Err(unexpected());
+    }
+    Ok(Dml { operation: DmlOperation::Update { assignments, rows: target.rows(selection)? }, table: target.name })
+}
+
+fn assignments(list: Words) -> Result<Vec<Assignment>> {
+    let read = |item: Words| {
+        let (target, value) = item.split_once(|token| *token == Token::Eq).filter(|(_, value)| !value.is_empty())?;
+        let masked = [target.0, &[Token::Eq, placeholder(value)]].concat();
+        let ast::Assignment { target: AssignmentTarget::ColumnName(name), value } =
+            read_whole(masked, |parser| parser.parse_assignment())?
+        else {
+            return None;
+        };
+        Some(Assignment { target: levels(&name)?, value: placeholder_text(&value)?.to_owned(), text: item.text() })
+    };
+    let items = list.items();
+    if items.is_empty() {
+        return Err(Problem::bad_input("what to set is missing").remedy("Fill it in."));
+    }
+    items.into_iter().map(|item| read(item).ok_or_else(|| Assignment::malformed(&item.text()))).collect()
+}
+
+fn insert(mut words: Words) -> Result<Dml> {
+    words.take("table");
+    let mut query = words;
+    take_table(&mut query)?;
+    if query.take("partition") {
+        return Err(
+            Problem::bad_input("a PARTITION clause is not needed").remedy("Give those values as columns of the rows.")
+        );
+    }
+    let mut after_list = query;
+    let list = after_list.take_group().filter(|list| !list.has("select") && !list.has("values"));
+    if let Some(list) = list {
+        snippets::column_list(&list.text())?;
+        query = after_list;
+    }
+    let head = &words.0[..words.0.len() - query.0.len()];
+    // The parser does not know BY NAME.
+    let is_by_name = list.is_none() && query.take("by name");
+    if query.is_empty() {
+        return Err(expected("SELECT or VALUES", query));
+    }
+    let masked = [
+        &[Token::make_keyword("INTO"), Token::make_keyword("TABLE")],
+        head,
+        &[Token::make_keyword("SELECT"), placeholder(query)],
+    ]
+    .concat();
+    let unexpected = || expected("a table's name", words);
+    let Some(Statement::Insert(insert)) = read_whole(masked, |parser| parser.parse_insert(TokenWithSpan::new_eof()))
+    else {
+        return Err(unexpected());
+    };
+    let TableObject::TableName(name) = &insert.table else { return Err(unexpected()) };
+    let listed: Vec<_> = insert.columns.iter().map(levels).collect::<Option<Vec<_>>>().ok_or_else(unexpected)?.concat();
+    let columns = match list {
+        Some(_) if !listed.is_empty() => InsertColumns::Listed(listed),
+        None if !is_by_name => InsertColumns::ByPosition,
+        _ => InsertColumns::ByName,
+    };
+    Ok(Dml {
+        table: levels(name).ok_or_else(unexpected)?,
+        operation: DmlOperation::Insert { columns, query: query.text() },
+    })
+}
+
+/// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads those.
+fn create_table(mut words: Words) -> Result<Dml> {
+    let table = take_table(&mut words)?;
+    let columns = words.take_group().filter(|columns| !columns.is_empty()).map(Words::text);
+    let mut create =
+        CreateTable { columns: columns.as_deref().map(ddl::columns).transpose()?, ..CreateTable::default() };
+    let take_items = |words: &mut Words| match words.take_group() {
+        Some(group) => Ok(group.items().into_iter().map(Words::text).collect::<Vec<_>>()),
+        None => Err(expected("\"(\"", *words)),
+    };
+    while !words.is_empty() {
+        if words.take("partitioned by") {
+            create.partitioning = ddl::partition_terms(&take_items(&mut words)?.join(", "))?;
+        } else if words.take("tblproperties") {
+            let (versions, others): (Vec<_>, Vec<_>) =
+                take_items(&mut words)?.into_iter().partition(|item| item.starts_with("'format-version'"));
+            let digits = versions.concat().replace(|character: char| !character.is_ascii_digit(), "");
+            create.format_version = Some(digits).filter(|digits| !digits.is_empty());
+            create.properties = others;
+        } else if words.take("location") {
+            create.location = Some(words.take_string().ok_or_else(|| expected("a location in single quotes", words))?);
+        } else if words.take("as") {
+            create.query = Some(words.text());
+            break;
+        } else if !words.take("using iceberg") {
+            return Err(expected("PARTITIONED BY, TBLPROPERTIES, LOCATION or AS", words));
+        }
+    }
+    Ok(Dml { table, operation: DmlOperation::CreateTable(create) })
+}

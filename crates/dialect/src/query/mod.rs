@@ -1,0 +1,64 @@
+//! A query's text: its syntax, the tables that it names, and the same query for Spark and Trino.
+//!
+//! Start at [`Query::parse`]. What the query means is settled by the planner in `icesonde-sql`.
+
+mod error;
+mod handoff;
+mod repairs;
+mod requests;
+mod table_functions;
+mod tables;
+mod time_travel;
+mod tokens;
+
+use icesonde_core::sql_text::Place;
+use sqlparser::ast::Statement;
+use sqlparser::tokenizer::Span;
+
+use self::error::{Result, bad};
+pub use self::handoff::{Foreign, sql_name};
+pub use self::requests::Request;
+pub use self::table_functions::Between;
+pub use self::tables::TableUse;
+pub use self::time_travel::AsOf;
+use self::tokens::Tokens;
+
+/// One statement that only reads.
+pub struct Query {
+    /// Without the time travel clauses, which the parser does not know.
+    tokens: Tokens,
+    pub request: Request,
+    /// What follows `LIKE` in a `SHOW`.
+    pub pattern: Option<String>,
+    /// A query or its `EXPLAIN`, with each table under its [key](TableUse::key).
+    pub statement: Statement,
+    /// Each name in a FROM that is not a CTE's, in the text's order.
+    pub tables: Vec<TableUse>,
+}
+
+impl Query {
+    /// Reads the text, and refuses any statement that would write.
+    pub fn parse(text: &str) -> Result<Self> {
+        let mut tokens = Tokens::new(text)?;
+        repairs::mend_numbers(&mut tokens)?;
+        let (request, pattern) = requests::take_request(&mut tokens)?;
+        let clauses = time_travel::take_clauses(&mut tokens)?;
+        let mut statement = tokens.statement()?;
+        let tables = tables::find_and_rename(&mut statement, &tokens, &clauses)?;
+        if let Some(stray) =
+            clauses.iter().find(|clause| tables.iter().all(|table| table.place.end != clause.place.end))
+        {
+            return Err(bad(
+                "AS OF does not follow a table's name",
+                "Write it as FROM t FOR VERSION AS OF 123 AS old.",
+                Some(stray.place),
+            ));
+        }
+        Ok(Self { tokens, request, pattern, statement, tables })
+    }
+
+    /// Where a part of [`Self::statement`] stands in the text.
+    pub fn place(&self, span: Span) -> Place {
+        self.tokens.place(span)
+    }
+}

@@ -1,0 +1,102 @@
+//! `changes(table, from, to)`, `appends(table, from, to)` and `read_csv(file, name => value, …)`.
+
+use icesonde_core::quoting::quoted;
+use icesonde_core::relation::Since;
+use sqlparser::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr, UnaryOperator, Value};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Between {
+    pub is_appends: bool,
+    pub from: Since,
+    /// An id, a ref or a time.
+    pub to: String,
+    /// The columns by which updates are paired.
+    pub key: Vec<String>,
+}
+
+/// A table function's arguments.
+pub struct Call {
+    /// Of the table or the file.
+    pub name: Vec<String>,
+    pub between: Option<Between>,
+    pub csv: Option<Vec<(String, String)>>,
+}
+
+const HOW_TO_COMPARE: &str = "Write it as changes(t, 123, 'main'). Each end is a snapshot id, or in single quotes a \
+    branch, a tag or a time; the first may be NULL for the empty table. Only changes takes more: a key's columns, in single quotes.";
+const HOW_TO_READ_CSV: &str = "Write it as read_csv('s3://bucket/a.csv', header => false, delimiter => ';', \
+    types => 'id bigint, zip varchar'). Only the file is needed.";
+
+/// `None` for another function. The error says how to call it.
+pub fn parse(function: &[String], arguments: &[FunctionArg]) -> Option<Result<Call, &'static str>> {
+    Some(match &*function.join(".").to_lowercase() {
+        "changes" => between(false, arguments).ok_or(HOW_TO_COMPARE),
+        "appends" => between(true, arguments).ok_or(HOW_TO_COMPARE),
+        "read_csv" => read_csv(arguments).ok_or(HOW_TO_READ_CSV),
+        _ => return None,
+    })
+}
+
+fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<Call> {
+    let arguments: Vec<_> = arguments.iter().map(unnamed).collect::<Option<_>>()?;
+    let [table, from, to, key @ ..] = &arguments[..] else { return None };
+    let name = match table {
+        Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
+        other => match text(other)? {
+            location if location.contains("://") || matches!(other, Expr::Identifier(_)) => vec![location],
+            dotted => dotted.split('.').map(str::to_owned).collect(),
+        },
+    };
+    let from = match from {
+        Expr::Value(value) if value.value == Value::Null => Since::Start,
+        other => Since::At(text(other)?),
+    };
+    let key: Vec<_> = key.iter().map(|column| text(column)).collect::<Option<_>>()?;
+    let between = (key.is_empty() || !is_appends).then_some(Between { is_appends, from, to: text(to)?, key })?;
+    Some(Call { name, between: Some(between), csv: None })
+}
+
+fn read_csv(arguments: &[FunctionArg]) -> Option<Call> {
+    let (file, settings) = arguments.split_first()?;
+    let name = match unnamed(file)? {
+        Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
+        other => vec![text(other)?],
+    };
+    Some(Call { name, between: None, csv: Some(settings.iter().map(setting).collect::<Option<_>>()?) })
+}
+
+/// DuckDB's forms are taken too: `header = false`, and `types = {'id': 'bigint'}`.
+fn setting(argument: &FunctionArg) -> Option<(String, String)> {
+    let (name, value) = match argument {
+        FunctionArg::Named { name, arg: FunctionArgExpr::Expr(value), .. } => (name.value.clone(), value),
+        FunctionArg::ExprNamed { name, arg: FunctionArgExpr::Expr(value), .. } => (text(name)?, value),
+        other => match unnamed(other)? {
+            Expr::BinaryOp { left, op: BinaryOperator::Eq, right } => (text(left)?, &**right),
+            _ => return None,
+        },
+    };
+    let value = match value {
+        Expr::Value(flag) if matches!(flag.value, Value::Boolean(_)) => flag.to_string(),
+        Expr::Dictionary(columns) => {
+            let typed =
+                columns.iter().map(|one| Some(format!("{} {}", quoted("\"", &one.key.value), text(&one.value)?)));
+            typed.collect::<Option<Vec<_>>>()?.join(", ")
+        }
+        other => super::time_travel::string(other).or_else(|| text(other))?,
+    };
+    Some((name.to_lowercase(), value))
+}
+
+fn unnamed(argument: &FunctionArg) -> Option<&Expr> {
+    if let FunctionArg::Unnamed(FunctionArgExpr::Expr(own)) = argument { Some(own) } else { None }
+}
+
+fn text(expr: &Expr) -> Option<String> {
+    let text = match expr {
+        Expr::Identifier(name) => Some(name.value.clone()),
+        Expr::UnaryOp { op: UnaryOperator::Minus, expr } => Some(format!("-{}", text(expr)?)),
+        Expr::Value(value) if matches!(value.value, Value::Number(..)) => Some(value.to_string()),
+        other => super::time_travel::string(other),
+    };
+    text.filter(|text| !text.trim().is_empty())
+}

@@ -1,0 +1,150 @@
+//! The tables that a query reads. Each gets a one-part name, under which the SQL worker registers it.
+
+use std::ops::ControlFlow;
+
+use icesonde_core::sql_text::Place;
+use icesonde_core::{FileType, file_name};
+use sqlparser::ast::{Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut};
+use sqlparser::tokenizer::{Span, Token};
+
+use super::table_functions;
+use super::table_functions::{Between, Call};
+use super::time_travel::{AsOf, Clause};
+use super::tokens::Tokens;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct TableUse {
+    pub name: Vec<String>,
+    pub as_of: Option<AsOf>,
+    /// Set if it is named in `changes` or `appends`.
+    pub between: Option<Between>,
+    /// Set if it is named in `read_csv`: the other arguments, each with its name.
+    pub csv: Option<Vec<(String, String)>>,
+    /// The same for the same name and version.
+    pub key: String,
+    /// With its time travel clause.
+    pub place: Place,
+    /// What its columns are qualified by, if the query gives it no alias.
+    pub(crate) implied_alias: Option<String>,
+}
+
+pub fn find_and_rename(
+    statement: &mut Statement,
+    tokens: &Tokens,
+    clauses: &[Clause],
+) -> super::error::Result<Vec<TableUse>> {
+    let mut finder = Finder { tokens, clauses, scopes: Vec::new(), tables: Vec::new() };
+    if let ControlFlow::Break((place, remedy)) = statement.visit(&mut finder) {
+        return Err(super::error::bad("the arguments do not fit", remedy, Some(place)));
+    }
+    finder.tables.sort_by_key(|table| table.place.start);
+    Ok(finder.tables)
+}
+
+/// The CTEs of one query. Each can be named from those after it, and a recursive one from itself.
+struct Scope {
+    names: Vec<String>,
+    visited: usize,
+    is_recursive: bool,
+}
+
+struct Finder<'a> {
+    tokens: &'a Tokens,
+    clauses: &'a [Clause],
+    scopes: Vec<Scope>,
+    tables: Vec<TableUse>,
+}
+
+impl Finder<'_> {
+    fn is_cte(&self, name: &str) -> bool {
+        let visible = self
+            .scopes
+            .iter()
+            .flat_map(|scope| scope.names.iter().take(scope.visited + usize::from(scope.is_recursive)));
+        visible.into_iter().any(|cte| cte.to_lowercase() == name.to_lowercase())
+    }
+
+    /// The parser keeps no span for a name in single quotes.
+    fn span_of(&self, part: &Ident) -> Span {
+        let is_free = |span: Span| self.tables.iter().all(|table| table.place.start != self.tokens.place(span).start);
+        let quoted = self.tokens.all.iter().find(|one| {
+            matches!(&one.token, Token::SingleQuotedString(text) if *text == part.value) && is_free(one.span)
+        });
+        quoted.filter(|_| part.span == Span::empty()).map_or(part.span, |token| token.span)
+    }
+}
+
+impl VisitorMut for Finder<'_> {
+    /// A call with wrong arguments, and how to write it.
+    type Break = (Place, &'static str);
+
+    fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Self::Break> {
+        let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
+        let is_recursive = query.with.as_ref().is_some_and(|with| with.recursive);
+        self.scopes.push(Scope {
+            names: ctes.map(|cte| cte.alias.name.value.clone()).collect(),
+            visited: 0,
+            is_recursive,
+        });
+        ControlFlow::Continue(())
+    }
+
+    /// A query's CTEs are the first queries inside it.
+    fn post_visit_query(&mut self, _: &mut Query) -> ControlFlow<Self::Break> {
+        self.scopes.pop();
+        self.scopes.last_mut().into_iter().for_each(|outer| outer.visited += 1);
+        ControlFlow::Continue(())
+    }
+
+    fn pre_visit_table_factor(&mut self, factor: &mut TableFactor) -> ControlFlow<Self::Break> {
+        let TableFactor::Table { name, alias, args, .. } = factor else { return ControlFlow::Continue(()) };
+        let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident()).collect();
+        let mut place = self.tokens.place(Span::union_iter(parts.iter().map(|part| self.span_of(part))));
+        let clause = self.clauses.iter().find(|clause| clause.follows == place.end);
+        let parts: Vec<_> = parts.into_iter().map(|part| part.value.clone()).collect();
+        let call = match args.as_ref().map(|args| table_functions::parse(&parts, &args.args)) {
+            Some(Some(Err(remedy))) => return ControlFlow::Break((place, remedy)),
+            Some(None) => return ControlFlow::Continue(()),
+            None if matches!(&parts[..], [only] if self.is_cte(only)) => return ControlFlow::Continue(()),
+            call => call.flatten().and_then(Result::ok),
+        };
+        let mut key = parts.join(".");
+        if let Some(args) = args.take() {
+            key = format!("{key}({})", Vec::from_iter(args.args.iter().map(ToString::to_string)).join(", "));
+            let closing = self.tokens.all.iter().filter(|one| one.token == Token::RParen);
+            place.end =
+                closing.map(|one| self.tokens.place(one.span).end).find(|end| *end > place.end).unwrap_or(place.end);
+        }
+        if let Some(clause) = clause {
+            key = format!("{key} {}", self.tokens.text_at(clause.place));
+            place.end = clause.place.end;
+        }
+        let implied_alias = alias.is_none().then(|| short_name(&parts));
+        if let Some(short) = implied_alias.clone().filter(|short| *short != key) {
+            *alias =
+                Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });
+        }
+        *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
+        let Call { name, between, csv } = call.unwrap_or(Call { name: parts, between: None, csv: None });
+        self.tables.push(TableUse {
+            name,
+            between,
+            csv,
+            as_of: clause.map(|clause| clause.as_of.clone()),
+            key,
+            place,
+            implied_alias,
+        });
+        ControlFlow::Continue(())
+    }
+}
+
+/// A table's last part, or a file's name without its extension.
+fn short_name(parts: &[String]) -> String {
+    let joined = parts.join(".");
+    let name = file_name(joined.trim_end_matches('/'));
+    match FileType::of(name) {
+        Some(_) => name.split('.').next().unwrap_or(name).to_owned(),
+        None => parts.last().filter(|_| parts.len() > 1).map_or(name, String::as_str).to_owned(),
+    }
+}

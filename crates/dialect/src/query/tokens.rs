@@ -1,0 +1,164 @@
+//! A query's tokens, their places in its text, and the one statement that they make.
+
+use std::ops::ControlFlow;
+
+use icesonde_core::sql_text::{Place, SqlError};
+use sqlparser::ast::{Expr, Statement, Visit, Visitor};
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Location, Span, Token, TokenWithSpan};
+
+use super::error::{Result, bad};
+use super::repairs::{bracket_values, shorten_trims};
+use crate::syntax;
+use crate::syntax::{Quotes, keyword};
+
+const MAX_CHARACTERS: usize = 200_000;
+/// A chain of operators is a tree as deep as it is long, which this keeps within the stack.
+const MAX_OPERATORS: usize = 2_000;
+/// Planning needs far more stack for each level than the parser does.
+const MAX_DEPTH: usize = 300;
+
+pub struct Tokens {
+    pub text: Vec<char>,
+    line_starts: Vec<usize>,
+    pub all: Vec<TokenWithSpan>,
+}
+
+impl Tokens {
+    pub fn new(text: &str) -> Result<Self> {
+        let too_long = || {
+            let limits = format!(
+                "a query is limited to {MAX_CHARACTERS} characters, and {MAX_OPERATORS} operators and keywords"
+            );
+            bad(&limits, "Shorten it, for example with IN in place of many ORs, or by joining a CSV file.", None)
+        };
+        let text: Vec<_> =
+            text.chars().take(MAX_CHARACTERS + 1).map(|one| if one == '\u{feff}' { ' ' } else { one }).collect();
+        if text.len() > MAX_CHARACTERS {
+            return Err(too_long());
+        }
+        let breaks = text.iter().enumerate().filter(|(_, one)| **one == '\n').map(|(index, _)| index + 1);
+        let mut tokens = Self { line_starts: std::iter::once(0).chain(breaks).collect(), text, all: Vec::new() };
+        let all = syntax::tokenize(&String::from_iter(&tokens.text), Quotes::Resolved);
+        tokens.all = all.map_err(|error| tokens.syntax_error(error.into()))?;
+
+        let is_exempt = |token: &Token| {
+            matches!(token, Token::LParen | Token::RParen | Token::Period) || keyword(token) == Keyword::AS
+        };
+        if syntax::count_operators(&tokens.all, is_exempt) > MAX_OPERATORS {
+            return Err(too_long());
+        }
+        match tokens.all.iter().find(|one| syntax::is_curly_quote(&one.token)) {
+            Some(curly) => Err(bad(
+                "it has a curly quote, as word processors make",
+                "Type a straight one: ' for text, \" for a name.",
+                Some(tokens.place(curly.span)),
+            )),
+            None => Ok(tokens),
+        }
+    }
+
+    fn offset(&self, location: Location) -> u32 {
+        let line = self.line_starts.get((location.line as usize).saturating_sub(1)).copied().unwrap_or(0);
+        (line + (location.column as usize).saturating_sub(1)).min(self.text.len()) as u32
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        Place { start: self.offset(span.start), end: self.offset(span.end) }
+    }
+
+    pub fn text_at(&self, place: Place) -> String {
+        self.text.iter().take(place.end as usize).skip(place.start as usize).collect()
+    }
+
+    pub fn parser(tokens: &[TokenWithSpan]) -> Parser<'static> {
+        syntax::parser(tokens.to_vec())
+    }
+
+    pub fn statement(&self) -> Result<Statement> {
+        let mut solid =
+            Vec::from_iter(self.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))).cloned());
+        bracket_values(&mut solid);
+        shorten_trims(&mut solid);
+        let mut parser = Self::parser(&solid);
+        let first = Some(self.place(parser.peek_token().span));
+        if parser.peek_token().token == Token::EOF {
+            return Err(bad("there is no query", "Write one, such as SELECT * FROM t LIMIT 100.", None));
+        }
+        let statement = parser.parse_statement().map_err(|error| self.syntax_error(error))?;
+        let has_ended = std::iter::from_fn(|| parser.consume_token(&Token::SemiColon).then_some(())).count() > 0;
+        let next = parser.peek_token();
+        match (&next.token, has_ended) {
+            (Token::EOF, _) => {}
+            (_, true) => {
+                return Err(bad("there is more than one statement", "Run one at a time.", Some(self.place(next.span))));
+            }
+            (other, _) => {
+                return Err(bad(
+                    &format!("{other} was not expected here"),
+                    "Check for a missing comma, operator or keyword before it.",
+                    Some(self.place(next.span)),
+                ));
+            }
+        }
+        let inner = if let Statement::Explain { statement, .. } = &statement { statement } else { &statement };
+        match inner {
+            Statement::Query(_) if statement.visit(&mut Depth(0)).is_break() => Err(bad(
+                &format!("an expression is limited to a chain of {MAX_DEPTH} operators"),
+                "Use IN in place of many ORs, or group the parts in parentheses.",
+                None,
+            )),
+            Statement::Query(_) => Ok(statement),
+            _ => Err(bad(
+                "only queries run here, and nothing is written",
+                "Start with SELECT, WITH, VALUES, EXPLAIN, DESCRIBE or SHOW. CREATE TABLE, INSERT, UPDATE and DELETE need writing turned on, under Change.",
+                first,
+            )),
+        }
+    }
+
+    /// The parser gives the place only as the end of its message.
+    pub fn syntax_error(&self, error: ParserError) -> SqlError {
+        let message = syntax::reason(error);
+        let located = message.rsplit_once(" at Line: ").and_then(|(reason, at)| {
+            let (line, column) = at.split_once(", Column: ")?;
+            Some((reason, Location::new(line.parse().ok()?, column.parse().ok()?)))
+        });
+        let place = match located {
+            Some((_, start)) => match self.all.iter().find(|one| one.span.start == start) {
+                Some(token) => Some(self.place(token.span)),
+                None => Some(Place { start: self.offset(start), end: self.text.len() as u32 }),
+            },
+            None => self
+                .all
+                .iter()
+                .rfind(|one| !matches!(one.token, Token::Whitespace(_)))
+                .map(|last| self.place(last.span)),
+        };
+        let reason = located.map_or(&*message, |(reason, _)| reason);
+        let reason = if reason.starts_with("No infix parser") { "this operator is not known" } else { reason };
+        let reason = reason
+            .replace("Expected: ", "expected ")
+            .replace(", found: ", ", but found ")
+            .replace("Unterminated", "there is an unterminated");
+        let reason = reason.strip_suffix(" found EOF").map_or(reason.clone(), |start| format!("{start} found the end"));
+        bad(&reason, "Correct the query at the marked place.", place)
+    }
+}
+
+struct Depth(usize);
+
+impl Visitor for Depth {
+    type Break = ();
+
+    fn pre_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
+        self.0 += 1;
+        if self.0 > MAX_DEPTH + 1 { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn post_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {
+        self.0 -= 1;
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,235 @@
+//! Conditions. Each NOT is pushed down into the tests, so that a test that is null counts as one that is false.
+//!
+//! Engines hand simple tests to Iceberg, which deletes whole files by them. To Iceberg a null is below every value and
+//! unequal to each, -0 is below 0, and a NaN is within no bounds. The tests are written so that none of this shows.
+
+use icesonde_spec::literal;
+use icesonde_spec::predicate::Comparison;
+use icesonde_spec::schema::{PrimitiveType as P, Type};
+use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
+
+use super::operand::{Exposure, Operand, Typed};
+use super::scope::Scope;
+use super::types::{digits, is, is_floating, wider};
+use super::{Outcome, Translator, because};
+use crate::filter::{comparison_of, written_like_pattern};
+
+#[derive(Clone)]
+pub(super) enum Condition {
+    Test(String),
+    All(Vec<Condition>),
+    Any(Vec<Condition>),
+}
+
+impl Condition {
+    /// Parts that must all hold or, with `all` false, of which one must.
+    fn joined(all: bool, parts: Vec<Self>) -> Self {
+        if all { Self::All(parts) } else { Self::Any(parts) }
+    }
+
+    pub fn sql(&self) -> String {
+        let within_all = |part: &Self| if let Self::Any(_) = part { format!("({})", part.sql()) } else { part.sql() };
+        let within_any = |part: &Self| if let Self::All(_) = part { format!("({})", part.sql()) } else { part.sql() };
+        match self {
+            Self::Test(sql) => sql.clone(),
+            Self::All(parts) => Vec::from_iter(parts.iter().map(within_all)).join(" AND "),
+            Self::Any(parts) => Vec::from_iter(parts.iter().map(within_any)).join(" OR "),
+        }
+    }
+}
+
+fn not_unless(holds: bool) -> &'static str {
+    if holds { "" } else { "NOT " }
+}
+
+/// Whether [`Translator::condition`] has a form for it, other than that of any boolean value.
+pub(super) fn is_condition(expr: &Expr) -> bool {
+    use Expr::*;
+    match expr {
+        BinaryOp { op, .. } => comparison_of(op).is_some() || matches!(op, BinaryOperator::And | BinaryOperator::Or),
+        UnaryOp { op, .. } => *op == UnaryOperator::Not,
+        IsNull(_) | IsNotNull(_) | IsTrue(_) | IsFalse(_) | IsNotTrue(_) | IsNotFalse(_) => true,
+        Between { .. } | InList { .. } | InSubquery { .. } | Exists { .. } => true,
+        IsDistinctFrom(..) | IsNotDistinctFrom(..) | Like { any: false, .. } => true,
+        _ => false,
+    }
+}
+
+impl Translator<'_> {
+    /// For a WHERE, an ON or a WHEN.
+    pub(super) fn filter(&self, scope: &Scope, expr: &Expr) -> Outcome<String> {
+        Ok(self.condition(scope, expr, true)?.sql())
+    }
+
+    /// It is true for the rows on which `expr` is `wanted`.
+    pub(super) fn condition(&self, scope: &Scope, expr: &Expr, wanted: bool) -> Outcome<Condition> {
+        self.step()?;
+        let operand = |expr| self.operand(scope, expr);
+        Ok(match expr {
+            Expr::Nested(inner) => self.condition(scope, inner, wanted)?,
+            Expr::UnaryOp { op: UnaryOperator::Not, expr } => self.condition(scope, expr, !wanted)?,
+            Expr::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
+                let parts = vec![self.condition(scope, left, wanted)?, self.condition(scope, right, wanted)?];
+                Condition::joined((*op == BinaryOperator::And) == wanted, parts)
+            }
+            Expr::BinaryOp { left, op, right } if let Some(comparison) = comparison_of(op) => {
+                self.compare(operand(left)?, comparison.negated_unless(wanted), operand(right)?)?
+            }
+            Expr::IsNull(inner) | Expr::IsNotNull(inner) => {
+                let not = not_unless(matches!(expr, Expr::IsNull(_)) == wanted);
+                Condition::Test(format!("{} IS {not}NULL", self.natural(operand(inner)?)?.sql))
+            }
+            Expr::IsTrue(inner) | Expr::IsFalse(inner) | Expr::IsNotTrue(inner) | Expr::IsNotFalse(inner) => {
+                let test = self.condition(scope, inner, matches!(expr, Expr::IsTrue(_) | Expr::IsNotTrue(_)))?;
+                if matches!(expr, Expr::IsTrue(_) | Expr::IsFalse(_)) == wanted { test } else { unless(&test) }
+            }
+            Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
+                let (left, right) = (operand(left)?, operand(right)?);
+                let is_null = |side: &Operand| match side {
+                    Operand::Typed(typed) => Condition::Test(format!("{} IS NULL", typed.sql)),
+                    literal => Condition::Test(matches!(literal, Operand::Null).to_string()),
+                };
+                let both_null = Condition::All(vec![is_null(&left), is_null(&right)]);
+                let same = Condition::Any(vec![self.compare(left, Comparison::Eq, right)?, both_null]);
+                if matches!(expr, Expr::IsNotDistinctFrom(..)) == wanted { same } else { unless(&same) }
+            }
+            Expr::Between { expr, negated, low, high } => {
+                let (value, inside) = (operand(expr)?, *negated != wanted);
+                let end = |comparison: Comparison, end| {
+                    self.compare(value.clone(), comparison.negated_unless(inside), operand(end)?)
+                };
+                Condition::joined(inside, vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?])
+            }
+            Expr::InList { expr, list, negated } => {
+                self.in_list(operand(expr)?, list.iter().map(operand).collect::<Outcome<_>>()?, *negated != wanted)?
+            }
+            Expr::InSubquery { expr, subquery, negated } => {
+                self.in_subquery(scope, self.natural(operand(expr)?)?, subquery, *negated != wanted)?
+            }
+            Expr::Exists { subquery, negated } => {
+                let rows = self.query(scope, subquery, None)?;
+                Condition::Test(format!("{}EXISTS ({})", not_unless(*negated != wanted), rows.sql))
+            }
+            Expr::Like { negated, any: false, expr: text, pattern, escape_char } => {
+                match (self.natural(operand(text)?)?, operand(pattern)?) {
+                    (text, Operand::Text(written))
+                        if is(&text.kind, P::String)
+                            && let Some(pattern) = written_like_pattern(&written, escape_char.as_ref()) =>
+                    {
+                        self.like(&text, &pattern, *negated != wanted)
+                    }
+                    _ => return self.unknown_form(expr),
+                }
+            }
+            other => match operand(other)? {
+                Operand::Null => Condition::Test("false".to_owned()),
+                Operand::Typed(flag) if is(&flag.kind, P::Boolean) => {
+                    self.never_null_unless(wanted, &flag, format!("{}{}", not_unless(wanted), flag.sql))
+                }
+                _ => return self.unknown_form(other),
+            },
+        })
+    }
+
+    /// For a test that Iceberg takes to hold for a null, unless `is_safe`.
+    fn never_null_unless(&self, is_safe: bool, value: &Typed, test: String) -> Condition {
+        let guard = match value.exposure {
+            Exposure::None => return Condition::Test(test),
+            _ if is_safe => return Condition::Test(test),
+            Exposure::Column if self.is_spark() => format!("{} IS NOT NULL", value.sql),
+            // Trino would drop IS NOT NULL as implied. The test itself stays, so that files are still pruned.
+            _ => format!("coalesce({test}, false)"),
+        };
+        Condition::All(vec![Condition::Test(test), Condition::Test(guard)])
+    }
+
+    pub(super) fn compare(&self, left: Operand, comparison: Comparison, right: Operand) -> Outcome<Condition> {
+        let (left, right) = match (left, right) {
+            (Operand::Null, _) | (_, Operand::Null) => return Ok(Condition::Test("false".to_owned())),
+            (Operand::Typed(left), Operand::Typed(right))
+                if left.exposure == Exposure::None && right.exposure != Exposure::None =>
+            {
+                return self.compare(Operand::Typed(right), comparison.mirrored(), Operand::Typed(left));
+            }
+            (Operand::Typed(left), right) => (left, right),
+            (left, right @ Operand::Typed(_)) => return self.compare(right, comparison.mirrored(), left),
+            (left, right) => (self.natural(left)?, Operand::Typed(self.natural(right)?)),
+        };
+        if is(&left.kind, P::Uuid) && !matches!(comparison, Comparison::Eq | Comparison::NotEq) {
+            return because("engines put uuids in different orders");
+        }
+        let other = self.counterpart(&left.kind, &right)?;
+        let is_zero = is_floating(&left.kind) && right.text().is_some_and(|text| text.parse() == Ok(0.0));
+        let own = if is_zero { format!("{} + 0E0", left.sql) } else { left.sql.clone() };
+        let test = format!("{own} {} {other}", comparison.sign());
+        let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
+        if is_above && is_floating(&left.kind) {
+            let is_nan = format!("{}({})", self.either("isnan", "is_nan"), left.sql);
+            return Ok(Condition::Any(vec![Condition::Test(test), Condition::Test(is_nan)]));
+        }
+        // An engine turns `= false` into a NOT, and works out an operand that has no column in it.
+        let is_safe = (is_above || comparison == Comparison::Eq) && !is(&left.kind, P::Boolean);
+        Ok(self.never_null_unless(is_safe, &left, test))
+    }
+
+    /// What a value of `kind` is compared with.
+    fn counterpart(&self, kind: &Type, other: &Operand) -> Outcome<String> {
+        let own_rules =
+            |own: &Type| because(format!("it has rules of its own for comparing the types {kind} and {own}"));
+        let (Type::Primitive(primitive), Some(own)) = (kind, other.kind()) else { return own_rules(kind) };
+        let text = other.text().unwrap_or_default();
+        let is_read_alike = match (other, primitive) {
+            (Operand::Typed(typed), _) if !is_floating(kind) && wider(kind, &own).is_some() => {
+                return Ok(typed.sql.clone());
+            }
+            (Operand::Typed(_), _) | (Operand::Number(_), P::String) => false,
+            (Operand::Number(_), _) if digits(kind).is_some() && wider(kind, &own).is_some() => {
+                return self.literal(other, &own);
+            }
+            (_, P::Float | P::Double) if !text.trim().parse().is_ok_and(f64::is_finite) => false,
+            _ if self.binds_literals.get() => true,
+            (Operand::Number(_), P::Float) => text.parse::<f32>().map(f64::from) == text.parse(),
+            (Operand::Number(_), P::Double) | (Operand::Text(_), P::String | P::Time) => true,
+            (Operand::Text(_) | Operand::Instant(..), P::Date | P::Timestamp | P::Timestamptz) => true,
+            (Operand::Text(_), P::Uuid) => {
+                literal::parse(primitive, &text).is_some_and(|uuid| kind.value_kind().text(&uuid) == text)
+            }
+            _ => false,
+        };
+        if is_read_alike { self.literal(other, kind) } else { own_rules(&own) }
+    }
+
+    fn in_list(&self, value: Operand, list: Vec<Operand>, inside: bool) -> Outcome<Condition> {
+        match &value {
+            Operand::Typed(typed) if !is_floating(&typed.kind) && list.iter().all(|item| item.text().is_some()) => {
+                let items = list.iter().map(|item| self.counterpart(&typed.kind, item)).collect::<Outcome<Vec<_>>>()?;
+                let test = format!("{} {}IN ({})", typed.sql, not_unless(inside), items.join(", "));
+                Ok(self.never_null_unless(inside, typed, test))
+            }
+            _ => {
+                let test = |item| self.compare(value.clone(), Comparison::Eq.negated_unless(inside), item);
+                Ok(Condition::joined(!inside, list.into_iter().map(test).collect::<Outcome<_>>()?))
+            }
+        }
+    }
+
+    fn in_subquery(&self, scope: &Scope, value: Typed, subquery: &Query, inside: bool) -> Outcome<Condition> {
+        let column = self.only_column(scope, subquery)?;
+        let rows = self.counterpart(&value.kind, &Operand::Typed(column))?;
+        Ok(Condition::Test(format!("{} {}IN {rows}", value.sql, not_unless(inside))))
+    }
+
+    /// The pattern has a backslash for its escape. Spark takes that for granted, and Trino must be told.
+    fn like(&self, text: &Typed, pattern: &str, matches: bool) -> Condition {
+        let escape = if pattern.contains('\\') { self.either("", " ESCAPE '\\'") } else { "" };
+        let test = format!("{} {}LIKE {}{escape}", text.sql, not_unless(matches), self.dialect.string(pattern));
+        // Iceberg fails on a NOT LIKE of a null partition.
+        let is_hidden = !matches && text.exposure != Exposure::None;
+        Condition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test })
+    }
+}
+
+/// True where `condition` is false or null.
+fn unless(condition: &Condition) -> Condition {
+    Condition::Test(format!("NOT coalesce({}, false)", condition.sql()))
+}

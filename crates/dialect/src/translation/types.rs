@@ -1,0 +1,88 @@
+//! Iceberg's types, as engines name them, and which of them can stand for which.
+
+use icesonde_core::quoting::Engine;
+use icesonde_spec::schema::{PrimitiveType, Type};
+
+use crate::engine_dialect::Dialect;
+
+pub(super) const MAX_DIGITS: u8 = 38;
+
+/// In Spark or Trino, if it can make a column of exactly this type.
+pub fn type_name(dialect: Dialect, kind: &Type) -> Option<String> {
+    use PrimitiveType::*;
+    let is_spark = (dialect.0 != Engine::Athena).then_some(dialect.0 == Engine::Spark)?;
+    let either = |spark: &str, trino: &str| {
+        Some(if is_spark { spark } else { trino }.to_owned()).filter(|name| !name.is_empty())
+    };
+    let (name, separator) = match kind {
+        Type::Primitive(Boolean | Int | Double | Date | Decimal { .. }) => return Some(kind.to_string()),
+        Type::Primitive(Long) => return either("bigint", "bigint"),
+        Type::Primitive(Float) => return either("float", "real"),
+        Type::Primitive(String) => return either("string", "varchar"),
+        Type::Primitive(Binary) => return either("binary", "varbinary"),
+        Type::Primitive(Timestamp) => return either("timestamp_ntz", "timestamp(6)"),
+        Type::Primitive(Timestamptz) => return either("timestamp", "timestamp(6) with time zone"),
+        Type::Primitive(Time) => return either("", "time(6)"),
+        Type::Primitive(Uuid) => return either("", "uuid"),
+        Type::Primitive(_) => return None,
+        Type::Struct(_) => (either("struct", "row")?, Some(if is_spark { ": " } else { " " })),
+        Type::List(_) => ("array".to_owned(), None),
+        Type::Map(_) => ("map".to_owned(), None),
+    };
+    let children = kind.children().iter().map(|child| {
+        let label = separator.map(|separator| dialect.name(&child.name) + separator).unwrap_or_default();
+        Some(label + &type_name(dialect, &child.field_type)?)
+    });
+    let children = children.collect::<Option<Vec<_>>>()?.join(", ");
+    Some(if is_spark { format!("{name}<{children}>") } else { format!("{name}({children})") })
+}
+
+/// The digits before and after the point, of a type that holds numbers exactly.
+pub(super) fn digits(kind: &Type) -> Option<(u8, u8)> {
+    match kind {
+        Type::Primitive(PrimitiveType::Int) => Some((10, 0)),
+        Type::Primitive(PrimitiveType::Long) => Some((19, 0)),
+        Type::Primitive(PrimitiveType::Decimal { precision, scale }) => Some((precision.checked_sub(*scale)?, *scale)),
+        _ => None,
+    }
+}
+
+/// `None` past 38 digits, where engines round.
+pub(super) fn decimal(whole: u8, scale: u8) -> Option<Type> {
+    let precision = whole.checked_add(scale).filter(|precision| *precision <= MAX_DIGITS)?;
+    Some(PrimitiveType::Decimal { precision: precision.max(1), scale }.into())
+}
+
+pub(super) fn is_integer(kind: &Type) -> bool {
+    matches!(kind, Type::Primitive(PrimitiveType::Int | PrimitiveType::Long))
+}
+
+pub(super) fn is_floating(kind: &Type) -> bool {
+    kind.value_kind().is_floating()
+}
+
+pub(super) fn is(kind: &Type, primitive: PrimitiveType) -> bool {
+    *kind == Type::Primitive(primitive)
+}
+
+/// But for field ids, and whether members are required.
+pub(super) fn is_same(a: &Type, b: &Type) -> bool {
+    if let (Type::Primitive(a), Type::Primitive(b)) = (a, b) {
+        return a == b;
+    }
+    let mut pairs = a.children().iter().zip(b.children());
+    std::mem::discriminant(a) == std::mem::discriminant(b)
+        && a.children().len() == b.children().len()
+        && pairs
+            .all(|(x, y)| (x.name == y.name || !matches!(a, Type::Struct(_))) && is_same(&x.field_type, &y.field_type))
+}
+
+/// The type that holds the values of both exactly.
+pub(super) fn wider(a: &Type, b: &Type) -> Option<Type> {
+    match (digits(a), digits(b)) {
+        _ if is_same(a, b) => Some(a.clone()),
+        _ if is_integer(a) && is_integer(b) => Some(PrimitiveType::Long.into()),
+        (Some(a), Some(b)) => decimal(a.0.max(b.0), a.1.max(b.1)),
+        _ => None,
+    }
+}

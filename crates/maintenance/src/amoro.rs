@@ -1,0 +1,245 @@
+//! Apache Amoro's classes of files, its verdict on a partition, and its health score.
+
+use icesonde_core::amount::{Amount, total};
+use icesonde_core::commits::Operation;
+use icesonde_core::{Result, file_name};
+use icesonde_table::delete_files::Attached;
+use icesonde_table::history::operation;
+use icesonde_table::properties::{property, unfit_property};
+
+use crate::burden::Burden;
+use crate::context::SnapshotContext;
+use crate::data_file::File;
+
+const PREFIX: &str = "self-optimizing.";
+
+#[derive(Clone)]
+pub struct Settings {
+    pub is_enabled: bool,
+    pub target: u64,
+    pub fragment_size: u64,
+    pub least_segment_size: u64,
+    pub minor_file_count: u64,
+    pub duplicate_ratio: f64,
+    /// Amoro keeps its own times. Here, the last run of either kind is taken to be the last `replace` commit.
+    pub last_run_ms: Option<i64>,
+    is_minor_due: bool,
+    pub is_full_due: bool,
+    full_rewrites_all: bool,
+    /// Whether the table turns on a gate that is not modelled.
+    pub has_size_gate: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Class {
+    Fragment,
+    Undersized,
+    Segment,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    None,
+    Minor,
+    Major,
+    Full,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Counted {
+    fragments: Amount,
+    rewritten: Amount,
+    undersized: Amount,
+    /// Those whose deletes alone are rewritten.
+    repositioned: Amount,
+    with_several_position_files: u64,
+    two_least_undersized: [u64; 2],
+    rows: u64,
+    deletes: Burden,
+}
+
+#[derive(Clone)]
+pub struct Evaluation {
+    pub partition: u32,
+    /// By [`Class`].
+    pub classes: [u64; 3],
+    pub verdict: Verdict,
+    pub reason: Trigger,
+    /// For small files, of 40; for equality deletes, of 40; and for position deletes, of 20.
+    pub scores: [u8; 3],
+}
+
+impl Class {
+    pub fn name(self) -> &'static str {
+        ["fragment", "undersized", "segment"][self as usize]
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        ["none", "minor", "major", "full"][self as usize]
+    }
+}
+
+impl Settings {
+    pub fn of(case: &SnapshotContext) -> Result<Self> {
+        let name = |own: &str| format!("{PREFIX}{own}");
+        let number = |own: &str, default: f64, least: f64| match property(case.table, &name(own))?.unwrap_or(default) {
+            value if value >= least && value.is_finite() => Ok(value),
+            _ => Err(unfit_property(case.table, &name(own))),
+        };
+        let mut ancestors = case.snapshot().into_iter().flat_map(|own| case.table.metadata.ancestry(own.snapshot_id));
+        let last_run_ms = ancestors.find(|one| operation(one) == Operation::Replace).map(|one| one.timestamp_ms);
+        let is_due = |own: &str, default: f64| {
+            let interval = number(own, default, f64::MIN)?;
+            Result::Ok(interval >= 0.0 && case.now_ms().saturating_sub(last_run_ms.unwrap_or(0)) as f64 > interval)
+        };
+        let target = number("target-size", 134_217_728.0, 1.0)?;
+        Ok(Self {
+            is_enabled: property(case.table, &name("enabled"))?.unwrap_or(true),
+            target: target as u64,
+            fragment_size: (target / number("fragment-ratio", 8.0, 1.0)?) as u64,
+            least_segment_size: (target * number("min-target-size-ratio", 0.75, 0.0)?) as u64,
+            minor_file_count: number("minor.trigger.file-count", 12.0, 0.0)? as u64,
+            duplicate_ratio: number("major.trigger.duplicate-ratio", 0.1, 0.0)?,
+            last_run_ms,
+            is_minor_due: is_due("minor.trigger.interval", 3_600_000.0)?,
+            is_full_due: is_due("full.trigger.interval", -1.0)?,
+            full_rewrites_all: property(case.table, &name("full.rewrite-all-files"))?.unwrap_or(true),
+            has_size_gate: number("evaluation.fallback-interval", -1.0, f64::MIN)? >= 0.0,
+        })
+    }
+
+    /// The classes keep their shares of it.
+    pub fn with_target(self, target: Option<u64>) -> Self {
+        let Some(target) = target.filter(|target| *target > 0) else { return self };
+        let scaled = |size: u64| (size as f64 / self.target as f64 * target as f64) as u64;
+        Self {
+            target,
+            fragment_size: scaled(self.fragment_size),
+            least_segment_size: scaled(self.least_segment_size),
+            ..self
+        }
+    }
+
+    pub fn class(&self, size: u64) -> Class {
+        match size {
+            _ if size <= self.fragment_size => Class::Fragment,
+            _ if size <= self.least_segment_size => Class::Undersized,
+            _ => Class::Segment,
+        }
+    }
+
+    pub fn evaluate(&self, case: &SnapshotContext) -> Result<Vec<Evaluation>> {
+        let evaluate = |(partition, files): (u32, &[File])| {
+            let (counted, mut classes) = (self.count(case, files)?, [0; 3]);
+            files.iter().for_each(|file| classes[self.class(file.size) as usize] += 1);
+            let (verdict, reason) = self.verdict(&counted);
+            Ok(Evaluation { partition, classes, verdict, reason, scores: self.scores(&counted) })
+        };
+        case.partitions().map(evaluate).collect()
+    }
+
+    fn count(&self, case: &SnapshotContext, files: &[File]) -> Result<Counted> {
+        let (burdens, mut attached) = (case.burdens()?, Attached::default());
+        let mut counted = Counted { two_least_undersized: [u64::MAX; 2], ..Counted::default() };
+        for file in files {
+            let (applying, class) = (burdens.applying(file.place)?, self.class(file.size));
+            let burden = burdens.of(applying.runs());
+            let is_rewritten = match self.is_full_due {
+                true => self.full_rewrites_all || class == Class::Undersized || burden.files() > 0,
+                false => burden.position_rows as f64 > file.rows as f64 * self.duplicate_ratio,
+            };
+            let has_foreign_positions = || {
+                let name = file_name(case.live.path(file.place));
+                let own = format!("{}-delete", name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+                let mut positions = applying.own.clone().chain(applying.positions.clone());
+                positions.any(|delete| !file_name(case.live.path(burdens.files()[delete])).starts_with(&own))
+            };
+            if class == Class::Fragment {
+                counted.fragments.add(file.size);
+            } else if is_rewritten {
+                counted.rewritten.add(file.size);
+            } else if class == Class::Undersized {
+                counted.undersized.add(file.size);
+                let [least, next] = counted.two_least_undersized;
+                counted.two_least_undersized = [least.min(file.size), next.min(least.max(file.size))];
+            } else if burden.position_files > 1
+                || burden.equality_files > 0
+                || (burden.position_files == 1 && has_foreign_positions())
+            {
+                counted.repositioned.add(file.size);
+                counted.with_several_position_files += u64::from(burden.position_files > 1);
+            } else {
+                continue;
+            }
+            counted.rows = counted.rows.saturating_add(file.rows);
+            attached.add(&applying);
+        }
+        Ok(Counted { deletes: burdens.of(attached.runs()), ..counted })
+    }
+
+    fn verdict(&self, counted: &Counted) -> (Verdict, Trigger) {
+        let Counted { fragments, rewritten, undersized, repositioned, deletes, .. } = counted;
+        let small = fragments.files + deletes.equality_files;
+        let has_work =
+            deletes.files() + rewritten.files + repositioned.files > 0 || fragments.files.max(undersized.files) >= 2;
+        let undersized_merge = undersized.bytes >= self.target && total(counted.two_least_undersized) <= self.target;
+        match () {
+            () if !self.is_enabled => (Verdict::None, Trigger::Disabled),
+            () if self.is_full_due && has_work => (Verdict::Full, Trigger::FullRunDue),
+            () if self.is_full_due => (Verdict::None, Trigger::FullRunWithoutWork),
+            () if rewritten.files > 0 => (Verdict::Major, Trigger::DuplicateRatio),
+            () if undersized_merge => (Verdict::Major, Trigger::UndersizedFiles),
+            () if small >= self.minor_file_count => (Verdict::Minor, Trigger::FileCount),
+            () if small > 1 && self.is_minor_due => (Verdict::Minor, Trigger::MinorRunDue),
+            () if counted.with_several_position_files > 0 => (Verdict::Minor, Trigger::PositionDeleteFiles),
+            () => (Verdict::None, Trigger::NotMet),
+        }
+    }
+
+    fn scores(&self, counted: &Counted) -> [u8; 3] {
+        let ratio = |a: f64, b: f64| if b > 0.0 { a.min(b) / b } else { 0.0 };
+        let all: Amount =
+            [counted.fragments, counted.rewritten, counted.undersized, counted.repositioned].into_iter().sum();
+        let (files, bytes, segment) = (all.files as f64, all.bytes as f64, self.least_segment_size as f64);
+        let penalty =
+            if all.files <= 1 { 0.0 } else { ratio(files, self.minor_file_count as f64) * ratio(bytes, segment) };
+        let deleted = |rows: u64, most: f64| ratio(ratio(rows as f64, counted.rows as f64), most);
+        let faults = [
+            (40.0, 1.0 - ratio(bytes / files.max(1.0), segment)),
+            (40.0, deleted(counted.deletes.equality_rows, self.duplicate_ratio)),
+            (20.0, deleted(counted.deletes.position_rows, 2.0 * self.duplicate_ratio)),
+        ];
+        faults.map(|(most, fault): (f64, f64)| (most - most * penalty * fault).ceil() as u8)
+    }
+}
+
+/// Each part is the ceiling of its plain mean over partitions.
+pub fn table_scores(all: &[Evaluation]) -> [u8; 3] {
+    let mean = |part: usize| total(all.iter().map(|one| one.scores[part].into())).div_ceil(all.len() as u64) as u8;
+    if all.is_empty() { [40, 40, 20] } else { [0, 1, 2].map(mean) }
+}
+
+/// The rule of Amoro's that decides a partition's verdict.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Trigger {
+    /// Self-optimizing is off.
+    Disabled,
+    /// A full run is due, and there is work for it.
+    FullRunDue,
+    /// A full run is due, but there is no work for it.
+    FullRunWithoutWork,
+    /// A file's position deletes pass the duplicate ratio.
+    DuplicateRatio,
+    /// Undersized files would fill a target file.
+    UndersizedFiles,
+    /// Fragments and equality delete files reach the trigger count.
+    FileCount,
+    /// Several fragments or equality delete files, and a minor run is due.
+    MinorRunDue,
+    /// A segment has several position delete files.
+    PositionDeleteFiles,
+    /// No trigger is met.
+    NotMet,
+}

@@ -1,0 +1,83 @@
+//! Checks on delete files.
+
+use icesonde_core::Result;
+use icesonde_core::amount::{Amount, share};
+use icesonde_spec::manifest::Content;
+use icesonde_table::live::Place;
+
+use super::exam::Exam;
+use crate::bin_pack::Planner;
+use crate::burden::Load;
+use crate::context::SnapshotContext;
+use crate::rewrite_request::{Order, Rewrite};
+
+pub const LEAST_PER_FILE: u64 = 5;
+
+pub const LEAST_DELETED_SHARE: f64 = 0.1;
+
+pub const LEAST_DANGLING: u64 = 5;
+
+/// How much delete files weigh on reads.
+pub struct DeleteLoad<'a> {
+    /// The partitions in which they pass a threshold.
+    pub heavy: Vec<&'a (u32, Load)>,
+    /// The most delete files that apply to one data file.
+    pub most_per_file: u64,
+}
+
+impl<'a> DeleteLoad<'a> {
+    /// Measures every partition.
+    pub fn measure(exam: &'a Exam) -> Result<Self> {
+        let loads = exam.loads()?;
+        let is_heavy = |load: &Load| {
+            load.most_per_file >= LEAST_PER_FILE || share(load.delete_rows(), load.rows) >= LEAST_DELETED_SHARE
+        };
+        Ok(Self {
+            heavy: loads.iter().filter(|(_, load)| is_heavy(load)).collect(),
+            most_per_file: loads.iter().map(|(_, load)| load.most_per_file).max().unwrap_or(0),
+        })
+    }
+
+    /// The rewrite of every data file that has deletes, in the heavy partitions.
+    pub fn fix(&self, case: &SnapshotContext) -> Rewrite {
+        Rewrite {
+            planner: Planner { delete_files: 1, ..Planner::with_target(case.target_size()) },
+            order: Order::BinPack,
+            partitions: self.heavy.iter().map(|(id, _)| *id).collect(),
+            largest: self.heavy.iter().map(|(_, load)| load.largest_burdened).max().unwrap_or(0),
+        }
+    }
+}
+
+/// The delete files that apply to no live data file.
+pub struct Dangling {
+    /// Their entries.
+    pub files: Vec<Place>,
+    /// How many they are, and their size.
+    pub amount: Amount,
+    /// Whether any of them is a position delete file or a deletion vector.
+    pub has_positions: bool,
+    /// Whether any of them is an equality delete file.
+    pub has_equalities: bool,
+}
+
+impl Dangling {
+    /// Finds them in a snapshot that has been read whole.
+    pub fn find(case: &SnapshotContext) -> Result<Self> {
+        case.need_whole()?;
+        let files = case.burdens()?.dangling(case.files())?;
+        let entries = || files.iter().map(|place| case.live.entry(*place));
+        let has = |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
+        Ok(Self {
+            amount: entries().map(|(manifest, entry)| manifest.content_size(entry)).collect(),
+            has_positions: has(Content::PositionDeletes),
+            has_equalities: has(Content::EqualityDeletes),
+            files,
+        })
+    }
+
+    /// Whether there are enough of them to report.
+    pub fn is_fault(&self) -> bool {
+        self.amount.files >= LEAST_DANGLING
+    }
+}

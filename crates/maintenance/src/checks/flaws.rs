@@ -1,0 +1,316 @@
+//! Where the layers of a table disagree: summary, manifest list, manifests, footers and the store.
+
+use std::collections::{BTreeSet, HashSet};
+
+use icesonde_core::amount::total;
+use icesonde_core::selection::FileKind;
+use icesonde_core::{Problem, SnapshotId};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::Status;
+use icesonde_table::live::{Filter, Place};
+use icesonde_table::reachable;
+use icesonde_table::reachable::Reachable;
+use icesonde_table::reading::is_damage;
+
+use crate::collect::bounds;
+use crate::collect::inventory::{Inventory, Role};
+use crate::context::SnapshotContext;
+
+/// Of each kind. The rest are only counted.
+pub const MAX_LISTED: usize = 20_000;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Unreadable,
+    Missing,
+    Duplicate,
+    Size,
+    Rows,
+    Bounds,
+    History,
+    Summary,
+}
+
+/// One disagreement.
+pub struct Flaw {
+    /// What it is found in.
+    pub location: FlawLocation,
+    /// What is wrong there.
+    pub defect: Defect,
+}
+
+/// The part of a table that has a flaw.
+pub enum FlawLocation {
+    /// The snapshot's manifest list.
+    ManifestList,
+    /// One of the snapshot's manifests.
+    Manifest(String),
+    /// A snapshot's summary.
+    Summary(SnapshotId),
+    /// A data, delete or statistics file.
+    File(String),
+    /// A list or a manifest that only other snapshots need.
+    OtherMetadata(String),
+}
+
+/// What is wrong with a part of a table.
+pub enum Defect {
+    /// It is missing or damaged.
+    Unreadable(Problem),
+    /// The store's listing lacks it.
+    NotListed,
+    /// A figure is recorded as one number, and is another.
+    Miscounted { figure: Figure, recorded: u64, found: u64 },
+    /// This manifest lists the file a second time.
+    ListedAgain { manifest: String },
+    /// A column's bounds are inverted, or else are no values of its type.
+    InvalidBounds { field_id: i32, is_inverted: bool, lower: Option<Vec<u8>>, upper: Option<Vec<u8>> },
+    /// The footer shows a value that lies beyond a recorded bound.
+    ValueBeyondBound { field_id: i32, recorded: Datum, found: Datum },
+}
+
+/// A number that one layer of a table records about another.
+#[derive(Clone, Copy)]
+pub enum Figure {
+    /// The list's count of a manifest's entries of this status.
+    Entries(Status),
+    /// The list's length of a manifest.
+    ManifestLength,
+    /// The summary's total under this key.
+    Total(&'static str),
+    /// An entry's size of its file.
+    FileSize,
+    /// An entry's count of its file's rows.
+    Rows,
+}
+
+#[derive(Default)]
+pub struct OfKind {
+    pub listed: Vec<Flaw>,
+    pub count: u64,
+    pub partitions: BTreeSet<u32>,
+}
+
+#[derive(Default)]
+pub struct Flaws {
+    kinds: [OfKind; 8],
+    /// Live files that neither a footer nor the listing has shown, and those whose footer has not been read.
+    pub unseen: u64,
+    pub unopened: u64,
+}
+
+impl Flaws {
+    pub fn of(case: &SnapshotContext) -> Self {
+        let mut flaws = Self::default();
+        flaws.of_manifests(case);
+        if case.need_whole().is_ok() {
+            flaws.of_summary(case);
+            flaws.of_paths(case);
+            flaws.of_metrics(case);
+            flaws.of_files(case);
+        }
+        flaws.of_history(case);
+        flaws
+    }
+
+    pub fn get(&self, kind: Kind) -> &OfKind {
+        &self.kinds[kind as usize]
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &OfKind> + Clone {
+        self.kinds.iter()
+    }
+
+    fn add(&mut self, kind: Kind, location: FlawLocation, defect: Defect) {
+        let of_kind = &mut self.kinds[kind as usize];
+        of_kind.count += 1;
+        if of_kind.listed.len() < MAX_LISTED {
+            of_kind.listed.push(Flaw { location, defect });
+        }
+    }
+
+    fn add_for(&mut self, case: &SnapshotContext, place: Place, kind: Kind, defect: Defect) {
+        self.kinds[kind as usize].partitions.insert(case.live.partition(place));
+        self.add(kind, FlawLocation::File(case.live.path(place).to_owned()), defect);
+    }
+
+    fn of_manifests(&mut self, case: &SnapshotContext) {
+        if let Some(problem) = case.scope.snapshot.and_then(|id| case.table.list_problem(id)).filter(is_damage) {
+            self.add(Kind::Unreadable, FlawLocation::ManifestList, Defect::Unreadable(problem));
+        }
+        for file in case.list.iter() {
+            let location = || FlawLocation::Manifest(file.manifest_path.clone());
+            let manifest = match case.table.store.peek(&file.manifest_path) {
+                Some(Ok(manifest)) => manifest,
+                Some(Err(problem)) if is_damage(&problem) => {
+                    self.add(Kind::Unreadable, location(), Defect::Unreadable(problem));
+                    continue;
+                }
+                _ => continue,
+            };
+            let entries = |status: Status| manifest.status.iter().filter(|own| **own == status).count() as u64;
+            let pairs = [
+                (Figure::Entries(Status::Added), file.added_files_count, entries(Status::Added)),
+                (Figure::Entries(Status::Existing), file.existing_files_count, entries(Status::Existing)),
+                (Figure::Entries(Status::Deleted), file.deleted_files_count, entries(Status::Deleted)),
+                (Figure::ManifestLength, file.manifest_length, manifest.length),
+            ];
+            for (figure, recorded, found) in pairs {
+                if let Some(recorded) = recorded.filter(|recorded| *recorded != found) {
+                    self.add(Kind::Summary, location(), Defect::Miscounted { figure, recorded, found });
+                }
+            }
+        }
+    }
+
+    fn of_summary(&mut self, case: &SnapshotContext) {
+        let (Some(snapshot), totals) = (case.snapshot(), case.live.totals()) else { return };
+        let counted = [
+            ("total-data-files", Some(totals.data_files)),
+            ("total-delete-files", Some(totals.delete_files)),
+            ("total-records", (totals.files_without_record_count == 0).then_some(totals.record_count)),
+            ("total-files-size", Some(total([totals.data_bytes, totals.delete_bytes]))),
+            ("total-position-deletes", Some(totals.position_deletes)),
+            ("total-equality-deletes", Some(totals.equality_deletes)),
+        ];
+        for (key, found) in counted {
+            if let Some((stated, found)) =
+                snapshot.summary_count(key).zip(found).filter(|(stated, found)| stated != found)
+            {
+                let defect = Defect::Miscounted { figure: Figure::Total(key), recorded: stated, found };
+                self.add(Kind::Summary, FlawLocation::Summary(snapshot.snapshot_id), defect);
+            }
+        }
+    }
+
+    fn of_paths(&mut self, case: &SnapshotContext) {
+        for place in case.repeated() {
+            let manifest = case.live.manifests[place.manifest as usize].0.clone();
+            self.add_for(case, *place, Kind::Duplicate, Defect::ListedAgain { manifest });
+        }
+    }
+
+    fn of_metrics(&mut self, case: &SnapshotContext) {
+        for column in bounds::of(case).unwrap_or_default() {
+            let kind = column.kind;
+            case.live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, _| {
+                let metrics = column.metrics(place);
+                let ends = [metrics.lower_bound, metrics.upper_bound];
+                let is_inverted = match ends.map(|bound| bound.map(|bound| kind.decode_bound(bound))) {
+                    [Some(None), _] | [_, Some(None)] => false,
+                    [Some(Some(lower)), Some(Some(upper))]
+                        if !lower.is_nan() && lower.sql_cmp(&upper).is_some_and(|order| order.is_gt()) =>
+                    {
+                        true
+                    }
+                    _ => return,
+                };
+                let [lower, upper] = ends.map(|bound| bound.map(<[u8]>::to_vec));
+                self.add_for(
+                    case,
+                    place,
+                    Kind::Bounds,
+                    Defect::InvalidBounds { field_id: column.field_id, is_inverted, lower, upper },
+                );
+            });
+        }
+    }
+
+    fn of_files(&mut self, case: &SnapshotContext) {
+        let inventory = case.surveys.inventory.as_ref().and_then(|inventory| inventory.as_ref().ok());
+        let (listed, footers) = (inventory.map(|inventory| listed_sizes(inventory)), &case.surveys.footers);
+        case.live.for_each(&Filter::default(), |place, manifest, entry| {
+            let path = manifest.file_path(entry);
+            let footer = footers.get(path).filter(|footer| footer.as_ref().err().is_none_or(is_damage));
+            let in_listing = inventory
+                .zip(listed.as_ref())
+                .and_then(|(one, sizes)| sizes[one.reachable.objects.get_index_of(path)?]);
+            self.unopened += u64::from(footer.is_none());
+            let size = match (footer, in_listing) {
+                (Some(Ok(footer)), _) => footer.size,
+                (Some(Err(problem)), _) => {
+                    return self.add(
+                        Kind::Missing,
+                        FlawLocation::File(path.to_owned()),
+                        Defect::Unreadable(problem.clone()),
+                    );
+                }
+                (None, Some(Some(size))) => size,
+                (None, Some(None)) => {
+                    return self.add(Kind::Missing, FlawLocation::File(path.to_owned()), Defect::NotListed);
+                }
+                (None, None) => return self.unseen += 1,
+            };
+            if size != manifest.file_size_in_bytes[entry] {
+                self.add_for(
+                    case,
+                    place,
+                    Kind::Size,
+                    Defect::Miscounted {
+                        figure: Figure::FileSize,
+                        recorded: manifest.file_size_in_bytes[entry],
+                        found: size,
+                    },
+                );
+            }
+            let Some(Ok(footer)) = footer else { return };
+            if let Some((recorded, real)) =
+                manifest.record_count(entry).zip(footer.rows).filter(|(recorded, real)| recorded != real)
+            {
+                self.add_for(
+                    case,
+                    place,
+                    Kind::Rows,
+                    Defect::Miscounted { figure: Figure::Rows, recorded, found: real },
+                );
+            }
+            for (id, recorded, real) in &footer.passed_bounds {
+                let defect =
+                    Defect::ValueBeyondBound { field_id: *id, recorded: recorded.clone(), found: real.clone() };
+                self.add_for(case, place, Kind::Bounds, defect);
+            }
+        });
+    }
+
+    /// What only other snapshots need.
+    fn of_history(&mut self, case: &SnapshotContext) {
+        let Some(reachable) = &case.surveys.reachable else { return };
+        let missing = case.surveys.inventory.iter().flatten().flat_map(|inventory| &inventory.missing);
+        let unread = reachable.unread.iter().map(|(object, _)| *object).collect::<HashSet<_>>();
+        if unread.is_empty() && missing.clone().next().is_none() {
+            return;
+        }
+        let is_pinned = reachable
+            .holders(case.table.metadata.snapshots().iter().map(|one| Some(one.snapshot_id) == case.scope.snapshot));
+        for (object, problem) in reachable
+            .unread
+            .iter()
+            .filter(|(object, problem)| is_pinned[*object as usize].is_none() && is_damage(problem))
+        {
+            self.add(Kind::History, location_of(reachable, *object), Defect::Unreadable(problem.clone()));
+        }
+        for object in missing.filter(|object| is_pinned[**object as usize].is_none() && !unread.contains(object)) {
+            self.add(Kind::History, location_of(reachable, *object), Defect::NotListed);
+        }
+    }
+}
+
+/// By object: nothing if the listing cannot tell, and else its size if it is there.
+fn listed_sizes(inventory: &Inventory) -> Vec<Option<Option<u64>>> {
+    let mut sizes = vec![None; inventory.reachable.objects.len()];
+    for (listed, role) in inventory.listed.iter().zip(&inventory.roles) {
+        if let Role::Object(object) = role {
+            sizes[*object as usize] = listed.size.map(Some);
+        }
+    }
+    inventory.missing.iter().for_each(|object| sizes[*object as usize] = Some(None));
+    sizes
+}
+
+fn location_of(reachable: &Reachable, object: u32) -> FlawLocation {
+    let (path, object) = reachable.object(object);
+    match object.kind {
+        reachable::Kind::Manifest | reachable::Kind::ManifestList => FlawLocation::OtherMetadata(path.to_owned()),
+        _ => FlawLocation::File(path.to_owned()),
+    }
+}

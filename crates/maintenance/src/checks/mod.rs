@@ -1,0 +1,9 @@
+//! Health checks. Each measures one thing against its threshold, and names the fix.
+//!
+//! A check returns what it measured whether or not that is a fault, so that a passed check can say so too.
+
+pub mod deletes;
+pub mod exam;
+pub mod files;
+pub mod flaws;
+pub mod upkeep;

@@ -1,0 +1,130 @@
+//! The metrics of many columns, for every data file of a snapshot.
+
+use std::collections::HashMap;
+
+use icesonde_core::Result;
+use icesonde_core::coverage::Progress;
+use icesonde_spec::datum::Datum;
+use icesonde_spec::metrics::{ColumnMetrics, MetricsColumn};
+use icesonde_spec::partition::Transform;
+use icesonde_spec::predicate::Stats;
+use icesonde_spec::value_kind::ValueKind;
+use icesonde_table::live::Place;
+use icesonde_table::reading::each;
+
+use super::collected::Bounds;
+use crate::context::SnapshotContext;
+use crate::sort_order::comparable;
+
+const MAX_COLUMNS: usize = 64;
+/// Files times columns. Each takes about 64 bytes.
+const MAX_CELLS: usize = 2_000_000;
+
+/// One column over a case's files.
+pub struct Column<'a> {
+    case: &'a SnapshotContext<'a>,
+    pub field_id: i32,
+    pub kind: ValueKind,
+    /// Like the case's manifests.
+    metrics: Vec<Option<&'a MetricsColumn>>,
+}
+
+/// Of one column in one file.
+pub enum Extent {
+    Between([Datum; 2]),
+    Unknown,
+    /// Every value is null or NaN.
+    Empty,
+}
+
+/// The columns that the context and the sort order name, and then the first in the schema that there is room for.
+pub fn wanted(case: &SnapshotContext) -> Vec<i32> {
+    let all = comparable(case.table);
+    let sorted = crate::sort_order::leading_field(case).map(|(id, _)| id);
+    let named: Vec<_> = sorted.into_iter().chain(case.named_columns.iter().copied()).collect();
+    let entries: usize = case.live.manifests.iter().map(|(_, manifest)| manifest.len()).sum();
+    let room = (MAX_CELLS / entries.max(1)).clamp(1, MAX_COLUMNS);
+    all.into_iter().enumerate().filter(|(place, id)| *place < room || named.contains(id)).map(|(_, id)| id).collect()
+}
+
+/// The wanted columns, if they have been read.
+pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<Column<'a>>> {
+    let Bounds { field_ids, manifests } = &*case.surveys.bounds;
+    if !case.live.coverage.is_whole() || !case.data_manifests().all(|file| manifests.contains_key(&file.manifest_path))
+    {
+        return None;
+    }
+    let column = |field_id: i32| {
+        let place = field_ids.iter().position(|id| *id == field_id)?;
+        let metrics = case.live.manifests.iter().map(|(path, _)| manifests.get(path)?.get(place)).collect();
+        Some(Column { case, field_id, kind: case.table.columns.kind(field_id), metrics })
+    };
+    wanted(case).into_iter().map(column).collect()
+}
+
+impl Bounds {
+    /// With what the case wants and it lacks, and without other snapshots' manifests.
+    pub async fn completed(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Self> {
+        case.need_whole()?;
+        let wanted = wanted(case);
+        let is_of_use = wanted.iter().all(|id| self.field_ids.contains(id));
+        let field_ids = if is_of_use { self.field_ids.clone() } else { wanted };
+        let known = |path: &String| Some((path.clone(), self.manifests.get(path).filter(|_| is_of_use)?.clone()));
+        let mut manifests: HashMap<_, _> =
+            case.data_manifests().filter_map(|file| known(&file.manifest_path)).collect();
+        let missing = case.data_manifests().filter(|file| !manifests.contains_key(&file.manifest_path)).collect();
+        let snapshot = case.scope.snapshot.unwrap_or_default();
+        let read = async |file| case.table.unkept_manifest(snapshot, file, &field_ids).await;
+        each(missing, progress, read, |file, manifest| {
+            let (manifest, kept) = (manifest?, case.table.store.ready(file, &[]));
+            if kept.is_some_and(|kept| kept.len() != manifest.len()) {
+                return Err(icesonde_core::Problem::new(
+                    icesonde_core::Cause::Corrupt,
+                    "it has changed since it was first read",
+                )
+                .in_file(&file.manifest_path)
+                .remedy("Open the table again."));
+            }
+            manifests.insert(file.manifest_path.clone(), manifest.metrics.into());
+            Ok(())
+        })
+        .await?;
+        Ok(Self { field_ids, manifests })
+    }
+}
+
+impl Column<'_> {
+    pub fn name(&self) -> String {
+        self.case.table.columns.names(&[self.field_id])
+    }
+
+    pub fn metrics(&self, place: Place) -> ColumnMetrics<&[u8]> {
+        self.metrics[place.manifest as usize].map(|column| column.get(place.entry as usize)).unwrap_or_default()
+    }
+
+    /// From its bounds, or else from an identity partition.
+    pub fn extent(&self, place: Place) -> Extent {
+        let stats = Stats::of_metrics(self.kind, &self.metrics(place));
+        match stats.bounds() {
+            [Some(lower), Some(upper)] => Extent::Between([lower.clone(), upper.clone()]),
+            _ if stats.has_no_ordinary() => Extent::Empty,
+            _ => match self.partition_value(self.case.live.partition(place), |one| *one == Transform::Identity) {
+                Some((_, Some(value))) => Extent::Between([value.clone(), value.clone()]),
+                Some((_, None)) => Extent::Empty,
+                None => Extent::Unknown,
+            },
+        }
+    }
+
+    /// Of the partition's field that is made from this column by such a transform.
+    pub fn partition_value(
+        &self,
+        partition: u32,
+        is_such: fn(&Transform) -> bool,
+    ) -> Option<(&Transform, Option<&Datum>)> {
+        let (partitions, spec) = (&self.case.live.partitions, self.case.spec_of(partition)?);
+        let field =
+            spec.fields.iter().find(|one| one.term.source_ids == [self.field_id] && is_such(&one.term.transform))?;
+        Some((&field.term.transform, partitions.value(partition, field.field_id)?))
+    }
+}

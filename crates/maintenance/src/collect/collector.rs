@@ -1,0 +1,94 @@
+//! Reading beyond a snapshot's manifests. It is done on request, and kept for as long as the table is open.
+
+use std::sync::{Arc, Mutex};
+
+use icesonde_core::coverage::Progress;
+use icesonde_core::{Result, SnapshotId, lock};
+use icesonde_table::difference::Difference;
+use icesonde_table::reachable::Reachable;
+use icesonde_table::reading::{each, lasting};
+use icesonde_table::table::Table;
+
+use super::collected::{Bounds, ByFile, Footer, Surveys};
+use super::inventory::Inventory;
+use super::{bounds, footers, owners};
+use crate::context::SnapshotContext;
+
+#[derive(Default)]
+pub struct Surveyor(Mutex<Surveys>);
+
+impl Surveyor {
+    pub fn surveys(&self) -> Surveys {
+        lock(&self.0).clone()
+    }
+
+    fn keep(&self, change: impl FnOnce(&mut Surveys)) {
+        let mut surveys = lock(&self.0);
+        surveys.revision += 1;
+        change(&mut surveys);
+    }
+
+    pub fn with_only_difference(&self) -> Self {
+        Self(Mutex::new(Surveys { difference: self.surveys().difference, ..Surveys::default() }))
+    }
+
+    pub async fn difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
+        let difference = Arc::new(Difference::read(table, ids).await?);
+        self.keep(|surveys| surveys.difference = Some(difference));
+        Ok(())
+    }
+
+    /// Read again if it has holes.
+    pub async fn history(&self, table: &Table, progress: Progress<'_>) -> Result<Arc<Reachable>> {
+        if let Some(whole) = self.surveys().whole_history() {
+            return Ok(whole.clone());
+        }
+        let reachable = Arc::new(Reachable::read(table, progress).await?);
+        self.keep(|surveys| (surveys.reachable, surveys.inventory) = (Some(reachable.clone()), None));
+        Ok(reachable)
+    }
+
+    pub async fn listing(&self, table: &Table, progress: Progress<'_>) -> Result<()> {
+        let reachable = match self.surveys().reachable {
+            Some(known) => known,
+            None => self.history(table, progress).await?,
+        };
+        let inventory = lasting(Inventory::read(table, reachable, owners::Asking::Telltales).await)?.map(Arc::new);
+        self.keep(|surveys| surveys.inventory = Some(inventory));
+        Ok(())
+    }
+
+    pub async fn bounds(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Arc<Bounds>> {
+        let bounds = Arc::new(case.surveys.bounds.completed(case, progress).await?);
+        self.keep(|surveys| surveys.bounds = bounds.clone());
+        Ok(bounds)
+    }
+
+    pub async fn footers(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<()> {
+        let (bounds, ids) = (bounds::of(case), case.table.field_ids());
+        let read = async |place| lasting(Footer::read(case, bounds.as_ref(), &ids, place).await);
+        each(footers::unread(case), progress, read, |place, footer| {
+            let (path, footer) = (case.live.path(place).to_owned(), footer?);
+            self.keep(|surveys| drop(Arc::make_mut(&mut surveys.footers).insert(path, footer)));
+            Ok(())
+        })
+        .await
+    }
+
+    pub async fn row_groups(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<()> {
+        let (filter, ids) = (&case.scope.filter, case.table.field_ids());
+        let Some(pruner) = icesonde_table::pruning::Pruner::of(case.table, filter.as_ref())? else { return Ok(()) };
+        let read = async |place| lasting(footers::prune(case, &ids, &pruner.filter.predicate, place).await);
+        each(footers::unpruned(case), progress, read, |place, pruned| {
+            let (path, pruned) = (case.live.path(place).to_owned(), pruned?);
+            self.keep(|surveys| {
+                if surveys.pruned.0 != *filter {
+                    surveys.pruned = (filter.clone(), ByFile::default());
+                }
+                Arc::make_mut(&mut surveys.pruned.1).insert(path, pruned);
+            });
+            Ok(())
+        })
+        .await
+    }
+}

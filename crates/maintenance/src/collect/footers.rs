@@ -1,0 +1,105 @@
+//! What files' own footers say: beside their manifest entries, and under a filter.
+
+use std::collections::HashSet;
+
+use icesonde_core::Result;
+use icesonde_core::selection::FileKind;
+use icesonde_reader::{DataFile, Encoding, FieldIds, ParquetStatistics, Pruned};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::FileFormat;
+use icesonde_spec::predicate::{Predicate, Stats};
+use icesonde_table::live::{Filter, Place};
+
+use super::bounds::Column;
+use super::collected::Footer;
+use crate::context::SnapshotContext;
+use crate::sorting;
+
+fn is_parquet(case: &SnapshotContext, place: Place) -> bool {
+    let (manifest, entry) = case.live.entry(place);
+    manifest.file_format[entry] == FileFormat::Parquet && !manifest.is_encrypted(entry)
+}
+
+fn location(case: &SnapshotContext, place: Place) -> Result<String> {
+    case.table.resolve(case.scope.snapshot, case.live.path(place))
+}
+
+async fn statistics(case: &SnapshotContext<'_>, ids: &FieldIds, place: Place) -> Result<ParquetStatistics> {
+    let (manifest, entry) = case.live.entry(place);
+    let size = Some(manifest.file_size_in_bytes[entry]);
+    let file = DataFile { location: location(case, place)?, encoding: Encoding::Parquet, size, record_count: None };
+    ParquetStatistics::read(case.table.storage.clone(), &file, ids).await
+}
+
+/// A refusal may be lifted, and so is worth another try.
+fn is_settled<T>(read: &Result<T>) -> bool {
+    use icesonde_core::Cause::{ClockSkew, Cors, Denied, WrongKey};
+    !read.as_ref().is_err_and(|problem| matches!(problem.cause, ClockSkew | Cors | Denied | WrongKey))
+}
+
+/// Live data and delete files, each path once.
+pub fn unread(case: &SnapshotContext) -> Vec<Place> {
+    let (mut places, mut puffins) = (Vec::new(), HashSet::new());
+    case.live.for_each(&Filter::default(), |place, manifest, entry| {
+        let is_repeat = manifest.file_format[entry] == FileFormat::Puffin && !puffins.insert(case.live.path(place));
+        let is_known = case.surveys.footers.get(manifest.file_path(entry)).is_some_and(is_settled);
+        places.extend((!is_repeat && !is_known).then_some(place));
+    });
+    places
+}
+
+/// The Parquet data files that the filter keeps.
+pub fn unpruned(case: &SnapshotContext) -> Vec<Place> {
+    let known = case.surveys.pruned(case.scope.filter.as_ref());
+    let mut kept = case.live.places(&Filter { kind: FileKind::Data, might_match: true, ..Filter::default() });
+    kept.retain(|place| is_parquet(case, *place) && !known.contains_key(case.live.path(*place)));
+    kept
+}
+
+pub async fn prune(case: &SnapshotContext<'_>, ids: &FieldIds, predicate: &Predicate, place: Place) -> Result<Pruned> {
+    statistics(case, ids, place).await?.prune(predicate).await
+}
+
+impl Footer {
+    pub async fn read(
+        case: &SnapshotContext<'_>,
+        columns: Option<&Vec<Column<'_>>>,
+        ids: &FieldIds,
+        place: Place,
+    ) -> Result<Self> {
+        if !is_parquet(case, place) {
+            return Ok(Self { size: case.table.storage.size(&location(case, place)?).await?, ..Self::default() });
+        }
+        let statistics = statistics(case, ids, place).await?;
+        let mut footer = Self { size: statistics.file_size(), rows: Some(statistics.rows()), ..Self::default() };
+        let is_data = case.live.entry(place).0.delete_details(place.entry as usize).is_none();
+        if is_data {
+            footer.unmapped = statistics.first_unmapped(case.table.schema(case.table.metadata.current_schema_id)?);
+        }
+        let columns = columns.filter(|_| is_data).map_or(&[][..], Vec::as_slice);
+        let fields: Vec<_> = columns.iter().map(|column| (column.field_id, column.kind)).collect();
+        for (column, groups) in columns.iter().zip(statistics.bounds(&fields)) {
+            let recorded = Stats::of_metrics(column.kind, &column.metrics(place));
+            let real = [groups.iter().map(|[lower, _]| lower).min(), groups.iter().map(|[_, upper]| upper).max()];
+            let beyond = [std::cmp::Ordering::Less, std::cmp::Ordering::Greater];
+            for ((recorded, real), beyond) in recorded.bounds().into_iter().zip(real).zip(beyond) {
+                let passed = recorded.zip(real).filter(|(recorded, real)| {
+                    real.sql_cmp(recorded) == Some(beyond) && !may_be_cut_from(real, recorded)
+                });
+                footer
+                    .passed_bounds
+                    .extend(passed.map(|(recorded, real)| (column.field_id, recorded.clone(), real.clone())));
+            }
+            if let Some((_, field)) = crate::sort_order::leading_field(case).filter(|(id, _)| *id == column.field_id) {
+                footer.is_in_order = sorting::are_in_order(field, column.kind, groups);
+            }
+        }
+        Ok(footer)
+    }
+}
+
+/// A footer's bound may be a value's start, with its last character raised. No writer cuts below 16 bytes.
+fn may_be_cut_from(bound: &Datum, value: &Datum) -> bool {
+    let (Datum::Bytes(bound), Datum::Bytes(value)) = (bound, value) else { return false };
+    bound.len() >= 16 && value.len() > bound.len() && value.starts_with(&bound[..bound.len() - 4])
+}

@@ -1,0 +1,11 @@
+//! A live data file, as the planners see it.
+
+use icesonde_table::live::Place;
+
+/// A live data file. An unknown row count is 0.
+#[derive(Clone, Copy)]
+pub struct File {
+    pub place: Place,
+    pub size: u64,
+    pub rows: u64,
+}

@@ -1,0 +1,126 @@
+//! Plans the net row changes between two snapshots. Only files that differ, or whose deletes differ, are read.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, RecordBatch, StringArray};
+use futures::{StreamExt, TryStreamExt};
+use icesonde_core::relation::Reads;
+use icesonde_core::{Result, SnapshotId, Storage};
+use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
+use icesonde_reader::net::{Side, net};
+use icesonde_reader::{FileTask, OtherDeletes, Scan};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+use icesonde_spec::schema::NestedField;
+use icesonde_table::difference::{Lists, identity, matched};
+use icesonde_table::live::Place;
+use icesonde_table::table::Table;
+
+use crate::change_columns::{label, type_field};
+use crate::deletes::DeleteFiles;
+use crate::planned::{Batches, Planned, lost};
+use crate::snapshot_files::Files;
+use crate::table_scan::pruner_of;
+use crate::updates;
+
+/// The rows that are live in `own` and not in `other`.
+struct Only {
+    own: Rc<Files>,
+    other: Rc<Files>,
+    /// Each with its place in `other`, if it is there too.
+    files: Vec<(Place, Option<Place>)>,
+}
+
+impl Only {
+    fn rows(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> Batches {
+        let (this, mut own, mut others) = (self.clone(), DeleteFiles::default(), DeleteFiles::default());
+        let tasks = (0..self.files.len()).map(move |index| {
+            let (place, there) = this.files[index];
+            let other = there.map(|there| this.other.task(there, &mut others)).transpose()?;
+            let deleted_by =
+                other.map(|task| OtherDeletes { files: task.deletes, sequence_number: task.sequence_number });
+            Ok(FileTask { deleted_by, ..this.own.task(place, &mut own)? })
+        });
+        scan.clone().run(storage, tasks)
+    }
+
+    fn most_read(&self) -> Result<Reads> {
+        let (mut own, mut others) = (HashSet::new(), HashSet::new());
+        for (place, there) in &self.files {
+            own.extend(self.own.deletes_of(*place)?.into_iter().chain([*place]));
+            others.extend(there.map(|there| self.other.deletes_of(there)).transpose()?.into_iter().flatten());
+        }
+        Ok([self.own.reads(own), self.other.reads(others)].into_iter().sum())
+    }
+}
+
+/// `scan` selects from `stored` and this relation's own columns. With a `key`, updates are paired.
+pub async fn plan(
+    table: &Arc<Table>,
+    ids: [Option<SnapshotId>; 2],
+    scan: Scan,
+    stored: &[NestedField],
+    key: Vec<NestedField>,
+) -> Result<Planned> {
+    let (lists, pruner) = (Lists::read(table, ids).await?, pruner_of(table, &scan));
+    let share_deletes = lists.share_deletes();
+    let wanted =
+        |file: &ManifestFile| !share_deletes || file.content == ManifestContent::Deletes || !lists.is_shared(file);
+    let read = |id| Files::read(table, id, &pruner, wanted);
+    let (before, after) = futures::try_join!(read(ids[0]), read(ids[1]))?;
+    let files = matched((&before.live, &before.data), (&after.live, &after.data));
+    let [mut gone, mut come] =
+        [files.removed, files.added].map(|places| Vec::from_iter(places.into_iter().map(|place| (place, None))));
+    for (old, new) in files.kept {
+        let [earlier, later] = [(&before, old), (&after, new)].map(|(files, place)| {
+            Result::Ok(HashSet::<_>::from_iter(
+                files.deletes_of(place)?.into_iter().map(|one| identity(&files.live, one)),
+            ))
+        });
+        let (earlier, later) = (earlier?, later?);
+        gone.extend((!later.is_subset(&earlier)).then_some((old, Some(new))));
+        come.extend((!earlier.is_subset(&later)).then_some((new, Some(old))));
+    }
+    let (before, after) = (Rc::new(before), Rc::new(after));
+    let gone = Rc::new(Only { own: before.clone(), other: after.clone(), files: gone });
+    let come = Rc::new(Only { own: after, other: before, files: come });
+    let reads = [gone.most_read()?, come.most_read()?].into_iter().sum();
+
+    // Rows can cancel only by all their columns, and only if there are some on each side.
+    let (may_cancel, wanted) = (!gone.files.is_empty() && !come.files.is_empty(), scan.columns.clone());
+    let is_read = |field: &&NestedField| may_cancel || !key.is_empty() || wanted.contains(field);
+    let scan = Rc::new(Scan { columns: stored.iter().filter(is_read).cloned().collect(), limit: None, ..scan });
+    scan.columns.iter().try_for_each(check_readable)?;
+    let start = move |storage: Arc<dyn Storage>| {
+        let (again, gone, wanted) = ((scan.clone(), storage.clone()), gone.clone(), wanted.clone());
+        let (deleted, inserted) = (move || gone.rows(&again.0, again.1.clone()), come.rows(&scan, storage));
+        let rows = if may_cancel {
+            net(deleted, inserted)
+        } else {
+            deleted().map_ok(|rows| (Side::Gone, rows)).chain(inserted.map_ok(|rows| (Side::Come, rows))).boxed_local()
+        };
+        let (rows, own) = if key.is_empty() {
+            (rows.map_ok(|(side, batch)| labelled(&batch, side)).boxed_local(), vec![type_field()])
+        } else {
+            (
+                updates::paired(rows, scan.columns.clone(), key.clone()),
+                vec![type_field(), crate::change_columns::changed_field()],
+            )
+        };
+        let fields = [scan.columns.clone(), own].concat();
+        rows.map(move |columns| select(&columns?, &fields, &wanted)).boxed_local()
+    };
+    Ok(Planned { start: Box::new(start), reads, rows: None, is_exact: false, notes: Vec::new() })
+}
+
+fn labelled(batch: &RecordBatch, side: Side) -> Vec<ArrayRef> {
+    let kinds = StringArray::from_iter_values(std::iter::repeat_n(label(side), batch.num_rows()));
+    batch.columns().iter().cloned().chain([Arc::new(kinds) as ArrayRef]).collect()
+}
+
+fn select(columns: &[ArrayRef], fields: &[NestedField], wanted: &[NestedField]) -> Result<RecordBatch> {
+    let column = |field| Ok(columns[fields.iter().position(|one| one == field).ok_or_else(lost)?].clone());
+    let rows = columns.last().map_or(0, |last| last.len());
+    batch_of(arrow_schema(wanted), wanted.iter().map(column).collect::<Result<_>>()?, rows)
+}

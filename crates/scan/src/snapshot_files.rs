@@ -1,0 +1,186 @@
+//! The data files of a snapshot that a scan is about, with the deletes that apply to them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use icesonde_core::relation::Reads;
+use icesonde_core::selection::{FileKind, Selection};
+use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
+use icesonde_reader::{DataFile, Encoding, FileTask, Scan};
+use icesonde_spec::delete_index::DeleteIndex;
+use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::reserved::{FILE, POS, SPEC_ID};
+use icesonde_spec::value::Value;
+use icesonde_table::delete_files::{Attached, applying, index};
+use icesonde_table::live::{LiveFiles, Place};
+use icesonde_table::pruning::Pruner;
+use icesonde_table::table::Table;
+
+/// The files of a snapshot that a scan is about.
+pub struct Files {
+    pub table: Arc<Table>,
+    pub(crate) snapshot: Option<SnapshotId>,
+    pub live: LiveFiles,
+    pub data: Vec<Place>,
+    pub deletes: DeleteIndex<Place>,
+    /// Like `live.manifests`. Empty for a manifest that has no row lineage.
+    pub(crate) first_row_ids: Vec<Vec<Option<i64>>>,
+    pub is_count_trusted: bool,
+}
+
+impl Files {
+    pub fn new(
+        table: &Arc<Table>,
+        snapshot: Option<SnapshotId>,
+        listed: &[ManifestFile],
+        live: LiveFiles,
+        data: Vec<Place>,
+    ) -> Result<Self> {
+        let has_lineage = table.metadata.format_version >= 3;
+        let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_spec::manifest::Manifest>))| {
+            if has_lineage { manifest.first_row_ids(file.first_row_id) } else { Vec::new() }
+        };
+        let first_row_ids = listed.iter().zip(&live.manifests).map(ids_of).collect();
+        Ok(Self {
+            table: table.clone(),
+            snapshot,
+            deletes: index(&live)?,
+            live,
+            data,
+            first_row_ids,
+            is_count_trusted: false,
+        })
+    }
+
+    /// Those that might match, in the manifests that are `wanted`.
+    pub async fn read(
+        table: &Arc<Table>,
+        snapshot: Option<SnapshotId>,
+        pruner: &Pruner,
+        wanted: impl Fn(&ManifestFile) -> bool,
+    ) -> Result<Self> {
+        let (listed, mut live) = table.read_whole(snapshot, pruner, wanted).await?;
+        live.prune(pruner);
+        let data = live.places(&live.filter(&Selection::default(), FileKind::Data)?);
+        Self::new(table, snapshot, &listed, live, data)
+    }
+
+    pub fn reads(&self, places: impl IntoIterator<Item = Place>) -> Reads {
+        let size = |place: Place| self.live.entry(place).0.content_size(place.entry as usize);
+        places.into_iter().map(|place| Reads { files: 1, bytes: size(place) }).sum()
+    }
+
+    pub fn record_count(&self, place: Place) -> Option<u64> {
+        let (manifest, entry) = self.live.entry(place);
+        manifest.record_count(entry)
+    }
+
+    pub fn deletes_of(&self, place: Place) -> Result<Vec<Place>> {
+        let runs = applying(&self.deletes, &self.live, place)?.runs();
+        Ok(runs.into_iter().flat_map(|run| &self.deletes.files()[run]).copied().collect())
+    }
+
+    pub fn deletes_of_all<'a>(&self, data: impl IntoIterator<Item = &'a Place>) -> Result<HashSet<Place>> {
+        let mut attached = Attached::default();
+        for place in data {
+            attached.add(&applying(&self.deletes, &self.live, *place)?);
+        }
+        Ok(attached.runs().flat_map(|run| &self.deletes.files()[run]).copied().collect())
+    }
+
+    pub fn first_row_id(&self, place: Place) -> Option<i64> {
+        self.first_row_ids[place.manifest as usize].get(place.entry as usize).copied().flatten()
+    }
+
+    /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
+    pub fn most_read(&self, scan: &Scan) -> Result<(Reads, bool)> {
+        let needs_no_column = scan.columns.iter().all(|field| matches!(field.id, FILE | POS));
+        let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
+        for place in &self.data {
+            let own = self.deletes_of(*place)?;
+            let count = self.record_count(*place).filter(|_| self.is_count_trusted);
+            let has_keys = own
+                .iter()
+                .any(|delete| self.live.entry(*delete).0.content[delete.entry as usize] == Content::EqualityDeletes);
+            read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
+            sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
+            deletes.extend(own);
+            if scan.limit.is_some_and(|limit| sure_rows >= limit) {
+                break;
+            }
+        }
+        Ok((self.reads(read.into_iter().chain(deletes.iter().copied())), !deletes.is_empty()))
+    }
+
+    pub fn repeated(&self) -> Option<String> {
+        let mut seen = HashSet::new();
+        let path = self
+            .data
+            .iter()
+            .map(|place| self.live.entry(*place).0.file_path(place.entry as usize))
+            .find(|path| !seen.insert(*path))?;
+        Some(format!(
+            "The snapshot lists {} more than once, which the spec forbids. Its rows are read each time, as engines do.",
+            file_name(path)
+        ))
+    }
+
+    pub fn location(&self, place: Place) -> Result<String> {
+        let (manifest, entry) = self.live.entry(place);
+        match manifest.is_encrypted(entry) {
+            true => Err(Problem::new(Cause::Unsupported, "the file is encrypted").in_file(manifest.file_path(entry))),
+            false => self.table.resolve(self.snapshot, manifest.file_path(entry)),
+        }
+    }
+
+    pub fn data_file(&self, place: Place) -> Result<DataFile> {
+        let ((manifest, entry), location) = (self.live.entry(place), self.location(place)?);
+        let encoding = match manifest.file_format[entry] {
+            FileFormat::Parquet => Encoding::Parquet,
+            FileFormat::Orc => Encoding::Orc,
+            FileFormat::Avro => Encoding::Avro,
+            FileFormat::Puffin | FileFormat::Other => {
+                return Err(Problem::new(Cause::Unsupported, "its recorded format is not Parquet, ORC or Avro")
+                    .in_file(&location));
+            }
+        };
+        Ok(DataFile {
+            location,
+            encoding,
+            size: Some(manifest.file_size_in_bytes[entry]),
+            record_count: manifest.record_count(entry),
+        })
+    }
+
+    fn constants(&self, partition: u32) -> HashMap<i32, Value> {
+        let partition = self.live.partitions.get(partition);
+        let spec = self.table.metadata.partition_spec(partition.spec_id);
+        let values = self.live.partitions.fields(partition.spec_id).iter().zip(&partition.values).filter_map(
+            |(field, value)| {
+                let term = &spec?.fields.iter().find(|one| Some(one.field_id) == field.id)?.term;
+                Some((
+                    *term.source_ids.first().filter(|_| term.transform == Transform::Identity)?,
+                    value.clone().into(),
+                ))
+            },
+        );
+        values.chain([(SPEC_ID, partition.spec_id.into())]).collect()
+    }
+
+    /// Without its deletes.
+    pub fn bare_task(&self, place: Place) -> Result<FileTask> {
+        let (manifest, entry) = self.live.entry(place);
+        Ok(FileTask {
+            file: self.data_file(place)?,
+            path: manifest.file_path(entry).to_owned(),
+            constants: self.constants(manifest.partition[entry]),
+            first_row_id: self.first_row_id(place),
+            sequence_number: manifest.sequence_number(entry),
+            deletes: Vec::new(),
+            deleted_by: None,
+            is_count_trusted: self.is_count_trusted,
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! What a relation's rows come from, and which columns it has.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use icesonde_core::relation::{MetadataTable, Narrowing, Relation, Since};
+use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
+use icesonde_dialect::ddl;
+use icesonde_external::{CsvOptions, PlainTable};
+use icesonde_spec::schema::{NestedField, Schema, Type};
+use icesonde_table::table::Table;
+use icesonde_table::{lineage, pin};
+
+use crate::planned::lost;
+use crate::updates::Stored;
+use crate::{external_scan, metadata_tables, table_scan, trace, updates};
+
+pub enum Rows {
+    Table(Arc<Table>, Option<SnapshotId>),
+    Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
+    Files(Rc<PlainTable>),
+    Changes(Arc<Table>, [Option<SnapshotId>; 2], Stored),
+    Appends(Arc<Table>, [Option<SnapshotId>; 2]),
+    /// With how many commits it covers.
+    Trace(Arc<Table>, Option<SnapshotId>, usize, Stored),
+}
+
+pub struct Source {
+    pub rows: Rows,
+    /// With the hidden columns last.
+    pub schema: Rc<Schema>,
+    pub hidden: usize,
+}
+
+pub struct Opened {
+    pub rows: Rows,
+    pub fields: Vec<NestedField>,
+    pub reserved: Vec<NestedField>,
+    pub notes: Vec<String>,
+    /// Set if it is not the current snapshot.
+    pub earlier: Option<SnapshotId>,
+}
+
+pub fn of_files(files: PlainTable) -> Opened {
+    let (fields, notes) = (files.fields.clone(), files.notes.clone());
+    Opened {
+        rows: Rows::Files(Rc::new(files)),
+        fields,
+        reserved: external_scan::reserved_fields(),
+        notes,
+        earlier: None,
+    }
+}
+
+/// `settings` are the arguments of `read_csv`.
+pub async fn of_csv(storage: Arc<dyn Storage>, location: &str, settings: &[(String, String)]) -> Result<Opened> {
+    let all = settings.iter().map(|(name, value)| (&**name, &**value));
+    let (types, others): (Vec<_>, Vec<_>) = all.partition(|(name, _)| *name == "types");
+    let types = match &types[..] {
+        [] => Vec::new(),
+        _ => ddl::columns(&Vec::from_iter(types.iter().map(|(_, text)| *text)).join(", "))?,
+    };
+    Ok(of_files(PlainTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?))
+}
+
+pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened> {
+    let version = match &relation {
+        Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
+        Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
+        Relation::Files { .. } | Relation::Csv { .. } => return Err(lost()),
+    };
+    let pinned = pin::version(table, version)?;
+    let (snapshot, table) = (pinned.snapshot, table.clone());
+    let schema = || table.schema(pinned.schema_id);
+    let stored =
+        |pairing| Result::Ok(Stored { fields: schema()?.fields.clone(), key: updates::key(schema()?, pairing)? });
+    let (fields, reserved, rows) = match &relation {
+        Relation::Table { part: Some(part), .. } => {
+            (metadata_tables::fields(&table, *part)?, Vec::new(), Rows::Metadata(table.clone(), snapshot, *part))
+        }
+        Relation::Changes { from, pairing, .. } => {
+            let (own, from) = (stored(pairing)?, lineage::start(&table, from, snapshot)?);
+            let added = [crate::change_columns::type_field()]
+                .into_iter()
+                .chain(own.key.first().map(|_| crate::change_columns::changed_field()));
+            (
+                own.fields.iter().cloned().chain(added).collect(),
+                Vec::new(),
+                Rows::Changes(table.clone(), [from, snapshot], own),
+            )
+        }
+        Relation::Appends { from, .. } => {
+            // Only the commits after it are read, so it may itself have expired.
+            let is_parent =
+                |id: &SnapshotId| table.metadata.snapshots().iter().any(|one| one.parent_snapshot_id == Some(*id));
+            let parent = if let Since::At(at) = from { at.trim().parse().ok().filter(is_parent) } else { None };
+            let from = parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
+            (schema()?.fields.clone(), table_scan::reserved_fields(), Rows::Appends(table.clone(), [from, snapshot]))
+        }
+        Relation::Trace { commits, pairing, .. } => {
+            let own = stored(pairing)?;
+            (trace::fields(&own.fields), Vec::new(), Rows::Trace(table.clone(), snapshot, *commits as usize, own))
+        }
+        _ => (schema()?.fields.clone(), table_scan::reserved_fields(), Rows::Table(table.clone(), snapshot)),
+    };
+    Ok(Opened { rows, fields, reserved, notes: Vec::new(), earlier: snapshot.filter(|_| !pinned.is_current) })
+}
+
+impl Source {
+    /// The columns that a filter may name: those that files hold, or that follow from a row's place.
+    pub fn filtered_schema(&self) -> Rc<Schema> {
+        match &self.rows {
+            Rows::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
+            Rows::Trace(.., own) => {
+                Rc::new(Schema::of([own.fields.clone(), external_scan::reserved_fields()].concat()))
+            }
+            _ => self.schema.clone(),
+        }
+    }
+}
+
+impl Rows {
+    /// The columns by which row changes are paired. A struct's field follows its parent and a dot.
+    pub fn key_names(&self) -> Vec<String> {
+        let Self::Changes(.., own) = self else { return Vec::new() };
+        let path = |top| {
+            let levels = std::iter::successors(Some(top), |field: &&NestedField| match &field.field_type {
+                Type::Struct(fields) if fields.len() == 1 => fields.first(),
+                _ => None,
+            });
+            Vec::from_iter(levels.map(|field| &*field.name)).join(".")
+        };
+        own.key.iter().map(path).collect()
+    }
+
+    /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
+    pub fn narrowing(&self, asked: Narrowing) -> Narrowing {
+        match (self, asked) {
+            (Self::Changes(.., own), Narrowing::Hints(_)) if !own.key.is_empty() => Narrowing::Hints(Vec::new()),
+            (_, asked) => asked,
+        }
+    }
+}
+
+pub fn inexact(parts: &[String]) -> Problem {
+    Problem::new(Cause::BadInput, format!("a trace cannot apply {}", parts.join("; ")))
+        .remedy("Compare bare columns with values, such as id = 42.")
+}

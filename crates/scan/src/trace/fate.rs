@@ -1,0 +1,23 @@
+//! What became of a version of a row.
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Live,
+    Rewritten,
+    Updated,
+    Deleted,
+    /// The commit added rows, and nothing tells whether one of them is its new version.
+    DeletedOrUpdated,
+}
+
+impl Fate {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Live => "live",
+            Self::Rewritten => "rewritten",
+            Self::Updated => "updated",
+            Self::Deleted => "deleted",
+            Self::DeletedOrUpdated => "deleted or updated",
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! How many of a snapshot's manifests have been read.
+
+use icesonde_core::SnapshotId;
+use icesonde_core::coverage::{Coverage, Extent};
+use icesonde_spec::manifest_list::ManifestFile;
+
+use crate::extent;
+use crate::pruning::Pruner;
+use crate::table::{ManifestList, Table};
+
+impl Table {
+    pub fn coverage(&self, snapshot: Option<SnapshotId>, pruner: Option<&Pruner>) -> Coverage {
+        let Some(list) = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id)) else {
+            return Coverage::default();
+        };
+        let needed = match extent::choose(&list, pruner, false) {
+            (Extent::Filtered { .. }, matching) => matching,
+            _ => list.iter().collect(),
+        };
+        let read = needed.iter().filter(|file| self.has(file, pruner)).count();
+        Coverage { manifests: Some(needed.len() as u32), read: read as u32 }
+    }
+
+    pub fn has(&self, file: &ManifestFile, pruner: Option<&Pruner>) -> bool {
+        self.store.ready(file, Pruner::metrics_for(pruner, file)).is_some()
+    }
+}

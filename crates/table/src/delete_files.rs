@@ -1,0 +1,99 @@
+//! A snapshot's delete files, indexed by what they reach.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use icesonde_core::selection::FileKind;
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_reader::problem;
+use icesonde_spec::delete_index::{Applying, DeleteIndex, Reach};
+use icesonde_spec::manifest::{Content, FileFormat};
+
+use crate::live::{Filter, LiveFiles, Place};
+
+pub fn invalid(live: &LiveFiles, place: Place, detail: &str) -> Problem {
+    Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
+        .in_file(live.entry(place).0.file_path(place.entry as usize))
+        .remedy("Read a snapshot from before this delete file was added.")
+}
+
+pub fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
+    let (manifest, entry) = live.entry(place);
+    let (partition, data_file) =
+        (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
+    Ok(match (manifest.content[entry], manifest.file_format[entry]) {
+        (Content::EqualityDeletes, _) => {
+            Reach::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
+        }
+        (_, FileFormat::Puffin) => {
+            Reach::Vector { data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
+        }
+        _ => data_file.map_or(Reach::PartitionPositions { partition }, |data_file| Reach::FilePositions { data_file }),
+    })
+}
+
+pub fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
+    let mut files = Vec::new();
+    let deletes = |might_match| live.places(&Filter { kind: FileKind::Deletes, might_match, ..Filter::default() });
+    let matching: HashSet<_> = deletes(true).into_iter().collect();
+    // A delete that names its data file applies even where a filter rules out the partition that it is recorded under.
+    let names_file = |place: Place| {
+        let (manifest, entry) = live.entry(place);
+        manifest.content[entry] != Content::EqualityDeletes
+            && manifest.delete_details(entry).is_some_and(|details| details.data_file.is_some())
+    };
+    let places = deletes(false).into_iter().filter(|place| matching.contains(place) || names_file(*place));
+    let paths = LazyCell::new(|| {
+        let mut paths = Vec::new();
+        live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, entry| {
+            paths.push(live.entry(place).0.file_path(entry))
+        });
+        paths.sort_unstable();
+        paths
+    });
+    // Some writers cut both bounds short, so that they are equal and name no file.
+    let is_cut = |path: &str| {
+        paths
+            .get(paths.partition_point(|other| *other < path))
+            .is_some_and(|next| *next != path && next.starts_with(path))
+    };
+    for place in places {
+        let reach = match reach(live, place)? {
+            Reach::FilePositions { data_file } if is_cut(&data_file) => {
+                Reach::PartitionPositions { partition: live.partition(place) }
+            }
+            other => other,
+        };
+        files.push((reach, live.sequence_number(place)?, place));
+    }
+    Ok(DeleteIndex::new(files))
+}
+
+/// To the data file at `place`.
+pub fn applying(index: &DeleteIndex<Place>, live: &LiveFiles, place: Place) -> Result<Applying> {
+    if index.files().is_empty() {
+        return Ok(Applying::default());
+    }
+    let (manifest, entry) = live.entry(place);
+    let path = manifest.file_path(entry);
+    index
+        .applying_to(path, manifest.partition[entry], live.sequence_number(place)?)
+        .map_err(|error| problem(path, error))
+}
+
+/// The delete files that apply to any of some data files: where each run starts, by its end.
+#[derive(Default)]
+pub struct Attached(HashMap<usize, usize>);
+
+impl Attached {
+    pub fn add(&mut self, applying: &Applying) {
+        for run in applying.runs().into_iter().filter(|run| !run.is_empty()) {
+            self.0.entry(run.end).and_modify(|start| *start = run.start.min(*start)).or_insert(run.start);
+        }
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().map(|(end, start)| *start..*end)
+    }
+}

@@ -1,0 +1,90 @@
+//! Which files one snapshot has and another lacks. It compares the two themselves, and needs no commit between them.
+
+use std::collections::HashMap;
+
+use icesonde_core::{Result, SnapshotId};
+use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
+
+use crate::live::{Filter, LiveFiles, Place};
+use crate::pruning::Pruner;
+use crate::table::{ManifestList, Table};
+
+/// The manifest lists of two snapshots, the earlier first.
+pub struct Lists {
+    pub both: [ManifestList; 2],
+    /// By path, how many more times the later lists it.
+    balance: HashMap<String, i64>,
+}
+
+impl Lists {
+    pub async fn read(table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<Self> {
+        let list = async |id| match id {
+            Some(id) => table.manifest_list(id).await,
+            None => Ok(ManifestList::default()),
+        };
+        let both: [_; 2] = futures::try_join!(list(ids[0]), list(ids[1]))?.into();
+        let mut balance = HashMap::<String, i64>::new();
+        for (list, sign) in both.iter().zip([-1, 1]) {
+            list.iter().for_each(|file| *balance.entry(file.manifest_path.clone()).or_default() += sign);
+        }
+        Ok(Self { both, balance })
+    }
+
+    pub fn is_shared(&self, file: &ManifestFile) -> bool {
+        self.balance.get(&file.manifest_path) == Some(&0)
+    }
+
+    pub fn share_deletes(&self) -> bool {
+        let all = self.both.iter().flat_map(|list| list.iter());
+        all.filter(|file| file.content == ManifestContent::Deletes).all(|file| self.is_shared(file))
+    }
+}
+
+/// The same in every snapshot that has the file. A Puffin file holds a deletion vector at each offset.
+pub type Identity<'a> = (&'a str, u32, Option<u64>);
+
+pub fn identity(live: &LiveFiles, place: Place) -> Identity<'_> {
+    let (manifest, entry) = live.entry(place);
+    (live.path(place), live.partition(place), manifest.delete_details(entry).and_then(|details| details.content_offset))
+}
+
+#[derive(Default)]
+pub struct Matched {
+    pub removed: Vec<Place>,
+    pub kept: Vec<(Place, Place)>,
+    pub added: Vec<Place>,
+}
+
+/// A path that is listed twice counts twice, as it does in a scan.
+pub fn matched(before: (&LiveFiles, &[Place]), after: (&LiveFiles, &[Place])) -> Matched {
+    let mut earlier = HashMap::<_, Vec<Place>>::new();
+    before.1.iter().for_each(|place| earlier.entry(identity(before.0, *place)).or_default().push(*place));
+    let mut all = Matched::default();
+    for place in after.1 {
+        match earlier.get_mut(&identity(after.0, *place)).and_then(Vec::pop) {
+            Some(old) => all.kept.push((old, *place)),
+            None => all.added.push(*place),
+        }
+    }
+    all.removed = earlier.into_values().flatten().collect();
+    all.removed.sort_unstable_by_key(|place| (place.manifest, place.entry));
+    all
+}
+
+pub struct Difference {
+    pub ids: [Option<SnapshotId>; 2],
+    pub lists: Lists,
+    /// Each side's manifests that the other lacks, with its files that the other lacks.
+    pub sides: [(LiveFiles, Vec<Place>); 2],
+}
+
+impl Difference {
+    pub async fn read(table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<Self> {
+        let (lists, everything) = (Lists::read(table, ids).await?, Pruner::of_everything(table));
+        let own = |id| table.read_whole(id, &everything, |file| !lists.is_shared(file));
+        let ((_, before), (_, after)) = futures::try_join!(own(ids[0]), own(ids[1]))?;
+        let all = |live: &LiveFiles| live.places(&Filter::default());
+        let Matched { removed, added, .. } = matched((&before, &all(&before)), (&after, &all(&after)));
+        Ok(Self { ids, lists, sides: [(before, removed), (after, added)] })
+    }
+}

@@ -1,0 +1,189 @@
+//! The manifest store. Manifests never change, so each is decoded once and shared by every snapshot that lists it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use futures::FutureExt;
+use futures::future::{BoxFuture, WeakShared};
+use icesonde_core::{Cause, Problem, Result, Storage, lock};
+use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest_list::ManifestFile;
+
+use crate::partitions::{PartitionIndex, Partitions};
+
+/// Past this, manifests that the last two loads did not want are let go.
+const BUDGET_BYTES: usize = 384 << 20;
+
+/// The most columns whose metrics a manifest keeps from earlier filters.
+const EARLIER_METRICS_KEPT: usize = 4;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct ManifestTask {
+    inherited: Inherited,
+    metrics_for: Vec<i32>,
+}
+
+impl ManifestTask {
+    pub fn new(file: &ManifestFile, metrics_for: Vec<i32>) -> Self {
+        Self { inherited: file.into(), metrics_for }
+    }
+}
+
+/// Fetches and decodes a manifest, possibly on another thread. For a repeat, the bytes of the last time will do.
+#[async_trait]
+pub trait ManifestDecoder: Send + Sync {
+    async fn decode(&self, location: &str, task: &ManifestTask, is_repeat: bool) -> Result<Manifest>;
+}
+
+/// Decodes on the caller's thread.
+pub struct InlineDecoder(pub Arc<dyn Storage>);
+
+#[async_trait]
+impl ManifestDecoder for InlineDecoder {
+    async fn decode(&self, location: &str, task: &ManifestTask, _: bool) -> Result<Manifest> {
+        decode_manifest(location, &self.0.read(location).await?, task)
+    }
+}
+
+/// The work of a helper.
+pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Result<Manifest> {
+    Manifest::read(file, task.inherited, &task.metrics_for).map_err(|error| icesonde_reader::problem(location, error))
+}
+
+/// A manifest as it was decoded, and from where.
+pub type Reading = BoxFuture<'static, Result<(String, Manifest)>>;
+type Loading = BoxFuture<'static, Result<Arc<Manifest>>>;
+
+/// Manifests by recorded path. Their `partition` column holds the ids of [`Self::partitions`].
+#[derive(Clone)]
+pub struct ManifestStore {
+    state: Arc<Mutex<State>>,
+}
+
+struct State {
+    /// The outcome of the last read, unless that failed after one that did not.
+    done: HashMap<String, Result<Arc<Manifest>>>,
+    /// By path and the metrics wanted. Weak, so that a read stops when its last caller gives up.
+    under_way: HashMap<(String, Vec<i32>), WeakShared<Loading>>,
+    /// The paths of the last two loads, the later one first.
+    held: [HashSet<String>; 2],
+    index: PartitionIndex,
+    generation: u64,
+}
+
+impl ManifestStore {
+    pub fn new(index: PartitionIndex) -> Self {
+        let state =
+            State { done: HashMap::new(), under_way: HashMap::new(), held: Default::default(), index, generation: 0 };
+        Self { state: Arc::new(Mutex::new(state)) }
+    }
+
+    pub fn peek(&self, path: &str) -> Option<Result<Arc<Manifest>>> {
+        lock(&self.state).done.get(path).cloned()
+    }
+
+    pub fn ready(&self, file: &ManifestFile, metrics_for: &[i32]) -> Option<Arc<Manifest>> {
+        self.peek(&file.manifest_path)?.ok().filter(|manifest| manifest.has_metrics(metrics_for))
+    }
+
+    pub fn partitions(&self) -> Partitions {
+        lock(&self.state).index.partitions.clone()
+    }
+
+    /// Changes whenever a read finishes, or manifests are let go.
+    pub fn generation(&self) -> u64 {
+        lock(&self.state).generation
+    }
+
+    /// Joins a read that is under way, tries again one that failed, and reads again for metrics that it lacks.
+    /// `read` is told whether it is that last kind.
+    pub async fn get(
+        &self,
+        file: &ManifestFile,
+        metrics_for: &[i32],
+        read: impl FnOnce(bool) -> Reading,
+    ) -> Result<Arc<Manifest>> {
+        if let Some(manifest) = self.ready(file, metrics_for) {
+            return Ok(manifest);
+        }
+        let key = (file.manifest_path.clone(), metrics_for.to_vec());
+        let under_way = lock(&self.state).under_way.get(&key).and_then(WeakShared::upgrade);
+        let start = || self.clone().keep(file.clone(), key.1.clone(), read(self.ready(file, &[]).is_some()));
+        let loading = under_way.unwrap_or_else(|| start().boxed().shared());
+        lock(&self.state).under_way.extend(loading.downgrade().map(|weak| (key, weak)));
+        loading.await
+    }
+
+    async fn keep(self, file: ManifestFile, metrics_for: Vec<i32>, reading: Reading) -> Result<Arc<Manifest>> {
+        let decoded = reading.await.and_then(|(location, mut manifest)| {
+            self.adopt(&file, &mut manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
+        });
+        let earlier = self.ready(&file, &[]);
+        let result = decoded.map(|mut manifest| {
+            let columns =
+                earlier.iter().filter(|earlier| earlier.len() == manifest.len()).flat_map(|earlier| &earlier.metrics);
+            let others = columns.filter(|column| !metrics_for.contains(&column.field_id));
+            manifest.metrics.extend(others.take(EARLIER_METRICS_KEPT).cloned().collect::<Vec<_>>());
+            Arc::new(manifest)
+        });
+        let mut state = lock(&self.state);
+        state.generation += 1;
+        state.under_way.remove(&(file.manifest_path.clone(), metrics_for));
+        if result.is_ok() || earlier.is_none() {
+            state.done.insert(file.manifest_path, result.clone());
+        }
+        result
+    }
+
+    fn adopt(&self, file: &ManifestFile, manifest: &mut Manifest) -> Result<()> {
+        check_whole(file, manifest)?;
+        let spec_id = file.partition_spec_id.or(manifest.partition_spec_id).unwrap_or(0);
+        lock(&self.state).index.adopt(manifest, spec_id)
+    }
+
+    /// For the start of a load.
+    pub fn hold(&self, files: &[&ManifestFile]) {
+        let mut state = lock(&self.state);
+        state.held.swap(0, 1);
+        state.held[0] = files.iter().map(|file| file.manifest_path.clone()).collect();
+        drop(state);
+        self.trim(&[]);
+    }
+
+    /// Like [`Self::hold`], and lets all others go.
+    pub fn hold_only(&self, files: &[&ManifestFile]) {
+        self.hold(files);
+        let mut state = lock(&self.state);
+        state.held[1].clear();
+        state.let_go(&[]);
+    }
+
+    /// Over budget, keeps only the manifests that are held or `wanted`.
+    pub fn trim(&self, wanted: &[ManifestFile]) {
+        let mut state = lock(&self.state);
+        if state.done.values().flatten().map(|manifest| manifest.memory_size()).sum::<usize>() > BUDGET_BYTES {
+            state.let_go(wanted);
+        }
+    }
+}
+
+impl State {
+    fn let_go(&mut self, wanted: &[ManifestFile]) {
+        let (wanted, before): (HashSet<_>, _) =
+            (wanted.iter().map(|file| &file.manifest_path).collect(), self.done.len());
+        self.done.retain(|path, _| wanted.contains(path) || self.held.iter().any(|held| held.contains(path)));
+        self.generation += u64::from(self.done.len() < before);
+    }
+}
+
+/// An Avro file that was cut between two blocks still decodes. A wrong recorded length alone does no harm.
+pub fn check_whole(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
+    let Some(recorded) = file.manifest_length.filter(|recorded| manifest.length < *recorded) else { return Ok(()) };
+    let entries = manifest.len() as u64;
+    if file.entry_count().map_or(entries == 0, |listed| entries < listed) {
+        let detail = format!("it has {} of its {recorded} recorded bytes, and entries are missing", manifest.length);
+        return Err(Problem::new(Cause::Cut, detail));
+    }
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! Every partition seen in a table's manifests, numbered so that files can be grouped by an index.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use icesonde_core::selection::{PartitionSelection, Term};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::manifest::Manifest;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::value_kind::ValueKind;
+
+use crate::columns::Columns;
+
+/// Equal values under two specs are two partitions.
+#[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Partition {
+    pub spec_id: i32,
+    /// One per field of the spec's [`Layout`].
+    pub values: Vec<Option<Datum>>,
+}
+
+/// A spec's fields, less the void ones, which tell no partitions apart.
+pub struct Layout {
+    pub label: String,
+    pub fields: Vec<LayoutField>,
+}
+
+pub struct LayoutField {
+    pub id: Option<i32>,
+    position: usize,
+    pub name: String,
+    pub kind: ValueKind,
+}
+
+impl LayoutField {
+    pub fn term(&self, value: Option<&Datum>) -> Term {
+        value.map_or(Term::Null, |value| Term::Is(self.kind.text(value)))
+    }
+}
+
+const CHUNK: usize = 1024;
+
+/// Cheap to clone, so that an answer can keep the numbering that it started with.
+#[derive(Clone)]
+pub struct Partitions {
+    layouts: BTreeMap<i32, Arc<Layout>>,
+    /// Shared, so that adding a partition copies only the last.
+    chunks: Vec<Arc<Vec<Arc<Partition>>>>,
+}
+
+pub struct PartitionIndex {
+    pub partitions: Partitions,
+    ids: HashMap<Arc<Partition>, u32>,
+}
+
+impl PartitionIndex {
+    pub fn new(metadata: &TableMetadata, columns: &Columns) -> Self {
+        let layouts = metadata.partition_specs.iter().map(|spec| {
+            let live = spec.fields.iter().enumerate().filter(|(_, field)| field.term.transform != Transform::Void);
+            let fields = live.map(|(position, field)| LayoutField {
+                id: Some(field.field_id),
+                position,
+                name: field.name.clone(),
+                kind: columns.partition_kind(field),
+            });
+            (spec.spec_id, Arc::new(Layout { label: columns.spec_label(spec), fields: fields.collect() }))
+        });
+        Self { partitions: Partitions { layouts: layouts.collect(), chunks: Vec::new() }, ids: HashMap::new() }
+    }
+
+    /// Takes the manifest's tuples and renumbers its `partition` column to the table's ids.
+    pub fn adopt(&mut self, manifest: &mut Manifest, spec_id: i32) -> Result<()> {
+        let stored = &manifest.partition_fields;
+        let layout = self.partitions.layouts.entry(spec_id).or_insert_with(|| unlisted_layout(stored)).clone();
+        let places = layout.fields.iter().map(|field| {
+            let by_id = stored.iter().position(|(id, _)| id.is_some() && *id == field.id);
+            let by_name = || stored.iter().position(|(_, name)| *name == field.name);
+            by_id.or_else(by_name).or((field.position < stored.len()).then_some(field.position)).ok_or_else(|| {
+                Problem::new(Cause::Corrupt, format!("its entries lack the field {} of spec {spec_id}", field.name))
+            })
+        });
+        let places = if manifest.is_empty() { Vec::new() } else { places.collect::<Result<Vec<_>>>()? };
+
+        let mut ids = Vec::new();
+        for tuple in std::mem::take(&mut manifest.partition_tuples) {
+            let value =
+                |(field, place): (&LayoutField, &usize)| Some(field.kind.partition_value(tuple.get(*place)?.clone()?));
+            let partition =
+                Arc::new(Partition { spec_id, values: layout.fields.iter().zip(&places).map(value).collect() });
+            ids.push(*self.ids.entry(partition).or_insert_with_key(|new| {
+                match self.partitions.chunks.last_mut().filter(|last| last.len() < CHUNK) {
+                    Some(last) => Arc::make_mut(last).push(new.clone()),
+                    None => self.partitions.chunks.push(Arc::new(vec![new.clone()])),
+                }
+                self.partitions.len() as u32 - 1
+            }));
+        }
+        manifest.partition.iter_mut().for_each(|id| *id = ids[*id as usize]);
+        Ok(())
+    }
+}
+
+/// For a spec that the table's metadata no longer has: values are shown as stored.
+fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<Layout> {
+    let fields = stored.iter().enumerate().map(|(position, (id, name))| LayoutField {
+        id: *id,
+        position,
+        name: name.clone(),
+        kind: ValueKind::Opaque,
+    });
+    Arc::new(Layout { label: "not in the table's metadata".to_owned(), fields: fields.collect() })
+}
+
+impl Partitions {
+    pub fn len(&self) -> usize {
+        self.chunks.last().map_or(0, |last| (self.chunks.len() - 1) * CHUNK + last.len())
+    }
+
+    pub fn get(&self, id: u32) -> &Partition {
+        &self.chunks[id as usize / CHUNK][id as usize % CHUNK]
+    }
+
+    pub fn layout(&self, spec_id: i32) -> Option<&Layout> {
+        self.layouts.get(&spec_id).map(|layout| &**layout)
+    }
+
+    pub fn fields(&self, spec_id: i32) -> &[LayoutField] {
+        self.layout(spec_id).map_or(&[], |layout| &layout.fields)
+    }
+
+    /// `None` if its spec lacks the field.
+    pub fn value(&self, id: u32, field_id: i32) -> Option<Option<&Datum>> {
+        let Partition { spec_id, values } = self.get(id);
+        Some(values[self.fields(*spec_id).iter().position(|field| field.id == Some(field_id))?].as_ref())
+    }
+
+    /// Undoes [`PartitionIndex::adopt`], so that another index can adopt the manifest.
+    pub fn release(&self, manifest: &mut Manifest) {
+        let Some(first) = manifest.partition.first() else { return };
+        let fields = self.fields(self.get(*first).spec_id);
+        manifest.partition_fields = fields.iter().map(|field| (field.id, field.name.clone())).collect();
+        let mut places = HashMap::new();
+        for id in &mut manifest.partition {
+            *id = *places.entry(*id).or_insert_with(|| {
+                manifest.partition_tuples.push(self.get(*id).values.clone());
+                manifest.partition_tuples.len() as u32 - 1
+            });
+        }
+    }
+
+    /// The selection of just this partition.
+    pub fn selection(&self, id: u32) -> PartitionSelection {
+        let Partition { spec_id, values } = self.get(id);
+        let terms = self.fields(*spec_id).iter().zip(values).map(|(f, value)| (f.name.clone(), f.term(value.as_ref())));
+        PartitionSelection { spec_id: *spec_id, terms: terms.collect() }
+    }
+
+    /// Each partition's place in the order of specs and then values.
+    pub fn ranks(&self) -> Vec<u32> {
+        let mut order: Vec<_> = (0..self.len() as u32).collect();
+        order.sort_unstable_by_key(|id| self.get(*id));
+        let mut ranks = vec![0; order.len()];
+        order.iter().zip(0..).for_each(|(id, rank)| ranks[*id as usize] = rank);
+        ranks
+    }
+
+    /// Whether each partition is selected.
+    pub fn matching(&self, selection: &PartitionSelection) -> Result<Vec<bool>> {
+        let unfit = |detail| Problem::new(Cause::BadInput, detail).remedy("Clear the partition selection.");
+        let fields = self.fields(selection.spec_id);
+        let tests = selection.terms.iter().map(|(name, term)| {
+            let place = fields.iter().position(|field| field.name == *name);
+            let place = place.ok_or_else(|| unfit(format!("spec {} has no field {name}", selection.spec_id)))?;
+            let parse = |text: &str| {
+                fields[place]
+                    .kind
+                    .parse(text)
+                    .map(Some)
+                    .ok_or_else(|| unfit(format!("{text} is not a value of {name}")))
+            };
+            Ok(match term {
+                Term::Null => (place, None..=None),
+                Term::Is(value) => (place, parse(value)?..=parse(value)?),
+                Term::Between(from, to) => (place, parse(from)?..=parse(to)?),
+            })
+        });
+        let tests = tests.collect::<Result<Vec<_>>>()?;
+        let matches = |one: &Arc<Partition>| {
+            one.spec_id == selection.spec_id && tests.iter().all(|(place, range)| range.contains(&one.values[*place]))
+        };
+        Ok(self.chunks.iter().flat_map(|chunk| chunk.iter()).map(matches).collect())
+    }
+}

@@ -1,0 +1,238 @@
+//! An open table: its metadata, and the way to its manifest lists and manifests.
+
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use futures::FutureExt;
+use icesonde_core::cache::{Cache, Capacity};
+use icesonde_core::{Cause, Paths, Problem, Result, SnapshotId, Storage, file_name, lock, parent};
+use icesonde_reader::{FieldIds, problem};
+use icesonde_spec::manifest::Manifest;
+use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::name_mapping;
+use icesonde_spec::relocation::{is_moved, relocate};
+use icesonde_spec::schema::Schema;
+use icesonde_spec::snapshot::{RefType, Snapshot};
+
+use crate::columns::Columns;
+use crate::history::stated;
+use crate::manifest_cache::{ManifestDecoder, ManifestStore, ManifestTask, Reading, check_whole};
+use crate::match_cache::Judged;
+use crate::partitions::PartitionIndex;
+
+/// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
+pub const MANIFESTS_IN_FLIGHT: usize = 16;
+/// A list weighs as many as its manifests.
+const LISTS_KEPT: Capacity = Capacity { entries: 64, weight: 200_000, always_kept: 2 };
+
+pub const PAST_LIMIT: &str =
+    "Expire old snapshots with Spark or Trino, or open an earlier, smaller metadata file from the same folder.";
+
+pub type ManifestList = Arc<[ManifestFile]>;
+
+/// Where lists and manifests come from.
+#[derive(Clone)]
+pub enum Supply {
+    Own(Arc<dyn ManifestDecoder>),
+    Borrowed(Arc<dyn MetadataSource>),
+}
+
+/// Another worker's copy of the same table, whose lists and manifests need not be fetched twice.
+#[async_trait::async_trait]
+pub trait MetadataSource: Send + Sync {
+    /// Gives a snapshot's manifest list.
+    async fn manifest_list(&self, snapshot: SnapshotId) -> Result<Vec<ManifestFile>>;
+
+    /// Gives a manifest with the metrics of these columns, and with partition numbers of its own.
+    async fn manifest(&self, snapshot: SnapshotId, file: ManifestFile, metrics_for: Vec<i32>) -> Result<Manifest>;
+}
+
+pub struct Table {
+    pub storage: Arc<dyn Storage>,
+    /// Of the metadata file.
+    pub location: String,
+    pub file: Bytes,
+    pub metadata: TableMetadata,
+    pub columns: Columns,
+    pub is_moved: bool,
+    pub paths: Paths,
+    pub store: ManifestStore,
+    pub judged: Mutex<Judged>,
+    supply: Supply,
+    lists: Mutex<Cache<SnapshotId, ManifestList>>,
+    /// Of the last load, if its list could not be read.
+    pub unread_list: Mutex<Option<(SnapshotId, Problem)>>,
+}
+
+impl Table {
+    pub fn new(storage: Arc<dyn Storage>, supply: Supply, location: &str, paths: Paths, file: Bytes) -> Result<Self> {
+        let metadata = TableMetadata::read(&file).map_err(|error| match problem(location, error) {
+            damaged @ Problem { cause: Cause::Cut | Cause::Corrupt, .. } => {
+                damaged.remedy("Check the path, or open an earlier metadata file from the same folder.")
+            }
+            large @ Problem { cause: Cause::TooLarge, .. } => large.remedy(PAST_LIMIT),
+            other => other,
+        })?;
+        let columns = Columns::new(&metadata);
+        Ok(Self {
+            store: ManifestStore::new(PartitionIndex::new(&metadata, &columns)),
+            is_moved: matches!(&paths, Paths::MayHaveMoved(map) if is_moved(&metadata, location, |path| map.apply(path))),
+            paths,
+            location: location.to_owned(),
+            lists: Mutex::new(Cache::new(LISTS_KEPT)),
+            unread_list: Mutex::default(),
+            judged: Mutex::default(),
+            supply,
+            storage,
+            file,
+            metadata,
+            columns,
+        })
+    }
+
+    /// Takes over what an earlier version has read. Partitions are numbered by the specs and their columns' types.
+    pub fn after(self, earlier: Option<&Self>) -> Self {
+        let Some(earlier) = earlier else { return self };
+        let (old, new) = (&earlier.metadata, &self.metadata);
+        let list_of = |metadata: &TableMetadata, id| metadata.snapshot(id).map(|one| one.manifest_list.clone());
+        for (id, list) in lock(&earlier.lists).iter() {
+            if list_of(old, *id) == list_of(new, *id) {
+                lock(&self.lists).put(*id, list.clone(), list.len());
+            }
+        }
+        let is_alike = old.partition_specs == new.partition_specs && old.schemas == new.schemas;
+        Self { store: if is_alike { earlier.store.clone() } else { self.store }, ..self }
+    }
+
+    pub fn snapshot(&self, id: SnapshotId) -> Result<&Snapshot> {
+        self.metadata.snapshot(id).ok_or_else(|| {
+            Problem::new(Cause::NotFound, format!("the table has no snapshot {id}"))
+                .in_file(&self.location)
+                .remedy("It may have expired. Pick another snapshot in History.")
+        })
+    }
+
+    pub fn schema(&self, id: i32) -> Result<&Schema> {
+        self.metadata.schema(id).ok_or_else(|| {
+            Problem::new(Cause::NotFound, format!("the table has no schema {id}"))
+                .in_file(&self.location)
+                .remedy("Pick another schema.")
+        })
+    }
+
+    pub fn field_ids(&self) -> FieldIds {
+        let mapping = self.metadata.properties.get(name_mapping::PROPERTY).map(|json| name_mapping::parse(json));
+        FieldIds::Own(
+            mapping.transpose().map_err(|error| problem(&self.location, error).remedy("Correct the property.")),
+        )
+    }
+
+    pub fn is_tag(&self, name: &str) -> bool {
+        self.metadata.refs.get(name).is_some_and(|one| one.ref_type == RefType::Tag)
+    }
+
+    /// A manifest has only a signed long for an id, so it records one past that range as negative.
+    pub fn unwrapped(&self, recorded: SnapshotId) -> SnapshotId {
+        recorded
+            .checked_add(1 << 64)
+            .filter(|id| recorded < 0 && self.metadata.snapshot(*id).is_some())
+            .unwrap_or(recorded)
+    }
+
+    /// Where a path that this snapshot, or the table, records can be read.
+    pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
+        if !self.is_moved || matches!(&self.paths, Paths::MayHaveMoved(map) if map.mapped(recorded).is_some()) {
+            return Ok(recorded.to_owned());
+        }
+        let anchor = snapshot.or(self.metadata.current_snapshot_id).and_then(|id| self.metadata.snapshot(id)?.anchor());
+        let usual = format!("{}/metadata/{}", self.metadata.location, file_name(&self.location));
+        relocate(recorded, anchor.unwrap_or(&usual), parent(&self.location)).ok_or_else(|| {
+            Problem::new(Cause::NotFound, "the table has moved, and this file lies outside what was opened")
+                .in_file(recorded)
+                .remedy("Open a folder that holds both the table and this file.")
+        })
+    }
+
+    pub fn cached_list(&self, snapshot: SnapshotId) -> Option<ManifestList> {
+        lock(&self.lists).get(&snapshot).cloned()
+    }
+
+    pub fn list_problem(&self, snapshot: SnapshotId) -> Option<Problem> {
+        lock(&self.unread_list).clone().filter(|(own, _)| *own == snapshot).map(|(_, problem)| problem)
+    }
+
+    pub async fn manifest_list(&self, snapshot: SnapshotId) -> Result<ManifestList> {
+        if let Some(list) = self.cached_list(snapshot) {
+            return Ok(list);
+        }
+        let list = ManifestList::from(match &self.supply {
+            Supply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.0,
+            Supply::Borrowed(source) => source.manifest_list(snapshot).await?,
+        });
+        lock(&self.lists).put(snapshot, list.clone(), list.len());
+        Ok(list)
+    }
+
+    /// With its file's size. It is not kept, so a walk through history displaces nothing.
+    pub async fn read_list(&self, snapshot: &Snapshot) -> Result<(Vec<ManifestFile>, u64)> {
+        let id = snapshot.snapshot_id;
+        let Some(recorded) = &snapshot.manifest_list else {
+            let neither =
+                || Problem::new(Cause::Corrupt, format!("snapshot {id} names no manifests")).in_file(&self.location);
+            let named = snapshot.manifests.as_ref().ok_or_else(neither)?;
+            return Ok((named.iter().map(|path| ManifestFile::from_path(path)).collect(), 0));
+        };
+        if snapshot.key_id.is_some() {
+            return Err(Problem::new(Cause::Unsupported, "the manifest list is encrypted").in_file(recorded));
+        }
+        let location = self.resolve(Some(id), recorded)?;
+        let file = self.storage.read(&location).await?;
+        let list = read_manifest_list(&file).map_err(|error| problem(&location, error))?;
+        // Nothing records a list's length, so only the summary can show that it was cut after its header.
+        match stated(snapshot).data_files {
+            Some(files @ 1..) if list.is_empty() => {
+                let detail = format!("it lists no manifests, though the commit counts {files} data files");
+                Err(Problem::new(Cause::Cut, detail).in_file(&location))
+            }
+            _ => Ok((list, file.len() as u64)),
+        }
+    }
+
+    pub async fn manifest_with(
+        &self,
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        metrics_for: &[i32],
+    ) -> Result<Arc<Manifest>> {
+        self.store.get(file, metrics_for, |is_repeat| self.reading(snapshot, file, metrics_for, is_repeat)).await
+    }
+
+    /// Past the store, and so with partition numbers of its own.
+    pub async fn unkept_manifest(
+        &self,
+        snapshot: SnapshotId,
+        file: &ManifestFile,
+        metrics_for: &[i32],
+    ) -> Result<Manifest> {
+        let is_repeat = self.store.ready(file, &[]).is_some();
+        let (location, manifest) = self.reading(snapshot, file, metrics_for, is_repeat).await?;
+        check_whole(file, &manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
+    }
+
+    fn reading(&self, snapshot: SnapshotId, file: &ManifestFile, metrics_for: &[i32], is_repeat: bool) -> Reading {
+        let (supply, location) = (self.supply.clone(), self.resolve(Some(snapshot), &file.manifest_path));
+        let (file, metrics_for) = (file.clone(), metrics_for.to_vec());
+        async move {
+            let location = location?;
+            let manifest = match supply {
+                Supply::Own(decoder) => {
+                    decoder.decode(&location, &ManifestTask::new(&file, metrics_for), is_repeat).await?
+                }
+                Supply::Borrowed(source) => source.manifest(snapshot, file, metrics_for).await?,
+            };
+            Ok((location, manifest))
+        }
+        .boxed()
+    }
+}

@@ -1,0 +1,221 @@
+//! Every action, and the plan that each yields.
+
+use futures::FutureExt;
+use icesonde_core::{Problem, Result};
+use icesonde_maintenance::expire_snapshots::ExpireSnapshots;
+
+use crate::actions::adopt::{AddFiles, AddFilesPlan};
+use crate::actions::columns::{SchemaPlan, UpdateSchema};
+use crate::actions::dangling_deletes::DanglingDeletesPlan;
+use crate::actions::drop_partitions::{DropPartitions, DropPartitionsPlan};
+use crate::actions::expire_snapshots::ExpiryPlan;
+use crate::actions::import::{Append, AppendPlan, ImportPlan, ImportTable};
+use crate::actions::namespaces::{CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan};
+use crate::actions::new_table::{NewTablePlan, TableDefinition};
+use crate::actions::partitioning::{SpecPlan, UpdateSpec};
+use crate::actions::properties::{PropertyChange, UpdateProperties};
+use crate::actions::refs::{CreateRef, CreateRefPlan, DropRefPlan, MoveBranch, MoveBranchPlan};
+use crate::actions::remove_orphans::OrphansPlan;
+use crate::actions::rewrite_data_files::{RewriteDataFiles, RewritePlan};
+use crate::actions::rewrite_manifests::ManifestsPlan;
+use crate::actions::rows::{ChangeRows, RowsPlan};
+use crate::actions::tables::{DropTable, DropTablePlan, RegisterPlan, RegisterTable, Rename};
+use crate::actions::upsert::{Upsert, UpsertPlan};
+use crate::actions::{
+    adopt, columns, dangling_deletes, drop_partitions, expire_snapshots, import, namespaces, new_table, partitioning,
+    properties, refs, remove_orphans, rewrite_data_files, rewrite_manifests, rows, tables, upsert,
+};
+use crate::base::Base;
+use crate::context::Setting;
+use crate::planned::Planned;
+
+/// A change to a table or a catalog, as a form or a statement asks for it.
+pub enum Action {
+    /// Moves a branch to any snapshot.
+    RollBack(MoveBranch),
+    /// Moves a branch on to a snapshot that has all of its commits.
+    FastForward(MoveBranch),
+    /// Creates a tag or a branch.
+    CreateRef(CreateRef),
+    /// Drops the tag or the branch of this name.
+    DropRef(String),
+    /// Changes one column.
+    UpdateSchema(UpdateSchema),
+    /// Changes the partitioning.
+    UpdateSpec(UpdateSpec),
+    /// Sets and removes properties.
+    UpdateProperties(UpdateProperties),
+    /// Appends rows.
+    Append(Append),
+    /// Replaces or adds rows by their key.
+    Upsert(Upsert),
+    /// Deletes or updates the rows that meet a condition.
+    ChangeRows(ChangeRows),
+    /// Compacts or sorts data files.
+    RewriteDataFiles(RewriteDataFiles),
+    /// Merges manifests, up to this size or else the table's own.
+    RewriteManifests { target: Option<u64> },
+    /// Takes out the delete files that apply to nothing.
+    RemoveDanglingDeletes,
+    /// Takes out the partitions before a date.
+    DropPartitions(DropPartitions),
+    /// Takes old snapshots out of the history.
+    ExpireSnapshots(ExpireSnapshots),
+    /// Lists the unreferenced files that are older than this, or than the usual age.
+    RemoveOrphans { guard_ms: Option<i64> },
+    /// Creates the namespace of this name.
+    CreateNamespace(Vec<String>),
+    /// Renames a namespace, and all that it holds.
+    RenameNamespace(Rename),
+    /// Drops the empty namespace of this name.
+    DropNamespace(Vec<String>),
+    /// Creates a table with no rows.
+    CreateTable(TableDefinition),
+    /// Creates a table from rows.
+    ImportTable(ImportTable),
+    /// Creates a table over a Hive folder.
+    AddFiles(AddFiles),
+    /// Gives a metadata file a name.
+    RegisterTable(RegisterTable),
+    /// Renames a table.
+    RenameTable(Rename),
+    /// Removes a table's name.
+    DropTable(DropTable),
+}
+
+/// What an [`Action`] of the same name would do to one version of the table.
+#[derive(PartialEq)]
+pub enum Effect {
+    /// The effect of [`Action::RollBack`].
+    RollBack(MoveBranchPlan),
+    /// The effect of [`Action::FastForward`].
+    FastForward(MoveBranchPlan),
+    /// The effect of [`Action::CreateRef`].
+    CreateRef(CreateRefPlan),
+    /// The effect of [`Action::DropRef`].
+    DropRef(DropRefPlan),
+    /// The effect of [`Action::UpdateSchema`].
+    UpdateSchema(SchemaPlan),
+    /// The effect of [`Action::UpdateSpec`].
+    UpdateSpec(SpecPlan),
+    /// The effect of [`Action::UpdateProperties`].
+    UpdateProperties(Vec<PropertyChange>),
+    /// The effect of [`Action::Append`].
+    Append(AppendPlan),
+    /// The effect of [`Action::Upsert`].
+    Upsert(UpsertPlan),
+    /// The effect of [`Action::ChangeRows`].
+    ChangeRows(RowsPlan),
+    /// The effect of [`Action::RewriteDataFiles`].
+    RewriteDataFiles(RewritePlan),
+    /// The effect of [`Action::RewriteManifests`].
+    RewriteManifests(ManifestsPlan),
+    /// The effect of [`Action::RemoveDanglingDeletes`].
+    RemoveDanglingDeletes(DanglingDeletesPlan),
+    /// The effect of [`Action::DropPartitions`].
+    DropPartitions(DropPartitionsPlan),
+    /// The effect of [`Action::ExpireSnapshots`].
+    ExpireSnapshots(ExpiryPlan),
+    /// The effect of [`Action::RemoveOrphans`].
+    RemoveOrphans(OrphansPlan),
+    /// The effect of [`Action::CreateNamespace`].
+    CreateNamespace(CreateNamespacePlan),
+    /// The effect of [`Action::RenameNamespace`].
+    RenameNamespace(RenameNamespacePlan),
+    /// The effect of [`Action::DropNamespace`].
+    DropNamespace(DropNamespacePlan),
+    /// The effect of [`Action::CreateTable`].
+    CreateTable(NewTablePlan),
+    /// The effect of [`Action::ImportTable`].
+    ImportTable(ImportPlan),
+    /// The effect of [`Action::AddFiles`].
+    AddFiles(AddFilesPlan),
+    /// The effect of [`Action::RegisterTable`].
+    RegisterTable(RegisterPlan),
+    /// The effect of [`Action::RenameTable`].
+    RenameTable(Rename),
+    /// The effect of [`Action::DropTable`].
+    DropTable(DropTablePlan),
+}
+
+/// An action's plan. Its preview, its commit and its statements for other engines are all made from this.
+pub type Plan = Planned<Effect>;
+
+impl Action {
+    /// Whether it changes a table's metadata, and not only the catalog's names.
+    pub fn needs_table(&self) -> bool {
+        !matches!(
+            self,
+            Self::CreateNamespace(_)
+                | Self::RenameNamespace(_)
+                | Self::DropNamespace(_)
+                | Self::CreateTable(_)
+                | Self::ImportTable(_)
+                | Self::AddFiles(_)
+                | Self::RegisterTable(_)
+                | Self::RenameTable(_)
+                | Self::DropTable(_)
+        )
+    }
+
+    /// Plans it for one version of the table. It reads what it must, and writes nothing.
+    pub async fn plan(&self, setting: Setting<'_>, base: Option<&Base>) -> Result<Plan> {
+        let base = || base.ok_or_else(|| Problem::bad_input("this action needs a table"));
+        // Boxed, or every planner would be inlined into one function, which a browser takes long to optimise.
+        Ok(match self {
+            Self::RollBack(action) => refs::roll_back(action, base()?).boxed_local().await?.map(Effect::RollBack),
+            Self::FastForward(action) => {
+                refs::fast_forward(action, base()?).boxed_local().await?.map(Effect::FastForward)
+            }
+            Self::CreateRef(action) => refs::create(action, base()?).boxed_local().await?.map(Effect::CreateRef),
+            Self::DropRef(action) => refs::drop(action, base()?)?.map(Effect::DropRef),
+            Self::UpdateSchema(action) => columns::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSchema),
+            Self::UpdateSpec(action) => {
+                partitioning::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSpec)
+            }
+            Self::UpdateProperties(action) => properties::plan(action, base()?)?.map(Effect::UpdateProperties),
+            Self::Append(action) => import::append(action, setting, base()?).boxed_local().await?.map(Effect::Append),
+            Self::Upsert(action) => upsert::plan(action, setting, base()?).boxed_local().await?.map(Effect::Upsert),
+            Self::ChangeRows(action) => {
+                rows::plan(action, setting, base()?).boxed_local().await?.map(Effect::ChangeRows)
+            }
+            Self::RewriteDataFiles(action) => {
+                rewrite_data_files::plan(action, setting, base()?).boxed_local().await?.map(Effect::RewriteDataFiles)
+            }
+            Self::RewriteManifests { target } => {
+                rewrite_manifests::plan(*target, setting, base()?).boxed_local().await?.map(Effect::RewriteManifests)
+            }
+            Self::RemoveDanglingDeletes => {
+                dangling_deletes::plan(setting, base()?).boxed_local().await?.map(Effect::RemoveDanglingDeletes)
+            }
+            Self::DropPartitions(action) => {
+                drop_partitions::plan(action, setting, base()?).boxed_local().await?.map(Effect::DropPartitions)
+            }
+            Self::ExpireSnapshots(action) => {
+                expire_snapshots::plan(*action, setting, base()?).boxed_local().await?.map(Effect::ExpireSnapshots)
+            }
+            Self::RemoveOrphans { guard_ms } => {
+                remove_orphans::plan(*guard_ms, setting, base()?).boxed_local().await?.map(Effect::RemoveOrphans)
+            }
+            Self::CreateNamespace(action) => {
+                namespaces::create(action, setting).boxed_local().await?.map(Effect::CreateNamespace)
+            }
+            Self::RenameNamespace(action) => {
+                namespaces::rename(action, setting).boxed_local().await?.map(Effect::RenameNamespace)
+            }
+            Self::DropNamespace(action) => {
+                namespaces::drop(action, setting).boxed_local().await?.map(Effect::DropNamespace)
+            }
+            Self::CreateTable(action) => {
+                new_table::create(action, setting).boxed_local().await?.map(Effect::CreateTable)
+            }
+            Self::ImportTable(action) => import::create(action, setting).boxed_local().await?.map(Effect::ImportTable),
+            Self::AddFiles(action) => adopt::plan(action, setting).boxed_local().await?.map(Effect::AddFiles),
+            Self::RegisterTable(action) => {
+                tables::register(action, setting).boxed_local().await?.map(Effect::RegisterTable)
+            }
+            Self::RenameTable(action) => tables::rename(action, setting).boxed_local().await?.map(Effect::RenameTable),
+            Self::DropTable(action) => tables::drop(action, setting).boxed_local().await?.map(Effect::DropTable),
+        })
+    }
+}

@@ -1,0 +1,242 @@
+//! The rows that a condition finds, and what an update makes of them.
+//!
+//! Comparisons of columns with values, and plain values, are worked out here. All else goes to the SQL engine.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, StringArray, UInt32Array};
+use arrow::compute::take;
+use arrow::datatypes::Int64Type;
+use futures::{StreamExt, TryStreamExt, stream};
+use icesonde_core::quoting::quoted;
+use icesonde_core::relation::Version;
+use icesonde_core::subquery::{PINNED, Query};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_dialect::dml::RowCondition;
+use icesonde_dialect::{dml, snippets};
+use icesonde_external::fit::{fit, place_of};
+use icesonde_reader::arrays::batch_of;
+use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_spec::predicate::{Predicate, Purpose};
+use icesonde_spec::reserved::{lineage_fields, row_place_fields};
+use icesonde_spec::schema::NestedField;
+use icesonde_table::live::Place;
+use roaring::RoaringTreemap;
+
+use super::limit::ReadLimit;
+use crate::base::Base;
+use crate::context::Setting;
+use crate::data::meter::Meter;
+use crate::data::source::{Piece, Source, Whence};
+use crate::data::{masks, unwritable};
+use crate::tasks::alteration::Matches;
+
+/// A condition, bound to the table's current schema.
+#[derive(PartialEq)]
+pub struct Condition {
+    /// Its text, without the table's name before its columns where that is not needed.
+    pub sql: String,
+    /// What it calls the table.
+    pub alias: String,
+    pruning: Predicate,
+    /// If it can be tested without the SQL engine.
+    exact: Option<Predicate>,
+}
+
+pub(super) struct Found {
+    pub matches: Matches,
+    /// For an update, the rows as they will be, with their row ids.
+    pub changed: Option<Source>,
+    /// On how the tables and files of its subqueries were read.
+    pub notes: Vec<String>,
+}
+
+/// What an update sets one column to.
+#[derive(PartialEq)]
+pub struct Assignment {
+    /// Among the table's columns.
+    pub place: usize,
+    pub sql: String,
+    /// One row, if it is a plain value.
+    value: Option<ArrayRef>,
+}
+
+impl Condition {
+    pub(super) fn bind(rows: &RowCondition, base: &Base) -> Result<Self> {
+        let alias = rows.alias.clone();
+        let has_subquery = snippets::has_subquery(&rows.sql);
+        let sql = if has_subquery || is_column(base, &alias)? {
+            rows.sql.clone()
+        } else {
+            snippets::unqualified(&rows.sql, &alias)?
+        };
+        let for_rows = match base.version.filter(Purpose::Rows, &sql) {
+            Err(_) if has_subquery => return Ok(Self { sql, alias, pruning: Predicate::Unknown, exact: None }),
+            filter => filter?,
+        };
+        let exact = for_rows.unused.is_empty().then_some(for_rows.predicate);
+        Ok(Self { pruning: base.version.filter(Purpose::Pruning, &sql)?.predicate, sql, alias, exact })
+    }
+
+    /// Whether the rows are found and changed without the SQL engine.
+    pub fn is_plain_with(&self, assignments: &[Assignment]) -> bool {
+        self.exact.is_some() && assignments.iter().all(|one| one.value.is_some())
+    }
+
+    pub(super) async fn find(
+        &self,
+        setting: Setting<'_>,
+        base: &Base,
+        limit: ReadLimit,
+        assignments: Option<&[Assignment]>,
+    ) -> Result<Found> {
+        let (contents, files) = candidates(setting, base, limit, &self.pruning, 0).await?;
+        let row_id = lineage_fields().into_iter().take(usize::from(base.metadata().format_version > 2));
+        let fields = Vec::from_iter(base.schema()?.fields.iter().cloned().chain(row_id));
+        let is_plain = self.is_plain_with(assignments.unwrap_or_default());
+        if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
+            let meter = Meter::new(setting.lake, setting.progress, contents.rows(&files));
+            let positions = masks::positions(&contents, &files, exact.clone(), Deletes::Applied, &meter).await?;
+            let matches = Matches::new(contents, self.pruning.clone(), &files, positions);
+            let changed = assignments.map(|all| with_values(&matches, exact, fields, all));
+            return Ok(Found { matches, changed, notes: Vec::new() });
+        }
+        let wanted = if assignments.is_some() { &fields[..] } else { &[] };
+        let source = self.query(setting, base, limit, wanted, assignments.unwrap_or_default()).await?;
+        let positions = positions_in(&source, &contents, &files).await?;
+        let changed = assignments.map(|_| source.fitted(&fields, &Vec::from_iter((0..fields.len()).map(Some))));
+        Ok(Found {
+            matches: Matches::new(contents, self.pruning.clone(), &files, positions),
+            changed,
+            notes: source.notes,
+        })
+    }
+
+    /// Gives `fields`, and then each row's file and position.
+    async fn query(
+        &self,
+        setting: Setting<'_>,
+        base: &Base,
+        limit: ReadLimit,
+        fields: &[NestedField],
+        assignments: &[Assignment],
+    ) -> Result<Source> {
+        let (metadata, places) = (base.metadata(), row_place_fields());
+        let names = || base.schema().into_iter().flat_map(|schema| &schema.fields).map(|field| &*field.name);
+        if let Some(own) = names().find(|name| ["_file", "_pos", "_row_id"].contains(&&*name.to_lowercase())) {
+            return Err(Problem::refused(
+                format!("the table's own column {own} hides where its rows are"),
+                "Compare bare columns with values, and set plain values.",
+            ));
+        }
+        let columns = fields.iter().chain(&places).enumerate().map(|(place, field)| {
+            let assigned = assignments.iter().find(|one| one.place == place).map(|one| format!("({})", one.sql));
+            format!("{} AS \"{place}\"", assigned.unwrap_or_else(|| quoted("\"", &field.name)))
+        });
+        let (columns, alias) = (Vec::from_iter(columns).join(", "), quoted("\"", &self.alias));
+        let version =
+            Version::Exactly { snapshot: metadata.current_snapshot_id, schema_id: metadata.current_schema_id };
+        let query = Query {
+            sql: format!("SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({})", self.sql),
+            pinned: setting.target.table.clone().zip(Some(version)),
+            most_bytes: limit.0,
+        };
+        Source::of_query(setting.lake, query).await
+    }
+}
+
+/// The data files that might hold a match. They, their deletes and `more_bytes` must be within the limit.
+pub(super) async fn candidates(
+    setting: Setting<'_>,
+    base: &Base,
+    limit: ReadLimit,
+    predicate: &Predicate,
+    more_bytes: u64,
+) -> Result<(Contents, Vec<Place>)> {
+    let contents = base.version.contents(setting.progress).await?;
+    contents.check_distinct()?;
+    let files = contents.matching(predicate).await?;
+    contents.check_mapped(&files).await?;
+    limit.check(contents.amount(files.iter().chain(&contents.deletes_of(&files)?)).bytes.saturating_add(more_bytes))?;
+    Ok((contents, files))
+}
+
+async fn positions_in(source: &Source, contents: &Contents, files: &[Place]) -> Result<Vec<RoaringTreemap>> {
+    let index =
+        HashMap::<_, _>::from_iter(files.iter().enumerate().map(|(index, file)| (contents.file(*file).path, index)));
+    let (mut pieces, mut all) = ((source.read)(), vec![RoaringTreemap::new(); files.len()]);
+    let stray = || {
+        Problem::new(Cause::Unsupported, "the query gave a row twice, or one that the condition should rule out")
+            .remedy("Simplify the condition, or use an engine.")
+    };
+    while let Some(Piece { batch, .. }) = pieces.try_next().await? {
+        let [paths, positions] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
+        let (paths, positions) =
+            paths.as_string_opt::<i32>().zip(positions.as_primitive_opt::<Int64Type>()).ok_or_else(stray)?;
+        for (path, position) in paths.iter().zip(positions) {
+            let (file, position) = path.and_then(|path| index.get(path)).zip(position).ok_or_else(stray)?;
+            all[*file].insert(position as u64).then_some(()).ok_or_else(stray)?;
+        }
+    }
+    Ok(all)
+}
+
+/// The matching rows, read again each time.
+fn with_values(matches: &Matches, exact: Predicate, fields: Vec<NestedField>, assignments: &[Assignment]) -> Source {
+    let values = Rc::new(Vec::from_iter(assignments.iter().filter_map(|one| Some((one.place, one.value.clone()?)))));
+    let (contents, files, columns) = (matches.contents.clone(), matches.files.clone(), fields.clone());
+    let read = move || {
+        let (batches, values, mut passed) =
+            (contents.scan(&files, columns.clone(), exact.clone(), Deletes::Applied), values.clone(), 0);
+        let filled = stream::iter([batches]).try_flatten().try_filter(|batch| std::future::ready(batch.num_rows() > 0));
+        let pieces = filled.map(move |batch| {
+            let (batch, whence) = (batch?, Whence { file: None, passed });
+            let (mut columns, rows) = (batch.columns().to_vec(), batch.num_rows());
+            for (place, value) in values.iter() {
+                columns[*place] = take(value, &UInt32Array::from_value(0, rows), None).map_err(unwritable)?;
+            }
+            passed += rows as u64;
+            Ok(Piece { batch: batch_of(batch.schema(), columns, rows)?, whence })
+        });
+        pieces.boxed_local()
+    };
+    Source { fields, rows: matches.rows(), notes: Vec::new(), is_inferred: false, read: Rc::new(read) }
+}
+
+/// A struct of the table's own name needs that name before its members.
+fn is_column(base: &Base, name: &str) -> Result<bool> {
+    Ok(place_of(base.schema()?.fields.iter().map(|field| &field.name), name).is_some())
+}
+
+impl Assignment {
+    pub(super) fn bind_all(typed: &[dml::Assignment], alias: &str, base: &Base) -> Result<Vec<Self>> {
+        let fields = &base.schema()?.fields;
+        let needs_alias =
+            is_column(base, alias)? || typed.iter().any(|assignment| snippets::has_subquery(&assignment.value));
+        let mut bound = Vec::<Self>::new();
+        for assignment in typed {
+            let name = match &assignment.target[..] {
+                [name] => name,
+                [table, name] if !needs_alias && table.eq_ignore_ascii_case(alias) => name,
+                _ if needs_alias => return Err(dml::Assignment::malformed(&assignment.text)),
+                _ => return Err(dml::Assignment::malformed(&snippets::unqualified(&assignment.text, alias)?)),
+            };
+            let place = place_of(fields.iter().map(|field| &field.name), name)
+                .ok_or_else(|| Problem::bad_input(format!("the table has no column {name}")))?;
+            if bound.iter().any(|earlier| earlier.place == place) {
+                return Err(Problem::bad_input(format!("{name} is set twice")));
+            }
+            let sql =
+                if needs_alias { assignment.value.clone() } else { snippets::unqualified(&assignment.value, alias)? };
+            let value = snippets::plain_value(&sql)
+                .map(|text| fit(&fields[place], Some(&(Arc::new(StringArray::from(vec![text])) as _)), 1));
+            let value = value
+                .transpose()
+                .map_err(|misfit| Problem::bad_input(format!("column {}: {}", misfit.column, misfit.reason)))?;
+            bound.push(Self { place, sql, value });
+        }
+        Ok(bound)
+    }
+}

@@ -1,0 +1,58 @@
+//! Takes out the delete files that apply to no live data file.
+
+use icesonde_core::Result;
+use icesonde_maintenance::checks::deletes::Dangling;
+
+use super::limit::check_unencrypted;
+use crate::base::Base;
+use crate::context::Setting;
+use crate::edit::{Edit, Guard, Operation};
+use crate::planned::{NotCompared, Planned};
+use crate::task_report::TaskReport;
+
+/// The plan for removing dangling delete files.
+#[derive(PartialEq)]
+pub struct DanglingDeletesPlan {
+    /// What the check has found.
+    pub dangling: NotCompared<Dangling>,
+    /// The files.
+    pub files: Vec<DanglingFile>,
+    /// How many delete files the table has.
+    pub delete_files: u64,
+}
+
+/// A delete file that applies to nothing.
+#[derive(PartialEq)]
+pub struct DanglingFile {
+    /// Its recorded path.
+    pub path: String,
+    /// How many deletes it holds, if that is recorded.
+    pub rows: Option<u64>,
+    /// Its size, or for a deletion vector its blob's.
+    pub size: u64,
+}
+
+pub(crate) async fn plan(setting: Setting<'_>, base: &Base) -> Result<Planned<DanglingDeletesPlan>> {
+    check_unencrypted(base)?;
+    let contents = base.version.contents(setting.progress).await?;
+    let dangling = Dangling::find(&base.version.context(&setting.target.subject)?)?;
+    let places = dangling.files.clone();
+    let files = places.iter().map(|place| contents.file(*place)).map(|file| DanglingFile {
+        path: file.path.to_owned(),
+        rows: file.rows,
+        size: file.size,
+    });
+    let delete_files = contents.deletes().len() as u64;
+    let effect = DanglingDeletesPlan { dangling: NotCompared(dangling), files: files.collect(), delete_files };
+    if places.is_empty() {
+        return Ok(Planned::nothing(effect));
+    }
+    let edit = Edit {
+        operation: Operation::Replace,
+        start: Some((contents, Guard::Files { moves_rows: false })),
+        report: Some(TaskReport::RemovedDanglingDeletes { removed: places.len() as u64, delete_files }),
+        dangling: places,
+        ..Edit::new(base)
+    };
+    Ok(Planned::writing(effect, edit))
+}

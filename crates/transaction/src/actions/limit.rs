@@ -1,0 +1,71 @@
+//! What is too large for a tab is left to an engine.
+
+use icesonde_core::units::bytes;
+use icesonde_core::{Cause, Problem, Result};
+
+use crate::base::Base;
+use crate::context::Setting;
+use crate::planned::{Planned, Work};
+
+pub(super) fn check_unencrypted(base: &Base) -> Result<()> {
+    match base.metadata().properties.contains_key("encryption.key-id") {
+        true => Err(Problem::refused(
+            "the table is encrypted, as it sets encryption.key-id, and the page writes only plain files",
+            "Use an engine for this.",
+        )),
+        false => Ok(()),
+    }
+}
+
+/// The most bytes that a change may read in the tab. Files count whole.
+#[derive(Clone, Copy, PartialEq)]
+pub struct ReadLimit(pub u64);
+
+impl Default for ReadLimit {
+    fn default() -> Self {
+        Self(2 << 30)
+    }
+}
+
+impl ReadLimit {
+    pub(crate) fn check(self, read: u64) -> Result<()> {
+        if read <= self.0 {
+            return Ok(());
+        }
+        Err(Problem::new(Cause::TooLarge, format!("it would read {}, and the limit is {}", bytes(read), bytes(self.0)))
+            .remedy("Run the statement in an engine, take less at a time, or raise the limit under Read at most."))
+    }
+}
+
+/// What reading the rows has shown, if they could be read. An engine's statement needs no count.
+#[derive(PartialEq)]
+pub enum Counted<T> {
+    /// They have been read.
+    Yes(T),
+    /// They have not, for this reason.
+    No(Problem),
+}
+
+/// Runs a planner that reads rows. Input that the page would not take is an error, and so gets no statement either.
+pub(super) async fn count_rows<T>(
+    setting: Setting<'_>,
+    base: Option<&Base>,
+    planning: impl Future<Output = Result<Planned<T>>>,
+) -> Result<Planned<Counted<T>>> {
+    let is_handed_off = setting.is_handed_off(base);
+    let planned = async {
+        if let Some(base) = base {
+            check_unencrypted(base)?;
+        }
+        planning.await
+    };
+    match planned.await {
+        Ok(plan) if is_handed_off => Ok(Planned { work: Work::Nothing, ..plan.map(Counted::Yes) }),
+        Ok(plan) => Ok(plan.map(Counted::Yes)),
+        Err(problem) if is_handed_off && problem.cause != Cause::BadInput => Ok(Planned::nothing(Counted::No(problem))),
+        Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
+            Ok(Planned { refusal: Some(problem.clone()), ..Planned::nothing(Counted::No(problem)) })
+        }
+        Err(problem) => Err(problem),
+    }
+}

@@ -1,0 +1,44 @@
+//! Lists the files that no snapshot needs. It commits nothing, and deleting them is a step of its own.
+
+use icesonde_core::{Listed, Problem, Result};
+use icesonde_maintenance::account;
+use icesonde_maintenance::remove_orphans::Stock;
+
+use crate::base::Base;
+use crate::context::Setting;
+use crate::deletion;
+use crate::planned::{Leftovers, NotCompared, Origin, Planned, UnneededFile};
+
+/// The plan for removing orphans.
+#[derive(PartialEq)]
+pub struct OrphansPlan {
+    /// All that lies under the table's location. It is read again before anything is deleted.
+    pub stock: NotCompared<Stock>,
+    /// Whether ages count back from the store's own time, and not from its newest file's.
+    pub has_store_time: bool,
+    /// Why the orphans may not be deleted.
+    pub refusal: Option<Problem>,
+}
+
+/// With no `guard_ms`, an orphan is of the usual age.
+pub(crate) async fn plan(guard_ms: Option<i64>, setting: Setting<'_>, base: &Base) -> Result<Planned<OrphansPlan>> {
+    let guard_ms = account::guard_ms(guard_ms)?;
+    let (stock, store_ms) = deletion::take_stock(setting, base, guard_ms).await?;
+    if let Some(problem) = stock.unknowable {
+        return Err(problem);
+    }
+    let orphan = |object: &Listed| UnneededFile {
+        location: format!("{}/{}", stock.root(), object.name),
+        kind: "orphan",
+        size: object.size,
+    };
+    let files: Vec<_> = stock.orphans().map(orphan).collect();
+    let refusal = if setting.catalog.is_some() && !files.is_empty() && !base.version.is_moved() {
+        deletion::check(setting, base, &stock, &Vec::from_iter(stock.orphans())).await.err()
+    } else {
+        stock.refusal.clone().filter(|_| stock.holds_other_table())
+    };
+    let leftovers = Leftovers { files, origin: Origin::Orphans { guard_ms }, refusal: refusal.clone() };
+    let effect = OrphansPlan { stock: NotCompared(stock), has_store_time: store_ms.is_some(), refusal };
+    Ok(Planned { leftovers: Some(leftovers), ..Planned::nothing(effect) })
+}

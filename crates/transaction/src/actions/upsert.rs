@@ -1,0 +1,237 @@
+//! Rows that replace those with the same key, and are otherwise added.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::{Array, ArrayRef, AsArray, Int64Array};
+use arrow::datatypes::Int64Type;
+use futures::{StreamExt, TryStreamExt};
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_dialect::dml::InsertColumns;
+use icesonde_external::fit::place_of;
+use icesonde_reader::arrays::{arrow_schema, batch_of};
+use icesonde_reader::net::fingerprints;
+use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::predicate::{Op, Predicate, Test};
+use icesonde_spec::reserved::{lineage_fields, row_index_fields};
+use icesonde_spec::schema::{NestedField, Type};
+use icesonde_table::live::Place;
+use roaring::RoaringTreemap;
+
+use super::condition::candidates;
+use super::input::{Input, NewRows, places};
+use super::limit::{Counted, ReadLimit, count_rows};
+use super::write_mode::{ModeCosts, WriteMode};
+use crate::base::Base;
+use crate::context::{Setting, missing};
+use crate::data::masks;
+use crate::data::meter::Meter;
+use crate::data::source::{Piece, Source};
+use crate::data::terms::Bound;
+use crate::planned::Planned;
+use crate::tasks::alteration::{Alteration, Matches, Mode, source_changed};
+
+const MAX_ROWS: u64 = 5_000_000;
+
+/// By the fingerprint of each new row's key. Once a row of the table has matched it, that row's id if it has one.
+type Keys = HashMap<u128, Option<Option<i64>>>;
+
+/// Places among the table's columns.
+fn key_of(named: Option<&[String]>, base: &Base) -> Result<Vec<usize>> {
+    let schema = base.schema()?;
+    let names = match named {
+        Some(names) => names.to_vec(),
+        None => schema.identifier_field_ids.iter().map(|id| base.version.column_name(*id)).collect(),
+    };
+    let place = |name: &String| {
+        let place = place_of(schema.fields.iter().map(|field| &field.name), name)
+            .ok_or_else(|| Problem::bad_input(format!("the table has no top-level column {name}")))?;
+        match &schema.fields[place].field_type {
+            Type::Primitive(primitive) if !primitive.value_kind().is_floating() => Ok(place),
+            other => Err(Problem::bad_input(format!("{name} cannot be a key, as it is of type {other}"))),
+        }
+    };
+    if names.is_empty() { Err(missing("the key")) } else { names.iter().map(place).collect() }
+}
+
+fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
+    key.iter().map(|place| columns[*place].clone()).collect()
+}
+
+/// With a predicate that every key passes.
+async fn read_keys(setting: Setting<'_>, source: &Source, key: &[usize]) -> Result<(Keys, Predicate)> {
+    let fields = Vec::from_iter(key.iter().map(|place| &source.fields[*place]));
+    let terms = fields.iter().map(|field| Bound::of_column(field.id, &source.fields)).collect::<Result<Vec<_>>>()?;
+    let (mut keys, mut ends, mut pieces) = (Keys::new(), vec![None::<[Datum; 2]>; key.len()], (source.read)());
+    let (meter, names) = (
+        Meter::new(setting.lake, setting.progress, source.rows),
+        Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", "),
+    );
+    while let Some(Piece { batch, whence }) = pieces.try_next().await? {
+        for ((term, field), ends) in terms.iter().zip(&fields).zip(&mut ends) {
+            let reader = term.reader(batch.columns());
+            for row in 0..batch.num_rows() {
+                let value = reader
+                    .get(row)?
+                    .ok_or_else(|| whence.problem(row, &field.name, "it is null, but is part of the key"))?;
+                let [least, most] = ends.get_or_insert_with(|| [value.clone(), value.clone()]);
+                if value < *least {
+                    *least = value;
+                } else if value > *most {
+                    *most = value;
+                }
+            }
+        }
+        let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
+        if let Some(row) = prints.into_iter().position(|print| keys.insert(print, None).is_some()) {
+            return Err(whence
+                .problem(row, &names, "an earlier row has the same key")
+                .remedy("Keep one row for each key."));
+        }
+        meter.advance(batch.num_rows()).await?;
+    }
+    let tests = fields.iter().zip(ends).filter_map(|(field, ends)| {
+        let [least, most] = ends?;
+        Some(
+            [Op::GtEq(least), Op::LtEq(most)]
+                .map(|op| Predicate::Test(Test { field_id: field.id, kind: field.field_type.value_kind(), op })),
+        )
+    });
+    Ok((keys, Predicate::And(tests.flatten().collect())))
+}
+
+async fn match_keys(
+    setting: Setting<'_>,
+    contents: &Contents,
+    files: &[Place],
+    key: Vec<NestedField>,
+    predicate: &Predicate,
+    keys: &mut Keys,
+) -> Result<Vec<RoaringTreemap>> {
+    let ([row_id, _], width, meter) =
+        (lineage_fields(), key.len(), Meter::new(setting.lake, setting.progress, contents.rows(files)));
+    let columns = key.into_iter().chain([row_id]).chain(row_index_fields()).collect();
+    let (mut batches, mut all) =
+        (contents.scan(files, columns, predicate.clone(), Deletes::Applied)?, vec![RoaringTreemap::new(); files.len()]);
+    while let Some(batch) = batches.try_next().await? {
+        let (prints, ids) = (
+            fingerprints(&batch.columns()[..width], batch.num_rows()),
+            batch.column(width).as_primitive::<Int64Type>(),
+        );
+        for (row, (file, position)) in masks::places(&batch).enumerate() {
+            if let Some(matched) = keys.get_mut(&prints[row]) {
+                matched.get_or_insert(ids.is_valid(row).then(|| ids.value(row)));
+                all[file].insert(position);
+            }
+        }
+        meter.advance(batch.num_rows()).await?;
+    }
+    Ok(all)
+}
+
+/// A row that replaces another takes its id.
+fn with_row_ids(source: &Source, key: Vec<usize>, keys: Keys) -> Source {
+    let fields = Vec::from_iter(source.fields.iter().cloned().chain(lineage_fields().into_iter().take(1)));
+    let (read, shared) = (source.read.clone(), Rc::new((arrow_schema(&fields), key, keys)));
+    let read = move || {
+        let shared = shared.clone();
+        let pieces = read().map(move |piece| {
+            let (Piece { batch, whence }, (schema, key, keys)) = (piece?, &*shared);
+            let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
+            let ids = prints
+                .iter()
+                .map(|print| keys.get(print).map(|matched| matched.flatten()))
+                .collect::<Option<Int64Array>>();
+            let ids: ArrayRef = Arc::new(ids.ok_or_else(|| source_changed("it has other keys now"))?);
+            Ok(Piece { batch: batch_of(schema.clone(), [batch.columns(), &[ids]].concat(), batch.num_rows())?, whence })
+        });
+        pieces.boxed_local()
+    };
+    Source { fields, read: Rc::new(read), ..source.clone() }
+}
+
+/// Adds rows, each of which replaces those that have its key.
+pub struct Upsert {
+    /// The new rows.
+    pub input: Input,
+    /// The key's columns, or `None` for the schema's identifier fields.
+    pub key: Option<Vec<String>>,
+    /// The mode, unless it is left to the table's properties.
+    pub mode: Option<Mode>,
+    /// The most that may be read.
+    pub limit: ReadLimit,
+}
+
+/// The plan of an [`Upsert`].
+#[derive(PartialEq)]
+pub struct UpsertPlan {
+    /// The new rows.
+    pub input: Input,
+    /// The key, as places among the table's columns.
+    pub key: Vec<usize>,
+    /// How the old rows are taken out.
+    pub mode: WriteMode,
+    /// What the keys match. It is `None` if there are no new rows.
+    pub matched: Counted<Option<MatchedKeys>>,
+}
+
+/// What the keys of an upsert's rows find in the table.
+#[derive(PartialEq)]
+pub struct MatchedKeys {
+    /// The new rows.
+    pub new_rows: NewRows,
+    /// How many of them have a key that is in the table.
+    pub replacing: u64,
+    /// How many rows of the table have one of the keys. It is more if a key is there more than once.
+    pub replaced: u64,
+    /// What each mode would write, if any row is replaced.
+    pub costs: Option<ModeCosts>,
+}
+
+pub(crate) async fn plan(action: &Upsert, setting: Setting<'_>, base: &Base) -> Result<Planned<UpsertPlan>> {
+    let key = key_of(action.key.as_deref(), base)?;
+    let mode = WriteMode::of(action.mode, base, "merge")?;
+    let fields = &base.schema()?.fields;
+    let planning = async {
+        mode.check_replacing(setting, base)?;
+        let (source, file_bytes) = action.input.with_exact_values().open(setting, action.limit, fields).await?;
+        let places = places(&source.names(), fields, &InsertColumns::ByName)?;
+        if let Some(place) = places.iter().position(Option::is_none) {
+            let detail = format!("the rows lack the column {}, and an upsert replaces whole rows", fields[place].name);
+            return Err(Problem::bad_input(detail)
+                .remedy("Give every column, or use a query that joins the rows with the table."));
+        }
+        if source.rows == 0 {
+            return Ok(Planned::nothing(None));
+        }
+        if source.rows > MAX_ROWS {
+            return Err(Problem::new(
+                Cause::TooLarge,
+                format!("an upsert is limited to {} million rows", MAX_ROWS / 1_000_000),
+            )
+            .remedy("Run the statement in an engine."));
+        }
+        let source = source.fitted(fields, &places);
+        let new_rows = NewRows::of(setting, &source, file_bytes, base.spec()?).await?;
+        let (mut keys, predicate) = read_keys(setting, &source, &key).await?;
+        let (contents, files) = candidates(setting, base, action.limit, &predicate, file_bytes).await?;
+        let key_fields = key.iter().map(|place| fields[*place].clone()).collect();
+        let positions = match_keys(setting, &contents, &files, key_fields, &predicate, &mut keys).await?;
+        let matches = Matches::new(contents, predicate, &files, positions);
+        let matched = MatchedKeys {
+            new_rows,
+            replacing: keys.values().flatten().count() as u64,
+            replaced: matches.rows(),
+            costs: ModeCosts::of(base, &matches, source.rows)?,
+        };
+        let task = Alteration {
+            matches: Some((matches, mode.mode)),
+            new_rows: Some(with_row_ids(&source, key.clone(), keys)),
+        };
+        Ok(Planned::writing(Some(matched), task))
+    };
+    let planned = count_rows(setting, Some(base), planning).await?;
+    Ok(planned.map(|matched| UpsertPlan { input: action.input.clone(), key, mode, matched }))
+}

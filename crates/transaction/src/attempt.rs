@@ -1,0 +1,47 @@
+//! A request that may change the catalog, and what would show that it has.
+
+use icesonde_client::write_request::Verdict;
+use icesonde_core::Result;
+
+use crate::update::Update;
+
+pub struct Attempt {
+    /// An error is a refusal.
+    pub answer: Result<Verdict>,
+    pub trace: Trace,
+}
+
+/// What shows that an attempt has landed.
+#[derive(Clone)]
+pub enum Trace {
+    /// The table's history has the metadata file `own`, right after `base` if there was one.
+    File {
+        table: Vec<String>,
+        base: Option<String>,
+        own: String,
+    },
+    Effects {
+        table: Vec<String>,
+        updates: Vec<Update>,
+        is_new: bool,
+    },
+    /// Each of these tables exists, or does not.
+    Tables(Vec<(Vec<String>, bool)>),
+    Namespace(Vec<String>, bool),
+}
+
+impl Trace {
+    /// Whether no other writer could have left it.
+    pub fn is_proof(&self) -> bool {
+        match self {
+            Self::File { .. } => true,
+            Self::Effects { updates, .. } => updates.iter().any(|update| matches!(update, Update::AddSnapshot { .. })),
+            _ => false,
+        }
+    }
+
+    /// Another writer's table of the same name is not ours.
+    pub fn creates(&self) -> bool {
+        matches!(self, Self::Tables(all) if all.iter().all(|(_, exists)| *exists))
+    }
+}

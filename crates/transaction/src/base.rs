@@ -1,0 +1,165 @@
+//! The version of a table that a change starts from.
+
+use std::rc::Rc;
+
+use icesonde_client::ecs::objects;
+use icesonde_core::name::dotted;
+use icesonde_core::{Cause, Paths, Problem, Result};
+use icesonde_spec::metadata::{TableMetadata, json_text};
+use icesonde_spec::partition::PartitionSpec;
+use icesonde_spec::schema::Schema;
+
+use crate::head::Head;
+use crate::lake::Lake;
+use crate::object::Object;
+use crate::table_version::TableVersion;
+
+/// A smaller difference is put down to the request's own delay.
+const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
+
+#[derive(Clone)]
+pub struct Base {
+    pub head: Head,
+    pub version: Rc<TableVersion>,
+    pub document: Rc<Object>,
+    clock_offset_ms: i64,
+}
+
+pub fn no_table(name: &[String]) -> Problem {
+    Problem::new(Cause::NotFound, format!("the catalog has no table {}", dotted(name)))
+        .remedy("Check the name. It may have been renamed or dropped.")
+}
+
+pub fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
+    let cause = if matches!(error, icesonde_spec::Error::Unsupported(_)) { Cause::Unsupported } else { Cause::Corrupt };
+    Problem::new(cause, error.to_string()).in_file(location).caused_by(error)
+}
+
+impl Base {
+    pub async fn at(lake: &Lake, mut head: Head, paths: &Paths, earlier: Option<&Self>) -> Result<Self> {
+        let offset = head.date_ms.map(|date_ms| date_ms - lake.catalog_io.now_ms());
+        let clock_offset_ms = offset.filter(|offset| offset.abs() > CLOCK_TOLERANCE_MS).unwrap_or(0);
+        let (location, sent) = (objects::with_scheme(&head.location), head.metadata.take());
+        if location.is_empty() {
+            return Err(Problem::new(Cause::Corrupt, "the catalog names no metadata file for the table"));
+        }
+        let is_same = |earlier: &&Self| {
+            earlier.head.location == head.location && sent.as_ref().is_none_or(|sent| **sent == *earlier.version.file())
+        };
+        if let Some(earlier) = earlier.filter(is_same) {
+            return Ok(Self { head, clock_offset_ms, ..earlier.clone() });
+        }
+        let (file, paths) = match sent {
+            Some(file) => (file, Paths::FromCatalog),
+            None => (lake.storage.read(&location).await?, paths.clone()),
+        };
+        let (storage, decoder, read) =
+            (lake.storage.clone(), lake.decoder.clone(), earlier.map(|earlier| &*earlier.version));
+        let version = TableVersion::new(storage, decoder, &location, paths, file, read)?;
+        if earlier.is_some_and(|earlier| {
+            earlier.metadata().table_uuid.is_some() && earlier.metadata().table_uuid != version.metadata().table_uuid
+        }) {
+            return Err(Problem::new(Cause::Conflict, "another table has taken this name since the preview"));
+        }
+        let text = json_text(version.file()).map_err(|error| unreadable(&location, error))?;
+        let document = Rc::new(Object::parse(&text).map_err(|problem| problem.in_file(&location))?);
+        Ok(Self { head, version: Rc::new(version), document, clock_offset_ms })
+    }
+
+    /// The first version of a table that no catalog has yet.
+    pub fn unpublished(lake: &Lake, file: &[u8]) -> Result<Self> {
+        Self::unstored(lake, file, None)
+    }
+
+    pub fn unpublished_next(&self, lake: &Lake, document: &Object) -> Result<Self> {
+        Self::unstored(lake, document.text().as_bytes(), Some(&self.version))
+    }
+
+    fn unstored(lake: &Lake, file: &[u8], earlier: Option<&TableVersion>) -> Result<Self> {
+        let (storage, decoder) = (lake.storage.clone(), lake.decoder.clone());
+        let version =
+            TableVersion::new(storage, decoder, "the new metadata", Paths::FromCatalog, file.to_vec().into(), earlier)?;
+        Ok(Self {
+            head: Head::default(),
+            version: Rc::new(version),
+            document: Rc::new(Object::parse(file)?),
+            clock_offset_ms: 0,
+        })
+    }
+
+    pub fn is_unpublished(&self) -> bool {
+        self.head.location.is_empty()
+    }
+
+    pub fn metadata(&self) -> &TableMetadata {
+        self.version.metadata()
+    }
+
+    pub fn moved_refusal(&self) -> Option<Problem> {
+        self.version.is_moved().then(|| {
+            let detail =
+                format!("the table is read as moved, and its files are recorded under {}", self.metadata().location);
+            Problem::refused(detail, "Change it where it was written, with an engine.")
+        })
+    }
+
+    /// By the server's clock where this computer's is far off.
+    pub fn now_ms(&self, lake: &Lake) -> i64 {
+        lake.catalog_io.now_ms() + self.clock_offset_ms
+    }
+
+    /// Later than all that the table records, as engines refuse logs that run backwards.
+    pub fn next_time_ms(&self, lake: &Lake) -> i64 {
+        let metadata = self.metadata();
+        let last = metadata.last_updated_ms.max(metadata.snapshot_log.last().map(|entry| entry.timestamp_ms));
+        self.now_ms(lake).max(last.unwrap_or(0).saturating_add(1))
+    }
+
+    pub fn schema(&self) -> Result<&Schema> {
+        self.metadata().schema(self.metadata().current_schema_id).ok_or_else(|| self.lacks("its current schema"))
+    }
+
+    pub fn spec(&self) -> Result<&PartitionSpec> {
+        self.metadata()
+            .partition_spec(self.metadata().default_spec_id)
+            .ok_or_else(|| self.lacks("its default partition spec"))
+    }
+
+    pub fn spec_with_id(&self, id: i32) -> Result<&PartitionSpec> {
+        self.metadata().partition_spec(id).ok_or_else(|| self.lacks(&format!("its partition spec {id}")))
+    }
+
+    pub fn lacks(&self, what: &str) -> Problem {
+        Problem::new(Cause::Corrupt, format!("it lacks {what}")).in_file(self.version.location())
+    }
+
+    pub fn schema_object(&self) -> Result<Object> {
+        let id = self.metadata().current_schema_id;
+        let all: Vec<Object> = self.document.get("schemas")?.unwrap_or_default();
+        let current = all.into_iter().find(|one| one.is("schema-id", id) || id == 0 && !one.has("schema-id"));
+        current.or(self.document.get("schema")?).ok_or_else(|| self.lacks("its current schema"))
+    }
+
+    /// The counters are the highest of what is recorded and what is in use, so that no id is given twice.
+    pub fn last_column_id(&self) -> Result<i32> {
+        let used = self.metadata().schemas.iter().flat_map(Schema::flatten).map(|placed| placed.field.id);
+        Ok(used.chain(self.document.get("last-column-id")?).max().unwrap_or(0))
+    }
+
+    pub fn last_partition_id(&self) -> Result<i32> {
+        let used = self.metadata().partition_specs.iter().flat_map(|spec| &spec.fields).map(|field| field.field_id);
+        Ok(used.chain(self.document.get("last-partition-id")?).fold(999, i32::max))
+    }
+
+    pub fn last_sequence_number(&self) -> Result<i64> {
+        let used = self.metadata().snapshots().iter().map(|snapshot| snapshot.sequence_number);
+        Ok(used.chain(self.document.get("last-sequence-number")?).max().unwrap_or(0))
+    }
+}
+
+pub fn metadata_folder(metadata: &TableMetadata) -> String {
+    match metadata.properties.get("write.metadata.path") {
+        Some(path) => path.trim_end_matches('/').to_owned(),
+        None => format!("{}/metadata", metadata.location.trim_end_matches('/')),
+    }
+}

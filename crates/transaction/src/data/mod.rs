@@ -1,0 +1,34 @@
+//! From rows to stored data and delete files, in bounded memory.
+
+pub mod bench;
+pub mod checksum;
+pub mod encoding;
+pub mod file;
+pub mod location;
+pub mod masks;
+pub mod meter;
+pub mod ordering;
+pub mod properties;
+pub mod sink;
+pub mod sorting;
+pub mod source;
+pub mod support;
+pub mod terms;
+pub mod upload;
+
+use arrow::array::{Array, RecordBatch};
+use icesonde_core::{Cause, Problem};
+
+/// Of its own rows, even if it is a slice.
+fn memory_size(batch: &RecordBatch) -> usize {
+    let size = |column: &dyn Array| {
+        column.to_data().get_slice_memory_size().unwrap_or_else(|_| column.get_array_memory_size())
+    };
+    batch.columns().iter().map(|column| size(column) + 200).sum()
+}
+
+/// For what a library refuses though its input has been checked.
+pub fn unwritable(error: impl ToString) -> Problem {
+    Problem::new(Cause::Unsupported, format!("the rows could not be written ({})", error.to_string()))
+        .remedy("Make this change with an engine.")
+}

@@ -1,0 +1,215 @@
+//! Sort keys, as bytes that compare as their rows do.
+
+use std::collections::BTreeSet;
+
+use arrow::array::RecordBatch;
+use futures::TryStreamExt;
+use futures::stream::LocalBoxStream;
+use icesonde_core::Result;
+use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_spec::datum::Datum;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_spec::partition::{SortField, Term};
+use icesonde_spec::predicate::Predicate;
+use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_table::live::Place;
+
+use super::meter::Meter;
+use super::terms::Bound;
+
+const SAMPLE_ROWS: u64 = 50_000;
+const RANK_BITS: usize = 16;
+pub const MAX_Z_COLUMNS: usize = u128::BITS as usize / RANK_BITS;
+
+#[derive(Clone)]
+pub struct SortKey {
+    pub term: Term,
+    pub is_descending: bool,
+    pub has_nulls_last: bool,
+}
+
+#[derive(Clone)]
+pub struct Order {
+    pub keys: Vec<SortKey>,
+    /// Z-order. It mixes the bits of each value's rank, so a narrow range or a long shared start does no harm.
+    pub is_interleaved: bool,
+    /// If it is the table's own.
+    pub sort_order_id: Option<i32>,
+}
+
+impl SortKey {
+    pub fn of(field: &SortField) -> Self {
+        Self {
+            term: field.term.clone(),
+            is_descending: field.direction.eq_ignore_ascii_case("desc"),
+            has_nulls_last: field.null_order.eq_ignore_ascii_case("nulls-last"),
+        }
+    }
+}
+
+impl Order {
+    pub fn of_table(metadata: &TableMetadata) -> Option<Self> {
+        let own = metadata.sort_order()?;
+        Some(Self {
+            keys: own.fields.iter().map(SortKey::of).collect(),
+            is_interleaved: false,
+            sort_order_id: Some(own.order_id),
+        })
+    }
+}
+
+type Values = Vec<Option<Datum>>;
+
+/// An order, with what a pass over its columns has shown of some files.
+pub struct Ordering<'a> {
+    order: &'a Order,
+    pub live_rows: u64,
+    sample: Vec<Values>,
+    /// The sample's values of each key, sorted.
+    ranks: Vec<Values>,
+    terms: Vec<Bound>,
+}
+
+/// Evenly spread, whatever period the rows have.
+pub(super) fn scatter(row: u64) -> u32 {
+    (row.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
+}
+
+pub(super) fn bind(order: &Order, fields: &[NestedField]) -> Result<Vec<Bound>> {
+    order.keys.iter().map(|key| Bound::new(&key.term, fields)).collect()
+}
+
+fn each_row(
+    terms: &[Bound],
+    batch: &RecordBatch,
+    wanted: impl Fn(usize) -> bool,
+    mut visit: impl FnMut(&Values),
+) -> Result<()> {
+    let (readers, mut values) = (Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))), Values::new());
+    for row in (0..batch.num_rows()).filter(|row| wanted(*row)) {
+        values.clear();
+        readers.iter().try_for_each(|reader| reader.get(row).map(|value| values.push(value)))?;
+        visit(&values);
+    }
+    Ok(())
+}
+
+impl<'a> Ordering<'a> {
+    /// For batches of `schema`.
+    pub async fn survey(
+        order: &'a Order,
+        schema: &Schema,
+        contents: &Contents,
+        files: &[Place],
+        meter: &Meter<'_>,
+    ) -> Result<Self> {
+        let ids = BTreeSet::from_iter(order.keys.iter().flat_map(|key| &key.term.source_ids));
+        let columns = Vec::from_iter(ids.into_iter().filter_map(|id| schema.path_to(*id)));
+        let batches = contents.scan(files, columns.clone(), Predicate::Unknown, Deletes::Applied)?;
+        Self::of_rows(order, schema, (&columns, batches), contents.rows(files), meter).await
+    }
+
+    /// For batches of `schema`, from at most `most_rows` rows that have at least the order's columns.
+    pub async fn of_rows(
+        order: &'a Order,
+        schema: &Schema,
+        (columns, mut batches): (&[NestedField], LocalBoxStream<'_, Result<RecordBatch>>),
+        most_rows: u64,
+        meter: &Meter<'_>,
+    ) -> Result<Self> {
+        let (terms, share) = (bind(order, columns)?, (SAMPLE_ROWS << 32) / most_rows.max(1));
+        let (mut sample, mut live_rows) = (Vec::new(), 0);
+        while let Some(batch) = batches.try_next().await? {
+            let is_sampled = |row: usize| u64::from(scatter(live_rows + row as u64)) < share;
+            each_row(&terms, &batch, is_sampled, |values| sample.push(values.clone()))?;
+            live_rows += batch.num_rows() as u64;
+            meter.advance(batch.num_rows()).await?;
+        }
+        let ranks = (0..order.keys.len()).filter(|_| order.is_interleaved).map(|key| {
+            let mut values = Vec::from_iter(sample.iter().map(|values| values[key].clone()));
+            values.sort_unstable();
+            values
+        });
+        Ok(Self { order, live_rows, ranks: ranks.collect(), sample, terms: bind(order, &schema.fields)? })
+    }
+
+    pub(super) fn keys(&self, batch: &RecordBatch) -> Result<Keys> {
+        let mut keys = Keys::default();
+        each_row(&self.terms, batch, |_| true, |values| self.push(values, &mut keys)).map(|()| keys)
+    }
+
+    pub(super) fn sampled_keys(&self) -> Keys {
+        let mut keys = Keys::default();
+        self.sample.iter().for_each(|values| self.push(values, &mut keys));
+        keys
+    }
+
+    /// How much two neighbours have in common. Files are best cut where that is least.
+    pub(super) fn likeness(&self, a: &[u8], b: &[u8]) -> usize {
+        match a.iter().zip(b).position(|(a, b)| a != b) {
+            None => usize::MAX,
+            Some(place) if self.order.is_interleaved => 8 * place + (a[place] ^ b[place]).leading_zeros() as usize,
+            Some(_) => 0,
+        }
+    }
+
+    fn push(&self, values: &Values, keys: &mut Keys) {
+        if self.order.is_interleaved {
+            let mut mixed = 0_u128;
+            for (place, (value, all)) in values.iter().zip(&self.ranks).enumerate() {
+                let middle = (all.partition_point(|one| one < value) + all.partition_point(|one| one <= value)) as u64;
+                let rank = (middle << RANK_BITS) / (2 * all.len() as u64 + 1);
+                for bit in 0..RANK_BITS {
+                    mixed |= u128::from(rank >> bit & 1) << (bit * values.len() + values.len() - 1 - place);
+                }
+            }
+            keys.bytes.extend(&mixed.to_be_bytes()[16 - values.len() * RANK_BITS / 8..]);
+        } else {
+            values
+                .iter()
+                .zip(&self.order.keys)
+                .for_each(|(value, key)| push_value(value.as_ref(), key, &mut keys.bytes));
+        }
+        keys.ends.push(keys.bytes.len());
+    }
+}
+
+fn push_value(value: Option<&Datum>, key: &SortKey, out: &mut Vec<u8>) {
+    out.push(u8::from(value.is_none() == key.has_nulls_last));
+    let start = out.len();
+    match value {
+        None => {}
+        Some(Datum::Boolean(flag)) => out.push(u8::from(*flag)),
+        Some(Datum::Long(number)) => out.extend((number ^ i64::MIN).to_be_bytes()),
+        Some(Datum::Double(number)) => out.extend((number.rank() ^ i64::MIN).to_be_bytes()),
+        Some(Datum::Decimal(number)) => out.extend((number ^ i128::MIN).to_be_bytes()),
+        // A zero is followed by 1, so that two of them end the value and sort before all else.
+        Some(Datum::Bytes(bytes)) => {
+            bytes.iter().for_each(|byte| out.extend(&[*byte, 1][..1 + usize::from(*byte == 0)]));
+            out.extend([0, 0]);
+        }
+    }
+    out[start..].iter_mut().filter(|_| key.is_descending).for_each(|byte| *byte = !*byte);
+}
+
+/// One for each row of a batch.
+#[derive(Default)]
+pub(super) struct Keys {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+}
+
+impl Keys {
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn get(&self, row: usize) -> &[u8] {
+        &self.bytes[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    }
+
+    /// With what sorting them takes.
+    pub fn memory_size(&self) -> usize {
+        self.bytes.len() + 16 * self.len()
+    }
+}

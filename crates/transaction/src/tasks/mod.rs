@@ -1,0 +1,55 @@
+//! The work between a preview and its commit: files are written, and the table is not touched.
+
+pub mod adoption;
+pub mod alteration;
+pub mod regrouping;
+pub mod rewrite;
+
+use std::rc::Rc;
+
+use async_trait::async_trait;
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_scan::contents::Contents;
+
+use crate::data::bench::Bench;
+use crate::edit::Edit;
+use crate::object::Object;
+use crate::{document, snapshot};
+
+#[async_trait(?Send)]
+pub trait Task {
+    /// About how many rows it passes over, counting each pass.
+    fn effort(&self) -> u64;
+
+    async fn perform(&self, bench: &Bench<'_>) -> Result<Edit>;
+}
+
+pub struct Errand {
+    pub task: Rc<dyn Task>,
+    /// The name and the first version of a table that the same commit creates.
+    pub new_table: Option<(Vec<String>, Object)>,
+}
+
+/// An edit that needs no new file.
+#[async_trait(?Send)]
+impl Task for Edit {
+    fn effort(&self) -> u64 {
+        0
+    }
+
+    async fn perform(&self, _: &Bench<'_>) -> Result<Edit> {
+        Ok(self.clone())
+    }
+}
+
+/// The table as `edit` would leave it, read from manifests that are really stored.
+async fn rehearse(bench: &Bench<'_>, edit: &Edit) -> Result<Contents> {
+    let Bench { lake, base, .. } = bench;
+    let updates = snapshot::write_edit(lake, base, edit, bench.scratch).await?;
+    let next = base.unpublished_next(lake, &document::next(base, &updates, base.next_time_ms(lake))?)?;
+    next.version.contents(&|_| ()).await
+}
+
+fn failed_check(detail: String) -> Problem {
+    Problem::new(Cause::Refused, detail).remedy("Nothing was committed. Make this change with an engine.")
+}

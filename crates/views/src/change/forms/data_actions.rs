@@ -1,0 +1,160 @@
+//! The forms that change rows, rewrite files or clean up.
+
+use icesonde_core::{Problem, Result};
+use icesonde_dialect::dml::{self, InsertColumns, RowCondition};
+use icesonde_dialect::{ddl, snippets};
+use icesonde_external::CsvOptions;
+use icesonde_maintenance::bin_pack::BinPackOptions;
+use icesonde_transaction::action::Action;
+use icesonde_transaction::actions::drop_partitions::DropPartitions;
+use icesonde_transaction::actions::import::Append;
+use icesonde_transaction::actions::input::{DROPPED, Input};
+use icesonde_transaction::actions::rewrite_data_files::{RewriteDataFiles, RewriteKind};
+use icesonde_transaction::actions::rows::ChangeRows;
+use icesonde_transaction::actions::upsert::Upsert;
+use icesonde_transaction::context::missing;
+use icesonde_transaction::tasks::alteration::Mode;
+
+use super::properties;
+use super::values::Values;
+use crate::options::Options;
+
+const PLANNER_OPTIONS: [&str; 7] = [
+    "min-file-size-bytes",
+    "max-file-size-bytes",
+    "min-input-files",
+    "delete-file-threshold",
+    "delete-ratio-threshold",
+    "max-file-group-size-bytes",
+    "rewrite-all",
+];
+
+/// The rows of a form that takes a file or a query.
+pub(super) fn input(values: Values) -> Result<Input> {
+    let csv =
+        CsvOptions::parse(CsvOptions::NAMES.into_iter().filter_map(|name| Some((name, values.options.text(name)?))))?;
+    match (values.text("source"), values.options.text("query")) {
+        (Some(name), None) if !name.contains("://") => Ok(Input::Files(format!("{DROPPED}files/{name}"), csv)),
+        (Some(location), None) => Ok(Input::Files(location.trim_end_matches(['/', '*']).to_owned(), csv)),
+        (None, Some(sql)) => query_input(sql, csv),
+        (None, None) => Err(missing("a file or a query")),
+        _ => Err(Problem::bad_input("both a file and a query are given")
+            .remedy("Clear one of them. A query can name the file.")),
+    }
+}
+
+/// A query of nothing but one whole file is that file.
+pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<Input> {
+    let sql = snippets::normalized(sql)?;
+    match snippets::whole_file(&sql) {
+        Some(location) => Ok(Input::Files(location, csv)),
+        None if csv == CsvOptions::default() => Ok(Input::Query(sql)),
+        None => Err(Problem::bad_input("the form's CSV settings do not apply to a query")
+            .remedy("Clear them, and give them to read_csv('file', …) in the query.")),
+    }
+}
+
+/// `verb` is that of the `write.*.mode` property that holds otherwise.
+fn mode(values: Values, verb: &str) -> Result<Option<Mode>> {
+    values.text("mode").map(|name| Mode::parse(name, verb)).transpose()
+}
+
+pub(super) fn append(values: Values) -> Result<Action> {
+    let input = input(values)?;
+    let columns = match values.options.text("into") {
+        None => InsertColumns::ByName,
+        Some(_) if values.text("source").is_some() => {
+            return Err(Problem::bad_input("a file's columns go in by name")
+                .remedy("Clear the list of columns, or use a query that names the file."));
+        }
+        Some("*") => InsertColumns::ByPosition,
+        Some(list) => InsertColumns::Listed(snippets::column_list(list)?),
+    };
+    Ok(Action::Append(Append { input, columns, limit: values.limit()? }))
+}
+
+pub(super) fn upsert(values: Values) -> Result<Action> {
+    Ok(Action::Upsert(Upsert {
+        input: input(values)?,
+        key: values.options.text("key").map(snippets::column_list).transpose()?,
+        mode: mode(values, "merge")?,
+        limit: values.limit()?,
+    }))
+}
+
+fn rows(values: Values) -> Result<RowCondition> {
+    Ok(RowCondition {
+        sql: snippets::condition(values.raw("where"))?,
+        alias: values.options.text("as").unwrap_or("t").to_owned(),
+    })
+}
+
+pub(super) fn update(values: Values) -> Result<Action> {
+    let assignments = dml::parse_assignments(values.raw("set"))?;
+    Ok(Action::ChangeRows(ChangeRows {
+        rows: rows(values)?,
+        assignments,
+        mode: mode(values, "update")?,
+        limit: values.limit()?,
+    }))
+}
+
+pub(super) fn delete(values: Values) -> Result<Action> {
+    Ok(Action::ChangeRows(ChangeRows {
+        rows: rows(values)?,
+        assignments: Vec::new(),
+        mode: mode(values, "delete")?,
+        limit: values.limit()?,
+    }))
+}
+
+pub(super) fn optimize(values: Values) -> Result<Action> {
+    let by = ddl::sort_terms(values.raw("by"))?;
+    let kind = match values.text("kind").unwrap_or("minor") {
+        "minor" => RewriteKind::Minor,
+        "major" => RewriteKind::Major,
+        "full" => RewriteKind::Full,
+        "bin-pack" => RewriteKind::BinPack,
+        "sort" => RewriteKind::Sort,
+        "z-order" => RewriteKind::ZOrder,
+        _ => return Err(Problem::bad_input("the kind is not minor, major, full, bin-pack, sort or z-order")),
+    };
+    let typed = Vec::from_iter(properties::parse(values.raw("options"))?);
+    if let Some((unknown, _)) =
+        typed.iter().find(|(name, _)| kind != RewriteKind::BinPack || !PLANNER_OPTIONS.contains(&name.as_str()))
+    {
+        return Err(Problem::bad_input(format!("{unknown} is not an option of this kind"))
+            .remedy(format!("Only bin-pack has options: {}.", PLANNER_OPTIONS.join(", "))));
+    }
+    let labels = values.raw("partitions").lines().map(str::trim).filter(|line| !line.is_empty());
+    Ok(Action::RewriteDataFiles(RewriteDataFiles {
+        kind,
+        by,
+        options: BinPackOptions { target: values.options.size("target")?, ..Options(&typed).bin_pack()? },
+        condition: values.raw("where").to_owned(),
+        partitions: labels.map(str::to_owned).collect(),
+        moves_older_specs: values.options.choice("older-specs", &["auto", "move"])? == "move",
+        limit: values.limit()?,
+    }))
+}
+
+pub(super) fn rewrite_manifests(values: Values) -> Result<Action> {
+    Ok(Action::RewriteManifests { target: values.options.size("target")? })
+}
+
+pub(super) fn drop_dangling_deletes(_: Values) -> Result<Action> {
+    Ok(Action::RemoveDanglingDeletes)
+}
+
+pub(super) fn drop_partitions(values: Values) -> Result<Action> {
+    let before = values.options.instant("before")?.ok_or_else(|| Problem::bad_input("no date was given"))?;
+    Ok(Action::DropPartitions(DropPartitions { column: values.options.text("date-column").map(str::to_owned), before }))
+}
+
+pub(super) fn expire_snapshots(values: Values) -> Result<Action> {
+    Ok(Action::ExpireSnapshots(values.options.expire_snapshots()?))
+}
+
+pub(super) fn remove_orphans(values: Values) -> Result<Action> {
+    Ok(Action::RemoveOrphans { guard_ms: values.options.age_ms("guard")? })
+}

@@ -1,0 +1,112 @@
+//! Previews of changes to the schema, the partitioning and the properties.
+
+use icesonde_core::name::dotted;
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::Block;
+use icesonde_spec::metadata::TableMetadata;
+use icesonde_transaction::actions::columns::{ColumnChange, Follower, SchemaPlan};
+use icesonde_transaction::actions::partitioning::SpecPlan;
+use icesonde_transaction::actions::properties::PropertyChange;
+
+use super::builder::{Preview, code, terms_text};
+
+const SPEC_TITLE: &str = "Change the partitioning";
+
+fn schema_title(plan: &SchemaPlan) -> String {
+    let name = dotted(&plan.path);
+    match plan.change {
+        ColumnChange::Add(_) => format!("Add the column {name}"),
+        ColumnChange::Rename { .. } => format!("Rename the column {name}"),
+        ColumnChange::Widen { .. } => format!("Widen the column {name}"),
+        ColumnChange::MakeOptional => format!("Make the column {name} optional"),
+        ColumnChange::Move { .. } => format!("Move the column {name}"),
+        ColumnChange::Drop(_) => format!("Drop the column {name}"),
+    }
+}
+
+pub(super) fn unchanged_schema(plan: &SchemaPlan) -> Preview {
+    Preview::new(schema_title(plan)).text(match plan.change {
+        ColumnChange::Rename { .. } => "It has that name already.",
+        ColumnChange::Widen { .. } => "It has that type already.",
+        ColumnChange::MakeOptional => "It is optional already.",
+        _ => "It is there already.",
+    })
+}
+
+pub(super) fn schema(plan: &SchemaPlan) -> Preview {
+    let followers = plan.followers.iter().map(|follower| {
+        Block::Aside(match follower {
+            Follower::Set(names) => format!("This also sets {}.", names.join(", ")),
+            Follower::Removed(names) => format!("This also removes {}.", names.join(", ")),
+        })
+    });
+    let preview = Preview::new(schema_title(plan)).with(followers);
+    let parents = &plan.path[..plan.path.len().saturating_sub(1)];
+    let column = || code(dotted(&plan.path));
+    match &plan.change {
+        ColumnChange::Add(field) => preview
+            .columns(parents, std::slice::from_ref(field))
+            .text("It comes last, and is null in the rows that exist.")
+            .warn_if(plan.is_name_mapped_elsewhere, warning_on_mapping(&field.name)),
+        ColumnChange::Rename { new_name, type_name } => {
+            let new_path = [parents, std::slice::from_ref(new_name)].concat();
+            preview
+                .table(["Before", "After", "Type"], [[column(), code(dotted(&new_path)), code(type_name)]])
+                .text("It keeps its values. Queries and writers that use the old name fail.")
+                .warn_if(plan.is_name_mapped_elsewhere, warning_on_mapping(new_name))
+        }
+        ColumnChange::Widen { from, to } => preview
+            .table(["Column", "Before", "After"], [[column(), code(from), code(to)]])
+            .text("No file is rewritten. A column cannot be narrowed again."),
+        ColumnChange::MakeOptional => {
+            preview.table(["Column", "Before", "After"], [[column(), Cell::text("required"), Cell::text("optional")]])
+        }
+        ColumnChange::Move { before, afterwards, .. } => preview
+            .table(["Before", "After"], before.iter().zip(afterwards).map(|(old, new)| [code(old), code(new)]))
+            .text("A writer that inserts by position must follow the new order."),
+        ColumnChange::Drop(field) => preview
+            .columns(parents, std::slice::from_ref(field))
+            .warn("A rollback does not bring it back, and a new column of this name starts out empty."),
+    }
+}
+
+fn warning_on_mapping(name: &str) -> String {
+    format!(
+        "The name mapping keeps the name {name} for an older column, so that files without field ids read as before. If you add more such files, their {name} is read as that older column too. Another name avoids this."
+    )
+}
+
+pub(super) fn unchanged_spec(metadata: &TableMetadata) -> Preview {
+    let order = if metadata.format_version == 1 { " In version 1 their order cannot change." } else { "" };
+    Preview::new(SPEC_TITLE).text(format!("The table has these partition fields already.{order}"))
+}
+
+pub(super) fn spec(plan: &SpecPlan) -> Preview {
+    let rows = [("Before", &plan.before), ("After", &plan.after)]
+        .map(|(when, terms)| [Cell::text(when), code(terms_text(terms))]);
+    let preview = Preview::new(SPEC_TITLE)
+        .table(["When", "Partitioned by"], rows)
+        .text("Files that exist keep their partitions until they are rewritten.");
+    if plan.has_stopped_job {
+        return preview
+            .aside("Before the stopped jobs start again, run a full optimise with the rows of older specs moved.");
+    }
+    preview
+}
+
+pub(super) fn properties(changes: &[PropertyChange]) -> Preview {
+    let preview = Preview::new("Set properties");
+    if changes.is_empty() {
+        return preview.text("The table has these values already.");
+    }
+    let cell = |value: &Option<String>| value.as_ref().map_or(Cell::text("not set"), code);
+    preview
+        .table(
+            ["Property", "Before", "After"],
+            changes.iter().map(|change| [code(&change.name), cell(&change.before), cell(&change.after)]),
+        )
+        .warn_if(
+            changes.iter().any(PropertyChange::enables_gc),
+            "Files of this table can then be deleted. Be sure that no other table or catalog uses them.",
+        )
+}

@@ -1,0 +1,176 @@
+//! What the user is told at each stage of one change.
+
+use icesonde_core::catalog::Target;
+use icesonde_core::coverage::Progress;
+use icesonde_core::name::dotted;
+use icesonde_core::units::counted;
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_protocol::change::{Draft, SQL, Stage, State, Step, Unneeded};
+use icesonde_protocol::diagnosis::{Block, Statements};
+use icesonde_transaction::deletion::Deleted;
+use icesonde_transaction::lake::Lake;
+use icesonde_transaction::planned::Work;
+use icesonde_transaction::transaction::{Outcome, Status, Transaction};
+
+use super::forms::parse_form;
+use super::handoff::statements;
+use super::preview::builder::Preview;
+use super::preview::preview;
+use super::preview::task_report::report_blocks;
+use super::statement::parse_statement;
+use super::text::stage_text;
+
+/// A transaction, with the words for its latest plan.
+pub(super) struct Change {
+    pub transaction: Transaction,
+    /// The table that the page shows.
+    open: Target,
+    preview: Preview,
+    statements: Option<Statements>,
+    /// Whether the plan has changed since the first preview.
+    has_changed: bool,
+}
+
+impl Change {
+    pub async fn propose(lake: &Lake, open: Target, draft: &Draft, progress: Progress<'_>) -> Result<Self> {
+        let (target, action) = if draft.action == SQL {
+            parse_statement(draft, &open)?
+        } else {
+            (open.clone(), parse_form(draft, &open)?)
+        };
+        let transaction = Transaction::plan(lake, target, action, progress).await?;
+        Ok(Self {
+            preview: preview(&transaction)?,
+            statements: statements(&transaction, &open).await?,
+            transaction,
+            open,
+            has_changed: false,
+        })
+    }
+
+    pub async fn advance(&mut self, step: Step, progress: Progress<'_>) -> Result<Stage> {
+        let outcome = match step {
+            Step::Commit { is_proven } => self.transaction.commit(is_proven, progress).await?,
+            Step::Write { is_proven } => self.transaction.write_files(is_proven, progress).await?,
+            Step::Abandon => self.transaction.abandon().await?,
+            Step::LookAgain => self.transaction.look_again().await?,
+            Step::DeleteFiles { typed_name } => {
+                let deleted = self.transaction.delete_files(&typed_name, progress).await?;
+                return Ok(self.stage(vec![deleted.map_or_else(Block::Problem, deleted_text)]));
+            }
+        };
+        Ok(match outcome {
+            Outcome::FilesWritten => self.previewed(None),
+            Outcome::Committed { lost_reply, races_lost } => self.committed(lost_reply, races_lost),
+            Outcome::PlanChanged => self.changed().await?,
+            Outcome::Unknown(problem) => self.unknown(problem),
+            Outcome::PartlyDone => self.stage(vec![Block::Warning("The step in doubt has landed, and the later ones were not begun. Make the same change again to finish it.".to_owned())]),
+            Outcome::Failed(problem) => {
+                let statements = self.statements.clone().filter(|_| problem.cause == Cause::TooLarge);
+                self.stage([Block::Problem(problem)].into_iter().chain(statements.map(Block::Statements)).collect())
+            }
+        })
+    }
+
+    /// `first` heads a preview that is not refused.
+    pub fn previewed(&self, first: Option<Block>) -> Stage {
+        let shown = self.preview.remarks.iter().chain(&self.preview.blocks).cloned();
+        let Some(reason) = self.transaction.refusal() else {
+            return self.stage(first.into_iter().chain(shown).collect());
+        };
+        let has_statement =
+            self.statements.iter().flat_map(|statements| &statements.advice).any(|advice| !advice.sql.is_empty());
+        let why = if has_statement {
+            Block::Aside(format!("The page does not make this change itself, as {}. {}", reason.detail, reason.remedy))
+        } else {
+            Block::Problem(reason)
+        };
+        self.stage([why].into_iter().chain(shown).chain(self.statements.clone().map(Block::Statements)).collect())
+    }
+
+    async fn changed(&mut self) -> Result<Stage> {
+        self.preview = preview(&self.transaction)?;
+        self.statements = statements(&self.transaction, &self.open).await?;
+        self.has_changed = true;
+        let warning = "Another writer has changed things since the preview, and this change was not committed. This is how it stands now.";
+        Ok(self.previewed(Some(Block::Warning(warning.to_owned()))))
+    }
+
+    fn committed(&mut self, lost_reply: Option<Problem>, races_lost: u32) -> Stage {
+        let mut blocks = Vec::new();
+        if let Some(fault) = lost_reply {
+            blocks.push(Block::Warning(format!(
+                "The reply was lost ({}), but the change was found in the catalog.",
+                fault.detail
+            )));
+        }
+        if races_lost > 0 {
+            blocks.push(Block::Aside(format!(
+                "It was checked and tried again after {}.",
+                counted(races_lost.into(), "lost race")
+            )));
+        }
+        if let Some(report) = self.transaction.task_report() {
+            blocks.extend(report_blocks(report));
+            return self.stage(blocks);
+        }
+        // The plan that landed may differ in what is not compared, such as a dropped table's last metadata file.
+        if let Ok(latest) = preview(&self.transaction) {
+            self.preview = latest;
+        }
+        blocks.extend(self.preview.afterword.iter().chain(&self.preview.blocks).cloned());
+        self.stage(blocks)
+    }
+
+    fn unknown(&self, problem: Option<Problem>) -> Stage {
+        let next = match self.transaction.current_plan().work {
+            Work::Steps(_) => "If it stays so, make the same change again: that finishes what was begun.",
+            Work::Errand(_) => {
+                "If it stays so, see in History that it is not there before you make it again, or both may take effect."
+            }
+            _ => "If it stays so, preview the change again: at most one of the two can take effect.",
+        };
+        let text = format!(
+            "The change has not been found in the catalog, but it may still arrive. No file has been deleted. Look again in a moment. {next}"
+        );
+        self.stage([Block::Warning(text)].into_iter().chain(problem.map(Block::Problem)).collect())
+    }
+
+    fn stage(&self, blocks: Vec<Block>) -> Stage {
+        let transaction = &self.transaction;
+        let plan = transaction.current_plan();
+        let state = match transaction.status() {
+            Status::Planned if self.has_changed => State::Changed,
+            Status::Planned => State::Previewed,
+            Status::NothingToCommit => State::Listed,
+            Status::Refused => State::Refused,
+            Status::Committed => State::Committed,
+            Status::Unknown => State::Unknown,
+            Status::Failed => State::Failed,
+            Status::FilesDeleted => State::Deleted,
+        };
+        let table = transaction.target().table.as_deref().map(dotted);
+        let unneeded = transaction.leftovers().map(|leftovers| Unneeded {
+            amount: leftovers.files.iter().map(|file| file.size.unwrap_or(0)).collect(),
+            table: table.clone().filter(|_| transaction.may_delete() && leftovers.refusal.is_none()),
+        });
+        Stage {
+            state,
+            title: self.preview.title.clone(),
+            table,
+            writes_files: plan.writes_files(),
+            text: stage_text(&self.preview.title, &blocks),
+            blocks,
+            unneeded,
+            new_name: plan.new_name.clone().filter(|_| state == State::Committed),
+        }
+    }
+}
+
+fn deleted_text(deleted: Deleted) -> Block {
+    let report = format!("Deleted {}.", deleted.amount.text("file"));
+    Block::Text(match deleted.already_gone {
+        0 => report,
+        gone => format!("{report} The store no longer had {} of the list.", counted(gone, "file")),
+    })
+}

@@ -1,0 +1,123 @@
+//! Why a table is slow, what it wastes, and what a fix would gain.
+//!
+//! `surveys` do all the reading, `models` work out figures from what has been read, `checks` judge them, `handoff`
+//! writes the statements, and `topics` lay it all out. `maintenance` gives the same models to the code that commits.
+
+pub(crate) mod case;
+mod export;
+mod offers;
+pub mod report;
+pub mod topics;
+
+use std::sync::Arc;
+
+use icesonde_core::coverage::Progress;
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_maintenance::collect::collector::Surveyor;
+use icesonde_maintenance::expire_snapshots;
+use icesonde_protocol::diagnosis::{Checkup, Expired, Inquiry, Work};
+use icesonde_protocol::question::{Expiry, HealthReport};
+use icesonde_spec::instant::parse_instant;
+use icesonde_table::table::Table;
+
+use self::case::Case;
+use self::report::Report;
+use crate::findings;
+use crate::recent::Recent;
+use crate::sheet::Rows;
+
+/// The id of every finding that a checkup can give.
+pub fn finding_ids() -> impl Iterator<Item = &'static str> {
+    findings::CHECKS.iter().map(|check| check.id)
+}
+
+pub(crate) struct Doctor {
+    surveyor: Surveyor,
+    /// Keyed also by how much has been read, and whether that includes the manifest list.
+    reports: Recent<(Inquiry, u64, bool), Arc<Report>>,
+}
+
+impl Doctor {
+    pub fn new() -> Self {
+        Self { surveyor: Surveyor::default(), reports: Recent::new() }
+    }
+
+    /// Only a comparison of two snapshots still holds after a commit.
+    pub fn for_next_version(&self) -> Self {
+        Self { surveyor: self.surveyor.with_only_difference(), ..Self::new() }
+    }
+
+    /// Changes whenever more has been read.
+    pub fn generation(&self, table: &Table) -> u64 {
+        table.store.generation() + self.surveyor.surveys().revision
+    }
+
+    fn case<'a>(&self, table: &'a Arc<Table>, inquiry: &'a Inquiry) -> Result<Case<'a>> {
+        Case::new(table, inquiry, self.surveyor.surveys())
+    }
+
+    /// A problem ends the report, so that the controls before it can still be changed.
+    pub fn diagnose(&self, table: &Arc<Table>, inquiry: Inquiry) -> Arc<Report> {
+        let list = inquiry.scope.snapshot.and_then(|id| table.cached_list(id));
+        let key = (inquiry, self.generation(table), list.is_some());
+        self.reports.peek(&key).unwrap_or_else(|| {
+            self.reports.forget(|(_, generation, _)| *generation != key.1);
+            let mut report = Report::default();
+            if let Err(problem) = self.case(table, &key.0).and_then(|case| topics::write(&case, &mut report)) {
+                report.fail(key.0.topic.title(), problem);
+            }
+            self.reports.put(key, Arc::new(report))
+        })
+    }
+
+    pub fn grid(&self, table: &Arc<Table>, inquiry: &Inquiry, index: u8) -> Result<Arc<dyn Rows>> {
+        let grid = self.diagnose(table, inquiry.clone()).grids.get(usize::from(index)).cloned();
+        grid.ok_or_else(|| Problem::new(Cause::Cancelled, "these rows are from before more of the table was read"))
+    }
+
+    pub async fn survey(
+        &self,
+        table: &Arc<Table>,
+        inquiry: &Inquiry,
+        work: Work,
+        progress: Progress<'_>,
+    ) -> Result<()> {
+        let (case, surveyor) = (self.case(table, inquiry)?, &self.surveyor);
+        match work {
+            Work::History => surveyor.history(table, progress).await.map(drop),
+            Work::Listing => surveyor.listing(table, progress).await,
+            Work::Bounds => surveyor.bounds(&case, progress).await.map(drop),
+            Work::Footers => surveyor.footers(&case, progress).await,
+            Work::Difference => surveyor.difference(table, topics::ends(&case)?).await,
+            Work::RowGroups => surveyor.row_groups(&case, progress).await,
+        }
+    }
+
+    pub fn examine(&self, table: &Arc<Table>, inquiry: &Inquiry) -> Result<Checkup> {
+        Ok(findings::examine(&self.case(table, inquiry)?))
+    }
+
+    pub fn health_report(&self, table: &Arc<Table>, question: &HealthReport) -> Result<String> {
+        let case = self.case(table, &question.inquiry)?;
+        Ok(export::write(&case, findings::examine(&case), question.format, question.is_redacted))
+    }
+
+    pub async fn expiry(&self, table: &Table, question: &Expiry, progress: Progress<'_>) -> Result<Expired> {
+        let older_than = parse_instant(&question.older_than).ok_or_else(|| {
+            Problem::new(Cause::BadInput, "olderThan is not an ISO 8601 instant")
+                .remedy("Write it as 2026-03-14T09:30:00Z.")
+        })?;
+        let older_than_ms = older_than.and_utc().timestamp_millis();
+        let policy = expire_snapshots::policy(table, question.now_ms, older_than_ms, question.retain_last)?;
+        let fates = policy.apply(&table.metadata, 0).fates;
+        let snapshots = table.metadata.snapshots().iter().zip(&fates).filter(|(_, fate)| !fate.is_retained());
+        let snapshots: Vec<_> = snapshots.map(|(snapshot, _)| snapshot.snapshot_id).collect();
+        let mut freed = expire_snapshots::Freed::default();
+        if !snapshots.is_empty() {
+            let reachable = self.surveyor.history(table, progress).await?;
+            reachable.whole()?;
+            freed = expire_snapshots::freed(&reachable, &fates)?;
+        }
+        Ok(Expired { snapshots, data: freed.data, deletes: freed.deletes, metadata: freed.metadata })
+    }
+}

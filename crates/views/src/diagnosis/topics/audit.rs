@@ -1,0 +1,49 @@
+use icesonde_core::Result;
+use icesonde_core::units::count;
+use icesonde_maintenance::checks::exam::Exam;
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
+use icesonde_protocol::diagnosis::{Block, Noun, Topic};
+
+use crate::diagnosis::case::Case;
+use crate::diagnosis::offers;
+use crate::diagnosis::report::{Report, small_table};
+use crate::findings::finding::Verdict;
+use crate::findings::flaw_row::FlawRow;
+use crate::findings::{CHECKS, judge};
+use crate::sheet::Sheet;
+
+pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+    let exam = Exam::new(case);
+    let rows = CHECKS.iter().filter(|check| matches!(check.topic, Topic::Audit | Topic::Retention)).map(|check| {
+        let (kind, result, detail) = match judge(&exam, check) {
+            Verdict::Clear(measured) => (BadgeKind::Good, "passed", measured),
+            Verdict::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
+            Verdict::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
+        };
+        [Cell::text(check.title), Cell::Badges(vec![Badge::new(kind, result)]), Cell::Text(detail)]
+    });
+    report.section("Audit", "summaries against manifests, against footers and the store");
+    report.add(Block::Table(small_table(["Check", "Result", "Detail"], rows)));
+    offers::for_checks(case).into_iter().fold(&mut *report, Report::offer);
+    report.aside("Footers are compared for Parquet files. Of other formats, only the size is. Health has the fix for each check that fails.");
+
+    let (all, flaws) = (
+        exam.flaws().all(),
+        Vec::from_iter(exam.flaws().all().flat_map(|own| &own.listed).map(|flaw| FlawRow::of(case.table, flaw))),
+    );
+    let found: u64 = all.map(|own| own.count).sum();
+    if found > 0 {
+        let caption = if found > flaws.len() as u64 {
+            format!("the first {} of {}", count(flaws.len() as u64), count(found))
+        } else {
+            String::new()
+        };
+        let sheet = Sheet::new((), flaws)
+            .text("Where", |(), flaw| flaw.subject.clone())
+            .text("What", |(), flaw| Cell::text(&flaw.what))
+            .text("Recorded", |(), flaw| flaw.recorded.clone())
+            .text("Found", |(), flaw| flaw.found.clone());
+        report.section("Flaws", caption).grid(Noun::Flaw, sheet.boxed());
+    }
+    Ok(())
+}

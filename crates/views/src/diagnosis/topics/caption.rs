@@ -1,0 +1,14 @@
+//! The caption of a view that a selection narrows.
+
+use crate::diagnosis::case::Case;
+
+/// What a narrowed view is about.
+pub(super) fn extent(case: &Case) -> String {
+    match (&case.inquiry.scope.selection.partition, &case.inquiry.scope.filter) {
+        (Some(partition), _) => format!("only {}", partition.label()),
+        (None, Some(_)) => {
+            "the whole snapshot: a selected partition narrows this view, but the filter does not".to_owned()
+        }
+        (None, None) => "the whole snapshot".to_owned(),
+    }
+}

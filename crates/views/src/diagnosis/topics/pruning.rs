@@ -1,0 +1,244 @@
+//! Why a filter reads what it reads.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use icesonde_core::Result;
+use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::selection::FileKind;
+use icesonde_core::units::{bytes, count, counted, percent};
+use icesonde_maintenance::collect::collected::ByFile;
+use icesonde_maintenance::collect::footers;
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::{Bar, Block, Noun};
+use icesonde_reader::Pruned;
+use icesonde_spec::manifest_list::ManifestFile;
+use icesonde_spec::partition::Transform;
+use icesonde_spec::predicate::{Predicate, Stats, Test};
+use icesonde_table::live::{Filter, LiveFiles, Place};
+use icesonde_table::pruning::{Pruner, partition_stats};
+use icesonde_table::table::Table;
+
+use super::causes;
+use crate::diagnosis::case::Case;
+use crate::diagnosis::offers;
+use crate::diagnosis::report::{Report, bar};
+use crate::sheet::{Key, Sheet};
+
+const REASONS_SHOWN: usize = 3;
+
+/// How far a file gets.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Stage {
+    Manifest,
+    Partition,
+    Bounds,
+    Kept,
+}
+
+struct Judge {
+    table: Arc<Table>,
+    live: Arc<LiveFiles>,
+    pruner: Pruner,
+    /// Like the live manifests.
+    listed: Vec<ManifestFile>,
+    pruned: ByFile<Pruned>,
+}
+
+impl Judge {
+    fn pruned(&self, place: Place) -> Option<&Pruned> {
+        self.pruned.get(self.live.path(place))?.as_ref().ok()
+    }
+
+    fn reason(&self, place: Place, stage: Stage) -> String {
+        let ((manifest, entry), partition) = (self.live.entry(place), self.live.partition(place));
+        let (file, spec_id) = (&self.listed[place.manifest as usize], self.live.partitions.get(partition).spec_id);
+        let field = |id: i32| {
+            self.live
+                .partitions
+                .fields(spec_id)
+                .iter()
+                .find(|field| field.id == Some(id))
+                .map(|field| field.name.clone())
+        };
+        let explain = |predicate: &Predicate, stats: &dyn Fn(&Test) -> Stats| {
+            let name =
+                |id| field(id).filter(|_| stage < Stage::Bounds).unwrap_or_else(|| self.table.columns.names(&[id]));
+            let mut reasons: Vec<_> = predicate
+                .deciding(stats)
+                .iter()
+                .map(|test| format!("{}: {}", test.text(&name(test.field_id)), test.evidence(&stats(test))))
+                .collect();
+            reasons.dedup();
+            let more = reasons.split_off(reasons.len().min(REASONS_SHOWN)).len();
+            reasons.extend((more > 0).then(|| format!("and {more} more")));
+            match (reasons.is_empty(), stage) {
+                (true, Stage::Kept) => "no part of the filter can be tested against statistics".to_owned(),
+                (true, _) => "no value can meet the filter".to_owned(),
+                _ => reasons.join("; "),
+            }
+        };
+        match stage {
+            Stage::Manifest => {
+                explain(self.pruner.projected(file.partition_spec_id), &|test| self.pruner.summary_stats(file, test))
+            }
+            Stage::Partition => explain(self.pruner.projected(Some(spec_id)), &|test| {
+                partition_stats(&self.live.partitions, partition, test)
+            }),
+            _ if manifest.record_count(entry) == Some(0) => "it has no rows".to_owned(),
+            Stage::Bounds => {
+                explain(&self.pruner.filter.predicate, &|test| self.pruner.entry_stats(manifest, entry, test))
+            }
+            Stage::Kept => explain(&self.pruner.filter.predicate, &|test| {
+                let fields = self.table.metadata.partition_spec(spec_id).into_iter().flat_map(|spec| &spec.fields);
+                let identity = fields
+                    .filter(|field| field.term.transform == Transform::Identity)
+                    .find(|field| field.term.source_ids == [test.field_id]);
+                let value = identity.and_then(|field| self.live.partitions.value(partition, field.field_id));
+                value.map_or_else(|| self.pruner.entry_stats(manifest, entry, test), Stats::of_value)
+            }),
+        }
+    }
+
+    fn rows(&self, place: Place) -> u64 {
+        self.live.entry(place).0.record_count(place.entry as usize).unwrap_or(0)
+    }
+
+    fn size(&self, place: Place) -> u64 {
+        self.live.entry(place).0.file_size_in_bytes[place.entry as usize]
+    }
+}
+
+pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+    report.section("Why does this filter read so much?", "the rows that each stage leaves");
+    let Some(pruner) = Pruner::of(case.table, case.inquiry.scope.filter.as_ref())? else {
+        report.text("Type a SQL condition into the filter box at the top, as you would after WHERE, and press Enter.");
+        return Ok(());
+    };
+    case.need_whole()?;
+    let by_path: HashMap<_, _> = case.list.iter().map(|file| (&file.manifest_path, file)).collect();
+    let listed =
+        case.live.manifests.iter().map(|(path, _)| by_path.get(path).copied().cloned().unwrap_or_default()).collect();
+    let pruned = case.surveys.pruned(case.inquiry.scope.filter.as_ref());
+    let judge = Judge { table: case.table.clone(), live: case.live.clone(), pruner, listed, pruned };
+
+    let manifests = Vec::from_iter(judge.listed.iter().map(|file| judge.pruner.keeps_manifest(file)));
+    let (partitions, mut files) = (judge.pruner.keeps_partitions(&case.live.partitions), Vec::new());
+    case.live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, manifest, entry| {
+        files.push(match () {
+            () if !manifests[place.manifest as usize] => (place, Stage::Manifest),
+            () if !partitions[manifest.partition[entry] as usize] => (place, Stage::Partition),
+            () if !judge.pruner.keeps_entry(manifest, entry) => (place, Stage::Bounds),
+            () => (place, Stage::Kept),
+        });
+    });
+    files.sort_by_key(|(_, stage)| std::cmp::Reverse(*stage as u8));
+    let kept = Vec::from_iter(files.iter().take_while(|(_, stage)| *stage == Stage::Kept).map(|(place, _)| *place));
+
+    let (mut bars, unread) = (funnel(case, &judge, &files), footers::unpruned(case).len() as u64);
+    bars.extend((unread == 0 && !kept.is_empty()).then(|| inside_files(&judge, &kept)).into_iter().flatten());
+    report.add(Block::Bars(bars)).offer(offers::row_groups(unread));
+    let whole = kept.iter().filter(|place| judge.pruned(**place).is_none()).count() as u64;
+    if unread == 0 && whole > 0 {
+        let whole = format!("The last two stages count {} whole", counted(whole, "file"));
+        match kept.iter().find_map(|place| judge.pruned.get(judge.live.path(*place))?.as_ref().err()) {
+            Some(problem) => report.warn(format!("{whole}, as footers could not be read. {problem}")),
+            None => report.aside(format!("{whole}, as they are not Parquet.")),
+        };
+    }
+    if case.live.totals().files_without_record_count > 0 {
+        report.warn("Some files record no row count, and add no rows here.");
+    }
+    causes::write(case, &judge.pruner, &kept, &judge.pruned, report);
+
+    let sheet = Sheet::new(judge, files)
+        .text("File", |judge, (place, _)| Cell::file(judge.live.path(*place)))
+        .sorted_by(|judge, (place, _)| Key::Text(judge.live.path(*place).into()))
+        .text("Outcome", |_, (_, stage)| {
+            Cell::text(["dropped by manifest", "dropped by partition", "dropped by bounds", "kept"][*stage as usize])
+        })
+        .number("Row groups kept", |judge, (place, _)| {
+            Cell::or_missing(judge.pruned(*place), |one| {
+                Cell::Text(format!("{} of {}", one.kept_row_groups, one.row_groups))
+            })
+        })
+        .number("Rows", |judge, (place, _)| {
+            Cell::or_missing(judge.live.entry(*place).0.record_count(place.entry as usize), Cell::Count)
+        })
+        .number("In kept pages", |judge, (place, _)| {
+            Cell::or_missing(judge.pruned(*place), |one| Cell::Count(one.rows_in_kept_pages))
+        })
+        .text("Reason", |judge, (place, stage)| Cell::Text(judge.reason(*place, *stage)))
+        .unsorted()
+        .searched_by(|judge, (place, _), needle| judge.live.path(*place).to_lowercase().contains(needle));
+    report.section("Each data file", "kept files first; search by path").grid(Noun::File, sheet.boxed());
+    Ok(())
+}
+
+fn funnel(case: &Case, judge: &Judge, files: &[(Place, Stage)]) -> Vec<Bar> {
+    let left = |from: Stage| files.iter().filter(move |(_, stage)| *stage >= from).map(|(place, _)| *place);
+    let partitions = |from: Stage| {
+        let mut has_file = vec![false; case.live.partitions.len()];
+        left(from).for_each(|place| has_file[case.live.partition(place) as usize] = true);
+        has_file.iter().filter(|has| **has).count() as u64
+    };
+    let stage = |label: &str, from: Stage, own: Option<String>| {
+        let (rows, amount) = (
+            total(left(from).map(|place| judge.rows(place))),
+            Amount::from_iter(left(from).map(|place| judge.size(place))),
+        );
+        bar(
+            label,
+            rows,
+            format!(
+                "{} · {}{}",
+                counted(rows, "row"),
+                amount.text("file"),
+                own.map(|own| format!(" · {own}")).unwrap_or_default()
+            ),
+        )
+    };
+    let (manifests, opened) = (
+        case.data_manifests().count() as u64,
+        case.data_manifests().filter(|file| judge.pruner.keeps_manifest(file)).count() as u64,
+    );
+    let all = if case.live.is_all_read {
+        stage("Snapshot", Stage::Manifest, Some(counted(partitions(Stage::Manifest), "partition")))
+    } else {
+        let rows =
+            total(case.data_manifests().flat_map(|file| [file.added_rows_count, file.existing_rows_count]).flatten());
+        bar("Snapshot", rows, format!("{}, as the manifest list states", counted(rows, "row")))
+    };
+    vec![
+        all,
+        stage("Manifests", Stage::Partition, Some(format!("{} of {}", count(opened), counted(manifests, "manifest")))),
+        stage("Partitions", Stage::Bounds, Some(counted(partitions(Stage::Bounds), "partition"))),
+        stage("File bounds", Stage::Kept, None),
+    ]
+}
+
+fn inside_files(judge: &Judge, kept: &[Place]) -> [Bar; 2] {
+    let sum = |part: fn(&Pruned) -> u64, whole: &dyn Fn(Place) -> u64| {
+        total(kept.iter().map(|place| judge.pruned(*place).map_or_else(|| whole(*place), part)))
+    };
+    let rows = sum(|one| one.rows, &|place| judge.rows(place));
+    let in_pages = sum(|one| one.rows_in_kept_pages, &|place| judge.rows(place));
+    let (groups, kept_groups) = (sum(|one| one.row_groups, &|_| 0), sum(|one| one.kept_row_groups, &|_| 0));
+    let size = bytes(sum(|one| one.bytes, &|place| judge.size(place)));
+    let groups = match groups {
+        0 => "no footer read".to_owned(),
+        _ => format!("{} of {}", count(kept_groups), counted(groups, "row group")),
+    };
+    [
+        bar("Row groups", rows, format!("{} · {groups}, {size}", counted(rows, "row"))),
+        bar(
+            "Pages",
+            in_pages,
+            format!(
+                "{} · {} of those in the kept row groups",
+                counted(in_pages, "row"),
+                percent(share(in_pages, rows))
+            ),
+        ),
+    ]
+}

@@ -1,0 +1,145 @@
+//! Every byte under the table's location.
+
+use std::sync::Arc;
+
+use icesonde_core::Result;
+use icesonde_core::amount::{Amount, share};
+use icesonde_core::units::{DAY_MS, bytes, counted, percent, time};
+use icesonde_maintenance::account::{Account, USUAL_GUARD_MS, Use, uses_of};
+use icesonde_maintenance::collect::inventory::Inventory;
+use icesonde_maintenance::metadata_files::root;
+use icesonde_maintenance::{account, safeguards};
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::{Bar, Block, Input, Noun};
+
+use crate::diagnosis::case::Case;
+use crate::diagnosis::offers;
+use crate::diagnosis::report::{Report, bar, control};
+use crate::notes::doubt_text;
+use crate::options::{long_age, short_age};
+use crate::sheet::{Key, Sheet};
+use crate::statements::upkeep;
+
+/// The first `always` uses are drawn even if nothing has them.
+fn bars(amount: impl Fn(Use) -> Amount, always: usize) -> Vec<Bar> {
+    let amounts = Use::ALL.map(|one| (one, amount(one)));
+    let all: Amount = amounts.iter().map(|(_, amount)| *amount).sum();
+    let drawn = amounts.into_iter().filter(|(one, amount)| (*one as usize) < always || amount.files > 0);
+    drawn
+        .map(|(one, own)| {
+            bar(use_name(one), own.bytes, format!("{} · {}", own.text("file"), percent(share(own.bytes, all.bytes))))
+        })
+        .collect()
+}
+
+pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+    report.section("Storage account", root(case.table));
+    match (&case.surveys.reachable, &case.surveys.inventory) {
+        (_, Some(Ok(inventory))) => return listed(case, inventory, report),
+        (Some(reachable), inventory) => {
+            let uses = uses_of(case, reachable);
+            let amount = |wanted| {
+                reachable
+                    .objects
+                    .values()
+                    .zip(&uses)
+                    .filter(|(_, own)| **own == wanted)
+                    .map(|(object, _)| object.size.unwrap_or(0))
+                    .collect()
+            };
+            report.add(Block::Bars(bars(amount, 3)));
+            report.aside("These are the files that snapshots name, by their recorded sizes. Metadata JSON files and unreferenced files show only in a listing.");
+            if let Some(Err(problem)) = inventory {
+                report.warn(format!("The location cannot be listed: {}. Open the table with keys that may list it, or from a local folder.", problem.detail));
+            }
+        }
+        (None, _) => {
+            report.text("The account needs to know which files each snapshot names, and then what is stored.");
+        }
+    }
+    report.offer(offers::history(case)).offer(offers::listing(case));
+    Ok(())
+}
+
+fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Result<()> {
+    let guard_ms = case.options().age_ms("guard").ok().flatten().unwrap_or(USUAL_GUARD_MS);
+    let stops: std::collections::BTreeSet<_> =
+        [1, 2, 3, 7, 14, 30, 90, 365].map(|days| days * DAY_MS).into_iter().chain([guard_ms]).collect();
+    let stops = Input::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect());
+    report.add(Block::Controls(vec![control("guard", "An orphan is older than", short_age(USUAL_GUARD_MS), stops)]));
+    let account = Account::new(case, inventory.clone(), account::guard_ms(case.options().age_ms("guard")?)?);
+    let (all, orphans) = (account.all(), account.amount(Use::Orphan));
+    let shared = match inventory.foreign_metadata {
+        Some(place) => Some(format!(
+            "another table shares this location: {} has another table's UUID",
+            inventory.listed[place].name
+        )),
+        None => safeguards::against_nessie(case).map(|reason| reason.detail),
+    };
+    let is_whole = inventory.reachable.unread.is_empty() && shared.is_none();
+    report.stats([
+        ("Under the location", bytes(all.bytes), counted(all.files, "object")),
+        ("Live", bytes(account.amount(Use::Live).bytes), "in the current snapshot".to_owned()),
+        match is_whole {
+            true => (
+                "Orphan candidates",
+                bytes(orphans.bytes),
+                format!("{} from before {} UTC", counted(orphans.files, "file"), time(account.cutoff_ms)),
+            ),
+            false => ("Orphan candidates", "–".to_owned(), "not reported".to_owned()),
+        },
+        (
+            "Outside the location",
+            bytes(inventory.outside.bytes),
+            format!("{}, not counted below", counted(inventory.outside.files, "file")),
+        ),
+    ]);
+    report.add(Block::Bars(bars(|one| account.amount(one), if is_whole { 4 } else { 3 })));
+    if let Some(reason) = shared {
+        report.warn(format!("No orphans are reported, because {reason}."));
+    } else if !is_whole {
+        let unread = counted(inventory.reachable.unread.len() as u64, "manifest file");
+        report.warn(format!("No orphans are reported, because {unread} could not be read. Any unreferenced file might be named there.")).offer(offers::history(case));
+    }
+    if !inventory.missing.is_empty() {
+        report.warn(format!(
+            "The listing lacks {} that the table names. Audit has them.",
+            counted(inventory.missing.len() as u64, "file")
+        ));
+    }
+    account
+        .doubts(case)
+        .into_iter()
+        .filter(|_| orphans.files > 0 || case.inquiry.subject.is_guessed)
+        .fold(&mut *report, |report, doubt| report.warn(doubt_text(doubt)));
+    if orphans.files > 0 {
+        report.aside("They are candidates only: another table or tool may use them, which no listing can show.");
+        report.statements(upkeep::remove_orphans(case, &account, guard_ms));
+    }
+
+    let mut rows = Vec::from_iter(0..account.uses.len());
+    rows.sort_by_key(|row| (account.uses[*row] != Use::Orphan, std::cmp::Reverse(account.uses[*row] as u8)));
+    let sheet = Sheet::new(account, rows)
+        .text("Object", |account, row| Cell::Code(account.inventory.listed[*row].name.clone()))
+        .sorted_by(|account, row| Key::Text(account.inventory.listed[*row].name.as_str().into()))
+        .text("Use", |account, row| Cell::text(use_name(account.uses[*row])))
+        .number("Size", |account, row| Cell::or_missing(account.inventory.listed[*row].size, Cell::Bytes))
+        .text("Modified (UTC)", |account, row| {
+            Cell::or_missing(account.inventory.listed[*row].modified_ms, Cell::Time)
+        });
+    report.section("Each object", "unreferenced first").grid(Noun::File, sheet.boxed());
+    Ok(())
+}
+
+fn use_name(usage: Use) -> &'static str {
+    match usage {
+        Use::Live => "Live",
+        Use::HistoryOnly => "History only",
+        Use::Metadata => "Metadata",
+        Use::Orphan => "Unreferenced: orphan candidates",
+        Use::Young => "Unreferenced: within the age guard",
+        Use::Hidden => "Unreferenced: hidden names",
+        Use::OtherTable => "Unreferenced: may be another table's",
+        Use::Unknown => "Not known",
+    }
+}

@@ -1,0 +1,117 @@
+//! Checks on delete files.
+
+use icesonde_core::Result;
+use icesonde_core::amount::{Amount, share, total};
+use icesonde_core::units::{bytes, count, counted};
+use icesonde_maintenance::burden::Load;
+use icesonde_maintenance::checks::deletes::{Dangling, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE};
+use icesonde_maintenance::checks::exam::Exam;
+use icesonde_protocol::cell::Cell;
+use icesonde_protocol::diagnosis::{Finding, Harm};
+use icesonde_table::live::Place;
+
+use super::finding::{Verdict, finding, found, of_scan, worst};
+use crate::cells::partition_cell;
+use crate::diagnosis::report::small_table;
+use crate::statements::rewrite::rewrite_statements;
+use crate::statements::upkeep;
+
+pub(super) fn load(exam: &Exam) -> Result<Verdict> {
+    let case = exam.case;
+    let measured = DeleteLoad::measure(exam)?;
+    let rewrite = measured.fix(case);
+    let deleted = |load: &Load| share(load.delete_rows(), load.rows);
+    let DeleteLoad { heavy, most_per_file: most } = measured;
+    if heavy.is_empty() {
+        return Ok(Verdict::Clear(format!("at most {} for one data file", counted(most, "delete file"))));
+    }
+    let sum = |part: fn(&Load) -> Amount| heavy.iter().map(|(_, load)| part(load)).sum::<Amount>();
+    let (applied, burdened) = (sum(|load| load.applied), sum(|load| load.burdened));
+
+    let inputs = vec![
+        ("Data files with deletes", Cell::Count(burdened.files)),
+        ("Most delete files for one", Cell::Count(most)),
+        ("Highest share of rows deleted", Cell::Share(heavy.iter().map(|(_, load)| deleted(load)).fold(0.0, f64::max))),
+    ];
+    let (effect, title) = (
+        total([applied.bytes, exam.open_cost(applied.files)]),
+        format!("Deletes weigh on reads in {}", counted(heavy.len() as u64, "partition")),
+    );
+    let row = |(id, load): &(u32, Load)| {
+        [
+            partition_cell(&case.live, *id),
+            Cell::Count(load.distinct.files()),
+            Cell::Count(load.most_per_file),
+            Cell::Ratio(load.amplification()),
+        ]
+    };
+    found(Finding {
+        gain: format!(
+            "Rewriting the {} that have deletes spares a full scan {} and {}: {}.",
+            bytes(burdened.bytes),
+            counted(applied.files, "delete file read"),
+            bytes(applied.bytes),
+            of_scan(exam, effect)
+        ),
+        effect,
+        evidence: small_table(
+            ["Partition", "Delete files", "Most for a file", "Bytes read"],
+            worst(heavy, |(_, load)| load.applied.files).into_iter().map(row),
+        ),
+        is_routine: true,
+        statements: rewrite_statements(&rewrite, case),
+        ..finding(
+            Harm::Slow,
+            title,
+            "A reader loads every delete file that applies to a data file, and reads the deleted rows only to drop them.",
+            inputs,
+            format!(
+                "In a partition, {LEAST_PER_FILE} or more delete files apply to one data file, or its delete rows are a tenth of its rows."
+            ),
+        )
+    })
+}
+
+pub(super) fn dangling(exam: &Exam) -> Result<Verdict> {
+    let (case, burdens) = (exam.case, exam.case.burdens()?);
+    let dangling = Dangling::find(case)?;
+    let size = |place: &Place| case.live.entry(*place).0.content_size(place.entry as usize);
+    let amount = dangling.amount;
+    if !dangling.is_fault() {
+        return Ok(Verdict::Clear(format!(
+            "{} of {}",
+            count(amount.files),
+            counted(burdens.files().len() as u64, "delete file")
+        )));
+    }
+
+    let row = |place: Place| {
+        [
+            Cell::file(case.live.path(place)),
+            partition_cell(&case.live, case.live.partition(place)),
+            Cell::Bytes(size(&place)),
+        ]
+    };
+    found(Finding {
+        gain: format!(
+            "Planning has {} fewer to consider, and a later expiry frees {}.",
+            counted(amount.files, "file"),
+            bytes(amount.bytes)
+        ),
+        effect: amount.bytes,
+        is_routine: true,
+        statements: upkeep::remove_dangling(case, &dangling),
+        evidence: small_table(["File", "Partition", "Size"], worst(dangling.files, size).into_iter().map(row)),
+        ..finding(
+            Harm::Waste,
+            counted(amount.files, "dangling delete file"),
+            "The data files that they applied to have been rewritten or removed, but they are still listed.",
+            vec![
+                ("Delete files", Cell::Count(burdens.files().len() as u64)),
+                ("Dangling", Cell::Count(amount.files)),
+                ("Their size", Cell::Bytes(amount.bytes)),
+            ],
+            format!("{LEAST_DANGLING} or more delete files apply to no live data file."),
+        )
+    })
+}

@@ -1,0 +1,87 @@
+//! Every check that can give a finding.
+
+pub(crate) mod deletes;
+pub(crate) mod files;
+pub(crate) mod finding;
+pub(crate) mod flaw_row;
+pub(crate) mod integrity;
+pub(crate) mod upkeep;
+
+use std::cmp::Reverse;
+
+use icesonde_core::Result;
+use icesonde_maintenance::amoro;
+use icesonde_maintenance::checks::exam::Exam;
+use icesonde_protocol::diagnosis::{Checkup, Finding, Harm, Topic};
+
+use self::finding::Verdict;
+use crate::diagnosis::case::Case;
+
+pub(crate) struct Check {
+    pub id: &'static str,
+    pub title: &'static str,
+    pub topic: Topic,
+    needs_manifests: bool,
+    judge: fn(&Exam) -> Result<Verdict>,
+}
+
+const fn check(
+    id: &'static str,
+    title: &'static str,
+    topic: Topic,
+    needs_manifests: bool,
+    judge: fn(&Exam) -> Result<Verdict>,
+) -> Check {
+    Check { id, title, topic, needs_manifests, judge }
+}
+
+/// In the order in which their statements are best run.
+pub(crate) const CHECKS: [Check; 17] = [
+    check("unreadable-manifests", "Readable manifests", Topic::Audit, false, integrity::unreadable),
+    check("missing-files", "Missing and damaged files", Topic::Audit, true, integrity::missing),
+    check("duplicate-paths", "Duplicate paths", Topic::Audit, true, integrity::duplicates),
+    check("wrong-counts", "Manifests against real sizes and row counts", Topic::Audit, true, integrity::counts),
+    check("bad-bounds", "Bounds against footers", Topic::Audit, true, integrity::bounds),
+    check("broken-history", "Files of other snapshots", Topic::Audit, false, integrity::history),
+    check("wrong-summary", "Summary and list against manifests", Topic::Audit, true, integrity::summary),
+    check("delete-load", "Delete files per data file", Topic::Deletes, true, deletes::load),
+    check("small-files", "Small files", Topic::Compaction, true, files::small),
+    check("tiny-partitions", "Partition sizes", Topic::Compaction, true, files::tiny_partitions),
+    check("unsorted", "Sort order", Topic::Clustering, true, files::unsorted),
+    check("no-statistics", "Column statistics", Topic::Clustering, true, files::without_statistics),
+    check("dangling-deletes", "Dangling deletes", Topic::Deletes, true, deletes::dangling),
+    check("too-many-manifests", "Number of manifests", Topic::Audit, false, upkeep::manifests),
+    check("stale-snapshots", "Stale snapshots", Topic::Retention, false, upkeep::snapshots),
+    check("bloated-metadata", "Size of the metadata file", Topic::Retention, false, upkeep::metadata),
+    check("orphans", "Orphan files", Topic::Storage, false, upkeep::orphans),
+];
+
+pub(crate) fn examine(case: &Case) -> Checkup {
+    let exam = Exam::new(case);
+    let scores = case.need_whole().and_then(|()| amoro::Settings::of(case)?.evaluate(case));
+    let amoro_score = scores.ok().map(|all| amoro::table_scores(&all).iter().sum());
+    let mut checkup = Checkup { findings: Vec::new(), passed: Vec::new(), unchecked: Vec::new(), amoro_score };
+    for (check, turn) in CHECKS.iter().zip(0..) {
+        match judge(&exam, check) {
+            Verdict::Clear(_) => checkup.passed.push(check.title.to_owned()),
+            Verdict::Unchecked(why) => checkup.unchecked.push((check.title.to_owned(), why)),
+            Verdict::Found(finding) => checkup.findings.push(Finding { turn, ..*finding }),
+        }
+    }
+    checkup.findings.sort_by_key(|finding| (finding.harm != Harm::Broken).then_some(Reverse(finding.effect)));
+    checkup
+}
+
+/// A problem's own words may hold a path, which a finding's may not.
+pub(crate) fn judge(exam: &Exam, check: &Check) -> Verdict {
+    if check.needs_manifests && exam.case.need_whole().is_err() {
+        return Verdict::Unchecked("not every manifest has been read".to_owned());
+    }
+    match (check.judge)(exam) {
+        Ok(Verdict::Found(finding)) => {
+            Verdict::Found(Box::new(Finding { id: check.id.to_owned(), topic: check.topic, ..*finding }))
+        }
+        Ok(other) => other,
+        Err(problem) => Verdict::Unchecked(problem.detail),
+    }
+}

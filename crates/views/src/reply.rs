@@ -1,0 +1,19 @@
+//! Encodes the answers of the engine and the scanner.
+
+use futures::future::LocalBoxFuture;
+use icesonde_core::{Cause, Problem, Result};
+use icesonde_protocol::message::encode;
+use icesonde_protocol::question::Question;
+
+/// Boxed, or every answer would be inlined into one function, which a browser takes long to optimise.
+#[inline(never)]
+pub(crate) fn reply<'a, Q: Question>(
+    question: Q,
+    work: impl AsyncFnOnce(Q) -> Result<Q::Answer> + 'a,
+) -> LocalBoxFuture<'a, Vec<u8>> {
+    std::hint::black_box(Box::pin(async { encode(&work(question).await) }))
+}
+
+pub(crate) fn only_for_rows() -> Problem {
+    Problem::new(Cause::Unsupported, "only a table's rows are saved in that format").remedy("Save it as CSV.")
+}

@@ -1,0 +1,241 @@
+//! Answers the page's questions about what one connection has opened.
+
+use std::sync::{Arc, Mutex};
+
+use icesonde_core::coverage::{Coverage, LoadReport};
+use icesonde_core::selection::{FileKind, Scope};
+use icesonde_core::totals::Totals;
+use icesonde_core::{Cause, Paths, Problem, Result, SnapshotId, Storage, lock};
+use icesonde_protocol::grid::{GridQuery, TableGrid, TextFormat};
+use icesonde_protocol::question::EngineRequest;
+use icesonde_protocol::report::{Figures, TableInfo};
+use icesonde_spec::manifest_entry::ManifestEntry;
+use icesonde_table::history;
+use icesonde_table::live::LiveFiles;
+use icesonde_table::manifest_cache::ManifestDecoder;
+use icesonde_table::pruning::Pruner;
+use icesonde_table::table::{PAST_LIMIT, Supply, Table};
+
+use crate::diagnosis::Doctor;
+use crate::footer::{Footer, Recorded};
+use crate::load_warnings::load_warnings;
+use crate::pinning::pin_with_filter;
+use crate::recent::Recent;
+use crate::reply::{only_for_rows, reply};
+use crate::sheet::{Arranged, Rows, json_rows, key_value_rows};
+use crate::{commits, evolution, files, footer, lending, reach, sizes, skew, tree};
+
+/// A table, or with none opened, single files.
+pub struct EngineSession {
+    decoder: Arc<dyn ManifestDecoder>,
+    current: Mutex<Arc<Version>>,
+}
+
+/// One version of the table. A question keeps the one that it began with.
+struct Version {
+    storage: Arc<dyn Storage>,
+    table: Option<Arc<Table>>,
+    /// Keyed also by how much has been read, where the rows depend on that.
+    grids: Recent<(GridQuery<TableGrid>, u64, Option<Coverage>), Arc<Arranged>>,
+    doctor: Doctor,
+    footers: Recent<String, Footer>,
+    entries: Recent<(String, u32), Arc<ManifestEntry>>,
+}
+
+impl EngineSession {
+    pub fn new(storage: Arc<dyn Storage>, decoder: Arc<dyn ManifestDecoder>) -> Self {
+        Self { decoder, current: Mutex::new(Version::new(storage, None, Doctor::new())) }
+    }
+
+    /// The encoded `Result` of the question's answer. Dropping the future cancels the work.
+    pub async fn answer(&self, request: EngineRequest, progress: &dyn Fn(Coverage)) -> Vec<u8> {
+        let current = lock(&self.current).clone();
+        current.answer(self, request, progress).await
+    }
+
+    async fn open(&self, earlier: &Version, location: &str, paths: Paths) -> Result<TableInfo> {
+        let advise =
+            |problem: Problem| if problem.cause == Cause::TooLarge { problem.remedy(PAST_LIMIT) } else { problem };
+        let (storage, file) = (earlier.storage.clone(), earlier.storage.read(location).await.map_err(advise)?);
+        let table = Table::new(storage.clone(), Supply::Own(self.decoder.clone()), location, paths, file)?;
+        let table = Arc::new(table.after(earlier.table.as_deref()));
+        *lock(&self.current) = Version::new(storage, Some(table.clone()), earlier.doctor.for_next_version());
+        Ok(tree::table_info(&table))
+    }
+}
+
+impl Version {
+    fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, doctor: Doctor) -> Arc<Self> {
+        Arc::new(Self { storage, table, grids: Recent::new(), doctor, footers: Recent::new(), entries: Recent::new() })
+    }
+
+    async fn answer(&self, session: &EngineSession, request: EngineRequest, progress: &dyn Fn(Coverage)) -> Vec<u8> {
+        let table = || self.table();
+        match request {
+            EngineRequest::OpenTable(q) => reply(q, async |q| session.open(self, &q.location, q.paths).await).await,
+            EngineRequest::Pin(q) => reply(q, async |q| pin_with_filter(table()?, q.at.as_deref(), q.filter)).await,
+            EngineRequest::Load(q) => {
+                reply(q, async |q| {
+                    let pruner = Pruner::of(table()?, q.filter.as_ref())?;
+                    let report = table()?.load(q.snapshot, pruner.as_ref(), q.allows_sample, progress).await;
+                    Ok(LoadReport { warnings: load_warnings(table()?, q.snapshot), ..report })
+                })
+                .await
+            }
+            EngineRequest::Summary(q) => reply(q, async |q| self.summary(q.snapshot).await).await,
+            EngineRequest::Plan(q) => {
+                reply(q, async |q| table()?.plan(q.snapshot, &Pruner::new(table()?, &q.filter)?).await).await
+            }
+            EngineRequest::Reach(q) => {
+                reply(q, async |q| reach::reach(table()?, q.snapshot, q.with_data, q.limit as usize).await).await
+            }
+            EngineRequest::Folders(q) => {
+                reply(q, async |_| Ok(icesonde_maintenance::footprint::footprint(table()?).await)).await
+            }
+            EngineRequest::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
+            EngineRequest::Sizes(q) => reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await,
+            EngineRequest::Skew(q) => reply(q, async |q| skew::skew(table()?, &q)).await,
+            EngineRequest::Timeline(q) => reply(q, async |_| Ok(crate::timeline::history(&table()?.metadata))).await,
+            EngineRequest::Commit(q) => reply(q, async |q| commits::commit(table()?, q.snapshot)).await,
+            EngineRequest::Evolution(q) => reply(q, async |_| Ok(evolution::evolution(table()?))).await,
+            EngineRequest::ManifestFacts(q) => {
+                reply(q, async |q| tree::manifest_facts(table()?, q.snapshot, &q.manifest).await).await
+            }
+            EngineRequest::EntryFacts(q) => {
+                reply(q, async |q| {
+                    let entry = self.entry(q.snapshot, &q.manifest, q.entry).await?;
+                    let live = tree::one_manifest(table()?, q.snapshot, &q.manifest).await?;
+                    tree::entry_facts(table()?, &live, &q.manifest, q.entry, &entry)
+                })
+                .await
+            }
+            EngineRequest::File(q) => {
+                reply(q, async |q| {
+                    let recorded = self.recorded(q.snapshot, &q.path)?;
+                    let footer = self.footer(&recorded).await;
+                    Ok(recorded.report(footer))
+                })
+                .await
+            }
+            EngineRequest::Diagnose(q) => {
+                reply(q, async |q| Ok(self.doctor.diagnose(table()?, q.inquiry).sections.clone())).await
+            }
+            EngineRequest::Survey(q) => {
+                reply(q, async |q| self.doctor.survey(table()?, &q.inquiry, q.work, progress).await).await
+            }
+            EngineRequest::Examine(q) => reply(q, async |q| self.doctor.examine(table()?, &q.inquiry)).await,
+            EngineRequest::HealthReport(q) => reply(q, async |q| self.doctor.health_report(table()?, &q)).await,
+            EngineRequest::Expiry(q) => reply(q, async |q| self.doctor.expiry(table()?, &q, progress).await).await,
+            EngineRequest::TableRows(q) => {
+                reply(q, async |q| Ok(self.grid(q.query).await?.page(q.offset, q.limit))).await
+            }
+            EngineRequest::TableExport(q) => reply(q, async |q| self.export(q.query, q.format).await).await,
+            EngineRequest::Lend(q) => reply(q, async |q| Ok(lending::lend(table()?, q).await?.into())).await,
+        }
+    }
+
+    async fn export(&self, query: GridQuery<TableGrid>, format: TextFormat) -> Result<String> {
+        self.grid(query).await?.export(format.delimiter().ok_or_else(only_for_rows)?)
+    }
+
+    fn table(&self) -> Result<&Arc<Table>> {
+        self.table
+            .as_ref()
+            .ok_or_else(|| Problem::new(Cause::BadInput, "no table is open").remedy("Open the table again."))
+    }
+
+    async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(Totals, Vec<String>)> {
+        let table = self.table()?;
+        if let Some(id) = snapshot {
+            table.check_limit(id, &table.manifest_list(id).await?)?;
+        }
+        let report = table.load(snapshot, None, false, &|_| ()).await;
+        if let Some(problem) = report.problems.into_iter().next() {
+            return Err(problem);
+        }
+        let live = LiveFiles::new(table, snapshot);
+        if !live.coverage.is_whole() {
+            return Err(
+                Problem::new(Cause::TooLarge, "too many snapshots were read at once").remedy("Ask for one at a time.")
+            );
+        }
+        Ok((live.totals(), load_warnings(table, snapshot)))
+    }
+
+    fn headline(&self, scope: &Scope) -> Result<Figures> {
+        let table = self.table()?;
+        let snapshot = scope.snapshot.map(|id| table.snapshot(id)).transpose()?;
+        let live = LiveFiles::in_scope(table, scope)?;
+        let filter = live.filter(&scope.selection, FileKind::All)?;
+        Ok(Figures {
+            coverage: live.coverage,
+            all: live.totals(),
+            is_all_read: live.is_all_read,
+            selected: (!scope.selection.is_empty() || scope.filter.is_some()).then(|| live.totals_of(&filter)),
+            stated: snapshot.map(history::stated).unwrap_or_default(),
+            committed_ms: snapshot.map(|snapshot| snapshot.timestamp_ms),
+            writer: snapshot.and_then(history::writer),
+        })
+    }
+
+    fn recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<Recorded> {
+        Recorded::find(self.table.as_deref(), snapshot, path)
+    }
+
+    async fn footer(&self, recorded: &Recorded) -> Result<Footer> {
+        self.footers.get(recorded.location.clone(), recorded.read(&*self.storage)).await
+    }
+
+    async fn entry(&self, snapshot: SnapshotId, manifest: &str, entry: u32) -> Result<Arc<ManifestEntry>> {
+        let read = async { Ok(Arc::new(tree::read_entry(self.table()?, snapshot, manifest, entry).await?)) };
+        self.entries.get((manifest.to_owned(), entry), read).await
+    }
+
+    async fn grid(&self, query: GridQuery<TableGrid>) -> Result<Arc<Arranged>> {
+        let generation = if query.source.follows_loading() { self.doctor.generation(self.table()?) } else { 0 };
+        let coverage = match &query.source {
+            TableGrid::Files { scope, .. } | TableGrid::Partitions { scope } => {
+                Some(self.table()?.coverage(scope.snapshot, Pruner::of(self.table()?, scope.filter.as_ref())?.as_ref()))
+            }
+            _ => None,
+        };
+        let arrange = async { Ok(Arc::new(Arranged::new(self.rows(&query.source).await?, &query, coverage))) };
+        // An outdated grid would hold on to manifests that the store has let go.
+        self.grids.forget(|(own, earlier, _)| own.source.follows_loading() && *earlier < generation);
+        self.grids.get((query.clone(), generation, coverage), arrange).await
+    }
+
+    async fn rows(&self, source: &TableGrid) -> Result<Arc<dyn Rows>> {
+        let table = || self.table();
+        Ok(Arc::from(match source {
+            TableGrid::Diagnosis { inquiry, index } => return self.doctor.grid(table()?, inquiry, *index),
+            TableGrid::Files { scope, kind } => files::file_rows(table()?, scope, *kind)?,
+            TableGrid::Partitions { scope } => skew::partition_rows(table()?, scope)?,
+
+            TableGrid::Commits => commits::commit_rows(table()?),
+            TableGrid::Refs => commits::ref_rows(table()?),
+            TableGrid::SnapshotLog => commits::log_rows(table()?),
+            TableGrid::Fields { schema_id } => evolution::field_rows(table()?, *schema_id)?,
+            TableGrid::Properties => {
+                key_value_rows(table()?.metadata.properties.clone().into_iter().map(|(k, v)| (k, Some(v))).collect())
+            }
+            TableGrid::MetadataJson => tree::metadata_json_rows(table()?)?,
+            TableGrid::MetadataLog => tree::metadata_log_rows(table()?),
+            TableGrid::Statistics => tree::statistics_rows(table()?),
+            TableGrid::Manifests { snapshot } => tree::manifest_rows(table()?, *snapshot).await?,
+            TableGrid::Entries { snapshot, manifest } => {
+                files::entry_rows(table()?, tree::one_manifest(table()?, *snapshot, manifest).await?)
+            }
+            TableGrid::EntryMetrics { snapshot, manifest, entry } => {
+                tree::metric_rows(table()?, &*self.entry(*snapshot, manifest, *entry).await?)
+            }
+            TableGrid::EntryJson { snapshot, manifest, entry } => {
+                json_rows(&self.entry(*snapshot, manifest, *entry).await?.raw)
+            }
+            TableGrid::Footer { snapshot, path, part } => {
+                let footer = self.footer(&self.recorded(*snapshot, path)?).await?;
+                footer::rows(&*self.storage, self.table.clone(), footer, *part).await?
+            }
+        }))
+    }
+}

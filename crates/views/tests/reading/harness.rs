@@ -1,0 +1,145 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use apache_avro::Codec;
+use async_trait::async_trait;
+use futures::FutureExt;
+use futures::executor::block_on;
+use icesonde_core::coverage::LoadReport;
+use icesonde_core::selection::Scope;
+use icesonde_core::totals::Totals;
+use icesonde_core::{MemoryStorage, Result, SnapshotId};
+use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
+use icesonde_protocol::message::decode;
+use icesonde_protocol::question::{Export, Lend, Load, OpenTable, Pin, Question, Request, Summary};
+use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_views::{EngineSession, Lender, ScannerSession};
+use serde_json::{Value as Json, json};
+
+use crate::fixtures::{Entry, avro_file, field, manifest, record, row};
+
+pub const METADATA: &str = "s3://b/t/metadata/v1.metadata.json";
+pub const LIST: &str = "s3://b/t/metadata/list.avro";
+
+/// A session that is asked through the protocol, as the page asks it.
+pub struct Harness {
+    pub storage: Arc<MemoryStorage>,
+    session: Arc<Engine>,
+    scanner: ScannerSession,
+}
+
+struct Engine(EngineSession);
+
+#[async_trait]
+impl Lender for Engine {
+    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
+        decode(&self.0.answer(question.into(), &|_| ()).now_or_never().unwrap()).unwrap()
+    }
+}
+
+impl Harness {
+    pub fn new(storage: MemoryStorage) -> Self {
+        let storage = Arc::new(storage);
+        let session = Arc::new(Engine(EngineSession::new(storage.clone(), Arc::new(InlineDecoder(storage.clone())))));
+        Self { scanner: ScannerSession::new(storage.clone(), session.clone()), session, storage }
+    }
+
+    pub fn open(storage: MemoryStorage, location: &str) -> Self {
+        let harness = Self::new(storage);
+        harness.ask(OpenTable { location: location.to_owned(), paths: Default::default() }).unwrap();
+        harness
+    }
+
+    pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
+        let answer = match question.into() {
+            Request::Engine(request) => block_on(self.session.0.answer(request, &|_| ())),
+            Request::Scanner(request) => block_on(self.scanner.answer(request)),
+            Request::Writer(_) => panic!("the writer has a session of its own"),
+        };
+        decode(&answer).unwrap()
+    }
+
+    pub fn load(&self, snapshot: SnapshotId) -> LoadReport {
+        self.ask(Load { snapshot: Some(snapshot), filter: None, allows_sample: false }).unwrap()
+    }
+
+    pub fn current(&self) -> Option<SnapshotId> {
+        self.ask(Pin { at: None, filter: None }).unwrap().snapshot
+    }
+
+    pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<Totals> {
+        self.ask(Summary { snapshot }).map(|(totals, _)| totals)
+    }
+
+    pub fn query(&self, query: GridQuery) -> Vec<BTreeMap<String, String>> {
+        let text = self.ask(Export { query, format: TextFormat::Csv }).unwrap();
+        csv::Reader::from_reader(text.as_bytes()).deserialize().map(|row| row.unwrap()).collect()
+    }
+
+    pub fn rows(&self, source: Source) -> Vec<BTreeMap<String, String>> {
+        self.query(GridQuery { source, sort: None, search: String::new() })
+    }
+
+    pub fn column(&self, source: Source, title: &str) -> Vec<String> {
+        self.rows(source).iter().map(|row| row[title].clone()).collect()
+    }
+}
+
+pub fn scope(snapshot: SnapshotId) -> Scope {
+    Scope { snapshot: Some(snapshot), ..Scope::default() }
+}
+
+pub fn manifest_path(index: usize) -> String {
+    format!("s3://b/t/metadata/m{index}.avro")
+}
+
+/// A table with the one snapshot 1. Specs 0 and 2 are both by `region`, and spec 1 is by day and `region`.
+/// `manifests` holds each one's spec and entries, and `more` replaces fields of the metadata.
+pub fn table(manifests: &[(i32, Vec<Entry>)], more: Json) -> MemoryStorage {
+    let storage = MemoryStorage::default();
+    let counts = [(504, "added_files_count"), (505, "existing_files_count"), (506, "deleted_files_count")];
+    let mut fields = vec![
+        field(500, "manifest_path", json!("string")),
+        field(501, "manifest_length", json!("long")),
+        field(502, "partition_spec_id", json!("int")),
+    ];
+    fields.extend(counts.map(|(id, name)| field(id, name, json!("int"))));
+    let schema = record("manifest_file", fields);
+    let rows = manifests.iter().enumerate().map(|(index, (spec_id, entries))| {
+        let partition = [(1001, "day", json!("int")), (1000, "region", json!("string"))];
+        let file = manifest(&partition[usize::from(*spec_id != 1)..], entries, Codec::Null);
+        let mut values = vec![manifest_path(index).into(), (file.len() as i64).into(), (*spec_id).into()];
+        values.extend(
+            [1, 0, 2].map(|status| (entries.iter().filter(|entry| entry.status == status).count() as i32).into()),
+        );
+        storage.put(&manifest_path(index), file);
+        row(&schema, values)
+    });
+    storage.put(LIST, avro_file(&schema, rows.collect(), Codec::Null));
+
+    let region = json!({"field-id": 1000, "name": "region", "source-id": 1, "transform": "identity"});
+    let day = json!({"field-id": 1001, "name": "day", "source-id": 2, "transform": "day"});
+    let columns = json!([{"id": 1, "name": "region", "type": "string"}, {"id": 2, "name": "ts", "type": "timestamp"}]);
+    let mut metadata = json!({
+        "format-version": 2,
+        "location": "s3://b/t",
+        "schemas": [{"schema-id": 0, "fields": columns}],
+        "partition-specs": [{"spec-id": 0, "fields": [region]}, {"spec-id": 1, "fields": [day, region]}, {"spec-id": 2, "fields": [region]}],
+        "current-snapshot-id": 1,
+        "snapshots": [{"snapshot-id": 1, "timestamp-ms": 1, "manifest-list": LIST}],
+    });
+    metadata.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    storage.put(METADATA, metadata.to_string());
+    storage
+}
+
+pub fn loaded(manifests: &[(i32, Vec<Entry>)], more: Json) -> Harness {
+    let harness = Harness::open(table(manifests, more), METADATA);
+    assert_eq!(harness.load(1).problems, []);
+    harness
+}
+
+/// A data file in a partition of spec 0 or 2.
+pub fn in_region(region: &str, size: i64) -> Entry {
+    Entry::added(&format!("s3://b/t/data/{region}-{size}.parquet"), size, vec![region.into()])
+}

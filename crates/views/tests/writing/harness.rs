@@ -1,0 +1,226 @@
+//! An ECS catalog in memory, with the demo's tables.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrow::array::RecordBatch;
+use async_trait::async_trait;
+use futures::FutureExt;
+use icesonde_client::catalog_io::CatalogIo;
+use icesonde_client::ecs::{Dialect, with_scheme};
+use icesonde_client::properties;
+use icesonde_client::write_request::{Children, Condition, Order, Receipt, Upload, Verdict};
+use icesonde_core::catalog::{Subject, Target, Venue};
+use icesonde_core::name::levels;
+use icesonde_core::subquery::{Queried, Query};
+use icesonde_core::{Cause, MemoryStorage, Problem, Result, Storage};
+use icesonde_protocol::change::{Draft, Stage, State, Step};
+use icesonde_table::manifest_cache::InlineDecoder;
+use icesonde_transaction::lake::{Bounds, Lake, QueryRunner};
+use icesonde_views::ChangeSession;
+use serde_json::Value as Json;
+
+pub const NOW_MS: i64 = 1_800_000_000_000;
+
+/// An action, its values, and part of the reason.
+pub type Refusal = (&'static str, &'static [(&'static str, &'static str)], &'static str);
+
+/// Stands in for the next swap or removal of a pointer.
+type Hook = Box<dyn FnOnce(&Store, Order) -> Receipt>;
+
+/// Sees each order first, and may change or refuse it.
+type Tamper = Box<dyn FnMut(&mut Order) -> Result<()>>;
+
+#[derive(Clone, Default)]
+pub struct Store {
+    pub files: Arc<MemoryStorage>,
+    pub hook: Rc<RefCell<Option<Hook>>>,
+    pub bounds: Bounds,
+    /// The parts of each multipart upload that is open.
+    pub uploads: Rc<RefCell<BTreeMap<String, Vec<Vec<u8>>>>>,
+    pub tamper: Rc<RefCell<Option<Tamper>>>,
+}
+
+pub fn lost_reply() -> Receipt {
+    Verdict::Unknown(Problem::new(Cause::Unreachable, "no reply")).into()
+}
+
+impl Store {
+    pub fn demo() -> Self {
+        let store = Self::default();
+        store
+            .files
+            .put_folder("s3://demo", &Path::new(env!("CARGO_MANIFEST_DIR")).join("../../demo/warehouse"))
+            .unwrap();
+        store.files.put("s3://demo/sales.namespace", "");
+        for table in ["s3://demo/sales/orders", "s3://demo/sales/customers"] {
+            let newest =
+                store.names(&format!("{table}/metadata")).into_iter().rfind(|name| name.ends_with(".json")).unwrap();
+            store.files.put(&format!("{table}.table"), format!("iceberg_metadata_location={table}/metadata/{newest}"));
+        }
+        store
+    }
+
+    pub fn read(&self, location: &str) -> Option<Vec<u8>> {
+        self.files.read(&with_scheme(location)).now_or_never().unwrap().ok().map(Vec::from)
+    }
+
+    pub fn text(&self, location: &str) -> String {
+        String::from_utf8(self.read(location).unwrap()).unwrap()
+    }
+
+    pub fn names(&self, folder: &str) -> BTreeSet<String> {
+        self.files.list_all(folder).now_or_never().unwrap().unwrap().into_iter().map(|one| one.name).collect()
+    }
+
+    pub fn location(&self, table: &str) -> String {
+        let pointer = properties::parse(&self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))));
+        with_scheme(Dialect::pointed(&pointer).unwrap().1)
+    }
+
+    pub fn metadata(&self, table: &str) -> Json {
+        serde_json::from_str(&self.text(&self.location(table))).unwrap()
+    }
+
+    pub fn edit(&self, table: &str, change: impl FnOnce(&mut Json)) {
+        let mut metadata = self.metadata(table);
+        change(&mut metadata);
+        self.files.put(&self.location(table), metadata.to_string());
+    }
+
+    pub fn on_next_swap(&self, hook: impl FnOnce(&Self, Order) -> Receipt + 'static) {
+        self.hook.replace(Some(Box::new(hook)));
+    }
+
+    /// An object's content is its ETag.
+    pub fn obey(&self, order: Order) -> Receipt {
+        let etag = |location: &str| self.read(location).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        match order {
+            Order::Get { location } => match self.read(&location) {
+                Some(body) => {
+                    return Receipt { version: etag(&location), date_ms: Some(NOW_MS), body, ..Receipt::default() };
+                }
+                None => return Verdict::Absent(Problem::new(Cause::NotFound, "absent")).into(),
+            },
+            Order::List { folder } => {
+                let names = self.names(&folder);
+                let branches =
+                    BTreeSet::from_iter(names.iter().filter_map(|name| Some(name.split_once('/')?.0.to_owned())));
+                let leaves = names.into_iter().filter(|name| !name.contains('/')).collect();
+                return Receipt {
+                    children: Children { branches: branches.into_iter().collect(), leaves, views: vec![] },
+                    ..Receipt::default()
+                };
+            }
+            Order::Put { location, bytes, condition, .. } => {
+                if condition.is_some_and(|condition| {
+                    condition != etag(&location).map_or(Condition::IsAbsent, Condition::HasEtag)
+                }) {
+                    return Verdict::Conflict(Problem::new(Cause::Conflict, "it has changed")).into();
+                }
+                self.files.put(&with_scheme(&location), bytes);
+            }
+            Order::Upload { location, step } => {
+                let mut uploads = self.uploads.borrow_mut();
+                match step {
+                    Upload::Begin => drop(uploads.insert(location.clone(), Vec::new())),
+                    Upload::Part { id, bytes, .. } => uploads.get_mut(&id).unwrap().push(bytes),
+                    Upload::Complete { id, .. } => self.files.put(&location, uploads.remove(&id).unwrap().concat()),
+                    Upload::Abort { id } => drop(uploads.remove(&id)),
+                }
+                return Receipt { version: Some(location), ..Receipt::default() };
+            }
+            Order::Delete { folder, name } => drop(self.files.remove(&with_scheme(&format!("{folder}/{name}")))),
+            Order::DeletePointer { location } => drop(self.files.remove(&location)),
+            other => assert!(matches!(other, Order::Pause { .. })),
+        }
+        Receipt::default()
+    }
+
+    pub fn propose(&self, table: &str, action: &str, values: &[(&str, &str)]) -> Result<(ChangeSession, Stage)> {
+        #[allow(clippy::arc_with_non_send_sync, reason = "a clerk need not be Send")]
+        let clerk = Arc::new(self.clone());
+        let session = ChangeSession::new(Lake {
+            storage: self.files.clone(),
+            decoder: Arc::new(InlineDecoder(self.files.clone())),
+            catalog_io: clerk.clone(),
+            queries: clerk,
+            bounds: self.bounds,
+        });
+        let name = levels(table).unwrap();
+        let target = Target {
+            venue: Venue::Ecs { root: "s3://demo".into() },
+            table: Some(name.clone()).filter(|name| !name.is_empty()),
+            paths: Default::default(),
+            subject: Subject { catalog: "lake".into(), name, ..Subject::default() },
+        };
+        let draft = Draft {
+            action: action.into(),
+            values: values.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
+        };
+        let stage = finish(session.propose(target, draft, &|_| ()))?;
+        Ok((session, stage))
+    }
+
+    #[track_caller]
+    pub fn apply(&self, table: &str, action: &str, values: &[(&str, &str)]) -> Stage {
+        let stage = commit(&self.propose(table, action, values).unwrap().0);
+        assert_eq!(stage.state, State::Committed, "{}", stage.text);
+        stage
+    }
+
+    #[track_caller]
+    pub fn refuses(&self, table: &str, action: &str, values: &[(&str, &str)], words: &str) {
+        let said = self.propose(table, action, values).map(|(_, stage)| stage.text).unwrap_err().to_string();
+        assert!(said.contains(words), "{said}");
+    }
+}
+
+pub fn commit(session: &ChangeSession) -> Stage {
+    advance(session, Step::Commit { is_proven: false }).unwrap()
+}
+
+pub fn advance(session: &ChangeSession, step: Step) -> Result<Stage> {
+    finish(session.advance(step, &|_| ()))
+}
+
+/// Nothing here waits for another thread. Unlike an executor, this can be nested.
+pub fn finish<T>(work: impl Future<Output = T>) -> T {
+    let mut work = std::pin::pin!(work);
+    std::iter::repeat_with(|| work.as_mut().now_or_never()).flatten().next().unwrap()
+}
+
+fn no_sql() -> Problem {
+    Problem::new(Cause::Crashed, "the SQL engine runs only in a browser")
+}
+
+#[async_trait(?Send)]
+impl CatalogIo for Store {
+    async fn perform(&self, mut order: Order) -> Result<Receipt> {
+        self.tamper.borrow_mut().iter_mut().try_for_each(|tamper| tamper(&mut order))?;
+        let is_swap = matches!(&order, Order::Put { location, .. } | Order::DeletePointer { location } if location.ends_with(".table"));
+        let hook = self.hook.borrow_mut().take_if(|_| is_swap);
+        Ok(match hook {
+            Some(hook) => hook(self, order),
+            None => self.obey(order),
+        })
+    }
+
+    fn now_ms(&self) -> i64 {
+        NOW_MS
+    }
+}
+
+#[async_trait(?Send)]
+impl QueryRunner for Store {
+    async fn query(&self, _: Query) -> Result<Queried> {
+        Err(no_sql())
+    }
+
+    async fn rows(&self, _: u32, _: u64) -> Result<RecordBatch> {
+        Err(no_sql())
+    }
+}

@@ -1,0 +1,296 @@
+//! Random changes that overtake each other, against a model of the table's rows.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+
+use icesonde_protocol::change::{State, Step};
+use icesonde_transaction::lake::Bounds;
+use icesonde_views::ChangeSession;
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+use crate::harness::{Store, advance, commit};
+
+const PARTS: i64 = 3;
+const WAYS: [&str; 2] = ["copy-on-write", "merge-on-read"];
+
+#[derive(Debug, Clone)]
+enum Action {
+    Append(i64),
+    Delete(Range<i64>, &'static str),
+    /// It may move the rows to another partition.
+    Update(Range<i64>, Option<i64>, &'static str),
+    Upsert(Range<i64>, &'static str),
+    Optimize(&'static str, Option<i64>),
+    Tidy(&'static str),
+}
+
+#[derive(Debug, Clone)]
+enum Event {
+    /// With whether its files are written at once.
+    Preview(Action, bool),
+    Commit(usize),
+    /// Another change lands between this one's last look and its swap.
+    Race(usize),
+    Abandon(usize),
+    /// With whether it reaches every partition.
+    DeleteByKey(Range<i64>, bool),
+    Repartition,
+    Expire,
+}
+
+fn events() -> impl Strategy<Value = Event> {
+    let ids = || (0..70_i64, 1..12_i64).prop_map(|(first, length)| first..first + length);
+    let (way, part) = (|| prop::sample::select(&WAYS[..]), || prop::option::weighted(0.3, 0..PARTS));
+    let kind = prop::sample::select(&["minor", "minor", "major", "full", "bin-pack", "sort", "z-order"][..]);
+    let action = prop_oneof![
+        3 => (1..12_i64).prop_map(Action::Append),
+        2 => (ids(), way()).prop_map(|(ids, way)| Action::Delete(ids, way)),
+        2 => (ids(), part(), way()).prop_map(|(ids, part, way)| Action::Update(ids, part, way)),
+        1 => (ids(), way()).prop_map(|(ids, way)| Action::Upsert(ids, way)),
+        5 => (kind, part()).prop_map(|(kind, part)| Action::Optimize(kind, part)),
+        1 => prop::sample::select(&["rewrite-manifests", "drop-dangling-deletes"][..]).prop_map(Action::Tidy),
+    ];
+    prop_oneof![
+        20 => (action, any::<bool>()).prop_map(|(action, writes)| Event::Preview(action, writes)),
+        12 => (0..4_usize).prop_map(Event::Commit),
+        4 => (0..4_usize).prop_map(Event::Race),
+        1 => (0..4_usize).prop_map(Event::Abandon),
+        5 => (ids(), any::<bool>()).prop_map(|(ids, is_global)| Event::DeleteByKey(ids, is_global)),
+        1 => prop::sample::select(vec![Event::Repartition, Event::Expire]),
+    ]
+}
+
+struct Pending {
+    session: ChangeSession,
+    action: Action,
+    /// No other change has it, so a row that comes back or misses an update shows.
+    value: i64,
+    new_ids: Range<i64>,
+    /// How many commits other than appends had landed at its preview.
+    seen: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Row {
+    part: i64,
+    value: i64,
+    /// Once it has been seen.
+    row_id: Option<i64>,
+}
+
+#[derive(Default)]
+struct Model {
+    rows: BTreeMap<i64, Row>,
+    disturbances: u32,
+    tally: BTreeMap<&'static str, u32>,
+}
+
+impl Model {
+    /// Each change takes effect as if it had run alone at its commit, or not at all.
+    fn commit(this: &RefCell<Self>, pending: Pending) {
+        let stage = commit(&pending.session);
+        let (mut model, Pending { action, value, new_ids, seen, .. }) = (this.borrow_mut(), pending);
+        let is_rewrite = matches!(action, Action::Optimize(..) | Action::Tidy(_));
+        let outcome = match (stage.state, is_rewrite, model.disturbances > seen) {
+            (State::Committed, true, true) => "rewrites that were overtaken and landed",
+            (State::Committed, false, true) => "other changes that were overtaken and landed",
+            (State::Committed, ..) => "changes that landed",
+            _ => {
+                assert!(
+                    stage.text.contains("since the preview") && !matches!(action, Action::Append(_)),
+                    "{}",
+                    stage.text
+                );
+                assert!(!is_rewrite || model.disturbances > seen, "appends alone stopped {action:?}: {}", stage.text);
+                *model
+                    .tally
+                    .entry(if is_rewrite { "rewrites that failed" } else { "other changes that failed" })
+                    .or_default() += 1;
+                return;
+            }
+        };
+        *model.tally.entry(outcome).or_default() += 1;
+        model.disturbances += u32::from(!matches!(action, Action::Append(_)));
+        match action {
+            Action::Delete(ids, _) => model.rows.retain(|id, _| !ids.contains(id)),
+            Action::Update(ids, part, _) => model
+                .rows
+                .range_mut(ids)
+                .for_each(|(_, row)| *row = Row { part: part.unwrap_or(row.part), value, ..*row }),
+            Action::Append(_) | Action::Upsert(..) => new_ids.for_each(|id| {
+                let row_id = model.rows.get(&id).and_then(|row| row.row_id);
+                model.rows.insert(id, Row { part: id % PARTS, value, row_id });
+            }),
+            Action::Optimize(..) | Action::Tidy(_) => {}
+        }
+    }
+
+    fn check(&mut self, store: &Store) {
+        let mut found = Vec::from_iter(
+            store
+                .stored("id part v _row_id")
+                .iter()
+                .map(|row| Vec::from_iter(row.split('|').map(|cell| cell.parse().ok()))),
+        );
+        found.sort();
+        for (row, cells) in self.rows.values_mut().zip(&found) {
+            row.row_id = row.row_id.or(cells[3]);
+        }
+        let expected = self.rows.iter().map(|(id, row)| vec![Some(*id), Some(row.part), Some(row.value), row.row_id]);
+        assert_eq!(found, Vec::from_iter(expected));
+        let ids = Vec::from_iter(found.iter().filter_map(|cells| cells[3]));
+        assert_eq!(
+            std::collections::BTreeSet::from_iter(&ids).len(),
+            if store.metadata("t")["format-version"] == 3 { found.len() } else { 0 }
+        );
+    }
+}
+
+fn preview(
+    store: &Store,
+    action: &Action,
+    value: i64,
+    new_ids: Range<i64>,
+    has_deletes: bool,
+) -> Option<ChangeSession> {
+    let range = |ids: &Range<i64>| format!("id >= {} AND id < {}", ids.start, ids.end);
+    let source = || {
+        store.input(
+            "csv",
+            "id,part,v\n".to_owned() + &String::from_iter(new_ids.map(|id| format!("{id},{},{value}\n", id % PARTS))),
+        )
+    };
+    let mode = |way: &str| ("mode", if has_deletes { way } else { WAYS[0] }.to_owned());
+    let (name, values) = match action {
+        Action::Append(_) => ("append", vec![("source", source())]),
+        Action::Delete(ids, way) => ("delete", vec![("where", range(ids)), mode(way)]),
+        Action::Update(ids, part, way) => {
+            let moved = part.map(|part| format!(", part = {part}")).unwrap_or_default();
+            ("update", vec![("where", range(ids)), ("set", format!("v = {value}{moved}")), mode(way)])
+        }
+        Action::Upsert(_, way) => ("upsert", vec![("source", source()), ("key", "id".into()), mode(way)]),
+        Action::Optimize(kind, part) => {
+            let by = if ["sort", "z-order"].contains(kind) { "v, id" } else { "" };
+            let options = if *kind == "bin-pack" { "min-input-files=2" } else { "" };
+            let within = part.map(|part| format!("part = {part}")).unwrap_or_default();
+            (
+                "optimize",
+                vec![("kind", (*kind).into()), ("by", by.into()), ("options", options.into()), ("where", within)],
+            )
+        }
+        Action::Tidy(name) => (*name, Vec::new()),
+    };
+    let (session, stage) =
+        store.propose("t", name, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value)))).unwrap();
+    assert!(matches!(stage.state, State::Previewed | State::Listed), "{}", stage.text);
+    stage.state.asks().then_some(session)
+}
+
+fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell<Model>>) {
+    // Some files are then fragments and others are not, and a sort spills.
+    let amoro = format!("self-optimizing.target-size={}", 8 * fragment_bytes);
+    let store = Store::with_table(
+        "id long not null, part int, v long",
+        &[("format-version", &version.to_string()), ("properties", &amoro)],
+    );
+    let store = Store { bounds: Bounds { part_bytes: 700, waiting_bytes: 2000, sorted_bytes: 2500 }, ..store };
+    store.apply("t", "set-partitioning", &[("fields", "part")]);
+    model.borrow_mut().rows.clear();
+    let (mut waiting, mut next_id, mut is_repartitioned) = (Vec::<Pending>::new(), 0, false);
+    let start = [
+        Event::Preview(Action::Append(20), false),
+        Event::Commit(0),
+        Event::Preview(Action::Append(20), false),
+        Event::Commit(0),
+    ];
+    for (event, value) in start.into_iter().chain(events).zip(1000..) {
+        let mut take = |place: usize| (!waiting.is_empty()).then(|| waiting.remove(place % waiting.len()));
+        match event {
+            Event::Preview(action, writes) => {
+                let new_ids = match &action {
+                    Action::Append(rows) => next_id..next_id + rows,
+                    Action::Upsert(ids, _) => ids.clone(),
+                    _ => 0..0,
+                };
+                // An append does not look for its keys, so no upsert may have one that an append has yet to bring.
+                let is_awaited =
+                    |id| waiting.iter().any(|one| matches!(one.action, Action::Append(_)) && one.new_ids.contains(&id));
+                if new_ids.clone().any(is_awaited) {
+                    continue;
+                }
+                next_id = next_id.max(new_ids.end);
+                let Some(session) = preview(&store, &action, value, new_ids.clone(), version > 1) else { continue };
+                if writes {
+                    let stage = advance(&session, Step::Write { is_proven: true }).unwrap();
+                    assert!(stage.state.asks(), "{}", stage.text);
+                }
+                waiting.push(Pending { session, action, value, new_ids, seen: model.borrow().disturbances });
+                continue;
+            }
+            Event::Commit(place) => take(place).into_iter().for_each(|one| Model::commit(model, one)),
+            Event::Race(place) => {
+                let (first, second) = (take(place), take(0));
+                let (rival, own) = (Rc::new(RefCell::new(second)), model.clone());
+                let unused = rival.clone();
+                store.on_next_swap(move |store, swap| {
+                    rival.take().into_iter().for_each(|one| Model::commit(&own, one));
+                    store.obey(swap)
+                });
+                first.into_iter().for_each(|one| Model::commit(model, one));
+                store.hook.take();
+                waiting.extend(unused.take());
+            }
+            Event::Abandon(place) => {
+                take(place).into_iter().for_each(|one| drop(advance(&one.session, Step::Abandon).unwrap()))
+            }
+            Event::DeleteByKey(..) if version == 1 => {}
+            Event::DeleteByKey(ids, is_global) => {
+                let part = Some(ids.start % PARTS).filter(|_| !is_global && !is_repartitioned);
+                store.delete_by_key(&Vec::from_iter(ids.clone()), part.map_or(0, |_| 1), part.as_slice());
+                let mut model = model.borrow_mut();
+                model.rows.retain(|id, row| !ids.contains(id) || part.is_some_and(|part| part != row.part));
+                model.disturbances += 1;
+            }
+            Event::Repartition if !std::mem::replace(&mut is_repartitioned, true) => {
+                drop(store.apply("t", "set-partitioning", &[("fields", "bucket(2, id)"), ("writers", "stopped")]))
+            }
+            Event::Repartition => {}
+            Event::Expire => {
+                // Files are deleted too, which would break a change that has yet to read them.
+                let (session, stage) = store.propose("t", "expire-snapshots", &[("age", "0s")]).unwrap();
+                if stage.state.asks() && commit(&session).unneeded.is_some() && waiting.is_empty() {
+                    let stage = advance(&session, Step::DeleteFiles { typed_name: "t".into() }).unwrap();
+                    assert_eq!(stage.state, State::Deleted, "{}", stage.text);
+                }
+                model.borrow_mut().disturbances += 1;
+            }
+        }
+        model.borrow_mut().check(&store);
+    }
+}
+
+/// `PROPTEST_RNG_SEED` and `PROPTEST_CASES` choose other sequences.
+#[test]
+fn no_row_is_lost_doubled_or_revived() {
+    let (usual, is_set) = (Config::default(), |name| std::env::var_os(name).is_some());
+    let config = Config {
+        cases: if is_set("PROPTEST_CASES") { usual.cases } else { 60 },
+        rng_seed: if is_set("PROPTEST_RNG_SEED") { usual.rng_seed } else { RngSeed::Fixed(10) },
+        failure_persistence: None,
+        max_shrink_iters: 200,
+        ..usual
+    };
+    let (model, versions) = (Rc::default(), prop::sample::select(&[1, 2, 2, 3, 3][..]));
+    let cases = (versions, prop::sample::select(&[500, 1150, 5000][..]), prop::collection::vec(events(), 20..50));
+    let outcome = TestRunner::new(config).run(&cases, |(version, fragment_bytes, events)| {
+        run(version, fragment_bytes, events, &model);
+        Ok(())
+    });
+    outcome.unwrap();
+    let tally = &model.borrow().tally;
+    assert!(tally.len() == 5 && tally.values().all(|count| *count >= 20), "{tally:?}");
+    println!("{tally:?}");
+}
