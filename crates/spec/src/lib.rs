@@ -33,6 +33,7 @@ pub mod snapshot;
 pub mod summary;
 pub mod value;
 pub mod value_kind;
+#[cfg(feature = "writing")]
 pub mod writing;
 
 pub use crate::error::{Error, Result};

@@ -5,14 +5,16 @@ mod container;
 mod cursor;
 mod schema;
 mod value;
+#[cfg(feature = "writing")]
 mod write;
 
-pub(crate) use self::allowance::Allowance;
-pub(crate) use self::container::{Block, Container};
-pub(crate) use self::cursor::{Cursor, Decoded, Malformed};
-pub(crate) use self::schema::{Annotation, Field, Node};
-pub(crate) use self::value::Value;
-pub(crate) use self::write::{ContainerWriter, Encoder, optional, required};
+pub(crate) use allowance::Allowance;
+pub(crate) use container::{Block, Container};
+pub(crate) use cursor::{Cursor, Decoded, Malformed};
+pub(crate) use schema::{Annotation, Field, Node};
+pub(crate) use value::Value;
+#[cfg(feature = "writing")]
+pub(crate) use write::{ContainerWriter, DatumWriter, optional, required};
 
 /// How a field is found: by its Iceberg field id, or by name in a file that has no ids.
 #[derive(Clone, Copy)]

@@ -1,7 +1,13 @@
+//! Writes Avro files. `apache-avro` encodes every value, and this module gathers the records into blocks.
+
+use std::collections::HashMap;
 use std::io::Read;
 
+use apache_avro::{Schema, write_avro_datum_ref};
 use flate2::Compression;
 use flate2::read::DeflateEncoder;
+use serde::{Serialize, Serializer};
+use serde_bytes::Bytes;
 use serde_json::{Value as Json, json};
 
 use super::Key;
@@ -10,79 +16,76 @@ use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
 
-/// A field of a record's schema.
+/// Returns the schema of a record's field that cannot be null.
 pub(crate) fn required(Key(id, name): Key, kind: impl Into<Json>) -> Json {
     json!({ "name": name, "type": kind.into(), "field-id": id })
 }
 
+/// Returns the schema of a record's field that may be null.
 pub(crate) fn optional(Key(id, name): Key, kind: impl Into<Json>) -> Json {
     json!({ "name": name, "type": ["null", kind.into()], "default": null, "field-id": id })
 }
 
-#[derive(Default)]
-pub(crate) struct Encoder(pub Vec<u8>);
+/// Encodes values of one schema, which is parsed once. It must not refer to a type by name.
+pub(crate) struct DatumWriter(Schema);
 
-impl Encoder {
-    pub fn long(&mut self, value: i64) {
-        let mut zigzag = (value << 1 ^ value >> 63) as u64;
-        while zigzag >= 0x80 {
-            self.0.push(zigzag as u8 | 0x80);
-            zigzag >>= 7;
-        }
-        self.0.push(zigzag as u8);
+impl DatumWriter {
+    /// Fails if `schema` is not valid Avro.
+    pub fn new(schema: Json) -> Result<Self> {
+        Schema::parse(schema).map(Self).map_err(unwritable)
     }
 
-    pub fn boolean(&mut self, value: bool) {
-        self.0.push(value.into());
-    }
-
-    pub fn bytes(&mut self, bytes: &[u8]) {
-        self.long(bytes.len() as i64);
-        self.0.extend_from_slice(bytes);
-    }
-
-    /// For a field that [`optional`] describes.
-    pub fn optional<T>(&mut self, value: Option<T>, write: impl FnOnce(&mut Self, T)) {
-        self.long(value.is_some().into());
-        if let Some(value) = value {
-            write(self, value);
-        }
-    }
-
-    /// Of an array or a map.
-    pub fn items<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        if !items.is_empty() {
-            self.long(items.len() as i64);
-        }
-        items.iter().for_each(|item| write(self, item));
-        self.long(0);
+    /// Appends `value` to `out`, and fails if it does not match the schema.
+    pub fn write(&self, out: &mut Vec<u8>, value: &impl Serialize) -> Result<()> {
+        // `GenericDatumWriter` borrows its schema, so it would have to be built, and resolve names, for each value.
+        let named_types = HashMap::new();
+        write_avro_datum_ref(&self.0, &named_types, value, out).map_err(unwritable)?;
+        Ok(())
     }
 }
 
-/// An Avro object container file, deflated.
+fn unwritable(error: apache_avro::Error) -> Error {
+    Error::Unsupported(format!("it cannot be written as Avro: {error}"))
+}
+
+/// The metadata of a file's header, in the order in which it is written.
+struct Metadata(Vec<(String, Vec<u8>)>);
+
+impl Serialize for Metadata {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(key, value)| (key, Bytes::new(value))))
+    }
+}
+
+/// Writes a deflated object container file from records that are already encoded.
+///
+/// `apache_avro::Writer` cannot replace it. That takes no encoded records, so it cannot copy an entry byte for byte,
+/// and it writes the schema as it parsed it, which drops `adjust-to-utc`.
 pub(crate) struct ContainerWriter {
-    file: Encoder,
-    block: Encoder,
+    file: Vec<u8>,
+    block: Vec<u8>,
     count: i64,
     sync: [u8; 16],
+    long: DatumWriter,
+    bytes: DatumWriter,
 }
 
 impl ContainerWriter {
-    pub fn new(schema: &Json, mut header: Vec<(String, Vec<u8>)>, sync: [u8; 16]) -> Self {
-        header.push(("avro.schema".into(), schema.to_string().into()));
-        header.push(("avro.codec".into(), b"deflate".into()));
-        let mut file = Encoder(MAGIC.to_vec());
-        file.items(&header, |file, (key, value)| {
-            file.bytes(key.as_bytes());
-            file.bytes(value);
-        });
-        file.0.extend(sync);
-        Self { file, block: Encoder::default(), count: 0, sync }
+    /// Starts a file whose header has `metadata`, and `schema` exactly as it is given.
+    pub fn new(schema: &Json, mut metadata: Vec<(String, Vec<u8>)>, sync: [u8; 16]) -> Result<Self> {
+        metadata.push(("avro.schema".into(), schema.to_string().into()));
+        metadata.push(("avro.codec".into(), b"deflate".into()));
+        let mut file = MAGIC.to_vec();
+        DatumWriter::new(json!({ "type": "map", "values": "bytes" }))?.write(&mut file, &Metadata(metadata))?;
+        file.extend(sync);
+        let long = DatumWriter::new(json!("long"))?;
+        let bytes = DatumWriter::new(json!("bytes"))?;
+        Ok(Self { file, block: Vec::new(), count: 0, sync, long, bytes })
     }
 
-    /// Where the next record is to be encoded.
-    pub fn record(&mut self) -> Result<&mut Encoder> {
-        if self.block.0.len() >= BLOCK_BYTES {
+    /// Counts one more record, and returns the buffer that the caller must append it to.
+    pub fn record(&mut self) -> Result<&mut Vec<u8>> {
+        if self.block.len() >= BLOCK_BYTES {
             self.end_block()?;
         }
         self.count += 1;
@@ -91,20 +94,22 @@ impl ContainerWriter {
 
     fn end_block(&mut self) -> Result<()> {
         let mut packed = Vec::new();
-        DeflateEncoder::new(&self.block.0[..], Compression::default())
+        DeflateEncoder::new(&self.block[..], Compression::default())
             .read_to_end(&mut packed)
             .map_err(|_| Error::TooLarge("a block does not fit in memory".into()))?;
-        self.file.long(std::mem::take(&mut self.count));
-        self.file.bytes(&packed);
-        self.file.0.extend(self.sync);
-        self.block.0.clear();
+        self.long.write(&mut self.file, &self.count)?;
+        self.bytes.write(&mut self.file, &Bytes::new(&packed))?;
+        self.file.extend(self.sync);
+        self.block.clear();
+        self.count = 0;
         Ok(())
     }
 
+    /// Ends the last block, and returns the file.
     pub fn finish(mut self) -> Result<Vec<u8>> {
         if self.count > 0 {
             self.end_block()?;
         }
-        Ok(self.file.0)
+        Ok(self.file)
     }
 }

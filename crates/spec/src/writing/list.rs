@@ -1,7 +1,9 @@
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::NewSnapshot;
-use crate::avro::{ContainerWriter, Encoder, Key, optional, required};
+use crate::avro::{ContainerWriter, DatumWriter, Key, optional, required};
 use crate::manifest::{Manifest, Status};
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
@@ -77,44 +79,127 @@ pub fn write_manifest_list(
         ("format-version", Some(version.to_string())),
     ];
     let header = header.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value?.into_bytes()))).collect();
-    let (mut file, mut next_row_id) =
-        (ContainerWriter::new(&schema(version), header, snapshot.sync), snapshot.first_row_id);
+    let schema = schema(version);
+    let mut file = ContainerWriter::new(&schema, header, snapshot.sync)?;
+    let row_writer = DatumWriter::new(schema)?;
+    let mut next_row_id = snapshot.first_row_id;
     for row in rows {
         let unfit =
             || Error::corrupt(format!("the counts or ids of {} are missing or out of range", row.manifest_path));
-        let long = |value: Option<u64>| value.and_then(|value| i64::try_from(value).ok()).ok_or_else(unfit);
-        let (out, spec_id) = (file.record()?, row.partition_spec_id.ok_or_else(unfit)?);
-        out.bytes(row.manifest_path.as_bytes());
-        out.long(long(row.manifest_length)?);
-        out.long(spec_id.into());
-        if version > 1 {
-            [row.content as i64, row.sequence_number, row.min_sequence_number]
-                .into_iter()
-                .for_each(|one| out.long(one));
+        let mut record = ManifestFileRecord::new(metadata, version, row).ok_or_else(unfit)?;
+        if let Some(next) = &mut next_row_id
+            && row.content == ManifestContent::Data
+            && row.first_row_id.is_none()
+        {
+            record.first_row_id = Some(*next);
+            let live_rows = [record.added_rows_count, record.existing_rows_count];
+            *next = live_rows.into_iter().try_fold(*next, i64::checked_add).ok_or_else(unfit)?;
         }
-        out.long(row.added_snapshot_id.ok_or_else(unfit)?);
-        let files = [row.added_files_count, row.existing_files_count, row.deleted_files_count];
-        for count in files.into_iter().chain([row.added_rows_count, row.existing_rows_count, row.deleted_rows_count]) {
-            if version > 1 { out.long(long(count)?) } else { out.optional(Some(long(count)?), Encoder::long) }
-        }
-        // Readers index the summaries by the spec's fields, so too few must be none.
-        let is_whole = metadata.partition_spec(spec_id).is_some_and(|spec| spec.fields.len() == row.partitions.len());
-        out.optional(is_whole.then_some(&row.partitions), |out, all| out.items(all, summary));
-        if let Some(next) = &mut next_row_id {
-            let is_due = row.content == ManifestContent::Data && row.first_row_id.is_none();
-            out.optional(if is_due { Some(*next) } else { row.first_row_id }, Encoder::long);
-            if is_due {
-                let rows = [long(row.added_rows_count)?, long(row.existing_rows_count)?];
-                *next = rows.into_iter().try_fold(*next, i64::checked_add).ok_or_else(unfit)?;
-            }
-        }
+        row_writer.write(file.record()?, &record)?;
     }
     Ok((file.finish()?, next_row_id.unwrap_or(0) - snapshot.first_row_id.unwrap_or(0)))
 }
 
-fn summary(out: &mut Encoder, summary: &FieldSummary) {
-    out.boolean(summary.contains_null.unwrap_or(true));
-    out.optional(summary.contains_nan, Encoder::boolean);
-    out.optional(summary.lower_bound.as_deref(), Encoder::bytes);
-    out.optional(summary.upper_bound.as_deref(), Encoder::bytes);
+/// A `manifest_file` record: the row, and those of its values that had to be checked and converted.
+struct ManifestFileRecord<'a> {
+    format_version: u32,
+    row: &'a ManifestFile,
+    manifest_length: i64,
+    partition_spec_id: i32,
+    added_snapshot_id: i64,
+    added_files_count: i32,
+    existing_files_count: i32,
+    deleted_files_count: i32,
+    added_rows_count: i64,
+    existing_rows_count: i64,
+    deleted_rows_count: i64,
+    partitions: Option<Vec<FieldSummaryRecord<'a>>>,
+    first_row_id: Option<i64>,
+}
+
+impl<'a> ManifestFileRecord<'a> {
+    /// Returns `None` if a count or an id is missing or out of range.
+    fn new(metadata: &TableMetadata, format_version: u32, row: &'a ManifestFile) -> Option<Self> {
+        let partition_spec_id = row.partition_spec_id?;
+        // Readers index the summaries by the spec's fields, so too few must be none.
+        let spec = metadata.partition_spec(partition_spec_id);
+        let is_whole = spec.is_some_and(|spec| spec.fields.len() == row.partitions.len());
+        Some(Self {
+            format_version,
+            row,
+            manifest_length: row.manifest_length?.try_into().ok()?,
+            partition_spec_id,
+            added_snapshot_id: row.added_snapshot_id?,
+            added_files_count: row.added_files_count?.try_into().ok()?,
+            existing_files_count: row.existing_files_count?.try_into().ok()?,
+            deleted_files_count: row.deleted_files_count?.try_into().ok()?,
+            added_rows_count: row.added_rows_count?.try_into().ok()?,
+            existing_rows_count: row.existing_rows_count?.try_into().ok()?,
+            deleted_rows_count: row.deleted_rows_count?.try_into().ok()?,
+            partitions: is_whole.then(|| row.partitions.iter().map(FieldSummaryRecord::new).collect()),
+            first_row_id: row.first_row_id,
+        })
+    }
+
+    /// Writes a count, which is optional in version 1 and required after it.
+    fn serialize_count<S: SerializeStruct>(
+        &self,
+        record: &mut S,
+        name: &'static str,
+        count: impl Serialize,
+    ) -> std::result::Result<(), S::Error> {
+        if self.format_version > 1 {
+            record.serialize_field(name, &count)
+        } else {
+            record.serialize_field(name, &Some(count))
+        }
+    }
+}
+
+impl Serialize for ManifestFileRecord<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut record = serializer.serialize_struct("manifest_file", 15)?;
+        record.serialize_field("manifest_path", &self.row.manifest_path)?;
+        record.serialize_field("manifest_length", &self.manifest_length)?;
+        record.serialize_field("partition_spec_id", &self.partition_spec_id)?;
+        if self.format_version > 1 {
+            record.serialize_field("content", &(self.row.content as i32))?;
+            record.serialize_field("sequence_number", &self.row.sequence_number)?;
+            record.serialize_field("min_sequence_number", &self.row.min_sequence_number)?;
+        }
+        record.serialize_field("added_snapshot_id", &self.added_snapshot_id)?;
+        self.serialize_count(&mut record, "added_files_count", self.added_files_count)?;
+        self.serialize_count(&mut record, "existing_files_count", self.existing_files_count)?;
+        self.serialize_count(&mut record, "deleted_files_count", self.deleted_files_count)?;
+        self.serialize_count(&mut record, "added_rows_count", self.added_rows_count)?;
+        self.serialize_count(&mut record, "existing_rows_count", self.existing_rows_count)?;
+        self.serialize_count(&mut record, "deleted_rows_count", self.deleted_rows_count)?;
+        record.serialize_field("partitions", &self.partitions)?;
+        if self.format_version > 2 {
+            record.serialize_field("first_row_id", &self.first_row_id)?;
+        }
+        record.end()
+    }
+}
+
+#[derive(Serialize)]
+#[serde(rename = "r508")]
+struct FieldSummaryRecord<'a> {
+    contains_null: bool,
+    contains_nan: Option<bool>,
+    #[serde(with = "serde_bytes")]
+    lower_bound: Option<&'a [u8]>,
+    #[serde(with = "serde_bytes")]
+    upper_bound: Option<&'a [u8]>,
+}
+
+impl<'a> FieldSummaryRecord<'a> {
+    fn new(summary: &'a FieldSummary) -> Self {
+        Self {
+            contains_null: summary.contains_null.unwrap_or(true),
+            contains_nan: summary.contains_nan,
+            lower_bound: summary.lower_bound.as_deref(),
+            upper_bound: summary.upper_bound.as_deref(),
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Encodes the manifests, the manifest list and the deletion vectors of a new snapshot.
 
+mod entry;
 mod list;
 mod manifest;
 mod removal;

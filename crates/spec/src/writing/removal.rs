@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use serde_json::{Value as Json, json};
 
 use super::{NewSnapshot, complete};
-use crate::avro::{Container, ContainerWriter, Cursor, Encoder, Field, Key, Node, optional, required};
+use crate::avro::{Container, ContainerWriter, Cursor, DatumWriter, Field, Key, Node, optional, required};
 use crate::manifest::{Content, DATA_FILE, Manifest, Status};
 use crate::manifest_list::{ManifestContent, ManifestFile};
 use crate::{Error, Result};
@@ -19,13 +19,13 @@ const FIRST_ROW_ID: Key = Key(142, "first_row_id");
 const VERSION_1_ONLY: [Key; 3] = [Key(105, "block_size_in_bytes"), Key(106, "file_ordinal"), Key(107, "sort_columns")];
 
 fn is_copied(field: &Field, format_version: u32) -> bool {
-    let own = [STATUS, SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER, DATA_FILE, CONTENT, FIRST_ROW_ID];
-    !own.into_iter().chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1)).any(|key| field.is(key))
+    let rewritten = [STATUS, SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER, DATA_FILE, CONTENT, FIRST_ROW_ID];
+    !rewritten.into_iter().chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1)).any(|key| field.is(key))
 }
 
 fn schema(container: &Container, version: u32) -> Option<Json> {
     fn fields(kind: &Json) -> Option<&Vec<Json>> {
-        kind.as_array().into_iter().flatten().chain([kind]).find_map(|one| one["fields"].as_array())
+        kind.as_array().into_iter().flatten().chain([kind]).find_map(|branch| branch["fields"].as_array())
     }
     let copied = |fields: &[Field], json: &[Json]| {
         Vec::from_iter(
@@ -89,8 +89,9 @@ pub fn without_entries(
     snapshot: &NewSnapshot,
     new_path: &str,
 ) -> Result<(Vec<u8>, ManifestFile)> {
-    let (version, container, old) =
-        (snapshot.format_version, Container::open(file)?, Manifest::read(file, listed.into(), &[])?);
+    let version = snapshot.format_version;
+    let container = Container::open(file)?;
+    let old = Manifest::read(file, listed.into(), &[])?;
     if old.len() != goes.len() {
         return Err(Error::corrupt("it has other entries than when it was last read"));
     }
@@ -104,8 +105,13 @@ pub fn without_entries(
     header.push(("format-version".into(), version.to_string().into()));
     header.extend((version > 1).then(|| ("content".into(), content.into())));
 
-    let mut writer = ContainerWriter::new(&schema, header, snapshot.sync);
-    let (first_row_ids, mut entries) = (old.first_row_ids(listed.first_row_id), 0..old.len());
+    let mut writer = ContainerWriter::new(&schema, header, snapshot.sync)?;
+    // A record is its fields end to end, so the rewritten fields are encoded singly, between the copied bytes.
+    let int = DatumWriter::new(json!("int"))?;
+    let long = DatumWriter::new(json!("long"))?;
+    let optional_long = DatumWriter::new(json!(["null", "long"]))?;
+    let first_row_ids = old.first_row_ids(listed.first_row_id);
+    let mut entries = 0..old.len();
     let mut min_sequence_number = snapshot.sequence_number;
     container.for_each_record(|cursor| {
         let copied = Copied::read(&container.schema, cursor, version)?;
@@ -114,25 +120,28 @@ pub fn without_entries(
         };
         let lacks = |what: &str| Error::corrupt(format!("entry {entry} has no {what}, and may not inherit one"));
         let adder = || old.snapshot_id(entry).and_then(|id| id.try_into().ok()).ok_or_else(|| lacks("snapshot id"));
-        let (status, snapshot_id) = if goes[entry] { (2, snapshot.snapshot_id) } else { (0, adder()?) };
+        let status = if goes[entry] { Status::Deleted } else { Status::Existing };
+        let snapshot_id = if goes[entry] { snapshot.snapshot_id } else { adder()? };
         let out = writer.record()?;
-        out.long(status);
+        int.write(out, &(status as i32))?;
         if version == 1 {
-            out.long(snapshot_id);
+            long.write(out, &snapshot_id)?;
         } else {
             let sequence_number = old.sequence_number(entry).ok_or_else(|| lacks("sequence number"))?;
             let inherits = old.status[entry] == Status::Added || listed.sequence_number == 0;
-            out.optional(Some(snapshot_id), Encoder::long);
-            out.optional(Some(sequence_number), Encoder::long);
-            out.optional(copied.file_sequence_number.or(inherits.then_some(listed.sequence_number)), Encoder::long);
-            out.long(old.content[entry] as i64);
-            min_sequence_number = min_sequence_number.min(if goes[entry] { i64::MAX } else { sequence_number });
+            optional_long.write(out, &Some(snapshot_id))?;
+            optional_long.write(out, &Some(sequence_number))?;
+            optional_long.write(out, &copied.file_sequence_number.or(inherits.then_some(listed.sequence_number)))?;
+            int.write(out, &(old.content[entry] as i32))?;
+            if !goes[entry] {
+                min_sequence_number = min_sequence_number.min(sequence_number);
+            }
         }
-        out.0.extend(copied.of_file);
+        out.extend(copied.of_file);
         if version > 2 {
-            out.optional(first_row_ids[entry].filter(|_| old.content[entry] == Content::Data), Encoder::long);
+            optional_long.write(out, &first_row_ids[entry].filter(|_| old.content[entry] == Content::Data))?;
         }
-        out.0.extend(copied.of_entry);
+        out.extend(copied.of_entry);
         Ok(ControlFlow::Continue(()))
     })?;
 

@@ -1,8 +1,8 @@
 //! Single values: as bounds, and in a partition tuple.
 
+use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use crate::avro::Encoder;
 use crate::datum::Datum;
 use crate::schema::PrimitiveType;
 
@@ -81,19 +81,39 @@ pub(super) fn avro_type(primitive: &PrimitiveType, name: &str) -> Option<Json> {
     })
 }
 
-/// As [`avro_type`] describes it. `None` if the value is not of that type.
-pub(super) fn encode(out: &mut Encoder, primitive: &PrimitiveType, value: &Datum) -> Option<()> {
-    let bytes = bound_bytes(primitive, value)?;
-    match (primitive, value) {
-        (_, Datum::Long(number)) => out.long(*number),
-        (PrimitiveType::String | PrimitiveType::Binary, _) => out.bytes(&bytes),
-        (PrimitiveType::Decimal { precision, .. }, Datum::Decimal(unscaled)) => {
-            let length = Some(decimal_length(*precision)).filter(|length| bytes.len() <= *length)?;
-            out.0.extend(&unscaled.to_be_bytes()[16 - length..]);
-        }
-        (PrimitiveType::Uuid, _) if bytes.len() != 16 => return None,
-        (PrimitiveType::Fixed(length), _) if bytes.len() != *length as usize => return None,
-        _ => out.0.extend(bytes),
+/// A partition value, as the Avro type that [`avro_type`] gives it.
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(super) enum PartitionValue {
+    Boolean(bool),
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    Bytes(#[serde(with = "serde_bytes")] Vec<u8>),
+}
+
+impl PartitionValue {
+    /// Returns `None` if the value is not of that type.
+    pub fn new(primitive: &PrimitiveType, value: &Datum) -> Option<Self> {
+        use PrimitiveType as P;
+        let bytes = bound_bytes(primitive, value)?;
+        Some(match (primitive, value) {
+            (_, Datum::Boolean(flag)) => Self::Boolean(*flag),
+            (P::Int | P::Date, Datum::Long(number)) => Self::Int(i32::try_from(*number).ok()?),
+            (_, Datum::Long(number)) => Self::Long(*number),
+            (P::Float, Datum::Double(number)) => Self::Float(number.get() as f32),
+            (_, Datum::Double(number)) => Self::Double(number.get()),
+            (P::Decimal { precision, .. }, Datum::Decimal(unscaled)) => {
+                let length = decimal_length(*precision);
+                if bytes.len() > length {
+                    return None;
+                }
+                Self::Bytes(unscaled.to_be_bytes()[16 - length..].to_vec())
+            }
+            (P::Uuid, _) if bytes.len() != 16 => return None,
+            (P::Fixed(length), _) if bytes.len() != *length as usize => return None,
+            _ => Self::Bytes(bytes),
+        })
     }
-    Some(())
 }

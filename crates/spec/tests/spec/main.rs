@@ -4,3 +4,5 @@ mod fixtures;
 mod manifests;
 mod metadata;
 mod values;
+#[cfg(feature = "writing")]
+mod writing;
