@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use arrow::datatypes::{DECIMAL256_MAX_PRECISION, i256};
+use icesonde_spec::numeral::Numeral;
 
 /// Ten to the power of `exponent`, if 256 bits hold it.
 pub fn power_of_ten(exponent: u32) -> Option<i256> {
@@ -34,20 +35,15 @@ pub fn rescale(unscaled: i256, more: i32) -> Option<i256> {
 
 /// Reads digits with a sign, a point and an exponent, and rounds them to `scale`.
 pub fn parse(text: &str, scale: u8) -> Option<i256> {
-    let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let unsigned = number.strip_prefix(['+', '-']).unwrap_or(number);
-    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
-    let digits = [whole, fraction].concat();
-    if digits.is_empty() || !digits.bytes().all(|digit| digit.is_ascii_digit()) {
-        return None;
-    }
-    let more = i64::from(exponent.parse::<i32>().ok()?) + i64::from(scale) - fraction.len() as i64;
+    let numeral = Numeral::parse(text)?;
+    let digits = [numeral.whole, numeral.fraction].concat();
+    let more = numeral.shift(scale.into());
     // One digit past the scale decides the rounding, and more might not fit.
     let dropped = (-more - 1).clamp(0, digits.len() as i64);
     let kept = digits[..digits.len() - dropped as usize].trim_start_matches('0');
     let unscaled = if kept.is_empty() { i256::ZERO } else { i256::from_string(kept)? };
     let unscaled = rescale(unscaled, (more + dropped).try_into().ok()?)?;
-    Some(if number.starts_with('-') { -unscaled } else { unscaled })
+    Some(if numeral.is_negative { -unscaled } else { unscaled })
 }
 
 /// With all the digits of its scale, and no exponent.

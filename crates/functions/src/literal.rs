@@ -3,6 +3,7 @@
 use arrow::datatypes::DECIMAL256_MAX_PRECISION;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::instant::parse_instant;
+use icesonde_spec::numeral::{Numeral, second_fraction};
 
 use crate::cast::cast;
 use crate::numbers::check_range;
@@ -32,12 +33,14 @@ impl Constant {
     }
 
     fn decimal(text: &str) -> Result<Self> {
-        let digits = text.trim_start_matches(['+', '-']).trim_start_matches('0');
-        let scale = digits.split_once('.').map_or(0, |(_, fraction)| fraction.len());
-        let precision = digits.replace('.', "").len().max(1);
-        let value = decimal::parse(text, scale as u8)
-            .filter(|_| precision <= usize::from(DECIMAL256_MAX_PRECISION) && !text.contains(['e', 'E']))
-            .ok_or_else(|| malformed(text, "decimal", "Write at most 76 digits, or a double such as 1e80."))?;
+        let refusal = || malformed(text, "decimal", "Write at most 76 digits, or a double such as 1e80.");
+        let numeral = Numeral::parse(text).ok_or_else(refusal)?;
+        let scale = numeral.fraction.len();
+        let precision = (numeral.whole.trim_start_matches('0').len() + scale).max(1);
+        if numeral.exponent.is_some() || precision > usize::from(DECIMAL256_MAX_PRECISION) {
+            return Err(refusal());
+        }
+        let value = decimal::parse(text, scale as u8).ok_or_else(refusal)?;
         Ok(Self { value: value.into(), data_type: Type::Decimal { precision: precision as u8, scale: scale as u8 } })
     }
 
@@ -119,8 +122,7 @@ impl Constant {
 }
 
 fn digits_of_second(text: &str) -> Result<u8> {
-    let digits = text.split_once('.').map_or(0, |(_, rest)| rest.bytes().take_while(u8::is_ascii_digit).count());
-    let digits = u8::try_from(digits).ok().filter(|digits| *digits <= NANOSECOND_DIGITS);
+    let digits = u8::try_from(second_fraction(text).len()).ok().filter(|digits| *digits <= NANOSECOND_DIGITS);
     digits.ok_or_else(|| malformed(text, "time", "Write at most 9 digits of a second."))
 }
 

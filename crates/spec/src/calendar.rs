@@ -67,8 +67,13 @@ pub(crate) fn parse_time(text: &str, unit: TimeUnit) -> Option<i64> {
     if text == END_OF_DAY {
         return Some(DAY_SECONDS * unit.per_second());
     }
+    Some(parse_nanos_of_day(text)? / unit.nanos())
+}
+
+/// Reads a time of day before 24:00:00, as the nanoseconds since midnight.
+pub(crate) fn parse_nanos_of_day(text: &str) -> Option<i64> {
     let time: NaiveTime = text.parse().ok()?;
-    Some(i64::from(time.num_seconds_from_midnight()) * unit.per_second() + i64::from(time.nanosecond()) / unit.nanos())
+    Some(i64::from(time.num_seconds_from_midnight()) * TimeUnit::Nanos.per_second() + i64::from(time.nanosecond()))
 }
 
 /// In nanoseconds the greatest count is in 2262, which pandas uses as a real time, so it is not infinite.

@@ -21,6 +21,7 @@ pub mod metadata;
 pub mod metrics;
 pub mod metrics_config;
 pub mod name_mapping;
+pub mod numeral;
 pub mod partition;
 pub mod predicate;
 pub mod puffin;

@@ -2,6 +2,7 @@
 
 use crate::datum::Datum;
 use crate::instant::{is_off_utc, parse_instant};
+use crate::numeral::{Numeral, second_fraction};
 use crate::schema::PrimitiveType;
 
 pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
@@ -54,25 +55,21 @@ pub fn parse(primitive: &PrimitiveType, text: &str) -> Option<Datum> {
 
 /// Whether the fraction of a second has more than this many digits that count.
 fn has_digits_past(time: &str, digits: usize) -> bool {
-    let fraction = time.split_once('.').map_or("", |(_, rest)| rest);
-    fraction.bytes().take_while(u8::is_ascii_digit).skip(digits).any(|digit| digit != b'0')
+    second_fraction(time).bytes().skip(digits).any(|digit| digit != b'0')
 }
 
-/// The number times 10 to the `scale`, if that is whole.
+/// The number times 10 to the `scale`, if that is whole. Its digits and its power of ten must each fit 128 bits.
 fn unscaled(text: &str, scale: u8) -> Option<i128> {
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let has_digit = mantissa.contains(|one: char| one.is_ascii_digit());
-    let fraction =
-        Some(fraction.trim_end_matches('0')).filter(|own| has_digit && own.bytes().all(|one| one.is_ascii_digit()))?;
-    let digits: i128 = format!("{whole}{fraction}0")
-        .parse::<i128>()
-        .map(|tenfold| tenfold / 10)
-        .or(format!("{whole}{fraction}").parse())
-        .ok()?;
-    let shift = i64::from(exponent.parse::<i32>().ok()?) + i64::from(scale) - fraction.len() as i64;
-    let power = 10_i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
-    if shift >= 0 { digits.checked_mul(power) } else { (digits % power == 0).then_some(digits / power) }
+    let mut numeral = Numeral::parse(text)?;
+    numeral.fraction = numeral.fraction.trim_end_matches('0');
+    let shift = numeral.shift(scale.into());
+    if shift.abs() > i128::MAX.ilog10().into() {
+        return None;
+    }
+    if shift < 0 && numeral.signed(numeral.shifted(0)?.magnitude).is_none() {
+        return None;
+    }
+    numeral.exact(scale.into())
 }
 
 /// Among numbers, dates or booleans, these mean no value.

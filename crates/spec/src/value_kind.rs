@@ -5,6 +5,7 @@ use chrono::{DateTime, NaiveDateTime};
 use crate::calendar;
 use crate::calendar::DAY_SECONDS;
 use crate::datum::Datum;
+use crate::numeral::Numeral;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum TimeUnit {
@@ -142,7 +143,7 @@ impl ValueKind {
             Self::Boolean => return text.parse().ok().map(Datum::Boolean),
             Self::Float => return text.parse::<f32>().ok().map(|value| Datum::double(value.into())),
             Self::Double => return text.parse().ok().map(Datum::double),
-            Self::Decimal { scale } => return parse_decimal(text, scale as usize).map(Datum::Decimal),
+            Self::Decimal { scale } => return parse_decimal(text, scale).map(Datum::Decimal),
             Self::String => return Some(Datum::Bytes(text.into())),
             Self::Uuid => return uuid::Uuid::try_parse(text).ok().map(|uuid| Datum::Bytes(uuid.as_bytes().to_vec())),
             Self::Binary | Self::Point => return hex::decode(text.strip_prefix("0x")?).ok().map(Datum::Bytes),
@@ -180,7 +181,20 @@ fn decimal_text(unscaled: i128, scale: usize) -> String {
     format!("{}{whole}{}{fraction}", if unscaled < 0 { "-" } else { "" }, if scale > 0 { "." } else { "" })
 }
 
-fn parse_decimal(text: &str, scale: usize) -> Option<i128> {
-    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-    format!("{whole}{fraction}{}", "0".repeat(scale.checked_sub(fraction.len())?)).parse().ok()
+/// Reads what [`decimal_text`] writes: no exponent, and no more digits after the point than the scale has.
+fn parse_decimal(text: &str, scale: u32) -> Option<i128> {
+    match Numeral::parse(text) {
+        Some(numeral) if numeral.exponent.is_none() && numeral.shift(scale) >= 0 => numeral.exact(scale),
+        Some(_) => None,
+        None => parse_malformed_decimal(text, scale as usize),
+    }
+}
+
+/// Text without digits is zero, and a sign just after a leading point takes the place of a digit.
+fn parse_malformed_decimal(text: &str, scale: usize) -> Option<i128> {
+    if matches!(text, "" | "+" | "-" | "." | "+." | "-.") {
+        return (scale > 0).then_some(0);
+    }
+    let fraction = text.strip_prefix('.')?;
+    format!("{fraction}{}", "0".repeat(scale.checked_sub(fraction.len())?)).parse().ok()
 }

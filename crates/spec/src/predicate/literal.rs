@@ -1,9 +1,9 @@
 //! A SQL literal as a value of a column's type, without rounding it into a different condition.
 
-use chrono::{NaiveTime, Timelike};
-
+use crate::calendar::parse_nanos_of_day;
 use crate::datum::Datum;
 use crate::instant::parse_instant;
+use crate::numeral::{Numeral, Truncated};
 use crate::value_kind::ValueKind;
 
 const NANOS: i128 = 1_000_000_000;
@@ -30,11 +30,7 @@ pub fn bind(kind: ValueKind, text: &str) -> Option<Bound> {
         ValueKind::Decimal { scale } => scaled(text, scale, |number| Some(Datum::Decimal(number)))?,
         ValueKind::Date => divided(instant()?, 86_400 * NANOS),
         ValueKind::Timestamp { unit, .. } => divided(instant()?, NANOS / i128::from(unit.per_second())),
-        ValueKind::Time(unit) => {
-            let time: NaiveTime = text.parse().ok()?;
-            let nanos = i128::from(time.num_seconds_from_midnight()) * NANOS + i128::from(time.nanosecond());
-            divided(nanos, NANOS / i128::from(unit.per_second()))
-        }
+        ValueKind::Time(unit) => divided(parse_nanos_of_day(text)?.into(), unit.nanos().into()),
         ValueKind::Float => Bound::Exactly(ValueKind::Double.parse(text.trim())?),
         ValueKind::String => Bound::Exactly(Datum::Bytes(text.into())),
         _ => Bound::Exactly(kind.parse(&text.trim().to_lowercase())?),
@@ -55,19 +51,16 @@ fn beyond(is_negative: bool) -> Bound {
 
 /// A decimal number, perhaps with an exponent, in units of 10 to the `-scale`.
 fn scaled(text: &str, scale: u32, datum: impl Fn(i128) -> Option<Datum>) -> Option<Bound> {
-    let text = text.trim();
-    let (is_negative, text) = (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text));
-    let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = format!("{whole}{fraction}");
-    if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) {
+    let numeral = Numeral::parse(text.trim())?;
+    if numeral.exponent.is_some_and(|exponent| i16::try_from(exponent).is_err()) {
         return None;
     }
-    let point = (whole.len() as i64 + i64::from(exponent.parse::<i16>().ok()?) + i64::from(scale)).max(0) as usize;
-    let (kept, rest) = digits.split_at(point.min(digits.len()));
-    let Ok(magnitude) = format!("0{kept}{}", "0".repeat(point - kept.len())).parse::<i128>() else {
-        return Some(beyond(is_negative));
+    let Some(Truncated { magnitude, is_exact }) = numeral.truncate(scale) else {
+        return Some(beyond(numeral.is_negative));
     };
-    let is_exact = rest.bytes().all(|digit| digit == b'0');
-    Some(within(if is_negative { -magnitude - i128::from(!is_exact) } else { magnitude }, is_exact, datum))
+    let Ok(magnitude) = i128::try_from(magnitude) else {
+        return Some(beyond(numeral.is_negative));
+    };
+    let floor = if numeral.is_negative { -magnitude - i128::from(!is_exact) } else { magnitude };
+    Some(within(floor, is_exact, datum))
 }

@@ -3,6 +3,7 @@
 mod fixtures;
 mod manifests;
 mod metadata;
+mod numerals;
 mod values;
 #[cfg(feature = "writing")]
 mod writing;
