@@ -136,27 +136,17 @@ fn wider(a: &PrimitiveType, b: &PrimitiveType) -> Option<PrimitiveType> {
     }
 }
 
-/// Of JSON, by name. Values of several kinds are text.
-pub(crate) fn unite(all: &mut Vec<NestedField>, more: Vec<NestedField>) {
-    fn widen(known: &mut Type, other: Type) {
-        match (&mut *known, other) {
-            (_, Type::Primitive(PrimitiveType::Unknown)) => {}
-            (Type::Primitive(PrimitiveType::Unknown), other) => *known = other,
-            (Type::Struct(fields), Type::Struct(more)) => unite(fields, more),
-            (Type::List(element), Type::List(other)) => widen(&mut element.field_type, other.field_type),
-            (Type::Map(pair), Type::Map(other)) => widen(&mut pair[1].field_type, other[1].field_type.clone()),
-            (Type::Primitive(own), Type::Primitive(other)) => {
-                *own = wider(own, &other).unwrap_or(PrimitiveType::String)
-            }
-            _ => *known = PrimitiveType::String.into(),
+/// Widens a type that was inferred from JSON. It never fails, as values of several kinds are text.
+pub(crate) fn widen_inferred(known: &mut NestedField, other: Type) -> Result<()> {
+    known.field_type = match (&known.field_type, other) {
+        (_, Type::Primitive(PrimitiveType::Unknown)) => return Ok(()),
+        (Type::Primitive(PrimitiveType::Unknown), other) => other,
+        (Type::Primitive(primitive), Type::Primitive(other)) => {
+            wider(primitive, &other).unwrap_or(PrimitiveType::String).into()
         }
-    }
-    for field in more {
-        match all.iter_mut().find(|known| known.name == field.name) {
-            Some(known) => widen(&mut known.field_type, field.field_type),
-            None => all.push(field),
-        }
-    }
+        _ => PrimitiveType::String.into(),
+    };
+    Ok(())
 }
 
 /// Takes the `wanted` type, but only the members that were found. What showed no type is text, and JSON's short

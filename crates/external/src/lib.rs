@@ -16,6 +16,7 @@ mod outline;
 mod records;
 mod streamed;
 mod times;
+mod union;
 mod wanted;
 mod whole;
 

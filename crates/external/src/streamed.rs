@@ -15,8 +15,9 @@ use icesonde_spec::value::Value;
 use indexmap::IndexMap;
 
 use crate::chunks::{Chunks, TextFiles};
-use crate::evidence::{Evidence, settle, unite};
+use crate::evidence::{Evidence, settle, widen_inferred};
 use crate::infer::{Convention, column, filled, read_as};
+use crate::union::unite;
 use crate::wanted::{is_text, type_of};
 use crate::{Text, check_size, delimited, folder, json_lines, number};
 
@@ -113,7 +114,7 @@ impl TextTable {
                 cells.rows
             } else {
                 let parsed = json_lines::parse(&text, wanted)?;
-                unite(&mut fields, parsed.columns.into_iter().map(|(field, _)| field).collect());
+                unite(&mut fields, parsed.columns.into_iter().map(|(field, _)| field).collect(), widen_inferred)?;
                 parsed.rows
             };
             let held_rows = if kept.is_empty() { 0 } else { rows_per_file.iter().sum() };

@@ -9,8 +9,9 @@ use icesonde_reader::{DataFile, Encoding, stored_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 use crate::chunks::TextFiles;
-use crate::folder::Member;
-use crate::{CsvOptions, PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, folder, number};
+use crate::folder::{self, Member};
+use crate::union::unite;
+use crate::{CsvOptions, PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, number};
 
 const MAX_FILES: usize = 20_000;
 
@@ -139,25 +140,15 @@ pub(crate) async fn read_footers(storage: Arc<dyn Storage>, members: &[Member]) 
     let (mut described, mut all, mut files) =
         (stream::iter(members).map(describe).buffered(READS_IN_FLIGHT), Vec::new(), Vec::new());
     while let Some((fields, file)) = described.try_next().await? {
-        unite(&mut all, fields).map_err(|problem| problem.in_file(&file.location))?;
+        unite(&mut all, fields, widen_declared).map_err(|problem| problem.in_file(&file.location))?;
         files.push(file);
     }
     number(&mut all, &mut 0);
     Ok((all, files, Vec::new()))
 }
 
-/// By name. A column takes the wider of its two types.
-fn unite(all: &mut Vec<NestedField>, more: Vec<NestedField>) -> Result<()> {
-    for field in more {
-        match all.iter_mut().find(|known| known.name == field.name) {
-            Some(known) => widen(known, field.field_type)?,
-            None => all.push(field),
-        }
-    }
-    Ok(())
-}
-
-fn widen(known: &mut NestedField, other: Type) -> Result<()> {
+/// Takes the wider of two types that files declare for a column, and fails if neither holds the other.
+pub(crate) fn widen_declared(known: &mut NestedField, other: Type) -> Result<()> {
     use PrimitiveType as P;
     let holds = |wide: &Type, narrow: &Type| match (wide, narrow) {
         (_, Type::Primitive(P::Unknown)) => true,
@@ -175,18 +166,14 @@ fn widen(known: &mut NestedField, other: Type) -> Result<()> {
         },
         _ => false,
     };
-    match (&mut known.field_type, other) {
-        (Type::Struct(fields), Type::Struct(more)) => unite(fields, more)?,
-        (Type::List(element), Type::List(other)) => widen(element, other.field_type)?,
-        (Type::Map(pair), Type::Map(other)) => {
-            pair.iter_mut().zip(*other).try_for_each(|(own, other)| widen(own, other.field_type))?
-        }
-        (own, other) if holds(own, &other) => {}
-        (own, other) if holds(&other, own) => *own = other,
-        (own, other) => {
-            let detail = format!("its column {} is of type {other}, but of type {own} in an earlier file", known.name);
-            return Err(Problem::new(Cause::BadInput, detail).remedy("Take the files of each type by themselves."));
-        }
+    if holds(&known.field_type, &other) {
+        return Ok(());
     }
+    if !holds(&other, &known.field_type) {
+        let NestedField { name, field_type, .. } = known;
+        let detail = format!("its column {name} is of type {other}, but of type {field_type} in an earlier file");
+        return Err(Problem::new(Cause::BadInput, detail).remedy("Take the files of each type by themselves."));
+    }
+    known.field_type = other;
     Ok(())
 }
