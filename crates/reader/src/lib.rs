@@ -9,6 +9,7 @@ pub mod leaf;
 mod names;
 mod nesting;
 pub mod net;
+pub mod parquet_bounds;
 pub mod parquet_footer;
 mod projection;
 pub mod puffin_footer;

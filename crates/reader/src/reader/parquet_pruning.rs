@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow::datatypes::{DataType, Fields};
-use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{Predicate, Stats, Test};
 use icesonde_spec::reserved::is_reserved;
 use icesonde_spec::value_kind::ValueKind;
@@ -14,7 +13,7 @@ use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::offset_index::PageLocation;
 
 use super::parquet_schema::leaf_types;
-use crate::convert::nanos_in;
+use crate::parquet_bounds::{End, PlainBound};
 
 pub(super) struct Pruning<'a> {
     predicate: &'a Predicate,
@@ -61,8 +60,8 @@ impl<'a> Pruning<'a> {
         // The deprecated bounds were compared as signed bytes.
         let is_sound = !own.is_min_max_deprecated()
             || !matches!(physical, PhysicalType::BYTE_ARRAY | PhysicalType::FIXED_LEN_BYTE_ARRAY);
-        let [lower, upper] = [own.min_bytes_opt(), own.max_bytes_opt()]
-            .map(|bound| datum(bound.filter(|_| is_sound)?, physical, stored, kind));
+        let [lower, upper] = [End::Min, End::Max]
+            .map(|end| PlainBound::of_chunk(chunk, end).filter(|_| is_sound)?.table_value(stored, kind));
         Stats::of_bounds(kind, lower, upper, own.null_count_opt().filter(|_| is_flat), rows)
     }
 
@@ -92,8 +91,8 @@ impl<'a> Pruning<'a> {
                 let ((index, starts), (_, stored)) = (pages.get(&test.field_id)?, self.columns.get(&test.field_id)?);
                 let page = starts.partition_point(|first| *first <= start) - 1;
                 let length = starts.get(page + 1).unwrap_or(&rows) - starts[page];
-                let [lower, upper] = page_bounds(index, page)
-                    .map(|bound| bound.and_then(|(bytes, physical)| datum(&bytes, physical, stored, test.kind)));
+                let [lower, upper] = [End::Min, End::Max]
+                    .map(|end| PlainBound::of_page(index, page, end)?.table_value(stored, test.kind));
                 Stats::of_bounds(test.kind, lower, upper, page_nulls(index, page), length)
             };
             if self.predicate.ruled_out_by(&|test| stats(test).unwrap_or_default()).is_none() {
@@ -147,56 +146,4 @@ fn page_starts(pages: &[PageLocation], index: &ColumnIndexMetaData, rows: u64) -
         && starts.first() == Some(&0)
         && starts.iter().chain([&rows]).is_sorted_by(|a, b| a < b);
     is_sound.then_some(starts)
-}
-
-/// Plain-encoded.
-fn page_bounds(index: &ColumnIndexMetaData, page: usize) -> [Option<(Vec<u8>, PhysicalType)>; 2] {
-    macro_rules! of {
-        ($index:ident, $physical:ident, $bytes:expr) => {
-            [$index.min_value(page), $index.max_value(page)]
-                .map(|bound| Some(($bytes(bound?), PhysicalType::$physical)))
-        };
-    }
-    match index {
-        ColumnIndexMetaData::BOOLEAN(index) => of!(index, BOOLEAN, |flag: &bool| vec![u8::from(*flag)]),
-        ColumnIndexMetaData::INT32(index) => of!(index, INT32, |number: &i32| number.to_le_bytes().to_vec()),
-        ColumnIndexMetaData::INT64(index) => of!(index, INT64, |number: &i64| number.to_le_bytes().to_vec()),
-        ColumnIndexMetaData::FLOAT(index) => of!(index, FLOAT, |number: &f32| number.to_le_bytes().to_vec()),
-        ColumnIndexMetaData::DOUBLE(index) => of!(index, DOUBLE, |number: &f64| number.to_le_bytes().to_vec()),
-        ColumnIndexMetaData::BYTE_ARRAY(index) => of!(index, BYTE_ARRAY, <[u8]>::to_vec),
-        ColumnIndexMetaData::FIXED_LEN_BYTE_ARRAY(index) => of!(index, FIXED_LEN_BYTE_ARRAY, <[u8]>::to_vec),
-        ColumnIndexMetaData::INT96(_) | ColumnIndexMetaData::NONE => [None, None],
-    }
-}
-
-/// A plain-encoded bound as a value of the table's column. `None` where their orders may differ.
-fn datum(bytes: &[u8], physical: PhysicalType, stored: &DataType, kind: ValueKind) -> Option<Datum> {
-    use PhysicalType::{BYTE_ARRAY, FIXED_LEN_BYTE_ARRAY, INT32, INT64};
-    let integer = || match (physical, ValueKind::Integer.decode_bound(bytes)?) {
-        (INT32 | INT64, Datum::Long(number)) => Some(i128::from(number)),
-        _ => None,
-    };
-    let in_unit = |nanos: i128, per_second: i64| {
-        nanos.div_euclid(1_000_000_000 / i128::from(per_second)).try_into().ok().map(Datum::Long)
-    };
-    match (kind, stored) {
-        (ValueKind::Integer, _) if stored.is_signed_integer() => kind.decode_bound(bytes),
-        (ValueKind::Boolean, DataType::Boolean)
-        | (ValueKind::Date, DataType::Date32)
-        | (ValueKind::Float | ValueKind::Double, DataType::Float32 | DataType::Float64)
-        | (ValueKind::String | ValueKind::Binary, DataType::Utf8 | DataType::Binary)
-        | (ValueKind::Binary, DataType::FixedSizeBinary(_))
-        | (ValueKind::Uuid, DataType::FixedSizeBinary(16)) => kind.decode_bound(bytes),
-        (ValueKind::Time(to), DataType::Time32(from) | DataType::Time64(from))
-        | (ValueKind::Timestamp { unit: to, .. }, DataType::Timestamp(from, _)) => {
-            in_unit(integer()? * nanos_in(*from), to.per_second())
-        }
-        (ValueKind::Decimal { scale }, DataType::Decimal128(_, same)) if i64::from(scale) == i64::from(*same) => {
-            match physical {
-                BYTE_ARRAY | FIXED_LEN_BYTE_ARRAY => Datum::decimal(bytes),
-                _ => integer().map(Datum::Decimal),
-            }
-        }
-        _ => None,
-    }
 }
