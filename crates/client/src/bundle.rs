@@ -7,7 +7,8 @@ use serde_json::{Map, json};
 
 use crate::address::{is_web_url, origin_of};
 use crate::s3::Validity;
-use crate::{Connection, format_time, members, parse_json};
+use crate::time::{format_time, parse_iso_time};
+use crate::{Connection, members, parse_json};
 
 const FORMAT: &str = "icesonde-bundle";
 const VERSION: u64 = 1;
@@ -82,14 +83,14 @@ impl Bundle {
         }
         let urls: BTreeMap<_, _> = members(&json["urls"]).collect();
         let metadata = json["metadata"].as_str().filter(|location| urls.contains_key(*location));
-        let expires = json["expires"].as_str().and_then(|time| time.parse::<jiff::Timestamp>().ok());
+        let expires = json["expires"].as_str().and_then(parse_iso_time);
         if !json["snapshot"].is_null() && !json["snapshot"].is_string() {
             return Err(lacks("snapshot id"));
         }
         let terms = Terms {
             snapshot: json["snapshot"].as_str().map(str::to_owned),
             has_data: json["data"] == true,
-            expires_ms: expires.ok_or_else(|| lacks("expiry"))?.as_millisecond(),
+            expires_ms: expires.ok_or_else(|| lacks("expiry"))?,
             is_temporary: json["temporary"] == true,
             is_guessed: json["guessed"] == true,
         };

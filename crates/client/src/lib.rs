@@ -22,6 +22,7 @@ mod s3;
 pub mod settings;
 mod signer;
 pub mod tab;
+mod time;
 mod versions;
 pub mod write_request;
 
@@ -62,9 +63,4 @@ fn members(json: &Json) -> impl Iterator<Item = (String, String)> {
         Json::Bool(_) | Json::Number(_) => Some((name.clone(), value.to_string())),
         _ => None,
     })
-}
-
-/// In UTC. Empty if it is out of range.
-fn format_time(ms: i64, format: &str) -> String {
-    jiff::Timestamp::from_millisecond(ms).map(|time| time.strftime(format).to_string()).unwrap_or_default()
 }

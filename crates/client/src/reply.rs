@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem, Result};
 use instant_xml::FromXml;
-use jiff::Timestamp;
-use jiff::fmt::rfc2822::DateTimeParser;
 
 use crate::s3::is_name;
 use crate::tab::Reply;
+use crate::time::{parse_http_date, parse_iso_time};
 
 /// The status and headers that matter. A header that CORS hides is `None`.
 #[derive(Debug, Clone, Default)]
@@ -122,8 +121,8 @@ pub(crate) fn is_web_page(reply: &Reply) -> bool {
 }
 
 pub(crate) fn server_time(head: &Head, body: &[u8]) -> Option<i64> {
-    let in_head = head.date.as_ref().and_then(|date| DateTimeParser::new().parse_timestamp(date).ok());
-    in_head.or_else(|| error_body(body).server_time?.parse().ok()).map(Timestamp::as_millisecond)
+    let in_head = head.date.as_deref().and_then(parse_http_date);
+    in_head.or_else(|| parse_iso_time(&error_body(body).server_time?))
 }
 
 /// The problem that a failed reply stands for. Only its code and region are repeated: the rest may echo a key.

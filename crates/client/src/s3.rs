@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use icesonde_core::{Cause, Listed, Problem, Result};
-use jiff::Timestamp;
 use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use url::{Position, Url};
@@ -13,6 +12,7 @@ use crate::bad_input;
 use crate::diagnosis::is_amazon;
 use crate::settings::{ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, Settings, parse_endpoint};
 use crate::tab::Method;
+use crate::time::parse_iso_time;
 
 pub(crate) const DEFAULT_REGION: &str = "us-east-1";
 
@@ -134,11 +134,11 @@ impl S3 {
     pub fn direct_url(&self, ask: Ask, validity: Validity) -> Result<Url> {
         let (bucket, key) = self.bucket(ask.path)?;
         let (lifetime, credentials) = (Duration::from_secs(validity.seconds), self.credentials.as_ref());
-        let time = Timestamp::from_millisecond(validity.from_ms).unwrap_or_default();
+        let time = signing_time(validity);
         let Some(listing) = ask.listing else {
             return Ok(match ask.write {
                 None => bucket.get_object(credentials, key).sign_with_time(lifetime, &time),
-                Some(write) => self.for_writing(bucket.object_url(key), write, &time, validity.seconds),
+                Some(write) => self.for_writing(bucket.object_url(key), write, validity),
             });
         };
         let mut action = bucket.list_objects_v2(credentials);
@@ -151,7 +151,7 @@ impl S3 {
         Ok(action.sign_with_time(lifetime, &time))
     }
 
-    fn for_writing(&self, mut url: Url, write: Write, time: &Timestamp, seconds: u64) -> Url {
+    fn for_writing(&self, mut url: Url, write: Write, validity: Validity) -> Url {
         let query = write.query.iter().map(|(name, value)| (*name, &**value));
         let Some(keys) = &self.credentials else {
             for (name, value) in query {
@@ -169,14 +169,14 @@ impl S3 {
         headers.sort_unstable();
         let (key, secret, token) = (keys.key(), keys.secret(), keys.token());
         rusty_s3::signing::sign(
-            time,
+            &signing_time(validity),
             method,
             url,
             key,
             secret,
             token,
             &self.region,
-            seconds,
+            validity.seconds,
             query,
             headers.into_iter(),
         )
@@ -225,11 +225,7 @@ impl ListPage {
         let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
             name: below(&object.key),
             size: object.size,
-            modified_ms: object
-                .last_modified
-                .as_ref()
-                .and_then(|time| time.parse().ok())
-                .map(Timestamp::as_millisecond),
+            modified_ms: object.last_modified.as_deref().and_then(parse_iso_time),
         });
         let folders = reply.common_prefixes.iter().map(|one| below(&one.prefix).trim_end_matches('/').to_owned());
         Ok(Self {
@@ -238,4 +234,9 @@ impl ListPage {
             next_token: reply.next_continuation_token,
         })
     }
+}
+
+/// rusty-s3 takes the time of a signature only as a jiff timestamp. All our other times go through chrono.
+fn signing_time(validity: Validity) -> jiff::Timestamp {
+    jiff::Timestamp::from_millisecond(validity.from_ms).unwrap_or_default()
 }

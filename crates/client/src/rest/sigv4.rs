@@ -10,7 +10,8 @@ use crate::address::{encode_path, encode_segment};
 use crate::s3::DEFAULT_REGION;
 use crate::settings::{REGION, REST_KEYS, S3_KEYS, SIGNING_NAME, SIGNING_REGION};
 use crate::tab::Request;
-use crate::{Settings, bad_input, format_time};
+use crate::time::format_time;
+use crate::{Settings, bad_input};
 
 pub(super) fn sign(request: Request, settings: &Settings, now_ms: i64) -> Result<Request> {
     let [id, secret, token] =
