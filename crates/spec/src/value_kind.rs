@@ -183,18 +183,9 @@ fn decimal_text(unscaled: i128, scale: usize) -> String {
 
 /// Reads what [`decimal_text`] writes: no exponent, and no more digits after the point than the scale has.
 fn parse_decimal(text: &str, scale: u32) -> Option<i128> {
-    match Numeral::parse(text) {
-        Some(numeral) if numeral.exponent.is_none() && numeral.shift(scale) >= 0 => numeral.exact(scale),
-        Some(_) => None,
-        None => parse_malformed_decimal(text, scale as usize),
+    let numeral = Numeral::parse(text)?;
+    if numeral.exponent.is_some() || numeral.shift(scale) < 0 {
+        return None;
     }
-}
-
-/// Text without digits is zero, and a sign just after a leading point takes the place of a digit.
-fn parse_malformed_decimal(text: &str, scale: usize) -> Option<i128> {
-    if matches!(text, "" | "+" | "-" | "." | "+." | "-.") {
-        return (scale > 0).then_some(0);
-    }
-    let fraction = text.strip_prefix('.')?;
-    format!("{fraction}{}", "0".repeat(scale.checked_sub(fraction.len())?)).parse().ok()
+    numeral.exact(scale)
 }

@@ -1,4 +1,6 @@
+use icesonde_spec::datum::Datum;
 use icesonde_spec::numeral::{Numeral, Truncated, second_fraction};
+use icesonde_spec::value_kind::ValueKind;
 
 #[test]
 fn a_numeral_is_a_sign_digits_and_an_exponent() {
@@ -35,4 +37,13 @@ fn an_exact_value_covers_all_of_128_bits() {
 fn the_fraction_of_a_second_ends_at_the_offset() {
     assert_eq!(second_fraction("2026-03-14 09:30:00.120+01:00"), "120");
     assert_eq!(second_fraction("09:30:00"), "");
+}
+
+#[test]
+fn text_that_is_no_number_is_no_decimal() {
+    let kind = ValueKind::Decimal { scale: 2 };
+    for text in ["", "+", "-", ".", "-.", ".-5", ".+5", "1e2", "0.125"] {
+        assert_eq!(kind.parse(text), None, "{text}");
+    }
+    assert_eq!(kind.parse("-.05"), Some(Datum::Decimal(-5)));
 }
