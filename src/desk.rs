@@ -3,61 +3,61 @@
 use std::rc::Rc;
 
 use icesonde_client::settings::ACCESS_KEY_ID;
-use icesonde_client::{Catalog, Connection};
-use icesonde_core::catalog::{Subject, Target, Venue};
+use icesonde_client::{CatalogClient, Connection};
+use icesonde_core::catalog::{TableIdentity, ChangeTarget, CatalogKind};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::change::{Draft, Form, Stage, State, Step};
+use icesonde_protocol::change::{Draft, ActionForm, ChangeStage, ChangeState, ChangeStep};
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Advance, FileList, Forms, Propose};
 
-use crate::desk_queries::Querier;
+use crate::desk_queries::SubqueryRunner;
 use crate::state::neighbours;
 use crate::workers;
 use crate::workers::{ask, ask_with_progress};
 
 /// Dropping it frees all that the writer holds for it.
-pub struct Desk {
+pub struct ChangeClient {
     session: SessionId,
-    pub target: Target,
-    pub catalog: Option<Rc<Catalog>>,
+    pub target: ChangeTarget,
+    pub catalog: Option<Rc<CatalogClient>>,
 }
 
 /// What a change is made to.
 #[derive(Clone)]
-pub enum Object {
+pub enum ChangeObject {
     /// With no table, the catalog itself.
-    InCatalog(Rc<Catalog>, Option<Vec<String>>),
+    InCatalog(Rc<CatalogClient>, Option<Vec<String>>),
     /// A metadata file, and why it takes no commit.
     Outside(Rc<Connection>, String, Problem),
 }
 
-impl Desk {
-    pub async fn open(object: Object, mut subject: Subject) -> Result<Self> {
+impl ChangeClient {
+    pub async fn open(object: ChangeObject, mut subject: TableIdentity) -> Result<Self> {
         let (connection, catalog, table, venue) = match object {
-            Object::InCatalog(catalog, table) => {
+            ChangeObject::InCatalog(catalog, table) => {
                 catalog.check_takes_pointers().await?;
                 subject.is_in_nessie = catalog.is_nessie();
                 let venue = match catalog.root() {
-                    Some(root) => Venue::Ecs { root: root.to_owned() },
-                    None => Venue::Rest { has_keys: catalog.has_setting(ACCESS_KEY_ID) },
+                    Some(root) => CatalogKind::Ecs { root: root.to_owned() },
+                    None => CatalogKind::Rest { has_keys: catalog.has_setting(ACCESS_KEY_ID) },
                 };
                 (catalog.connection(table.as_deref()).await?, Some(catalog), table, venue)
             }
-            Object::Outside(connection, location, reason) => {
-                (connection, None, Some(subject.name.clone()), Venue::Outside { location, reason })
+            ChangeObject::Outside(connection, location, reason) => {
+                (connection, None, Some(subject.name.clone()), CatalogKind::Outside { location, reason })
             }
         };
-        let target = Target { venue, table, paths: connection.paths(""), subject };
-        let querier = Querier { catalog: catalog.clone(), connection: connection.clone(), target: target.clone() };
+        let target = ChangeTarget { venue, table, paths: connection.paths(""), subject };
+        let querier = SubqueryRunner { catalog: catalog.clone(), connection: connection.clone(), target: target.clone() };
         Ok(Self { session: workers::connect(connection, Some(Rc::new(querier))), target, catalog })
     }
 
-    pub async fn forms(&self) -> Result<Vec<Form>> {
+    pub async fn forms(&self) -> Result<Vec<ActionForm>> {
         ask(self.session, Forms { target: self.target.clone() }).await
     }
 
-    pub async fn propose(&self, draft: Draft, on_progress: Rc<dyn Fn(Coverage)>) -> Result<Stage> {
+    pub async fn propose(&self, draft: Draft, on_progress: Rc<dyn Fn(Coverage)>) -> Result<ChangeStage> {
         ask_with_progress(self.session, Propose { target: self.target.clone(), draft }, on_progress).await
     }
 
@@ -65,13 +65,13 @@ impl Desk {
         self.catalog.as_ref().is_some_and(|catalog| catalog.is_proven.get())
     }
 
-    pub fn commit_step(&self) -> Step {
-        Step::Commit { is_proven: self.is_proven() }
+    pub fn commit_step(&self) -> ChangeStep {
+        ChangeStep::Commit { is_proven: self.is_proven() }
     }
 
-    pub async fn advance(&self, step: Step, on_progress: Rc<dyn Fn(Coverage)>) -> Result<Stage> {
+    pub async fn advance(&self, step: ChangeStep, on_progress: Rc<dyn Fn(Coverage)>) -> Result<ChangeStage> {
         let stage = ask_with_progress(self.session, Advance { step }, on_progress).await?;
-        if let Some(catalog) = self.catalog.as_ref().filter(|_| stage.state == State::Committed) {
+        if let Some(catalog) = self.catalog.as_ref().filter(|_| stage.state == ChangeState::Committed) {
             catalog.is_proven.set(true);
             neighbours::forget();
         }
@@ -83,7 +83,7 @@ impl Desk {
     }
 }
 
-impl Drop for Desk {
+impl Drop for ChangeClient {
     fn drop(&mut self) {
         workers::disconnect(self.session);
     }

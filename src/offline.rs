@@ -15,7 +15,7 @@ const QUIET_MS: u32 = 1500;
 const MOST_WAITS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kept {
+pub enum OfflineStatus {
     Impossible,
     NotYet,
     WithoutSql,
@@ -25,10 +25,10 @@ pub enum Kept {
 }
 
 thread_local! {
-    static KEPT: ArcRwSignal<Kept> = ArcRwSignal::new(Kept::NotYet);
+    static KEPT: ArcRwSignal<OfflineStatus> = ArcRwSignal::new(OfflineStatus::NotYet);
 }
 
-pub fn kept() -> ArcRwSignal<Kept> {
+pub fn kept() -> ArcRwSignal<OfflineStatus> {
     KEPT.with(Clone::clone)
 }
 
@@ -51,7 +51,7 @@ pub fn start() {
         has_sql().await
     };
     spawn_local(async {
-        kept().set(install.await.map_or(Kept::Impossible, |has| if has { Kept::Whole } else { Kept::WithoutSql }));
+        kept().set(install.await.map_or(OfflineStatus::Impossible, |has| if has { OfflineStatus::Whole } else { OfflineStatus::WithoutSql }));
     });
 }
 
@@ -72,19 +72,19 @@ async fn has_sql() -> Result<bool, JsValue> {
 /// Does nothing where the site cannot be kept.
 pub fn keep_sql() {
     let fetch = async {
-        while kept().get_untracked() == Kept::NotYet {
+        while kept().get_untracked() == OfflineStatus::NotYet {
             TimeoutFuture::new(QUIET_MS).await;
         }
-        if !matches!(kept().get_untracked(), Kept::WithoutSql | Kept::SqlFailed) {
+        if !matches!(kept().get_untracked(), OfflineStatus::WithoutSql | OfflineStatus::SqlFailed) {
             return Ok(());
         }
-        kept().set(Kept::FetchingSql);
+        kept().set(OfflineStatus::FetchingSql);
         if !has_sql().await? {
             let files = Array::from_iter(sql_files().map(JsValue::from));
             JsFuture::from(cache().await?.add_all_with_str_sequence(&files)).await?;
         }
-        kept().set(Kept::Whole);
+        kept().set(OfflineStatus::Whole);
         Ok::<_, JsValue>(())
     };
-    spawn_local(async { fetch.await.unwrap_or_else(|_| kept().set(Kept::SqlFailed)) });
+    spawn_local(async { fetch.await.unwrap_or_else(|_| kept().set(OfflineStatus::SqlFailed)) });
 }

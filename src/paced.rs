@@ -8,12 +8,12 @@ use gloo_timers::callback::Timeout;
 const PAUSE_MS: u32 = 250;
 
 /// Shows the latest value, at most once in each pause.
-pub struct Paced<T> {
+pub struct Throttled<T> {
     waiting: Rc<Cell<Option<T>>>,
     show: Rc<dyn Fn(T)>,
 }
 
-impl<T: 'static> Paced<T> {
+impl<T: 'static> Throttled<T> {
     pub fn new(show: impl Fn(T) + 'static) -> Self {
         Self { waiting: Rc::default(), show: Rc::new(show) }
     }

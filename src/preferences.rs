@@ -1,6 +1,6 @@
 //! What this browser remembers. Where it stores nothing, a choice lasts until the page is closed.
 
-use icesonde_ui_model::zone::Zone;
+use icesonde_ui_model::zone::DisplayZone;
 use leptos::prelude::*;
 
 const THEME_KEY: &str = "icesonde.theme";
@@ -38,9 +38,9 @@ pub fn switch_theme() {
 }
 
 /// A view that calls this follows its changes.
-pub fn zone() -> Zone {
+pub fn zone() -> DisplayZone {
     let minutes = |ms: i64| -js_sys::Date::new(&(ms as f64).into()).get_timezone_offset() as i64;
-    if IS_LOCAL.with(|is_local| is_local.get()) { Zone::Local(minutes) } else { Zone::Utc }
+    if IS_LOCAL.with(|is_local| is_local.get()) { DisplayZone::Local(minutes) } else { DisplayZone::Utc }
 }
 
 pub fn switch_zone() {

@@ -4,26 +4,26 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
 use futures::channel::oneshot;
-use icesonde_client::Settings;
+use icesonde_client::ConnectionSettings;
 use icesonde_core::{Problem, Result};
-use icesonde_ui_model::vault::Vault;
+use icesonde_ui_model::vault::SecretStore;
 use leptos::prelude::*;
 
 #[derive(Clone, PartialEq)]
 pub enum Prompt {
-    Secrets { stale: Settings, why: Problem },
+    Secrets { stale: ConnectionSettings, why: Problem },
     Host(String),
 }
 
 thread_local! {
-    static VAULT: RefCell<Vault> = RefCell::default();
+    static VAULT: RefCell<SecretStore> = RefCell::default();
     static HOSTS: RefCell<BTreeMap<String, bool>> = RefCell::default();
     static COUNT: Cell<u32> = Cell::default();
     /// One for each waiting request. Answering one wakes them all, and those that are still unanswered come back.
     static WAITING: ArcRwSignal<Vec<(Prompt, oneshot::Sender<()>)>> = ArcRwSignal::default();
 }
 
-pub fn with_vault<T>(work: impl FnOnce(&mut Vault) -> T) -> T {
+pub fn with_vault<T>(work: impl FnOnce(&mut SecretStore) -> T) -> T {
     VAULT.with_borrow_mut(work)
 }
 
@@ -71,7 +71,7 @@ pub fn reset() {
     HOSTS.take();
 }
 
-pub async fn new_secrets(stale: &Settings, why: &Problem) -> Option<Settings> {
+pub async fn new_secrets(stale: &ConnectionSettings, why: &Problem) -> Option<ConnectionSettings> {
     loop {
         if let Some(newer) = with_vault(|vault| vault.newer(stale)) {
             return Some(newer);
@@ -80,7 +80,7 @@ pub async fn new_secrets(stale: &Settings, why: &Problem) -> Option<Settings> {
     }
 }
 
-pub fn give_secrets(stale: &Settings, typed: &Settings) -> Result<()> {
+pub fn give_secrets(stale: &ConnectionSettings, typed: &ConnectionSettings) -> Result<()> {
     with_vault(|vault| vault.renew(stale, typed))?;
     wake();
     Ok(())

@@ -5,27 +5,27 @@ use std::cell::RefCell;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use icesonde_core::Result;
-use icesonde_core::relation::{Narrowing, Reads, Relation, ScanPlan, Version};
-use icesonde_core::sql_text::{Handoff, SqlError};
-use icesonde_protocol::grid::Sort;
+use icesonde_core::relation::{ScanFilter, ReadTotals, Relation, ScanPlan, TableVersionRef};
+use icesonde_core::sql_text::{EngineQueries, SqlError};
+use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{Describe, EndRun, PlanScan, Preview, PreviewSorted};
-use icesonde_protocol::scan::Filled;
-use icesonde_protocol::sql::{Job, Listed, Names, Resolved};
+use icesonde_protocol::question::{Describe, EndRun, PlanScan, PreviewRows, PreviewSorted};
+use icesonde_protocol::scan::ResultProgress;
+use icesonde_protocol::sql::{SqlJob, NamesRequest, NamesResponse, ResolvedName};
 use icesonde_ui_model::names::USUAL_CATALOG;
-use icesonde_ui_model::sources::Source;
+use icesonde_ui_model::sources::QuerySource;
 
 use crate::session::Session;
-use crate::workers::{Caller, ask};
+use crate::workers::{SqlCallHandler, ask};
 use crate::{sources, workers};
 
 /// Dropping it frees the run's scans and its result.
-pub struct Run {
+pub struct RunHandle {
     pub session: SessionId,
     pub id: u32,
 }
 
-impl Run {
+impl RunHandle {
     pub fn new(session: SessionId) -> Self {
         Self { session, id: workers::new_id() }
     }
@@ -43,17 +43,17 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for RunHandle {
     fn drop(&mut self) {
         self.end(false);
     }
 }
 
 /// Whoever asked for the rows.
-pub trait Watcher {
+pub trait RunObserver {
     /// The scans start when this returns `Ok`.
-    fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>>;
-    fn report(&self, filled: Filled);
+    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>>;
+    fn report(&self, filled: ResultProgress);
 
     /// What the page's statements call the open table's catalog, if the user has said.
     fn catalog_name(&self) -> Option<String> {
@@ -61,18 +61,18 @@ pub trait Watcher {
     }
 
     /// A query reads this, and not only the open table.
-    fn reads_other(&self, _: &Source) {}
+    fn reads_other(&self, _: &QuerySource) {}
 }
 
-struct Querying<'a> {
+struct RunningQuery<'a> {
     open: &'a Session,
-    version: Version,
+    version: TableVersionRef,
     others: RefCell<Vec<Session>>,
-    watcher: &'a dyn Watcher,
+    watcher: &'a dyn RunObserver,
 }
 
-impl Caller for Querying<'_> {
-    fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>> {
+impl SqlCallHandler for RunningQuery<'_> {
+    fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>> {
         let resolve = async move {
             let catalog = self.watcher.catalog_name().unwrap_or_else(|| USUAL_CATALOG.to_owned());
             let (resolved, other) = sources::resolve(self.open, &self.version, &catalog, &name).await?;
@@ -84,15 +84,15 @@ impl Caller for Querying<'_> {
         resolve.boxed_local()
     }
 
-    fn list(&self, listed: Listed) -> LocalBoxFuture<'_, Result<Names>> {
+    fn list(&self, listed: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>> {
         sources::list(self.open, listed).boxed_local()
     }
 
-    fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
         self.watcher.begin(planned, handoff)
     }
 
-    fn report(&self, filled: Filled) {
+    fn report(&self, filled: ResultProgress) {
         self.watcher.report(filled);
     }
 }
@@ -100,37 +100,37 @@ impl Caller for Querying<'_> {
 /// Fills the result of `run`, and returns the notes for the user. `version` is that of the open table.
 pub async fn query(
     open: &Session,
-    run: &Run,
-    version: Version,
+    run: &RunHandle,
+    version: TableVersionRef,
     sql: String,
-    watcher: &dyn Watcher,
+    watcher: &dyn RunObserver,
 ) -> std::result::Result<Vec<String>, SqlError> {
-    let caller = Querying { open, version, others: RefCell::default(), watcher };
-    let notes = workers::perform(Job::Query { session: run.session, run: run.id, sql }, Some(&caller)).await;
+    let caller = RunningQuery { open, version, others: RefCell::default(), watcher };
+    let notes = workers::perform(SqlJob::Query { session: run.session, run: run.id, sql }, Some(&caller)).await;
     run.finish();
     notes
 }
 
 /// Rows that the scanner alone can give.
 #[derive(Clone, PartialEq)]
-pub struct Wanted {
+pub struct PreviewRequest {
     pub relation: Relation,
-    pub narrowing: Narrowing,
+    pub narrowing: ScanFilter,
     pub limit: Option<u64>,
     /// If set, every row is read, and `limit` keeps the first in this order.
-    pub sort: Option<Sort>,
+    pub sort: Option<GridSort>,
     /// A column to put first.
     pub leading: Option<&'static str>,
 }
 
-impl Wanted {
+impl PreviewRequest {
     pub fn all_of(relation: Relation, filter: Option<String>) -> Self {
-        let narrowing = Narrowing::Page { filter, selection: Default::default(), file: None };
+        let narrowing = ScanFilter::Page { filter, selection: Default::default(), file: None };
         Self { relation, narrowing, limit: None, sort: None, leading: None }
     }
 }
 
-pub struct Previewed {
+pub struct PreviewResult {
     pub rows: u64,
     pub notes: Vec<String>,
     /// The parts of the filter that only SQL can apply.
@@ -140,8 +140,8 @@ pub struct Previewed {
 }
 
 /// Fills the result of `run`.
-pub async fn preview(run: &Run, wanted: Wanted, watcher: &dyn Watcher) -> Result<Previewed> {
-    let Wanted { relation, narrowing, limit, sort, leading } = wanted;
+pub async fn preview(run: &RunHandle, wanted: PreviewRequest, watcher: &dyn RunObserver) -> Result<PreviewResult> {
+    let PreviewRequest { relation, narrowing, limit, sort, leading } = wanted;
     let described = ask(run.session, Describe { run: run.id, relation }).await?;
     let columns = leading.map(|name| described.led_by(name));
     let scan = PlanScan {
@@ -152,18 +152,18 @@ pub async fn preview(run: &Run, wanted: Wanted, watcher: &dyn Watcher) -> Result
         limit: limit.filter(|_| sort.is_none()),
     };
     let ScanPlan { plan, reads, notes, unapplied, .. } = ask(run.session, scan).await?;
-    watcher.begin(reads, Handoff::default()).await?;
+    watcher.begin(reads, EngineQueries::default()).await?;
     loop {
         let filled = match sort {
             Some(sort) => {
                 ask(run.session, PreviewSorted { run: run.id, plan, sort, limit: limit.unwrap_or(u64::MAX) }).await?
             }
-            None => ask(run.session, Preview { run: run.id, plan }).await?,
+            None => ask(run.session, PreviewRows { run: run.id, plan }).await?,
         };
         watcher.report(filled);
         if filled.is_done {
             run.finish();
-            return Ok(Previewed {
+            return Ok(PreviewResult {
                 rows: filled.rows,
                 notes: [described.notes, notes].concat(),
                 unapplied,

@@ -2,19 +2,19 @@
 //!
 //! It returns whether the bytes were accepted, so that a test can tell that its inputs reach past the first refusal.
 
-use icesonde_client::bundle::Bundle;
+use icesonde_client::bundle::ShareBundle;
 use icesonde_spec::avro_data::AvroData;
-use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::read_manifest_list;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::puffin::{TAIL_LENGTH, Tail};
+use icesonde_spec::puffin::{TAIL_LENGTH, PuffinTail};
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use icesonde_ui_model::route::Route;
 
 /// The columnar decoder agrees with the plain one, and every entry can be read.
 pub fn manifest(file: &[u8]) -> bool {
-    let (columns, entries) = (Manifest::read(file, Inherited::default(), &[1, 2, 5]), ManifestEntry::read_all(file));
+    let (columns, entries) = (Manifest::read(file, InheritedMetadata::default(), &[1, 2, 5]), ManifestEntry::read_all(file));
     let (Ok(columns), Ok(entries)) = (columns, entries) else { return false };
     assert_eq!(columns.len(), entries.len());
     assert_eq!(columns.first_row_ids(Some(i64::MAX - 9)).len(), entries.len());
@@ -46,7 +46,7 @@ pub fn metadata(file: &[u8]) -> bool {
 
 pub fn puffin(file: &[u8]) -> bool {
     let footer = || {
-        let (tail, end) = (Tail::read(file)?, file.len().checked_sub(TAIL_LENGTH)?);
+        let (tail, end) = (PuffinTail::read(file)?, file.len().checked_sub(TAIL_LENGTH)?);
         tail.read_payload(&file[end.saturating_sub(tail.payload_size as usize)..end]).ok()
     };
     footer().is_some()
@@ -76,8 +76,8 @@ pub fn bound(bytes: &[u8]) -> bool {
 
 /// A bundle, when it is saved and opened again, is the same.
 pub fn bundle(file: &[u8]) -> bool {
-    let Ok(bundle) = Bundle::parse(file) else { return false };
-    let again = Bundle::parse(bundle.to_text().as_bytes()).ok();
+    let Ok(bundle) = ShareBundle::parse(file) else { return false };
+    let again = ShareBundle::parse(bundle.to_text().as_bytes()).ok();
     assert_eq!(again.map(|again| (again.to_text(), again.origin())), Some((bundle.to_text(), bundle.origin())));
     true
 }

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use cap::Cap;
 use icesonde_spec::avro_data::AvroData;
-use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_list::read_manifest_list;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::{Result, deletion_vector};
@@ -90,7 +90,7 @@ fn small_values_in_vast_numbers_are_refused() {
     let file = record(&[("file_path", json!("string")), ("file_size_in_bytes", json!("long"))]);
     let entries =
         avro(&[("status", json!("int")), ("data_file", file)], "zstandard", MIB, &zstd(&vec![0; 3 * MIB]), 300);
-    refuses(|| Manifest::read(&entries, Inherited::default(), &[]), "5 million records");
+    refuses(|| Manifest::read(&entries, InheritedMetadata::default(), &[]), "5 million records");
 }
 
 #[test]

@@ -3,15 +3,15 @@
 use std::rc::Rc;
 
 use icesonde_client::levels;
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, Stage, Step};
+use icesonde_protocol::change::{Draft, ChangeStage, ChangeStep};
 use js_sys::Object as Members;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
 use super::{bad_input, method, object, properties};
-use crate::desk::{Desk, Object};
+use crate::desk::{ChangeClient, ChangeObject};
 use crate::state::{App, USUAL_CATALOG};
 
 pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<JsValue> {
@@ -28,13 +28,13 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
     }
     let table = table.as_string().map(|name| levels(&name)).transpose()?;
     let subject =
-        Subject { catalog: USUAL_CATALOG.to_owned(), name: table.clone().unwrap_or_default(), ..Subject::default() };
-    let desk = Rc::new(Desk::open(Object::InCatalog(catalog, table), subject).await?);
+        TableIdentity { catalog: USUAL_CATALOG.to_owned(), name: table.clone().unwrap_or_default(), ..TableIdentity::default() };
+    let desk = Rc::new(ChangeClient::open(ChangeObject::InCatalog(catalog, table), subject).await?);
     Ok(told(&desk, &desk.propose(draft, Rc::new(drop)).await?))
 }
 
-fn told(desk: &Rc<Desk>, stage: &Stage) -> JsValue {
-    let step = |make: fn(&Desk, String) -> Step| {
+fn told(desk: &Rc<ChangeClient>, stage: &ChangeStage) -> JsValue {
+    let step = |make: fn(&ChangeClient, String) -> ChangeStep| {
         let desk = desk.clone();
         method(move |[argument, ..]| {
             let (step, desk) = (make(&desk, argument.as_string().unwrap_or_default()), desk.clone());
@@ -50,8 +50,8 @@ fn told(desk: &Rc<Desk>, stage: &Stage) -> JsValue {
         ("state", stage.state.name().into()),
         ("text", (&stage.text).into()),
         ("commit", step(|desk, _| desk.commit_step())),
-        ("lookAgain", step(|_, _| Step::LookAgain)),
-        ("deleteFiles", step(|_, typed_name| Step::DeleteFiles { typed_name })),
+        ("lookAgain", step(|_, _| ChangeStep::LookAgain)),
+        ("deleteFiles", step(|_, typed_name| ChangeStep::DeleteFiles { typed_name })),
         ("files", files),
     ])
 }

@@ -7,14 +7,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_client::{Arrival, Entrance, Settings, enter};
-use icesonde_core::relation::{Pairing, Reads, Relation, Since, Version};
-use icesonde_core::selection::RowFilter;
-use icesonde_core::sql_text::{Handoff, SqlError};
+use icesonde_client::{Opened, OpenRequest, ConnectionSettings, enter};
+use icesonde_core::relation::{UpdateKey, ReadTotals, Relation, ChangesSince, TableVersionRef};
+use icesonde_core::selection::FilterText;
+use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{Expiry, Pin, Plan, ResultJson, Summary};
-use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, Filled};
+use icesonde_protocol::question::{SimulateExpiry, PinSnapshot, PlanFiles, ResultJson, CountTotals};
+use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, ResultProgress};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::editor::line_and_column;
 use js_sys::{Array, JSON, Object, Promise, Reflect};
@@ -22,9 +22,9 @@ use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
-use crate::net::PageTab;
-use crate::runs::{Run, Wanted, Watcher};
-use crate::session::{Opened, Session};
+use crate::net::BrowserPlatform;
+use crate::runs::{RunHandle, PreviewRequest, RunObserver};
+use crate::session::{SessionContent, Session};
 use crate::state::App;
 use crate::workers::ask;
 use crate::{runs, sources};
@@ -37,9 +37,9 @@ pub fn install(app: App) {
 }
 
 /// Empty once closed. A call keeps it, since the script's own table object may be collected before the call ends.
-type Handle = Rc<RefCell<Option<Arc<Session>>>>;
+type ScriptHandle = Rc<RefCell<Option<Arc<Session>>>>;
 
-fn id_of(table: &Handle) -> Result<SessionId> {
+fn id_of(table: &ScriptHandle) -> Result<SessionId> {
     table.borrow().as_ref().map(|session| session.id).ok_or_else(closed)
 }
 
@@ -47,15 +47,15 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
     let options = properties(&options);
     let allowed =
         options.iter().filter(|(name, _)| name == "allowed-origins").flat_map(|(_, all)| all.split([',', ' ']));
-    let tab = PageTab::unattended(allowed.map(|origin| origin.trim_end_matches('/').to_owned()).collect());
-    let entrance = Entrance::new(&location.as_string().unwrap_or_default(), Settings::from_properties(options));
-    let Arrival::Data(located, catalog) = enter(tab, &entrance, None).await? else {
+    let tab = BrowserPlatform::unattended(allowed.map(|origin| origin.trim_end_matches('/').to_owned()).collect());
+    let entrance = OpenRequest::new(&location.as_string().unwrap_or_default(), ConnectionSettings::from_properties(options));
+    let Opened::Data(located, catalog) = enter(tab, &entrance, None).await? else {
         return Err(bad_input("it is a catalog, a namespace or a view, not a table").remedy("Name one of its tables."));
     };
     let session = Session::open(located, catalog).await?;
-    if let Opened::File(location) | Opened::Files(location) = &session.opened {
+    if let SessionContent::File(location) | SessionContent::Files(location) = &session.opened {
         sources::forget(&session.source.connection);
-        let what = if matches!(session.opened, Opened::File(_)) { "a Parquet file" } else { "plain data" };
+        let what = if matches!(session.opened, SessionContent::File(_)) { "a Parquet file" } else { "plain data" };
         return Err(bad_input(&format!("it is {what}, not a table"))
             .in_file(location)
             .remedy("Use the page's Open box, or name it in a query."));
@@ -90,7 +90,7 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
 /// With no user to ask, a scan past the budget is refused.
 struct Script {
     budget: u64,
-    filled: Cell<Filled>,
+    filled: Cell<ResultProgress>,
 }
 
 impl Script {
@@ -100,14 +100,14 @@ impl Script {
     }
 }
 
-impl Watcher for Script {
-    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+impl RunObserver for Script {
+    fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
         let refusal = Problem::new(Cause::TooLarge, captions::over_budget(planned, self.budget))
             .remedy("Filter it, or pass a larger { budgetBytes }.");
         Box::pin(async move { if planned.bytes > self.budget { Err(refusal) } else { Ok(()) } })
     }
 
-    fn report(&self, filled: Filled) {
+    fn report(&self, filled: ResultProgress) {
         self.filled.set(filled);
     }
 }
@@ -115,8 +115,8 @@ impl Watcher for Script {
 async fn sql(session: Option<Arc<Session>>, text: JsValue, at: JsValue) -> Result<JsValue> {
     let (session, text) =
         (session.ok_or_else(closed)?, text.as_string().ok_or_else(|| bad_input("the query is not a string"))?);
-    let (script, run) = (Script::new(&at), Run::new(session.id));
-    let notes = runs::query(&session, &run, Version::Pinned(snapshot_of(&at)?), text.clone(), &script).await.map_err(
+    let (script, run) = (Script::new(&at), RunHandle::new(session.id));
+    let notes = runs::query(&session, &run, TableVersionRef::Pinned(snapshot_of(&at)?), text.clone(), &script).await.map_err(
         |SqlError { problem, place }| {
             let at = place
                 .map(|place| line_and_column(&text, place))
@@ -134,19 +134,19 @@ async fn changes(session: Option<Arc<Session>>, [from, to, options]: [JsValue; 3
         };
         value.as_string().filter(|text| !text.trim().is_empty()).ok_or_else(wrong)
     };
-    let from = if from.is_null() { Since::Start } else { Since::At(end(from)?) };
-    let relation = Relation::Changes { from, to: Version::Pinned(Some(end(to)?)), pairing: Pairing::None };
+    let from = if from.is_null() { ChangesSince::Start } else { ChangesSince::At(end(from)?) };
+    let relation = Relation::Changes { from, to: TableVersionRef::Pinned(Some(end(to)?)), pairing: UpdateKey::None };
     let session = session.ok_or_else(closed)?;
-    let (script, run) = (Script::new(&options), Run::new(session.id));
-    let notes = runs::preview(&run, Wanted::all_of(relation, None), &script).await?.notes;
+    let (script, run) = (Script::new(&options), RunHandle::new(session.id));
+    let notes = runs::preview(&run, PreviewRequest::all_of(relation, None), &script).await?.notes;
     rows(&run, &script, &notes).await
 }
 
-async fn rows(run: &Run, script: &Script, notes: &[String]) -> Result<JsValue> {
+async fn rows(run: &RunHandle, script: &Script, notes: &[String]) -> Result<JsValue> {
     let too_long =
         |_| Problem::new(Cause::TooLarge, "the result is past the browser's limit on a string").remedy("Add a LIMIT.");
     let rows = JSON::parse(&ask(run.session, ResultJson { run: run.id }).await?).map_err(too_long)?;
-    let Reads { files, bytes } = script.filled.get().reads;
+    let ReadTotals { files, bytes } = script.filled.get().reads;
     let more = object([("notes", strings(notes)), ("filesRead", number(files)), ("bytesRead", number(bytes))]);
     Ok(Object::assign(rows.unchecked_ref::<Object>(), more.unchecked_ref()).into())
 }
@@ -155,10 +155,10 @@ fn strings(all: &[String]) -> JsValue {
     all.iter().map(JsValue::from).collect::<Array>().into()
 }
 
-async fn summary(table: Handle, at: JsValue) -> Result<JsValue> {
+async fn summary(table: ScriptHandle, at: JsValue) -> Result<JsValue> {
     let session = id_of(&table)?;
-    let snapshot = ask(session, Pin { at: snapshot_of(&at)?, filter: None }).await?.snapshot;
-    let (totals, warnings) = ask(session, Summary { snapshot }).await?;
+    let snapshot = ask(session, PinSnapshot { at: snapshot_of(&at)?, filter: None }).await?.snapshot;
+    let (totals, warnings) = ask(session, CountTotals { snapshot }).await?;
     Ok(object([
         ("snapshotId", snapshot.map_or(JsValue::NULL, |id| id.to_string().into())),
         ("dataFiles", number(totals.data_files)),
@@ -173,22 +173,22 @@ async fn summary(table: Handle, at: JsValue) -> Result<JsValue> {
     ]))
 }
 
-async fn plan(table: Handle, filter: JsValue, at: JsValue) -> Result<JsValue> {
+async fn plan(table: ScriptHandle, filter: JsValue, at: JsValue) -> Result<JsValue> {
     let session = id_of(&table)?;
     let sql = filter.as_string().ok_or_else(|| bad_input("the filter is not a string"))?;
-    let pinned = ask(session, Pin { at: snapshot_of(&at)?, filter: None }).await?;
+    let pinned = ask(session, PinSnapshot { at: snapshot_of(&at)?, filter: None }).await?;
     let totals =
-        ask(session, Plan { snapshot: pinned.snapshot, filter: RowFilter { sql, schema_id: pinned.schema_id } })
+        ask(session, PlanFiles { snapshot: pinned.snapshot, filter: FilterText { sql, schema_id: pinned.schema_id } })
             .await?;
     Ok(object([("dataFiles", number(totals.data_files)), ("dataBytes", number(totals.data_bytes))]))
 }
 
-async fn expiry(table: Handle, policy: JsValue) -> Result<JsValue> {
+async fn expiry(table: ScriptHandle, policy: JsValue) -> Result<JsValue> {
     let member = |name: &str| Reflect::get(&policy, &name.into()).unwrap_or_default();
     let older_than = member("olderThan").as_string().ok_or_else(|| bad_input("olderThan is not a string"))?;
     let retain_last = member("retainLast").as_f64().filter(|count| *count >= 1.0 && count.fract() == 0.0);
     let retain_last = retain_last.ok_or_else(|| bad_input("retainLast is not a whole number of at least 1"))? as u64;
-    let expired = ask(id_of(&table)?, Expiry { older_than, retain_last, now_ms: crate::now_ms() }).await?;
+    let expired = ask(id_of(&table)?, SimulateExpiry { older_than, retain_last, now_ms: crate::now_ms() }).await?;
     Ok(object([
         ("snapshots", strings(&Vec::from_iter(expired.snapshots.iter().map(ToString::to_string)))),
         ("dataFiles", number(expired.data.files)),

@@ -1,8 +1,8 @@
 //! Where a Parquet file's bytes go: a bar per row group, split by column.
 
-use icesonde_protocol::cell::Link;
+use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::report::ByteMap;
-use icesonde_ui_model::axis::{Unit, value_ticks};
+use icesonde_ui_model::axis::{AxisUnit, value_ticks};
 use icesonde_ui_model::units::{bytes, percent, shorten};
 use leptos::prelude::*;
 
@@ -25,7 +25,7 @@ pub fn byte_map(map: ByteMap) -> AnyView {
         let most = map.row_groups.iter().map(|sizes| sum(sizes)).max().unwrap_or(0).max(1);
         let scale = (width - LEFT - 2.0) / most as f64;
         let mut marks = Vec::new();
-        for (value, text) in value_ticks(most, Unit::Bytes).into_iter().filter(|(value, _)| *value <= most) {
+        for (value, text) in value_ticks(most, AxisUnit::Bytes).into_iter().filter(|(value, _)| *value <= most) {
             let x = LEFT + value as f64 * scale;
             marks.extend([line("rule", (x, 0.0), (x, bottom + 4.0)), centred_label(x, bottom + 17.0, width, text)]);
         }
@@ -36,7 +36,7 @@ pub fn byte_map(map: ByteMap) -> AnyView {
                 let length = *size as f64 * scale;
                 let share = percent(*size as f64 / sum(sizes).max(1) as f64);
                 let tip = format!("{}\n{}, {share} of row group {group}", column.name, bytes(*size));
-                let link = column.index.map_or(Link::RowGroup(group as u32), Link::Column);
+                let link = column.index.map_or(CellLink::RowGroup(group as u32), CellLink::Column);
                 let segment = rect(format!("bar series-{index}"), x, y + 2.0, (length - 1.0).max(0.5), row - 4.0);
                 marks.push(linked(move || app.link_href(link.clone()), tip, "", vec![segment]));
                 x += length;

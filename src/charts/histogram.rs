@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::report::{Bucket, SizeReport};
-use icesonde_ui_model::axis::{Unit, label_stride};
+use icesonde_protocol::report::{SizeBucket, SizeReport};
+use icesonde_ui_model::axis::{AxisUnit, label_stride};
 use icesonde_ui_model::route::toggle;
 use icesonde_ui_model::units::{bytes, counted, percent};
 use leptos::prelude::*;
@@ -19,17 +19,17 @@ pub enum Bars {
 }
 
 /// `unit` chooses between a count of files and their bytes.
-pub fn histogram(report: Arc<SizeReport>, unit: Unit, height: f64, kind: Bars) -> AnyView {
+pub fn histogram(report: Arc<SizeReport>, unit: AxisUnit, height: f64, kind: Bars) -> AnyView {
     let app = App::get();
     let selected = app.select(|route| route.selection.size.clone());
-    let what = if unit == Unit::Bytes { "bytes" } else { "files" };
+    let what = if unit == AxisUnit::Bytes { "bytes" } else { "files" };
     let key = legend([
         ("swatch small".to_owned(), format!("under {}", bytes(report.small_size))),
         ("swatch under".to_owned(), "under half the target".to_owned()),
         ("swatch sized".to_owned(), "larger".to_owned()),
     ]);
     let bars = chart(format!("Histogram of {what} by file size"), height, move |width| {
-        let amount = |bucket: &Bucket| if unit == Unit::Bytes { bucket.bytes } else { bucket.files };
+        let amount = |bucket: &SizeBucket| if unit == AxisUnit::Bytes { bucket.bytes } else { bucket.files };
         let axis = ValueAxis::new(report.buckets.iter().map(amount).max().unwrap_or(0), unit, 24.0, height - 36.0);
         let (left, bottom) = (axis.left(), axis.bottom);
         let step = (width - left) / report.buckets.len() as f64;

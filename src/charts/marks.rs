@@ -8,13 +8,13 @@ use super::rect;
 use super::timeline::TimeAxis;
 
 #[derive(Clone, PartialEq, Default)]
-pub struct Marks {
+pub struct StripMarks {
     pub span: Option<(SnapshotId, SnapshotId)>,
     /// Each with its name, which is also its class.
     pub points: Vec<(SnapshotId, &'static str)>,
 }
 
-impl Marks {
+impl StripMarks {
     pub fn provide(marks: impl Fn() -> Self + Send + Sync + 'static) {
         provide_context(Memo::new(move |_| marks()));
     }

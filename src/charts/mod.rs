@@ -12,14 +12,14 @@ mod strip;
 mod timeline;
 mod trend;
 
-use icesonde_ui_model::axis::{Unit, value_ticks};
+use icesonde_ui_model::axis::{AxisUnit, value_ticks};
 use leptos::html::Div;
 use leptos::prelude::*;
 
 pub use self::byte_map::byte_map;
 pub use self::heat_map::heat_map;
 pub use self::histogram::{Bars, histogram};
-pub use self::marks::Marks;
+pub use self::marks::StripMarks;
 pub use self::ranges::ranges;
 pub use self::ranked::ranked;
 pub use self::series::series;
@@ -117,7 +117,7 @@ struct ValueAxis {
 }
 
 impl ValueAxis {
-    fn new(most: u64, unit: Unit, top: f64, bottom: f64) -> Self {
+    fn new(most: u64, unit: AxisUnit, top: f64, bottom: f64) -> Self {
         Self { ticks: value_ticks(most, unit), top, bottom }
     }
 

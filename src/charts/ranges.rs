@@ -1,8 +1,8 @@
 //! Each file's range of one column, over how deeply the ranges overlap.
 
-use icesonde_protocol::cell::Link;
-use icesonde_protocol::diagnosis::Ranges;
-use icesonde_ui_model::axis::Unit;
+use icesonde_protocol::cell::CellLink;
+use icesonde_protocol::diagnosis::ColumnRanges;
+use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
@@ -14,7 +14,7 @@ const DEPTH_HEIGHT: f64 = 110.0;
 const FOOT: f64 = 36.0;
 
 /// A click on a range opens its file.
-pub fn ranges(all: Ranges) -> AnyView {
+pub fn ranges(all: ColumnRanges) -> AnyView {
     let (app, drawn) = (App::get(), all.spans.len().max(1) as f64);
     let row = (260.0 / drawn).clamp(2.0, 14.0);
     let (middle, files) = (TOP + row * drawn, counted(all.files, "file"));
@@ -33,7 +33,7 @@ pub fn ranges(all: Ranges) -> AnyView {
     let marks = chart(format!("Ranges of {} in each file", all.column), middle + DEPTH_HEIGHT + FOOT, move |width| {
         let axis = ValueAxis::new(
             all.depths.iter().copied().max().unwrap_or(1),
-            Unit::Count,
+            AxisUnit::Count,
             middle + 34.0,
             middle + DEPTH_HEIGHT,
         );
@@ -64,7 +64,7 @@ pub fn ranges(all: Ranges) -> AnyView {
                 rect("target-area", left, y, width - left, row),
                 rect("bar sized", from, y + row * 0.15, (to - from).max(2.0), row * 0.7),
             ];
-            marks.push(linked(move || app.link_href(Link::File(path.clone())), span.tip.clone(), "", shapes));
+            marks.push(linked(move || app.link_href(CellLink::File(path.clone())), span.tip.clone(), "", shapes));
         }
         marks.into_any()
     });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesonde_protocol::report::History;
 use icesonde_ui_model::axis::number_ticks;
-use icesonde_ui_model::probing::{Line, number};
+use icesonde_ui_model::probing::{Ancestry, number};
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;
@@ -16,7 +16,7 @@ const TOP: f64 = 8.0;
 const BOTTOM: f64 = HEIGHT - 20.0;
 
 /// `values` are by place in `all`.
-pub fn series(all: Line, mut values: Vec<(usize, Option<String>)>) -> AnyView {
+pub fn series(all: Ancestry, mut values: Vec<(usize, Option<String>)>) -> AnyView {
     values.sort_unstable();
     let points = Vec::from_iter(values.into_iter().filter_map(|(place, text)| Some((*all.commits.get(place)?, text))));
     let numbers =

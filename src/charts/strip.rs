@@ -10,7 +10,7 @@ use icesonde_ui_model::units::{count, shorten};
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;
-use super::{Anchor, Marks, chart, label, legend, line, text_width};
+use super::{Anchor, StripMarks, chart, label, legend, line, text_width};
 
 const AREA_TOP: f64 = 20.0;
 const AREA_BOTTOM: f64 = 62.0;
@@ -33,7 +33,7 @@ pub fn strip(history: Arc<History>) -> AnyView {
         .chain(used.map(|kind| (format!("dot op-{}", kind.name()), kind.name().to_owned())))
         .chain(has_side.then(|| ("dot off-main".to_owned(), "not on main".to_owned())))
         .chain((!history.rollbacks.is_empty()).then(|| ("rollback".to_owned(), "rollback".to_owned())));
-    let (entries, marked) = (Vec::from_iter(entries), Marks::of_view());
+    let (entries, marked) = (Vec::from_iter(entries), StripMarks::of_view());
     let key = move || {
         let names = BTreeSet::from_iter(marked.get().points.into_iter().map(|(_, name)| name));
         legend(entries.iter().cloned().chain(names.into_iter().map(|name| (format!("swatch {name}"), name.to_owned()))))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_core::totals::Stated;
+use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::visible_steps;
 use icesonde_ui_model::units::{bytes, count};
@@ -12,7 +12,7 @@ use web_sys::{Element, MouseEvent, PointerEvent};
 use super::marks::band;
 use super::{centred_label, line, text_width};
 use crate::preferences::zone;
-use crate::state::{App, Table};
+use crate::state::{App, TableState};
 
 /// In pixels. Less is a click.
 const LEAST_DRAG: i32 = 4;
@@ -56,7 +56,7 @@ impl TimeAxis {
     }
 
     /// A step line along `main`, and the area under it. Both break where a summary lacks the value.
-    pub fn steps(self, history: &History, value: fn(&Stated) -> Option<u64>, y: impl Fn(u64) -> f64) -> AnyView {
+    pub fn steps(self, history: &History, value: fn(&SummaryTotals) -> Option<u64>, y: impl Fn(u64) -> f64) -> AnyView {
         let ends = history.main.iter().skip(1).map(|(time, _)| *time).chain([self.to_ms]);
         let levels = history
             .main
@@ -87,7 +87,7 @@ impl TimeAxis {
         bottom: f64,
         tip: impl Fn(&CommitPoint) -> String + Send + 'static,
     ) -> AnyView {
-        let (app, table, hovered) = (App::get(), Table::get(), RwSignal::new(None::<CommitPoint>));
+        let (app, table, hovered) = (App::get(), TableState::get(), RwSignal::new(None::<CommitPoint>));
         let (left, width) = (self.left - 6.0, self.right - self.left + 12.0);
         let (commits, pressed) = (history.clone(), RwSignal::new(None::<(CommitPoint, i32)>));
         let nearest = move |event: &MouseEvent| {
@@ -148,7 +148,7 @@ impl TimeAxis {
 fn tip(commit: &CommitPoint, history: &History) -> String {
     let refs = history.refs.iter().filter(|one| one.snapshot == commit.snapshot).take(5);
     let refs = refs.map(|one| format!("\n{}: {}", if one.is_branch { "Branch" } else { "Tag" }, one.name));
-    let Stated { data_files, delete_files, record_count, bytes: size } = commit.stated;
+    let SummaryTotals { data_files, delete_files, record_count, bytes: size } = commit.stated;
     let totals = [
         data_files.map(|files| format!("\nData files: {}", count(files))),
         delete_files.filter(|files| *files > 0).map(|files| format!("\nDelete files: {}", count(files))),

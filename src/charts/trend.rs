@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use icesonde_core::totals::Stated;
+use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::report::History;
-use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::axis::AxisUnit;
 use leptos::prelude::*;
 
 use super::timeline::TimeAxis;
@@ -13,7 +13,7 @@ use crate::widgets::empty;
 
 const HEIGHT: f64 = 108.0;
 
-pub fn trend(history: Arc<History>, name: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
+pub fn trend(history: Arc<History>, name: &'static str, unit: AxisUnit, value: fn(&SummaryTotals) -> Option<u64>) -> AnyView {
     let Some(most) = history.main.iter().filter_map(|(_, stated)| value(stated)).max() else {
         return empty(if history.main.is_empty() {
             "Nothing is on main."

@@ -6,10 +6,10 @@ use std::pin::pin;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use icesonde_client::redacted;
-use icesonde_client::reply::Head;
-use icesonde_client::tab::{Fault, Mode, Reply, Request, Want};
+use icesonde_client::reply::ResponseHead;
+use icesonde_client::tab::{FetchError, FetchMode, HttpResponse, HttpRequest, WantedBytes};
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
-use icesonde_ui_model::network::Outcome;
+use icesonde_ui_model::network::RequestOutcome;
 use js_sys::Uint8Array;
 use reqwasm::http;
 use reqwasm::http::Response;
@@ -21,7 +21,7 @@ use web_sys::{
 };
 
 use super::queue::Priority;
-use super::{Outside, log, queue};
+use super::{JsBytes, log, queue};
 
 const SILENCE_SECONDS: u32 = 30;
 const SLOWEST_UPLOAD_BYTES_A_SECOND: u32 = 50_000;
@@ -36,31 +36,31 @@ impl Drop for AbortOnDrop {
     }
 }
 
-pub async fn send(request: &Request) -> Result<Reply, Fault> {
-    let _turn = queue::turn(if request.want == Want::Bulk { Priority::Bulk } else { Priority::Foreground }).await;
-    let method = if request.mode == Mode::Opaque { "probe" } else { request.method.name() };
-    let (mut line, mut received) = (log::Line::begin(method, redacted(&request.url), &request.want), 0);
+pub async fn send(request: &HttpRequest) -> Result<HttpResponse, FetchError> {
+    let _turn = queue::turn(if request.want == WantedBytes::Bulk { Priority::Bulk } else { Priority::Foreground }).await;
+    let method = if request.mode == FetchMode::Opaque { "probe" } else { request.method.name() };
+    let (mut line, mut received) = (log::PendingLogEntry::begin(method, redacted(&request.url), &request.want), 0);
     let result = exchange(request, &mut received).await;
     let outcome = match &result {
-        Ok(reply) => Outcome::Status(reply.head.status),
-        Err(Fault::NoAnswer) => Outcome::NoAnswer,
-        Err(Fault::Known(problem)) => Outcome::Failed(problem.detail.clone()),
+        Ok(reply) => RequestOutcome::Status(reply.head.status),
+        Err(FetchError::NoAnswer) => RequestOutcome::NoAnswer,
+        Err(FetchError::Known(problem)) => RequestOutcome::Failed(problem.detail.clone()),
     };
     line.end(outcome, received);
     result
 }
 
-async fn exchange(request: &Request, received: &mut u64) -> Result<Reply, Fault> {
+async fn exchange(request: &HttpRequest, received: &mut u64) -> Result<HttpResponse, FetchError> {
     let mut abort = AbortOnDrop(AbortController::new().ok());
-    let range = if let Want::Range(range) = &request.want { Some(range) } else { None };
+    let range = if let WantedBytes::Range(range) = &request.want { Some(range) } else { None };
     let sending = prepared(request, range).abort_signal(abort.0.as_ref().map(AbortController::signal).as_ref());
     let upload_seconds = request.body.as_ref().map_or(0, |body| body.len() as u32 / SLOWEST_UPLOAD_BYTES_A_SECOND);
-    let response = patiently(sending.send(), SILENCE_SECONDS + upload_seconds).await?.map_err(|_| Fault::NoAnswer)?;
-    let head = Head::new(response.status(), |name| response.as_raw().headers().get(name).ok().flatten());
+    let response = patiently(sending.send(), SILENCE_SECONDS + upload_seconds).await?.map_err(|_| FetchError::NoAnswer)?;
+    let head = ResponseHead::new(response.status(), |name| response.as_raw().headers().get(name).ok().flatten());
     let (bytes, file_size) = if head.is_failure() {
         (read_body(&response, 0..ERROR_BODY_BYTES, received).await?, None)
-    } else if request.want == Want::Length {
-        (Outside::default(), head.content_length)
+    } else if request.want == WantedBytes::Length {
+        (JsBytes::default(), head.content_length)
     } else {
         let window = head.window(range)?;
         let bytes = read_body(&response, window.keep.clone(), received).await?;
@@ -73,10 +73,10 @@ async fn exchange(request: &Request, received: &mut u64) -> Result<Reply, Fault>
         abort.0.take_if(|_| *received <= window.keep.end);
         (bytes, window.file_size)
     };
-    Ok(Reply { head, body: Box::new(bytes), file_size })
+    Ok(HttpResponse { head, body: Box::new(bytes), file_size })
 }
 
-fn prepared(request: &Request, range: Option<&Range<u64>>) -> http::Request {
+fn prepared(request: &HttpRequest, range: Option<&Range<u64>>) -> http::Request {
     let method =
         [http::Method::GET, http::Method::POST, http::Method::PUT, http::Method::DELETE][request.method as usize];
     let plain = http::Request::new(&request.url).method(method);
@@ -87,10 +87,10 @@ fn prepared(request: &Request, range: Option<&Range<u64>>) -> http::Request {
         .credentials(RequestCredentials::Omit)
         .referrer_policy(ReferrerPolicy::NoReferrer);
     let prepared = match request.mode {
-        Mode::Plain => plain,
-        Mode::Private => plain.redirect(RequestRedirect::Manual),
-        Mode::WithCookies => plain.redirect(RequestRedirect::Manual).credentials(RequestCredentials::Include),
-        Mode::Opaque => plain.mode(RequestMode::NoCors),
+        FetchMode::Plain => plain,
+        FetchMode::Private => plain.redirect(RequestRedirect::Manual),
+        FetchMode::WithCookies => plain.redirect(RequestRedirect::Manual).credentials(RequestCredentials::Include),
+        FetchMode::Opaque => plain.mode(RequestMode::NoCors),
     };
     let range = range.map(|range| ("Range".to_owned(), format!("bytes={}-{}", range.start, range.end - 1)));
     request.headers.iter().chain(&range).fold(prepared, |prepared, (name, value)| prepared.header(name, value))
@@ -101,8 +101,8 @@ fn broken() -> Problem {
 }
 
 /// The bytes at the positions `keep`. `position` counts all that came.
-async fn read_body(response: &Response, keep: Range<u64>, position: &mut u64) -> Result<Outside, Problem> {
-    let Some(body) = response.as_raw().body() else { return Ok(Outside::default()) };
+async fn read_body(response: &Response, keep: Range<u64>, position: &mut u64) -> Result<JsBytes, Problem> {
+    let Some(body) = response.as_raw().body() else { return Ok(JsBytes::default()) };
     let reader: ReadableStreamDefaultReader = body.get_reader().unchecked_into();
     let mut pieces = Vec::new();
     // Reading a wanted body to its end, one read past its last byte, keeps the connection for reuse.
@@ -118,7 +118,7 @@ async fn read_body(response: &Response, keep: Range<u64>, position: &mut u64) ->
         }
         *position += length;
     }
-    Ok(Outside(pieces))
+    Ok(JsBytes(pieces))
 }
 
 async fn patiently<T>(work: impl Future<Output = T>, seconds: u32) -> Result<T, Problem> {

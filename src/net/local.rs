@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use icesonde_client::Depth;
-use icesonde_client::tab::{Folder, Reply, Want};
-use icesonde_core::{Cause, Listed, MAX_READ_BYTES, Problem, Result};
-use icesonde_ui_model::network::Outcome;
+use icesonde_client::ListDepth;
+use icesonde_client::tab::{LocalFiles, HttpResponse, WantedBytes};
+use icesonde_core::{Cause, ListedFile, MAX_READ_BYTES, Problem, Result};
+use icesonde_ui_model::network::RequestOutcome;
 use js_sys::{Array, Promise, Reflect, Uint8Array};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DataTransfer, File, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry};
 
-use super::{Outside, log};
+use super::{JsBytes, log};
 
 /// Files by location: `local://<folder>/<path>`, or `local://files/<name>` for loose ones.
 pub struct LocalFolder(BTreeMap<String, File>);
@@ -80,12 +80,12 @@ impl LocalFolder {
 }
 
 #[async_trait(?Send)]
-impl Folder for LocalFolder {
-    fn list(&self, folder: &str, depth: Depth) -> Vec<Listed> {
+impl LocalFiles for LocalFolder {
+    fn list(&self, folder: &str, depth: ListDepth) -> Vec<ListedFile> {
         let listed = self.0.iter().filter_map(|(at, file)| {
             let name =
-                at.strip_prefix(folder)?.strip_prefix('/').filter(|name| depth == Depth::All || !name.contains('/'))?;
-            Some(Listed {
+                at.strip_prefix(folder)?.strip_prefix('/').filter(|name| depth == ListDepth::All || !name.contains('/'))?;
+            Some(ListedFile {
                 name: name.to_owned(),
                 size: Some(file.size() as u64),
                 modified_ms: Some(file.last_modified() as i64),
@@ -94,23 +94,23 @@ impl Folder for LocalFolder {
         listed.collect()
     }
 
-    async fn read(&self, location: &str, want: &Want) -> Result<Reply> {
+    async fn read(&self, location: &str, want: &WantedBytes) -> Result<HttpResponse> {
         let missing = || Problem::new(Cause::NotFound, "it is not among the files that were given").in_file(location);
         let file = self.0.get(location).ok_or_else(missing)?;
         let range = match want {
-            Want::Range(range) => range.clone(),
-            Want::Length => 0..0,
-            Want::Whole | Want::Bulk => 0..file.size() as u64,
+            WantedBytes::Range(range) => range.clone(),
+            WantedBytes::Length => 0..0,
+            WantedBytes::Whole | WantedBytes::Bulk => 0..file.size() as u64,
         };
-        let mut line = log::Line::begin("read", location.to_owned(), want);
+        let mut line = log::PendingLogEntry::begin("read", location.to_owned(), want);
         if range.end - range.start > MAX_READ_BYTES {
             return Err(Problem::past_read_limit().in_file(location));
         }
         let part =
             file.slice_with_f64_and_f64(range.start as f64, range.end as f64).map_err(|_| unreadable(location))?;
         let bytes = Uint8Array::new(&JsFuture::from(part.array_buffer()).await.map_err(|_| unreadable(location))?);
-        line.end(Outcome::Read, bytes.length().into());
-        Ok(Reply::of(Outside(vec![bytes]), file.size() as u64))
+        line.end(RequestOutcome::Read, bytes.length().into());
+        Ok(HttpResponse::of(JsBytes(vec![bytes]), file.size() as u64))
     }
 }
 

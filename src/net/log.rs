@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 
-use icesonde_client::tab::Want;
-use icesonde_ui_model::network::{Log, Outcome, Request};
+use icesonde_client::tab::WantedBytes;
+use icesonde_ui_model::network::{NetworkLog, RequestOutcome, LoggedRequest};
 use leptos::prelude::*;
 
 use crate::now_ms;
-use crate::paced::Paced;
+use crate::paced::Throttled;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Traffic {
@@ -16,10 +16,10 @@ pub struct Traffic {
 }
 
 thread_local! {
-    static LOG: RefCell<Log> = RefCell::default();
+    static LOG: RefCell<NetworkLog> = RefCell::default();
     static TOTAL: Cell<Traffic> = Cell::default();
     static TRAFFIC: ArcRwSignal<Traffic> = ArcRwSignal::default();
-    static PACED: Paced<Traffic> = Paced::new(|total| traffic().set(total));
+    static PACED: Throttled<Traffic> = Throttled::new(|total| traffic().set(total));
 }
 
 /// Changes soon after the log does.
@@ -27,27 +27,27 @@ pub fn traffic() -> ArcRwSignal<Traffic> {
     TRAFFIC.with(Clone::clone)
 }
 
-pub fn with<T>(read: impl FnOnce(&Log) -> T) -> T {
+pub fn with<T>(read: impl FnOnce(&NetworkLog) -> T) -> T {
     LOG.with_borrow(read)
 }
 
 /// Goes into the log when it is dropped: as cancelled, unless it has ended.
-pub struct Line(Request);
+pub struct PendingLogEntry(LoggedRequest);
 
-impl Line {
-    pub fn begin(method: &'static str, url: String, want: &Want) -> Self {
-        let range = if let Want::Range(range) = want { Some(range.clone()) } else { None };
-        Self(Request { started_ms: now_ms(), method, url, range, outcome: Outcome::Cancelled, bytes: 0, took_ms: 0 })
+impl PendingLogEntry {
+    pub fn begin(method: &'static str, url: String, want: &WantedBytes) -> Self {
+        let range = if let WantedBytes::Range(range) = want { Some(range.clone()) } else { None };
+        Self(LoggedRequest { started_ms: now_ms(), method, url, range, outcome: RequestOutcome::Cancelled, bytes: 0, took_ms: 0 })
     }
 
-    pub fn end(&mut self, outcome: Outcome, bytes: u64) {
+    pub fn end(&mut self, outcome: RequestOutcome, bytes: u64) {
         (self.0.outcome, self.0.bytes) = (outcome, bytes);
     }
 }
 
-impl Drop for Line {
+impl Drop for PendingLogEntry {
     fn drop(&mut self) {
-        LOG.with_borrow_mut(|log| log.add(Request { took_ms: now_ms() - self.0.started_ms, ..self.0.clone() }));
+        LOG.with_borrow_mut(|log| log.add(LoggedRequest { took_ms: now_ms() - self.0.started_ms, ..self.0.clone() }));
         TOTAL.set(Traffic { requests: TOTAL.get().requests + 1, bytes: TOTAL.get().bytes + self.0.bytes });
         PACED.with(|paced| paced.set(TOTAL.get()));
     }

@@ -10,17 +10,17 @@ mod tab;
 use std::any::Any;
 
 use icesonde_client::Connection;
-use icesonde_client::tab::{Body, Want};
+use icesonde_client::tab::{ResponseBody, WantedBytes};
 use icesonde_core::Result;
 use js_sys::Uint8Array;
 
-pub use self::tab::PageTab;
+pub use self::tab::BrowserPlatform;
 
 /// Bytes outside WebAssembly's memory, in the pieces that they came in.
 #[derive(Clone, Default)]
-pub struct Outside(Vec<Uint8Array>);
+pub struct JsBytes(Vec<Uint8Array>);
 
-impl Outside {
+impl JsBytes {
     pub fn size(&self) -> u64 {
         self.0.iter().map(|piece| u64::from(piece.length())).sum()
     }
@@ -44,16 +44,16 @@ impl Outside {
     }
 }
 
-impl Body for Outside {
+impl ResponseBody for JsBytes {
     fn to_vec(&self) -> Vec<u8> {
         Vec::from_iter(self.0.iter().map(Uint8Array::to_vec)).concat()
     }
 }
 
 /// The file's size, if the store revealed it, and the bytes.
-pub async fn read(connection: &Connection, location: &str, want: Want) -> Result<(Option<u64>, Outside)> {
+pub async fn read(connection: &Connection, location: &str, want: WantedBytes) -> Result<(Option<u64>, JsBytes)> {
     let reply = connection.read(location, want).await?;
-    let outside = (&*reply.body as &dyn Any).downcast_ref::<Outside>();
-    let bytes = outside.cloned().unwrap_or_else(|| Outside(vec![reply.body.to_vec()[..].into()]));
+    let outside = (&*reply.body as &dyn Any).downcast_ref::<JsBytes>();
+    let bytes = outside.cloned().unwrap_or_else(|| JsBytes(vec![reply.body.to_vec()[..].into()]));
     Ok((reply.file_size, bytes))
 }

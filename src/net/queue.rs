@@ -17,7 +17,7 @@ pub enum Priority {
 struct Queue {
     running: usize,
     /// By priority.
-    waiting: [VecDeque<oneshot::Sender<Turn>>; 2],
+    waiting: [VecDeque<oneshot::Sender<ConnectionPermit>>; 2],
 }
 
 thread_local! {
@@ -25,16 +25,16 @@ thread_local! {
 }
 
 /// The right to one connection, until it is dropped.
-pub struct Turn(());
+pub struct ConnectionPermit(());
 
-pub async fn turn(priority: Priority) -> Option<Turn> {
+pub async fn turn(priority: Priority) -> Option<ConnectionPermit> {
     let (sender, receiver) = oneshot::channel();
     QUEUE.with_borrow_mut(|queue| queue.waiting[priority as usize].push_back(sender));
     advance();
     receiver.await.ok()
 }
 
-impl Drop for Turn {
+impl Drop for ConnectionPermit {
     fn drop(&mut self) {
         QUEUE.with_borrow_mut(|queue| queue.running -= 1);
         advance();
@@ -52,6 +52,6 @@ fn advance() {
         Some(next)
     });
     if let Some(sender) = next {
-        drop(sender.send(Turn(())));
+        drop(sender.send(ConnectionPermit(())));
     }
 }

@@ -2,14 +2,14 @@
 
 use futures::FutureExt;
 use futures::future::{LocalBoxFuture, Shared};
-use icesonde_client::settings::saved::{SITE_FILE, Saved, Site, parse_site};
+use icesonde_client::settings::saved::{SITE_FILE, SavedConnection, SiteConfig, parse_site};
 use icesonde_core::{Cause, Problem, Result};
 use leptos::prelude::document;
 use reqwasm::http::Request;
 use web_sys::RequestCache;
 
 thread_local! {
-    static SETTINGS: Shared<LocalBoxFuture<'static, Result<Site>>> = read_settings().boxed_local().shared();
+    static SETTINGS: Shared<LocalBoxFuture<'static, Result<SiteConfig>>> = read_settings().boxed_local().shared();
 }
 
 /// The page's own folder, ending in `/`.
@@ -25,15 +25,15 @@ pub fn versioned(file: &str) -> String {
 }
 
 /// Read once, when they are first wanted.
-pub async fn settings() -> Result<Site> {
+pub async fn settings() -> Result<SiteConfig> {
     SETTINGS.with(Clone::clone).await
 }
 
-pub async fn presets() -> Result<Vec<Saved>> {
+pub async fn presets() -> Result<Vec<SavedConnection>> {
     Ok(settings().await?.connections)
 }
 
-async fn read_settings() -> Result<Site> {
+async fn read_settings() -> Result<SiteConfig> {
     let unread = || {
         Problem::new(Cause::Unavailable, "the site's settings could not be read")
             .in_file(SITE_FILE)
@@ -47,8 +47,8 @@ async fn read_settings() -> Result<Site> {
     let text = response.binary().await.map_err(|_| unread())?;
     match response.status() {
         // For a file that is not there, a bucket answers 403, and some hosts send their front page.
-        403 | 404 => Ok(Site::default()),
-        200 if text.trim_ascii_start().starts_with(b"<") => Ok(Site::default()),
+        403 | 404 => Ok(SiteConfig::default()),
+        200 if text.trim_ascii_start().starts_with(b"<") => Ok(SiteConfig::default()),
         200 => parse_site(&text, &url()),
         _ => Err(unread()),
     }

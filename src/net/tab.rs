@@ -7,8 +7,8 @@ use async_trait::async_trait;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use icesonde_client::settings::SIGNER;
-use icesonde_client::tab::{AddressSpace, Fault, Folder, Reply, Request};
-use icesonde_client::{Settings, Tab};
+use icesonde_client::tab::{AddressSpace, FetchError, LocalFiles, HttpResponse, HttpRequest};
+use icesonde_client::{ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
 use js_sys::{Object, Reflect};
 use leptos::prelude::window;
@@ -21,24 +21,24 @@ use crate::prompts;
 
 const IMAGE_WAIT_MS: u32 = 3000;
 
-pub struct PageTab {
+pub struct BrowserPlatform {
     /// `None` if there is a user to ask.
     allowed_origins: Option<Vec<String>>,
 }
 
-impl PageTab {
-    pub fn attended() -> Rc<dyn Tab> {
+impl BrowserPlatform {
+    pub fn attended() -> Rc<dyn Platform> {
         Rc::new(Self { allowed_origins: None })
     }
 
     /// It asks the user nothing.
-    pub fn unattended(allowed_origins: Vec<String>) -> Rc<dyn Tab> {
+    pub fn unattended(allowed_origins: Vec<String>) -> Rc<dyn Platform> {
         Rc::new(Self { allowed_origins: Some(allowed_origins) })
     }
 }
 
 #[async_trait(?Send)]
-impl Tab for PageTab {
+impl Platform for BrowserPlatform {
     fn site(&self) -> String {
         site::url()
     }
@@ -51,7 +51,7 @@ impl Tab for PageTab {
         TimeoutFuture::new((f64::from(ms) * (1.0 + js_sys::Math::random() / 2.0)) as u32).await;
     }
 
-    async fn send(&self, request: &Request) -> std::result::Result<Reply, Fault> {
+    async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
         http::send(request).await
     }
 
@@ -73,7 +73,7 @@ impl Tab for PageTab {
         false
     }
 
-    async fn new_secrets(&self, stale: &Settings, why: &Problem) -> Option<Settings> {
+    async fn new_secrets(&self, stale: &ConnectionSettings, why: &Problem) -> Option<ConnectionSettings> {
         if self.allowed_origins.is_some() { None } else { prompts::new_secrets(stale, why).await }
     }
 
@@ -88,7 +88,7 @@ impl Tab for PageTab {
         site::presets().await.is_ok_and(|all| all.iter().any(|preset| preset.settings.get(SIGNER) == url))
     }
 
-    fn folder(&self, location: &str) -> Result<Rc<dyn Folder>> {
+    fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>> {
         Ok(local::holding(location)?)
     }
 }

@@ -4,17 +4,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_protocol::grid::Sort;
+use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::Question;
 use leptos::prelude::*;
 
-use super::Task;
+use super::TaskSlot;
 use crate::workers::ask;
 
 /// The session that the views in scope ask.
 #[derive(Clone, Copy)]
-pub struct Asking {
+pub struct AnswerContext {
     pub session: SessionId,
     /// Fires as manifests arrive.
     pub progress: Trigger,
@@ -25,7 +25,7 @@ pub struct Asking {
     /// A survey is of one version, so following waits for it.
     pub is_surveying: StoredValue<bool>,
     /// Each kind of grid keeps its order and search while its view is away.
-    pub arrangements: StoredValue<HashMap<&'static str, (Option<Sort>, String)>>,
+    pub arrangements: StoredValue<HashMap<&'static str, (Option<GridSort>, String)>>,
 }
 
 /// When else the same question is asked again.
@@ -58,9 +58,9 @@ impl<T: Send + Sync + 'static> Answer<T> {
 }
 
 pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q> + 'static) -> Answer<Q::Answer> {
-    let Asking { session, progress, loaded, version, .. } = expect_context();
+    let AnswerContext { session, progress, loaded, version, .. } = expect_context();
     let answer = Answer { value: RwSignal::new(None), is_stale: RwSignal::new(false) };
-    let (task, is_outdated, last) = (Task::new(), StoredValue::new(false), StoredValue::new(None));
+    let (task, is_outdated, last) = (TaskSlot::new(), StoredValue::new(false), StoredValue::new(None));
     let start = move |question: Q| {
         task.start(async move {
             loop {
@@ -101,8 +101,8 @@ pub fn use_answer<Q: Question>(refresh: Refresh, question: impl Fn() -> Option<Q
     answer
 }
 
-pub fn provide_asking(session: SessionId) -> Asking {
-    let asking = Asking {
+pub fn provide_asking(session: SessionId) -> AnswerContext {
+    let asking = AnswerContext {
         session,
         progress: Trigger::new(),
         loaded: Trigger::new(),

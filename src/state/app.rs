@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use icesonde_client::settings::saved::{Auth, Saved};
-use icesonde_client::{Address, Arrival, Entrance, Settings, enter};
+use icesonde_client::settings::saved::{AuthKind, SavedConnection};
+use icesonde_client::{Address, Opened, OpenRequest, ConnectionSettings, enter};
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::cell::Link;
+use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
-use icesonde_ui_model::route::{Place, Route};
-use icesonde_ui_model::vault::Need;
+use icesonde_ui_model::route::{OpenTarget, Route};
+use icesonde_ui_model::vault::MissingInput;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::JsValue;
 
-use super::{Browsing, Connections, Task, Tree, Writing};
-use crate::net::PageTab;
+use super::{BrowsedCatalog, Connections, TaskSlot, CatalogTree, WriteState};
+use crate::net::BrowserPlatform;
 use crate::prompts::with_vault;
 use crate::session::Session;
 use crate::{now_ms, prompts};
@@ -22,9 +22,9 @@ use crate::{now_ms, prompts};
 pub const DEMO_TABLES: [&str; 3] = ["demo://sales/orders", "demo://sales/customers", "demo://logs/clicks"];
 
 #[derive(Clone)]
-pub enum Opening {
+pub enum OpenState {
     Nothing,
-    Needs(Need),
+    Needs(MissingInput),
     Busy,
     Failed(Problem),
     /// With the namespace or view that was named, if any.
@@ -35,11 +35,11 @@ pub enum Opening {
 #[derive(Clone, Copy)]
 pub struct App {
     pub route: RwSignal<Route>,
-    pub opening: RwSignal<Opening>,
+    pub opening: RwSignal<OpenState>,
     /// The tables, or else the files, of the local folder.
     pub local_entrances: RwSignal<Vec<String>>,
     /// Fills the form for the next table, which is likely on the same store.
-    pub last_typed: StoredValue<Option<Place>>,
+    pub last_typed: StoredValue<Option<OpenTarget>>,
     /// A scan that may read more bytes than this asks first.
     pub budget: RwSignal<u64>,
     /// Why the files that were last given to a query could not be taken.
@@ -47,22 +47,22 @@ pub struct App {
     /// The location of the last of them that was.
     pub attached: RwSignal<String>,
     pub connections: Connections,
-    pub tree: Tree,
-    pub writing: Writing,
+    pub tree: CatalogTree,
+    pub writing: WriteState,
     pub shows_network: RwSignal<bool>,
     reopen: Trigger,
     /// The URL's fragment when it last agreed with `route`.
     followed_fragment: StoredValue<String>,
-    pub(super) task: Task,
+    pub(super) task: TaskSlot,
 }
 
 impl App {
     pub fn start() -> Self {
         // The saved connections come first, as the page's link may mean one of them.
-        let (tree, connections) = (Tree::default(), Connections::new());
+        let (tree, connections) = (CatalogTree::default(), Connections::new());
         let app = Self {
             route: RwSignal::new(from_url()),
-            opening: RwSignal::new(Opening::Nothing),
+            opening: RwSignal::new(OpenState::Nothing),
             local_entrances: RwSignal::default(),
             last_typed: StoredValue::default(),
             budget: RwSignal::new(DEFAULT_BUDGET_BYTES),
@@ -70,11 +70,11 @@ impl App {
             attached: RwSignal::default(),
             connections,
             tree,
-            writing: Writing::new(tree),
+            writing: WriteState::new(tree),
             shows_network: RwSignal::default(),
             reopen: Trigger::new(),
             followed_fragment: StoredValue::new(fragment()),
-            task: Task::new(),
+            task: TaskSlot::new(),
         };
         window_event_listener(leptos::ev::hashchange, move |_| app.follow_url());
         let place = app.select(|route| route.place.clone());
@@ -102,9 +102,9 @@ impl App {
         route.fragment()
     }
 
-    pub fn link_href(self, link: Link) -> String {
+    pub fn link_href(self, link: CellLink) -> String {
         self.href(|route| match link {
-            Link::Metadata(location) => route.follow(Link::Metadata(Address::text_for(&location))),
+            CellLink::Metadata(location) => route.follow(CellLink::Metadata(Address::text_for(&location))),
             other => route.follow(other),
         })
     }
@@ -139,7 +139,7 @@ impl App {
         }
     }
 
-    pub fn open(self, typed: &Entrance) {
+    pub fn open(self, typed: &OpenRequest) {
         match with_vault(|vault| vault.admit(typed, now_ms())) {
             Ok(place) => self.visit_typed(place),
             Err(problem) => self.fail(problem),
@@ -147,8 +147,8 @@ impl App {
     }
 
     /// `id` is its id in the vault.
-    pub fn open_saved(self, id: &str, saved: &Saved) {
-        let place = Place { settings: saved.settings.public(), auth: saved.auth, ..Place::at(&saved.location) };
+    pub fn open_saved(self, id: &str, saved: &SavedConnection) {
+        let place = OpenTarget { settings: saved.settings.public(), auth: saved.auth, ..OpenTarget::at(&saved.location) };
         with_vault(|vault| {
             vault.keep(id, saved);
             vault.choose(&place, Some(id));
@@ -156,18 +156,18 @@ impl App {
         self.visit_typed(place);
     }
 
-    fn visit_typed(self, place: Place) {
-        self.last_typed.set_value(Some(place.clone()).filter(|place| place.auth != Auth::Presigned));
+    fn visit_typed(self, place: OpenTarget) {
+        self.last_typed.set_value(Some(place.clone()).filter(|place| place.auth != AuthKind::Presigned));
         self.visit(place);
     }
 
     pub fn fail(self, problem: Problem) {
         self.task.cancel();
-        self.opening.set(Opening::Failed(problem));
+        self.opening.set(OpenState::Failed(problem));
     }
 
     /// Keeps the view and the pin if the URL already names this place, as after a reload.
-    pub(super) fn visit(self, place: Place) {
+    pub(super) fn visit(self, place: OpenTarget) {
         if self.route.with_untracked(Route::entry).as_ref() == Some(&place) {
             remember_connection(None);
             self.reopen.notify();
@@ -176,37 +176,37 @@ impl App {
         }
     }
 
-    fn enter(self, place: Option<Place>) {
+    fn enter(self, place: Option<OpenTarget>) {
         self.task.cancel();
         prompts::reset();
         self.attach_problem.set(None);
         let browsing = self.tree.browsing.get_untracked();
         self.tree.show(browsing.filter(|browsing| place.as_ref().is_some_and(|place| browsing.holds(place))), &[]);
-        let Some(place) = place else { return self.opening.set(Opening::Nothing) };
-        self.opening.set(Opening::Busy);
+        let Some(place) = place else { return self.opening.set(OpenState::Nothing) };
+        self.opening.set(OpenState::Busy);
         self.task.start(async move {
             let later = self.route.with_untracked(|route| route.later.clone());
             let entrance = || with_vault(|vault| vault.entrance(&place, later.as_deref()));
-            if entrance().err() == Some(Need::Consent) {
+            if entrance().err() == Some(MissingInput::Consent) {
                 self.connections.read_presets().await;
             }
             self.opening.set(match entrance() {
-                Ok(entrance) => self.arrive(&entrance, place.auth).await.unwrap_or_else(Opening::Failed),
-                Err(need) => Opening::Needs(need),
+                Ok(entrance) => self.arrive(&entrance, place.auth).await.unwrap_or_else(OpenState::Failed),
+                Err(need) => OpenState::Needs(need),
             });
         });
     }
 
-    async fn arrive(self, entrance: &Entrance, auth: Auth) -> Result<Opening> {
+    async fn arrive(self, entrance: &OpenRequest, auth: AuthKind) -> Result<OpenState> {
         let known = self.tree.browsing.get_untracked().map(|browsing| browsing.catalog.take());
-        let browsing = |catalog| Browsing { catalog: SendWrapper::new(catalog), auth };
-        let (located, catalog) = match enter(PageTab::attended(), entrance, known).await? {
-            Arrival::Catalog(catalog, name) => {
+        let browsing = |catalog| BrowsedCatalog { catalog: SendWrapper::new(catalog), auth };
+        let (located, catalog) = match enter(BrowserPlatform::attended(), entrance, known).await? {
+            Opened::Catalog(catalog, name) => {
                 catalog.children(&[]).await?;
                 self.tree.show(Some(browsing(catalog)), &name);
-                return Ok(Opening::Catalog(name));
+                return Ok(OpenState::Catalog(name));
             }
-            Arrival::Data(located, catalog) => (located, catalog),
+            Opened::Data(located, catalog) => (located, catalog),
         };
         let shared = located.connection.bundle().and_then(|bundle| bundle.terms.snapshot.clone());
         let session = Session::open(located, catalog.clone()).await?;
@@ -217,7 +217,7 @@ impl App {
         if shared.is_some() && self.route.read_untracked().at.is_none() {
             self.replace(|route| route.at = shared);
         }
-        Ok(Opening::Open(Arc::new(session)))
+        Ok(OpenState::Open(Arc::new(session)))
     }
 }
 
@@ -228,10 +228,10 @@ fn fragment() -> String {
 /// A signature that came in a link is moved out of the address bar and the browser's history.
 fn from_url() -> Route {
     let mut route = Route::parse(&fragment());
-    let is_presigned = |place: &&Place| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
+    let is_presigned = |place: &&OpenTarget| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
     if let Some(place) = route.place.as_ref().filter(is_presigned) {
         route.place =
-            with_vault(|vault| vault.admit(&Entrance::new(&place.location, Settings::default()), now_ms())).ok();
+            with_vault(|vault| vault.admit(&OpenRequest::new(&place.location, ConnectionSettings::default()), now_ms())).ok();
         replace_url(&route);
     }
     let remembered = window().history().and_then(|history| history.state()).ok().and_then(|state| state.as_string());

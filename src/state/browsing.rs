@@ -3,30 +3,30 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use icesonde_client::Catalog;
+use icesonde_client::CatalogClient;
 use icesonde_client::settings::WAREHOUSE;
-use icesonde_client::settings::saved::Auth;
-use icesonde_ui_model::route::{Place, Route};
+use icesonde_client::settings::saved::AuthKind;
+use icesonde_ui_model::route::{OpenTarget, Route};
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
 #[derive(Clone)]
-pub struct Browsing {
-    pub catalog: SendWrapper<Rc<Catalog>>,
-    pub auth: Auth,
+pub struct BrowsedCatalog {
+    pub catalog: SendWrapper<Rc<CatalogClient>>,
+    pub auth: AuthKind,
 }
 
-impl Browsing {
+impl BrowsedCatalog {
     /// For a location in this catalog.
-    pub fn place(&self, location: &str) -> Place {
-        Place { settings: self.catalog.link_settings(), auth: self.auth, ..Place::at(location) }
+    pub fn place(&self, location: &str) -> OpenTarget {
+        OpenTarget { settings: self.catalog.link_settings(), auth: self.auth, ..OpenTarget::at(location) }
     }
 
     pub fn href(&self, location: &str) -> String {
         Route::opening(self.place(location)).fragment()
     }
 
-    pub fn holds(&self, place: &Place) -> bool {
+    pub fn holds(&self, place: &OpenTarget) -> bool {
         // The link with which a warehouse is first opened names it only as the location.
         let is_root =
             !place.settings.has(WAREHOUSE) && Some(place.location.trim_end_matches('/')) == self.catalog.root();
@@ -35,15 +35,15 @@ impl Browsing {
     }
 }
 
-impl PartialEq for Browsing {
+impl PartialEq for BrowsedCatalog {
     fn eq(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.catalog, &other.catalog)
     }
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Tree {
-    pub browsing: RwSignal<Option<Browsing>>,
+pub struct CatalogTree {
+    pub browsing: RwSignal<Option<BrowsedCatalog>>,
     pub expanded: RwSignal<BTreeSet<Vec<String>>>,
     pub search: RwSignal<String>,
     /// How often the user has had it listed again.
@@ -52,9 +52,9 @@ pub struct Tree {
     pub listed: Trigger,
 }
 
-impl Tree {
+impl CatalogTree {
     /// Unfolds the way to `name`.
-    pub fn show(self, browsing: Option<Browsing>, name: &[String]) {
+    pub fn show(self, browsing: Option<BrowsedCatalog>, name: &[String]) {
         if *self.browsing.read_untracked() != browsing {
             self.browsing.set(browsing);
             self.expanded.set(BTreeSet::new());

@@ -1,6 +1,6 @@
 //! The site's connections, and those that the user has saved in this browser.
 
-use icesonde_client::settings::saved::{STORAGE_KEY, Saved, parse_stored, to_text};
+use icesonde_client::settings::saved::{STORAGE_KEY, SavedConnection, parse_stored, to_text};
 use icesonde_core::{Cause, Problem, Result};
 use leptos::prelude::*;
 
@@ -10,15 +10,15 @@ use crate::prompts::with_vault;
 
 #[derive(Clone, Copy)]
 pub struct Connections {
-    pub presets: RwSignal<Result<Vec<Saved>>>,
-    pub saved: RwSignal<Result<Vec<Saved>>>,
+    pub presets: RwSignal<Result<Vec<SavedConnection>>>,
+    pub saved: RwSignal<Result<Vec<SavedConnection>>>,
 }
 
-fn stored() -> Result<Vec<Saved>> {
+fn stored() -> Result<Vec<SavedConnection>> {
     parse_stored(&preferences::stored(STORAGE_KEY).unwrap_or_default())
 }
 
-fn make_known(all: &Result<Vec<Saved>>, is_own: bool) {
+fn make_known(all: &Result<Vec<SavedConnection>>, is_own: bool) {
     with_vault(|vault| all.iter().flatten().for_each(|one| vault.keep(&Connections::id(one, is_own), one)));
 }
 
@@ -36,17 +36,17 @@ impl Connections {
     }
 
     /// Its id in the vault. `is_own` tells the user's from the site's.
-    pub fn id(one: &Saved, is_own: bool) -> String {
+    pub fn id(one: &SavedConnection, is_own: bool) -> String {
         format!("{} {}", if is_own { "saved as" } else { "the site's" }, one.name)
     }
 
     /// Whether saving this would replace one that differs.
-    pub fn would_replace(one: &Saved) -> bool {
+    pub fn would_replace(one: &SavedConnection) -> bool {
         stored().iter().flatten().any(|old| old.name == one.name && old != one)
     }
 
     /// Replaces one of the same name.
-    pub fn save(self, one: Saved) -> Result<()> {
+    pub fn save(self, one: SavedConnection) -> Result<()> {
         self.change(|all| {
             all.retain(|old| old.name != one.name);
             all.push(one);
@@ -60,7 +60,7 @@ impl Connections {
     }
 
     /// Starts from what is stored, which another tab may have changed. What cannot be read is not overwritten.
-    fn change(self, change: impl FnOnce(&mut Vec<Saved>)) -> Result<()> {
+    fn change(self, change: impl FnOnce(&mut Vec<SavedConnection>)) -> Result<()> {
         let mut all = stored()?;
         change(&mut all);
         preferences::store(STORAGE_KEY, &to_text(&all)).ok_or_else(|| {

@@ -2,47 +2,47 @@
 
 use std::rc::Rc;
 
-use icesonde_client::{Found, levels};
+use icesonde_client::{MetadataChoice, levels};
 use icesonde_core::Problem;
-use icesonde_core::catalog::{Sharing, Subject};
+use icesonde_core::catalog::{FolderSharing, TableIdentity};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::Scope;
-use icesonde_protocol::diagnosis::{Block, Inquiry, Section, Topic, Work};
-use icesonde_protocol::question::{Diagnose, Survey};
+use icesonde_core::selection::FileScope;
+use icesonde_protocol::diagnosis::{Block, AnalysisRequest, Section, Topic, Collection};
+use icesonde_protocol::question::{Analyze, Collect};
 use icesonde_ui_model::names::USUAL_CATALOG;
-use icesonde_ui_model::route::Handing;
+use icesonde_ui_model::route::StatementTarget;
 use leptos::prelude::*;
 
-use super::{Answer, App, Asking, Following, Loading, Querying, Refresh, Table, Task, use_answer};
+use super::{Answer, App, AnswerContext, FollowState, LoadState, QueryState, Refresh, TableState, TaskSlot, use_answer};
 use crate::now_ms;
-use crate::paced::Paced;
+use crate::paced::Throttled;
 use crate::session::Session;
 use crate::workers::ask_with_progress;
 
 /// A typed name that does not parse is passed over here, and refused where it is typed.
-pub fn subject(session: &Session, handing: &Handing, now_ms: i64) -> Subject {
+pub fn subject(session: &Session, handing: &StatementTarget, now_ms: i64) -> TableIdentity {
     let typed = handing.table.as_deref().and_then(|text| levels(text).ok()).filter(|name| !name.is_empty());
-    Subject {
+    TableIdentity {
         catalog: handing.catalog.clone().unwrap_or_else(|| USUAL_CATALOG.to_owned()),
         name: typed.unwrap_or_else(|| session.source.known.name.clone()),
-        is_guessed: session.metadata().is_some_and(|one| matches!(one.found, Found::Guessed { .. })),
+        is_guessed: session.metadata().is_some_and(|one| matches!(one.found, MetadataChoice::Guessed { .. })),
         is_in_nessie: session.source.catalog.as_ref().is_some_and(|catalog| catalog.is_nessie()),
-        sharing: Sharing::None,
+        sharing: FolderSharing::None,
         now_ms,
     }
 }
 
 /// None while manifests are being read.
-pub fn use_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
-    let (app, table, session, now) = (App::get(), Table::get(), Querying::get().session, now_ms());
-    let checked_ms = Following::get().checked_ms;
+pub fn use_inquiry(topic: Topic) -> Memo<Option<AnalysisRequest>> {
+    let (app, table, session, now) = (App::get(), TableState::get(), QueryState::get().session, now_ms());
+    let checked_ms = FollowState::get().checked_ms;
     Memo::new(move |_| {
         // A writer may well have committed since the table was read.
         let now = if topic == Topic::Writers { checked_ms.get() } else { now };
-        let scope = table.scope().filter(|_| table.loading.get() != Loading::Running)?;
-        let scope = if topic == Topic::Health { Scope { snapshot: scope.snapshot, ..Scope::default() } } else { scope };
+        let scope = table.scope().filter(|_| table.loading.get() != LoadState::Running)?;
+        let scope = if topic == Topic::Health { FileScope { snapshot: scope.snapshot, ..FileScope::default() } } else { scope };
         let route = app.route.read();
-        Some(Inquiry {
+        Some(AnalysisRequest {
             topic,
             scope,
             options: route.local.options.clone(),
@@ -52,13 +52,13 @@ pub fn use_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
 }
 
 /// For a view that shows statements. Those that delete files wait until the catalog's other tables have been checked.
-pub fn use_checked_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
-    let (inquiry, session) = (use_inquiry(topic), Querying::get().session.get_value());
+pub fn use_checked_inquiry(topic: Topic) -> Memo<Option<AnalysisRequest>> {
+    let (inquiry, session) = (use_inquiry(topic), QueryState::get().session.get_value());
     if session.source.catalog.is_none() || !matches!(topic, Topic::Health | Topic::Retention | Topic::Storage) {
         return inquiry;
     }
-    let sharing = RwSignal::new(Sharing::Unchecked);
-    Task::new().start(async move { sharing.set(super::neighbours::sharing(&session).await) });
+    let sharing = RwSignal::new(FolderSharing::Unchecked);
+    TaskSlot::new().start(async move { sharing.set(super::neighbours::sharing(&session).await) });
     Memo::new(move |_| {
         let mut inquiry = inquiry.get()?;
         inquiry.subject.sharing = sharing.get();
@@ -67,30 +67,30 @@ pub fn use_checked_inquiry(topic: Topic) -> Memo<Option<Inquiry>> {
 }
 
 #[derive(Clone, Copy)]
-pub struct Diagnosing {
+pub struct DiagnosisState {
     pub sections: Answer<Vec<Section>>,
     /// The inquiry that `sections` answer.
-    pub answered: RwSignal<Option<Inquiry>>,
-    pub running: RwSignal<Option<Work>>,
+    pub answered: RwSignal<Option<AnalysisRequest>>,
+    pub running: RwSignal<Option<Collection>>,
     pub progress: RwSignal<Coverage>,
     pub failure: RwSignal<Option<Problem>>,
     /// Under this inquiry. None of them starts unasked again.
-    started: StoredValue<Vec<Work>>,
-    asking: Asking,
-    task: Task,
+    started: StoredValue<Vec<Collection>>,
+    asking: AnswerContext,
+    task: TaskSlot,
 }
 
-impl Diagnosing {
-    pub fn new(inquiry: Memo<Option<Inquiry>>) -> Self {
+impl DiagnosisState {
+    pub fn new(inquiry: Memo<Option<AnalysisRequest>>) -> Self {
         let this = Self {
-            sections: use_answer(Refresh::AfterLoad, move || Some(Diagnose { inquiry: inquiry.get()? })),
+            sections: use_answer(Refresh::AfterLoad, move || Some(Analyze { inquiry: inquiry.get()? })),
             answered: RwSignal::default(),
             running: RwSignal::default(),
             progress: RwSignal::default(),
             failure: RwSignal::default(),
             started: StoredValue::default(),
             asking: expect_context(),
-            task: Task::new(),
+            task: TaskSlot::new(),
         };
         Effect::new(move || {
             this.asking.version.track();
@@ -119,16 +119,16 @@ impl Diagnosing {
         this
     }
 
-    pub fn start(self, work: Work) {
+    pub fn start(self, work: Collection) {
         let Some(inquiry) = self.answered.get_untracked() else { return };
         self.started.write_value().push(work);
         self.failure.set(None);
         self.progress.set(Coverage::default());
         self.running.set(Some(work));
         self.task.start(async move {
-            let paced = Paced::new(move |done| self.progress.try_set(done).map_or((), drop));
+            let paced = Throttled::new(move |done| self.progress.try_set(done).map_or((), drop));
             let on_progress = Rc::new(move |done| paced.set(done));
-            self.failure.set(ask_with_progress(self.asking.session, Survey { inquiry, work }, on_progress).await.err());
+            self.failure.set(ask_with_progress(self.asking.session, Collect { inquiry, work }, on_progress).await.err());
             self.running.set(None);
             self.refresh();
         });
@@ -142,12 +142,12 @@ impl Diagnosing {
     /// Nothing else starts unasked after it.
     pub fn cancel(self) {
         self.started.set_value(vec![
-            Work::History,
-            Work::Listing,
-            Work::Bounds,
-            Work::Footers,
-            Work::RowGroups,
-            Work::Difference,
+            Collection::History,
+            Collection::Listing,
+            Collection::Bounds,
+            Collection::Footers,
+            Collection::RowGroups,
+            Collection::Difference,
         ]);
         self.stop();
         self.refresh();

@@ -2,10 +2,10 @@
 
 use gloo_timers::future::TimeoutFuture;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::question::Pin;
+use icesonde_protocol::question::PinSnapshot;
 use leptos::prelude::*;
 
-use super::{App, Asking, Loading, Querying, Table};
+use super::{App, AnswerContext, LoadState, QueryState, TableState};
 use crate::session::Session;
 use crate::workers::ask;
 use crate::{now_ms, prompts};
@@ -16,7 +16,7 @@ const PAUSE_AFTER_FAILURE_MS: i64 = 10_000;
 const REST: i64 = 4;
 
 #[derive(Clone, Copy)]
-pub struct Following {
+pub struct FollowState {
     /// Why this table cannot be followed.
     pub obstacle: Option<&'static str>,
     pub is_on: Memo<bool>,
@@ -25,13 +25,13 @@ pub struct Following {
     pub failure: RwSignal<Option<Problem>>,
     is_polling: StoredValue<bool>,
     app: App,
-    table: Table,
-    asking: Asking,
+    table: TableState,
+    asking: AnswerContext,
 }
 
-impl Following {
+impl FollowState {
     pub fn provide() {
-        let (app, table, session) = (App::get(), Table::get(), Querying::get().session.get_value());
+        let (app, table, session) = (App::get(), TableState::get(), QueryState::get().session.get_value());
         let obstacle = session.source.origin.why_fixed(&table.metadata.read_untracked().found);
         let this = Self {
             obstacle,
@@ -79,7 +79,7 @@ impl Following {
     /// How long to wait for the next, if there is to be one.
     async fn poll(self, session: &Session) -> Option<i64> {
         self.is_on.try_get_untracked().filter(|is_on| *is_on)?;
-        let is_loading = self.table.loading.get_untracked() == Loading::Running
+        let is_loading = self.table.loading.get_untracked() == LoadState::Running
             && self.table.pin.value.read_untracked().as_ref().is_none_or(Result::is_ok);
         if document().hidden() || is_loading || self.asking.is_surveying.get_value() {
             return Some(PAUSE_MS / 4);
@@ -102,7 +102,7 @@ impl Following {
     async fn show_new_version(self) -> Option<()> {
         let (at, filter) = self.app.route.with_untracked(|route| (route.at.clone(), route.filter.clone()));
         let earlier = self.table.pin.value.try_get_untracked()?.and_then(Result::ok);
-        let later = ask(self.asking.session, Pin { at: at.clone(), filter }).await.ok();
+        let later = ask(self.asking.session, PinSnapshot { at: at.clone(), filter }).await.ok();
         self.is_on.try_get_untracked()?;
         if let Some(id) = earlier.as_ref().filter(|pinned| !pinned.moves).and_then(|pinned| pinned.snapshot)
             && later.as_ref().is_none_or(|later| later.snapshot != Some(id))

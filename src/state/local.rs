@@ -3,26 +3,26 @@
 use std::rc::Rc;
 
 use icesonde_client::bundle::is_bundle;
-use icesonde_client::{Address, Connection, Origin, local_entrances, local_sources};
+use icesonde_client::{Address, Connection, Locator, local_entrances, local_sources};
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_ui_model::names::Known;
-use icesonde_ui_model::route::{Place, Route};
-use icesonde_ui_model::sources::Source;
+use icesonde_ui_model::names::KnownSource;
+use icesonde_ui_model::route::{OpenTarget, Route};
+use icesonde_ui_model::sources::QuerySource;
 use leptos::prelude::*;
 
-use super::{App, Opening};
-use crate::net::PageTab;
+use super::{App, OpenState};
+use crate::net::BrowserPlatform;
 use crate::net::local::LocalFolder;
 use crate::sources;
 
 impl App {
     pub fn open_local(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
         self.tree.show(None, &[]);
-        self.opening.set(Opening::Busy);
+        self.opening.set(OpenState::Busy);
         self.task.start(async move {
             match folder.await {
                 Ok(folder) => self.install(Rc::new(folder)),
-                Err(problem) => self.opening.set(Opening::Failed(problem)),
+                Err(problem) => self.opening.set(OpenState::Failed(problem)),
             }
         });
     }
@@ -34,8 +34,8 @@ impl App {
         folder.install();
         self.local_entrances.set(entrances.clone());
         match named.or(entrances.into_iter().next()) {
-            Some(location) => self.visit(Place::at(&location)),
-            None => self.opening.set(Opening::Failed(nothing_to_read())),
+            Some(location) => self.visit(OpenTarget::at(&location)),
+            None => self.opening.set(OpenState::Failed(nothing_to_read())),
         }
     }
 
@@ -43,7 +43,7 @@ impl App {
     pub fn attach(self, folder: impl Future<Output = Result<LocalFolder>> + 'static) {
         let attach = async move {
             let folder = Rc::new(folder.await?);
-            let connection = Connection::local(PageTab::attended(), folder.clone());
+            let connection = Connection::local(BrowserPlatform::attended(), folder.clone());
             if let [only] = Vec::from_iter(folder.locations().take(2))[..]
                 && is_bundle(&connection.storage(), only).await?
             {
@@ -53,9 +53,9 @@ impl App {
             let found = local_sources(folder.locations());
             for &(location, is_table) in &found {
                 let folders = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
-                let known = if is_table { Known::table(&folders, location) } else { Known::files(location) };
-                let origin = Origin::at(connection.clone(), Address::parse(location)?);
-                sources::remember(Source { known, origin, connection: connection.clone(), catalog: None, is_table });
+                let known = if is_table { KnownSource::table(&folders, location) } else { KnownSource::files(location) };
+                let origin = Locator::at(connection.clone(), Address::parse(location)?);
+                sources::remember(QuerySource { known, origin, connection: connection.clone(), catalog: None, is_table });
             }
             found.first().map(|(location, _)| self.attached.set((*location).to_owned())).ok_or_else(nothing_to_read)
         };

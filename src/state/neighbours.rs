@@ -5,11 +5,11 @@ use std::rc::{Rc, Weak};
 
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, stream};
-use icesonde_client::{Arrival, Catalog, Entry, EntryKind, enter};
-use icesonde_core::catalog::{Footprint, Sharing};
+use icesonde_client::{Opened, CatalogClient, CatalogEntry, EntryKind, enter};
+use icesonde_core::catalog::{TableFolders, FolderSharing};
 use icesonde_protocol::question::Folders;
 
-use crate::net::PageTab;
+use crate::net::BrowserPlatform;
 use crate::now_ms;
 use crate::session::Session;
 use crate::workers::ask;
@@ -17,10 +17,10 @@ use crate::workers::ask;
 const OPENED_AT_ONCE: usize = 4;
 const KEPT_MS: i64 = 10 * 60 * 1000;
 
-type Footprints = Rc<[(Vec<String>, Footprint)]>;
+type Footprints = Rc<[(Vec<String>, TableFolders)]>;
 
 struct Survey {
-    catalog: Weak<Catalog>,
+    catalog: Weak<CatalogClient>,
     begun_ms: i64,
     footprints: Shared<LocalBoxFuture<'static, Footprints>>,
 }
@@ -34,8 +34,8 @@ pub fn forget() {
     drop(LAST.take());
 }
 
-pub async fn sharing(session: &Session) -> Sharing {
-    let Some(catalog) = session.source.catalog.clone() else { return Sharing::None };
+pub async fn sharing(session: &Session) -> FolderSharing {
+    let Some(catalog) = session.source.catalog.clone() else { return FolderSharing::None };
     let known =
         LAST.take().filter(|last| last.catalog.ptr_eq(&Rc::downgrade(&catalog)) && now_ms() < last.begun_ms + KEPT_MS);
     let survey = known.unwrap_or_else(|| Survey {
@@ -50,18 +50,18 @@ pub async fn sharing(session: &Session) -> Sharing {
         Some((_, own)) => Ok(own.clone()),
         None => ask(session.id, Folders {}).await,
     };
-    own.map_or(Sharing::Unchecked, |own| icesonde_ui_model::sharing::sharing(&all, name, &own))
+    own.map_or(FolderSharing::Unchecked, |own| icesonde_ui_model::sharing::sharing(&all, name, &own))
 }
 
 /// A table that these keys cannot open is left out.
-async fn footprints(catalog: Rc<Catalog>) -> Footprints {
+async fn footprints(catalog: Rc<CatalogClient>) -> Footprints {
     // The tree may have been listed before a table was made.
     catalog.forget();
     let mut tables = catalog.search("", &|_| ()).await.found;
     tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
-    let of_table = async |entry: Entry| {
-        let arrival = enter(PageTab::attended(), &catalog.entrance(&entry), Some(catalog.clone())).await.ok()?;
-        let Arrival::Data(located, within) = arrival else { return None };
+    let of_table = async |entry: CatalogEntry| {
+        let arrival = enter(BrowserPlatform::attended(), &catalog.entrance(&entry), Some(catalog.clone())).await.ok()?;
+        let Opened::Data(located, within) = arrival else { return None };
         let session = Session::start(located, within).await.ok()?;
         Some((session.source.known.name.clone(), ask(session.id, Folders {}).await.ok()?))
     };

@@ -4,35 +4,35 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use super::{Scanning, Table};
+use super::{ScanState, TableState};
 use crate::runs;
-use crate::runs::{Previewed, Run, Wanted};
+use crate::runs::{PreviewResult, RunHandle, PreviewRequest};
 
 #[derive(Clone, Copy)]
-pub struct Previewing {
-    pub scan: Scanning,
+pub struct PreviewState {
+    pub scan: ScanState,
     /// The parts of the filter that only SQL can apply.
     pub unapplied: RwSignal<Vec<String>>,
     /// The columns by which row changes were paired, once they have been read.
     pub key: RwSignal<Option<Vec<String>>>,
     /// What the last result that was finished is of, with its number of rows.
-    pub finished: RwSignal<Option<(Wanted, u64)>>,
+    pub finished: RwSignal<Option<(PreviewRequest, u64)>>,
     pub again: Trigger,
 }
 
-impl Previewing {
-    pub fn new(wanted: impl Fn() -> Option<Wanted> + Send + Sync + 'static) -> Self {
+impl PreviewState {
+    pub fn new(wanted: impl Fn() -> Option<PreviewRequest> + Send + Sync + 'static) -> Self {
         let this = Self {
-            scan: Scanning::new(),
+            scan: ScanState::new(),
             unapplied: RwSignal::default(),
             key: RwSignal::default(),
             finished: RwSignal::default(),
             again: Trigger::new(),
         };
-        let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<Table>());
-        let read = move |wanted: Wanted| {
-            async move |run: Arc<Run>| {
-                let Previewed { notes, unapplied, key, rows } = runs::preview(&run, wanted.clone(), &this.scan).await?;
+        let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<TableState>());
+        let read = move |wanted: PreviewRequest| {
+            async move |run: Arc<RunHandle>| {
+                let PreviewResult { notes, unapplied, key, rows } = runs::preview(&run, wanted.clone(), &this.scan).await?;
                 this.unapplied.set(unapplied);
                 this.key.set(Some(key));
                 this.finished.set(Some((wanted, rows)));
@@ -49,7 +49,7 @@ impl Previewing {
             }
         });
         Effect::new(move || {
-            if this.scan.is_outdated() && table.is_some_and(Table::moves) {
+            if this.scan.is_outdated() && table.is_some_and(TableState::moves) {
                 wanted.get_untracked().into_iter().for_each(|wanted| this.scan.renew(read(wanted)));
             }
         });

@@ -4,59 +4,59 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_core::relation::{Reads, Version};
-use icesonde_core::sql_text::{Handoff, SqlError};
+use icesonde_core::relation::{ReadTotals, TableVersionRef};
+use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Problem, Result, SnapshotId};
-use icesonde_protocol::question::{Pin, ResultValue};
+use icesonde_protocol::question::{PinSnapshot, ResultValue};
 use icesonde_protocol::report::CommitPoint;
-use icesonde_protocol::scan::Filled;
-use icesonde_ui_model::probing::{Bisection, Line, number, verdict};
+use icesonde_protocol::scan::ResultProgress;
+use icesonde_ui_model::probing::{Bisection, Ancestry, number, verdict};
 use icesonde_ui_model::staleness::ProbeInputs;
 use leptos::prelude::*;
 
-use super::{App, Querying, Scanning, Table};
+use super::{App, QueryState, ScanState, TableState};
 use crate::runs;
-use crate::runs::{Run, Watcher};
+use crate::runs::{RunHandle, RunObserver};
 use crate::session::Session;
 use crate::workers::ask;
 
-type Outcome<T> = std::result::Result<T, SqlError>;
+type ProbeResult<T> = std::result::Result<T, SqlError>;
 
 #[derive(Clone, Copy)]
 pub struct Probes {
-    pub bisection: Probing,
-    pub chart: Probing,
+    pub bisection: ProbeState,
+    pub chart: ProbeState,
 }
 
 #[derive(Clone, Copy)]
-pub struct Probing {
+pub struct ProbeState {
     pub text: RwSignal<String>,
     /// What the rest is of.
     pub ran: RwSignal<ProbeInputs>,
-    pub line: RwSignal<Line>,
+    pub line: RwSignal<Ancestry>,
     /// By place in `line`, in the order that they came. Each is the query's one value.
     pub values: RwSignal<Vec<(usize, Option<String>)>>,
     /// The place that is being read, or that failed.
     pub trying: RwSignal<Option<usize>>,
     pub most_queries: RwSignal<usize>,
-    pub scan: Scanning,
+    pub scan: ScanState,
     session: StoredValue<Arc<Session>>,
-    table: Table,
+    table: TableState,
     app: App,
 }
 
 impl Probes {
     pub fn provide() {
-        let probing = |text: &str| Probing {
+        let probing = |text: &str| ProbeState {
             text: RwSignal::new(text.to_owned()),
             ran: RwSignal::default(),
             line: RwSignal::default(),
             values: RwSignal::default(),
             trying: RwSignal::default(),
             most_queries: RwSignal::default(),
-            scan: Scanning::new(),
-            session: Querying::get().session,
-            table: Table::get(),
+            scan: ScanState::new(),
+            session: QueryState::get().session,
+            table: TableState::get(),
             app: App::get(),
         };
         provide_context(Self {
@@ -70,7 +70,7 @@ impl Probes {
     }
 }
 
-impl Probing {
+impl ProbeState {
     pub fn verdicts(self) -> Vec<(usize, bool)> {
         self.values.read().iter().filter_map(|(place, value)| Some((*place, verdict(value.as_deref()).ok()?))).collect()
     }
@@ -115,9 +115,9 @@ impl Probing {
     pub fn extend(self) {
         let longer = untrack(|| {
             let (history, line) = (self.table.history.ok()?, self.line.read());
-            let more = Line::new(&history, Some(line.commits.last()?.snapshot), self.table.pin.ok()?.snapshot).ok()?;
+            let more = Ancestry::new(&history, Some(line.commits.last()?.snapshot), self.table.pin.ok()?.snapshot).ok()?;
             let commits = [&line.commits[..], more.commits.get(1..).filter(|new| !new.is_empty())?].concat();
-            Some(Line { commits, gap: line.gap.clone() })
+            Some(Ancestry { commits, gap: line.gap.clone() })
         });
         let Some(line) = longer else { return };
         let last = line.commits.len() - 1;
@@ -129,24 +129,24 @@ impl Probing {
         });
     }
 
-    fn start(self, most_points: Option<usize>, work: impl AsyncFnOnce(&Prober) -> Outcome<()> + 'static) {
+    fn start(self, most_points: Option<usize>, work: impl AsyncFnOnce(&Prober) -> ProbeResult<()> + 'static) {
         let sql = self.text.get_untracked();
         self.app.go(|route| {
             route.set_option("sql", if icesonde_ui_model::query_history::may_be_kept(&sql) { &sql } else { "" })
         });
         self.ran.set(untrack(|| self.inputs(most_points)));
         self.values.set(Vec::new());
-        self.line.set(Line::default());
+        self.line.set(Ancestry::default());
         self.trying.set(None);
         let from = self.app.route.read_untracked().option("from");
         self.scan.start(async move |run| {
             let prober = self.prober()?;
             let first = match from {
-                Some(at) => ask(run.session, Pin { at: Some(at), filter: None }).await?.snapshot,
+                Some(at) => ask(run.session, PinSnapshot { at: Some(at), filter: None }).await?.snapshot,
                 None => None,
             };
             let history = self.table.history.value.get_untracked().ok_or_else(Problem::cancelled)??;
-            self.line.set(Line::new(&history, first, prober.last)?);
+            self.line.set(Ancestry::new(&history, first, prober.last)?);
             work(&prober).await.map(|()| prober.notes.take())
         });
     }
@@ -160,22 +160,22 @@ impl Probing {
 
 /// Every snapshot is read in the pinned one's schema, so that the query's names hold throughout.
 struct Prober {
-    of: Probing,
+    of: ProbeState,
     last: Option<SnapshotId>,
     schema_id: i32,
     /// By the queries that have ended, and by the one that is running.
-    spent: Cell<Reads>,
-    latest: Cell<Reads>,
+    spent: Cell<ReadTotals>,
+    latest: Cell<ReadTotals>,
     has_agreed: Cell<bool>,
     notes: Cell<Vec<String>>,
 }
 
 impl Prober {
-    async fn read(&self, place: usize, check: fn(Option<&str>) -> Result<()>) -> Outcome<()> {
+    async fn read(&self, place: usize, check: fn(Option<&str>) -> Result<()>) -> ProbeResult<()> {
         let (of, session) = (self.of, self.of.session.get_value());
-        let (run, snapshot) = (Run::new(session.id), untrack(|| of.commit(place)).map(|commit| commit.snapshot));
+        let (run, snapshot) = (RunHandle::new(session.id), untrack(|| of.commit(place)).map(|commit| commit.snapshot));
         of.trying.set(Some(place));
-        let version = Version::Exactly { snapshot, schema_id: self.schema_id };
+        let version = TableVersionRef::Exactly { snapshot, schema_id: self.schema_id };
         let notes = runs::query(&session, &run, version, of.ran.get_untracked().sql, self).await?;
         let value = ask(run.session, ResultValue { run: run.id }).await?;
         check(value.as_deref())?;
@@ -189,11 +189,11 @@ impl Prober {
     }
 }
 
-impl Watcher for Prober {
+impl RunObserver for Prober {
     /// The budget is for all the queries together, with those to come taken to be as large as this one.
-    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+    fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
         let left = self.of.most_queries.get_untracked().saturating_sub(self.of.values.read_untracked().len());
-        let all: Reads = std::iter::repeat_n(planned, left).chain([self.spent.get()]).sum();
+        let all: ReadTotals = std::iter::repeat_n(planned, left).chain([self.spent.get()]).sum();
         Box::pin(async move {
             if !self.has_agreed.get() {
                 self.has_agreed.set(self.of.scan.approve(all).await?);
@@ -202,9 +202,9 @@ impl Watcher for Prober {
         })
     }
 
-    fn report(&self, filled: Filled) {
+    fn report(&self, filled: ResultProgress) {
         self.latest.set(filled.reads);
-        self.of.scan.show(Filled { reads: [self.spent.get(), filled.reads].into_iter().sum(), ..Filled::default() });
+        self.of.scan.show(ResultProgress { reads: [self.spent.get(), filled.reads].into_iter().sum(), ..ResultProgress::default() });
     }
 
     fn catalog_name(&self) -> Option<String> {

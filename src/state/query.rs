@@ -4,40 +4,40 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_client::Catalog;
-use icesonde_core::relation::{Reads, Relation, Version};
-use icesonde_core::sql_text::{Handoff, SqlError};
+use icesonde_client::CatalogClient;
+use icesonde_core::relation::{ReadTotals, Relation, TableVersionRef};
+use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::change::{Draft, SQL, STATEMENT};
-use icesonde_protocol::scan::Filled;
+use icesonde_protocol::scan::ResultProgress;
 use icesonde_ui_model::editor::is_change;
 use icesonde_ui_model::query_history;
 use icesonde_ui_model::query_history::STORAGE_KEY;
-use icesonde_ui_model::sources::Source;
+use icesonde_ui_model::sources::QuerySource;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use super::{App, Scanning, subject};
-use crate::desk::Object;
+use super::{App, ScanState, subject};
+use crate::desk::ChangeObject;
 use crate::preferences::{store, stored};
 use crate::runs;
-use crate::runs::{Run, Watcher};
-use crate::session::{Opened, Session};
+use crate::runs::{RunHandle, RunObserver};
+use crate::session::{SessionContent, Session};
 
 const FIRST_QUERY: &str = "SELECT *\nFROM t\nLIMIT 100";
 
 #[derive(Clone, Copy)]
-pub struct Querying {
+pub struct QueryState {
     pub session: StoredValue<Arc<Session>>,
     pub text: RwSignal<String>,
     /// The text and the pin that `scan` is of.
     pub ran: RwSignal<(String, Option<String>)>,
     /// What that query read besides the open table.
-    pub others: RwSignal<Vec<SendWrapper<Source>>>,
-    pub scan: Scanning,
+    pub others: RwSignal<Vec<SendWrapper<QuerySource>>>,
+    pub scan: ScanState,
     /// Whether it runs again for each new version or pin.
     pub is_live: RwSignal<bool>,
-    pub handoff: RwSignal<Option<Handoff>>,
+    pub handoff: RwSignal<Option<EngineQueries>>,
     /// Newest first.
     pub history: RwSignal<Vec<String>>,
     app: App,
@@ -46,19 +46,19 @@ pub struct Querying {
 /// A session's own rows. `at` pins a table.
 pub fn relation(session: &Session, at: Option<String>) -> Relation {
     match &session.opened {
-        Opened::Table(_) => Relation::Table { version: Version::Pinned(at), part: None },
-        Opened::File(location) | Opened::Files(location) => Relation::Files { location: location.clone() },
+        SessionContent::Table(_) => Relation::Table { version: TableVersionRef::Pinned(at), part: None },
+        SessionContent::File(location) | SessionContent::Files(location) => Relation::Files { location: location.clone() },
     }
 }
 
-impl Querying {
+impl QueryState {
     pub fn provide(session: Arc<Session>) {
         let querying = Self {
             session: StoredValue::new(session),
             text: RwSignal::new(FIRST_QUERY.to_owned()),
             ran: RwSignal::default(),
             others: RwSignal::default(),
-            scan: Scanning::new(),
+            scan: ScanState::new(),
             is_live: RwSignal::default(),
             handoff: RwSignal::new(None),
             history: RwSignal::new(query_history::parse(&stored(STORAGE_KEY).unwrap_or_default())),
@@ -96,7 +96,7 @@ impl Querying {
     }
 
     /// A statement is previewed as any other change is.
-    fn propose(self, catalog: Rc<Catalog>, sql: String) {
+    fn propose(self, catalog: Rc<CatalogClient>, sql: String) {
         let (session, writing) = (self.session.get_value(), self.app.writing);
         let refusal = |detail: &str, remedy: &str| Some(Problem::new(Cause::Refused, detail).remedy(remedy));
         let refusal = match session.metadata().filter(|_| session.source.catalog.is_some()) {
@@ -110,7 +110,7 @@ impl Querying {
         if refusal.is_some() {
             return writing.mistake.set(refusal);
         }
-        let object = Object::InCatalog(catalog, Some(session.source.known.name.clone()));
+        let object = ChangeObject::InCatalog(catalog, Some(session.source.known.name.clone()));
         writing.preview(
             object,
             subject(&session, &self.app.route.read_untracked().handing, 0),
@@ -122,20 +122,20 @@ impl Querying {
         self,
         sql: String,
         at: Option<String>,
-    ) -> impl AsyncFnOnce(Arc<Run>) -> std::result::Result<Vec<String>, SqlError> {
+    ) -> impl AsyncFnOnce(Arc<RunHandle>) -> std::result::Result<Vec<String>, SqlError> {
         self.ran.set((sql.clone(), at.clone()));
         self.others.set(Vec::new());
-        async move |run| runs::query(&self.session.get_value(), &run, Version::Pinned(at), sql, &self).await
+        async move |run| runs::query(&self.session.get_value(), &run, TableVersionRef::Pinned(at), sql, &self).await
     }
 }
 
-impl Watcher for Querying {
-    fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>> {
-        self.handoff.set(Some(handoff).filter(|both| *both != Handoff::default()));
-        self.scan.begin(planned, Handoff::default())
+impl RunObserver for QueryState {
+    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
+        self.handoff.set(Some(handoff).filter(|both| *both != EngineQueries::default()));
+        self.scan.begin(planned, EngineQueries::default())
     }
 
-    fn report(&self, filled: Filled) {
+    fn report(&self, filled: ResultProgress) {
         self.scan.show(filled);
     }
 
@@ -143,7 +143,7 @@ impl Watcher for Querying {
         self.app.route.read_untracked().handing.catalog.clone()
     }
 
-    fn reads_other(&self, source: &Source) {
+    fn reads_other(&self, source: &QuerySource) {
         self.others.write().push(SendWrapper::new(source.clone()));
     }
 }

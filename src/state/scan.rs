@@ -4,23 +4,23 @@ use std::sync::Arc;
 
 use futures::channel::oneshot;
 use futures::future::LocalBoxFuture;
-use icesonde_core::relation::Reads;
-use icesonde_core::sql_text::{Handoff, SqlError};
+use icesonde_core::relation::ReadTotals;
+use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::grid::Source;
-use icesonde_protocol::scan::Filled;
+use icesonde_protocol::grid::GridSource;
+use icesonde_protocol::scan::ResultProgress;
 use leptos::prelude::*;
 
-use super::{App, Asking, Task};
+use super::{App, AnswerContext, TaskSlot};
 use crate::now_ms;
-use crate::runs::{Run, Watcher};
+use crate::runs::{RunHandle, RunObserver};
 
 const REDRAW_MS: i64 = 150;
 
-type Outcome = std::result::Result<Vec<String>, SqlError>;
+type ScanResult = std::result::Result<Vec<String>, SqlError>;
 
 #[derive(Clone, PartialEq)]
-pub enum Stage {
+pub enum ScanStage {
     Idle,
     Planning,
     /// It may read more than the budget, and waits for the user.
@@ -31,32 +31,32 @@ pub enum Stage {
 }
 
 #[derive(Clone, Copy)]
-pub struct Scanning {
-    pub stage: RwSignal<Stage>,
-    pub planned: RwSignal<Reads>,
-    pub filled: RwSignal<Filled>,
+pub struct ScanState {
+    pub stage: RwSignal<ScanStage>,
+    pub planned: RwSignal<ReadTotals>,
+    pub filled: RwSignal<ResultProgress>,
     /// Without the time spent waiting for the user.
     pub took_ms: RwSignal<i64>,
     pub notes: RwSignal<Vec<String>>,
     /// Counts the scans that were started, and not those that were renewed.
     pub starts: RwSignal<u32>,
-    run: RwSignal<Option<Arc<Run>>>,
+    run: RwSignal<Option<Arc<RunHandle>>>,
     is_renewing: RwSignal<bool>,
     /// The table's, when the scan began.
     version: RwSignal<u32>,
     /// The latest figures, which `filled` follows at a pace that can be read.
-    latest: StoredValue<Filled>,
+    latest: StoredValue<ResultProgress>,
     started_ms: StoredValue<i64>,
     consent: StoredValue<Option<oneshot::Sender<()>>>,
     app: App,
-    asking: Asking,
-    task: Task,
+    asking: AnswerContext,
+    task: TaskSlot,
 }
 
-impl Scanning {
+impl ScanState {
     pub fn new() -> Self {
         Self {
-            stage: RwSignal::new(Stage::Idle),
+            stage: RwSignal::new(ScanStage::Idle),
             planned: RwSignal::default(),
             filled: RwSignal::default(),
             took_ms: RwSignal::default(),
@@ -70,37 +70,37 @@ impl Scanning {
             consent: StoredValue::default(),
             app: App::get(),
             asking: expect_context(),
-            task: Task::new(),
+            task: TaskSlot::new(),
         }
     }
 
     /// Replaces the last scan. `work` fills the run's result, and returns the notes for the user.
-    pub fn start(self, work: impl AsyncFnOnce(Arc<Run>) -> Outcome + 'static) {
+    pub fn start(self, work: impl AsyncFnOnce(Arc<RunHandle>) -> ScanResult + 'static) {
         self.clear();
-        self.stage.set(Stage::Planning);
+        self.stage.set(ScanStage::Planning);
         self.starts.update(|starts| *starts += 1);
         self.run.set(Some(self.launch(work)));
         self.redraw();
     }
 
     /// As [`Self::start`], but the last result stays on show until this one is whole.
-    pub fn renew(self, work: impl AsyncFnOnce(Arc<Run>) -> Outcome + 'static) {
+    pub fn renew(self, work: impl AsyncFnOnce(Arc<RunHandle>) -> ScanResult + 'static) {
         self.is_renewing.set(true);
         self.launch(work);
     }
 
-    fn launch(self, work: impl AsyncFnOnce(Arc<Run>) -> Outcome + 'static) -> Arc<Run> {
-        let run = Arc::new(Run::new(self.asking.session));
+    fn launch(self, work: impl AsyncFnOnce(Arc<RunHandle>) -> ScanResult + 'static) -> Arc<RunHandle> {
+        let run = Arc::new(RunHandle::new(self.asking.session));
         self.version.set(self.asking.version.get_untracked());
         self.started_ms.set_value(now_ms());
-        self.latest.set_value(Filled::default());
+        self.latest.set_value(ResultProgress::default());
         let own = run.clone();
         self.task.start(async move {
             match work(own.clone()).await {
                 Ok(notes) => {
                     self.notes.set(notes);
                     self.run.set(Some(own));
-                    self.end(Stage::Done);
+                    self.end(ScanStage::Done);
                 }
                 Err(error) => self.fail(error),
             }
@@ -108,7 +108,7 @@ impl Scanning {
         run
     }
 
-    fn end(self, stage: Stage) {
+    fn end(self, stage: ScanStage) {
         self.is_renewing.set(false);
         self.stage.set(stage);
         self.redraw();
@@ -118,7 +118,7 @@ impl Scanning {
     fn fail(self, error: SqlError) {
         self.run.set(None);
         self.notes.set(Vec::new());
-        self.end(Stage::Failed(error));
+        self.end(ScanStage::Failed(error));
     }
 
     pub fn clear(self) {
@@ -126,12 +126,12 @@ impl Scanning {
         self.run.set(None);
         self.notes.set(Vec::new());
         self.is_renewing.set(false);
-        self.stage.set(Stage::Idle);
+        self.stage.set(ScanStage::Idle);
     }
 
     /// Whether it has ended with a result, and nothing is under way.
     pub fn is_at_rest(self) -> bool {
-        self.stage.get() == Stage::Done && !self.is_renewing.get()
+        self.stage.get() == ScanStage::Done && !self.is_renewing.get()
     }
 
     /// Whether it is at rest, and the table has moved on since it began.
@@ -145,21 +145,21 @@ impl Scanning {
     }
 
     pub fn is_busy(self) -> bool {
-        self.stage.with(|stage| matches!(stage, Stage::Planning | Stage::Asking | Stage::Reading))
+        self.stage.with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Asking | ScanStage::Reading))
     }
 
     /// Returns once the scan may start, with whether the user had to be asked.
-    pub async fn approve(self, planned: Reads) -> Result<bool> {
+    pub async fn approve(self, planned: ReadTotals) -> Result<bool> {
         self.planned.set(planned);
         let is_asked = planned.bytes > self.app.budget.get_untracked();
         if is_asked {
             let ((sender, agreed), asked_ms) = (oneshot::channel(), now_ms());
             self.consent.set_value(Some(sender));
-            self.stage.set(Stage::Asking);
+            self.stage.set(ScanStage::Asking);
             agreed.await.map_err(|_| Problem::cancelled())?;
             self.started_ms.update_value(|started| *started += now_ms() - asked_ms);
         }
-        self.stage.set(if self.is_renewing.get_untracked() { Stage::Done } else { Stage::Reading });
+        self.stage.set(if self.is_renewing.get_untracked() { ScanStage::Done } else { ScanStage::Reading });
         Ok(is_asked)
     }
 
@@ -171,7 +171,7 @@ impl Scanning {
             .for_each(|sender| sender.send(()).unwrap_or_default());
     }
 
-    pub fn show(self, filled: Filled) {
+    pub fn show(self, filled: ResultProgress) {
         let is_first = self.latest.get_value().rows == 0 && filled.rows > 0;
         self.latest.set_value(filled);
         let is_due = is_first || now_ms() - self.started_ms.get_value() - self.took_ms.get_untracked() >= REDRAW_MS;
@@ -187,19 +187,19 @@ impl Scanning {
     }
 
     /// The result's run, once there is something to show.
-    pub fn result(self) -> Option<Source> {
+    pub fn result(self) -> Option<GridSource> {
         let has_rows =
-            self.stage.with(|stage| *stage == Stage::Done || (*stage == Stage::Reading && self.filled.get().rows > 0));
-        self.run.with(|run| run.as_ref().filter(|_| has_rows).map(|run| Source::Result { run: run.id }))
+            self.stage.with(|stage| *stage == ScanStage::Done || (*stage == ScanStage::Reading && self.filled.get().rows > 0));
+        self.run.with(|run| run.as_ref().filter(|_| has_rows).map(|run| GridSource::Result { run: run.id }))
     }
 }
 
-impl Watcher for Scanning {
-    fn begin(&self, planned: Reads, _: Handoff) -> LocalBoxFuture<'_, Result<()>> {
+impl RunObserver for ScanState {
+    fn begin(&self, planned: ReadTotals, _: EngineQueries) -> LocalBoxFuture<'_, Result<()>> {
         Box::pin(async move { self.approve(planned).await.map(drop) })
     }
 
-    fn report(&self, filled: Filled) {
+    fn report(&self, filled: ResultProgress) {
         self.show(filled);
     }
 }

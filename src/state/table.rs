@@ -8,25 +8,25 @@ use std::sync::Arc;
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
 use icesonde_core::coverage::{Coverage, LoadReport};
-use icesonde_core::selection::Scope;
+use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{Load, Pin, Timeline};
+use icesonde_protocol::question::{LoadSnapshot, PinSnapshot, Timeline};
 use icesonde_protocol::report::{History, Pinned};
 use leptos::prelude::*;
 
-use super::answer::{Asking, provide_asking};
-use super::{Answer, App, Refresh, Task, use_answer};
+use super::answer::{AnswerContext, provide_asking};
+use super::{Answer, App, Refresh, TaskSlot, use_answer};
 use crate::now_ms;
-use crate::paced::Paced;
-use crate::session::Metadata;
+use crate::paced::Throttled;
+use crate::session::OpenMetadata;
 use crate::workers::{ask_with_progress, last_crash};
 
 /// A snapshot that loads sooner than this replaces the last one in a single step, with no partial figures between.
 const GRACE_MS: u32 = 200;
 
 #[derive(Clone, PartialEq)]
-pub enum Loading {
+pub enum LoadState {
     Running,
     Done {
         report: Arc<LoadReport>,
@@ -37,36 +37,36 @@ pub enum Loading {
 }
 
 #[derive(Clone, Copy)]
-pub struct Table {
-    pub metadata: RwSignal<Metadata>,
+pub struct TableState {
+    pub metadata: RwSignal<OpenMetadata>,
     pub history: Answer<History>,
     /// What the URL asks for.
     pub pin: Answer<Pinned>,
     /// What the views show, which follows `pin` within [`GRACE_MS`].
     pub shown: RwSignal<Option<Pinned>>,
-    pub loading: RwSignal<Loading>,
+    pub loading: RwSignal<LoadState>,
     /// While loading, it lags behind `latest`.
     pub coverage: RwSignal<Coverage>,
     latest: StoredValue<Coverage>,
     app: App,
-    asking: Asking,
-    task: Task,
+    asking: AnswerContext,
+    task: TaskSlot,
 }
 
-impl Table {
-    pub fn provide(session: SessionId, metadata: ArcRwSignal<Metadata>) -> Self {
+impl TableState {
+    pub fn provide(session: SessionId, metadata: ArcRwSignal<OpenMetadata>) -> Self {
         let (app, asking) = (App::get(), provide_asking(session));
         let table = Self {
             metadata: metadata.into(),
             history: use_answer(Refresh::Never, || Some(Timeline {})),
             pin: use_answer(Refresh::Never, move || {
-                Some(app.route.with(|route| Pin { at: route.at.clone(), filter: route.filter.clone() }))
+                Some(app.route.with(|route| PinSnapshot { at: route.at.clone(), filter: route.filter.clone() }))
             }),
             shown: RwSignal::new(None),
-            loading: RwSignal::new(Loading::Running),
+            loading: RwSignal::new(LoadState::Running),
             coverage: RwSignal::default(),
             latest: StoredValue::default(),
-            task: Task::new(),
+            task: TaskSlot::new(),
             app,
             asking,
         };
@@ -81,7 +81,7 @@ impl Table {
         Effect::new(move |before: Option<()>| {
             if let (Some(problem), Some(())) = (crash.get(), before) {
                 table.task.cancel();
-                table.loading.set(Loading::Stopped(problem));
+                table.loading.set(LoadState::Stopped(problem));
             }
         });
         provide_context(table);
@@ -104,12 +104,12 @@ impl Table {
     /// Whether the views still show an earlier snapshot or filter than the URL asks for.
     pub fn is_behind(self) -> bool {
         let is_unshown = || self.pin.ok().is_some_and(|pinned| self.shown.read().as_ref() != Some(&*pinned));
-        self.pin.is_stale.get() || (self.loading.get() == Loading::Running && is_unshown())
+        self.pin.is_stale.get() || (self.loading.get() == LoadState::Running && is_unshown())
     }
 
-    pub fn scope(self) -> Option<Scope> {
+    pub fn scope(self) -> Option<FileScope> {
         let Pinned { snapshot, filter, .. } = self.shown.get()?;
-        Some(Scope { snapshot, filter, selection: self.app.route.with(|route| route.selection.clone()) })
+        Some(FileScope { snapshot, filter, selection: self.app.route.with(|route| route.selection.clone()) })
     }
 
     /// Reads what is missing of the pinned snapshot.
@@ -119,12 +119,12 @@ impl Table {
             self.coverage.set(Coverage::default());
             return self.task.cancel();
         };
-        self.loading.set(Loading::Running);
+        self.loading.set(LoadState::Running);
         self.coverage.set(Coverage::default());
         self.latest.set_value(Coverage::default());
         let (started, redrawn) = (now_ms(), Cell::new(now_ms()));
         // Each redraw costs more as files arrive, so it waits as long as the load had taken at the last.
-        let paced = Paced::new(move |coverage| {
+        let paced = Throttled::new(move |coverage| {
             self.coverage.try_set(coverage);
             if now_ms() - redrawn.get() >= redrawn.get() - started {
                 redrawn.set(now_ms());
@@ -140,7 +140,7 @@ impl Table {
         self.task.start(async move {
             let load = pin!(ask_with_progress(
                 self.asking.session,
-                Load { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample },
+                LoadSnapshot { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample },
                 on_progress
             ));
             let first = select(load, TimeoutFuture::new(grace)).await;
@@ -149,9 +149,9 @@ impl Table {
                 Either::Left((result, _)) => result,
                 Either::Right(((), load)) => load.await,
             };
-            self.finish(result.map_or_else(Loading::Stopped, |report| {
+            self.finish(result.map_or_else(LoadState::Stopped, |report| {
                 self.coverage.set(report.coverage);
-                Loading::Done { report: Arc::new(report), took_ms: now_ms() - started }
+                LoadState::Done { report: Arc::new(report), took_ms: now_ms() - started }
             }));
         });
     }
@@ -162,10 +162,10 @@ impl Table {
         if let Some(Ok(pinned)) = self.pin.value.get_untracked() {
             self.shown.set(Some((*pinned).clone()));
         }
-        self.finish(Loading::Stopped(Problem::cancelled()));
+        self.finish(LoadState::Stopped(Problem::cancelled()));
     }
 
-    fn finish(self, outcome: Loading) {
+    fn finish(self, outcome: LoadState) {
         self.loading.set(outcome);
         self.asking.progress.notify();
         self.asking.loaded.notify();

@@ -3,9 +3,9 @@ use leptos::prelude::*;
 
 /// Runs one future at a time. Starting another, or removing the view that made it, cancels the last.
 #[derive(Clone, Copy)]
-pub struct Task(StoredValue<Option<AbortHandle>>);
+pub struct TaskSlot(StoredValue<Option<AbortHandle>>);
 
-impl Task {
+impl TaskSlot {
     pub fn new() -> Self {
         let task = Self(StoredValue::new(None));
         on_cleanup(move || task.cancel());

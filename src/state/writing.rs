@@ -2,19 +2,19 @@
 
 use std::rc::Rc;
 
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, Stage, State, Step};
+use icesonde_protocol::change::{Draft, ChangeStage, ChangeState, ChangeStep};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use super::{App, Browsing, Task, Tree};
-use crate::desk::{Desk, Object};
+use super::{App, BrowsedCatalog, TaskSlot, CatalogTree};
+use crate::desk::{ChangeClient, ChangeObject};
 use crate::net::site;
-use crate::paced::Paced;
+use crate::paced::Throttled;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Busy {
@@ -28,32 +28,32 @@ pub enum Busy {
 }
 
 #[derive(Clone, Copy)]
-pub struct Writing {
+pub struct WriteState {
     /// Whether the site has writing at all. `None` until its settings are read.
     pub allowance: RwSignal<Option<Result<()>>>,
     /// The catalog that it is on for.
-    pub on: RwSignal<Option<Browsing>>,
+    pub on: RwSignal<Option<BrowsedCatalog>>,
     /// Whether it went off because the user left that catalog.
     pub has_lapsed: RwSignal<bool>,
     /// The last form that got no preview, to be filled in again when the user comes back to it.
     pub unfinished: RwSignal<Option<Draft>>,
-    pub stage: RwSignal<Option<Stage>>,
+    pub stage: RwSignal<Option<ChangeStage>>,
     /// Why the last form got no preview.
     pub mistake: RwSignal<Option<Problem>>,
     pub busy: RwSignal<Option<Busy>>,
     pub progress: RwSignal<Coverage>,
     /// Counts the steps that may have changed something.
     pub changes: RwSignal<u32>,
-    desk: StoredValue<Option<SendWrapper<Rc<Desk>>>>,
-    tree: Tree,
-    task: Task,
+    desk: StoredValue<Option<SendWrapper<Rc<ChangeClient>>>>,
+    tree: CatalogTree,
+    task: TaskSlot,
 }
 
-fn stopped(problem: Problem) -> Stage {
+fn stopped(problem: Problem) -> ChangeStage {
     let warning = "It is not known how far this got. See the table's history before you try again.".to_owned();
     let (title, blocks) = ("The writer stopped".to_owned(), vec![Block::Warning(warning), Block::Problem(problem)]);
-    Stage {
-        state: State::Failed,
+    ChangeStage {
+        state: ChangeState::Failed,
         title,
         table: None,
         writes_files: false,
@@ -73,8 +73,8 @@ pub fn pinned_refusal(route: &Route) -> Option<Problem> {
     )
 }
 
-impl Writing {
-    pub fn new(tree: Tree) -> Self {
+impl WriteState {
+    pub fn new(tree: CatalogTree) -> Self {
         let this = Self {
             allowance: RwSignal::default(),
             on: RwSignal::default(),
@@ -87,7 +87,7 @@ impl Writing {
             changes: RwSignal::default(),
             desk: StoredValue::default(),
             tree,
-            task: Task::new(),
+            task: TaskSlot::new(),
         };
         // Leaving a connection turns it off, once any commit has ended.
         Effect::new(move || {
@@ -127,16 +127,16 @@ impl Writing {
 
     fn reporter(self) -> Rc<dyn Fn(Coverage)> {
         self.progress.set(Coverage::default());
-        let paced = Paced::new(move |done| self.progress.set(done));
+        let paced = Throttled::new(move |done| self.progress.set(done));
         Rc::new(move |done| paced.set(done))
     }
 
-    pub fn preview(self, object: Object, subject: Subject, draft: Draft) {
+    pub fn preview(self, object: ChangeObject, subject: TableIdentity, draft: Draft) {
         self.close();
         self.busy.set(Some(Busy::Previewing));
         self.task.start(async move {
             let propose = async {
-                let desk = Rc::new(Desk::open(object, subject).await?);
+                let desk = Rc::new(ChangeClient::open(object, subject).await?);
                 self.desk.set_value(Some(SendWrapper::new(desk.clone())));
                 desk.propose(draft.clone(), self.reporter()).await
             };
@@ -151,24 +151,24 @@ impl Writing {
         });
     }
 
-    pub fn desk(self) -> Option<Rc<Desk>> {
+    pub fn desk(self) -> Option<Rc<ChangeClient>> {
         self.desk.get_value().map(SendWrapper::take)
     }
 
-    pub fn advance(self, app: App, step: Step) {
+    pub fn advance(self, app: App, step: ChangeStep) {
         let Some(desk) = self.desk().filter(|_| self.busy.get_untracked().is_none()) else { return };
-        let writes_files = matches!(step, Step::Commit { .. })
+        let writes_files = matches!(step, ChangeStep::Commit { .. })
             && self.stage.read_untracked().as_ref().is_some_and(|stage| stage.writes_files);
         self.busy.set(Some(match step {
-            Step::DeleteFiles { .. } => Busy::Deleting,
-            Step::Abandon => Busy::Clearing,
+            ChangeStep::DeleteFiles { .. } => Busy::Deleting,
+            ChangeStep::Abandon => Busy::Clearing,
             _ if writes_files => Busy::Writing,
             _ => Busy::Committing,
         }));
         self.task.start(async move {
             let steps = async {
                 if writes_files {
-                    let written = desk.advance(Step::Write { is_proven: desk.is_proven() }, self.reporter()).await?;
+                    let written = desk.advance(ChangeStep::Write { is_proven: desk.is_proven() }, self.reporter()).await?;
                     if !written.state.asks() {
                         return Ok(written);
                     }
@@ -202,7 +202,7 @@ impl Writing {
         }
         self.task.cancel();
         self.busy.set(None);
-        self.advance(app, Step::Abandon);
+        self.advance(app, ChangeStep::Abandon);
     }
 
     pub fn close(self) {

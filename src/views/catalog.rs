@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
-use icesonde_client::{Entry, EntryKind, Search, ViewSql, dotted};
+use icesonde_client::{CatalogEntry, EntryKind, CatalogSearch, ViewSql, dotted};
 use icesonde_core::Result;
 use icesonde_ui_model::route::Route;
 use icesonde_ui_model::units::{count, counted};
@@ -11,15 +11,15 @@ use leptos::prelude::*;
 
 use super::connect::outcome;
 use super::diagnosis::ranking;
-use crate::state::{App, Browsing, Candidates, Opening, Task};
+use crate::state::{App, BrowsedCatalog, Candidates, OpenState, TaskSlot};
 use crate::widgets::{Card, empty, problem, snippet, switch};
 
 const SHOWN_AT_ONCE: usize = 200;
 const TYPING_PAUSE: Duration = Duration::from_millis(200);
 
-pub fn catalog_view(browsing: Browsing) -> AnyView {
+pub fn catalog_view(browsing: BrowsedCatalog) -> AnyView {
     let app = App::get();
-    let focus = Memo::new(move |_| if let Opening::Catalog(name) = app.opening.get() { Some(name) } else { None });
+    let focus = Memo::new(move |_| if let OpenState::Catalog(name) = app.opening.get() { Some(name) } else { None });
     let (titled, shown) = (browsing.clone(), browsing.clone());
     let title = move || {
         app.tree.listed.track();
@@ -44,7 +44,7 @@ pub fn catalog_view(browsing: Browsing) -> AnyView {
 }
 
 /// With its search box.
-pub fn tree(browsing: Browsing) -> AnyView {
+pub fn tree(browsing: BrowsedCatalog) -> AnyView {
     let tree = App::get().tree;
     let shown = Memo::new(move |_| (!tree.search.read().trim().is_empty(), tree.refreshes.get()));
     let content =
@@ -61,10 +61,10 @@ pub fn tree(browsing: Browsing) -> AnyView {
     .into_any()
 }
 
-fn level(browsing: Browsing, namespace: Vec<String>) -> AnyView {
+fn level(browsing: BrowsedCatalog, namespace: Vec<String>) -> AnyView {
     let (tree, listed, catalog) =
-        (App::get().tree, RwSignal::new(None::<Result<Vec<Entry>>>), browsing.catalog.clone());
-    Task::new().start(async move {
+        (App::get().tree, RwSignal::new(None::<Result<Vec<CatalogEntry>>>), browsing.catalog.clone());
+    TaskSlot::new().start(async move {
         let entries = catalog.children(&namespace).await;
         if let Ok([only]) = entries.as_deref() {
             tree.expanded.write().insert(only.name.clone());
@@ -81,7 +81,7 @@ fn level(browsing: Browsing, namespace: Vec<String>) -> AnyView {
     content.into_any()
 }
 
-fn rows(browsing: Browsing, entries: Signal<Vec<Entry>>, is_dotted: bool) -> AnyView {
+fn rows(browsing: BrowsedCatalog, entries: Signal<Vec<CatalogEntry>>, is_dotted: bool) -> AnyView {
     let limit = RwSignal::new(SHOWN_AT_ONCE);
     let shown = move || entries.read().iter().take(limit.get()).cloned().collect::<Vec<_>>();
     let more = move || {
@@ -90,12 +90,12 @@ fn rows(browsing: Browsing, entries: Signal<Vec<Entry>>, is_dotted: bool) -> Any
             view! { <button class="quiet" on:click=move |_| *limit.write() *= 2>{count(rest as u64)}" more…"</button> },
         )
     };
-    let key = |entry: &Entry| (entry.name.clone(), entry.kind as u8);
+    let key = |entry: &CatalogEntry| (entry.name.clone(), entry.kind as u8);
     view! { <ul><For each=shown key=key children=move |entry| row(browsing.clone(), entry, is_dotted) /></ul>{more} }
         .into_any()
 }
 
-fn row(browsing: Browsing, Entry { name, kind, location }: Entry, is_dotted: bool) -> AnyView {
+fn row(browsing: BrowsedCatalog, CatalogEntry { name, kind, location }: CatalogEntry, is_dotted: bool) -> AnyView {
     let app = App::get();
     let (title, own) = (name.join("."), name.last().cloned().unwrap_or_default());
     let text = if is_dotted { title.clone() } else { own };
@@ -131,9 +131,9 @@ fn row(browsing: Browsing, Entry { name, kind, location }: Entry, is_dotted: boo
         .into_any()
 }
 
-fn found(browsing: Browsing) -> AnyView {
-    let (tree, task, catalog) = (App::get().tree, Task::new(), browsing.catalog.clone());
-    let search = RwSignal::new(Search::default());
+fn found(browsing: BrowsedCatalog) -> AnyView {
+    let (tree, task, catalog) = (App::get().tree, TaskSlot::new(), browsing.catalog.clone());
+    let search = RwSignal::new(CatalogSearch::default());
     Effect::new(move || {
         let (text, catalog) = (tree.search.get(), catalog.clone());
         search.write().is_done = false;
@@ -144,7 +144,7 @@ fn found(browsing: Browsing) -> AnyView {
         });
     });
     let extent = move || {
-        let Search { found, namespaces, skipped, problems, is_done } = &*search.read();
+        let CatalogSearch { found, namespaces, skipped, problems, is_done } = &*search.read();
         let found = format!(
             "{} found in {}",
             count(found.len() as u64),
@@ -161,7 +161,7 @@ fn found(browsing: Browsing) -> AnyView {
 }
 
 /// Of the catalog, or else of the view or namespace with this name.
-fn details(browsing: Browsing, name: Vec<String>) -> AnyView {
+fn details(browsing: BrowsedCatalog, name: Vec<String>) -> AnyView {
     let Some((_, namespace)) = name.split_last() else {
         let address = browsing.catalog.address();
         return view! {
@@ -175,7 +175,7 @@ fn details(browsing: Browsing, name: Vec<String>) -> AnyView {
     };
     let texts = RwSignal::new(None::<Result<Option<Vec<ViewSql>>>>);
     let (catalog, namespace, own, title) = (browsing.catalog.clone(), namespace.to_vec(), name.clone(), dotted(&name));
-    Task::new().start(async move {
+    TaskSlot::new().start(async move {
         let read = async {
             let is_view = catalog
                 .children(&namespace)

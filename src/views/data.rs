@@ -1,25 +1,25 @@
 //! The first rows of a table, a partition or a file, under the page's filter. The scanner alone reads them.
 
 use icesonde_core::file_name;
-use icesonde_core::relation::Narrowing;
+use icesonde_core::relation::ScanFilter;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::count;
 use leptos::prelude::*;
 
-use crate::runs::Wanted;
-use crate::state::{App, Previewing, Querying, Stage, relation};
+use crate::runs::PreviewRequest;
+use crate::state::{App, PreviewState, QueryState, ScanStage, relation};
 use crate::widgets::{Card, RowOptions, budget_choice, preview_failure, preview_notices, scan_rows, scan_status, tabs};
 
 pub fn data_view() -> AnyView {
-    let (app, session) = (App::get(), Querying::get().session);
+    let (app, session) = (App::get(), QueryState::get().session);
     let (tab, tab_links) = tabs(&[("1,000", "1000"), ("10,000", "10000"), ("100,000", "100000")]);
     let limit = move || tab.get().parse::<u64>().unwrap_or(0);
     let first_rows = move || {
         let route = app.route.read();
         let (filter, selection, file) = (route.filter.clone(), route.selection.clone(), route.local.file.clone());
-        Wanted {
+        PreviewRequest {
             relation: relation(&session.read_value(), route.at.clone()),
-            narrowing: Narrowing::Page { filter, selection, file },
+            narrowing: ScanFilter::Page { filter, selection, file },
             limit: Some(limit()),
             sort: None,
             leading: None,
@@ -28,10 +28,10 @@ pub fn data_view() -> AnyView {
     // The grid sorts the rows if they are all there. Otherwise the first in that order must be found by a new scan.
     let sort = RwSignal::new(None);
     let whole = RwSignal::new(None);
-    let previewing = Previewing::new(move || {
+    let previewing = PreviewState::new(move || {
         let unsorted = first_rows();
         let is_whole = whole.read().as_ref() == Some(&unsorted);
-        Some(Wanted { sort: sort.get().filter(|_| !is_whole), ..unsorted })
+        Some(PreviewRequest { sort: sort.get().filter(|_| !is_whole), ..unsorted })
     });
     Effect::new(move || {
         if let Some((wanted, rows)) = previewing.finished.get().filter(|(wanted, _)| wanted.sort.is_none()) {
@@ -48,7 +48,7 @@ pub fn data_view() -> AnyView {
     let file = app.select(|route| route.local.file.clone());
     let title = move || file.get().map_or("Rows".to_owned(), |path| format!("Rows of {}", file_name(&path)));
     let extent = move || {
-        (scan.stage.get() == Stage::Done).then(|| match scan.filled.get().rows {
+        (scan.stage.get() == ScanStage::Done).then(|| match scan.filled.get().rows {
             rows if rows == limit() && sort.get().is_some() => {
                 format!("the first {} of all rows in this order, after deletes · ", count(rows))
             }

@@ -1,6 +1,6 @@
 //! Says that a snapshot is past the limit, and offers the two ways on: a filter, or a sample.
 
-use icesonde_core::coverage::{Extent, LoadReport};
+use icesonde_core::coverage::{LoadExtent, LoadReport};
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
@@ -12,8 +12,8 @@ pub fn extent_notice(report: &LoadReport) -> AnyView {
     let (app, all) = (App::get(), report.coverage.manifests.unwrap_or(0).into());
     let manifests = |number: u32| counted(number.into(), "manifest");
     let (title, text, other) = match report.extent {
-        Extent::Whole => return ().into_any(),
-        Extent::Filtered { listed } => {
+        LoadExtent::Whole => return ().into_any(),
+        LoadExtent::Filtered { listed } => {
             let text = format!(
                 "Only the {} of {} that can match the filter were read, so there are no totals for the whole table.",
                 count(all),
@@ -21,7 +21,7 @@ pub fn extent_notice(report: &LoadReport) -> AnyView {
             );
             return note("This snapshot is too large to read whole.", text);
         }
-        Extent::Sample { manifests: sample } => (
+        LoadExtent::Sample { manifests: sample } => (
             "This is a sample.",
             format!(
                 "The figures count {} of {}, evenly spaced, and are not scaled up. Most partitions are missing or incomplete.",
@@ -30,7 +30,7 @@ pub fn extent_notice(report: &LoadReport) -> AnyView {
             ),
             Some(("Drop the sample".to_owned(), false)),
         ),
-        Extent::Refused { needed, limit, sample } => (
+        LoadExtent::Refused { needed, limit, sample } => (
             "This snapshot is too large to read whole.",
             format!(
                 "{} list {}. A filter on a partition column reads only the manifests that can match.",

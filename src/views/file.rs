@@ -1,11 +1,11 @@
 //! One file's footer.
 
-use icesonde_core::selection::Selection;
+use icesonde_core::selection::FileSelection;
 use icesonde_core::{SnapshotId, file_name};
-use icesonde_protocol::grid::{FooterPart, Source, TableGrid};
-use icesonde_protocol::question::File;
+use icesonde_protocol::grid::{FooterPart, GridSource, TableGrid};
+use icesonde_protocol::question::InspectFile;
 use icesonde_protocol::report::{ByteMap, FooterKind};
-use icesonde_ui_model::route::{Local, View};
+use icesonde_ui_model::route::{ViewParameters, View};
 use leptos::prelude::*;
 
 use crate::charts::byte_map;
@@ -16,7 +16,7 @@ use crate::widgets::{Card, Grid, answered, choices, empty, facts, note, problem,
 type Chosen = Signal<Option<(Option<SnapshotId>, String)>>;
 
 pub fn file_view(chosen: Chosen) -> AnyView {
-    let report = use_answer(Refresh::AfterLoad, move || chosen.get().map(|(snapshot, path)| File { snapshot, path }));
+    let report = use_answer(Refresh::AfterLoad, move || chosen.get().map(|(snapshot, path)| InspectFile { snapshot, path }));
     let name = move || chosen.get().map(|(_, path)| file_name(&path).to_owned()).unwrap_or_default();
     let footer = Memo::new(move |_| report.ok().map(|report| report.footer.clone()));
     let body = move || {
@@ -42,7 +42,7 @@ pub fn file_view(chosen: Chosen) -> AnyView {
         let href = move || {
             app.href(|route| {
                 route.show(View::Data);
-                (route.local.file, route.selection) = (Some(path.clone()), Selection::default());
+                (route.local.file, route.selection) = (Some(path.clone()), FileSelection::default());
             })
         };
         Some(view! { <a href=href>"See its rows"</a> })
@@ -65,12 +65,12 @@ fn grid(chosen: Chosen, part: FooterPart) -> AnyView {
         FooterPart::Blobs => ("blob", "The file has no blobs."),
     };
     let source = Signal::derive(move || {
-        chosen.get().map(|(snapshot, path)| Source::Table(TableGrid::Footer { snapshot, path, part }))
+        chosen.get().map(|(snapshot, path)| GridSource::Table(TableGrid::Footer { snapshot, path, part }))
     });
     view! { <Grid source=source noun=noun when_empty=when_empty /> }.into_any()
 }
 
-fn parquet_part(Local { tab, row_group, column, .. }: &Local) -> (&'static str, FooterPart) {
+fn parquet_part(ViewParameters { tab, row_group, column, .. }: &ViewParameters) -> (&'static str, FooterPart) {
     match tab.as_deref() {
         Some("row-groups") => ("row-groups", FooterPart::RowGroups),
         Some("chunks") => ("chunks", FooterPart::Chunks { row_group: *row_group, column: *column }),

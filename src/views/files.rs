@@ -1,22 +1,22 @@
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
-use icesonde_protocol::grid::{Source, TableGrid};
+use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::Sizes;
 use icesonde_protocol::report::SizeReport;
-use icesonde_ui_model::axis::Unit;
+use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use crate::charts::{Bars, histogram};
-use crate::state::{Answer, App, Refresh, Table, use_answer};
+use crate::state::{Answer, App, Refresh, TableState, use_answer};
 use crate::widgets::{Card, Grid, answered, choices, empty, partial_badge, stat};
 
 const CHART_HEIGHT: f64 = 180.0;
 
 pub fn files_view() -> AnyView {
-    let (app, table) = (App::get(), Table::get());
+    let (app, table) = (App::get(), TableState::get());
     let kind = app.select(|route| route.local.kind);
     let sizes = use_sizes(kind.into());
     let title =
@@ -27,15 +27,15 @@ pub fn files_view() -> AnyView {
         (choices("Kind of file", &options, kind, |route, kind| route.local.kind = kind), rows)
     };
     let source =
-        Signal::derive(move || Some(Source::Table(TableGrid::Files { scope: table.scope()?, kind: kind.get() })));
+        Signal::derive(move || Some(GridSource::Table(TableGrid::Files { scope: table.scope()?, kind: kind.get() })));
     let total = |report: &SizeReport| {
         let size = report.buckets.iter().fold(0, |sum, bucket| bucket.bytes.saturating_add(sum));
         if report.files == 0 { String::new() } else { format!("{} in {}", bytes(size), counted(report.files, "file")) }
     };
     view! {
         <div class="row halves">
-            {histogram_card(title("count"), sizes, Unit::Count, CHART_HEIGHT, captions::sizes)}
-            {histogram_card(title("bytes"), sizes, Unit::Bytes, CHART_HEIGHT, total)}
+            {histogram_card(title("count"), sizes, AxisUnit::Count, CHART_HEIGHT, captions::sizes)}
+            {histogram_card(title("bytes"), sizes, AxisUnit::Bytes, CHART_HEIGHT, total)}
         </div>
         {move || sizes.ok().filter(|report| report.files > 0).map(|report| percentiles(&report))}
         <Card title="Live files" tools=kinds class="fill" caption=|| "click a file for its footer">
@@ -46,14 +46,14 @@ pub fn files_view() -> AnyView {
 }
 
 pub fn use_sizes(kind: Signal<FileKind>) -> Answer<SizeReport> {
-    let table = Table::get();
+    let table = TableState::get();
     use_answer(Refresh::WhileLoading, move || Some(Sizes { scope: table.scope()?, kind: kind.get() }))
 }
 
 pub fn histogram_card(
     title: impl Into<TextProp>,
     sizes: Answer<SizeReport>,
-    unit: Unit,
+    unit: AxisUnit,
     height: f64,
     caption: fn(&SizeReport) -> String,
 ) -> AnyView {

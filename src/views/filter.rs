@@ -5,7 +5,7 @@ use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
-use crate::state::{App, Table};
+use crate::state::{App, TableState};
 use crate::widgets::problem;
 
 const FILTER_ID: &str = "filter";
@@ -17,7 +17,7 @@ pub fn focus_filter() {
 }
 
 pub fn filter_box() -> AnyView {
-    let (app, table, typed) = (App::get(), use_context::<Table>(), RwSignal::new(String::new()));
+    let (app, table, typed) = (App::get(), use_context::<TableState>(), RwSignal::new(String::new()));
     let applied = app.select(|route| route.filter.clone());
     Effect::new(move || typed.set(applied.get().unwrap_or_default()));
     let apply = move |event: web_sys::SubmitEvent| {

@@ -1,30 +1,30 @@
-use icesonde_core::totals::Stated;
+use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::grid::{Source, TableGrid};
-use icesonde_protocol::question::Commit;
-use icesonde_ui_model::axis::Unit;
+use icesonde_protocol::grid::{GridSource, TableGrid};
+use icesonde_protocol::question::InspectCommit;
+use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use crate::charts::{strip, trend};
-use crate::state::{App, Refresh, Table, use_answer};
+use crate::state::{App, Refresh, TableState, use_answer};
 use crate::widgets::{Card, Grid, answered, empty, facts, switch, tabs};
 
 const NO_COMMITS: &str = "Nothing has been committed to this table.";
 
 pub fn history_view() -> AnyView {
-    let table = Table::get();
-    let commit = use_answer(Refresh::Never, move || Some(Commit { snapshot: table.snapshot()? }));
+    let table = TableState::get();
+    let commit = use_answer(Refresh::Never, move || Some(InspectCommit { snapshot: table.snapshot()? }));
     let (tab, tab_links) = tabs(&[("Commits", "commits"), ("Branches and tags", "refs"), ("Moves of main", "log")]);
     let list = switch(tab, |tab| {
         match tab {
-        "refs" => view! { <Grid source=Some(Source::Table(TableGrid::Refs)) noun="ref" when_empty=NO_COMMITS /> }.into_any(),
+        "refs" => view! { <Grid source=Some(GridSource::Table(TableGrid::Refs)) noun="ref" when_empty=NO_COMMITS /> }.into_any(),
         "log" => {
-            view! { <Grid source=Some(Source::Table(TableGrid::SnapshotLog)) noun="move" when_empty="The snapshot log is empty." /> }
+            view! { <Grid source=Some(GridSource::Table(TableGrid::SnapshotLog)) noun="move" when_empty="The snapshot log is empty." /> }
                 .into_any()
         }
-        _ => view! { <Grid source=Some(Source::Table(TableGrid::Commits)) noun="commit" when_empty=NO_COMMITS reveal=pinned_row() /> }
+        _ => view! { <Grid source=Some(GridSource::Table(TableGrid::Commits)) noun="commit" when_empty=NO_COMMITS reveal=pinned_row() /> }
             .into_any(),
     }
     });
@@ -43,9 +43,9 @@ pub fn history_view() -> AnyView {
     view! {
         {strip_card()}
         <div class="row thirds">
-            {trend_card("Data files", Unit::Count, |stated| stated.data_files)}
-            {trend_card("Bytes, with deletes", Unit::Bytes, |stated| stated.bytes)}
-            {trend_card("Rows, before deletes", Unit::Count, |stated| stated.record_count)}
+            {trend_card("Data files", AxisUnit::Count, |stated| stated.data_files)}
+            {trend_card("Bytes, with deletes", AxisUnit::Bytes, |stated| stated.bytes)}
+            {trend_card("Rows, before deletes", AxisUnit::Count, |stated| stated.record_count)}
         </div>
         <div class="row wide-left fill">
             <Card title="Log" tools=tab_links>{list}</Card>
@@ -56,7 +56,7 @@ pub fn history_view() -> AnyView {
 }
 
 fn pinned_actions() -> AnyView {
-    let (app, pin) = (App::get(), Table::get().pin);
+    let (app, pin) = (App::get(), TableState::get().pin);
     let link = move |action: &str, text: &'static str| {
         let href = app.href(|route| {
             route.show(View::Change);
@@ -73,7 +73,7 @@ fn pinned_actions() -> AnyView {
 }
 
 pub fn strip_card() -> AnyView {
-    let history = Table::get().history;
+    let history = TableState::get().history;
     let caption = move || history.ok().and_then(|history| captions::history(&history, crate::preferences::zone()));
     view! {
         <Card title="History" caption=move || caption>
@@ -83,10 +83,10 @@ pub fn strip_card() -> AnyView {
     .into_any()
 }
 
-fn trend_card(title: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>) -> AnyView {
+fn trend_card(title: &'static str, unit: AxisUnit, value: fn(&SummaryTotals) -> Option<u64>) -> AnyView {
     view! {
         <Card title=title caption=|| "as commits state">
-            {answered(Table::get().history, move |history| trend(history, title, unit, value))}
+            {answered(TableState::get().history, move |history| trend(history, title, unit, value))}
         </Card>
     }
     .into_any()
@@ -94,7 +94,7 @@ fn trend_card(title: &'static str, unit: Unit, value: fn(&Stated) -> Option<u64>
 
 /// The pinned commit's row in the grid of commits.
 pub fn pinned_row() -> Signal<Option<usize>> {
-    let table = Table::get();
+    let table = TableState::get();
     Signal::derive(move || {
         let id = table.snapshot()?;
         table.history.ok()?.commits.iter().rev().position(|commit| commit.snapshot == id)

@@ -1,18 +1,18 @@
 //! The metadata tree: the path from the metadata file down to one entry, beside the node that is chosen.
 
 use icesonde_core::{SnapshotId, file_name};
-use icesonde_protocol::cell::Link;
-use icesonde_protocol::grid::{Source, TableGrid};
+use icesonde_protocol::cell::CellLink;
+use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
-use icesonde_ui_model::route::{Local, Route, View};
+use icesonde_ui_model::route::{ViewParameters, Route, View};
 use icesonde_ui_model::units::short_id;
 use leptos::prelude::*;
 
-use crate::state::{App, Refresh, Table, use_answer};
+use crate::state::{App, Refresh, TableState, use_answer};
 use crate::widgets::{Card, Grid, answered, facts, switch, tabs};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Node {
+enum MetadataNode {
     File,
     Log,
     Statistics,
@@ -21,8 +21,8 @@ enum Node {
     Entry,
 }
 
-impl Node {
-    fn of(local: &Local) -> Self {
+impl MetadataNode {
+    fn of(local: &ViewParameters) -> Self {
         match (&local.manifest, local.entry, local.tab.as_deref()) {
             (Some(_), Some(_), _) => Self::Entry,
             (Some(_), None, _) => Self::Manifest,
@@ -34,28 +34,28 @@ impl Node {
     }
 
     fn choose(self, route: &mut Route) {
-        let Local { manifest, entry, .. } = route.local.clone();
+        let ViewParameters { manifest, entry, .. } = route.local.clone();
         route.show(View::Metadata);
         match (self, manifest, entry) {
             (Self::File, ..) => route.local.tab = Some("json".to_owned()),
             (Self::Log, ..) => route.local.tab = Some("log".to_owned()),
             (Self::Statistics, ..) => route.local.tab = Some("statistics".to_owned()),
-            (Self::Manifest, Some(manifest), _) => route.follow(Link::Manifest(manifest)),
-            (Self::Entry, Some(manifest), Some(entry)) => route.follow(Link::Entry { manifest, entry }),
+            (Self::Manifest, Some(manifest), _) => route.follow(CellLink::Manifest(manifest)),
+            (Self::Entry, Some(manifest), Some(entry)) => route.follow(CellLink::Entry { manifest, entry }),
             _ => {}
         }
     }
 }
 
 pub fn metadata_view() -> AnyView {
-    let (app, table) = (App::get(), Table::get());
-    let asked = app.select(|route| Node::of(&route.local));
+    let (app, table) = (App::get(), TableState::get());
+    let asked = app.select(|route| MetadataNode::of(&route.local));
     let node = Memo::new(move |_| match asked.get() {
-        Node::List | Node::Manifest | Node::Entry if matches!(table.pin.value.get(), Some(Err(_))) => Node::File,
+        MetadataNode::List | MetadataNode::Manifest | MetadataNode::Entry if matches!(table.pin.value.get(), Some(Err(_))) => MetadataNode::File,
         node => node,
     });
     let (manifest, entry) = (app.select(|route| route.local.manifest.clone()), app.select(|route| route.local.entry));
-    let branch = move |own: Node, depth: u8, title: &'static str, detail: String| {
+    let branch = move |own: MetadataNode, depth: u8, title: &'static str, detail: String| {
         view! {
             <a class=format!("depth-{depth}") href=move || app.href(|route| own.choose(route)) aria-current=move || (node.get() == own).then_some("true")>
                 {title}
@@ -65,30 +65,30 @@ pub fn metadata_view() -> AnyView {
     };
     let pane = switch(node, move |node| {
         match node {
-        Node::File => {
+        MetadataNode::File => {
             let described = move || facts(&table.metadata.read().info.facts);
             view! {
                 <Card title="Metadata file" class="columns">{described}</Card>
                 <Card title="Raw JSON" class="fill" caption=|| "indented; values as stored">
-                    <Grid source=Some(Source::Table(TableGrid::MetadataJson)) noun="line" />
+                    <Grid source=Some(GridSource::Table(TableGrid::MetadataJson)) noun="line" />
                 </Card>
             }
             .into_any()
         }
-        Node::Log => view! {
+        MetadataNode::Log => view! {
             <Card title="Metadata log" class="fill" caption=|| "earlier versions of the table · click one to open it">
-                <Grid source=Some(Source::Table(TableGrid::MetadataLog)) noun="version" when_empty="No earlier metadata file is recorded." />
+                <Grid source=Some(GridSource::Table(TableGrid::MetadataLog)) noun="version" when_empty="No earlier metadata file is recorded." />
             </Card>
         }
         .into_any(),
-        Node::Statistics => view! {
+        MetadataNode::Statistics => view! {
             <Card title="Statistics" class="fill" caption=|| "as the metadata lists them · click a file for its footer">
-                <Grid source=Some(Source::Table(TableGrid::Statistics)) noun="blob" when_empty="The table has no statistics files." />
+                <Grid source=Some(GridSource::Table(TableGrid::Statistics)) noun="blob" when_empty="The table has no statistics files." />
             </Card>
         }
         .into_any(),
-        Node::List => {
-            let source = Signal::derive(move || Some(Source::Table(TableGrid::Manifests { snapshot: table.shown.get()?.snapshot })));
+        MetadataNode::List => {
+            let source = Signal::derive(move || Some(GridSource::Table(TableGrid::Manifests { snapshot: table.shown.get()?.snapshot })));
             view! {
                 <Card title="Manifest list" class="fill" caption=|| "of the pinned snapshot · click a manifest for its entries">
                     <Grid source=source noun="manifest" remembers=true when_empty="There are no manifests." />
@@ -96,19 +96,19 @@ pub fn metadata_view() -> AnyView {
             }
             .into_any()
         }
-        Node::Manifest => manifest_pane(Signal::derive(move || table.snapshot().zip(manifest.get()))),
-        Node::Entry => entry_pane(Signal::derive(move || Some((table.snapshot()?, manifest.get()?, entry.get()?)))),
+        MetadataNode::Manifest => manifest_pane(Signal::derive(move || table.snapshot().zip(manifest.get()))),
+        MetadataNode::Entry => entry_pane(Signal::derive(move || Some((table.snapshot()?, manifest.get()?, entry.get()?)))),
     }
     });
     view! {
         <div class="row with-tree fill tall">
             <nav class="card tree" aria-label="Metadata tree">
-                {move || branch(Node::File, 0, "Metadata file", file_name(&table.metadata.read().location).to_owned())}
-                {branch(Node::Log, 1, "Metadata log", String::new())}
-                {branch(Node::Statistics, 1, "Statistics", String::new())}
-                {move || branch(Node::List, 1, "Manifest list", table.snapshot().map(short_id).unwrap_or_default())}
-                {move || manifest.get().map(|path| branch(Node::Manifest, 2, "Manifest", file_name(&path).to_owned()))}
-                {move || manifest.get().and(entry.get()).map(|index| branch(Node::Entry, 3, "Entry", index.to_string()))}
+                {move || branch(MetadataNode::File, 0, "Metadata file", file_name(&table.metadata.read().location).to_owned())}
+                {branch(MetadataNode::Log, 1, "Metadata log", String::new())}
+                {branch(MetadataNode::Statistics, 1, "Statistics", String::new())}
+                {move || branch(MetadataNode::List, 1, "Manifest list", table.snapshot().map(short_id).unwrap_or_default())}
+                {move || manifest.get().map(|path| branch(MetadataNode::Manifest, 2, "Manifest", file_name(&path).to_owned()))}
+                {move || manifest.get().and(entry.get()).map(|index| branch(MetadataNode::Entry, 3, "Entry", index.to_string()))}
             </nav>
             <div class="stack">{pane}</div>
         </div>
@@ -121,7 +121,7 @@ fn manifest_pane(chosen: Signal<Option<(SnapshotId, String)>>) -> AnyView {
         chosen.get().map(|(snapshot, manifest)| ManifestFacts { snapshot, manifest })
     });
     let entries = Signal::derive(move || {
-        chosen.get().map(|(snapshot, manifest)| Source::Table(TableGrid::Entries { snapshot, manifest }))
+        chosen.get().map(|(snapshot, manifest)| GridSource::Table(TableGrid::Entries { snapshot, manifest }))
     });
     view! {
         <Card title="Manifest" class="columns">{answered(described, |all| facts(&all))}</Card>
@@ -141,9 +141,9 @@ fn entry_pane(chosen: Signal<Option<(SnapshotId, String, u32)>>) -> AnyView {
         let source = Signal::derive(move || {
             let (snapshot, manifest, entry) = chosen.get()?;
             Some(if tab == "raw" {
-                Source::Table(TableGrid::EntryJson { snapshot, manifest, entry })
+                GridSource::Table(TableGrid::EntryJson { snapshot, manifest, entry })
             } else {
-                Source::Table(TableGrid::EntryMetrics { snapshot, manifest, entry })
+                GridSource::Table(TableGrid::EntryMetrics { snapshot, manifest, entry })
             })
         });
         view! { <Grid source=source noun=if tab == "raw" { "line" } else { "column" } when_empty="The entry has no column metrics." /> }.into_any()

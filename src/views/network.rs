@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use icesonde_ui_model::network::{KEPT, Log, Request};
+use icesonde_ui_model::network::{KEPT, NetworkLog, LoggedRequest};
 use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 
@@ -47,7 +47,7 @@ pub fn network_panel() -> AnyView {
                 <input type="search" placeholder="Find a URL" aria-label="Find a URL" bind:value=text />
                 {checkbox("Only failures", only_failed)}
                 <span class="caption">{total}</span>
-                {copy_button(|| log::with(Log::to_text))}
+                {copy_button(|| log::with(NetworkLog::to_text))}
                 <button class="quiet" on:click=move |_| app.shows_network.set(false)>"Close"</button>
             </header>
             <div class="scrolls">
@@ -63,7 +63,7 @@ pub fn network_panel() -> AnyView {
     .into_any()
 }
 
-fn row(one: &Request) -> AnyView {
+fn row(one: &LoggedRequest) -> AnyView {
     let took = format!("{} ms", count(one.took_ms.max(0) as u64));
     let cells =
         [one.time(), one.method.to_owned(), one.url.clone(), one.range_text(), one.result(), bytes(one.bytes), took];

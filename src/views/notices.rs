@@ -1,32 +1,32 @@
 //! What the user must know before trusting the figures below.
 
-use icesonde_client::Found;
+use icesonde_client::MetadataChoice;
 use icesonde_core::coverage::LoadReport;
 use icesonde_core::{Cause, SnapshotId, file_name};
-use icesonde_protocol::cell::Link;
+use icesonde_protocol::cell::CellLink;
 use icesonde_ui_model::units::{count, counted};
 use leptos::prelude::*;
 
 use super::extent::extent_notice;
-use crate::session::Metadata;
-use crate::state::{App, Following, Loading, Table};
+use crate::session::OpenMetadata;
+use crate::state::{App, FollowState, LoadState, TableState};
 use crate::widgets::{note, problem};
 
 /// How the metadata file was chosen, if that leaves any doubt.
-fn choice(Metadata { location, found, .. }: &Metadata, is_following: bool) -> Option<AnyView> {
+fn choice(OpenMetadata { location, found, .. }: &OpenMetadata, is_following: bool) -> Option<AnyView> {
     let name = file_name(location);
     match found {
-        Found::Named | Found::Pointed | Found::Hinted { versions_past_hint: 0 } => None,
+        MetadataChoice::Named | MetadataChoice::Pointed | MetadataChoice::Hinted { versions_past_hint: 0 } => None,
         // A writer moves the hint just after its commit.
-        Found::Hinted { versions_past_hint: 1 } if is_following => None,
-        Found::Hinted { versions_past_hint } => Some(note(
+        MetadataChoice::Hinted { versions_past_hint: 1 } if is_following => None,
+        MetadataChoice::Hinted { versions_past_hint } => Some(note(
             "The version hint is stale.",
             format!("It is {} behind {name}, which was opened.", counted(*versions_past_hint, "version")),
         )),
-        Found::HighestVersion => {
+        MetadataChoice::HighestVersion => {
             Some(note("There is no usable version hint.", format!("{name} was opened, as it has the highest number.")))
         }
-        Found::Guessed { rivals } => {
+        MetadataChoice::Guessed { rivals } => {
             let rivals =
                 if rivals.is_empty() { String::new() } else { format!(" It could also be {}.", rivals.join(" or ")) };
             let advice = "To be sure, open the metadata location that the table's catalog gives.";
@@ -38,10 +38,10 @@ fn choice(Metadata { location, found, .. }: &Metadata, is_following: bool) -> Op
     }
 }
 
-pub fn notices(table: Table) -> AnyView {
+pub fn notices(table: TableState) -> AnyView {
     // While the next snapshot loads, the last one is still on show, and so is what was wrong with it.
-    let outcome = Memo::new(move |last: Option<&(Loading, Option<SnapshotId>)>| match (table.loading.get(), last) {
-        (Loading::Running, Some(last))
+    let outcome = Memo::new(move |last: Option<&(LoadState, Option<SnapshotId>)>| match (table.loading.get(), last) {
+        (LoadState::Running, Some(last))
             if last.1 == table.snapshot() && table.pin.ok().is_some_and(|pin| pin.snapshot != last.1) =>
         {
             last.clone()
@@ -51,16 +51,16 @@ pub fn notices(table: Table) -> AnyView {
     let again = move |text| view! { <button on:click=move |_| table.load()>{text}</button> };
     let reading = move || match outcome.get().0 {
         _ if table.pin.ok().is_none() => ().into_any(),
-        Loading::Running => ().into_any(),
-        Loading::Stopped(stop) if stop.cause == Cause::Cancelled => view! {
+        LoadState::Running => ().into_any(),
+        LoadState::Stopped(stop) if stop.cause == Cause::Cancelled => view! {
             <div class="notice warning with-button" role="status">
                 <p><strong>"Reading was cancelled. "</strong>"The figures cover only the manifests that were read."</p>
                 {again("Read the rest")}
             </div>
         }
         .into_any(),
-        Loading::Stopped(stop) => view! { {problem(&stop)}<p>{again("Read again")}</p> }.into_any(),
-        Loading::Done { report, .. } => {
+        LoadState::Stopped(stop) => view! { {problem(&stop)}<p>{again("Read again")}</p> }.into_any(),
+        LoadState::Done { report, .. } => {
             let warnings = report
                 .warnings
                 .iter()
@@ -69,7 +69,7 @@ pub fn notices(table: Table) -> AnyView {
             (extent_notice(&report), unreadable(&report, again("Try again").into_any()), warnings).into_any()
         }
     };
-    let (is_dismissed, is_following) = (RwSignal::new(false), Following::get().is_on);
+    let (is_dismissed, is_following) = (RwSignal::new(false), FollowState::get().is_on);
     let choice = move || {
         choice(&table.metadata.read(), is_following.get()).map(|note| {
             view! {
@@ -85,7 +85,7 @@ pub fn notices(table: Table) -> AnyView {
 
 fn earlier_version(name: &str) -> Option<AnyView> {
     let mut route = App::get().route.get_untracked();
-    route.follow(Link::Metadata(route.later.clone()?));
+    route.follow(CellLink::Metadata(route.later.clone()?));
     let notice = view! {
         <div class="notice warning with-button" role="status">
             <p><strong>"This is an earlier version of the table. "</strong>"Every view shows it as "{name.to_owned()}" left it."</p>

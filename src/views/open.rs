@@ -1,18 +1,18 @@
 //! The opening page: the form, named connections, a local folder, and the demo.
 
 use icesonde_ui_model::commands::DEMO_QUESTIONS;
-use icesonde_ui_model::route::{Place, Route};
+use icesonde_ui_model::route::{OpenTarget, Route};
 use leptos::prelude::*;
 use web_sys::{Event, HtmlInputElement};
 
 use super::connect::{connect_card, connections_card};
 use crate::net::local::LocalFolder;
-use crate::offline::{Kept, keep_sql, kept};
+use crate::offline::{OfflineStatus, keep_sql, kept};
 use crate::state::{App, DEMO_TABLES};
 use crate::widgets::Card;
 
 pub fn open_view() -> AnyView {
-    let (app, demo) = (App::get(), Route::opening(Place::at(DEMO_TABLES[0])).fragment());
+    let (app, demo) = (App::get(), Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment());
     let questions =
         DEMO_QUESTIONS.map(|(question, more)| view! { <li><a href=demo_href(more)>{question}</a></li> }.into_any());
     view! {
@@ -44,26 +44,26 @@ pub fn open_view() -> AnyView {
 }
 
 pub fn demo_href(parameters: &str) -> String {
-    format!("{}&{parameters}", Route::opening(Place::at(DEMO_TABLES[0])).fragment())
+    format!("{}&{parameters}", Route::opening(OpenTarget::at(DEMO_TABLES[0])).fragment())
 }
 
 fn offline_card() -> AnyView {
     let (text, action) = match kept().get() {
-        Kept::Impossible => (
+        OfflineStatus::Impossible => (
             "This page cannot be kept here. That takes HTTPS or localhost, and a browser that may store site data.",
             None,
         ),
-        Kept::NotYet => ("Keeping a copy of this page and the demo…", None),
-        Kept::WithoutSql => (
+        OfflineStatus::NotYet => ("Keeping a copy of this page and the demo…", None),
+        OfflineStatus::WithoutSql => (
             "The demo and local files now work with no network. SQL does too once it has been used.",
             Some("Fetch the SQL engine now"),
         ),
-        Kept::FetchingSql => ("Fetching the SQL engine…", None),
-        Kept::SqlFailed => (
+        OfflineStatus::FetchingSql => ("Fetching the SQL engine…", None),
+        OfflineStatus::SqlFailed => (
             "The demo and local files work with no network, but the SQL engine could not be fetched.",
             Some("Try again"),
         ),
-        Kept::Whole => ("The demo, local files and SQL all work with no network.", None),
+        OfflineStatus::Whole => ("The demo, local files and SQL all work with no network.", None),
     };
     let action =
         action.map(|label| view! { <div class="actions"><button on:click=|_| keep_sql()>{label}</button></div> });

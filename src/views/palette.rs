@@ -2,7 +2,7 @@
 
 use icesonde_ui_model::commands::{DEMO_QUESTIONS, INVESTIGATIONS, SHORTCUTS, TABLE_VIEWS, TASKS, diagnoses, matching};
 use icesonde_ui_model::glossary::TERMS;
-use icesonde_ui_model::route::{Place, Route, View};
+use icesonde_ui_model::route::{OpenTarget, Route, View};
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -13,13 +13,13 @@ use super::open::demo_href;
 use super::sidebar::sibling_locations;
 use super::top_bar::focus_view;
 use crate::preferences::{switch_theme, switch_zone};
-use crate::state::{App, DEMO_TABLES, Table};
+use crate::state::{App, DEMO_TABLES, TableState};
 use crate::widgets::copy_text;
 
 const LISTED: usize = 50;
 
 #[derive(Clone, PartialEq)]
-enum Action {
+enum PaletteAction {
     Visit(String),
     CopyLink,
     Theme,
@@ -33,13 +33,13 @@ struct Command {
     name: String,
     /// Its kind, or a term's meaning.
     note: &'static str,
-    action: Action,
+    action: PaletteAction,
 }
 
-fn commands(app: App, table: Option<Table>, typed: &str) -> Vec<Command> {
+fn commands(app: App, table: Option<TableState>, typed: &str) -> Vec<Command> {
     let mut all = Vec::new();
     let mut add = |name: &str, note, action| all.push(Command { name: name.to_owned(), note, action });
-    let to = |change: &dyn Fn(&mut Route)| Action::Visit(app.href(change));
+    let to = |change: &dyn Fn(&mut Route)| PaletteAction::Visit(app.href(change));
     if let Some(table) = table {
         for (name, view) in TABLE_VIEWS.into_iter().chain(diagnoses()).chain(INVESTIGATIONS).chain(TASKS) {
             if view != View::Change || !app.writing.is_removed() {
@@ -54,24 +54,24 @@ fn commands(app: App, table: Option<Table>, typed: &str) -> Vec<Command> {
                 to(&|route| route.at = Some(one.name.clone())),
             );
         }
-        add("Copy a link to this view", "without your keys", Action::CopyLink);
+        add("Copy a link to this view", "without your keys", PaletteAction::CopyLink);
         add("Follow, or stop following", "action", to(&|route| route.follows = !route.follows));
     } else {
-        DEMO_QUESTIONS.iter().for_each(|(question, more)| add(question, "demo", Action::Visit(demo_href(more))));
+        DEMO_QUESTIONS.iter().for_each(|(question, more)| add(question, "demo", PaletteAction::Visit(demo_href(more))));
     }
     if let Some(browsing) = app.tree.browsing.get() {
         let tables = browsing.catalog.known_tables().into_iter();
-        tables.for_each(|one| add(&one.name.join("."), "table", Action::Visit(browsing.href(&one.location))));
+        tables.for_each(|one| add(&one.name.join("."), "table", PaletteAction::Visit(browsing.href(&one.location))));
     }
     for location in sibling_locations(app).map_or(DEMO_TABLES.map(str::to_owned).into(), |(_, all)| all) {
-        add(&location, "table", Action::Visit(Route::opening(Place::at(&location)).fragment()));
+        add(&location, "table", PaletteAction::Visit(Route::opening(OpenTarget::at(&location)).fragment()));
     }
-    add("Open another table", "action", Action::Visit("#".to_owned()));
-    add("Switch between light and dark", "action", Action::Theme);
-    add("Switch times between UTC and local", "action", Action::Zone);
-    add("Show or hide network requests", "action", Action::Network);
-    add("Shortcuts and terms", "help", Action::Help);
-    TERMS.iter().for_each(|(term, meaning)| add(term, meaning, Action::Help));
+    add("Open another table", "action", PaletteAction::Visit("#".to_owned()));
+    add("Switch between light and dark", "action", PaletteAction::Theme);
+    add("Switch times between UTC and local", "action", PaletteAction::Zone);
+    add("Show or hide network requests", "action", PaletteAction::Network);
+    add("Shortcuts and terms", "help", PaletteAction::Help);
+    TERMS.iter().for_each(|(term, meaning)| add(term, meaning, PaletteAction::Help));
     let found = matching(all.iter().map(|one| one.name.as_str()), typed).into_iter().take(LISTED);
     let mut found = Vec::from_iter(found.map(|place| all[place].clone()));
     if found.is_empty() && table.is_some() {
@@ -94,7 +94,7 @@ fn is_taken(event: &KeyboardEvent) -> bool {
 
 /// Its button, with both dialogs.
 pub fn palette() -> AnyView {
-    let (app, table, frames) = (App::get(), use_context::<Table>(), [NodeRef::<Dialog>::new(), NodeRef::new()]);
+    let (app, table, frames) = (App::get(), use_context::<TableState>(), [NodeRef::<Dialog>::new(), NodeRef::new()]);
     let (typed, chosen, shown) = (RwSignal::new(String::new()), RwSignal::new(0), RwSignal::new(None::<usize>));
     // Only an open dialog has content, and it is opened once that is there.
     Effect::new(move || {
@@ -133,22 +133,22 @@ pub fn palette() -> AnyView {
         Memo::new(move |_| if shown.get() == Some(0) { commands(app, table, &typed.read()) } else { Vec::new() });
     let perform = move |place: usize| {
         let Some(Command { action, .. }) = found.read_untracked().get(place).cloned() else { return };
-        shown.set((action == Action::Help).then_some(1));
+        shown.set((action == PaletteAction::Help).then_some(1));
         match action {
-            Action::Visit(fragment) => {
+            PaletteAction::Visit(fragment) => {
                 location().set_hash(&fragment).unwrap_or_default();
                 request_animation_frame(focus_view);
             }
-            Action::CopyLink => wasm_bindgen_futures::spawn_local(async {
+            PaletteAction::CopyLink => wasm_bindgen_futures::spawn_local(async {
                 let link = location().href().unwrap_or_default();
                 if copy_text(&link).await.is_err() {
                     drop(window().prompt_with_message_and_default("Copy this link:", &link));
                 }
             }),
-            Action::Theme => switch_theme(),
-            Action::Zone => switch_zone(),
-            Action::Network => app.shows_network.update(|is_shown| *is_shown = !*is_shown),
-            Action::Help => {}
+            PaletteAction::Theme => switch_theme(),
+            PaletteAction::Zone => switch_zone(),
+            PaletteAction::Network => app.shows_network.update(|is_shown| *is_shown = !*is_shown),
+            PaletteAction::Help => {}
         }
     };
     let on_key = move |event: KeyboardEvent| {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use icesonde_protocol::grid::{Source, TableGrid};
+use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{Measure, SkewReport, measure_name, measured};
 use icesonde_ui_model::captions;
@@ -10,13 +10,13 @@ use leptos::prelude::*;
 
 use super::files::no_files;
 use crate::charts::{heat_map, ranked};
-use crate::state::{Answer, App, Refresh, Table, use_answer};
+use crate::state::{Answer, App, Refresh, TableState, use_answer};
 use crate::widgets::{Card, Grid, answered, choices, dropdown, empty, partial_badge, stat};
 
 const CHART_HEIGHT: f64 = 240.0;
 
 pub fn partitions_view() -> AnyView {
-    let (table, skew) = (Table::get(), use_skew());
+    let (table, skew) = (TableState::get(), use_skew());
     let has_heat_map =
         Memo::new(move |_| skew.ok().is_some_and(|report| report.heat_map.is_some() && report.total > 0));
     let axes = move || move || skew.ok().and_then(|report| axis_pickers(&report));
@@ -24,7 +24,7 @@ pub fn partitions_view() -> AnyView {
         let chart = answered(skew, |report| heat_map(report, CHART_HEIGHT));
         view! { <Card title="Heat map" tools=axes caption=|| "click a cell to select it" class="plot">{chart}</Card> }
     };
-    let source = Signal::derive(move || Some(Source::Table(TableGrid::Partitions { scope: table.scope()? })));
+    let source = Signal::derive(move || Some(GridSource::Table(TableGrid::Partitions { scope: table.scope()? })));
     view! {
         <Card title="Skew" tools=move || (measures(), move || skew.ok().map(|report| spec_picker(&report))) caption=move || move || skew.ok().map(|report| cautions(&report))>
             {answered(skew, |report| stats(&report))}
@@ -56,7 +56,7 @@ pub fn skew_card(height: f64) -> AnyView {
 }
 
 fn use_skew() -> Answer<SkewReport> {
-    let (app, table) = (App::get(), Table::get());
+    let (app, table) = (App::get(), TableState::get());
     use_answer(Refresh::WhileLoading, move || {
         let Route { measure, local, .. } = app.route.get();
         Some(Skew { scope: table.scope()?, measure, spec_id: local.spec, across: local.across, down: local.down })

@@ -1,17 +1,17 @@
 //! Asks what a waiting request needs, above whatever view is open.
 
-use icesonde_client::Settings;
+use icesonde_client::ConnectionSettings;
 use icesonde_client::settings::paste::parse;
 use icesonde_client::settings::{ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, S3_KEYS, TOKEN, URI};
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_ui_model::form::Form;
+use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 
 use super::connect::secret_field;
 use crate::prompts;
 use crate::prompts::Prompt;
-use crate::widgets::{Binding, Input, field, fields, problem, switch};
+use crate::widgets::{Binding, FieldKind, field, fields, problem, switch};
 
 pub fn prompt() -> AnyView {
     // Many requests wait for one answer, each with a file of its own.
@@ -43,13 +43,13 @@ fn host(origin: String) -> AnyView {
     .into_any()
 }
 
-fn secrets(stale: Settings, why: &Problem) -> AnyView {
+fn secrets(stale: ConnectionSettings, why: &Problem) -> AnyView {
     let (form, pasted, failure, is_folded) =
-        (RwSignal::new(Form::default()), RwSignal::new(String::new()), RwSignal::new(None), RwSignal::new(false));
+        (RwSignal::new(OpenForm::default()), RwSignal::new(String::new()), RwSignal::new(None), RwSignal::new(false));
     let keys = S3_KEYS.into_iter().filter(|_| stale.has(ACCESS_KEY_ID));
     let names = [TOKEN, CREDENTIAL].into_iter().filter(|name| stale.has(name)).chain(keys);
     let mut inputs: Vec<_> = names.map(|name| secret_field(form, name)).collect();
-    inputs.push(field("Or paste them", "export AWS_… lines, or other settings", Input::Lines, Binding::to(pasted)));
+    inputs.push(field("Or paste them", "export AWS_… lines, or other settings", FieldKind::Lines, Binding::to(pasted)));
     let addresses: Vec<_> =
         [URI, ENDPOINT].into_iter().map(|name| stale.get(name)).filter(|address| !address.is_empty()).collect();
     let addresses = if addresses.is_empty() { "Amazon S3".to_owned() } else { addresses.join(" and ") };

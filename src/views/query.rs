@@ -1,21 +1,21 @@
 //! SQL: the editor, and the result.
 
 use icesonde_core::Cause;
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use icesonde_ui_model::editor::line_and_column;
 use icesonde_ui_model::staleness::is_other_query;
 use leptos::prelude::*;
 
 use super::query_side::{side_panel, use_names};
 use crate::sources;
-use crate::state::{App, Querying, Scanning, Stage, Table};
+use crate::state::{App, QueryState, ScanState, ScanStage, TableState};
 use crate::widgets::{
     Card, Editor, RowOptions, budget_choice, checkbox, copy_button, empty, problem, scan_notices, scan_rows,
     scan_status,
 };
 
 pub fn query_view() -> AnyView {
-    let (app, querying) = (App::get(), Querying::get());
+    let (app, querying) = (App::get(), QueryState::get());
     let (scan, editor, (columns, tables)) = (querying.scan, Editor::new(querying.text), use_names());
     let (wrong, failure) = use_failure(scan, editor, querying.text, Signal::derive(move || querying.ran.get().0));
 
@@ -23,14 +23,14 @@ pub fn query_view() -> AnyView {
     let wants_handoff = RwSignal::new(false);
     Effect::new(move || {
         wants_handoff.set(match scan.stage.get() {
-            Stage::Failed(error) => {
+            ScanStage::Failed(error) => {
                 matches!(error.problem.cause, Cause::TooLarge | Cause::Crashed | Cause::Unsupported)
             }
-            stage => stage == Stage::Asking,
+            stage => stage == ScanStage::Asking,
         });
     });
     let pin = app.select(|route| route.at.clone());
-    let table = use_context::<Table>();
+    let table = use_context::<TableState>();
     let moved = move || {
         let text = match scan.result()? {
             _ if is_other_query(&querying.ran.read().0, &querying.text.read()) => "ran on an earlier text of the query",
@@ -85,12 +85,12 @@ pub fn query_view() -> AnyView {
 
 /// The place in `text` that is wrong, and the message. `ran` is the text that `scan` is of.
 pub fn use_failure(
-    scan: Scanning,
+    scan: ScanState,
     editor: Editor,
     text: RwSignal<String>,
     ran: Signal<String>,
-) -> (Signal<Option<Place>>, AnyView) {
-    let error = Memo::new(move |_| if let Stage::Failed(error) = scan.stage.get() { Some(error) } else { None });
+) -> (Signal<Option<TextSpan>>, AnyView) {
+    let error = Memo::new(move |_| if let ScanStage::Failed(error) = scan.stage.get() { Some(error) } else { None });
     let wrong = Signal::derive(move || error.get()?.place.filter(|_| *ran.read() == *text.read()));
     let failure = move || {
         let place = move || {

@@ -6,15 +6,15 @@ use icesonde_protocol::question::Describe;
 use icesonde_protocol::scan::ColumnName;
 use icesonde_ui_model::editor::quoted;
 use icesonde_ui_model::names;
-use icesonde_ui_model::names::{Known, OPEN};
+use icesonde_ui_model::names::{KnownSource, OPEN};
 use leptos::prelude::*;
 
 use super::diagnosis::file_button;
 use super::sidebar::sibling_locations;
-use crate::runs::Run;
+use crate::runs::RunHandle;
 use crate::session::Session;
 use crate::sources;
-use crate::state::{App, Querying, Table, Task, relation};
+use crate::state::{App, QueryState, TableState, TaskSlot, relation};
 use crate::widgets::{Card, Editor, empty, problem, switch, tabs};
 use crate::workers::ask;
 
@@ -22,35 +22,35 @@ const TABLES_LISTED: usize = 500;
 const COLUMNS_LISTED: usize = 300;
 
 /// The other tables and files that a bare name reaches, with their locations.
-fn neighbours(app: App, querying: Querying) -> Vec<(String, String)> {
+fn neighbours(app: App, querying: QueryState) -> Vec<(String, String)> {
     let open = querying.session.with_value(|session| (*session.source).clone());
     let known = sources::others(&open).into_iter().map(|source| source.known);
     let siblings = sibling_locations(app)
         .into_iter()
         .flat_map(|(_, all)| all)
         .filter(|one| open.is_table && *one != open.known.location)
-        .map(|one| Known::table(&[file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], &one));
+        .map(|one| KnownSource::table(&[file_name(parent(&one)).to_owned(), file_name(&one).to_owned()], &one));
     app.tree.listed.track();
-    let listed = open.catalog.iter().flat_map(|catalog| catalog.known_tables()).map(Known::of_entry);
+    let listed = open.catalog.iter().flat_map(|catalog| catalog.known_tables()).map(KnownSource::of_entry);
     let listed = listed.filter(|table| table.name != open.known.name).take(TABLES_LISTED);
     names::listed(&open.known, &Vec::from_iter(known.chain(listed).chain(siblings)))
 }
 
-fn metadata_tables(querying: Querying) -> Vec<String> {
+fn metadata_tables(querying: QueryState) -> Vec<String> {
     let is_table = querying.session.with_value(|session| session.source.is_table);
     MetadataTable::ALL.iter().filter(|_| is_table).map(|(name, _)| format!("{OPEN}.{name}")).collect()
 }
 
 async fn columns_of(session: &Session, at: Option<String>) -> Result<Vec<ColumnName>> {
-    let run = Run::new(session.id);
+    let run = RunHandle::new(session.id);
     Ok(ask(session.id, Describe { run: run.id, relation: relation(session, at) }).await?.columns)
 }
 
 /// For completion: the columns of what is open and then of each dropped file, and the names of tables.
 pub fn use_names() -> (RwSignal<Vec<ColumnName>>, Signal<Vec<String>>) {
-    let (app, querying, columns, task) = (App::get(), Querying::get(), RwSignal::new(Vec::new()), Task::new());
+    let (app, querying, columns, task) = (App::get(), QueryState::get(), RwSignal::new(Vec::new()), TaskSlot::new());
     let at = app.select(|route| route.at.clone());
-    let table = use_context::<Table>();
+    let table = use_context::<TableState>();
     let schema = Memo::new(move |_| Some(table?.pin.ok()?.schema_id));
     Effect::new(move || {
         schema.with(|_| ());
@@ -93,7 +93,7 @@ fn item(editor: Editor, text: String, what: String, title: String) -> AnyView {
 }
 
 fn table_list(editor: Editor) -> AnyView {
-    let (app, querying) = (App::get(), Querying::get());
+    let (app, querying) = (App::get(), QueryState::get());
     let open = querying.session.with_value(|session| session.source.known.clone());
     let others = move || {
         let items = neighbours(app, querying).into_iter().map(|(name, location)| {
@@ -133,7 +133,7 @@ fn column_list(editor: Editor, columns: Signal<Vec<ColumnName>>) -> AnyView {
 }
 
 fn history_list(editor: Editor) -> AnyView {
-    let history = Querying::get().history;
+    let history = QueryState::get().history;
     let items = move || {
         let queries = history.get().into_iter().map(|sql| {
             let shown = sql.clone();

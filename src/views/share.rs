@@ -1,17 +1,17 @@
 //! Makes a share bundle of the open table, and says what an opened bundle covers.
 
-use icesonde_client::bundle::{Bundle, MAX_FILES, Terms};
-use icesonde_client::{Found, bundle};
+use icesonde_client::bundle::{ShareBundle, MAX_FILES, BundleTerms};
+use icesonde_client::{MetadataChoice, bundle};
 use icesonde_core::{Problem, Result, SnapshotId};
-use icesonde_protocol::question::Reach;
+use icesonde_protocol::question::ListReachableFiles;
 use icesonde_ui_model::captions::bundle_extent;
 use icesonde_ui_model::units::{ago, bytes, counted, time};
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
 
 use crate::now_ms;
-use crate::session::{Metadata, Session};
-use crate::state::{App, Querying, Table, Task};
+use crate::session::{OpenMetadata, Session};
+use crate::state::{App, QueryState, TableState, TaskSlot};
 use crate::widgets::{Binding, Card, caution, choice_field, fields, note, options, problem, save};
 use crate::workers::ask;
 
@@ -22,9 +22,9 @@ const WITHDRAWAL: &str =
     "Only disabling the keys that signed it withdraws it sooner, which you cannot do if a catalog gave them.";
 
 #[derive(Clone)]
-struct Made {
+struct BundleResult {
     name: String,
-    terms: Terms,
+    terms: BundleTerms,
     files: usize,
     size: usize,
     left_out: usize,
@@ -32,7 +32,7 @@ struct Made {
 }
 
 pub fn share_view() -> AnyView {
-    let refusal = Querying::get().session.with_value(|session| session.source.connection.bundle_refusal());
+    let refusal = QueryState::get().session.with_value(|session| session.source.connection.bundle_refusal());
     let content = refusal.as_ref().map_or_else(bundle_form, caution);
     view! {
         <Card title="Share a bundle" class="share">
@@ -44,9 +44,9 @@ pub fn share_view() -> AnyView {
 }
 
 fn bundle_form() -> AnyView {
-    let (table, session, task) = (Table::get(), Querying::get().session, Task::new());
+    let (table, session, task) = (TableState::get(), QueryState::get().session, TaskSlot::new());
     let [extent, content, lifetime] = ["one", "metadata", "86400"].map(|value| RwSignal::new(value.to_owned()));
-    let (made, is_busy) = (RwSignal::new(None::<Result<Made>>), RwSignal::new(false));
+    let (made, is_busy) = (RwSignal::new(None::<Result<BundleResult>>), RwSignal::new(false));
     // A bundle that was made under other choices must not be taken for one of these.
     let at = App::get().select(|route| route.at.clone());
     Effect::new(move || {
@@ -106,31 +106,31 @@ fn bundle_form() -> AnyView {
     .into_any()
 }
 
-async fn make(session: &Session, snapshot: Option<SnapshotId>, with_data: bool, seconds: u64) -> Result<Made> {
-    let Metadata { info, location, found } = &session.metadata().ok_or_else(Problem::cancelled)?;
-    let reached = ask(session.id, Reach { snapshot, with_data, limit: MAX_FILES }).await?;
-    let is_guessed = matches!(found, Found::Guessed { .. });
-    let terms = Terms {
+async fn make(session: &Session, snapshot: Option<SnapshotId>, with_data: bool, seconds: u64) -> Result<BundleResult> {
+    let OpenMetadata { info, location, found } = &session.metadata().ok_or_else(Problem::cancelled)?;
+    let reached = ask(session.id, ListReachableFiles { snapshot, with_data, limit: MAX_FILES }).await?;
+    let is_guessed = matches!(found, MetadataChoice::Guessed { .. });
+    let terms = BundleTerms {
         is_guessed,
         snapshot: snapshot.map(|id| id.to_string()),
         has_data: with_data,
         expires_ms: 0,
         is_temporary: false,
     };
-    let (bundle, left_out) = Bundle::make(&session.source.connection, location, &reached.files, terms, seconds).await?;
+    let (bundle, left_out) = ShareBundle::make(&session.source.connection, location, &reached.files, terms, seconds).await?;
     let (name, text) = (bundle::file_name(info.name.last().map_or("table", String::as_str)), bundle.to_text());
     save(text.as_bytes(), &name)?;
-    Ok(Made { name, files: bundle.files(), terms: bundle.terms, size: text.len(), left_out, damaged: reached.damaged })
+    Ok(BundleResult { name, files: bundle.files(), terms: bundle.terms, size: text.len(), left_out, damaged: reached.damaged })
 }
 
-fn expiry(terms: &Terms) -> String {
+fn expiry(terms: &BundleTerms) -> String {
     let verb = if terms.expires_ms < now_ms() { "expired" } else { "expires" };
     let sooner =
         if terms.is_temporary { " It was signed with temporary keys, and stops sooner if they do." } else { "" };
     format!("It {verb} at {} UTC, {}.{sooner}", time(terms.expires_ms), ago(terms.expires_ms, now_ms()))
 }
 
-fn report(Made { name, terms, files, size, left_out, damaged }: Made) -> AnyView {
+fn report(BundleResult { name, terms, files, size, left_out, damaged }: BundleResult) -> AnyView {
     let text = format!(
         "{}, with {} for {}. {}",
         bytes(size as u64),

@@ -13,15 +13,15 @@ use super::{
     open, overview, partitions, prompt, query, schema, share, sidebar, status, top_bar,
 };
 use crate::net::local::LocalFolder;
-use crate::session::{Opened, Session};
-use crate::state::{App, Browsing, Following, Opening, Probes, Querying, Table, provide_asking};
+use crate::session::{SessionContent, Session};
+use crate::state::{App, BrowsedCatalog, FollowState, OpenState, Probes, QueryState, TableState, provide_asking};
 use crate::widgets::{Tooltip, empty, note, problem, switch};
 
 #[derive(Clone, PartialEq)]
 enum Page {
     Welcome,
     /// Also while one of its tables opens, or fails to.
-    Catalog(Browsing),
+    Catalog(BrowsedCatalog),
     Session(Arc<Session>),
 }
 
@@ -31,7 +31,7 @@ pub fn Shell() -> impl IntoView {
     let is_dragging = accept_drops(app);
     wasm_bindgen_futures::spawn_local(app.writing.read_allowance());
     let current = Memo::new(move |_| match (app.opening.get(), app.tree.browsing.get()) {
-        (Opening::Open(session), _) => Page::Session(session),
+        (OpenState::Open(session), _) => Page::Session(session),
         (_, Some(browsing)) => Page::Catalog(browsing),
         (_, None) => Page::Welcome,
     });
@@ -56,22 +56,22 @@ fn page(page: Page) -> AnyView {
         Page::Session(session) => session,
     };
     match session.opened.clone() {
-        Opened::Table(metadata) => {
-            let table = Table::provide(session.id, metadata);
-            Querying::provide(session);
-            Following::provide();
+        SessionContent::Table(metadata) => {
+            let table = TableState::provide(session.id, metadata);
+            QueryState::provide(session);
+            FollowState::provide();
             Probes::provide();
             table_page(table)
         }
-        Opened::File(location) => files_page(session, location, &FILE_VIEWS),
-        Opened::Files(location) => files_page(session, location, &FILE_VIEWS[1..]),
+        SessionContent::File(location) => files_page(session, location, &FILE_VIEWS),
+        SessionContent::Files(location) => files_page(session, location, &FILE_VIEWS[1..]),
     }
 }
 
 /// For what is not a table. The first of `views` stands for every view that it lacks.
 fn files_page(session: Arc<Session>, location: String, views: &'static [(&'static str, View)]) -> AnyView {
     provide_asking(session.id);
-    Querying::provide(session);
+    QueryState::provide(session);
     let (app, name) = (App::get(), file_name(&location).to_owned());
     document().set_title(&format!("{name} · Icesonde"));
     let asked = app.select(|route| route.view);
@@ -93,12 +93,12 @@ fn files_page(session: Arc<Session>, location: String, views: &'static [(&'stati
         .into_any()
 }
 
-fn table_page(table: Table) -> AnyView {
+fn table_page(table: TableState) -> AnyView {
     let (app, info) = (App::get(), table.metadata.get_untracked().info);
     document().set_title(&format!("{} · Icesonde", info.name.last().map_or("Table", String::as_str)));
 
     let top = top_bar::top_bar(&info.name, top_bar::table_controls());
-    let bundle = Querying::get().session.with_value(|session| share::bundle_notice(session));
+    let bundle = QueryState::get().session.with_value(|session| share::bundle_notice(session));
     let notices = (bundle, follow::follow_notice(), notices::notices(table));
     let status = status::status_bar(Some((table, info.moved_from.clone())));
     let current = app.select(|route| route.view);
@@ -179,7 +179,7 @@ fn accept_drops(app: App) -> RwSignal<bool> {
         if let Some(data) = files(&event) {
             event.prevent_default();
             let is_querying = app.route.read_untracked().view == View::Query
-                && matches!(*app.opening.read_untracked(), Opening::Open(_));
+                && matches!(*app.opening.read_untracked(), OpenState::Open(_));
             let is_asked_for = document().query_selector(".file-choice").is_ok_and(|found| found.is_some());
             if is_querying || is_asked_for {
                 app.attach(LocalFolder::dropped(&data))

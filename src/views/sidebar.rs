@@ -1,6 +1,6 @@
 use icesonde_core::{file_name, parent};
 use icesonde_ui_model::commands::{INVESTIGATIONS, TABLE_VIEWS, diagnoses};
-use icesonde_ui_model::route::{Place, Route, View};
+use icesonde_ui_model::route::{OpenTarget, Route, View};
 use leptos::prelude::*;
 
 use super::catalog::tree;
@@ -49,7 +49,7 @@ fn siblings(app: App) -> Option<AnyView> {
     let listed = &all[..all.len().min(SIBLINGS_LISTED)];
     let groups = listed.chunk_by(|a, b| parent(a) == parent(b)).map(|group| {
         let links = group.iter().map(|location| {
-            let href = Route::opening(Place::at(location)).fragment();
+            let href = Route::opening(OpenTarget::at(location)).fragment();
             let is_open = open == *location || open.starts_with(&format!("{location}/"));
             view! { <a class="sibling" class:open=is_open href=href title=location.clone()>{Some(file_name(location)).filter(|name| *name != "*").unwrap_or("all files").to_owned()}</a> }
         });

@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use super::follow::follow_status;
 use crate::net::log::traffic;
 use crate::preferences::{switch_zone, zone};
-use crate::state::{App, Loading, Table};
+use crate::state::{App, LoadState, TableState};
 
 /// With a table comes its recorded location, if it is read as moved.
-pub fn status_bar(table: Option<(Table, Option<String>)>) -> AnyView {
+pub fn status_bar(table: Option<(TableState, Option<String>)>) -> AnyView {
     let (traffic, shows_network) = (traffic(), App::get().shows_network);
     let traffic = move || format!("{} · {}", counted(traffic.get().requests, "request"), bytes(traffic.get().bytes));
     let (table, moved_from) = table.unzip();
@@ -29,15 +29,15 @@ pub fn status_bar(table: Option<(Table, Option<String>)>) -> AnyView {
     .into_any()
 }
 
-fn progress(table: Table) -> AnyView {
-    let is_running = Memo::new(move |_| table.loading.get() == Loading::Running);
+fn progress(table: TableState) -> AnyView {
+    let is_running = Memo::new(move |_| table.loading.get() == LoadState::Running);
     let manifests = move || {
         let coverage = table.coverage.get();
         let took = match table.loading.get() {
-            Loading::Done { took_ms, .. } => format!(" in {:.2} s", took_ms as f64 / 1000.0),
+            LoadState::Done { took_ms, .. } => format!(" in {:.2} s", took_ms as f64 / 1000.0),
             // Manifests that were being decoded still arrive, so a count here would disagree with the views'.
-            Loading::Stopped(_) => return Some("Reading stopped ·".to_owned()),
-            Loading::Running => String::new(),
+            LoadState::Stopped(_) => return Some("Reading stopped ·".to_owned()),
+            LoadState::Running => String::new(),
         };
         coverage
             .manifests

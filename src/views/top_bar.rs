@@ -8,7 +8,7 @@ use super::follow::follow_switch;
 use super::palette::palette;
 use super::pin::pin_picker;
 use crate::preferences::switch_theme;
-use crate::state::{App, Table};
+use crate::state::{App, TableState};
 
 const FOLDERS_SHOWN: usize = 2;
 
@@ -42,7 +42,7 @@ pub fn focus_view() {
 }
 
 pub fn table_controls() -> AnyView {
-    let (app, metadata) = (App::get(), Table::get().metadata);
+    let (app, metadata) = (App::get(), TableState::get().metadata);
     let selection = app.select(|route| route.selection.clone());
     let chip = move |text: String, clear: fn(&mut Route)| {
         view! {

@@ -2,7 +2,7 @@
 
 use icesonde_core::commits::Operation;
 use icesonde_core::file_name;
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, Link};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, CellLink};
 use icesonde_ui_model::units;
 use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
 use leptos::prelude::*;
@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use super::grid::ROW_HEIGHT;
 use super::term;
 use crate::preferences::zone;
-use crate::state::{App, Table};
+use crate::state::{App, TableState};
 
 /// A file's name is cut in the middle, as its end is what tells it from its neighbours.
 const NAME_TAIL: usize = 16;
@@ -65,10 +65,10 @@ fn badge(Badge { kind, text }: Badge) -> AnyView {
     view! { <span class=class title=title>{text}</span> }.into_any()
 }
 
-fn link(text: String, to: Link) -> AnyView {
-    let (app, table) = (App::get(), use_context::<Table>());
+fn link(text: String, to: CellLink) -> AnyView {
+    let (app, table) = (App::get(), use_context::<TableState>());
     let (class, label) = match &to {
-        Link::Snapshot(id) => ("code id", units::short_id(*id).into_any()),
+        CellLink::Snapshot(id) => ("code id", units::short_id(*id).into_any()),
         link if is_file(link) => {
             let name = file_name(&text);
             let (head, tail) = name.split_at(name.char_indices().rev().nth(NAME_TAIL - 1).map_or(0, |(at, _)| at));
@@ -76,8 +76,8 @@ fn link(text: String, to: Link) -> AnyView {
         }
         _ => ("", text.clone().into_any()),
     };
-    let snapshot = if let Link::Snapshot(id) = to { Some(id) } else { None };
-    let is_pinned = move || snapshot.is_some() && snapshot == table.and_then(Table::snapshot);
+    let snapshot = if let CellLink::Snapshot(id) = to { Some(id) } else { None };
+    let is_pinned = move || snapshot.is_some() && snapshot == table.and_then(TableState::snapshot);
     view! {
         <a class=class class:pinned=is_pinned title=text href=move || app.link_href(to.clone())>{label}</a>
     }

@@ -1,8 +1,8 @@
 //! A SQL editor: a text area whose own text is invisible, over a coloured copy of it.
 
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_ui_model::editor::{Completion, Kind, Piece, complete, highlight};
+use icesonde_ui_model::editor::{Completion, TokenKind, ColouredToken, complete, highlight};
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
@@ -47,7 +47,7 @@ impl Editor {
         self.insert(text);
     }
 
-    pub fn select(self, place: Place) {
+    pub fn select(self, place: TextSpan) {
         let Some(area) = self.area.get_untracked() else { return };
         let [start, end] =
             [place.start, place.end].map(|count| units(&String::from_iter(area.value().chars().take(count as usize))));
@@ -57,7 +57,7 @@ impl Editor {
     /// `wrong` is marked as an error. `run` is called on Ctrl+Enter.
     pub fn view(
         self,
-        wrong: Signal<Option<Place>>,
+        wrong: Signal<Option<TextSpan>>,
         columns: Signal<Vec<ColumnName>>,
         tables: Signal<Vec<String>>,
         run: impl Fn() + 'static,
@@ -153,14 +153,14 @@ impl Editor {
     }
 }
 
-fn piece(Piece { kind, is_wrong, text }: Piece) -> impl IntoView {
+fn piece(ColouredToken { kind, is_wrong, text }: ColouredToken) -> impl IntoView {
     let class = match kind {
-        Kind::Keyword => "keyword",
-        Kind::Function => "function",
-        Kind::Number => "number",
-        Kind::Text => "text",
-        Kind::Comment => "comment",
-        Kind::Plain | Kind::Word | Kind::Quoted => "",
+        TokenKind::Keyword => "keyword",
+        TokenKind::Function => "function",
+        TokenKind::Number => "number",
+        TokenKind::Text => "text",
+        TokenKind::Comment => "comment",
+        TokenKind::Plain | TokenKind::Word | TokenKind::Quoted => "",
     };
     view! { <span class=class class:wrong=is_wrong>{text}</span> }
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Input {
+pub enum FieldKind {
     Half,
     Wide,
     HalfSecret,
@@ -32,14 +32,14 @@ fn id_of(label: &str) -> String {
     label.to_lowercase().replace(' ', "-")
 }
 
-pub fn field(label: &'static str, hint: &'static str, input: Input, Binding { get, set }: Binding) -> AnyView {
+pub fn field(label: &'static str, hint: &'static str, input: FieldKind, Binding { get, set }: Binding) -> AnyView {
     let (id, typed) = (id_of(label), move |event: web_sys::Event| set.run(event_target_value(&event)));
-    let kind = if matches!(input, Input::HalfSecret | Input::WideSecret) { "password" } else { "text" };
+    let kind = if matches!(input, FieldKind::HalfSecret | FieldKind::WideSecret) { "password" } else { "text" };
     let control = match input {
-        Input::Lines => view! { <textarea id=id class="code" rows="3" placeholder=hint spellcheck="false" autocomplete="off" prop:value=get on:input=typed></textarea> }.into_any(),
+        FieldKind::Lines => view! { <textarea id=id class="code" rows="3" placeholder=hint spellcheck="false" autocomplete="off" prop:value=get on:input=typed></textarea> }.into_any(),
         _ => view! { <input id=id type=kind class="code" placeholder=hint spellcheck="false" autocapitalize="off" autocomplete="off" prop:value=get on:input=typed /> }.into_any(),
     };
-    labelled(label, !matches!(input, Input::Half | Input::HalfSecret), control)
+    labelled(label, !matches!(input, FieldKind::Half | FieldKind::HalfSecret), control)
 }
 
 /// `options` are (value, text).

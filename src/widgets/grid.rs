@@ -4,16 +4,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::grid::{Column, GridPage, GridQuery, Sort, Source};
-use icesonde_protocol::question::Rows;
+use icesonde_protocol::grid::{GridColumn, GridPage, GridQuery, GridSort, GridSource};
+use icesonde_protocol::question::GridRows;
 use icesonde_ui_model::units;
-use icesonde_ui_model::widths::{Width, column_widths, columns_in_sight};
+use icesonde_ui_model::widths::{ColumnWidth, column_widths, columns_in_sight};
 use leptos::html::Div;
 use leptos::prelude::*;
 
 use super::{cell, empty, export, partial_badge, problem, term, use_size};
 use crate::preferences::zone;
-use crate::state::{Asking, Following, Refresh, use_answer};
+use crate::state::{AnswerContext, FollowState, Refresh, use_answer};
 
 pub const ROW_HEIGHT: f64 = 28.0;
 /// Browsers cap an element's height, so a longer grid scrolls more than a row per row's height.
@@ -27,18 +27,18 @@ const STEP: u32 = 8;
 /// the caller holds.
 #[component]
 pub fn Grid(
-    #[prop(into)] source: Signal<Option<Source>>,
+    #[prop(into)] source: Signal<Option<GridSource>>,
     noun: &'static str,
     #[prop(default = "Nothing here.")] when_empty: &'static str,
     #[prop(optional)] remembers: bool,
     #[prop(optional, into)] reveal: MaybeProp<usize>,
     #[prop(optional, into)] is_partial: MaybeProp<bool>,
     #[prop(optional_no_strip)] trace: Option<Callback<(GridQuery, u32)>>,
-    #[prop(optional_no_strip)] order: Option<RwSignal<Option<Sort>>>,
+    #[prop(optional_no_strip)] order: Option<RwSignal<Option<GridSort>>>,
     #[prop(optional, into)] is_limited: MaybeProp<bool>,
 ) -> impl IntoView {
     let source = Memo::new(move |_| source.get());
-    let Asking { arrangements, .. } = expect_context();
+    let AnswerContext { arrangements, .. } = expect_context();
     let kept = arrangements.with_value(|all| all.get(noun).filter(|_| remembers).cloned()).unwrap_or_default();
     let (sort, search) = (order.unwrap_or_else(|| RwSignal::new(kept.0)), RwSignal::new(kept.1));
     if remembers {
@@ -55,7 +55,7 @@ pub fn Grid(
     let first = move || scroll_top.get() * rows_per_pixel();
     let answer = use_answer(Refresh::WhileLoading, move || {
         let offset = (first() as u32 / STEP).saturating_sub(1) * STEP;
-        Some(Rows { query: query.get()?, offset, limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP })
+        Some(GridRows { query: query.get()?, offset, limit: (room() / ROW_HEIGHT) as u32 + 3 * STEP })
     });
     let page = Memo::new(move |_| {
         let mut page = (*answer.ok()?).clone();
@@ -65,7 +65,7 @@ pub fn Grid(
         Some(Arc::new(page))
     });
     let columns = Memo::new(move |_| page.get().map(|page| page.columns.clone()).unwrap_or_default());
-    let widths = Memo::new(move |earlier: Option<&Vec<Width>>| {
+    let widths = Memo::new(move |earlier: Option<&Vec<ColumnWidth>>| {
         let earlier = earlier.cloned().unwrap_or_default();
         page.get().map(|page| column_widths(&page, &earlier)).unwrap_or(earlier)
     });
@@ -78,7 +78,7 @@ pub fn Grid(
         }
     };
     // A followed table changes the source with each commit, and the user is not to lose their place.
-    let is_following = use_context::<Following>().map(|following| following.is_on);
+    let is_following = use_context::<FollowState>().map(|following| following.is_on);
     Effect::new(move |earlier: Option<Option<GridQuery>>| {
         let order = |query: &Option<GridQuery>| query.as_ref().map(|query| (query.sort, query.search.clone()));
         let (query, is_following) = (query.get(), is_following.is_some_and(|is_on| is_on.get_untracked()));
@@ -115,7 +115,7 @@ pub fn Grid(
             .take(end)
             .skip(start)
             .map(|(column, index)| {
-                header(column, index, sort, !matches!(source.get_untracked(), Some(Source::Result { .. })))
+                header(column, index, sort, !matches!(source.get_untracked(), Some(GridSource::Result { .. })))
             })
             .collect_view()
     };
@@ -192,8 +192,8 @@ fn counted(total: u32, noun: &str) -> String {
 }
 
 /// Spare room goes first to columns that are cut, and the rest to all but the drawings.
-fn template(columns: &[Column], widths: &[Width]) -> String {
-    let tracks = columns.iter().zip(widths).map(|(column, Width { least, full })| match column.title.as_str() {
+fn template(columns: &[GridColumn], widths: &[ColumnWidth]) -> String {
+    let tracks = columns.iter().zip(widths).map(|(column, ColumnWidth { least, full })| match column.title.as_str() {
         "" => format!("{least}px "),
         _ if full > least => format!("minmax({least}px,{full}px) "),
         _ => format!("minmax({least}px,{}fr) ", if column.is_numeric { full / 2.0 } else { *full }),
@@ -202,14 +202,14 @@ fn template(columns: &[Column], widths: &[Width]) -> String {
 }
 
 /// A click sorts numbers largest first and text from A; a second reverses; a third restores the natural order.
-fn header(column: Column, index: u16, sort: RwSignal<Option<Sort>>, is_ours: bool) -> AnyView {
+fn header(column: GridColumn, index: u16, sort: RwSignal<Option<GridSort>>, is_ours: bool) -> AnyView {
     let descending = move || sort.get().filter(|sort| sort.column == index).map(|sort| sort.descending);
     let cycle = move |_| {
         let next = match descending() {
             None => Some(column.is_numeric),
             Some(descending) => (descending == column.is_numeric).then_some(!descending),
         };
-        sort.set(next.map(|descending| Sort { column: index, descending }));
+        sort.set(next.map(|descending| GridSort { column: index, descending }));
     };
     let order = move || descending().map(|descending| if descending { "descending" } else { "ascending" });
     let title = if is_ours { term(column.title) } else { column.title.into_any() };

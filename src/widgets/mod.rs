@@ -18,7 +18,7 @@ pub use self::card::{Card, stat, term};
 pub use self::cell::{cell, facts};
 pub use self::choices::{choices, dropdown, tabs, text_choice};
 pub use self::editor::Editor;
-pub use self::field::{Binding, Input, checkbox, choice_field, field, fields, folded, options};
+pub use self::field::{Binding, FieldKind, checkbox, choice_field, field, fields, folded, options};
 pub use self::grid::Grid;
 pub use self::notice::{answered, caution, empty, note, partial_badge, problem, snippet};
 pub use self::saving::{copy_button, copy_text, save, save_url};

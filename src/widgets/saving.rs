@@ -7,10 +7,10 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, HtmlAnchorElement, Url};
 
-use crate::state::Task;
+use crate::state::TaskSlot;
 
 pub fn copy_button(text: impl Fn() -> String + 'static) -> AnyView {
-    let (task, label) = (Task::new(), RwSignal::new("Copy"));
+    let (task, label) = (TaskSlot::new(), RwSignal::new("Copy"));
     let copy = move |_| {
         let text = text();
         task.start(async move {

@@ -1,8 +1,8 @@
 //! A scan's progress, its question about the budget, and its rows.
 
-use icesonde_core::relation::Version;
-use icesonde_protocol::grid::{GridQuery, Sort};
-use icesonde_protocol::question::RowCondition;
+use icesonde_core::relation::TableVersionRef;
+use icesonde_protocol::grid::{GridQuery, GridSort};
+use icesonde_protocol::question::FindRowCondition;
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
@@ -10,7 +10,7 @@ use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use super::{Grid, empty, note, problem, switch};
-use crate::state::{App, Asking, Previewing, Scanning, Stage, Table, Task};
+use crate::state::{App, AnswerContext, PreviewState, ScanState, ScanStage, TableState, TaskSlot};
 use crate::workers::ask;
 
 const BUDGETS: [u64; 5] = [1 << 20, 100 << 20, DEFAULT_BUDGET_BYTES, 10 << 30, 100 << 30];
@@ -28,14 +28,14 @@ pub fn budget_choice() -> AnyView {
     .into_any()
 }
 
-pub fn scan_status(scan: Scanning) -> AnyView {
+pub fn scan_status(scan: ScanState) -> AnyView {
     let text = move || match scan.stage.get() {
-        Stage::Idle | Stage::Asking | Stage::Failed(_) => String::new(),
-        Stage::Planning => "Planning…".to_owned(),
-        Stage::Reading => captions::reading(scan.filled.get().reads, scan.planned.get(), scan.took_ms.get()),
-        Stage::Done => captions::read(scan.filled.get().reads, scan.took_ms.get()),
+        ScanStage::Idle | ScanStage::Asking | ScanStage::Failed(_) => String::new(),
+        ScanStage::Planning => "Planning…".to_owned(),
+        ScanStage::Reading => captions::reading(scan.filled.get().reads, scan.planned.get(), scan.took_ms.get()),
+        ScanStage::Done => captions::read(scan.filled.get().reads, scan.took_ms.get()),
     };
-    let is_running = Memo::new(move |_| scan.stage.with(|stage| matches!(stage, Stage::Planning | Stage::Reading)));
+    let is_running = Memo::new(move |_| scan.stage.with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Reading)));
     let cancel = move || {
         is_running.get().then(|| view! { <button class="quiet" on:click=move |_| scan.cancel()>"Cancel"</button> })
     };
@@ -43,10 +43,10 @@ pub fn scan_status(scan: Scanning) -> AnyView {
 }
 
 /// The budget's question and the scan's notes.
-pub fn scan_notices(scan: Scanning) -> AnyView {
+pub fn scan_notices(scan: ScanState) -> AnyView {
     let budget = App::get().budget;
     let question = move || {
-        (scan.stage.get() == Stage::Asking).then(|| {
+        (scan.stage.get() == ScanStage::Asking).then(|| {
             view! {
                 <div class="notice warning with-button" role="alert">
                     <p><strong>"Before it starts: "</strong>{captions::over_budget(scan.planned.get(), budget.get_untracked())}". Of each file, it reads only the columns that it needs."</p>
@@ -73,7 +73,7 @@ fn notes(mut texts: Vec<String>) -> AnyView {
 }
 
 /// `in_query` links to where the whole filter is applied.
-pub fn preview_notices(previewing: Previewing, in_query: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+pub fn preview_notices(previewing: PreviewState, in_query: impl Fn() -> AnyView + Send + 'static) -> AnyView {
     let loose_filter = move || {
         let parts = Some(previewing.unapplied.get()).filter(|parts| !parts.is_empty())?;
         Some(view! {
@@ -86,9 +86,9 @@ pub fn preview_notices(previewing: Previewing, in_query: impl Fn() -> AnyView + 
     (loose_filter, scan_notices(previewing.scan)).into_any()
 }
 
-pub fn preview_failure(Previewing { scan, again, .. }: Previewing) -> AnyView {
+pub fn preview_failure(PreviewState { scan, again, .. }: PreviewState) -> AnyView {
     let failure = move || {
-        let Stage::Failed(error) = scan.stage.get() else { return None };
+        let ScanStage::Failed(error) = scan.stage.get() else { return None };
         Some((
             problem(&error.problem),
             view! { <div class="actions"><button on:click=move |_| again.notify()>"Read again"</button></div> },
@@ -102,18 +102,18 @@ pub struct RowOptions {
     /// Whether they are rows of the open table.
     pub traceable: Signal<bool>,
     /// An order that outlasts a scan.
-    pub sort: Option<RwSignal<Option<Sort>>>,
+    pub sort: Option<RwSignal<Option<GridSort>>>,
     /// Whether a limit has left rows out.
     pub is_limited: Signal<bool>,
 }
 
 /// A new grid for each scan, as its columns are new.
-pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static str, options: RowOptions) -> AnyView {
+pub fn scan_rows(scan: ScanState, when_idle: &'static str, when_empty: &'static str, options: RowOptions) -> AnyView {
     let (is_partial, source) = (Signal::derive(move || scan.is_busy()), Signal::derive(move || scan.result()));
     switch(Memo::new(move |_| source.get().map(|_| scan.starts.get())), move |started| match started {
         Some(_) => {
             let (trace, failure) =
-                (options.traceable.get_untracked() && use_context::<Table>().is_some()).then(use_trace).unzip();
+                (options.traceable.get_untracked() && use_context::<TableState>().is_some()).then(use_trace).unzip();
             (
                 failure,
                 view! { <Grid source=source noun="row" when_empty=when_empty is_partial=is_partial trace=trace order=options.sort is_limited=options.is_limited /> },
@@ -121,9 +121,9 @@ pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static s
                 .into_any()
         }
         None => (move || match scan.stage.get() {
-            Stage::Idle => empty(when_idle),
-            Stage::Asking => empty("No data has been read yet."),
-            Stage::Failed(_) => empty("No rows are shown, as it did not finish."),
+            ScanStage::Idle => empty(when_idle),
+            ScanStage::Asking => empty("No data has been read yet."),
+            ScanStage::Failed(_) => empty("No rows are shown, as it did not finish."),
             _ => empty("Reading…"),
         })
         .into_any(),
@@ -132,12 +132,12 @@ pub fn scan_rows(scan: Scanning, when_idle: &'static str, when_empty: &'static s
 
 /// Goes from a result's row to its trace, or else shows why not.
 fn use_trace() -> (Callback<(GridQuery, u32)>, AnyView) {
-    let (app, Asking { session, .. }, task, failure) = (App::get(), expect_context(), Task::new(), RwSignal::new(None));
+    let (app, AnswerContext { session, .. }, task, failure) = (App::get(), expect_context(), TaskSlot::new(), RwSignal::new(None));
     let trace = move |(query, row): (GridQuery, u32)| {
         let Some(query) = query.of_result() else { return };
-        let version = Version::Pinned(app.route.read_untracked().at.clone());
+        let version = TableVersionRef::Pinned(app.route.read_untracked().at.clone());
         task.start(async move {
-            match ask(session, RowCondition { query, row, version }).await {
+            match ask(session, FindRowCondition { query, row, version }).await {
                 Ok(condition) => app.go(|route| {
                     route.show(View::Trace);
                     route.set_option("where", &condition);

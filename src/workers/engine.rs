@@ -8,20 +8,20 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
-use icesonde_client::tab::Want;
-use icesonde_client::{Connection, Depth};
+use icesonde_client::tab::WantedBytes;
+use icesonde_client::{Connection, ListDepth};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, ToWorker, decode, encode};
-use icesonde_protocol::question::{EngineRequest, OpenTable, Question, Request};
+use icesonde_protocol::question::{EngineRequest, OpenTable, Question, WorkerRequest};
 use icesonde_protocol::report::TableInfo;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 
-use super::link::{Heard, Link, Program};
+use super::link::{WorkerEvent, WorkerLink, Program};
 use super::manifests;
-use crate::desk_queries::Querier;
+use crate::desk_queries::SubqueryRunner;
 use crate::{net, sources};
 
 type OnProgress = Rc<dyn Fn(Coverage)>;
@@ -32,40 +32,40 @@ struct Connected {
     table: Option<String>,
     is_lost: bool,
     /// Only a session that has one, with a catalog, may give orders.
-    querier: Option<Rc<Querier>>,
+    querier: Option<Rc<SubqueryRunner>>,
 }
 
 /// Who has asked an open question, and of which worker.
 #[derive(Clone)]
-struct Asker {
+struct PendingQuestion {
     program: Program,
     session: SessionId,
     on_progress: OnProgress,
 }
 
 #[derive(Default)]
-struct Worker {
-    link: Option<Link>,
+struct RunningWorker {
+    link: Option<WorkerLink>,
 
     fetches: HashMap<u32, AbortHandle>,
 }
 
 thread_local! {
     /// By `Program`.
-    static WORKERS: RefCell<[Worker; 3]> = RefCell::default();
+    static WORKERS: RefCell<[RunningWorker; 3]> = RefCell::default();
     static SESSIONS: RefCell<HashMap<SessionId, Connected>> = RefCell::default();
-    static QUESTIONS: PendingCalls<Result<Uint8Array>, Asker> = PendingCalls::default();
+    static QUESTIONS: PendingCalls<Result<Uint8Array>, PendingQuestion> = PendingCalls::default();
     static LAST_CRASH: ArcRwSignal<Option<Problem>> = ArcRwSignal::default();
 }
 
-fn with<T>(program: Program, work: impl FnOnce(&mut Worker) -> T) -> T {
+fn with<T>(program: Program, work: impl FnOnce(&mut RunningWorker) -> T) -> T {
     WORKERS.with_borrow_mut(|workers| work(&mut workers[program as usize]))
 }
 
-impl Worker {
+impl RunningWorker {
     fn start(&mut self, program: Program) -> Result<()> {
         if self.link.is_none() {
-            self.link = Some(Link::start(program, move |heard| hear(program, heard))?);
+            self.link = Some(WorkerLink::start(program, move |heard| hear(program, heard))?);
         }
         Ok(())
     }
@@ -91,7 +91,7 @@ pub fn new_id() -> u32 {
     QUESTIONS.with(PendingCalls::new_id)
 }
 
-pub fn connect(connection: Rc<Connection>, querier: Option<Rc<Querier>>) -> SessionId {
+pub fn connect(connection: Rc<Connection>, querier: Option<Rc<SubqueryRunner>>) -> SessionId {
     let id = new_id();
     SESSIONS.with_borrow_mut(|sessions| {
         sessions.insert(id, Connected { connection, table: None, is_lost: false, querier })
@@ -143,11 +143,11 @@ pub async fn ask_with_progress<Q: Question>(
 }
 
 /// Not generic, so that the page holds one copy of it.
-async fn answer_to(session: SessionId, request: Request, on_progress: OnProgress) -> Result<Vec<u8>> {
+async fn answer_to(session: SessionId, request: WorkerRequest, on_progress: OnProgress) -> Result<Vec<u8>> {
     let (program, request) = match request {
-        Request::Engine(request) => (Program::Engine, encode(&request)),
-        Request::Scanner(request) => (Program::Scanner, encode(&request)),
-        Request::Writer(request) => (Program::Writer, encode(&request)),
+        WorkerRequest::Engine(request) => (Program::Engine, encode(&request)),
+        WorkerRequest::Scanner(request) => (Program::Scanner, encode(&request)),
+        WorkerRequest::Writer(request) => (Program::Writer, encode(&request)),
     };
     reopen_if_lost(program, session).await?;
     Ok(exchange(program, session, request[..].into(), on_progress).await?.to_vec())
@@ -189,13 +189,13 @@ async fn exchange(
 ) -> Result<Uint8Array> {
     connection_of(session)?;
     with(program, |worker| worker.start(program))?;
-    let (id, answer) = QUESTIONS.with(|questions| questions.open(Asker { program, session, on_progress }));
+    let (id, answer) = QUESTIONS.with(|questions| questions.open(PendingQuestion { program, session, on_progress }));
     let _guard = CancelOnDrop(program, id);
     with(program, |worker| worker.send(&ToWorker::Ask { id, session }, Some(request)));
     answer.await?
 }
 
-fn hear(program: Program, heard: Heard) {
+fn hear(program: Program, heard: WorkerEvent) {
     match heard {
         Ok((FromWorker::Answer { id }, answer)) => QUESTIONS.with(|questions| questions.deliver(id, Ok(answer))),
         Ok((FromWorker::Progress { id, coverage }, _)) => {
@@ -211,7 +211,7 @@ fn hear(program: Program, heard: Heard) {
         }
         Ok((FromWorker::Decoded | FromWorker::Call { .. } | FromWorker::Finished, _)) => {}
         Err(problem) => {
-            let Worker { fetches, .. } = with(program, std::mem::take);
+            let RunningWorker { fetches, .. } = with(program, std::mem::take);
             fetches.values().for_each(AbortHandle::abort);
             QUESTIONS.with(|questions| {
                 for id in questions.ids(|asker| asker.program == program) {
@@ -257,11 +257,11 @@ async fn fetch(
     let read =
         async |want| net::read(&connection, location, want).await.map(|(size, bytes)| (size, bytes.into_joined()));
     let (file_size, bytes) = match what {
-        Fetch::List => return list(Depth::Direct).await,
-        Fetch::ListAll => return list(Depth::All).await,
+        Fetch::List => return list(ListDepth::Direct).await,
+        Fetch::ListAll => return list(ListDepth::All).await,
         Fetch::Size => return Ok((Fetched { file_size: connection.size(location).await?, listed: Vec::new() }, None)),
-        Fetch::Whole => read(Want::Whole).await?,
-        Fetch::Range(range) => read(Want::Range(range)).await?,
+        Fetch::Whole => read(WantedBytes::Whole).await?,
+        Fetch::Range(range) => read(WantedBytes::Range(range)).await?,
         Fetch::Decoded { task, is_repeat } => {
             (None, manifests::decoded(session, &connection, location, task, is_repeat).await?)
         }

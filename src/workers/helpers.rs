@@ -10,14 +10,14 @@ use icesonde_protocol::message::ToWorker;
 use js_sys::Uint8Array;
 use leptos::prelude::window;
 
-use super::link::{Heard, Link, Program};
+use super::link::{WorkerEvent, WorkerLink, Program};
 
 const MAX_HELPERS: usize = 8;
 
 type Done = oneshot::Sender<Result<Uint8Array>>;
 
 struct Helper {
-    link: Link,
+    link: WorkerLink,
     job: Option<Done>,
 }
 
@@ -65,7 +65,7 @@ impl Pool {
         for slot in 0..(window().navigator().hardware_concurrency() as usize).clamp(1, MAX_HELPERS) {
             if let Entry::Vacant(vacant) = self.helpers.entry(slot) {
                 vacant.insert(Helper {
-                    link: Link::start(Program::Engine, move |heard| finish(slot, heard))?,
+                    link: WorkerLink::start(Program::Engine, move |heard| finish(slot, heard))?,
                     job: None,
                 });
             }
@@ -79,7 +79,7 @@ impl Pool {
     }
 }
 
-fn finish(slot: usize, heard: Heard) {
+fn finish(slot: usize, heard: WorkerEvent) {
     POOL.with_borrow_mut(|pool| {
         let job = pool.helpers.get_mut(&slot).and_then(|helper| helper.job.take());
         if heard.is_err() {

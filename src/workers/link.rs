@@ -13,7 +13,7 @@ use web_sys::{Event, MessageEvent, Worker, WorkerOptions};
 use crate::net::site;
 
 /// A message, or why the worker is of no more use.
-pub type Heard = Result<(FromWorker, Uint8Array)>;
+pub type WorkerEvent = Result<(FromWorker, Uint8Array)>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Program {
@@ -24,15 +24,15 @@ pub enum Program {
 }
 
 /// Dropping it ends the worker.
-pub struct Link {
+pub struct WorkerLink {
     worker: Worker,
     /// What was sent before the worker's greeting; `None` after it.
     outbox: Rc<RefCell<Option<Vec<Array>>>>,
     _listener: Closure<dyn Fn(Event)>,
 }
 
-impl Link {
-    pub fn start(program: Program, on_heard: impl Fn(Heard) + 'static) -> Result<Self> {
+impl WorkerLink {
+    pub fn start(program: Program, on_heard: impl Fn(WorkerEvent) + 'static) -> Result<Self> {
         let options = WorkerOptions::new();
         options.set_name(["engine", "scanner", "writer", "sql"][program as usize]);
         let worker =
@@ -73,7 +73,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for WorkerLink {
     fn drop(&mut self) {
         self.worker.set_onmessage(None);
         self.worker.set_onerror(None);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use icesonde_client::Connection;
-use icesonde_client::tab::Want;
+use icesonde_client::tab::WantedBytes;
 use icesonde_core::Result;
 use icesonde_core::cache::Cache;
 use icesonde_protocol::message::SessionId;
@@ -11,12 +11,12 @@ use js_sys::Uint8Array;
 
 use super::helpers;
 use crate::net;
-use crate::net::Outside;
+use crate::net::JsBytes;
 
 const CACHE_BYTES: usize = 128 << 20;
 
 thread_local! {
-    static CACHE: RefCell<Cache<(SessionId, String), Outside>> = RefCell::new(Cache::new(icesonde_core::cache::Capacity::weight(CACHE_BYTES)));
+    static CACHE: RefCell<Cache<(SessionId, String), JsBytes>> = RefCell::new(Cache::new(icesonde_core::cache::Capacity::weight(CACHE_BYTES)));
 }
 
 /// The helper's encoded result. Only a repeat uses the cache, so a file that was damaged is always fetched anew.
@@ -30,7 +30,7 @@ pub async fn decoded(
     let key = (session, location.to_owned());
     let file = match CACHE.with_borrow_mut(|cache| cache.get(&key).filter(|_| is_repeat).cloned()) {
         Some(file) => file,
-        None => net::read(connection, location, Want::Bulk).await?.1,
+        None => net::read(connection, location, WantedBytes::Bulk).await?.1,
     };
     let copy = file.joined();
     // A pass over more than the cache holds would otherwise push out each manifest just before its turn.

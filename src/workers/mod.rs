@@ -7,7 +7,7 @@ mod manifests;
 mod sql;
 
 pub use self::engine::{ask, ask_with_progress, connect, disconnect, last_crash, new_id, open_table};
-pub use self::sql::{Caller, perform};
+pub use self::sql::{SqlCallHandler, perform};
 
 /// Starts the engine and its helpers while the user is still typing.
 pub fn warm_up() {

@@ -7,36 +7,36 @@ use futures::future::LocalBoxFuture;
 use futures::lock::Mutex;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt, select};
-use icesonde_core::relation::Reads;
-use icesonde_core::sql_text::{Handoff, SqlError};
+use icesonde_core::relation::ReadTotals;
+use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::{Decodable, FromWorker, ToWorker, decode, encode};
-use icesonde_protocol::scan::Filled;
-use icesonde_protocol::sql::{Call, Job, Listed, Names, Resolved};
+use icesonde_protocol::scan::ResultProgress;
+use icesonde_protocol::sql::{SqlCall, SqlJob, NamesRequest, NamesResponse, ResolvedName};
 use js_sys::Uint8Array;
 
 use super::engine::{relay, warm_up};
-use super::link::{Heard, Link, Program};
+use super::link::{WorkerEvent, WorkerLink, Program};
 
 /// Answers the calls that are not for the scanner.
-pub trait Caller {
-    fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<Resolved>>;
-    fn list(&self, listed: Listed) -> LocalBoxFuture<'_, Result<Names>>;
-    fn begin(&self, planned: Reads, handoff: Handoff) -> LocalBoxFuture<'_, Result<()>>;
-    fn report(&self, filled: Filled);
+pub trait SqlCallHandler {
+    fn resolve(&self, name: Vec<String>) -> LocalBoxFuture<'_, Result<ResolvedName>>;
+    fn list(&self, listed: NamesRequest) -> LocalBoxFuture<'_, Result<NamesResponse>>;
+    fn begin(&self, planned: ReadTotals, handoff: EngineQueries) -> LocalBoxFuture<'_, Result<()>>;
+    fn report(&self, filled: ResultProgress);
 }
 
-struct Worker {
-    link: Link,
-    heard: mpsc::UnboundedReceiver<Heard>,
+struct RunningSqlWorker {
+    link: WorkerLink,
+    heard: mpsc::UnboundedReceiver<WorkerEvent>,
 }
 
 thread_local! {
     /// Locked for the length of a job.
-    static IDLE: Rc<Mutex<Option<Worker>>> = Rc::default();
+    static IDLE: Rc<Mutex<Option<RunningSqlWorker>>> = Rc::default();
 }
 
-pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std::result::Result<T, SqlError> {
+pub async fn perform<T: Decodable>(job: SqlJob, caller: Option<&dyn SqlCallHandler>) -> std::result::Result<T, SqlError> {
     let idle = IDLE.with(Rc::clone);
     let mut idle = idle.lock().await;
     let mut worker = match idle.take() {
@@ -44,7 +44,7 @@ pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std
         None => {
             warm_up(Program::Scanner);
             let (sender, heard) = mpsc::unbounded();
-            Worker { link: Link::start(Program::Sql, move |one| drop(sender.unbounded_send(one)))?, heard }
+            RunningSqlWorker { link: WorkerLink::start(Program::Sql, move |one| drop(sender.unbounded_send(one)))?, heard }
         }
     };
     worker.link.send(&ToWorker::Start(job), None);
@@ -53,7 +53,7 @@ pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std
         select! {
             heard = worker.heard.next() => match heard.ok_or_else(Problem::cancelled)?? {
                 (FromWorker::Finished, answer) => break decode(&answer.to_vec())?,
-                (FromWorker::Call { call: Call::Report(filled), .. }, _) => caller.into_iter().for_each(|caller| caller.report(filled)),
+                (FromWorker::Call { call: SqlCall::Report(filled), .. }, _) => caller.into_iter().for_each(|caller| caller.report(filled)),
                 (FromWorker::Call { id, call }, payload) => calls.push(answer(call, payload, caller).map(move |reply| (id, reply))),
                 _ => {}
             },
@@ -66,15 +66,15 @@ pub async fn perform<T: Decodable>(job: Job, caller: Option<&dyn Caller>) -> std
     answer
 }
 
-async fn answer(call: Call, payload: Uint8Array, caller: Option<&dyn Caller>) -> Uint8Array {
+async fn answer(call: SqlCall, payload: Uint8Array, caller: Option<&dyn SqlCallHandler>) -> Uint8Array {
     let reply = match (call, caller) {
-        (Call::Scanner(session), _) => match relay(Program::Scanner, session, payload).await {
+        (SqlCall::Scanner(session), _) => match relay(Program::Scanner, session, payload).await {
             Ok(answer) => return answer,
             Err(problem) => encode::<Result<()>>(&Err(problem)),
         },
-        (Call::Resolve(name), Some(caller)) => encode(&caller.resolve(name).await),
-        (Call::List(listed), Some(caller)) => encode(&caller.list(listed).await),
-        (Call::Begin { planned, handoff }, Some(caller)) => encode(&caller.begin(planned, handoff).await),
+        (SqlCall::Resolve(name), Some(caller)) => encode(&caller.resolve(name).await),
+        (SqlCall::List(listed), Some(caller)) => encode(&caller.list(listed).await),
+        (SqlCall::Begin { planned, handoff }, Some(caller)) => encode(&caller.begin(planned, handoff).await),
         _ => encode::<Result<()>>(&Err(Problem::cancelled())),
     };
     reply[..].into()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_core::relation::{Pairing, Relation, Since, Version};
+use icesonde_core::relation::{UpdateKey, Relation, ChangesSince, TableVersionRef};
 use icesonde_core::{Result, file_name};
 use icesonde_protocol::diagnosis::Topic;
 
@@ -27,7 +27,7 @@ fn files_read(table: &Table) -> Vec<String> {
 
 fn trace(table: &Table, condition: &str, commits: u32) -> Result<Rows> {
     table.scan(
-        Relation::Trace { version: Version::Pinned(None), commits, pairing: Pairing::Identifiers },
+        Relation::Trace { version: TableVersionRef::Pinned(None), commits, pairing: UpdateKey::Identifiers },
         Some(condition),
         None,
     )
@@ -87,8 +87,8 @@ fn a_comparison_lists_the_files_that_differ_and_reads_no_manifest_twice() {
 fn updates_are_paired_by_their_key_from_the_files_that_differ_alone() {
     let table = case("change", "keyed").open();
     let changes = |to: &str, key| {
-        let to = Version::Pinned(Some(to.to_owned()));
-        let rows = table.scan(Relation::Changes { from: Since::Parent, to, pairing: Pairing::typed(key) }, None, None);
+        let to = TableVersionRef::Pinned(Some(to.to_owned()));
+        let rows = table.scan(Relation::Changes { from: ChangesSince::Parent, to, pairing: UpdateKey::typed(key) }, None, None);
         sorted(lines(&rows.unwrap(), &["_change_type", "name"]))
     };
     assert_eq!(changes("3", None), ["DELETE three", "INSERT four", "UPDATE_AFTER uno", "UPDATE_BEFORE one"]);

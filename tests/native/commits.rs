@@ -2,8 +2,8 @@
 
 use std::cell::RefCell;
 
-use icesonde_client::tab::Method;
-use icesonde_protocol::change::State;
+use icesonde_client::tab::HttpMethod;
+use icesonde_protocol::change::ChangeState;
 use serde_json::json;
 
 use crate::support::lake::{Lake, assert_stage};
@@ -21,7 +21,7 @@ fn after_each_action_pyiceberg_reads_what_we_read(version: u8) {
         last = Some(lake.apply(TABLE, &stop.action, &stop.values()));
         lake.peer(json!(["check_tour", place, lake.read_by_both("db.t"), first, version]));
     }
-    assert_stage(&last.unwrap().delete_files("db.t").unwrap(), State::Deleted, "");
+    assert_stage(&last.unwrap().delete_files("db.t").unwrap(), ChangeState::Deleted, "");
     lake.read_by_both("db.t");
 }
 
@@ -64,7 +64,7 @@ fn pyiceberg_writes_to_a_table_that_we_made_which_is_then_renamed_dropped_and_re
         let requests = lake.tab.requests.take();
         let pointer = requests
             .iter()
-            .rfind(|one| one.method == Method::Put && path_of(one).ends_with(&format!("v{version}.table")));
+            .rfind(|one| one.method == HttpMethod::Put && path_of(one).ends_with(&format!("v{version}.table")));
         assert_eq!(header(pointer.unwrap(), "x-amz-meta-iceberg_properties_version"), Some("0"));
         let file = if version == "1" { r"/00000-.*\.gz\.metadata\.json$" } else { r"/00000-[^.]*\.metadata\.json$" };
         assert_matches(lake.location(&name), file);
@@ -105,7 +105,7 @@ fn dropped_partitions_take_their_deletes_along_and_the_rest_keep_theirs_and_thei
     let dropped = lake.apply(TABLE, "drop-partitions", &[("before", "2026-03-02")]);
     assert_matches(dropped.stage().text, r"Deletes dropped with it: .*\(2 files\)");
     let expired = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
-    assert_stage(&expired.delete_files("db.t").unwrap(), State::Deleted, "");
+    assert_stage(&expired.delete_files("db.t").unwrap(), ChangeState::Deleted, "");
     assert_eq!(rows(), "5,5,1 6,6,1");
     assert_eq!(lake.extensions("wh/db/t/data/"), ["parquet", "parquet", "puffin"]);
 }
@@ -119,7 +119,7 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
         let rival = RefCell::new(Some(lake.clone()));
         lake.tab.through(
             move |request, store| {
-                let is_swap = request.method == Method::Put && path_of(request).ends_with("/t.table");
+                let is_swap = request.method == HttpMethod::Put && path_of(request).ends_with("/t.table");
                 if let Some(lake) = rival.borrow_mut().take_if(|_| is_swap) {
                     lake.append("db.t", &[id]);
                 }
@@ -128,10 +128,10 @@ fn dropping_partitions_outlasts_an_append_to_another_day_and_fails_on_one_to_its
             || change.commit(),
         )
     };
-    assert_stage(&race("2026-03-02", 9), State::Committed, "1 lost race");
-    assert_stage(&race("2026-03-03", 104), State::Failed, "changed these partitions");
+    assert_stage(&race("2026-03-02", 9), ChangeState::Committed, "1 lost race");
+    assert_stage(&race("2026-03-03", 104), ChangeState::Failed, "changed these partitions");
     assert_eq!(lake.open("db.t").sql("SELECT id FROM t ORDER BY id").text(), "3 4 5 6 8 9 104");
     lake.read_by_both("db.t");
-    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), State::Listed, "");
+    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), ChangeState::Listed, "");
     assert_eq!(lake.keys("wh/db/t/metadata/snap-").len(), lake.snapshots("db.t").len());
 }

@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use arrow::datatypes::i256;
-use icesonde_client::Tab;
+use icesonde_client::Platform;
 use icesonde_core::Cause;
 use icesonde_core::relation::Relation;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::question::{File, Summary};
+use icesonde_protocol::question::{InspectFile, CountTotals};
 use icesonde_protocol::report::FooterKind;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -79,7 +79,7 @@ fn each_snapshot_has_its_files_and_bytes() {
     check_tables(cases(), |table, case| {
         for expected in &case.snapshots {
             let snapshot = table.snapshot(expected.at());
-            let (totals, _) = table.ask(Summary { snapshot }).unwrap();
+            let (totals, _) = table.ask(CountTotals { snapshot }).unwrap();
             assert_eq!(snapshot.map(|id| id.to_string()), expected.snapshot_id);
             assert_eq!(
                 (totals.data_files, totals.delete_files, totals.data_bytes),
@@ -210,7 +210,7 @@ fn each_parquet_file_has_a_footer_and_the_rows_that_it_counts() {
     check_each(names, String::clone, |name| {
         let file = open_on_web(&folder(), &format!("parquet/{name}"));
         let location = file.session.source.known.location.clone();
-        let report = file.ask(File { snapshot: None, path: location.clone() }).unwrap();
+        let report = file.ask(InspectFile { snapshot: None, path: location.clone() }).unwrap();
         assert!(matches!(report.footer, Ok(FooterKind::Parquet(_))), "{:?}", report.footer);
         let rows = file.scan(Relation::Files { location }, None, Some(1000)).map(|rows| rows.rows.len() as u64);
         // This one's few rows unpack to gigabytes.

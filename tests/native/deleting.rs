@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use chrono::DateTime;
-use icesonde_client::Tab;
+use icesonde_client::Platform;
 use icesonde_core::amount::Amount;
-use icesonde_protocol::change::State;
-use icesonde_protocol::question::Expiry;
+use icesonde_protocol::change::ChangeState;
+use icesonde_protocol::question::SimulateExpiry;
 use serde_json::{Value as Json, json};
 
 use crate::support::lake::{Lake, assert_stage};
@@ -25,24 +25,24 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
     assert!(!lake.preview(TABLE, "drop-partitions", &[("before", "2026-03-03")]).stage().text.contains("empties"));
     let emptying = lake.preview(TABLE, "drop-partitions", &[("before", "2026-03-04")]);
     assert_matches(emptying.stage().text, "this empties the table");
-    assert_stage(&emptying.commit(), State::Committed, "");
+    assert_stage(&emptying.commit(), ChangeState::Committed, "");
     let now_ms = lake.tab.now_ms();
     let older_than = DateTime::from_timestamp_millis(now_ms).unwrap().to_rfc3339();
-    let predicted = lake.open("db.t").ask(Expiry { older_than, retain_last: 1, now_ms }).unwrap();
+    let predicted = lake.open("db.t").ask(SimulateExpiry { older_than, retain_last: 1, now_ms }).unwrap();
 
     let expiry = lake.preview(TABLE, "expire-snapshots", &[("age", "0s"), ("count", "1")]);
     assert_matches(expiry.stage().text, "Expire: 2 ");
     assert_matches(expiry.delete_files("db.t").unwrap_err(), "only after their commit has certainly landed");
-    assert_stage(&expiry.commit(), State::Committed, "");
+    assert_stage(&expiry.commit(), ChangeState::Committed, "");
     let sizes =
         BTreeMap::from_iter(lake.keys(FOLDER).into_iter().map(|key| (key.clone(), lake.get(&key).len() as u64)));
     for name in ["t", "db.T", ""] {
-        assert_stage(&expiry.delete_files(name).unwrap(), State::Committed, "not the table's name");
+        assert_stage(&expiry.delete_files(name).unwrap(), ChangeState::Committed, "not the table's name");
     }
     assert_eq!(lake.keys(FOLDER).len(), sizes.len());
 
     let listed = expiry.unneeded();
-    assert_stage(&expiry.delete_files(" db.t ").unwrap(), State::Deleted, &format!("Deleted {} files", listed.len()));
+    assert_stage(&expiry.delete_files(" db.t ").unwrap(), ChangeState::Deleted, &format!("Deleted {} files", listed.len()));
     let left = lake.keys(FOLDER);
     assert_eq!(Vec::from_iter(sizes.keys().filter(|key| !left.contains(key)).cloned()), listed);
     let gone = |folder| Amount::from_iter(listed.iter().filter(|key| key.contains(folder)).map(|key| sizes[key]));
@@ -123,7 +123,7 @@ fn nothing_is_deleted_where_there_is_a_hazard() {
             let listed = expiry.unneeded();
             harm(&lake, &Vec::from_iter(lake.keys(FOLDER).into_iter().filter(|key| !listed.contains(key))));
             let before = lake.keys("wh/");
-            assert_stage(&expiry.delete_files("db.t").unwrap(), State::Committed, reason);
+            assert_stage(&expiry.delete_files("db.t").unwrap(), ChangeState::Committed, reason);
             assert_eq!((lake.keys("wh/"), expiry.unneeded()), (before, listed));
         },
     );
@@ -146,7 +146,7 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
     let keys = litter.map(|(key, _)| key);
     let orphans = |values: &[_]| {
         let change = lake.propose(TABLE, "remove-orphans", values).unwrap();
-        assert_stage(&change.stage(), State::Listed, "");
+        assert_stage(&change.stage(), ChangeState::Listed, "");
         change
     };
     assert_matches(lake.refusal(TABLE, "remove-orphans", &[("guard", "23h")]), "under a day");
@@ -161,17 +161,17 @@ fn an_orphan_is_three_days_old_by_the_stores_clock_and_never_under_one() {
     let stale = orphans(&[]);
     assert_eq!(stale.unneeded(), keys[..2]);
     lake.put(keys[1], "written again");
-    assert_stage(&stale.delete_files("db.t").unwrap(), State::Listed, "has been written again");
+    assert_stage(&stale.delete_files("db.t").unwrap(), ChangeState::Listed, "has been written again");
     let before = lake.keys(FOLDER);
     let fresh = orphans(&[]);
     assert_eq!(fresh.unneeded(), keys[..1]);
-    assert_stage(&fresh.delete_files("db.t").unwrap(), State::Deleted, "Deleted 1 file, 6 B");
+    assert_stage(&fresh.delete_files("db.t").unwrap(), ChangeState::Deleted, "Deleted 1 file, 6 B");
     assert_eq!(lake.keys(FOLDER), Vec::from_iter(before.into_iter().filter(|key| key != keys[0])));
 
     lake.apply(TABLE, "set-properties", &[("set", "gc.enabled=false")]);
     let forbidden = orphans(&[("guard", "1d")]);
     assert_matches(forbidden.stage().text, r"gc\.enabled=false");
-    assert_stage(&forbidden.delete_files("db.t").unwrap(), State::Listed, r"gc\.enabled=false");
+    assert_stage(&forbidden.delete_files("db.t").unwrap(), ChangeState::Listed, r"gc\.enabled=false");
     assert_matches(lake.refusal(TABLE, "expire-snapshots", &[("age", "0s")]), r"gc\.enabled=false");
 }
 
@@ -180,8 +180,8 @@ fn keys_that_dells_writer_has_decoded_are_matched_so_the_live_one_stays_and_the_
     let lake = Lake::new();
     lake.peer(json!(["make_with_escapes", "wh/db/t"]));
     assert_eq!(lake.keys("wh/db/t/data/"), ["wh/db/t/data/h=10:00/new.parquet", "wh/db/t/data/h=10:00/old.parquet"]);
-    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), State::Listed, "Orphans: 0 ");
+    assert_stage(&lake.propose(TABLE, "remove-orphans", &[]).unwrap().stage(), ChangeState::Listed, "Orphans: 0 ");
     let expiry = lake.apply(TABLE, "expire-snapshots", &[("age", "0s")]);
-    assert_stage(&expiry.delete_files("db.t").unwrap(), State::Deleted, r"Deleted 3 files, [^.]*(\.\d+ KiB)?\.$");
+    assert_stage(&expiry.delete_files("db.t").unwrap(), ChangeState::Deleted, r"Deleted 3 files, [^.]*(\.\d+ KiB)?\.$");
     assert_eq!(lake.keys("wh/db/t/data/"), ["wh/db/t/data/h=10:00/new.parquet"]);
 }

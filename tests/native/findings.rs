@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use icesonde_core::quoting::Engine;
-use icesonde_protocol::diagnosis::{Checkup, ReportFormat, Statements, Topic};
+use icesonde_protocol::diagnosis::{HealthReport, ReportFormat, Statements, Topic};
 use serde_json::Value as Json;
 
 use crate::support::fixtures::{case, cases};
 use crate::support::table::picked;
 use crate::support::{assert_matches, python};
 
-fn checkup(name: &str) -> Checkup {
+fn checkup(name: &str) -> HealthReport {
     case("health", name).open_on_s3().diagnose(Topic::Health, &[]).checkup()
 }
 

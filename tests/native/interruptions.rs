@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use icesonde_client::tab::{Method, Request};
-use icesonde_protocol::change::{State, Step};
+use icesonde_client::tab::{HttpMethod, HttpRequest};
+use icesonde_protocol::change::{ChangeState, ChangeStep};
 use serde_json::{Value as Json, json};
 
 use crate::support::lake::{Lake, assert_stage};
@@ -28,7 +28,7 @@ enum Fault {
 /// Runs `work` with a fault at its request number `chosen`.
 fn with_fault<T>(lake: &Lake, chosen: usize, fault: Fault, work: impl FnOnce() -> T) -> T {
     let seen = Cell::new(0);
-    let proxy = move |request: &Request, store: &Store| {
+    let proxy = move |request: &HttpRequest, store: &Store| {
         let place = seen.replace(seen.get() + 1);
         match fault {
             Fault::Refused if place == chosen => Response::error(403, "AccessDenied"),
@@ -97,9 +97,9 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
     let rows_before = row_counts(lake);
     let change = lake.preview(table, action, values);
     lake.tab.requests.take();
-    assert_stage(&change.commit(), State::Committed, "");
+    assert_stage(&change.commit(), ChangeState::Committed, "");
     let requests = lake.tab.requests.take();
-    let first_write = requests.iter().position(|request| request.method != Method::Get).unwrap();
+    let first_write = requests.iter().position(|request| request.method != HttpMethod::Get).unwrap();
     let after = contents(lake);
     let rows_after = row_counts(lake);
     assert_ne!(before, after);
@@ -113,12 +113,12 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
             let state = outcome.as_ref().ok().map(|stage| stage.state);
             let text = outcome.map_or_else(|problem| problem.to_string(), |stage| stage.text);
             let context = format!("{action}, {fault:?} at {chosen}: {text}");
-            outcomes.extend(state.map(State::name));
+            outcomes.extend(state.map(ChangeState::name));
             let now = contents(lake);
             if now != before && now != after {
                 // A rename may leave both names, and a drop an empty pointer. Either can then be finished.
                 assert!(["rename-table", "rename-namespace", "drop-table"].contains(&action), "{context}");
-                assert_ne!(state, Some(State::Committed), "{context}");
+                assert_ne!(state, Some(ChangeState::Committed), "{context}");
                 assert_eq!(distinct_tables(&now), distinct_tables(&after), "{context}");
                 assert!(text.contains("again"), "{context}");
                 lake.apply(table, action, values);
@@ -126,11 +126,11 @@ fn interrupt(lake: &Lake, table: Option<&str>, action: &str, values: &[(&str, &s
                 continue;
             }
             let has_landed = now == after;
-            if state == Some(State::Unknown) {
-                let expected = if has_landed { State::Committed } else { State::Unknown };
-                assert_eq!(change.advance(Step::LookAgain).unwrap().state, expected, "{context}");
+            if state == Some(ChangeState::Unknown) {
+                let expected = if has_landed { ChangeState::Committed } else { ChangeState::Unknown };
+                assert_eq!(change.advance(ChangeStep::LookAgain).unwrap().state, expected, "{context}");
             } else {
-                assert_eq!(state == Some(State::Committed), has_landed, "{context}");
+                assert_eq!(state == Some(ChangeState::Committed), has_landed, "{context}");
             }
             // Until the first write, nothing can have changed.
             if chosen >= first_write {

@@ -3,7 +3,7 @@
 use futures::executor::block_on;
 use icesonde_client::Located;
 use icesonde_core::name::levels;
-use icesonde_ui_model::sources::{Source, find};
+use icesonde_ui_model::sources::{QuerySource, find};
 
 use crate::support::assert_matches;
 use crate::support::lake::Lake;
@@ -37,12 +37,12 @@ fn put_table(lake: &Lake, folder: &str, table: &str) {
     lake.put(&format!("{folder}/metadata/v1.metadata.json"), lake.get(&lake.location(table)));
 }
 
-fn source(lake: &Lake, key: &str) -> Source {
+fn source(lake: &Lake, key: &str) -> QuerySource {
     Table::open(&lake.tab, &format!("s3://lake/{key}"), keys()).session.source.clone()
 }
 
 /// The location that a name leads to, `t` for the open table, or the error's remedy.
-fn meaning(open: &Table, others: &[Source], name: &str) -> String {
+fn meaning(open: &Table, others: &[QuerySource], name: &str) -> String {
     let start = async |located: Located, _| Ok(located.target.location().to_owned());
     let name = name.strip_prefix('\'').map_or_else(|| levels(name).unwrap(), |text| vec![text.replace('\'', "")]);
     match block_on(find(&open.session.source, others, "prod", &name, start)) {

@@ -1,6 +1,6 @@
 //! Importing, adopting, changing and optimising rows, with PyIceberg as the other reader.
 
-use icesonde_protocol::change::State;
+use icesonde_protocol::change::ChangeState;
 use serde_json::json;
 
 use crate::support::lake::{Lake, assert_stage};
@@ -103,7 +103,7 @@ fn hive_folders_of_parquet_and_of_orc_are_adopted_where_they_lie() {
         let before = lake.keys(&format!("{folder}/"));
         let values = [("name", format), ("source", &format!("s3://lake/{folder}"))];
         let too_large = lake.propose(None, "adopt-folder", &[&values[..], &[("limit", "1 KB")]].concat()).unwrap();
-        assert_stage(&too_large.stage(), State::Refused, &format!(r"add_files.*{format}\."));
+        assert_stage(&too_large.stage(), ChangeState::Refused, &format!(r"add_files.*{format}\."));
         assert_matches(
             lake.apply(None, "adopt-folder", &values).stage().text,
             "12 rows and the checksums of 5 columns",

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use chrono::DateTime;
 use icesonde_core::quoting::Engine;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::question::Expiry;
+use icesonde_protocol::question::SimulateExpiry;
 
 use crate::support::expiry::agrees_on_expiry;
 use crate::support::fixtures::{case, cases, open_on_web};
@@ -179,7 +179,7 @@ fn expiry_agrees_with_it_on_the_demo() {
 #[test]
 fn expiry_refuses_what_it_cannot_know() {
     let refusal = |name, older_than: &str| {
-        let policy = Expiry { older_than: older_than.to_owned(), retain_last: 1, now_ms: ms("2030-01-01T00:00:00Z") };
+        let policy = SimulateExpiry { older_than: older_than.to_owned(), retain_last: 1, now_ms: ms("2030-01-01T00:00:00Z") };
         case("health", name).open().ask(policy).unwrap_err()
     };
     assert_matches(refusal("broken history", "2030-01-01T00:00:00Z"), r"^Not found: .*snap-1\.avro");

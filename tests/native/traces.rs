@@ -1,7 +1,7 @@
 //! What became of a row that a commit removed, and the first rows of a table in an order.
 
-use icesonde_core::relation::{Narrowing, Pairing, Relation, Version};
-use icesonde_protocol::grid::Sort;
+use icesonde_core::relation::{ScanFilter, UpdateKey, Relation, TableVersionRef};
+use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::question::{Describe, PlanScan, PreviewSorted, ResultJson};
 
 use crate::support::assert_matches;
@@ -10,7 +10,7 @@ use crate::support::session::new_id;
 use crate::support::table::{Rows, Table};
 
 fn trace(table: &Table, condition: &str, key: Option<&str>) -> Rows {
-    let relation = Relation::Trace { version: Version::Pinned(None), commits: 200, pairing: Pairing::typed(key) };
+    let relation = Relation::Trace { version: TableVersionRef::Pinned(None), commits: 200, pairing: UpdateKey::typed(key) };
     table.scan(relation, Some(condition), None).unwrap()
 }
 
@@ -66,11 +66,11 @@ fn a_sorted_preview_has_the_first_of_all_the_rows() {
     let table = lake.open("big");
     for (filter, descending, order) in [("id > 9", true, "DESC"), ("id > 9", false, "ASC"), ("id < 0", true, "DESC")] {
         let run = new_id();
-        let relation = Relation::Table { version: Version::Pinned(None), part: None };
+        let relation = Relation::Table { version: TableVersionRef::Pinned(None), part: None };
         let relation = table.ask(Describe { run, relation }).unwrap().relation;
-        let narrowing = Narrowing::Page { filter: Some(filter.into()), selection: Default::default(), file: None };
+        let narrowing = ScanFilter::Page { filter: Some(filter.into()), selection: Default::default(), file: None };
         let plan = table.ask(PlanScan { run, relation, columns: None, narrowing, limit: None }).unwrap().plan;
-        let step = PreviewSorted { run, plan, sort: Sort { column: 1, descending }, limit: 100 };
+        let step = PreviewSorted { run, plan, sort: GridSort { column: 1, descending }, limit: 100 };
         while !table.ask(step.clone()).unwrap().is_done {}
         let first: Rows = serde_json::from_str(&table.ask(ResultJson { run }).unwrap()).unwrap();
         assert_eq!(

@@ -12,7 +12,7 @@ const SHOWN_PARAMETERS: [&str; 7] =
     ["list-type", "prefix", "delimiter", "max-keys", "warehouse", "parent", "snapshots"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scheme {
+pub enum AddressScheme {
     S3,
     Web,
     /// The catalog that ships with the site.
@@ -23,7 +23,7 @@ pub enum Scheme {
     Other,
 }
 
-impl Scheme {
+impl AddressScheme {
     /// The scheme of a location, and all that follows `://`.
     pub fn split(location: &str) -> Option<(Self, &str)> {
         let (name, rest) = location.split_once("://")?;
@@ -42,7 +42,7 @@ impl Scheme {
 
 /// Hadoop once took `s3a://KEY:SECRET@bucket`, and a location goes into links.
 pub(crate) fn check_no_keys(location: &str) -> Result<()> {
-    match Scheme::split(location).and_then(|(_, rest)| rest.split_once(':')) {
+    match AddressScheme::split(location).and_then(|(_, rest)| rest.split_once(':')) {
         Some((name, rest)) if !name.contains('/') && rest.contains('@') => Err(bad_input(
             "the location holds a key or password",
             "Leave it out, and enter the keys in their own fields.",
@@ -54,7 +54,7 @@ pub(crate) fn check_no_keys(location: &str) -> Result<()> {
 /// What the Open box takes. Not `Debug`, as it may hold a signature.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Address {
-    pub scheme: Scheme,
+    pub scheme: AddressScheme,
     /// Literal, with no query and no trailing slash.
     pub location: String,
     /// The URL as given, for `location` alone. Its query may be a signature.
@@ -64,11 +64,11 @@ pub struct Address {
 impl Address {
     pub fn parse(typed: &str) -> Result<Self> {
         let typed = metadata_location(typed).unwrap_or(tidy(typed));
-        let (scheme, rest) = Scheme::split(typed).ok_or_else(|| unknown_scheme(typed))?;
-        if scheme == Scheme::Web {
+        let (scheme, rest) = AddressScheme::split(typed).ok_or_else(|| unknown_scheme(typed))?;
+        if scheme == AddressScheme::Web {
             return Self::from_url(typed);
         }
-        if rest.is_empty() || (rest.starts_with('/') && scheme != Scheme::Other) {
+        if rest.is_empty() || (rest.starts_with('/') && scheme != AddressScheme::Other) {
             return Err(bad_input("the location has no bucket", "Write it as s3://bucket/path/to/table."));
         }
         check_no_keys(typed)?;
@@ -84,7 +84,7 @@ impl Address {
         url.set_fragment(None);
         let path = percent_decode_str(url.path()).decode_utf8_lossy();
         let location = format!("{}{}", &url[..Position::BeforePath], path.trim_end_matches('/'));
-        Ok(Self { scheme: Scheme::Web, location, url: Some(url) })
+        Ok(Self { scheme: AddressScheme::Web, location, url: Some(url) })
     }
 
     /// Whether it has a query, which is taken to be a signature for this one object.
@@ -104,8 +104,8 @@ impl Address {
 
     /// The text that parses to this literal location.
     pub fn text_for(location: &str) -> String {
-        match Scheme::split(location) {
-            Some((Scheme::Web, _)) => web_url(location),
+        match AddressScheme::split(location) {
+            Some((AddressScheme::Web, _)) => web_url(location),
             _ => location.to_owned(),
         }
     }
@@ -167,7 +167,7 @@ pub(crate) fn web_url(location: &str) -> String {
 }
 
 pub(crate) fn is_web_url(text: &str) -> bool {
-    matches!(Scheme::split(text), Some((Scheme::Web, _))) && !origin_of(text).is_empty()
+    matches!(AddressScheme::split(text), Some((AddressScheme::Web, _))) && !origin_of(text).is_empty()
 }
 
 /// Empty if it is no URL.

@@ -22,7 +22,7 @@ const SIGNED_AT_ONCE: usize = 200;
 
 /// What a bundle opens.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Terms {
+pub struct BundleTerms {
     /// `None` for all history.
     pub snapshot: Option<String>,
     pub has_data: bool,
@@ -34,8 +34,8 @@ pub struct Terms {
 }
 
 /// Not `Debug`, as its URLs are bearer secrets.
-pub struct Bundle {
-    pub terms: Terms,
+pub struct ShareBundle {
+    pub terms: BundleTerms,
     pub(crate) metadata: String,
     /// By the path that the table records.
     urls: BTreeMap<String, String>,
@@ -63,7 +63,7 @@ pub(crate) fn too_large() -> Problem {
         .remedy("Make one of a single snapshot, or of metadata only.")
 }
 
-impl Bundle {
+impl ShareBundle {
     pub fn parse(text: &[u8]) -> Result<Self> {
         let damaged = |detail: String| {
             Problem::new(Cause::Corrupt, detail).remedy("Ask for the bundle again, as it was first saved.")
@@ -87,7 +87,7 @@ impl Bundle {
         if !json["snapshot"].is_null() && !json["snapshot"].is_string() {
             return Err(lacks("snapshot id"));
         }
-        let terms = Terms {
+        let terms = BundleTerms {
             snapshot: json["snapshot"].as_str().map(str::to_owned),
             has_data: json["data"] == true,
             expires_ms: expires.ok_or_else(|| lacks("expiry"))?,
@@ -103,7 +103,7 @@ impl Bundle {
         connection: &Connection,
         metadata: &str,
         files: &[(String, String)],
-        mut terms: Terms,
+        mut terms: BundleTerms,
         seconds: u64,
     ) -> Result<(Self, usize)> {
         connection.learn_key_spelling(files.iter().map(|(_, location)| &**location)).await;

@@ -3,13 +3,13 @@
 use async_trait::async_trait;
 use icesonde_core::Result;
 
-use crate::write_request::{Order, Receipt, Verdict};
+use crate::write_request::{WriteRequest, WriteResponse, WriteStatus};
 
 /// Has the page sign and send requests, so that whoever words them holds no key.
 #[async_trait(?Send)]
 pub trait CatalogIo {
     /// Sends a request. An error means that it was refused or never sent, unless it is safe to repeat.
-    async fn perform(&self, order: Order) -> Result<Receipt>;
+    async fn perform(&self, order: WriteRequest) -> Result<WriteResponse>;
 
     /// The time by this computer's clock, in milliseconds since 1970.
     fn now_ms(&self) -> i64;
@@ -17,22 +17,22 @@ pub trait CatalogIo {
 
 impl dyn CatalogIo + '_ {
     /// Sends a request that must succeed, and gives `None` if what it names is not there.
-    pub async fn ask(&self, order: Order) -> Result<Option<Receipt>> {
+    pub async fn ask(&self, order: WriteRequest) -> Result<Option<WriteResponse>> {
         let receipt = self.perform(order).await?;
         match receipt.verdict {
-            Verdict::Done => Ok(Some(receipt)),
-            Verdict::Absent(_) => Ok(None),
-            Verdict::Conflict(problem) | Verdict::Unknown(problem) => Err(problem),
+            WriteStatus::Done => Ok(Some(receipt)),
+            WriteStatus::Absent(_) => Ok(None),
+            WriteStatus::Conflict(problem) | WriteStatus::Unknown(problem) => Err(problem),
         }
     }
 
     /// Sends a request whose outcome the caller judges.
-    pub async fn send(&self, order: Order) -> Result<Verdict> {
+    pub async fn send(&self, order: WriteRequest) -> Result<WriteStatus> {
         Ok(self.perform(order).await?.verdict)
     }
 
     /// Deletes an object. One that is gone already is no error.
     pub async fn delete(&self, folder: &str, name: &str) -> Result<()> {
-        self.ask(Order::Delete { folder: folder.to_owned(), name: name.to_owned() }).await.map(drop)
+        self.ask(WriteRequest::Delete { folder: folder.to_owned(), name: name.to_owned() }).await.map(drop)
     }
 }

@@ -7,15 +7,15 @@ use icesonde_core::{Cause, Problem, Result, file_name, parent};
 
 use crate::client::CLOCK_TOLERANCE_MS;
 use crate::reply::server_time;
-use crate::s3::{Depth, Listing};
+use crate::s3::{ListDepth, ListRequest};
 use crate::settings::URI;
-use crate::tab::{Reply, Want};
-use crate::{Arrival, Catalog, Connection, Entrance, EntryKind, Located, Tab, Target, dotted, enter};
+use crate::tab::{HttpResponse, WantedBytes};
+use crate::{Opened, CatalogClient, Connection, OpenRequest, EntryKind, Located, Platform, LocationContent, dotted, enter};
 
 const MAX_NAMESPACES_TRIED: usize = 20;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Verdict {
+pub enum CheckStatus {
     Good(String),
     /// Tables still open.
     Doubtful(Problem),
@@ -23,52 +23,52 @@ pub enum Verdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Finding {
+pub struct CheckResult {
     pub subject: &'static str,
-    pub verdict: Verdict,
+    pub verdict: CheckStatus,
 }
 
 /// It ends at the first step that fails.
-pub async fn check(tab: Rc<dyn Tab>, entrance: &Entrance) -> Vec<Finding> {
-    let mut report = Report { findings: Vec::new(), step: "Settings" };
+pub async fn check(tab: Rc<dyn Platform>, entrance: &OpenRequest) -> Vec<CheckResult> {
+    let mut report = CheckLog { findings: Vec::new(), step: "Settings" };
     if let Err(problem) = report.run(tab, entrance).await {
         if report.step == "Store" && problem.cause == Cause::NotFound {
             report.good("Store", "It answers, and lets this page read its replies.");
             report.step = "Location";
         }
-        report.add(report.step, Verdict::Bad(problem));
+        report.add(report.step, CheckStatus::Bad(problem));
     }
     report.findings
 }
 
-struct Report {
-    findings: Vec<Finding>,
+struct CheckLog {
+    findings: Vec<CheckResult>,
     /// The one to blame for a failure.
     step: &'static str,
 }
 
-impl Report {
-    fn add(&mut self, subject: &'static str, verdict: Verdict) {
-        self.findings.push(Finding { subject, verdict });
+impl CheckLog {
+    fn add(&mut self, subject: &'static str, verdict: CheckStatus) {
+        self.findings.push(CheckResult { subject, verdict });
     }
 
     fn good(&mut self, subject: &'static str, text: impl Into<String>) {
-        self.add(subject, Verdict::Good(text.into()));
+        self.add(subject, CheckStatus::Good(text.into()));
     }
 
-    async fn run(&mut self, tab: Rc<dyn Tab>, entrance: &Entrance) -> Result<()> {
+    async fn run(&mut self, tab: Rc<dyn Platform>, entrance: &OpenRequest) -> Result<()> {
         if entrance.later.is_none() {
             entrance.cleaned()?;
         }
         self.step = if entrance.settings.has(URI) { "Catalog" } else { "Store" };
         let located = match enter(tab.clone(), entrance, None).await? {
-            Arrival::Data(located, catalog) => {
+            Opened::Data(located, catalog) => {
                 if catalog.is_some_and(|catalog| catalog.rest().is_some()) {
                     self.good("Catalog", "It answers, accepts the login, and has the table.");
                 }
                 located
             }
-            Arrival::Catalog(catalog, _) => {
+            Opened::Catalog(catalog, _) => {
                 let table = first_table(&catalog).await?;
                 let found =
                     table.as_ref().map_or("No table was found to try the store with.".to_owned(), |(name, _)| {
@@ -76,9 +76,9 @@ impl Report {
                     });
                 self.good("Catalog", format!("It answers, and can be listed. {found}"));
                 let Some((_, location)) = table else { return Ok(()) };
-                match enter(tab, &Entrance::new(&location, catalog.settings.clone()), Some(catalog)).await? {
-                    Arrival::Data(located, _) => located,
-                    Arrival::Catalog(..) => return Ok(()),
+                match enter(tab, &OpenRequest::new(&location, catalog.settings.clone()), Some(catalog)).await? {
+                    Opened::Data(located, _) => located,
+                    Opened::Catalog(..) => return Ok(()),
                 }
             }
         };
@@ -88,24 +88,24 @@ impl Report {
 
     async fn store(&mut self, Located { connection, target, .. }: &Located) -> Result<()> {
         let file = match target {
-            Target::Files { location } if icesonde_core::FileType::of(location).is_none() => {
-                let first = connection.list(location, Depth::All).await?.into_iter().find(|file| file.size != Some(0));
+            LocationContent::Files { location } if icesonde_core::FileType::of(location).is_none() => {
+                let first = connection.list(location, ListDepth::All).await?.into_iter().find(|file| file.size != Some(0));
                 let none = || Problem::new(Cause::NotFound, "the folder holds no file").in_file(location);
                 format!("{location}/{}", first.ok_or_else(none)?.name)
             }
             other => other.location().to_owned(),
         };
-        let reply = connection.read(&file, Want::Range(Range { start: 0, end: 1 })).await?;
+        let reply = connection.read(&file, WantedBytes::Range(Range { start: 0, end: 1 })).await?;
         if connection.is_local() {
             self.good("Store", "The files are on this computer, and can be read.");
             return Ok(());
         }
         self.good("Store", format!("It answers, lets this page read its replies, and serves {}.", file_name(&file)));
         if connection.is_s3() {
-            let listing = Listing { depth: Depth::Direct, limit: Some(1), token: None };
+            let listing = ListRequest { depth: ListDepth::Direct, limit: Some(1), token: None };
             match connection.list_page(parent(&file), "", listing).await {
                 Ok(_) => self.good("Listing", "Folders can be listed."),
-                Err(problem) => self.add("Listing", Verdict::Doubtful(problem)),
+                Err(problem) => self.add("Listing", CheckStatus::Doubtful(problem)),
             }
         }
         self.headers(&file, &reply);
@@ -113,15 +113,15 @@ impl Report {
         Ok(())
     }
 
-    fn headers(&mut self, file: &str, Reply { head, .. }: &Reply) {
-        let hidden = |detail: &str| Verdict::Doubtful(Problem::new(Cause::HiddenHeader, detail).in_file(file));
+    fn headers(&mut self, file: &str, HttpResponse { head, .. }: &HttpResponse) {
+        let hidden = |detail: &str| CheckStatus::Doubtful(Problem::new(Cause::HiddenHeader, detail).in_file(file));
         if head.status == 200 {
             let problem = Problem::new(
                 Cause::Unsupported,
                 "the server ignores ranges, so a footer or a column costs its file up to that point",
             )
             .remedy("Use a server that honours the Range header, and check any proxy before it.");
-            self.add("Ranges", Verdict::Doubtful(problem));
+            self.add("Ranges", CheckStatus::Doubtful(problem));
         } else {
             self.good("Ranges", "A part of a file can be read by itself.");
             match head.content_range {
@@ -138,7 +138,7 @@ impl Report {
         }
     }
 
-    fn clock(&mut self, connection: &Connection, reply: &Reply) {
+    fn clock(&mut self, connection: &Connection, reply: &HttpResponse) {
         let learnt = Some(connection.clock_offset_ms()).filter(|offset| *offset != 0);
         let seen = server_time(&reply.head, &[]).map(|server_ms| server_ms - connection.tab().now_ms());
         match seen.or(learnt) {
@@ -150,14 +150,14 @@ impl Report {
                 let problem =
                     Problem::new(Cause::ClockSkew, format!("this computer is {minutes} minutes {way} the store"))
                         .remedy("Signatures are corrected for it where they are refused. Set the clock all the same.");
-                self.add("Clock", Verdict::Doubtful(problem));
+                self.add("Clock", CheckStatus::Doubtful(problem));
             }
         }
     }
 }
 
 /// Its name and its location.
-async fn first_table(catalog: &Catalog) -> Result<Option<(String, String)>> {
+async fn first_table(catalog: &CatalogClient) -> Result<Option<(String, String)>> {
     let mut pending = vec![Vec::new()];
     for _ in 0..MAX_NAMESPACES_TRIED {
         let Some(namespace) = pending.pop() else { break };

@@ -8,7 +8,7 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::address::origin_of;
 use crate::diagnosis::{Service, diagnose};
-use crate::tab::{Fault, Reply, Request, Tab};
+use crate::tab::{FetchError, HttpResponse, HttpRequest, Platform};
 
 /// The wait before each further try. Where one request in five fails, one in 400,000 fails them all.
 const BACK_OFF_MS: [u32; 7] = [50, 100, 200, 400, 800, 1600, 3200];
@@ -18,14 +18,14 @@ const MAX_RETRY_AFTER_SECONDS: u32 = 10;
 /// A smaller difference is put down to the request's own delay.
 pub(crate) const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
 
-pub(crate) struct Client {
-    pub tab: Rc<dyn Tab>,
+pub(crate) struct HttpClient {
+    pub tab: Rc<dyn Platform>,
     clock_offset_ms: Cell<i64>,
     answering: RefCell<HashSet<String>>,
 }
 
-impl Client {
-    pub fn new(tab: Rc<dyn Tab>) -> Rc<Self> {
+impl HttpClient {
+    pub fn new(tab: Rc<dyn Platform>) -> Rc<Self> {
         Rc::new(Self { tab, clock_offset_ms: Cell::new(0), answering: RefCell::default() })
     }
 
@@ -45,10 +45,10 @@ impl Client {
     }
 
     /// For a request that is not safe to repeat. After an error, it may still have arrived.
-    pub async fn send_once(&self, request: &Request) -> Result<Reply> {
+    pub async fn send_once(&self, request: &HttpRequest) -> Result<HttpResponse> {
         self.tab.send(request).await.map_err(|fault| match fault {
-            Fault::Known(problem) => problem,
-            Fault::NoAnswer => {
+            FetchError::Known(problem) => problem,
+            FetchError::NoAnswer => {
                 Problem::new(Cause::Unreachable, format!("no reply to a {} could be read", request.method.name()))
                     .remedy("The network failed, or the server's CORS rule does not allow this method and its headers.")
             }
@@ -56,7 +56,7 @@ impl Client {
     }
 
     /// The reply may have any status. Every request that comes here must be safe to repeat.
-    pub async fn send(&self, request: &Request, service: Service) -> Result<Reply> {
+    pub async fn send(&self, request: &HttpRequest, service: Service) -> Result<HttpResponse> {
         let origin = origin_of(&request.url);
         let mut retries = 0;
         loop {
@@ -69,14 +69,14 @@ impl Client {
                     let asked = reply.head.retry_after_seconds.unwrap_or(0).min(MAX_RETRY_AFTER_SECONDS) * 1000;
                     wait.filter(|_| reply.head.may_pass()).map(|wait| wait.max(asked))
                 }
-                Err(Fault::NoAnswer) => wait.filter(|_| has_answered || retries < FIRST_CONTACT_RETRIES),
-                Err(Fault::Known(Problem { cause, .. })) => wait.filter(|_| *cause == Cause::Unavailable),
+                Err(FetchError::NoAnswer) => wait.filter(|_| has_answered || retries < FIRST_CONTACT_RETRIES),
+                Err(FetchError::Known(Problem { cause, .. })) => wait.filter(|_| *cause == Cause::Unavailable),
             };
             match (wait, outcome) {
                 (Some(wait), _) => self.tab.pause(wait).await,
                 (None, Ok(reply)) => return Ok(reply),
-                (None, Err(Fault::Known(problem))) => return Err(problem),
-                (None, Err(Fault::NoAnswer)) => {
+                (None, Err(FetchError::Known(problem))) => return Err(problem),
+                (None, Err(FetchError::NoAnswer)) => {
                     let problem = diagnose(&*self.tab, &request.url, service, has_answered).await;
                     if problem.cause != Cause::Cors {
                         self.answering.borrow_mut().remove(&origin);

@@ -3,7 +3,7 @@
 use icesonde_core::{Cause, Problem};
 use url::{Host, Url};
 
-use crate::tab::{AddressSpace, Mode, Request, Tab, Want};
+use crate::tab::{AddressSpace, FetchMode, HttpRequest, Platform, WantedBytes};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Service {
@@ -33,14 +33,14 @@ pub(crate) fn is_amazon(url: &Url) -> bool {
 }
 
 /// `has_answered` says that other replies from this origin could be read.
-pub(crate) async fn diagnose(tab: &dyn Tab, url: &str, service: Service, has_answered: bool) -> Problem {
+pub(crate) async fn diagnose(tab: &dyn Platform, url: &str, service: Service, has_answered: bool) -> Problem {
     let (Ok(url), Ok(site)) = (Url::parse(url), Url::parse(&tab.site())) else {
         return Problem::new(Cause::Unreachable, "the address is not valid");
     };
     let (origin, page) = (url.origin().ascii_serialization(), site.origin().ascii_serialization());
     let answers =
-        async |url: String, mode| tab.send(&Request { want: Want::Length, mode, ..Request::get(url) }).await.is_ok();
-    if answers(format!("{origin}/"), Mode::Opaque).await {
+        async |url: String, mode| tab.send(&HttpRequest { want: WantedBytes::Length, mode, ..HttpRequest::get(url) }).await.is_ok();
+    if answers(format!("{origin}/"), FetchMode::Opaque).await {
         // To an S3 API this is a bucket's name. On Amazon's hosts it may be an object.
         let may_be_console = service == Service::S3 && !has_answered && !is_amazon(&url);
         if may_be_console && tab.is_image(&format!("{origin}/favicon.ico")).await {
@@ -82,8 +82,8 @@ pub(crate) async fn diagnose(tab: &dyn Tab, url: &str, service: Service, has_ans
     // a store answers it with an error too, and not with a redirect to its console.
     let plain =
         format!("http://{}:{}/_", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(443));
-    if answers(plain.clone(), Mode::Opaque).await {
-        return match answers(plain, Mode::Plain).await {
+    if answers(plain.clone(), FetchMode::Opaque).await {
+        return match answers(plain, FetchMode::Plain).await {
             true => Problem::new(Cause::Certificate, format!("{origin} speaks plain HTTP, not HTTPS"))
                 .remedy("Start the address with http://."),
             false => Problem::new(

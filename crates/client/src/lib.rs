@@ -1,5 +1,5 @@
 //! From what the user typed to a table's bytes. This crate handles secrets, so it runs only on the page, which it
-//! reaches through [`Tab`]. [`enter`] is the way in.
+//! reaches through [`Platform`]. [`enter`] is the way in.
 
 mod address;
 pub mod bundle;
@@ -26,21 +26,21 @@ mod time;
 mod versions;
 pub mod write_request;
 
-pub use icesonde_core::Paths;
+pub use icesonde_core::PathResolution;
 use icesonde_core::name::tidy;
 pub use icesonde_core::name::{dotted, levels};
 use icesonde_core::{Cause, Problem};
 use serde_json::Value as Json;
 
-pub use crate::address::{Address, Scheme, redacted};
-pub use crate::catalog::{Catalog, Entry, EntryKind, Search, ViewSql};
+pub use crate::address::{Address, AddressScheme, redacted};
+pub use crate::catalog::{CatalogClient, CatalogEntry, EntryKind, CatalogSearch, ViewSql};
 pub use crate::connection::Connection;
-pub use crate::entrance::{Arrival, Entrance, Located, Origin, enter};
+pub use crate::entrance::{Opened, OpenRequest, Located, Locator, enter};
 pub use crate::local::{local_entrances, local_sources};
-pub use crate::locate::{Found, Target, is_absence, locate, locate_for_query, may_be_bundle};
-pub use crate::s3::{Depth, ListPage};
-pub use crate::settings::Settings;
-pub use crate::tab::Tab;
+pub use crate::locate::{MetadataChoice, LocationContent, is_absence, locate, locate_for_query, may_be_bundle};
+pub use crate::s3::{ListDepth, ListPage};
+pub use crate::settings::ConnectionSettings;
+pub use crate::tab::Platform;
 
 fn bad_input(detail: impl Into<String>) -> Problem {
     Problem::new(Cause::BadInput, detail)

@@ -14,7 +14,7 @@ const MAX_TABLES: usize = 20_000;
 
 /// A catalog that can be walked level by level.
 #[async_trait(?Send)]
-pub trait Namespaces {
+pub trait NamespaceLister {
     /// Lists a namespace's tables, and every branch under which a table may lie, a namespace or not.
     async fn places(&self, namespace: &[String]) -> Result<Children>;
 }
@@ -25,7 +25,7 @@ pub fn child(namespace: &[String], own: &str) -> Vec<String> {
 }
 
 /// Lists the tables level by level, until there are `enough`.
-pub async fn all_tables(catalog: &dyn Namespaces, enough: usize) -> Result<Vec<Vec<String>>> {
+pub async fn all_tables(catalog: &dyn NamespaceLister, enough: usize) -> Result<Vec<Vec<String>>> {
     let (mut tables, mut level, mut seen) = (Vec::new(), vec![Vec::new()], 0);
     while !level.is_empty() && tables.len() < enough {
         seen += level.len();

@@ -2,16 +2,16 @@
 
 use icesonde_core::{Cause, FileType, Problem, Result, Storage, file_name, parent};
 
-use crate::address::{Address, Scheme};
+use crate::address::{Address, AddressScheme};
 use crate::bundle::{SNIFFED_BYTES, is_bundle, starts_bundle};
 use crate::ecs;
 use crate::versions::{HINT, in_folder, stem};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Target {
+pub enum LocationContent {
     Metadata {
         location: String,
-        found: Found,
+        found: MetadataChoice,
     },
     Parquet {
         location: String,
@@ -25,7 +25,7 @@ pub enum Target {
     },
 }
 
-impl Target {
+impl LocationContent {
     pub fn location(&self) -> &str {
         let (Self::Metadata { location, .. }
         | Self::Parquet { location }
@@ -37,7 +37,7 @@ impl Target {
 
 /// How a metadata file was chosen.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Found {
+pub enum MetadataChoice {
     /// By the user, a REST catalog or a bundle.
     Named,
     /// By an ECS catalog's `.table` object.
@@ -50,24 +50,24 @@ pub enum Found {
     Guessed { rivals: Vec<String> },
 }
 
-pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Target> {
+pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<LocationContent> {
     let location = address.location.as_str();
     let name = file_name(location).to_ascii_lowercase();
     if let Some(folder) = without_wildcards(location) {
-        return Ok(Target::Files { location: folder.to_owned() });
+        return Ok(LocationContent::Files { location: folder.to_owned() });
     }
     if name.ends_with(ecs::TABLE) {
         return Ok(pointed(ecs::read_pointer(storage, location).await?));
     }
     if name.ends_with(".json") && stem(&name).is_none() && is_bundle(storage, location).await? {
-        return Ok(Target::Bundle { location: location.to_owned() });
+        return Ok(LocationContent::Bundle { location: location.to_owned() });
     }
     if name.ends_with(".json") || name.ends_with(".json.gz") {
-        return Ok(Target::Metadata { location: location.to_owned(), found: Found::Named });
+        return Ok(LocationContent::Metadata { location: location.to_owned(), found: MetadataChoice::Named });
     }
     match FileType::of(location) {
-        Some(FileType::Parquet) => return Ok(Target::Parquet { location: location.to_owned() }),
-        Some(_) => return Ok(Target::Files { location: location.to_owned() }),
+        Some(FileType::Parquet) => return Ok(LocationContent::Parquet { location: location.to_owned() }),
+        Some(_) => return Ok(LocationContent::Files { location: location.to_owned() }),
         None => {}
     }
     if address.is_presigned() {
@@ -75,15 +75,15 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Target> 
     }
     let location = if name == HINT { parent(location) } else { location };
     let mut result = in_folder(storage, &format!("{location}/metadata")).await;
-    let found_nothing = |result: &Result<Target>| result.as_ref().is_err_and(is_absence);
+    let found_nothing = |result: &Result<LocationContent>| result.as_ref().is_err_and(is_absence);
     if found_nothing(&result) && file_name(location) == "metadata" {
         result = in_folder(storage, location).await;
     }
-    let is_guess = matches!(result, Ok(Target::Metadata { found: Found::Guessed { .. }, .. }));
-    let is_in_bucket = matches!(address.scheme, Scheme::S3 | Scheme::Other) && location.matches('/').count() > 2;
+    let is_guess = matches!(result, Ok(LocationContent::Metadata { found: MetadataChoice::Guessed { .. }, .. }));
+    let is_in_bucket = matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) && location.matches('/').count() > 2;
     if (is_guess || found_nothing(&result)) && is_in_bucket {
         // After a rename, the pointer of this name may belong to a table in another folder.
-        let key = |location: &str| Scheme::split(location).map_or(String::new(), |(_, path)| format!("{path}/"));
+        let key = |location: &str| AddressScheme::split(location).map_or(String::new(), |(_, path)| format!("{path}/"));
         match ecs::read_pointer(storage, &format!("{location}{}", ecs::TABLE)).await {
             Ok(metadata) if !is_guess || key(&metadata).starts_with(&key(location)) => return Ok(pointed(metadata)),
             _ => {}
@@ -99,8 +99,8 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Target> 
     result
 }
 
-fn pointed(location: String) -> Target {
-    Target::Metadata { location, found: Found::Pointed }
+fn pointed(location: String) -> LocationContent {
+    LocationContent::Metadata { location, found: MetadataChoice::Pointed }
 }
 
 /// Whether only its content can tell.
@@ -110,9 +110,9 @@ pub fn may_be_bundle(address: &Address) -> bool {
 }
 
 /// As [`locate`], but whatever is not a table is taken for files.
-pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Result<Target> {
+pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Result<LocationContent> {
     let files =
-        Target::Files { location: without_wildcards(&address.location).unwrap_or(&address.location).to_owned() };
+        LocationContent::Files { location: without_wildcards(&address.location).unwrap_or(&address.location).to_owned() };
     if FileType::of(&address.location).is_some() && stem(&address.location).is_none() {
         return Ok(files);
     }
@@ -139,13 +139,13 @@ pub fn is_absence(problem: &Problem) -> bool {
     )
 }
 
-async fn by_content(storage: &dyn Storage, location: &str) -> Result<Target> {
+async fn by_content(storage: &dyn Storage, location: &str) -> Result<LocationContent> {
     let start = storage.read_range(location, 0..SNIFFED_BYTES).await?.bytes;
     let location = location.to_owned();
     match &start[..] {
-        [b'P', b'A', b'R', b'1' | b'E', ..] => Ok(Target::Parquet { location }),
-        _ if starts_bundle(&start) => Ok(Target::Bundle { location }),
-        [b'{', ..] | [0x1f, 0x8b, ..] => Ok(Target::Metadata { location, found: Found::Named }),
+        [b'P', b'A', b'R', b'1' | b'E', ..] => Ok(LocationContent::Parquet { location }),
+        _ if starts_bundle(&start) => Ok(LocationContent::Bundle { location }),
+        [b'{', ..] | [0x1f, 0x8b, ..] => Ok(LocationContent::Metadata { location, found: MetadataChoice::Named }),
         [] | [b'<', ..] => Err(Problem::new(Cause::NotFound, "it is empty, or a web page").in_file(&location)),
         _ => Err(Problem::new(Cause::Unsupported, "it is neither table metadata nor a Parquet file")
             .in_file(&location)

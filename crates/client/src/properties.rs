@@ -65,4 +65,4 @@ fn unescape(text: &str) -> String {
 }
 
 /// Names and their values, in the order in which they are stored.
-pub type Properties = Vec<(String, String)>;
+pub type PropertyList = Vec<(String, String)>;

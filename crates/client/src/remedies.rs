@@ -3,27 +3,27 @@
 use icesonde_core::{Cause, Problem};
 use serde_json::json;
 
-use crate::Scheme;
+use crate::AddressScheme;
 use crate::address::origin_of;
 
-pub struct Snippet {
+pub struct SettingsSnippet {
     pub title: &'static str,
     pub text: String,
 }
 
 /// What would mend `problem` for a page at `site`, if a bucket's settings can.
-pub fn snippet(problem: &Problem, site: &str) -> Option<Snippet> {
-    let (scheme, path) = Scheme::split(problem.file.as_deref()?)?;
+pub fn snippet(problem: &Problem, site: &str) -> Option<SettingsSnippet> {
+    let (scheme, path) = AddressScheme::split(problem.file.as_deref()?)?;
     match problem.cause {
-        Cause::Cors if scheme == Scheme::S3 && problem.remedy.contains("PUT") => Some(Snippet {
+        Cause::Cors if scheme == AddressScheme::S3 && problem.remedy.contains("PUT") => Some(SettingsSnippet {
             title: "A CORS rule for writing",
             text: cors_rule(&origin_of(site), r#""GET", "PUT", "POST", "DELETE""#),
         }),
-        Cause::Cors | Cause::HiddenHeader if scheme == Scheme::S3 || problem.remedy.contains("CORS rule") => {
-            Some(Snippet { title: "A CORS rule for this page", text: cors_rule(&origin_of(site), r#""GET""#) })
+        Cause::Cors | Cause::HiddenHeader if scheme == AddressScheme::S3 || problem.remedy.contains("CORS rule") => {
+            Some(SettingsSnippet { title: "A CORS rule for this page", text: cors_rule(&origin_of(site), r#""GET""#) })
         }
-        Cause::NoListPermission if scheme == Scheme::S3 => {
-            Some(Snippet { title: "A read-only policy", text: read_only_policy(path.trim_end_matches("/metadata")) })
+        Cause::NoListPermission if scheme == AddressScheme::S3 => {
+            Some(SettingsSnippet { title: "A read-only policy", text: read_only_policy(path.trim_end_matches("/metadata")) })
         }
         _ => None,
     }

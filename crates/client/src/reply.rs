@@ -6,12 +6,12 @@ use icesonde_core::{Cause, MAX_READ_BYTES, Problem, Result};
 use instant_xml::FromXml;
 
 use crate::s3::is_name;
-use crate::tab::Reply;
+use crate::tab::HttpResponse;
 use crate::time::{parse_http_date, parse_iso_time};
 
 /// The status and headers that matter. A header that CORS hides is `None`.
 #[derive(Debug, Clone, Default)]
-pub struct Head {
+pub struct ResponseHead {
     /// 0 for a redirect that was not followed.
     pub status: u16,
     pub content_length: Option<u64>,
@@ -25,13 +25,13 @@ pub struct Head {
 
 /// Which bytes of a reply's body to keep.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Window {
+pub struct BodyWindow {
     /// Positions in the body, which may end sooner. Nothing past the end needs to be downloaded.
     pub keep: Range<u64>,
     pub file_size: Option<u64>,
 }
 
-impl Head {
+impl ResponseHead {
     pub fn new(status: u16, header: impl Fn(&str) -> Option<String>) -> Self {
         Self {
             status,
@@ -66,28 +66,28 @@ impl Head {
     }
 
     /// For a whole file, the window is one byte longer than allowed: a body that fills it is too large.
-    pub fn window(&self, asked: Option<&Range<u64>>) -> Result<Window> {
+    pub fn window(&self, asked: Option<&Range<u64>>) -> Result<BodyWindow> {
         let wrong_range = || Problem::new(Cause::Unavailable, "the store sent other bytes than were asked for");
         let (sent, total) = self.sent_range();
         match (self.status, asked) {
             (200, None) if self.content_length.is_some_and(|length| length > MAX_READ_BYTES) => {
                 Err(Problem::past_read_limit())
             }
-            (200, None) => Ok(Window { keep: 0..MAX_READ_BYTES + 1, file_size: None }),
+            (200, None) => Ok(BodyWindow { keep: 0..MAX_READ_BYTES + 1, file_size: None }),
             (200, Some(asked)) if asked.end > MAX_READ_BYTES => Err(Problem::new(
                 Cause::Unsupported,
                 "the server ignores ranges, and the file is too large to read whole",
             )
             .remedy("Serve it from a server that honours the Range header.")),
-            (200, Some(asked)) => Ok(Window { keep: asked.clone(), file_size: self.content_length }),
+            (200, Some(asked)) => Ok(BodyWindow { keep: asked.clone(), file_size: self.content_length }),
             (206, Some(asked)) => match sent {
                 Some(sent) if sent.start != asked.start => Err(wrong_range()),
                 Some(sent) if sent.end < asked.end && total.is_some_and(|total| sent.end != total) => {
                     Err(wrong_range())
                 }
-                _ => Ok(Window { keep: 0..asked.end - asked.start, file_size: total }),
+                _ => Ok(BodyWindow { keep: 0..asked.end - asked.start, file_size: total }),
             },
-            (416, Some(asked)) => Ok(Window { keep: 0..0, file_size: total.or((asked.start == 0).then_some(0)) }),
+            (416, Some(asked)) => Ok(BodyWindow { keep: 0..0, file_size: total.or((asked.start == 0).then_some(0)) }),
             _ => Err(wrong_range()),
         }
     }
@@ -116,17 +116,17 @@ fn error_body(body: &[u8]) -> ErrorBody {
 }
 
 /// By its type and its first bytes, as an object may have been stored under a wrong type.
-pub(crate) fn is_web_page(reply: &Reply) -> bool {
+pub(crate) fn is_web_page(reply: &HttpResponse) -> bool {
     reply.head.is_html && reply.body.to_vec().trim_ascii_start().starts_with(b"<")
 }
 
-pub(crate) fn server_time(head: &Head, body: &[u8]) -> Option<i64> {
+pub(crate) fn server_time(head: &ResponseHead, body: &[u8]) -> Option<i64> {
     let in_head = head.date.as_deref().and_then(parse_http_date);
     in_head.or_else(|| parse_iso_time(&error_body(body).server_time?))
 }
 
 /// The problem that a failed reply stands for. Only its code and region are repeated: the rest may echo a key.
-pub fn failure(head: &Head, body: &[u8]) -> Problem {
+pub fn failure(head: &ResponseHead, body: &[u8]) -> Problem {
     let ErrorBody { code, message, region, .. } = error_body(body);
     let (status, message) = (head.status, message.unwrap_or_default());
     let is_short_name = |text: &str| text.len() < 64 && is_name(text);

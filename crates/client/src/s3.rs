@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use icesonde_core::{Cause, Listed, Problem, Result};
+use icesonde_core::{Cause, ListedFile, Problem, Result};
 use rusty_s3::actions::ListObjectsV2;
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 use url::{Position, Url};
@@ -10,24 +10,24 @@ use url::{Position, Url};
 use crate::address::origin_of;
 use crate::bad_input;
 use crate::diagnosis::is_amazon;
-use crate::settings::{ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, Settings, parse_endpoint};
-use crate::tab::Method;
+use crate::settings::{ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, ConnectionSettings, parse_endpoint};
+use crate::tab::HttpMethod;
 use crate::time::parse_iso_time;
 
 pub(crate) const DEFAULT_REGION: &str = "us-east-1";
 
 /// What a URL is wanted for. `path` is `bucket/key`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Ask<'a> {
+pub(crate) struct S3Request<'a> {
     pub path: &'a str,
     /// If given, `path` is a prefix to list.
-    pub listing: Option<Listing<'a>>,
-    pub write: Option<Write<'a>>,
+    pub listing: Option<ListRequest<'a>>,
+    pub write: Option<S3Write<'a>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Write<'a> {
-    pub method: Method,
+pub(crate) struct S3Write<'a> {
+    pub method: HttpMethod,
     /// Sorted by name.
     pub query: &'a [(&'static str, String)],
     /// In lower case. MinIO refuses user metadata that is not signed.
@@ -35,14 +35,14 @@ pub(crate) struct Write<'a> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Listing<'a> {
-    pub depth: Depth,
+pub(crate) struct ListRequest<'a> {
+    pub depth: ListDepth,
     pub limit: Option<u16>,
     pub token: Option<&'a str>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Depth {
+pub enum ListDepth {
     /// What is directly in a folder.
     Direct,
     All,
@@ -62,7 +62,7 @@ impl Validity {
 }
 
 #[derive(Clone)]
-pub(crate) struct S3 {
+pub(crate) struct S3Client {
     endpoint: Url,
     pub region: String,
     path_style: Option<bool>,
@@ -71,8 +71,8 @@ pub(crate) struct S3 {
     proxy: Option<String>,
 }
 
-impl S3 {
-    pub fn new(settings: &Settings, site: &str) -> Result<Self> {
+impl S3Client {
+    pub fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
         let region = Some(settings.get(REGION)).filter(|region| !region.is_empty()).unwrap_or(DEFAULT_REGION);
         if !is_name(region) || region.contains('.') {
             return Err(bad_input("the region may hold only letters, digits and dashes"));
@@ -120,7 +120,7 @@ impl S3 {
     }
 
     /// It may be a bearer secret: never show or log it.
-    pub fn url(&self, ask: Ask, validity: Validity) -> Result<String> {
+    pub fn url(&self, ask: S3Request, validity: Validity) -> Result<String> {
         Ok(self.by_proxy(self.direct_url(ask, validity)?))
     }
 
@@ -131,7 +131,7 @@ impl S3 {
         }
     }
 
-    pub fn direct_url(&self, ask: Ask, validity: Validity) -> Result<Url> {
+    pub fn direct_url(&self, ask: S3Request, validity: Validity) -> Result<Url> {
         let (bucket, key) = self.bucket(ask.path)?;
         let (lifetime, credentials) = (Duration::from_secs(validity.seconds), self.credentials.as_ref());
         let time = signing_time(validity);
@@ -143,7 +143,7 @@ impl S3 {
         };
         let mut action = bucket.list_objects_v2(credentials);
         action.with_prefix(key);
-        if listing.depth == Depth::Direct {
+        if listing.depth == ListDepth::Direct {
             action.with_delimiter("/");
         }
         listing.limit.into_iter().for_each(|limit| action.with_max_keys(limit.into()));
@@ -151,7 +151,7 @@ impl S3 {
         Ok(action.sign_with_time(lifetime, &time))
     }
 
-    fn for_writing(&self, mut url: Url, write: Write, validity: Validity) -> Url {
+    fn for_writing(&self, mut url: Url, write: S3Write, validity: Validity) -> Url {
         let query = write.query.iter().map(|(name, value)| (*name, &**value));
         let Some(keys) = &self.credentials else {
             for (name, value) in query {
@@ -160,10 +160,10 @@ impl S3 {
             return url;
         };
         let method = match write.method {
-            Method::Get => rusty_s3::Method::Get,
-            Method::Post => rusty_s3::Method::Post,
-            Method::Put => rusty_s3::Method::Put,
-            Method::Delete => rusty_s3::Method::Delete,
+            HttpMethod::Get => rusty_s3::Method::Get,
+            HttpMethod::Post => rusty_s3::Method::Post,
+            HttpMethod::Put => rusty_s3::Method::Put,
+            HttpMethod::Delete => rusty_s3::Method::Delete,
         };
         let mut headers = Vec::from_iter(write.headers.iter().map(|(name, value)| (&**name, &**value)));
         headers.sort_unstable();
@@ -204,7 +204,7 @@ pub(crate) fn is_name(text: &str) -> bool {
 /// One page of a ListObjectsV2 reply, or several together. Names are below the listed folder.
 #[derive(Debug, Default)]
 pub struct ListPage {
-    pub files: Vec<Listed>,
+    pub files: Vec<ListedFile>,
     pub folders: Vec<String>,
     pub next_token: Option<String>,
 }
@@ -222,7 +222,7 @@ impl ListPage {
             }
             false => Problem::new(Cause::WrongService, "the reply is not an S3 listing"),
         })?;
-        let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| Listed {
+        let files = reply.contents.iter().filter(|object| !object.key.ends_with('/')).map(|object| ListedFile {
             name: below(&object.key),
             size: object.size,
             modified_ms: object.last_modified.as_deref().and_then(parse_iso_time),

@@ -9,11 +9,11 @@ use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
 
 use crate::address::is_web_url;
-use crate::client::Client;
+use crate::client::HttpClient;
 use crate::diagnosis::Service;
-use crate::s3::{Ask, Depth};
-use crate::tab::{Mode, Request};
-use crate::{Settings, parse_json};
+use crate::s3::{S3Request, ListDepth};
+use crate::tab::{FetchMode, HttpRequest};
+use crate::{ConnectionSettings, parse_json};
 
 const VERSION: u64 = 1;
 const BATCH: usize = 100;
@@ -23,8 +23,8 @@ const KEPT: usize = 10_000;
 const USUAL_LIFETIME_SECONDS: i64 = 300;
 
 /// Requests are keyed by their JSON.
-pub(crate) struct Signer {
-    client: Rc<Client>,
+pub(crate) struct SignerClient {
+    client: Rc<HttpClient>,
     url: String,
     waiting: RefCell<Vec<Json>>,
     /// With the time until which each is used.
@@ -33,13 +33,13 @@ pub(crate) struct Signer {
     sending: Mutex<()>,
 }
 
-impl Signer {
-    pub fn new(client: Rc<Client>, url: &str) -> Self {
+impl SignerClient {
+    pub fn new(client: Rc<HttpClient>, url: &str) -> Self {
         let (waiting, answers) = Default::default();
         Self { client, url: url.to_owned(), waiting, answers, sending: Mutex::new(()) }
     }
 
-    pub async fn url(&self, ask: Ask<'_>) -> Result<String> {
+    pub async fn url(&self, ask: S3Request<'_>) -> Result<String> {
         let request = wire(ask);
         if let Some(answer) = self.known(&request) {
             return answer;
@@ -73,7 +73,7 @@ impl Signer {
         of(0).0
     }
 
-    pub fn forget(&self, ask: Ask) {
+    pub fn forget(&self, ask: S3Request) {
         self.answers.borrow_mut().remove(&wire(ask).to_string());
     }
 
@@ -85,7 +85,7 @@ impl Signer {
     /// One result for each request, and how many seconds the URLs last.
     async fn sign(&self, batch: &[Json]) -> Result<(Vec<Result<String>>, i64)> {
         let body = json!({ "version": VERSION, "requests": batch }).to_string();
-        let request = Request { mode: Mode::WithCookies, ..Request::post(&self.url, "application/json", body) };
+        let request = HttpRequest { mode: FetchMode::WithCookies, ..HttpRequest::post(&self.url, "application/json", body) };
         let reply = self.client.send(&request, Service::Signer).await.map_err(|problem| problem.in_file(&self.url))?;
         let failed = |cause, detail: String, remedy| Err(Problem::new(cause, detail).in_file(&self.url).remedy(remedy));
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();
@@ -114,16 +114,16 @@ impl Signer {
     }
 }
 
-fn wire(ask: Ask) -> Json {
+fn wire(ask: S3Request) -> Json {
     let location = format!("s3://{}", ask.path);
     let Some(listing) = ask.listing else { return json!({ "get": location }) };
-    let delimiter = (listing.depth == Depth::Direct).then_some("/");
+    let delimiter = (listing.depth == ListDepth::Direct).then_some("/");
     json!({ "list": location, "delimiter": delimiter, "max-keys": listing.limit, "continuation-token": listing.token })
 }
 
 fn result(json: &Json) -> Result<String> {
     json["url"].as_str().filter(|url| is_web_url(url)).map(str::to_owned).ok_or_else(|| {
-        let reason = Settings::default().scrub(json["error"].as_str().unwrap_or("it gave no reason"));
+        let reason = ConnectionSettings::default().scrub(json["error"].as_str().unwrap_or("it gave no reason"));
         Problem::new(Cause::Denied, format!("the signer will not sign it: {reason}"))
             .remedy("Ask whoever runs this site.")
     })

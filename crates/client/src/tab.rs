@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use async_trait::async_trait;
-use icesonde_core::{Listed, Problem, Result};
+use icesonde_core::{ListedFile, Problem, Result};
 
-use crate::reply::Head;
-use crate::{Depth, Settings};
+use crate::reply::ResponseHead;
+use crate::{ListDepth, ConnectionSettings};
 
 #[async_trait(?Send)]
-pub trait Tab {
+pub trait Platform {
     /// The URL of the page's own folder, ending in `/`.
     fn site(&self) -> String;
 
@@ -20,8 +20,8 @@ pub trait Tab {
     /// For at least this long, and up to half as long again, so that retries spread out.
     async fn pause(&self, ms: u32);
 
-    /// One try. A failure's body is cut to a few kilobytes, and any other to its [`Head::window`].
-    async fn send(&self, request: &Request) -> std::result::Result<Reply, Fault>;
+    /// One try. A failure's body is cut to a few kilobytes, and any other to its [`ResponseHead::window`].
+    async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError>;
 
     async fn is_image(&self, url: &str) -> bool;
 
@@ -29,7 +29,7 @@ pub trait Tab {
     async fn lacks_permission(&self, space: AddressSpace) -> bool;
 
     /// Secrets to replace those of `stale`, which may take a while if the user must type them.
-    async fn new_secrets(&self, stale: &Settings, why: &Problem) -> Option<Settings>;
+    async fn new_secrets(&self, stale: &ConnectionSettings, why: &Problem) -> Option<ConnectionSettings>;
 
     /// Whether the user agrees to unsigned requests to this origin.
     async fn may_fetch_from(&self, origin: &str) -> bool;
@@ -38,13 +38,13 @@ pub trait Tab {
     async fn is_site_signer(&self, url: &str) -> bool;
 
     /// The dropped or picked files among which `location` lies.
-    fn folder(&self, location: &str) -> Result<Rc<dyn Folder>>;
+    fn folder(&self, location: &str) -> Result<Rc<dyn LocalFiles>>;
 }
 
 #[async_trait(?Send)]
-pub trait Folder {
-    async fn read(&self, location: &str, want: &Want) -> Result<Reply>;
-    fn list(&self, folder: &str, depth: Depth) -> Vec<Listed>;
+pub trait LocalFiles {
+    async fn read(&self, location: &str, want: &WantedBytes) -> Result<HttpResponse>;
+    fn list(&self, folder: &str, depth: ListDepth) -> Vec<ListedFile>;
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,7 @@ pub enum AddressSpace {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
-pub enum Want {
+pub enum WantedBytes {
     #[default]
     Whole,
     /// The whole file, once nothing else is waiting.
@@ -66,7 +66,7 @@ pub enum Want {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Mode {
+pub enum FetchMode {
     #[default]
     Plain,
     /// It carries a secret that a redirect would pass on, so none is followed.
@@ -78,7 +78,7 @@ pub enum Mode {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Method {
+pub enum HttpMethod {
     #[default]
     Get,
     Post,
@@ -86,7 +86,7 @@ pub enum Method {
     Delete,
 }
 
-impl Method {
+impl HttpMethod {
     pub fn name(self) -> &'static str {
         ["GET", "POST", "PUT", "DELETE"][self as usize]
     }
@@ -94,22 +94,22 @@ impl Method {
 
 /// Not `Debug`, as any part may be a secret.
 #[derive(Clone, Default)]
-pub struct Request {
+pub struct HttpRequest {
     pub url: String,
     pub headers: Vec<(String, String)>,
-    pub method: Method,
+    pub method: HttpMethod,
     pub body: Option<Vec<u8>>,
-    pub want: Want,
-    pub mode: Mode,
+    pub want: WantedBytes,
+    pub mode: FetchMode,
 }
 
-impl Request {
+impl HttpRequest {
     pub fn get(url: impl Into<String>) -> Self {
         Self { url: url.into(), ..Self::default() }
     }
 
     pub(crate) fn post(url: &str, content_type: &str, body: String) -> Self {
-        let request = Self { method: Method::Post, body: Some(body.into()), mode: Mode::Private, ..Self::get(url) };
+        let request = Self { method: HttpMethod::Post, body: Some(body.into()), mode: FetchMode::Private, ..Self::get(url) };
         request.with("Content-Type", content_type)
     }
 
@@ -121,35 +121,35 @@ impl Request {
 }
 
 /// Bytes that may lie outside WebAssembly's memory, on their way to a worker.
-pub trait Body: Any {
+pub trait ResponseBody: Any {
     fn to_vec(&self) -> Vec<u8>;
 }
 
-impl Body for Vec<u8> {
+impl ResponseBody for Vec<u8> {
     fn to_vec(&self) -> Vec<u8> {
         self.clone()
     }
 }
 
-pub struct Reply {
-    pub head: Head,
-    pub body: Box<dyn Body>,
+pub struct HttpResponse {
+    pub head: ResponseHead,
+    pub body: Box<dyn ResponseBody>,
     pub file_size: Option<u64>,
 }
 
-impl Reply {
-    pub fn of(body: impl Body, file_size: u64) -> Self {
-        Self { head: Head { status: 200, ..Head::default() }, body: Box::new(body), file_size: Some(file_size) }
+impl HttpResponse {
+    pub fn of(body: impl ResponseBody, file_size: u64) -> Self {
+        Self { head: ResponseHead { status: 200, ..ResponseHead::default() }, body: Box::new(body), file_size: Some(file_size) }
     }
 }
 
-pub enum Fault {
+pub enum FetchError {
     /// All that a browser says of CORS, DNS, TLS, mixed content and a closed port.
     NoAnswer,
     Known(Problem),
 }
 
-impl From<Problem> for Fault {
+impl From<Problem> for FetchError {
     fn from(problem: Problem) -> Self {
         Self::Known(problem)
     }

@@ -1,9 +1,9 @@
 //! Which of a folder's metadata files is current.
 
 use futures::future::try_join_all;
-use icesonde_core::{Cause, Listed, Problem, Result, Storage, file_name, parent};
+use icesonde_core::{Cause, ListedFile, Problem, Result, Storage, file_name, parent};
 
-use crate::locate::{Found, Target, is_absence};
+use crate::locate::{MetadataChoice, LocationContent, is_absence};
 
 const SUFFIXES: [&str; 4] = [".gz.metadata.json", ".gzip.metadata.json", ".metadata.json.gz", ".metadata.json"];
 pub(crate) const HINT: &str = "version-hint.text";
@@ -29,7 +29,7 @@ pub(crate) async fn is_still_hinted(storage: &dyn Storage, location: &str) -> Re
     Ok((hinted == own || hinted.parse() == Ok(version)) && !exists(storage, folder, &next).await?)
 }
 
-pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Target> {
+pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<LocationContent> {
     let hint = read_hint(storage, folder).await?;
     let by_hint = match &hint {
         Some(hint) => follow_hint(storage, folder, hint).await?,
@@ -46,7 +46,7 @@ pub(crate) async fn in_folder(storage: &dyn Storage, folder: &str) -> Result<Tar
             })?
         }
     };
-    Ok(Target::Metadata { location: format!("{folder}/{name}"), found })
+    Ok(LocationContent::Metadata { location: format!("{folder}/{name}"), found })
 }
 
 fn unlisted(problem: Problem, has_hint: bool) -> Problem {
@@ -63,16 +63,16 @@ fn unlisted(problem: Problem, has_hint: bool) -> Problem {
 }
 
 /// A hint holds a number, a file name or its stem.
-async fn follow_hint(storage: &dyn Storage, folder: &str, hint: &str) -> Result<Option<(String, Found)>> {
+async fn follow_hint(storage: &dyn Storage, folder: &str, hint: &str) -> Result<Option<(String, MetadataChoice)>> {
     let hinted = stem(file_name(hint)).unwrap_or(hint);
     let Some(version) = hinted.parse().ok().or_else(|| hadoop_version(hinted)) else {
         let name = existing(storage, folder, hinted).await?;
-        return Ok(name.map(|name| (name, Found::Hinted { versions_past_hint: 0 })));
+        return Ok(name.map(|name| (name, MetadataChoice::Hinted { versions_past_hint: 0 })));
     };
     let mut newest = None;
     for versions_past_hint in 0..=MAX_STALE_VERSIONS {
         match existing(storage, folder, &format!("v{}", u64::saturating_add(version, versions_past_hint))).await? {
-            Some(name) => newest = Some((name, Found::Hinted { versions_past_hint })),
+            Some(name) => newest = Some((name, MetadataChoice::Hinted { versions_past_hint })),
             None => return Ok(newest),
         }
     }
@@ -101,21 +101,21 @@ async fn existing(storage: &dyn Storage, folder: &str, stem: &str) -> Result<Opt
     }
 }
 
-fn newest(files: &[Listed]) -> Option<(String, Found)> {
-    let numbered = |version: fn(&str) -> Option<u64>| -> Vec<(u64, &Listed)> {
+fn newest(files: &[ListedFile]) -> Option<(String, MetadataChoice)> {
+    let numbered = |version: fn(&str) -> Option<u64>| -> Vec<(u64, &ListedFile)> {
         files.iter().filter_map(|file| Some((version(stem(&file.name)?)?, file))).collect()
     };
     let (hadoop, catalog) = (numbered(hadoop_version), numbered(catalog_version));
-    let order = |(version, file): &&(u64, &Listed)| (*version, file.modified_ms, file.name.clone());
+    let order = |(version, file): &&(u64, &ListedFile)| (*version, file.modified_ms, file.name.clone());
     // A Hadoop table that was registered in a catalog goes on under the catalog's names.
     let Some((highest, chosen)) = catalog.iter().max_by_key(order) else {
-        return hadoop.iter().max_by_key(order).map(|(_, file)| (file.name.clone(), Found::HighestVersion));
+        return hadoop.iter().max_by_key(order).map(|(_, file)| (file.name.clone(), MetadataChoice::HighestVersion));
     };
     let same_number = catalog.iter().filter(|(version, file)| version == highest && file != chosen);
     let later = catalog.iter().chain(&hadoop).filter(|(_, file)| file.modified_ms > chosen.modified_ms);
     let latest = later.max_by_key(|(_, file)| file.modified_ms);
     let rivals = same_number.chain(latest).map(|(_, file)| file.name.clone()).collect();
-    Some((chosen.name.clone(), Found::Guessed { rivals }))
+    Some((chosen.name.clone(), MetadataChoice::Guessed { rivals }))
 }
 
 pub(crate) fn is_metadata_file(name: &str) -> bool {

@@ -1,10 +1,10 @@
 //! What is known of a table's place in its catalog, beyond its own metadata.
 
-use crate::{Paths, Problem};
+use crate::{PathResolution, Problem};
 
 /// What only the page knows of the table.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
-pub struct Subject {
+pub struct TableIdentity {
     /// These two are what other engines call it.
     pub catalog: String,
     pub name: Vec<String>,
@@ -12,13 +12,13 @@ pub struct Subject {
     pub is_guessed: bool,
     /// Whether its catalog is Nessie, whose other commits and branches need files that no metadata file here names.
     pub is_in_nessie: bool,
-    pub sharing: Sharing,
+    pub sharing: FolderSharing,
     pub now_ms: i64,
 }
 
 /// Whether the catalog's other tables use a table's folders. An engine's clean-up would not ask.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
-pub enum Sharing {
+pub enum FolderSharing {
     #[default]
     None,
     Unchecked,
@@ -30,22 +30,22 @@ pub enum Sharing {
 
 /// Folders, each as `store/path/`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Footprint {
+pub struct TableFolders {
     pub written: Vec<String>,
     pub borrowed: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Target {
-    pub venue: Venue,
+pub struct ChangeTarget {
+    pub venue: CatalogKind,
     /// With none, it is the catalog that changes.
     pub table: Option<Vec<String>>,
-    pub paths: Paths,
-    pub subject: Subject,
+    pub paths: PathResolution,
+    pub subject: TableIdentity,
 }
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Venue {
+pub enum CatalogKind {
     Ecs {
         root: String,
     },
@@ -60,9 +60,9 @@ pub enum Venue {
     },
 }
 
-impl Target {
+impl ChangeTarget {
     /// For the statements about a table that is not there yet.
     pub fn named(&self, name: Vec<String>) -> Self {
-        Self { subject: Subject { name, ..self.subject.clone() }, ..self.clone() }
+        Self { subject: TableIdentity { name, ..self.subject.clone() }, ..self.clone() }
     }
 }

@@ -12,14 +12,14 @@ pub struct Coverage {
 
 /// Of some manifests: their entries, and their own size.
 #[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub struct Weight {
+pub struct ManifestTotals {
     pub files: u64,
     pub bytes: u64,
 }
 
 /// Which of a snapshot's manifests were to be read. All but the first are for a snapshot past the limit.
 #[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub enum Extent {
+pub enum LoadExtent {
     #[default]
     Whole,
     /// Those that can match the filter. Its coverage counts only these.
@@ -31,8 +31,8 @@ pub enum Extent {
     },
     /// None. `sample` is how many a sample would have.
     Refused {
-        needed: Weight,
-        limit: Weight,
+        needed: ManifestTotals,
+        limit: ManifestTotals,
         sample: u32,
     },
 }
@@ -40,7 +40,7 @@ pub enum Extent {
 #[derive(Debug, Clone, PartialEq, Default, serde::Serialize, serde::Deserialize)]
 pub struct LoadReport {
     pub coverage: Coverage,
-    pub extent: Extent,
+    pub extent: LoadExtent,
     /// How many files could not be read, and the first few of them.
     pub failed: u32,
     pub problems: Vec<Problem>,
@@ -48,7 +48,7 @@ pub struct LoadReport {
     pub warnings: Vec<String>,
 }
 
-impl Weight {
+impl ManifestTotals {
     /// Names whichever part is past the limit.
     pub fn against(self, limit: Self) -> String {
         use crate::units::{bytes, counted};

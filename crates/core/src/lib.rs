@@ -27,7 +27,7 @@ use bytes::Bytes;
 
 #[cfg(not(target_arch = "wasm32"))]
 pub use crate::memory::MemoryStorage;
-pub use crate::prefix_map::{Paths, PrefixMap};
+pub use crate::prefix_map::{PathResolution, PrefixMap};
 pub use crate::problem::{Cause, Problem, Result};
 
 /// The most that one read may return.
@@ -35,7 +35,7 @@ pub const MAX_READ_BYTES: u64 = 512 << 20;
 
 /// What a range read returned.
 #[derive(Debug, Clone)]
-pub struct Part {
+pub struct FilePart {
     /// Shorter than asked, or empty, only where the file ends.
     pub bytes: Bytes,
     /// The whole file's size, if the store revealed it.
@@ -44,7 +44,7 @@ pub struct Part {
 
 /// A file in a listed folder.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Listed {
+pub struct ListedFile {
     /// Its path below that folder.
     pub name: String,
     pub size: Option<u64>,
@@ -57,15 +57,15 @@ pub trait Storage: Send + Sync {
     async fn read(&self, location: &str) -> Result<Bytes>;
 
     /// `range` must not be empty.
-    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part>;
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart>;
 
     async fn size(&self, location: &str) -> Result<u64>;
 
     /// The files directly in `folder`, in no set order. A folder that does not exist is empty.
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>>;
+    async fn list(&self, folder: &str) -> Result<Vec<ListedFile>>;
 
     /// Like [`Self::list`], with the files of every folder below it too.
-    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>>;
+    async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>>;
 }
 
 /// The files that can be read without a table.

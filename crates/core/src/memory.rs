@@ -6,11 +6,11 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use crate::{Cause, Listed, Part, Problem, Result, Storage};
+use crate::{Cause, ListedFile, FilePart, Problem, Result, Storage};
 
 /// One read made of a [`MemoryStorage`]. No range means the whole file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Read {
+pub struct RecordedRead {
     pub location: String,
     pub range: Option<Range<u64>>,
 }
@@ -18,7 +18,7 @@ pub struct Read {
 /// Storage for native tests, which records its reads. A file put later counts as modified later.
 #[derive(Default)]
 pub struct MemoryStorage {
-    state: Mutex<State>,
+    state: Mutex<MemoryState>,
     /// Behaves as a plain web server.
     pub refuses_listing: bool,
     /// Behaves as a store whose CORS rule hides `Content-Range`.
@@ -26,9 +26,9 @@ pub struct MemoryStorage {
 }
 
 #[derive(Default)]
-struct State {
+struct MemoryState {
     files: BTreeMap<String, (Bytes, i64)>,
-    reads: Vec<Read>,
+    reads: Vec<RecordedRead>,
     clock: i64,
 }
 
@@ -58,17 +58,17 @@ impl MemoryStorage {
     }
 
     /// The reads since the last call.
-    pub fn take_reads(&self) -> Vec<Read> {
+    pub fn take_reads(&self) -> Vec<RecordedRead> {
         std::mem::take(&mut self.state().reads)
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, MemoryState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn file(&self, location: &str, range: Option<Range<u64>>) -> Result<Bytes> {
         let mut state = self.state();
-        state.reads.push(Read { location: location.to_owned(), range });
+        state.reads.push(RecordedRead { location: location.to_owned(), range });
         let file = state.files.get(location).map(|(bytes, _)| bytes.clone());
         file.ok_or_else(|| Problem::new(Cause::NotFound, "there is no such file").in_file(location))
     }
@@ -80,28 +80,28 @@ impl Storage for MemoryStorage {
         self.file(location, None)
     }
 
-    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
         let file = self.file(location, Some(range.clone()))?;
         let size = file.len() as u64;
         let bytes = file.slice(range.start.min(size) as usize..range.end.min(size) as usize);
-        Ok(Part { bytes, file_size: (!self.hides_sizes).then_some(size) })
+        Ok(FilePart { bytes, file_size: (!self.hides_sizes).then_some(size) })
     }
 
     async fn size(&self, location: &str) -> Result<u64> {
         Ok(self.file(location, Some(0..1))?.len() as u64)
     }
 
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
         Ok(self.list_all(folder).await?.into_iter().filter(|one| !one.name.contains('/')).collect())
     }
 
-    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
         if self.refuses_listing {
             return Err(Problem::new(Cause::NotListable, "this store cannot list").in_file(folder));
         }
         let listed = |(at, (bytes, time)): (&String, &(Bytes, i64))| {
             let name = at.strip_prefix(folder)?.strip_prefix('/')?.to_owned();
-            Some(Listed { name, size: Some(bytes.len() as u64), modified_ms: Some(*time) })
+            Some(ListedFile { name, size: Some(bytes.len() as u64), modified_ms: Some(*time) })
         };
         Ok(self.state().files.iter().filter_map(listed).collect())
     }

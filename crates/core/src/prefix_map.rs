@@ -26,7 +26,7 @@ impl PrefixMap {
 
 /// How the paths in a table's metadata are to be taken.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Paths {
+pub enum PathResolution {
     /// The table may be a copy. A path that the map matches is left for the connection to map.
     MayHaveMoved(PrefixMap),
     /// As they stand, as in a bundle.
@@ -35,7 +35,7 @@ pub enum Paths {
     FromCatalog,
 }
 
-impl Default for Paths {
+impl Default for PathResolution {
     fn default() -> Self {
         Self::MayHaveMoved(PrefixMap::default())
     }

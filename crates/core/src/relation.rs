@@ -1,7 +1,7 @@
 //! What a scan reads: a table at some version, one of its metadata tables, its row changes, or plain files.
 
 use crate::SnapshotId;
-use crate::selection::Selection;
+use crate::selection::FileSelection;
 
 pub const CHANGE_TYPE: &str = "_change_type";
 
@@ -10,21 +10,21 @@ pub const CHANGED_COLUMNS: &str = "_changed_columns";
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub enum Relation {
     /// Of the session's table.
-    Table { version: Version, part: Option<MetadataTable> },
+    Table { version: TableVersionRef, part: Option<MetadataTable> },
     /// A file or a folder that belongs to no table.
     Files { location: String },
     /// The same as CSV, under the arguments of `read_csv`, each with its name.
     Csv { location: String, settings: Vec<(String, String)> },
     /// Net row changes. Both sides are read in the schema of `to`.
-    Changes { from: Since, to: Version, pairing: Pairing },
+    Changes { from: ChangesSince, to: TableVersionRef, pairing: UpdateKey },
     /// The rows that `append` commits added after `from`.
-    Appends { from: Since, to: Version },
+    Appends { from: ChangesSince, to: TableVersionRef },
     /// The versions of the rows that the plan's filter finds, in this many commits up to `version`.
-    Trace { version: Version, commits: u32, pairing: Pairing },
+    Trace { version: TableVersionRef, commits: u32, pairing: UpdateKey },
 }
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Version {
+pub enum TableVersionRef {
     /// As the page pins: an id, a ref or a time. None is the current state.
     Pinned(Option<String>),
     /// An id or a ref.
@@ -38,7 +38,7 @@ pub enum Version {
 
 /// Where a comparison starts.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub enum Since {
+pub enum ChangesSince {
     /// The empty table.
     Start,
     /// Of the snapshot that it ends at.
@@ -49,7 +49,7 @@ pub enum Since {
 
 /// The key by which a delete and an insert are one update.
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Pairing {
+pub enum UpdateKey {
     None,
     /// The schema's identifier fields, if it has any.
     Identifiers,
@@ -72,27 +72,27 @@ pub enum MetadataTable {
 }
 
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
-pub enum Narrowing {
+pub enum ScanFilter {
     /// Conditions that the caller tests again. One that does not bind is ignored.
     Hints(Vec<String>),
     /// The page's filter and selection, and perhaps one file by its recorded path.
-    Page { filter: Option<String>, selection: Selection, file: Option<String> },
+    Page { filter: Option<String>, selection: FileSelection, file: Option<String> },
 }
 
 /// Of data and delete files.
 #[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub struct Reads {
+pub struct ReadTotals {
     pub files: u64,
     pub bytes: u64,
 }
 
-impl Since {
+impl ChangesSince {
     pub fn typed(text: Option<&str>) -> Self {
         text.map(str::trim).filter(|text| !text.is_empty()).map_or(Self::Parent, |text| Self::At(text.to_owned()))
     }
 }
 
-impl Pairing {
+impl UpdateKey {
     /// From a list of columns, with commas between them.
     pub fn typed(text: Option<&str>) -> Self {
         let names = text.unwrap_or_default().split(',').map(|name| name.trim().trim_matches(['"', '`']).to_owned());
@@ -126,7 +126,7 @@ impl MetadataTable {
     }
 }
 
-impl std::iter::Sum for Reads {
+impl std::iter::Sum for ReadTotals {
     fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
         all.fold(Self::default(), |a, b| Self { files: a.files + b.files, bytes: a.bytes.saturating_add(b.bytes) })
     }
@@ -137,7 +137,7 @@ pub struct ScanPlan {
     /// Names it within its run.
     pub plan: u32,
     /// The most that it reads, delete files included.
-    pub reads: Reads,
+    pub reads: ReadTotals,
     /// At most, if known.
     pub rows: Option<u64>,
     pub is_exact: bool,

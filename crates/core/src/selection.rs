@@ -5,22 +5,22 @@ use std::ops::Range;
 use crate::SnapshotId;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
-pub struct Scope {
+pub struct FileScope {
     /// None for a table with no snapshot.
     pub snapshot: Option<SnapshotId>,
-    pub filter: Option<RowFilter>,
-    pub selection: Selection,
+    pub filter: Option<FilterText>,
+    pub selection: FileSelection,
 }
 
 /// A SQL condition, and the schema whose names it uses. It keeps the files that might hold a matching row.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub struct RowFilter {
+pub struct FilterText {
     pub sql: String,
     pub schema_id: i32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Default, serde::Serialize, serde::Deserialize)]
-pub struct Selection {
+pub struct FileSelection {
     pub size: Option<Range<u64>>,
     pub partition: Option<PartitionSelection>,
 }
@@ -29,12 +29,12 @@ pub struct Selection {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct PartitionSelection {
     pub spec_id: i32,
-    pub terms: Vec<(String, Term)>,
+    pub terms: Vec<(String, PartitionCondition)>,
 }
 
 /// A condition on a partition field, with values as the page shows them.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Term {
+pub enum PartitionCondition {
     Null,
     Is(String),
     /// Includes both ends.
@@ -49,13 +49,13 @@ pub enum FileKind {
     Deletes,
 }
 
-impl Selection {
+impl FileSelection {
     pub fn is_empty(&self) -> bool {
         self.size.is_none() && self.partition.is_none()
     }
 }
 
-impl Term {
+impl PartitionCondition {
     pub fn label(&self) -> String {
         match self {
             Self::Null => "null".to_owned(),

@@ -4,7 +4,7 @@ use crate::Problem;
 
 /// The same query for other engines. One is empty if that engine has no such query.
 #[derive(Debug, Clone, PartialEq, Default, serde::Serialize, serde::Deserialize)]
-pub struct Handoff {
+pub struct EngineQueries {
     pub spark: String,
     pub trino: String,
 }
@@ -12,12 +12,12 @@ pub struct Handoff {
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct SqlError {
     pub problem: Problem,
-    pub place: Option<Place>,
+    pub place: Option<TextSpan>,
 }
 
 /// Counted in characters of the query, from 0.
 #[derive(Debug, Clone, PartialEq, Copy, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Place {
+pub struct TextSpan {
     pub start: u32,
     pub end: u32,
 }

@@ -2,7 +2,7 @@
 
 /// Over live entries.
 #[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub struct Totals {
+pub struct SnapshotTotals {
     pub data_files: u64,
     pub data_bytes: u64,
     /// Before deletes, and without the files in `files_without_record_count`.
@@ -19,7 +19,7 @@ pub struct Totals {
 
 /// What a commit's summary says of the whole table.
 #[derive(Debug, Clone, PartialEq, Copy, Default, serde::Serialize, serde::Deserialize)]
-pub struct Stated {
+pub struct SummaryTotals {
     pub data_files: Option<u64>,
     pub delete_files: Option<u64>,
     pub record_count: Option<u64>,

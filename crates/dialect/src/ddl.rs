@@ -10,7 +10,7 @@ use sqlparser::tokenizer::{Token, TokenWithSpan, Whitespace};
 
 use crate::syntax;
 use crate::syntax::Quotes;
-use crate::words::{Words, tokens};
+use crate::words::{TokenCursor, tokens};
 
 const MAX_DEPTH: usize = 16;
 const TYPES: &str = "Write a type as long, string, decimal(9, 2), date, timestamptz, list<int>, map<string, double> or struct<city: string>.";
@@ -31,12 +31,12 @@ const ALIASES: [(&str, &str); 12] = [
 ];
 
 /// The types are Iceberg's, which sqlparser's own `parse_data_type` does not know.
-struct Parser {
+struct DdlParser {
     tokens: sqlparser::parser::Parser<'static>,
     remedy: &'static str,
 }
 
-impl Parser {
+impl DdlParser {
     /// A line break outside all brackets counts as a comma.
     fn new(text: &str, remedy: &'static str) -> Result<Self> {
         let read = syntax::tokenize(text.trim_start_matches('\u{feff}'), Quotes::Resolved);
@@ -287,7 +287,7 @@ pub const NO_TERMS: &str = "none";
 
 /// Reads a list of columns. Their ids are 0, and their types may be of any format version.
 pub fn columns(text: &str) -> Result<Vec<NestedField>> {
-    let mut parser = Parser::new(text, TYPES)?;
+    let mut parser = DdlParser::new(text, TYPES)?;
     let end = parser.enclosure();
     let fields = parser.fields(end, 0)?;
     parser.finish(fields)
@@ -295,7 +295,7 @@ pub fn columns(text: &str) -> Result<Vec<NestedField>> {
 
 /// Reads one column's type, as [`columns`] does.
 pub fn column(name: &str, type_text: &str) -> Result<NestedField> {
-    let mut parser = Parser::new(type_text, TYPES)?;
+    let mut parser = DdlParser::new(type_text, TYPES)?;
     let field = parser.field(name, 0)?;
     parser.finish(field)
 }
@@ -318,9 +318,9 @@ pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
     if text.eq_ignore_ascii_case(NO_TERMS) {
         return Ok(Vec::new());
     }
-    let terms = Parser::new(text, TERMS).and_then(|mut parser| {
+    let terms = DdlParser::new(text, TERMS).and_then(|mut parser| {
         let end = parser.enclosure();
-        let terms = parser.list(end, Parser::term)?;
+        let terms = parser.list(end, DdlParser::term)?;
         parser.finish(terms)
     });
     if terms.is_err() && text.contains('%') {
@@ -331,13 +331,13 @@ pub fn partition_terms(text: &str) -> Result<Vec<PartitionTerm>> {
 
 /// Reads sort keys, such as `region, ts desc nulls last`.
 pub fn sort_terms(text: &str) -> Result<Vec<SortTerm>> {
-    Words(&tokens(text)?).items().into_iter().map(sort_term).collect()
+    TokenCursor(&tokens(text)?).items().into_iter().map(sort_term).collect()
 }
 
-fn sort_term(item: Words) -> Result<SortTerm> {
+fn sort_term(item: TokenCursor) -> Result<SortTerm> {
     let before = |word| Some(item.split_at_keyword(word)?.0).filter(|term| !term.is_empty());
     let term = ["asc", "desc", "nulls"].into_iter().find_map(before).unwrap_or(item);
-    let mut rest = Words(&item.0[term.0.len()..]);
+    let mut rest = TokenCursor(&item.0[term.0.len()..]);
     let is_descending = !rest.take("asc") && rest.take("desc");
     let has_nulls_last = rest.take("nulls last") || !rest.take("nulls first") && is_descending;
     match partition_terms(&term.text())?.pop() {

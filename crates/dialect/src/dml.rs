@@ -13,7 +13,7 @@ use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use crate::ddl::{self, PartitionTerm};
-use crate::words::{Words, tokens};
+use crate::words::{TokenCursor, tokens};
 use crate::{snippets, syntax};
 
 const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
@@ -34,21 +34,21 @@ const ELSEWHERE: [(&str, &str); 9] = [
 const UNDER_CHANGE: &str = "Change has forms to optimise, expire, alter and drop.";
 
 /// A statement that writes.
-pub struct Dml {
+pub struct DmlStatement {
     /// The table's name, as it was typed.
     pub table: Vec<String>,
     /// What it does to that table.
     pub operation: DmlOperation,
 }
 
-/// What a [`Dml`] statement does.
+/// What a [`DmlStatement`] statement does.
 pub enum DmlOperation {
     /// It creates the table, perhaps from a query.
     CreateTable(CreateTable),
     /// It appends the rows of a query.
     Insert { columns: InsertColumns, query: String },
     /// It sets columns in the rows that meet a condition.
-    Update { assignments: Vec<Assignment>, rows: RowCondition },
+    Update { assignments: Vec<SetClause>, rows: RowCondition },
     /// It removes the rows that meet a condition.
     Delete { rows: RowCondition },
 }
@@ -92,7 +92,7 @@ pub struct RowCondition {
 
 /// One `column = value` of an UPDATE.
 #[derive(Clone, PartialEq)]
-pub struct Assignment {
+pub struct SetClause {
     /// The column's name, perhaps after the table's.
     pub target: Vec<String>,
     /// The expression, as it was typed.
@@ -101,7 +101,7 @@ pub struct Assignment {
     pub text: String,
 }
 
-impl Assignment {
+impl SetClause {
     /// The error for an assignment that is not of the form `column = value`.
     pub fn malformed(text: &str) -> Problem {
         Problem::bad_input(format!("{} is not written as column = value", shorten(text, 60)))
@@ -110,9 +110,9 @@ impl Assignment {
 }
 
 /// Reads one statement. A clause that would not be followed is an error, and is never ignored.
-pub fn parse(text: &str) -> Result<Dml> {
+pub fn parse(text: &str) -> Result<DmlStatement> {
     let all = tokens(text)?;
-    let mut words = Words(&all);
+    let mut words = TokenCursor(&all);
     if let Some((start, remedy)) = ELSEWHERE.into_iter().find(|(start, _)| words.take(start)) {
         return Err(Problem::refused(format!("{start} does not run here"), remedy));
     }
@@ -130,20 +130,20 @@ pub fn parse(text: &str) -> Result<Dml> {
 }
 
 /// Reads what follows SET, or the word and what follows it.
-pub fn parse_assignments(text: &str) -> Result<Vec<Assignment>> {
+pub fn parse_assignments(text: &str) -> Result<Vec<SetClause>> {
     let all = tokens(text)?;
-    let mut words = Words(&all);
+    let mut words = TokenCursor(&all);
     words.take("set");
     assignments(words)
 }
 
-fn expected(what: &str, rest: Words) -> Problem {
+fn expected(what: &str, rest: TokenCursor) -> Problem {
     let found = if rest.is_empty() { "the end".to_owned() } else { format!("\"{}\"", shorten(&rest.text(), 30)) };
     Problem::bad_input(format!("{what} was expected, not {found}")).remedy(FORMS)
 }
 
 /// Takes the table's name that must come next.
-fn take_table(words: &mut Words) -> Result<Vec<String>> {
+fn take_table(words: &mut TokenCursor) -> Result<Vec<String>> {
     if words.take("if not exists") {
         return Err(Problem::bad_input("IF NOT EXISTS does not run here")
             .remedy("Leave it out. A table that exists is never replaced."));
@@ -151,7 +151,7 @@ fn take_table(words: &mut Words) -> Result<Vec<String>> {
     words.take_name().ok_or_else(|| expected("a table's name", *words))
 }
 
-fn placeholder(sql: Words) -> Token {
+fn placeholder(sql: TokenCursor) -> Token {
     Token::Placeholder(sql.text())
 }
 
@@ -186,12 +186,12 @@ fn levels(name: &ObjectName) -> Option<Vec<String>> {
 }
 
 /// The table of an UPDATE or a DELETE.
-struct Target {
+struct DmlTarget {
     name: Vec<String>,
     alias: Option<String>,
 }
 
-impl Target {
+impl DmlTarget {
     /// Gives `None` if it has anything but a name and an alias, such as a join or a sample.
     fn of(table: &TableWithJoins) -> Option<Self> {
         let TableFactor::Table { name, alias, .. } = &table.relation else { return None };
@@ -211,7 +211,7 @@ impl Target {
 }
 
 /// Splits off the WHERE clause, and gives it as tokens with a placeholder for its condition.
-fn split_condition(words: Words<'_>) -> (Words<'_>, Vec<Token>) {
+fn split_condition(words: TokenCursor<'_>) -> (TokenCursor<'_>, Vec<Token>) {
     match words.split_at_keyword("where") {
         Some((before, condition)) => (before, vec![Token::make_keyword("WHERE"), placeholder(condition)]),
         None => (words, Vec::new()),
@@ -222,7 +222,7 @@ fn where_clause(selection: Option<&Expr>) -> String {
     selection.map(|condition| format!(" WHERE {condition}")).unwrap_or_default()
 }
 
-fn delete(words: Words) -> Result<Dml> {
+fn delete(words: TokenCursor) -> Result<DmlStatement> {
     let mut after_name = words;
     take_table(&mut after_name)?;
     let unexpected = || expected("WHERE", after_name);
@@ -235,17 +235,17 @@ fn delete(words: Words) -> Result<Dml> {
     let (FromTable::WithFromKeyword(tables) | FromTable::WithoutKeyword(tables)) = &delete.from;
     let [table] = &tables[..] else { return Err(unexpected()) };
     let selection = delete.selection.as_ref();
-    let target = Target::of(table).ok_or_else(unexpected)?;
+    let target = DmlTarget::of(table).ok_or_else(unexpected)?;
     let has_other_clause = delete.to_string() != format!("DELETE FROM {table}{}", where_clause(selection));
     // A lone word may as well be a WHERE that was mistyped or cut short.
     let may_be_mistyped = selection.is_none() && target.alias.is_some() && target.alias.as_ref() != target.name.last();
     if has_other_clause || may_be_mistyped {
         return Err(unexpected());
     }
-    Ok(Dml { operation: DmlOperation::Delete { rows: target.rows(selection)? }, table: target.name })
+    Ok(DmlStatement { operation: DmlOperation::Delete { rows: target.rows(selection)? }, table: target.name })
 }
 
-fn update(words: Words) -> Result<Dml> {
+fn update(words: TokenCursor) -> Result<DmlStatement> {
     let mut after_name = words;
     take_table(&mut after_name)?;
     let unexpected = || expected("SET", after_name);
@@ -266,15 +266,15 @@ fn update(words: Words) -> Result<Dml> {
         return Err(unexpected());
     };
     let selection = update.selection.as_ref();
-    let target = Target::of(&update.table).ok_or_else(unexpected)?;
+    let target = DmlTarget::of(&update.table).ok_or_else(unexpected)?;
     if update.to_string() != format!("UPDATE {} SET c = NULL{}", update.table, where_clause(selection)) {
         return Err(unexpected());
     }
-    Ok(Dml { operation: DmlOperation::Update { assignments, rows: target.rows(selection)? }, table: target.name })
+    Ok(DmlStatement { operation: DmlOperation::Update { assignments, rows: target.rows(selection)? }, table: target.name })
 }
 
-fn assignments(list: Words) -> Result<Vec<Assignment>> {
-    let read = |item: Words| {
+fn assignments(list: TokenCursor) -> Result<Vec<SetClause>> {
+    let read = |item: TokenCursor| {
         let (target, value) = item.split_once(|token| *token == Token::Eq).filter(|(_, value)| !value.is_empty())?;
         let masked = [target.0, &[Token::Eq, placeholder(value)]].concat();
         let ast::Assignment { target: AssignmentTarget::ColumnName(name), value } =
@@ -282,16 +282,16 @@ fn assignments(list: Words) -> Result<Vec<Assignment>> {
         else {
             return None;
         };
-        Some(Assignment { target: levels(&name)?, value: placeholder_text(&value)?.to_owned(), text: item.text() })
+        Some(SetClause { target: levels(&name)?, value: placeholder_text(&value)?.to_owned(), text: item.text() })
     };
     let items = list.items();
     if items.is_empty() {
         return Err(Problem::bad_input("what to set is missing").remedy("Fill it in."));
     }
-    items.into_iter().map(|item| read(item).ok_or_else(|| Assignment::malformed(&item.text()))).collect()
+    items.into_iter().map(|item| read(item).ok_or_else(|| SetClause::malformed(&item.text()))).collect()
 }
 
-fn insert(mut words: Words) -> Result<Dml> {
+fn insert(mut words: TokenCursor) -> Result<DmlStatement> {
     words.take("table");
     let mut query = words;
     take_table(&mut query)?;
@@ -330,20 +330,20 @@ fn insert(mut words: Words) -> Result<Dml> {
         None if !is_by_name => InsertColumns::ByPosition,
         _ => InsertColumns::ByName,
     };
-    Ok(Dml {
+    Ok(DmlStatement {
         table: levels(name).ok_or_else(unexpected)?,
         operation: DmlOperation::Insert { columns, query: query.text() },
     })
 }
 
 /// sqlparser's tree has neither Iceberg's types nor its partition transforms, so [`ddl`] reads those.
-fn create_table(mut words: Words) -> Result<Dml> {
+fn create_table(mut words: TokenCursor) -> Result<DmlStatement> {
     let table = take_table(&mut words)?;
-    let columns = words.take_group().filter(|columns| !columns.is_empty()).map(Words::text);
+    let columns = words.take_group().filter(|columns| !columns.is_empty()).map(TokenCursor::text);
     let mut create =
         CreateTable { columns: columns.as_deref().map(ddl::columns).transpose()?, ..CreateTable::default() };
-    let take_items = |words: &mut Words| match words.take_group() {
-        Some(group) => Ok(group.items().into_iter().map(Words::text).collect::<Vec<_>>()),
+    let take_items = |words: &mut TokenCursor| match words.take_group() {
+        Some(group) => Ok(group.items().into_iter().map(TokenCursor::text).collect::<Vec<_>>()),
         None => Err(expected("\"(\"", *words)),
     };
     while !words.is_empty() {
@@ -364,5 +364,5 @@ fn create_table(mut words: Words) -> Result<Dml> {
             return Err(expected("PARTITIONED BY, TBLPROPERTIES, LOCATION or AS", words));
         }
     }
-    Ok(Dml { table, operation: DmlOperation::CreateTable(create) })
+    Ok(DmlStatement { table, operation: DmlOperation::CreateTable(create) })
 }

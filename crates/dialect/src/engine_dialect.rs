@@ -1,7 +1,7 @@
 //! Names and literals, as each engine quotes them.
 
 use chrono::NaiveDateTime;
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::{Engine, quoted};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metadata::TableMetadata;
@@ -11,14 +11,14 @@ use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use sqlparser::keywords::ALL_KEYWORDS;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Dialect(pub Engine);
+pub struct EngineDialect(pub Engine);
 
 fn is_word(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_lowercase())
         && name.chars().all(|one| matches!(one, 'a'..='z' | '0'..='9' | '_'))
 }
 
-impl Dialect {
+impl EngineDialect {
     pub fn name(self, name: &str) -> String {
         let is_keyword = ALL_KEYWORDS.binary_search(&&*name.to_uppercase()).is_ok()
             || name.starts_with("json_")
@@ -31,7 +31,7 @@ impl Dialect {
     }
 
     /// Trino and Athena have one level of namespace, and Athena no catalog.
-    fn levels(self, Subject { catalog, name, .. }: &Subject) -> Vec<String> {
+    fn levels(self, TableIdentity { catalog, name, .. }: &TableIdentity) -> Vec<String> {
         let (namespace, own) = name.split_at(name.len().saturating_sub(1));
         let schema = (!namespace.is_empty()).then(|| namespace.join("."));
         let catalog =
@@ -40,12 +40,12 @@ impl Dialect {
         catalog.into_iter().chain(namespace).chain(own.iter().cloned()).collect()
     }
 
-    pub fn table_in_query(self, subject: &Subject) -> String {
+    pub fn table_in_query(self, subject: &TableIdentity) -> String {
         Vec::from_iter(self.levels(subject).iter().map(|level| self.name(level))).join(".")
     }
 
     /// Athena's upkeep statements take no double quotes.
-    pub fn table(self, subject: &Subject) -> String {
+    pub fn table(self, subject: &TableIdentity) -> String {
         if self.0 != Engine::Athena {
             return self.table_in_query(subject);
         }

@@ -3,7 +3,7 @@
 use icesonde_core::{Cause, Problem};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{
-    Bound, Comparison, Filter, Op, Predicate, Purpose, Test, bind, like_pattern, literal_start,
+    BoundLiteral, Comparison, BoundFilter, Op, Predicate, FilterPurpose, FieldTest, bind, like_pattern, literal_start,
 };
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
@@ -35,18 +35,18 @@ pub enum FilterError {
 type Result<T> = std::result::Result<T, FilterError>;
 
 /// Binds a condition to a schema, for ruling out files.
-pub fn parse_filter(text: &str, schema: &Schema) -> Result<Filter> {
-    parse_filter_for(Purpose::Pruning, text, schema)
+pub fn parse_filter(text: &str, schema: &Schema) -> Result<BoundFilter> {
+    parse_filter_for(FilterPurpose::Pruning, text, schema)
 }
 
 /// Binds a condition to a schema. An empty text matches every row, and a leading WHERE is allowed.
-pub fn parse_filter_for(purpose: Purpose, text: &str, schema: &Schema) -> Result<Filter> {
+pub fn parse_filter_for(purpose: FilterPurpose, text: &str, schema: &Schema) -> Result<BoundFilter> {
     if text.chars().count() > MAX_CHARACTERS {
         return Err(FilterError::TooLong);
     }
     let syntax = |error| FilterError::Syntax(syntax::reason(error));
     if text.trim().is_empty() {
-        return Ok(Filter { predicate: Predicate::Unknown, unused: Vec::new() });
+        return Ok(BoundFilter { predicate: Predicate::Unknown, unused: Vec::new() });
     }
     let tokens = syntax::tokenize(text.trim_end().trim_end_matches(';'), Quotes::Resolved)
         .map_err(|error| syntax(error.into()))?;
@@ -58,11 +58,11 @@ pub fn parse_filter_for(purpose: Purpose, text: &str, schema: &Schema) -> Result
     let condition = parser.parse_expr().map_err(syntax)?;
     parser.expect_token(&Token::EOF).map_err(syntax)?;
     let mut binder = Binder { purpose, schema, unused: Vec::new() };
-    Ok(Filter { predicate: binder.condition(&condition, true)?, unused: binder.unused })
+    Ok(BoundFilter { predicate: binder.condition(&condition, true)?, unused: binder.unused })
 }
 
 struct Binder<'a> {
-    purpose: Purpose,
+    purpose: FilterPurpose,
     schema: &'a Schema,
     unused: Vec<String>,
 }
@@ -73,7 +73,7 @@ fn joined(all: bool, parts: Vec<Predicate>) -> Predicate {
 }
 
 fn test(field: &NestedField, op: Op) -> Predicate {
-    Predicate::Test(Test { field_id: field.id, kind: field.field_type.value_kind(), op })
+    Predicate::Test(FieldTest { field_id: field.id, kind: field.field_type.value_kind(), op })
 }
 
 impl<'a> Binder<'a> {
@@ -128,8 +128,8 @@ impl<'a> Binder<'a> {
                 let column = self.column(column)?.filter(|field| field.field_type.value_kind() == ValueKind::String);
                 let (negated, ignores_case) = (*negated == wanted, matches!(expr, Expr::ILike { .. }));
                 let op = |pattern: String| match self.purpose {
-                    Purpose::Rows => Some(Op::Like { pattern, negated, ignores_case }),
-                    Purpose::Pruning => like(&pattern, !negated).filter(|_| !ignores_case),
+                    FilterPurpose::Rows => Some(Op::Like { pattern, negated, ignores_case }),
+                    FilterPurpose::Pruning => like(&pattern, !negated).filter(|_| !ignores_case),
                 };
                 let pattern =
                     literal(pattern).flatten().and_then(|text| written_like_pattern(&text, escape_char.as_ref()));
@@ -158,8 +158,8 @@ impl<'a> Binder<'a> {
         })?;
         // Engines compare a float column with 0.1 either as doubles or as floats, so pruning keeps both readings.
         let as_float = Some(kind).filter(|kind| *kind == ValueKind::Float).and_then(|kind| kind.parse(text.trim()));
-        let bound = Some(bound).filter(|_| as_float.is_none() || self.purpose == Purpose::Pruning);
-        let readings = [bound, as_float.map(Bound::Exactly)].into_iter().flatten();
+        let bound = Some(bound).filter(|_| as_float.is_none() || self.purpose == FilterPurpose::Pruning);
+        let readings = [bound, as_float.map(BoundLiteral::Exactly)].into_iter().flatten();
         Ok(Some(Predicate::Or(readings.filter_map(|bound| Some(test(field, against(comparison, bound)?))).collect())))
     }
 
@@ -244,17 +244,17 @@ pub fn written_like_pattern(pattern: &str, escape: Option<&ValueWithSpan>) -> Op
 }
 
 /// `None` where no value passes.
-fn against(comparison: Comparison, bound: Bound) -> Option<Op> {
+fn against(comparison: Comparison, bound: BoundLiteral) -> Option<Op> {
     Some(match (comparison, bound) {
-        (Comparison::Lt, Bound::Exactly(value)) => Op::Lt(value),
-        (Comparison::GtEq, Bound::Exactly(value)) => Op::GtEq(value),
-        (Comparison::Eq, Bound::Exactly(value)) => Op::In(vec![value]),
-        (Comparison::NotEq, Bound::Exactly(value)) => Op::NotIn(vec![value]),
-        (Comparison::Lt | Comparison::LtEq, Bound::Exactly(value) | Bound::JustAbove(value)) => Op::LtEq(value),
-        (Comparison::Gt | Comparison::GtEq, Bound::Exactly(value) | Bound::JustAbove(value)) => Op::Gt(value),
+        (Comparison::Lt, BoundLiteral::Exactly(value)) => Op::Lt(value),
+        (Comparison::GtEq, BoundLiteral::Exactly(value)) => Op::GtEq(value),
+        (Comparison::Eq, BoundLiteral::Exactly(value)) => Op::In(vec![value]),
+        (Comparison::NotEq, BoundLiteral::Exactly(value)) => Op::NotIn(vec![value]),
+        (Comparison::Lt | Comparison::LtEq, BoundLiteral::Exactly(value) | BoundLiteral::JustAbove(value)) => Op::LtEq(value),
+        (Comparison::Gt | Comparison::GtEq, BoundLiteral::Exactly(value) | BoundLiteral::JustAbove(value)) => Op::Gt(value),
         (Comparison::NotEq, _)
-        | (Comparison::Lt | Comparison::LtEq, Bound::AboveAll)
-        | (Comparison::Gt | Comparison::GtEq, Bound::BelowAll) => Op::NotNull,
+        | (Comparison::Lt | Comparison::LtEq, BoundLiteral::AboveAll)
+        | (Comparison::Gt | Comparison::GtEq, BoundLiteral::BelowAll) => Op::NotNull,
         _ => return None,
     })
 }

@@ -5,17 +5,17 @@ use icesonde_core::units::shorten;
 use icesonde_core::{FileType, Problem, Result};
 use sqlparser::tokenizer::Token;
 
-use crate::words::{Words, tokens};
+use crate::words::{TokenCursor, tokens};
 
 /// Checks that a text is one balanced piece of SQL, and gives it without its comments and its last semicolon.
 pub fn normalized(sql: &str) -> Result<String> {
-    Ok(Words(&tokens(sql)?).text())
+    Ok(TokenCursor(&tokens(sql)?).text())
 }
 
 /// As [`normalized`], and without a WHERE at its start. An empty condition is an error.
 pub fn condition(sql: &str) -> Result<String> {
     let all = tokens(sql)?;
-    let mut words = Words(&all);
+    let mut words = TokenCursor(&all);
     words.take("where");
     if words.is_empty() {
         return Err(Problem::bad_input("the condition is missing").remedy("Fill it in, or write true for every row."));
@@ -25,20 +25,20 @@ pub fn condition(sql: &str) -> Result<String> {
 
 /// Whether an expression holds a SELECT.
 pub fn has_subquery(sql: &str) -> bool {
-    tokens(sql).is_ok_and(|all| Words(&all).has("select"))
+    tokens(sql).is_ok_and(|all| TokenCursor(&all).has("select"))
 }
 
 /// An expression without `alias.` wherever that begins a column's name.
 pub fn unqualified(sql: &str, alias: &str) -> Result<String> {
-    Ok(Words(&Words(&tokens(sql)?).unqualified(alias)).text())
+    Ok(TokenCursor(&TokenCursor(&tokens(sql)?).unqualified(alias)).text())
 }
 
 /// The text of an expression that is only a literal, or `Some(None)` if it is NULL.
 pub fn plain_value(sql: &str) -> Option<Option<String>> {
-    literal(Words(&tokens(sql).ok()?))
+    literal(TokenCursor(&tokens(sql).ok()?))
 }
 
-fn literal(mut words: Words) -> Option<Option<String>> {
+fn literal(mut words: TokenCursor) -> Option<Option<String>> {
     let whole = words.text();
     let value = match Vec::from_iter(words.solid())[..] {
         [Token::Number(digits, false)] => Some(digits.clone()),
@@ -55,9 +55,9 @@ fn literal(mut words: Words) -> Option<Option<String>> {
 /// A VALUES list in which each column of literals is text, or `None` for another query.
 pub fn exact_values(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
-    let mut words = Words(&all);
+    let mut words = TokenCursor(&all);
     words.take("values").then_some(())?;
-    let cells = |mut row: Words<'_>| {
+    let cells = |mut row: TokenCursor<'_>| {
         Some(Vec::from_iter(
             row.take_group().filter(|_| row.is_empty())?.items().into_iter().map(|cell| (cell.text(), literal(cell))),
         ))
@@ -77,7 +77,7 @@ pub fn exact_values(sql: &str) -> Option<String> {
 /// The location in `SELECT * FROM 's3://…'`. Its files are then read for the table's types, and not for a query's.
 pub fn whole_file(sql: &str) -> Option<String> {
     let all = tokens(sql).ok()?;
-    let mut words = Words(&all);
+    let mut words = TokenCursor(&all);
     (words.take("select") && words.take_if(|token| *token == Token::Mul).is_some() && words.take("from"))
         .then_some(())?;
     let location = words.take_string().filter(|location| words.is_empty() && location.starts_with("s3://"))?;
@@ -87,12 +87,12 @@ pub fn whole_file(sql: &str) -> Option<String> {
 /// Reads the names of top-level columns, with commas between them.
 pub fn column_list(text: &str) -> Result<Vec<String>> {
     let all = tokens(text)?;
-    let name = |mut item: Words| {
+    let name = |mut item: TokenCursor| {
         let typed = item.text();
         item.take_word().filter(|_| item.is_empty()).ok_or_else(|| {
             Problem::bad_input(format!("{} is not the name of a top-level column", shorten(&typed, 60)))
                 .remedy("Put commas between names, and double quotes around one that holds a space or a dot.")
         })
     };
-    Words(&all).items().into_iter().map(name).collect()
+    TokenCursor(&all).items().into_iter().map(name).collect()
 }

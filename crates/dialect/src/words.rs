@@ -35,9 +35,9 @@ fn is_keyword(token: &Token, keyword: &str) -> bool {
 
 /// The methods that take something leave the rest, and take nothing if they fail.
 #[derive(Clone, Copy)]
-pub struct Words<'a>(pub &'a [Token]);
+pub struct TokenCursor<'a>(pub &'a [Token]);
 
-impl<'a> Words<'a> {
+impl<'a> TokenCursor<'a> {
     pub fn text(self) -> String {
         String::from_iter(self.0.iter().map(Token::to_string)).trim().to_owned()
     }

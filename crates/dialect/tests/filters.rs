@@ -5,7 +5,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest_list::FieldSummary;
 use icesonde_spec::metrics::ColumnMetrics;
 use icesonde_spec::partition::{PartitionSpec, Transform};
-use icesonde_spec::predicate::{Filter, Stats};
+use icesonde_spec::predicate::{BoundFilter, FieldStats};
 use icesonde_spec::schema::Schema;
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use proptest::prelude::*;
@@ -36,11 +36,11 @@ fn schema() -> Schema {
     serde_json::from_value(json!({"fields": fields})).unwrap()
 }
 
-fn parse(sql: &str) -> Result<Filter, FilterError> {
+fn parse(sql: &str) -> Result<BoundFilter, FilterError> {
     parse_filter(sql, &schema())
 }
 
-fn kept(sql: &str, stats: impl Fn(ValueKind) -> Stats) -> bool {
+fn kept(sql: &str, stats: impl Fn(ValueKind) -> FieldStats) -> bool {
     parse(sql).unwrap().predicate.ruled_out_by(&|test| stats(test.kind)).is_none()
 }
 
@@ -51,7 +51,7 @@ fn between(lower: &[u8], upper: &[u8]) -> ColumnMetrics {
 fn check(metrics: &ColumnMetrics, keeps: &[&str], drops: &[&str]) {
     for (filters, expected) in [(keeps, true), (drops, false)] {
         for sql in filters {
-            assert_eq!(kept(sql, |kind| Stats::of_metrics(kind, metrics)), expected, "{sql}");
+            assert_eq!(kept(sql, |kind| FieldStats::of_metrics(kind, metrics)), expected, "{sql}");
         }
     }
 }
@@ -146,7 +146,7 @@ fn unusable_statistics_rule_nothing_out() {
         upper_bound: Some(b"abc".into()),
     };
     assert_eq!(
-        ["s = 'abcd'", "s > 'abc'", "s = 'abd'"].map(|sql| kept(sql, |kind| Stats::of_summary(kind, &cut))),
+        ["s = 'abcd'", "s > 'abc'", "s = 'abd'"].map(|sql| kept(sql, |kind| FieldStats::of_summary(kind, &cut))),
         [true, true, false]
     );
 }
@@ -194,7 +194,7 @@ fn time_partitions_before_1970_may_be_one_too_high() {
     let days = |sql| {
         let projected = parse(sql).unwrap().predicate.project(&spec);
         (-3..4)
-            .filter(|day| projected.ruled_out_by(&|_| Stats::of_value(Some(&Datum::Long(*day)))).is_none())
+            .filter(|day| projected.ruled_out_by(&|_| FieldStats::of_value(Some(&Datum::Long(*day)))).is_none())
             .collect::<Vec<_>>()
     };
     assert_eq!(days("t = '1969-12-30 10:00'"), [-2, -1]);
@@ -305,11 +305,11 @@ proptest! {
         counts_nans: bool,
     ) {
         let predicate = parse(&condition.sql()).unwrap().predicate;
-        let by_metrics = predicate.ruled_out_by(&|test| Stats::of_metrics(test.kind, &metrics(&rows, test.field_id as usize, counts_nans)));
+        let by_metrics = predicate.ruled_out_by(&|test| FieldStats::of_metrics(test.kind, &metrics(&rows, test.field_id as usize, counts_nans)));
         assert!(by_metrics.is_none() || rows.iter().all(|row| condition.on(row) != Some(true)));
 
         let matches = condition.on(&rows[0]) == Some(true);
-        assert_eq!(predicate.ruled_out_by(&|test| Stats::of_value(rows[0][test.field_id as usize].as_ref())).is_none(), matches);
+        assert_eq!(predicate.ruled_out_by(&|test| FieldStats::of_value(rows[0][test.field_id as usize].as_ref())).is_none(), matches);
 
         let terms = [(0, "bucket[3]"), (0, "truncate[4]"), (0, "void"), (1, "identity"), (2, "truncate[2]"), (2, "bucket[2]"), (3, "hour"), (3, "day"), (3, "month"), (3, "year")];
         let fields = terms.map(|(id, transform)| json!({"name": "p", "source-id": id, "transform": transform}));
@@ -319,6 +319,6 @@ proptest! {
             spec.fields[place].term.transform.apply(KINDS[column], rows[0][column].as_ref()?)
         };
         let projected = predicate.project(&spec);
-        assert!(!matches || projected.ruled_out_by(&|test| Stats::of_value(partition(test.field_id).as_ref())).is_none());
+        assert!(!matches || projected.ruled_out_by(&|test| FieldStats::of_value(partition(test.field_id).as_ref())).is_none());
     }
 }

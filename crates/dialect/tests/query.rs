@@ -1,7 +1,7 @@
 #![cfg(test)]
 
 use icesonde_core::relation::MetadataTable;
-use icesonde_dialect::query::{AsOf, Foreign, Query};
+use icesonde_dialect::query::{AsOf, EngineRelation, ParsedQuery};
 
 #[test]
 fn time_travel_is_read_in_each_spelling() {
@@ -18,7 +18,7 @@ fn time_travel_is_read_in_each_spelling() {
     ];
     for (clause, wanted) in cases {
         assert_eq!(
-            Query::parse(&format!("SELECT * FROM db.orders {clause}")).unwrap().tables[0].as_of,
+            ParsedQuery::parse(&format!("SELECT * FROM db.orders {clause}")).unwrap().tables[0].as_of,
             wanted,
             "{clause}"
         );
@@ -27,7 +27,7 @@ fn time_travel_is_read_in_each_spelling() {
 
 #[test]
 fn a_cte_hides_a_table_only_where_it_is_in_scope() {
-    let names = |sql| Vec::from_iter(Query::parse(sql).unwrap().tables.into_iter().map(|table| table.name.join(".")));
+    let names = |sql| Vec::from_iter(ParsedQuery::parse(sql).unwrap().tables.into_iter().map(|table| table.name.join(".")));
     assert_eq!(
         names("WITH t AS (SELECT * FROM t JOIN b ON true), b AS (SELECT * FROM T) SELECT * FROM b, c"),
         ["t", "b", "c"]
@@ -50,7 +50,7 @@ fn an_error_is_placed_in_characters() {
         ("-- tidy up\nDROP TABLE t", "DROP", "only queries"),
     ];
     for (sql, marked, reason) in cases {
-        let error = Query::parse(sql).err().unwrap();
+        let error = ParsedQuery::parse(sql).err().unwrap();
         let place = error.place.unwrap();
         assert_eq!(String::from_iter(sql.chars().take(place.end as usize).skip(place.start as usize)), marked);
         assert!(error.problem.detail.contains(reason), "{error:?}");
@@ -60,13 +60,13 @@ fn an_error_is_placed_in_characters() {
 #[test]
 fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
     let query =
-        Query::parse("SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';")
+        ParsedQuery::parse("SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';")
             .unwrap();
-    let orders = |part, snapshot| Foreign::Table { name: vec!["my-db".into(), "orders".into()], part, snapshot };
+    let orders = |part, snapshot| EngineRelation::Table { name: vec!["my-db".into(), "orders".into()], part, snapshot };
     let handoff = query.handoff(&[
         orders(None, None),
         orders(Some(MetadataTable::Files), Some(7)),
-        Foreign::Files { location: "s3://b/p.csv".into() },
+        EngineRelation::Files { location: "s3://b/p.csv".into() },
     ]);
     assert_eq!(
         handoff.spark,
@@ -80,7 +80,7 @@ fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
 
 #[test]
 fn a_string_means_the_same_to_spark() {
-    let handoff = Query::parse(r"SELECT 'C:\new ${x}', 'it''s'").unwrap().handoff(&[]);
+    let handoff = ParsedQuery::parse(r"SELECT 'C:\new ${x}', 'it''s'").unwrap().handoff(&[]);
     assert_eq!(handoff.spark.lines().last(), Some(r"SELECT 'C:\\new \u0024{x}', 'it\'s'"));
     assert_eq!(handoff.trino.lines().last(), Some(r"SELECT 'C:\new ${x}', 'it''s'"));
 }
@@ -90,19 +90,19 @@ fn the_handoff_says_where_the_nulls_come() {
     let sql =
         r#"SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY "a", b NULLS FIRST, c DESC LIMIT 1"#;
     assert_eq!(
-        Query::parse(sql).unwrap().handoff(&[]).spark.lines().last().unwrap(),
+        ParsedQuery::parse(sql).unwrap().handoff(&[]).spark.lines().last().unwrap(),
         "SELECT sum(a) OVER (ORDER BY f(a, b) DESC ROWS 1 PRECEDING) ORDER BY `a` NULLS LAST, b NULLS FIRST, c DESC LIMIT 1"
     );
 }
 
 #[test]
 fn a_syntax_error_keeps_the_users_words() {
-    assert!(Query::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
+    assert!(ParsedQuery::parse("SELECT CAST(1 GEOFENCE)").err().unwrap().problem.detail.ends_with("found GEOFENCE"));
 }
 
 #[test]
 fn spark_gets_no_query_on_the_properties_table() {
-    let properties = Foreign::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
-    let handoff = Query::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
+    let properties = EngineRelation::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
+    let handoff = ParsedQuery::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
     assert!(handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""), "{handoff:?}");
 }

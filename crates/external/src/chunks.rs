@@ -11,8 +11,8 @@ use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, FileType, Problem, Result, Storage};
 
-use crate::folder::Member;
-use crate::layout::{Layout, Start};
+use crate::folder::FolderFile;
+use crate::layout::{CsvLayout, FileStart};
 use crate::records::line_ends;
 use crate::{CsvOptions, MAX_TEXT_BYTES, READS_IN_FLIGHT, Text, json_lines};
 
@@ -25,32 +25,32 @@ const SIP_BYTES: usize = 16 << 10;
 #[derive(Clone)]
 pub(crate) struct TextFiles {
     pub file_type: FileType,
-    pub members: Rc<[Member]>,
+    pub members: Rc<[FolderFile]>,
     pub options: CsvOptions,
     /// The columns of CSV files that have no header, if the user has named them.
     pub given_names: Vec<String>,
 }
 
 impl TextFiles {
-    pub fn new(file_type: FileType, members: Rc<[Member]>, options: CsvOptions) -> Self {
+    pub fn new(file_type: FileType, members: Rc<[FolderFile]>, options: CsvOptions) -> Self {
         Self { file_type, members, options, given_names: Vec::new() }
     }
 }
 
-pub(crate) struct Chunk {
+pub(crate) struct TextChunk {
     /// The place of its file.
     pub member: usize,
     text: String,
     lines_before: usize,
     /// Of a CSV file.
-    layout: Option<Rc<Layout>>,
+    layout: Option<Rc<CsvLayout>>,
     is_first: bool,
     pub is_utf8: bool,
     pub is_last: bool,
 }
 
-impl Chunk {
-    pub fn text<'a>(&'a self, members: &'a [Member], rows_before: usize) -> Text<'a> {
+impl TextChunk {
+    pub fn text<'a>(&'a self, members: &'a [FolderFile], rows_before: usize) -> Text<'a> {
         Text {
             location: &members[self.member].location,
             text: &self.text,
@@ -63,29 +63,29 @@ impl Chunk {
     }
 }
 
-pub(crate) struct Chunks {
+pub(crate) struct TextChunks {
     files: TextFiles,
     /// With whether each is the last of its file.
     blocks: LocalBoxStream<'static, Result<(Bytes, bool)>>,
     block: (Bytes, bool),
     member: usize,
-    file: OpenFile,
+    file: OpenTextFile,
     /// As stored.
     pub bytes_read: u64,
 }
 
-struct OpenFile {
+struct OpenTextFile {
     gzip: Option<MultiGzDecoder<Vec<u8>>>,
     decoder: Decoder,
     pending: String,
     /// How much of `pending` was found to hold no whole row.
     searched: usize,
     lines_before: usize,
-    layout: Option<Rc<Layout>>,
+    layout: Option<Rc<CsvLayout>>,
     is_first: bool,
 }
 
-impl Chunks {
+impl TextChunks {
     pub fn of(storage: Arc<dyn Storage>, files: TextFiles) -> Self {
         let (all, step) = (files.members.clone(), CHUNK_BYTES as u64);
         let ranges = (0..all.len()).flat_map(move |place| {
@@ -94,7 +94,7 @@ impl Chunks {
             let starts = (0..size.div_ceil(step).max(1)).map(move |block| block * step);
             starts.map(move |start| (member.clone(), start..size.min(start + step), size))
         });
-        let blocks = stream::iter(ranges).map(move |(Member { location, content, .. }, range, size)| {
+        let blocks = stream::iter(ranges).map(move |(FolderFile { location, content, .. }, range, size)| {
             let storage = storage.clone();
             async move {
                 let bytes = match content {
@@ -106,11 +106,11 @@ impl Chunks {
             }
         });
         let (blocks, block) = (blocks.buffered(READS_IN_FLIGHT).boxed_local(), Default::default());
-        Self { files, blocks, block, member: 0, file: OpenFile::new(), bytes_read: 0 }
+        Self { files, blocks, block, member: 0, file: OpenTextFile::new(), bytes_read: 0 }
     }
 
     /// Every file has at least one.
-    pub async fn next(&mut self) -> Result<Option<Chunk>> {
+    pub async fn next(&mut self) -> Result<Option<TextChunk>> {
         loop {
             if self.block.0.is_empty() {
                 let Some(block) = self.blocks.try_next().await? else { return Ok(None) };
@@ -124,7 +124,7 @@ impl Chunks {
             if is_last || self.file.pending.len() >= CHUNK_BYTES.max(self.file.searched * 2) {
                 let chunk = self.file.cut(&self.files, member, is_last).map_err(|one| one.in_file(location))?;
                 if is_last {
-                    (self.member, self.file) = (member + 1, OpenFile::new());
+                    (self.member, self.file) = (member + 1, OpenTextFile::new());
                 }
                 if chunk.is_some() {
                     return Ok(chunk);
@@ -135,12 +135,12 @@ impl Chunks {
 }
 
 /// The whole rows among the first file's first bytes, if there are any.
-pub(crate) async fn beginning(storage: &dyn Storage, files: &TextFiles) -> Result<Option<Chunk>> {
+pub(crate) async fn beginning(storage: &dyn Storage, files: &TextFiles) -> Result<Option<TextChunk>> {
     let member = &files.members[0];
     let Some(size) = member.size.filter(|size| *size > 0) else { return Ok(None) };
     let (bytes, is_last) =
         (storage.read_range(&member.location, 0..size.min(BEGINNING_BYTES)).await?.bytes, size <= BEGINNING_BYTES);
-    let mut file = OpenFile::new();
+    let mut file = OpenTextFile::new();
     file.take_in(&bytes, &member.location, is_last)?;
     file.cut(files, 0, is_last).map_err(|problem| problem.in_file(&member.location))
 }
@@ -149,7 +149,7 @@ fn not_gzip(location: &str, error: &std::io::Error) -> Problem {
     Problem::new(Cause::Corrupt, format!("it is not whole gzip ({error})")).in_file(location)
 }
 
-impl OpenFile {
+impl OpenTextFile {
     fn new() -> Self {
         Self {
             gzip: None,
@@ -195,11 +195,11 @@ impl OpenFile {
     }
 
     /// The whole rows of what is pending, if there are any.
-    fn cut(&mut self, files: &TextFiles, member: usize, is_last: bool) -> Result<Option<Chunk>> {
+    fn cut(&mut self, files: &TextFiles, member: usize, is_last: bool) -> Result<Option<TextChunk>> {
         let text = &*self.pending;
         if files.file_type == FileType::Csv && self.is_first {
             let TextFiles { members, options, given_names, .. } = files;
-            let start = Start { location: &members[member].location, text, is_whole: is_last, options, given_names };
+            let start = FileStart { location: &members[member].location, text, is_whole: is_last, options, given_names };
             self.layout = start.layout()?.map(Rc::new);
         }
         let length = match &self.layout {
@@ -213,7 +213,7 @@ impl OpenFile {
             return if self.searched as u64 >= MAX_TEXT_BYTES { Err(self.too_long()) } else { Ok(None) };
         }
         let rest = self.pending.split_off(length);
-        let chunk = Chunk {
+        let chunk = TextChunk {
             member,
             text: std::mem::replace(&mut self.pending, rest),
             lines_before: self.lines_before,

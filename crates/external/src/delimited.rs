@@ -6,27 +6,27 @@ use icesonde_core::{Cause, Problem, Result, file_name};
 use indexmap::IndexSet;
 
 use crate::header::shape;
-use crate::infer::Spelling;
-use crate::layout::Layout;
+use crate::infer::NumberSpelling;
+use crate::layout::CsvLayout;
 use crate::options::WHERE_TO_SET;
-use crate::records::{Dialect, Record, StrayQuote, line_at};
+use crate::records::{CsvDialect, CsvRecord, StrayQuote, line_at};
 use crate::{Text, check_size};
 
 /// Some rows of a file, before they are given types.
-pub(crate) struct Cells {
+pub(crate) struct CsvCells {
     pub columns: Vec<(String, StringArray)>,
-    pub spelling: Spelling,
+    pub spelling: NumberSpelling,
     pub rows: usize,
     pub notes: Vec<String>,
 }
 
 /// An empty cell is null, and `""` is an empty string. A line of empty cells is a row, unless only such lines follow
 /// it in a file of several columns, since a spreadsheet also saves the rows that were once touched.
-pub(crate) fn cells(part: &Text, layout: &Layout) -> Result<Cells> {
-    let reader = Reader { part, layout };
+pub(crate) fn cells(part: &Text, layout: &CsvLayout) -> Result<CsvCells> {
+    let reader = CsvReader { part, layout };
     let mut columns = Vec::from_iter(layout.names.iter().map(|_| StringBuilder::with_capacity(0, 0)));
     let mut notes = if part.is_first { layout.notes.clone() } else { Vec::new() };
-    let about = |record: &Record, what: &str| {
+    let about = |record: &CsvRecord, what: &str| {
         format!("Line {} of {} {what}", reader.line(record.start), file_name(part.location))
     };
     let (mut rows, mut filled_end) = (0, None);
@@ -57,8 +57,8 @@ pub(crate) fn cells(part: &Text, layout: &Layout) -> Result<Cells> {
         check_size(columns.len(), rows)?;
     }
     notes.extend(blank_note.into_iter().chain(joined_note));
-    let spelling = if layout.dialect.delimiter == b';' { Spelling::EitherMark } else { Spelling::PointFirst };
-    Ok(Cells { columns: named(&layout.names, columns), spelling, rows, notes })
+    let spelling = if layout.dialect.delimiter == b';' { NumberSpelling::EitherMark } else { NumberSpelling::PointFirst };
+    Ok(CsvCells { columns: named(&layout.names, columns), spelling, rows, notes })
 }
 
 /// A repeated name gets a number. A column with neither a name nor a value is left out, as it only pads a sheet.
@@ -75,13 +75,13 @@ fn named(header: &[String], columns: Vec<StringBuilder>) -> Vec<(String, StringA
     kept.map(|(column, _)| column).collect()
 }
 
-struct Reader<'a> {
+struct CsvReader<'a> {
     part: &'a Text<'a>,
-    layout: &'a Layout,
+    layout: &'a CsvLayout,
 }
 
-impl<'a> Reader<'a> {
-    fn records(&self) -> impl Iterator<Item = Record<'a>> {
+impl<'a> CsvReader<'a> {
+    fn records(&self) -> impl Iterator<Item = CsvRecord<'a>> {
         self.layout.dialect.records(self.part.text, if self.part.is_first { self.layout.rows_start } else { 0 })
     }
 
@@ -93,7 +93,7 @@ impl<'a> Reader<'a> {
         self.records().filter(|record| !record.is_blank()).last().map_or(0, |record| record.end)
     }
 
-    fn check(&self, record: &Record) -> Result<()> {
+    fn check(&self, record: &CsvRecord) -> Result<()> {
         if let Some(stray) = record.stray_quote {
             return Err(stray_quote(self.part.text, self.part.lines_before, stray));
         }
@@ -112,17 +112,17 @@ impl<'a> Reader<'a> {
 
     /// Whether each line of a record of several would be a row if its quotes were text. Two stray quotes can pair up
     /// in that way. It is an error if the lines also begin with the same kind of value, such as an id.
-    fn may_join_rows(&self, record: &Record) -> Result<bool> {
-        let Layout { dialect, names, is_quote_given, .. } = self.layout;
+    fn may_join_rows(&self, record: &CsvRecord) -> Result<bool> {
+        let CsvLayout { dialect, names, is_quote_given, .. } = self.layout;
         let spans_lines = record.cells.iter().any(|cell| cell.is_quoted && cell.text.contains(['\r', '\n']));
         if !spans_lines || names.len() == 1 || *is_quote_given {
             return Ok(false);
         }
-        let lines = || Dialect { quote: None, ..*dialect }.records(&self.part.text[..record.end], record.start);
+        let lines = || CsvDialect { quote: None, ..*dialect }.records(&self.part.text[..record.end], record.start);
         if lines().any(|line| line.cells.len() != names.len()) {
             return Ok(false);
         }
-        let first_shape = |line: &Record| line.texts().next().and_then(shape);
+        let first_shape = |line: &CsvRecord| line.texts().next().and_then(shape);
         let own = first_shape(record);
         if own.is_none() || dialect.delimiter == b'\t' || lines().any(|line| first_shape(&line) != own) {
             return Ok(true);

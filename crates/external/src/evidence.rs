@@ -4,8 +4,8 @@ use arrow::array::StringArray;
 use icesonde_core::Result;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
-use crate::infer::{Convention, Doubt, Reading, Spelling, filled, outlier, readings};
-use crate::numbers::Codes;
+use crate::infer::{Convention, Ambiguity, TypedColumn, NumberSpelling, filled, outlier, readings};
+use crate::numbers::CodeEvidence;
 use crate::times;
 use crate::wanted::type_of;
 
@@ -16,21 +16,21 @@ const DOUBLE_DIGITS: u8 = 15;
 
 /// Of a CSV column.
 #[derive(Default)]
-pub(crate) struct Evidence {
+pub(crate) struct TypeEvidence {
     /// Those that fit every cell so far. `None` until one is filled.
     fitting: Option<Vec<(Convention, PrimitiveType)>>,
     /// For each two conventions that have given different values, the first such cell.
-    doubts: Vec<([Convention; 2], Doubt)>,
+    doubts: Vec<([Convention; 2], Ambiguity)>,
     /// Why none fits.
     note: Option<String>,
     /// How many cells say in a word that they have no value, and the first of them.
     null_words: (usize, String),
-    codes: Codes,
+    codes: CodeEvidence,
 }
 
-impl Evidence {
+impl TypeEvidence {
     /// Returns the cells' values under the convention that would be chosen if no more cells came.
-    pub fn add(&mut self, name: &str, cells: &StringArray, spelling: Spelling) -> Option<(Convention, Reading)> {
+    pub fn add(&mut self, name: &str, cells: &StringArray, spelling: NumberSpelling) -> Option<(Convention, TypedColumn)> {
         let texts = Vec::from_iter(cells.iter().filter_map(filled));
         for word in cells.iter().flatten().filter(|cell| filled(Some(cell)).is_none() && !cell.trim().is_empty()) {
             if self.null_words.0 == 0 {
@@ -57,14 +57,14 @@ impl Evidence {
         for (place, (a, first)) in found.iter().enumerate() {
             for (b, other) in &found[place + 1..] {
                 if self.doubts.iter().all(|(pair, _)| *pair != [*a, *b]) {
-                    self.doubts.extend(Doubt::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
+                    self.doubts.extend(Ambiguity::of(&texts, first, other).map(|doubt| ([*a, *b], doubt)));
                 }
             }
         }
         if found.is_empty() {
             let odd = self.fitting.as_ref().map(|all| {
                 let fits = |text: &&&str| {
-                    readings(&[text], Spelling::EitherMark).iter().any(|(own, _)| all.iter().any(|one| one.0 == *own))
+                    readings(&[text], NumberSpelling::EitherMark).iter().any(|(own, _)| all.iter().any(|one| one.0 == *own))
                 };
                 *texts.iter().find(|text| !fits(text)).unwrap_or(&texts[0])
             });

@@ -14,14 +14,14 @@ use icesonde_spec::literal;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-pub struct Misfit {
+pub struct ConversionFailure {
     /// In the array.
     pub row: usize,
     pub column: String,
     pub reason: String,
 }
 
-type Fitted = Result<ArrayRef, Misfit>;
+type Conversion = Result<ArrayRef, ConversionFailure>;
 
 /// The place of the name, in any letter case unless one has it exactly.
 pub fn place_of<'a>(names: impl Iterator<Item = &'a String> + Clone, name: &str) -> Option<usize> {
@@ -32,25 +32,25 @@ pub fn place_of<'a>(names: impl Iterator<Item = &'a String> + Clone, name: &str)
 }
 
 /// With no array, the field's default. The result has the type that a scan gives, and is null wherever its struct is.
-pub fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Fitted {
-    Fitter { field, path: field.name.clone() }.fit(array, rows, None)
+pub fn fit(field: &NestedField, array: Option<&ArrayRef>, rows: usize) -> Conversion {
+    ColumnConverter { field, path: field.name.clone() }.fit(array, rows, None)
 }
 
-struct Fitter<'a> {
+struct ColumnConverter<'a> {
     field: &'a NestedField,
     path: String,
 }
 
-impl Fitter<'_> {
-    fn child<'a>(&self, field: &'a NestedField) -> Fitter<'a> {
-        Fitter { field, path: format!("{}.{}", self.path, field.name) }
+impl ColumnConverter<'_> {
+    fn child<'a>(&self, field: &'a NestedField) -> ColumnConverter<'a> {
+        ColumnConverter { field, path: format!("{}.{}", self.path, field.name) }
     }
 
-    fn misfit(&self, row: usize, reason: impl ToString) -> Misfit {
-        Misfit { row, column: self.path.clone(), reason: reason.to_string() }
+    fn misfit(&self, row: usize, reason: impl ToString) -> ConversionFailure {
+        ConversionFailure { row, column: self.path.clone(), reason: reason.to_string() }
     }
 
-    fn wrong_type(&self, array: &ArrayRef, row: usize) -> Misfit {
+    fn wrong_type(&self, array: &ArrayRef, row: usize) -> ConversionFailure {
         let value = shorten(&text(array, row).unwrap_or_default(), 60);
         let in_nanoseconds = match self.field.field_type {
             Type::Primitive(PrimitiveType::Timestamp) => Some(PrimitiveType::TimestampNs),
@@ -66,7 +66,7 @@ impl Fitter<'_> {
         )
     }
 
-    fn fit(&self, array: Option<&ArrayRef>, rows: usize, parent: Option<&NullBuffer>) -> Fitted {
+    fn fit(&self, array: Option<&ArrayRef>, rows: usize, parent: Option<&NullBuffer>) -> Conversion {
         let array = match array {
             Some(array) => array.clone(),
             None => self.default(rows)?,
@@ -108,7 +108,7 @@ impl Fitter<'_> {
     }
 
     /// Two spellings may be one key, and engines differ on which of its values counts.
-    fn check_distinct(&self, keys: &ArrayRef, offsets: &[i32]) -> Result<(), Misfit> {
+    fn check_distinct(&self, keys: &ArrayRef, offsets: &[i32]) -> Result<(), ConversionFailure> {
         let prints = fingerprints(std::slice::from_ref(keys), keys.len());
         let has_twins = |span: &[i32]| {
             let own = &prints[span[0] as usize..span[1] as usize];
@@ -117,12 +117,12 @@ impl Fitter<'_> {
         offsets.windows(2).position(has_twins).map_or(Ok(()), |row| Err(self.misfit(row, "it has one key twice")))
     }
 
-    fn default(&self, rows: usize) -> Fitted {
+    fn default(&self, rows: usize) -> Conversion {
         let value = Value::write_default(self.field).map_err(|error| self.misfit(0, error))?;
         array_of(self.field, &vec![&value; rows]).map_err(|problem| self.misfit(0, problem.detail))
     }
 
-    fn members(&self, fields: &[NestedField], array: &ArrayRef) -> Result<Vec<ArrayRef>, Misfit> {
+    fn members(&self, fields: &[NestedField], array: &ArrayRef) -> Result<Vec<ArrayRef>, ConversionFailure> {
         let record = array.as_struct();
         let names = || record.fields().iter().map(|own| own.name());
         // Of two fields that differ only in letter case, neither takes the other's member.
@@ -150,7 +150,7 @@ impl Fitter<'_> {
         offsets: &[i32],
         columns: &[ArrayRef],
         nulls: Option<&NullBuffer>,
-    ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), Misfit> {
+    ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), ConversionFailure> {
         let span = |row: usize| {
             offsets[row] as u32..offsets[row + usize::from(nulls.is_none_or(|nulls| nulls.is_valid(row)))] as u32
         };
@@ -172,7 +172,7 @@ impl Fitter<'_> {
         &self,
         [key, value]: &[NestedField; 2],
         array: &ArrayRef,
-    ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), Misfit> {
+    ) -> Result<(Vec<ArrayRef>, OffsetBuffer<i32>), ConversionFailure> {
         let record = array.as_struct();
         let fitted =
             record.columns().iter().map(|column| self.child(value).fit(Some(column), record.len(), record.nulls()));
@@ -200,7 +200,7 @@ impl Fitter<'_> {
         Ok((vec![keys, values], offsets))
     }
 
-    fn primitive(&self, primitive: &PrimitiveType, array: &ArrayRef) -> Fitted {
+    fn primitive(&self, primitive: &PrimitiveType, array: &ArrayRef) -> Conversion {
         if let Some(fitted) = exactly(primitive, array) {
             return Ok(fitted);
         }
@@ -213,8 +213,8 @@ impl Fitter<'_> {
     }
 }
 
-fn in_row(misfit: Misfit, offsets: &[i32]) -> Misfit {
-    Misfit { row: offsets.partition_point(|start| *start as usize <= misfit.row).saturating_sub(1), ..misfit }
+fn in_row(misfit: ConversionFailure, offsets: &[i32]) -> ConversionFailure {
+    ConversionFailure { row: offsets.partition_point(|start| *start as usize <= misfit.row).saturating_sub(1), ..misfit }
 }
 
 /// The quick way, for a cast that can be turned back. Anything else goes through its text.

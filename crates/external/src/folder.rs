@@ -17,7 +17,7 @@ const OTHER_TABLES: [(&str, &str); 3] =
     [("_delta_log/", "a Delta Lake"), (".hoodie/", "a Hudi"), (".metadata.json", "an Iceberg")];
 
 #[derive(Clone)]
-pub(crate) struct Member {
+pub(crate) struct FolderFile {
     pub location: String,
     pub size: Option<u64>,
     /// Its folders below the one that was named.
@@ -27,7 +27,7 @@ pub(crate) struct Member {
 }
 
 #[derive(Clone)]
-pub struct Key {
+pub struct PartitionKey {
     pub name: String,
     pub primitive: PrimitiveType,
     /// One for each file.
@@ -37,7 +37,7 @@ pub struct Key {
 }
 
 /// At least one, sorted. A file with no extension is taken for Parquet, as Hive and Trino write those.
-pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bool) -> Result<(FileType, Vec<Member>)> {
+pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bool) -> Result<(FileType, Vec<FolderFile>)> {
     let unnamed = |name: &str| {
         let is_bare = !icesonde_core::file_name(name).contains('.');
         (is_bare || takes_orc && is_orc(name)).then_some(FileType::Parquet)
@@ -46,7 +46,7 @@ pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bo
 }
 
 /// As [`members`], for files that the user has said are CSV.
-pub(crate) async fn csv_members(storage: &dyn Storage, location: &str) -> Result<Vec<Member>> {
+pub(crate) async fn csv_members(storage: &dyn Storage, location: &str) -> Result<Vec<FolderFile>> {
     let unnamed = |name: &str| (!is_orc(name)).then_some(FileType::Csv);
     match typed_members(storage, location, FileType::Csv, unnamed).await? {
         (FileType::Csv, members) => Ok(members),
@@ -62,10 +62,10 @@ async fn typed_members(
     location: &str,
     usual: FileType,
     unnamed: impl Fn(&str) -> Option<FileType>,
-) -> Result<(FileType, Vec<Member>)> {
+) -> Result<(FileType, Vec<FolderFile>)> {
     let alone = async |file_type| {
         let size = Some(storage.size(location).await?);
-        Ok((file_type, vec![Member { location: location.to_owned(), size, folders: String::new(), content: None }]))
+        Ok((file_type, vec![FolderFile { location: location.to_owned(), size, folders: String::new(), content: None }]))
     };
     let named = FileType::of(location);
     // Spark gives its output folders names such as out.parquet.
@@ -102,7 +102,7 @@ async fn typed_members(
             "Name one file, or a folder of one type.",
         );
     }
-    let member = |one: icesonde_core::Listed| Member {
+    let member = |one: icesonde_core::ListedFile| FolderFile {
         location: format!("{location}/{}", one.name),
         size: one.size,
         folders: icesonde_core::parent(&one.name).to_owned(),
@@ -116,9 +116,9 @@ pub(crate) fn is_orc(name: &str) -> bool {
 }
 
 /// A key is a long or a date if all its values are written as one, and else a string.
-pub(crate) fn keys(members: &[Member], wanted: &[NestedField]) -> Result<Vec<Key>> {
+pub(crate) fn keys(members: &[FolderFile], wanted: &[NestedField]) -> Result<Vec<PartitionKey>> {
     let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
-    let pairs = |one: &Member| {
+    let pairs = |one: &FolderFile| {
         one.folders
             .split('/')
             .filter_map(|folder| folder.split_once('='))
@@ -153,14 +153,14 @@ pub(crate) fn keys(members: &[Member], wanted: &[NestedField]) -> Result<Vec<Key
         });
         let typed = typed.filter(|_| !is_text(wanted::type_of(wanted, &name)));
         let (primitive, values) = typed.unwrap_or_else(|| (PrimitiveType::String, texts().map(Value::from).collect()));
-        Key { name, primitive, values, texts: texts().map(|text| text.map(str::to_owned)).collect() }
+        PartitionKey { name, primitive, values, texts: texts().map(|text| text.map(str::to_owned)).collect() }
     };
     Ok(first.into_iter().enumerate().map(key).collect())
 }
 
 /// Adds them to `fields`, and gives each of the files its values by field id.
 pub(crate) fn add_keys(
-    keys: &[Key],
+    keys: &[PartitionKey],
     files: usize,
     fields: &mut Vec<NestedField>,
     notes: &mut Vec<String>,

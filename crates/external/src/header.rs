@@ -1,31 +1,31 @@
 //! Tells a CSV file's header from the titles above it and from the rows below it.
 
 use crate::infer::filled;
-use crate::records::{Record, line_ends};
+use crate::records::{CsvRecord, line_ends};
 use crate::times;
 
 /// What a cell that is no name looks like.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Shape {
+pub(crate) enum CellShape {
     Boolean,
     Number,
     Time,
 }
 
-pub(crate) fn shape(text: &str) -> Option<Shape> {
+pub(crate) fn shape(text: &str) -> Option<CellShape> {
     if ["true", "false"].iter().any(|flag| text.eq_ignore_ascii_case(flag)) {
-        return Some(Shape::Boolean);
+        return Some(CellShape::Boolean);
     } else if !text.contains(|one: char| one.is_ascii_digit()) {
         return None;
     } else if !times::readings(&[text], |_| true).is_empty() && text.parse::<f64>().is_err() {
-        return Some(Shape::Time);
+        return Some(CellShape::Time);
     }
     let is_numeric = |one: char| one.is_ascii_digit() || ".,'+-−$€£¥% \u{a0}\u{202f}".contains(one);
-    (text.chars().all(is_numeric) || text.parse::<f64>().is_ok()).then_some(Shape::Number)
+    (text.chars().all(is_numeric) || text.parse::<f64>().is_ok()).then_some(CellShape::Number)
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+pub(crate) enum RowRole {
     Title,
     Header,
     /// It is taken for the header, and the user should be told.
@@ -34,23 +34,23 @@ pub(crate) enum Role {
 }
 
 /// The first rows of a file that are not blank.
-pub(crate) struct Sample<'a> {
+pub(crate) struct HeaderSample<'a> {
     pub text: &'a str,
-    pub rows: Vec<Record<'a>>,
+    pub rows: Vec<CsvRecord<'a>>,
     /// The usual number of cells in a row.
     pub width: usize,
 }
 
-impl Sample<'_> {
+impl HeaderSample<'_> {
     /// Of the row at `place`, if all before it are titles.
-    pub fn role(&self, place: usize) -> Role {
+    pub fn role(&self, place: usize) -> RowRole {
         let row = &self.rows[place];
-        let widest = self.rows.iter().map(Record::filled).max().unwrap_or(0);
-        let is_lone = |row: &Record| widest > 1 && row.filled() == 1;
-        let may_be_title = |row: &Record| is_lone(row) || is_comment(row);
+        let widest = self.rows.iter().map(CsvRecord::filled).max().unwrap_or(0);
+        let is_lone = |row: &CsvRecord| widest > 1 && row.filled() == 1;
+        let may_be_title = |row: &CsvRecord| is_lone(row) || is_comment(row);
         let titles = self.rows[place..].iter().take_while(|row| may_be_title(row)).count();
         let below = place + titles.max(1);
-        let Some(next) = self.rows.get(below) else { return Role::Header };
+        let Some(next) = self.rows.get(below) else { return RowRole::Header };
         let is_set_off = self.has_gap_before(below) && !self.has_gap_before(below + 1);
         // A row that only lacks the last delimiter of the rows below is their header.
         let is_short = row.cells.len() < self.width.min(widest) && row.cells.len() + 1 != self.width.max(3);
@@ -60,20 +60,20 @@ impl Sample<'_> {
             place == 0 && row.cells.len() == 1 && has_padding(next) && !self.rows.iter().any(has_value);
 
         if (row.filled() < widest || is_comment(row) || is_set_off && widest == 1) && self.has_names(below, widest) {
-            Role::Title
+            RowRole::Title
         } else if is_comment(row) {
             let is_header = row.cells.len() == self.width && !self.rows.get(place + 1).is_some_and(is_comment);
-            if is_header { Role::LikelyHeader } else { Role::Title }
+            if is_header { RowRole::LikelyHeader } else { RowRole::Title }
         } else if is_short {
-            if is_set_off || !(heads_one_column || begins_with_value) { Role::Title } else { Role::Header }
+            if is_set_off || !(heads_one_column || begins_with_value) { RowRole::Title } else { RowRole::Header }
         } else if !is_lone(row) || row.texts().next().is_some_and(str::is_empty) {
-            Role::Header
+            RowRole::Header
         } else if is_set_off || widest > 2 && !self.is_data(below) {
-            Role::Title
+            RowRole::Title
         } else if widest > 2 {
-            Role::TitleOrHeader
+            RowRole::TitleOrHeader
         } else {
-            Role::LikelyHeader
+            RowRole::LikelyHeader
         }
     }
 
@@ -110,7 +110,7 @@ impl Sample<'_> {
     }
 
     /// The one that all of a column's cells have.
-    fn shape_below(&self, place: usize, column: usize) -> Option<Shape> {
+    fn shape_below(&self, place: usize, column: usize) -> Option<CellShape> {
         let mut shapes = self.cells_below(place, column).map(shape);
         shapes.next()?.filter(|first| shapes.all(|other| other == Some(*first)))
     }
@@ -121,16 +121,16 @@ impl Sample<'_> {
     }
 }
 
-pub(crate) fn has_value(row: &Record) -> bool {
+pub(crate) fn has_value(row: &CsvRecord) -> bool {
     row.texts().any(|text| shape(text).is_some())
 }
 
 /// Whether spaces were typed after the delimiters.
-pub(crate) fn has_padding(row: &Record) -> bool {
+pub(crate) fn has_padding(row: &CsvRecord) -> bool {
     row.cells.len() > 1 && row.cells.iter().skip(1).all(|cell| !cell.is_quoted && cell.text.starts_with(' '))
 }
 
-fn is_comment(row: &Record) -> bool {
+fn is_comment(row: &CsvRecord) -> bool {
     row.cells.first().is_some_and(|cell| cell.text.starts_with("# "))
 }
 

@@ -7,19 +7,19 @@ use arrow::compute::concat_batches;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_reader::{DataFile, Encoding};
+use icesonde_reader::{DataFile, FileEncoding};
 use icesonde_spec::schema::{NestedField, Schema};
 
 use crate::chunks::TextFiles;
-use crate::fit::{Misfit, fit};
-use crate::folder::Member;
-use crate::{MAX_TEXT_BYTES, READS_IN_FLIGHT, Read, Surveyed, TextRows, TextTable, check_size};
+use crate::fit::{ConversionFailure, fit};
+use crate::folder::FolderFile;
+use crate::{MAX_TEXT_BYTES, READS_IN_FLIGHT, Read, InferenceProgress, TextRows, TextTable, check_size};
 
 /// A column takes its type from `wanted`, if it is there.
 pub(crate) async fn read(storage: Arc<dyn Storage>, files: TextFiles, wanted: &[NestedField]) -> Result<Read> {
     check_bytes(files.members.iter().filter_map(|one| one.size).fold(0, u64::saturating_add))?;
     let files = TextFiles { members: fetch(&*storage, &files.members).await?, ..files };
-    let check = async |Surveyed { unpacked, .. }| check_bytes(unpacked);
+    let check = async |InferenceProgress { unpacked, .. }| check_bytes(unpacked);
     let table = Rc::new(TextTable::survey(storage.clone(), files, wanted, check).await?);
     check_size(Schema::of(table.fields.clone()).flatten().len(), table.row_count() as usize)?;
 
@@ -35,7 +35,7 @@ pub(crate) async fn read(storage: Arc<dyn Storage>, files: TextFiles, wanted: &[
         if is_last {
             let all = concat_batches(&schema, &std::mem::take(&mut batches)).map_err(|_| too_large())?;
             let record_count = Some(all.num_rows() as u64);
-            let encoding = Encoding::Decoded(fields.clone(), all);
+            let encoding = FileEncoding::Decoded(fields.clone(), all);
             files.push(DataFile { location, encoding, size: Some(0), record_count });
         }
     }
@@ -43,7 +43,7 @@ pub(crate) async fn read(storage: Arc<dyn Storage>, files: TextFiles, wanted: &[
 }
 
 /// Whole, so that a server need not give ranges, and no file is fetched twice.
-async fn fetch(storage: &dyn Storage, members: &[Member]) -> Result<Rc<[Member]>> {
+async fn fetch(storage: &dyn Storage, members: &[FolderFile]) -> Result<Rc<[FolderFile]>> {
     let mut reads = stream::iter(members)
         .map(async |one| Result::Ok((one, storage.read(&one.location).await?)))
         .buffered(READS_IN_FLIGHT);
@@ -51,7 +51,7 @@ async fn fetch(storage: &dyn Storage, members: &[Member]) -> Result<Rc<[Member]>
     while let Some((member, bytes)) = reads.try_next().await? {
         total += bytes.len() as u64;
         check_bytes(total)?;
-        fetched.push(Member { size: Some(bytes.len() as u64), content: Some(bytes), ..member.clone() });
+        fetched.push(FolderFile { size: Some(bytes.len() as u64), content: Some(bytes), ..member.clone() });
     }
     Ok(fetched.into())
 }
@@ -65,7 +65,7 @@ fn too_large() -> Problem {
         .remedy("Name fewer files, or convert them to Parquet.")
 }
 
-fn unfit(Misfit { row, column, reason }: Misfit, rows_before: usize) -> Problem {
+fn unfit(ConversionFailure { row, column, reason }: ConversionFailure, rows_before: usize) -> Problem {
     Problem::new(Cause::BadInput, format!("row {}, column {column}: {reason}", rows_before + row + 1))
         .remedy("Rows count from 1, without a header. Correct the value, or give the column another type.")
 }

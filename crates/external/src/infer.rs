@@ -11,12 +11,12 @@ use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
-use crate::numbers::Marks;
+use crate::numbers::DecimalMark;
 use crate::wanted::is_text;
 use crate::{numbers, times};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Spelling {
+pub(crate) enum NumberSpelling {
     /// 1.234 is a little more than one.
     PointFirst,
     /// It may as well be a thousand and more, as in the places whose spreadsheets save with semicolons.
@@ -24,7 +24,7 @@ pub(crate) enum Spelling {
 }
 
 /// A type, and a value for each cell that is not null.
-pub(crate) type Reading = (PrimitiveType, Vec<Datum>);
+pub(crate) type TypedColumn = (PrimitiveType, Vec<Datum>);
 
 /// A way to write values.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,12 +38,12 @@ pub(crate) enum Convention {
 }
 
 /// A cell that has two readings, in words.
-pub(crate) struct Doubt(String);
+pub(crate) struct Ambiguity(String);
 
-impl Doubt {
+impl Ambiguity {
     /// `None` if the two readings agree on every value.
-    pub fn of(texts: &[&str], first: &Reading, other: &Reading) -> Option<Self> {
-        let value = |(primitive, values): &Reading, row: usize| {
+    pub fn of(texts: &[&str], first: &TypedColumn, other: &TypedColumn) -> Option<Self> {
+        let value = |(primitive, values): &TypedColumn, row: usize| {
             let text = primitive.value_kind().text(&values[row]);
             // A decimal is padded to its column's scale.
             let is_padded = matches!(primitive, PrimitiveType::Decimal { scale: 1.., .. });
@@ -93,7 +93,7 @@ pub(crate) fn filled(cell: Option<&str>) -> Option<&str> {
 /// `is_filled` tells, for each row, whether it takes the reading's next value.
 pub(crate) fn column(
     name: &str,
-    (primitive, values): Reading,
+    (primitive, values): TypedColumn,
     is_filled: impl Iterator<Item = bool>,
 ) -> Result<(NestedField, ArrayRef)> {
     let (field, values) =
@@ -105,13 +105,13 @@ pub(crate) fn column(
     Ok((field, array))
 }
 
-pub(crate) fn readings(texts: &[&str], spelling: Spelling) -> Vec<(Convention, Reading)> {
+pub(crate) fn readings(texts: &[&str], spelling: NumberSpelling) -> Vec<(Convention, TypedColumn)> {
     let has = |mark| texts.iter().any(|text| text.contains(mark));
-    let is_in_doubt = has(',') || (spelling == Spelling::EitherMark && has('.'));
+    let is_in_doubt = has(',') || (spelling == NumberSpelling::EitherMark && has('.'));
     readings_of(texts, |one| one != Convention::Comma || is_in_doubt)
 }
 
-fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, Reading)> {
+fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, TypedColumn)> {
     if texts.is_empty() {
         return Vec::new();
     }
@@ -124,7 +124,7 @@ fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Conve
     if let Some(flags) = flags.collect() {
         return vec![(Convention::Boolean, (PrimitiveType::Boolean, flags))];
     }
-    let marks = [(Convention::Point, Marks::DecimalPoint), (Convention::Comma, Marks::DecimalComma)];
+    let marks = [(Convention::Point, DecimalMark::DecimalPoint), (Convention::Comma, DecimalMark::DecimalComma)];
     let numbers = marks.into_iter().filter(|(one, _)| tried(*one));
     let numbers = Vec::from_iter(numbers.filter_map(|(one, marks)| Some((one, numbers::read(texts, marks)?))));
     if numbers.is_empty() { times::readings(texts, tried) } else { numbers }
@@ -132,7 +132,7 @@ fn readings_of(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Conve
 
 /// A note that names the `known` value or, in a column that is mostly numbers or dates, the first that is unlike the rest.
 pub(crate) fn outlier(name: &str, texts: &[&str], known: Option<&str>) -> Option<String> {
-    let is_typed = |text: &&str| !readings(&[text], Spelling::EitherMark).is_empty();
+    let is_typed = |text: &&str| !readings(&[text], NumberSpelling::EitherMark).is_empty();
     let sample = &texts[..texts.len().min(100)];
     let is_mostly_typed = sample.iter().filter(|text| is_typed(text)).count() * 2 > sample.len();
     // An amount such as $12, 5%, 3 kg, or an accountant's (12) and 12-.
@@ -144,7 +144,7 @@ pub(crate) fn outlier(name: &str, texts: &[&str], known: Option<&str>) -> Option
     // Each value may have a type, and still not the type of those before it.
     let first_unlike = || {
         let lengths = Vec::from_iter(1..texts.len());
-        texts.get(lengths.partition_point(|length| !readings(&texts[..*length], Spelling::EitherMark).is_empty()))
+        texts.get(lengths.partition_point(|length| !readings(&texts[..*length], NumberSpelling::EitherMark).is_empty()))
     };
     let found = || texts.iter().find(|text| !is_typed(text)).or_else(first_unlike).copied();
     let odd = known.or_else(|| (is_mostly_typed || sample.iter().all(has_unit)).then(found).flatten())?;

@@ -15,30 +15,30 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::infer::column;
-use crate::numbers::Marks;
+use crate::numbers::DecimalMark;
 use crate::wanted::{is_text, type_of};
 use crate::{Text, check_size, numbers};
 
 /// Deeper values stay JSON text.
 const MAX_DEPTH: usize = 16;
 
-type Cell<'a> = Option<&'a RawValue>;
-type Column = (NestedField, ArrayRef);
+type JsonCell<'a> = Option<&'a RawValue>;
+type JsonColumn = (NestedField, ArrayRef);
 
 const ONE_A_LINE: &str = "Give one JSON object on each line.";
 
-pub(crate) struct Parsed {
-    pub columns: Vec<Column>,
+pub(crate) struct JsonColumns {
+    pub columns: Vec<JsonColumn>,
     pub rows: usize,
 }
 
-struct Walk {
+struct JsonWalk {
     /// The cells of all the columns so far, nested ones too.
     held: usize,
 }
 
 /// Other rows may widen the types, so a column of nulls is of type unknown, and a decimal has no digits to spare.
-pub(crate) fn parse(part: &Text, wanted: &[NestedField]) -> Result<Parsed> {
+pub(crate) fn parse(part: &Text, wanted: &[NestedField]) -> Result<JsonColumns> {
     let mut rows = Vec::new();
     let bad = |detail| Problem::new(Cause::BadInput, detail).in_file(part.location).remedy(ONE_A_LINE);
     for value in serde_json::Deserializer::from_str(part.text).into_iter::<&RawValue>() {
@@ -51,8 +51,8 @@ pub(crate) fn parse(part: &Text, wanted: &[NestedField]) -> Result<Parsed> {
     if let Some(odd) = rows.iter().position(|row| !row.is_some_and(|row| starts(row, b"{"))) {
         return Err(bad(format!("its row {} is not a JSON object", part.rows_before + odd + 1)));
     }
-    let columns = members(&rows, 0, &mut Walk { held: 0 }, &|name| type_of(wanted, name))?;
-    Ok(Parsed { columns, rows: rows.len() })
+    let columns = members(&rows, 0, &mut JsonWalk { held: 0 }, &|name| type_of(wanted, name))?;
+    Ok(JsonColumns { columns, rows: rows.len() })
 }
 
 pub(crate) fn no_columns() -> Problem {
@@ -76,11 +76,11 @@ fn starts(value: &RawValue, with_any: &[u8]) -> bool {
     value.get().bytes().next().is_some_and(|first| with_any.contains(&first))
 }
 
-fn elements(array: Cell<'_>) -> Vec<Cell<'_>> {
+fn elements(array: JsonCell<'_>) -> Vec<JsonCell<'_>> {
     array.and_then(|array| serde_json::from_str(array.get()).ok()).unwrap_or_default()
 }
 
-fn pairs(object: &RawValue) -> Result<IndexMap<String, Cell<'_>>> {
+fn pairs(object: &RawValue) -> Result<IndexMap<String, JsonCell<'_>>> {
     let read = serde_json::Deserializer::from_str(object.get()).deserialize_map(DistinctMembers);
     read.map_err(|error| Problem::new(Cause::BadInput, format!("an object cannot be read ({error})")))
 }
@@ -89,7 +89,7 @@ fn pairs(object: &RawValue) -> Result<IndexMap<String, Cell<'_>>> {
 struct DistinctMembers;
 
 impl<'a> Visitor<'a> for DistinctMembers {
-    type Value = IndexMap<String, Cell<'a>>;
+    type Value = IndexMap<String, JsonCell<'a>>;
 
     fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str("an object")
@@ -97,7 +97,7 @@ impl<'a> Visitor<'a> for DistinctMembers {
 
     fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> std::result::Result<Self::Value, A::Error> {
         let mut all = Self::Value::new();
-        while let Some((name, value)) = members.next_entry::<String, Cell>()? {
+        while let Some((name, value)) = members.next_entry::<String, JsonCell>()? {
             let (place, earlier) = all.insert_full(name, value);
             if earlier.is_some_and(|earlier| earlier.map(RawValue::get) != value.map(RawValue::get)) {
                 let name = all.get_index(place).map_or("", |(name, _)| name);
@@ -109,12 +109,12 @@ impl<'a> Visitor<'a> for DistinctMembers {
 }
 
 fn members<'a>(
-    objects: &[Cell],
+    objects: &[JsonCell],
     depth: usize,
-    walk: &mut Walk,
+    walk: &mut JsonWalk,
     wanted: &dyn Fn(&str) -> Option<&'a Type>,
-) -> Result<Vec<Column>> {
-    let mut columns = IndexMap::<String, Vec<Cell>>::new();
+) -> Result<Vec<JsonColumn>> {
+    let mut columns = IndexMap::<String, Vec<JsonCell>>::new();
     for (row, object) in objects.iter().enumerate() {
         let Some(object) = object else { continue };
         let pairs = pairs(object)?;
@@ -129,7 +129,7 @@ fn members<'a>(
 }
 
 /// A column of values of several kinds is text.
-fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Option<&Type>) -> Result<Column> {
+fn typed(name: &str, cells: &[JsonCell], depth: usize, walk: &mut JsonWalk, wanted: Option<&Type>) -> Result<JsonColumn> {
     let values = || cells.iter().flatten();
     let all = |first: &[u8]| {
         !is_text(wanted) && depth < MAX_DEPTH && values().next().is_some() && values().all(|value| starts(value, first))
@@ -173,7 +173,7 @@ fn typed(name: &str, cells: &[Cell], depth: usize, walk: &mut Walk, wanted: Opti
         );
     } else if all(b"-0123456789")
         && let Some(mut reading) =
-            numbers::read(&Vec::from_iter(values().map(|value| value.get())), Marks::DecimalPoint)
+            numbers::read(&Vec::from_iter(values().map(|value| value.get())), DecimalMark::DecimalPoint)
     {
         if let (PrimitiveType::Decimal { precision, scale }, _) = &mut reading {
             let whole = |value: &&RawValue| value.get().trim_start_matches('-').split('.').next().map_or(0, str::len);

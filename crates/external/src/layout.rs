@@ -4,19 +4,19 @@ use std::collections::HashSet;
 
 use icesonde_core::{Cause, Problem, Result, file_name};
 
-use crate::header::{Role, Sample, has_padding, has_value};
+use crate::header::{RowRole, HeaderSample, has_padding, has_value};
 use crate::infer::filled;
-use crate::numbers::Marks;
+use crate::numbers::DecimalMark;
 use crate::options::{CsvOptions, WHERE_TO_SET};
-use crate::records::{Dialect, Record, line_at, line_ends};
+use crate::records::{CsvDialect, CsvRecord, line_at, line_ends};
 use crate::{check_size, numbers};
 
 /// A tie goes to the earlier one, as commas also turn up inside numbers and text.
 const DELIMITERS: [u8; 4] = [b'\t', b';', b'|', b','];
 const SAMPLE_ROWS: usize = 200;
 
-pub(crate) struct Layout {
-    pub dialect: Dialect,
+pub(crate) struct CsvLayout {
+    pub dialect: CsvDialect,
     /// Trimmed, and perhaps empty or repeated.
     pub names: Vec<String>,
     /// A row may lack the empty cells that end the header.
@@ -32,7 +32,7 @@ pub(crate) struct Layout {
 }
 
 /// The start of one file.
-pub(crate) struct Start<'a> {
+pub(crate) struct FileStart<'a> {
     pub location: &'a str,
     pub text: &'a str,
     pub is_whole: bool,
@@ -41,7 +41,7 @@ pub(crate) struct Start<'a> {
     pub given_names: &'a [String],
 }
 
-impl Layout {
+impl CsvLayout {
     /// The length of `text` without its last filled row, which may go on or be the last of the file. A stray quote is
     /// left in, so that reading names it.
     pub fn whole_rows(&self, text: &str, start: usize) -> usize {
@@ -58,15 +58,15 @@ impl Layout {
     }
 }
 
-impl<'a> Start<'a> {
+impl<'a> FileStart<'a> {
     /// `None` if more of the file is needed.
-    pub fn layout(&self) -> Result<Option<Layout>> {
+    pub fn layout(&self) -> Result<Option<CsvLayout>> {
         let mut notes = Vec::new();
         let (start, stated) = self.after_skipped_lines();
         let mut sample = self.best_sample(start, self.options.delimiter.or(stated));
         if self.has_only_stray_quotes(sample.0, start) {
             notes.push(format!("{} has quotes that enclose no cell, so all its quotes are read as text.", self.name()));
-            sample = self.sample(Dialect { quote: None, ..sample.0 }, start);
+            sample = self.sample(CsvDialect { quote: None, ..sample.0 }, start);
         }
         let (dialect, sample) = sample;
         if !self.is_whole && sample.rows.len() < 2 {
@@ -76,7 +76,7 @@ impl<'a> Start<'a> {
         let first = sample.rows.get(place).ok_or_else(|| {
             bad("it has no header row".to_owned()).remedy("Put the columns' names in a row above their values.")
         })?;
-        let dialect = Dialect { is_padded: has_padding(first), ..dialect };
+        let dialect = CsvDialect { is_padded: has_padding(first), ..dialect };
         let is_unpadded = first.cells.iter().all(|cell| cell.text.trim() == cell.text);
         let padded = dialect.records(self.text, first.start).next();
         let first = padded.as_ref().unwrap_or(first);
@@ -91,7 +91,7 @@ impl<'a> Start<'a> {
         let distinct = HashSet::<_>::from_iter(names.iter().map(|name| name.to_lowercase()));
         let has_plain_names = is_unpadded && distinct.len() == names.len() && !distinct.contains("");
         let has_plain_quotes = dialect.quote == Some(b'"') && dialect.escape.is_none();
-        Ok(Some(Layout {
+        Ok(Some(CsvLayout {
             dialect,
             least_cells: first
                 .texts()
@@ -125,15 +125,15 @@ impl<'a> Start<'a> {
     }
 
     /// Under the delimiter that gives the most rows of one width.
-    fn best_sample(&self, start: usize, given: Option<u8>) -> (Dialect, Sample<'a>) {
+    fn best_sample(&self, start: usize, given: Option<u8>) -> (CsvDialect, HeaderSample<'a>) {
         let CsvOptions { escape, .. } = *self.options;
         let quote = self.options.quote();
         let escape = escape.filter(|escape| Some(*escape) != quote);
-        let under = |delimiter| self.sample(Dialect { delimiter, quote, escape, is_padded: false }, start);
+        let under = |delimiter| self.sample(CsvDialect { delimiter, quote, escape, is_padded: false }, start);
         if let Some(delimiter) = given {
             return under(delimiter);
         }
-        let score = |sample: &Sample| {
+        let score = |sample: &HeaderSample| {
             let usual = || sample.rows.iter().filter(|row| row.cells.len() == sample.width);
             // The wrong delimiter makes every quote look stray.
             let is_sound = sample.width > 1 && usual().any(|row| row.stray_quote.is_none());
@@ -147,21 +147,21 @@ impl<'a> Start<'a> {
         }
     }
 
-    fn sample(&self, dialect: Dialect, start: usize) -> (Dialect, Sample<'a>) {
+    fn sample(&self, dialect: CsvDialect, start: usize) -> (CsvDialect, HeaderSample<'a>) {
         let rows = Vec::from_iter(self.records(dialect, start).filter(|row| !row.is_blank()).take(SAMPLE_ROWS));
         let rows_of = |width: usize| rows.iter().filter(|row| row.cells.len() == width).count();
         let width = rows.iter().map(|row| row.cells.len()).max_by_key(|width| (rows_of(*width), *width)).unwrap_or(1);
-        (dialect, Sample { text: self.text, rows, width })
+        (dialect, HeaderSample { text: self.text, rows, width })
     }
 
     /// Without one that may go on past the end of the text.
-    fn records(&self, dialect: Dialect, start: usize) -> impl Iterator<Item = Record<'a>> {
-        let is_ended = |row: &Record| row.end < self.text.len() && row.stray_quote.is_none_or(|one| one.next.is_some());
+    fn records(&self, dialect: CsvDialect, start: usize) -> impl Iterator<Item = CsvRecord<'a>> {
+        let is_ended = |row: &CsvRecord| row.end < self.text.len() && row.stray_quote.is_none_or(|one| one.next.is_some());
         dialect.records(self.text, start).take_while(move |row| self.is_whole || is_ended(row))
     }
 
     /// Many programs write tab-separated text with no quoting, and a value may then begin with a quote.
-    fn has_only_stray_quotes(&self, dialect: Dialect, start: usize) -> bool {
+    fn has_only_stray_quotes(&self, dialect: CsvDialect, start: usize) -> bool {
         if dialect.delimiter != b'\t' || self.options.quote.is_some() || self.options.escape.is_some() {
             return false;
         }
@@ -177,21 +177,21 @@ impl<'a> Start<'a> {
     }
 
     /// Nothing is guessed once the user has given `header` or `skip`.
-    fn header_place(&self, sample: &Sample, notes: &mut Vec<String>) -> Result<usize> {
+    fn header_place(&self, sample: &HeaderSample, notes: &mut Vec<String>) -> Result<usize> {
         if self.options.header.is_some() {
             return Ok(0);
         }
         for (place, row) in sample.rows.iter().enumerate() {
             let line = line_at(self.text, row.start);
             let about = |what: &str| format!("Line {line} of {} {what}", self.name());
-            let role = if self.options.skip.is_some() { Role::Header } else { sample.role(place) };
+            let role = if self.options.skip.is_some() { RowRole::Header } else { sample.role(place) };
             let skip = if line > 1 { format!(", with skip => {}", line - 1) } else { String::new() };
             match role {
-                Role::Title => {
+                RowRole::Title => {
                     notes.push(about("is above the header, and is skipped."));
                     continue;
                 }
-                Role::TitleOrHeader => {
+                RowRole::TitleOrHeader => {
                     return Err(bad(format!("line {line} could be a title, or a header that names one column"))
                         .remedy(format!(
                             "Give skip => {line} if it is a title, or else header => true{skip}. {WHERE_TO_SET}"
@@ -202,11 +202,11 @@ impl<'a> Start<'a> {
                         format!("Give header => false if it is a row, or else header => true{skip}. {WHERE_TO_SET}"),
                     ));
                 }
-                Role::LikelyHeader => {
+                RowRole::LikelyHeader => {
                     notes.push(about(&format!("is read as the header. If it is a title, give skip => {line}.")));
                 }
-                Role::Header if has_value(row) => notes.push(about("is read as the header, though it holds a value.")),
-                Role::Header => {}
+                RowRole::Header if has_value(row) => notes.push(about("is read as the header, though it holds a value.")),
+                RowRole::Header => {}
             }
             return Ok(place);
         }
@@ -229,12 +229,12 @@ impl<'a> Start<'a> {
 }
 
 /// Such as `1,5` and `2,75` under `amount`, where the comma is the decimal mark.
-fn is_one_column_of_numbers(sample: &Sample) -> bool {
+fn is_one_column_of_numbers(sample: &HeaderSample) -> bool {
     let lines = sample.rows.iter().map(|row| if let [only] = &row.cells[..] { Some(&*only.text) } else { None });
     let Some(lines) = lines.collect::<Option<Vec<_>>>() else { return false };
     let Some(first @ 1..) = lines.iter().position(|line| line.contains(',')) else { return false };
     let values = Vec::from_iter(lines[first..].iter().filter_map(|line| filled(Some(line))));
-    [Marks::DecimalComma, Marks::DecimalPoint].into_iter().any(|marks| numbers::read(&values, marks).is_some())
+    [DecimalMark::DecimalComma, DecimalMark::DecimalPoint].into_iter().any(|marks| numbers::read(&values, marks).is_some())
 }
 
 fn bad(detail: String) -> Problem {

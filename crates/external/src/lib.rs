@@ -29,31 +29,31 @@ use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
 
 use crate::chunks::TextFiles;
-pub use crate::folder::Key;
-use crate::folder::Member;
+pub use crate::folder::PartitionKey;
+use crate::folder::FolderFile;
 pub use crate::options::CsvOptions;
-pub use crate::outline::Outline;
-pub use crate::streamed::{Surveyed, TextRows, TextTable};
-pub use crate::whole::Listing;
+pub use crate::outline::FilesOutline;
+pub use crate::streamed::{InferenceProgress, TextRows, TextTable};
+pub use crate::whole::ListedSource;
 
 /// The most that is held at once, unpacked. A query holds all of a folder's, so that no type rests on a sample.
 const MAX_TEXT_BYTES: u64 = 256 << 20;
 const MAX_COLUMNS: usize = 10_000;
 const READS_IN_FLIGHT: usize = 8;
 
-pub struct PlainTable {
+pub struct ExternalTable {
     /// The files' columns, then the folders' keys.
     pub fields: Vec<NestedField>,
     /// How many of `fields` are the files' own.
     pub stored: usize,
-    pub files: Vec<PlainFile>,
+    pub files: Vec<ExternalFile>,
     /// With those that are also columns of the files.
-    pub keys: Vec<Key>,
+    pub keys: Vec<PartitionKey>,
     /// What was skipped or could have been read in another way, as sentences.
     pub notes: Vec<String>,
 }
 
-pub struct PlainFile {
+pub struct ExternalFile {
     pub file: DataFile,
     /// By field id.
     pub folder_values: HashMap<i32, Value>,
@@ -70,14 +70,14 @@ struct Text<'a> {
     lines_before: usize,
     rows_before: usize,
     /// Of a CSV file.
-    layout: Option<&'a layout::Layout>,
+    layout: Option<&'a layout::CsvLayout>,
     /// Whether it begins where the file does.
     is_first: bool,
     /// Whether more follow.
     is_cut: bool,
 }
 
-impl PlainTable {
+impl ExternalTable {
     /// `location` is a file, or a folder of files of one type.
     pub async fn open(storage: Arc<dyn Storage>, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(&*storage, location, false).await?;
@@ -106,11 +106,11 @@ impl PlainTable {
         Ok(table)
     }
 
-    fn with_keys((mut fields, files, mut notes): Read, members: &[Member], wanted: &[NestedField]) -> Result<Self> {
+    fn with_keys((mut fields, files, mut notes): Read, members: &[FolderFile], wanted: &[NestedField]) -> Result<Self> {
         let (stored, keys) = (fields.len(), folder::keys(members, wanted)?);
         let values = folder::add_keys(&keys, files.len(), &mut fields, &mut notes);
         let files =
-            files.into_iter().zip(values).map(|(file, folder_values)| PlainFile { file, folder_values }).collect();
+            files.into_iter().zip(values).map(|(file, folder_values)| ExternalFile { file, folder_values }).collect();
         Ok(Self { fields, stored, files, keys, notes })
     }
 }
@@ -118,7 +118,7 @@ impl PlainTable {
 /// A file of no known type is taken for Parquet, which it may not be.
 fn suggest_read_csv(problem: Problem) -> Problem {
     let is_unnamed = problem.file.as_deref().is_some_and(|file| FileType::of(file).is_none());
-    if is_unnamed && matches!(problem.cause, Cause::Corrupt | Cause::Cut | Cause::Unsupported) {
+    if is_unnamed && matches!(problem.cause, Cause::Corrupt | Cause::Truncated | Cause::Unsupported) {
         let remedy = format!("{} If it is CSV, query it as read_csv('file').", problem.remedy);
         return problem.remedy(remedy);
     }

@@ -5,23 +5,23 @@ use std::collections::BTreeMap;
 
 use icesonde_spec::schema::PrimitiveType;
 
-use crate::infer::Reading;
+use crate::infer::TypedColumn;
 
 const MAX_DIGITS: usize = 38;
 /// A longer fraction that a double prints the same was a double.
 const MAX_DECIMAL_SCALE: usize = 9;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Marks {
+pub(crate) enum DecimalMark {
     DecimalPoint,
     DecimalComma,
 }
 
 /// With a point, and no grouping. A leading zero or plus makes it a code, such as a postcode or a phone number.
-fn plain(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
+fn plain(text: &str, marks: DecimalMark) -> Option<Cow<'_, str>> {
     let (decimal, group) = match marks {
-        Marks::DecimalPoint => ('.', ','),
-        Marks::DecimalComma => (',', '.'),
+        DecimalMark::DecimalPoint => ('.', ','),
+        DecimalMark::DecimalComma => (',', '.'),
     };
     let unsigned = text.strip_prefix(['-', '−']).unwrap_or(text);
     if ["nan", "inf", "infinity"].iter().any(|word| unsigned.eq_ignore_ascii_case(word)) {
@@ -52,7 +52,7 @@ fn plain(text: &str, marks: Marks) -> Option<Cow<'_, str>> {
 /// Whether numbers may be codes, which two spellings of one number would tell apart. Such are the versions 1.1 and
 /// 1.10, and the id 12e3. A program writes an exponent with a point or a sign.
 #[derive(Default)]
-pub(crate) struct Codes {
+pub(crate) struct CodeEvidence {
     /// By the digits before the point, as versions share those.
     fractions: BTreeMap<u16, Fractions>,
     /// Whether some number is written as no version is, such as 4.05 or -1.
@@ -74,7 +74,7 @@ struct Fractions {
     round_version: Option<String>,
 }
 
-impl Codes {
+impl CodeEvidence {
     pub fn add(&mut self, texts: &[&str]) {
         for text in texts {
             let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
@@ -120,7 +120,7 @@ impl Codes {
 }
 
 /// Longs if they all fit one, else decimals, else doubles. `None` if one is no number, or a whole one would lose digits.
-pub(crate) fn read(texts: &[&str], marks: Marks) -> Option<Reading> {
+pub(crate) fn read(texts: &[&str], marks: DecimalMark) -> Option<TypedColumn> {
     let texts: Vec<_> = texts.iter().map(|text| plain(text, marks)).collect::<Option<_>>()?;
     fn parts(text: &str) -> (&str, &str) {
         text.split_once('.').unwrap_or((text, ""))

@@ -6,10 +6,10 @@ use icesonde_core::{FileType, Result, Storage};
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
 use crate::chunks::beginning;
-use crate::{Listing, delimited, folder, json_lines};
+use crate::{ListedSource, delimited, folder, json_lines};
 
 #[derive(Clone)]
-pub struct Outline {
+pub struct FilesOutline {
     /// As Spark names it.
     pub format: &'static str,
     /// Of CSV files, whose columns are all strings.
@@ -21,13 +21,13 @@ pub struct Outline {
     pub keys: Vec<NestedField>,
 }
 
-impl Listing {
+impl ListedSource {
     /// The inner error says why an engine would not read the same rows, as the end of a sentence.
     pub async fn outline(
         &self,
         storage: Arc<dyn Storage>,
         wanted: &[NestedField],
-    ) -> Result<std::result::Result<Outline, String>> {
+    ) -> Result<std::result::Result<FilesOutline, String>> {
         let no = |reason: &str| Ok(Err(reason.to_owned()));
         let mut folders = self.members.iter().flat_map(|one| one.folders.split('/'));
         if folders.any(|folder| !folder.is_empty() && !folder.contains('=')) {
@@ -68,7 +68,7 @@ impl Listing {
         if keys.iter().any(|key| stored.iter().any(|own| own.name.eq_ignore_ascii_case(&key.name))) {
             return no("it would read a folder's key in place of the column of that name");
         }
-        Ok(Ok(Outline { format, delimiter, line_end, stored, keys }))
+        Ok(Ok(FilesOutline { format, delimiter, line_end, stored, keys }))
     }
 
     /// The columns of the first rows of text, in their order. Other files have their own types, and give none.

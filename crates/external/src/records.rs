@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use crate::MAX_COLUMNS;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Dialect {
+pub(crate) struct CsvDialect {
     pub delimiter: u8,
     pub quote: Option<u8>,
     pub escape: Option<u8>,
@@ -15,18 +15,18 @@ pub(crate) struct Dialect {
     pub is_padded: bool,
 }
 
-pub(crate) struct Cell<'a> {
+pub(crate) struct CsvCell<'a> {
     pub text: Cow<'a, str>,
     pub is_quoted: bool,
 }
 
 /// Its places are byte offsets in the text.
-pub(crate) struct Record<'a> {
+pub(crate) struct CsvRecord<'a> {
     pub start: usize,
     /// Before its line end.
     pub end: usize,
     /// At least one, and at most one more than [`MAX_COLUMNS`].
-    pub cells: Vec<Cell<'a>>,
+    pub cells: Vec<CsvCell<'a>>,
     /// If set, the record is one line, split as if it had no quotes.
     pub stray_quote: Option<StrayQuote>,
 }
@@ -39,7 +39,7 @@ pub(crate) struct StrayQuote {
     pub next: Option<usize>,
 }
 
-impl Record<'_> {
+impl CsvRecord<'_> {
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.cells.iter().map(|cell| cell.text.trim())
     }
@@ -61,9 +61,9 @@ impl StrayQuote {
     }
 }
 
-impl Dialect {
+impl CsvDialect {
     /// From the offset `start` on. An empty line is no record.
-    pub fn records(self, text: &str, mut start: usize) -> impl Iterator<Item = Record<'_>> {
+    pub fn records(self, text: &str, mut start: usize) -> impl Iterator<Item = CsvRecord<'_>> {
         let mut width = 1;
         std::iter::from_fn(move || {
             start += text.as_bytes().get(start..)?.iter().position(|byte| !is_line_end(*byte))?;
@@ -71,7 +71,7 @@ impl Dialect {
                 Ok(record) => record,
                 Err(stray) => {
                     let line = Self { quote: None, ..self }.record(text, start, width).ok()?;
-                    Record { stray_quote: Some(stray), ..line }
+                    CsvRecord { stray_quote: Some(stray), ..line }
                 }
             };
             start = record.end;
@@ -80,7 +80,7 @@ impl Dialect {
         })
     }
 
-    fn record(self, text: &str, start: usize, usual_width: usize) -> Result<Record<'_>, StrayQuote> {
+    fn record(self, text: &str, start: usize, usual_width: usize) -> Result<CsvRecord<'_>, StrayQuote> {
         let mut cells = Vec::with_capacity(usual_width);
         let mut place = start;
         loop {
@@ -89,14 +89,14 @@ impl Dialect {
                 cells.push(cell);
             }
             if text.as_bytes().get(end) != Some(&self.delimiter) {
-                return Ok(Record { start, end, cells, stray_quote: None });
+                return Ok(CsvRecord { start, end, cells, stray_quote: None });
             }
             place = end + 1;
         }
     }
 
     /// Also returns the offset of the delimiter or the line end that follows.
-    fn cell(self, text: &str, start: usize) -> Result<(Cell<'_>, usize), StrayQuote> {
+    fn cell(self, text: &str, start: usize) -> Result<(CsvCell<'_>, usize), StrayQuote> {
         let bytes = text.as_bytes();
         let first = if self.is_padded { self.after_spaces(bytes, start) } else { start };
         if let Some(quote) = self.quote.filter(|quote| bytes.get(first) == Some(quote)) {
@@ -104,10 +104,10 @@ impl Dialect {
         }
         let end = bytes[start..].iter().position(|byte| self.ends_cell(*byte)).map_or(text.len(), |end| start + end);
         let own = if self.is_padded { text[start..end].trim() } else { &text[start..end] };
-        Ok((Cell { text: own.into(), is_quoted: false }, end))
+        Ok((CsvCell { text: own.into(), is_quoted: false }, end))
     }
 
-    fn quoted_cell(self, text: &str, opening: usize, quote: u8) -> Result<(Cell<'_>, usize), StrayQuote> {
+    fn quoted_cell(self, text: &str, opening: usize, quote: u8) -> Result<(CsvCell<'_>, usize), StrayQuote> {
         let bytes = text.as_bytes();
         let is_special = |byte: &u8| *byte == quote || Some(*byte) == self.escape;
         let mut unescaped = Cow::Borrowed("");
@@ -132,7 +132,7 @@ impl Dialect {
             return Err(StrayQuote { opening, next: Some(place) });
         }
         unescaped += &text[copied..place];
-        Ok((Cell { text: unescaped, is_quoted: true }, end))
+        Ok((CsvCell { text: unescaped, is_quoted: true }, end))
     }
 
     fn ends_cell(self, byte: u8) -> bool {

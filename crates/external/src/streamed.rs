@@ -14,8 +14,8 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value::Value;
 use indexmap::IndexMap;
 
-use crate::chunks::{Chunks, TextFiles};
-use crate::evidence::{Evidence, settle, widen_inferred};
+use crate::chunks::{TextChunks, TextFiles};
+use crate::evidence::{TypeEvidence, settle, widen_inferred};
 use crate::infer::{Convention, column, filled, read_as};
 use crate::union::unite;
 use crate::wanted::{is_text, type_of};
@@ -35,12 +35,12 @@ pub struct TextTable {
     /// For each file, by field id.
     folder_values: Vec<HashMap<i32, Value>>,
     /// CSV files that are in memory are split only once, and this holds them until their rows are first read.
-    kept: RefCell<Vec<(Place, Vec<CsvColumn>)>>,
+    kept: RefCell<Vec<(TextPosition, Vec<CsvColumn>)>>,
 }
 
 /// Where some rows are.
 #[derive(Clone, Copy)]
-struct Place {
+struct TextPosition {
     member: usize,
     rows_before: usize,
     rows: usize,
@@ -66,7 +66,7 @@ pub struct TextRows {
 }
 
 /// How far the first reading has come, in bytes.
-pub struct Surveyed {
+pub struct InferenceProgress {
     /// Since it was last told.
     pub stored: u64,
     /// In all.
@@ -79,17 +79,17 @@ impl TextTable {
         storage: Arc<dyn Storage>,
         mut files: TextFiles,
         wanted: &[NestedField],
-        tell: impl AsyncFn(Surveyed) -> Result<()>,
+        tell: impl AsyncFn(InferenceProgress) -> Result<()>,
     ) -> Result<Self> {
         let members = files.members.clone();
         let keys = folder::keys(&members, wanted)?;
         let is_key = |name: &String| keys.iter().any(|key| key.name.eq_ignore_ascii_case(name));
         files.given_names = wanted.iter().map(|field| field.name.clone()).filter(|name| !is_key(name)).collect();
-        let mut chunks = Chunks::of(storage, files.clone());
+        let mut chunks = TextChunks::of(storage, files.clone());
         let mut rows_per_file = vec![0; members.len()];
         let (mut fields, mut notes, mut unpacked) = (Vec::new(), Vec::new(), 0);
         let mut kept = Vec::new();
-        let mut columns = IndexMap::<String, Evidence>::new();
+        let mut columns = IndexMap::<String, TypeEvidence>::new();
         while let Some(chunk) = chunks.next().await? {
             let text = chunk.text(&members, rows_per_file[chunk.member]);
             rows_per_file[chunk.member] += if let Some(layout) = text.layout {
@@ -109,7 +109,7 @@ impl TextTable {
                     };
                     own.push(CsvColumn { name, cells: texts, values });
                 }
-                kept.extend(is_kept.then_some((Place::of(chunk.member, &text, cells.rows), own)));
+                kept.extend(is_kept.then_some((TextPosition::of(chunk.member, &text, cells.rows), own)));
                 notes.extend(cells.notes);
                 cells.rows
             } else {
@@ -120,7 +120,7 @@ impl TextTable {
             let held_rows = if kept.is_empty() { 0 } else { rows_per_file.iter().sum() };
             check_size(Schema::of(fields.clone()).flatten().len() + columns.len(), held_rows)?;
             unpacked += text.text.len() as u64;
-            tell(Surveyed { stored: std::mem::take(&mut chunks.bytes_read), unpacked }).await?;
+            tell(InferenceProgress { stored: std::mem::take(&mut chunks.bytes_read), unpacked }).await?;
         }
         if notes.len() > MAX_NOTES_ON_LINES {
             let more = notes.drain(MAX_NOTES_ON_LINES - 1..).count();
@@ -158,7 +158,7 @@ impl TextTable {
                 .map(move |(place, columns)| self.arranged(place, self.typed(columns)?))
                 .boxed_local();
         }
-        let chunks = Chunks::of(storage, self.files.clone());
+        let chunks = TextChunks::of(storage, self.files.clone());
         let all = stream::try_unfold((self, chunks, 0), async |(table, mut chunks, rows_before)| {
             let Some(chunk) = chunks.next().await? else { return Ok(None) };
             let text = chunk.text(&table.files.members, rows_before);
@@ -176,11 +176,11 @@ impl TextTable {
         let Some(layout) = text.layout else {
             let parsed = json_lines::parse(&text, &self.fields)?;
             let found = parsed.columns.into_iter().map(|(field, array)| (field.name, array)).collect();
-            return self.arranged(Place::of(member, &text, parsed.rows), found);
+            return self.arranged(TextPosition::of(member, &text, parsed.rows), found);
         };
         let cells = delimited::cells(&text, layout)?;
         let columns = cells.columns.into_iter().map(|(name, cells)| CsvColumn { name, cells, values: None });
-        self.arranged(Place::of(member, &text, cells.rows), self.typed(columns.collect())?)
+        self.arranged(TextPosition::of(member, &text, cells.rows), self.typed(columns.collect())?)
     }
 
     fn typed(&self, columns: Vec<CsvColumn>) -> Result<HashMap<String, ArrayRef>> {
@@ -196,8 +196,8 @@ impl TextTable {
     }
 
     /// Puts the columns that were `found` in the order of the fields, and adds the rest.
-    fn arranged(&self, place: Place, mut found: HashMap<String, ArrayRef>) -> Result<TextRows> {
-        let Place { member, rows_before, rows, is_last } = place;
+    fn arranged(&self, place: TextPosition, mut found: HashMap<String, ArrayRef>) -> Result<TextRows> {
+        let TextPosition { member, rows_before, rows, is_last } = place;
         let column = |field: &NestedField| match self.folder_values[member].get(&field.id) {
             Some(value) => array_of(field, &vec![value; rows]),
             None => Ok(found.remove(&field.name).unwrap_or_else(|| Arc::new(NullArray::new(rows)))),
@@ -210,7 +210,7 @@ impl TextTable {
     }
 }
 
-impl Place {
+impl TextPosition {
     fn of(member: usize, text: &Text, rows: usize) -> Self {
         Self { member, rows_before: text.rows_before, rows, is_last: !text.is_cut }
     }

@@ -5,7 +5,7 @@ use icesonde_spec::datum::Datum;
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::schema::PrimitiveType;
 
-use crate::infer::{Convention, Reading};
+use crate::infer::{Convention, TypedColumn};
 
 /// Besides ISO 8601.
 const DATES: [&str; 9] =
@@ -16,7 +16,7 @@ const SHORT_YEAR_DATES: [&str; 9] =
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 
 /// One for each of the `tried` formats that fits every text.
-pub(crate) fn readings(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, Reading)> {
+pub(crate) fn readings(texts: &[&str], tried: impl Fn(Convention) -> bool) -> Vec<(Convention, TypedColumn)> {
     let has_offset =
         |text: &&str| text.split_once(':').is_some_and(|(_, rest)| rest.contains(['+', '-', 'Z', 'z', 'U']));
     let is_zoned = texts.iter().any(has_offset);
@@ -64,7 +64,7 @@ fn local(text: &str, format: &str) -> Option<NaiveDateTime> {
     }
 }
 
-fn reading(times: &[NaiveDateTime], has_clock: bool, is_zoned: bool) -> Option<Reading> {
+fn reading(times: &[NaiveDateTime], has_clock: bool, is_zoned: bool) -> Option<TypedColumn> {
     let has_nanos = times.iter().any(|time| !time.and_utc().timestamp_subsec_nanos().is_multiple_of(1000));
     let (primitive, count): (_, fn(&NaiveDateTime) -> Option<i64>) = match (has_clock, has_nanos) {
         (false, _) => (PrimitiveType::Date, |time| Some(time.date().to_epoch_days().into())),

@@ -5,25 +5,25 @@ use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, FileType, Problem, Result, Storage, parent};
-use icesonde_reader::{DataFile, Encoding, stored_fields};
+use icesonde_reader::{DataFile, FileEncoding, stored_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 use crate::chunks::TextFiles;
-use crate::folder::{self, Member};
+use crate::folder::{self, FolderFile};
 use crate::union::unite;
-use crate::{CsvOptions, PlainTable, READS_IN_FLIGHT, Surveyed, TextTable, number};
+use crate::{CsvOptions, ExternalTable, READS_IN_FLIGHT, InferenceProgress, TextTable, number};
 
 const MAX_FILES: usize = 20_000;
 
 /// A file or a folder that has been listed, and not yet read. It may be of ORC files.
-pub struct Listing {
+pub struct ListedSource {
     location: String,
     file_type: FileType,
-    pub(crate) members: Rc<[Member]>,
+    pub(crate) members: Rc<[FolderFile]>,
     options: CsvOptions,
 }
 
-impl Listing {
+impl ListedSource {
     pub async fn of(storage: &dyn Storage, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(storage, location, true).await?;
         Ok(Self { location: location.to_owned(), file_type, members: members.into(), options: CsvOptions::default() })
@@ -57,11 +57,11 @@ impl Listing {
 
     /// Of its first file.
     pub async fn is_orc(&self, storage: &dyn Storage) -> Result<bool> {
-        Ok(matches!(columnar(storage, &self.members[0]).await?.encoding, Encoding::Orc))
+        Ok(matches!(columnar(storage, &self.members[0]).await?.encoding, FileEncoding::Orc))
     }
 
     /// Of Parquet or ORC files. A key that is a string in `wanted` keeps its text as it was written.
-    pub async fn open(&self, storage: Arc<dyn Storage>, wanted: &[NestedField]) -> Result<PlainTable> {
+    pub async fn open(&self, storage: Arc<dyn Storage>, wanted: &[NestedField]) -> Result<ExternalTable> {
         self.check_count()?;
         let owner = self.owner(&*storage, |below| below.starts_with("data/")).await;
         if let Some(owner) = owner.filter(|_| self.members[0].location != self.location) {
@@ -69,7 +69,7 @@ impl Listing {
                 .in_file(&self.location)
                 .remedy("To copy the table, use a query that names it."));
         }
-        let mut table = PlainTable::with_keys(read_footers(storage, &self.members).await?, &self.members, wanted)?;
+        let mut table = ExternalTable::with_keys(read_footers(storage, &self.members).await?, &self.members, wanted)?;
         table.fields.iter_mut().for_each(|field| field.field_type.restrict_to_table_types());
         table.notes.extend(owner.map(|owner| {
             format!("This file is of the Iceberg table at {owner}, whose delete files are not applied to it.")
@@ -107,7 +107,7 @@ impl Listing {
         &self,
         storage: Arc<dyn Storage>,
         wanted: &[NestedField],
-        tell: impl AsyncFn(Surveyed) -> Result<()>,
+        tell: impl AsyncFn(InferenceProgress) -> Result<()>,
     ) -> Result<TextTable> {
         self.check_count()?;
         let table = TextTable::survey(storage, self.text_files(), wanted, tell).await;
@@ -124,14 +124,14 @@ impl Listing {
 }
 
 /// Hive gives neither kind an extension.
-async fn columnar(storage: &dyn Storage, member: &Member) -> Result<DataFile> {
+async fn columnar(storage: &dyn Storage, member: &FolderFile) -> Result<DataFile> {
     let is_orc = FileType::of(&member.location).is_none()
         && (folder::is_orc(&member.location) || storage.read_range(&member.location, 0..3).await?.bytes == "ORC");
-    let encoding = if is_orc { Encoding::Orc } else { Encoding::Parquet };
+    let encoding = if is_orc { FileEncoding::Orc } else { FileEncoding::Parquet };
     Ok(DataFile { location: member.location.clone(), encoding, size: member.size, record_count: None })
 }
 
-pub(crate) async fn read_footers(storage: Arc<dyn Storage>, members: &[Member]) -> Result<crate::Read> {
+pub(crate) async fn read_footers(storage: Arc<dyn Storage>, members: &[FolderFile]) -> Result<crate::Read> {
     let describe = async |member| {
         let file = columnar(&*storage, member).await?;
         let (fields, rows) = stored_fields(storage.clone(), &file).await?;

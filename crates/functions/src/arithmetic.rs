@@ -6,11 +6,11 @@ use arrow::datatypes::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, i256}
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::columns::conform;
-use crate::function::{Body, Call, Function};
+use crate::function::{RowFunction, RowArguments, Function};
 use crate::numbers::{division_by_zero, out_of_range};
-use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
-use crate::types::Type;
-use crate::value::Value;
+use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, DateUnit};
+use crate::types::SqlType;
+use crate::value::SqlValue;
 use crate::{decimal, invalid, temporal};
 
 /// How many more digits after the point a quotient of decimals has than its dividend. Trino's has none.
@@ -44,27 +44,27 @@ impl Arithmetic {
     }
 
     /// The operator for these types.
-    pub fn function(self, left: &Type, right: &Type) -> Result<Function> {
-        if [left, right].contains(&&Type::StoredInterval) {
+    pub fn function(self, left: &SqlType, right: &SqlType) -> Result<Function> {
+        if [left, right].contains(&&SqlType::StoredInterval) {
             let detail = format!("{} does not take a file's own interval", self.symbol());
             return Err(Problem::new(Cause::BadInput, detail).remedy("Cast it to interval day to second."));
         }
-        let in_place_of_null = |other: &Type| match other {
-            Type::Unknown => Type::Integer,
+        let in_place_of_null = |other: &SqlType| match other {
+            SqlType::Unknown => SqlType::Integer,
             _ if other.is_numeric() => other.clone(),
             _ if matches!(self, Self::Add | Self::Subtract) && other.is_interval() => other.clone(),
-            _ if other.is_interval() => Type::Integer,
-            _ => Type::IntervalDayToSecond,
+            _ if other.is_interval() => SqlType::Integer,
+            _ => SqlType::IntervalDayToSecond,
         };
         let function = match (left, right) {
-            (Type::Unknown, _) => return self.function(&in_place_of_null(right), right),
-            (_, Type::Unknown) => return self.function(left, &in_place_of_null(left)),
+            (SqlType::Unknown, _) => return self.function(&in_place_of_null(right), right),
+            (_, SqlType::Unknown) => return self.function(left, &in_place_of_null(left)),
             _ if left.is_numeric() && right.is_numeric() => self.for_numbers(left, right),
             _ => self.for_times(left, right),
         };
         function.ok_or_else(|| {
             let remedy = match (left, right) {
-                (Type::Varchar, Type::Varchar) => {
+                (SqlType::Varchar, SqlType::Varchar) => {
                     "To join texts write a || b, and to compute with them cast them first."
                 }
                 _ if left.is_datetime() => "Add an interval, as in d + INTERVAL '1' DAY, or use date_add or date_diff.",
@@ -75,9 +75,9 @@ impl Arithmetic {
         })
     }
 
-    fn for_numbers(self, left: &Type, right: &Type) -> Option<Function> {
+    fn for_numbers(self, left: &SqlType, right: &SqlType) -> Option<Function> {
         let common = left.common(right)?;
-        if let Type::Decimal { .. } = common {
+        if let SqlType::Decimal { .. } = common {
             let result = self.decimal_result(left.decimal_shape()?, right.decimal_shape()?)?;
             return Some(Function::new(self.symbol(), vec![left.clone(), right.clone()], result, decimals));
         }
@@ -86,7 +86,7 @@ impl Arithmetic {
         Some(Function { kernel: Some(arrays), can_fail: !common.is_floating(), ..function })
     }
 
-    fn decimal_result(self, left: (u8, u8), right: (u8, u8)) -> Option<Type> {
+    fn decimal_result(self, left: (u8, u8), right: (u8, u8)) -> Option<SqlType> {
         let ((left_precision, left_scale), (right_precision, right_scale)) = (left, right);
         let left_whole = left_precision - left_scale;
         let right_whole = right_precision - right_scale;
@@ -99,18 +99,18 @@ impl Arithmetic {
         // A result stays within the 38 digits that a table can hold, unless our own further digits need more.
         let is_wide = self == Self::Divide || left_precision.max(right_precision).max(scale) > DECIMAL128_MAX_PRECISION;
         let limit = if is_wide { DECIMAL256_MAX_PRECISION } else { DECIMAL128_MAX_PRECISION };
-        (scale <= limit).then(|| Type::Decimal { precision: whole.saturating_add(scale).clamp(1, limit), scale })
+        (scale <= limit).then(|| SqlType::Decimal { precision: whole.saturating_add(scale).clamp(1, limit), scale })
     }
 
-    fn for_times(self, left: &Type, right: &Type) -> Option<Function> {
+    fn for_times(self, left: &SqlType, right: &SqlType) -> Option<Function> {
         let is_sum = matches!(self, Self::Add | Self::Subtract);
         let own_types = || vec![left.clone(), right.clone()];
-        let factor = |number: &Type| if number.is_integer() { Type::Bigint } else { Type::Double };
-        let (parameters, result, body): (_, _, Body) = match self {
+        let factor = |number: &SqlType| if number.is_integer() { SqlType::Bigint } else { SqlType::Double };
+        let (parameters, result, body): (_, _, RowFunction) = match self {
             _ if is_sum && left.is_interval() && left == right => (own_types(), left.clone(), integers),
             _ if is_sum && right.is_interval() => (own_types(), shifted_type(left, right)?, shift),
             Self::Add if left.is_interval() => (own_types(), shifted_type(right, left)?, shift),
-            _ if is_sum && *left == Type::Date && right.is_integer() => (own_types(), Type::Date, integers),
+            _ if is_sum && *left == SqlType::Date && right.is_integer() => (own_types(), SqlType::Date, integers),
             Self::Multiply | Self::Divide if left.is_interval() && right.is_numeric() => {
                 (vec![left.clone(), factor(right)], left.clone(), scale_interval)
             }
@@ -119,8 +119,8 @@ impl Arithmetic {
             }
             Self::Subtract => {
                 let common =
-                    left.common(right).filter(|common| common.is_datetime() || matches!(common, Type::Time(_)))?;
-                (vec![common; 2], Type::IntervalDayToSecond, difference)
+                    left.common(right).filter(|common| common.is_datetime() || matches!(common, SqlType::Time(_)))?;
+                (vec![common; 2], SqlType::IntervalDayToSecond, difference)
             }
             _ => return None,
         };
@@ -132,7 +132,7 @@ impl Arithmetic {
 fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     let [left, right] = *arguments else { return None };
     let kernel = match Arithmetic::of(function) {
-        _ if function.result == Type::WideBigint => return None,
+        _ if function.result == SqlType::WideBigint => return None,
         Arithmetic::Add => numeric::add,
         Arithmetic::Subtract => numeric::sub,
         Arithmetic::Multiply => numeric::mul,
@@ -142,7 +142,7 @@ fn arrays(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef> {
     conform(&kernel(left, right).ok()?, &function.result).ok()
 }
 
-fn integers(call: &Call) -> Result<Value> {
+fn integers(call: &RowArguments) -> Result<SqlValue> {
     let (left, right) = (call.integer(0), call.integer(1));
     let result = match Arithmetic::of(call.function) {
         Arithmetic::Add => left.checked_add(right),
@@ -152,12 +152,12 @@ fn integers(call: &Call) -> Result<Value> {
         Arithmetic::Divide => left.checked_div(right),
         Arithmetic::Modulus => left.checked_rem(right),
     };
-    result.map(Value::from).ok_or_else(|| out_of_range(&call.function.result))
+    result.map(SqlValue::from).ok_or_else(|| out_of_range(&call.function.result))
 }
 
-fn floats(call: &Call) -> Result<Value> {
+fn floats(call: &RowArguments) -> Result<SqlValue> {
     let (left, right) = (call.double(0), call.double(1));
-    Ok(Value::Double(match Arithmetic::of(call.function) {
+    Ok(SqlValue::Double(match Arithmetic::of(call.function) {
         Arithmetic::Add => left + right,
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
@@ -166,7 +166,7 @@ fn floats(call: &Call) -> Result<Value> {
     }))
 }
 
-fn decimals(call: &Call) -> Result<Value> {
+fn decimals(call: &RowArguments) -> Result<SqlValue> {
     let operator = Arithmetic::of(call.function);
     let [left, right] = [0, 1].map(|side| call.value(side).unscaled());
     let [left_scale, right_scale] = [0, 1].map(|side| i32::from(call.type_of(side).scale()));
@@ -185,53 +185,53 @@ fn decimals(call: &Call) -> Result<Value> {
         Arithmetic::Divide => decimal::rescale(left, scale - left_scale + right_scale)
             .and_then(|dividend| decimal::divide_rounding(dividend, right)),
     };
-    result.map(Value::from).ok_or_else(|| out_of_range(&call.function.result))
+    result.map(SqlValue::from).ok_or_else(|| out_of_range(&call.function.result))
 }
 
 /// The type of a time plus an interval, whose milliseconds it must hold.
-fn shifted_type(time: &Type, interval: &Type) -> Option<Type> {
-    let digits = if *interval == Type::IntervalDayToSecond { time.scale().max(3) } else { time.scale() };
+fn shifted_type(time: &SqlType, interval: &SqlType) -> Option<SqlType> {
+    let digits = if *interval == SqlType::IntervalDayToSecond { time.scale().max(3) } else { time.scale() };
     match time {
-        Type::Date => Some(Type::Date),
-        Type::Time(_) if *interval == Type::IntervalDayToSecond => Some(Type::Time(digits)),
-        Type::Timestamp(_) => Some(Type::Timestamp(digits)),
-        Type::TimestampTz(_, zone) => Some(Type::TimestampTz(digits, *zone)),
+        SqlType::Date => Some(SqlType::Date),
+        SqlType::Time(_) if *interval == SqlType::IntervalDayToSecond => Some(SqlType::Time(digits)),
+        SqlType::Timestamp(_) => Some(SqlType::Timestamp(digits)),
+        SqlType::TimestampTz(_, zone) => Some(SqlType::TimestampTz(digits, *zone)),
         _ => None,
     }
 }
 
 /// The places of the interval and of the other operand.
-fn interval_first(call: &Call) -> (usize, usize) {
+fn interval_first(call: &RowArguments) -> (usize, usize) {
     if call.type_of(0).is_interval() { (0, 1) } else { (1, 0) }
 }
 
-fn shift(call: &Call) -> Result<Value> {
+fn shift(call: &RowArguments) -> Result<SqlValue> {
     let (interval, time) = interval_first(call);
     let is_subtraction = Arithmetic::of(call.function) == Arithmetic::Subtract;
     let count = if is_subtraction { -call.integer(interval) } else { call.integer(interval) };
     let (unit, count) = match (call.type_of(interval), call.type_of(time)) {
-        (Type::IntervalYearToMonth, _) => (Unit::Month, count),
-        (_, Type::Date) if count * NANOS_PER_MILLI % NANOS_PER_DAY == 0 => {
-            (Unit::Day, count * NANOS_PER_MILLI / NANOS_PER_DAY)
+        (SqlType::IntervalYearToMonth, _) => (DateUnit::Month, count),
+        (_, SqlType::Date) if count * NANOS_PER_MILLI % NANOS_PER_DAY == 0 => {
+            (DateUnit::Day, count * NANOS_PER_MILLI / NANOS_PER_DAY)
         }
-        (_, Type::Date) => {
+        (_, SqlType::Date) => {
             return Err(invalid("only whole days can be added to a date").remedy("Cast the date to timestamp first."));
         }
-        _ => (Unit::Millisecond, count),
+        _ => (DateUnit::Millisecond, count),
     };
     Ok(temporal::add(unit, count, call.integer(time), &call.function.result)?.into())
 }
 
-fn scale_interval(call: &Call) -> Result<Value> {
+fn scale_interval(call: &RowArguments) -> Result<SqlValue> {
     let (interval, factor) = interval_first(call);
-    let Value::Double(factor) = call.value(factor) else { return integers(call) };
+    let SqlValue::Double(factor) = call.value(factor) else { return integers(call) };
     let count = call.integer(interval) as f64;
     let scaled = if Arithmetic::of(call.function) == Arithmetic::Divide { count / factor } else { count * factor };
     if scaled.is_finite() { Ok((scaled as i128).into()) } else { Err(out_of_range(&call.function.result)) }
 }
 
-fn difference(call: &Call) -> Result<Value> {
+fn difference(call: &RowArguments) -> Result<SqlValue> {
     let elapsed = call.integer(0) - call.integer(1);
-    let nanos = if *call.type_of(0) == Type::Date { elapsed * NANOS_PER_DAY } else { elapsed };
+    let nanos = if *call.type_of(0) == SqlType::Date { elapsed * NANOS_PER_DAY } else { elapsed };
     Ok((temporal::round(nanos, 3) / NANOS_PER_MILLI).into())
 }

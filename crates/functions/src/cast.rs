@@ -5,11 +5,11 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::i256;
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::function::{Argument, Call, Function};
+use crate::function::{Argument, RowArguments, Function};
 use crate::numbers::{check_range, out_of_range, parse_float, scientific_text};
-use crate::temporal::{Zone, stored_interval};
-use crate::types::Type;
-use crate::value::Value;
+use crate::temporal::{SqlTimeZone, stored_interval};
+use crate::types::SqlType;
+use crate::value::SqlValue;
 use crate::{decimal, invalid, json, quoted, scalar, temporal, unsupported};
 
 /// The remedy where a number is needed, and an interval is given.
@@ -20,26 +20,26 @@ impl Function {
     pub const CAST: &str = "CAST";
 
     /// The cast that a query asks for. As in Trino, a time that has a zone keeps it.
-    pub fn explicit_cast(from: &Argument, to: &Type) -> Result<Self> {
+    pub fn explicit_cast(from: &Argument, to: &SqlType) -> Result<Self> {
         let zone = match (&from.data_type, &from.constant) {
-            (Type::Varchar, Some(text)) => temporal::zone_in(text.text()),
-            (Type::TimestampTz(_, zone), _) => *zone,
-            (other, _) if other.contains(&|part| *part == Type::Varchar || part.zone() != Zone::UTC) => Zone::Mixed,
-            _ => Zone::UTC,
+            (SqlType::Varchar, Some(text)) => temporal::zone_in(text.text()),
+            (SqlType::TimestampTz(_, zone), _) => *zone,
+            (other, _) if other.contains(&|part| *part == SqlType::Varchar || part.zone() != SqlTimeZone::UTC) => SqlTimeZone::Mixed,
+            _ => SqlTimeZone::UTC,
         };
-        let in_zone = |leaf: &Type| match leaf {
-            Type::TimestampTz(digits, _) => Type::TimestampTz(*digits, zone),
+        let in_zone = |leaf: &SqlType| match leaf {
+            SqlType::TimestampTz(digits, _) => SqlType::TimestampTz(*digits, zone),
             other => other.clone(),
         };
         Self::cast(&from.data_type, &to.map_leaves(&in_zone))
     }
 
-    /// The cast to exactly `to`. Its result may have lengths, which [`Type::unbounded`] takes away.
-    pub fn cast(from: &Type, to: &Type) -> Result<Self> {
+    /// The cast to exactly `to`. Its result may have lengths, which [`SqlType::unbounded`] takes away.
+    pub fn cast(from: &SqlType, to: &SqlType) -> Result<Self> {
         if !can_cast(from, to) {
             let remedy = match (from, to) {
-                (Type::Varbinary, Type::Varchar) => "Use from_utf8, to_hex or to_base64.",
-                (_, Type::Json) => "JSON has no bytes, uuids or zoned times. Cast those parts to varchar first.",
+                (SqlType::Varbinary, SqlType::Varchar) => "Use from_utf8, to_hex or to_base64.",
+                (_, SqlType::Json) => "JSON has no bytes, uuids or zoned times. Cast those parts to varchar first.",
                 _ if from.is_nested() => "For its text, write json_format(CAST(x AS JSON)).",
                 _ if from.is_numeric() && to.is_datetime() => "Use from_unixtime, or date_add.",
                 _ if from.is_datetime() && to.is_numeric() => "Use to_unixtime, or date_diff.",
@@ -48,9 +48,9 @@ impl Function {
             };
             return Err(Problem::new(Cause::BadInput, format!("{from} cannot be cast to {to}")).remedy(remedy));
         }
-        let body = |call: &Call| cast(call.value(0), call.type_of(0), &call.function.result);
+        let body = |call: &RowArguments| cast(call.value(0), call.type_of(0), &call.function.result);
         let function = Self::new(Self::CAST, vec![from.clone()], to.clone(), body);
-        Ok(Self { kernel: Some(cast_array), can_fail: *from == Type::Varchar || !from.coerces_to(to), ..function })
+        Ok(Self { kernel: Some(cast_array), can_fail: *from == SqlType::Varchar || !from.coerces_to(to), ..function })
     }
 
     /// The `TRY_CAST` that goes with a cast.
@@ -59,7 +59,7 @@ impl Function {
     }
 }
 
-impl Type {
+impl SqlType {
     /// The type of a value that has been cast to this one.
     pub fn unbounded(&self) -> Self {
         self.map_leaves(&|leaf| if let Self::BoundedVarchar(_) = leaf { Self::Varchar } else { leaf.clone() })
@@ -72,74 +72,74 @@ fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef>
     let to = &function.result;
     let is_same = match (from, to) {
         _ if from == to => true,
-        (Type::Integer | Type::Bigint | Type::Real, Type::Double) | (Type::Uuid, Type::Varchar) => true,
+        (SqlType::Integer | SqlType::Bigint | SqlType::Real, SqlType::Double) | (SqlType::Uuid, SqlType::Varchar) => true,
         _ if from.is_numeric() => from.decimal_shape().and(to.decimal_shape()).is_some() && from.scale() <= to.scale(),
-        (Type::Timestamp(_) | Type::TimestampTz(..), Type::TimestampTz(..))
-        | (Type::Timestamp(_), Type::Timestamp(_)) => from.scale() <= to.scale(),
+        (SqlType::Timestamp(_) | SqlType::TimestampTz(..), SqlType::TimestampTz(..))
+        | (SqlType::Timestamp(_), SqlType::Timestamp(_)) => from.scale() <= to.scale(),
         _ => false,
     };
     let options = CastOptions { safe: false, ..CastOptions::default() };
     is_same.then(|| cast_with_options(arguments.first()?.get().0, &to.to_arrow(), &options).ok())?
 }
 
-fn can_cast(from: &Type, to: &Type) -> bool {
-    let is_number = |data_type: &Type| data_type.is_numeric() || *data_type == Type::Boolean;
+fn can_cast(from: &SqlType, to: &SqlType) -> bool {
+    let is_number = |data_type: &SqlType| data_type.is_numeric() || *data_type == SqlType::Boolean;
     match (from, to) {
-        (Type::Unknown, _) => true,
+        (SqlType::Unknown, _) => true,
         _ if from == to => true,
-        (Type::Array(from), Type::Array(to)) => can_cast(from, to),
-        (Type::Map(from_key, from_value), Type::Map(key, value)) => {
+        (SqlType::Array(from), SqlType::Array(to)) => can_cast(from, to),
+        (SqlType::Map(from_key, from_value), SqlType::Map(key, value)) => {
             can_cast(from_key, key) && can_cast(from_value, value)
         }
-        (Type::Row(from), Type::Row(to)) => {
+        (SqlType::Row(from), SqlType::Row(to)) => {
             from.len() == to.len() && from.iter().zip(to).all(|(from, to)| can_cast(&from.data_type, &to.data_type))
         }
-        (_, Type::Json) => json::can_hold(from),
-        (Type::Json, _) => json::can_hold(to) && !to.contains(&Type::is_datetime),
-        (Type::Varchar, Type::StoredInterval) | (Type::StoredInterval, Type::IntervalDayToSecond) => true,
-        (_, Type::StoredInterval) => from.is_interval(),
-        (Type::Varchar, _) => !to.is_nested() && !to.is_interval(),
-        (_, Type::Varchar | Type::BoundedVarchar(_)) => !from.is_nested() && *from != Type::Varbinary,
-        (Type::Uuid, Type::Varbinary) | (Type::Varbinary, Type::Uuid) => true,
-        (Type::Time(_) | Type::Timestamp(_) | Type::TimestampTz(..), Type::Time(_)) => true,
+        (_, SqlType::Json) => json::can_hold(from),
+        (SqlType::Json, _) => json::can_hold(to) && !to.contains(&SqlType::is_datetime),
+        (SqlType::Varchar, SqlType::StoredInterval) | (SqlType::StoredInterval, SqlType::IntervalDayToSecond) => true,
+        (_, SqlType::StoredInterval) => from.is_interval(),
+        (SqlType::Varchar, _) => !to.is_nested() && !to.is_interval(),
+        (_, SqlType::Varchar | SqlType::BoundedVarchar(_)) => !from.is_nested() && *from != SqlType::Varbinary,
+        (SqlType::Uuid, SqlType::Varbinary) | (SqlType::Varbinary, SqlType::Uuid) => true,
+        (SqlType::Time(_) | SqlType::Timestamp(_) | SqlType::TimestampTz(..), SqlType::Time(_)) => true,
         _ => (is_number(from) && is_number(to)) || (from.is_datetime() && to.is_datetime()),
     }
 }
 
 /// Converts a value between two types for which there is a cast.
-pub(crate) fn cast(value: &Value, from: &Type, to: &Type) -> Result<Value> {
+pub(crate) fn cast(value: &SqlValue, from: &SqlType, to: &SqlType) -> Result<SqlValue> {
     let result = match (from, to) {
         _ if value.is_null() || from == to => value.clone(),
-        (Type::Array(from), Type::Array(to)) => {
+        (SqlType::Array(from), SqlType::Array(to)) => {
             value.list().iter().map(|element| cast(element, from, to)).collect::<Result<_>>()?
         }
-        (Type::Map(from_key, from_value), Type::Map(to_key, to_value)) => {
+        (SqlType::Map(from_key, from_value), SqlType::Map(to_key, to_value)) => {
             let entry =
-                |(key, value): &(Value, Value)| Ok((cast(key, from_key, to_key)?, cast(value, from_value, to_value)?));
+                |(key, value): &(SqlValue, SqlValue)| Ok((cast(key, from_key, to_key)?, cast(value, from_value, to_value)?));
             scalar::checked_map(value.entries().iter().map(entry).collect::<Result<_>>()?)?
         }
-        (Type::Row(from), Type::Row(to)) => {
+        (SqlType::Row(from), SqlType::Row(to)) => {
             let fields = value.list().iter().zip(from.iter().zip(to));
             fields.map(|(field, (from, to))| cast(field, &from.data_type, &to.data_type)).collect::<Result<_>>()?
         }
-        (_, Type::Json) => json::from_value(value, from)?.into(),
-        (Type::Json, _) => json::to_value(value.text(), to)?,
-        (Type::Varchar, _) => from_text(value.text(), to)?,
-        (_, Type::Varchar) => to_text(value, from)?.into(),
-        (_, Type::BoundedVarchar(length)) => {
+        (_, SqlType::Json) => json::from_value(value, from)?.into(),
+        (SqlType::Json, _) => json::to_value(value.text(), to)?,
+        (SqlType::Varchar, _) => from_text(value.text(), to)?,
+        (_, SqlType::Varchar) => to_text(value, from)?.into(),
+        (_, SqlType::BoundedVarchar(length)) => {
             let text = to_text(value, from)?;
             if text.len() > *length as usize {
                 return Err(invalid(format!("{} is too long for {to}", quoted(&text))));
             }
             text.into()
         }
-        (Type::StoredInterval, _) => stored_interval::milliseconds(value.text())?.into(),
-        (_, Type::StoredInterval) => stored_interval::from_count(value.integer(), from).into(),
-        (Type::Uuid, _) => hex::decode(value.text().replace('-', "")).ok().into(),
-        (_, Type::Uuid) => {
+        (SqlType::StoredInterval, _) => stored_interval::milliseconds(value.text())?.into(),
+        (_, SqlType::StoredInterval) => stored_interval::from_count(value.integer(), from).into(),
+        (SqlType::Uuid, _) => hex::decode(value.text().replace('-', "")).ok().into(),
+        (_, SqlType::Uuid) => {
             uuid::Uuid::from_slice(value.bytes()).map_err(|_| invalid("a uuid has 16 bytes"))?.to_string().into()
         }
-        (Type::Boolean, _) => cast(&i128::from(value.is_true()).into(), &Type::Integer, to)?,
+        (SqlType::Boolean, _) => cast(&i128::from(value.is_true()).into(), &SqlType::Integer, to)?,
         _ if from.is_floating() => from_float(value.double(), from, to)?,
         _ if from.is_numeric() => from_exact(value.unscaled(), from.scale(), to)?,
         _ => temporal::convert(value.integer(), from, to)?.into(),
@@ -148,32 +148,32 @@ pub(crate) fn cast(value: &Value, from: &Type, to: &Type) -> Result<Value> {
     Ok(result)
 }
 
-fn from_exact(unscaled: i256, scale: u8, to: &Type) -> Result<Value> {
+fn from_exact(unscaled: i256, scale: u8, to: &SqlType) -> Result<SqlValue> {
     let rescaled = || decimal::rescale(unscaled, i32::from(to.scale()) - i32::from(scale));
     let value = match to {
-        Type::Boolean => Some((unscaled != i256::ZERO).into()),
-        Type::Double => Some(decimal::to_double(unscaled, scale).into()),
-        Type::Real => parse_float(&decimal::text(unscaled, scale), to).map(Value::from),
-        Type::Decimal { .. } => rescaled().map(Value::from),
-        _ => rescaled().and_then(i256::to_i128).map(Value::from),
+        SqlType::Boolean => Some((unscaled != i256::ZERO).into()),
+        SqlType::Double => Some(decimal::to_double(unscaled, scale).into()),
+        SqlType::Real => parse_float(&decimal::text(unscaled, scale), to).map(SqlValue::from),
+        SqlType::Decimal { .. } => rescaled().map(SqlValue::from),
+        _ => rescaled().and_then(i256::to_i128).map(SqlValue::from),
     };
     value.ok_or_else(|| out_of_range(to))
 }
 
-fn from_float(number: f64, from: &Type, to: &Type) -> Result<Value> {
+fn from_float(number: f64, from: &SqlType, to: &SqlType) -> Result<SqlValue> {
     Ok(match to {
-        Type::Boolean => (number != 0.0).into(),
-        Type::Double => number.into(),
-        Type::Real => f64::from(number as f32).into(),
+        SqlType::Boolean => (number != 0.0).into(),
+        SqlType::Double => number.into(),
+        SqlType::Real => f64::from(number as f32).into(),
         _ if !number.is_finite() => {
             return Err(invalid(format!("{} cannot be cast to {to}", scientific_text(number, from))));
         }
-        Type::Decimal { scale, .. } => {
+        SqlType::Decimal { scale, .. } => {
             // Trino rounds the shortest digits that give the float, and not its exact value.
-            let digits = if *from == Type::Real { format!("{:e}", number as f32) } else { format!("{number:e}") };
+            let digits = if *from == SqlType::Real { format!("{:e}", number as f32) } else { format!("{number:e}") };
             decimal::parse(&digits, *scale).ok_or_else(|| out_of_range(to))?.into()
         }
-        _ if *from == Type::Real && number.abs() >= i64::MAX as f64 && *to == Type::Bigint => {
+        _ if *from == SqlType::Real && number.abs() >= i64::MAX as f64 && *to == SqlType::Bigint => {
             return Err(unsupported("a real is past the largest bigint", "Cast it to decimal(38, 0)."));
         }
         _ => (number.round() as i128).into(),
@@ -181,31 +181,31 @@ fn from_float(number: f64, from: &Type, to: &Type) -> Result<Value> {
 }
 
 /// The text of a value that is not nested.
-pub(crate) fn to_text(value: &Value, from: &Type) -> Result<String> {
+pub(crate) fn to_text(value: &SqlValue, from: &SqlType) -> Result<String> {
     Ok(match value {
-        Value::Boolean(truth) => truth.to_string(),
-        Value::Integer(number) if from.is_integer() => number.to_string(),
-        Value::Integer(count) => temporal::text(*count, from)?,
-        Value::Double(number) => scientific_text(*number, from),
-        Value::Decimal(unscaled) => decimal::text(*unscaled, from.scale()),
-        other if *from == Type::StoredInterval => stored_interval::text(other.text()).to_owned(),
+        SqlValue::Boolean(truth) => truth.to_string(),
+        SqlValue::Integer(number) if from.is_integer() => number.to_string(),
+        SqlValue::Integer(count) => temporal::text(*count, from)?,
+        SqlValue::Double(number) => scientific_text(*number, from),
+        SqlValue::Decimal(unscaled) => decimal::text(*unscaled, from.scale()),
+        other if *from == SqlType::StoredInterval => stored_interval::text(other.text()).to_owned(),
         other => other.text().to_owned(),
     })
 }
 
-fn from_text(text: &str, to: &Type) -> Result<Value> {
+fn from_text(text: &str, to: &SqlType) -> Result<SqlValue> {
     let value = match to {
-        Type::BoundedVarchar(length) => Some(text.chars().take(*length as usize).collect::<String>().into()),
-        Type::Varbinary => Some(text.as_bytes().to_vec().into()),
-        Type::Boolean => match &*text.to_ascii_lowercase() {
+        SqlType::BoundedVarchar(length) => Some(text.chars().take(*length as usize).collect::<String>().into()),
+        SqlType::Varbinary => Some(text.as_bytes().to_vec().into()),
+        SqlType::Boolean => match &*text.to_ascii_lowercase() {
             "true" | "t" | "1" => Some(true.into()),
             "false" | "f" | "0" => Some(false.into()),
             _ => None,
         },
-        Type::Uuid => uuid::Uuid::try_parse(text).ok().filter(|_| text.len() == 36).map(|uuid| uuid.to_string().into()),
-        Type::StoredInterval => stored_interval::parse(text).map(Value::from),
+        SqlType::Uuid => uuid::Uuid::try_parse(text).ok().filter(|_| text.len() == 36).map(|uuid| uuid.to_string().into()),
+        SqlType::StoredInterval => stored_interval::parse(text).map(SqlValue::from),
         _ if to.is_numeric() => number_from_text(text, to)?,
-        _ => temporal::parse(text, to)?.map(Value::from),
+        _ => temporal::parse(text, to)?.map(SqlValue::from),
     };
     value.ok_or_else(|| {
         let remedy = match to {
@@ -216,7 +216,7 @@ fn from_text(text: &str, to: &Type) -> Result<Value> {
     })
 }
 
-fn number_from_text(text: &str, to: &Type) -> Result<Option<Value>> {
+fn number_from_text(text: &str, to: &SqlType) -> Result<Option<SqlValue>> {
     let is_in_other_digits = !text.is_ascii() && text.trim_start_matches(['+', '-']).chars().all(char::is_numeric);
     let is_hexadecimal_float = to.is_floating() && text.contains("0x") && text.contains(['p', 'P']);
     if is_in_other_digits || is_hexadecimal_float {
@@ -226,8 +226,8 @@ fn number_from_text(text: &str, to: &Type) -> Result<Option<Value>> {
         ));
     }
     Ok(match to {
-        Type::Real | Type::Double => parse_float(text, to).map(Value::from),
-        Type::Decimal { scale, .. } => decimal::parse(text, *scale).map(Value::from),
-        _ => text.parse::<i128>().ok().map(Value::from),
+        SqlType::Real | SqlType::Double => parse_float(text, to).map(SqlValue::from),
+        SqlType::Decimal { scale, .. } => decimal::parse(text, *scale).map(SqlValue::from),
+        _ => text.parse::<i128>().ok().map(SqlValue::from),
     })
 }

@@ -2,10 +2,10 @@
 
 use arrow::datatypes::DECIMAL256_MAX_PRECISION;
 
-use crate::temporal::Zone;
-use crate::types::{RowField, Type};
+use crate::temporal::SqlTimeZone;
+use crate::types::{RowField, SqlType};
 
-impl Type {
+impl SqlType {
     /// The narrowest type to which both convert, as in the branches of a `CASE`.
     pub fn common(&self, other: &Self) -> Option<Self> {
         let digits = self.scale().max(other.scale());
@@ -22,7 +22,7 @@ impl Type {
                 (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) if self.zone() == other.zone() => {
                     Self::TimestampTz(digits, self.zone())
                 }
-                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) => Self::TimestampTz(digits, Zone::Mixed),
+                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) => Self::TimestampTz(digits, SqlTimeZone::Mixed),
                 _ => Self::Timestamp(digits),
             },
             (Self::Array(own), Self::Array(others)) => own.common(others)?.array(),
@@ -46,8 +46,8 @@ impl Type {
     }
 }
 
-fn common_number(left: &Type, right: &Type) -> Option<Type> {
-    if let Some(floating) = [Type::Double, Type::Real].into_iter().find(|floating| [left, right].contains(&floating)) {
+fn common_number(left: &SqlType, right: &SqlType) -> Option<SqlType> {
+    if let Some(floating) = [SqlType::Double, SqlType::Real].into_iter().find(|floating| [left, right].contains(&floating)) {
         return Some(floating);
     }
     if left.is_integer() && right.is_integer() {
@@ -57,5 +57,5 @@ fn common_number(left: &Type, right: &Type) -> Option<Type> {
     let (right_precision, right_scale) = right.decimal_shape()?;
     let scale = left_scale.max(right_scale);
     let whole_digits = (left_precision - left_scale).max(right_precision - right_scale);
-    Some(Type::Decimal { precision: (whole_digits + scale).min(DECIMAL256_MAX_PRECISION), scale })
+    Some(SqlType::Decimal { precision: (whole_digits + scale).min(DECIMAL256_MAX_PRECISION), scale })
 }

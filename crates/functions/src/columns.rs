@@ -1,4 +1,4 @@
-//! Between Arrow arrays and [`Value`]s.
+//! Between Arrow arrays and [`SqlValue`]s.
 
 use std::sync::Arc;
 
@@ -16,9 +16,9 @@ use arrow::error::ArrowError;
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::numbers::{check_range, out_of_range};
-use crate::types::Type;
+use crate::types::SqlType;
 use crate::unsupported;
-use crate::value::Value;
+use crate::value::SqlValue;
 
 const NANOS_PER_MICRO: i128 = 1000;
 
@@ -28,15 +28,15 @@ pub(crate) fn arrow_problem(error: ArrowError) -> Problem {
 }
 
 /// Brings an array that came from elsewhere to the Arrow type of `data_type`, with no loss.
-pub fn conform(array: &ArrayRef, data_type: &Type) -> Result<ArrayRef> {
+pub fn conform(array: &ArrayRef, data_type: &SqlType) -> Result<ArrayRef> {
     let options = CastOptions { safe: false, ..CastOptions::default() };
     let array = cast_with_options(array, &data_type.to_arrow(), &options).map_err(arrow_problem)?;
     // Arrow sorts a NaN whose sign bit is set below every number.
     let has_signed_nan = match data_type {
-        Type::Real => {
+        SqlType::Real => {
             array.as_primitive::<Float32Type>().values().iter().any(|n| n.is_nan() && n.to_bits() != f32::NAN.to_bits())
         }
-        Type::Double => {
+        SqlType::Double => {
             array.as_primitive::<Float64Type>().values().iter().any(|n| n.is_nan() && n.to_bits() != f64::NAN.to_bits())
         }
         _ => false,
@@ -45,49 +45,49 @@ pub fn conform(array: &ArrayRef, data_type: &Type) -> Result<ArrayRef> {
 }
 
 /// The values of an array whose Arrow type is that of `data_type`.
-pub fn decode(array: &dyn Array, data_type: &Type) -> Vec<Value> {
-    fn each<T: ArrowPrimitiveType, V: Into<Value>>(array: &dyn Array, make: impl Fn(T::Native) -> V) -> Vec<Value> {
+pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
+    fn each<T: ArrowPrimitiveType, V: Into<SqlValue>>(array: &dyn Array, make: impl Fn(T::Native) -> V) -> Vec<SqlValue> {
         array.as_primitive::<T>().iter().map(|number| number.map(&make).into()).collect()
     }
     let micros = |count: i64| i128::from(count) * NANOS_PER_MICRO;
-    let unless_null = |row: usize, value: Value| if array.is_null(row) { Value::Null } else { value };
+    let unless_null = |row: usize, value: SqlValue| if array.is_null(row) { SqlValue::Null } else { value };
     match (array.data_type(), data_type) {
-        (DataType::Boolean, _) => array.as_boolean().iter().map(Value::from).collect(),
+        (DataType::Boolean, _) => array.as_boolean().iter().map(SqlValue::from).collect(),
         (DataType::Int8, _) => each::<Int8Type, _>(array, i128::from),
         (DataType::Int16, _) => each::<Int16Type, _>(array, i128::from),
         (DataType::Int32, _) => each::<Int32Type, _>(array, i128::from),
         (DataType::Int64, _) => each::<Int64Type, _>(array, i128::from),
         (DataType::Date32, _) => each::<Date32Type, _>(array, i128::from),
         (DataType::Float32, _) => each::<Float32Type, _>(array, f64::from),
-        (DataType::Float64, _) => each::<Float64Type, _>(array, Value::Double),
-        (DataType::Decimal128(..), Type::WideBigint) => each::<Decimal128Type, _>(array, Value::Integer),
+        (DataType::Float64, _) => each::<Float64Type, _>(array, SqlValue::Double),
+        (DataType::Decimal128(..), SqlType::WideBigint) => each::<Decimal128Type, _>(array, SqlValue::Integer),
         (DataType::Decimal128(..), _) => each::<Decimal128Type, _>(array, arrow::datatypes::i256::from_i128),
-        (DataType::Decimal256(..), _) => each::<Decimal256Type, _>(array, Value::Decimal),
+        (DataType::Decimal256(..), _) => each::<Decimal256Type, _>(array, SqlValue::Decimal),
         (DataType::Time64(TimeUnit::Nanosecond), _) => each::<Time64NanosecondType, _>(array, i128::from),
         (DataType::Time64(_), _) => each::<Time64MicrosecondType, _>(array, micros),
         (DataType::Timestamp(TimeUnit::Nanosecond, _), _) => each::<TimestampNanosecondType, _>(array, i128::from),
         (DataType::Timestamp(..), _) => each::<TimestampMicrosecondType, _>(array, micros),
         (DataType::Binary, _) => array.as_binary::<i32>().iter().map(|bytes| bytes.map(Vec::from).into()).collect(),
-        (_, Type::Array(element)) => {
+        (_, SqlType::Array(element)) => {
             let lists = array.as_list::<i32>();
             let mut elements = decode(&used_part(lists.values(), lists.offsets()), element).into_iter();
             let lengths = lists.offsets().lengths().enumerate();
             lengths.map(|(row, length)| unless_null(row, elements.by_ref().take(length).collect())).collect()
         }
-        (_, Type::Map(key, value)) => {
+        (_, SqlType::Map(key, value)) => {
             let maps = array.as_map();
             let keys = decode(&used_part(maps.keys(), maps.offsets()), key);
             let mut entries = keys.into_iter().zip(decode(&used_part(maps.values(), maps.offsets()), value));
             let lengths = maps.offsets().lengths().enumerate();
-            lengths.map(|(row, length)| unless_null(row, Value::Map(entries.by_ref().take(length).collect()))).collect()
+            lengths.map(|(row, length)| unless_null(row, SqlValue::Map(entries.by_ref().take(length).collect()))).collect()
         }
-        (_, Type::Row(fields)) => {
+        (_, SqlType::Row(fields)) => {
             let columns = array.as_struct().columns().iter().zip(fields);
             let mut columns: Vec<_> =
                 columns.map(|(column, field)| decode(column, &field.data_type).into_iter()).collect();
             (0..array.len()).map(|row| unless_null(row, columns.iter_mut().map(Iterator::next).collect())).collect()
         }
-        _ => array.as_string::<i32>().iter().map(Value::from).collect(),
+        _ => array.as_string::<i32>().iter().map(SqlValue::from).collect(),
     }
 }
 
@@ -98,14 +98,14 @@ fn used_part(elements: &ArrayRef, offsets: &OffsetBuffer<i32>) -> ArrayRef {
 }
 
 /// An array of the values. It fails for one that is out of the type's range.
-pub fn encode(values: Vec<Value>, data_type: &Type) -> Result<ArrayRef> {
+pub fn encode(values: Vec<SqlValue>, data_type: &SqlType) -> Result<ArrayRef> {
     let arrow_type = data_type.to_arrow();
     let column = Numbers { values: &values, data_type, arrow_type: &arrow_type };
     let present = || values.iter().map(|value| Some(value).filter(|value| !value.is_null()));
     let nulls = || Some(NullBuffer::from_iter(values.iter().map(|value| !value.is_null())));
-    let micros = |value: &Value| value.integer().div_euclid(NANOS_PER_MICRO).try_into().ok();
+    let micros = |value: &SqlValue| value.integer().div_euclid(NANOS_PER_MICRO).try_into().ok();
     Ok(match (&arrow_type, data_type) {
-        (DataType::Boolean, _) => Arc::new(BooleanArray::from_iter(present().map(|value| value.map(Value::is_true)))),
+        (DataType::Boolean, _) => Arc::new(BooleanArray::from_iter(present().map(|value| value.map(SqlValue::is_true)))),
         (DataType::Int8, _) => column.of_integers::<Int8Type>()?,
         (DataType::Int16, _) => column.of_integers::<Int16Type>()?,
         (DataType::Int32, _) => column.of_integers::<Int32Type>()?,
@@ -123,21 +123,21 @@ pub fn encode(values: Vec<Value>, data_type: &Type) -> Result<ArrayRef> {
             })?
         }
         (DataType::Timestamp(..), _) => column.of::<TimestampMicrosecondType>(micros)?,
-        (DataType::Binary, _) => Arc::new(BinaryArray::from_iter(present().map(|value| value.map(Value::bytes)))),
-        (DataType::List(field), Type::Array(element)) => {
+        (DataType::Binary, _) => Arc::new(BinaryArray::from_iter(present().map(|value| value.map(SqlValue::bytes)))),
+        (DataType::List(field), SqlType::Array(element)) => {
             let offsets = OffsetBuffer::from_lengths(values.iter().map(|value| value.list().len()));
             let nulls = nulls();
             let elements = encode(values.into_iter().flat_map(into_list).collect(), element)?;
             Arc::new(ListArray::try_new(field.clone(), offsets, elements, nulls).map_err(arrow_problem)?)
         }
-        (DataType::Map(field, _), Type::Map(key, value)) if let DataType::Struct(pair) = field.data_type() => {
+        (DataType::Map(field, _), SqlType::Map(key, value)) if let DataType::Struct(pair) = field.data_type() => {
             let offsets = OffsetBuffer::from_lengths(values.iter().map(|value| value.entries().len()));
-            let (all_keys, all_values) = values.iter().flat_map(Value::entries).cloned().unzip();
+            let (all_keys, all_values) = values.iter().flat_map(SqlValue::entries).cloned().unzip();
             let columns = vec![encode(all_keys, key)?, encode(all_values, value)?];
             let entries = StructArray::try_new(pair.clone(), columns, None).map_err(arrow_problem)?;
             Arc::new(MapArray::try_new(field.clone(), offsets, entries, nulls(), false).map_err(arrow_problem)?)
         }
-        (DataType::Struct(arrow_fields), Type::Row(fields)) => {
+        (DataType::Struct(arrow_fields), SqlType::Row(fields)) => {
             let nulls = nulls();
             let mut rows: Vec<_> = values.into_iter().map(|row| into_list(row).into_iter()).collect();
             let mut columns = Vec::new();
@@ -147,12 +147,12 @@ pub fn encode(values: Vec<Value>, data_type: &Type) -> Result<ArrayRef> {
             let rows = StructArray::try_new_with_length(arrow_fields.clone(), columns, nulls, rows.len());
             Arc::new(rows.map_err(arrow_problem)?)
         }
-        _ => Arc::new(StringArray::from_iter(present().map(|value| value.map(Value::text)))),
+        _ => Arc::new(StringArray::from_iter(present().map(|value| value.map(SqlValue::text)))),
     })
 }
 
-fn into_list(value: Value) -> Vec<Value> {
-    if let Value::List(elements) = value { elements } else { Vec::new() }
+fn into_list(value: SqlValue) -> Vec<SqlValue> {
+    if let SqlValue::List(elements) = value { elements } else { Vec::new() }
 }
 
 /// Arrow compares and groups NaNs by their bits.
@@ -162,14 +162,14 @@ pub(crate) fn one_nan(number: f64) -> f64 {
 
 /// Values on their way into an array of a fixed width.
 struct Numbers<'a> {
-    values: &'a [Value],
-    data_type: &'a Type,
+    values: &'a [SqlValue],
+    data_type: &'a SqlType,
     arrow_type: &'a DataType,
 }
 
 impl Numbers<'_> {
-    fn of<T: ArrowPrimitiveType>(&self, native: impl Fn(&Value) -> Option<T::Native>) -> Result<ArrayRef> {
-        let checked = |value: &Value| {
+    fn of<T: ArrowPrimitiveType>(&self, native: impl Fn(&SqlValue) -> Option<T::Native>) -> Result<ArrayRef> {
+        let checked = |value: &SqlValue| {
             if value.is_null() {
                 return Ok(None);
             }

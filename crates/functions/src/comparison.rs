@@ -4,14 +4,14 @@ use std::cmp::Ordering;
 
 use icesonde_core::Result;
 
-use crate::function::{Body, Call, Function};
+use crate::function::{RowFunction, RowArguments, Function};
 use crate::invalid;
-use crate::types::Type;
-use crate::value::Value;
+use crate::types::SqlType;
+use crate::value::SqlValue;
 
 /// An operator that compares two values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
+pub enum ComparisonOperator {
     Equal,
     NotEqual,
     Less,
@@ -22,7 +22,7 @@ pub enum Comparison {
     NotDistinct,
 }
 
-impl Comparison {
+impl ComparisonOperator {
     /// Whether its operands must have an order.
     pub fn needs_order(self) -> bool {
         matches!(self, Self::Less | Self::LessOrEqual | Self::Greater | Self::GreaterOrEqual)
@@ -43,8 +43,8 @@ impl Comparison {
     }
 
     /// For two types that are the same, or that are both timestamps.
-    pub fn function(self, left: &Type, right: &Type) -> Function {
-        let (name, body): (_, Body) = match self {
+    pub fn function(self, left: &SqlType, right: &SqlType) -> Function {
+        let (name, body): (_, RowFunction) = match self {
             Self::Equal => ("=", |call| Ok(call.value(0).equals(call.value(1)).into())),
             Self::NotEqual => ("<>", |call| Ok(call.value(0).equals(call.value(1)).map(|equal| !equal).into())),
             Self::Less => ("<", |call| Ok(order(call)?.is_lt().into())),
@@ -55,15 +55,15 @@ impl Comparison {
             Self::NotDistinct => ("IS NOT DISTINCT FROM", |call| Ok((call.value(0) == call.value(1)).into())),
         };
         let takes_nulls = matches!(self, Self::Distinct | Self::NotDistinct);
-        Function { takes_nulls, ..Function::new(name, vec![left.clone(), right.clone()], Type::Boolean, body) }
+        Function { takes_nulls, ..Function::new(name, vec![left.clone(), right.clone()], SqlType::Boolean, body) }
     }
 }
 
-fn order(call: &Call) -> Result<Ordering> {
+fn order(call: &RowArguments) -> Result<Ordering> {
     known_order(call.value(0), call.value(1))
 }
 
 /// The order of two values that are not null.
-pub(crate) fn known_order(left: &Value, right: &Value) -> Result<Ordering> {
+pub(crate) fn known_order(left: &SqlValue, right: &SqlValue) -> Result<Ordering> {
     left.order(right).ok_or_else(|| invalid("maps, and arrays or rows with a null in them, have no order"))
 }

@@ -6,14 +6,14 @@ use arrow::array::{ArrayRef, Datum, Scalar};
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::columns::{decode, encode};
-use crate::types::Type;
-use crate::value::Value;
+use crate::types::SqlType;
+use crate::value::SqlValue;
 
 /// For the results of one call over one batch. Arrow's offsets end at 2 GiB.
 const MAX_RESULT_BYTES: usize = 1 << 29;
 
 /// Computes one row.
-pub(crate) type Body = fn(&Call) -> Result<Value>;
+pub(crate) type RowFunction = fn(&RowArguments) -> Result<SqlValue>;
 /// Computes all rows at once, with one of Arrow's kernels. With `None`, the rows are computed one by one, which also
 /// gives any error in our own words.
 pub(crate) type Kernel = fn(&Function, &[&dyn Datum]) -> Option<ArrayRef>;
@@ -21,8 +21,8 @@ pub(crate) type Kernel = fn(&Function, &[&dyn Datum]) -> Option<ArrayRef>;
 /// What is known of an argument before any row is read.
 #[derive(Debug, Clone)]
 pub struct Argument {
-    pub data_type: Type,
-    pub constant: Option<Value>,
+    pub data_type: SqlType,
+    pub constant: Option<SqlValue>,
 }
 
 /// A function, an operator or a cast, for certain types. Two are equal if their names and types are.
@@ -30,30 +30,30 @@ pub struct Argument {
 pub struct Function {
     pub name: &'static str,
     /// The caller casts each argument to its type.
-    pub parameters: Vec<Type>,
-    pub result: Type,
+    pub parameters: Vec<SqlType>,
+    pub result: SqlType,
     /// Whether some value makes it fail, so that it must not see rows that the query has ruled out.
     pub can_fail: bool,
     /// Otherwise a null argument gives a null, and the body is not called.
     pub(crate) takes_nulls: bool,
     /// A value for which it would fail gives a null.
     pub(crate) is_lenient: bool,
-    pub(crate) body: Body,
+    pub(crate) body: RowFunction,
     pub(crate) kernel: Option<Kernel>,
 }
 
 impl Function {
-    pub(crate) fn new(name: &'static str, parameters: Vec<Type>, result: Type, body: Body) -> Self {
+    pub(crate) fn new(name: &'static str, parameters: Vec<SqlType>, result: SqlType, body: RowFunction) -> Self {
         Self { name, parameters, result, can_fail: true, takes_nulls: false, is_lenient: false, body, kernel: None }
     }
 
     /// Its result for one row.
-    pub fn call(&self, values: &[&Value]) -> Result<Value> {
+    pub fn call(&self, values: &[&SqlValue]) -> Result<SqlValue> {
         if !self.takes_nulls && values.iter().any(|value| value.is_null()) {
-            return Ok(Value::Null);
+            return Ok(SqlValue::Null);
         }
-        match (self.body)(&Call { function: self, values }) {
-            Err(problem) if self.is_lenient && problem.cause == Cause::BadInput => Ok(Value::Null),
+        match (self.body)(&RowArguments { function: self, values }) {
+            Err(problem) if self.is_lenient && problem.cause == Cause::BadInput => Ok(SqlValue::Null),
             result => result,
         }
     }
@@ -109,23 +109,23 @@ impl Hash for Function {
 }
 
 /// The arguments of one row.
-pub(crate) struct Call<'a> {
+pub(crate) struct RowArguments<'a> {
     pub function: &'a Function,
-    pub values: &'a [&'a Value],
+    pub values: &'a [&'a SqlValue],
 }
 
-impl<'a> Call<'a> {
+impl<'a> RowArguments<'a> {
     /// An argument that the caller left out is a null.
-    pub fn value(&self, place: usize) -> &'a Value {
-        self.optional(place).unwrap_or(&Value::Null)
+    pub fn value(&self, place: usize) -> &'a SqlValue {
+        self.optional(place).unwrap_or(&SqlValue::Null)
     }
 
-    pub fn optional(&self, place: usize) -> Option<&'a Value> {
+    pub fn optional(&self, place: usize) -> Option<&'a SqlValue> {
         self.values.get(place).copied()
     }
 
-    pub fn type_of(&self, place: usize) -> &'a Type {
-        self.function.parameters.get(place).unwrap_or(&Type::Unknown)
+    pub fn type_of(&self, place: usize) -> &'a SqlType {
+        self.function.parameters.get(place).unwrap_or(&SqlType::Unknown)
     }
 
     pub fn integer(&self, place: usize) -> i128 {
@@ -144,7 +144,7 @@ impl<'a> Call<'a> {
         self.value(place).bytes()
     }
 
-    pub fn list(&self, place: usize) -> &'a [Value] {
+    pub fn list(&self, place: usize) -> &'a [SqlValue] {
         self.value(place).list()
     }
 

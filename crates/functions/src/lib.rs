@@ -25,13 +25,13 @@ use icesonde_core::{Cause, Problem};
 pub use crate::arithmetic::Arithmetic;
 pub use crate::cast::INTERVAL_AS_NUMBER;
 pub use crate::columns::{conform, decode, encode};
-pub use crate::comparison::Comparison;
+pub use crate::comparison::ComparisonOperator;
 pub use crate::function::{Argument, Function};
 pub use crate::literal::Constant;
 pub use crate::scalar::{defined_name, names, signatures};
-pub use crate::temporal::{UTC, Zone};
-pub use crate::types::{RowField, Type};
-pub use crate::value::Value;
+pub use crate::temporal::{UTC, SqlTimeZone};
+pub use crate::types::{RowField, SqlType};
+pub use crate::value::SqlValue;
 
 /// A value for which Trino also fails. `try` and `TRY_CAST` give a null in its place.
 fn invalid(detail: impl Into<String>) -> Problem {

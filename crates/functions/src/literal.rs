@@ -7,27 +7,27 @@ use icesonde_spec::numeral::{Numeral, second_fraction};
 
 use crate::cast::cast;
 use crate::numbers::check_range;
-use crate::temporal::Zone;
-use crate::types::{NANOSECOND_DIGITS, Type};
-use crate::value::Value;
+use crate::temporal::SqlTimeZone;
+use crate::types::{NANOSECOND_DIGITS, SqlType};
+use crate::value::SqlValue;
 use crate::{decimal, json, quoted, temporal};
 
 /// A value with its type.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Constant {
-    pub value: Value,
-    pub data_type: Type,
+    pub value: SqlValue,
+    pub data_type: SqlType,
 }
 
 impl Constant {
     /// `7` is an integer, `0.1` a decimal and `1e-1` a double. It may have a sign.
     pub fn number(text: &str) -> Result<Self> {
         if text.contains(['e', 'E']) {
-            return Self::cast_from(text, Type::Double);
+            return Self::cast_from(text, SqlType::Double);
         }
         match text.parse::<i64>() {
-            Ok(number) if i32::try_from(number).is_ok() => Ok(Self { value: number.into(), data_type: Type::Integer }),
-            Ok(number) => Ok(Self { value: number.into(), data_type: Type::Bigint }),
+            Ok(number) if i32::try_from(number).is_ok() => Ok(Self { value: number.into(), data_type: SqlType::Integer }),
+            Ok(number) => Ok(Self { value: number.into(), data_type: SqlType::Bigint }),
             Err(_) => Self::decimal(text),
         }
     }
@@ -41,23 +41,23 @@ impl Constant {
             return Err(refusal());
         }
         let value = decimal::parse(text, scale as u8).ok_or_else(refusal)?;
-        Ok(Self { value: value.into(), data_type: Type::Decimal { precision: precision as u8, scale: scale as u8 } })
+        Ok(Self { value: value.into(), data_type: SqlType::Decimal { precision: precision as u8, scale: scale as u8 } })
     }
 
     /// A literal such as `DATE '2026-03-14'`. The text gives a decimal or a time its digits, and a timestamp its zone.
     pub fn typed(type_name: &str, text: &str) -> Result<Self> {
-        let data_type = Type::parse(type_name)?;
+        let data_type = SqlType::parse(type_name)?;
         let has_no_digits = !type_name.contains('(');
         match data_type {
-            Type::Decimal { .. } if has_no_digits => Self::decimal(text),
-            Type::Time(_) if has_no_digits => Self::cast_from(text, Type::Time(digits_of_second(text)?)),
-            Type::Timestamp(_) if has_no_digits => Self::timestamp(text),
-            Type::TimestampTz(..) if has_no_digits => {
+            SqlType::Decimal { .. } if has_no_digits => Self::decimal(text),
+            SqlType::Time(_) if has_no_digits => Self::cast_from(text, SqlType::Time(digits_of_second(text)?)),
+            SqlType::Timestamp(_) if has_no_digits => Self::timestamp(text),
+            SqlType::TimestampTz(..) if has_no_digits => {
                 let own = Self::timestamp(text)?;
-                Ok(Self { data_type: Type::TimestampTz(own.data_type.scale(), own.data_type.zone()), ..own })
+                Ok(Self { data_type: SqlType::TimestampTz(own.data_type.scale(), own.data_type.zone()), ..own })
             }
-            Type::TimestampTz(digits, _) => Self::cast_from(text, Type::TimestampTz(digits, temporal::zone_in(text))),
-            Type::Json => Ok(Self { value: json::canonical(text)?.into(), data_type }),
+            SqlType::TimestampTz(digits, _) => Self::cast_from(text, SqlType::TimestampTz(digits, temporal::zone_in(text))),
+            SqlType::Json => Ok(Self { value: json::canonical(text)?.into(), data_type }),
             _ => Self::cast_from(text, data_type),
         }
     }
@@ -69,17 +69,17 @@ impl Constant {
             _ => text.to_owned(),
         };
         let digits = digits_of_second(text)?;
-        let zone: Option<Zone> = temporal::named_zone(&spaced);
-        let data_type = zone.map_or(Type::Timestamp(digits), |zone| Type::TimestampTz(digits, zone));
+        let zone: Option<SqlTimeZone> = temporal::named_zone(&spaced);
+        let data_type = zone.map_or(SqlType::Timestamp(digits), |zone| SqlType::TimestampTz(digits, zone));
         Self::cast_from(&spaced, data_type)
     }
 
     /// What a text literal means beside a value of the type `other`, where Trino would ask for a typed literal.
-    pub fn beside(text: &str, other: &Type) -> Option<Result<Self>> {
+    pub fn beside(text: &str, other: &SqlType) -> Option<Result<Self>> {
         Some(match other {
             _ if other.is_datetime() => Self::date_or_timestamp(text),
-            Type::Time(_) => Self::typed("time", text),
-            Type::Uuid | Type::Boolean | Type::Real | Type::Double | Type::StoredInterval => {
+            SqlType::Time(_) => Self::typed("time", text),
+            SqlType::Uuid | SqlType::Boolean | SqlType::Real | SqlType::Double | SqlType::StoredInterval => {
                 Self::cast_from(text, other.clone())
             }
             _ if other.is_numeric() => Self::number(text).map_err(|_| {
@@ -91,7 +91,7 @@ impl Constant {
 
     /// A date, if the text has no time of day.
     pub fn date_or_timestamp(text: &str) -> Result<Self> {
-        if text.contains(':') { Self::timestamp(text) } else { Self::cast_from(text, Type::Date) }
+        if text.contains(':') { Self::timestamp(text) } else { Self::cast_from(text, SqlType::Date) }
     }
 
     /// `INTERVAL '1 12:30' DAY TO MINUTE`. With no `first` field, the text names its units, as in `'2 hours'`.
@@ -100,14 +100,14 @@ impl Constant {
         let (count, data_type) =
             temporal::interval(text, first, last).ok_or_else(|| malformed(text, "interval", remedy))?;
         let value = count.into();
-        check_range(&value, &Type::Bigint)?;
+        check_range(&value, &SqlType::Bigint)?;
         Ok(Self { value, data_type })
     }
 
-    fn cast_from(text: &str, data_type: Type) -> Result<Self> {
-        let value = cast(&text.into(), &Type::Varchar, &data_type).map_err(|problem| match problem.cause {
+    fn cast_from(text: &str, data_type: SqlType) -> Result<Self> {
+        let value = cast(&text.into(), &SqlType::Varchar, &data_type).map_err(|problem| match problem.cause {
             Cause::BadInput if data_type.is_datetime() => {
-                let name = if data_type == Type::Date { "date" } else { "timestamp" };
+                let name = if data_type == SqlType::Date { "date" } else { "timestamp" };
                 malformed(
                     text,
                     name,

@@ -6,9 +6,9 @@
 
 use std::collections::HashMap;
 
-use crate::temporal::Zone;
-use crate::type_names::Parts;
-use crate::types::Type;
+use crate::temporal::SqlTimeZone;
+use crate::type_names::TypeNameParts;
+use crate::types::SqlType;
 
 pub(crate) struct Signature {
     pub name: &'static str,
@@ -17,17 +17,17 @@ pub(crate) struct Signature {
 }
 
 /// The types of the capital letters.
-type Variables = HashMap<&'static str, Type>;
+type Variables = HashMap<&'static str, SqlType>;
 
 impl Signature {
     pub fn parse(text: &'static str) -> Self {
         let (call, result) = text.split_once(" -> ").unwrap_or((text, ""));
-        let parts = Parts::of(call);
+        let parts = TypeNameParts::of(call);
         Self { name: parts.name, parameters: parts.arguments, result }
     }
 
     /// The types of the parameters and of the result, if it takes such arguments.
-    pub fn bind(&self, arguments: &[&Type]) -> Option<(Vec<Type>, Type)> {
+    pub fn bind(&self, arguments: &[&SqlType]) -> Option<(Vec<SqlType>, SqlType)> {
         let mut patterns = self.parameters.clone();
         if let [.., repeated, "..."] = self.parameters[..] {
             patterns.pop();
@@ -40,7 +40,7 @@ impl Signature {
         for (pattern, argument) in patterns.iter().zip(arguments) {
             learn(pattern, argument, &mut variables)?;
         }
-        let parameter = |(pattern, argument): (&&'static str, &&Type)| {
+        let parameter = |(pattern, argument): (&&'static str, &&SqlType)| {
             member(pattern, argument)
                 .or_else(|| instance(pattern, &variables).filter(|wanted| argument.coerces_to(wanted)))
         };
@@ -58,50 +58,50 @@ fn is_variable(pattern: &str) -> bool {
 }
 
 /// Widens each variable in `pattern` to take what `argument` has in its place.
-fn learn(pattern: &'static str, argument: &Type, variables: &mut Variables) -> Option<()> {
+fn learn(pattern: &'static str, argument: &SqlType, variables: &mut Variables) -> Option<()> {
     if is_variable(pattern) {
-        let common = variables.get(pattern).unwrap_or(&Type::Unknown).common(argument)?;
+        let common = variables.get(pattern).unwrap_or(&SqlType::Unknown).common(argument)?;
         variables.insert(pattern, common);
         return Some(());
     }
     let inner_types = match argument {
-        Type::Array(element) => vec![&**element],
-        Type::Map(key, value) => vec![&**key, &**value],
-        Type::Row(fields) => fields.iter().map(|field| &field.data_type).collect(),
+        SqlType::Array(element) => vec![&**element],
+        SqlType::Map(key, value) => vec![&**key, &**value],
+        SqlType::Row(fields) => fields.iter().map(|field| &field.data_type).collect(),
         _ => Vec::new(),
     };
-    let inner_patterns = Parts::of(pattern).arguments;
+    let inner_patterns = TypeNameParts::of(pattern).arguments;
     inner_patterns.into_iter().zip(inner_types).try_for_each(|(pattern, inner)| learn(pattern, inner, variables))
 }
 
 /// The type in which a family takes an argument.
-fn member(family: &str, argument: &Type) -> Option<Type> {
+fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
     let (is_member, usual) = match family {
         "any" => return Some(argument.clone()),
-        "integral" => (argument.is_integer(), Type::Bigint),
-        "floating" => (argument.is_floating(), Type::Double),
+        "integral" => (argument.is_integer(), SqlType::Bigint),
+        "floating" => (argument.is_floating(), SqlType::Double),
         "decimal" => {
-            let (precision, scale) = argument.decimal_shape().or((*argument == Type::Unknown).then_some((1, 0)))?;
-            return Some(Type::Decimal { precision, scale });
+            let (precision, scale) = argument.decimal_shape().or((*argument == SqlType::Unknown).then_some((1, 0)))?;
+            return Some(SqlType::Decimal { precision, scale });
         }
-        "datetime" => (argument.is_datetime(), Type::Date),
-        "temporal" => (argument.is_datetime() || matches!(argument, Type::Time(_)), Type::Date),
-        "timestamptz" => (matches!(argument, Type::TimestampTz(..)), Type::TimestampTz(argument.scale(), Zone::UTC)),
+        "datetime" => (argument.is_datetime(), SqlType::Date),
+        "temporal" => (argument.is_datetime() || matches!(argument, SqlType::Time(_)), SqlType::Date),
+        "timestamptz" => (matches!(argument, SqlType::TimestampTz(..)), SqlType::TimestampTz(argument.scale(), SqlTimeZone::UTC)),
         _ => return None,
     };
     if is_member { Some(argument.clone()) } else { argument.coerces_to(&usual).then_some(usual) }
 }
 
 /// The pattern with its variables filled in. It is `None` for a family.
-fn instance(pattern: &'static str, variables: &Variables) -> Option<Type> {
-    let parts = Parts::of(pattern);
+fn instance(pattern: &'static str, variables: &Variables) -> Option<SqlType> {
+    let parts = TypeNameParts::of(pattern);
     let inner = |pattern: &&'static str| instance(pattern, variables);
     match (parts.name, &parts.arguments[..]) {
-        _ if is_variable(pattern) => Some(variables.get(pattern).cloned().unwrap_or(Type::Unknown)),
+        _ if is_variable(pattern) => Some(variables.get(pattern).cloned().unwrap_or(SqlType::Unknown)),
         ("array", [element]) => Some(inner(element)?.array()),
-        ("map", [key, value]) => Some(Type::Map(inner(key)?.into(), inner(value)?.into())),
-        ("row", fields) => Some(Type::row(fields.iter().map(inner).collect::<Option<Vec<_>>>()?)),
+        ("map", [key, value]) => Some(SqlType::Map(inner(key)?.into(), inner(value)?.into())),
+        ("row", fields) => Some(SqlType::row(fields.iter().map(inner).collect::<Option<Vec<_>>>()?)),
         ("decimal" | "timestamptz", []) => None,
-        _ => Type::parse(pattern).ok(),
+        _ => SqlType::parse(pattern).ok(),
     }
 }

@@ -6,8 +6,8 @@ use arrow::datatypes::DECIMAL256_MAX_PRECISION;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::temporal::Zone;
-use crate::types::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, RowField, Type};
+use crate::temporal::SqlTimeZone;
+use crate::types::{MICROSECOND_DIGITS, NANOSECOND_DIGITS, RowField, SqlType};
 use crate::unsupported;
 
 /// The digits of a second in a `timestamp` that names none.
@@ -15,13 +15,13 @@ const DEFAULT_DIGITS: u8 = 3;
 const MAX_DEPTH: usize = 30;
 
 /// `name(first, second) suffix`, taken apart.
-pub(crate) struct Parts<'a> {
+pub(crate) struct TypeNameParts<'a> {
     pub name: &'a str,
     pub arguments: Vec<&'a str>,
     pub suffix: &'a str,
 }
 
-impl<'a> Parts<'a> {
+impl<'a> TypeNameParts<'a> {
     /// Spark's angle brackets serve as well as round ones.
     pub fn of(text: &'a str) -> Self {
         let mut parts = Self { name: text.trim(), arguments: Vec::new(), suffix: "" };
@@ -54,14 +54,14 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl Type {
+impl SqlType {
     /// Reads a type by Trino's name for it, or by Spark's.
     pub fn parse(text: &str) -> Result<Self> {
         parse(text, 0)
     }
 }
 
-fn parse(text: &str, depth: usize) -> Result<Type> {
+fn parse(text: &str, depth: usize) -> Result<SqlType> {
     let unknown = || {
         Problem::new(Cause::BadInput, format!("there is no type {}", text.trim()))
             .remedy("Use one of Trino's, such as bigint, double, decimal(18, 2), varchar, date or timestamp(6).")
@@ -73,7 +73,7 @@ fn parse(text: &str, depth: usize) -> Result<Type> {
     if let Some(element) = text.trim_end().strip_suffix(']').and_then(|rest| rest.trim_end().strip_suffix('[')) {
         return Ok(inner(element)?.array());
     }
-    let parts = Parts::of(text);
+    let parts = TypeNameParts::of(text);
     let words: Vec<_> = parts.name.split_whitespace().chain(parts.suffix.split_whitespace()).collect();
     let number = |text: &str| text.parse::<u8>().map_err(|_| unknown());
     let digits = |default: u8| match parts.arguments[..] {
@@ -83,37 +83,37 @@ fn parse(text: &str, depth: usize) -> Result<Type> {
     };
     let decimal = |precision: u8, scale: u8| {
         let is_valid = (1..=DECIMAL256_MAX_PRECISION).contains(&precision) && scale <= precision;
-        is_valid.then_some(Type::Decimal { precision, scale }).ok_or_else(unknown)
+        is_valid.then_some(SqlType::Decimal { precision, scale }).ok_or_else(unknown)
     };
     Ok(match (&*words.join(" ").to_lowercase(), &parts.arguments[..]) {
-        ("boolean" | "bool", []) => Type::Boolean,
-        ("tinyint", []) => Type::Tinyint,
-        ("smallint", []) => Type::Smallint,
-        ("integer" | "int", []) => Type::Integer,
-        ("bigint" | "long", []) => Type::Bigint,
-        ("real" | "float", []) => Type::Real,
-        ("double" | "double precision", []) => Type::Double,
+        ("boolean" | "bool", []) => SqlType::Boolean,
+        ("tinyint", []) => SqlType::Tinyint,
+        ("smallint", []) => SqlType::Smallint,
+        ("integer" | "int", []) => SqlType::Integer,
+        ("bigint" | "long", []) => SqlType::Bigint,
+        ("real" | "float", []) => SqlType::Real,
+        ("double" | "double precision", []) => SqlType::Double,
         ("decimal" | "numeric", []) => decimal(38, 0)?,
         ("decimal" | "numeric", [precision]) => decimal(number(precision)?, 0)?,
         ("decimal" | "numeric", [precision, scale]) => decimal(number(precision)?, number(scale)?)?,
-        ("varchar" | "string" | "text", []) => Type::Varchar,
-        ("varchar", [length]) => Type::BoundedVarchar(length.parse().map_err(|_| unknown())?),
-        ("varbinary" | "binary" | "bytea", []) => Type::Varbinary,
-        ("json", []) => Type::Json,
-        ("uuid", []) => Type::Uuid,
-        ("date", []) => Type::Date,
-        ("time" | "time without time zone", _) => Type::Time(digits(DEFAULT_DIGITS)?),
-        ("timestamp" | "timestamp without time zone", _) => Type::Timestamp(digits(DEFAULT_DIGITS)?),
-        ("timestamp with time zone", _) => Type::TimestampTz(digits(DEFAULT_DIGITS)?, Zone::UTC),
-        ("timestamp_ntz", _) => Type::Timestamp(digits(MICROSECOND_DIGITS)?),
-        ("timestamptz", _) => Type::TimestampTz(digits(MICROSECOND_DIGITS)?, Zone::UTC),
-        ("interval year to month", []) => Type::IntervalYearToMonth,
-        ("interval day to second", []) => Type::IntervalDayToSecond,
-        ("interval", []) => Type::StoredInterval,
+        ("varchar" | "string" | "text", []) => SqlType::Varchar,
+        ("varchar", [length]) => SqlType::BoundedVarchar(length.parse().map_err(|_| unknown())?),
+        ("varbinary" | "binary" | "bytea", []) => SqlType::Varbinary,
+        ("json", []) => SqlType::Json,
+        ("uuid", []) => SqlType::Uuid,
+        ("date", []) => SqlType::Date,
+        ("time" | "time without time zone", _) => SqlType::Time(digits(DEFAULT_DIGITS)?),
+        ("timestamp" | "timestamp without time zone", _) => SqlType::Timestamp(digits(DEFAULT_DIGITS)?),
+        ("timestamp with time zone", _) => SqlType::TimestampTz(digits(DEFAULT_DIGITS)?, SqlTimeZone::UTC),
+        ("timestamp_ntz", _) => SqlType::Timestamp(digits(MICROSECOND_DIGITS)?),
+        ("timestamptz", _) => SqlType::TimestampTz(digits(MICROSECOND_DIGITS)?, SqlTimeZone::UTC),
+        ("interval year to month", []) => SqlType::IntervalYearToMonth,
+        ("interval day to second", []) => SqlType::IntervalDayToSecond,
+        ("interval", []) => SqlType::StoredInterval,
         ("array", [element]) => inner(element)?.array(),
-        ("map", [key, value]) => Type::Map(inner(key)?.into(), inner(value)?.into()),
+        ("map", [key, value]) => SqlType::Map(inner(key)?.into(), inner(value)?.into()),
         ("row" | "struct", fields @ [_, ..]) => {
-            Type::Row(fields.iter().map(|field| row_field(field, &inner)).collect::<Result<_>>()?)
+            SqlType::Row(fields.iter().map(|field| row_field(field, &inner)).collect::<Result<_>>()?)
         }
         ("char" | "character", _) => {
             return Err(unsupported(
@@ -129,7 +129,7 @@ fn parse(text: &str, depth: usize) -> Result<Type> {
 }
 
 /// `name type`, or a type alone.
-fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<Type>) -> Result<RowField> {
+fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<SqlType>) -> Result<RowField> {
     let (name, rest) = match text.strip_prefix('"') {
         Some(quoted) => quoted.split_once('"').unwrap_or_default(),
         None => text.split_once([' ', ':']).unwrap_or_default(),
@@ -144,7 +144,7 @@ fn row_field(text: &str, parse: &dyn Fn(&str) -> Result<Type>) -> Result<RowFiel
     Ok(RowField { name: Some(name.to_owned()), data_type: parse(rest.trim_start_matches([' ', ':']))? })
 }
 
-impl Type {
+impl SqlType {
     /// Its name in a sentence, as in "an integer".
     pub fn with_article(&self) -> String {
         let name = self.to_string();
@@ -152,7 +152,7 @@ impl Type {
     }
 }
 
-impl fmt::Display for Type {
+impl fmt::Display for SqlType {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Unknown => f.write_str("unknown"),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields, TimeUnit};
 
-use crate::temporal::{UTC, Zone};
+use crate::temporal::{UTC, SqlTimeZone};
 
 /// The digits of a second that Iceberg's times have, unless they are in nanoseconds.
 pub(crate) const MICROSECOND_DIGITS: u8 = 6;
@@ -12,7 +12,7 @@ pub(crate) const NANOSECOND_DIGITS: u8 = 9;
 
 /// The type of an expression.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Type {
+pub enum SqlType {
     /// The type of a bare `NULL`.
     Unknown,
     Boolean,
@@ -40,13 +40,13 @@ pub enum Type {
     Time(u8),
     Timestamp(u8),
     /// Trino keeps a zone with each value. Here all the values of an expression share one.
-    TimestampTz(u8, Zone),
+    TimestampTz(u8, SqlTimeZone),
     IntervalYearToMonth,
     IntervalDayToSecond,
     /// Parquet's interval or Arrow's duration, which may have both months and nanoseconds. Trino has no such type.
     StoredInterval,
-    Array(Box<Type>),
-    Map(Box<Type>, Box<Type>),
+    Array(Box<SqlType>),
+    Map(Box<SqlType>, Box<SqlType>),
     Row(Vec<RowField>),
 }
 
@@ -54,10 +54,10 @@ pub enum Type {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct RowField {
     pub name: Option<String>,
-    pub data_type: Type,
+    pub data_type: SqlType,
 }
 
-impl Type {
+impl SqlType {
     /// The type of an array of these.
     pub fn array(self) -> Self {
         Self::Array(Box::new(self))
@@ -229,7 +229,7 @@ impl Type {
             DataType::Date32 | DataType::Date64 => Self::Date,
             DataType::Time32(unit) | DataType::Time64(unit) => Self::Time(digits(unit)),
             DataType::Timestamp(unit, None) => Self::Timestamp(digits(unit)),
-            DataType::Timestamp(unit, Some(_)) => Self::TimestampTz(digits(unit), Zone::UTC),
+            DataType::Timestamp(unit, Some(_)) => Self::TimestampTz(digits(unit), SqlTimeZone::UTC),
             DataType::List(element)
             | DataType::LargeList(element)
             | DataType::ListView(element)

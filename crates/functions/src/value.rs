@@ -9,7 +9,7 @@ use arrow::datatypes::i256;
 ///
 /// An accessor gives zero or nothing for a value of another kind, which a function's signature rules out.
 #[derive(Debug, Clone)]
-pub enum Value {
+pub enum SqlValue {
     Null,
     Boolean(bool),
     /// Also a date's days, a time's or a timestamp's nanoseconds, and an interval's months or milliseconds.
@@ -22,11 +22,11 @@ pub enum Value {
     Text(String),
     Binary(Vec<u8>),
     /// An array's elements or a row's fields.
-    List(Vec<Value>),
-    Map(Vec<(Value, Value)>),
+    List(Vec<SqlValue>),
+    Map(Vec<(SqlValue, SqlValue)>),
 }
 
-impl Value {
+impl SqlValue {
     /// Whether it is SQL's `NULL`.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
@@ -139,7 +139,7 @@ pub(crate) fn any(truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool
     all(truths.into_iter().map(|truth| truth.map(|truth| !truth))).map(|none| !none)
 }
 
-impl PartialEq for Value {
+impl PartialEq for SqlValue {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Null, Self::Null) => true,
@@ -152,9 +152,9 @@ impl PartialEq for Value {
     }
 }
 
-impl Eq for Value {}
+impl Eq for SqlValue {}
 
-impl Hash for Value {
+impl Hash for SqlValue {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Self::Boolean(truth) => truth.hash(state),
@@ -171,7 +171,7 @@ impl Hash for Value {
 
 macro_rules! value_from {
     ($($source:ty => $make:expr),* $(,)?) => {
-        $(impl From<$source> for Value {
+        $(impl From<$source> for SqlValue {
             fn from(source: $source) -> Self {
                 $make(source)
             }
@@ -180,27 +180,27 @@ macro_rules! value_from {
 }
 
 value_from! {
-    bool => Value::Boolean,
-    i128 => Value::Integer,
-    i64 => |number: i64| Value::Integer(number.into()),
-    i32 => |number: i32| Value::Integer(number.into()),
-    u32 => |number: u32| Value::Integer(number.into()),
-    usize => |count: usize| Value::Integer(count as i128),
-    f64 => Value::Double,
-    i256 => Value::Decimal,
-    String => Value::Text,
-    &str => |text: &str| Value::Text(text.to_owned()),
-    Vec<u8> => Value::Binary,
-    &Value => Value::clone,
+    bool => SqlValue::Boolean,
+    i128 => SqlValue::Integer,
+    i64 => |number: i64| SqlValue::Integer(number.into()),
+    i32 => |number: i32| SqlValue::Integer(number.into()),
+    u32 => |number: u32| SqlValue::Integer(number.into()),
+    usize => |count: usize| SqlValue::Integer(count as i128),
+    f64 => SqlValue::Double,
+    i256 => SqlValue::Decimal,
+    String => SqlValue::Text,
+    &str => |text: &str| SqlValue::Text(text.to_owned()),
+    Vec<u8> => SqlValue::Binary,
+    &SqlValue => SqlValue::clone,
 }
 
-impl<T: Into<Value>> From<Option<T>> for Value {
+impl<T: Into<SqlValue>> From<Option<T>> for SqlValue {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Null, Into::into)
     }
 }
 
-impl<T: Into<Value>> FromIterator<T> for Value {
+impl<T: Into<SqlValue>> FromIterator<T> for SqlValue {
     fn from_iter<I: IntoIterator<Item = T>>(elements: I) -> Self {
         Self::List(elements.into_iter().map(Into::into).collect())
     }

@@ -6,17 +6,17 @@ use std::sync::Arc;
 use icesonde_client::ecs::objects;
 use icesonde_core::amount::Amount;
 use icesonde_core::units::DAY_MS;
-use icesonde_core::{Listed, Problem, Result};
-use icesonde_table::reachable::Reachable;
+use icesonde_core::{ListedFile, Problem, Result};
+use icesonde_table::reachable::Reachability;
 
-use crate::collect::inventory::{Inventory, Role};
+use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::context::SnapshotContext;
 use crate::metadata_files::{is_metadata_file, version};
 
 pub const USUAL_GUARD_MS: i64 = 3 * DAY_MS;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Use {
+pub enum ObjectUse {
     Live,
     HistoryOnly,
     Metadata,
@@ -29,16 +29,16 @@ pub enum Use {
     Unknown,
 }
 
-pub struct Account {
-    pub inventory: Arc<Inventory>,
+pub struct StorageBreakdown {
+    pub inventory: Arc<ObjectListing>,
     /// Like the inventory's listing.
-    pub uses: Vec<Use>,
+    pub uses: Vec<ObjectUse>,
     pub cutoff_ms: i64,
     /// Whether an unlogged metadata file was written after the open one.
     pub has_later_version: bool,
 }
 
-impl Use {
+impl ObjectUse {
     pub const ALL: [Self; 8] = [
         Self::Live,
         Self::HistoryOnly,
@@ -52,16 +52,16 @@ impl Use {
 }
 
 /// Of each object that the metadata names. Live is what the current snapshot needs, whichever is pinned.
-pub fn uses_of(case: &SnapshotContext, reachable: &Reachable) -> Vec<Use> {
+pub fn uses_of(case: &SnapshotContext, reachable: &Reachability) -> Vec<ObjectUse> {
     let metadata = &case.table.metadata;
     let holders =
         reachable.holders(metadata.snapshots().iter().map(|one| Some(one.snapshot_id) == metadata.current_snapshot_id));
     let is_live_known = reachable.unread.iter().all(|(object, _)| holders[*object as usize].is_none());
     let uses = reachable.objects.values().zip(&holders).map(|(object, holder)| match holder {
-        _ if object.kind.is_metadata() => Use::Metadata,
-        Some(_) => Use::Live,
-        None if is_live_known => Use::HistoryOnly,
-        None => Use::Unknown,
+        _ if object.kind.is_metadata() => ObjectUse::Metadata,
+        Some(_) => ObjectUse::Live,
+        None if is_live_known => ObjectUse::HistoryOnly,
+        None => ObjectUse::Unknown,
     });
     uses.collect()
 }
@@ -82,10 +82,10 @@ pub fn is_in_nessie(case: &SnapshotContext) -> bool {
     case.subject.is_in_nessie || case.table.metadata.properties.keys().any(|name| name.starts_with("nessie."))
 }
 
-impl Account {
-    pub fn new(case: &SnapshotContext, inventory: Arc<Inventory>, guard_ms: i64) -> Self {
-        let Inventory { reachable, listed, roles, .. } = &*inventory;
-        let with_role = |role: Role| {
+impl StorageBreakdown {
+    pub fn new(case: &SnapshotContext, inventory: Arc<ObjectListing>, guard_ms: i64) -> Self {
+        let ObjectListing { reachable, listed, roles, .. } = &*inventory;
+        let with_role = |role: ObjectRole| {
             listed
                 .iter()
                 .zip(roles)
@@ -93,62 +93,62 @@ impl Account {
                 .map(|(one, _)| one)
         };
         let other_tables: HashSet<_> =
-            with_role(Role::Unnamed).filter_map(|one| Some(one.name.rsplit_once("/metadata/")?.0)).collect();
+            with_role(ObjectRole::Unnamed).filter_map(|one| Some(one.name.rsplit_once("/metadata/")?.0)).collect();
         let is_inside_other = |name: &str| {
             !other_tables.is_empty() && name.match_indices('/').any(|(end, _)| other_tables.contains(&name[..end]))
         };
 
         // A later version's files are unreferenced here, so the guard counts back from this version's own time.
         let stated_ms = case.table.metadata.last_updated_ms.unwrap_or(i64::MIN);
-        let written_ms = with_role(Role::TableMetadata).filter_map(|one| one.modified_ms).max().unwrap_or(stated_ms);
+        let written_ms = with_role(ObjectRole::TableMetadata).filter_map(|one| one.modified_ms).max().unwrap_or(stated_ms);
         let own_version = version(&case.table.location);
-        let is_later = |one: &Listed| match version(&one.name).zip(own_version) {
+        let is_later = |one: &ListedFile| match version(&one.name).zip(own_version) {
             Some((other, own)) => other > own,
             None => one.modified_ms.is_none_or(|time| time > written_ms),
         };
-        let has_later_version = with_role(Role::Unnamed).any(|one| !is_inside_other(&one.name) && is_later(one));
+        let has_later_version = with_role(ObjectRole::Unnamed).any(|one| !is_inside_other(&one.name) && is_later(one));
         let cutoff_ms =
             if has_later_version { case.now_ms().min(stated_ms) } else { case.now_ms() }.saturating_sub(guard_ms);
 
         let named = uses_of(case, reachable);
         let is_in_nessie = is_in_nessie(case);
         let is_hidden = |name: &str| name.split('/').any(|part| part.starts_with(['_', '.']) && !part.contains('='));
-        let uses = listed.iter().zip(roles).map(|(Listed { name, modified_ms, .. }, role)| match role {
-            Role::Object(object) => named[*object as usize],
-            Role::TableMetadata => Use::Metadata,
-            Role::Unnamed if !reachable.unread.is_empty() || is_in_nessie => Use::Unknown,
-            Role::Unnamed if inventory.foreign_metadata.is_some() => Use::OtherTable,
-            Role::Unnamed
+        let uses = listed.iter().zip(roles).map(|(ListedFile { name, modified_ms, .. }, role)| match role {
+            ObjectRole::Object(object) => named[*object as usize],
+            ObjectRole::TableMetadata => ObjectUse::Metadata,
+            ObjectRole::Unnamed if !reachable.unread.is_empty() || is_in_nessie => ObjectUse::Unknown,
+            ObjectRole::Unnamed if inventory.foreign_metadata.is_some() => ObjectUse::OtherTable,
+            ObjectRole::Unnamed
                 if is_inside_other(name) || name.ends_with(objects::TABLE) || name.ends_with(objects::NAMESPACE) =>
             {
-                Use::OtherTable
+                ObjectUse::OtherTable
             }
-            Role::Unnamed if is_hidden(name) => Use::Hidden,
-            Role::Unnamed if modified_ms.is_some_and(|time| time < cutoff_ms) => Use::Orphan,
-            Role::Unnamed => Use::Young,
+            ObjectRole::Unnamed if is_hidden(name) => ObjectUse::Hidden,
+            ObjectRole::Unnamed if modified_ms.is_some_and(|time| time < cutoff_ms) => ObjectUse::Orphan,
+            ObjectRole::Unnamed => ObjectUse::Young,
         });
         Self { uses: uses.collect(), cutoff_ms, has_later_version, inventory: inventory.clone() }
     }
 
-    pub fn listed(&self, wanted: Use) -> impl Iterator<Item = &Listed> {
+    pub fn listed(&self, wanted: ObjectUse) -> impl Iterator<Item = &ListedFile> {
         self.inventory.listed.iter().zip(&self.uses).filter(move |(_, own)| **own == wanted).map(|(one, _)| one)
     }
 
-    pub fn amount(&self, wanted: Use) -> Amount {
+    pub fn amount(&self, wanted: ObjectUse) -> Amount {
         self.listed(wanted).map(|one| one.size.unwrap_or(0)).collect()
     }
 
     pub fn all(&self) -> Amount {
-        Use::ALL.into_iter().map(|one| self.amount(one)).sum()
+        ObjectUse::ALL.into_iter().map(|one| self.amount(one)).sum()
     }
 
     /// Why the orphan candidates may not be orphans.
-    pub fn doubts(&self, case: &SnapshotContext) -> Vec<Doubt> {
+    pub fn doubts(&self, case: &SnapshotContext) -> Vec<OrphanDoubt> {
         let doubts = [
-            (case.subject.is_guessed, Doubt::VersionIsGuessed),
-            (self.has_later_version, Doubt::LaterVersion),
-            (!self.inventory.missing.is_empty(), Doubt::FilesNotListed),
-            (self.listed(Use::OtherTable).next().is_some(), Doubt::OtherTable),
+            (case.subject.is_guessed, OrphanDoubt::VersionIsGuessed),
+            (self.has_later_version, OrphanDoubt::LaterVersion),
+            (!self.inventory.missing.is_empty(), OrphanDoubt::FilesNotListed),
+            (self.listed(ObjectUse::OtherTable).next().is_some(), OrphanDoubt::OtherTable),
         ];
         doubts.into_iter().filter(|(holds, _)| *holds).map(|(_, doubt)| doubt).collect()
     }
@@ -156,7 +156,7 @@ impl Account {
 
 /// A reason why an orphan candidate may not be an orphan.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Doubt {
+pub enum OrphanDoubt {
     /// The open metadata file may not be the committed one.
     VersionIsGuessed,
     /// The location holds later metadata than the open version.

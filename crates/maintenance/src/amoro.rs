@@ -3,18 +3,18 @@
 use icesonde_core::amount::{Amount, total};
 use icesonde_core::commits::Operation;
 use icesonde_core::{Result, file_name};
-use icesonde_table::delete_files::Attached;
+use icesonde_table::delete_files::AttachedDeletes;
 use icesonde_table::history::operation;
 use icesonde_table::properties::{property, unfit_property};
 
-use crate::burden::Burden;
+use crate::burden::DeleteCost;
 use crate::context::SnapshotContext;
-use crate::data_file::File;
+use crate::data_file::LiveDataFile;
 
 const PREFIX: &str = "self-optimizing.";
 
 #[derive(Clone)]
-pub struct Settings {
+pub struct AmoroSettings {
     pub is_enabled: bool,
     pub target: u64,
     pub fragment_size: u64,
@@ -31,14 +31,14 @@ pub struct Settings {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Class {
+pub enum AmoroFileClass {
     Fragment,
     Undersized,
     Segment,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Verdict {
+pub enum OptimizingType {
     None,
     Minor,
     Major,
@@ -46,7 +46,7 @@ pub enum Verdict {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Counted {
+struct ClassCounts {
     fragments: Amount,
     rewritten: Amount,
     undersized: Amount,
@@ -55,33 +55,33 @@ struct Counted {
     with_several_position_files: u64,
     two_least_undersized: [u64; 2],
     rows: u64,
-    deletes: Burden,
+    deletes: DeleteCost,
 }
 
 #[derive(Clone)]
-pub struct Evaluation {
+pub struct PartitionEvaluation {
     pub partition: u32,
-    /// By [`Class`].
+    /// By [`AmoroFileClass`].
     pub classes: [u64; 3],
-    pub verdict: Verdict,
-    pub reason: Trigger,
+    pub verdict: OptimizingType,
+    pub reason: OptimizingTrigger,
     /// For small files, of 40; for equality deletes, of 40; and for position deletes, of 20.
     pub scores: [u8; 3],
 }
 
-impl Class {
+impl AmoroFileClass {
     pub fn name(self) -> &'static str {
         ["fragment", "undersized", "segment"][self as usize]
     }
 }
 
-impl Verdict {
+impl OptimizingType {
     pub fn name(self) -> &'static str {
         ["none", "minor", "major", "full"][self as usize]
     }
 }
 
-impl Settings {
+impl AmoroSettings {
     pub fn of(case: &SnapshotContext) -> Result<Self> {
         let name = |own: &str| format!("{PREFIX}{own}");
         let number = |own: &str, default: f64, least: f64| match property(case.table, &name(own))?.unwrap_or(default) {
@@ -122,32 +122,32 @@ impl Settings {
         }
     }
 
-    pub fn class(&self, size: u64) -> Class {
+    pub fn class(&self, size: u64) -> AmoroFileClass {
         match size {
-            _ if size <= self.fragment_size => Class::Fragment,
-            _ if size <= self.least_segment_size => Class::Undersized,
-            _ => Class::Segment,
+            _ if size <= self.fragment_size => AmoroFileClass::Fragment,
+            _ if size <= self.least_segment_size => AmoroFileClass::Undersized,
+            _ => AmoroFileClass::Segment,
         }
     }
 
-    pub fn evaluate(&self, case: &SnapshotContext) -> Result<Vec<Evaluation>> {
-        let evaluate = |(partition, files): (u32, &[File])| {
+    pub fn evaluate(&self, case: &SnapshotContext) -> Result<Vec<PartitionEvaluation>> {
+        let evaluate = |(partition, files): (u32, &[LiveDataFile])| {
             let (counted, mut classes) = (self.count(case, files)?, [0; 3]);
             files.iter().for_each(|file| classes[self.class(file.size) as usize] += 1);
             let (verdict, reason) = self.verdict(&counted);
-            Ok(Evaluation { partition, classes, verdict, reason, scores: self.scores(&counted) })
+            Ok(PartitionEvaluation { partition, classes, verdict, reason, scores: self.scores(&counted) })
         };
         case.partitions().map(evaluate).collect()
     }
 
-    fn count(&self, case: &SnapshotContext, files: &[File]) -> Result<Counted> {
-        let (burdens, mut attached) = (case.burdens()?, Attached::default());
-        let mut counted = Counted { two_least_undersized: [u64::MAX; 2], ..Counted::default() };
+    fn count(&self, case: &SnapshotContext, files: &[LiveDataFile]) -> Result<ClassCounts> {
+        let (burdens, mut attached) = (case.burdens()?, AttachedDeletes::default());
+        let mut counted = ClassCounts { two_least_undersized: [u64::MAX; 2], ..ClassCounts::default() };
         for file in files {
             let (applying, class) = (burdens.applying(file.place)?, self.class(file.size));
             let burden = burdens.of(applying.runs());
             let is_rewritten = match self.is_full_due {
-                true => self.full_rewrites_all || class == Class::Undersized || burden.files() > 0,
+                true => self.full_rewrites_all || class == AmoroFileClass::Undersized || burden.files() > 0,
                 false => burden.position_rows as f64 > file.rows as f64 * self.duplicate_ratio,
             };
             let has_foreign_positions = || {
@@ -156,11 +156,11 @@ impl Settings {
                 let mut positions = applying.own.clone().chain(applying.positions.clone());
                 positions.any(|delete| !file_name(case.live.path(burdens.files()[delete])).starts_with(&own))
             };
-            if class == Class::Fragment {
+            if class == AmoroFileClass::Fragment {
                 counted.fragments.add(file.size);
             } else if is_rewritten {
                 counted.rewritten.add(file.size);
-            } else if class == Class::Undersized {
+            } else if class == AmoroFileClass::Undersized {
                 counted.undersized.add(file.size);
                 let [least, next] = counted.two_least_undersized;
                 counted.two_least_undersized = [least.min(file.size), next.min(least.max(file.size))];
@@ -176,29 +176,29 @@ impl Settings {
             counted.rows = counted.rows.saturating_add(file.rows);
             attached.add(&applying);
         }
-        Ok(Counted { deletes: burdens.of(attached.runs()), ..counted })
+        Ok(ClassCounts { deletes: burdens.of(attached.runs()), ..counted })
     }
 
-    fn verdict(&self, counted: &Counted) -> (Verdict, Trigger) {
-        let Counted { fragments, rewritten, undersized, repositioned, deletes, .. } = counted;
+    fn verdict(&self, counted: &ClassCounts) -> (OptimizingType, OptimizingTrigger) {
+        let ClassCounts { fragments, rewritten, undersized, repositioned, deletes, .. } = counted;
         let small = fragments.files + deletes.equality_files;
         let has_work =
             deletes.files() + rewritten.files + repositioned.files > 0 || fragments.files.max(undersized.files) >= 2;
         let undersized_merge = undersized.bytes >= self.target && total(counted.two_least_undersized) <= self.target;
         match () {
-            () if !self.is_enabled => (Verdict::None, Trigger::Disabled),
-            () if self.is_full_due && has_work => (Verdict::Full, Trigger::FullRunDue),
-            () if self.is_full_due => (Verdict::None, Trigger::FullRunWithoutWork),
-            () if rewritten.files > 0 => (Verdict::Major, Trigger::DuplicateRatio),
-            () if undersized_merge => (Verdict::Major, Trigger::UndersizedFiles),
-            () if small >= self.minor_file_count => (Verdict::Minor, Trigger::FileCount),
-            () if small > 1 && self.is_minor_due => (Verdict::Minor, Trigger::MinorRunDue),
-            () if counted.with_several_position_files > 0 => (Verdict::Minor, Trigger::PositionDeleteFiles),
-            () => (Verdict::None, Trigger::NotMet),
+            () if !self.is_enabled => (OptimizingType::None, OptimizingTrigger::Disabled),
+            () if self.is_full_due && has_work => (OptimizingType::Full, OptimizingTrigger::FullRunDue),
+            () if self.is_full_due => (OptimizingType::None, OptimizingTrigger::FullRunWithoutWork),
+            () if rewritten.files > 0 => (OptimizingType::Major, OptimizingTrigger::DuplicateRatio),
+            () if undersized_merge => (OptimizingType::Major, OptimizingTrigger::UndersizedFiles),
+            () if small >= self.minor_file_count => (OptimizingType::Minor, OptimizingTrigger::FileCount),
+            () if small > 1 && self.is_minor_due => (OptimizingType::Minor, OptimizingTrigger::MinorRunDue),
+            () if counted.with_several_position_files > 0 => (OptimizingType::Minor, OptimizingTrigger::PositionDeleteFiles),
+            () => (OptimizingType::None, OptimizingTrigger::NotMet),
         }
     }
 
-    fn scores(&self, counted: &Counted) -> [u8; 3] {
+    fn scores(&self, counted: &ClassCounts) -> [u8; 3] {
         let ratio = |a: f64, b: f64| if b > 0.0 { a.min(b) / b } else { 0.0 };
         let all: Amount =
             [counted.fragments, counted.rewritten, counted.undersized, counted.repositioned].into_iter().sum();
@@ -216,14 +216,14 @@ impl Settings {
 }
 
 /// Each part is the ceiling of its plain mean over partitions.
-pub fn table_scores(all: &[Evaluation]) -> [u8; 3] {
+pub fn table_scores(all: &[PartitionEvaluation]) -> [u8; 3] {
     let mean = |part: usize| total(all.iter().map(|one| one.scores[part].into())).div_ceil(all.len() as u64) as u8;
     if all.is_empty() { [40, 40, 20] } else { [0, 1, 2].map(mean) }
 }
 
 /// The rule of Amoro's that decides a partition's verdict.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Trigger {
+pub enum OptimizingTrigger {
     /// Self-optimizing is off.
     Disabled,
     /// A full run is due, and there is work for it.

@@ -7,7 +7,7 @@ use icesonde_core::amount::{Amount, share};
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::context::SnapshotContext;
-use crate::data_file::File;
+use crate::data_file::LiveDataFile;
 
 pub const TARGET: &str = "target-file-size-bytes";
 pub const MIN_SIZE: &str = "min-file-size-bytes";
@@ -20,7 +20,7 @@ pub const REWRITE_ALL: &str = "rewrite-all";
 const MAX_OUTPUTS: u64 = 20_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Planner {
+pub struct BinPackPlanner {
     pub target: u64,
     pub min_size: u64,
     pub max_size: u64,
@@ -31,7 +31,7 @@ pub struct Planner {
     pub rewrites_all: bool,
 }
 
-/// The options of `rewrite_data_files`, as far as they are given. [`Planner`] has the same with their defaults.
+/// The options of `rewrite_data_files`, as far as they are given. [`BinPackPlanner`] has the same with their defaults.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct BinPackOptions {
     pub target: Option<u64>,
@@ -46,7 +46,7 @@ pub struct BinPackOptions {
 
 /// Why a file is a candidate.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fault {
+pub enum RewriteReason {
     DeleteFiles,
     DeleteRatio,
     Small,
@@ -56,8 +56,8 @@ pub enum Fault {
 }
 
 #[derive(Default)]
-pub struct Group {
-    pub files: Vec<(File, Fault)>,
+pub struct FileGroup {
+    pub files: Vec<(LiveDataFile, RewriteReason)>,
     pub amount: Amount,
     pub partitions: BTreeSet<u32>,
     /// Whether its files are of older specs, so that the partitions that they go to are unknown.
@@ -68,7 +68,7 @@ pub struct Group {
 
 /// What the groups of one partition add up to.
 #[derive(Default)]
-pub struct Gain {
+pub struct PartitionGain {
     /// None for the partitions that share groups.
     pub partition: Option<u32>,
     pub amount: Amount,
@@ -76,12 +76,12 @@ pub struct Gain {
 }
 
 #[derive(Default)]
-pub struct Plan {
-    pub groups: Vec<Group>,
-    pub well_sized: Vec<File>,
+pub struct BinPackPlan {
+    pub groups: Vec<FileGroup>,
+    pub well_sized: Vec<LiveDataFile>,
 }
 
-impl Planner {
+impl BinPackPlanner {
     pub fn with_target(target: u64) -> Self {
         Self {
             target,
@@ -139,8 +139,8 @@ impl Planner {
     pub fn plan<'a>(
         &self,
         case: &SnapshotContext,
-        partitions: impl Iterator<Item = (u32, &'a [File])>,
-    ) -> Result<Plan> {
+        partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
+    ) -> Result<BinPackPlan> {
         self.plan_keeping(case, partitions, &[])
     }
 
@@ -148,10 +148,10 @@ impl Planner {
     pub fn plan_keeping<'a>(
         &self,
         case: &SnapshotContext,
-        partitions: impl Iterator<Item = (u32, &'a [File])>,
+        partitions: impl Iterator<Item = (u32, &'a [LiveDataFile])>,
         kept_specs: &[i32],
-    ) -> Result<Plan> {
-        let (mut plan, mut shared) = (Plan::default(), Vec::new());
+    ) -> Result<BinPackPlan> {
+        let (mut plan, mut shared) = (BinPackPlan::default(), Vec::new());
         let default_spec = case.table.metadata.default_spec_id;
         let is_partitioned = !case.live.partitions.fields(default_spec).is_empty();
         for (id, files) in partitions {
@@ -161,7 +161,7 @@ impl Planner {
                 false => shared.extend(files),
             }
         }
-        shared.sort_unstable_by_key(|file: &File| (file.place.manifest, file.place.entry));
+        shared.sort_unstable_by_key(|file: &LiveDataFile| (file.place.manifest, file.place.entry));
         self.pack(case, &shared, is_partitioned, &mut plan)?;
         if plan.groups.iter().fold(0, |sum, group| group.outputs.saturating_add(sum)) > MAX_OUTPUTS {
             let detail = format!("that would write more than {} million files", MAX_OUTPUTS / 1_000_000);
@@ -170,24 +170,24 @@ impl Planner {
         Ok(plan)
     }
 
-    fn pack(&self, case: &SnapshotContext, files: &[File], is_respecified: bool, plan: &mut Plan) -> Result<()> {
-        let (burdens, mut groups) = (case.burdens()?, Vec::<Group>::new());
+    fn pack(&self, case: &SnapshotContext, files: &[LiveDataFile], is_respecified: bool, plan: &mut BinPackPlan) -> Result<()> {
+        let (burdens, mut groups) = (case.burdens()?, Vec::<FileGroup>::new());
         for file in files {
             let applying = burdens.applying(file.place)?;
             let deleted = burdens.of([applying.own.clone()]).position_rows.min(file.rows);
             let fault = match file.size {
-                _ if burdens.of(applying.runs()).files() >= self.delete_files => Fault::DeleteFiles,
-                _ if deleted > 0 && share(deleted, file.rows) >= self.delete_ratio => Fault::DeleteRatio,
-                size if size < self.min_size => Fault::Small,
-                size if size > self.max_size => Fault::Large,
-                _ if self.rewrites_all => Fault::None,
+                _ if burdens.of(applying.runs()).files() >= self.delete_files => RewriteReason::DeleteFiles,
+                _ if deleted > 0 && share(deleted, file.rows) >= self.delete_ratio => RewriteReason::DeleteRatio,
+                size if size < self.min_size => RewriteReason::Small,
+                size if size > self.max_size => RewriteReason::Large,
+                _ if self.rewrites_all => RewriteReason::None,
                 _ => {
                     plan.well_sized.push(*file);
                     continue;
                 }
             };
             if groups.last().is_none_or(|last| last.amount.bytes.saturating_add(file.size) > self.max_group_size) {
-                groups.push(Group { is_respecified, ..Group::default() });
+                groups.push(FileGroup { is_respecified, ..FileGroup::default() });
             }
             if let Some(group) = groups.last_mut() {
                 let partition = case.live.partition(file.place);
@@ -206,12 +206,12 @@ impl Planner {
         Ok(())
     }
 
-    fn is_worth_rewriting(&self, group: &Group) -> bool {
+    fn is_worth_rewriting(&self, group: &FileGroup) -> bool {
         let Amount { files, bytes } = group.amount;
         self.rewrites_all
             || (files > 1 && (files >= self.min_input_files || bytes > self.target))
             || bytes > self.max_size
-            || group.files.iter().any(|(_, fault)| matches!(fault, Fault::DeleteFiles | Fault::DeleteRatio))
+            || group.files.iter().any(|(_, fault)| matches!(fault, RewriteReason::DeleteFiles | RewriteReason::DeleteRatio))
     }
 
     /// How many files a group of this size becomes.
@@ -224,22 +224,22 @@ impl Planner {
     }
 
     /// Writers fill each file to the target, and leave the rest to the last.
-    pub fn output_sizes(&self, group: &Group) -> impl Iterator<Item = u64> + use<> {
+    pub fn output_sizes(&self, group: &FileGroup) -> impl Iterator<Item = u64> + use<> {
         let (bytes, outputs) = (group.amount.bytes, group.outputs);
         let each = bytes.div_ceil(outputs.max(1)).max(if group.is_respecified { 0 } else { self.target });
         (0..outputs).map(move |before| bytes.saturating_sub(before.saturating_mul(each)).min(each))
     }
 }
 
-impl Plan {
-    pub fn rewritten(&self) -> impl Iterator<Item = &Group> + Clone {
+impl BinPackPlan {
+    pub fn rewritten(&self) -> impl Iterator<Item = &FileGroup> + Clone {
         self.groups.iter().filter(|group| group.outputs > 0)
     }
 }
 
-impl Gain {
+impl PartitionGain {
     /// Those that save the most files come first.
-    pub fn of(case: &SnapshotContext, groups: &[&Group]) -> Vec<Self> {
+    pub fn of(case: &SnapshotContext, groups: &[&FileGroup]) -> Vec<Self> {
         let sharing = groups.iter().filter(|group| group.partitions.len() > 1).flat_map(|group| &group.partitions);
         let (sharing, mut all) = (BTreeSet::from_iter(sharing), BTreeMap::<_, Self>::new());
         for group in groups {

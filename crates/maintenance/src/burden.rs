@@ -5,23 +5,23 @@ use std::sync::Arc;
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
-use icesonde_spec::delete_index::{Applying, DeleteIndex};
-use icesonde_spec::manifest::Content;
-use icesonde_table::delete_files::{Attached, applying, index};
-use icesonde_table::live::{LiveFiles, Place};
+use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex};
+use icesonde_spec::manifest::FileContent;
+use icesonde_table::delete_files::{AttachedDeletes, applying, index};
+use icesonde_table::live::{LiveFiles, EntryId};
 
-use crate::data_file::File;
+use crate::data_file::LiveDataFile;
 
-pub struct Burdens {
+pub struct DeleteCosts {
     live: Arc<LiveFiles>,
-    index: DeleteIndex<Place>,
+    index: DeleteIndex<EntryId>,
     /// The bytes and rows of the index's files before each place, so that a run of any length costs the same.
     before: Vec<[u128; 2]>,
 }
 
 /// Some delete files, each counted whole.
 #[derive(Clone, Copy, Default)]
-pub struct Burden {
+pub struct DeleteCost {
     pub position_files: u64,
     pub position_rows: u64,
     pub equality_files: u64,
@@ -31,7 +31,7 @@ pub struct Burden {
 
 /// Of the data files of a partition.
 #[derive(Clone, Copy, Default)]
-pub struct Load {
+pub struct PartitionDeleteCost {
     pub data: Amount,
     pub rows: u64,
     /// The data files that have any delete, and the largest of them.
@@ -40,16 +40,16 @@ pub struct Load {
     pub most_per_file: u64,
     /// Delete files, each as often as it applies.
     pub applied: Amount,
-    pub distinct: Burden,
+    pub distinct: DeleteCost,
 }
 
-impl Burden {
+impl DeleteCost {
     pub fn files(&self) -> u64 {
         self.position_files + self.equality_files
     }
 }
 
-impl Load {
+impl PartitionDeleteCost {
     /// Bytes read with the deletes, for each byte without.
     pub fn amplification(&self) -> f64 {
         1.0 + share(self.applied.bytes, self.data.bytes)
@@ -60,7 +60,7 @@ impl Load {
     }
 }
 
-impl Burdens {
+impl DeleteCosts {
     pub fn new(live: Arc<LiveFiles>) -> Result<Self> {
         let (index, mut sum) = (index(&live)?, [0, 0]);
         let after = index.files().iter().map(|place| {
@@ -75,22 +75,22 @@ impl Burdens {
         Ok(Self { live, index, before })
     }
 
-    pub fn files(&self) -> &[Place] {
+    pub fn files(&self) -> &[EntryId] {
         self.index.files()
     }
 
-    pub fn applying(&self, data_file: Place) -> Result<Applying> {
+    pub fn applying(&self, data_file: EntryId) -> Result<ApplicableDeletes> {
         applying(&self.index, &self.live, data_file)
     }
 
-    pub fn of(&self, runs: impl IntoIterator<Item = Range<usize>>) -> Burden {
-        let mut burden = Burden::default();
+    pub fn of(&self, runs: impl IntoIterator<Item = Range<usize>>) -> DeleteCost {
+        let mut burden = DeleteCost::default();
         for run in runs.into_iter().filter(|run| !run.is_empty()) {
             let [bytes, rows] = [0, 1]
                 .map(|sum| (self.before[run.end][sum] - self.before[run.start][sum]).try_into().unwrap_or(u64::MAX));
             let (manifest, entry) = self.live.entry(self.files()[run.start]);
             let (files, all_rows) = match manifest.content[entry] {
-                Content::EqualityDeletes => (&mut burden.equality_files, &mut burden.equality_rows),
+                FileContent::EqualityDeletes => (&mut burden.equality_files, &mut burden.equality_rows),
                 _ => (&mut burden.position_files, &mut burden.position_rows),
             };
             (*files, *all_rows, burden.bytes) =
@@ -99,9 +99,9 @@ impl Burdens {
         burden
     }
 
-    pub fn load(&self, files: &[File]) -> Result<Load> {
+    pub fn load(&self, files: &[LiveDataFile]) -> Result<PartitionDeleteCost> {
         let (data, rows) = (files.iter().map(|file| file.size).collect(), total(files.iter().map(|file| file.rows)));
-        let (mut load, mut attached) = (Load { data, rows, ..Load::default() }, Attached::default());
+        let (mut load, mut attached) = (PartitionDeleteCost { data, rows, ..PartitionDeleteCost::default() }, AttachedDeletes::default());
         for file in files.iter().take_while(|_| !self.files().is_empty()) {
             let applying = self.applying(file.place)?;
             let burden = self.of(applying.runs());
@@ -113,12 +113,12 @@ impl Burdens {
                 load.applied = [load.applied, Amount { files: burden.files(), bytes: burden.bytes }].into_iter().sum();
             }
         }
-        Ok(Load { distinct: self.of(attached.runs()), ..load })
+        Ok(PartitionDeleteCost { distinct: self.of(attached.runs()), ..load })
     }
 
     /// The delete files that apply to none of `all`, which must be every live data file.
-    pub fn dangling<'a>(&self, all: impl Iterator<Item = &'a File>) -> Result<Vec<Place>> {
-        let (mut attached, mut applies) = (Attached::default(), vec![false; self.files().len()]);
+    pub fn dangling<'a>(&self, all: impl Iterator<Item = &'a LiveDataFile>) -> Result<Vec<EntryId>> {
+        let (mut attached, mut applies) = (AttachedDeletes::default(), vec![false; self.files().len()]);
         for file in all.take_while(|_| !self.files().is_empty()) {
             attached.add(&self.applying(file.place)?);
         }

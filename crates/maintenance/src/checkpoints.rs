@@ -27,25 +27,25 @@ impl Checkpoint<'_> {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Job<'a> {
+struct StreamingJob<'a> {
     name: String,
     /// A Flink job has a new id after each restart, but its sink keeps this one.
     operator: Option<&'a str>,
 }
 
-fn job_of(snapshot: &Snapshot) -> Option<Job<'_>> {
+fn job_of(snapshot: &Snapshot) -> Option<StreamingJob<'_>> {
     let summary = &snapshot.summary;
     if summary.get(FLINK_CHECKPOINT).is_some() {
         let name = format!("the Flink job {}", summary.get("flink.job-id").unwrap_or("with no id"));
-        return Some(Job { name, operator: summary.get("flink.operator-id") });
+        return Some(StreamingJob { name, operator: summary.get("flink.operator-id") });
     }
     if summary.get("spark.sql.streaming.epochId").is_some() {
         let name = format!("the Spark query {}", summary.get("spark.sql.streaming.queryId").unwrap_or("with no id"));
-        return Some(Job { name, operator: None });
+        return Some(StreamingJob { name, operator: None });
     }
     summary.get("kafka.connect.commit-id")?;
     let group = summary.to_map().into_keys().find_map(|key| key.strip_prefix(KAFKA_OFFSETS)).unwrap_or("with no name");
-    Some(Job { name: format!("the Kafka Connect sink {group}"), operator: None })
+    Some(StreamingJob { name: format!("the Kafka Connect sink {group}"), operator: None })
 }
 
 /// Of every branch. A job that has ended, or that a later run of the same sink has replaced, needs none.
@@ -65,11 +65,11 @@ pub fn last_checkpoints(metadata: &TableMetadata) -> Vec<Checkpoint<'_>> {
 /// `line` starts at the head.
 fn on_branch<'a>(line: &[&'a Snapshot]) -> Vec<Checkpoint<'a>> {
     // Each job's last commit and its first, by their places in the line.
-    let mut spans = HashMap::<Job, [usize; 2]>::new();
+    let mut spans = HashMap::<StreamingJob, [usize; 2]>::new();
     for (place, job) in line.iter().enumerate().filter_map(|(place, snapshot)| Some((place, job_of(snapshot)?))) {
         spans.entry(job).or_insert([place; 2])[1] = place;
     }
-    let is_replaced = |job: &Job, last: usize| {
+    let is_replaced = |job: &StreamingJob, last: usize| {
         job.operator.is_some()
             && spans.iter().any(|(other, [_, first])| other.operator == job.operator && *first < last)
     };

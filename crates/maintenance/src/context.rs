@@ -3,24 +3,24 @@
 use std::cell::OnceCell;
 use std::sync::Arc;
 
-use icesonde_core::catalog::Subject;
-use icesonde_core::selection::{FileKind, Scope};
+use icesonde_core::catalog::TableIdentity;
+use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::extent;
-use icesonde_table::live::{Filter, LiveFiles, Place};
+use icesonde_table::live::{EntryFilter, LiveFiles, EntryId};
 use icesonde_table::properties::target_size;
 use icesonde_table::table::{ManifestList, Table};
 
-use crate::burden::Burdens;
-use crate::collect::collected::Surveys;
-use crate::data_file::File;
+use crate::burden::DeleteCosts;
+use crate::collect::collected::Collected;
+use crate::data_file::LiveDataFile;
 
-/// Which part of a [`Scope`] narrows a [`SnapshotContext`].
+/// Which part of a [`FileScope`] narrows a [`SnapshotContext`].
 #[derive(Clone, Copy, PartialEq)]
 pub enum ScopeUse {
     /// The context is the whole snapshot.
@@ -34,28 +34,28 @@ pub enum ScopeUse {
 /// One snapshot of a table, with all that has been read about it.
 pub struct SnapshotContext<'a> {
     pub table: &'a Arc<Table>,
-    pub scope: Scope,
-    pub subject: Subject,
+    pub scope: FileScope,
+    pub subject: TableIdentity,
     /// Columns whose bounds are wanted, even in a table that has too many to read them all.
     pub named_columns: Vec<i32>,
-    pub surveys: Surveys,
+    pub surveys: Collected,
     pub live: Arc<LiveFiles>,
     pub list: ManifestList,
     /// By partition id.
     selected: Option<Vec<bool>>,
-    files: OnceCell<Vec<(u32, Vec<File>)>>,
-    burdens: OnceCell<Result<Arc<Burdens>>>,
-    repeated: OnceCell<Vec<Place>>,
+    files: OnceCell<Vec<(u32, Vec<LiveDataFile>)>>,
+    burdens: OnceCell<Result<Arc<DeleteCosts>>>,
+    repeated: OnceCell<Vec<EntryId>>,
 }
 
 impl<'a> SnapshotContext<'a> {
     /// Covers the scope's snapshot. Its filter and its selected partition count only as `narrowing` says.
     pub fn new(
         table: &'a Arc<Table>,
-        scope: Scope,
+        scope: FileScope,
         narrowing: ScopeUse,
-        subject: Subject,
-        surveys: Surveys,
+        subject: TableIdentity,
+        surveys: Collected,
     ) -> Result<Self> {
         let live = match narrowing {
             ScopeUse::ByFilter => LiveFiles::in_scope(table, &scope)?,
@@ -78,8 +78,8 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// Covers all of the current snapshot.
-    pub fn of_current(table: &'a Arc<Table>, subject: &Subject, surveys: Surveys) -> Result<Self> {
-        let scope = Scope { snapshot: table.metadata.current_snapshot_id, ..Scope::default() };
+    pub fn of_current(table: &'a Arc<Table>, subject: &TableIdentity, surveys: Collected) -> Result<Self> {
+        let scope = FileScope { snapshot: table.metadata.current_snapshot_id, ..FileScope::default() };
         Self::new(table, scope, ScopeUse::None, subject.clone(), surveys)
     }
 
@@ -129,12 +129,12 @@ impl<'a> SnapshotContext<'a> {
     }
 
     /// Each that holds data, selected or not. They are in the order of their values, as their ids depend on timing.
-    pub fn all_partitions(&self) -> impl Iterator<Item = (u32, &[File])> + Clone {
+    pub fn all_partitions(&self) -> impl Iterator<Item = (u32, &[LiveDataFile])> + Clone {
         let files = self.files.get_or_init(|| {
             let mut files = vec![Vec::new(); self.live.partitions.len()];
-            self.live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, manifest, entry| {
+            self.live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, manifest, entry| {
                 let (size, rows) = (manifest.file_size_in_bytes[entry], manifest.record_count(entry).unwrap_or(0));
-                files[manifest.partition[entry] as usize].push(File { place, size, rows });
+                files[manifest.partition[entry] as usize].push(LiveDataFile { place, size, rows });
             });
             let mut filled = Vec::from_iter((0..).zip(files).filter(|(_, files)| !files.is_empty()));
             filled.sort_unstable_by_key(|(id, _)| self.live.partitions.get(*id));
@@ -147,27 +147,27 @@ impl<'a> SnapshotContext<'a> {
         self.selected.as_ref().is_none_or(|selected| selected[partition as usize])
     }
 
-    pub fn partitions(&self) -> impl Iterator<Item = (u32, &[File])> + Clone {
+    pub fn partitions(&self) -> impl Iterator<Item = (u32, &[LiveDataFile])> + Clone {
         self.all_partitions().filter(|(id, _)| self.is_selected(*id))
     }
 
-    pub fn files(&self) -> impl Iterator<Item = &File> + Clone {
+    pub fn files(&self) -> impl Iterator<Item = &LiveDataFile> + Clone {
         self.partitions().flat_map(|(_, files)| files)
     }
 
-    pub fn burdens(&self) -> Result<Arc<Burdens>> {
-        self.burdens.get_or_init(|| Burdens::new(self.live.clone()).map(Arc::new)).clone()
+    pub fn burdens(&self) -> Result<Arc<DeleteCosts>> {
+        self.burdens.get_or_init(|| DeleteCosts::new(self.live.clone()).map(Arc::new)).clone()
     }
 
     /// The entries that list a live file again.
-    pub fn repeated(&self) -> &[Place] {
+    pub fn repeated(&self) -> &[EntryId] {
         self.repeated.get_or_init(|| icesonde_table::duplicates::repeated(&self.live))
     }
 
     /// The live equality delete files.
-    pub fn equality_deletes(&self) -> Vec<Place> {
-        let mut places = self.live.places(&Filter { kind: FileKind::Deletes, ..Filter::default() });
-        places.retain(|place| self.live.entry(*place).0.content[place.entry as usize] == Content::EqualityDeletes);
+    pub fn equality_deletes(&self) -> Vec<EntryId> {
+        let mut places = self.live.places(&EntryFilter { kind: FileKind::Deletes, ..EntryFilter::default() });
+        places.retain(|place| self.live.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes);
         places
     }
 

@@ -1,11 +1,11 @@
 //! A live data file, as the planners see it.
 
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 
 /// A live data file. An unknown row count is 0.
 #[derive(Clone, Copy)]
-pub struct File {
-    pub place: Place,
+pub struct LiveDataFile {
+    pub place: EntryId,
     pub size: u64,
     pub rows: u64,
 }

@@ -5,23 +5,23 @@ use std::sync::Arc;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use icesonde_core::amount::total;
-use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest::{FileContent, Manifest, EntryStatus};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::{PartitionField, Transform};
 use icesonde_spec::value_kind::ValueKind;
 
 use crate::context::SnapshotContext;
-use crate::data_file::File;
+use crate::data_file::LiveDataFile;
 use crate::periods::period;
 
-pub struct Aged {
+pub struct OldPartitions {
     /// A partition that the asked date cuts through stays whole, so that no file is rewritten.
     pub cut: NaiveDateTime,
     pub asked: NaiveDateTime,
     pub partitions: Vec<u32>,
     /// When each of them begins.
     pub starts: BTreeSet<NaiveDateTime>,
-    pub files: Vec<File>,
+    pub files: Vec<LiveDataFile>,
     /// Whether some files are of a spec that gives no date for the column, and so may hold older rows too.
     pub has_other_specs: bool,
     /// Files whose partition has no date in the column.
@@ -69,7 +69,7 @@ pub fn first_and_last_start(case: &SnapshotContext, column: i32) -> Option<(Naiv
     starts.clone().min().zip(starts.max())
 }
 
-impl Aged {
+impl OldPartitions {
     /// Finds the partitions of this column that end by `asked`, which is in UTC.
     pub fn find(case: &SnapshotContext, column: i32, asked: NaiveDateTime) -> Self {
         let periods: Vec<_> = case.partitions().map(|(id, files)| (id, files, period_of(case, id, column))).collect();
@@ -100,19 +100,19 @@ impl Aged {
     }
 
     /// Every manifest of the snapshot, with the data and delete files that go.
-    pub fn removals(&self, case: &SnapshotContext) -> Vec<Judged> {
+    pub fn removals(&self, case: &SnapshotContext) -> Vec<FilteredManifest> {
         let partitions: HashSet<_> = self.partitions.iter().copied().collect();
         let paths: HashSet<_> = self.files.iter().map(|file| case.live.path(file.place)).collect();
         // A position delete that names its data file follows that file, whichever partition it is recorded in.
         let goes = |manifest: &Manifest, entry: usize| {
-            let named = manifest.delete_details(entry).filter(|_| manifest.content[entry] == Content::PositionDeletes);
-            manifest.status[entry] != Status::Deleted
+            let named = manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::PositionDeletes);
+            manifest.status[entry] != EntryStatus::Deleted
                 && match named.and_then(|details| details.data_file.as_deref()) {
                     Some(data_file) => paths.contains(data_file),
                     None => partitions.contains(&manifest.partition[entry]),
                 }
         };
-        let manifests = case.list.iter().zip(&case.live.manifests).map(|(listed, (_, manifest))| Judged {
+        let manifests = case.list.iter().zip(&case.live.manifests).map(|(listed, (_, manifest))| FilteredManifest {
             listed: listed.clone(),
             goes: (0..manifest.len()).map(|entry| goes(manifest, entry)).collect(),
             manifest: manifest.clone(),
@@ -123,7 +123,7 @@ impl Aged {
 
 /// A manifest of the current snapshot, and which of its entries the next one leaves out.
 #[derive(Clone)]
-pub struct Judged {
+pub struct FilteredManifest {
     pub listed: ManifestFile,
     pub manifest: Arc<Manifest>,
     /// For each entry. Only a live one goes.

@@ -4,10 +4,10 @@ use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::DAY_MS;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::retention::{Fate, Policy, Retention};
+use icesonde_spec::retention::{SnapshotRetention, RetentionPolicy, Retention};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::properties::{property, unfit_property};
-use icesonde_table::reachable::{Kind, Reachable};
+use icesonde_table::reachable::{ReachableKind, Reachability};
 use icesonde_table::table::Table;
 
 use crate::checkpoints::last_checkpoints;
@@ -18,14 +18,14 @@ pub const MAX_AGE: &str = "history.expire.max-snapshot-age-ms";
 pub const MIN_COUNT: &str = "history.expire.min-snapshots-to-keep";
 
 #[derive(Default)]
-pub struct Freed {
+pub struct FreedStorage {
     pub objects: Vec<u32>,
     pub data: Amount,
     pub deletes: Amount,
     pub metadata: Amount,
 }
 
-impl Freed {
+impl FreedStorage {
     pub fn all(&self) -> Amount {
         [self.data, self.deletes, self.metadata].into_iter().sum()
     }
@@ -65,12 +65,12 @@ pub struct ExpireSnapshots {
     /// At least this many stay on each branch.
     pub retain_last: Option<u64>,
     /// What becomes of the snapshots that streaming jobs need.
-    pub checkpoints: Checkpoints,
+    pub checkpoints: CheckpointPolicy,
 }
 
 /// What becomes of the snapshots that a streaming job needs when it restarts.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Checkpoints {
+pub enum CheckpointPolicy {
     /// They stay, whatever their age.
     #[default]
     Keep,
@@ -78,19 +78,19 @@ pub enum Checkpoints {
     Expire,
 }
 
-pub fn policy(table: &Table, now_ms: i64, older_than_ms: i64, retain_last: u64) -> Result<Policy> {
+pub fn policy(table: &Table, now_ms: i64, older_than_ms: i64, retain_last: u64) -> Result<RetentionPolicy> {
     check_gc(table)?;
-    Ok(Policy { now_ms, older_than_ms, retain_last, max_ref_age_ms: property(table, "history.expire.max-ref-age-ms")? })
+    Ok(RetentionPolicy { now_ms, older_than_ms, retain_last, max_ref_age_ms: property(table, "history.expire.max-ref-age-ms")? })
 }
 
 /// What an age and a count leave of a table's history.
 pub struct Expiry {
     pub age_ms: i64,
     pub count: u64,
-    pub checkpoints: Checkpoints,
+    pub checkpoints: CheckpointPolicy,
     /// Its cut-off is earlier than the age says if a checkpoint needs that.
-    pub policy: Policy,
-    pub fates: Vec<Fate>,
+    pub policy: RetentionPolicy,
+    pub fates: Vec<SnapshotRetention>,
     pub expired_refs: Vec<String>,
     /// The job whose last checkpoint keeps the most snapshots that would otherwise expire.
     pub held_by: Option<String>,
@@ -117,7 +117,7 @@ impl Expiry {
             held_by: None,
             follows_policy: true,
         };
-        if request.checkpoints == Checkpoints::Expire {
+        if request.checkpoints == CheckpointPolicy::Expire {
             return Ok(expiry);
         }
         let mut needed = Vec::new();
@@ -138,7 +138,7 @@ impl Expiry {
             expiry.fates = expiry.policy.apply(metadata, 0).fates;
             expiry.follows_policy = needed.iter().all(|place| expiry.fates[*place].is_retained());
             for place in needed {
-                expiry.fates[place] = Fate { by_checkpoint: true, ..Fate::default() };
+                expiry.fates[place] = SnapshotRetention { by_checkpoint: true, ..SnapshotRetention::default() };
             }
         }
         Ok(expiry)
@@ -165,16 +165,16 @@ impl Expiry {
 }
 
 /// If an expired list or manifest is unread, this is only the least that is freed. If a retained one is, nothing is known.
-pub fn freed(reachable: &Reachable, fates: &[Fate]) -> Result<Freed> {
-    let holders = reachable.holders(fates.iter().map(Fate::is_retained));
+pub fn freed(reachable: &Reachability, fates: &[SnapshotRetention]) -> Result<FreedStorage> {
+    let holders = reachable.holders(fates.iter().map(SnapshotRetention::is_retained));
     if let Some((_, problem)) = reachable.unread.iter().find(|(object, _)| holders[*object as usize].is_some()) {
         return Err(problem.clone().remedy("A snapshot that stays needs it, so no file can be shown to be unneeded."));
     }
-    let mut freed = Freed::default();
+    let mut freed = FreedStorage::default();
     for ((object, id), _) in reachable.objects.values().zip(0..).zip(holders).filter(|(_, holder)| holder.is_none()) {
         let amount = match object.kind {
-            Kind::Data => &mut freed.data,
-            Kind::Deletes => &mut freed.deletes,
+            ReachableKind::Data => &mut freed.data,
+            ReachableKind::Deletes => &mut freed.deletes,
             _ => &mut freed.metadata,
         };
         amount.add(object.size.unwrap_or(0));

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_core::catalog::Footprint;
+use icesonde_core::catalog::TableFolders;
 use icesonde_core::parent;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::name_mapping;
-use icesonde_spec::relocation::Folder;
-use icesonde_table::reachable::Reachable;
+use icesonde_spec::relocation::FolderPrefix;
+use icesonde_table::reachable::Reachability;
 use icesonde_table::table::Table;
 
 use crate::safeguards::FOLDER_PROPERTIES;
@@ -19,13 +19,13 @@ pub fn may_borrow_files(metadata: &TableMetadata) -> bool {
 }
 
 /// Manifests are read only for a table that may borrow files, and as far as they can be.
-pub async fn footprint(table: &Table) -> Footprint {
-    let (metadata, spelled) = (&table.metadata, |folder: &str| Folder::new(folder).to_string());
+pub async fn footprint(table: &Table) -> TableFolders {
+    let (metadata, spelled) = (&table.metadata, |folder: &str| FolderPrefix::new(folder).to_string());
     let written =
         FOLDER_PROPERTIES.iter().filter_map(|name| metadata.properties.get(*name)).chain([&metadata.location]);
-    let reachable = if may_borrow_files(metadata) { Reachable::read(table, &|_| ()).await.ok() } else { None };
+    let reachable = if may_borrow_files(metadata) { Reachability::read(table, &|_| ()).await.ok() } else { None };
     let borrowed = BTreeSet::from_iter(reachable.iter().flat_map(|all| all.objects.keys()).map(|path| parent(path)));
-    Footprint {
+    TableFolders {
         written: written.map(|folder| spelled(folder)).collect(),
         borrowed: borrowed.into_iter().map(spelled).collect(),
     }

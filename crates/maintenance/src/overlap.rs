@@ -7,23 +7,23 @@ use icesonde_core::amount::{share, total};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 
-use crate::collect::bounds::{Column, Extent};
+use crate::collect::bounds::{ColumnBounds, ValueRange};
 
 const PROBES: u64 = 512;
 /// Its multiples spread evenly over 0 to 1.
 const GOLDEN: f64 = 0.618_033_988_749_895;
 
 /// A file, real or foreseen.
-pub struct Piece {
+pub struct FileRange {
     pub partition: u32,
     pub size: u64,
     pub rows: u64,
-    pub extent: Extent,
+    pub extent: ValueRange,
 }
 
 /// What looking up one value opens, as a mean over values that are spread evenly through each file's range.
 #[derive(Clone, Copy, Default)]
-pub struct Lookup {
+pub struct LookupCost {
     pub files: f64,
     pub file_share: f64,
     pub byte_share: f64,
@@ -81,16 +81,16 @@ pub fn by_weight<T>(items: &[T], weight: impl Fn(&T) -> u64, count: u64) -> impl
     })
 }
 
-impl Piece {
+impl FileRange {
     pub fn range(&self) -> Option<&[Datum; 2]> {
-        if let Extent::Between(range) = &self.extent { Some(range) } else { None }
+        if let ValueRange::Between(range) = &self.extent { Some(range) } else { None }
     }
 }
 
 /// A lookup opens every file with no bounds, and in a table that is bucketed by the column, only one bucket.
-pub fn lookup(column: &Column, pieces: &[Piece]) -> Lookup {
+pub fn lookup(column: &ColumnBounds, pieces: &[FileRange]) -> LookupCost {
     let drawn =
-        by_weight(pieces, |piece| piece.range().map_or(0, |_| piece.rows.max(1)), PROBES).filter_map(Piece::range);
+        by_weight(pieces, |piece| piece.range().map_or(0, |_| piece.rows.max(1)), PROBES).filter_map(FileRange::range);
     let mut probes: Vec<_> =
         drawn.zip(1..).map(|(range, step)| between(range, (f64::from(step) * GOLDEN).fract())).collect();
     probes.sort_unstable();
@@ -112,18 +112,18 @@ pub fn lookup(column: &Column, pieces: &[Piece]) -> Lookup {
         });
         for piece in alike {
             let (first, end) = match &piece.extent {
-                Extent::Between([lower, upper]) => {
+                ValueRange::Between([lower, upper]) => {
                     (probes.partition_point(|probe| probe < lower), probes.partition_point(|probe| probe <= upper))
                 }
-                Extent::Unknown => (0, count),
-                Extent::Empty => continue,
+                ValueRange::Unknown => (0, count),
+                ValueRange::Empty => continue,
             };
             let chance = f64::from(before[end] - before[first]) / count as f64;
             opened = [opened[0] + chance, opened[1] + chance * piece.size as f64];
         }
     }
     let bytes = total(pieces.iter().map(|piece| piece.size));
-    Lookup {
+    LookupCost {
         files: opened[0],
         file_share: opened[0] * share(1, pieces.len() as u64),
         byte_share: opened[1] * share(1, bytes),

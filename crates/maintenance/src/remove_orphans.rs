@@ -2,24 +2,24 @@
 
 use std::sync::Arc;
 
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::Progress;
-use icesonde_core::{Listed, Problem, Result};
-use icesonde_table::reachable::Reachable;
+use icesonde_core::{ListedFile, Problem, Result};
+use icesonde_table::reachable::Reachability;
 use icesonde_table::table::Table;
 
-use crate::account::{Account, Use};
-use crate::collect::collected::Surveys;
-use crate::collect::inventory::{Inventory, Matcher, Role};
-use crate::collect::owners::Asking;
+use crate::account::{StorageBreakdown, ObjectUse};
+use crate::collect::collected::Collected;
+use crate::collect::inventory::{ObjectListing, PathMatcher, ObjectRole};
+use crate::collect::owners::OwnerCheck;
 use crate::context::SnapshotContext;
 use crate::metadata_files::root;
 use crate::safeguards;
 
 /// All that is stored under a table's location, and what needs it. Names are below [`Self::root`].
-pub struct Stock {
+pub struct StorageInventory {
     table: Arc<Table>,
-    pub account: Account,
+    pub account: StorageBreakdown,
     pub guard_ms: i64,
     /// Why no file can be shown to be an orphan.
     pub unknowable: Option<Problem>,
@@ -29,29 +29,29 @@ pub struct Stock {
     pub newer_metadata: Option<Problem>,
 }
 
-pub enum Whereabouts<'a> {
+pub enum FileStatus<'a> {
     Outside,
     Gone,
     Needed,
-    Unneeded { object: &'a Listed, is_orphan: bool },
+    Unneeded { object: &'a ListedFile, is_orphan: bool },
 }
 
-impl Stock {
+impl StorageInventory {
     /// Reads all history and lists the location afresh. With no time from the store, that of its newest object stands in.
     pub async fn read(
         table: &Arc<Table>,
-        subject: &Subject,
-        surveys: Surveys,
+        subject: &TableIdentity,
+        surveys: Collected,
         guard_ms: i64,
         store_ms: Option<i64>,
         progress: Progress<'_>,
     ) -> Result<Self> {
-        let reachable = Arc::new(Reachable::read(table, progress).await?);
-        let inventory = Inventory::read(table, reachable, Asking::Every).await?;
+        let reachable = Arc::new(Reachability::read(table, progress).await?);
+        let inventory = ObjectListing::read(table, reachable, OwnerCheck::Every).await?;
         let newest = || inventory.listed.iter().filter_map(|object| object.modified_ms).max();
-        let subject = Subject { now_ms: store_ms.or_else(newest).unwrap_or(0), ..subject.clone() };
+        let subject = TableIdentity { now_ms: store_ms.or_else(newest).unwrap_or(0), ..subject.clone() };
         let case = SnapshotContext::of_current(table, &subject, surveys)?;
-        let account = Account::new(&case, Arc::new(inventory), guard_ms);
+        let account = StorageBreakdown::new(&case, Arc::new(inventory), guard_ms);
         Ok(Self {
             unknowable: safeguards::against_nessie(&case).or_else(|| {
                 let problem = safeguards::unreadable(&case, &account)?;
@@ -73,40 +73,40 @@ impl Stock {
         self.account.cutoff_ms
     }
 
-    pub fn orphans(&self) -> impl Iterator<Item = &Listed> {
-        self.account.listed(Use::Orphan)
+    pub fn orphans(&self) -> impl Iterator<Item = &ListedFile> {
+        self.account.listed(ObjectUse::Orphan)
     }
 
     /// A file that a snapshot needs, and that lies elsewhere.
     pub fn outside(&self) -> Option<&str> {
         let inventory = &self.account.inventory;
-        let matcher = Matcher::new(&self.table, &[]);
+        let matcher = PathMatcher::new(&self.table, &[]);
         inventory.reachable.objects.keys().map(|path| &**path).find(|path| !matcher.look_up(path).is_inside)
     }
 
     pub fn holds_other_table(&self) -> bool {
-        self.account.listed(Use::OtherTable).next().is_some()
+        self.account.listed(ObjectUse::OtherTable).next().is_some()
     }
 
     /// The listed objects that these locations may mean, under any likely spelling.
-    pub fn objects_at<'a>(&'a self, locations: &'a [String]) -> impl Iterator<Item = &'a Listed> {
+    pub fn objects_at<'a>(&'a self, locations: &'a [String]) -> impl Iterator<Item = &'a ListedFile> {
         let listed = &self.account.inventory.listed;
-        let matcher = Matcher::new(&self.table, listed);
+        let matcher = PathMatcher::new(&self.table, listed);
         let found = locations.iter().map(move |location| matcher.look_up(location)).filter(|found| found.is_inside);
         found.flat_map(|found| found.listed).flatten().map(|place| &listed[place])
     }
 
-    pub fn find<'a>(&'a self, locations: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Whereabouts<'a>> {
-        let Inventory { listed, roles, .. } = &*self.account.inventory;
-        let matcher = Matcher::new(&self.table, listed);
+    pub fn find<'a>(&'a self, locations: impl Iterator<Item = &'a str>) -> impl Iterator<Item = FileStatus<'a>> {
+        let ObjectListing { listed, roles, .. } = &*self.account.inventory;
+        let matcher = PathMatcher::new(&self.table, listed);
         locations.map(move |location| {
             let found = matcher.look_up(location);
             match found.listed.into_iter().flatten().next() {
-                _ if !found.is_inside => Whereabouts::Outside,
-                None => Whereabouts::Gone,
-                Some(place) if roles[place] != Role::Unnamed => Whereabouts::Needed,
+                _ if !found.is_inside => FileStatus::Outside,
+                None => FileStatus::Gone,
+                Some(place) if roles[place] != ObjectRole::Unnamed => FileStatus::Needed,
                 Some(place) => {
-                    Whereabouts::Unneeded { object: &listed[place], is_orphan: self.account.uses[place] == Use::Orphan }
+                    FileStatus::Unneeded { object: &listed[place], is_orphan: self.account.uses[place] == ObjectUse::Orphan }
                 }
             }
         })

@@ -7,17 +7,17 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::partition::SortField;
 use icesonde_spec::predicate;
 use icesonde_spec::predicate::Predicate;
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use icesonde_table::pruning::Pruner;
 
-use crate::amoro::{Class, Settings};
-use crate::bin_pack::{BinPackOptions, Planner};
+use crate::amoro::{AmoroFileClass, AmoroSettings};
+use crate::bin_pack::{BinPackOptions, BinPackPlanner};
 use crate::context::SnapshotContext;
-use crate::data_file::File;
-use crate::rewrite_request::{Order, Rewrite};
+use crate::data_file::LiveDataFile;
+use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
 #[derive(Clone, PartialEq)]
-pub enum Strategy {
+pub enum RewriteStrategy {
     Minor,
     Major,
     Full,
@@ -29,34 +29,34 @@ pub enum Strategy {
 }
 
 /// The partitions that may match `predicate` and, if there are any `labels`, have one of those.
-pub struct Within<'a> {
+pub struct PartitionFilter<'a> {
     pub labels: &'a [String],
     pub predicate: Predicate,
     /// The older specs whose rows stay in their partitions.
     pub kept_specs: &'a [i32],
 }
 
-pub struct Optimizing {
+pub struct RewriteGroups {
     pub target: u64,
-    pub groups: Vec<Group>,
+    pub groups: Vec<RewriteGroup>,
     /// Delete files of these partitions that apply to nothing.
-    pub dangling: Vec<Place>,
+    pub dangling: Vec<EntryId>,
     /// The nearest that another engine can do. It is `None` if no data file is taken.
-    pub for_engines: Option<Rewrite>,
+    pub for_engines: Option<RewriteRequest>,
 }
 
 /// The files of one partition, or all those that move from older specs to the current one.
 #[derive(Default)]
-pub struct Group {
+pub struct RewriteGroup {
     pub label: String,
     /// Of its new files.
     pub spec_id: i32,
-    pub rewritten: Vec<Place>,
+    pub rewritten: Vec<EntryId>,
     /// Data files that stay, and whose deletes become one position delete file or vector.
-    pub repositioned: Vec<Place>,
+    pub repositioned: Vec<EntryId>,
 }
 
-fn places(files: &[File]) -> Vec<Place> {
+fn places(files: &[LiveDataFile]) -> Vec<EntryId> {
     files.iter().map(|file| file.place).collect()
 }
 
@@ -65,8 +65,8 @@ fn label(case: &SnapshotContext, partition: Option<u32>) -> String {
 }
 
 /// By partition id.
-fn chosen(case: &SnapshotContext, Within { labels, predicate, .. }: Within) -> Result<Vec<bool>> {
-    let pruner = Pruner::of_filter(case.table, predicate::Filter { predicate, unused: Vec::new() });
+fn chosen(case: &SnapshotContext, PartitionFilter { labels, predicate, .. }: PartitionFilter) -> Result<Vec<bool>> {
+    let pruner = Pruner::of_filter(case.table, predicate::BoundFilter { predicate, unused: Vec::new() });
     let mut is_chosen = pruner.keeps_partitions(&case.live.partitions);
     if labels.is_empty() {
         return Ok(is_chosen);
@@ -86,26 +86,26 @@ fn chosen(case: &SnapshotContext, Within { labels, predicate, .. }: Within) -> R
 /// Amoro's classes, without its triggers. A lone file that would come out as it is stays.
 fn as_amoro(
     case: &SnapshotContext,
-    settings: &Settings,
-    strategy: &Strategy,
-    files: &[File],
+    settings: &AmoroSettings,
+    strategy: &RewriteStrategy,
+    files: &[LiveDataFile],
     is_respecified: bool,
-) -> Result<Group> {
-    let (burdens, mut group, mut is_worth_it) = (case.burdens()?, Group::default(), false);
+) -> Result<RewriteGroup> {
+    let (burdens, mut group, mut is_worth_it) = (case.burdens()?, RewriteGroup::default(), false);
     let mut small = 0;
     for file in files {
         let (applying, class) = (burdens.applying(file.place)?, settings.class(file.size));
         let (burden, own) = (burdens.of(applying.runs()), burdens.of([applying.own.clone()]));
         let is_rewritten = match strategy {
-            Strategy::Minor => class == Class::Fragment,
-            Strategy::Major => {
-                class != Class::Segment || burden.position_rows as f64 > file.rows as f64 * settings.duplicate_ratio
+            RewriteStrategy::Minor => class == AmoroFileClass::Fragment,
+            RewriteStrategy::Major => {
+                class != AmoroFileClass::Segment || burden.position_rows as f64 > file.rows as f64 * settings.duplicate_ratio
             }
             _ => true,
         };
         if is_rewritten {
-            small += u64::from(class != Class::Segment);
-            let is_oversized = file.size > Planner::with_target(settings.target).max_size;
+            small += u64::from(class != AmoroFileClass::Segment);
+            let is_oversized = file.size > BinPackPlanner::with_target(settings.target).max_size;
             is_worth_it |= burden.files() > 0 || small > 1 || is_oversized || is_respecified;
             group.rewritten.push(file.place);
         } else if burden.files() > own.files().min(1) {
@@ -116,31 +116,31 @@ fn as_amoro(
     Ok(group)
 }
 
-fn for_engines(case: &SnapshotContext, strategy: &Strategy, planner: Planner, taken: &[Place]) -> Option<Rewrite> {
+fn for_engines(case: &SnapshotContext, strategy: &RewriteStrategy, planner: BinPackPlanner, taken: &[EntryId]) -> Option<RewriteRequest> {
     let partitions = taken.iter().map(|place| case.live.partition(*place)).collect();
-    let all = |order| Rewrite::all(case, order, partitions);
-    let whole = Planner { rewrites_all: true, ..planner };
+    let all = |order| RewriteRequest::all(case, order, partitions);
+    let whole = BinPackPlanner { rewrites_all: true, ..planner };
     let (rewrite, planner) = match strategy {
-        Strategy::BinPack => (all(Order::BinPack), planner),
-        Strategy::Minor | Strategy::Major => {
-            (all(Order::BinPack), Planner { min_input_files: 2, delete_files: 1, ..planner })
+        RewriteStrategy::BinPack => (all(RewriteOrder::BinPack), planner),
+        RewriteStrategy::Minor | RewriteStrategy::Major => {
+            (all(RewriteOrder::BinPack), BinPackPlanner { min_input_files: 2, delete_files: 1, ..planner })
         }
-        Strategy::Full => (all(Order::BinPack), Planner { delete_files: 1, ..whole }),
-        Strategy::Sort(fields) if fields.is_empty() => (all(Order::Declared), whole),
-        Strategy::Sort(fields) => (all(Order::Sort(fields.clone())), whole),
-        Strategy::ZOrder(ids) => (all(Order::Z(ids.clone())), whole),
+        RewriteStrategy::Full => (all(RewriteOrder::BinPack), BinPackPlanner { delete_files: 1, ..whole }),
+        RewriteStrategy::Sort(fields) if fields.is_empty() => (all(RewriteOrder::Declared), whole),
+        RewriteStrategy::Sort(fields) => (all(RewriteOrder::Sort(fields.clone())), whole),
+        RewriteStrategy::ZOrder(ids) => (all(RewriteOrder::Z(ids.clone())), whole),
     };
     let largest = taken.iter().map(|place| case.live.entry(*place).0.file_size_in_bytes[place.entry as usize]).max()?;
-    Some(Rewrite { planner, largest, ..rewrite })
+    Some(RewriteRequest { planner, largest, ..rewrite })
 }
 
 /// Chooses the files to rewrite. The snapshot must have been read whole.
 pub fn plan(
     case: &SnapshotContext,
-    strategy: &Strategy,
-    within: Within,
+    strategy: &RewriteStrategy,
+    within: PartitionFilter,
     options: BinPackOptions,
-) -> Result<Optimizing> {
+) -> Result<RewriteGroups> {
     case.need_whole()?;
     let (kept_specs, default_spec) = (within.kept_specs, case.table.metadata.default_spec_id);
     let is_chosen = chosen(case, within)?;
@@ -148,21 +148,21 @@ pub fn plan(
     let new_spec =
         |partition: u32| Some(spec_of(partition)).filter(|id| kept_specs.contains(id)).unwrap_or(default_spec);
     let partitions = case.all_partitions().filter(|(id, _)| is_chosen[*id as usize]);
-    let amoro = || Ok::<_, Problem>(Settings::of(case)?.with_target(options.target));
+    let amoro = || Ok::<_, Problem>(AmoroSettings::of(case)?.with_target(options.target));
     let planner = match strategy {
-        Strategy::Minor | Strategy::Major | Strategy::Full => Planner::with_target(amoro()?.target),
-        _ => Planner::of(options, case.target_size())?,
+        RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => BinPackPlanner::with_target(amoro()?.target),
+        _ => BinPackPlanner::of(options, case.target_size())?,
     };
     let mut groups = Vec::new();
-    if matches!(strategy, Strategy::BinPack) {
-        groups.extend(planner.plan_keeping(case, partitions, kept_specs)?.rewritten().map(|group| Group {
+    if matches!(strategy, RewriteStrategy::BinPack) {
+        groups.extend(planner.plan_keeping(case, partitions, kept_specs)?.rewritten().map(|group| RewriteGroup {
             spec_id: group.partitions.first().map_or(default_spec, |id| new_spec(*id)),
             label: label(case, group.partitions.first().copied().filter(|_| !group.is_respecified)),
             rewritten: group.files.iter().map(|(file, _)| file.place).collect(),
             repositioned: Vec::new(),
         }));
     } else {
-        let mut by_partition = BTreeMap::<_, Vec<File>>::new();
+        let mut by_partition = BTreeMap::<_, Vec<LiveDataFile>>::new();
         for (id, files) in partitions {
             let own = case.live.partitions.get(id);
             let key = (own.spec_id == new_spec(id)).then_some((own, id));
@@ -170,11 +170,11 @@ pub fn plan(
         }
         for (key, files) in by_partition {
             let group = match strategy {
-                Strategy::Sort(_) | Strategy::ZOrder(_) => Group { rewritten: places(&files), ..Group::default() },
+                RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => RewriteGroup { rewritten: places(&files), ..RewriteGroup::default() },
                 _ => as_amoro(case, &amoro()?, strategy, &files, key.is_none())?,
             };
             let partition = key.map(|(_, id)| id);
-            groups.push(Group {
+            groups.push(RewriteGroup {
                 label: label(case, partition),
                 spec_id: partition.map_or(default_spec, spec_of),
                 ..group
@@ -186,5 +186,5 @@ pub fn plan(
     dangling.retain(|place| is_chosen[case.live.partition(*place) as usize]);
     let taken = groups.iter().flat_map(|group| group.rewritten.iter().chain(&group.repositioned));
     let for_engines = for_engines(case, strategy, planner, &Vec::from_iter(taken.copied()));
-    Ok(Optimizing { target: planner.target, groups, dangling, for_engines })
+    Ok(RewriteGroups { target: planner.target, groups, dangling, for_engines })
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use icesonde_spec::partition::{SortField, Term, Transform};
 
-use crate::bin_pack::Planner;
+use crate::bin_pack::BinPackPlanner;
 use crate::context::SnapshotContext;
 
 #[derive(Clone, PartialEq)]
-pub enum Order {
+pub enum RewriteOrder {
     BinPack,
     /// By the table's own order.
     Declared,
@@ -17,15 +17,15 @@ pub enum Order {
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Rewrite {
-    pub planner: Planner,
-    pub order: Order,
+pub struct RewriteRequest {
+    pub planner: BinPackPlanner,
+    pub order: RewriteOrder,
     pub partitions: BTreeSet<u32>,
     /// Of the files that must be rewritten.
     pub largest: u64,
 }
 
-impl Order {
+impl RewriteOrder {
     /// Ascending, with nulls first.
     pub fn by_columns(ids: &[i32]) -> Self {
         let field = |id: &i32| SortField {
@@ -37,13 +37,13 @@ impl Order {
     }
 }
 
-impl Rewrite {
+impl RewriteRequest {
     /// Of every file in these partitions.
-    pub fn all(case: &SnapshotContext, order: Order, partitions: BTreeSet<u32>) -> Self {
+    pub fn all(case: &SnapshotContext, order: RewriteOrder, partitions: BTreeSet<u32>) -> Self {
         let files = case.all_partitions().filter(|(id, _)| partitions.contains(id)).flat_map(|(_, files)| files);
         let largest = files.map(|file| file.size).max().unwrap_or(0);
         Self {
-            planner: Planner { rewrites_all: true, ..Planner::with_target(case.target_size()) },
+            planner: BinPackPlanner { rewrites_all: true, ..BinPackPlanner::with_target(case.target_size()) },
             order,
             partitions,
             largest,

@@ -1,12 +1,12 @@
 //! What forbids a clean-up or a rewrite. The page's own action and the statement for an engine both ask here.
 
-use icesonde_core::catalog::Sharing;
-use icesonde_core::{Cause, Listed, Problem};
+use icesonde_core::catalog::FolderSharing;
+use icesonde_core::{Cause, ListedFile, Problem};
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::relocation::Folder;
+use icesonde_spec::relocation::FolderPrefix;
 
-use crate::account::{Account, Use, is_in_nessie};
-use crate::collect::inventory::Role;
+use crate::account::{StorageBreakdown, ObjectUse, is_in_nessie};
+use crate::collect::inventory::ObjectRole;
 use crate::context::SnapshotContext;
 use crate::damage::first_damage;
 use crate::expire_snapshots::Expiry;
@@ -30,14 +30,14 @@ pub fn against_nessie(case: &SnapshotContext) -> Option<Problem> {
 pub fn against_handing_off(case: &SnapshotContext, removes_orphans: bool) -> Option<Problem> {
     let remedy = "An engine might delete its files. Make this change under Change, where each file is checked.";
     match &case.subject.sharing {
-        Sharing::Unchecked => Some(Problem::refused(
+        FolderSharing::Unchecked => Some(Problem::refused(
             "the catalog's other tables are still being checked",
             "It comes once none is found to use this table's files.",
         )),
-        Sharing::Borrower(name) => {
+        FolderSharing::Borrower(name) => {
             Some(Problem::refused(format!("the table {name} lists files in this one's folders"), remedy))
         }
-        Sharing::Writer(name) if removes_orphans => {
+        FolderSharing::Writer(name) if removes_orphans => {
             Some(Problem::refused(format!("the table {name} writes its files in this one's folders"), remedy))
         }
         _ => None,
@@ -68,11 +68,11 @@ pub fn owns(metadata: &TableMetadata, path: &str) -> bool {
     let folders = FOLDER_PROPERTIES.iter().filter_map(|name| metadata.properties.get(*name));
     folders
         .chain([&metadata.location])
-        .any(|folder| Folder::new(folder).name_of(path).is_some_and(|(_, is_same)| is_same))
+        .any(|folder| FolderPrefix::new(folder).name_of(path).is_some_and(|(_, is_same)| is_same))
 }
 
 /// Against deleting any file under the table's location. [`against_newer_metadata`] comes on top of it.
-pub fn against_deleting(case: &SnapshotContext, account: &Account) -> Option<Problem> {
+pub fn against_deleting(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
     let inventory = &account.inventory;
     let moved = case.table.is_moved.then(|| {
         Problem::refused(
@@ -90,7 +90,7 @@ pub fn against_deleting(case: &SnapshotContext, account: &Account) -> Option<Pro
         )
     });
     let foreign = inventory.foreign_metadata.map(|place| &inventory.listed[place]);
-    let other_table = foreign.or_else(|| account.listed(Use::OtherTable).next()).map(|one| {
+    let other_table = foreign.or_else(|| account.listed(ObjectUse::OtherTable).next()).map(|one| {
         Problem::refused(
             "another table lies under this one's location",
             "A clean-up would delete the other table's files. Move one of the two to a folder of its own first.",
@@ -108,25 +108,25 @@ pub fn against_deleting(case: &SnapshotContext, account: &Account) -> Option<Pro
 }
 
 /// A list or a manifest that cannot be read, or may not be whole.
-pub fn unreadable(case: &SnapshotContext, account: &Account) -> Option<Problem> {
+pub fn unreadable(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
     let reachable = &account.inventory.reachable;
     let short = reachable.short_list.map(|place| {
-        Problem::new(Cause::Cut, "it has fewer files than its commit counts")
+        Problem::new(Cause::Truncated, "it has fewer files than its commit counts")
             .in_file(case.table.metadata.snapshots()[place as usize].anchor().unwrap_or_default())
     });
     reachable.whole().err().or(short)
 }
 
 /// An unlogged metadata file with a higher number than the open one, or a later time.
-pub fn against_newer_metadata(case: &SnapshotContext, account: &Account) -> Option<Problem> {
-    let with_role = |role: Role| {
+pub fn against_newer_metadata(case: &SnapshotContext, account: &StorageBreakdown) -> Option<Problem> {
+    let with_role = |role: ObjectRole| {
         let all = account.inventory.listed.iter().zip(&account.inventory.roles);
         all.filter(move |(one, own)| **own == role && is_metadata_file(&one.name)).map(|(one, _)| one)
     };
-    let written_ms = with_role(Role::TableMetadata).filter_map(|one| one.modified_ms).max();
+    let written_ms = with_role(ObjectRole::TableMetadata).filter_map(|one| one.modified_ms).max();
     let written_ms = written_ms.or(case.table.metadata.last_updated_ms);
     let own = version(&case.table.location);
-    let newer = with_role(Role::Unnamed).find(|one| {
+    let newer = with_role(ObjectRole::Unnamed).find(|one| {
         own.is_some_and(|own| version(&one.name) > Some(own))
             || one.modified_ms.is_none()
             || one.modified_ms > written_ms
@@ -138,7 +138,7 @@ pub fn against_newer_metadata(case: &SnapshotContext, account: &Account) -> Opti
     )
 }
 
-fn in_root(case: &SnapshotContext, object: &Listed) -> String {
+fn in_root(case: &SnapshotContext, object: &ListedFile) -> String {
     format!("{}/{}", root(case.table), object.name)
 }
 

@@ -6,16 +6,16 @@ use icesonde_spec::metrics_config::{MetricsConfig, MetricsMode};
 use icesonde_spec::partition::SortField;
 use icesonde_spec::value_kind::ValueKind;
 
-use crate::collect::bounds::{Column, Extent};
+use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
-use crate::data_file::File;
+use crate::data_file::LiveDataFile;
 use crate::metrics_mode::blurs;
 use crate::overlap::depths;
 
 const LEAST_FOOTER_CUT: usize = 16;
 
 /// Of one partition, by the leading sort field.
-pub struct Disorder {
+pub struct PartitionOverlap {
     pub partition: u32,
     pub files: Amount,
     pub unbounded: u64,
@@ -46,21 +46,21 @@ pub fn are_in_order(field: &SortField, kind: ValueKind, row_groups: Vec<[Datum; 
     (ranges.len() > 1).then(|| ranges.is_sorted_by(|[_, upper], [lower, _]| is_before(upper, lower)))
 }
 
-pub fn disorder(case: &SnapshotContext, field: &SortField, column: &Column) -> Vec<Disorder> {
+pub fn disorder(case: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Vec<PartitionOverlap> {
     let mode = MetricsConfig::of(&case.table.metadata).mode(column.field_id);
     let ends_before = |upper: &Datum, lower: &Datum| ends_before(mode, column.kind, upper, lower);
-    let of_partition = |(partition, files): (u32, &[File])| {
+    let of_partition = |(partition, files): (u32, &[LiveDataFile])| {
         let (mut ranges, mut unbounded) = (Vec::new(), 0);
         for file in files {
             match column.extent(file.place) {
-                Extent::Between(range) => ranges.extend(transformed(field, column.kind, range)),
-                Extent::Unknown => unbounded += 1,
-                Extent::Empty => {}
+                ValueRange::Between(range) => ranges.extend(transformed(field, column.kind, range)),
+                ValueRange::Unknown => unbounded += 1,
+                ValueRange::Empty => {}
             }
         }
         let (sizes, depths) = (files.iter().map(|file| file.size), depths(ranges.iter(), ends_before));
         let depth = depths.iter().map(|(_, depth)| *depth).max().unwrap_or(1);
-        Disorder { partition, files: sizes.collect(), unbounded, depth }
+        PartitionOverlap { partition, files: sizes.collect(), unbounded, depth }
     };
     case.partitions().map(of_partition).collect()
 }

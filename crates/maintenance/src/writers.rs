@@ -23,7 +23,7 @@ const FLINK_CHECKPOINT: &str = "flink.max-committed-checkpoint-id";
 const STREAM_MARKS: [&str; 3] = [FLINK_CHECKPOINT, "spark.sql.streaming.epochId", "kafka.connect.commit-id"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
+pub enum WriterState {
     Batch,
     /// Too few commits to know its pace.
     Starting,
@@ -35,7 +35,7 @@ pub enum State {
     Ended,
 }
 
-pub struct Writer {
+pub struct WriterActivity {
     pub engine: Option<String>,
     /// Such as `job 1f3a…`.
     pub id: Option<String>,
@@ -44,16 +44,16 @@ pub struct Writer {
     pub last: icesonde_core::SnapshotId,
     pub checkpoints: Option<(i64, i64)>,
     pub rows_added: Option<u64>,
-    pub state: State,
+    pub state: WriterState,
 }
 
-impl State {
+impl WriterState {
     pub fn name(self) -> &'static str {
         ["batch", "too few commits to tell", "running", "stalled", "replaced", "ended"][self as usize]
     }
 }
 
-impl Writer {
+impl WriterActivity {
     pub fn last_ms(&self) -> i64 {
         self.times.last().copied().unwrap_or_default()
     }
@@ -64,7 +64,7 @@ impl Writer {
 }
 
 /// The one that committed last comes first.
-pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<Writer> {
+pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
     let mut groups = IndexMap::<_, Vec<&Snapshot>>::new();
     for snapshot in metadata.snapshots() {
         let id = IDS.iter().find_map(|(key, kind)| Some(format!("{kind} {}", snapshot.summary.get(key)?)));
@@ -78,27 +78,27 @@ pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<Writer> {
         let patience = usual_gap(&times).unwrap_or(0).saturating_mul(STALL_GAPS).max(STALL_LEAST_MS);
         let state = match number(&last) {
             _ if !commits.iter().any(|one| STREAM_MARKS.iter().any(|key| one.summary.get(key).is_some())) => {
-                State::Batch
+                WriterState::Batch
             }
-            Some(i64::MAX) => State::Ended,
-            _ if commits.len() < STREAM_LEAST_COMMITS => State::Starting,
-            _ if now_ms.saturating_sub(last.timestamp_ms) > patience => State::Stalled,
-            _ => State::Running,
+            Some(i64::MAX) => WriterState::Ended,
+            _ if commits.len() < STREAM_LEAST_COMMITS => WriterState::Starting,
+            _ if now_ms.saturating_sub(last.timestamp_ms) > patience => WriterState::Stalled,
+            _ => WriterState::Running,
         };
         let rows_added =
             commits.iter().filter_map(|one| one.summary_count("added-records")).reduce(u64::saturating_add);
         let checkpoints = numbers.clone().min().zip(numbers.max());
-        Some(Writer { engine, id, times, last: last.snapshot_id, checkpoints, rows_added, state })
+        Some(WriterActivity { engine, id, times, last: last.snapshot_id, checkpoints, rows_added, state })
     }));
-    let family = |one: &Writer| one.engine.as_deref().and_then(|name| name.split(' ').next()).map(str::to_owned);
+    let family = |one: &WriterActivity| one.engine.as_deref().and_then(|name| name.split(' ').next()).map(str::to_owned);
     let mut latest_start = IndexMap::<_, i64>::new();
-    for stream in all.iter().filter(|one| one.state != State::Batch) {
+    for stream in all.iter().filter(|one| one.state != WriterState::Batch) {
         let start = latest_start.entry(family(stream)).or_insert(i64::MIN);
         *start = stream.times[0].max(*start);
     }
-    for one in all.iter_mut().filter(|one| matches!(one.state, State::Stalled | State::Starting)) {
+    for one in all.iter_mut().filter(|one| matches!(one.state, WriterState::Stalled | WriterState::Starting)) {
         if latest_start.get(&family(one)).is_some_and(|start| *start > one.last_ms()) {
-            one.state = State::Replaced;
+            one.state = WriterState::Replaced;
         }
     }
     all.sort_by_key(|one| std::cmp::Reverse(one.last_ms()));

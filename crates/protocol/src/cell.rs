@@ -24,7 +24,7 @@ crate::wire! {
         /// 1 is the whole.
         Share(f64),
         Ratio(f64),
-        Link(String, Link),
+        Link(String, CellLink),
         Operation(Operation),
         Badges(Vec<Badge>),
         Nested { depth: u8, name: String },
@@ -33,7 +33,7 @@ crate::wire! {
         Changed(Box<Cell>),
     }
 
-    pub enum Link {
+    pub enum CellLink {
         Snapshot(SnapshotId),
         Ref(String),
         Schema(i32),
@@ -89,11 +89,11 @@ impl Cell {
     }
 
     pub fn file(path: &str) -> Self {
-        Self::Link(path.to_owned(), Link::File(path.to_owned()))
+        Self::Link(path.to_owned(), CellLink::File(path.to_owned()))
     }
 
     pub fn partition(selection: PartitionSelection) -> Self {
-        Self::Link(selection.label(), Link::Partition(selection))
+        Self::Link(selection.label(), CellLink::Partition(selection))
     }
 
     pub fn share(part: u64, whole: u64) -> Self {

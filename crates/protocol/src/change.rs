@@ -18,7 +18,7 @@ crate::wire! {
 
 
 
-    pub struct Form {
+    pub struct ActionForm {
         pub action: String,
         pub group: String,
         pub title: String,
@@ -29,7 +29,7 @@ crate::wire! {
     }
 
     #[derive(Copy)]
-    pub enum State {
+    pub enum ChangeState {
         /// These two wait for the user's word. The second follows a preview that no longer held.
         Previewed,
         Changed,
@@ -43,8 +43,8 @@ crate::wire! {
         Deleted,
     }
 
-    pub struct Stage {
-        pub state: State,
+    pub struct ChangeStage {
+        pub state: ChangeState,
         pub title: String,
         /// The table that changes, which a statement may have named.
         pub table: Option<String>,
@@ -53,12 +53,12 @@ crate::wire! {
         pub blocks: Vec<Block>,
         /// The title and the blocks, for a script.
         pub text: String,
-        pub unneeded: Option<Unneeded>,
+        pub unneeded: Option<UnneededFiles>,
         /// The table's name from now on, if that has changed. It is empty after a drop.
         pub new_name: Option<Vec<String>>,
     }
 
-    pub enum Step {
+    pub enum ChangeStep {
         /// `is_proven` says that the store is known to enforce the conditions.
         Commit { is_proven: bool },
         /// The part of a commit that can be cancelled. `Commit` takes it too, if it has not been taken.
@@ -72,7 +72,7 @@ crate::wire! {
 
 
     /// Files that can be listed.
-    pub struct Unneeded {
+    pub struct UnneededFiles {
         pub amount: Amount,
         /// What must be typed to delete them, if they may be.
         pub table: Option<String>,
@@ -85,7 +85,7 @@ impl Draft {
     }
 }
 
-impl State {
+impl ChangeState {
     pub fn name(self) -> &'static str {
         ["previewed", "changed", "listed", "refused", "committed", "unknown", "failed", "deleted"][self as usize]
     }

@@ -1,9 +1,9 @@
 //! A diagnosis is a document of typed blocks. The engine words it, so the page and the exported reports say the same.
 
 use icesonde_core::amount::Amount;
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::Engine;
-use icesonde_core::selection::Scope;
+use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, SnapshotId};
 
 use crate::cell::{Cell, Fact};
@@ -26,12 +26,12 @@ crate::wire! {
     }
 
     #[derive(Eq, Hash)]
-    pub struct Inquiry {
+    pub struct AnalysisRequest {
         pub topic: Topic,
-        pub scope: Scope,
+        pub scope: FileScope,
         /// The topic's controls that are set, as they were typed.
         pub options: Vec<(String, String)>,
-        pub subject: Subject,
+        pub subject: TableIdentity,
     }
 
 
@@ -39,7 +39,7 @@ crate::wire! {
 
     /// Reading that a diagnosis never starts by itself.
     #[derive(Copy)]
-    pub enum Work {
+    pub enum Collection {
         History,
         Listing,
         Bounds,
@@ -48,8 +48,8 @@ crate::wire! {
         Difference,
     }
 
-    pub struct Offer {
-        pub work: Work,
+    pub struct CollectionOffer {
+        pub work: Collection,
         /// For its button.
         pub action: String,
         /// What it reads, and what that tells.
@@ -75,12 +75,12 @@ crate::wire! {
         Stats(Vec<Stat>),
         Bars(Vec<Bar>),
         Sizes(SizeReport),
-        Ranges(Ranges),
+        Ranges(ColumnRanges),
         Table(SmallTable),
         /// `index` is for `Source::Diagnosis`.
         Grid { index: u8, noun: Noun },
         Controls(Vec<Control>),
-        Offer(Offer),
+        Offer(CollectionOffer),
         Finding(Box<Finding>),
         Statements(Statements),
         Code { title: String, text: String },
@@ -111,17 +111,17 @@ crate::wire! {
     }
 
     /// One column's range in each file. Places run from 0 at its least value to 1 at its greatest.
-    pub struct Ranges {
+    pub struct ColumnRanges {
         pub column: String,
         /// By lower bound. Of many files, an even sample.
-        pub spans: Vec<Span>,
+        pub spans: Vec<FileSpan>,
         pub files: u64,
         /// For each of some equal stretches, the most files that share a value in it.
         pub depths: Vec<u64>,
         pub ticks: Vec<(f32, String)>,
     }
 
-    pub struct Span {
+    pub struct FileSpan {
         pub from: f32,
         pub to: f32,
         pub path: String,
@@ -139,11 +139,11 @@ crate::wire! {
         pub name: String,
         pub label: String,
         pub default: String,
-        pub input: Input,
+        pub input: ControlInput,
     }
 
     /// Choices and stops are (value, text).
-    pub enum Input {
+    pub enum ControlInput {
         Text,
         Lines,
         /// A location, or a file that is picked or dropped.
@@ -154,7 +154,7 @@ crate::wire! {
     }
 
     #[derive(Copy, Eq, PartialOrd, Ord)]
-    pub enum Harm {
+    pub enum Severity {
         /// Queries fail, or may give wrong rows.
         Broken,
         Slow,
@@ -165,7 +165,7 @@ crate::wire! {
     pub struct Finding {
         pub id: String,
         pub title: String,
-        pub harm: Harm,
+        pub harm: Severity,
         pub cause: String,
         pub inputs: Vec<Fact>,
         pub threshold: String,
@@ -187,19 +187,19 @@ crate::wire! {
 
     pub struct Statements {
         /// By `Engine`.
-        pub advice: [Advice; 3],
+        pub advice: [EngineStatement; 3],
         /// The same fix, if the page can commit it.
         pub draft: Option<Draft>,
     }
 
     #[derive(Default)]
-    pub struct Advice {
+    pub struct EngineStatement {
         /// In order, without semicolons. Empty where the engine has none.
         pub sql: Vec<String>,
         pub note: String,
     }
 
-    pub struct Checkup {
+    pub struct HealthReport {
         /// By effect, with what is broken first.
         pub findings: Vec<Finding>,
         /// The titles of the checks that found nothing, and of those that could not be made, with why.
@@ -216,7 +216,7 @@ crate::wire! {
 
 
     /// What `expire_snapshots` would remove.
-    pub struct Expired {
+    pub struct ExpiryTotals {
         pub snapshots: Vec<SnapshotId>,
         pub data: Amount,
         pub deletes: Amount,
@@ -260,14 +260,14 @@ impl Noun {
     }
 }
 
-impl Harm {
+impl Severity {
     pub fn name(self) -> &'static str {
         ["broken", "slow", "waste"][self as usize]
     }
 }
 
 impl Statements {
-    pub fn of(&self, engine: Engine) -> &Advice {
+    pub fn of(&self, engine: Engine) -> &EngineStatement {
         &self.advice[engine as usize]
     }
 
@@ -277,7 +277,7 @@ impl Statements {
     }
 }
 
-impl Advice {
+impl EngineStatement {
     pub fn text(&self) -> String {
         Vec::from_iter(self.sql.iter().map(|one| format!("{one};"))).join("\n")
     }

@@ -2,15 +2,15 @@
 
 use icesonde_core::SnapshotId;
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{FileKind, Scope};
+use icesonde_core::selection::{FileKind, FileScope};
 
 use crate::cell::Cell;
-use crate::diagnosis::Inquiry;
+use crate::diagnosis::AnalysisRequest;
 
 crate::wire! {
     /// Where a grid's rows come from.
     #[derive(Eq, Hash)]
-    pub enum Source {
+    pub enum GridSource {
         /// The engine makes them from a table's metadata.
         Table(TableGrid),
         /// The scanner holds them: what a preview or a query has given so far.
@@ -20,8 +20,8 @@ crate::wire! {
     /// A grid that the engine makes.
     #[derive(Eq, Hash)]
     pub enum TableGrid {
-        Files { scope: Scope, kind: FileKind },
-        Partitions { scope: Scope },
+        Files { scope: FileScope, kind: FileKind },
+        Partitions { scope: FileScope },
         Commits,
         Refs,
         SnapshotLog,
@@ -35,7 +35,7 @@ crate::wire! {
         EntryMetrics { snapshot: SnapshotId, manifest: String, entry: u32 },
         EntryJson { snapshot: SnapshotId, manifest: String, entry: u32 },
         Footer { snapshot: Option<SnapshotId>, path: String, part: FooterPart },
-        Diagnosis { inquiry: Box<Inquiry>, index: u8 },
+        Diagnosis { inquiry: Box<AnalysisRequest>, index: u8 },
     }
 
     #[derive(Copy, Eq, Hash)]
@@ -58,20 +58,20 @@ crate::wire! {
     }
 
     #[derive(Copy, Eq, Hash)]
-    pub struct Sort {
+    pub struct GridSort {
         pub column: u16,
         pub descending: bool,
     }
 
     #[derive(Eq, Hash)]
-    pub struct GridQuery<S = Source> {
+    pub struct GridQuery<S = GridSource> {
         pub source: S,
-        pub sort: Option<Sort>,
+        pub sort: Option<GridSort>,
         /// Keeps the rows that hold this text, in any letter case.
         pub search: String,
     }
 
-    pub struct Column {
+    pub struct GridColumn {
         pub title: String,
         /// Numbers are set to the right, and their columns do not stretch.
         pub is_numeric: bool,
@@ -79,7 +79,7 @@ crate::wire! {
     }
 
     pub struct GridPage {
-        pub columns: Vec<Column>,
+        pub columns: Vec<GridColumn>,
         /// After the search.
         pub total: u32,
         pub offset: u32,
@@ -118,8 +118,8 @@ impl GridQuery {
     /// The same query for the scanner, if it is of a result.
     pub fn of_result(self) -> Option<ResultQuery> {
         match self.source {
-            Source::Result { run } => Some(self.of(run)),
-            Source::Table(_) => None,
+            GridSource::Result { run } => Some(self.of(run)),
+            GridSource::Table(_) => None,
         }
     }
 }

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use icesonde_core::coverage::Coverage;
-use icesonde_core::subquery::Query;
-use icesonde_core::{Cause, Listed, Problem, Result};
+use icesonde_core::subquery::SubqueryRequest;
+use icesonde_core::{Cause, ListedFile, Problem, Result};
 use serde::Serialize;
 pub use serde::de::DeserializeOwned as Decodable;
 
-use crate::sql::{Call, Job};
+use crate::sql::{SqlCall, SqlJob};
 
 /// Names a connection on the page, and whatever the engine has opened through it.
 pub type SessionId = u32;
@@ -25,7 +25,7 @@ crate::wire! {
         /// To a helper. The payload is the file.
         Decode { location: String, task: Vec<u8> },
         /// To the SQL worker, which does one at a time.
-        Start(Job),
+        Start(SqlJob),
         /// To the SQL worker. The payload is the encoded `Result` of its call.
         Reply { id: u32 },
     }
@@ -39,7 +39,7 @@ crate::wire! {
         /// From a helper. The payload is its encoded `Result`, which only the engine reads.
         Decoded,
         /// From the SQL worker.
-        Call { id: u32, call: Call },
+        Call { id: u32, call: SqlCall },
         /// From the SQL worker. The payload is its job's answer.
         Finished,
     }
@@ -58,7 +58,7 @@ crate::wire! {
         /// client's, which the SQL worker must not link.
         Write,
         /// From the writer. The payload of the reply is the encoded `Queried`.
-        Query(Query),
+        Query(SubqueryRequest),
         /// From the writer: put this encoded `Request` to the scanner.
         Scanner { request: Vec<u8> },
     }
@@ -66,7 +66,7 @@ crate::wire! {
     #[derive(Default)]
     pub struct Fetched {
         pub file_size: Option<u64>,
-        pub listed: Vec<Listed>,
+        pub listed: Vec<ListedFile>,
     }
 }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use icesonde_core::commits::{Operation, Rollback};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{PartitionSelection, RowFilter, Term};
-use icesonde_core::totals::{Stated, Totals};
+use icesonde_core::selection::{PartitionSelection, FilterText, PartitionCondition};
+use icesonde_core::totals::{SummaryTotals, SnapshotTotals};
 use icesonde_core::units::{bytes, count};
 use icesonde_core::{Problem, SnapshotId};
 
@@ -34,7 +34,7 @@ crate::wire! {
         /// Whether it is the head of a branch, and so goes on to later commits.
         pub moves: bool,
         /// None if there is no filter, or if it has a problem.
-        pub filter: Option<RowFilter>,
+        pub filter: Option<FilterText>,
         pub filter_problem: Option<Problem>,
         /// The parts that cannot rule out a file.
         pub unused_in_filter: Vec<String>,
@@ -44,7 +44,7 @@ crate::wire! {
 
 
 
-    pub struct Reached {
+    pub struct ReachableFiles {
         /// Each path as it is recorded, and where it is read.
         pub files: Vec<(String, String)>,
         /// Lists and manifests that are missing or damaged, so that the files they name are unknown.
@@ -53,13 +53,13 @@ crate::wire! {
 
 
 
-    pub struct Figures {
+    pub struct SnapshotFigures {
         pub coverage: Coverage,
-        pub all: Totals,
+        pub all: SnapshotTotals,
         /// Under a filter, `coverage` can be whole though `all` is not.
         pub is_all_read: bool,
-        pub selected: Option<Totals>,
-        pub stated: Stated,
+        pub selected: Option<SnapshotTotals>,
+        pub stated: SummaryTotals,
         pub committed_ms: Option<i64>,
         pub writer: Option<String>,
     }
@@ -67,7 +67,7 @@ crate::wire! {
     pub struct SizeReport {
         pub coverage: Coverage,
         /// Even on a log scale, between two powers of two that enclose the target. Empty if there are no files.
-        pub buckets: Vec<Bucket>,
+        pub buckets: Vec<SizeBucket>,
         pub files: u64,
         pub target: u64,
         /// False if the target is Iceberg's default.
@@ -79,7 +79,7 @@ crate::wire! {
         pub percentiles: Vec<(u8, u64)>,
     }
 
-    pub struct Bucket {
+    pub struct SizeBucket {
         pub sizes: Range<u64>,
         pub files: u64,
         pub bytes: u64,
@@ -126,7 +126,7 @@ crate::wire! {
     pub struct RankedPartition {
         pub partition: PartitionSelection,
         pub value: u64,
-        pub totals: Totals,
+        pub totals: SnapshotTotals,
         pub is_selected: bool,
     }
 
@@ -139,7 +139,7 @@ crate::wire! {
 
     pub struct HeatAxis {
         pub field: String,
-        pub bins: Vec<Term>,
+        pub bins: Vec<PartitionCondition>,
         /// Above 1 where there are too many values to give each a bin.
         pub values_per_bin: u32,
     }
@@ -158,7 +158,7 @@ crate::wire! {
         /// Oldest first.
         pub commits: Vec<CommitPoint>,
         /// What `main` held from each time until the next, oldest first. It is blank where snapshots have expired.
-        pub main: Vec<(i64, Stated)>,
+        pub main: Vec<(i64, SummaryTotals)>,
         pub refs: Vec<RefInfo>,
         pub rollbacks: Vec<Rollback>,
     }
@@ -171,7 +171,7 @@ crate::wire! {
         pub operation: Operation,
         /// Whether it leads to the current snapshot.
         pub on_main: bool,
-        pub stated: Stated,
+        pub stated: SummaryTotals,
     }
 
     pub struct RefInfo {
@@ -188,22 +188,22 @@ crate::wire! {
 
     /// Each list is newest first.
     pub struct SchemaReport {
-        pub schemas: Vec<Version>,
-        pub specs: Vec<Version>,
-        pub sort_orders: Vec<Version>,
+        pub schemas: Vec<EvolutionVersion>,
+        pub specs: Vec<EvolutionVersion>,
+        pub sort_orders: Vec<EvolutionVersion>,
     }
 
-    pub struct Version {
+    pub struct EvolutionVersion {
         pub id: i32,
         pub is_current: bool,
         pub description: String,
         /// The oldest kept snapshot that uses it, where snapshots say.
         pub first_snapshot: Cell,
         /// Since the version with the next lower id.
-        pub changes: Vec<Change>,
+        pub changes: Vec<EvolutionChange>,
     }
 
-    pub struct Change {
+    pub struct EvolutionChange {
         pub kind: ChangeKind,
         pub text: String,
     }
@@ -276,7 +276,7 @@ pub fn measured(measure: Measure, value: u64) -> String {
 
 impl Measure {
     /// This measure of some files.
-    pub fn of(self, totals: &Totals) -> u64 {
+    pub fn of(self, totals: &SnapshotTotals) -> u64 {
         match self {
             Self::Bytes => totals.data_bytes,
             Self::Rows => totals.record_count,

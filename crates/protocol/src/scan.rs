@@ -3,7 +3,7 @@
 //! Whoever scans picks a *run* number. All that the scanner holds for a run goes when it is ended.
 
 use icesonde_core::SnapshotId;
-use icesonde_core::relation::Reads;
+use icesonde_core::relation::ReadTotals;
 use serde_bytes::ByteBuf;
 
 /// Arrow's IPC stream format: a schema, and any number of batches.
@@ -18,14 +18,14 @@ crate::wire! {
 
 
 
-    pub struct Described {
+    pub struct RelationDescription {
         /// Names it within its run.
         pub relation: u32,
         pub schema: Ipc,
         /// How many of the last columns, such as `_file`, are left out of `*`.
         pub hidden: u32,
         /// Set for an Iceberg table's own rows.
-        pub definition: Option<Definition>,
+        pub definition: Option<TableDescription>,
         /// With the fields of structs, each after its parent.
         pub columns: Vec<ColumnName>,
         /// Set if it is not the table's current one.
@@ -44,7 +44,7 @@ crate::wire! {
     }
 
     /// What `SHOW CREATE TABLE` says of a table besides its columns.
-    pub struct Definition {
+    pub struct TableDescription {
         pub comment: Option<String>,
         /// Trino's names, each with its value as SQL.
         pub properties: Vec<(String, String)>,
@@ -55,14 +55,14 @@ crate::wire! {
 
     /// How far a result has come.
     #[derive(Copy, Default)]
-    pub struct Filled {
+    pub struct ResultProgress {
         pub rows: u64,
-        pub reads: Reads,
+        pub reads: ReadTotals,
         pub is_done: bool,
     }
 }
 
-impl Described {
+impl RelationDescription {
     /// The places of the columns of `*`, with this one first.
     pub fn led_by(&self, name: &str) -> Vec<u32> {
         let top = Vec::from_iter(self.columns.iter().filter(|column| column.path.len() == 1));

@@ -52,7 +52,7 @@ impl Scalar<'_> {
     }
 }
 
-enum Values<'a> {
+enum LeafValues<'a> {
     Boolean(&'a BooleanBuffer),
     Int(&'a [i32]),
     Long(&'a [i64]),
@@ -63,44 +63,44 @@ enum Values<'a> {
     Null,
 }
 
-pub struct Leaf<'a> {
-    values: Values<'a>,
+pub struct LeafColumn<'a> {
+    values: LeafValues<'a>,
     nulls: Option<&'a NullBuffer>,
 }
 
-impl<'a> Leaf<'a> {
+impl<'a> LeafColumn<'a> {
     /// The primitive at the end of a column that was narrowed to it.
     pub fn of(column: &'a ArrayRef) -> Self {
         let values = match column.data_type() {
             DataType::Struct(fields) if !fields.is_empty() => return Self::of(column.as_struct().column(0)),
-            DataType::Boolean => Values::Boolean(column.as_boolean().values()),
-            DataType::Int32 => Values::Int(column.as_primitive::<Int32Type>().values()),
-            DataType::Date32 => Values::Int(column.as_primitive::<Date32Type>().values()),
-            DataType::Int64 => Values::Long(column.as_primitive::<Int64Type>().values()),
+            DataType::Boolean => LeafValues::Boolean(column.as_boolean().values()),
+            DataType::Int32 => LeafValues::Int(column.as_primitive::<Int32Type>().values()),
+            DataType::Date32 => LeafValues::Int(column.as_primitive::<Date32Type>().values()),
+            DataType::Int64 => LeafValues::Long(column.as_primitive::<Int64Type>().values()),
             DataType::Time64(TimeUnit::Microsecond) => {
-                Values::Long(column.as_primitive::<Time64MicrosecondType>().values())
+                LeafValues::Long(column.as_primitive::<Time64MicrosecondType>().values())
             }
             DataType::Time64(TimeUnit::Nanosecond) => {
-                Values::Long(column.as_primitive::<Time64NanosecondType>().values())
+                LeafValues::Long(column.as_primitive::<Time64NanosecondType>().values())
             }
             DataType::Timestamp(TimeUnit::Microsecond, _) => {
-                Values::Long(column.as_primitive::<TimestampMicrosecondType>().values())
+                LeafValues::Long(column.as_primitive::<TimestampMicrosecondType>().values())
             }
             DataType::Timestamp(TimeUnit::Nanosecond, _) => {
-                Values::Long(column.as_primitive::<TimestampNanosecondType>().values())
+                LeafValues::Long(column.as_primitive::<TimestampNanosecondType>().values())
             }
-            DataType::Float32 => Values::Float(column.as_primitive::<Float32Type>().values()),
-            DataType::Float64 => Values::Double(column.as_primitive::<Float64Type>().values()),
-            DataType::Decimal128(..) => Values::Decimal(column.as_primitive::<Decimal128Type>().values()),
-            DataType::Utf8 => Values::Bytes {
+            DataType::Float32 => LeafValues::Float(column.as_primitive::<Float32Type>().values()),
+            DataType::Float64 => LeafValues::Double(column.as_primitive::<Float64Type>().values()),
+            DataType::Decimal128(..) => LeafValues::Decimal(column.as_primitive::<Decimal128Type>().values()),
+            DataType::Utf8 => LeafValues::Bytes {
                 offsets: column.as_string::<i32>().offsets(),
                 bytes: column.as_string::<i32>().values(),
             },
-            DataType::Binary => Values::Bytes {
+            DataType::Binary => LeafValues::Bytes {
                 offsets: column.as_binary::<i32>().offsets(),
                 bytes: column.as_binary::<i32>().values(),
             },
-            _ => Values::Null,
+            _ => LeafValues::Null,
         };
         Self { values, nulls: column.nulls() }
     }
@@ -122,14 +122,14 @@ impl<'a> Leaf<'a> {
             return None;
         }
         Some(match self.values {
-            Values::Boolean(values) => Scalar::Boolean(values.value(row)),
-            Values::Int(values) => Scalar::Long(values[row].into()),
-            Values::Long(values) => Scalar::Long(values[row]),
-            Values::Float(values) => Scalar::Double(values[row].into()),
-            Values::Double(values) => Scalar::Double(values[row]),
-            Values::Decimal(values) => Scalar::Decimal(values[row]),
-            Values::Bytes { offsets, bytes } => Scalar::Bytes(&bytes[offsets[row] as usize..offsets[row + 1] as usize]),
-            Values::Null => return None,
+            LeafValues::Boolean(values) => Scalar::Boolean(values.value(row)),
+            LeafValues::Int(values) => Scalar::Long(values[row].into()),
+            LeafValues::Long(values) => Scalar::Long(values[row]),
+            LeafValues::Float(values) => Scalar::Double(values[row].into()),
+            LeafValues::Double(values) => Scalar::Double(values[row]),
+            LeafValues::Decimal(values) => Scalar::Decimal(values[row]),
+            LeafValues::Bytes { offsets, bytes } => Scalar::Bytes(&bytes[offsets[row] as usize..offsets[row + 1] as usize]),
+            LeafValues::Null => return None,
         })
     }
 }

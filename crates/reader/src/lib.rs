@@ -27,7 +27,7 @@ mod variant;
 use icesonde_core::{Cause, Problem};
 
 pub use crate::reader::{
-    DataFile, Encoding, FieldIds, Measured, ParquetStatistics, Pruned, check_spec_types, fields_of, stored_fields,
+    DataFile, FileEncoding, FieldIds, FileMetrics, ParquetStatistics, PrunedFile, check_spec_types, fields_of, stored_fields,
     unmapped,
 };
 pub use crate::scan::{Cutoff, FileTask, OtherDeletes, Scan};
@@ -36,7 +36,7 @@ pub use crate::scan::{Cutoff, FileTask, OtherDeletes, Scan};
 pub fn problem(file: &str, error: icesonde_spec::Error) -> Problem {
     use icesonde_spec::Error;
     let cause = match error {
-        Error::Cut(_) => Cause::Cut,
+        Error::Truncated(_) => Cause::Truncated,
         Error::Corrupt(_) => Cause::Corrupt,
         Error::Unsupported(_) => Cause::Unsupported,
         Error::TooLarge(_) => Cause::TooLarge,

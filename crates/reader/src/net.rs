@@ -12,7 +12,7 @@ use icesonde_core::{Cause, Problem, Result};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::arrays::unfit;
-use crate::leaf::{Leaf, Scalar};
+use crate::leaf::{LeafColumn, Scalar};
 use crate::text::write_json;
 
 /// A hash table of this many takes 784 MiB.
@@ -20,17 +20,17 @@ const MAX_ROWS: usize = 14_000_000;
 /// Past this, the rows that are gone are read a second time in place of being kept.
 const HELD_BYTES: usize = 128 << 20;
 
-type Batches = LocalBoxStream<'static, Result<RecordBatch>>;
+type RowBatches = LocalBoxStream<'static, Result<RecordBatch>>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
+pub enum DifferenceSide {
     Gone,
     Come,
 }
 
 /// Equal for rows with equal values. Null equals null, and NaN equals NaN.
 pub fn fingerprints(columns: &[ArrayRef], rows: usize) -> Vec<u128> {
-    let leaves = Vec::from_iter(columns.iter().map(|one| (!one.data_type().is_nested()).then(|| Leaf::of(one))));
+    let leaves = Vec::from_iter(columns.iter().map(|one| (!one.data_type().is_nested()).then(|| LeafColumn::of(one))));
     let (mut key, mut json) = (Vec::new(), String::new());
     let fingerprint = |row| {
         key.clear();
@@ -52,14 +52,14 @@ pub fn fingerprints(columns: &[ArrayRef], rows: usize) -> Vec<u128> {
 }
 
 #[derive(Default)]
-struct Bag {
+struct RowCounts {
     counts: HashMap<u128, u64>,
     /// Empty once `bytes` has passed its limit.
     held: Vec<RecordBatch>,
     bytes: usize,
 }
 
-impl Bag {
+impl RowCounts {
     fn add(&mut self, batch: &RecordBatch) -> Result<()> {
         for row in fingerprints(batch.columns(), batch.num_rows()) {
             *self.counts.entry(row).or_default() += 1;
@@ -90,21 +90,21 @@ impl Bag {
 
 /// The rows of each side that no row of the other cancels. Each item is a small step of work, and may have no rows.
 pub fn net(
-    gone: impl Fn() -> Batches + 'static,
-    come: Batches,
-) -> LocalBoxStream<'static, Result<(Side, RecordBatch)>> {
-    let bag = Rc::new(RefCell::new(Bag::default()));
+    gone: impl Fn() -> RowBatches + 'static,
+    come: RowBatches,
+) -> LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>> {
+    let bag = Rc::new(RefCell::new(RowCounts::default()));
     let (filling, cancelling) = (bag.clone(), bag.clone());
     let fill = gone().map(move |batch| {
         let batch = batch?;
-        filling.borrow_mut().add(&batch).map(|()| (Side::Gone, batch.slice(0, 0)))
+        filling.borrow_mut().add(&batch).map(|()| (DifferenceSide::Gone, batch.slice(0, 0)))
     });
-    let inserts = come.map(move |batch| Ok((Side::Come, cancelling.borrow_mut().take(&batch?, false)?)));
+    let inserts = come.map(move |batch| Ok((DifferenceSide::Come, cancelling.borrow_mut().take(&batch?, false)?)));
     let deletes = stream::once(async move {
         let held = std::mem::take(&mut bag.borrow_mut().held);
         let is_needed = !bag.borrow().counts.is_empty();
         let again = if is_needed && held.is_empty() { gone() } else { stream::iter(held).map(Ok).boxed_local() };
-        Result::Ok(again.map(move |batch| Ok((Side::Gone, bag.borrow_mut().take(&batch?, true)?))))
+        Result::Ok(again.map(move |batch| Ok((DifferenceSide::Gone, bag.borrow_mut().take(&batch?, true)?))))
     });
     fill.chain(inserts).chain(deletes.try_flatten()).boxed_local()
 }

@@ -19,7 +19,7 @@ const NANOS_PER_DAY: i64 = 86_400_000_000_000;
 
 /// This chooses one of a range's two bounds.
 #[derive(Debug, Clone, Copy)]
-pub enum End {
+pub enum BoundSide {
     /// This is the lower bound.
     Min,
     /// This is the upper bound.
@@ -35,26 +35,26 @@ pub struct PlainBound<'a> {
 
 impl<'a> PlainBound<'a> {
     /// Returns a column chunk's bound, even if it is of the deprecated kind.
-    pub fn of_chunk(chunk: &'a ColumnChunkMetaData, end: End) -> Option<Self> {
+    pub fn of_chunk(chunk: &'a ColumnChunkMetaData, end: BoundSide) -> Option<Self> {
         let statistics = chunk.statistics()?;
         let bytes = match end {
-            End::Min => statistics.min_bytes_opt(),
-            End::Max => statistics.max_bytes_opt(),
+            BoundSide::Min => statistics.min_bytes_opt(),
+            BoundSide::Max => statistics.max_bytes_opt(),
         };
         Some(Self { physical: chunk.column_type(), bytes: bytes? })
     }
 
     /// Returns a page's bound. `page` must be below the index's page count.
-    pub fn of_page(index: &'a ColumnIndexMetaData, page: usize, end: End) -> Option<Self> {
-        fn primitive<T: AsBytes>(index: &PrimitiveColumnIndex<T>, page: usize, end: End) -> Option<&[u8]> {
+    pub fn of_page(index: &'a ColumnIndexMetaData, page: usize, end: BoundSide) -> Option<Self> {
+        fn primitive<T: AsBytes>(index: &PrimitiveColumnIndex<T>, page: usize, end: BoundSide) -> Option<&[u8]> {
             match end {
-                End::Min => index.min_value(page).map(AsBytes::as_bytes),
-                End::Max => index.max_value(page).map(AsBytes::as_bytes),
+                BoundSide::Min => index.min_value(page).map(AsBytes::as_bytes),
+                BoundSide::Max => index.max_value(page).map(AsBytes::as_bytes),
             }
         }
         let array = |index: &'a ByteArrayColumnIndex| match end {
-            End::Min => index.min_value(page),
-            End::Max => index.max_value(page),
+            BoundSide::Min => index.min_value(page),
+            BoundSide::Max => index.max_value(page),
         };
         let bound = |physical, bytes: Option<&'a [u8]>| Some(Self { physical, bytes: bytes? });
         match index {

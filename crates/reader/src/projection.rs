@@ -11,22 +11,22 @@ use icesonde_spec::value::Value;
 
 use crate::arrays::{array_of, nested, unfit};
 use crate::convert::{convert, mismatch};
-use crate::reader::{FieldIds, Request};
-use crate::stored::Stored;
+use crate::reader::{FieldIds, ReadRequest};
+use crate::stored::FileField;
 
 /// By field id: identity partition values, and what else is the same for a whole file.
 pub(crate) type Constants = HashMap<i32, Value>;
 
 /// Where one wanted field comes from.
-enum Source {
+enum ColumnSource {
     /// One row.
     Constant(ArrayRef),
     /// `index` is among its siblings.
-    Stored { index: usize, children: Vec<Source> },
+    Stored { index: usize, children: Vec<ColumnSource> },
 }
 
 pub(crate) struct Projection {
-    sources: Vec<Source>,
+    sources: Vec<ColumnSource>,
     /// Whether a name is all that says which column is which.
     is_by_name: bool,
     /// The file's leaves that it needs, sorted.
@@ -36,7 +36,7 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub fn new(Request { columns: wanted, constants, ids, .. }: &Request, stored: &[Stored]) -> Result<Self> {
+    pub fn new(ReadRequest { columns: wanted, constants, ids, .. }: &ReadRequest, stored: &[FileField]) -> Result<Self> {
         let is_by_name = matches!(**ids, FieldIds::ByName(_));
         let mut projection = Self { sources: Vec::new(), is_by_name, leaves: Vec::new(), leaf_of: HashMap::new() };
         projection.sources = projection.find_all(wanted, stored, constants)?;
@@ -45,8 +45,8 @@ impl Projection {
         Ok(projection)
     }
 
-    fn find_all(&mut self, wanted: &[NestedField], stored: &[Stored], constants: &Constants) -> Result<Vec<Source>> {
-        let by = |id: fn(&Stored) -> Option<i32>| -> HashMap<i32, usize> {
+    fn find_all(&mut self, wanted: &[NestedField], stored: &[FileField], constants: &Constants) -> Result<Vec<ColumnSource>> {
+        let by = |id: fn(&FileField) -> Option<i32>| -> HashMap<i32, usize> {
             stored.iter().enumerate().rev().filter_map(|(index, one)| Some((id(one)?, index))).collect()
         };
         let (own, mapped) = (by(|one| one.id), by(|one| one.mapped_id));
@@ -58,13 +58,13 @@ impl Projection {
             };
             match own.get(&field.id).or(mapped.get(&field.id).filter(is_used)) {
                 Some(index) => self.bind(field, *index, &stored[*index], constants),
-                None => Ok(Source::Constant(array_of(field, &[&absent(field, constants)?])?)),
+                None => Ok(ColumnSource::Constant(array_of(field, &[&absent(field, constants)?])?)),
             }
         };
         wanted.iter().map(find).collect()
     }
 
-    fn bind(&mut self, field: &NestedField, index: usize, stored: &Stored, constants: &Constants) -> Result<Source> {
+    fn bind(&mut self, field: &NestedField, index: usize, stored: &FileField, constants: &Constants) -> Result<ColumnSource> {
         let before = self.leaves.len();
         let children = match &field.field_type {
             Type::Primitive(_) => {
@@ -84,7 +84,7 @@ impl Projection {
         if self.leaves.len() == before {
             self.leaves.extend(stored.least_leaves());
         }
-        Ok(Source::Stored { index, children })
+        Ok(ColumnSource::Stored { index, children })
     }
 
     /// `columns` are the top-level fields of the `stored` that this was made with.
@@ -112,7 +112,7 @@ fn absent(field: &NestedField, constants: &Constants) -> Result<Value> {
 /// A child is made null wherever its struct is, so that it can be read without its parents.
 fn build_all(
     wanted: &[NestedField],
-    sources: &[Source],
+    sources: &[ColumnSource],
     stored: &[ArrayRef],
     parent: Option<&NullBuffer>,
     rows: usize,
@@ -122,12 +122,12 @@ fn build_all(
         Some(is_missing) if !array.data_type().is_null() => nullif(array, is_missing).map_err(unfit),
         _ => Ok(array.clone()),
     };
-    let build_one = |(field, source): (&NestedField, &Source)| match source {
-        Source::Constant(value) => {
+    let build_one = |(field, source): (&NestedField, &ColumnSource)| match source {
+        ColumnSource::Constant(value) => {
             let first = UInt32Array::new(vec![0; rows].into(), parent.cloned());
             take(value, &first, None).map_err(unfit)
         }
-        Source::Stored { index, children } => {
+        ColumnSource::Stored { index, children } => {
             let lacks = || Problem::new(Cause::Corrupt, format!("it has no values for its column {}", field.name));
             build(field, children, &masked(stored.get(*index).ok_or_else(lacks)?)?)
         }
@@ -135,7 +135,7 @@ fn build_all(
     wanted.iter().zip(sources).map(build_one).collect()
 }
 
-fn build(field: &NestedField, sources: &[Source], array: &ArrayRef) -> Result<ArrayRef> {
+fn build(field: &NestedField, sources: &[ColumnSource], array: &ArrayRef) -> Result<ArrayRef> {
     let (children, offsets, nulls) =
         match (&field.field_type, array.as_struct_opt(), array.as_list_opt::<i32>(), array.as_map_opt()) {
             (Type::Primitive(primitive), ..) => return convert(array, field, primitive),

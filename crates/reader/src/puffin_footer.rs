@@ -1,5 +1,5 @@
 use icesonde_core::{Cause, Problem, Result, Storage};
-use icesonde_spec::puffin::{FileMetadata, MAGIC, TAIL_LENGTH, Tail};
+use icesonde_spec::puffin::{FileMetadata, MAGIC, TAIL_LENGTH, PuffinTail};
 
 use crate::problem;
 use crate::tail::{Framing, read_before, read_tail};
@@ -21,7 +21,7 @@ pub struct PuffinFooter {
 impl PuffinFooter {
     pub async fn read(storage: &dyn Storage, location: &str, recorded_size: Option<u64>) -> Result<Self> {
         let (file_size, end) = read_tail(storage, location, recorded_size, &FRAMING, FRAMING.tail_length).await?;
-        let tail = Tail::read(&end);
+        let tail = PuffinTail::read(&end);
         let tail = tail.ok_or_else(|| Problem::new(Cause::Corrupt, "it has no Puffin footer").in_file(location))?;
         let payload = read_before(storage, location, file_size - FRAMING.tail_length, tail.payload_size.into()).await?;
         Ok(Self { file_size, metadata: tail.read_payload(&payload).map_err(|error| problem(location, error))? })

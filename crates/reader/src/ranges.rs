@@ -68,7 +68,7 @@ impl RangedFile {
         }
         let bytes = self.storage.read_range(&self.location, range).await?.bytes;
         if bytes.len() as u64 != length {
-            return Err(Problem::new(Cause::Cut, "it ends before the bytes that its footer points to"));
+            return Err(Problem::new(Cause::Truncated, "it ends before the bytes that its footer points to"));
         }
         Ok(bytes)
     }

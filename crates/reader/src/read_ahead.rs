@@ -13,20 +13,20 @@ const MAX_RUNNING: usize = 8;
 const MAX_BYTES: u64 = 128 << 20;
 
 /// Work that has not begun, and about how many bytes its result holds.
-pub(crate) struct Work<T> {
+pub(crate) struct PendingRead<T> {
     pub bytes: u64,
     pub run: LocalBoxFuture<'static, Result<T>>,
 }
 
 /// The results in order. One runs at first, and twice as many after each result.
 pub(crate) fn read_ahead<T: 'static>(
-    work: LocalBoxStream<'static, Result<Work<T>>>,
+    work: LocalBoxStream<'static, Result<PendingRead<T>>>,
 ) -> LocalBoxStream<'static, Result<T>> {
     let (mut work, mut running, mut sizes, mut window) = (work.fuse(), FuturesOrdered::new(), VecDeque::new(), 1);
     let results = stream::poll_fn(move |context| {
         while running.len() < window && sizes.iter().copied().fold(0, u64::saturating_add) < MAX_BYTES {
             match work.poll_next_unpin(context) {
-                Poll::Ready(Some(Ok(Work { bytes, run }))) => {
+                Poll::Ready(Some(Ok(PendingRead { bytes, run }))) => {
                     sizes.push_back(bytes);
                     running.push_back(run);
                 }

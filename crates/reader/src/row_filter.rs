@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use arrow::buffer::BooleanBuffer;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::{Op, Predicate, Test};
+use icesonde_spec::predicate::{Op, Predicate, FieldTest};
 use icesonde_spec::value_kind::ValueKind;
 
-use crate::leaf::{Leaf, Scalar};
+use crate::leaf::{LeafColumn, Scalar};
 
 pub(crate) struct RowFilter(Predicate);
 
@@ -17,7 +17,7 @@ impl RowFilter {
     }
 
     /// The rows that pass. A test on a column that `leaf` lacks passes them all.
-    pub fn passing<'a>(&self, leaf: &dyn Fn(i32) -> Option<Leaf<'a>>, rows: usize) -> BooleanBuffer {
+    pub fn passing<'a>(&self, leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>, rows: usize) -> BooleanBuffer {
         passing(&self.0, leaf, rows)
     }
 }
@@ -45,7 +45,7 @@ fn prepared(predicate: &Predicate) -> Predicate {
         }
     }
     for part in &mut joined {
-        if let Predicate::Test(Test { op: Op::In(values) | Op::NotIn(values), .. }) = part {
+        if let Predicate::Test(FieldTest { op: Op::In(values) | Op::NotIn(values), .. }) = part {
             values.sort_unstable();
         }
     }
@@ -56,7 +56,7 @@ fn prepared(predicate: &Predicate) -> Predicate {
     }
 }
 
-fn with_uuids_as_text(mut test: Test) -> Test {
+fn with_uuids_as_text(mut test: FieldTest) -> FieldTest {
     let values = match &mut test.op {
         Op::Lt(value) | Op::LtEq(value) | Op::Gt(value) | Op::GtEq(value) => std::slice::from_mut(value),
         Op::In(values) | Op::NotIn(values) => values,
@@ -66,14 +66,14 @@ fn with_uuids_as_text(mut test: Test) -> Test {
     test
 }
 
-fn passing<'a>(predicate: &Predicate, leaf: &dyn Fn(i32) -> Option<Leaf<'a>>, rows: usize) -> BooleanBuffer {
+fn passing<'a>(predicate: &Predicate, leaf: &dyn Fn(i32) -> Option<LeafColumn<'a>>, rows: usize) -> BooleanBuffer {
     let (all, none) = (|| BooleanBuffer::new_set(rows), || BooleanBuffer::new_unset(rows));
     match predicate {
         Predicate::Unknown => all(),
         Predicate::Never => none(),
         Predicate::And(parts) => parts.iter().fold(all(), |so_far, part| &so_far & &passing(part, leaf, rows)),
         Predicate::Or(parts) => parts.iter().fold(none(), |so_far, part| &so_far | &passing(part, leaf, rows)),
-        Predicate::Test(Test { field_id, op, .. }) => match leaf(*field_id) {
+        Predicate::Test(FieldTest { field_id, op, .. }) => match leaf(*field_id) {
             Some(leaf) => BooleanBuffer::collect_bool(rows, |row| {
                 leaf.get(row).map_or(*op == Op::IsNull, |value| passes(value, op))
             }),

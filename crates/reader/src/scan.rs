@@ -18,11 +18,11 @@ use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::value::Value;
 
 use crate::arrays::{arrow_schema, batch_of, unfit};
-use crate::deletes::{DeleteFile, Deletes, KeySet, Loader, key_sets, leaves};
-use crate::leaf::Leaf;
-use crate::read_ahead::{Work, read_ahead};
+use crate::deletes::{DeleteFile, DeleteFilter, KeySet, DeleteLoader, key_sets, leaves};
+use crate::leaf::LeafColumn;
+use crate::read_ahead::{PendingRead, read_ahead};
 use crate::reader;
-use crate::reader::{Chunk, DataFile, FieldIds, Request};
+use crate::reader::{RowChunk, DataFile, FieldIds, ReadRequest};
 use crate::row_filter::RowFilter;
 
 #[derive(Clone)]
@@ -87,16 +87,16 @@ struct Equalities {
     sequence_number: Option<i64>,
 }
 
-struct Running {
+struct RunningScan {
     scan: Rc<Scan>,
     output: SchemaRef,
     filter: RowFilter,
-    loader: Rc<Loader>,
+    loader: Rc<DeleteLoader>,
 }
 
 /// One data file, with its deletes loaded.
 struct OpenFile {
-    running: Rc<Running>,
+    running: Rc<RunningScan>,
     /// The scan's columns, then those that only the filter and the deletes need.
     columns: Vec<NestedField>,
     tested: HashMap<i32, usize>,
@@ -105,7 +105,7 @@ struct OpenFile {
     first_row_id: Option<i64>,
 }
 
-type Batches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
+type ScanBatches = Box<dyn Iterator<Item = Result<RecordBatch>>>;
 
 impl Scan {
     /// Of the rows that pass `predicate`, which may test any field of `schema`.
@@ -129,12 +129,12 @@ impl Scan {
         storage: Arc<dyn Storage>,
         tasks: impl Iterator<Item = Result<FileTask>> + 'static,
     ) -> LocalBoxStream<'static, Result<RecordBatch>> {
-        let loader = Rc::new(Loader { storage, ids: self.ids.clone(), keys_held: Cell::new(0) });
+        let loader = Rc::new(DeleteLoader { storage, ids: self.ids.clone(), keys_held: Cell::new(0) });
         let (output, filter, limit) = (arrow_schema(&self.columns), RowFilter::new(&self.row_filter), self.limit);
-        let running = Rc::new(Running { scan: self, output, filter, loader });
+        let running = Rc::new(RunningScan { scan: self, output, filter, loader });
 
         let opens =
-            stream::iter(tasks).map_ok(move |task| Work { bytes: 0, run: running.clone().open(task).boxed_local() });
+            stream::iter(tasks).map_ok(move |task| PendingRead { bytes: 0, run: running.clone().open(task).boxed_local() });
         let splits = read_ahead(opens.boxed_local()).map_ok(|splits| stream::iter(splits).map(Ok)).try_flatten();
         let batches = read_ahead(splits.boxed_local()).map_ok(stream::iter).try_flatten().boxed_local();
         let limited = stream::try_unfold((batches, limit.unwrap_or(u64::MAX)), async |(mut batches, left)| {
@@ -148,8 +148,8 @@ impl Scan {
     }
 }
 
-impl Running {
-    async fn open(self: Rc<Self>, task: FileTask) -> Result<Vec<Work<Batches>>> {
+impl RunningScan {
+    async fn open(self: Rc<Self>, task: FileTask) -> Result<Vec<PendingRead<ScanBatches>>> {
         let FileTask {
             file,
             path,
@@ -194,7 +194,7 @@ impl Running {
         constants.insert(FILE, path.as_str().into());
         let limit =
             scan.limit.filter(|_| deletes.is_empty() && other.is_none() && scan.row_filter == Predicate::Unknown);
-        let request = Request {
+        let request = ReadRequest {
             columns: columns.clone(),
             constants,
             ids: scan.ids.clone(),
@@ -216,26 +216,26 @@ impl Running {
         let deletes = async move { try_join(loader.deletes(&deletes, &path), loader.deletes(&others, &path)).await };
         let deletes = deletes.map_ok(Rc::new).boxed_local().shared();
         let file = Rc::new(OpenFile { running: self.clone(), columns, tested, own, other, first_row_id });
-        let finish = |Work { bytes, run }: reader::Split| {
+        let finish = |PendingRead { bytes, run }: reader::Split| {
             let file = file.clone();
             let run = try_join(run, deletes.clone()).map_ok(|(chunks, deletes)| {
-                Box::new(chunks.map(move |chunk| file.finish(chunk?, &deletes))) as Batches
+                Box::new(chunks.map(move |chunk| file.finish(chunk?, &deletes))) as ScanBatches
             });
-            Work { bytes, run: run.boxed_local() }
+            PendingRead { bytes, run: run.boxed_local() }
         };
         let nothing = splits.is_empty().then(|| self.nothing());
         Ok(splits.into_iter().map(finish).chain(nothing).collect())
     }
 
     /// One step for a file with nothing to read, so that a long run of them still reports its progress.
-    fn nothing(&self) -> Work<Batches> {
-        let batches: Batches = Box::new(std::iter::once(Ok(RecordBatch::new_empty(self.output.clone()))));
-        Work { bytes: 0, run: future::ok(batches).boxed_local() }
+    fn nothing(&self) -> PendingRead<ScanBatches> {
+        let batches: ScanBatches = Box::new(std::iter::once(Ok(RecordBatch::new_empty(self.output.clone()))));
+        PendingRead { bytes: 0, run: future::ok(batches).boxed_local() }
     }
 }
 
 impl OpenFile {
-    fn finish(&self, mut chunk: Chunk, (deletes, others): &(Deletes, Deletes)) -> Result<RecordBatch> {
+    fn finish(&self, mut chunk: RowChunk, (deletes, others): &(DeleteFilter, DeleteFilter)) -> Result<RecordBatch> {
         let positions = || chunk.positions.iter().cloned().flatten().map(|position| position as i64);
         for (field, column) in self.columns.iter().zip(&mut chunk.columns) {
             match (field.id, self.first_row_id) {
@@ -249,8 +249,8 @@ impl OpenFile {
         }
         let (columns, rows) = (&chunk.columns, chunk.rows);
         let mut live = BooleanBufferBuilder::new(rows);
-        live.append_buffer(&self.running.filter.passing(&|id| Some(Leaf::of(&columns[*self.tested.get(&id)?])), rows));
-        let remove = |positions: &Deletes, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
+        live.append_buffer(&self.running.filter.passing(&|id| Some(LeafColumn::of(&columns[*self.tested.get(&id)?])), rows));
+        let remove = |positions: &DeleteFilter, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
             positions.apply(&chunk.positions, live);
             for (set, places) in &equalities.sets {
                 set.apply(

@@ -12,52 +12,52 @@ use crate::reader::FieldIds;
 
 /// A list's child is named `element`, and a map's are `key` and `value`, whatever the file calls them.
 #[derive(Debug, Clone)]
-pub(crate) struct Stored {
+pub(crate) struct FileField {
     name: String,
     pub id: Option<i32>,
     /// For a field with no id of its own, from the name mapping.
     pub mapped_id: Option<i32>,
     /// Whether the name mapping has its name and gives it no id, which says that the table does without it.
     is_left_out: bool,
-    shape: Shape,
-    pub children: Vec<Stored>,
+    shape: FileFieldShape,
+    pub children: Vec<FileField>,
     /// Its primitive columns, counted through the file in schema order.
     pub leaves: Range<usize>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Shape {
+enum FileFieldShape {
     /// With no children, a primitive.
     Struct,
     List,
     Map,
 }
 
-impl Stored {
+impl FileField {
     pub fn new(name: &str, id: Option<i32>, children: Vec<Self>) -> Self {
         Self {
             name: name.to_owned(),
             id,
             mapped_id: None,
             is_left_out: false,
-            shape: Shape::Struct,
+            shape: FileFieldShape::Struct,
             children,
             leaves: 0..0,
         }
     }
 
     pub fn list(name: &str, id: Option<i32>, element: Self) -> Self {
-        Self { shape: Shape::List, ..Self::new(name, id, vec![Self { name: "element".to_owned(), ..element }]) }
+        Self { shape: FileFieldShape::List, ..Self::new(name, id, vec![Self { name: "element".to_owned(), ..element }]) }
     }
 
     pub fn map(name: &str, id: Option<i32>, key: Self, value: Self) -> Self {
         let pair = vec![Self { name: "key".to_owned(), ..key }, Self { name: "value".to_owned(), ..value }];
-        Self { shape: Shape::Map, ..Self::new(name, id, pair) }
+        Self { shape: FileFieldShape::Map, ..Self::new(name, id, pair) }
     }
 
     /// Numbers the leaves of a file's top-level fields, and maps their names.
     pub fn identify(mut fields: Vec<Self>, ids: &FieldIds) -> Result<Vec<Self>> {
-        fn visit(fields: &mut [Stored], mapping: &[MappedField], keeps_ids: bool, next_leaf: &mut usize) {
+        fn visit(fields: &mut [FileField], mapping: &[MappedField], keeps_ids: bool, next_leaf: &mut usize) {
             for field in fields {
                 let mapped = mapping.iter().find(|mapped| mapped.names.contains(&field.name));
                 field.id = field.id.filter(|_| keeps_ids);
@@ -93,7 +93,7 @@ impl Stored {
 
     /// The path of a column whose values no field of `schema` reads, though the table has not dropped it or left it out.
     pub fn first_unmapped(fields: &[Self], schema: &Schema) -> Option<String> {
-        fn among(fields: &[Stored], wanted: &[NestedField], schema: &Schema) -> Option<String> {
+        fn among(fields: &[FileField], wanted: &[NestedField], schema: &Schema) -> Option<String> {
             fields.iter().enumerate().find_map(|(place, one)| {
                 let Some(id) = one.id.or(one.mapped_id) else { return (!one.is_left_out).then(|| one.name.clone()) };
                 let is_mapped = one.id.is_none();
@@ -110,7 +110,7 @@ impl Stored {
                 }
             })
         }
-        fn inside(one: &Stored, wanted: &Type, schema: &Schema) -> Option<String> {
+        fn inside(one: &FileField, wanted: &Type, schema: &Schema) -> Option<String> {
             let below = match wanted {
                 Type::Struct(members) => among(&one.children, members, schema),
                 // An element, a key and a value are known by their places.
@@ -134,10 +134,10 @@ impl Stored {
     /// Whether it is nested in the same way, whatever its primitives are.
     pub fn is_shaped_like(&self, wanted: &Type) -> bool {
         match wanted {
-            Type::List(_) => self.shape == Shape::List,
-            Type::Map(_) => self.shape == Shape::Map,
+            Type::List(_) => self.shape == FileFieldShape::List,
+            Type::Map(_) => self.shape == FileFieldShape::Map,
             Type::Struct(_) | Type::Primitive(PrimitiveType::Variant) => {
-                self.shape == Shape::Struct && !self.children.is_empty()
+                self.shape == FileFieldShape::Struct && !self.children.is_empty()
             }
             Type::Primitive(_) => self.children.is_empty(),
         }
@@ -147,7 +147,7 @@ impl Stored {
     pub fn least_leaves(&self) -> Vec<usize> {
         match &self.children[..] {
             [] => vec![self.leaves.start],
-            [first, ..] if self.shape != Shape::Map => first.least_leaves(),
+            [first, ..] if self.shape != FileFieldShape::Map => first.least_leaves(),
             pair => pair.iter().flat_map(Self::least_leaves).collect(),
         }
     }

@@ -53,15 +53,15 @@ pub(crate) async fn read_tail(
     let start = storage.read_range(location, 0..4).await?.bytes;
     let (name, a) = (framing.name, if framing.name.starts_with('O') { "an" } else { "a" });
     let problem = match recorded_size {
-        _ if size == 0 => Problem::new(Cause::Cut, "the file is empty"),
+        _ if size == 0 => Problem::new(Cause::Truncated, "the file is empty"),
         _ if start.starts_with(b"AGS1") => Problem::new(Cause::Unsupported, "the file is encrypted"),
         _ if !framing.magics.iter().any(|magic| start.starts_with(magic)) => {
             Problem::new(Cause::Corrupt, format!("it is not {a} {name} file"))
         }
         Some(recorded) if size < recorded => {
-            Problem::new(Cause::Cut, format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"))
+            Problem::new(Cause::Truncated, format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"))
         }
-        _ => Problem::new(Cause::Cut, format!("it starts as {a} {name} file, but does not end with a footer")),
+        _ => Problem::new(Cause::Truncated, format!("it starts as {a} {name} file, but does not end with a footer")),
     };
     Err(problem.in_file(location))
 }
@@ -90,7 +90,7 @@ pub(crate) async fn read_exactly(storage: &dyn Storage, location: &str, range: R
     check_footer_length(length).map_err(|problem| problem.in_file(location))?;
     let bytes = storage.read_range(location, range).await?.bytes;
     if bytes.len() as u64 != length {
-        return Err(Problem::new(Cause::Cut, "it ends before the bytes that its footer points to").in_file(location));
+        return Err(Problem::new(Cause::Truncated, "it ends before the bytes that its footer points to").in_file(location));
     }
     Ok(bytes)
 }

@@ -67,8 +67,8 @@ fn each_damage_names_the_file_and_its_cause() {
     let whole = file();
     let ending = |tail: &[u8]| [&whole[..whole.len() - tail.len()], tail].concat();
     let cases = [
-        (Vec::new(), Cause::Cut, "empty"),
-        (whole[..5000].to_vec(), Cause::Cut, "has 5000 of its"),
+        (Vec::new(), Cause::Truncated, "empty"),
+        (whole[..5000].to_vec(), Cause::Truncated, "has 5000 of its"),
         (b"id,name\n1,a\n".to_vec(), Cause::Corrupt, "not a Parquet file"),
         (ending(b"\xff\xff\xff\x7fPAR1"), Cause::Corrupt, "impossible"),
         (ending(b"\x20\0\0\0PAR1"), Cause::Corrupt, "does not decode"),

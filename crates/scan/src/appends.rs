@@ -8,18 +8,18 @@ use icesonde_core::commits::Operation;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::Scan;
-use icesonde_spec::manifest::Status;
+use icesonde_spec::manifest::EntryStatus;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_table::history::operation;
 use icesonde_table::lineage::kinship;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
 use crate::deletes::DeleteFiles;
-use crate::planned::Planned;
-use crate::snapshot_files::Files;
+use crate::planned::PlannedScan;
+use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;
 
-pub async fn plan(table: &Arc<Table>, [from, to]: [Option<SnapshotId>; 2], scan: Rc<Scan>) -> Result<Planned> {
+pub async fn plan(table: &Arc<Table>, [from, to]: [Option<SnapshotId>; 2], scan: Rc<Scan>) -> Result<PlannedScan> {
     let kin = kinship(table, from, to);
     let instead = "changes() compares any two snapshots that are still kept.";
     if let Some(gap) = kin.gap {
@@ -35,10 +35,10 @@ pub async fn plan(table: &Arc<Table>, [from, to]: [Option<SnapshotId>; 2], scan:
         let is_own = |file: &ManifestFile| {
             file.content == ManifestContent::Data && file.added_snapshot_id.is_none_or(|own| own == id as i64)
         };
-        let mut files = Files::read(table, Some(id), &pruner, is_own).await?;
+        let mut files = SnapshotFiles::read(table, Some(id), &pruner, is_own).await?;
         files.data.retain(|place| {
             let (manifest, entry) = files.live.entry(*place);
-            manifest.status[entry] == Status::Added
+            manifest.status[entry] == EntryStatus::Added
                 && manifest.snapshot_id(entry).is_some_and(|own| own as i64 == id as i64)
         });
         Result::Ok(Rc::new(files))
@@ -58,5 +58,5 @@ pub async fn plan(table: &Arc<Table>, [from, to]: [Option<SnapshotId>; 2], scan:
         scan.clone().run(storage, tasks)
     };
     let notes = Vec::from_iter((skipped > 0).then_some(note));
-    Ok(Planned { start: Box::new(start), reads, rows: None, is_exact: false, notes })
+    Ok(PlannedScan { start: Box::new(start), reads, rows: None, is_exact: false, notes })
 }

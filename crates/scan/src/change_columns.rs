@@ -1,7 +1,7 @@
 //! The columns that say how a row has changed.
 
 use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
-use icesonde_reader::net::Side;
+use icesonde_reader::net::DifferenceSide;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 /// With the id that the spec reserves for it.
@@ -9,8 +9,8 @@ pub fn type_field() -> NestedField {
     NestedField::optional(2_147_483_543, CHANGE_TYPE, PrimitiveType::String)
 }
 
-pub fn label(side: Side) -> &'static str {
-    if side == Side::Gone { "DELETE" } else { "INSERT" }
+pub fn label(side: DifferenceSide) -> &'static str {
+    if side == DifferenceSide::Gone { "DELETE" } else { "INSERT" }
 }
 
 pub fn changed_field() -> NestedField {

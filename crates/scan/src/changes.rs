@@ -6,34 +6,34 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch, StringArray};
 use futures::{StreamExt, TryStreamExt};
-use icesonde_core::relation::Reads;
+use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Result, SnapshotId, Storage};
 use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
-use icesonde_reader::net::{Side, net};
+use icesonde_reader::net::{DifferenceSide, net};
 use icesonde_reader::{FileTask, OtherDeletes, Scan};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::difference::{Lists, identity, matched};
-use icesonde_table::live::Place;
+use icesonde_table::difference::{ManifestListPair, identity, matched};
+use icesonde_table::live::EntryId;
 use icesonde_table::table::Table;
 
 use crate::change_columns::{label, type_field};
 use crate::deletes::DeleteFiles;
-use crate::planned::{Batches, Planned, lost};
-use crate::snapshot_files::Files;
+use crate::planned::{BatchStream, PlannedScan, lost};
+use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;
 use crate::updates;
 
 /// The rows that are live in `own` and not in `other`.
 struct Only {
-    own: Rc<Files>,
-    other: Rc<Files>,
+    own: Rc<SnapshotFiles>,
+    other: Rc<SnapshotFiles>,
     /// Each with its place in `other`, if it is there too.
-    files: Vec<(Place, Option<Place>)>,
+    files: Vec<(EntryId, Option<EntryId>)>,
 }
 
 impl Only {
-    fn rows(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> Batches {
+    fn rows(self: &Rc<Self>, scan: &Rc<Scan>, storage: Arc<dyn Storage>) -> BatchStream {
         let (this, mut own, mut others) = (self.clone(), DeleteFiles::default(), DeleteFiles::default());
         let tasks = (0..self.files.len()).map(move |index| {
             let (place, there) = this.files[index];
@@ -45,7 +45,7 @@ impl Only {
         scan.clone().run(storage, tasks)
     }
 
-    fn most_read(&self) -> Result<Reads> {
+    fn most_read(&self) -> Result<ReadTotals> {
         let (mut own, mut others) = (HashSet::new(), HashSet::new());
         for (place, there) in &self.files {
             own.extend(self.own.deletes_of(*place)?.into_iter().chain([*place]));
@@ -62,12 +62,12 @@ pub async fn plan(
     scan: Scan,
     stored: &[NestedField],
     key: Vec<NestedField>,
-) -> Result<Planned> {
-    let (lists, pruner) = (Lists::read(table, ids).await?, pruner_of(table, &scan));
+) -> Result<PlannedScan> {
+    let (lists, pruner) = (ManifestListPair::read(table, ids).await?, pruner_of(table, &scan));
     let share_deletes = lists.share_deletes();
     let wanted =
         |file: &ManifestFile| !share_deletes || file.content == ManifestContent::Deletes || !lists.is_shared(file);
-    let read = |id| Files::read(table, id, &pruner, wanted);
+    let read = |id| SnapshotFiles::read(table, id, &pruner, wanted);
     let (before, after) = futures::try_join!(read(ids[0]), read(ids[1]))?;
     let files = matched((&before.live, &before.data), (&after.live, &after.data));
     let [mut gone, mut come] =
@@ -98,7 +98,7 @@ pub async fn plan(
         let rows = if may_cancel {
             net(deleted, inserted)
         } else {
-            deleted().map_ok(|rows| (Side::Gone, rows)).chain(inserted.map_ok(|rows| (Side::Come, rows))).boxed_local()
+            deleted().map_ok(|rows| (DifferenceSide::Gone, rows)).chain(inserted.map_ok(|rows| (DifferenceSide::Come, rows))).boxed_local()
         };
         let (rows, own) = if key.is_empty() {
             (rows.map_ok(|(side, batch)| labelled(&batch, side)).boxed_local(), vec![type_field()])
@@ -111,10 +111,10 @@ pub async fn plan(
         let fields = [scan.columns.clone(), own].concat();
         rows.map(move |columns| select(&columns?, &fields, &wanted)).boxed_local()
     };
-    Ok(Planned { start: Box::new(start), reads, rows: None, is_exact: false, notes: Vec::new() })
+    Ok(PlannedScan { start: Box::new(start), reads, rows: None, is_exact: false, notes: Vec::new() })
 }
 
-fn labelled(batch: &RecordBatch, side: Side) -> Vec<ArrayRef> {
+fn labelled(batch: &RecordBatch, side: DifferenceSide) -> Vec<ArrayRef> {
     let kinds = StringArray::from_iter_values(std::iter::repeat_n(label(side), batch.num_rows()));
     batch.columns().iter().cloned().chain([Arc::new(kinds) as ArrayRef]).collect()
 }

@@ -10,33 +10,33 @@ use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::Scan;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, FileFormat, Manifest};
+use icesonde_spec::manifest::{FileContent, FileFormat, Manifest};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::FILE_INDEX;
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::{name_mapping, predicate};
-use icesonde_table::live::{Filter, Place};
+use icesonde_table::live::{EntryFilter, EntryId};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use crate::deletes::DeleteFiles;
-use crate::planned::Batches;
-use crate::snapshot_files::Files;
+use crate::planned::BatchStream;
+use crate::snapshot_files::SnapshotFiles;
 
 const MAX_FOOTERS_CHECKED: usize = 1000;
 
 #[derive(Clone)]
-pub struct Contents {
+pub struct SnapshotContents {
     pub snapshot: Option<SnapshotId>,
     listed: Rc<[ManifestFile]>,
-    files: Rc<Files>,
+    files: Rc<SnapshotFiles>,
 }
 
 #[derive(Clone, Copy)]
 pub struct LiveFile<'a> {
     pub path: &'a str,
-    pub content: Content,
+    pub content: FileContent,
     pub format: FileFormat,
     /// For a deletion vector, its blob's.
     pub size: u64,
@@ -48,32 +48,32 @@ pub struct LiveFile<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Deletes {
+pub enum DeleteHandling {
     Applied,
     Ignored,
 }
 
-impl Contents {
+impl SnapshotContents {
     pub async fn read(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Self> {
         let (listed, live) = table.read_whole(snapshot, &Pruner::of_everything(table), |_| true).await?;
-        let data = live.places(&Filter { kind: FileKind::Data, ..Filter::default() });
-        Ok(Self { snapshot, files: Rc::new(Files::new(table, snapshot, &listed, live, data)?), listed: listed.into() })
+        let data = live.places(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() });
+        Ok(Self { snapshot, files: Rc::new(SnapshotFiles::new(table, snapshot, &listed, live, data)?), listed: listed.into() })
     }
 
-    /// In the order by which a [`Place`] counts them.
+    /// In the order by which a [`EntryId`] counts them.
     pub fn manifests(&self) -> impl Iterator<Item = (&ManifestFile, &Arc<Manifest>)> {
         self.listed.iter().zip(self.files.live.manifests.iter().map(|(_, manifest)| manifest))
     }
 
-    pub fn data(&self) -> &[Place] {
+    pub fn data(&self) -> &[EntryId] {
         &self.files.data
     }
 
-    pub fn deletes(&self) -> &[Place] {
+    pub fn deletes(&self) -> &[EntryId] {
         self.files.deletes.files()
     }
 
-    pub fn file(&self, place: Place) -> LiveFile<'_> {
+    pub fn file(&self, place: EntryId) -> LiveFile<'_> {
         let (manifest, entry) = self.files.live.entry(place);
         LiveFile {
             path: manifest.file_path(entry),
@@ -87,17 +87,17 @@ impl Contents {
         }
     }
 
-    pub fn amount<'a>(&self, places: impl IntoIterator<Item = &'a Place>) -> Amount {
+    pub fn amount<'a>(&self, places: impl IntoIterator<Item = &'a EntryId>) -> Amount {
         places.into_iter().map(|place| self.file(*place).size).collect()
     }
 
     /// As recorded, and so before deletes.
-    pub fn rows<'a>(&self, places: impl IntoIterator<Item = &'a Place>) -> u64 {
+    pub fn rows<'a>(&self, places: impl IntoIterator<Item = &'a EntryId>) -> u64 {
         places.into_iter().filter_map(|place| self.file(*place).rows).fold(0, u64::saturating_add)
     }
 
     /// Its spec's id, and a value for each of that spec's fields.
-    pub fn partition(&self, place: Place) -> Result<(i32, Vec<Option<Datum>>)> {
+    pub fn partition(&self, place: EntryId) -> Result<(i32, Vec<Option<Datum>>)> {
         let (id, partitions) = (self.files.live.partition(place), &self.files.live.partitions);
         let spec_id = partitions.get(id).spec_id;
         let spec = self.files.table.metadata.partition_spec(spec_id).ok_or_else(|| {
@@ -108,7 +108,7 @@ impl Contents {
     }
 
     /// The delete files that apply to any of these data files.
-    pub fn deletes_of<'a>(&self, data: impl IntoIterator<Item = &'a Place>) -> Result<HashSet<Place>> {
+    pub fn deletes_of<'a>(&self, data: impl IntoIterator<Item = &'a EntryId>) -> Result<HashSet<EntryId>> {
         self.files.deletes_of_all(data)
     }
 
@@ -124,13 +124,13 @@ impl Contents {
     }
 
     /// The data files that might hold a matching row.
-    pub async fn matching(&self, predicate: &Predicate) -> Result<Vec<Place>> {
+    pub async fn matching(&self, predicate: &Predicate) -> Result<Vec<EntryId>> {
         let table = &self.files.table;
-        let pruner = Pruner::of_filter(table, predicate::Filter { predicate: predicate.clone(), unused: Vec::new() });
+        let pruner = Pruner::of_filter(table, predicate::BoundFilter { predicate: predicate.clone(), unused: Vec::new() });
         let (_, mut live) =
             table.read_whole(self.snapshot, &pruner, |file| file.content == ManifestContent::Data).await?;
         live.prune(&pruner);
-        let kept = live.places(&Filter { might_match: true, ..Filter::default() });
+        let kept = live.places(&EntryFilter { might_match: true, ..EntryFilter::default() });
         let paths: HashSet<_> = kept.into_iter().map(|place| live.path(place)).collect();
         Ok(self.data().iter().copied().filter(|place| paths.contains(self.file(*place).path)).collect())
     }
@@ -139,15 +139,15 @@ impl Contents {
     /// the table's name mapping does not reach is an error.
     pub fn scan(
         &self,
-        places: &[Place],
+        places: &[EntryId],
         columns: Vec<NestedField>,
         predicate: Predicate,
-        deletes: Deletes,
-    ) -> Result<Batches> {
+        deletes: DeleteHandling,
+    ) -> Result<BatchStream> {
         let (files, mut loaded, table) = (self.files.clone(), DeleteFiles::default(), &self.files.table);
         let tasks = Vec::from(places).into_iter().zip(0_i32..).map(move |(place, index)| {
             let mut task =
-                if deletes == Deletes::Applied { files.task(place, &mut loaded)? } else { files.bare_task(place)? };
+                if deletes == DeleteHandling::Applied { files.task(place, &mut loaded)? } else { files.bare_task(place)? };
             task.constants.insert(FILE_INDEX, index.into());
             Ok(task)
         });
@@ -158,14 +158,14 @@ impl Contents {
 
     /// An error if a file stores a column that the name mapping does not reach. This reads the footers of the oldest
     /// files alone, as files without field ids come from a migration. [`Self::scan`] checks each file that it opens.
-    pub async fn check_mapped(&self, places: &[Place]) -> Result<()> {
+    pub async fn check_mapped(&self, places: &[EntryId]) -> Result<()> {
         if !self.files.table.metadata.properties.contains_key(name_mapping::PROPERTY) {
             return Ok(());
         }
         let mut oldest = places.to_vec();
         oldest.sort_by_key(|place| self.file(*place).sequence_number);
         oldest.truncate(MAX_FOOTERS_CHECKED);
-        let mut batches = self.scan(&oldest, Vec::new(), Predicate::Unknown, Deletes::Ignored)?;
+        let mut batches = self.scan(&oldest, Vec::new(), Predicate::Unknown, DeleteHandling::Ignored)?;
         while batches.try_next().await?.is_some() {}
         Ok(())
     }

@@ -6,22 +6,22 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_core::relation::Reads;
-use icesonde_core::{Listed, Part, Result, Storage, lock};
+use icesonde_core::relation::ReadTotals;
+use icesonde_core::{ListedFile, FilePart, Result, Storage, lock};
 
-pub struct Counting {
+pub struct CountingStorage {
     inner: Arc<dyn Storage>,
     files_and_bytes: Mutex<(HashSet<String>, u64)>,
 }
 
-impl Counting {
+impl CountingStorage {
     pub fn new(inner: Arc<dyn Storage>) -> Self {
         Self { inner, files_and_bytes: Mutex::default() }
     }
 
-    pub fn reads(&self) -> Reads {
+    pub fn reads(&self) -> ReadTotals {
         let (files, bytes) = &*lock(&self.files_and_bytes);
-        Reads { files: files.len() as u64, bytes: *bytes }
+        ReadTotals { files: files.len() as u64, bytes: *bytes }
     }
 
     fn count(&self, location: &str, read: &Bytes) {
@@ -32,12 +32,12 @@ impl Counting {
 }
 
 #[async_trait]
-impl Storage for Counting {
+impl Storage for CountingStorage {
     async fn read(&self, location: &str) -> Result<Bytes> {
         self.inner.read(location).await.inspect(|bytes| self.count(location, bytes))
     }
 
-    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
         self.inner.read_range(location, range).await.inspect(|part| self.count(location, &part.bytes))
     }
 
@@ -45,11 +45,11 @@ impl Storage for Counting {
         self.inner.size(location).await
     }
 
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
         self.inner.list(folder).await
     }
 
-    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
         self.inner.list_all(folder).await
     }
 }

@@ -7,23 +7,23 @@ use icesonde_core::{MAX_READ_BYTES, Result};
 use icesonde_reader::FileTask;
 use icesonde_reader::arrays::check_readable;
 use icesonde_reader::deletes::{DeleteFile, DeleteSource, KeySet};
-use icesonde_spec::delete_index::Reach;
+use icesonde_spec::delete_index::DeleteScope;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_table::delete_files::{invalid, reach};
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 
-use crate::snapshot_files::Files;
+use crate::snapshot_files::SnapshotFiles;
 
 /// Those that one pass has come to, so that it loads each once.
 #[derive(Default)]
 pub struct DeleteFiles {
-    files: HashMap<Place, Rc<DeleteFile>>,
-    key_sets: HashMap<(Reach, Vec<i32>), Rc<KeySet>>,
+    files: HashMap<EntryId, Rc<DeleteFile>>,
+    key_sets: HashMap<(DeleteScope, Vec<i32>), Rc<KeySet>>,
 }
 
 impl DeleteFiles {
-    pub fn get(&mut self, files: &Files, place: Place) -> Result<Rc<DeleteFile>> {
+    pub fn get(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<Rc<DeleteFile>> {
         if let Some(known) = self.files.get(&place) {
             return Ok(known.clone());
         }
@@ -32,15 +32,15 @@ impl DeleteFiles {
         Ok(file)
     }
 
-    fn source(&mut self, files: &Files, place: Place) -> Result<DeleteSource> {
+    fn source(&mut self, files: &SnapshotFiles, place: EntryId) -> Result<DeleteSource> {
         let (live, (manifest, entry)) = (&files.live, files.live.entry(place));
         let details =
             manifest.delete_details(entry).ok_or_else(|| invalid(live, place, "is not that of a delete file"))?;
         Ok(match reach(live, place)? {
-            Reach::FilePositions { .. } | Reach::PartitionPositions { .. } => {
+            DeleteScope::FilePositions { .. } | DeleteScope::PartitionPositions { .. } => {
                 DeleteSource::Positions(files.data_file(place)?)
             }
-            Reach::Vector { .. } => {
+            DeleteScope::Vector { .. } => {
                 let size = details.content_size_in_bytes.filter(|size| (1..=MAX_READ_BYTES).contains(size));
                 let blob = details.content_offset.zip(size).map(|(start, size)| start..start + size);
                 DeleteSource::Vector {
@@ -48,7 +48,7 @@ impl DeleteFiles {
                     blob: blob.ok_or_else(|| invalid(live, place, "does not say where the vector is"))?,
                 }
             }
-            scope @ Reach::Equality { .. } => {
+            scope @ DeleteScope::Equality { .. } => {
                 let mut ids = details.equality_ids.clone();
                 ids.sort_unstable();
                 ids.dedup();
@@ -92,9 +92,9 @@ fn key_column(metadata: &TableMetadata, id: i32) -> Option<NestedField> {
         .then(|| column.clone())
 }
 
-impl Files {
+impl SnapshotFiles {
     /// The task that reads a data file with its deletes applied.
-    pub fn task(&self, place: Place, loaded: &mut DeleteFiles) -> Result<FileTask> {
+    pub fn task(&self, place: EntryId, loaded: &mut DeleteFiles) -> Result<FileTask> {
         let deletes =
             self.deletes_of(place)?.into_iter().map(|delete| loaded.get(self, delete)).collect::<Result<_>>()?;
         Ok(FileTask { deletes, ..self.bare_task(place)? })

@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use futures::stream::LocalBoxStream;
-use icesonde_core::relation::Reads;
+use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Cause, Problem, Result, Storage};
 
-pub type Batches = LocalBoxStream<'static, Result<RecordBatch>>;
+pub type BatchStream = LocalBoxStream<'static, Result<RecordBatch>>;
 
 /// A scan that can be started any number of times.
-pub struct Planned {
-    pub start: Box<dyn Fn(Arc<dyn Storage>) -> Batches>,
-    pub reads: Reads,
+pub struct PlannedScan {
+    pub start: Box<dyn Fn(Arc<dyn Storage>) -> BatchStream>,
+    pub reads: ReadTotals,
     pub rows: Option<u64>,
     pub is_exact: bool,
     pub notes: Vec<String>,

@@ -17,7 +17,7 @@ pub const SNAPSHOT_LINK: &str = "icesonde:snapshot";
 
 /// Cheap to clone. The first batch may have no rows, and tells the columns.
 #[derive(Clone, Default)]
-pub struct Held {
+pub struct RowBuffer {
     batches: Vec<RecordBatch>,
     /// Where each batch's rows end.
     ends: Vec<usize>,
@@ -28,7 +28,7 @@ pub fn broken(error: arrow::error::ArrowError) -> Problem {
     Problem::new(Cause::TooLarge, format!("the rows could not be gathered ({error})"))
 }
 
-impl Held {
+impl RowBuffer {
     /// The batches, in the order in which they came.
     pub fn batches(&self) -> &[RecordBatch] {
         &self.batches

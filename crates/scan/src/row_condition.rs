@@ -3,7 +3,7 @@
 use arrow::array::RecordBatch;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_dialect::engine_dialect::Dialect;
+use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_reader::text::text;
 use icesonde_spec::reserved::row_place_fields;
 use icesonde_spec::schema::{NestedField, Schema};
@@ -30,7 +30,7 @@ pub fn condition(schema: &Schema, row: &RecordBatch) -> Result<String> {
 
 /// SQL that holds for this row's value of the column. `None` if `rows` lack it, or it cannot be compared exactly.
 pub fn equality(field: &NestedField, rows: &RecordBatch, row: usize) -> Option<String> {
-    let dialect = Dialect(Engine::Trino);
+    let dialect = EngineDialect(Engine::Trino);
     let (kind, name) = (field.field_type.value_kind(), dialect.name(&field.name));
     let is_exact = matches!(kind, Boolean | Integer | Decimal { .. } | Date | Time(_) | Timestamp { .. } | Text | Uuid);
     let column = rows.column_by_name(&field.name).filter(|_| is_exact)?;

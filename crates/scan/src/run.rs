@@ -8,22 +8,22 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
-use icesonde_core::relation::{Narrowing, Reads, Relation, ScanPlan};
+use icesonde_core::relation::{ScanFilter, ReadTotals, Relation, ScanPlan};
 use icesonde_core::{Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::filter::{parse_filter, parse_filter_for};
-use icesonde_external::PlainTable;
+use icesonde_external::ExternalTable;
 use icesonde_reader::arrays::{arrow_schema, check_readable};
 use icesonde_reader::{Cutoff, FieldIds, Scan};
-use icesonde_spec::predicate::{Filter, Predicate, Purpose};
+use icesonde_spec::predicate::{BoundFilter, Predicate, FilterPurpose};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_table::table::Table;
 
-use crate::counting::Counting;
-use crate::planned::{Batches, Planned, lost};
-use crate::source::{Opened, Rows, Source};
+use crate::counting::CountingStorage;
+use crate::planned::{BatchStream, PlannedScan, lost};
+use crate::source::{OpenedSource, RowOrigin, ScanSource};
 use crate::{appends, changes, external_scan, metadata_tables, source, table_scan, trace};
 
-/// A relation that a [`Run`] has opened.
+/// A relation that a [`ScanRun`] has opened.
 pub struct OpenRelation {
     /// It names the relation within its run.
     pub id: u32,
@@ -48,31 +48,31 @@ pub struct ScanRequest {
     /// Places in its schema, or `None` for all that are not hidden.
     pub columns: Option<Vec<u32>>,
     /// The conditions that files and rows must meet.
-    pub narrowing: Narrowing,
+    pub narrowing: ScanFilter,
     /// The most rows that are wanted.
     pub limit: Option<u64>,
 }
 
-struct Plan {
-    planned: Planned,
+struct HeldPlan {
+    planned: PlannedScan,
     output: SchemaRef,
     /// With the columns that it may name. None where one row can depend on another.
     cutoff: Option<(Cutoff, Rc<Schema>)>,
 }
 
-pub struct Run {
-    storage: Arc<Counting>,
+pub struct ScanRun {
+    storage: Arc<CountingStorage>,
     table: OnceCell<Arc<Table>>,
-    sources: RefCell<Vec<Rc<Source>>>,
-    plans: RefCell<Vec<Plan>>,
+    sources: RefCell<Vec<Rc<ScanSource>>>,
+    plans: RefCell<Vec<HeldPlan>>,
     /// By pass. One is taken out while its next batch is awaited.
-    streams: RefCell<HashMap<u32, Option<Batches>>>,
+    streams: RefCell<HashMap<u32, Option<BatchStream>>>,
 }
 
-impl Run {
+impl ScanRun {
     pub fn new(storage: Arc<dyn Storage>) -> Self {
         Self {
-            storage: Arc::new(Counting::new(storage)),
+            storage: Arc::new(CountingStorage::new(storage)),
             table: OnceCell::new(),
             sources: RefCell::default(),
             plans: RefCell::default(),
@@ -80,7 +80,7 @@ impl Run {
         }
     }
 
-    pub fn reads(&self) -> Reads {
+    pub fn reads(&self) -> ReadTotals {
         self.storage.reads()
     }
 
@@ -90,8 +90,8 @@ impl Run {
         relation: Relation,
     ) -> Result<OpenRelation> {
         let is_of_own_rows = matches!(relation, Relation::Table { part: None, .. });
-        let Opened { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
-            Relation::Files { location } => source::of_files(PlainTable::open(self.storage.clone(), &location).await?),
+        let OpenedSource { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
+            Relation::Files { location } => source::of_files(ExternalTable::open(self.storage.clone(), &location).await?),
             Relation::Csv { location, settings } => source::of_csv(self.storage.clone(), &location, &settings).await?,
             other => {
                 // All of a run sees one version, though the table is followed meanwhile.
@@ -108,7 +108,7 @@ impl Run {
         let schema = Rc::new(Schema::of(fields));
         let key = rows.key_names();
         let mut sources = self.sources.borrow_mut();
-        sources.push(Rc::new(Source { rows, schema: schema.clone(), hidden: hidden.len() }));
+        sources.push(Rc::new(ScanSource { rows, schema: schema.clone(), hidden: hidden.len() }));
         Ok(OpenRelation {
             id: sources.len() as u32 - 1,
             schema,
@@ -149,21 +149,21 @@ impl Run {
             }
         };
         let planned = match &source.rows {
-            Rows::Table(table, snapshot) => {
+            RowOrigin::Table(table, snapshot) => {
                 table_scan::plan(table, *snapshot, scan(table.field_ids()).into(), &narrowing).await?
             }
-            Rows::Metadata(table, snapshot, part) => metadata_tables::plan(table, *snapshot, *part, columns.clone()),
-            Rows::Files(files) => external_scan::plan(files, scan(external_scan::field_ids(files)).into()),
-            Rows::Changes(table, ids, own) => {
+            RowOrigin::Metadata(table, snapshot, part) => metadata_tables::plan(table, *snapshot, *part, columns.clone()),
+            RowOrigin::Files(files) => external_scan::plan(files, scan(external_scan::field_ids(files)).into()),
+            RowOrigin::Changes(table, ids, own) => {
                 changes::plan(table, *ids, scan(table.field_ids()), &own.fields, own.key.clone()).await?
             }
-            Rows::Appends(table, ids) => appends::plan(table, *ids, scan(table.field_ids()).into()).await?,
-            Rows::Trace(_, _, _, _) if !rows.unused.is_empty() => return Err(source::inexact(&rows.unused)),
-            Rows::Trace(table, snapshot, commits, own) => {
+            RowOrigin::Appends(table, ids) => appends::plan(table, *ids, scan(table.field_ids()).into()).await?,
+            RowOrigin::Trace(_, _, _, _) if !rows.unused.is_empty() => return Err(source::inexact(&rows.unused)),
+            RowOrigin::Trace(table, snapshot, commits, own) => {
                 trace::plan(table, *snapshot, *commits, scan(table.field_ids()), own).await?
             }
         };
-        let Planned { reads, is_exact, .. } = planned;
+        let PlannedScan { reads, is_exact, .. } = planned;
         let mut plans = self.plans.borrow_mut();
         let plan = ScanPlan {
             plan: plans.len() as u32,
@@ -173,14 +173,14 @@ impl Run {
             unapplied: rows.unused,
             notes: planned.notes.clone(),
         };
-        let is_plain = limit.is_none() && matches!(source.rows, Rows::Table(..) | Rows::Files(_) | Rows::Appends(..));
-        plans.push(Plan { planned, output: arrow_schema(&columns), cutoff: is_plain.then_some((cutoff, schema)) });
+        let is_plain = limit.is_none() && matches!(source.rows, RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..));
+        plans.push(HeldPlan { planned, output: arrow_schema(&columns), cutoff: is_plain.then_some((cutoff, schema)) });
         Ok(plan)
     }
 
     /// A condition that does not bind is ignored.
     pub fn cut_off(&self, plan: u32, condition: &str) {
-        if let Some(Plan { cutoff: Some((cutoff, schema)), .. }) = self.plans.borrow().get(plan as usize) {
+        if let Some(HeldPlan { cutoff: Some((cutoff, schema)), .. }) = self.plans.borrow().get(plan as usize) {
             cutoff.replace(parse_filter(condition, schema).ok().map(|filter| filter.predicate));
         }
     }
@@ -201,19 +201,19 @@ impl Run {
 }
 
 /// For pruning, and for rows.
-fn predicates(narrowing: &Narrowing, schema: &Schema) -> Result<(Predicate, Filter)> {
+fn predicates(narrowing: &ScanFilter, schema: &Schema) -> Result<(Predicate, BoundFilter)> {
     match narrowing {
-        Narrowing::Hints(conditions) => {
+        ScanFilter::Hints(conditions) => {
             let parts: Vec<_> =
                 conditions.iter().filter_map(|sql| Some(parse_filter(sql, schema).ok()?.predicate)).collect();
             let predicate = if parts.is_empty() { Predicate::Unknown } else { Predicate::And(parts) };
-            Ok((predicate.clone(), Filter { predicate, unused: Vec::new() }))
+            Ok((predicate.clone(), BoundFilter { predicate, unused: Vec::new() }))
         }
-        Narrowing::Page { filter, .. } => {
+        ScanFilter::Page { filter, .. } => {
             let parse = |purpose| {
                 parse_filter_for(purpose, filter.as_deref().unwrap_or_default(), schema).map_err(Problem::from)
             };
-            Ok((parse(Purpose::Pruning)?.predicate, parse(Purpose::Rows)?))
+            Ok((parse(FilterPurpose::Pruning)?.predicate, parse(FilterPurpose::Rows)?))
         }
     }
 }

@@ -3,40 +3,40 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use icesonde_core::relation::Reads;
-use icesonde_core::selection::{FileKind, Selection};
+use icesonde_core::relation::ReadTotals;
+use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_core::{Cause, Problem, Result, SnapshotId, file_name};
-use icesonde_reader::{DataFile, Encoding, FileTask, Scan};
+use icesonde_reader::{DataFile, FileEncoding, FileTask, Scan};
 use icesonde_spec::delete_index::DeleteIndex;
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::reserved::{FILE, POS, SPEC_ID};
 use icesonde_spec::value::Value;
-use icesonde_table::delete_files::{Attached, applying, index};
-use icesonde_table::live::{LiveFiles, Place};
+use icesonde_table::delete_files::{AttachedDeletes, applying, index};
+use icesonde_table::live::{LiveFiles, EntryId};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 /// The files of a snapshot that a scan is about.
-pub struct Files {
+pub struct SnapshotFiles {
     pub table: Arc<Table>,
     pub(crate) snapshot: Option<SnapshotId>,
     pub live: LiveFiles,
-    pub data: Vec<Place>,
-    pub deletes: DeleteIndex<Place>,
+    pub data: Vec<EntryId>,
+    pub deletes: DeleteIndex<EntryId>,
     /// Like `live.manifests`. Empty for a manifest that has no row lineage.
     pub(crate) first_row_ids: Vec<Vec<Option<i64>>>,
     pub is_count_trusted: bool,
 }
 
-impl Files {
+impl SnapshotFiles {
     pub fn new(
         table: &Arc<Table>,
         snapshot: Option<SnapshotId>,
         listed: &[ManifestFile],
         live: LiveFiles,
-        data: Vec<Place>,
+        data: Vec<EntryId>,
     ) -> Result<Self> {
         let has_lineage = table.metadata.format_version >= 3;
         let ids_of = |(file, (_, manifest)): (&ManifestFile, &(_, Arc<icesonde_spec::manifest::Manifest>))| {
@@ -63,39 +63,39 @@ impl Files {
     ) -> Result<Self> {
         let (listed, mut live) = table.read_whole(snapshot, pruner, wanted).await?;
         live.prune(pruner);
-        let data = live.places(&live.filter(&Selection::default(), FileKind::Data)?);
+        let data = live.places(&live.filter(&FileSelection::default(), FileKind::Data)?);
         Self::new(table, snapshot, &listed, live, data)
     }
 
-    pub fn reads(&self, places: impl IntoIterator<Item = Place>) -> Reads {
-        let size = |place: Place| self.live.entry(place).0.content_size(place.entry as usize);
-        places.into_iter().map(|place| Reads { files: 1, bytes: size(place) }).sum()
+    pub fn reads(&self, places: impl IntoIterator<Item = EntryId>) -> ReadTotals {
+        let size = |place: EntryId| self.live.entry(place).0.content_size(place.entry as usize);
+        places.into_iter().map(|place| ReadTotals { files: 1, bytes: size(place) }).sum()
     }
 
-    pub fn record_count(&self, place: Place) -> Option<u64> {
+    pub fn record_count(&self, place: EntryId) -> Option<u64> {
         let (manifest, entry) = self.live.entry(place);
         manifest.record_count(entry)
     }
 
-    pub fn deletes_of(&self, place: Place) -> Result<Vec<Place>> {
+    pub fn deletes_of(&self, place: EntryId) -> Result<Vec<EntryId>> {
         let runs = applying(&self.deletes, &self.live, place)?.runs();
         Ok(runs.into_iter().flat_map(|run| &self.deletes.files()[run]).copied().collect())
     }
 
-    pub fn deletes_of_all<'a>(&self, data: impl IntoIterator<Item = &'a Place>) -> Result<HashSet<Place>> {
-        let mut attached = Attached::default();
+    pub fn deletes_of_all<'a>(&self, data: impl IntoIterator<Item = &'a EntryId>) -> Result<HashSet<EntryId>> {
+        let mut attached = AttachedDeletes::default();
         for place in data {
             attached.add(&applying(&self.deletes, &self.live, *place)?);
         }
         Ok(attached.runs().flat_map(|run| &self.deletes.files()[run]).copied().collect())
     }
 
-    pub fn first_row_id(&self, place: Place) -> Option<i64> {
+    pub fn first_row_id(&self, place: EntryId) -> Option<i64> {
         self.first_row_ids[place.manifest as usize].get(place.entry as usize).copied().flatten()
     }
 
     /// Whole files, as only their footers tell how much of them a scan needs. Also, whether any of them has deletes.
-    pub fn most_read(&self, scan: &Scan) -> Result<(Reads, bool)> {
+    pub fn most_read(&self, scan: &Scan) -> Result<(ReadTotals, bool)> {
         let needs_no_column = scan.columns.iter().all(|field| matches!(field.id, FILE | POS));
         let (mut read, mut deletes, mut sure_rows) = (Vec::new(), HashSet::new(), 0_u64);
         for place in &self.data {
@@ -103,7 +103,7 @@ impl Files {
             let count = self.record_count(*place).filter(|_| self.is_count_trusted);
             let has_keys = own
                 .iter()
-                .any(|delete| self.live.entry(*delete).0.content[delete.entry as usize] == Content::EqualityDeletes);
+                .any(|delete| self.live.entry(*delete).0.content[delete.entry as usize] == FileContent::EqualityDeletes);
             read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
             sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
             deletes.extend(own);
@@ -127,7 +127,7 @@ impl Files {
         ))
     }
 
-    pub fn location(&self, place: Place) -> Result<String> {
+    pub fn location(&self, place: EntryId) -> Result<String> {
         let (manifest, entry) = self.live.entry(place);
         match manifest.is_encrypted(entry) {
             true => Err(Problem::new(Cause::Unsupported, "the file is encrypted").in_file(manifest.file_path(entry))),
@@ -135,12 +135,12 @@ impl Files {
         }
     }
 
-    pub fn data_file(&self, place: Place) -> Result<DataFile> {
+    pub fn data_file(&self, place: EntryId) -> Result<DataFile> {
         let ((manifest, entry), location) = (self.live.entry(place), self.location(place)?);
         let encoding = match manifest.file_format[entry] {
-            FileFormat::Parquet => Encoding::Parquet,
-            FileFormat::Orc => Encoding::Orc,
-            FileFormat::Avro => Encoding::Avro,
+            FileFormat::Parquet => FileEncoding::Parquet,
+            FileFormat::Orc => FileEncoding::Orc,
+            FileFormat::Avro => FileEncoding::Avro,
             FileFormat::Puffin | FileFormat::Other => {
                 return Err(Problem::new(Cause::Unsupported, "its recorded format is not Parquet, ORC or Avro")
                     .in_file(&location));
@@ -170,7 +170,7 @@ impl Files {
     }
 
     /// Without its deletes.
-    pub fn bare_task(&self, place: Place) -> Result<FileTask> {
+    pub fn bare_task(&self, place: EntryId) -> Result<FileTask> {
         let (manifest, entry) = self.live.entry(place);
         Ok(FileTask {
             file: self.data_file(place)?,

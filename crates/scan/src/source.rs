@@ -3,37 +3,37 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_core::relation::{MetadataTable, Narrowing, Relation, Since};
+use icesonde_core::relation::{MetadataTable, ScanFilter, Relation, ChangesSince};
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::ddl;
-use icesonde_external::{CsvOptions, PlainTable};
+use icesonde_external::{CsvOptions, ExternalTable};
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_table::table::Table;
 use icesonde_table::{lineage, pin};
 
 use crate::planned::lost;
-use crate::updates::Stored;
+use crate::updates::OwnColumns;
 use crate::{external_scan, metadata_tables, table_scan, trace, updates};
 
-pub enum Rows {
+pub enum RowOrigin {
     Table(Arc<Table>, Option<SnapshotId>),
     Metadata(Arc<Table>, Option<SnapshotId>, MetadataTable),
-    Files(Rc<PlainTable>),
-    Changes(Arc<Table>, [Option<SnapshotId>; 2], Stored),
+    Files(Rc<ExternalTable>),
+    Changes(Arc<Table>, [Option<SnapshotId>; 2], OwnColumns),
     Appends(Arc<Table>, [Option<SnapshotId>; 2]),
     /// With how many commits it covers.
-    Trace(Arc<Table>, Option<SnapshotId>, usize, Stored),
+    Trace(Arc<Table>, Option<SnapshotId>, usize, OwnColumns),
 }
 
-pub struct Source {
-    pub rows: Rows,
+pub struct ScanSource {
+    pub rows: RowOrigin,
     /// With the hidden columns last.
     pub schema: Rc<Schema>,
     pub hidden: usize,
 }
 
-pub struct Opened {
-    pub rows: Rows,
+pub struct OpenedSource {
+    pub rows: RowOrigin,
     pub fields: Vec<NestedField>,
     pub reserved: Vec<NestedField>,
     pub notes: Vec<String>,
@@ -41,10 +41,10 @@ pub struct Opened {
     pub earlier: Option<SnapshotId>,
 }
 
-pub fn of_files(files: PlainTable) -> Opened {
+pub fn of_files(files: ExternalTable) -> OpenedSource {
     let (fields, notes) = (files.fields.clone(), files.notes.clone());
-    Opened {
-        rows: Rows::Files(Rc::new(files)),
+    OpenedSource {
+        rows: RowOrigin::Files(Rc::new(files)),
         fields,
         reserved: external_scan::reserved_fields(),
         notes,
@@ -53,17 +53,17 @@ pub fn of_files(files: PlainTable) -> Opened {
 }
 
 /// `settings` are the arguments of `read_csv`.
-pub async fn of_csv(storage: Arc<dyn Storage>, location: &str, settings: &[(String, String)]) -> Result<Opened> {
+pub async fn of_csv(storage: Arc<dyn Storage>, location: &str, settings: &[(String, String)]) -> Result<OpenedSource> {
     let all = settings.iter().map(|(name, value)| (&**name, &**value));
     let (types, others): (Vec<_>, Vec<_>) = all.partition(|(name, _)| *name == "types");
     let types = match &types[..] {
         [] => Vec::new(),
         _ => ddl::columns(&Vec::from_iter(types.iter().map(|(_, text)| *text)).join(", "))?,
     };
-    Ok(of_files(PlainTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?))
+    Ok(of_files(ExternalTable::open_csv(storage, location, CsvOptions::parse(others)?, &types).await?))
 }
 
-pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened> {
+pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> {
     let version = match &relation {
         Relation::Table { version, .. } | Relation::Trace { version, .. } => version,
         Relation::Changes { to, .. } | Relation::Appends { to, .. } => to,
@@ -73,10 +73,10 @@ pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened> {
     let (snapshot, table) = (pinned.snapshot, table.clone());
     let schema = || table.schema(pinned.schema_id);
     let stored =
-        |pairing| Result::Ok(Stored { fields: schema()?.fields.clone(), key: updates::key(schema()?, pairing)? });
+        |pairing| Result::Ok(OwnColumns { fields: schema()?.fields.clone(), key: updates::key(schema()?, pairing)? });
     let (fields, reserved, rows) = match &relation {
         Relation::Table { part: Some(part), .. } => {
-            (metadata_tables::fields(&table, *part)?, Vec::new(), Rows::Metadata(table.clone(), snapshot, *part))
+            (metadata_tables::fields(&table, *part)?, Vec::new(), RowOrigin::Metadata(table.clone(), snapshot, *part))
         }
         Relation::Changes { from, pairing, .. } => {
             let (own, from) = (stored(pairing)?, lineage::start(&table, from, snapshot)?);
@@ -86,32 +86,32 @@ pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<Opened> {
             (
                 own.fields.iter().cloned().chain(added).collect(),
                 Vec::new(),
-                Rows::Changes(table.clone(), [from, snapshot], own),
+                RowOrigin::Changes(table.clone(), [from, snapshot], own),
             )
         }
         Relation::Appends { from, .. } => {
             // Only the commits after it are read, so it may itself have expired.
             let is_parent =
                 |id: &SnapshotId| table.metadata.snapshots().iter().any(|one| one.parent_snapshot_id == Some(*id));
-            let parent = if let Since::At(at) = from { at.trim().parse().ok().filter(is_parent) } else { None };
+            let parent = if let ChangesSince::At(at) = from { at.trim().parse().ok().filter(is_parent) } else { None };
             let from = parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
-            (schema()?.fields.clone(), table_scan::reserved_fields(), Rows::Appends(table.clone(), [from, snapshot]))
+            (schema()?.fields.clone(), table_scan::reserved_fields(), RowOrigin::Appends(table.clone(), [from, snapshot]))
         }
         Relation::Trace { commits, pairing, .. } => {
             let own = stored(pairing)?;
-            (trace::fields(&own.fields), Vec::new(), Rows::Trace(table.clone(), snapshot, *commits as usize, own))
+            (trace::fields(&own.fields), Vec::new(), RowOrigin::Trace(table.clone(), snapshot, *commits as usize, own))
         }
-        _ => (schema()?.fields.clone(), table_scan::reserved_fields(), Rows::Table(table.clone(), snapshot)),
+        _ => (schema()?.fields.clone(), table_scan::reserved_fields(), RowOrigin::Table(table.clone(), snapshot)),
     };
-    Ok(Opened { rows, fields, reserved, notes: Vec::new(), earlier: snapshot.filter(|_| !pinned.is_current) })
+    Ok(OpenedSource { rows, fields, reserved, notes: Vec::new(), earlier: snapshot.filter(|_| !pinned.is_current) })
 }
 
-impl Source {
+impl ScanSource {
     /// The columns that a filter may name: those that files hold, or that follow from a row's place.
     pub fn filtered_schema(&self) -> Rc<Schema> {
         match &self.rows {
-            Rows::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
-            Rows::Trace(.., own) => {
+            RowOrigin::Changes(.., own) => Rc::new(Schema::of(own.fields.clone())),
+            RowOrigin::Trace(.., own) => {
                 Rc::new(Schema::of([own.fields.clone(), external_scan::reserved_fields()].concat()))
             }
             _ => self.schema.clone(),
@@ -119,7 +119,7 @@ impl Source {
     }
 }
 
-impl Rows {
+impl RowOrigin {
     /// The columns by which row changes are paired. A struct's field follows its parent and a dot.
     pub fn key_names(&self) -> Vec<String> {
         let Self::Changes(.., own) = self else { return Vec::new() };
@@ -134,9 +134,9 @@ impl Rows {
     }
 
     /// A query's hint could drop one half of an update, and so make the other look like an insert or a delete.
-    pub fn narrowing(&self, asked: Narrowing) -> Narrowing {
+    pub fn narrowing(&self, asked: ScanFilter) -> ScanFilter {
         match (self, asked) {
-            (Self::Changes(.., own), Narrowing::Hints(_)) if !own.key.is_empty() => Narrowing::Hints(Vec::new()),
+            (Self::Changes(.., own), ScanFilter::Hints(_)) if !own.key.is_empty() => ScanFilter::Hints(Vec::new()),
             (_, asked) => asked,
         }
     }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_core::relation::Narrowing;
-use icesonde_core::selection::{FileKind, Selection};
+use icesonde_core::relation::ScanFilter;
+use icesonde_core::selection::{FileKind, FileSelection};
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_reader::{FieldIds, Scan};
-use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest::FileContent;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{row_place_fields, table_row_fields};
 use icesonde_spec::schema::NestedField;
@@ -17,23 +17,23 @@ use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use crate::deletes::DeleteFiles;
-use crate::planned::Planned;
-use crate::snapshot_files::Files;
+use crate::planned::PlannedScan;
+use crate::snapshot_files::SnapshotFiles;
 
 pub fn reserved_fields() -> Vec<NestedField> {
     row_place_fields().into_iter().chain(table_row_fields()).collect()
 }
 
 pub fn pruner_of(table: &Table, scan: &Scan) -> Pruner {
-    Pruner::of_filter(table, predicate::Filter { predicate: (*scan.pruning).clone(), unused: Vec::new() })
+    Pruner::of_filter(table, predicate::BoundFilter { predicate: (*scan.pruning).clone(), unused: Vec::new() })
 }
 
 pub async fn plan(
     table: &Arc<Table>,
     snapshot: Option<SnapshotId>,
     scan: Rc<Scan>,
-    narrowing: &Narrowing,
-) -> Result<Planned> {
+    narrowing: &ScanFilter,
+) -> Result<PlannedScan> {
     let pruner = pruner_of(table, &scan);
     let (listed, mut live) = table.read_whole(snapshot, &pruner, |_| true).await?;
     let is_unfiltered = scan.row_filter == Predicate::Unknown;
@@ -43,22 +43,22 @@ pub async fn plan(
     live.prune(&pruner);
 
     let (selection, file) = match narrowing {
-        Narrowing::Page { selection, file, .. } => (selection, file.as_deref()),
-        Narrowing::Hints(_) => (&Selection::default(), None),
+        ScanFilter::Page { selection, file, .. } => (selection, file.as_deref()),
+        ScanFilter::Hints(_) => (&FileSelection::default(), None),
     };
     let mut data = Vec::new();
     live.for_each(&live.filter(selection, FileKind::Data)?, |place, manifest, entry| {
         data.extend(file.is_none_or(|path| path == manifest.file_path(entry)).then_some(place));
     });
     if let Some(path) = file.filter(|path| {
-        live.find(path).is_none_or(|place| live.entry(place).0.content[place.entry as usize] != Content::Data)
+        live.find(path).is_none_or(|place| live.entry(place).0.content[place.entry as usize] != FileContent::Data)
             && is_unfiltered
     }) {
         return Err(Problem::new(Cause::NotFound, "it is not a live data file of this snapshot")
             .in_file(path)
             .remedy("Pick a data file in Files."));
     }
-    let files = Rc::new(Files { is_count_trusted, ..Files::new(table, snapshot, &listed, live, data)? });
+    let files = Rc::new(SnapshotFiles { is_count_trusted, ..SnapshotFiles::new(table, snapshot, &listed, live, data)? });
     let (reads, has_deletes) = files.most_read(&scan)?;
     let rows: Option<u64> =
         files.data.iter().try_fold(0_u64, |sum, place| sum.checked_add(files.record_count(*place)?));
@@ -78,5 +78,5 @@ pub async fn plan(
         let (files, mut deletes) = (files.clone(), DeleteFiles::default());
         scan.clone().run(storage, (0..files.data.len()).map(move |index| files.task(files.data[index], &mut deletes)))
     };
-    Ok(Planned { start: Box::new(start), reads, rows, is_exact: is_count_trusted && !has_deletes, notes })
+    Ok(PlannedScan { start: Box::new(start), reads, rows, is_exact: is_count_trusted && !has_deletes, notes })
 }

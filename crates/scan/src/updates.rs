@@ -8,18 +8,18 @@ use arrow::array::{ArrayRef, AsArray, ListBuilder, RecordBatch, StringArray, Str
 use arrow::datatypes::DataType;
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_core::relation::Pairing;
+use icesonde_core::relation::UpdateKey;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_reader::arrays::arrow_schema;
-use icesonde_reader::net::{Side, fingerprints};
+use icesonde_reader::net::{DifferenceSide, fingerprints};
 use icesonde_spec::schema::{NestedField, Schema};
 use indexmap::IndexMap;
 
 use crate::change_columns::label;
-use crate::row_buffer::{EXPORT_STEP, Held};
+use crate::row_buffer::{EXPORT_STEP, RowBuffer};
 
 /// Each column of the key, as a top-level field that is narrowed to it.
-pub fn key(schema: &Schema, pairing: &Pairing) -> Result<Vec<NestedField>> {
+pub fn key(schema: &Schema, pairing: &UpdateKey) -> Result<Vec<NestedField>> {
     let named = |name: &String| {
         let all = schema.flatten();
         let fitting = Vec::from_iter(all.iter().filter(|one| one.path.to_lowercase() == name.to_lowercase()));
@@ -30,9 +30,9 @@ pub fn key(schema: &Schema, pairing: &Pairing) -> Result<Vec<NestedField>> {
         })
     };
     match pairing {
-        Pairing::None => Ok(Vec::new()),
-        Pairing::Identifiers => Ok(schema.identifier_field_ids.iter().filter_map(|id| schema.path_to(*id)).collect()),
-        Pairing::Named(names) => names.iter().map(named).collect(),
+        UpdateKey::None => Ok(Vec::new()),
+        UpdateKey::Identifiers => Ok(schema.identifier_field_ids.iter().filter_map(|id| schema.path_to(*id)).collect()),
+        UpdateKey::Named(names) => names.iter().map(named).collect(),
     }
 }
 
@@ -63,11 +63,11 @@ pub fn changed_columns(batch: &RecordBatch, partners: &[Option<usize>]) -> Array
 
 /// The columns of `fields`, then the kind of change and the changed columns. All rows are held until the last has come.
 pub fn paired(
-    rows: LocalBoxStream<'static, Result<(Side, RecordBatch)>>,
+    rows: LocalBoxStream<'static, Result<(DifferenceSide, RecordBatch)>>,
     fields: Vec<NestedField>,
     key: Vec<NestedField>,
 ) -> LocalBoxStream<'static, Result<Vec<ArrayRef>>> {
-    let pairs = Rc::new(RefCell::new(Pairs::default()));
+    let pairs = Rc::new(RefCell::new(UpdatePairs::default()));
     let (filling, nothing) = (pairs.clone(), RecordBatch::new_empty(arrow_schema(&fields)));
     let gather = rows.map(move |step| {
         let (side, batch) = step?;
@@ -75,7 +75,7 @@ pub fn paired(
         Ok(columns(&nothing, &[]))
     });
     let give = stream::once(async move {
-        let Pairs { held, by_key } = pairs.take();
+        let UpdatePairs { held, by_key } = pairs.take();
         let all = Vec::from_iter(by_key.into_values());
         Result::Ok(stream::iter(all).chunks(EXPORT_STEP).map(move |groups| {
             let (rows, kinds): (Vec<_>, Vec<_>) = groups.iter().flat_map(|group| changes(group)).unzip();
@@ -86,13 +86,13 @@ pub fn paired(
 }
 
 #[derive(Default)]
-struct Pairs {
-    held: Held,
-    by_key: IndexMap<u128, Vec<(Side, u32)>, hashbrown::DefaultHashBuilder>,
+struct UpdatePairs {
+    held: RowBuffer,
+    by_key: IndexMap<u128, Vec<(DifferenceSide, u32)>, hashbrown::DefaultHashBuilder>,
 }
 
-impl Pairs {
-    fn add(&mut self, side: Side, batch: RecordBatch, key: &[NestedField]) -> Result<()> {
+impl UpdatePairs {
+    fn add(&mut self, side: DifferenceSide, batch: RecordBatch, key: &[NestedField]) -> Result<()> {
         for (key, row) in keys(&batch, key).into_iter().zip(self.held.rows() as u32..) {
             self.by_key.entry(key).or_default().push((side, row));
         }
@@ -104,9 +104,9 @@ const BEFORE: &str = "UPDATE_BEFORE";
 const AFTER: &str = "UPDATE_AFTER";
 
 /// A key with several rows on one side is no key, so those stay as they are.
-fn changes(group: &[(Side, u32)]) -> Vec<(u32, &'static str)> {
+fn changes(group: &[(DifferenceSide, u32)]) -> Vec<(u32, &'static str)> {
     match group[..] {
-        [(Side::Gone, old), (Side::Come, new)] | [(Side::Come, new), (Side::Gone, old)] => {
+        [(DifferenceSide::Gone, old), (DifferenceSide::Come, new)] | [(DifferenceSide::Come, new), (DifferenceSide::Gone, old)] => {
             vec![(old, BEFORE), (new, AFTER)]
         }
         _ => group.iter().map(|(side, row)| (*row, label(*side))).collect(),
@@ -125,7 +125,7 @@ fn columns(batch: &RecordBatch, kinds: &[&str]) -> Vec<ArrayRef> {
 
 /// The table's own columns, in a relation that adds others.
 #[derive(Clone)]
-pub struct Stored {
+pub struct OwnColumns {
     pub fields: Vec<NestedField>,
     pub key: Vec<NestedField>,
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::avro::{Allowance, Annotation, Block, Container, Cursor, Decoded, Field, Malformed, Node};
+use crate::avro::{Allowance, LogicalType, AvroBlock, AvroContainer, Cursor, Decoded, AvroField, Malformed, AvroType};
 use crate::datum::Datum;
 use crate::schema::{NestedField, PrimitiveType, Type};
 use crate::value::Value;
@@ -15,7 +15,7 @@ pub struct AvroData<File> {
     file: File,
     codec: String,
     sync: [u8; 16],
-    schema: Vec<Field>,
+    schema: Vec<AvroField>,
     /// Where in the file the next block starts.
     next_block: usize,
     block: Vec<u8>,
@@ -26,10 +26,10 @@ pub struct AvroData<File> {
 
 impl<File: AsRef<[u8]>> AvroData<File> {
     pub fn open(file: File) -> Result<Self> {
-        let container = Container::open_annotated(file.as_ref())?;
+        let container = AvroContainer::open_annotated(file.as_ref())?;
         let (codec, sync, next_block) =
             (container.codec(), container.sync, file.as_ref().len() - container.blocks.len());
-        let Node::Record(schema) = container.schema else { return Err(Error::corrupt("its rows are not records")) };
+        let AvroType::Record(schema) = container.schema else { return Err(Error::corrupt("its rows are not records")) };
         Ok(Self {
             file,
             codec,
@@ -59,12 +59,12 @@ impl<File: AsRef<[u8]>> AvroData<File> {
             let file = self.file.as_ref();
             let mut rest = Cursor { rest: &file[self.next_block..] };
             if !self.unread.is_empty() {
-                return Err(Block::wrong_count());
+                return Err(AvroBlock::wrong_count());
             } else if rest.rest.is_empty() {
                 return Ok(None);
             }
             let mut buffer = Vec::new();
-            let block = Block::read(&mut rest, &self.codec, self.sync, &mut buffer)?;
+            let block = AvroBlock::read(&mut rest, &self.codec, self.sync, &mut buffer)?;
             (self.block, self.records_left) = (block.records.to_vec(), block.count);
             (self.unread, self.next_block) = (0..self.block.len(), file.len() - rest.rest.len());
         }
@@ -83,43 +83,43 @@ impl<File: AsRef<[u8]>> AvroData<File> {
     }
 }
 
-fn fields(stored: &[Field]) -> Vec<NestedField> {
+fn fields(stored: &[AvroField]) -> Vec<NestedField> {
     stored
         .iter()
         .map(|field| NestedField::optional(field.id.unwrap_or(NO_ID), &field.name, type_of(&field.node)))
         .collect()
 }
 
-fn type_of(node: &Node) -> Type {
+fn type_of(node: &AvroType) -> Type {
     let child = |name, field_type: Type| NestedField::optional(NO_ID, name, field_type);
     let unreadable = |name: &str| PrimitiveType::Other(format!("Avro {name}"));
     Type::Primitive(match node {
-        Node::Null => PrimitiveType::Unknown,
-        Node::Boolean => PrimitiveType::Boolean,
-        Node::Long => PrimitiveType::Long,
-        Node::Float => PrimitiveType::Float,
-        Node::Double => PrimitiveType::Double,
-        Node::Bytes | Node::Fixed(_) => PrimitiveType::Binary,
-        Node::String => PrimitiveType::String,
-        Node::Record(stored) => return Type::Struct(fields(stored)),
-        Node::Array(item) => return Type::List(Box::new(child("element", type_of(item)))),
-        Node::Map(item) => {
+        AvroType::Null => PrimitiveType::Unknown,
+        AvroType::Boolean => PrimitiveType::Boolean,
+        AvroType::Long => PrimitiveType::Long,
+        AvroType::Float => PrimitiveType::Float,
+        AvroType::Double => PrimitiveType::Double,
+        AvroType::Bytes | AvroType::Fixed(_) => PrimitiveType::Binary,
+        AvroType::String => PrimitiveType::String,
+        AvroType::Record(stored) => return Type::Struct(fields(stored)),
+        AvroType::Array(item) => return Type::List(Box::new(child("element", type_of(item)))),
+        AvroType::Map(item) => {
             return Type::Map(Box::new([child("key", PrimitiveType::String.into()), child("value", type_of(item))]));
         }
-        Node::Union(branches) => {
-            match &branches.iter().filter(|one| !matches!(one, Node::Null)).collect::<Vec<_>>()[..] {
+        AvroType::Union(branches) => {
+            match &branches.iter().filter(|one| !matches!(one, AvroType::Null)).collect::<Vec<_>>()[..] {
                 [only] => return type_of(only),
                 _ => unreadable("union"),
             }
         }
-        Node::Annotated(annotation, inner) => match annotation {
-            Annotation::Date => PrimitiveType::Date,
-            Annotation::Time { .. } => PrimitiveType::Time,
-            Annotation::Timestamp { .. } => PrimitiveType::Timestamp,
-            Annotation::TimestampNanos => PrimitiveType::TimestampNs,
-            Annotation::Decimal { scale } => PrimitiveType::Decimal { precision: 38, scale: *scale },
-            Annotation::Enum => unreadable("enum"),
-            Annotation::Map => match type_of(inner).children() {
+        AvroType::Annotated(annotation, inner) => match annotation {
+            LogicalType::Date => PrimitiveType::Date,
+            LogicalType::Time { .. } => PrimitiveType::Time,
+            LogicalType::Timestamp { .. } => PrimitiveType::Timestamp,
+            LogicalType::TimestampNanos => PrimitiveType::TimestampNs,
+            LogicalType::Decimal { scale } => PrimitiveType::Decimal { precision: 38, scale: *scale },
+            LogicalType::Enum => unreadable("enum"),
+            LogicalType::Map => match type_of(inner).children() {
                 [element] => match <[_; 2]>::try_from(element.field_type.children().to_vec()) {
                     Ok(pair) => return Type::Map(Box::new(pair)),
                     Err(_) => unreadable("map"),
@@ -130,38 +130,38 @@ fn type_of(node: &Node) -> Type {
     })
 }
 
-fn value(node: &Node, cursor: &mut Cursor, left: &mut Allowance) -> Decoded<Value> {
+fn value(node: &AvroType, cursor: &mut Cursor, left: &mut Allowance) -> Decoded<Value> {
     left.spend()?;
     let mut items = Vec::new();
     Ok(match node.resolve(cursor)? {
-        Node::Null => Value::Null,
-        Node::Boolean => (cursor.array()? != [0]).into(),
-        Node::Long => cursor.long()?.into(),
-        Node::Float => Datum::double(f32::from_le_bytes(cursor.array()?).into()).into(),
-        Node::Double => Datum::double(f64::from_le_bytes(cursor.array()?)).into(),
-        Node::Bytes | Node::String => cursor.bytes()?.into(),
-        Node::Fixed(size) => cursor.take(*size)?.into(),
-        Node::Union(_) => return Err(Malformed),
-        Node::Record(fields) => {
+        AvroType::Null => Value::Null,
+        AvroType::Boolean => (cursor.array()? != [0]).into(),
+        AvroType::Long => cursor.long()?.into(),
+        AvroType::Float => Datum::double(f32::from_le_bytes(cursor.array()?).into()).into(),
+        AvroType::Double => Datum::double(f64::from_le_bytes(cursor.array()?)).into(),
+        AvroType::Bytes | AvroType::String => cursor.bytes()?.into(),
+        AvroType::Fixed(size) => cursor.take(*size)?.into(),
+        AvroType::Union(_) => return Err(Malformed),
+        AvroType::Record(fields) => {
             Value::Struct(fields.iter().map(|one| value(&one.node, cursor, left)).collect::<Decoded<_>>()?)
         }
-        Node::Array(item) => {
+        AvroType::Array(item) => {
             cursor.items(|cursor| value(item, cursor, left).map(|one| items.push(one)))?;
             Value::List(items)
         }
-        Node::Map(item) => {
+        AvroType::Map(item) => {
             cursor.items(|cursor| {
                 items.push(Value::Struct(vec![cursor.bytes()?.into(), value(item, cursor, left)?]));
                 Ok(())
             })?;
             Value::List(items)
         }
-        Node::Annotated(annotation, inner) => match (annotation, value(inner, cursor, left)?) {
+        AvroType::Annotated(annotation, inner) => match (annotation, value(inner, cursor, left)?) {
             (
-                Annotation::Time { micros_each } | Annotation::Timestamp { micros_each },
+                LogicalType::Time { micros_each } | LogicalType::Timestamp { micros_each },
                 Value::Primitive(Datum::Long(count)),
             ) => count.checked_mul(*micros_each).ok_or(Malformed)?.into(),
-            (Annotation::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
+            (LogicalType::Decimal { .. }, Value::Primitive(Datum::Bytes(bytes))) => {
                 Datum::decimal(&bytes).ok_or(Malformed)?.into()
             }
             (_, plain) => plain,

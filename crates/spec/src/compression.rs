@@ -46,7 +46,7 @@ pub(crate) fn inflate<'a>(packed: &[u8], buffer: &'a mut Vec<u8>) -> Result<&'a 
 }
 
 fn ends_early(codec: &str) -> Error {
-    Error::Cut(format!("its {codec} data ends early"))
+    Error::Truncated(format!("its {codec} data ends early"))
 }
 
 fn out_of_memory(codec: &str) -> Error {
@@ -90,7 +90,7 @@ mod tests {
                 (Vec::from_iter((0..length).map(|at| (at % 30_011 * at / 977) as u8)), Vec::new());
             DeflateEncoder::new(&plain[..], Compression::fast()).read_to_end(&mut packed).unwrap();
             assert!(inflate(&packed, &mut buffer).unwrap() == plain, "{length}");
-            assert!(matches!(inflate(&packed[..packed.len() / 2], &mut buffer), Err(Error::Cut(_))), "{length}");
+            assert!(matches!(inflate(&packed[..packed.len() / 2], &mut buffer), Err(Error::Truncated(_))), "{length}");
         }
         assert!(matches!(inflate(&[0xff; 9], &mut buffer), Err(Error::Corrupt(_))));
     }

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// Deletes that name one data file reach it whichever partition they are recorded under. The spec also asks for the
 /// same partition, but Java, PyIceberg and DuckDB do not, and so the rows that they hide must stay deleted.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Reach {
+pub enum DeleteScope {
     Vector {
         data_file: String,
     },
@@ -33,19 +33,19 @@ pub struct DeleteIndex<T> {
     sequence_numbers: Vec<i64>,
     /// By data file: whether they are vectors, and their run.
     own: HashMap<String, Vec<(bool, Range<usize>)>>,
-    shared: HashMap<Reach, Range<usize>>,
+    shared: HashMap<DeleteScope, Range<usize>>,
 }
 
 /// Runs of [`DeleteIndex::files`]. Two runs that overlap end at the same place.
 #[derive(Debug, Clone, Default)]
-pub struct Applying {
+pub struct ApplicableDeletes {
     /// Its vector, or the position deletes that name only it.
     pub own: Range<usize>,
     pub positions: Range<usize>,
     pub equalities: [Range<usize>; 2],
 }
 
-impl Applying {
+impl ApplicableDeletes {
     pub fn runs(&self) -> [Range<usize>; 4] {
         [&self.own, &self.positions, &self.equalities[0], &self.equalities[1]].map(Clone::clone)
     }
@@ -53,15 +53,15 @@ impl Applying {
 
 impl<T> DeleteIndex<T> {
     /// Each file comes with its data sequence number.
-    pub fn new(mut files: Vec<(Reach, i64, T)>) -> Self {
+    pub fn new(mut files: Vec<(DeleteScope, i64, T)>) -> Self {
         files.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
         let (mut own, mut shared, mut start) = (HashMap::<_, Vec<_>>::new(), HashMap::new(), 0);
         for alike in files.chunk_by(|a, b| a.0 == b.0) {
             let (reach, run) = (&alike[0].0, start..start + alike.len());
             start = run.end;
             match reach {
-                Reach::Vector { data_file } | Reach::FilePositions { data_file } => {
-                    let is_vector = matches!(reach, Reach::Vector { .. });
+                DeleteScope::Vector { data_file } | DeleteScope::FilePositions { data_file } => {
+                    let is_vector = matches!(reach, DeleteScope::Vector { .. });
                     own.entry(data_file.clone()).or_default().push((is_vector, run));
                 }
                 _ => drop(shared.insert(reach.clone(), run)),
@@ -76,7 +76,7 @@ impl<T> DeleteIndex<T> {
     }
 
     /// `path` is as recorded, and `sequence_number` is the data file's data sequence number.
-    pub fn applying_to(&self, path: &str, partition: u32, sequence_number: i64) -> Result<Applying> {
+    pub fn applying_to(&self, path: &str, partition: u32, sequence_number: i64) -> Result<ApplicableDeletes> {
         let from = |run: Option<&Range<usize>>, least: i64| {
             let run = run.cloned().unwrap_or_default();
             run.start + self.sequence_numbers[run.clone()].partition_point(|own| *own < least)..run.end
@@ -87,14 +87,14 @@ impl<T> DeleteIndex<T> {
             from(found.map(|(.., run)| run), sequence_number)
         };
         let equalities = [Some(partition), None]
-            .map(|partition| from(self.shared.get(&Reach::Equality { partition }), sequence_number.saturating_add(1)));
+            .map(|partition| from(self.shared.get(&DeleteScope::Equality { partition }), sequence_number.saturating_add(1)));
         match own(true) {
             vectors if vectors.is_empty() => {
-                let positions = from(self.shared.get(&Reach::PartitionPositions { partition }), sequence_number);
-                Ok(Applying { own: own(false), positions, equalities })
+                let positions = from(self.shared.get(&DeleteScope::PartitionPositions { partition }), sequence_number);
+                Ok(ApplicableDeletes { own: own(false), positions, equalities })
             }
             // A vector takes in all earlier position deletes of its file.
-            vector if vector.len() == 1 => Ok(Applying { own: vector, positions: 0..0, equalities }),
+            vector if vector.len() == 1 => Ok(ApplicableDeletes { own: vector, positions: 0..0, equalities }),
             many => Err(Error::corrupt(format!("it has {} deletion vectors, and may have only one", many.len()))),
         }
     }

@@ -4,7 +4,7 @@ pub type Result<T> = std::result::Result<T, Error>;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]
-    Cut(String),
+    Truncated(String),
     #[error("{0}")]
     Corrupt(String),
     #[error("{0}")]

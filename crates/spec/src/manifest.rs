@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{Container, Cursor, Field, Key, Node, Value};
+use crate::avro::{AvroContainer, Cursor, AvroField, FieldKey, AvroType, AvroValue};
 use crate::datum::Datum;
 use crate::manifest_entry::ManifestEntry;
 use crate::manifest_list::ManifestFile;
@@ -17,14 +17,14 @@ use crate::{Error, Result};
 const NULL: i64 = i64::MIN;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Status {
+pub enum EntryStatus {
     Existing,
     Added,
     Deleted,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Content {
+pub enum FileContent {
     Data,
     /// Also a deletion vector, whose format is Puffin.
     PositionDeletes,
@@ -42,12 +42,12 @@ pub enum FileFormat {
 
 /// What a manifest's entries take from its row in the manifest list.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
-pub struct Inherited {
+pub struct InheritedMetadata {
     pub snapshot_id: Option<i64>,
     pub sequence_number: i64,
 }
 
-impl From<&ManifestFile> for Inherited {
+impl From<&ManifestFile> for InheritedMetadata {
     fn from(file: &ManifestFile) -> Self {
         Self { snapshot_id: file.added_snapshot_id, sequence_number: file.sequence_number }
     }
@@ -77,8 +77,8 @@ pub struct Manifest {
     pub partition_tuples: Vec<Vec<Option<Datum>>>,
     /// Indexes `partition_tuples`.
     pub partition: Vec<u32>,
-    pub status: Vec<Status>,
-    pub content: Vec<Content>,
+    pub status: Vec<EntryStatus>,
+    pub content: Vec<FileContent>,
     pub file_format: Vec<FileFormat>,
     pub file_size_in_bytes: Vec<u64>,
     record_count: Vec<i64>,
@@ -94,8 +94,8 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub fn read(file: &[u8], inherited: Inherited, metrics_for: &[i32]) -> Result<Self> {
-        let container = Container::open(file)?;
+    pub fn read(file: &[u8], inherited: InheritedMetadata, metrics_for: &[i32]) -> Result<Self> {
+        let container = AvroContainer::open(file)?;
         let steps = plan(container.schema.fields(), !metrics_for.is_empty());
         let data_file = container.schema.fields().iter().find(|field| field.is(DATA_FILE));
         let data_file = data_file.ok_or_else(|| Error::corrupt("it is an Avro file, but not a manifest"))?;
@@ -104,13 +104,13 @@ impl Manifest {
         let mut manifest = Self {
             length: file.len() as u64,
             partition_spec_id: container.header_text("partition-spec-id").and_then(|id| id.parse().ok()),
-            partition_fields: partition.map_or(&[][..], Node::fields).iter().map(|f| (f.id, f.name.clone())).collect(),
+            partition_fields: partition.map_or(&[][..], AvroType::fields).iter().map(|f| (f.id, f.name.clone())).collect(),
             metrics: metrics_for.iter().copied().map(MetricsColumn::new).collect(),
             ..Self::default()
         };
         let mut tuples = HashMap::<Vec<u8>, u32>::new();
         container.for_each_record(|cursor| {
-            let (mut row, mut again) = (Row::default(), Cursor { rest: cursor.rest });
+            let (mut row, mut again) = (DecodedEntry::default(), Cursor { rest: cursor.rest });
             manifest.metrics.iter_mut().for_each(MetricsColumn::push);
             walk(&steps, cursor, &mut row, &mut manifest.metrics)?;
             let tuple = match tuples.get(row.partition) {
@@ -123,7 +123,7 @@ impl Manifest {
                 }
             };
             if row.content.is_some_and(|content| content != 0) {
-                let entry = Value::read_with(&container.schema, &mut again, ManifestEntry::from_record)?;
+                let entry = AvroValue::read_with(&container.schema, &mut again, ManifestEntry::from_record)?;
                 let is_vector = file_format(row.file_format.unwrap_or_default()) == FileFormat::Puffin;
                 let details = DeleteDetails {
                     data_file: entry.sole_data_file(),
@@ -189,7 +189,7 @@ impl Manifest {
         let mut own = self.first_row_ids.iter().peekable();
         let of_entry = |entry: usize| match own.next_if(|(index, _)| *index as usize == entry) {
             Some((_, id)) => Some(*id),
-            None if self.status[entry] == Status::Deleted || self.content[entry] != Content::Data => None,
+            None if self.status[entry] == EntryStatus::Deleted || self.content[entry] != FileContent::Data => None,
             None => {
                 let first = next?;
                 next = self.record_count(entry).and_then(|count| first.checked_add_unsigned(count));
@@ -217,19 +217,19 @@ impl Manifest {
             + self.metrics.iter().map(MetricsColumn::memory_size).sum::<usize>()
     }
 
-    fn push(&mut self, row: &Row, partition: u32, inherited: Inherited) -> Result<()> {
+    fn push(&mut self, row: &DecodedEntry, partition: u32, inherited: InheritedMetadata) -> Result<()> {
         let index = self.len();
         let lacks = |field: &str| Error::corrupt(format!("entry {index} has no valid {field}"));
         let status = match row.status {
-            Some(0) => Status::Existing,
-            Some(1) => Status::Added,
-            Some(2) => Status::Deleted,
+            Some(0) => EntryStatus::Existing,
+            Some(1) => EntryStatus::Added,
+            Some(2) => EntryStatus::Deleted,
             _ => return Err(lacks("status")),
         };
         let content = match row.content {
-            None | Some(0) => Content::Data,
-            Some(1) => Content::PositionDeletes,
-            Some(2) => Content::EqualityDeletes,
+            None | Some(0) => FileContent::Data,
+            Some(1) => FileContent::PositionDeletes,
+            Some(2) => FileContent::EqualityDeletes,
             Some(other) => {
                 return Err(Error::Unsupported(format!("entry {index} has the unknown content type {other}")));
             }
@@ -237,7 +237,7 @@ impl Manifest {
         let path = row.file_path.and_then(|path| str::from_utf8(path).ok()).ok_or_else(|| lacks("file_path"))?;
         let size = row.file_size.and_then(|size| size.try_into().ok()).ok_or_else(|| lacks("file_size_in_bytes"))?;
         let format = file_format(row.file_format.unwrap_or_default());
-        let inherits = status == Status::Added || inherited.sequence_number == 0;
+        let inherits = status == EntryStatus::Added || inherited.sequence_number == 0;
 
         self.paths.push_str(path);
         self.path_ends.push(self.paths.len().try_into().map_err(|_| Error::TooLarge("its paths pass 4 GiB".into()))?);
@@ -256,8 +256,8 @@ impl Manifest {
     }
 }
 
-pub(crate) const DATA_FILE: Key = Key(2, "data_file");
-const PARTITION: Key = Key(102, "partition");
+pub(crate) const DATA_FILE: FieldKey = FieldKey(2, "data_file");
+const PARTITION: FieldKey = FieldKey(102, "partition");
 
 #[derive(Clone, Copy)]
 enum Slot {
@@ -277,40 +277,40 @@ enum Slot {
     Metrics(usize),
 }
 
-const SLOTS: [(Key, Slot); 12] = [
-    (Key(0, "status"), Slot::Status),
-    (Key(1, "snapshot_id"), Slot::SnapshotId),
-    (Key(3, "sequence_number"), Slot::SequenceNumber),
+const SLOTS: [(FieldKey, Slot); 12] = [
+    (FieldKey(0, "status"), Slot::Status),
+    (FieldKey(1, "snapshot_id"), Slot::SnapshotId),
+    (FieldKey(3, "sequence_number"), Slot::SequenceNumber),
     (DATA_FILE, Slot::DataFile),
-    (Key(134, "content"), Slot::Content),
-    (Key(100, "file_path"), Slot::FilePath),
-    (Key(101, "file_format"), Slot::FileFormat),
+    (FieldKey(134, "content"), Slot::Content),
+    (FieldKey(100, "file_path"), Slot::FilePath),
+    (FieldKey(101, "file_format"), Slot::FileFormat),
     (PARTITION, Slot::Partition),
-    (Key(103, "record_count"), Slot::RecordCount),
-    (Key(104, "file_size_in_bytes"), Slot::FileSize),
-    (Key(142, "first_row_id"), Slot::FirstRowId),
-    (Key(131, "key_metadata"), Slot::KeyMetadata),
+    (FieldKey(103, "record_count"), Slot::RecordCount),
+    (FieldKey(104, "file_size_in_bytes"), Slot::FileSize),
+    (FieldKey(142, "first_row_id"), Slot::FirstRowId),
+    (FieldKey(131, "key_metadata"), Slot::KeyMetadata),
 ];
 
 /// What to do with one field of each entry. With no slot, it is skipped.
-struct Step<'a> {
-    node: &'a Node,
+struct DecodeStep<'a> {
+    node: &'a AvroType,
     slot: Option<Slot>,
-    inner: Vec<Step<'a>>,
+    inner: Vec<DecodeStep<'a>>,
 }
 
-fn plan(fields: &[Field], reads_metrics: bool) -> Vec<Step<'_>> {
+fn plan(fields: &[AvroField], reads_metrics: bool) -> Vec<DecodeStep<'_>> {
     let steps = fields.iter().map(|field| {
         let slot = SLOTS.iter().find(|(key, _)| field.is(*key)).map(|(_, slot)| *slot);
         let slot = slot.or(MAPS.iter().position(|(key, _)| reads_metrics && field.is(*key)).map(Slot::Metrics));
         let inner = if field.is(DATA_FILE) { plan(field.node.fields(), reads_metrics) } else { Vec::new() };
-        Step { node: &field.node, slot, inner }
+        DecodeStep { node: &field.node, slot, inner }
     });
     steps.collect()
 }
 
 #[derive(Default)]
-struct Row<'a> {
+struct DecodedEntry<'a> {
     status: Option<i64>,
     snapshot_id: Option<i64>,
     sequence_number: Option<i64>,
@@ -325,8 +325,8 @@ struct Row<'a> {
     key_metadata: Option<&'a [u8]>,
 }
 
-fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>, metrics: &mut [MetricsColumn]) -> Result<()> {
-    for Step { node, slot, inner } in steps {
+fn walk<'a>(steps: &[DecodeStep], cursor: &mut Cursor<'a>, row: &mut DecodedEntry<'a>, metrics: &mut [MetricsColumn]) -> Result<()> {
+    for DecodeStep { node, slot, inner } in steps {
         match slot {
             None => node.skip(cursor)?,
             Some(Slot::Status) => row.status = node.long(cursor)?,
@@ -346,7 +346,7 @@ fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>, metrics:
                 row.partition = &start[..start.len() - cursor.rest.len()];
             }
             Some(Slot::DataFile) => match node.resolve(cursor)? {
-                Node::Record(_) => walk(inner, cursor, row, metrics)?,
+                AvroType::Record(_) => walk(inner, cursor, row, metrics)?,
                 _ => return Err(Error::corrupt("an entry has no data_file")),
             },
         }
@@ -354,15 +354,15 @@ fn walk<'a>(steps: &[Step], cursor: &mut Cursor<'a>, row: &mut Row<'a>, metrics:
     Ok(())
 }
 
-fn partition_tuple(node: Option<&Node>, encoded: &[u8]) -> Result<Vec<Option<Datum>>> {
+fn partition_tuple(node: Option<&AvroType>, encoded: &[u8]) -> Result<Vec<Option<Datum>>> {
     let Some(node) = node else { return Ok(Vec::new()) };
-    let record = Value::read(node, &mut Cursor { rest: encoded })?;
+    let record = AvroValue::read(node, &mut Cursor { rest: encoded })?;
     let values = record.fields().iter().map(|(field, value)| match value {
-        Value::Null => Ok(None),
-        Value::Boolean(value) => Ok(Some(Datum::Boolean(*value))),
-        Value::Long(value) => Ok(Some(Datum::Long(*value))),
-        Value::Double(value) => Ok(Some(Datum::double(*value))),
-        Value::Bytes(bytes) | Value::String(bytes) => Ok(Some(Datum::Bytes(bytes.to_vec()))),
+        AvroValue::Null => Ok(None),
+        AvroValue::Boolean(value) => Ok(Some(Datum::Boolean(*value))),
+        AvroValue::Long(value) => Ok(Some(Datum::Long(*value))),
+        AvroValue::Double(value) => Ok(Some(Datum::double(*value))),
+        AvroValue::Bytes(bytes) | AvroValue::String(bytes) => Ok(Some(Datum::Bytes(bytes.to_vec()))),
         _ => Err(Error::corrupt(format!("the partition field {} is not a primitive", field.name))),
     });
     values.collect()

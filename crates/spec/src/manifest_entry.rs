@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use crate::avro::{Container, Key, Value};
+use crate::avro::{AvroContainer, FieldKey, AvroValue};
 use crate::manifest::DATA_FILE;
 use crate::metrics::{ColumnMetrics, MAPS};
 use crate::reserved::DELETE_FILE_PATH;
@@ -29,9 +29,9 @@ pub struct ManifestEntry {
 
 impl ManifestEntry {
     pub fn read_all(file: &[u8]) -> Result<Vec<Self>> {
-        let (container, mut all) = (Container::open(file)?, Vec::new());
+        let (container, mut all) = (AvroContainer::open(file)?, Vec::new());
         container.for_each_record(|cursor| {
-            all.push(Value::read_with(&container.schema, cursor, Self::from_record)?);
+            all.push(AvroValue::read_with(&container.schema, cursor, Self::from_record)?);
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(all)
@@ -39,19 +39,19 @@ impl ManifestEntry {
 
     /// Reads the entry at `index` of a manifest, counting from 0.
     pub fn read(file: &[u8], index: usize) -> Result<Self> {
-        let container = Container::open(file)?;
+        let container = AvroContainer::open(file)?;
         let (mut seen, mut found) = (0, None);
         container.for_each_record(|cursor| {
             if seen == index {
-                let with_raw = |record: &Value| Self { raw: record.to_json(), ..Self::from_record(record) };
-                found = Some(Value::read_with(&container.schema, cursor, with_raw)?);
+                let with_raw = |record: &AvroValue| Self { raw: record.to_json(), ..Self::from_record(record) };
+                found = Some(AvroValue::read_with(&container.schema, cursor, with_raw)?);
                 return Ok(ControlFlow::Break(()));
             }
             seen += 1;
             container.schema.skip(cursor)?;
             Ok(ControlFlow::Continue(()))
         })?;
-        found.ok_or_else(|| Error::Cut(format!("it ends after {seen} entries")))
+        found.ok_or_else(|| Error::Truncated(format!("it ends after {seen} entries")))
     }
 
     /// The one data file that a position delete file or a vector names, if that is known.
@@ -63,18 +63,18 @@ impl ManifestEntry {
         self.referenced_data_file.clone().filter(|path| !path.is_empty()).or_else(by_bounds)
     }
 
-    pub(crate) fn from_record(record: &Value) -> Self {
+    pub(crate) fn from_record(record: &AvroValue) -> Self {
         let file = record.get(DATA_FILE);
         let mut metrics = BTreeMap::<i32, ColumnMetrics>::new();
-        let mut read = |(map, key_id): (Key, i32), set: fn(&mut ColumnMetrics, &Value)| {
+        let mut read = |(map, key_id): (FieldKey, i32), set: fn(&mut ColumnMetrics, &AvroValue)| {
             for pair in file.get(map).items() {
-                if let Some(id) = field_id(pair.get(Key(key_id, "key"))) {
-                    set(metrics.entry(id).or_default(), pair.get(Key(key_id + 1, "value")));
+                if let Some(id) = field_id(pair.get(FieldKey(key_id, "key"))) {
+                    set(metrics.entry(id).or_default(), pair.get(FieldKey(key_id + 1, "value")));
                 }
             }
         };
         let [values, nulls, nans, lower, upper] = MAPS;
-        read((Key(108, "column_sizes"), 117), |m, v| m.column_size = v.count());
+        read((FieldKey(108, "column_sizes"), 117), |m, v| m.column_size = v.count());
         read(values, |m, v| m.value_count = v.count());
         read(nulls, |m, v| m.null_value_count = v.count());
         read(nans, |m, v| m.nan_value_count = v.count());
@@ -82,20 +82,20 @@ impl ManifestEntry {
         read(upper, |m, v| m.upper_bound = v.bytes().map(<[u8]>::to_vec));
         Self {
             metrics,
-            equality_ids: file.get(Key(135, "equality_ids")).items().iter().filter_map(field_id).collect(),
-            sort_order_id: file.get(Key(140, "sort_order_id")).long(),
-            first_row_id: file.get(Key(142, "first_row_id")).long(),
-            referenced_data_file: file.get(Key(143, "referenced_data_file")).text(),
-            content_offset: file.get(Key(144, "content_offset")).count(),
-            content_size_in_bytes: file.get(Key(145, "content_size_in_bytes")).count(),
-            file_sequence_number: record.get(Key(4, "file_sequence_number")).long(),
-            key_metadata: file.get(Key(131, "key_metadata")).bytes().map(<[u8]>::to_vec),
-            split_offsets: file.get(Key(132, "split_offsets")).items().iter().filter_map(Value::long).collect(),
+            equality_ids: file.get(FieldKey(135, "equality_ids")).items().iter().filter_map(field_id).collect(),
+            sort_order_id: file.get(FieldKey(140, "sort_order_id")).long(),
+            first_row_id: file.get(FieldKey(142, "first_row_id")).long(),
+            referenced_data_file: file.get(FieldKey(143, "referenced_data_file")).text(),
+            content_offset: file.get(FieldKey(144, "content_offset")).count(),
+            content_size_in_bytes: file.get(FieldKey(145, "content_size_in_bytes")).count(),
+            file_sequence_number: record.get(FieldKey(4, "file_sequence_number")).long(),
+            key_metadata: file.get(FieldKey(131, "key_metadata")).bytes().map(<[u8]>::to_vec),
+            split_offsets: file.get(FieldKey(132, "split_offsets")).items().iter().filter_map(AvroValue::long).collect(),
             raw: serde_json::Value::Null,
         }
     }
 }
 
-fn field_id(value: &Value) -> Option<i32> {
+fn field_id(value: &AvroValue) -> Option<i32> {
     value.long()?.try_into().ok()
 }

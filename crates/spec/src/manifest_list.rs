@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{Container, Key, Value};
+use crate::avro::{AvroContainer, FieldKey, AvroValue};
 use crate::{Error, Result};
 
 const MAX_MANIFESTS: usize = 1_000_000;
@@ -58,13 +58,13 @@ impl ManifestFile {
 }
 
 pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
-    let container = Container::open(file)?;
+    let container = AvroContainer::open(file)?;
     if !container.schema.fields().iter().any(|field| field.is(MANIFEST_PATH)) {
         return Err(Error::corrupt("it is an Avro file, but not a manifest list"));
     }
     let (mut manifests, mut summaries) = (Vec::new(), 0);
     container.for_each_record(|cursor| {
-        let row = Value::read_with(&container.schema, cursor, manifest_file)??;
+        let row = AvroValue::read_with(&container.schema, cursor, manifest_file)??;
         summaries += row.partitions.len();
         manifests.push(row);
         if manifests.len() > MAX_MANIFESTS || summaries > MAX_SUMMARIES {
@@ -77,11 +77,11 @@ pub fn read_manifest_list(file: &[u8]) -> Result<Vec<ManifestFile>> {
     Ok(manifests)
 }
 
-const MANIFEST_PATH: Key = Key(500, "manifest_path");
+const MANIFEST_PATH: FieldKey = FieldKey(500, "manifest_path");
 
-fn manifest_file(row: &Value) -> Result<ManifestFile> {
-    let long = |id, name| row.get(Key(id, name)).long();
-    let count = |id, name| row.get(Key(id, name)).count();
+fn manifest_file(row: &AvroValue) -> Result<ManifestFile> {
+    let long = |id, name| row.get(FieldKey(id, name)).long();
+    let count = |id, name| row.get(FieldKey(id, name)).count();
     Ok(ManifestFile {
         manifest_path: row.get(MANIFEST_PATH).text().ok_or_else(|| Error::corrupt("a manifest has no path"))?,
         manifest_length: count(501, "manifest_length"),
@@ -100,16 +100,16 @@ fn manifest_file(row: &Value) -> Result<ManifestFile> {
         added_rows_count: count(512, "added_rows_count"),
         existing_rows_count: count(513, "existing_rows_count"),
         deleted_rows_count: count(514, "deleted_rows_count"),
-        partitions: row.get(Key(507, "partitions")).items().iter().map(field_summary).collect(),
+        partitions: row.get(FieldKey(507, "partitions")).items().iter().map(field_summary).collect(),
         first_row_id: long(520, "first_row_id"),
     })
 }
 
-fn field_summary(summary: &Value) -> FieldSummary {
+fn field_summary(summary: &AvroValue) -> FieldSummary {
     FieldSummary {
-        contains_null: summary.get(Key(509, "contains_null")).boolean(),
-        contains_nan: summary.get(Key(518, "contains_nan")).boolean(),
-        lower_bound: summary.get(Key(510, "lower_bound")).bytes().map(<[u8]>::to_vec),
-        upper_bound: summary.get(Key(511, "upper_bound")).bytes().map(<[u8]>::to_vec),
+        contains_null: summary.get(FieldKey(509, "contains_null")).boolean(),
+        contains_nan: summary.get(FieldKey(518, "contains_nan")).boolean(),
+        lower_bound: summary.get(FieldKey(510, "lower_bound")).bytes().map(<[u8]>::to_vec),
+        upper_bound: summary.get(FieldKey(511, "upper_bound")).bytes().map(<[u8]>::to_vec),
     }
 }

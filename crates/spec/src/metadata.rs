@@ -44,7 +44,7 @@ impl TableMetadata {
     /// `file` may be gzip, whatever its name.
     pub fn read(file: &[u8]) -> Result<Self> {
         let text = json_text(file)?;
-        match serde_json::from_slice::<Wire>(&text) {
+        match serde_json::from_slice::<WireMetadata>(&text) {
             Ok(wire) => wire.try_into(),
             Err(error) => Err(explain(&text, &error)),
         }
@@ -108,12 +108,12 @@ fn check_version(version: u32) -> Result<()> {
 /// Names the likeliest reason that `text` did not parse.
 fn explain(text: &[u8], error: &serde_json::Error) -> Error {
     match text.trim_ascii_start() {
-        [] => return Error::Cut("the file is empty".into()),
+        [] => return Error::Truncated("the file is empty".into()),
         [b'<', ..] => return Error::corrupt("it holds a web page or XML, not table metadata"),
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             return Error::corrupt("it is saved as UTF-16, but metadata must be UTF-8");
         }
-        _ if error.is_eof() => return Error::Cut(format!("its JSON stops after {} bytes", text.len())),
+        _ if error.is_eof() => return Error::Truncated(format!("its JSON stops after {} bytes", text.len())),
         _ => {}
     }
     let json = match serde_json::from_slice::<Json>(text) {
@@ -129,7 +129,7 @@ fn explain(text: &[u8], error: &serde_json::Error) -> Error {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct Wire {
+struct WireMetadata {
     format_version: u32,
     table_uuid: Option<String>,
     view_uuid: Option<String>,
@@ -155,10 +155,10 @@ struct Wire {
     partition_statistics: Option<Vec<StatisticsFile>>,
 }
 
-impl TryFrom<Wire> for TableMetadata {
+impl TryFrom<WireMetadata> for TableMetadata {
     type Error = Error;
 
-    fn try_from(wire: Wire) -> Result<Self> {
+    fn try_from(wire: WireMetadata) -> Result<Self> {
         if wire.view_uuid.is_some() {
             return Err(Error::Unsupported("it describes an Iceberg view, not a table".into()));
         }
@@ -209,19 +209,19 @@ impl TryFrom<Wire> for TableMetadata {
     }
 }
 
-type Parsed<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
+type ParsedMetadata<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
 
-pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(json: D) -> Parsed<'de, T, D> {
+pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(json: D) -> ParsedMetadata<'de, T, D> {
     Ok(Option::deserialize(json)?.unwrap_or_default())
 }
 
 /// Null and -1 both mean none.
-pub(crate) fn optional_id<'de, D: Deserializer<'de>>(json: D) -> Parsed<'de, Option<SnapshotId>, D> {
+pub(crate) fn optional_id<'de, D: Deserializer<'de>>(json: D) -> ParsedMetadata<'de, Option<SnapshotId>, D> {
     Ok(Option::deserialize(json)?.filter(|id| *id != -1))
 }
 
 /// The spec asks for strings, but some writers put numbers.
-pub(crate) fn text_map<'de, D: Deserializer<'de>>(json: D) -> Parsed<'de, BTreeMap<String, String>, D> {
+pub(crate) fn text_map<'de, D: Deserializer<'de>>(json: D) -> ParsedMetadata<'de, BTreeMap<String, String>, D> {
     let map: BTreeMap<String, Json> = null_as_default(json)?;
     let text = |value| if let Json::String(text) = value { text } else { Json::to_string(&value) };
     Ok(map.into_iter().map(|(key, value)| (key, text(value))).collect())

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{Cursor, Decoded, Field, Key, Malformed, Node, Value};
+use crate::avro::{Cursor, Decoded, AvroField, FieldKey, Malformed, AvroType, AvroValue};
 
 /// What an entry records about one column. `None` is unknown, never zero.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -16,12 +16,12 @@ pub struct ColumnMetrics<Bound = Vec<u8>> {
 }
 
 /// The maps that pruning needs, each with the id of its key: three of counts, then two of bounds.
-pub(crate) const MAPS: [(Key, i32); 5] = [
-    (Key(109, "value_counts"), 119),
-    (Key(110, "null_value_counts"), 121),
-    (Key(137, "nan_value_counts"), 138),
-    (Key(125, "lower_bounds"), 126),
-    (Key(128, "upper_bounds"), 129),
+pub(crate) const MAPS: [(FieldKey, i32); 5] = [
+    (FieldKey(109, "value_counts"), 119),
+    (FieldKey(110, "null_value_counts"), 121),
+    (FieldKey(137, "nan_value_counts"), 138),
+    (FieldKey(125, "lower_bounds"), 126),
+    (FieldKey(128, "upper_bounds"), 129),
 ];
 
 /// One column's metrics, less its sizes, for each entry of a manifest.
@@ -58,7 +58,7 @@ impl MetricsColumn {
         self.bounds.push([None; 2]);
     }
 
-    fn set(&mut self, map: usize, value: &Value) {
+    fn set(&mut self, map: usize, value: &AvroValue) {
         if let Some(count) = self.counts.last_mut().and_then(|counts| counts.get_mut(map)) {
             *count = value.long().unwrap_or(-1);
         } else if let (Some(bounds), Some(bytes)) = (self.bounds.last_mut(), value.bytes()) {
@@ -70,28 +70,28 @@ impl MetricsColumn {
 }
 
 /// Reads the map `MAPS[map]` of one entry into the last row of the columns that it has a value for.
-pub(crate) fn read_map(map: usize, node: &Node, cursor: &mut Cursor, columns: &mut [MetricsColumn]) -> Decoded<()> {
+pub(crate) fn read_map(map: usize, node: &AvroType, cursor: &mut Cursor, columns: &mut [MetricsColumn]) -> Decoded<()> {
     let pair = match node.resolve(cursor)? {
-        Node::Array(pair) => pair,
+        AvroType::Array(pair) => pair,
         other => return other.skip(cursor),
     };
-    let is_key = |field: &Field| field.is(Key(MAPS[map].1, "key"));
-    if let Node::Record(fields) = &**pair
-        && let [key @ Field { node: Node::Long, .. }, value] = &fields[..]
+    let is_key = |field: &AvroField| field.is(FieldKey(MAPS[map].1, "key"));
+    if let AvroType::Record(fields) = &**pair
+        && let [key @ AvroField { node: AvroType::Long, .. }, value] = &fields[..]
         && is_key(key)
     {
         // The two shapes that the spec gives, without a call for each column.
         match value.node {
-            Node::Long => return read_pairs(map, cursor, columns, |cursor| cursor.long().map(Value::Long)),
-            Node::Bytes => return read_pairs(map, cursor, columns, |cursor| cursor.bytes().map(Value::Bytes)),
+            AvroType::Long => return read_pairs(map, cursor, columns, |cursor| cursor.long().map(AvroValue::Long)),
+            AvroType::Bytes => return read_pairs(map, cursor, columns, |cursor| cursor.bytes().map(AvroValue::Bytes)),
             _ => {}
         }
     }
-    let mut store = |id: Option<i64>, node: &Node, cursor: &mut Cursor| match columns
+    let mut store = |id: Option<i64>, node: &AvroType, cursor: &mut Cursor| match columns
         .iter_mut()
         .find(|column| Some(column.field_id.into()) == id)
     {
-        Some(column) => Value::read_with(node, cursor, |value| column.set(map, value)).map_err(|_| Malformed),
+        Some(column) => AvroValue::read_with(node, cursor, |value| column.set(map, value)).map_err(|_| Malformed),
         None => node.skip(cursor),
     };
     cursor.items(|cursor| {
@@ -112,7 +112,7 @@ fn read_pairs<'a>(
     map: usize,
     cursor: &mut Cursor<'a>,
     columns: &mut [MetricsColumn],
-    value: impl Fn(&mut Cursor<'a>) -> Decoded<Value<'a>>,
+    value: impl Fn(&mut Cursor<'a>) -> Decoded<AvroValue<'a>>,
 ) -> Decoded<()> {
     cursor.items(|cursor| {
         let (id, value) = (cursor.long()?, value(cursor)?);

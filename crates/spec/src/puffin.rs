@@ -39,12 +39,12 @@ pub struct FileMetadata {
 
 /// The last bytes of a Puffin file, which the payload directly precedes.
 #[derive(Debug, Clone, Copy)]
-pub struct Tail {
+pub struct PuffinTail {
     pub payload_size: u32,
     is_compressed: bool,
 }
 
-impl Tail {
+impl PuffinTail {
     /// `None` unless `end` ends as a Puffin file does.
     pub fn read(end: &[u8]) -> Option<Self> {
         let [a, b, c, d, flags, ..] = *end.strip_suffix(MAGIC)?.last_chunk::<8>()?;

@@ -28,12 +28,12 @@ pub fn relocate(recorded: &str, anchor: &str, folder: &str) -> Option<String> {
 }
 
 /// Tells what lies below a folder, however its scheme and its slashes are written.
-pub struct Folder {
+pub struct FolderPrefix {
     store: String,
     path: String,
 }
 
-impl Folder {
+impl FolderPrefix {
     pub fn new(location: &str) -> Self {
         let location = with_one_s3_scheme(location);
         let store = location.split_once("://").and_then(|(_, rest)| rest.split('/').next()).unwrap_or_default();
@@ -53,7 +53,7 @@ impl Folder {
 }
 
 /// One spelling for all of a folder's, which begins with that of any folder above it.
-impl std::fmt::Display for Folder {
+impl std::fmt::Display for FolderPrefix {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "{}/{}", self.store, self.path)
     }

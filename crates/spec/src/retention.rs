@@ -4,7 +4,7 @@ use crate::metadata::{MAIN_BRANCH, TableMetadata};
 use crate::snapshot::{RefType, SnapshotRef};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Policy {
+pub struct RetentionPolicy {
     pub now_ms: i64,
     /// These two are the defaults, which a branch's own settings beat.
     pub older_than_ms: i64,
@@ -14,7 +14,7 @@ pub struct Policy {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Hold {
+pub enum RetentionReason {
     /// A ref points to it.
     Head,
     /// It is among a branch's last so many. `is_own` says that the branch sets the number.
@@ -29,29 +29,29 @@ pub enum Hold {
 
 /// What keeps one snapshot. With nothing, it expires.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Fate {
-    pub by_main: Option<Hold>,
+pub struct SnapshotRetention {
+    pub by_main: Option<RetentionReason>,
     /// The first other ref that does.
-    pub by_ref: Option<(String, Hold)>,
+    pub by_ref: Option<(String, RetentionReason)>,
     /// No kept ref leads to it, but it is too young to go.
     pub is_young_stray: bool,
-    /// A streaming job needs it to find its last checkpoint. [`Policy::apply`] never sets this, as Java does not.
+    /// A streaming job needs it to find its last checkpoint. [`RetentionPolicy::apply`] never sets this, as Java does not.
     pub by_checkpoint: bool,
 }
 
 pub struct Retention {
     /// Like [`TableMetadata::snapshots`].
-    pub fates: Vec<Fate>,
+    pub fates: Vec<SnapshotRetention>,
     pub expired_refs: Vec<String>,
 }
 
-impl Fate {
+impl SnapshotRetention {
     pub fn is_retained(&self) -> bool {
         *self != Self::default()
     }
 }
 
-impl Policy {
+impl RetentionPolicy {
     fn keeps_ref(&self, metadata: &TableMetadata, name: &str, one: &SnapshotRef) -> bool {
         let is_young = |time_ms: i64| {
             one.max_ref_age_ms.or(self.max_ref_age_ms).is_none_or(|most| self.now_ms.saturating_sub(time_ms) <= most)
@@ -61,7 +61,7 @@ impl Policy {
 
     /// `new_commits` are taken to have just been made on `main`.
     pub fn apply(&self, metadata: &TableMetadata, new_commits: u64) -> Retention {
-        let mut fates = vec![Fate::default(); metadata.snapshots().len()];
+        let mut fates = vec![SnapshotRetention::default(); metadata.snapshots().len()];
         let (mut is_reached, mut expired_refs) = (vec![false; fates.len()], Vec::new());
         for (name, one) in &metadata.refs {
             if !self.keeps_ref(metadata, name, one) {
@@ -76,15 +76,15 @@ impl Policy {
                 let Some(place) = metadata.snapshot_position(snapshot.snapshot_id) else { break };
                 let hold = match newer {
                     _ if !is_holding => None,
-                    0 => Some(Hold::Head),
-                    _ if newer < least => Some(Hold::Count { least, is_own: one.min_snapshots_to_keep.is_some() }),
+                    0 => Some(RetentionReason::Head),
+                    _ if newer < least => Some(RetentionReason::Count { least, is_own: one.min_snapshots_to_keep.is_some() }),
                     _ => (snapshot.timestamp_ms >= cutoff)
-                        .then_some(Hold::Age { is_own: one.max_snapshot_age_ms.is_some() }),
+                        .then_some(RetentionReason::Age { is_own: one.max_snapshot_age_ms.is_some() }),
                 };
                 (is_holding, is_reached[place]) = (hold.is_some(), true);
                 match (&mut fates[place], hold) {
                     (fate, _) if name == MAIN_BRANCH => fate.by_main = hold,
-                    (Fate { by_ref: free @ None, .. }, Some(hold)) => *free = Some((name.clone(), hold)),
+                    (SnapshotRetention { by_ref: free @ None, .. }, Some(hold)) => *free = Some((name.clone(), hold)),
                     _ => {}
                 }
             }

@@ -28,7 +28,7 @@ impl Summary {
 }
 
 #[derive(Deserialize)]
-struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+struct SummaryKey<'a>(#[serde(borrow)] Cow<'a, str>);
 
 /// The spec asks for strings, but some writers put numbers.
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ impl<'de> Visitor<'de> for Summary {
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((Key(key), value)) = map.next_entry()? {
+        while let Some((SummaryKey(key), value)) = map.next_entry()? {
             let start = self.text.len();
             self.text += &key;
             self.text += &match value {

@@ -1,4 +1,4 @@
-//! Trino's SQL, run by DataFusion. A [`Worker`] plans and computes, and gets every row from the scanner, by way of the
+//! Trino's SQL, run by DataFusion. A [`SqlWorker`] plans and computes, and gets every row from the scanner, by way of the
 //! page. It knows no browser: whoever starts it carries its messages. Start at `query.rs`.
 
 mod context;
@@ -20,18 +20,18 @@ use std::sync::Arc;
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
 use icesonde_protocol::message::{FromWorker, ToWorker, encode};
-use icesonde_protocol::sql::Job;
+use icesonde_protocol::sql::SqlJob;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
 /// Runs one job at a time. A thread can have one worker.
-pub struct Worker {
+pub struct SqlWorker {
     runtime: Option<Runtime>,
     /// Signalled when every task waits for the page.
     idle: Arc<Notify>,
 }
 
-impl Worker {
+impl SqlWorker {
     /// `send` carries a message and its payload to the page.
     pub fn new(send: impl Fn(&FromWorker, &[u8]) + 'static) -> Self {
         page::connect(Box::new(send));
@@ -61,9 +61,9 @@ impl Worker {
     }
 }
 
-async fn answer(job: Job) -> Vec<u8> {
+async fn answer(job: SqlJob) -> Vec<u8> {
     match job {
-        Job::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
-        Job::WriteParquet { session, query } => encode(&export::parquet(session, query).await.map_err(SqlError::from)),
+        SqlJob::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
+        SqlJob::WriteParquet { session, query } => encode(&export::parquet(session, query).await.map_err(SqlError::from)),
     }
 }

@@ -9,23 +9,23 @@ use datafusion::physical_plan::ExecutionPlan;
 use datafusion::physical_plan::display::DisplayableExecutionPlan;
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_dialect::query::{Foreign, Query, Request, sql_name};
+use icesonde_dialect::query::{EngineRelation, ParsedQuery, StatementKind, sql_name};
 use icesonde_functions::signatures;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_protocol::sql::Listed;
+use icesonde_protocol::sql::NamesRequest;
 use icesonde_spec::predicate::like_pattern;
 
-use crate::opening::Opened;
+use crate::opening::OpenedTable;
 use crate::page;
 use crate::planner::function_names;
-use crate::table::Run;
+use crate::table::QueryRun;
 
-pub struct Listing {
+pub struct TextResult {
     pub titles: Vec<&'static str>,
     rows: Vec<Vec<String>>,
 }
 
-impl Listing {
+impl TextResult {
     /// A row for each line, as a cell of the grid shows only one.
     pub fn of_lines(title: &'static str, text: &str) -> Self {
         Self { titles: vec![title], rows: text.lines().map(|line| vec![line.to_owned()]).collect() }
@@ -39,24 +39,24 @@ impl Listing {
 }
 
 /// `table` is the one that the statement names.
-pub async fn answer(query: &Query, table: Option<&Opened>, run: &Run, state: &SessionState) -> Result<Listing> {
-    let names = async |title: &'static str, listed: Listed| {
+pub async fn answer(query: &ParsedQuery, table: Option<&OpenedTable>, run: &QueryRun, state: &SessionState) -> Result<TextResult> {
+    let names = async |title: &'static str, listed: NamesRequest| {
         let found = page::list(listed).await?;
         run.tally().notes.extend(found.note);
-        Result::Ok(Listing { titles: vec![title], rows: found.names.into_iter().map(|name| vec![name]).collect() })
+        Result::Ok(TextResult { titles: vec![title], rows: found.names.into_iter().map(|name| vec![name]).collect() })
     };
     let mut listing = match (&query.request, table) {
-        (Request::Tables { namespace }, _) => names("Table", Listed::Tables { namespace: namespace.clone() }).await?,
-        (Request::Namespaces, _) => names("Schema", Listed::Namespaces).await?,
-        (Request::Functions, _) => functions(state),
-        (Request::Columns, Some(table)) => {
+        (StatementKind::Tables { namespace }, _) => names("Table", NamesRequest::Tables { namespace: namespace.clone() }).await?,
+        (StatementKind::Namespaces, _) => names("Schema", NamesRequest::Namespaces).await?,
+        (StatementKind::Functions, _) => functions(state),
+        (StatementKind::Columns, Some(table)) => {
             let row = |(column, type_name): (&ColumnName, String)| {
                 vec![column.path.concat(), type_name, String::new(), column.doc.clone().unwrap_or_default()]
             };
-            Listing { titles: vec!["Column", "Type", "Extra", "Comment"], rows: columns(table).map(row).collect() }
+            TextResult { titles: vec!["Column", "Type", "Extra", "Comment"], rows: columns(table).map(row).collect() }
         }
-        (Request::Definition, Some(table)) => {
-            Listing { titles: vec!["Create Table"], rows: vec![vec![create_table(table)?]] }
+        (StatementKind::Definition, Some(table)) => {
+            TextResult { titles: vec!["Create Table"], rows: vec![vec![create_table(table)?]] }
         }
         _ => return Err(Problem::new(Cause::BadInput, "it names no table").remedy("Write it as DESCRIBE t.")),
     };
@@ -69,19 +69,19 @@ pub async fn answer(query: &Query, table: Option<&Opened>, run: &Run, state: &Se
     Ok(listing)
 }
 
-fn functions(state: &SessionState) -> Listing {
+fn functions(state: &SessionState) -> TextResult {
     let row = |(name, is_borrowed): (String, bool)| {
         let arguments = if is_borrowed { String::new() } else { signatures(&name).join(" or ") };
         vec![name, arguments, if is_borrowed { "DataFusion's own" } else { "" }.to_owned()]
     };
-    Listing {
+    TextResult {
         titles: vec!["Function", "Argument Types", "Description"],
         rows: function_names(state).into_iter().map(row).collect(),
     }
 }
 
 /// The columns that `*` gives, each with Trino's name for its type.
-fn columns(opened: &Opened) -> impl Iterator<Item = (&ColumnName, String)> {
+fn columns(opened: &OpenedTable) -> impl Iterator<Item = (&ColumnName, String)> {
     let described = opened.columns.iter().filter(|column| column.path.len() == 1);
     described.zip(&opened.table.columns).filter(|(_, own)| !own.is_hidden).map(|(column, own)| {
         let is_text_here = ["variant", "geometry", "geography"].iter().any(|name| column.type_name.starts_with(name));
@@ -89,8 +89,8 @@ fn columns(opened: &Opened) -> impl Iterator<Item = (&ColumnName, String)> {
     })
 }
 
-fn create_table(opened: &Opened) -> Result<String> {
-    let (Some(definition), Foreign::Table { name, .. }) = (&opened.definition, &opened.foreign) else {
+fn create_table(opened: &OpenedTable) -> Result<String> {
+    let (Some(definition), EngineRelation::Table { name, .. }) = (&opened.definition, &opened.foreign) else {
         return Err(Problem::new(Cause::BadInput, "only an Iceberg table has a CREATE TABLE")
             .remedy("Use DESCRIBE for its columns."));
     };

@@ -3,35 +3,35 @@
 use std::sync::Arc;
 
 use datafusion::arrow::datatypes::{Field, Schema};
-use icesonde_core::relation::{Pairing, Relation, Version};
+use icesonde_core::relation::{UpdateKey, Relation, TableVersionRef};
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
-use icesonde_dialect::query::{AsOf, Between, Foreign, TableUse};
-use icesonde_functions::{RowField, Type};
+use icesonde_dialect::query::{AsOf, SnapshotRangeArguments, EngineRelation, TableUse};
+use icesonde_functions::{RowField, SqlType};
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::Describe;
-use icesonde_protocol::scan::{ColumnName, Definition};
-use icesonde_protocol::sql::{Resolved, Target};
+use icesonde_protocol::scan::{ColumnName, TableDescription};
+use icesonde_protocol::sql::{ResolvedName, ResolvedTarget};
 
 use crate::page;
-use crate::planner::{Table, TableColumn};
+use crate::planner::{QueryTable, TableColumn};
 use crate::query::time_of;
-use crate::table::{Run, ScannedTable};
+use crate::table::{QueryRun, ScannedTable};
 
 type Result<T> = std::result::Result<T, SqlError>;
 
 /// Trino's names for hidden columns, each with Spark's.
 const HIDDEN_NAMES: [(&str, &str); 2] = [("$path", "_file"), ("$row_id", "_row_id")];
 
-pub struct Opened {
-    pub table: Table,
-    pub foreign: Foreign,
+pub struct OpenedTable {
+    pub table: QueryTable,
+    pub foreign: EngineRelation,
     pub columns: Vec<ColumnName>,
-    pub definition: Option<Definition>,
+    pub definition: Option<TableDescription>,
 }
 
-pub async fn open(used: &TableUse, run: &Run) -> Result<Opened> {
-    let Resolved { session, target } = page::resolve(&used.name).await?;
+pub async fn open(used: &TableUse, run: &QueryRun) -> Result<OpenedTable> {
+    let ResolvedName { session, target } = page::resolve(&used.name).await?;
     let relation = relation(used, &target).await?;
     let described = page::ask(session, Describe { run: run.id, relation }).await?;
     run.tally().notes.extend(described.notes);
@@ -40,7 +40,7 @@ pub async fn open(used: &TableUse, run: &Run) -> Result<Opened> {
     let column = |(place, field): (usize, &Arc<Field>)| TableColumn {
         name: field.name().clone(),
         place,
-        data_type: with_named_types(Type::from_arrow(field.data_type()), &[field.name().clone()], &described.columns),
+        data_type: with_named_types(SqlType::from_arrow(field.data_type()), &[field.name().clone()], &described.columns),
         is_hidden: place >= shown,
     };
     let mut columns: Vec<_> = stored.fields().iter().enumerate().map(column).collect();
@@ -56,8 +56,8 @@ pub async fn open(used: &TableUse, run: &Run) -> Result<Opened> {
         }));
     }
     let foreign = match target {
-        Target::Table { name, part, .. } => Foreign::Table { name, part, snapshot: described.snapshot },
-        Target::Files { location } => Foreign::Files { location },
+        ResolvedTarget::Table { name, part, .. } => EngineRelation::Table { name, part, snapshot: described.snapshot },
+        ResolvedTarget::Files { location } => EngineRelation::Files { location },
     };
     let scanned = ScannedTable {
         run: run.clone(),
@@ -66,46 +66,46 @@ pub async fn open(used: &TableUse, run: &Run) -> Result<Opened> {
         schema: Arc::new(Schema::new(fields)),
         types,
     };
-    let table = Table { name: used.name.clone(), columns, scanned: Arc::new(scanned) };
-    Ok(Opened { table, foreign, columns: described.columns, definition: described.definition })
+    let table = QueryTable { name: used.name.clone(), columns, scanned: Arc::new(scanned) };
+    Ok(OpenedTable { table, foreign, columns: described.columns, definition: described.definition })
 }
 
-async fn relation(used: &TableUse, target: &Target) -> Result<Relation> {
+async fn relation(used: &TableUse, target: &ResolvedTarget) -> Result<Relation> {
     let mistake = |detail: &str, remedy: &str| Problem::new(Cause::BadInput, detail).remedy(remedy);
     Ok(match (target, used.as_of.clone()) {
         _ if let Some(between) = &used.between => between_snapshots(target, between.clone())?,
-        (Target::Files { location }, None) if let Some(settings) = used.csv.clone() => {
+        (ResolvedTarget::Files { location }, None) if let Some(settings) = used.csv.clone() => {
             Relation::Csv { location: location.clone(), settings }
         }
-        (Target::Table { .. }, _) if used.csv.is_some() => {
+        (ResolvedTarget::Table { .. }, _) if used.csv.is_some() => {
             return Err(mistake(
                 "read_csv reads files, and this is an Iceberg table",
                 "Name the table without read_csv.",
             )
             .into());
         }
-        (Target::Files { location }, None) => Relation::Files { location: location.clone() },
-        (Target::Files { location }, Some(_)) => {
+        (ResolvedTarget::Files { location }, None) => Relation::Files { location: location.clone() },
+        (ResolvedTarget::Files { location }, Some(_)) => {
             return Err(mistake("files have no versions", "Leave out AS OF.").in_file(location).into());
         }
-        (Target::Table { version, part, .. }, as_of) => {
+        (ResolvedTarget::Table { version, part, .. }, as_of) => {
             let version = match as_of {
                 None => version.clone(),
-                Some(AsOf::Version(name)) => Version::Named(name),
-                Some(AsOf::Time(time)) => Version::AsOf(time),
-                Some(AsOf::TimeOf(sql)) => Version::AsOf(time_of(&sql).await.map_err(|error| error.problem)?),
+                Some(AsOf::Version(name)) => TableVersionRef::Named(name),
+                Some(AsOf::Time(time)) => TableVersionRef::AsOf(time),
+                Some(AsOf::TimeOf(sql)) => TableVersionRef::AsOf(time_of(&sql).await.map_err(|error| error.problem)?),
             };
             Relation::Table { version, part: *part }
         }
     })
 }
 
-fn between_snapshots(target: &Target, Between { is_appends, from, to, key }: Between) -> Result<Relation> {
-    let to = Version::Pinned(Some(to));
-    let pairing = if key.is_empty() { Pairing::None } else { Pairing::Named(key) };
+fn between_snapshots(target: &ResolvedTarget, SnapshotRangeArguments { is_appends, from, to, key }: SnapshotRangeArguments) -> Result<Relation> {
+    let to = TableVersionRef::Pinned(Some(to));
+    let pairing = if key.is_empty() { UpdateKey::None } else { UpdateKey::Named(key) };
     match target {
-        Target::Table { part: None, .. } if is_appends => Ok(Relation::Appends { from, to }),
-        Target::Table { part: None, .. } => Ok(Relation::Changes { from, to, pairing }),
+        ResolvedTarget::Table { part: None, .. } if is_appends => Ok(Relation::Appends { from, to }),
+        ResolvedTarget::Table { part: None, .. } => Ok(Relation::Changes { from, to, pairing }),
         _ => Err(Problem::new(Cause::BadInput, "only an Iceberg table's own rows have a history")
             .remedy("Name the table, such as t.")
             .into()),
@@ -113,17 +113,17 @@ fn between_snapshots(target: &Target, Between { is_appends, from, to, key }: Bet
 }
 
 /// The scanner gives uuids and intervals as text, and says apart which columns and fields of structs are such.
-fn with_named_types(data_type: Type, path: &[String], columns: &[ColumnName]) -> Type {
+fn with_named_types(data_type: SqlType, path: &[String], columns: &[ColumnName]) -> SqlType {
     let is_of = |type_name: &str| columns.iter().any(|column| column.type_name == type_name && column.path == path);
     match data_type {
-        Type::Varchar if is_of("uuid") => Type::Uuid,
-        Type::Varchar if is_of("interval") => Type::StoredInterval,
-        Type::Row(fields) => {
+        SqlType::Varchar if is_of("uuid") => SqlType::Uuid,
+        SqlType::Varchar if is_of("interval") => SqlType::StoredInterval,
+        SqlType::Row(fields) => {
             let field = |RowField { name, data_type }| {
                 let path = [path, Option::as_slice(&name)].concat();
                 RowField { data_type: with_named_types(data_type, &path, columns), name }
             };
-            Type::Row(fields.into_iter().map(field).collect())
+            SqlType::Row(fields.into_iter().map(field).collect())
         }
         other => other,
     }

@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 
 use icesonde_core::Result;
-use icesonde_core::relation::Reads;
-use icesonde_core::sql_text::Handoff;
+use icesonde_core::relation::ReadTotals;
+use icesonde_core::sql_text::EngineQueries;
 use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::message::{FromWorker, SessionId, decode, encode};
 use icesonde_protocol::question::{Question, ScannerRequest};
-use icesonde_protocol::scan::Filled;
-use icesonde_protocol::sql::{Call, Listed, Names, Resolved};
+use icesonde_protocol::scan::ResultProgress;
+use icesonde_protocol::sql::{SqlCall, NamesRequest, NamesResponse, ResolvedName};
 
 type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
 
@@ -39,7 +39,7 @@ pub fn deliver(id: u32, reply: Vec<u8>) {
 }
 
 /// It is sent at once, not when it is first awaited.
-fn call(call: Call, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + use<> {
+fn call(call: SqlCall, payload: &[u8]) -> impl Future<Output = Result<Vec<u8>>> + use<> {
     let (id, reply) = CALLS.with(|calls| calls.open(()));
     send(&FromWorker::Call { id, call }, payload);
     reply
@@ -50,22 +50,22 @@ pub fn ask<Q: Question + Into<ScannerRequest>>(
     session: SessionId,
     question: Q,
 ) -> impl Future<Output = Result<Q::Answer>> {
-    let reply = call(Call::Scanner(session), &encode::<ScannerRequest>(&question.into()));
+    let reply = call(SqlCall::Scanner(session), &encode::<ScannerRequest>(&question.into()));
     async { decode(&reply.await?)? }
 }
 
-pub async fn resolve(name: &[String]) -> Result<Resolved> {
-    decode(&call(Call::Resolve(name.to_vec()), &[]).await?)?
+pub async fn resolve(name: &[String]) -> Result<ResolvedName> {
+    decode(&call(SqlCall::Resolve(name.to_vec()), &[]).await?)?
 }
 
-pub async fn list(listed: Listed) -> Result<Names> {
-    decode(&call(Call::List(listed), &[]).await?)?
+pub async fn list(listed: NamesRequest) -> Result<NamesResponse> {
+    decode(&call(SqlCall::List(listed), &[]).await?)?
 }
 
-pub async fn begin(planned: Reads, handoff: Handoff) -> Result<()> {
-    decode(&call(Call::Begin { planned, handoff }, &[]).await?)?
+pub async fn begin(planned: ReadTotals, handoff: EngineQueries) -> Result<()> {
+    decode(&call(SqlCall::Begin { planned, handoff }, &[]).await?)?
 }
 
-pub fn report(filled: Filled) {
-    send(&FromWorker::Call { id: new_id(), call: Call::Report(filled) }, &[]);
+pub fn report(filled: ResultProgress) {
+    send(&FromWorker::Call { id: new_id(), call: SqlCall::Report(filled) }, &[]);
 }

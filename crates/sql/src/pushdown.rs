@@ -4,7 +4,7 @@ use datafusion::arrow::datatypes::TimeUnit;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
 use icesonde_core::quoting::Engine;
-use icesonde_functions::{Function, Type, Zone};
+use icesonde_functions::{Function, SqlType, SqlTimeZone};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::value_kind;
 use icesonde_spec::value_kind::ValueKind;
@@ -57,8 +57,8 @@ fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
         return comparison(right, op.swap()?, left);
     }
     // The day of a timestamp is a range of it.
-    if let (Some((from, Type::Date, time)), Some(ScalarValue::Date32(Some(day)))) = (cast(left), right.as_literal())
-        && matches!(from, Type::Timestamp(_) | Type::TimestampTz(_, Zone::UTC))
+    if let (Some((from, SqlType::Date, time)), Some(ScalarValue::Date32(Some(day)))) = (cast(left), right.as_literal())
+        && matches!(from, SqlType::Timestamp(_) | SqlType::TimestampTz(_, SqlTimeZone::UTC))
     {
         let column = column(time)?;
         let [start, end] = [0, 1].map(|after| ValueKind::Date.text(&Datum::Long(i64::from(*day) + after)));
@@ -74,7 +74,7 @@ fn comparison(left: &Expr, op: Operator, right: &Expr) -> Option<String> {
 }
 
 /// The types from and to which an expression casts, and its operand.
-fn cast(expr: &Expr) -> Option<(&Type, &Type, &Expr)> {
+fn cast(expr: &Expr) -> Option<(&SqlType, &SqlType, &Expr)> {
     match called(expr)? {
         (function, [operand]) if function.name == Function::CAST => {
             Some((function.parameters.first()?, &function.result, operand))
@@ -94,17 +94,17 @@ fn column(expr: &Expr) -> Option<String> {
         (_, Some((function, [row, Expr::Literal(ScalarValue::Int32(Some(place)), _)])))
             if function.name == Function::FIELD =>
         {
-            let Type::Row(fields) = function.parameters.first()? else { return None };
+            let SqlType::Row(fields) = function.parameters.first()? else { return None };
             Some(format!("{}.{}", column(row)?, quoted(fields.get(*place as usize)?.name.as_ref()?)))
         }
         _ => None,
     }
 }
 
-fn is_lossless(from: &Type, to: &Type) -> bool {
+fn is_lossless(from: &SqlType, to: &SqlType) -> bool {
     match (from, to) {
         _ if from == to => true,
-        (Type::Integer | Type::Real, Type::Double) => true,
+        (SqlType::Integer | SqlType::Real, SqlType::Double) => true,
         _ if from.is_datetime() || from.decimal_shape().is_some() => from.coerces_to(to) && !to.is_floating(),
         _ => false,
     }

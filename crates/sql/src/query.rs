@@ -12,21 +12,21 @@ use datafusion::physical_plan::{ExecutionPlan, collect, execute_stream};
 use futures::TryStreamExt;
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Cause, Problem};
-use icesonde_dialect::query::{Query, Request};
-use icesonde_functions::{Type, decode};
+use icesonde_dialect::query::{ParsedQuery, StatementKind};
+use icesonde_functions::{SqlType, decode};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::Append;
+use icesonde_protocol::question::AppendResultRows;
 use icesonde_spec::interval::INTERVAL_KEY;
 use sqlparser::ast::Statement;
 
 use crate::context::session;
 use crate::errors::explain;
-use crate::listings::Listing;
+use crate::listings::TextResult;
 use crate::opening::open;
 use crate::optimizer::{optimize, with_limited_filters};
-use crate::planner::{Planned, Planner, Table};
-use crate::table::Run;
+use crate::planner::{PlannedQuery, QueryPlanner, QueryTable};
+use crate::table::QueryRun;
 use crate::{listings, page, top_k};
 
 type Result<T> = std::result::Result<T, SqlError>;
@@ -37,7 +37,7 @@ fn explained(error: DataFusionError) -> SqlError {
 
 /// Returns the notes for the user.
 pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>> {
-    let result = Output { session, run: Run::new(run) };
+    let result = Output { session, run: QueryRun::new(run) };
     let outcome = fill(&result, sql).await;
     let mut seen = HashSet::new();
     let notes = Vec::from_iter(result.run.tally().notes.iter().filter(|note| seen.insert(*note)).cloned());
@@ -46,7 +46,7 @@ pub async fn run(session: SessionId, run: u32, sql: &str) -> Result<Vec<String>>
 }
 
 async fn fill(output: &Output, sql: &str) -> Result<()> {
-    let query = Query::parse(sql)?;
+    let query = ParsedQuery::parse(sql)?;
     let state = session().map_err(explained)?;
     let mut opened = HashMap::new();
     for used in &query.tables {
@@ -56,7 +56,7 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
         }
     }
     let handoff = query.handoff(&Vec::from_iter(query.tables.iter().map(|used| opened[&used.key].foreign.clone())));
-    if query.request != Request::Rows {
+    if query.request != StatementKind::Rows {
         let listing = listings::answer(&query, opened.values().next(), &output.run, &state).await?;
         page::begin(Default::default(), handoff).await?;
         return output.list(listing).await;
@@ -66,7 +66,7 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
     if let Statement::Explain { analyze: false, .. } = query.statement {
         page::begin(Default::default(), handoff).await?;
         return output
-            .list(Listing::of_lines("Query Plan", &DisplayableExecutionPlan::new(&*physical).indent(false).to_string()))
+            .list(TextResult::of_lines("Query Plan", &DisplayableExecutionPlan::new(&*physical).indent(false).to_string()))
             .await;
     }
     let planned = output.run.tally().planned.iter().copied().sum();
@@ -75,7 +75,7 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
     let mut batches = execute_stream(physical.clone(), state.task_ctx()).map_err(explained)?;
     if let Statement::Explain { .. } = query.statement {
         while batches.try_next().await.map_err(explained)?.is_some() {}
-        return output.list(Listing::of_lines("Query Plan", &listings::with_row_counts(&*physical, 0))).await;
+        return output.list(TextResult::of_lines("Query Plan", &listings::with_row_counts(&*physical, 0))).await;
     }
     output.append(&columns, nothing.columns(), false).await?;
     while let Some(batch) = batches.try_next().await.map_err(explained)? {
@@ -86,17 +86,17 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
 
 /// The plan, and the name and the type of each of its columns.
 async fn plan(
-    query: &Query,
-    tables: &HashMap<String, Table>,
+    query: &ParsedQuery,
+    tables: &HashMap<String, QueryTable>,
     state: &SessionState,
-) -> Result<(Arc<dyn ExecutionPlan>, Vec<(String, Type)>)> {
+) -> Result<(Arc<dyn ExecutionPlan>, Vec<(String, SqlType)>)> {
     let statement =
         if let Statement::Explain { statement, .. } = &query.statement { statement } else { &query.statement };
     let Statement::Query(syntax) = statement else {
         return Err(Problem::new(Cause::BadInput, "only queries run here").into());
     };
-    let planned = Planner::new(state, tables).plan(syntax);
-    let Planned { plan, columns } = planned
+    let planned = QueryPlanner::new(state, tables).plan(syntax);
+    let PlannedQuery { plan, columns } = planned
         .map_err(|failure| SqlError { problem: *failure.problem, place: failure.span.map(|span| query.place(span)) })?;
     let optimized = optimize(plan, state).map_err(explained)?;
     let physical = state.query_planner().create_physical_plan(&optimized, state).await.map_err(explained)?;
@@ -107,40 +107,40 @@ async fn plan(
 
 /// The instant that an expression gives, as text in UTC. It is empty for a null.
 pub async fn time_of(expression: &str) -> Result<String> {
-    let query = Query::parse(&format!(
+    let query = ParsedQuery::parse(&format!(
         "SELECT to_iso8601(CAST(({expression}) AS timestamp(6) with time zone) AT TIME ZONE 'UTC')"
     ))?;
     let state = session().map_err(explained)?;
     let (physical, _) = plan(&query, &HashMap::new(), &state).await?;
     let batches = collect(physical, state.task_ctx()).await.map_err(explained)?;
-    let mut values = batches.iter().flat_map(|batch| decode(batch.column(0), &Type::Varchar));
+    let mut values = batches.iter().flat_map(|batch| decode(batch.column(0), &SqlType::Varchar));
     Ok(values.next().map(|time| time.text().to_owned()).unwrap_or_default())
 }
 
 /// The result that the scanner of `session` holds.
 struct Output {
     session: SessionId,
-    run: Run,
+    run: QueryRun,
 }
 
 impl Output {
-    async fn append(&self, columns: &[(String, Type)], arrays: &[ArrayRef], is_last: bool) -> Result<()> {
-        let shown = |((name, data_type), array): (&(String, Type), &ArrayRef)| {
-            let array = if *data_type == Type::Unknown { Arc::new(NullArray::new(array.len())) } else { array.clone() };
+    async fn append(&self, columns: &[(String, SqlType)], arrays: &[ArrayRef], is_last: bool) -> Result<()> {
+        let shown = |((name, data_type), array): (&(String, SqlType), &ArrayRef)| {
+            let array = if *data_type == SqlType::Unknown { Arc::new(NullArray::new(array.len())) } else { array.clone() };
             let metadata = data_type.is_interval().then(|| (INTERVAL_KEY.to_owned(), String::new()));
             (Field::new(name, array.data_type().clone(), true).with_metadata(metadata.into_iter().collect()), array)
         };
         let (fields, arrays): (Vec<_>, _) = columns.iter().zip(arrays).map(shown).unzip();
         let batch =
             RecordBatch::try_new(Arc::new(Schema::new(fields)), arrays).map_err(|error| explained(error.into()))?;
-        page::ask(self.session, Append { run: self.run.id, rows: ipc::encode(&batch)?, is_last }).await?;
+        page::ask(self.session, AppendResultRows { run: self.run.id, rows: ipc::encode(&batch)?, is_last }).await?;
         self.run.tally().result_rows += batch.num_rows() as u64;
         self.run.report();
         Ok(())
     }
 
-    async fn list(&self, listing: Listing) -> Result<()> {
-        let columns: Vec<_> = listing.titles.iter().map(|title| ((*title).to_owned(), Type::Varchar)).collect();
+    async fn list(&self, listing: TextResult) -> Result<()> {
+        let columns: Vec<_> = listing.titles.iter().map(|title| ((*title).to_owned(), SqlType::Varchar)).collect();
         let arrays = listing.arrays();
         self.append(&columns, &Vec::from_iter(arrays.iter().map(|array| array.slice(0, 0))), false).await?;
         self.append(&columns, &arrays, true).await

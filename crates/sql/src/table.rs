@@ -19,54 +19,54 @@ use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
 use futures::stream;
-use icesonde_core::relation::{Narrowing, Reads, ScanPlan};
-use icesonde_functions::{Type, conform};
+use icesonde_core::relation::{ScanFilter, ReadTotals, ScanPlan};
+use icesonde_functions::{SqlType, conform};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{NextBatch, PlanScan};
-use icesonde_protocol::scan::Filled;
+use icesonde_protocol::scan::ResultProgress;
 
 use crate::execution::external;
 use crate::{page, pushdown, top_k};
 
 /// What the scans of one query add up to.
 #[derive(Debug, Default)]
-pub struct Tally {
-    pub planned: Vec<Reads>,
+pub struct ScanTotals {
+    pub planned: Vec<ReadTotals>,
     pub notes: Vec<String>,
     pub result_rows: u64,
-    read: HashMap<SessionId, Reads>,
+    read: HashMap<SessionId, ReadTotals>,
 }
 
 #[derive(Debug, Clone)]
-pub struct Run {
+pub struct QueryRun {
     pub id: u32,
-    tally: Arc<Mutex<Tally>>,
+    tally: Arc<Mutex<ScanTotals>>,
 }
 
-impl Run {
+impl QueryRun {
     pub fn new(id: u32) -> Self {
         Self { id, tally: Arc::default() }
     }
 
-    pub fn tally(&self) -> MutexGuard<'_, Tally> {
+    pub fn tally(&self) -> MutexGuard<'_, ScanTotals> {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn report(&self) {
         let tally = self.tally();
-        page::report(Filled { rows: tally.result_rows, reads: tally.read.values().copied().sum(), is_done: false });
+        page::report(ResultProgress { rows: tally.result_rows, reads: tally.read.values().copied().sum(), is_done: false });
     }
 }
 
 #[derive(Debug)]
 pub struct ScannedTable {
-    pub run: Run,
+    pub run: QueryRun,
     pub session: SessionId,
     pub relation: u32,
     pub schema: SchemaRef,
     /// For each column of `schema`. The scanner's own arrays are brought to these.
-    pub types: Vec<Type>,
+    pub types: Vec<SqlType>,
 }
 
 #[async_trait]
@@ -96,7 +96,7 @@ impl TableProvider for ScannedTable {
             run: self.run.id,
             relation: self.relation,
             columns: Some(projection.iter().map(|column| *column as u32).collect()),
-            narrowing: Narrowing::Hints(filters.iter().map(pushdown::condition).collect()),
+            narrowing: ScanFilter::Hints(filters.iter().map(pushdown::condition).collect()),
             limit: limit.filter(|_| filters.is_empty()).map(|limit| limit as u64),
         };
         let plan = page::ask(self.session, question).await.map_err(external)?;
@@ -122,10 +122,10 @@ impl TableProvider for ScannedTable {
 
 #[derive(Debug)]
 pub struct RemoteScan {
-    run: Run,
+    run: QueryRun,
     session: SessionId,
     plan: ScanPlan,
-    types: Arc<[Type]>,
+    types: Arc<[SqlType]>,
     properties: Arc<PlanProperties>,
     /// A condition that tightens as the query runs. Rows that fail it are not wanted.
     pub cutoff: OnceLock<Arc<dyn PhysicalExpr>>,

@@ -6,7 +6,7 @@ use icesonde_spec::reserved::{position_delete_fields, table_row_fields};
 use icesonde_spec::value_kind::ValueKind;
 
 /// Every field that the table has had, under its latest name and type.
-pub struct Columns(HashMap<i32, KnownColumn>);
+pub struct KnownColumns(HashMap<i32, KnownColumn>);
 
 pub struct KnownColumn {
     pub path: String,
@@ -16,7 +16,7 @@ pub struct KnownColumn {
     pub is_nested: bool,
 }
 
-impl Columns {
+impl KnownColumns {
     pub fn new(metadata: &TableMetadata) -> Self {
         let mut known = HashMap::new();
         // Delete files and row lineage have metrics too.

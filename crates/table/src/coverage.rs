@@ -1,7 +1,7 @@
 //! How many of a snapshot's manifests have been read.
 
 use icesonde_core::SnapshotId;
-use icesonde_core::coverage::{Coverage, Extent};
+use icesonde_core::coverage::{Coverage, LoadExtent};
 use icesonde_spec::manifest_list::ManifestFile;
 
 use crate::extent;
@@ -14,7 +14,7 @@ impl Table {
             return Coverage::default();
         };
         let needed = match extent::choose(&list, pruner, false) {
-            (Extent::Filtered { .. }, matching) => matching,
+            (LoadExtent::Filtered { .. }, matching) => matching,
             _ => list.iter().collect(),
         };
         let read = needed.iter().filter(|file| self.has(file, pruner)).count();

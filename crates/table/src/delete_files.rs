@@ -7,46 +7,46 @@ use std::ops::Range;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_reader::problem;
-use icesonde_spec::delete_index::{Applying, DeleteIndex, Reach};
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex, DeleteScope};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 
-use crate::live::{Filter, LiveFiles, Place};
+use crate::live::{EntryFilter, LiveFiles, EntryId};
 
-pub fn invalid(live: &LiveFiles, place: Place, detail: &str) -> Problem {
+pub fn invalid(live: &LiveFiles, place: EntryId, detail: &str) -> Problem {
     Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
         .in_file(live.entry(place).0.file_path(place.entry as usize))
         .remedy("Read a snapshot from before this delete file was added.")
 }
 
-pub fn reach(live: &LiveFiles, place: Place) -> Result<Reach> {
+pub fn reach(live: &LiveFiles, place: EntryId) -> Result<DeleteScope> {
     let (manifest, entry) = live.entry(place);
     let (partition, data_file) =
         (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
     Ok(match (manifest.content[entry], manifest.file_format[entry]) {
-        (Content::EqualityDeletes, _) => {
-            Reach::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
+        (FileContent::EqualityDeletes, _) => {
+            DeleteScope::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
         }
         (_, FileFormat::Puffin) => {
-            Reach::Vector { data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
+            DeleteScope::Vector { data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
         }
-        _ => data_file.map_or(Reach::PartitionPositions { partition }, |data_file| Reach::FilePositions { data_file }),
+        _ => data_file.map_or(DeleteScope::PartitionPositions { partition }, |data_file| DeleteScope::FilePositions { data_file }),
     })
 }
 
-pub fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
+pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     let mut files = Vec::new();
-    let deletes = |might_match| live.places(&Filter { kind: FileKind::Deletes, might_match, ..Filter::default() });
+    let deletes = |might_match| live.places(&EntryFilter { kind: FileKind::Deletes, might_match, ..EntryFilter::default() });
     let matching: HashSet<_> = deletes(true).into_iter().collect();
     // A delete that names its data file applies even where a filter rules out the partition that it is recorded under.
-    let names_file = |place: Place| {
+    let names_file = |place: EntryId| {
         let (manifest, entry) = live.entry(place);
-        manifest.content[entry] != Content::EqualityDeletes
+        manifest.content[entry] != FileContent::EqualityDeletes
             && manifest.delete_details(entry).is_some_and(|details| details.data_file.is_some())
     };
     let places = deletes(false).into_iter().filter(|place| matching.contains(place) || names_file(*place));
     let paths = LazyCell::new(|| {
         let mut paths = Vec::new();
-        live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, entry| {
+        live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, _, entry| {
             paths.push(live.entry(place).0.file_path(entry))
         });
         paths.sort_unstable();
@@ -60,8 +60,8 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
     };
     for place in places {
         let reach = match reach(live, place)? {
-            Reach::FilePositions { data_file } if is_cut(&data_file) => {
-                Reach::PartitionPositions { partition: live.partition(place) }
+            DeleteScope::FilePositions { data_file } if is_cut(&data_file) => {
+                DeleteScope::PartitionPositions { partition: live.partition(place) }
             }
             other => other,
         };
@@ -71,9 +71,9 @@ pub fn index(live: &LiveFiles) -> Result<DeleteIndex<Place>> {
 }
 
 /// To the data file at `place`.
-pub fn applying(index: &DeleteIndex<Place>, live: &LiveFiles, place: Place) -> Result<Applying> {
+pub fn applying(index: &DeleteIndex<EntryId>, live: &LiveFiles, place: EntryId) -> Result<ApplicableDeletes> {
     if index.files().is_empty() {
-        return Ok(Applying::default());
+        return Ok(ApplicableDeletes::default());
     }
     let (manifest, entry) = live.entry(place);
     let path = manifest.file_path(entry);
@@ -84,10 +84,10 @@ pub fn applying(index: &DeleteIndex<Place>, live: &LiveFiles, place: Place) -> R
 
 /// The delete files that apply to any of some data files: where each run starts, by its end.
 #[derive(Default)]
-pub struct Attached(HashMap<usize, usize>);
+pub struct AttachedDeletes(HashMap<usize, usize>);
 
-impl Attached {
-    pub fn add(&mut self, applying: &Applying) {
+impl AttachedDeletes {
+    pub fn add(&mut self, applying: &ApplicableDeletes) {
         for run in applying.runs().into_iter().filter(|run| !run.is_empty()) {
             self.0.entry(run.end).and_modify(|start| *start = run.start.min(*start)).or_insert(run.start);
         }

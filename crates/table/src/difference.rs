@@ -5,18 +5,18 @@ use std::collections::HashMap;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
-use crate::live::{Filter, LiveFiles, Place};
+use crate::live::{EntryFilter, LiveFiles, EntryId};
 use crate::pruning::Pruner;
 use crate::table::{ManifestList, Table};
 
 /// The manifest lists of two snapshots, the earlier first.
-pub struct Lists {
+pub struct ManifestListPair {
     pub both: [ManifestList; 2],
     /// By path, how many more times the later lists it.
     balance: HashMap<String, i64>,
 }
 
-impl Lists {
+impl ManifestListPair {
     pub async fn read(table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<Self> {
         let list = async |id| match id {
             Some(id) => table.manifest_list(id).await,
@@ -41,25 +41,25 @@ impl Lists {
 }
 
 /// The same in every snapshot that has the file. A Puffin file holds a deletion vector at each offset.
-pub type Identity<'a> = (&'a str, u32, Option<u64>);
+pub type FileIdentity<'a> = (&'a str, u32, Option<u64>);
 
-pub fn identity(live: &LiveFiles, place: Place) -> Identity<'_> {
+pub fn identity(live: &LiveFiles, place: EntryId) -> FileIdentity<'_> {
     let (manifest, entry) = live.entry(place);
     (live.path(place), live.partition(place), manifest.delete_details(entry).and_then(|details| details.content_offset))
 }
 
 #[derive(Default)]
-pub struct Matched {
-    pub removed: Vec<Place>,
-    pub kept: Vec<(Place, Place)>,
-    pub added: Vec<Place>,
+pub struct MatchedFiles {
+    pub removed: Vec<EntryId>,
+    pub kept: Vec<(EntryId, EntryId)>,
+    pub added: Vec<EntryId>,
 }
 
 /// A path that is listed twice counts twice, as it does in a scan.
-pub fn matched(before: (&LiveFiles, &[Place]), after: (&LiveFiles, &[Place])) -> Matched {
-    let mut earlier = HashMap::<_, Vec<Place>>::new();
+pub fn matched(before: (&LiveFiles, &[EntryId]), after: (&LiveFiles, &[EntryId])) -> MatchedFiles {
+    let mut earlier = HashMap::<_, Vec<EntryId>>::new();
     before.1.iter().for_each(|place| earlier.entry(identity(before.0, *place)).or_default().push(*place));
-    let mut all = Matched::default();
+    let mut all = MatchedFiles::default();
     for place in after.1 {
         match earlier.get_mut(&identity(after.0, *place)).and_then(Vec::pop) {
             Some(old) => all.kept.push((old, *place)),
@@ -71,20 +71,20 @@ pub fn matched(before: (&LiveFiles, &[Place]), after: (&LiveFiles, &[Place])) ->
     all
 }
 
-pub struct Difference {
+pub struct SnapshotDifference {
     pub ids: [Option<SnapshotId>; 2],
-    pub lists: Lists,
+    pub lists: ManifestListPair,
     /// Each side's manifests that the other lacks, with its files that the other lacks.
-    pub sides: [(LiveFiles, Vec<Place>); 2],
+    pub sides: [(LiveFiles, Vec<EntryId>); 2],
 }
 
-impl Difference {
+impl SnapshotDifference {
     pub async fn read(table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<Self> {
-        let (lists, everything) = (Lists::read(table, ids).await?, Pruner::of_everything(table));
+        let (lists, everything) = (ManifestListPair::read(table, ids).await?, Pruner::of_everything(table));
         let own = |id| table.read_whole(id, &everything, |file| !lists.is_shared(file));
         let ((_, before), (_, after)) = futures::try_join!(own(ids[0]), own(ids[1]))?;
-        let all = |live: &LiveFiles| live.places(&Filter::default());
-        let Matched { removed, added, .. } = matched((&before, &all(&before)), (&after, &all(&after)));
+        let all = |live: &LiveFiles| live.places(&EntryFilter::default());
+        let MatchedFiles { removed, added, .. } = matched((&before, &all(&before)), (&after, &all(&after)));
         Ok(Self { ids, lists, sides: [(before, removed), (after, added)] })
     }
 }

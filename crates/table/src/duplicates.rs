@@ -3,18 +3,18 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use crate::live::{Filter, LiveFiles, Place};
+use crate::live::{EntryFilter, LiveFiles, EntryId};
 
 /// The entries that list a file again. A bit for each hash finds the few paths that might be repeats, which are then
 /// compared.
-pub fn repeated(live: &LiveFiles) -> Vec<Place> {
+pub fn repeated(live: &LiveFiles) -> Vec<EntryId> {
     let hasher = hashbrown::DefaultHashBuilder::default();
     // The vectors of one Puffin file share its path.
-    let key = |place: Place| {
+    let key = |place: EntryId| {
         let (manifest, entry) = live.entry(place);
         (live.path(place), manifest.delete_details(entry).and_then(|details| details.content_offset))
     };
-    let places = live.places(&Filter::default());
+    let places = live.places(&EntryFilter::default());
     let bits = (places.len() * 16).next_power_of_two().max(64);
     let slots = Vec::from_iter(places.iter().map(|place| hasher.hash_one(key(*place)) as usize % bits));
     let (mut once, mut twice) = (vec![0_u64; bits / 64], vec![0_u64; bits / 64]);

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use icesonde_core::SnapshotId;
 use icesonde_core::commits::{Operation, Rollback};
-use icesonde_core::totals::Stated;
+use icesonde_core::totals::SummaryTotals;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::snapshot::Snapshot;
 
@@ -58,8 +58,8 @@ pub fn operation(snapshot: &Snapshot) -> Operation {
     Operation::ALL.into_iter().find(is_named).unwrap_or(Operation::Unknown)
 }
 
-pub fn stated(snapshot: &Snapshot) -> Stated {
-    Stated {
+pub fn stated(snapshot: &Snapshot) -> SummaryTotals {
+    SummaryTotals {
         data_files: snapshot.summary_count("total-data-files"),
         delete_files: snapshot.summary_count("total-delete-files"),
         record_count: snapshot.summary_count("total-records"),

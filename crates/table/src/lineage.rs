@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use icesonde_core::relation::Since;
+use icesonde_core::relation::ChangesSince;
 use icesonde_core::units::history_gone;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_spec::snapshot::Snapshot;
@@ -12,7 +12,7 @@ use crate::pin::pin;
 use crate::table::Table;
 
 /// Each list is newest first.
-pub struct Kinship<'a> {
+pub struct SnapshotRelation<'a> {
     /// The commits that only the later side has, and those that only the earlier has.
     pub ahead: Vec<&'a Snapshot>,
     pub behind: Vec<&'a Snapshot>,
@@ -22,10 +22,10 @@ pub struct Kinship<'a> {
 }
 
 /// `None` is the empty table.
-pub fn start(table: &Table, since: &Since, to: Option<SnapshotId>) -> Result<Option<SnapshotId>> {
+pub fn start(table: &Table, since: &ChangesSince, to: Option<SnapshotId>) -> Result<Option<SnapshotId>> {
     match (since, to.map(|id| table.snapshot(id)).transpose()?) {
-        (Since::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
-        (Since::Parent, Some(own)) => match gap_before(table, own) {
+        (ChangesSince::At(at), _) => Ok(pin(table, Some(at))?.snapshot),
+        (ChangesSince::Parent, Some(own)) => match gap_before(table, own) {
             Some(gap) => {
                 Err(Problem::new(Cause::NotFound, gap).remedy("Compare it with a snapshot that is still kept."))
             }
@@ -41,7 +41,7 @@ pub fn gap_before(table: &Table, oldest: &Snapshot) -> Option<String> {
 }
 
 /// `from` may be a parent that has expired.
-pub fn kinship(table: &Table, from: Option<SnapshotId>, to: Option<SnapshotId>) -> Kinship<'_> {
+pub fn kinship(table: &Table, from: Option<SnapshotId>, to: Option<SnapshotId>) -> SnapshotRelation<'_> {
     let line = |id: Option<SnapshotId>| Vec::from_iter(id.into_iter().flat_map(|id| table.metadata.ancestry(id)));
     let (mut behind, mut ahead) = (line(from), line(to));
     let earlier: HashSet<_> = from.into_iter().chain(behind.iter().filter_map(|one| one.parent_snapshot_id)).collect();
@@ -53,5 +53,5 @@ pub fn kinship(table: &Table, from: Option<SnapshotId>, to: Option<SnapshotId>) 
     let ends = [ahead.last(), behind.last()].into_iter().flatten().filter(|_| common.is_none());
     let gap =
         ends.filter(|oldest| has_expired_parent(&table.metadata, oldest)).max_by_key(|oldest| oldest.timestamp_ms);
-    Kinship { gap: gap.and_then(|oldest| gap_before(table, oldest)), ahead, behind, common }
+    SnapshotRelation { gap: gap.and_then(|oldest| gap_before(table, oldest)), ahead, behind, common }
 }

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use icesonde_core::amount::add_to;
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{FileKind, PartitionSelection, Scope, Selection};
-use icesonde_core::totals::Totals;
+use icesonde_core::selection::{FileKind, PartitionSelection, FileScope, FileSelection};
+use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{Cause, Problem, Result, SnapshotId, lock};
-use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest::{FileContent, Manifest, EntryStatus};
 use icesonde_spec::manifest_list::ManifestFile;
 
-use crate::match_cache::{Judged, Mask};
+use crate::match_cache::{MatchCache, EntryMask};
 use crate::partitions::Partitions;
 use crate::pruning::Pruner;
 use crate::table::Table;
@@ -26,18 +26,18 @@ pub struct LiveFiles {
     /// Whether every manifest of the list is here, which `coverage` does not tell under a row filter.
     pub is_all_read: bool,
     /// Under a row filter, one for each manifest.
-    might_match: Option<Vec<Mask>>,
+    might_match: Option<Vec<EntryMask>>,
 }
 
 /// An entry of one of [`LiveFiles::manifests`].
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
+pub struct EntryId {
     pub manifest: u32,
     pub entry: u32,
 }
 
 #[derive(Default)]
-pub struct Filter {
+pub struct EntryFilter {
     pub kind: FileKind,
     /// Whether the row filter applies.
     pub might_match: bool,
@@ -69,7 +69,7 @@ impl LiveFiles {
     }
 
     /// A manifest whose metrics the scope's filter still lacks counts as not read, and none of its files match.
-    pub fn in_scope(table: &Table, scope: &Scope) -> Result<Self> {
+    pub fn in_scope(table: &Table, scope: &FileScope) -> Result<Self> {
         let mut live = Self::new(table, scope.snapshot);
         if let Some(pruner) = Pruner::of(table, scope.filter.as_ref())? {
             let list = scope.snapshot.and_then(|id| table.cached_list(id)).unwrap_or_default();
@@ -82,13 +82,13 @@ impl LiveFiles {
                 .map(|file| &*file.manifest_path)
                 .collect();
             live.coverage = table.coverage(scope.snapshot, Some(&pruner));
-            let Judged(filter, known) = &mut *lock(&table.judged);
+            let MatchCache(filter, known) = &mut *lock(&table.judged);
             let mut earlier = if *filter == scope.filter { std::mem::take(known) } else { HashMap::new() };
             (*filter, *known) = (scope.filter.clone(), HashMap::new());
             let partitions = LazyCell::new(|| pruner.keeps_partitions(&live.partitions));
             let masks = live.manifests.iter().map(|(path, manifest)| {
                 judged.get(&**path)?;
-                let fits = |mask: &Mask| mask.as_ref().is_none_or(|mask| mask.len() == manifest.len());
+                let fits = |mask: &EntryMask| mask.as_ref().is_none_or(|mask| mask.len() == manifest.len());
                 let mask = earlier.remove(path).filter(fits).unwrap_or_else(|| mask(&pruner, &partitions, manifest));
                 known.insert(path.clone(), mask.clone());
                 mask
@@ -104,34 +104,34 @@ impl LiveFiles {
             Some(self.manifests.iter().map(|(_, manifest)| mask(pruner, &partitions, manifest)).collect());
     }
 
-    pub fn entry(&self, place: Place) -> (&Manifest, usize) {
+    pub fn entry(&self, place: EntryId) -> (&Manifest, usize) {
         (&self.manifests[place.manifest as usize].1, place.entry as usize)
     }
 
-    pub fn path(&self, place: Place) -> &str {
+    pub fn path(&self, place: EntryId) -> &str {
         self.manifests[place.manifest as usize].1.file_path(place.entry as usize)
     }
 
-    pub fn partition(&self, place: Place) -> u32 {
+    pub fn partition(&self, place: EntryId) -> u32 {
         self.manifests[place.manifest as usize].1.partition[place.entry as usize]
     }
 
-    pub fn places(&self, filter: &Filter) -> Vec<Place> {
+    pub fn places(&self, filter: &EntryFilter) -> Vec<EntryId> {
         let mut places = Vec::new();
         self.for_each(filter, |place, _, _| places.push(place));
         places
     }
 
     pub fn spec_of_last_equality_delete(&self) -> Option<i32> {
-        let deletes = self.places(&Filter { kind: FileKind::Deletes, ..Filter::default() }).into_iter();
+        let deletes = self.places(&EntryFilter { kind: FileKind::Deletes, ..EntryFilter::default() }).into_iter();
         let by_key =
-            deletes.filter(|place| self.entry(*place).0.content[place.entry as usize] == Content::EqualityDeletes);
+            deletes.filter(|place| self.entry(*place).0.content[place.entry as usize] == FileContent::EqualityDeletes);
         let last = by_key.max_by_key(|place| self.sequence_number(*place).ok())?;
         Some(self.partitions.get(self.partition(last)).spec_id)
     }
 
     /// The data sequence number, without which no delete can be placed.
-    pub fn sequence_number(&self, place: Place) -> Result<i64> {
+    pub fn sequence_number(&self, place: EntryId) -> Result<i64> {
         let (path, manifest) = &self.manifests[place.manifest as usize];
         manifest.sequence_number(place.entry as usize).ok_or_else(|| {
             Problem::new(
@@ -146,8 +146,8 @@ impl LiveFiles {
         selection.map(|selection| self.partitions.matching(selection)).transpose()
     }
 
-    pub fn filter(&self, selection: &Selection, kind: FileKind) -> Result<Filter> {
-        Ok(Filter {
+    pub fn filter(&self, selection: &FileSelection, kind: FileKind) -> Result<EntryFilter> {
+        Ok(EntryFilter {
             kind,
             might_match: true,
             size: selection.size.clone(),
@@ -155,7 +155,7 @@ impl LiveFiles {
         })
     }
 
-    pub fn for_each(&self, filter: &Filter, mut visit: impl FnMut(Place, &Manifest, usize)) {
+    pub fn for_each(&self, filter: &EntryFilter, mut visit: impl FnMut(EntryId, &Manifest, usize)) {
         for (index, (_, manifest)) in self.manifests.iter().enumerate() {
             let mask = match self.might_match.as_ref().filter(|_| filter.might_match).map(|masks| &masks[index]) {
                 Some(None) => continue,
@@ -163,36 +163,36 @@ impl LiveFiles {
             };
             let keeps = |entry: &usize| mask.is_none_or(|mask| mask[*entry]) && filter.keeps(manifest, *entry);
             for entry in (0..manifest.len()).filter(keeps) {
-                visit(Place { manifest: index as u32, entry: entry as u32 }, manifest, entry);
+                visit(EntryId { manifest: index as u32, entry: entry as u32 }, manifest, entry);
             }
         }
     }
 
     /// Indexed by partition id.
-    pub fn by_partition(&self, filter: &Filter) -> Vec<Totals> {
-        let mut all = vec![Totals::default(); self.partitions.len()];
+    pub fn by_partition(&self, filter: &EntryFilter) -> Vec<SnapshotTotals> {
+        let mut all = vec![SnapshotTotals::default(); self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| add(&mut all[manifest.partition[entry] as usize], manifest, entry));
         all
     }
 
-    pub fn totals(&self) -> Totals {
-        self.totals_of(&Filter::default())
+    pub fn totals(&self) -> SnapshotTotals {
+        self.totals_of(&EntryFilter::default())
     }
 
-    pub fn totals_of(&self, filter: &Filter) -> Totals {
-        let mut totals = Totals::default();
+    pub fn totals_of(&self, filter: &EntryFilter) -> SnapshotTotals {
+        let mut totals = SnapshotTotals::default();
         let mut has_data = vec![false; self.partitions.len()];
         self.for_each(filter, |_, manifest, entry| {
             add(&mut totals, manifest, entry);
-            has_data[manifest.partition[entry] as usize] |= manifest.content[entry] == Content::Data;
+            has_data[manifest.partition[entry] as usize] |= manifest.content[entry] == FileContent::Data;
         });
-        Totals { partitions: has_data.iter().filter(|has| **has).count() as u64, ..totals }
+        SnapshotTotals { partitions: has_data.iter().filter(|has| **has).count() as u64, ..totals }
     }
 
     /// The first live entry for this recorded path.
-    pub fn find(&self, path: &str) -> Option<Place> {
+    pub fn find(&self, path: &str) -> Option<EntryId> {
         let mut found = None;
-        self.for_each(&Filter::default(), |place, manifest, entry| {
+        self.for_each(&EntryFilter::default(), |place, manifest, entry| {
             if found.is_none() && manifest.file_path(entry) == path {
                 found = Some(place);
             }
@@ -201,30 +201,30 @@ impl LiveFiles {
     }
 }
 
-fn mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> Mask {
+fn mask(pruner: &Pruner, partitions: &[bool], manifest: &Manifest) -> EntryMask {
     let keeps = |entry: usize| partitions[manifest.partition[entry] as usize] && pruner.keeps_entry(manifest, entry);
     Some((0..manifest.len()).map(keeps).collect::<Arc<_>>()).filter(|mask| mask.contains(&true))
 }
 
-impl Filter {
+impl EntryFilter {
     fn keeps(&self, manifest: &Manifest, entry: usize) -> bool {
-        let is_data = manifest.content[entry] == Content::Data;
-        manifest.status[entry] != Status::Deleted
+        let is_data = manifest.content[entry] == FileContent::Data;
+        manifest.status[entry] != EntryStatus::Deleted
             && self.kind != if is_data { FileKind::Deletes } else { FileKind::Data }
             && self.size.as_ref().is_none_or(|sizes| sizes.contains(&manifest.content_size(entry)))
             && self.partitions.as_ref().is_none_or(|selected| selected[manifest.partition[entry] as usize])
     }
 }
 
-fn add(totals: &mut Totals, manifest: &Manifest, entry: usize) {
+fn add(totals: &mut SnapshotTotals, manifest: &Manifest, entry: usize) {
     let (size, records) = (manifest.content_size(entry), manifest.record_count(entry));
     let (files, bytes, rows) = match manifest.content[entry] {
-        Content::Data => {
+        FileContent::Data => {
             totals.files_without_record_count += u64::from(records.is_none());
             (&mut totals.data_files, &mut totals.data_bytes, &mut totals.record_count)
         }
-        Content::PositionDeletes => (&mut totals.delete_files, &mut totals.delete_bytes, &mut totals.position_deletes),
-        Content::EqualityDeletes => (&mut totals.delete_files, &mut totals.delete_bytes, &mut totals.equality_deletes),
+        FileContent::PositionDeletes => (&mut totals.delete_files, &mut totals.delete_bytes, &mut totals.position_deletes),
+        FileContent::EqualityDeletes => (&mut totals.delete_files, &mut totals.delete_bytes, &mut totals.equality_deletes),
     };
     *files += 1;
     add_to(bytes, size);

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use icesonde_core::coverage::{Coverage, Extent, LoadReport};
-use icesonde_core::totals::Totals;
+use icesonde_core::coverage::{Coverage, LoadExtent, LoadReport};
+use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{Problem, Result, SnapshotId, lock};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
 use crate::extent;
-use crate::live::{Filter, LiveFiles};
+use crate::live::{EntryFilter, LiveFiles};
 use crate::pruning::Pruner;
 use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 
@@ -37,7 +37,7 @@ impl Table {
         let (extent, chosen) = extent::choose(&list, pruner, allows_sample);
         // A part of a snapshot must not mix with another, or a sample's figures would depend on what came before.
         match extent {
-            Extent::Whole => self.store.hold(&chosen),
+            LoadExtent::Whole => self.store.hold(&chosen),
             _ => self.store.hold_only(&chosen),
         }
         let mut missing: Vec<_> = chosen.iter().filter(|file| !self.has(file, pruner)).collect();
@@ -97,10 +97,10 @@ impl Table {
     }
 
     /// The data files that might hold a matching row.
-    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<Totals> {
+    pub async fn plan(&self, snapshot: Option<SnapshotId>, pruner: &Pruner) -> Result<SnapshotTotals> {
         let (_, mut live) = self.read_whole(snapshot, pruner, |file| file.content == ManifestContent::Data).await?;
         live.prune(pruner);
-        Ok(live.totals_of(&Filter { might_match: true, ..Filter::default() }))
+        Ok(live.totals_of(&EntryFilter { might_match: true, ..EntryFilter::default() }))
     }
 
     /// Reads a manifest into the cache, with the metrics that the pruner needs.

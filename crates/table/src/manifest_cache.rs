@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use futures::future::{BoxFuture, WeakShared};
 use icesonde_core::{Cause, Problem, Result, Storage, lock};
-use icesonde_spec::manifest::{Inherited, Manifest};
+use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 
 use crate::partitions::{PartitionIndex, Partitions};
@@ -20,7 +20,7 @@ const EARLIER_METRICS_KEPT: usize = 4;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 pub struct ManifestTask {
-    inherited: Inherited,
+    inherited: InheritedMetadata,
     metrics_for: Vec<i32>,
 }
 
@@ -52,30 +52,30 @@ pub fn decode_manifest(location: &str, file: &[u8], task: &ManifestTask) -> Resu
 }
 
 /// A manifest as it was decoded, and from where.
-pub type Reading = BoxFuture<'static, Result<(String, Manifest)>>;
-type Loading = BoxFuture<'static, Result<Arc<Manifest>>>;
+pub type ManifestRead = BoxFuture<'static, Result<(String, Manifest)>>;
+type SharedRead = BoxFuture<'static, Result<Arc<Manifest>>>;
 
 /// Manifests by recorded path. Their `partition` column holds the ids of [`Self::partitions`].
 #[derive(Clone)]
-pub struct ManifestStore {
-    state: Arc<Mutex<State>>,
+pub struct ManifestCache {
+    state: Arc<Mutex<CacheState>>,
 }
 
-struct State {
+struct CacheState {
     /// The outcome of the last read, unless that failed after one that did not.
     done: HashMap<String, Result<Arc<Manifest>>>,
     /// By path and the metrics wanted. Weak, so that a read stops when its last caller gives up.
-    under_way: HashMap<(String, Vec<i32>), WeakShared<Loading>>,
+    under_way: HashMap<(String, Vec<i32>), WeakShared<SharedRead>>,
     /// The paths of the last two loads, the later one first.
     held: [HashSet<String>; 2],
     index: PartitionIndex,
     generation: u64,
 }
 
-impl ManifestStore {
+impl ManifestCache {
     pub fn new(index: PartitionIndex) -> Self {
         let state =
-            State { done: HashMap::new(), under_way: HashMap::new(), held: Default::default(), index, generation: 0 };
+            CacheState { done: HashMap::new(), under_way: HashMap::new(), held: Default::default(), index, generation: 0 };
         Self { state: Arc::new(Mutex::new(state)) }
     }
 
@@ -102,7 +102,7 @@ impl ManifestStore {
         &self,
         file: &ManifestFile,
         metrics_for: &[i32],
-        read: impl FnOnce(bool) -> Reading,
+        read: impl FnOnce(bool) -> ManifestRead,
     ) -> Result<Arc<Manifest>> {
         if let Some(manifest) = self.ready(file, metrics_for) {
             return Ok(manifest);
@@ -115,7 +115,7 @@ impl ManifestStore {
         loading.await
     }
 
-    async fn keep(self, file: ManifestFile, metrics_for: Vec<i32>, reading: Reading) -> Result<Arc<Manifest>> {
+    async fn keep(self, file: ManifestFile, metrics_for: Vec<i32>, reading: ManifestRead) -> Result<Arc<Manifest>> {
         let decoded = reading.await.and_then(|(location, mut manifest)| {
             self.adopt(&file, &mut manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
         });
@@ -168,7 +168,7 @@ impl ManifestStore {
     }
 }
 
-impl State {
+impl CacheState {
     fn let_go(&mut self, wanted: &[ManifestFile]) {
         let (wanted, before): (HashSet<_>, _) =
             (wanted.iter().map(|file| &file.manifest_path).collect(), self.done.len());
@@ -183,7 +183,7 @@ pub fn check_whole(file: &ManifestFile, manifest: &Manifest) -> Result<()> {
     let entries = manifest.len() as u64;
     if file.entry_count().map_or(entries == 0, |listed| entries < listed) {
         let detail = format!("it has {} of its {recorded} recorded bytes, and entries are missing", manifest.length);
-        return Err(Problem::new(Cause::Cut, detail));
+        return Err(Problem::new(Cause::Truncated, detail));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use icesonde_core::selection::{PartitionSelection, Term};
+use icesonde_core::selection::{PartitionSelection, PartitionCondition};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::Manifest;
@@ -11,18 +11,18 @@ use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::value_kind::ValueKind;
 
-use crate::columns::Columns;
+use crate::columns::KnownColumns;
 
 /// Equal values under two specs are two partitions.
 #[derive(Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Partition {
     pub spec_id: i32,
-    /// One per field of the spec's [`Layout`].
+    /// One per field of the spec's [`SpecLayout`].
     pub values: Vec<Option<Datum>>,
 }
 
 /// A spec's fields, less the void ones, which tell no partitions apart.
-pub struct Layout {
+pub struct SpecLayout {
     pub label: String,
     pub fields: Vec<LayoutField>,
 }
@@ -35,8 +35,8 @@ pub struct LayoutField {
 }
 
 impl LayoutField {
-    pub fn term(&self, value: Option<&Datum>) -> Term {
-        value.map_or(Term::Null, |value| Term::Is(self.kind.text(value)))
+    pub fn term(&self, value: Option<&Datum>) -> PartitionCondition {
+        value.map_or(PartitionCondition::Null, |value| PartitionCondition::Is(self.kind.text(value)))
     }
 }
 
@@ -45,7 +45,7 @@ const CHUNK: usize = 1024;
 /// Cheap to clone, so that an answer can keep the numbering that it started with.
 #[derive(Clone)]
 pub struct Partitions {
-    layouts: BTreeMap<i32, Arc<Layout>>,
+    layouts: BTreeMap<i32, Arc<SpecLayout>>,
     /// Shared, so that adding a partition copies only the last.
     chunks: Vec<Arc<Vec<Arc<Partition>>>>,
 }
@@ -56,7 +56,7 @@ pub struct PartitionIndex {
 }
 
 impl PartitionIndex {
-    pub fn new(metadata: &TableMetadata, columns: &Columns) -> Self {
+    pub fn new(metadata: &TableMetadata, columns: &KnownColumns) -> Self {
         let layouts = metadata.partition_specs.iter().map(|spec| {
             let live = spec.fields.iter().enumerate().filter(|(_, field)| field.term.transform != Transform::Void);
             let fields = live.map(|(position, field)| LayoutField {
@@ -65,7 +65,7 @@ impl PartitionIndex {
                 name: field.name.clone(),
                 kind: columns.partition_kind(field),
             });
-            (spec.spec_id, Arc::new(Layout { label: columns.spec_label(spec), fields: fields.collect() }))
+            (spec.spec_id, Arc::new(SpecLayout { label: columns.spec_label(spec), fields: fields.collect() }))
         });
         Self { partitions: Partitions { layouts: layouts.collect(), chunks: Vec::new() }, ids: HashMap::new() }
     }
@@ -103,14 +103,14 @@ impl PartitionIndex {
 }
 
 /// For a spec that the table's metadata no longer has: values are shown as stored.
-fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<Layout> {
+fn unlisted_layout(stored: &[(Option<i32>, String)]) -> Arc<SpecLayout> {
     let fields = stored.iter().enumerate().map(|(position, (id, name))| LayoutField {
         id: *id,
         position,
         name: name.clone(),
         kind: ValueKind::Opaque,
     });
-    Arc::new(Layout { label: "not in the table's metadata".to_owned(), fields: fields.collect() })
+    Arc::new(SpecLayout { label: "not in the table's metadata".to_owned(), fields: fields.collect() })
 }
 
 impl Partitions {
@@ -122,7 +122,7 @@ impl Partitions {
         &self.chunks[id as usize / CHUNK][id as usize % CHUNK]
     }
 
-    pub fn layout(&self, spec_id: i32) -> Option<&Layout> {
+    pub fn layout(&self, spec_id: i32) -> Option<&SpecLayout> {
         self.layouts.get(&spec_id).map(|layout| &**layout)
     }
 
@@ -181,9 +181,9 @@ impl Partitions {
                     .ok_or_else(|| unfit(format!("{text} is not a value of {name}")))
             };
             Ok(match term {
-                Term::Null => (place, None..=None),
-                Term::Is(value) => (place, parse(value)?..=parse(value)?),
-                Term::Between(from, to) => (place, parse(from)?..=parse(to)?),
+                PartitionCondition::Null => (place, None..=None),
+                PartitionCondition::Is(value) => (place, parse(value)?..=parse(value)?),
+                PartitionCondition::Between(from, to) => (place, parse(from)?..=parse(to)?),
             })
         });
         let tests = tests.collect::<Result<Vec<_>>>()?;

@@ -1,7 +1,7 @@
 //! Choosing a snapshot by id, ref or time.
 
 use chrono::DateTime;
-use icesonde_core::relation::Version;
+use icesonde_core::relation::TableVersionRef;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_spec::instant::parse_instant;
 use icesonde_spec::metadata::MAIN_BRANCH;
@@ -54,13 +54,13 @@ pub fn pin(table: &Table, at: Option<&str>) -> Result<PinnedSnapshot> {
 }
 
 /// As `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF` choose, where a name is never a time and a time never a name.
-pub fn version(table: &Table, version: &Version) -> Result<PinnedSnapshot> {
+pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapshot> {
     let is_known = |name: &str| {
         name == MAIN_BRANCH || table.metadata.refs.contains_key(name) || name.parse::<SnapshotId>().is_ok()
     };
     match version {
-        Version::Pinned(at) => pin(table, at.as_deref()),
-        Version::Exactly { snapshot, schema_id } => {
+        TableVersionRef::Pinned(at) => pin(table, at.as_deref()),
+        TableVersionRef::Exactly { snapshot, schema_id } => {
             let is_current = *snapshot == table.metadata.current_snapshot_id;
             snapshot.map(|id| table.snapshot(id)).transpose()?;
             Ok(PinnedSnapshot {
@@ -71,13 +71,13 @@ pub fn version(table: &Table, version: &Version) -> Result<PinnedSnapshot> {
                 ..pin(table, None)?
             })
         }
-        Version::Named(name) if is_known(name) => pin(table, Some(name)),
-        Version::Named(name) => {
+        TableVersionRef::Named(name) if is_known(name) => pin(table, Some(name)),
+        TableVersionRef::Named(name) => {
             Err(Problem::new(Cause::NotFound, format!("the table has no branch or tag \"{name}\""))
                 .remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF."))
         }
-        Version::AsOf(time) if parse_instant(time).is_some() => pin(table, Some(&as_of(table, time)?.to_string())),
-        Version::AsOf(other) => {
+        TableVersionRef::AsOf(time) if parse_instant(time).is_some() => pin(table, Some(&as_of(table, time)?.to_string())),
+        TableVersionRef::AsOf(other) => {
             Err(Problem::new(Cause::BadInput, format!("\"{other}\" is not a time")).remedy(HOW_TO_WRITE_TIMES))
         }
     }

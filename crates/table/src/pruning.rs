@@ -3,21 +3,21 @@
 use std::collections::HashMap;
 
 use icesonde_core::Result;
-use icesonde_core::selection::RowFilter;
+use icesonde_core::selection::FilterText;
 use icesonde_dialect::filter::parse_filter;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, Manifest};
+use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::PartitionSpec;
-use icesonde_spec::predicate::{Filter, Op, Predicate, Stats, Test};
+use icesonde_spec::predicate::{BoundFilter, Op, Predicate, FieldStats, FieldTest};
 use icesonde_spec::reserved::{FILE, is_reserved};
 
 use crate::partitions::Partitions;
 use crate::table::Table;
 
 pub struct Pruner {
-    pub filter: Filter,
+    pub filter: BoundFilter,
     field_ids: Vec<i32>,
     /// Those of them that are inside a struct.
     nested_ids: Vec<i32>,
@@ -27,11 +27,11 @@ pub struct Pruner {
 }
 
 impl Pruner {
-    pub fn new(table: &Table, RowFilter { sql, schema_id }: &RowFilter) -> Result<Self> {
+    pub fn new(table: &Table, FilterText { sql, schema_id }: &FilterText) -> Result<Self> {
         Ok(Self::of_filter(table, parse_filter(sql, table.schema(*schema_id)?)?))
     }
 
-    pub fn of_filter(table: &Table, filter: Filter) -> Self {
+    pub fn of_filter(table: &Table, filter: BoundFilter) -> Self {
         let specs = table.metadata.partition_specs.iter();
         let projected = specs.map(|spec| (spec.spec_id, (spec.clone(), filter.predicate.project(spec)))).collect();
         // A stored null in a lineage column stands for an inherited value, so its metrics say nothing.
@@ -45,10 +45,10 @@ impl Pruner {
     }
 
     pub fn of_everything(table: &Table) -> Self {
-        Self::of_filter(table, Filter { predicate: Predicate::Unknown, unused: Vec::new() })
+        Self::of_filter(table, BoundFilter { predicate: Predicate::Unknown, unused: Vec::new() })
     }
 
-    pub fn of(table: &Table, filter: Option<&RowFilter>) -> Result<Option<Self>> {
+    pub fn of(table: &Table, filter: Option<&FilterText>) -> Result<Option<Self>> {
         filter.map(|filter| Self::new(table, filter)).transpose()
     }
 
@@ -62,11 +62,11 @@ impl Pruner {
         self.projected(file.partition_spec_id).ruled_out_by(&|test| self.summary_stats(file, test)).is_none()
     }
 
-    pub fn summary_stats(&self, file: &ManifestFile, test: &Test) -> Stats {
+    pub fn summary_stats(&self, file: &ManifestFile, test: &FieldTest) -> FieldStats {
         let spec = file.partition_spec_id.and_then(|id| self.projected.get(&id)).map(|(spec, _)| spec);
         let fields = spec.map(|spec| &spec.fields).filter(|fields| fields.len() == file.partitions.len());
         let place = fields.and_then(|fields| fields.iter().position(|field| field.field_id == test.field_id));
-        place.map(|place| Stats::of_summary(test.kind, &file.partitions[place])).unwrap_or_default()
+        place.map(|place| FieldStats::of_summary(test.kind, &file.partitions[place])).unwrap_or_default()
     }
 
     /// The columns whose metrics must be decoded to judge this manifest's files.
@@ -86,17 +86,17 @@ impl Pruner {
 
     /// By column metrics. A delete file is judged by its partition alone, as its bounds are of the rows that it removes.
     pub fn keeps_entry(&self, manifest: &Manifest, entry: usize) -> bool {
-        let stats = |test: &Test| self.entry_stats(manifest, entry, test);
-        manifest.content[entry] != Content::Data
+        let stats = |test: &FieldTest| self.entry_stats(manifest, entry, test);
+        manifest.content[entry] != FileContent::Data
             || (manifest.record_count(entry) != Some(0) && self.filter.predicate.ruled_out_by(&stats).is_none())
     }
 
-    pub fn entry_stats(&self, manifest: &Manifest, entry: usize, test: &Test) -> Stats {
+    pub fn entry_stats(&self, manifest: &Manifest, entry: usize, test: &FieldTest) -> FieldStats {
         if test.field_id == FILE {
-            return Stats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into())));
+            return FieldStats::of_value(Some(&Datum::Bytes(manifest.file_path(entry).into())));
         }
         let Some(metrics) = manifest.metrics(test.field_id).map(|column| column.get(entry)) else {
-            return Stats::default();
+            return FieldStats::default();
         };
         let is_unreliable = if self.nested_ids.contains(&test.field_id) {
             // Some writers do not count the nulls that a null parent makes.
@@ -105,9 +105,9 @@ impl Pruner {
             metrics.value_count.zip(manifest.record_count(entry)).is_some_and(|(values, rows)| values != rows)
         };
         if is_unreliable {
-            return Stats::default();
+            return FieldStats::default();
         }
-        let stats = Stats::of_metrics(test.kind, &metrics);
+        let stats = FieldStats::of_metrics(test.kind, &metrics);
         if self.is_from_delta { stats.cut_to_millis(test.kind) } else { stats }
     }
 }
@@ -120,6 +120,6 @@ fn is_from_delta(metadata: &TableMetadata) -> bool {
     })
 }
 
-pub fn partition_stats(partitions: &Partitions, id: u32, test: &Test) -> Stats {
-    partitions.value(id, test.field_id).map(Stats::of_value).unwrap_or_default()
+pub fn partition_stats(partitions: &Partitions, id: u32, test: &FieldTest) -> FieldStats {
+    partitions.value(id, test.field_id).map(FieldStats::of_value).unwrap_or_default()
 }

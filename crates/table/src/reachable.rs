@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_spec::manifest::{FileContent, Manifest, EntryStatus};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::snapshot::Snapshot;
 use indexmap::IndexMap;
@@ -18,7 +18,7 @@ const MAX_OBJECTS: usize = 5_000_000;
 const MAX_ENTRIES: usize = 100_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum ReachableKind {
     Data,
     Deletes,
     Manifest,
@@ -27,8 +27,8 @@ pub enum Kind {
 }
 
 #[derive(Clone, Copy)]
-pub struct Object {
-    pub kind: Kind,
+pub struct ReachableFile {
+    pub kind: ReachableKind,
     /// As recorded or, for a list, as read.
     pub size: Option<u64>,
     /// The place of a snapshot that needs it.
@@ -37,7 +37,7 @@ pub struct Object {
 
 /// What snapshots name directly: a list, a manifest or statistics.
 #[derive(Default)]
-struct Named {
+struct NamedBySnapshots {
     snapshots: Vec<Range<u32>>,
     /// The objects that are live in it.
     files: Vec<u32>,
@@ -45,11 +45,11 @@ struct Named {
 
 /// Snapshots go by their place in the metadata, and objects by theirs in `objects`.
 #[derive(Default)]
-pub struct Reachable {
+pub struct Reachability {
     /// By recorded path, so a Puffin file with many vectors is one.
-    pub objects: IndexMap<Box<str>, Object, hashbrown::DefaultHashBuilder>,
+    pub objects: IndexMap<Box<str>, ReachableFile, hashbrown::DefaultHashBuilder>,
     /// The first objects.
-    named: Vec<Named>,
+    named: Vec<NamedBySnapshots>,
     /// Lists and manifests.
     pub unread: Vec<(u32, Problem)>,
     /// A snapshot whose list has fewer files than its summary, and so may be cut short.
@@ -57,34 +57,34 @@ pub struct Reachable {
     entries: usize,
 }
 
-/// What [`Reachable::walk`] covers.
-pub struct Walk<'a> {
+/// What [`Reachability::walk`] covers.
+pub struct WalkOptions<'a> {
     /// The only snapshot to walk, or `None` for all of them.
     pub snapshot: Option<SnapshotId>,
     /// How far down from a snapshot it goes.
-    pub depth: Depth,
+    pub depth: WalkDepth,
     /// Whether a snapshot that is too large to load whole ends the walk at once.
     pub needs_whole_lists: bool,
     /// It is asked after each file, and ends the walk with its error.
-    pub check: &'a dyn Fn(&Reachable) -> Result<()>,
+    pub check: &'a dyn Fn(&Reachability) -> Result<()>,
 }
 
 /// How far down from a snapshot a walk goes.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Depth {
+pub enum WalkDepth {
     /// It names the manifests, and reads none.
     Manifests,
     /// It names the data files, the delete files and the statistics too.
     Files,
 }
 
-impl Object {
+impl ReachableFile {
     pub fn is_statistics(self) -> bool {
-        self.kind == Kind::Statistics
+        self.kind == ReachableKind::Statistics
     }
 }
 
-impl Kind {
+impl ReachableKind {
     pub fn name(self) -> &'static str {
         ["data", "deletes", "manifest", "manifest list", "statistics"][self as usize]
     }
@@ -109,20 +109,20 @@ pub fn lacks_files(snapshot: &Snapshot, list: &[ManifestFile]) -> bool {
         .is_some_and(|(listed, data)| listed < data.saturating_add(stated.delete_files.unwrap_or(0)))
 }
 
-impl Reachable {
+impl Reachability {
     /// Walks all of history down to its data files. What cannot be read is noted in `unread`.
     pub async fn read(table: &Table, progress: Progress<'_>) -> Result<Self> {
         let check = |reachable: &Self| reachable.check_limit(table);
         Self::walk(
             table,
-            &Walk { snapshot: None, depth: Depth::Files, needs_whole_lists: true, check: &check },
+            &WalkOptions { snapshot: None, depth: WalkDepth::Files, needs_whole_lists: true, check: &check },
             progress,
         )
         .await
     }
 
     /// Walks the part of history that `walk` names.
-    pub async fn walk(table: &Table, walk: &Walk<'_>, progress: Progress<'_>) -> Result<Self> {
+    pub async fn walk(table: &Table, walk: &WalkOptions<'_>, progress: Progress<'_>) -> Result<Self> {
         let metadata = &table.metadata;
         let snapshots = metadata.snapshots();
         let is_walked = |place: &u32| walk.snapshot.is_none_or(|id| id == snapshots[*place as usize].snapshot_id);
@@ -132,14 +132,14 @@ impl Reachable {
         each((0..snapshots.len() as u32).filter(is_walked).collect(), progress, read_list, |place, list| {
             let (path, list) = (snapshots[place as usize].manifest_list.as_deref(), list?);
             let own =
-                path.map(|path| all.name(path, Kind::ManifestList, list.as_ref().ok().map(|(_, size)| *size), place).0);
+                path.map(|path| all.name(path, ReachableKind::ManifestList, list.as_ref().ok().map(|(_, size)| *size), place).0);
             if list.as_ref().is_ok_and(|(list, _)| lacks_files(&snapshots[place as usize], list)) {
                 all.short_list = Some(place);
             }
             match list {
                 Ok((list, _)) if walk.needs_whole_lists && !is_within_limit(&list) => return Err(too_large(table)),
                 Ok((list, _)) => list.into_iter().for_each(|file| {
-                    let (object, is_new) = all.name(&file.manifest_path, Kind::Manifest, file.manifest_length, place);
+                    let (object, is_new) = all.name(&file.manifest_path, ReachableKind::Manifest, file.manifest_length, place);
                     manifests.extend(is_new.then_some((object, file)));
                 }),
                 Err(problem) => all.unread.push((own.ok_or_else(|| problem.clone())?, problem)),
@@ -147,14 +147,14 @@ impl Reachable {
             (walk.check)(&all)
         })
         .await?;
-        if walk.depth == Depth::Manifests {
+        if walk.depth == WalkDepth::Manifests {
             return Ok(all);
         }
         for file in metadata.statistics.iter().chain(&metadata.partition_statistics) {
             if let Some(place) =
                 metadata.snapshot_position(file.snapshot_id).filter(|place| is_walked(&(*place as u32)))
             {
-                all.name(&file.statistics_path, Kind::Statistics, file.file_size_in_bytes, place as u32);
+                all.name(&file.statistics_path, ReachableKind::Statistics, file.file_size_in_bytes, place as u32);
             }
         }
 
@@ -177,15 +177,15 @@ impl Reachable {
         Ok(all)
     }
 
-    fn add(&mut self, path: &str, object: Object) -> u32 {
+    fn add(&mut self, path: &str, object: ReachableFile) -> u32 {
         self.objects.get_index_of(path).unwrap_or_else(|| self.objects.insert_full(path.into(), object).0) as u32
     }
 
     /// Also tells whether it is new.
-    fn name(&mut self, path: &str, kind: Kind, size: Option<u64>, snapshot: u32) -> (u32, bool) {
-        let object = self.add(path, Object { kind, size, snapshot });
+    fn name(&mut self, path: &str, kind: ReachableKind, size: Option<u64>, snapshot: u32) -> (u32, bool) {
+        let object = self.add(path, ReachableFile { kind, size, snapshot });
         let is_new = object as usize == self.named.len();
-        self.named.resize_with(self.objects.len(), Named::default);
+        self.named.resize_with(self.objects.len(), NamedBySnapshots::default);
         let runs = &mut self.named[object as usize].snapshots;
         match runs.last_mut() {
             Some(last) if last.end == snapshot => last.end += 1,
@@ -196,11 +196,11 @@ impl Reachable {
 
     fn fill(&mut self, object: u32, manifest: &Manifest, snapshot: u32) {
         self.objects[object as usize].size = Some(manifest.length);
-        let files = (0..manifest.len()).filter(|entry| manifest.status[*entry] != Status::Deleted).map(|entry| {
-            let kind = if manifest.content[entry] == Content::Data { Kind::Data } else { Kind::Deletes };
+        let files = (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted).map(|entry| {
+            let kind = if manifest.content[entry] == FileContent::Data { ReachableKind::Data } else { ReachableKind::Deletes };
             self.add(
                 manifest.file_path(entry),
-                Object { kind, size: Some(manifest.file_size_in_bytes[entry]), snapshot },
+                ReachableFile { kind, size: Some(manifest.file_size_in_bytes[entry]), snapshot },
             )
         });
         self.named[object as usize].files = files.collect();
@@ -215,7 +215,7 @@ impl Reachable {
         self.unread.first().map_or(Ok(()), |(_, problem)| Err(problem.clone()))
     }
 
-    pub fn object(&self, object: u32) -> (&str, Object) {
+    pub fn object(&self, object: u32) -> (&str, ReachableFile) {
         (self.objects.get_index(object as usize).map_or("", |(path, _)| path), self.objects[object as usize])
     }
 
@@ -227,7 +227,7 @@ impl Reachable {
             newest
         });
         let (newest_up_to, mut holders) = (Vec::from_iter(newest_up_to), vec![None; self.objects.len()]);
-        for (object, Named { snapshots, files }) in self.named.iter().enumerate() {
+        for (object, NamedBySnapshots { snapshots, files }) in self.named.iter().enumerate() {
             let in_run = |run: &Range<u32>| newest_up_to[run.end as usize - 1].filter(|place| run.contains(place));
             let Some(holder) = snapshots.iter().filter_map(in_run).max() else { continue };
             for held in files.iter().map(|file| *file as usize).chain([object]) {

@@ -39,5 +39,5 @@ pub async fn each<I: Copy, T>(
 
 /// A file that these keys may not read, or that is in a form that is not read here, may be sound.
 pub fn is_damage(problem: &Problem) -> bool {
-    matches!(problem.cause, Cause::NotFound | Cause::Cut | Cause::Corrupt)
+    matches!(problem.cause, Cause::NotFound | Cause::Truncated | Cause::Corrupt)
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use bytes::Bytes;
 use futures::FutureExt;
 use icesonde_core::cache::{Cache, Capacity};
-use icesonde_core::{Cause, Paths, Problem, Result, SnapshotId, Storage, file_name, lock, parent};
+use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, Storage, file_name, lock, parent};
 use icesonde_reader::{FieldIds, problem};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestFile, read_manifest_list};
@@ -15,10 +15,10 @@ use icesonde_spec::relocation::{is_moved, relocate};
 use icesonde_spec::schema::Schema;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 
-use crate::columns::Columns;
+use crate::columns::KnownColumns;
 use crate::history::stated;
-use crate::manifest_cache::{ManifestDecoder, ManifestStore, ManifestTask, Reading, check_whole};
-use crate::match_cache::Judged;
+use crate::manifest_cache::{ManifestDecoder, ManifestCache, ManifestTask, ManifestRead, check_whole};
+use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 
 /// Enough to keep every connection and helper busy, and few enough to bound the bytes that wait.
@@ -33,7 +33,7 @@ pub type ManifestList = Arc<[ManifestFile]>;
 
 /// Where lists and manifests come from.
 #[derive(Clone)]
-pub enum Supply {
+pub enum ManifestSupply {
     Own(Arc<dyn ManifestDecoder>),
     Borrowed(Arc<dyn MetadataSource>),
 }
@@ -54,30 +54,30 @@ pub struct Table {
     pub location: String,
     pub file: Bytes,
     pub metadata: TableMetadata,
-    pub columns: Columns,
+    pub columns: KnownColumns,
     pub is_moved: bool,
-    pub paths: Paths,
-    pub store: ManifestStore,
-    pub judged: Mutex<Judged>,
-    supply: Supply,
+    pub paths: PathResolution,
+    pub store: ManifestCache,
+    pub judged: Mutex<MatchCache>,
+    supply: ManifestSupply,
     lists: Mutex<Cache<SnapshotId, ManifestList>>,
     /// Of the last load, if its list could not be read.
     pub unread_list: Mutex<Option<(SnapshotId, Problem)>>,
 }
 
 impl Table {
-    pub fn new(storage: Arc<dyn Storage>, supply: Supply, location: &str, paths: Paths, file: Bytes) -> Result<Self> {
+    pub fn new(storage: Arc<dyn Storage>, supply: ManifestSupply, location: &str, paths: PathResolution, file: Bytes) -> Result<Self> {
         let metadata = TableMetadata::read(&file).map_err(|error| match problem(location, error) {
-            damaged @ Problem { cause: Cause::Cut | Cause::Corrupt, .. } => {
+            damaged @ Problem { cause: Cause::Truncated | Cause::Corrupt, .. } => {
                 damaged.remedy("Check the path, or open an earlier metadata file from the same folder.")
             }
             large @ Problem { cause: Cause::TooLarge, .. } => large.remedy(PAST_LIMIT),
             other => other,
         })?;
-        let columns = Columns::new(&metadata);
+        let columns = KnownColumns::new(&metadata);
         Ok(Self {
-            store: ManifestStore::new(PartitionIndex::new(&metadata, &columns)),
-            is_moved: matches!(&paths, Paths::MayHaveMoved(map) if is_moved(&metadata, location, |path| map.apply(path))),
+            store: ManifestCache::new(PartitionIndex::new(&metadata, &columns)),
+            is_moved: matches!(&paths, PathResolution::MayHaveMoved(map) if is_moved(&metadata, location, |path| map.apply(path))),
             paths,
             location: location.to_owned(),
             lists: Mutex::new(Cache::new(LISTS_KEPT)),
@@ -142,7 +142,7 @@ impl Table {
 
     /// Where a path that this snapshot, or the table, records can be read.
     pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
-        if !self.is_moved || matches!(&self.paths, Paths::MayHaveMoved(map) if map.mapped(recorded).is_some()) {
+        if !self.is_moved || matches!(&self.paths, PathResolution::MayHaveMoved(map) if map.mapped(recorded).is_some()) {
             return Ok(recorded.to_owned());
         }
         let anchor = snapshot.or(self.metadata.current_snapshot_id).and_then(|id| self.metadata.snapshot(id)?.anchor());
@@ -167,8 +167,8 @@ impl Table {
             return Ok(list);
         }
         let list = ManifestList::from(match &self.supply {
-            Supply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.0,
-            Supply::Borrowed(source) => source.manifest_list(snapshot).await?,
+            ManifestSupply::Own(_) => self.read_list(self.snapshot(snapshot)?).await?.0,
+            ManifestSupply::Borrowed(source) => source.manifest_list(snapshot).await?,
         });
         lock(&self.lists).put(snapshot, list.clone(), list.len());
         Ok(list)
@@ -193,7 +193,7 @@ impl Table {
         match stated(snapshot).data_files {
             Some(files @ 1..) if list.is_empty() => {
                 let detail = format!("it lists no manifests, though the commit counts {files} data files");
-                Err(Problem::new(Cause::Cut, detail).in_file(&location))
+                Err(Problem::new(Cause::Truncated, detail).in_file(&location))
             }
             _ => Ok((list, file.len() as u64)),
         }
@@ -220,16 +220,16 @@ impl Table {
         check_whole(file, &manifest).map(|()| manifest).map_err(|problem| problem.in_file(&location))
     }
 
-    fn reading(&self, snapshot: SnapshotId, file: &ManifestFile, metrics_for: &[i32], is_repeat: bool) -> Reading {
+    fn reading(&self, snapshot: SnapshotId, file: &ManifestFile, metrics_for: &[i32], is_repeat: bool) -> ManifestRead {
         let (supply, location) = (self.supply.clone(), self.resolve(Some(snapshot), &file.manifest_path));
         let (file, metrics_for) = (file.clone(), metrics_for.to_vec());
         async move {
             let location = location?;
             let manifest = match supply {
-                Supply::Own(decoder) => {
+                ManifestSupply::Own(decoder) => {
                     decoder.decode(&location, &ManifestTask::new(&file, metrics_for), is_repeat).await?
                 }
-                Supply::Borrowed(source) => source.manifest(snapshot, file, metrics_for).await?,
+                ManifestSupply::Borrowed(source) => source.manifest(snapshot, file, metrics_for).await?,
             };
             Ok((location, manifest))
         }

@@ -25,8 +25,8 @@ use crate::actions::{
     adopt, columns, dangling_deletes, drop_partitions, expire_snapshots, import, namespaces, new_table, partitioning,
     properties, refs, remove_orphans, rewrite_data_files, rewrite_manifests, rows, tables, upsert,
 };
-use crate::base::Base;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
 use crate::planned::Planned;
 
 /// A change to a table or a catalog, as a form or a statement asks for it.
@@ -159,7 +159,7 @@ impl Action {
     }
 
     /// Plans it for one version of the table. It reads what it must, and writes nothing.
-    pub async fn plan(&self, setting: Setting<'_>, base: Option<&Base>) -> Result<Plan> {
+    pub async fn plan(&self, setting: ActionContext<'_>, base: Option<&BaseVersion>) -> Result<Plan> {
         let base = || base.ok_or_else(|| Problem::bad_input("this action needs a table"));
         // Boxed, or every planner would be inlined into one function, which a browser takes long to optimise.
         Ok(match self {

@@ -1,19 +1,19 @@
 //! A request that may change the catalog, and what would show that it has.
 
-use icesonde_client::write_request::Verdict;
+use icesonde_client::write_request::WriteStatus;
 use icesonde_core::Result;
 
-use crate::update::Update;
+use crate::update::MetadataUpdate;
 
-pub struct Attempt {
+pub struct CommitAttempt {
     /// An error is a refusal.
-    pub answer: Result<Verdict>,
-    pub trace: Trace,
+    pub answer: Result<WriteStatus>,
+    pub trace: CommitEvidence,
 }
 
 /// What shows that an attempt has landed.
 #[derive(Clone)]
-pub enum Trace {
+pub enum CommitEvidence {
     /// The table's history has the metadata file `own`, right after `base` if there was one.
     File {
         table: Vec<String>,
@@ -22,7 +22,7 @@ pub enum Trace {
     },
     Effects {
         table: Vec<String>,
-        updates: Vec<Update>,
+        updates: Vec<MetadataUpdate>,
         is_new: bool,
     },
     /// Each of these tables exists, or does not.
@@ -30,12 +30,12 @@ pub enum Trace {
     Namespace(Vec<String>, bool),
 }
 
-impl Trace {
+impl CommitEvidence {
     /// Whether no other writer could have left it.
     pub fn is_proof(&self) -> bool {
         match self {
             Self::File { .. } => true,
-            Self::Effects { updates, .. } => updates.iter().any(|update| matches!(update, Update::AddSnapshot { .. })),
+            Self::Effects { updates, .. } => updates.iter().any(|update| matches!(update, MetadataUpdate::AddSnapshot { .. })),
             _ => false,
         }
     }

@@ -4,24 +4,24 @@ use std::rc::Rc;
 
 use icesonde_client::ecs::objects;
 use icesonde_core::name::dotted;
-use icesonde_core::{Cause, Paths, Problem, Result};
+use icesonde_core::{Cause, PathResolution, Problem, Result};
 use icesonde_spec::metadata::{TableMetadata, json_text};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
 
-use crate::head::Head;
-use crate::lake::Lake;
-use crate::object::Object;
+use crate::head::TablePointer;
+use crate::lake::WriteEnv;
+use crate::object::RawObject;
 use crate::table_version::TableVersion;
 
 /// A smaller difference is put down to the request's own delay.
 const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
 
 #[derive(Clone)]
-pub struct Base {
-    pub head: Head,
+pub struct BaseVersion {
+    pub head: TablePointer,
     pub version: Rc<TableVersion>,
-    pub document: Rc<Object>,
+    pub document: Rc<RawObject>,
     clock_offset_ms: i64,
 }
 
@@ -35,8 +35,8 @@ pub fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
     Problem::new(cause, error.to_string()).in_file(location).caused_by(error)
 }
 
-impl Base {
-    pub async fn at(lake: &Lake, mut head: Head, paths: &Paths, earlier: Option<&Self>) -> Result<Self> {
+impl BaseVersion {
+    pub async fn at(lake: &WriteEnv, mut head: TablePointer, paths: &PathResolution, earlier: Option<&Self>) -> Result<Self> {
         let offset = head.date_ms.map(|date_ms| date_ms - lake.catalog_io.now_ms());
         let clock_offset_ms = offset.filter(|offset| offset.abs() > CLOCK_TOLERANCE_MS).unwrap_or(0);
         let (location, sent) = (objects::with_scheme(&head.location), head.metadata.take());
@@ -50,7 +50,7 @@ impl Base {
             return Ok(Self { head, clock_offset_ms, ..earlier.clone() });
         }
         let (file, paths) = match sent {
-            Some(file) => (file, Paths::FromCatalog),
+            Some(file) => (file, PathResolution::FromCatalog),
             None => (lake.storage.read(&location).await?, paths.clone()),
         };
         let (storage, decoder, read) =
@@ -62,27 +62,27 @@ impl Base {
             return Err(Problem::new(Cause::Conflict, "another table has taken this name since the preview"));
         }
         let text = json_text(version.file()).map_err(|error| unreadable(&location, error))?;
-        let document = Rc::new(Object::parse(&text).map_err(|problem| problem.in_file(&location))?);
+        let document = Rc::new(RawObject::parse(&text).map_err(|problem| problem.in_file(&location))?);
         Ok(Self { head, version: Rc::new(version), document, clock_offset_ms })
     }
 
     /// The first version of a table that no catalog has yet.
-    pub fn unpublished(lake: &Lake, file: &[u8]) -> Result<Self> {
+    pub fn unpublished(lake: &WriteEnv, file: &[u8]) -> Result<Self> {
         Self::unstored(lake, file, None)
     }
 
-    pub fn unpublished_next(&self, lake: &Lake, document: &Object) -> Result<Self> {
+    pub fn unpublished_next(&self, lake: &WriteEnv, document: &RawObject) -> Result<Self> {
         Self::unstored(lake, document.text().as_bytes(), Some(&self.version))
     }
 
-    fn unstored(lake: &Lake, file: &[u8], earlier: Option<&TableVersion>) -> Result<Self> {
+    fn unstored(lake: &WriteEnv, file: &[u8], earlier: Option<&TableVersion>) -> Result<Self> {
         let (storage, decoder) = (lake.storage.clone(), lake.decoder.clone());
         let version =
-            TableVersion::new(storage, decoder, "the new metadata", Paths::FromCatalog, file.to_vec().into(), earlier)?;
+            TableVersion::new(storage, decoder, "the new metadata", PathResolution::FromCatalog, file.to_vec().into(), earlier)?;
         Ok(Self {
-            head: Head::default(),
+            head: TablePointer::default(),
             version: Rc::new(version),
-            document: Rc::new(Object::parse(file)?),
+            document: Rc::new(RawObject::parse(file)?),
             clock_offset_ms: 0,
         })
     }
@@ -104,12 +104,12 @@ impl Base {
     }
 
     /// By the server's clock where this computer's is far off.
-    pub fn now_ms(&self, lake: &Lake) -> i64 {
+    pub fn now_ms(&self, lake: &WriteEnv) -> i64 {
         lake.catalog_io.now_ms() + self.clock_offset_ms
     }
 
     /// Later than all that the table records, as engines refuse logs that run backwards.
-    pub fn next_time_ms(&self, lake: &Lake) -> i64 {
+    pub fn next_time_ms(&self, lake: &WriteEnv) -> i64 {
         let metadata = self.metadata();
         let last = metadata.last_updated_ms.max(metadata.snapshot_log.last().map(|entry| entry.timestamp_ms));
         self.now_ms(lake).max(last.unwrap_or(0).saturating_add(1))
@@ -133,9 +133,9 @@ impl Base {
         Problem::new(Cause::Corrupt, format!("it lacks {what}")).in_file(self.version.location())
     }
 
-    pub fn schema_object(&self) -> Result<Object> {
+    pub fn schema_object(&self) -> Result<RawObject> {
         let id = self.metadata().current_schema_id;
-        let all: Vec<Object> = self.document.get("schemas")?.unwrap_or_default();
+        let all: Vec<RawObject> = self.document.get("schemas")?.unwrap_or_default();
         let current = all.into_iter().find(|one| one.is("schema-id", id) || id == 0 && !one.has("schema-id"));
         current.or(self.document.get("schema")?).ok_or_else(|| self.lacks("its current schema"))
     }

@@ -1,38 +1,38 @@
 //! What a planner has to go by, besides its action and the table.
 
-use icesonde_core::catalog::{Target, Venue};
+use icesonde_core::catalog::{ChangeTarget, CatalogKind};
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Problem, Result};
 use uuid::Uuid;
 
-use crate::base::Base;
-use crate::catalog::Catalog;
-use crate::lake::Lake;
+use crate::base::BaseVersion;
+use crate::catalog::CatalogOperations;
+use crate::lake::WriteEnv;
 
 /// The surroundings of one action.
 #[derive(Clone, Copy)]
-pub struct Setting<'a> {
+pub struct ActionContext<'a> {
     /// The way to the store.
-    pub lake: &'a Lake,
+    pub lake: &'a WriteEnv,
     /// The table or the catalog that changes.
-    pub target: &'a Target,
+    pub target: &'a ChangeTarget,
     /// The catalog, unless the table was opened without one that takes commits.
-    pub catalog: Option<&'a dyn Catalog>,
+    pub catalog: Option<&'a dyn CatalogOperations>,
     /// It is the same at each attempt, for whatever must be random and is shown.
     pub seed: Uuid,
     /// It is told how far any reading has come.
     pub progress: Progress<'a>,
 }
 
-impl<'a> Setting<'a> {
-    pub(crate) fn catalog(self) -> Result<&'a dyn Catalog> {
+impl<'a> ActionContext<'a> {
+    pub(crate) fn catalog(self) -> Result<&'a dyn CatalogOperations> {
         self.catalog
             .ok_or_else(|| Problem::bad_input("this action needs a catalog").remedy("Open an ECS or REST catalog."))
     }
 
     /// Whether the change takes no commit here, so that it is only planned for another engine.
-    pub fn is_handed_off(self, base: Option<&Base>) -> bool {
-        matches!(self.target.venue, Venue::Outside { .. }) || base.is_some_and(|base| base.moved_refusal().is_some())
+    pub fn is_handed_off(self, base: Option<&BaseVersion>) -> bool {
+        matches!(self.target.venue, CatalogKind::Outside { .. }) || base.is_some_and(|base| base.moved_refusal().is_some())
     }
 }
 

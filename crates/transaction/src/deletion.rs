@@ -2,44 +2,44 @@
 
 use futures::{StreamExt, stream};
 use icesonde_client::listing::AT_ONCE;
-use icesonde_client::write_request::Order;
+use icesonde_client::write_request::WriteRequest;
 use icesonde_core::amount::Amount;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::name::{dotted, levels};
-use icesonde_core::{Cause, Listed, Problem, Result};
+use icesonde_core::{Cause, ListedFile, Problem, Result};
 use icesonde_maintenance::account::USUAL_GUARD_MS;
-use icesonde_maintenance::remove_orphans::{Stock, Whereabouts};
+use icesonde_maintenance::remove_orphans::{StorageInventory, FileStatus};
 
-use crate::base::Base;
+use crate::base::BaseVersion;
 use crate::catalog::load_table;
-use crate::context::Setting;
+use crate::context::ActionContext;
 use crate::neighbours;
-use crate::planned::{Leftovers, Origin};
+use crate::planned::{FilesToDelete, DeletionReason};
 
 /// Of the checks, in a table that takes a commit during each.
 const MAX_ROUNDS: usize = 3;
 const BY_HAND: &str = "Download the list, and delete by hand what you are sure of.";
 
 /// With the store's time, if it shows it.
-pub async fn take_stock(setting: Setting<'_>, base: &Base, guard_ms: i64) -> Result<(Stock, Option<i64>)> {
+pub async fn take_stock(setting: ActionContext<'_>, base: &BaseVersion, guard_ms: i64) -> Result<(StorageInventory, Option<i64>)> {
     let store_ms = match setting.catalog {
         Some(_) => setting
             .lake
             .catalog_io
-            .ask(Order::Get { location: base.version.location().to_owned() })
+            .ask(WriteRequest::Get { location: base.version.location().to_owned() })
             .await?
             .and_then(|one| one.date_ms),
         None => Some(setting.target.subject.now_ms),
     };
     let surveys = base.version.surveyor().surveys();
     let stock =
-        Stock::read(base.version.table(), &setting.target.subject, surveys, guard_ms, store_ms, setting.progress)
+        StorageInventory::read(base.version.table(), &setting.target.subject, surveys, guard_ms, store_ms, setting.progress)
             .await?;
     Ok((stock, store_ms))
 }
 
 /// What a deletion has done.
-pub struct Deleted {
+pub struct DeletedFiles {
     /// The files that it has deleted.
     pub amount: Amount,
     /// How many files of the list the store no longer had.
@@ -47,7 +47,7 @@ pub struct Deleted {
 }
 
 /// Deletes the leftovers, unless any check has a doubt.
-pub async fn delete(setting: Setting<'_>, planned: &Base, leftovers: &Leftovers, typed_name: &str) -> Result<Deleted> {
+pub async fn delete(setting: ActionContext<'_>, planned: &BaseVersion, leftovers: &FilesToDelete, typed_name: &str) -> Result<DeletedFiles> {
     let (lake, (catalog, name)) = (
         setting.lake,
         setting
@@ -63,7 +63,7 @@ pub async fn delete(setting: Setting<'_>, planned: &Base, leftovers: &Leftovers,
         let base = load_table(lake, catalog, name, &setting.target.paths, None).await?;
         let is_back = |id| base.metadata().snapshot(id).is_some();
         if base.metadata().table_uuid != planned.metadata().table_uuid
-            || matches!(&leftovers.origin, Origin::Expiry(ids) if ids.iter().copied().any(is_back))
+            || matches!(&leftovers.origin, DeletionReason::Expiry(ids) if ids.iter().copied().any(is_back))
         {
             return Err(Problem::refused(
                 "the catalog no longer shows the table as this change left it",
@@ -71,8 +71,8 @@ pub async fn delete(setting: Setting<'_>, planned: &Base, leftovers: &Leftovers,
             ));
         }
         let guard_ms = match leftovers.origin {
-            Origin::Orphans { guard_ms } => guard_ms,
-            Origin::Expiry(_) => USUAL_GUARD_MS,
+            DeletionReason::Orphans { guard_ms } => guard_ms,
+            DeletionReason::Expiry(_) => USUAL_GUARD_MS,
         };
         let (stock, _) = take_stock(setting, &base, guard_ms).await?;
         let checked = async {
@@ -90,14 +90,14 @@ pub async fn delete(setting: Setting<'_>, planned: &Base, leftovers: &Leftovers,
 }
 
 /// Whether these objects of the table's folder may be deleted.
-pub async fn check(setting: Setting<'_>, base: &Base, stock: &Stock, doomed: &[&Listed]) -> Result<()> {
+pub async fn check(setting: ActionContext<'_>, base: &BaseVersion, stock: &StorageInventory, doomed: &[&ListedFile]) -> Result<()> {
     check_table(base, stock)?;
     neighbours::check(setting, stock, doomed).await?;
     // This comes last, as the file may be the current one of a table that the check above names.
     stock.newer_metadata.clone().map_or(Ok(()), Err)
 }
 
-fn check_table(base: &Base, stock: &Stock) -> Result<()> {
+fn check_table(base: &BaseVersion, stock: &StorageInventory) -> Result<()> {
     let refusal = base.moved_refusal().or(stock.refusal.clone()).or_else(|| stock.outside().map(outside));
     refusal.map_or(Ok(()), Err)
 }
@@ -108,13 +108,13 @@ fn outside(file: &str) -> Problem {
 }
 
 /// The listed objects that are the leftovers. One that is gone already is left out.
-fn chosen<'a>(stock: &'a Stock, leftovers: &'a Leftovers) -> Result<Vec<&'a Listed>> {
+fn chosen<'a>(stock: &'a StorageInventory, leftovers: &'a FilesToDelete) -> Result<Vec<&'a ListedFile>> {
     let locations = leftovers.files.iter().map(|file| &*file.location);
     let objects = locations.clone().zip(stock.find(locations)).filter_map(|(location, found)| match found {
-        Whereabouts::Gone => None,
-        Whereabouts::Outside => Some(Err(outside(location))),
-        Whereabouts::Unneeded { object, is_orphan }
-            if is_orphan || !matches!(leftovers.origin, Origin::Orphans { .. }) =>
+        FileStatus::Gone => None,
+        FileStatus::Outside => Some(Err(outside(location))),
+        FileStatus::Unneeded { object, is_orphan }
+            if is_orphan || !matches!(leftovers.origin, DeletionReason::Orphans { .. }) =>
         {
             Some(Ok(object))
         }
@@ -130,7 +130,7 @@ fn chosen<'a>(stock: &'a Stock, leftovers: &'a Leftovers) -> Result<Vec<&'a List
     Ok(objects)
 }
 
-async fn remove(setting: Setting<'_>, root: &str, objects: &[&Listed], listed: usize) -> Result<Deleted> {
+async fn remove(setting: ActionContext<'_>, root: &str, objects: &[&ListedFile], listed: usize) -> Result<DeletedFiles> {
     let (mut deleted, failure) = (Amount::default(), std::cell::RefCell::new(None));
     // After a failure no more are begun, and those under way are counted.
     let begun = stream::iter(objects.iter().take_while(|_| failure.borrow().is_none()));
@@ -152,5 +152,5 @@ async fn remove(setting: Setting<'_>, root: &str, objects: &[&Listed], listed: u
         );
         return Err(problem.remedy(remedy));
     }
-    Ok(Deleted { amount: deleted, already_gone: (listed - objects.len()) as u64 })
+    Ok(DeletedFiles { amount: deleted, already_gone: (listed - objects.len()) as u64 })
 }

@@ -9,15 +9,15 @@ use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema_json::spec_json;
 use uuid::Uuid;
 
-use crate::base::{Base, metadata_folder, unreadable};
-use crate::lake::{Lake, Written};
-use crate::object::{Object, convert};
-use crate::update::{Update, have_landed};
+use crate::base::{BaseVersion, metadata_folder, unreadable};
+use crate::lake::{WriteEnv, UncommittedFiles};
+use crate::object::{RawObject, convert};
+use crate::update::{MetadataUpdate, have_landed};
 
 const USUAL_PREVIOUS_VERSIONS: usize = 100;
 
 /// Stores the version that follows `base`, and gives its location.
-pub async fn write_next(lake: &Lake, base: &Base, updates: &[Update], written: &Written) -> Result<String> {
+pub async fn write_next(lake: &WriteEnv, base: &BaseVersion, updates: &[MetadataUpdate], written: &UncommittedFiles) -> Result<String> {
     let document =
         next(base, updates, base.next_time_ms(lake)).map_err(|problem| problem.or_in_file(base.version.location()))?;
     let name = file_name(&base.head.location).trim_start_matches('v');
@@ -27,11 +27,11 @@ pub async fn write_next(lake: &Lake, base: &Base, updates: &[Update], written: &
 
 /// It is read back first, so a file that lacks the `updates` is never stored.
 pub async fn write(
-    lake: &Lake,
-    document: &Object,
+    lake: &WriteEnv,
+    document: &RawObject,
     number: u64,
-    updates: &[Update],
-    written: &Written,
+    updates: &[MetadataUpdate],
+    written: &UncommittedFiles,
 ) -> Result<String> {
     let mut file = document.text().into_bytes();
     let metadata = TableMetadata::read(&file).map_err(|error| unreadable("the new metadata", error))?;
@@ -53,24 +53,24 @@ pub async fn write(
     lake.put_new(&location, file, written).await.map(|()| location)
 }
 
-pub fn next(base: &Base, updates: &[Update], now_ms: i64) -> Result<Object> {
-    let mut document = Object::clone(&base.document);
+pub fn next(base: &BaseVersion, updates: &[MetadataUpdate], now_ms: i64) -> Result<RawObject> {
+    let mut document = RawObject::clone(&base.document);
     for update in updates {
         // A new snapshot and its entry in the log have one time.
         let born_ms = |id: SnapshotId| {
             updates.iter().find_map(|update| match update {
-                Update::AddSnapshot { id: own, snapshot } if *own == id => snapshot.get("timestamp-ms").ok().flatten(),
+                MetadataUpdate::AddSnapshot { id: own, snapshot } if *own == id => snapshot.get("timestamp-ms").ok().flatten(),
                 _ => None,
             })
         };
         apply(&mut document, base, update, |id| born_ms(id).unwrap_or(now_ms))?;
     }
-    let properties: Object = document.get("properties")?.unwrap_or_default();
+    let properties: RawObject = document.get("properties")?.unwrap_or_default();
     let most = properties.get::<String>("write.metadata.previous-versions-max").ok().flatten();
     let most = most.and_then(|text| text.trim().parse().ok()).unwrap_or(USUAL_PREVIOUS_VERSIONS).max(1);
-    document.edit("metadata-log", |log: &mut Vec<Object>| {
+    document.edit("metadata-log", |log: &mut Vec<RawObject>| {
         let written_ms = base.metadata().last_updated_ms.unwrap_or(now_ms);
-        let entry = Object::default().with("timestamp-ms", written_ms).with("metadata-file", &base.head.location);
+        let entry = RawObject::default().with("timestamp-ms", written_ms).with("metadata-file", &base.head.location);
         log.extend((!base.is_unpublished()).then_some(entry));
         log.drain(..log.len().saturating_sub(most));
         Ok(())
@@ -79,14 +79,14 @@ pub fn next(base: &Base, updates: &[Update], now_ms: i64) -> Result<Object> {
 }
 
 fn apply(
-    document: &mut Object,
-    base: &Base,
-    update: &Update,
+    document: &mut RawObject,
+    base: &BaseVersion,
+    update: &MetadataUpdate,
     current_from_ms: impl Fn(SnapshotId) -> i64,
 ) -> Result<()> {
     let metadata = base.metadata();
     match update {
-        Update::AddSnapshot { snapshot, .. } => {
+        MetadataUpdate::AddSnapshot { snapshot, .. } => {
             if let Some(number) = snapshot.get::<i64>("sequence-number")? {
                 document.set("last-sequence-number", number);
             }
@@ -95,30 +95,30 @@ fn apply(
             }
             document.push("snapshots", snapshot.clone())
         }
-        Update::SetRef { name, id, reference } => {
+        MetadataUpdate::SetRef { name, id, reference } => {
             if name == MAIN_BRANCH {
                 document.set("current-snapshot-id", id);
                 document.push(
                     "snapshot-log",
-                    Object::default().with("timestamp-ms", current_from_ms(*id)).with("snapshot-id", id),
+                    RawObject::default().with("timestamp-ms", current_from_ms(*id)).with("snapshot-id", id),
                 )?;
             }
             edit_members(document, "refs", |refs| {
                 if let Some(current) = metadata.current_snapshot_id.filter(|_| !refs.has(MAIN_BRANCH)) {
-                    refs.set(MAIN_BRANCH, Object::default().with("snapshot-id", current).with("type", "branch"));
+                    refs.set(MAIN_BRANCH, RawObject::default().with("snapshot-id", current).with("type", "branch"));
                 }
                 refs.set(name, reference);
             })
         }
-        Update::RemoveRef(name) => edit_members(document, "refs", |refs| refs.remove(name)),
-        Update::RemoveSnapshots(ids) => remove_snapshots(document, metadata, ids),
-        Update::SetProperties(all) => edit_members(document, "properties", |properties| {
+        MetadataUpdate::RemoveRef(name) => edit_members(document, "refs", |refs| refs.remove(name)),
+        MetadataUpdate::RemoveSnapshots(ids) => remove_snapshots(document, metadata, ids),
+        MetadataUpdate::SetProperties(all) => edit_members(document, "properties", |properties| {
             all.iter().for_each(|(name, value)| properties.set(name, value))
         }),
-        Update::RemoveProperties(names) => {
+        MetadataUpdate::RemoveProperties(names) => {
             edit_members(document, "properties", |properties| names.iter().for_each(|name| properties.remove(name)))
         }
-        Update::SetSchema { schema, last_column_id } => {
+        MetadataUpdate::SetSchema { schema, last_column_id } => {
             if !has_items(document, "schemas")? {
                 document.push("schemas", base.schema_object()?.with("schema-id", metadata.current_schema_id))?;
             }
@@ -129,7 +129,7 @@ fn apply(
             document.set("last-column-id", last_column_id);
             document.push("schemas", schema.clone())
         }
-        Update::SetSpec(spec) => {
+        MetadataUpdate::SetSpec(spec) => {
             if !has_items(document, "partition-specs")? {
                 document.push("partition-specs", convert(&spec_json(base.spec()?))?)?;
             }
@@ -147,30 +147,30 @@ fn apply(
     }
 }
 
-fn has_items(document: &Object, key: &str) -> Result<bool> {
-    Ok(document.get::<Vec<Object>>(key)?.is_some_and(|all| !all.is_empty()))
+fn has_items(document: &RawObject, key: &str) -> Result<bool> {
+    Ok(document.get::<Vec<RawObject>>(key)?.is_some_and(|all| !all.is_empty()))
 }
 
-fn edit_members(document: &mut Object, key: &str, change: impl FnOnce(&mut Object)) -> Result<()> {
+fn edit_members(document: &mut RawObject, key: &str, change: impl FnOnce(&mut RawObject)) -> Result<()> {
     document.edit(key, |members| {
         change(members);
         Ok(())
     })
 }
 
-fn remove_snapshots(document: &mut Object, metadata: &TableMetadata, ids: &[SnapshotId]) -> Result<()> {
+fn remove_snapshots(document: &mut RawObject, metadata: &TableMetadata, ids: &[SnapshotId]) -> Result<()> {
     let gone: std::collections::HashSet<_> = ids.iter().collect();
-    let id_of = |one: &Object| one.get::<SnapshotId>("snapshot-id").ok().flatten();
-    let goes = |one: &Object| id_of(one).is_some_and(|id| gone.contains(&id));
+    let id_of = |one: &RawObject| one.get::<SnapshotId>("snapshot-id").ok().flatten();
+    let goes = |one: &RawObject| id_of(one).is_some_and(|id| gone.contains(&id));
     for key in ["snapshots", "statistics", "partition-statistics"] {
-        if let Some(mut all) = document.get::<Vec<Object>>(key)? {
+        if let Some(mut all) = document.get::<Vec<RawObject>>(key)? {
             all.retain(|one| !goes(one));
             document.set(key, all);
         }
     }
     // With a gap in the log, a query by time would get a snapshot that was not current then.
-    document.edit("snapshot-log", |log: &mut Vec<Object>| {
-        let is_gap = |one: &Object| goes(one) || id_of(one).is_none_or(|id| metadata.snapshot(id).is_none());
+    document.edit("snapshot-log", |log: &mut Vec<RawObject>| {
+        let is_gap = |one: &RawObject| goes(one) || id_of(one).is_none_or(|id| metadata.snapshot(id).is_none());
         log.drain(..log.iter().rposition(is_gap).map_or(0, |last| last + 1));
         Ok(())
     })

@@ -3,18 +3,18 @@
 use std::collections::{HashMap, HashSet};
 
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_scan::contents::Contents;
-use icesonde_spec::manifest::Content;
+use icesonde_scan::contents::SnapshotContents;
+use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::writing::ContentFile;
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 
-use crate::base::Base;
+use crate::base::BaseVersion;
 use crate::task_report::TaskReport;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-pub enum Operation {
+pub enum SnapshotOperation {
     #[default]
     Append,
     Overwrite,
@@ -22,7 +22,7 @@ pub enum Operation {
     Replace,
 }
 
-impl Operation {
+impl SnapshotOperation {
     pub fn name(self) -> &'static str {
         ["append", "overwrite", "delete", "replace"][self as usize]
     }
@@ -30,7 +30,7 @@ impl Operation {
 
 /// What other commits must have left alone, besides the files that go or are masked.
 #[derive(Clone)]
-pub enum Guard {
+pub enum ConflictCheck {
     /// The rows that pass this.
     Rows(Predicate),
     /// The new files take the sequence number of the start, so later equality deletes reach them, unless their rows
@@ -39,19 +39,19 @@ pub enum Guard {
 }
 
 #[derive(Clone, Default)]
-pub struct Edit {
-    pub operation: Operation,
+pub struct SnapshotUpdate {
+    pub operation: SnapshotOperation,
     pub format_version: u32,
     /// The columns that its rows were chosen by or given values in. A rewrite has none, as it changes no row.
     pub field_ids: Vec<i32>,
     /// The snapshot that was read, whose places the others are. An append reads none.
-    pub start: Option<(Contents, Guard)>,
+    pub start: Option<(SnapshotContents, ConflictCheck)>,
     pub added: Vec<ContentFile>,
     /// Data files.
-    pub removed: Vec<Place>,
+    pub removed: Vec<EntryId>,
     /// Data files whose deletes have all been taken into the added ones.
-    pub masked: Vec<Place>,
-    pub dangling: Vec<Place>,
+    pub masked: Vec<EntryId>,
+    pub dangling: Vec<EntryId>,
     /// These two list the same files.
     pub old_manifests: Vec<ManifestFile>,
     pub new_manifests: Vec<ManifestFile>,
@@ -65,16 +65,16 @@ fn conflict(what: &str) -> Problem {
 }
 
 /// Many vectors share a path.
-fn keys<'a>(contents: &'a Contents, places: impl IntoIterator<Item = &'a Place>) -> HashSet<(&'a str, Option<u64>)> {
+fn keys<'a>(contents: &'a SnapshotContents, places: impl IntoIterator<Item = &'a EntryId>) -> HashSet<(&'a str, Option<u64>)> {
     places.into_iter().map(|place| key(contents, *place)).collect()
 }
 
-fn key(contents: &Contents, place: Place) -> (&str, Option<u64>) {
+fn key(contents: &SnapshotContents, place: EntryId) -> (&str, Option<u64>) {
     (contents.file(place).path, contents.file(place).offset)
 }
 
 /// Those that `dangling` has or that apply to a `settled` data file, and that no other data file needs.
-pub fn spent_deletes(contents: &Contents, settled: &HashSet<Place>, dangling: &[Place]) -> Result<HashSet<Place>> {
+pub fn spent_deletes(contents: &SnapshotContents, settled: &HashSet<EntryId>, dangling: &[EntryId]) -> Result<HashSet<EntryId>> {
     let needed = contents.deletes_of(contents.data().iter().filter(|place| !settled.contains(place)))?;
     Ok(contents
         .deletes_of(settled)?
@@ -84,19 +84,19 @@ pub fn spent_deletes(contents: &Contents, settled: &HashSet<Place>, dangling: &[
         .collect())
 }
 
-impl Edit {
-    pub fn new(base: &Base) -> Self {
+impl SnapshotUpdate {
+    pub fn new(base: &BaseVersion) -> Self {
         Self { format_version: base.metadata().format_version, ..Self::default() }
     }
 
     /// That of its new data files, if they do not inherit their commit's.
-    pub fn data_sequence_number(&self, base: &Base) -> Option<i64> {
-        let Some((start, Guard::Files { .. })) = &self.start else { return None };
+    pub fn data_sequence_number(&self, base: &BaseVersion) -> Option<i64> {
+        let Some((start, ConflictCheck::Files { .. })) = &self.start else { return None };
         Some(base.metadata().snapshot(start.snapshot?)?.sequence_number)
     }
 
     /// The data and delete files of `head`, the contents of `base`, that go. An error if the edit no longer holds.
-    pub async fn removals(&self, base: &Base, head: &Contents) -> Result<HashSet<Place>> {
+    pub async fn removals(&self, base: &BaseVersion, head: &SnapshotContents) -> Result<HashSet<EntryId>> {
         if base.metadata().format_version != self.format_version {
             return Err(conflict("the table's format version has changed"));
         }
@@ -122,10 +122,10 @@ impl Edit {
         let [removed, masked] = self.still_live(start, head)?;
         let settled = HashSet::from_iter(removed.iter().chain(&masked).copied());
         let mut watched = Vec::from_iter(settled.iter().copied());
-        if let (Guard::Rows(predicate), false) = (guard, since.is_empty()) {
+        if let (ConflictCheck::Rows(predicate), false) = (guard, since.is_empty()) {
             let (matching, known) = (head.matching(predicate).await?, keys(start, start.data()));
             // Rewrites bring new files, but no new rows.
-            let has_new_rows = since.iter().any(|one| one.operation() != Some(Operation::Replace.name()));
+            let has_new_rows = since.iter().any(|one| one.operation() != Some(SnapshotOperation::Replace.name()));
             if let Some(new) = matching.iter().find(|place| has_new_rows && !known.contains(&key(head, **place))) {
                 return Err(
                     conflict("another commit has added this file, whose rows may match").in_file(head.file(*new).path)
@@ -134,10 +134,10 @@ impl Edit {
             watched.extend(matching);
         }
         let known = keys(start, start.deletes());
-        let allows_equalities = matches!(guard, Guard::Files { moves_rows: false });
-        let is_harmless = |place: &Place| {
+        let allows_equalities = matches!(guard, ConflictCheck::Files { moves_rows: false });
+        let is_harmless = |place: &EntryId| {
             known.contains(&key(head, *place))
-                || allows_equalities && head.file(*place).content == Content::EqualityDeletes
+                || allows_equalities && head.file(*place).content == FileContent::EqualityDeletes
         };
         if let Some(new) = head.deletes_of(&watched)?.into_iter().filter(|place| !is_harmless(place)).min() {
             return Err(conflict("another commit has added these deletes, which may reach the same rows")
@@ -153,13 +153,13 @@ impl Edit {
     }
 
     /// The places in `head` of the files that are removed, and of those that are masked.
-    fn still_live(&self, start: &Contents, head: &Contents) -> Result<[Vec<Place>; 2]> {
+    fn still_live(&self, start: &SnapshotContents, head: &SnapshotContents) -> Result<[Vec<EntryId>; 2]> {
         let wanted = keys(start, self.removed.iter().chain(&self.masked));
         let found = head.data().iter().map(|place| (key(head, *place), *place)).filter(|(key, _)| wanted.contains(key));
         let found = HashMap::<_, _>::from_iter(found);
-        let now = |place: &Place| {
+        let now = |place: &EntryId| {
             let then = start.file(*place);
-            let is_same = |now: &Place| {
+            let is_same = |now: &EntryId| {
                 (head.file(*now).sequence_number, head.file(*now).first_row_id)
                     == (then.sequence_number, then.first_row_id)
             };

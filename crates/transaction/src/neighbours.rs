@@ -6,17 +6,17 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::{AT_ONCE, all_tables};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::name::dotted;
-use icesonde_core::{Cause, Listed, Problem, Result};
+use icesonde_core::{Cause, ListedFile, Problem, Result};
 use icesonde_maintenance::footprint::may_borrow_files;
-use icesonde_maintenance::remove_orphans::Stock;
+use icesonde_maintenance::remove_orphans::StorageInventory;
 use icesonde_maintenance::safeguards::FOLDER_PROPERTIES;
 
-use crate::base::Base;
+use crate::base::BaseVersion;
 use crate::catalog::folders::{holds, shares_folder};
-use crate::context::Setting;
+use crate::context::ActionContext;
 
 /// `doomed` are objects of `stock`, which is that of the setting's table.
-pub async fn check(setting: Setting<'_>, stock: &Stock, doomed: &[&Listed]) -> Result<()> {
+pub async fn check(setting: ActionContext<'_>, stock: &StorageInventory, doomed: &[&ListedFile]) -> Result<()> {
     let (catalog, own) = setting
         .catalog
         .zip(setting.target.table.as_ref())
@@ -31,7 +31,7 @@ pub async fn check(setting: Setting<'_>, stock: &Stock, doomed: &[&Listed]) -> R
             let detail = format!("the table {} resolves to this location too", dotted(name));
             return Err(Problem::refused(detail, "Drop that name first, or move that table.").in_file(&head.location));
         }
-        match Base::at(setting.lake, head, &setting.target.paths, None).await {
+        match BaseVersion::at(setting.lake, head, &setting.target.paths, None).await {
             // No engine can read it, so it has nothing to lose.
             Err(problem) if problem.cause == Cause::NotFound => Ok(()),
             Err(problem) => Err(unknown(name, problem)),
@@ -47,7 +47,7 @@ pub async fn check(setting: Setting<'_>, stock: &Stock, doomed: &[&Listed]) -> R
     Ok(())
 }
 
-async fn check_files(name: &[String], other: &Base, stock: &Stock, doomed: &HashSet<&str>) -> Result<()> {
+async fn check_files(name: &[String], other: &BaseVersion, stock: &StorageInventory, doomed: &HashSet<&str>) -> Result<()> {
     let metadata = other.metadata();
     let mut folders =
         FOLDER_PROPERTIES.iter().filter_map(|name| metadata.properties.get(*name)).chain([&metadata.location]);

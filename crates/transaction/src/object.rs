@@ -9,7 +9,7 @@ use serde_json::value::{RawValue, to_raw_value};
 /// A member that is not set keeps its exact text, so no number is rounded and no field is lost.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct Object(IndexMap<String, Box<RawValue>>);
+pub struct RawObject(IndexMap<String, Box<RawValue>>);
 
 fn unfit(error: serde_json::Error) -> Problem {
     Problem::new(Cause::Corrupt, format!("the table's metadata is not as the spec has it ({error})"))
@@ -19,7 +19,7 @@ pub fn convert<T: DeserializeOwned>(json: &impl Serialize) -> Result<T> {
     serde_json::from_str(&serde_json::to_string(json).map_err(unfit)?).map_err(unfit)
 }
 
-impl Object {
+impl RawObject {
     pub fn parse(text: &[u8]) -> Result<Self> {
         serde_json::from_slice(text).map_err(unfit)
     }

@@ -4,38 +4,38 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use icesonde_core::{Problem, SnapshotId};
-use icesonde_maintenance::drop_partitions::Judged;
+use icesonde_maintenance::drop_partitions::FilteredManifest;
 
-use crate::catalog::Step;
-use crate::tasks::{Errand, Task};
-use crate::update::Update;
+use crate::catalog::CatalogUpdate;
+use crate::tasks::{WriteTask, FileTaskRunner};
+use crate::update::MetadataUpdate;
 
 /// What a planner makes of an action, for one version of the table.
 pub struct Planned<Effect> {
     /// What the user is shown, and agrees to. After a lost race, a commit goes on only while this stays equal.
     pub effect: Effect,
     /// What brings the effect about.
-    pub work: Work,
+    pub work: CommitWork,
     /// Why it is left to another engine.
     pub refusal: Option<Problem>,
     /// The table's name afterwards, if that changes. It is empty after a drop.
     pub new_name: Option<Vec<String>>,
     /// The files that nothing needs afterwards.
-    pub leftovers: Option<Leftovers>,
+    pub leftovers: Option<FilesToDelete>,
 }
 
 /// What a commit sends.
-pub enum Work {
+pub enum CommitWork {
     /// There is nothing to commit.
     Nothing,
     /// Changes to the metadata alone.
-    Update(Vec<Update>),
+    Update(Vec<MetadataUpdate>),
     /// A snapshot without some whole files.
-    RemoveFiles(Vec<Judged>),
+    RemoveFiles(Vec<FilteredManifest>),
     /// Changes to the catalog's names, one after another.
-    Steps(Vec<Step>),
+    Steps(Vec<CatalogUpdate>),
     /// Files must be written first.
-    Errand(Errand),
+    Task(WriteTask),
 }
 
 /// A part of an effect that another writer may change without the user being asked again. Any two are equal.
@@ -57,11 +57,11 @@ impl<T> Deref for NotCompared<T> {
 }
 
 /// Files that nothing needs once the work is done.
-pub struct Leftovers {
+pub struct FilesToDelete {
     /// The files.
     pub files: Vec<UnneededFile>,
     /// Why they are not needed.
-    pub origin: Origin,
+    pub origin: DeletionReason,
     /// Why they cannot be deleted, if that is known already.
     pub refusal: Option<Problem>,
 }
@@ -77,7 +77,7 @@ pub struct UnneededFile {
 }
 
 /// Why some files are not needed.
-pub enum Origin {
+pub enum DeletionReason {
     /// Only these snapshots needed them.
     Expiry(Vec<SnapshotId>),
     /// No snapshot names them, and they are older than this.
@@ -85,20 +85,20 @@ pub enum Origin {
 }
 
 impl<Effect> Planned<Effect> {
-    pub(crate) fn new(effect: Effect, work: Work) -> Self {
+    pub(crate) fn new(effect: Effect, work: CommitWork) -> Self {
         Self { effect, work, refusal: None, new_name: None, leftovers: None }
     }
 
     pub(crate) fn nothing(effect: Effect) -> Self {
-        Self::new(effect, Work::Nothing)
+        Self::new(effect, CommitWork::Nothing)
     }
 
-    pub(crate) fn updating(effect: Effect, updates: Vec<Update>) -> Self {
-        Self::new(effect, Work::Update(updates))
+    pub(crate) fn updating(effect: Effect, updates: Vec<MetadataUpdate>) -> Self {
+        Self::new(effect, CommitWork::Update(updates))
     }
 
-    pub(crate) fn writing(effect: Effect, task: impl Task + 'static) -> Self {
-        Self::new(effect, Work::Errand(Errand { task: Rc::new(task), new_table: None }))
+    pub(crate) fn writing(effect: Effect, task: impl FileTaskRunner + 'static) -> Self {
+        Self::new(effect, CommitWork::Task(WriteTask { task: Rc::new(task), new_table: None }))
     }
 
     pub(crate) fn map<Wider>(self, wrap: impl FnOnce(Effect) -> Wider) -> Planned<Wider> {
@@ -108,11 +108,11 @@ impl<Effect> Planned<Effect> {
 
     /// Whether there is nothing to commit.
     pub fn is_empty(&self) -> bool {
-        matches!(self.work, Work::Nothing)
+        matches!(self.work, CommitWork::Nothing)
     }
 
     /// Whether files must be written before it can be committed.
     pub fn writes_files(&self) -> bool {
-        matches!(self.work, Work::Errand(_))
+        matches!(self.work, CommitWork::Task(_))
     }
 }

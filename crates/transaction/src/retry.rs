@@ -4,19 +4,19 @@
 //! new plan's effect equals the one that the user has seen. A plan whose task has run is not made again: its edit is
 //! checked against each version instead.
 
-use icesonde_client::write_request::Order;
+use icesonde_client::write_request::WriteRequest;
 use icesonde_core::coverage::Progress;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::action::Effect;
-use crate::base::Base;
-use crate::catalog::{Catalog, Step, load_target};
-use crate::lake::Written;
-use crate::landing::{Landing, settle};
-use crate::planned::Work;
+use crate::base::BaseVersion;
+use crate::catalog::{CatalogOperations, CatalogUpdate, load_target};
+use crate::lake::UncommittedFiles;
+use crate::landing::{CommitOutcome, settle};
+use crate::planned::CommitWork;
 use crate::snapshot;
-use crate::transaction::{Outcome, PendingAttempt, Status, Transaction};
+use crate::transaction::{StepOutcome, PendingAttempt, TransactionStatus, Transaction};
 
 const MAX_ATTEMPTS: u32 = 40;
 /// Of the attempts that are refused though nothing has changed.
@@ -25,17 +25,17 @@ const MAX_PAUSE_MS: u32 = 2000;
 
 /// How one attempt has ended.
 struct Attempted {
-    landing: Landing,
+    landing: CommitOutcome,
     /// Whether it was the last step that ended so. A commit to a table has only one.
     is_last_step: bool,
 }
 
 impl Transaction {
     /// Writes the plan's files, unless that has been done, and commits. `is_store_checked` is as for [`Self::write_files`].
-    pub async fn commit(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<Outcome> {
+    pub async fn commit(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<StepOutcome> {
         self.check_waiting()?;
         // If this future is dropped, nothing may be sent again.
-        self.status = Status::Failed;
+        self.status = TransactionStatus::Failed;
         let outcome = match self.prepare(is_store_checked, progress).await {
             Ok(()) => self.commit_with_retries(progress).await,
             Err(problem) => Err(problem),
@@ -46,7 +46,7 @@ impl Transaction {
         })
     }
 
-    async fn commit_with_retries(&mut self, progress: Progress<'_>) -> Result<Outcome> {
+    async fn commit_with_retries(&mut self, progress: Progress<'_>) -> Result<StepOutcome> {
         let mut last_loss = None;
         let mut futile_attempts = 0;
         for races_lost in 0..MAX_ATTEMPTS {
@@ -54,7 +54,7 @@ impl Transaction {
             futile_attempts = if has_moved_on { 0 } else { futile_attempts + 1 };
             if !self.plan_still_holds(progress).await? {
                 self.status = self.status_of_plan();
-                return Ok(Outcome::PlanChanged);
+                return Ok(StepOutcome::PlanChanged);
             }
             if futile_attempts > MAX_FUTILE_ATTEMPTS
                 && let Some(problem) = last_loss
@@ -63,22 +63,22 @@ impl Transaction {
             }
             let Attempted { landing, is_last_step } = self.attempt().await?;
             match landing {
-                Landing::Landed(lost_reply) => {
-                    self.status = Status::Committed;
-                    return Ok(Outcome::Committed { lost_reply, races_lost });
+                CommitOutcome::Landed(lost_reply) => {
+                    self.status = TransactionStatus::Committed;
+                    return Ok(StepOutcome::Committed { lost_reply, races_lost });
                 }
-                Landing::Unknown(problem, trace) => {
-                    self.status = Status::Unknown;
+                CommitOutcome::Unknown(problem, trace) => {
+                    self.status = TransactionStatus::Unknown;
                     self.pending = Some(PendingAttempt { trace, is_last_step });
-                    return Ok(Outcome::Unknown(Some(problem)));
+                    return Ok(StepOutcome::Unknown(Some(problem)));
                 }
-                Landing::Lost(problem) if self.base.as_ref().is_some_and(Base::is_unpublished) => {
+                CommitOutcome::Lost(problem) if self.base.as_ref().is_some_and(BaseVersion::is_unpublished) => {
                     return Err(problem.remedy("Another table has taken the name since the preview. Choose another."));
                 }
-                Landing::Lost(problem) => last_loss = Some(problem),
+                CommitOutcome::Lost(problem) => last_loss = Some(problem),
             }
             let ms = (40 << races_lost.min(6)).min(MAX_PAUSE_MS);
-            self.lake.catalog_io.ask(Order::Pause { ms }).await?;
+            self.lake.catalog_io.ask(WriteRequest::Pause { ms }).await?;
         }
         Err(Problem::new(Cause::Conflict, format!("other commits won {MAX_ATTEMPTS} races in a row"))
             .remedy("Try again when the table is less busy."))
@@ -113,36 +113,36 @@ impl Transaction {
     }
 
     async fn attempt(&self) -> Result<Attempted> {
-        let (lake, written) = (&self.lake, Written::default());
+        let (lake, written) = (&self.lake, UncommittedFiles::default());
         let catalog = self.catalog.as_deref().ok_or_else(|| Problem::bad_input("the table has no catalog"))?;
         let name = self.plan.new_name.as_ref().or(self.target.table.as_ref());
         let (base, name) = match (&self.plan.work, self.base.as_ref().zip(name)) {
-            (Work::Steps(steps), _) => return self.take_steps(catalog, steps).await,
+            (CommitWork::Steps(steps), _) => return self.take_steps(catalog, steps).await,
             (_, found) => found.ok_or_else(|| Problem::bad_input("this action needs a table"))?,
         };
         let attempt = async {
             let updates = match (&self.plan.work, &self.edit) {
                 (_, Some(edit)) => snapshot::write_edit(lake, base, edit, &written).await?,
-                (Work::RemoveFiles(manifests), _) => snapshot::write_removal(lake, base, manifests, &written).await?,
-                (Work::Update(updates), _) => updates.clone(),
+                (CommitWork::RemoveFiles(manifests), _) => snapshot::write_removal(lake, base, manifests, &written).await?,
+                (CommitWork::Update(updates), _) => updates.clone(),
                 _ => return Err(Problem::bad_input("there is nothing to commit")),
             };
             catalog.commit(name, base, &updates, &written).await
         };
         let landing = settle(lake, catalog, attempt.await, &written).await;
         // A new table may have landed and then been renamed, so another table under its name proves nothing.
-        let may_be_renamed = base.is_unpublished() && matches!(landing, Ok(Landing::Lost(_) | Landing::Unknown(..)));
+        let may_be_renamed = base.is_unpublished() && matches!(landing, Ok(CommitOutcome::Lost(_) | CommitOutcome::Unknown(..)));
         self.is_in_doubt.set((landing.is_err() || may_be_renamed) && !written.is_empty());
         Ok(Attempted { landing: landing?, is_last_step: true })
     }
 
-    async fn take_steps(&self, catalog: &dyn Catalog, steps: &[Step]) -> Result<Attempted> {
+    async fn take_steps(&self, catalog: &dyn CatalogOperations, steps: &[CatalogUpdate]) -> Result<Attempted> {
         let mut fault = None;
         for (done, step) in steps.iter().enumerate() {
-            let written = Written::default();
+            let written = UncommittedFiles::default();
             let attempt = catalog.take(step, &written).await;
             match settle(&self.lake, catalog, attempt, &written).await {
-                Ok(Landing::Landed(own)) => fault = own.or(fault),
+                Ok(CommitOutcome::Landed(own)) => fault = own.or(fault),
                 Ok(landing) => return Ok(Attempted { landing, is_last_step: done + 1 == steps.len() }),
                 Err(problem) if done == 0 => return Err(problem),
                 Err(problem) => {
@@ -155,6 +155,6 @@ impl Transaction {
                 }
             }
         }
-        Ok(Attempted { landing: Landing::Landed(fault), is_last_step: true })
+        Ok(Attempted { landing: CommitOutcome::Landed(fault), is_last_step: true })
     }
 }

@@ -3,41 +3,41 @@
 use std::collections::{BTreeMap, HashSet};
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_maintenance::drop_partitions::Judged;
-use icesonde_spec::manifest::{Content, Status};
+use icesonde_maintenance::drop_partitions::FilteredManifest;
+use icesonde_spec::manifest::{FileContent, EntryStatus};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::schema_json::spec_json;
 use icesonde_spec::writing::{
-    Encoded, ManifestWriter, NewSnapshot, Provenance, UuidSigns, complete, without_entries, write_manifest_list,
+    EncodedEntry, ManifestWriter, NewSnapshot, EntryOrigin, UuidSigns, complete, without_entries, write_manifest_list,
 };
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use uuid::Uuid;
 
-use crate::base::{Base, metadata_folder, unreadable};
-use crate::edit::{Edit, Operation};
-use crate::lake::{Lake, Written};
-use crate::object::Object;
+use crate::base::{BaseVersion, metadata_folder, unreadable};
+use crate::edit::{SnapshotUpdate, SnapshotOperation};
+use crate::lake::{WriteEnv, UncommittedFiles};
+use crate::object::RawObject;
 use crate::summary::summary;
-use crate::update::Update;
+use crate::update::MetadataUpdate;
 
 const ENTRIES_PER_MANIFEST: usize = 8000;
 
 /// One that only removes whole files.
-pub async fn write_removal(lake: &Lake, base: &Base, manifests: &[Judged], written: &Written) -> Result<Vec<Update>> {
+pub async fn write_removal(lake: &WriteEnv, base: &BaseVersion, manifests: &[FilteredManifest], written: &UncommittedFiles) -> Result<Vec<MetadataUpdate>> {
     let partitions =
         manifests.iter().flat_map(|one| one.manifest.partition.iter().zip(&one.goes).filter(|(_, goes)| **goes));
-    let edit = Edit { operation: Operation::Delete, ..Edit::new(base) };
+    let edit = SnapshotUpdate { operation: SnapshotOperation::Delete, ..SnapshotUpdate::new(base) };
     write(lake, base, manifests, &edit, HashSet::<_>::from_iter(partitions).len(), written).await
 }
 
 /// An error if the edit does not hold on `base`.
-pub async fn write_edit(lake: &Lake, base: &Base, edit: &Edit, written: &Written) -> Result<Vec<Update>> {
+pub async fn write_edit(lake: &WriteEnv, base: &BaseVersion, edit: &SnapshotUpdate, written: &UncommittedFiles) -> Result<Vec<MetadataUpdate>> {
     let head = base.version.contents(&|_| ()).await?;
     let removals = edit.removals(base, &head).await?;
-    let manifests = Vec::from_iter(head.manifests().zip(0..).map(|((listed, manifest), place)| Judged {
+    let manifests = Vec::from_iter(head.manifests().zip(0..).map(|((listed, manifest), place)| FilteredManifest {
         listed: listed.clone(),
-        goes: (0..manifest.len() as u32).map(|entry| removals.contains(&Place { manifest: place, entry })).collect(),
+        goes: (0..manifest.len() as u32).map(|entry| removals.contains(&EntryId { manifest: place, entry })).collect(),
         manifest: manifest.clone(),
     }));
     let added = edit.added.iter().map(|file| Ok((file.spec_id, file.partition.clone())));
@@ -48,18 +48,18 @@ pub async fn write_edit(lake: &Lake, base: &Base, edit: &Edit, written: &Written
 
 /// Stores its manifests and its list. `manifests` are all of its parent's.
 async fn write(
-    lake: &Lake,
-    base: &Base,
-    manifests: &[Judged],
-    edit: &Edit,
+    lake: &WriteEnv,
+    base: &BaseVersion,
+    manifests: &[FilteredManifest],
+    edit: &SnapshotUpdate,
     changed_partitions: usize,
-    written: &Written,
-) -> Result<Vec<Update>> {
+    written: &UncommittedFiles,
+) -> Result<Vec<MetadataUpdate>> {
     let (metadata, new) = (base.metadata(), next_snapshot(base)?);
     let own = write_added(lake, base, edit, &new, written).await?.into_iter().chain(edit.new_manifests.iter().cloned());
     let mut rows = Vec::from_iter(own.map(|row| row.added_by(&new)));
     let replaced = HashSet::<_>::from_iter(edit.old_manifests.iter().map(|one| &one.manifest_path));
-    for Judged { listed, manifest, goes } in
+    for FilteredManifest { listed, manifest, goes } in
         manifests.iter().filter(|one| !replaced.contains(&one.listed.manifest_path))
     {
         let row = complete(listed, manifest);
@@ -69,7 +69,7 @@ async fn write(
                 .map_err(|error| unreadable(&row.manifest_path, error))?;
             lake.put_new(&location, file, written).await?;
             rows.push(row);
-        } else if manifest.status.iter().any(|status| *status != Status::Deleted) {
+        } else if manifest.status.iter().any(|status| *status != EntryStatus::Deleted) {
             rows.push(row);
         }
     }
@@ -77,7 +77,7 @@ async fn write(
     let (file, added_rows) =
         write_manifest_list(metadata, &new, &rows).map_err(|error| unreadable(base.version.location(), error))?;
     lake.put_new(&list, file, written).await?;
-    let snapshot = Object::default()
+    let snapshot = RawObject::default()
         .with_any("sequence-number", (new.format_version > 1).then_some(new.sequence_number))
         .with("snapshot-id", new.snapshot_id)
         .with_any("parent-snapshot-id", new.parent_snapshot_id)
@@ -88,28 +88,28 @@ async fn write(
         .with_any("first-row-id", new.first_row_id)
         .with_any("added-rows", new.first_row_id.and(Some(added_rows)));
     let id = new.snapshot_id.into();
-    Ok(vec![Update::AddSnapshot { id, snapshot }, moved_branch(base, MAIN_BRANCH, id)?])
+    Ok(vec![MetadataUpdate::AddSnapshot { id, snapshot }, moved_branch(base, MAIN_BRANCH, id)?])
 }
 
 async fn write_added(
-    lake: &Lake,
-    base: &Base,
-    edit: &Edit,
+    lake: &WriteEnv,
+    base: &BaseVersion,
+    edit: &SnapshotUpdate,
     new: &NewSnapshot,
-    written: &Written,
+    written: &UncommittedFiles,
 ) -> Result<Vec<ManifestFile>> {
     let (mut piles, mut rows) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     let specs = &base.metadata().partition_specs;
     let signs = BTreeMap::from_iter(specs.iter().map(|spec| (spec.spec_id, UuidSigns::new(base.metadata(), spec))));
     for file in &edit.added {
         let signs = signs.get(&file.spec_id).map(|signs| signs.of(&file.partition));
-        piles.entry((file.content != Content::Data, file.spec_id, signs)).or_default().push(file);
+        piles.entry((file.content != FileContent::Data, file.spec_id, signs)).or_default().push(file);
     }
     for ((are_deletes, spec_id, _), mut files) in piles {
         let writer =
             manifest_writer(base, spec_id, if are_deletes { ManifestContent::Deletes } else { ManifestContent::Data })?;
         let sequence_number = edit.data_sequence_number(base).filter(|_| !are_deletes);
-        let provenance = Provenance::Added { snapshot_id: new.snapshot_id, sequence_number };
+        let provenance = EntryOrigin::Added { snapshot_id: new.snapshot_id, sequence_number };
         files.sort_by_key(|file| &file.partition);
         for some in files.chunks(ENTRIES_PER_MANIFEST) {
             let entries = some
@@ -121,7 +121,7 @@ async fn write_added(
     Ok(rows)
 }
 
-pub fn manifest_writer(base: &Base, spec_id: i32, content: ManifestContent) -> Result<ManifestWriter<'_>> {
+pub fn manifest_writer(base: &BaseVersion, spec_id: i32, content: ManifestContent) -> Result<ManifestWriter<'_>> {
     let spec = base.spec_with_id(spec_id)?;
     let header = [("schema", base.schema_object()?.text()), ("partition-spec", spec_json(spec)["fields"].to_string())];
     ManifestWriter::new(base.metadata(), spec, content, header)
@@ -129,11 +129,11 @@ pub fn manifest_writer(base: &Base, spec_id: i32, content: ManifestContent) -> R
 }
 
 pub async fn store_manifest(
-    lake: &Lake,
-    base: &Base,
+    lake: &WriteEnv,
+    base: &BaseVersion,
     writer: &ManifestWriter<'_>,
-    entries: &[Encoded],
-    written: &Written,
+    entries: &[EncodedEntry],
+    written: &UncommittedFiles,
 ) -> Result<ManifestFile> {
     let location = manifest_location(base);
     let (file, row) =
@@ -141,11 +141,11 @@ pub async fn store_manifest(
     lake.put_new(&location, file, written).await.map(|()| row)
 }
 
-fn manifest_location(base: &Base) -> String {
+fn manifest_location(base: &BaseVersion) -> String {
     format!("{}/{}-m0.avro", metadata_folder(base.metadata()), Uuid::new_v4())
 }
 
-fn next_snapshot(base: &Base) -> Result<NewSnapshot> {
+fn next_snapshot(base: &BaseVersion) -> Result<NewSnapshot> {
     let metadata = base.metadata();
     let unfit = |what: &str| {
         Problem::new(Cause::Corrupt, format!("{what} is not as the spec has it")).in_file(base.version.location())
@@ -169,8 +169,8 @@ fn next_snapshot(base: &Base) -> Result<NewSnapshot> {
 }
 
 /// It keeps the branch's own settings.
-pub fn moved_branch(base: &Base, name: &str, id: SnapshotId) -> Result<Update> {
-    let old: Option<Object> = base.document.get::<Object>("refs")?.unwrap_or_default().get(name)?;
+pub fn moved_branch(base: &BaseVersion, name: &str, id: SnapshotId) -> Result<MetadataUpdate> {
+    let old: Option<RawObject> = base.document.get::<RawObject>("refs")?.unwrap_or_default().get(name)?;
     let reference = old.unwrap_or_default().with("snapshot-id", id).with("type", "branch");
-    Ok(Update::SetRef { name: name.to_owned(), id, reference })
+    Ok(MetadataUpdate::SetRef { name: name.to_owned(), id, reference })
 }

@@ -2,29 +2,29 @@
 
 use std::collections::BTreeMap;
 
-use icesonde_maintenance::drop_partitions::Judged;
-use icesonde_spec::manifest::{Content, FileFormat, Status};
+use icesonde_maintenance::drop_partitions::FilteredManifest;
+use icesonde_spec::manifest::{FileContent, FileFormat, EntryStatus};
 
-use crate::edit::Edit;
+use crate::edit::SnapshotUpdate;
 
 #[derive(Default)]
-struct Counts(BTreeMap<String, u64>);
+struct SummaryCounts(BTreeMap<String, u64>);
 
-impl Counts {
+impl SummaryCounts {
     fn add(&mut self, name: String, amount: u64) {
         let count = self.0.entry(name).or_default();
         *count = count.saturating_add(amount);
     }
 
     /// `prefix` is `total`, `added` or `removed`.
-    fn add_file(&mut self, prefix: &str, content: Content, format: FileFormat, rows: Option<u64>, size: u64) {
+    fn add_file(&mut self, prefix: &str, content: FileContent, format: FileFormat, rows: Option<u64>, size: u64) {
         let (files, records, kind) = match (content, format) {
-            (Content::Data, _) => ("data-files", "records", None),
-            (Content::PositionDeletes, FileFormat::Puffin) => ("delete-files", "position-deletes", Some("dvs")),
-            (Content::PositionDeletes, _) => ("delete-files", "position-deletes", Some("position-delete-files")),
-            (Content::EqualityDeletes, _) => ("delete-files", "equality-deletes", Some("equality-delete-files")),
+            (FileContent::Data, _) => ("data-files", "records", None),
+            (FileContent::PositionDeletes, FileFormat::Puffin) => ("delete-files", "position-deletes", Some("dvs")),
+            (FileContent::PositionDeletes, _) => ("delete-files", "position-deletes", Some("position-delete-files")),
+            (FileContent::EqualityDeletes, _) => ("delete-files", "equality-deletes", Some("equality-delete-files")),
         };
-        let own = if prefix == "removed" && content == Content::Data { "deleted" } else { prefix };
+        let own = if prefix == "removed" && content == FileContent::Data { "deleted" } else { prefix };
         self.add(format!("{own}-{files}"), 1);
         self.add(format!("{own}-{records}"), rows.unwrap_or(0));
         self.add(format!("{prefix}-files-size"), size);
@@ -32,13 +32,13 @@ impl Counts {
     }
 }
 
-pub fn summary(manifests: &[Judged], edit: &Edit, changed_partitions: usize) -> BTreeMap<String, String> {
-    let mut counts = Counts::default();
+pub fn summary(manifests: &[FilteredManifest], edit: &SnapshotUpdate, changed_partitions: usize) -> BTreeMap<String, String> {
+    let mut counts = SummaryCounts::default();
     for total in ["data-files", "delete-files", "records", "files-size", "position-deletes", "equality-deletes"] {
         counts.add(format!("total-{total}"), 0);
     }
-    for Judged { manifest, goes, .. } in manifests {
-        for entry in (0..manifest.len()).filter(|entry| manifest.status[*entry] != Status::Deleted) {
+    for FilteredManifest { manifest, goes, .. } in manifests {
+        for entry in (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted) {
             let (prefix, rows) = (if goes[entry] { "removed" } else { "total" }, manifest.record_count(entry));
             counts.add_file(
                 prefix,

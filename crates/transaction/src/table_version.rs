@@ -4,29 +4,29 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::Progress;
 use icesonde_core::selection::FileKind;
-use icesonde_core::{Cause, Paths, Problem, Result, SnapshotId, Storage};
+use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::filter::parse_filter_for;
-use icesonde_maintenance::collect::collector::Surveyor;
+use icesonde_maintenance::collect::collector::Collector;
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::other_writers;
-use icesonde_scan::contents::Contents;
-use icesonde_spec::manifest::Content;
+use icesonde_scan::contents::SnapshotContents;
+use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::predicate::{Filter, Purpose};
+use icesonde_spec::predicate::{BoundFilter, FilterPurpose};
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::properties::target_size;
 use icesonde_table::pruning::Pruner;
-use icesonde_table::reachable::{Reachable, lacks_files};
-use icesonde_table::table::{Supply, Table};
+use icesonde_table::reachable::{Reachability, lacks_files};
+use icesonde_table::table::{ManifestSupply, Table};
 
 /// One version of a table. What it has read of its history is kept.
 pub struct TableVersion {
     table: Arc<Table>,
-    surveyor: Surveyor,
+    surveyor: Collector,
 }
 
 impl TableVersion {
@@ -35,12 +35,12 @@ impl TableVersion {
         storage: Arc<dyn Storage>,
         decoder: Arc<dyn ManifestDecoder>,
         location: &str,
-        paths: Paths,
+        paths: PathResolution,
         file: Bytes,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let table = Table::new(storage, Supply::Own(decoder), location, paths, file)?;
-        Ok(Self { table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))), surveyor: Surveyor::default() })
+        let table = Table::new(storage, ManifestSupply::Own(decoder), location, paths, file)?;
+        Ok(Self { table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))), surveyor: Collector::default() })
     }
 
     pub fn metadata(&self) -> &TableMetadata {
@@ -59,7 +59,7 @@ impl TableVersion {
     /// Also if it is read through a prefix map.
     pub fn is_moved(&self) -> bool {
         let is_mapped =
-            |path: &str| matches!(&self.table.paths, Paths::MayHaveMoved(map) if map.mapped(path).is_some());
+            |path: &str| matches!(&self.table.paths, PathResolution::MayHaveMoved(map) if map.mapped(path).is_some());
         self.table.is_moved || is_mapped(&self.metadata().location) || is_mapped(self.location())
     }
 
@@ -73,9 +73,9 @@ impl TableVersion {
     }
 
     /// Of the current snapshot. It is whole, or an error.
-    pub async fn contents(&self, progress: Progress<'_>) -> Result<Contents> {
+    pub async fn contents(&self, progress: Progress<'_>) -> Result<SnapshotContents> {
         self.load_whole(progress).await?;
-        Contents::read(&self.table, self.metadata().current_snapshot_id).await
+        SnapshotContents::read(&self.table, self.metadata().current_snapshot_id).await
     }
 
     pub async fn load_whole(&self, progress: Progress<'_>) -> Result<()> {
@@ -86,7 +86,7 @@ impl TableVersion {
         let snapshot = self.table.snapshot(id)?;
         match lacks_files(snapshot, &self.table.manifest_list(id).await?) {
             true => Err(Problem::new(
-                Cause::Cut,
+                Cause::Truncated,
                 "it has fewer files than its commit counts, and a new snapshot would lose the rest",
             )
             .in_file(snapshot.anchor().unwrap_or_default())),
@@ -109,9 +109,9 @@ impl TableVersion {
             read => read?.1,
         };
         let mut ids = BTreeSet::new();
-        live.for_each(&icesonde_table::live::Filter::default(), |_, manifest, entry| {
+        live.for_each(&icesonde_table::live::EntryFilter::default(), |_, manifest, entry| {
             let details =
-                manifest.delete_details(entry).filter(|_| manifest.content[entry] == Content::EqualityDeletes);
+                manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::EqualityDeletes);
             ids.extend(details.iter().flat_map(|details| &details.equality_ids));
         });
         Ok(ids)
@@ -124,13 +124,13 @@ impl TableVersion {
     }
 
     /// The older specs whose rows must stay in their partitions, so that a running job's deletes still reach them.
-    pub fn specs_to_keep(&self, contents: &Contents) -> Vec<i32> {
+    pub fn specs_to_keep(&self, contents: &SnapshotContents) -> Vec<i32> {
         other_writers::specs_to_keep(self.metadata(), contents.spec_of_last_equality_delete())
     }
 
     /// Every file that any snapshot needs.
     pub async fn all_files(&self, progress: Progress<'_>) -> Result<Vec<String>> {
-        let reachable = Reachable::read(&self.table, progress).await?;
+        let reachable = Reachability::read(&self.table, progress).await?;
         reachable.whole()?;
         Ok(reachable.objects.into_keys().map(String::from).collect())
     }
@@ -140,14 +140,14 @@ impl TableVersion {
         let pruner = Pruner::of_everything(&self.table);
         let (_, live) = self.table.read_whole(self.metadata().current_snapshot_id, &pruner, |_| true).await?;
         Ok(live
-            .places(&icesonde_table::live::Filter::default())
+            .places(&icesonde_table::live::EntryFilter::default())
             .into_iter()
             .map(|place| live.path(place).to_owned())
             .collect())
     }
 
     /// With the remedy that the page's filter gives.
-    pub fn filter(&self, purpose: Purpose, condition: &str) -> Result<Filter> {
+    pub fn filter(&self, purpose: FilterPurpose, condition: &str) -> Result<BoundFilter> {
         let schema = self.table.schema(self.metadata().current_schema_id)?;
         parse_filter_for(purpose, condition, schema).map_err(Problem::from)
     }
@@ -158,12 +158,12 @@ impl TableVersion {
     }
 
     /// What reads its history and its listing, and keeps them.
-    pub fn surveyor(&self) -> &Surveyor {
+    pub fn surveyor(&self) -> &Collector {
         &self.surveyor
     }
 
     /// The current snapshot, with all that has been read so far.
-    pub fn context(&self, subject: &Subject) -> Result<SnapshotContext<'_>> {
+    pub fn context(&self, subject: &TableIdentity) -> Result<SnapshotContext<'_>> {
         SnapshotContext::of_current(&self.table, subject, self.surveyor.surveys())
     }
 }

@@ -1,7 +1,7 @@
 //! What a task has done, in figures.
 
 use icesonde_core::amount::Amount;
-use icesonde_scan::contents::Contents;
+use icesonde_scan::contents::SnapshotContents;
 
 /// What to tell once a task's edit has been committed.
 #[derive(Clone)]
@@ -18,7 +18,7 @@ pub enum TaskReport {
         removed_files: u64,
     },
     /// Data files were rewritten, and this many rows were read back.
-    RewroteDataFiles { before: Figures, predicted: Figures, after: Figures, rows: u64, duration_ms: i64 },
+    RewroteDataFiles { before: TableFiles, predicted: TableFiles, after: TableFiles, rows: u64, duration_ms: i64 },
     /// The table had so many manifests, and has so many now.
     RewroteManifests { before: u64, predicted: u64, after: u64 },
     /// So many of so many delete files were taken out of the table.
@@ -29,13 +29,13 @@ pub enum TaskReport {
 
 /// The files of a whole table.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Figures {
+pub struct TableFiles {
     pub data: Amount,
     pub delete_files: u64,
 }
 
-impl Figures {
-    pub fn of(contents: &Contents) -> Self {
+impl TableFiles {
+    pub fn of(contents: &SnapshotContents) -> Self {
         Self { data: contents.amount(contents.data()), delete_files: contents.deletes().len() as u64 }
     }
 }

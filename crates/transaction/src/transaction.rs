@@ -2,45 +2,45 @@
 
 use std::cell::Cell;
 
-use icesonde_core::catalog::{Target, Venue};
+use icesonde_core::catalog::{ChangeTarget, CatalogKind};
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
 
 use crate::action::{Action, Plan};
-use crate::attempt::Trace;
-use crate::base::Base;
+use crate::attempt::CommitEvidence;
+use crate::base::BaseVersion;
 use crate::catalog::open::open_catalog;
-use crate::catalog::{Catalog, load_target};
-use crate::context::Setting;
-use crate::data::bench::Bench;
-use crate::data::meter::Meter;
-use crate::deletion::{self, Deleted};
-use crate::edit::Edit;
-use crate::lake::{Lake, Written};
-use crate::landing::{Sight, look};
-use crate::planned::{Leftovers, Work};
+use crate::catalog::{CatalogOperations, load_target};
+use crate::context::ActionContext;
+use crate::data::bench::TaskContext;
+use crate::data::meter::ProgressMeter;
+use crate::deletion::{self, DeletedFiles};
+use crate::edit::SnapshotUpdate;
+use crate::lake::{WriteEnv, UncommittedFiles};
+use crate::landing::{CommitVisibility, look};
+use crate::planned::{FilesToDelete, CommitWork};
 use crate::task_report::TaskReport;
 
 /// An action that has been planned, and all that has been done for it since.
 pub struct Transaction {
-    pub(crate) lake: Lake,
+    pub(crate) lake: WriteEnv,
     /// Its time is that of the first plan, so that an age means the same at each attempt.
-    pub(crate) target: Target,
+    pub(crate) target: ChangeTarget,
     pub(crate) action: Action,
     seed: Uuid,
-    pub(crate) catalog: Option<Box<dyn Catalog>>,
-    pub(crate) base: Option<Base>,
+    pub(crate) catalog: Option<Box<dyn CatalogOperations>>,
+    pub(crate) base: Option<BaseVersion>,
     pub(crate) plan: Plan,
-    pub(crate) status: Status,
+    pub(crate) status: TransactionStatus,
     pub(crate) pending: Option<PendingAttempt>,
     is_store_checked: bool,
     /// What the plan's task has made, once it has run.
-    pub(crate) edit: Option<Edit>,
+    pub(crate) edit: Option<SnapshotUpdate>,
     /// The files that the edit names. They outlive a step that is cancelled.
-    files: Written,
+    files: UncommittedFiles,
     /// The task's files that no commit names.
-    scratch: Written,
+    scratch: UncommittedFiles,
     /// Whether an attempt may have landed though it was refused.
     pub(crate) is_in_doubt: Cell<bool>,
 }
@@ -48,13 +48,13 @@ pub struct Transaction {
 /// An attempt that may have landed, or may yet.
 #[derive(Clone)]
 pub(crate) struct PendingAttempt {
-    pub trace: Trace,
+    pub trace: CommitEvidence,
     pub is_last_step: bool,
 }
 
 /// How far a [`Transaction`] has come.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Status {
+pub enum TransactionStatus {
     /// It waits to be committed.
     Planned,
     /// There is nothing to commit, though there may be files to delete.
@@ -72,7 +72,7 @@ pub enum Status {
 }
 
 /// What a step of a [`Transaction`] has come to.
-pub enum Outcome {
+pub enum StepOutcome {
     /// The files are written, and it still waits to be committed.
     FilesWritten,
     /// It has landed.
@@ -94,13 +94,13 @@ pub enum Outcome {
 
 impl Transaction {
     /// Loads the table and plans the action. It writes nothing.
-    pub async fn plan(lake: &Lake, mut target: Target, action: Action, progress: Progress<'_>) -> Result<Self> {
+    pub async fn plan(lake: &WriteEnv, mut target: ChangeTarget, action: Action, progress: Progress<'_>) -> Result<Self> {
         let catalog = open_catalog(lake, &target.venue);
         let base =
             if action.needs_table() { Some(load_target(lake, catalog.as_deref(), &target, None).await?) } else { None };
         target.subject.now_ms = base.as_ref().map_or(lake.catalog_io.now_ms(), |base| base.now_ms(lake));
         let seed = Uuid::new_v4();
-        let setting = Setting { lake, target: &target, catalog: catalog.as_deref(), seed, progress };
+        let setting = ActionContext { lake, target: &target, catalog: catalog.as_deref(), seed, progress };
         let plan = action.plan(setting, base.as_ref()).await?;
         let mut transaction = Self {
             lake: lake.clone(),
@@ -110,12 +110,12 @@ impl Transaction {
             catalog,
             base,
             plan,
-            status: Status::Planned,
+            status: TransactionStatus::Planned,
             pending: None,
             is_store_checked: false,
             edit: None,
-            files: Written::default(),
-            scratch: Written::default(),
+            files: UncommittedFiles::default(),
+            scratch: UncommittedFiles::default(),
             is_in_doubt: Cell::new(false),
         };
         transaction.status = transaction.status_of_plan();
@@ -128,22 +128,22 @@ impl Transaction {
     }
 
     /// The version of the table that was last loaded, if the action needs one.
-    pub fn base(&self) -> Option<&Base> {
+    pub fn base(&self) -> Option<&BaseVersion> {
         self.base.as_ref()
     }
 
     /// As [`Self::base`], where the action is known to need one.
-    pub fn table(&self) -> Result<&Base> {
+    pub fn table(&self) -> Result<&BaseVersion> {
         self.base().ok_or_else(|| Problem::bad_input("this action needs a table"))
     }
 
     /// The table or the catalog that changes.
-    pub fn target(&self) -> &Target {
+    pub fn target(&self) -> &ChangeTarget {
         &self.target
     }
 
     /// How far it has come.
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> TransactionStatus {
         self.status
     }
 
@@ -153,74 +153,74 @@ impl Transaction {
     }
 
     /// The surroundings in which it is planned.
-    pub fn setting<'a>(&'a self, progress: Progress<'a>) -> Setting<'a> {
-        Setting { lake: &self.lake, target: &self.target, catalog: self.catalog.as_deref(), seed: self.seed, progress }
+    pub fn setting<'a>(&'a self, progress: Progress<'a>) -> ActionContext<'a> {
+        ActionContext { lake: &self.lake, target: &self.target, catalog: self.catalog.as_deref(), seed: self.seed, progress }
     }
 
     /// Why it is left to another engine, if it is.
     pub fn refusal(&self) -> Option<Problem> {
         match &self.target.venue {
-            Venue::Outside { reason, .. } => Some(reason.clone()),
-            _ => self.base.as_ref().and_then(Base::moved_refusal).or(self.plan.refusal.clone()),
+            CatalogKind::Outside { reason, .. } => Some(reason.clone()),
+            _ => self.base.as_ref().and_then(BaseVersion::moved_refusal).or(self.plan.refusal.clone()),
         }
     }
 
     /// The files that it frees, if there are any and it has not gone wrong.
-    pub fn leftovers(&self) -> Option<&Leftovers> {
-        let has_gone_wrong = matches!(self.status, Status::Unknown | Status::Failed);
+    pub fn leftovers(&self) -> Option<&FilesToDelete> {
+        let has_gone_wrong = matches!(self.status, TransactionStatus::Unknown | TransactionStatus::Failed);
         self.plan.leftovers.as_ref().filter(|leftovers| !has_gone_wrong && !leftovers.files.is_empty())
     }
 
     /// Whether all that must come before deleting its leftovers has certainly happened.
     pub fn may_delete(&self) -> bool {
-        matches!(self.status, Status::Committed | Status::NothingToCommit)
+        matches!(self.status, TransactionStatus::Committed | TransactionStatus::NothingToCommit)
     }
 
     /// Does the part of a commit that can be cancelled. `is_store_checked` says that the store is known to enforce conditions.
-    pub async fn write_files(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<Outcome> {
+    pub async fn write_files(&mut self, is_store_checked: bool, progress: Progress<'_>) -> Result<StepOutcome> {
         self.check_waiting()?;
         Ok(match self.prepare(is_store_checked, progress).await {
-            Ok(()) => Outcome::FilesWritten,
+            Ok(()) => StepOutcome::FilesWritten,
             Err(problem) => self.fail(problem).await,
         })
     }
 
     /// Deletes what a cancelled [`Self::write_files`] has stored.
-    pub async fn abandon(&mut self) -> Result<Outcome> {
+    pub async fn abandon(&mut self) -> Result<StepOutcome> {
         self.check_waiting()?;
         Ok(self.fail(Problem::cancelled().remedy("The table is as it was.")).await)
     }
 
     /// Looks in the catalog again for a commit whose outcome is unknown.
-    pub async fn look_again(&mut self) -> Result<Outcome> {
-        let (Some(pending), Some(catalog), Status::Unknown) =
+    pub async fn look_again(&mut self) -> Result<StepOutcome> {
+        let (Some(pending), Some(catalog), TransactionStatus::Unknown) =
             (self.pending.clone(), self.catalog.as_deref(), self.status)
         else {
             return Err(Problem::bad_input("no commit is in doubt").remedy("Preview a change."));
         };
         Ok(match look(&self.lake, catalog, &pending.trace).await {
-            Ok(Sight::Landed) if pending.is_last_step => {
-                self.status = Status::Committed;
-                Outcome::Committed { lost_reply: None, races_lost: 0 }
+            Ok(CommitVisibility::Landed) if pending.is_last_step => {
+                self.status = TransactionStatus::Committed;
+                StepOutcome::Committed { lost_reply: None, races_lost: 0 }
             }
-            Ok(Sight::Landed) => {
-                self.status = Status::Failed;
-                Outcome::PartlyDone
+            Ok(CommitVisibility::Landed) => {
+                self.status = TransactionStatus::Failed;
+                StepOutcome::PartlyDone
             }
-            Ok(Sight::Never) if self.is_in_doubt.get() => {
+            Ok(CommitVisibility::Never) if self.is_in_doubt.get() => {
                 let remedy = "If the new table had landed first, it has been renamed or dropped. Its files are kept.";
                 self.fail(Problem::new(Cause::Conflict, "another table has taken its name").remedy(remedy)).await
             }
-            Ok(Sight::Never) => {
+            Ok(CommitVisibility::Never) => {
                 self.fail(Problem::new(Cause::Conflict, "another commit has taken its place, so it can no longer land"))
                     .await
             }
-            sight => Outcome::Unknown(sight.err()),
+            sight => StepOutcome::Unknown(sight.err()),
         })
     }
 
     /// Deletes the leftovers. The outer error says that this is not the time, and the inner one that a check or the store refused.
-    pub async fn delete_files(&mut self, typed_name: &str, progress: Progress<'_>) -> Result<Result<Deleted>> {
+    pub async fn delete_files(&mut self, typed_name: &str, progress: Progress<'_>) -> Result<Result<DeletedFiles>> {
         if self.may_delete() && self.leftovers().is_none() {
             return Err(Problem::bad_input("there is no file to delete").remedy("The list is empty."));
         }
@@ -232,35 +232,35 @@ impl Transaction {
         };
         let deleted = deletion::delete(self.setting(progress), base, leftovers, typed_name).await;
         if deleted.is_ok() {
-            self.status = Status::FilesDeleted;
+            self.status = TransactionStatus::FilesDeleted;
         }
         Ok(deleted)
     }
 
-    pub(crate) fn status_of_plan(&self) -> Status {
+    pub(crate) fn status_of_plan(&self) -> TransactionStatus {
         if self.refusal().is_some() {
-            Status::Refused
+            TransactionStatus::Refused
         } else if self.plan.is_empty() {
-            Status::NothingToCommit
+            TransactionStatus::NothingToCommit
         } else {
-            Status::Planned
+            TransactionStatus::Planned
         }
     }
 
     pub(crate) fn check_waiting(&self) -> Result<()> {
-        if self.status != Status::Planned {
+        if self.status != TransactionStatus::Planned {
             return Err(Problem::bad_input("no change is waiting to be committed").remedy("Preview one first."));
         }
         Ok(())
     }
 
-    pub(crate) async fn fail(&mut self, problem: Problem) -> Outcome {
+    pub(crate) async fn fail(&mut self, problem: Problem) -> StepOutcome {
         self.lake.discard(&self.scratch).await;
         if !self.is_in_doubt.get() {
             self.lake.discard(&self.files).await;
         }
-        self.status = Status::Failed;
-        Outcome::Failed(problem)
+        self.status = TransactionStatus::Failed;
+        StepOutcome::Failed(problem)
     }
 
     /// Tries the store's conditions, and runs the plan's task if it has one. Neither is done twice.
@@ -270,15 +270,15 @@ impl Transaction {
             catalog.prove().await?;
         }
         self.is_store_checked = true;
-        let (Work::Errand(errand), None) = (&self.plan.work, &self.edit) else { return Ok(()) };
+        let (CommitWork::Task(errand), None) = (&self.plan.work, &self.edit) else { return Ok(()) };
         if let Some((name, metadata)) = &errand.new_table {
             self.base = Some(catalog.stage(name, metadata).await?);
         }
         let (lake, base) =
             (&self.lake, self.base.as_ref().ok_or_else(|| Problem::bad_input("this action needs a table"))?);
-        let meter = Meter::new(lake, progress, errand.task.effort());
+        let meter = ProgressMeter::new(lake, progress, errand.task.effort());
         self.edit = Some(
-            errand.task.perform(&Bench { lake, base, written: &self.files, scratch: &self.scratch, meter }).await?,
+            errand.task.perform(&TaskContext { lake, base, written: &self.files, scratch: &self.scratch, meter }).await?,
         );
         lake.discard(&self.scratch).await;
         Ok(())

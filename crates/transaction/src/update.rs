@@ -7,18 +7,18 @@ use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
 
-use crate::object::{Object, convert};
+use crate::object::{RawObject, convert};
 
 #[derive(Clone)]
-pub enum Update {
+pub enum MetadataUpdate {
     AddSnapshot {
         id: SnapshotId,
-        snapshot: Object,
+        snapshot: RawObject,
     },
     SetRef {
         name: String,
         id: SnapshotId,
-        reference: Object,
+        reference: RawObject,
     },
     RemoveRef(String),
     RemoveSnapshots(Vec<SnapshotId>),
@@ -26,14 +26,14 @@ pub enum Update {
     RemoveProperties(Vec<String>),
     /// Adds it, and makes it current.
     SetSchema {
-        schema: Object,
+        schema: RawObject,
         last_column_id: i32,
     },
     /// Adds it unless its id is known, and makes it the default.
     SetSpec(PartitionSpec),
 }
 
-impl Update {
+impl MetadataUpdate {
     fn shows_in(&self, metadata: &TableMetadata) -> bool {
         match self {
             Self::AddSnapshot { id, .. } => metadata.snapshot(*id).is_some(),
@@ -54,8 +54,8 @@ impl Update {
 }
 
 /// A new snapshot is proof enough, as later commits may have moved its branch on.
-pub fn have_landed(updates: &[Update], metadata: &TableMetadata) -> bool {
-    match updates.iter().find(|update| matches!(update, Update::AddSnapshot { .. })) {
+pub fn have_landed(updates: &[MetadataUpdate], metadata: &TableMetadata) -> bool {
+    match updates.iter().find(|update| matches!(update, MetadataUpdate::AddSnapshot { .. })) {
         Some(snapshot) => snapshot.shows_in(metadata),
         None => updates.iter().all(|update| update.shows_in(metadata)),
     }

@@ -7,19 +7,19 @@ use chrono::{DateTime, Datelike, NaiveDate, NaiveTime};
 use crate::units;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Unit {
+pub enum AxisUnit {
     Count,
     Bytes,
 }
 
 /// Two to five round values from 0; the last is at least `most`.
-pub fn value_ticks(most: u64, unit: Unit) -> Vec<(u64, String)> {
+pub fn value_ticks(most: u64, unit: AxisUnit) -> Vec<(u64, String)> {
     let binary = (0..64).map(|power| 1 << power);
     let decimal = (0..19).flat_map(|power| [1, 2, 5].map(|n| n * 10_u64.pow(power)));
-    let steps: Vec<u64> = if unit == Unit::Bytes { binary.collect() } else { decimal.collect() };
+    let steps: Vec<u64> = if unit == AxisUnit::Bytes { binary.collect() } else { decimal.collect() };
     let mut steps = steps.into_iter();
     let step = steps.find(|step| most.div_ceil(*step) <= 4).unwrap_or(most);
-    let label = |value| if unit == Unit::Bytes && value > 0 { units::bytes(value) } else { units::compact(value) };
+    let label = |value| if unit == AxisUnit::Bytes && value > 0 { units::bytes(value) } else { units::compact(value) };
     (0..=most.div_ceil(step).max(1)).map(|n| n.saturating_mul(step)).map(|value| (value, label(value))).collect()
 }
 

@@ -1,15 +1,15 @@
 //! The words on headline figures and charts, which say when a number is partial or only claimed.
 
-use icesonde_client::bundle::Terms;
+use icesonde_client::bundle::BundleTerms;
 use icesonde_core::SnapshotId;
 use icesonde_core::commits::usual_gap;
 use icesonde_core::coverage::Coverage;
-use icesonde_core::relation::Reads;
-use icesonde_core::totals::Totals;
-use icesonde_protocol::report::{Figures, History, Measure, SizeReport, SkewReport, measured};
+use icesonde_core::relation::ReadTotals;
+use icesonde_core::totals::SnapshotTotals;
+use icesonde_protocol::report::{SnapshotFigures, History, Measure, SizeReport, SkewReport, measured};
 
 use crate::units::{bytes, compact, count, counted, percent, ratio, span, time_as};
-use crate::zone::Zone;
+use crate::zone::DisplayZone;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Tile {
@@ -21,10 +21,10 @@ pub struct Tile {
 }
 
 /// Rows, bytes, data files, delete files and partitions. Selected sizes are each file's own, a delete file's too.
-pub fn tiles(figures: &Figures, selects_sizes: bool) -> [Tile; 5] {
-    let Figures { coverage, all, is_all_read, selected, stated, .. } = figures;
+pub fn tiles(figures: &SnapshotFigures, selects_sizes: bool) -> [Tile; 5] {
+    let SnapshotFigures { coverage, all, is_all_read, selected, stated, .. } = figures;
     let shown = selected.as_ref().unwrap_or(all);
-    let tile = |label, get: fn(&Totals) -> u64, text: fn(u64) -> String, stated: Option<u64>, note: String| {
+    let tile = |label, get: fn(&SnapshotTotals) -> u64, text: fn(u64) -> String, stated: Option<u64>, note: String| {
         let (value, note) = match stated.filter(|_| selected.is_none()) {
             _ if coverage.is_whole() && !is_all_read => (text(get(shown)), "selected".to_owned()),
             _ if coverage.is_whole() && selected.is_some() => {
@@ -86,7 +86,7 @@ pub fn partial(coverage: Coverage) -> Option<String> {
 }
 
 /// `None` for a table with no commits.
-pub fn history(history: &History, zone: Zone) -> Option<String> {
+pub fn history(history: &History, zone: DisplayZone) -> Option<String> {
     let times = || history.commits.iter().map(|commit| commit.time_ms);
     let [first, last] = [times().min()?, times().max()?].map(|ms| time_as(zone.on_clock(ms), "%-d %b %Y"));
     let days = if first == last { first } else { format!("{first} to {last}") };
@@ -131,7 +131,7 @@ fn seconds(ms: i64) -> String {
     format!("{:.*} s", if ms < 1000 { 2 } else { 1 }, ms as f64 / 1000.0)
 }
 
-pub fn reading(read: Reads, planned: Reads, took_ms: i64) -> String {
+pub fn reading(read: ReadTotals, planned: ReadTotals, took_ms: i64) -> String {
     let (files, most) = (counted(planned.files, "file"), bytes(planned.bytes));
     format!(
         "{} · read {} of at most {most}, from {} of {files}",
@@ -141,20 +141,20 @@ pub fn reading(read: Reads, planned: Reads, took_ms: i64) -> String {
     )
 }
 
-pub fn read(read: Reads, took_ms: i64) -> String {
+pub fn read(read: ReadTotals, took_ms: i64) -> String {
     match read.files {
         0 => format!("{} · no data file read", seconds(took_ms)),
         files => format!("{} · read {} from {}", seconds(took_ms), bytes(read.bytes), counted(files, "file")),
     }
 }
 
-pub fn over_budget(planned: Reads, budget: u64) -> String {
+pub fn over_budget(planned: ReadTotals, budget: u64) -> String {
     let (files, most, budget) = (counted(planned.files, "file"), bytes(planned.bytes), bytes(budget));
     format!("the scan may read up to {most} from {files}, which is past the budget of {budget}")
 }
 
 /// What a share bundle covers, as a noun phrase.
-pub fn bundle_extent(terms: &Terms) -> String {
+pub fn bundle_extent(terms: &BundleTerms) -> String {
     let of = terms.snapshot.as_ref().map_or("all history".to_owned(), |id| format!("snapshot {id}"));
     format!("{} of {of}", if terms.has_data { "the metadata and data" } else { "the metadata" })
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use icesonde_core::quoting::Engine;
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnName;
 
 const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS CURRENT DATE DELETE DESC DESCRIBE DISTINCT ELSE END ESCAPE EXCEPT EXCLUDE \
@@ -13,7 +13,7 @@ const KEYWORDS: &str = "ALL ANALYZE AND AS ASC BETWEEN BY CASE CAST CREATE CROSS
 const OFFERED: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Plain,
     Word,
     Keyword,
@@ -34,7 +34,7 @@ fn is_word(one: char) -> bool {
 }
 
 /// Byte ranges that cover the text.
-fn tokens(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
+fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
     let mut start = 0;
     std::iter::from_fn(move || {
         let rest = &text[start..];
@@ -42,16 +42,16 @@ fn tokens(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
         let until = |from: usize, end: &str| rest[from..].find(end).map_or(rest.len(), |at| from + at + end.len());
         let run = |holds: fn(char) -> bool| rest.find(|one| !holds(one)).unwrap_or(rest.len());
         let (kind, length) = match first {
-            '-' if rest.starts_with("--") => (Kind::Comment, rest.find('\n').unwrap_or(rest.len())),
-            '/' if rest.starts_with("/*") => (Kind::Comment, until(2, "*/")),
-            '\'' => (Kind::Text, until(1, "'")),
-            '"' | '`' => (Kind::Quoted, until(1, &rest[..1])),
-            '0'..='9' => (Kind::Number, run(|one| is_word(one) || one == '.')),
+            '-' if rest.starts_with("--") => (TokenKind::Comment, rest.find('\n').unwrap_or(rest.len())),
+            '/' if rest.starts_with("/*") => (TokenKind::Comment, until(2, "*/")),
+            '\'' => (TokenKind::Text, until(1, "'")),
+            '"' | '`' => (TokenKind::Quoted, until(1, &rest[..1])),
+            '0'..='9' => (TokenKind::Number, run(|one| is_word(one) || one == '.')),
             _ if is_word(first) => match rest.split_at(run(is_word)) {
-                (word, _) if is_keyword(word) && !text[..start].ends_with('.') => (Kind::Keyword, word.len()),
-                (word, after) => (if after.starts_with('(') { Kind::Function } else { Kind::Word }, word.len()),
+                (word, _) if is_keyword(word) && !text[..start].ends_with('.') => (TokenKind::Keyword, word.len()),
+                (word, after) => (if after.starts_with('(') { TokenKind::Function } else { TokenKind::Word }, word.len()),
             },
-            _ => (Kind::Plain, first.len_utf8()),
+            _ => (TokenKind::Plain, first.len_utf8()),
         };
         start += length;
         Some((kind, start - length..start))
@@ -60,7 +60,7 @@ fn tokens(text: &str) -> impl Iterator<Item = (Kind, Range<usize>)> {
 
 /// Whether it begins as a statement that changes a table.
 pub fn is_change(text: &str) -> bool {
-    let first = tokens(text).find(|(kind, _)| !matches!(kind, Kind::Plain | Kind::Comment));
+    let first = tokens(text).find(|(kind, _)| !matches!(kind, TokenKind::Plain | TokenKind::Comment));
     first.is_some_and(|(_, word)| {
         ["create", "insert", "update", "delete", "merge", "truncate", "drop", "alter", "call", "optimize", "vacuum"]
             .iter()
@@ -69,22 +69,22 @@ pub fn is_change(text: &str) -> bool {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Piece {
-    pub kind: Kind,
+pub struct ColouredToken {
+    pub kind: TokenKind,
     pub is_wrong: bool,
     pub text: String,
 }
 
 /// The whole text, in pieces of one look.
-pub fn highlight(text: &str, wrong: Option<Place>) -> Vec<Piece> {
-    let (mut pieces, mut place) = (Vec::<Piece>::new(), 0);
+pub fn highlight(text: &str, wrong: Option<TextSpan>) -> Vec<ColouredToken> {
+    let (mut pieces, mut place) = (Vec::<ColouredToken>::new(), 0);
     for (kind, range) in tokens(text) {
-        let kind = if matches!(kind, Kind::Word | Kind::Quoted) { Kind::Plain } else { kind };
+        let kind = if matches!(kind, TokenKind::Word | TokenKind::Quoted) { TokenKind::Plain } else { kind };
         for one in text[range].chars() {
             let is_wrong = wrong.is_some_and(|wrong| (wrong.start..wrong.end).contains(&place));
             match pieces.last_mut().filter(|last| (last.kind, last.is_wrong) == (kind, is_wrong)) {
                 Some(last) => last.text.push(one),
-                None => pieces.push(Piece { kind, is_wrong, text: one.into() }),
+                None => pieces.push(ColouredToken { kind, is_wrong, text: one.into() }),
             }
             place += 1;
         }
@@ -93,7 +93,7 @@ pub fn highlight(text: &str, wrong: Option<Place>) -> Vec<Piece> {
 }
 
 /// Both from 1.
-pub fn line_and_column(text: &str, place: Place) -> (usize, usize) {
+pub fn line_and_column(text: &str, place: TextSpan) -> (usize, usize) {
     text.chars()
         .take(place.start as usize)
         .fold((1, 1), |(line, column), one| if one == '\n' { (line + 1, 1) } else { (line, column + 1) })
@@ -118,8 +118,8 @@ pub struct Completion {
 pub fn complete(before: &str, columns: &[ColumnName], tables: &[String], is_asked: bool) -> Option<Completion> {
     let all: Vec<_> = tokens(before).collect();
     let (start, typed) = match all.last() {
-        Some((Kind::Word | Kind::Keyword, range)) => (range.start, &before[range.clone()]),
-        Some((Kind::Plain, _)) | None if is_asked || before.ends_with('.') => (before.len(), ""),
+        Some((TokenKind::Word | TokenKind::Keyword, range)) => (range.start, &before[range.clone()]),
+        Some((TokenKind::Plain, _)) | None if is_asked || before.ends_with('.') => (before.len(), ""),
         _ => return None,
     };
     let mut earlier = all

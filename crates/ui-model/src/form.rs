@@ -1,35 +1,35 @@
 //! The opening form, as typed.
 
-use icesonde_client::settings::paste::Pasted;
+use icesonde_client::settings::paste::PastedCatalog;
 use icesonde_client::settings::{ENDPOINT, HEADER, SIGNER, URI, WAREHOUSE};
-use icesonde_client::{Address, Entrance, Scheme, Settings};
+use icesonde_client::{Address, OpenRequest, AddressScheme, ConnectionSettings};
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::vault::with_secrets;
 
 /// Not `Debug`, as it holds secrets.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Form {
+pub struct OpenForm {
     pub is_rest: bool,
     pub location: String,
     /// In a REST catalog.
     pub table: String,
     /// One `Name: value` on each line.
     pub headers: String,
-    pub settings: Settings,
+    pub settings: ConnectionSettings,
     /// The warehouse that `location` was picked from.
     root: String,
 }
 
-impl Form {
-    pub fn of(entrance: &Entrance) -> Self {
+impl OpenForm {
+    pub fn of(entrance: &OpenRequest) -> Self {
         let mut form = Self::default();
         form.take(&entrance.location, &entrance.settings);
         form
     }
 
     /// Adds to what is there. Secrets that were entered for another address are cleared.
-    pub fn paste(&mut self, pasted: &Pasted) {
+    pub fn paste(&mut self, pasted: &PastedCatalog) {
         let changes = |name| {
             self.settings.has(name) && pasted.settings.has(name) && pasted.settings.get(name) != self.settings.get(name)
         };
@@ -46,7 +46,7 @@ impl Form {
         }
     }
 
-    fn take(&mut self, location: &str, settings: &Settings) {
+    fn take(&mut self, location: &str, settings: &ConnectionSettings) {
         let mut own = settings.only(|name| !name.starts_with(HEADER));
         if settings.has(URI) {
             self.is_rest = true;
@@ -66,15 +66,15 @@ impl Form {
         self.is_rest
             || Address::parse(&self.location)
                 .ok()
-                .is_none_or(|address| matches!(address.scheme, Scheme::S3 | Scheme::Other))
+                .is_none_or(|address| matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other))
     }
 
-    pub fn entrance(&self) -> Result<Entrance> {
+    pub fn entrance(&self) -> Result<OpenRequest> {
         if !self.is_rest {
             let is_within =
                 format!("{}/", self.location.trim()).starts_with(&format!("{}/", self.root.trim_end_matches('/')));
             let root = if is_within { &*self.root } else { "" };
-            return Ok(Entrance::new(&self.location, self.settings.for_store().with(WAREHOUSE, root)));
+            return Ok(OpenRequest::new(&self.location, self.settings.for_store().with(WAREHOUSE, root)));
         }
         if !self.settings.has(URI) {
             return Err(Problem::new(Cause::BadInput, "no catalog URI was given")
@@ -88,6 +88,6 @@ impl Form {
             })?;
             settings.set(&format!("{HEADER}{}", name.trim().trim_start_matches(HEADER)), value.trim());
         }
-        Ok(Entrance::new(&self.table, settings))
+        Ok(OpenRequest::new(&self.table, settings))
     }
 }

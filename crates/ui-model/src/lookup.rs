@@ -3,63 +3,63 @@
 
 use std::rc::Rc;
 
-use icesonde_client::{Address, Connection, Depth, Located, Origin, Scheme, Settings, Target, is_absence};
+use icesonde_client::{Address, Connection, ListDepth, Located, Locator, AddressScheme, ConnectionSettings, LocationContent, is_absence};
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 
 use crate::names;
-use crate::names::{Known, OPEN, Reading};
-use crate::sources::{Source, table_folder};
+use crate::names::{KnownSource, OPEN, NameReading};
+use crate::sources::{QuerySource, table_folder};
 
-pub(crate) struct Lookup<'a> {
-    pub open: &'a Source,
-    pub others: &'a [Source],
+pub(crate) struct NameLookup<'a> {
+    pub open: &'a QuerySource,
+    pub others: &'a [QuerySource],
     /// Its name in the page's statements.
     pub catalog: &'a str,
 }
 
-pub(crate) struct Candidate<'a> {
-    pub way: Way<'a>,
+pub(crate) struct NameCandidate<'a> {
+    pub way: CandidateRoute<'a>,
     pub part: Option<MetadataTable>,
-    known: Known,
+    known: KnownSource,
 }
 
-pub(crate) enum Way<'a> {
+pub(crate) enum CandidateRoute<'a> {
     Open,
     InCatalog(Located),
     /// A neighbour of the open table, or a location that was written.
     At(Located),
-    Opened(&'a Source),
+    Opened(&'a QuerySource),
 }
 
-impl<'a> Candidate<'a> {
-    fn new(way: Way<'a>, known: Known) -> Self {
+impl<'a> NameCandidate<'a> {
+    fn new(way: CandidateRoute<'a>, known: KnownSource) -> Self {
         Self { way, part: None, known }
     }
 
     fn is_table(&self) -> bool {
         match &self.way {
-            Way::Open | Way::InCatalog(_) => true,
-            Way::At(located) => matches!(located.target, Target::Metadata { .. }),
-            Way::Opened(source) => source.is_table,
+            CandidateRoute::Open | CandidateRoute::InCatalog(_) => true,
+            CandidateRoute::At(located) => matches!(located.target, LocationContent::Metadata { .. }),
+            CandidateRoute::Opened(source) => source.is_table,
         }
     }
 
     fn at(located: Located) -> Self {
         let known = match located.target {
-            Target::Metadata { .. } => {
+            LocationContent::Metadata { .. } => {
                 let folder = table_folder(&located);
-                Known::table(&[file_name(parent(folder)).to_owned(), file_name(folder).to_owned()], folder)
+                KnownSource::table(&[file_name(parent(folder)).to_owned(), file_name(folder).to_owned()], folder)
             }
-            _ => Known::files(located.target.location()),
+            _ => KnownSource::files(located.target.location()),
         };
-        Self::new(Way::At(located), known)
+        Self::new(CandidateRoute::At(located), known)
     }
 }
 
-impl<'a> Lookup<'a> {
-    pub async fn only(&self, name: &[String]) -> Result<Candidate<'a>> {
+impl<'a> NameLookup<'a> {
+    pub async fn only(&self, name: &[String]) -> Result<NameCandidate<'a>> {
         for reading in names::readings(name, self.catalog) {
             let mut all = self.candidates(&reading).await?;
             if all.len() > 1 {
@@ -72,7 +72,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// The last part of a name may be a table's, or that of a metadata table.
-    async fn candidates(&self, &Reading { name, is_qualified }: &Reading<'_>) -> Result<Vec<Candidate<'a>>> {
+    async fn candidates(&self, &NameReading { name, is_qualified }: &NameReading<'_>) -> Result<Vec<NameCandidate<'a>>> {
         let (table, part @ Some(_)) = names::without_part(name) else { return self.tables(name, is_qualified).await };
         let is_bare = matches!(name, [only] if !only.contains('$'));
         let mut all =
@@ -94,8 +94,8 @@ impl<'a> Lookup<'a> {
         Ok(all)
     }
 
-    async fn tables(&self, name: &[String], is_qualified: bool) -> Result<Vec<Candidate<'a>>> {
-        let open = || Candidate::new(Way::Open, self.open.known.clone());
+    async fn tables(&self, name: &[String], is_qualified: bool) -> Result<Vec<NameCandidate<'a>>> {
+        let open = || NameCandidate::new(CandidateRoute::Open, self.open.known.clone());
         match name {
             [location] if location.contains("://") => return Ok(vec![self.written(location).await?]),
             _ if is_open_alias(name) => return Ok(vec![open()]),
@@ -116,16 +116,16 @@ impl<'a> Lookup<'a> {
             // A table may have been dropped or renamed since it was opened.
             let is_gone = async || source.locate().await.is_err_and(|problem| problem.cause == Cause::NotFound);
             if !(is_listed || has_rivals && is_gone().await) {
-                all.push(Candidate::new(Way::Opened(source), source.known.clone()));
+                all.push(NameCandidate::new(CandidateRoute::Opened(source), source.known.clone()));
             }
         }
         Ok(all)
     }
 
     /// A catalog's table keeps its name when it is created again in another folder.
-    fn is_same(&self, one: &Candidate, source: &Source) -> bool {
-        let address = |source: &Source| source.catalog.as_ref().map(|catalog| catalog.address());
-        let is_in_catalog = matches!(one.way, Way::Open | Way::InCatalog(_))
+    fn is_same(&self, one: &NameCandidate, source: &QuerySource) -> bool {
+        let address = |source: &QuerySource| source.catalog.as_ref().map(|catalog| catalog.address());
+        let is_in_catalog = matches!(one.way, CandidateRoute::Open | CandidateRoute::InCatalog(_))
             && self.open.catalog.as_ref().is_some_and(|catalog| catalog.origin_of(&one.known.name).is_some());
         one.known.location == source.known.location
             || is_in_catalog && address(source) == address(self.open) && one.known.name == source.known.name
@@ -133,7 +133,7 @@ impl<'a> Lookup<'a> {
 
     /// In the catalog if there is one, as a dropped table may have left its folder behind, and else among the open
     /// table's neighbours. A place that may not be read is passed over if the name `has_meaning` elsewhere.
-    async fn stored(&self, name: &[String], has_meaning: bool) -> Result<Vec<Candidate<'a>>> {
+    async fn stored(&self, name: &[String], has_meaning: bool) -> Result<Vec<NameCandidate<'a>>> {
         let full_name = names::in_full(name, &self.open.known);
         let is_file = matches!(name, [only] if FileType::of(only).is_some());
         let catalog = self.open.catalog.as_ref();
@@ -150,15 +150,15 @@ impl<'a> Lookup<'a> {
             Ok(located) => {
                 // A pointer by itself is named after its whole path.
                 let located = Located { name: Some(full_name.clone()), ..located };
-                let known = Known { name: full_name, location: table_folder(&located).to_owned() };
-                Ok(vec![Candidate::new(Way::InCatalog(located), known)])
+                let known = KnownSource { name: full_name, location: table_folder(&located).to_owned() };
+                Ok(vec![NameCandidate::new(CandidateRoute::InCatalog(located), known)])
             }
             Err(problem) if problem.cause == Cause::NotFound || has_meaning && is_absence(&problem) => Ok(Vec::new()),
             Err(problem) => Err(problem),
         }
     }
 
-    async fn neighbours(&self, name: &[String]) -> Result<Vec<Candidate<'a>>> {
+    async fn neighbours(&self, name: &[String]) -> Result<Vec<NameCandidate<'a>>> {
         let connection = &self.open.connection;
         let mut locations = names::beside(name, &self.open.known.location);
         let mut failure = None;
@@ -174,8 +174,8 @@ impl<'a> Lookup<'a> {
         }
         let mut all = Vec::new();
         for address in locations.iter().filter_map(|location| Address::parse(&Address::text_for(location)).ok()) {
-            match Origin::at(connection.clone(), address).locate_for_query().await {
-                Ok(located) if is_there(&located).await => all.push(Candidate::at(located)),
+            match Locator::at(connection.clone(), address).locate_for_query().await {
+                Ok(located) if is_there(&located).await => all.push(NameCandidate::at(located)),
                 Err(problem) if !is_absence(&problem) => failure = failure.or(Some(problem)),
                 _ => {}
             }
@@ -186,16 +186,16 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    async fn written(&self, location: &str) -> Result<Candidate<'a>> {
-        let is_dropped = |source: &&Source| location.starts_with("local://") && source.known.location == location;
+    async fn written(&self, location: &str) -> Result<NameCandidate<'a>> {
+        let is_dropped = |source: &&QuerySource| location.starts_with("local://") && source.known.location == location;
         if let Some(source) = self.others.iter().find(is_dropped) {
-            return Ok(Candidate::new(Way::Opened(source), source.known.clone()));
+            return Ok(NameCandidate::new(CandidateRoute::Opened(source), source.known.clone()));
         }
         let address = Address::parse(location)?;
         let connection = connection_for(&address, self.open, self.others).await?;
-        let files = Target::Files { location: address.location.clone() };
-        let origin = Origin::at(connection.clone(), address);
-        Ok(Candidate::at(match origin.locate_for_query().await {
+        let files = LocationContent::Files { location: address.location.clone() };
+        let origin = Locator::at(connection.clone(), address);
+        Ok(NameCandidate::at(match origin.locate_for_query().await {
             // A file of no known type may be given to read_csv.
             Err(problem) if problem.cause == Cause::Unsupported => {
                 Located { origin, connection, target: files, name: None }
@@ -204,12 +204,12 @@ impl<'a> Lookup<'a> {
         }))
     }
 
-    fn ambiguous(&self, name: &[String], all: &[Candidate]) -> Problem {
-        let part = |one: &Candidate| one.part.map(|part| format!(".{}", part.name())).unwrap_or_default();
-        let what = |one: &Candidate| match (&one.way, one.part) {
-            (Way::Open, None) if self.open.is_table => "the open table".to_owned(),
-            (Way::Open, None) => "the open file".to_owned(),
-            (Way::Open, Some(_)) => "the open table's metadata table".to_owned(),
+    fn ambiguous(&self, name: &[String], all: &[NameCandidate]) -> Problem {
+        let part = |one: &NameCandidate| one.part.map(|part| format!(".{}", part.name())).unwrap_or_default();
+        let what = |one: &NameCandidate| match (&one.way, one.part) {
+            (CandidateRoute::Open, None) if self.open.is_table => "the open table".to_owned(),
+            (CandidateRoute::Open, None) => "the open file".to_owned(),
+            (CandidateRoute::Open, Some(_)) => "the open table's metadata table".to_owned(),
             (_, None) => one.known.location.clone(),
             (_, Some(_)) => format!("the metadata table of {}", one.known.location),
         };
@@ -221,15 +221,15 @@ impl<'a> Lookup<'a> {
     }
 
     /// A name for `one` that none of the rest of `all` has, unlike the one that was `typed`.
-    fn spelling(&self, typed: &[String], one: &Candidate, all: &[Candidate]) -> String {
-        let Known { name, location } = &one.known;
+    fn spelling(&self, typed: &[String], one: &NameCandidate, all: &[NameCandidate]) -> String {
+        let KnownSource { name, location } = &one.known;
         let is_unique = |name: &[String]| all.iter().filter(|other| other.known.is_called(name)).count() == 1;
         let file = [file_name(location).to_owned()];
         match one.way {
-            Way::Open => OPEN.to_owned(),
+            CandidateRoute::Open => OPEN.to_owned(),
             _ if FileType::of(location).is_some() && is_unique(&file) => Engine::Trino.string(&file[0]),
             _ if name.len() > typed.len() && is_unique(name) => names::dotted(name),
-            Way::InCatalog(_) => names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat()),
+            CandidateRoute::InCatalog(_) => names::dotted(&[&[self.catalog.to_owned()], &name[..]].concat()),
             _ => Engine::Trino.string(location),
         }
     }
@@ -241,15 +241,15 @@ fn is_open_alias(name: &[String]) -> bool {
 
 /// Whether it is a table, a file, or a folder that holds a file.
 async fn is_there(Located { connection, target, .. }: &Located) -> bool {
-    matches!(target, Target::Metadata { .. })
+    matches!(target, LocationContent::Metadata { .. })
         || connection.size(target.location()).await.is_ok()
-        || connection.list(target.location(), Depth::All).await.is_ok_and(|files| !files.is_empty())
+        || connection.list(target.location(), ListDepth::All).await.is_ok_and(|files| !files.is_empty())
 }
 
 /// The connection that is already open on that bucket, or else the newest one to any.
-async fn connection_for(address: &Address, open: &Source, others: &[Source]) -> Result<Rc<Connection>> {
-    if !matches!(address.scheme, Scheme::S3 | Scheme::Other) {
-        return Connection::new(open.connection.tab(), address, &Settings::default()).await;
+async fn connection_for(address: &Address, open: &QuerySource, others: &[QuerySource]) -> Result<Rc<Connection>> {
+    if !matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) {
+        return Connection::new(open.connection.tab(), address, &ConnectionSettings::default()).await;
     }
     let bucket = |location: &str| location.split('/').nth(2).map(str::to_owned);
     let mut on_s3 = std::iter::once(open).chain(others).filter(|source| source.connection.is_s3());

@@ -1,6 +1,6 @@
 //! What a name in a query's FROM means.
 
-use icesonde_client::{Entry, EntryKind};
+use icesonde_client::{CatalogEntry, EntryKind};
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, file_name, parent};
@@ -16,13 +16,13 @@ const ATHENA_CATALOG: &str = "awsdatacatalog";
 
 /// Something that has been opened or dropped in this tab.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Known {
+pub struct KnownSource {
     /// A table's namespace and name, or a file's one name.
     pub name: Vec<String>,
     pub location: String,
 }
 
-impl Known {
+impl KnownSource {
     /// `folders` lead to the table. Hive's `.db` and the id that Trino adds are no part of a name.
     pub fn table(folders: &[String], location: &str) -> Self {
         let name = |folder: &String| without_trino_id(folder).unwrap_or(folder.trim_end_matches(".db")).to_owned();
@@ -33,7 +33,7 @@ impl Known {
     }
 
     /// A table in a catalog's tree, where a folder that a metastore wrote is listed under the folder's name.
-    pub fn of_entry(Entry { name, kind, location }: Entry) -> Self {
+    pub fn of_entry(CatalogEntry { name, kind, location }: CatalogEntry) -> Self {
         match kind {
             EntryKind::GuessedTable if name.len() == 2 => Self::table(&name, &location),
             _ => Self { name, location },
@@ -68,21 +68,21 @@ pub(crate) fn without_trino_id(folder: &str) -> Option<&str> {
 
 /// One way to take a name.
 #[derive(Debug, PartialEq, Eq)]
-pub(crate) struct Reading<'a> {
+pub(crate) struct NameReading<'a> {
     pub name: &'a [String],
     /// Whether the catalog's name came before it.
     pub is_qualified: bool,
 }
 
 /// In the order to try. As in Spark, a first part that names the catalog is the catalog, if a whole name follows.
-pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<Reading<'a>> {
-    let whole = Reading { name, is_qualified: false };
+pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<NameReading<'a>> {
+    let whole = NameReading { name, is_qualified: false };
     let names_catalog =
         |first: &String| [catalog, USUAL_CATALOG, ATHENA_CATALOG].iter().any(|own| own.eq_ignore_ascii_case(first));
     let Some((_, rest @ [_, ..])) = name.split_first().filter(|(first, _)| names_catalog(first)) else {
         return vec![whole];
     };
-    let qualified = Reading { name: rest, is_qualified: true };
+    let qualified = NameReading { name: rest, is_qualified: true };
     match without_part(rest).0.len() {
         2.. => vec![qualified, whole],
         _ if rest.len() == 1 && MetadataTable::named(&rest[0]).is_some() => vec![whole],
@@ -91,7 +91,7 @@ pub(crate) fn readings<'a>(name: &'a [String], catalog: &str) -> Vec<Reading<'a>
 }
 
 /// A name of one part is in the open table's namespace.
-pub(crate) fn in_full(name: &[String], open: &Known) -> Vec<String> {
+pub(crate) fn in_full(name: &[String], open: &KnownSource) -> Vec<String> {
     match (name, open.name.split_last()) {
         ([_], Some((_, namespace))) => [namespace, name].concat(),
         _ => name.to_vec(),
@@ -139,10 +139,10 @@ pub(crate) fn dotted(name: &[String]) -> String {
 
 /// What to write in FROM for each of `others`, with its location. A file whose short name also means something else
 /// is given by its whole name.
-pub fn listed(open: &Known, others: &[Known]) -> Vec<(String, String)> {
+pub fn listed(open: &KnownSource, others: &[KnownSource]) -> Vec<(String, String)> {
     let mut all = Vec::<(String, String)>::new();
     for one in others {
-        let is_rival = |other: &Known| other.location != one.location && other.is_called(&one.name);
+        let is_rival = |other: &KnownSource| other.location != one.location && other.is_called(&one.name);
         let is_taken = is_rival(open) || others.iter().any(is_rival) || without_part(&one.name).1.is_some();
         let own = file_name(&one.location);
         let name = match one.name.len() {
@@ -157,7 +157,7 @@ pub fn listed(open: &Known, others: &[Known]) -> Vec<(String, String)> {
     all
 }
 
-pub(crate) fn unknown(name: &[String], catalog: &str, known: &[Known]) -> Problem {
+pub(crate) fn unknown(name: &[String], catalog: &str, known: &[KnownSource]) -> Problem {
     let names: String = known.iter().take(10).map(|one| format!(", {}", one.name.join("."))).collect();
     let remedy = match name {
         [.., schema, _] if schema.eq_ignore_ascii_case("information_schema") => {

@@ -8,7 +8,7 @@ use crate::units::time_as;
 pub const KEPT: usize = 5000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Outcome {
+pub enum RequestOutcome {
     /// 0 for a reply that the page may not see.
     Status(u16),
     /// From a local file.
@@ -19,18 +19,18 @@ pub enum Outcome {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Request {
+pub struct LoggedRequest {
     pub started_ms: i64,
     pub method: &'static str,
     /// With no signature.
     pub url: String,
     pub range: Option<Range<u64>>,
-    pub outcome: Outcome,
+    pub outcome: RequestOutcome,
     pub bytes: u64,
     pub took_ms: i64,
 }
 
-impl Request {
+impl LoggedRequest {
     pub fn time(&self) -> String {
         time_as(self.started_ms, "%H:%M:%S%.3f")
     }
@@ -42,29 +42,29 @@ impl Request {
 
     pub fn result(&self) -> String {
         match &self.outcome {
-            Outcome::Status(0) => "hidden reply".to_owned(),
-            Outcome::Status(status) => status.to_string(),
-            Outcome::Read => "read".to_owned(),
-            Outcome::NoAnswer => "no answer".to_owned(),
-            Outcome::Failed(why) => why.clone(),
-            Outcome::Cancelled => "cancelled".to_owned(),
+            RequestOutcome::Status(0) => "hidden reply".to_owned(),
+            RequestOutcome::Status(status) => status.to_string(),
+            RequestOutcome::Read => "read".to_owned(),
+            RequestOutcome::NoAnswer => "no answer".to_owned(),
+            RequestOutcome::Failed(why) => why.clone(),
+            RequestOutcome::Cancelled => "cancelled".to_owned(),
         }
     }
 
     pub fn has_failed(&self) -> bool {
-        matches!(self.outcome, Outcome::Status(300..) | Outcome::NoAnswer | Outcome::Failed(_))
+        matches!(self.outcome, RequestOutcome::Status(300..) | RequestOutcome::NoAnswer | RequestOutcome::Failed(_))
     }
 }
 
 #[derive(Debug, Default)]
-pub struct Log {
+pub struct NetworkLog {
     /// In the order in which they ended.
-    kept: VecDeque<Request>,
+    kept: VecDeque<LoggedRequest>,
     ended: u64,
 }
 
-impl Log {
-    pub fn add(&mut self, request: Request) {
+impl NetworkLog {
+    pub fn add(&mut self, request: LoggedRequest) {
         if self.kept.len() == KEPT {
             self.kept.pop_front();
         }
@@ -73,7 +73,7 @@ impl Log {
     }
 
     /// Newest first, each with a number of its own.
-    pub fn matching(&self, text: &str, only_failed: bool) -> impl Iterator<Item = (u64, &Request)> {
+    pub fn matching(&self, text: &str, only_failed: bool) -> impl Iterator<Item = (u64, &LoggedRequest)> {
         let text = text.trim().to_lowercase();
         let all = (1..=self.ended).rev().zip(self.kept.iter().rev());
         all.filter(move |(_, one)| {

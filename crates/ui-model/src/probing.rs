@@ -8,14 +8,14 @@ use icesonde_protocol::report::{CommitPoint, History};
 
 /// A snapshot and its ancestors.
 #[derive(Debug, Clone, PartialEq, Default)]
-pub struct Line {
+pub struct Ancestry {
     /// Oldest first.
     pub commits: Vec<CommitPoint>,
     /// Set if the oldest has a parent that has expired.
     pub gap: Option<String>,
 }
 
-impl Line {
+impl Ancestry {
     /// From `first`, which must be one of the ancestors, or else from the oldest.
     pub fn new(history: &History, first: Option<SnapshotId>, last: Option<SnapshotId>) -> Result<Self> {
         let by_id: HashMap<_, _> = history.commits.iter().map(|commit| (commit.snapshot, *commit)).collect();
@@ -48,7 +48,7 @@ impl Line {
     }
 }
 
-/// What to do next. Places are in a [`Line`].
+/// What to do next. Places are in a [`Ancestry`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Bisection {
     /// The turn is within `between`, both ends included.

@@ -4,22 +4,22 @@ use std::cmp::Reverse;
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::diagnosis::{Checkup, Harm};
+use icesonde_protocol::diagnosis::{HealthReport, Severity};
 
-use crate::route::Place;
+use crate::route::OpenTarget;
 use crate::units;
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Ranked {
+pub struct RankedTable {
     pub name: String,
-    pub place: Place,
+    pub place: OpenTarget,
     pub is_guessed: bool,
     /// Why some of its checks could not be made.
     pub unread: Option<Problem>,
-    pub checkup: Result<Checkup>,
+    pub checkup: Result<HealthReport>,
 }
 
-impl Ranked {
+impl RankedTable {
     /// The sum of its findings' effects, which come largest first. Of those that one statement mends, the first counts.
     pub fn effect(&self) -> u64 {
         let all = self.checkup.as_ref().map_or(&[][..], |checkup| &checkup.findings);
@@ -33,7 +33,7 @@ impl Ranked {
     /// Tables that do not open come first, then broken ones, and then the rest by what their fixes would save.
     fn rank(&self) -> impl Ord {
         let findings = self.checkup.iter().flat_map(|checkup| &checkup.findings);
-        let is_broken = findings.clone().any(|finding| finding.harm == Harm::Broken);
+        let is_broken = findings.clone().any(|finding| finding.harm == Severity::Broken);
         (Reverse((self.checkup.is_err(), is_broken, self.effect(), findings.count())), &self.name)
     }
 
@@ -48,7 +48,7 @@ fn comment(text: &str) -> String {
 }
 
 /// What needs a decision is left out with a comment, as is all upkeep of a broken table.
-pub fn script(all: &[Ranked], engine: Engine, now_ms: i64) -> String {
+pub fn script(all: &[RankedTable], engine: Engine, now_ms: i64) -> String {
     let mut script =
         comment(&format!("Upkeep for {}, as Icesonde found it due at {} UTC.", engine.name(), units::time(now_ms)));
     for table in all.iter().filter(|table| !table.checkup.as_ref().is_ok_and(|checkup| checkup.findings.is_empty())) {
@@ -61,7 +61,7 @@ pub fn script(all: &[Ranked], engine: Engine, now_ms: i64) -> String {
             }
         };
         findings.sort_by_key(|finding| finding.turn);
-        let (is_broken, mut written) = (findings.iter().any(|one| one.harm == Harm::Broken), Vec::new());
+        let (is_broken, mut written) = (findings.iter().any(|one| one.harm == Severity::Broken), Vec::new());
         if table.is_guessed {
             script += &comment("Its metadata version was a guess, so these may not all be due.");
         }

@@ -1,12 +1,12 @@
 //! The page's state as a URL fragment. This is public: a parameter keeps its meaning in every later release.
 
-use icesonde_client::Settings;
-use icesonde_client::settings::saved::Auth;
+use icesonde_client::ConnectionSettings;
+use icesonde_client::settings::saved::AuthKind;
 use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION, URI, is_public};
 use icesonde_core::SnapshotId;
 use icesonde_core::quoting::Engine;
-use icesonde_core::selection::{FileKind, PartitionSelection, Selection, Term};
-use icesonde_protocol::cell::Link;
+use icesonde_core::selection::{FileKind, PartitionSelection, FileSelection, PartitionCondition};
+use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::Measure;
@@ -83,14 +83,14 @@ const KINDS: [(&str, FileKind); 2] = [("data", FileKind::Data), ("deletes", File
 
 /// What to open. It holds no secret.
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
-pub struct Place {
+pub struct OpenTarget {
     pub location: String,
-    pub settings: Settings,
+    pub settings: ConnectionSettings,
     /// The secret that the link's author used, and that the link leaves out.
-    pub auth: Auth,
+    pub auth: AuthKind,
 }
 
-impl Place {
+impl OpenTarget {
     pub fn at(location: &str) -> Self {
         Self { location: location.to_owned(), ..Self::default() }
     }
@@ -98,7 +98,7 @@ impl Place {
 
 #[derive(Debug, Clone, PartialEq, Default)]
 pub struct Route {
-    pub place: Option<Place>,
+    pub place: Option<OpenTarget>,
     /// The location of the version whose metadata log led here.
     pub later: Option<String>,
     pub view: View,
@@ -109,15 +109,15 @@ pub struct Route {
     /// Of the manifests of a snapshot that is past the limit.
     pub allows_sample: bool,
     pub follows: bool,
-    pub selection: Selection,
+    pub selection: FileSelection,
     pub measure: Measure,
-    pub handing: Handing,
-    pub local: Local,
+    pub handing: StatementTarget,
+    pub local: ViewParameters,
 }
 
 /// Whom statements are for, and the names that it has for the table.
 #[derive(Debug, Clone, PartialEq, Default)]
-pub struct Handing {
+pub struct StatementTarget {
     pub engine: Engine,
     pub catalog: Option<String>,
     pub table: Option<String>,
@@ -125,7 +125,7 @@ pub struct Handing {
 
 /// What belongs to one view, and is dropped on leaving it.
 #[derive(Debug, Clone, PartialEq, Default)]
-pub struct Local {
+pub struct ViewParameters {
     pub tab: Option<String>,
     pub kind: FileKind,
     pub spec: Option<i32>,
@@ -143,14 +143,14 @@ pub struct Local {
 }
 
 impl Route {
-    pub fn opening(place: Place) -> Self {
+    pub fn opening(place: OpenTarget) -> Self {
         Self { place: Some(place), ..Self::default() }
     }
 
     /// What the user opened, which for an earlier version of a table is the later one.
-    pub fn entry(&self) -> Option<Place> {
+    pub fn entry(&self) -> Option<OpenTarget> {
         let place = self.place.clone()?;
-        Some(Place { location: self.later.clone().unwrap_or(place.location), ..place })
+        Some(OpenTarget { location: self.later.clone().unwrap_or(place.location), ..place })
     }
 
     /// Unknown parameters and values are ignored.
@@ -163,7 +163,7 @@ impl Route {
             Some(from.parse().ok()?..to.parse().ok()?)
         });
         let partition = given.number("partition").map(|spec_id| PartitionSelection { spec_id, terms: given.terms() });
-        let local = Local {
+        let local = ViewParameters {
             tab: given.text("tab"),
             kind: given.choice("kind", &KINDS),
             spec: given.number("spec"),
@@ -190,9 +190,9 @@ impl Route {
             filter: given.text("filter"),
             allows_sample: given.choice("sample", &SAMPLES),
             follows: given.choice("follow", &FOLLOWS),
-            selection: Selection { size, partition },
+            selection: FileSelection { size, partition },
             measure,
-            handing: Handing {
+            handing: StatementTarget {
                 engine: given.choice("engine", &ENGINES),
                 catalog: given.text("sql-catalog"),
                 table: given.text("sql-table"),
@@ -218,7 +218,7 @@ impl Route {
             }
             add("style", name_of(&STYLES, settings.get(PATH_STYLE)));
             settings.with(PATH_STYLE, "").iter().for_each(|(name, value)| add(name, Some(value.to_owned())));
-            add("auth", name_of(&Auth::NAMES, place.auth));
+            add("auth", name_of(&AuthKind::NAMES, place.auth));
         }
         add("later", self.later.clone());
         add("view", name_of(&VIEWS, self.view));
@@ -230,9 +230,9 @@ impl Route {
         add("partition", self.selection.partition.as_ref().map(|partition| partition.spec_id.to_string()));
         for (field, term) in self.selection.partition.iter().flat_map(|partition| &partition.terms) {
             match term {
-                Term::Null => add("null", Some(field.clone())),
-                Term::Is(value) => add(&format!("is.{field}"), Some(value.clone())),
-                Term::Between(from, to) => {
+                PartitionCondition::Null => add("null", Some(field.clone())),
+                PartitionCondition::Is(value) => add(&format!("is.{field}"), Some(value.clone())),
+                PartitionCondition::Between(from, to) => {
                     add(&format!("from.{field}"), Some(from.clone()));
                     add(&format!("to.{field}"), Some(to.clone()));
                 }
@@ -261,7 +261,7 @@ impl Route {
     }
 
     pub fn show(&mut self, view: View) {
-        (self.view, self.local) = (view, Local::default());
+        (self.view, self.local) = (view, ViewParameters::default());
     }
 
     /// Whether there is a filter, and a view that might be thought to apply it does not.
@@ -317,50 +317,50 @@ impl Route {
         }
     }
 
-    pub fn follow(&mut self, link: Link) {
+    pub fn follow(&mut self, link: CellLink) {
         match link {
-            Link::Snapshot(id) => self.follow(Link::Ref(id.to_string())),
-            Link::Ref(name) => {
+            CellLink::Snapshot(id) => self.follow(CellLink::Ref(id.to_string())),
+            CellLink::Ref(name) => {
                 self.at = Some(name);
                 self.show_unless_in(&[View::Overview, View::History], View::History);
             }
-            Link::Partition(partition) => {
+            CellLink::Partition(partition) => {
                 self.selection.partition = Some(partition);
                 self.show_unless_in(&[View::Files], View::Files);
             }
-            Link::Schema(id) => {
+            CellLink::Schema(id) => {
                 self.show(View::Schema);
                 self.local.schema = Some(id);
             }
-            Link::File(path) => {
+            CellLink::File(path) => {
                 self.show(View::File);
                 self.local.file = Some(path);
             }
-            Link::ManifestList => self.show(View::Metadata),
-            Link::Manifest(path) => {
+            CellLink::ManifestList => self.show(View::Metadata),
+            CellLink::Manifest(path) => {
                 self.show(View::Metadata);
                 self.local.manifest = Some(path);
             }
-            Link::Entry { manifest, entry } => {
-                self.follow(Link::Manifest(manifest));
+            CellLink::Entry { manifest, entry } => {
+                self.follow(CellLink::Manifest(manifest));
                 self.local.entry = Some(entry);
             }
-            Link::Metadata(location) => {
+            CellLink::Metadata(location) => {
                 let place = self.place.take().unwrap_or_default();
                 let later = self.later.take().unwrap_or_else(|| place.location.clone());
                 *self =
-                    Self { later: (later != location).then_some(later), ..Self::opening(Place { location, ..place }) };
+                    Self { later: (later != location).then_some(later), ..Self::opening(OpenTarget { location, ..place }) };
             }
-            Link::Option { name, value } => self.set_option(&name, &value),
-            Link::RowGroup(row_group) => self.show_footer("chunks", Some(row_group), None),
-            Link::Column(column) => self.show_footer("chunks", None, Some(column)),
-            Link::Pages { row_group, column } => self.show_footer("pages", Some(row_group), Some(column)),
+            CellLink::Option { name, value } => self.set_option(&name, &value),
+            CellLink::RowGroup(row_group) => self.show_footer("chunks", Some(row_group), None),
+            CellLink::Column(column) => self.show_footer("chunks", None, Some(column)),
+            CellLink::Pages { row_group, column } => self.show_footer("pages", Some(row_group), Some(column)),
         }
     }
 
     pub fn show_footer(&mut self, tab: &str, row_group: Option<u32>, column: Option<u32>) {
         self.local =
-            Local { tab: Some(tab.to_owned()), row_group, column, file: self.local.file.take(), ..Local::default() };
+            ViewParameters { tab: Some(tab.to_owned()), row_group, column, file: self.local.file.take(), ..ViewParameters::default() };
     }
 }
 
@@ -389,23 +389,23 @@ impl Parameters<'_> {
         names.iter().find(|(known, _)| Some(*known) == given.as_deref()).map(|(_, value)| *value).unwrap_or_default()
     }
 
-    fn place(&self) -> Option<Place> {
+    fn place(&self) -> Option<OpenTarget> {
         let public = self.0.iter().filter(|(name, _)| is_public(name));
-        let mut settings = public.fold(Settings::default(), |settings, (name, value)| settings.with(name, value));
+        let mut settings = public.fold(ConnectionSettings::default(), |settings, (name, value)| settings.with(name, value));
         for (short, name) in SHORT_NAMES {
             self.text(short).iter().for_each(|value| settings.set(name, value));
         }
         settings.set(PATH_STYLE, self.choice("style", &STYLES));
         let location = self.text("open").or_else(|| settings.has(URI).then(String::new))?;
-        Some(Place { location, settings, auth: self.choice("auth", &Auth::NAMES) })
+        Some(OpenTarget { location, settings, auth: self.choice("auth", &AuthKind::NAMES) })
     }
 
-    fn terms(&self) -> Vec<(String, Term)> {
+    fn terms(&self) -> Vec<(String, PartitionCondition)> {
         let terms = self.0.iter().filter_map(|(key, value)| match key.split_once('.') {
-            None if key == "null" => Some((value.clone(), Term::Null)),
-            Some(("is", field)) => Some((field.to_owned(), Term::Is(value.clone()))),
+            None if key == "null" => Some((value.clone(), PartitionCondition::Null)),
+            Some(("is", field)) => Some((field.to_owned(), PartitionCondition::Is(value.clone()))),
             Some(("from", field)) => {
-                Some((field.to_owned(), Term::Between(value.clone(), self.text(&format!("to.{field}"))?)))
+                Some((field.to_owned(), PartitionCondition::Between(value.clone(), self.text(&format!("to.{field}"))?)))
             }
             _ => None,
         });

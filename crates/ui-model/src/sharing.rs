@@ -1,16 +1,16 @@
 //! Which tables of a catalog have files in another's folders.
 
 use icesonde_client::dotted;
-use icesonde_core::catalog::{Footprint, Sharing};
+use icesonde_core::catalog::{TableFolders, FolderSharing};
 
 /// `all` has each table that could be read, by its name.
-pub fn sharing(all: &[(Vec<String>, Footprint)], name: &[String], own: &Footprint) -> Sharing {
-    let first = |folders: fn(&Footprint) -> &[String]| {
+pub fn sharing(all: &[(Vec<String>, TableFolders)], name: &[String], own: &TableFolders) -> FolderSharing {
+    let first = |folders: fn(&TableFolders) -> &[String]| {
         let is_inside = |folder: &String| own.written.iter().any(|own| folder.starts_with(own));
         all.iter()
             .find(|(other, used)| other != name && folders(used).iter().any(is_inside))
             .map(|(other, _)| dotted(other))
     };
-    let borrower = first(|used| &used.borrowed).map(Sharing::Borrower);
-    borrower.or_else(|| first(|used| &used.written).map(Sharing::Writer)).unwrap_or_default()
+    let borrower = first(|used| &used.borrowed).map(FolderSharing::Borrower);
+    borrower.or_else(|| first(|used| &used.written).map(FolderSharing::Writer)).unwrap_or_default()
 }

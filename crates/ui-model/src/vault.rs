@@ -3,89 +3,89 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_client::settings::saved::{Auth, Saved};
+use icesonde_client::settings::saved::{AuthKind, SavedConnection};
 use icesonde_client::settings::{S3_KEYS, SESSION_TOKEN, URI, WAREHOUSE};
-use icesonde_client::{Address, Entrance, Scheme, Settings, may_be_bundle};
+use icesonde_client::{Address, OpenRequest, AddressScheme, ConnectionSettings, may_be_bundle};
 use icesonde_core::Result;
 
-use crate::route::Place;
+use crate::route::OpenTarget;
 
 /// What the user must give before a link is followed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Need {
-    Secret(Auth),
+pub enum MissingInput {
+    Secret(AuthKind),
     /// It would send what a catalog vends to a store that the user has not named.
     Consent,
 }
 
 #[derive(Default)]
-pub struct Vault {
+pub struct SecretStore {
     /// By an id that holds no secret, and that the browser's history keeps for each page.
-    connections: BTreeMap<String, Kept>,
+    connections: BTreeMap<String, KeptSecrets>,
     current: Option<String>,
     /// What took the place of settings whose secrets ran out.
-    renewals: BTreeMap<Settings, Settings>,
+    renewals: BTreeMap<ConnectionSettings, ConnectionSettings>,
     /// Whole URLs, by their public part.
     presigned: BTreeMap<String, String>,
 }
 
-struct Kept {
-    settings: Settings,
+struct KeptSecrets {
+    settings: ConnectionSettings,
     buckets: BTreeSet<String>,
     /// Whether the user has entered its addresses, or the site has named them.
     is_known: bool,
 }
 
-fn audience(settings: &Settings) -> Settings {
+fn audience(settings: &ConnectionSettings) -> ConnectionSettings {
     settings.public().cleaned().as_ref().unwrap_or(settings).audience()
 }
 
 /// Those that a location on a store names, and its prefix map.
-fn buckets(location: &str, settings: &Settings) -> BTreeSet<String> {
+fn buckets(location: &str, settings: &ConnectionSettings) -> BTreeSet<String> {
     let locations = [location, settings.get(WAREHOUSE)].into_iter().filter(|_| !settings.has(URI));
     let map = settings.prefix_map().unwrap_or_default();
     let bucket = |location: &str| {
         let address = Address::parse(location).ok()?;
-        Some(Scheme::split(&map.apply(&address.location))?.1.split('/').next()?.to_owned())
+        Some(AddressScheme::split(&map.apply(&address.location))?.1.split('/').next()?.to_owned())
     };
     locations.filter_map(bucket).collect()
 }
 
-impl Kept {
-    fn new(location: &str, settings: &Settings) -> Self {
+impl KeptSecrets {
+    fn new(location: &str, settings: &ConnectionSettings) -> Self {
         Self { settings: settings.clone(), buckets: buckets(location, settings), is_known: true }
     }
 
-    fn has_buckets_of(&self, place: &Place) -> bool {
+    fn has_buckets_of(&self, place: &OpenTarget) -> bool {
         self.buckets.is_superset(&buckets(&place.location, &place.settings))
     }
 
     /// A signed request shows the key id and the session token to whoever owns the bucket.
-    fn may_serve(&self, place: &Place) -> bool {
+    fn may_serve(&self, place: &OpenTarget) -> bool {
         audience(&self.settings) == audience(&place.settings)
             && (!place.settings.has_foreign_buckets() || self.has_buckets_of(place))
     }
 
-    fn is_made_for(&self, place: &Place) -> bool {
+    fn is_made_for(&self, place: &OpenTarget) -> bool {
         self.has_buckets_of(place) && (!place.settings.has(URI) || self.settings.public() == place.settings)
     }
 }
 
-impl Vault {
+impl SecretStore {
     /// Takes the secrets out of what the user entered. The time sets its id apart from those of before a reload.
-    pub fn admit(&mut self, typed: &Entrance, now_ms: i64) -> Result<Place> {
-        let Entrance { location, settings, .. } = typed.cleaned()?;
+    pub fn admit(&mut self, typed: &OpenRequest, now_ms: i64) -> Result<OpenTarget> {
+        let OpenRequest { location, settings, .. } = typed.cleaned()?;
         match Address::parse(&location) {
             Ok(address) if address.is_presigned() => {
                 self.presigned.insert(address.public_text(), location);
-                Ok(Place { auth: Auth::Presigned, ..Place::at(&address.public_text()) })
+                Ok(OpenTarget { auth: AuthKind::Presigned, ..OpenTarget::at(&address.public_text()) })
             }
-            Ok(address) if address.scheme == Scheme::Web => Ok(Place::at(&address.public_text())),
+            Ok(address) if address.scheme == AddressScheme::Web => Ok(OpenTarget::at(&address.public_text())),
             _ => {
-                let place = Place { location, auth: Auth::of(&settings), settings: settings.public() };
+                let place = OpenTarget { location, auth: AuthKind::of(&settings), settings: settings.public() };
                 let id =
                     self.id_for(&settings).unwrap_or_else(|| format!("typed at {now_ms}, {}", self.connections.len()));
-                let mut kept = Kept::new(&place.location, &settings);
+                let mut kept = KeptSecrets::new(&place.location, &settings);
                 kept.buckets.extend(self.connections.remove(&id).into_iter().flat_map(|earlier| earlier.buckets));
                 self.connections.insert(id.clone(), kept);
                 self.current = Some(id);
@@ -95,7 +95,7 @@ impl Vault {
     }
 
     /// The connection that has these secrets, or else the current one if it waits for some.
-    fn id_for(&self, typed: &Settings) -> Option<String> {
+    fn id_for(&self, typed: &ConnectionSettings) -> Option<String> {
         let alike = || self.connections.iter().filter(|(_, kept)| audience(&kept.settings) == audience(typed));
         let is_current = |id: &String| self.current.as_ref() == Some(id);
         let same =
@@ -109,13 +109,13 @@ impl Vault {
     }
 
     /// A named connection, under this id. Secrets that were typed for it stay, unless it has changed.
-    pub fn keep(&mut self, id: &str, saved: &Saved) {
-        let is_same = |kept: &&mut Kept| {
+    pub fn keep(&mut self, id: &str, saved: &SavedConnection) {
+        let is_same = |kept: &&mut KeptSecrets| {
             saved.settings.secrets().is_empty() && audience(&kept.settings) == audience(&saved.settings)
         };
         match self.connections.get_mut(id).filter(is_same) {
             Some(kept) => kept.is_known = true,
-            None => drop(self.connections.insert(id.to_owned(), Kept::new(&saved.location, &saved.settings))),
+            None => drop(self.connections.insert(id.to_owned(), KeptSecrets::new(&saved.location, &saved.settings))),
         }
     }
 
@@ -124,58 +124,58 @@ impl Vault {
     }
 
     /// Makes current the connection that a page was last shown with or, for a link, the one that it can only mean.
-    pub fn choose(&mut self, place: &Place, remembered: Option<&str>) {
+    pub fn choose(&mut self, place: &OpenTarget, remembered: Option<&str>) {
         if let Some(id) = remembered {
-            let forgotten = || Kept { is_known: false, ..Kept::new(&place.location, &place.settings) };
+            let forgotten = || KeptSecrets { is_known: false, ..KeptSecrets::new(&place.location, &place.settings) };
             self.connections.entry(id.to_owned()).or_insert_with(forgotten);
             self.current = Some(id.to_owned());
-        } else if matches!(place.auth, Auth::Keys | Auth::Token) {
+        } else if matches!(place.auth, AuthKind::Keys | AuthKind::Token) {
             self.current = self.meant_by(place).map(|(id, _)| id.clone());
         }
     }
 
-    fn meant_by(&self, place: &Place) -> Option<(&String, &Kept)> {
+    fn meant_by(&self, place: &OpenTarget) -> Option<(&String, &KeptSecrets)> {
         let mut all = Vec::from_iter(self.connections.iter().filter(|(_, kept)| kept.may_serve(place)));
         if all.iter().any(|(_, kept)| kept.is_made_for(place)) {
             all.retain(|(_, kept)| kept.is_made_for(place));
         }
         let is_only =
-            |first: &&(_, &Kept)| all.iter().all(|(_, other)| other.settings.secrets() == first.1.settings.secrets());
+            |first: &&(_, &KeptSecrets)| all.iter().all(|(_, other)| other.settings.secrets() == first.1.settings.secrets());
         all.iter().find(|(id, _)| self.current.as_ref() == Some(*id)).or(all.first().filter(is_only)).copied()
     }
 
     /// The place with whatever secrets there are for it.
-    pub fn filled(&self, place: &Place) -> Entrance {
+    pub fn filled(&self, place: &OpenTarget) -> OpenRequest {
         let current =
             self.current.as_ref().and_then(|id| self.connections.get(id)).filter(|kept| kept.may_serve(place));
         let kept = current
             .or_else(|| Some(self.meant_by(place)?.1))
-            .filter(|_| matches!(place.auth, Auth::Keys | Auth::Token));
+            .filter(|_| matches!(place.auth, AuthKind::Keys | AuthKind::Token));
         let secrets = kept.map(|kept| kept.settings.secrets()).unwrap_or_default();
-        Entrance::new(&place.location, place.settings.public().merged(&secrets))
+        OpenRequest::new(&place.location, place.settings.public().merged(&secrets))
     }
 
-    pub fn entrance(&self, place: &Place, later: Option<&str>) -> std::result::Result<Entrance, Need> {
-        let mut entrance = Entrance { later: later.map(str::to_owned), ..self.filled(place) };
+    pub fn entrance(&self, place: &OpenTarget, later: Option<&str>) -> std::result::Result<OpenRequest, MissingInput> {
+        let mut entrance = OpenRequest { later: later.map(str::to_owned), ..self.filled(place) };
         match place.auth {
-            Auth::Presigned => {
+            AuthKind::Presigned => {
                 let is_bundle = |url: &&String| Address::parse(url).is_ok_and(|address| may_be_bundle(&address));
                 match later.and_then(|later| self.presigned.get(later)).filter(is_bundle) {
                     Some(bundle) => entrance.later = Some(bundle.clone()),
                     None => {
-                        let url = self.presigned.get(&place.location).ok_or(Need::Secret(place.auth))?;
-                        entrance = Entrance::new(url, Settings::default());
+                        let url = self.presigned.get(&place.location).ok_or(MissingInput::Secret(place.auth))?;
+                        entrance = OpenRequest::new(url, ConnectionSettings::default());
                     }
                 }
             }
-            Auth::Keys | Auth::Token if entrance.settings.secrets().is_empty() => return Err(Need::Secret(place.auth)),
+            AuthKind::Keys | AuthKind::Token if entrance.settings.secrets().is_empty() => return Err(MissingInput::Secret(place.auth)),
             _ if place.settings.redirects_vended_keys()
                 && !self
                     .connections
                     .values()
                     .any(|kept| kept.is_known && audience(&kept.settings) == audience(&place.settings)) =>
             {
-                return Err(Need::Consent);
+                return Err(MissingInput::Consent);
             }
             _ => {}
         }
@@ -183,14 +183,14 @@ impl Vault {
     }
 
     /// `stale` with the secrets that have been entered since, if any have.
-    pub fn newer(&self, stale: &Settings) -> Option<Settings> {
+    pub fn newer(&self, stale: &ConnectionSettings) -> Option<ConnectionSettings> {
         self.renewals.get(stale).cloned()
     }
 
     /// `stale` with the secrets of `typed`, which changes no address.
-    pub fn renew(&mut self, stale: &Settings, typed: &Settings) -> Result<Settings> {
+    pub fn renew(&mut self, stale: &ConnectionSettings, typed: &ConnectionSettings) -> Result<ConnectionSettings> {
         let fresh = with_secrets(stale, &typed.secrets()).cleaned()?;
-        let is_stale = |kept: &&mut Kept| {
+        let is_stale = |kept: &&mut KeptSecrets| {
             let has_secrets = stale.secrets().iter().all(|(name, value)| kept.settings.get(name) == value);
             has_secrets
                 && !stale.secrets().is_empty()
@@ -206,7 +206,7 @@ impl Vault {
 }
 
 /// A key, its secret and its token belong together, so new ones replace all three.
-pub(crate) fn with_secrets(old: &Settings, new: &Settings) -> Settings {
+pub(crate) fn with_secrets(old: &ConnectionSettings, new: &ConnectionSettings) -> ConnectionSettings {
     let has_new_keys = S3_KEYS.iter().any(|name| *name != SESSION_TOKEN && new.has(name));
     old.only(|name| !has_new_keys || !S3_KEYS.contains(&name)).merged(new)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use icesonde_protocol::cell::{Cell, Link};
+use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::grid::GridPage;
 
 use crate::units;
@@ -34,36 +34,36 @@ pub fn text_width(text: &str, font_size: f64) -> f64 {
 
 /// What a column needs, and what it could use.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub struct Width {
+pub struct ColumnWidth {
     pub least: f64,
     pub full: f64,
 }
 
 /// Fits the columns to these rows, and never below `earlier`, so that they do not jitter while scrolling.
-pub fn column_widths(page: &GridPage, earlier: &[Width]) -> Vec<Width> {
+pub fn column_widths(page: &GridPage, earlier: &[ColumnWidth]) -> Vec<ColumnWidth> {
     let widths = page.columns.iter().enumerate().map(|(index, column)| {
         let title = text_width(&column.title, 12.0) + PADDING + 4.0;
         let earlier = earlier.get(index).copied().unwrap_or_default();
-        let start = Width { least: earlier.least.max(title), full: earlier.full.max(title) };
+        let start = ColumnWidth { least: earlier.least.max(title), full: earlier.full.max(title) };
         page.rows.iter().filter_map(|row| row.get(index)).fold(start, |width, cell| {
             let full = cell_width(cell) + PADDING;
             let limit = match cell {
                 Cell::Link(_, link) if is_file(link) => NAME_WIDTH,
                 _ if index + 1 == page.columns.len() => full,
-                Cell::Link(_, Link::Partition(_)) => PARTITION_WIDTH,
+                Cell::Link(_, CellLink::Partition(_)) => PARTITION_WIDTH,
                 _ if column.is_numeric => full,
                 // Such a column holds sentences.
                 _ if !column.is_sortable => SENTENCE_WIDTH,
                 _ => MAX_WIDTH,
             };
-            Width { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
+            ColumnWidth { least: width.least.max(full.min(limit)).ceil(), full: width.full.max(full).ceil() }
         })
     });
     widths.collect()
 }
 
 /// The columns to draw of a grid that is scrolled to `left`. Only a wide grid leaves any out.
-pub fn columns_in_sight(widths: &[Width], left: f64, room: f64) -> Range<usize> {
+pub fn columns_in_sight(widths: &[ColumnWidth], left: f64, room: f64) -> Range<usize> {
     const STEP: usize = 8;
     let ends = widths.iter().scan(0.0, |end, width| {
         *end += width.least;
@@ -78,8 +78,8 @@ pub fn columns_in_sight(widths: &[Width], left: f64, room: f64) -> Range<usize> 
 }
 
 /// Whether the link's text is a path, of which the file's name is shown.
-pub fn is_file(link: &Link) -> bool {
-    matches!(link, Link::File(_) | Link::Manifest(_) | Link::ManifestList | Link::Metadata(_))
+pub fn is_file(link: &CellLink) -> bool {
+    matches!(link, CellLink::File(_) | CellLink::Manifest(_) | CellLink::ManifestList | CellLink::Metadata(_))
 }
 
 fn cell_width(cell: &Cell) -> f64 {
@@ -94,7 +94,7 @@ fn cell_width(cell: &Cell) -> f64 {
         Cell::Operation(_) => 76.0,
         Cell::Number(number) => plain(&number.to_string()),
         Cell::Count(count) => plain(&units::count(*count)),
-        Cell::Expired(_) | Cell::Link(_, Link::Snapshot(_)) => 9.0 * CODE_CHARACTER,
+        Cell::Expired(_) | Cell::Link(_, CellLink::Snapshot(_)) => 9.0 * CODE_CHARACTER,
         Cell::Link(path, link) if is_file(link) => code(path.rsplit('/').next().unwrap_or(path)),
         Cell::Text(text) | Cell::Link(text, _) => plain(text),
         Cell::Code(text) => code(text),

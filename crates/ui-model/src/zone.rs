@@ -8,13 +8,13 @@ use crate::units::{time, time_as};
 const MINUTE_MS: i64 = 60_000;
 
 #[derive(Clone, Copy)]
-pub enum Zone {
+pub enum DisplayZone {
     Utc,
     /// For an instant, the minutes that its clocks are ahead of UTC.
     Local(fn(i64) -> i64),
 }
 
-impl Zone {
+impl DisplayZone {
     pub fn name(self) -> &'static str {
         if let Self::Utc = self { "UTC" } else { "local time" }
     }

@@ -1,15 +1,15 @@
 #![cfg(test)]
 
-use icesonde_client::Settings;
-use icesonde_client::settings::saved::Auth;
+use icesonde_client::ConnectionSettings;
+use icesonde_client::settings::saved::AuthKind;
 use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{FileKind, PartitionSelection, Selection, Term};
-use icesonde_core::totals::{Stated, Totals};
-use icesonde_protocol::report::{Figures, Measure};
-use icesonde_ui_model::axis::{Unit, label_stride, time_ticks, value_ticks};
+use icesonde_core::selection::{FileKind, PartitionSelection, FileSelection, PartitionCondition};
+use icesonde_core::totals::{SummaryTotals, SnapshotTotals};
+use icesonde_protocol::report::{SnapshotFigures, Measure};
+use icesonde_ui_model::axis::{AxisUnit, label_stride, time_ticks, value_ticks};
 use icesonde_ui_model::captions::tiles;
-use icesonde_ui_model::route::{Local, Place, Route, View};
+use icesonde_ui_model::route::{ViewParameters, OpenTarget, Route, View};
 use icesonde_ui_model::units;
 
 /// Frozen: links like this one have been shared, and must keep their meaning.
@@ -22,23 +22,23 @@ const FRAGMENT: &str = "#open=s3://w/db/a+b%2B%2525&endpoint=http://h:9000&regio
 fn a_frozen_link_keeps_its_meaning() {
     let some = |text: &str| Some(text.to_owned());
     let terms = vec![
-        ("a.b".into(), Term::Is("x&y=".into())),
-        ("c".into(), Term::Null),
-        ("day".into(), Term::Between("2026-03-01".into(), "2026-03-07".into())),
+        ("a.b".into(), PartitionCondition::Is("x&y=".into())),
+        ("c".into(), PartitionCondition::Null),
+        ("day".into(), PartitionCondition::Between("2026-03-01".into(), "2026-03-07".into())),
     ];
-    let settings = Settings::default().with(ENDPOINT, "http://h:9000").with(REGION, "eu").with(PATH_STYLE, "false");
+    let settings = ConnectionSettings::default().with(ENDPOINT, "http://h:9000").with(REGION, "eu").with(PATH_STYLE, "false");
     let route = Route {
         allows_sample: false,
         follows: false,
         handing: Default::default(),
-        place: Some(Place { location: "s3://w/db/a b+%25".into(), settings, auth: Auth::Keys }),
+        place: Some(OpenTarget { location: "s3://w/db/a b+%25".into(), settings, auth: AuthKind::Keys }),
         later: some("s3://w/db"),
         view: View::File,
         at: some("2026-03-01 10:00"),
         filter: some("a > 1"),
-        selection: Selection { size: Some(1024..2048), partition: Some(PartitionSelection { spec_id: 1, terms }) },
+        selection: FileSelection { size: Some(1024..2048), partition: Some(PartitionSelection { spec_id: 1, terms }) },
         measure: Measure::Deletes,
-        local: Local {
+        local: ViewParameters {
             tab: some("pages"),
             kind: FileKind::Data,
             spec: Some(2),
@@ -81,11 +81,11 @@ fn numbers_round_without_misleading() {
 #[test]
 fn ticks_are_round_and_cover_the_data() {
     let labels = |most, unit| value_ticks(most, unit).into_iter().map(|(_, text)| text).collect::<Vec<_>>();
-    assert_eq!(labels(0, Unit::Count), ["0", "1"]);
-    assert_eq!(labels(2900, Unit::Count), ["0", "1k", "2k", "3k"]);
-    assert_eq!(labels(1900, Unit::Bytes), ["0", "512 B", "1 KiB", "1.5 KiB", "2 KiB"]);
-    assert_eq!(labels(3 << 30, Unit::Bytes), ["0", "1 GiB", "2 GiB", "3 GiB"]);
-    assert_eq!(value_ticks(u64::MAX, Unit::Bytes).last().unwrap().0, u64::MAX);
+    assert_eq!(labels(0, AxisUnit::Count), ["0", "1"]);
+    assert_eq!(labels(2900, AxisUnit::Count), ["0", "1k", "2k", "3k"]);
+    assert_eq!(labels(1900, AxisUnit::Bytes), ["0", "512 B", "1 KiB", "1.5 KiB", "2 KiB"]);
+    assert_eq!(labels(3 << 30, AxisUnit::Bytes), ["0", "1 GiB", "2 GiB", "3 GiB"]);
+    assert_eq!(value_ticks(u64::MAX, AxisUnit::Bytes).last().unwrap().0, u64::MAX);
     assert_eq!([20.0, 99.0, -5.0, f64::NAN].map(|room| label_stride(56.0, room)), [3, 1, 1, 1]);
     for span in (0..50).map(|power| (1_i64 << power) - 1) {
         let (from, to) = (1_772_366_400_123, 1_772_366_400_123 + span);
@@ -99,18 +99,18 @@ fn ticks_are_round_and_cover_the_data() {
 
 #[test]
 fn a_figure_that_is_not_a_whole_count_says_so() {
-    let stated = Stated { data_files: Some(9), delete_files: Some(1), record_count: Some(90), bytes: Some(999) };
+    let stated = SummaryTotals { data_files: Some(9), delete_files: Some(1), record_count: Some(90), bytes: Some(999) };
     let shown = |manifests, read, files_without_record_count| {
-        let all = Totals {
+        let all = SnapshotTotals {
             data_files: 4,
             record_count: 40,
             data_bytes: 400,
             files_without_record_count,
-            ..Totals::default()
+            ..SnapshotTotals::default()
         };
         let coverage = Coverage { manifests, read };
         let [rows, bytes, files, ..] = tiles(
-            &Figures {
+            &SnapshotFigures {
                 coverage,
                 all,
                 is_all_read: coverage.is_whole(),

@@ -1,9 +1,9 @@
 use icesonde_core::commits::{Operation, usual_gap};
-use icesonde_core::totals::Stated;
+use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::number_ticks;
-use icesonde_ui_model::probing::{Bisection, Line, number, verdict};
+use icesonde_ui_model::probing::{Bisection, Ancestry, number, verdict};
 use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::staleness::ProbeInputs;
 
@@ -14,7 +14,7 @@ fn history(parents: &[(u64, Option<u64>)]) -> History {
         time_ms: 0,
         operation: Operation::Append,
         on_main: true,
-        stated: Stated::default(),
+        stated: SummaryTotals::default(),
     };
     History { commits: parents.iter().map(commit).collect(), main: Vec::new(), refs: Vec::new(), rollbacks: Vec::new() }
 }
@@ -42,17 +42,17 @@ fn bisection_finds_every_turn_within_its_stated_number_of_queries() {
 #[test]
 fn a_line_follows_parents_and_names_what_is_gone() {
     let all = history(&[(2, Some(1)), (3, Some(2)), (4, Some(2)), (5, Some(4))]);
-    let line = Line::new(&all, None, Some(5)).unwrap();
+    let line = Ancestry::new(&all, None, Some(5)).unwrap();
     assert_eq!(Vec::from_iter(line.commits.iter().map(|one| one.snapshot)), [2, 4, 5]);
     assert!(line.gap.unwrap().contains("its parent 1 has expired"));
-    assert_eq!(Line::new(&all, Some(4), Some(5)).unwrap().gap, None);
-    assert!(Line::new(&all, Some(3), Some(5)).unwrap_err().detail.contains("not an ancestor"));
-    assert_eq!(Line::new(&history(&[(1, Some(2)), (2, Some(1))]), None, Some(2)).unwrap().commits.len(), 2);
+    assert_eq!(Ancestry::new(&all, Some(4), Some(5)).unwrap().gap, None);
+    assert!(Ancestry::new(&all, Some(3), Some(5)).unwrap_err().detail.contains("not an ancestor"));
+    assert_eq!(Ancestry::new(&history(&[(1, Some(2)), (2, Some(1))]), None, Some(2)).unwrap().commits.len(), 2);
 }
 
 #[test]
 fn a_sample_is_even_and_has_both_ends() {
-    let line = |length: u64| Line { commits: history(&vec![(1, None); length as usize]).commits, gap: None };
+    let line = |length: u64| Ancestry { commits: history(&vec![(1, None); length as usize]).commits, gap: None };
     assert_eq!(line(101).sample(5), [0, 25, 50, 75, 100]);
     assert_eq!(line(3).sample(5), [0, 1, 2]);
     assert_eq!(line(1).sample(5), [0]);

@@ -1,9 +1,9 @@
 #![cfg(test)]
 
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_ui_model::editor::{Kind, complete, highlight};
-use icesonde_ui_model::names::{Known, listed};
+use icesonde_ui_model::editor::{TokenKind, complete, highlight};
+use icesonde_ui_model::names::{KnownSource, listed};
 use icesonde_ui_model::query_history;
 use icesonde_ui_model::route::{Route, View};
 
@@ -37,11 +37,11 @@ fn a_signed_url_is_not_kept() {
 
 #[test]
 fn each_listed_name_means_one_table() {
-    let open = Known::table(&parts("w sales.db orders-0123456789abcdef0123456789abcdef"), "s3://w/sales.db/orders-01");
+    let open = KnownSource::table(&parts("w sales.db orders-0123456789abcdef0123456789abcdef"), "s3://w/sales.db/orders-01");
     assert_eq!(open.name, ["sales", "orders"]);
     let files = ["Sales 2026.csv", "orders.csv", "items.csv", "history.csv"];
-    let mut others = files.map(|name| Known::files(&format!("local://files/{name}"))).to_vec();
-    others.push(Known::table(&parts("x a items"), "s3://x/a/items"));
+    let mut others = files.map(|name| KnownSource::files(&format!("local://files/{name}"))).to_vec();
+    others.push(KnownSource::table(&parts("x a items"), "s3://x/a/items"));
     let names = Vec::from_iter(listed(&open, &others).into_iter().map(|(name, _)| name));
     assert_eq!(names, ["sales_2026", "'orders.csv'", "'items.csv'", "'history.csv'", "a.items"]);
 }
@@ -49,21 +49,21 @@ fn each_listed_name_means_one_table() {
 #[test]
 fn highlighting_keeps_the_text_and_marks_the_error() {
     let text = "select é, sum(1.5) -- 'x\nFROM \"from\" 'open";
-    let pieces = highlight(text, Some(Place { start: 7, end: 8 }));
+    let pieces = highlight(text, Some(TextSpan { start: 7, end: 8 }));
     assert_eq!(pieces.iter().map(|piece| &*piece.text).collect::<String>(), text);
     let marked: Vec<_> = pieces
         .iter()
-        .filter(|piece| piece.kind != Kind::Plain || piece.is_wrong)
+        .filter(|piece| piece.kind != TokenKind::Plain || piece.is_wrong)
         .map(|piece| (piece.kind, &*piece.text))
         .collect();
     let wanted = [
-        (Kind::Keyword, "select"),
-        (Kind::Plain, "é"),
-        (Kind::Function, "sum"),
-        (Kind::Number, "1.5"),
-        (Kind::Comment, "-- 'x"),
-        (Kind::Keyword, "FROM"),
-        (Kind::Text, "'open"),
+        (TokenKind::Keyword, "select"),
+        (TokenKind::Plain, "é"),
+        (TokenKind::Function, "sum"),
+        (TokenKind::Number, "1.5"),
+        (TokenKind::Comment, "-- 'x"),
+        (TokenKind::Keyword, "FROM"),
+        (TokenKind::Text, "'open"),
     ];
     assert_eq!(marked, wanted);
 }

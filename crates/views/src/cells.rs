@@ -1,10 +1,10 @@
 //! Cells that link to a part of the open table.
 
 use icesonde_core::SnapshotId;
-use icesonde_maintenance::bin_pack::Gain;
-use icesonde_protocol::cell::{Cell, Link};
+use icesonde_maintenance::bin_pack::PartitionGain;
+use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_table::live::LiveFiles;
-use icesonde_table::reachable::{Kind, Object, Reachable};
+use icesonde_table::reachable::{ReachableKind, ReachableFile, Reachability};
 use icesonde_table::table::Table;
 
 /// The cells that only a table can make.
@@ -16,28 +16,28 @@ pub(crate) trait TableCells {
 impl TableCells for Table {
     fn snapshot_cell(&self, id: Option<SnapshotId>) -> Cell {
         Cell::or_missing(id.map(|id| self.unwrapped(id)), |id| match self.metadata.snapshot(id) {
-            Some(_) => Cell::Link(id.to_string(), Link::Snapshot(id)),
+            Some(_) => Cell::Link(id.to_string(), CellLink::Snapshot(id)),
             None => Cell::Expired(id),
         })
     }
 }
 
 /// Only a file with a footer has a view of its own.
-pub(crate) fn reachable_cell(reachable: &Reachable, object: u32) -> Cell {
+pub(crate) fn reachable_cell(reachable: &Reachability, object: u32) -> Cell {
     match reachable.object(object) {
-        (path, Object { kind: Kind::Manifest | Kind::ManifestList, .. }) => Cell::Code(path.to_owned()),
+        (path, ReachableFile { kind: ReachableKind::Manifest | ReachableKind::ManifestList, .. }) => Cell::Code(path.to_owned()),
         (path, _) => Cell::file(path),
     }
 }
 
 pub(crate) fn manifest_cell(path: &str) -> Cell {
-    Cell::Link(path.to_owned(), Link::Manifest(path.to_owned()))
+    Cell::Link(path.to_owned(), CellLink::Manifest(path.to_owned()))
 }
 
 pub(crate) fn partition_cell(live: &LiveFiles, id: u32) -> Cell {
     Cell::partition(live.partitions.selection(id))
 }
 
-pub(crate) fn gain_cell(live: &LiveFiles, gain: &Gain) -> Cell {
+pub(crate) fn gain_cell(live: &LiveFiles, gain: &PartitionGain) -> Cell {
     gain.partition.map_or(Cell::text("of older specs"), |id| partition_cell(live, id))
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use icesonde_core::{Result, SnapshotId};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, GraphRow, Link};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, GraphRow, CellLink};
 use icesonde_protocol::report::CommitReport;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 use icesonde_table::history::{has_expired_parent, main_line, operation, rollbacks, rolled_back, writer};
@@ -13,7 +13,7 @@ use icesonde_table::table::Table;
 use crate::cells::TableCells;
 use crate::facts::facts;
 use crate::graph::graph;
-use crate::sheet::{Rows, Sheet};
+use crate::sheet::{SheetRows, Sheet};
 
 /// Each snapshot's refs, and what else is special about it.
 fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
@@ -38,12 +38,12 @@ fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
     all
 }
 
-struct Context {
+struct CommitContext {
     table: Arc<Table>,
     badges: HashMap<SnapshotId, Vec<Badge>>,
 }
 
-impl Context {
+impl CommitContext {
     fn at(&self, row: &(usize, GraphRow)) -> &Snapshot {
         &self.table.metadata.snapshots()[row.0]
     }
@@ -54,9 +54,9 @@ impl Context {
 }
 
 /// Newest first. The counts are the summaries' own.
-pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn Rows> {
+pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     let rows: Vec<_> = (0..table.metadata.snapshots().len()).rev().zip(graph(&table.metadata)).collect();
-    Sheet::new(Context { table: table.clone(), badges: badges(table) }, rows)
+    Sheet::new(CommitContext { table: table.clone(), badges: badges(table) }, rows)
         .number("", |_, (_, graph)| Cell::Graph(*graph))
         .unsorted()
         .text("Snapshot", |c, row| c.table.snapshot_cell(Some(c.at(row).snapshot_id)))
@@ -71,7 +71,7 @@ pub(crate) fn commit_rows(table: &Arc<Table>) -> Box<dyn Rows> {
         .boxed()
 }
 
-pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn Rows> {
+pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     fn days(ms: Option<i64>) -> Cell {
         Cell::or_missing(ms, |ms| match ms {
             i64::MAX => Cell::text("for ever"),
@@ -79,7 +79,7 @@ pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn Rows> {
         })
     }
     Sheet::new(table.clone(), table.metadata.refs.clone().into_iter().collect())
-        .text("Name", |_, (name, _)| Cell::Link(name.clone(), Link::Ref(name.clone())))
+        .text("Name", |_, (name, _)| Cell::Link(name.clone(), CellLink::Ref(name.clone())))
         .text("Type", |_, (_, one)| Cell::text(if one.ref_type == RefType::Branch { "branch" } else { "tag" }))
         .text("Snapshot", |table, (_, one)| table.snapshot_cell(Some(one.snapshot_id)))
         .text("Committed (UTC)", |table, (_, one)| {
@@ -94,7 +94,7 @@ pub(crate) fn ref_rows(table: &Arc<Table>) -> Box<dyn Rows> {
 }
 
 /// Every move of `main`, newest first.
-pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
+pub(crate) fn log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     let main = main_line(&table.metadata);
     let backwards: HashSet<_> = rollbacks(&table.metadata).iter().map(|one| (one.time_ms, one.to)).collect();
     let rows = table.metadata.snapshot_log.iter().rev().map(|entry| {
@@ -132,8 +132,8 @@ pub(crate) fn commit(table: &Table, id: SnapshotId) -> Result<CommitReport> {
             ("Parent", table.snapshot_cell(snapshot.parent_snapshot_id)),
             ("Sequence number", Cell::Number(snapshot.sequence_number)),
             ("First row id", Cell::or_missing(snapshot.first_row_id, Cell::Number)),
-            ("Schema", Cell::or_missing(snapshot.schema_id, |id| Cell::Link(id.to_string(), Link::Schema(id)))),
-            ("Manifest list", Cell::or_missing(snapshot.manifest_list.clone(), |p| Cell::Link(p, Link::ManifestList))),
+            ("Schema", Cell::or_missing(snapshot.schema_id, |id| Cell::Link(id.to_string(), CellLink::Schema(id)))),
+            ("Manifest list", Cell::or_missing(snapshot.manifest_list.clone(), |p| Cell::Link(p, CellLink::ManifestList))),
         ]),
         summary: facts(summary),
     })

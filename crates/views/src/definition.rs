@@ -3,18 +3,18 @@
 use arrow::array::RecordBatch;
 use icesonde_core::Result;
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::engine_dialect::Dialect;
+use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_protocol::ipc;
-use icesonde_protocol::scan::{ColumnName, Definition, Described};
+use icesonde_protocol::scan::{ColumnName, TableDescription, RelationDescription};
 use icesonde_reader::arrays::arrow_schema;
 use icesonde_scan::run::OpenRelation;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::{SortField, Term, Transform};
 use icesonde_spec::schema::{NestedField, Type};
 
-const TRINO: Dialect = Dialect(Engine::Trino);
+const TRINO: EngineDialect = EngineDialect(Engine::Trino);
 
-fn definition(metadata: &TableMetadata) -> Definition {
+fn definition(metadata: &TableMetadata) -> TableDescription {
     let spec = metadata.partition_spec(metadata.default_spec_id);
     let terms = spec.iter().flat_map(|spec| &spec.fields).map(|field| &field.term);
     let partitioning = terms.filter(|own| own.transform != Transform::Void).map(|own| term(metadata, own));
@@ -28,7 +28,7 @@ fn definition(metadata: &TableMetadata) -> Definition {
         ("partitioning", array(partitioning)),
         ("sorted_by", array(sorted_by)),
     ];
-    Definition {
+    TableDescription {
         comment: metadata.properties.get("comment").cloned(),
         properties: properties.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect(),
     }
@@ -67,9 +67,9 @@ fn names(fields: &[NestedField], parent: &[String]) -> Vec<ColumnName> {
     fields.iter().flat_map(with_children).collect()
 }
 
-pub(crate) fn described(relation: OpenRelation) -> Result<Described> {
+pub(crate) fn described(relation: OpenRelation) -> Result<RelationDescription> {
     let fields = &relation.schema.fields;
-    Ok(Described {
+    Ok(RelationDescription {
         relation: relation.id,
         schema: ipc::encode(&RecordBatch::new_empty(arrow_schema(fields)))?,
         hidden: relation.hidden as u32,

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use icesonde_core::Result;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::report::{Change, ChangeKind, SchemaReport, Version};
+use icesonde_protocol::report::{EvolutionChange, ChangeKind, SchemaReport, EvolutionVersion};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, SortOrder, Transform};
 use icesonde_spec::schema::{NestedField, PlacedField, Schema};
-use icesonde_table::columns::Columns;
+use icesonde_table::columns::KnownColumns;
 use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
-use crate::sheet::{Rows, Sheet};
+use crate::sheet::{SheetRows, Sheet};
 
 const CHANGES_LISTED: usize = 50;
 
@@ -21,7 +21,7 @@ struct FieldRow {
     roles: Vec<Badge>,
 }
 
-pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn Rows>> {
+pub(crate) fn field_rows(table: &Table, schema_id: i32) -> Result<Box<dyn SheetRows>> {
     let metadata = &table.metadata;
     let schema = table.schema(schema_id)?;
     // The default spec and sort order go with the current schema only.
@@ -90,8 +90,8 @@ fn versions<'a, T: 'a>(
     all: impl Iterator<Item = (i32, &'a T)>,
     current_id: i32,
     describe: impl Fn(&T) -> String,
-    compare: impl Fn(&T, &T) -> Vec<Change>,
-) -> Vec<Version> {
+    compare: impl Fn(&T, &T) -> Vec<EvolutionChange>,
+) -> Vec<EvolutionVersion> {
     let mut all: Vec<_> = all.collect();
     all.sort_by_key(|(id, _)| std::cmp::Reverse(*id));
     let versions = all.iter().enumerate().map(|(index, (id, new))| {
@@ -100,7 +100,7 @@ fn versions<'a, T: 'a>(
             changes.truncate(CHANGES_LISTED);
             changes.push(changed(format!("and {more} more changes")));
         }
-        Version {
+        EvolutionVersion {
             id: *id,
             is_current: *id == current_id,
             description: describe(new),
@@ -111,20 +111,20 @@ fn versions<'a, T: 'a>(
     versions.collect()
 }
 
-fn added(text: String) -> Change {
-    Change { kind: ChangeKind::Added, text }
+fn added(text: String) -> EvolutionChange {
+    EvolutionChange { kind: ChangeKind::Added, text }
 }
 
-fn dropped(text: String) -> Change {
-    Change { kind: ChangeKind::Dropped, text }
+fn dropped(text: String) -> EvolutionChange {
+    EvolutionChange { kind: ChangeKind::Dropped, text }
 }
 
-fn changed(text: String) -> Change {
-    Change { kind: ChangeKind::Changed, text }
+fn changed(text: String) -> EvolutionChange {
+    EvolutionChange { kind: ChangeKind::Changed, text }
 }
 
 /// By field id, so a name that was dropped and used again is two changes.
-pub(crate) fn schema_changes(old_schema: &Schema, new_schema: &Schema) -> Vec<Change> {
+pub(crate) fn schema_changes(old_schema: &Schema, new_schema: &Schema) -> Vec<EvolutionChange> {
     let (old, new) = (old_schema.flatten(), new_schema.flatten());
     let old_by_id: HashMap<_, _> = old.iter().map(|placed| (placed.field.id, placed)).collect();
     let new_ids: HashSet<_> = new.iter().map(|placed| placed.field.id).collect();
@@ -179,7 +179,7 @@ fn live_fields(spec: &PartitionSpec) -> impl Iterator<Item = &PartitionField> {
     spec.fields.iter().filter(|field| field.term.transform != Transform::Void)
 }
 
-pub(crate) fn spec_changes(columns: &Columns, old: &PartitionSpec, new: &PartitionSpec) -> Vec<Change> {
+pub(crate) fn spec_changes(columns: &KnownColumns, old: &PartitionSpec, new: &PartitionSpec) -> Vec<EvolutionChange> {
     let named = |field: &PartitionField| match columns.expression(&field.term) {
         plain if plain == field.name => format!("{plain} (id {})", field.field_id),
         expression => format!("{expression} as {} (id {})", field.name, field.field_id),
@@ -194,18 +194,18 @@ pub(crate) fn spec_changes(columns: &Columns, old: &PartitionSpec, new: &Partiti
     gone.chain(rest).collect()
 }
 
-pub(crate) fn sort_label(columns: &Columns, order: &SortOrder) -> String {
+pub(crate) fn sort_label(columns: &KnownColumns, order: &SortOrder) -> String {
     if order.fields.is_empty() { "unsorted".to_owned() } else { sort_terms(columns, order).join(", ") }
 }
 
-fn sort_terms(columns: &Columns, order: &SortOrder) -> Vec<String> {
+fn sort_terms(columns: &KnownColumns, order: &SortOrder) -> Vec<String> {
     let term = |field: &SortField| {
         format!("{} {} {}", columns.expression(&field.term), field.direction, field.null_order.replace('-', " "))
     };
     order.fields.iter().map(term).collect()
 }
 
-fn sort_changes(old: &[String], new: &[String]) -> Vec<Change> {
+fn sort_changes(old: &[String], new: &[String]) -> Vec<EvolutionChange> {
     let gone = old.iter().filter(|term| !new.contains(term)).cloned().map(dropped);
     let changes: Vec<_> = gone.chain(new.iter().filter(|term| !old.contains(term)).cloned().map(added)).collect();
     if changes.is_empty() && old != new { vec![changed("fields reordered".to_owned())] } else { changes }

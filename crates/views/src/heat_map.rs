@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use icesonde_core::amount::add_to;
-use icesonde_core::selection::Term;
+use icesonde_core::selection::PartitionCondition;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap};
 use icesonde_spec::datum::Datum;
@@ -54,14 +54,14 @@ fn axis<'a>(field: &LayoutField, values: &BTreeSet<Option<&'a Datum>>, limit: us
     let (mut bins, mut bin_of) = (Vec::new(), BinOf::new());
     if values.contains(&None) {
         bin_of.insert(None, 0);
-        bins.push(Term::Null);
+        bins.push(PartitionCondition::Null);
     }
     let present: Vec<_> = values.iter().flatten().copied().collect();
     let values_per_bin = present.len().div_ceil(limit).max(1);
     for group in present.chunks(values_per_bin) {
         bin_of.extend(group.iter().map(|value| (Some(*value), bins.len() as u16)));
         bins.push(match group {
-            [first, .., last] => Term::Between(field.kind.text(first), field.kind.text(last)),
+            [first, .., last] => PartitionCondition::Between(field.kind.text(first), field.kind.text(last)),
             one => field.term(one.first().copied()),
         });
     }

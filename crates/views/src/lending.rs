@@ -4,22 +4,22 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_core::{Paths, Result, SnapshotId, Storage};
+use icesonde_core::{PathResolution, Result, SnapshotId, Storage};
 use icesonde_protocol::message::{Decodable, decode, encode};
-use icesonde_protocol::question::{Lend, Question};
+use icesonde_protocol::question::{ShareMetadata, Question};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::ManifestFile;
-use icesonde_table::table::{MetadataSource, Supply, Table};
+use icesonde_table::table::{MetadataSource, ManifestSupply, Table};
 use serde::{Deserialize, Serialize};
 
 /// Puts a question to the engine's session.
 #[async_trait]
-pub trait Lender: Send + Sync {
-    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer>;
+pub trait EngineClient: Send + Sync {
+    async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer>;
 }
 
 #[derive(Serialize, Deserialize)]
-enum Wanted {
+enum MetadataRequest {
     /// Unless its metadata file is still this one.
     Table(Option<String>),
     List(SnapshotId),
@@ -33,23 +33,23 @@ enum Wanted {
 #[derive(Serialize, Deserialize)]
 struct MetadataFile {
     location: String,
-    paths: Paths,
+    paths: PathResolution,
     #[serde(with = "serde_bytes")]
     content: Vec<u8>,
 }
 
-pub(crate) async fn lend(table: &Table, question: Lend) -> Result<Vec<u8>> {
+pub(crate) async fn lend(table: &Table, question: ShareMetadata) -> Result<Vec<u8>> {
     Ok(match decode(&question.wanted)? {
-        Wanted::Table(known) => encode(&(known.as_ref() != Some(&table.location)).then(|| MetadataFile {
+        MetadataRequest::Table(known) => encode(&(known.as_ref() != Some(&table.location)).then(|| MetadataFile {
             location: table.location.clone(),
             paths: table.paths.clone(),
             content: table.file.to_vec(),
         })),
-        Wanted::List(snapshot) => {
+        MetadataRequest::List(snapshot) => {
             table.store.trim(&[]);
             encode(&table.manifest_list(snapshot).await?.to_vec())
         }
-        Wanted::Manifest { snapshot, file, metrics_for } => {
+        MetadataRequest::Manifest { snapshot, file, metrics_for } => {
             let mut manifest = Manifest::clone(&*table.manifest_with(snapshot, &file, &metrics_for).await?);
             manifest.metrics.retain(|column| metrics_for.contains(&column.field_id));
             table.store.partitions().release(&mut manifest);
@@ -59,31 +59,31 @@ pub(crate) async fn lend(table: &Table, question: Lend) -> Result<Vec<u8>> {
 }
 
 #[derive(Clone)]
-pub(crate) struct Borrower(pub Arc<dyn Lender>);
+pub(crate) struct EngineMetadataSource(pub Arc<dyn EngineClient>);
 
-impl Borrower {
-    async fn borrow<T: Decodable>(&self, wanted: Wanted) -> Result<T> {
-        decode(&self.0.ask(Lend { wanted: encode(&wanted) }).await?)
+impl EngineMetadataSource {
+    async fn borrow<T: Decodable>(&self, wanted: MetadataRequest) -> Result<T> {
+        decode(&self.0.ask(ShareMetadata { wanted: encode(&wanted) }).await?)
     }
 
     pub async fn table(&self, storage: Arc<dyn Storage>, known: Option<Arc<Table>>) -> Result<Arc<Table>> {
-        let newer = self.borrow(Wanted::Table(known.as_ref().map(|table| table.location.clone()))).await?;
+        let newer = self.borrow(MetadataRequest::Table(known.as_ref().map(|table| table.location.clone()))).await?;
         let Some(MetadataFile { location, paths, content }) = newer else {
             return known.ok_or_else(icesonde_scan::planned::lost);
         };
         let table =
-            Table::new(storage, Supply::Borrowed(Arc::new(self.clone())), &location, paths, Bytes::from(content))?;
+            Table::new(storage, ManifestSupply::Borrowed(Arc::new(self.clone())), &location, paths, Bytes::from(content))?;
         Ok(Arc::new(table.after(known.as_deref())))
     }
 }
 
 #[async_trait]
-impl MetadataSource for Borrower {
+impl MetadataSource for EngineMetadataSource {
     async fn manifest_list(&self, snapshot: SnapshotId) -> Result<Vec<ManifestFile>> {
-        self.borrow(Wanted::List(snapshot)).await
+        self.borrow(MetadataRequest::List(snapshot)).await
     }
 
     async fn manifest(&self, snapshot: SnapshotId, file: ManifestFile, metrics_for: Vec<i32>) -> Result<Manifest> {
-        self.borrow(Wanted::Manifest { snapshot, file: file.into(), metrics_for }).await
+        self.borrow(MetadataRequest::Manifest { snapshot, file: file.into(), metrics_for }).await
     }
 }

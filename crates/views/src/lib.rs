@@ -36,6 +36,6 @@ mod tree;
 
 pub use change::session::ChangeSession;
 pub use diagnosis::finding_ids;
-pub use lending::Lender;
+pub use lending::EngineClient;
 pub use scanner::ScannerSession;
 pub use session::EngineSession;

@@ -1,24 +1,24 @@
 //! Sentences on a plan that its simulator, its finding and its preview all show.
 
 use icesonde_core::units::counted;
-use icesonde_maintenance::account::Doubt;
-use icesonde_maintenance::drop_partitions::Aged;
+use icesonde_maintenance::account::OrphanDoubt;
+use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_maintenance::expire_snapshots::Expiry;
 use icesonde_protocol::diagnosis::Block;
-use icesonde_spec::retention::{Fate, Hold};
+use icesonde_spec::retention::{SnapshotRetention, RetentionReason};
 
-pub(crate) fn doubt_text(doubt: Doubt) -> &'static str {
+pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
     match doubt {
-        Doubt::VersionIsGuessed => {
+        OrphanDoubt::VersionIsGuessed => {
             "The metadata version is a guess. If the catalog names another, files that it needs look unreferenced here."
         }
-        Doubt::LaterVersion => {
+        OrphanDoubt::LaterVersion => {
             "The location holds later metadata than the version that is open, so the age guard counts back from this version's time."
         }
-        Doubt::FilesNotListed => {
+        OrphanDoubt::FilesNotListed => {
             "Some files that the table names are not in the listing. They may be among the unreferenced ones, under another spelling."
         }
-        Doubt::OtherTable => "Another table lies under this one's location. Its files are no candidates here.",
+        OrphanDoubt::OtherTable => "Another table lies under this one's location. Its files are no candidates here.",
     }
 }
 
@@ -29,7 +29,7 @@ pub(crate) fn note_on_checkpoint(expiry: &Expiry) -> Option<Block> {
     )))
 }
 
-pub(crate) fn notes_on_dropping(aged: &Aged) -> Vec<Block> {
+pub(crate) fn notes_on_dropping(aged: &OldPartitions) -> Vec<Block> {
     let mut notes = Vec::new();
     if aged.cut != aged.asked {
         notes.push(Block::Aside(format!(
@@ -47,14 +47,14 @@ pub(crate) fn notes_on_dropping(aged: &Aged) -> Vec<Block> {
 }
 
 /// What keeps it, or nothing.
-pub(crate) fn keeper(fate: &Fate, is_tag: impl Fn(&str) -> bool) -> String {
-    let hold = |name: &str, hold: Hold| match hold {
-        Hold::Head if is_tag(name) => format!("tag {name}"),
-        Hold::Head => format!("head of {name}"),
-        Hold::Count { least, is_own: true } => format!("last {least} of {name}, by its own min-snapshots-to-keep"),
-        Hold::Count { least, .. } => format!("last {least} of {name}, by the count"),
-        Hold::Age { is_own: true } => format!("on {name}, by its own max-snapshot-age-ms"),
-        Hold::Age { .. } => format!("on {name}, by the age"),
+pub(crate) fn keeper(fate: &SnapshotRetention, is_tag: impl Fn(&str) -> bool) -> String {
+    let hold = |name: &str, hold: RetentionReason| match hold {
+        RetentionReason::Head if is_tag(name) => format!("tag {name}"),
+        RetentionReason::Head => format!("head of {name}"),
+        RetentionReason::Count { least, is_own: true } => format!("last {least} of {name}, by its own min-snapshots-to-keep"),
+        RetentionReason::Count { least, .. } => format!("last {least} of {name}, by the count"),
+        RetentionReason::Age { is_own: true } => format!("on {name}, by its own max-snapshot-age-ms"),
+        RetentionReason::Age { .. } => format!("on {name}, by the age"),
     };
     let holds = [
         fate.by_main.map(|own| hold("main", own)),

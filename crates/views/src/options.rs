@@ -7,7 +7,7 @@ use icesonde_core::units::{DAY_MS, HOUR_MS};
 use icesonde_core::{Cause, Problem, Result, units};
 use icesonde_maintenance::bin_pack;
 use icesonde_maintenance::bin_pack::BinPackOptions;
-use icesonde_maintenance::expire_snapshots::{Checkpoints, ExpireSnapshots};
+use icesonde_maintenance::expire_snapshots::{CheckpointPolicy, ExpireSnapshots};
 use icesonde_spec::instant::parse_instant;
 
 #[derive(Clone, Copy)]
@@ -107,8 +107,8 @@ impl Options<'_> {
         let max_age_ms = self.age_ms("age")?;
         let retain_last = self.count("count")?;
         let checkpoints = match self.choice("checkpoints", &["keep", "expire"])? {
-            "expire" => Checkpoints::Expire,
-            _ => Checkpoints::Keep,
+            "expire" => CheckpointPolicy::Expire,
+            _ => CheckpointPolicy::Keep,
         };
         Ok(ExpireSnapshots { max_age_ms, retain_last, checkpoints })
     }

@@ -4,16 +4,16 @@
 
 use std::ops::Range;
 
-use crate::sheet::Key;
+use crate::sheet::CellSortKey;
 
-pub(crate) struct Order {
+pub(crate) struct LazySort {
     rows: Vec<u32>,
     /// Whether each place may still have to change with the one before it.
     is_tied: Vec<bool>,
     descending: bool,
 }
 
-impl Order {
+impl LazySort {
     /// `rows` ascend, and with no direction stay so. So do rows with equal keys, and missing keys come last either way.
     pub fn new(rows: Vec<u32>, descending: Option<bool>) -> Self {
         let mut is_tied = vec![descending.is_some(); rows.len()];
@@ -22,7 +22,7 @@ impl Order {
     }
 
     /// The rows at these places, or at as many of them as there are.
-    pub fn rows<'a>(&mut self, places: Range<usize>, key: &dyn Fn(u32) -> Key<'a>) -> &[u32] {
+    pub fn rows<'a>(&mut self, places: Range<usize>, key: &dyn Fn(u32) -> CellSortKey<'a>) -> &[u32] {
         let end = places.end.min(self.rows.len());
         let places = places.start.min(end)..end;
         for place in places.clone() {
@@ -39,11 +39,11 @@ impl Order {
         (before + after > 0).then_some(place - before..place + after + 1)
     }
 
-    fn split<'a>(&mut self, tie: Range<usize>, key: &dyn Fn(u32) -> Key<'a>) {
+    fn split<'a>(&mut self, tie: Range<usize>, key: &dyn Fn(u32) -> CellSortKey<'a>) {
         let (rows, is_tied) = (&mut self.rows[tie.clone()], &mut self.is_tied[tie]);
         let keys: Vec<_> = rows.iter().map(|row| key(*row)).collect();
         let Some(digits) = Digits::of(&keys) else { return is_tied.fill(false) };
-        let pack = |(key, row): (&Key, &u32)| {
+        let pack = |(key, row): (&CellSortKey, &u32)| {
             let digit = digits.get(key).map_or(u32::MAX, |digit| if self.descending { !digit } else { digit });
             u64::from(digit) << 32 | u64::from(*row)
         };
@@ -65,16 +65,16 @@ enum Digits {
 
 impl Digits {
     /// `None` if the keys are all equal.
-    fn of(keys: &[Key]) -> Option<Self> {
+    fn of(keys: &[CellSortKey]) -> Option<Self> {
         let (mut numbers, mut text, mut has_missing) = (None, None::<(&[u8], usize, bool)>, false);
         for key in keys {
             match key {
-                Key::Missing => has_missing = true,
-                Key::Number(number) => {
+                CellSortKey::Missing => has_missing = true,
+                CellSortKey::Number(number) => {
                     let (least, most) = numbers.get_or_insert((*number, *number));
                     (*least, *most) = (i128::min(*least, *number), i128::max(*most, *number));
                 }
-                Key::Text(own) => {
+                CellSortKey::Text(own) => {
                     let (first, shared, differs) = text.get_or_insert((own.as_bytes(), own.len(), false));
                     *shared = shared_length(&first[..*shared], own.as_bytes());
                     *differs |= *shared < own.len().max(first.len());
@@ -92,16 +92,16 @@ impl Digits {
     }
 
     /// Never 0 or `u32::MAX`, which leaves the last place in either direction to a missing key.
-    fn get(&self, key: &Key) -> Option<u32> {
+    fn get(&self, key: &CellSortKey) -> Option<u32> {
         let digit = match (self, key) {
-            (_, Key::Missing) => return None,
-            (Self::Numbers { least, shift }, Key::Number(number)) => (number.abs_diff(*least) >> shift) as u32,
-            (Self::Texts { shared }, Key::Text(text)) => {
+            (_, CellSortKey::Missing) => return None,
+            (Self::Numbers { least, shift }, CellSortKey::Number(number)) => (number.abs_diff(*least) >> shift) as u32,
+            (Self::Texts { shared }, CellSortKey::Text(text)) => {
                 let byte = |place| text.as_bytes().get(shared + place).map_or(0, |byte| u32::from(*byte) + 1);
                 // UTF-8 has no byte 255, so there is room for a text's end before 0.
                 (0..4).fold(0, |digit, place| digit << 8 | byte(place))
             }
-            (_, other) => matches!(other, Key::Text(_)).into(),
+            (_, other) => matches!(other, CellSortKey::Text(_)).into(),
         };
         Some(digit + 1)
     }
@@ -121,14 +121,14 @@ mod tests {
 
     use super::*;
 
-    fn any_key() -> impl Strategy<Value = Key<'static>> {
+    fn any_key() -> impl Strategy<Value = CellSortKey<'static>> {
         prop_oneof![
-            Just(Key::Missing),
-            (-3..3_i128).prop_map(Key::Number),
-            (0..127_u32, -1..2_i128).prop_map(|(power, near)| Key::Number((1 << power) + near)),
-            prop_oneof![Just(i128::MIN), Just(i128::MAX), any::<i128>()].prop_map(Key::Number),
+            Just(CellSortKey::Missing),
+            (-3..3_i128).prop_map(CellSortKey::Number),
+            (0..127_u32, -1..2_i128).prop_map(|(power, near)| CellSortKey::Number((1 << power) + near)),
+            prop_oneof![Just(i128::MIN), Just(i128::MAX), any::<i128>()].prop_map(CellSortKey::Number),
             (0..12_usize, prop::collection::vec(prop::sample::select(&['\0', 'a', 'é', char::MAX]), 0..7))
-                .prop_map(|(shared, own)| Key::Text(("p".repeat(shared) + &String::from_iter(own)).into())),
+                .prop_map(|(shared, own)| CellSortKey::Text(("p".repeat(shared) + &String::from_iter(own)).into())),
         ]
     }
 
@@ -140,10 +140,10 @@ mod tests {
             descending: bool,
         ) {
             let mut sorted = Vec::from_iter(0..keys.len() as u32);
-            let mut order = Order::new(sorted.clone(), Some(descending));
+            let mut order = LazySort::new(sorted.clone(), Some(descending));
             sorted.sort_by(|a, b| {
                 let (a, b) = (&keys[*a as usize], &keys[*b as usize]);
-                (*a == Key::Missing).cmp(&(*b == Key::Missing)).then(if descending { b.cmp(a) } else { a.cmp(b) })
+                (*a == CellSortKey::Missing).cmp(&(*b == CellSortKey::Missing)).then(if descending { b.cmp(a) } else { a.cmp(b) })
             });
             for (start, length) in pages.into_iter().chain([(0, 70)]) {
                 let wanted = Vec::from_iter(sorted.iter().copied().skip(start).take(length));
@@ -157,9 +157,9 @@ mod tests {
         let looks = Cell::new(0);
         let key = |row: u32| {
             looks.set(looks.get() + 1);
-            Key::Text(format!("s3://b/t/data/day={:04}/{row:05}.parquet", row % 1000).into())
+            CellSortKey::Text(format!("s3://b/t/data/day={:04}/{row:05}.parquet", row % 1000).into())
         };
-        let mut order = Order::new((0..100_000).collect(), Some(false));
+        let mut order = LazySort::new((0..100_000).collect(), Some(false));
         assert_eq!(order.rows(0..3, &key), [0, 1000, 2000]);
         assert!(looks.get() < 101_500, "{looks:?}");
     }

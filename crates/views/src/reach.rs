@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_protocol::report::Reached;
-use icesonde_table::reachable::{Depth, Reachable, Walk};
+use icesonde_protocol::report::ReachableFiles;
+use icesonde_table::reachable::{WalkDepth, Reachability, WalkOptions};
 use icesonde_table::reading::is_damage;
 use icesonde_table::table::Table;
 
 /// With no snapshot given, it covers all history. A path that cannot be placed is left out, as keys cannot read it either.
-pub(crate) async fn reach(table: &Table, only: Option<SnapshotId>, with_data: bool, limit: usize) -> Result<Reached> {
+pub(crate) async fn reach(table: &Table, only: Option<SnapshotId>, with_data: bool, limit: usize) -> Result<ReachableFiles> {
     let metadata = &table.metadata;
     if let Some(id) = only {
         table.snapshot(id)?;
@@ -22,13 +22,13 @@ pub(crate) async fn reach(table: &Table, only: Option<SnapshotId>, with_data: bo
             .remedy("Choose one snapshot, or metadata only."))
     };
     // A broken table is worth sharing, but a failure that might pass must not leave a hole.
-    let check = |reachable: &Reachable| match reachable.unread.last() {
+    let check = |reachable: &Reachability| match reachable.unread.last() {
         Some((_, problem)) if !is_damage(problem) => Err(problem.clone()),
         _ => check_count(reachable.objects.len()),
     };
-    let depth = if with_data { Depth::Files } else { Depth::Manifests };
-    let walk = Walk { snapshot: only, depth, needs_whole_lists: false, check: &check };
-    let reachable = Reachable::walk(table, &walk, &|_| ()).await?;
+    let depth = if with_data { WalkDepth::Files } else { WalkDepth::Manifests };
+    let walk = WalkOptions { snapshot: only, depth, needs_whole_lists: false, check: &check };
+    let reachable = Reachability::walk(table, &walk, &|_| ()).await?;
 
     let logged = metadata.metadata_log.iter().filter(|_| only.is_none()).map(|entry| &entry.metadata_file);
     let statistics = metadata
@@ -48,7 +48,7 @@ pub(crate) async fn reach(table: &Table, only: Option<SnapshotId>, with_data: bo
         .filter_map(|(path, snapshot)| Some((path.to_owned(), table.resolve(snapshot, path).ok()?)))
         .collect();
     check_count(files.len())?;
-    Ok(Reached {
+    Ok(ReachableFiles {
         files: files.into_iter().collect(),
         damaged: reachable.unread.into_iter().map(|(_, problem)| problem).collect(),
     })

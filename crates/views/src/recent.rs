@@ -9,9 +9,9 @@ use icesonde_core::{Result, lock};
 const KEPT: Capacity = Capacity::entries(4);
 
 /// A small [`Cache`] that can be shared. Failures are not kept.
-pub(crate) struct Recent<K, V>(Mutex<Cache<K, V>>);
+pub(crate) struct AnswerCache<K, V>(Mutex<Cache<K, V>>);
 
-impl<K: Hash + Eq + Clone, V: Clone> Recent<K, V> {
+impl<K: Hash + Eq + Clone, V: Clone> AnswerCache<K, V> {
     pub fn new() -> Self {
         Self(Mutex::new(Cache::new(KEPT)))
     }

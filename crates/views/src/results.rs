@@ -7,26 +7,26 @@ use arrow::datatypes::{DataType, Decimal256Type, Field, TimestampMicrosecondType
 use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Link};
-use icesonde_protocol::grid::Column;
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink};
+use icesonde_protocol::grid::GridColumn;
 use icesonde_reader::text::{text, typed, write_joined, write_json_string, write_member};
-use icesonde_scan::row_buffer::{FILE_LINK, Held, SNAPSHOT_LINK, broken};
+use icesonde_scan::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK, broken};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::interval::{INTERVAL_KEY, Interval};
 
-use crate::sheet::{Key, Rows, check_export_size};
+use crate::sheet::{CellSortKey, SheetRows, check_export_size};
 
 /// The rows of a run, and whether they are all there.
 #[derive(Clone, Default)]
 pub(crate) struct QueryResult {
-    pub held: Held,
+    pub held: RowBuffer,
     pub is_done: bool,
 }
 
 impl QueryResult {
     pub fn whole(&self) -> Result<&Self> {
         let partial = || {
-            Problem::new(Cause::Cut, "the rows are still coming, so the export would look whole but not be")
+            Problem::new(Cause::Truncated, "the rows are still coming, so the export would look whole but not be")
                 .remedy("Export when they are all here.")
         };
         Some(self).filter(|_| self.is_done).ok_or_else(partial)
@@ -116,7 +116,7 @@ fn shown(field: &Field, text: String) -> Cell {
         _ if field.metadata().contains_key(SNAPSHOT_LINK)
             && let Ok(id) = text.parse() =>
         {
-            Cell::Link(text, Link::Snapshot(id))
+            Cell::Link(text, CellLink::Snapshot(id))
         }
         "INSERT" if field.name() == CHANGE_TYPE => badge(BadgeKind::Good),
         "DELETE" if field.name() == CHANGE_TYPE => badge(BadgeKind::Warning),
@@ -126,12 +126,12 @@ fn shown(field: &Field, text: String) -> Cell {
     }
 }
 
-impl Rows for QueryResult {
-    fn columns(&self) -> Vec<Column> {
+impl SheetRows for QueryResult {
+    fn columns(&self) -> Vec<GridColumn> {
         let fields = self.held.batches().first().into_iter().flat_map(|batch| batch.schema_ref().fields());
         let title = |name: &str| if name.is_empty() { "\"\"".to_owned() } else { name.to_owned() };
         fields
-            .map(|field| Column {
+            .map(|field| GridColumn {
                 title: title(field.name()),
                 is_numeric: field.data_type().is_numeric(),
                 is_sortable: true,
@@ -159,36 +159,36 @@ impl Rows for QueryResult {
         if is_changed { Cell::Changed(cell.into()) } else { cell }
     }
 
-    fn key(&self, row: usize, column: usize) -> Key<'_> {
+    fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
         let is_interval = self.held.batches()[0].schema_ref().field(column).metadata().contains_key(INTERVAL_KEY);
         let (array, row) = self.held.value(row, column);
-        let Some(text) = text(array, row) else { return Key::Missing };
+        let Some(text) = text(array, row) else { return CellSortKey::Missing };
         match typed(array, row) {
-            Some((_, Datum::Long(number))) => Key::Number(number.into()),
-            Some((_, Datum::Decimal(number))) => Key::Number(number),
-            Some((_, Datum::Double(number))) => Key::Number(number.rank().into()),
-            _ if is_interval && let Some(interval) = Interval::parse(&text) => Key::Number(interval.length()),
+            Some((_, Datum::Long(number))) => CellSortKey::Number(number.into()),
+            Some((_, Datum::Decimal(number))) => CellSortKey::Number(number),
+            Some((_, Datum::Double(number))) => CellSortKey::Number(number.rank().into()),
+            _ if is_interval && let Some(interval) = Interval::parse(&text) => CellSortKey::Number(interval.length()),
             // The texts of a zone's times are out of order in the hour that comes twice.
             _ if let Some(times) = array.as_primitive_opt::<TimestampMicrosecondType>() => {
-                Key::Number(times.value(row).into())
+                CellSortKey::Number(times.value(row).into())
             }
             _ if let Some(times) = array.as_primitive_opt::<TimestampNanosecondType>() => {
-                Key::Number(times.value(row).into())
+                CellSortKey::Number(times.value(row).into())
             }
             // With its sign bit flipped, a number's bytes sort as it does.
             _ if let Some(wide) = array.as_primitive_opt::<Decimal256Type>() => {
                 let (low, high) = wide.value(row).to_parts();
-                Key::Text(format!("{:039}{low:039}", (high ^ i128::MIN) as u128).into())
+                CellSortKey::Text(format!("{:039}{low:039}", (high ^ i128::MIN) as u128).into())
             }
             // A column's decimals all have the same scale.
             _ if array.data_type().is_numeric() => {
-                Key::Number(text.replace('.', "").parse().unwrap_or(if text.starts_with('-') {
+                CellSortKey::Number(text.replace('.', "").parse().unwrap_or(if text.starts_with('-') {
                     i128::MIN
                 } else {
                     i128::MAX
                 }))
             }
-            _ => Key::Text(text.into()),
+            _ => CellSortKey::Text(text.into()),
         }
     }
 

@@ -9,41 +9,41 @@ use arrow::array::RecordBatch;
 use icesonde_core::{Result, Storage};
 use icesonde_protocol::grid::{ResultQuery, TextFormat};
 use icesonde_protocol::ipc;
-use icesonde_protocol::question::{PlanScan, PreviewSorted, RowCondition, ScannerRequest};
-use icesonde_protocol::scan::{Filled, Ipc};
+use icesonde_protocol::question::{PlanScan, PreviewSorted, FindRowCondition, ScannerRequest};
+use icesonde_protocol::scan::{ResultProgress, Ipc};
 use icesonde_scan::planned::lost;
 use icesonde_scan::row_buffer::EXPORT_STEP;
 use icesonde_scan::row_condition::condition;
-use icesonde_scan::run::{Run, ScanRequest};
+use icesonde_scan::run::{ScanRun, ScanRequest};
 use icesonde_table::pin;
 use icesonde_table::table::Table;
 
 use crate::definition::described;
-use crate::lending::{Borrower, Lender};
-use crate::recent::Recent;
+use crate::lending::{EngineMetadataSource, EngineClient};
+use crate::recent::AnswerCache;
 use crate::reply::reply;
 use crate::results::QueryResult;
-use crate::sheet::Arranged;
+use crate::sheet::ArrangedRows;
 
 /// The scanner's side of a [`EngineSession`](crate::EngineSession).
 pub struct ScannerSession {
     storage: Arc<dyn Storage>,
-    borrower: Borrower,
+    borrower: EngineMetadataSource,
     table: RefCell<Option<Arc<Table>>>,
     /// Keyed also by how many rows the result had.
-    grids: Recent<(ResultQuery, usize), Arc<Arranged>>,
-    runs: RefCell<HashMap<u32, Rc<Run>>>,
+    grids: AnswerCache<(ResultQuery, usize), Arc<ArrangedRows>>,
+    runs: RefCell<HashMap<u32, Rc<ScanRun>>>,
     /// By run.
     results: RefCell<HashMap<u32, QueryResult>>,
 }
 
 impl ScannerSession {
-    pub fn new(storage: Arc<dyn Storage>, lender: Arc<dyn Lender>) -> Self {
+    pub fn new(storage: Arc<dyn Storage>, lender: Arc<dyn EngineClient>) -> Self {
         Self {
             storage,
-            borrower: Borrower(lender),
+            borrower: EngineMetadataSource(lender),
             table: RefCell::default(),
-            grids: Recent::new(),
+            grids: AnswerCache::new(),
             runs: RefCell::default(),
             results: RefCell::default(),
         }
@@ -71,9 +71,9 @@ impl ScannerSession {
                 })
                 .await
             }
-            ScannerRequest::Preview(q) => reply(q, async |q| self.preview(q.run, q.plan).await).await,
+            ScannerRequest::PreviewRows(q) => reply(q, async |q| self.preview(q.run, q.plan).await).await,
             ScannerRequest::PreviewSorted(q) => reply(q, async |q| self.preview_sorted(q).await).await,
-            ScannerRequest::Append(q) => {
+            ScannerRequest::AppendResultRows(q) => {
                 reply(q, async |q| self.append(q.run, ipc::decode(q.rows)?, q.is_last).map(drop)).await
             }
             ScannerRequest::ResultRows(q) => {
@@ -84,7 +84,7 @@ impl ScannerSession {
             ScannerRequest::ResultJson(q) => reply(q, async |q| self.result(q.run)?.json()).await,
             ScannerRequest::ResultValue(q) => reply(q, async |q| self.result(q.run)?.only_value()).await,
             ScannerRequest::ChangeCounts(q) => reply(q, async |q| Ok(self.result(q.run)?.change_counts())).await,
-            ScannerRequest::RowCondition(q) => reply(q, async |q| self.row_condition(q).await).await,
+            ScannerRequest::FindRowCondition(q) => reply(q, async |q| self.row_condition(q).await).await,
             ScannerRequest::EndRun(q) => {
                 reply(q, async |q| {
                     self.end(q.run, q.keeps_result);
@@ -102,14 +102,14 @@ impl ScannerSession {
         Ok(self.table.borrow_mut().insert(table).clone())
     }
 
-    async fn row_condition(&self, RowCondition { query, row, version }: RowCondition) -> Result<String> {
+    async fn row_condition(&self, FindRowCondition { query, row, version }: FindRowCondition) -> Result<String> {
         let (table, (result, arranged)) = (self.table().await?, self.grid(query)?);
         let row = arranged.rows(row as usize..row as usize + 1).first().copied().ok_or_else(lost)?;
         condition(table.schema(pin::version(&table, &version)?.schema_id)?, &result.held.gathered(&[row])?)
     }
 
-    fn run(&self, run: u32) -> Rc<Run> {
-        self.runs.borrow_mut().entry(run).or_insert_with(|| Rc::new(Run::new(self.storage.clone()))).clone()
+    fn run(&self, run: u32) -> Rc<ScanRun> {
+        self.runs.borrow_mut().entry(run).or_insert_with(|| Rc::new(ScanRun::new(self.storage.clone()))).clone()
     }
 
     fn end(&self, run: u32, keeps_result: bool) {
@@ -120,15 +120,15 @@ impl ScannerSession {
         }
     }
 
-    async fn preview(&self, id: u32, plan: u32) -> Result<Filled> {
+    async fn preview(&self, id: u32, plan: u32) -> Result<ResultProgress> {
         let run = self.run(id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
-        Ok(Filled { rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?, reads: run.reads(), is_done })
+        Ok(ResultProgress { rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?, reads: run.reads(), is_done })
     }
 
     /// It holds at most about twice the limit, however many rows the plan gives.
-    async fn preview_sorted(&self, PreviewSorted { run: id, plan, sort, limit }: PreviewSorted) -> Result<Filled> {
+    async fn preview_sorted(&self, PreviewSorted { run: id, plan, sort, limit }: PreviewSorted) -> Result<ResultProgress> {
         let run = self.run(id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
@@ -136,10 +136,10 @@ impl ScannerSession {
         if is_done || rows > limit.saturating_mul(2) {
             let result = self.results.borrow_mut().remove(&id).ok_or_else(lost)?;
             let query = ResultQuery { source: id, sort: Some(sort), search: String::new() };
-            let first = Arranged::new(Arc::new(result.clone()), &query, None).rows(0..limit.min(rows) as usize);
+            let first = ArrangedRows::new(Arc::new(result.clone()), &query, None).rows(0..limit.min(rows) as usize);
             rows = self.append(id, result.held.gathered(&first)?, is_done)?;
         }
-        Ok(Filled { rows: if is_done { rows } else { 0 }, reads: run.reads(), is_done })
+        Ok(ResultProgress { rows: if is_done { rows } else { 0 }, reads: run.reads(), is_done })
     }
 
     /// Returns how many rows the result then has.
@@ -155,11 +155,11 @@ impl ScannerSession {
         self.results.borrow().get(&run).cloned().ok_or_else(lost)
     }
 
-    fn grid(&self, query: ResultQuery) -> Result<(QueryResult, Arc<Arranged>)> {
+    fn grid(&self, query: ResultQuery) -> Result<(QueryResult, Arc<ArrangedRows>)> {
         let run = query.source;
         let result = self.result(run)?;
         let key = (query, result.held.rows());
-        let arrange = || self.grids.put(key.clone(), Arc::new(Arranged::new(Arc::new(result.clone()), &key.0, None)));
+        let arrange = || self.grids.put(key.clone(), Arc::new(ArrangedRows::new(Arc::new(result.clone()), &key.0, None)));
         let arranged = self.grids.peek(&key).unwrap_or_else(arrange);
         Ok((result, arranged))
     }

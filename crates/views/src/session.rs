@@ -3,48 +3,48 @@
 use std::sync::{Arc, Mutex};
 
 use icesonde_core::coverage::{Coverage, LoadReport};
-use icesonde_core::selection::{FileKind, Scope};
-use icesonde_core::totals::Totals;
-use icesonde_core::{Cause, Paths, Problem, Result, SnapshotId, Storage, lock};
+use icesonde_core::selection::{FileKind, FileScope};
+use icesonde_core::totals::SnapshotTotals;
+use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, Storage, lock};
 use icesonde_protocol::grid::{GridQuery, TableGrid, TextFormat};
 use icesonde_protocol::question::EngineRequest;
-use icesonde_protocol::report::{Figures, TableInfo};
+use icesonde_protocol::report::{SnapshotFigures, TableInfo};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::history;
 use icesonde_table::live::LiveFiles;
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::pruning::Pruner;
-use icesonde_table::table::{PAST_LIMIT, Supply, Table};
+use icesonde_table::table::{PAST_LIMIT, ManifestSupply, Table};
 
-use crate::diagnosis::Doctor;
-use crate::footer::{Footer, Recorded};
+use crate::diagnosis::Analyzer;
+use crate::footer::{FileFooter, RecordedFile};
 use crate::load_warnings::load_warnings;
 use crate::pinning::pin_with_filter;
-use crate::recent::Recent;
+use crate::recent::AnswerCache;
 use crate::reply::{only_for_rows, reply};
-use crate::sheet::{Arranged, Rows, json_rows, key_value_rows};
+use crate::sheet::{ArrangedRows, SheetRows, json_rows, key_value_rows};
 use crate::{commits, evolution, files, footer, lending, reach, sizes, skew, tree};
 
 /// A table, or with none opened, single files.
 pub struct EngineSession {
     decoder: Arc<dyn ManifestDecoder>,
-    current: Mutex<Arc<Version>>,
+    current: Mutex<Arc<OpenVersion>>,
 }
 
 /// One version of the table. A question keeps the one that it began with.
-struct Version {
+struct OpenVersion {
     storage: Arc<dyn Storage>,
     table: Option<Arc<Table>>,
     /// Keyed also by how much has been read, where the rows depend on that.
-    grids: Recent<(GridQuery<TableGrid>, u64, Option<Coverage>), Arc<Arranged>>,
-    doctor: Doctor,
-    footers: Recent<String, Footer>,
-    entries: Recent<(String, u32), Arc<ManifestEntry>>,
+    grids: AnswerCache<(GridQuery<TableGrid>, u64, Option<Coverage>), Arc<ArrangedRows>>,
+    doctor: Analyzer,
+    footers: AnswerCache<String, FileFooter>,
+    entries: AnswerCache<(String, u32), Arc<ManifestEntry>>,
 }
 
 impl EngineSession {
     pub fn new(storage: Arc<dyn Storage>, decoder: Arc<dyn ManifestDecoder>) -> Self {
-        Self { decoder, current: Mutex::new(Version::new(storage, None, Doctor::new())) }
+        Self { decoder, current: Mutex::new(OpenVersion::new(storage, None, Analyzer::new())) }
     }
 
     /// The encoded `Result` of the question's answer. Dropping the future cancels the work.
@@ -53,28 +53,28 @@ impl EngineSession {
         current.answer(self, request, progress).await
     }
 
-    async fn open(&self, earlier: &Version, location: &str, paths: Paths) -> Result<TableInfo> {
+    async fn open(&self, earlier: &OpenVersion, location: &str, paths: PathResolution) -> Result<TableInfo> {
         let advise =
             |problem: Problem| if problem.cause == Cause::TooLarge { problem.remedy(PAST_LIMIT) } else { problem };
         let (storage, file) = (earlier.storage.clone(), earlier.storage.read(location).await.map_err(advise)?);
-        let table = Table::new(storage.clone(), Supply::Own(self.decoder.clone()), location, paths, file)?;
+        let table = Table::new(storage.clone(), ManifestSupply::Own(self.decoder.clone()), location, paths, file)?;
         let table = Arc::new(table.after(earlier.table.as_deref()));
-        *lock(&self.current) = Version::new(storage, Some(table.clone()), earlier.doctor.for_next_version());
+        *lock(&self.current) = OpenVersion::new(storage, Some(table.clone()), earlier.doctor.for_next_version());
         Ok(tree::table_info(&table))
     }
 }
 
-impl Version {
-    fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, doctor: Doctor) -> Arc<Self> {
-        Arc::new(Self { storage, table, grids: Recent::new(), doctor, footers: Recent::new(), entries: Recent::new() })
+impl OpenVersion {
+    fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, doctor: Analyzer) -> Arc<Self> {
+        Arc::new(Self { storage, table, grids: AnswerCache::new(), doctor, footers: AnswerCache::new(), entries: AnswerCache::new() })
     }
 
     async fn answer(&self, session: &EngineSession, request: EngineRequest, progress: &dyn Fn(Coverage)) -> Vec<u8> {
         let table = || self.table();
         match request {
             EngineRequest::OpenTable(q) => reply(q, async |q| session.open(self, &q.location, q.paths).await).await,
-            EngineRequest::Pin(q) => reply(q, async |q| pin_with_filter(table()?, q.at.as_deref(), q.filter)).await,
-            EngineRequest::Load(q) => {
+            EngineRequest::PinSnapshot(q) => reply(q, async |q| pin_with_filter(table()?, q.at.as_deref(), q.filter)).await,
+            EngineRequest::LoadSnapshot(q) => {
                 reply(q, async |q| {
                     let pruner = Pruner::of(table()?, q.filter.as_ref())?;
                     let report = table()?.load(q.snapshot, pruner.as_ref(), q.allows_sample, progress).await;
@@ -82,11 +82,11 @@ impl Version {
                 })
                 .await
             }
-            EngineRequest::Summary(q) => reply(q, async |q| self.summary(q.snapshot).await).await,
-            EngineRequest::Plan(q) => {
+            EngineRequest::CountTotals(q) => reply(q, async |q| self.summary(q.snapshot).await).await,
+            EngineRequest::PlanFiles(q) => {
                 reply(q, async |q| table()?.plan(q.snapshot, &Pruner::new(table()?, &q.filter)?).await).await
             }
-            EngineRequest::Reach(q) => {
+            EngineRequest::ListReachableFiles(q) => {
                 reply(q, async |q| reach::reach(table()?, q.snapshot, q.with_data, q.limit as usize).await).await
             }
             EngineRequest::Folders(q) => {
@@ -96,7 +96,7 @@ impl Version {
             EngineRequest::Sizes(q) => reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await,
             EngineRequest::Skew(q) => reply(q, async |q| skew::skew(table()?, &q)).await,
             EngineRequest::Timeline(q) => reply(q, async |_| Ok(crate::timeline::history(&table()?.metadata))).await,
-            EngineRequest::Commit(q) => reply(q, async |q| commits::commit(table()?, q.snapshot)).await,
+            EngineRequest::InspectCommit(q) => reply(q, async |q| commits::commit(table()?, q.snapshot)).await,
             EngineRequest::Evolution(q) => reply(q, async |_| Ok(evolution::evolution(table()?))).await,
             EngineRequest::ManifestFacts(q) => {
                 reply(q, async |q| tree::manifest_facts(table()?, q.snapshot, &q.manifest).await).await
@@ -109,7 +109,7 @@ impl Version {
                 })
                 .await
             }
-            EngineRequest::File(q) => {
+            EngineRequest::InspectFile(q) => {
                 reply(q, async |q| {
                     let recorded = self.recorded(q.snapshot, &q.path)?;
                     let footer = self.footer(&recorded).await;
@@ -117,20 +117,20 @@ impl Version {
                 })
                 .await
             }
-            EngineRequest::Diagnose(q) => {
+            EngineRequest::Analyze(q) => {
                 reply(q, async |q| Ok(self.doctor.diagnose(table()?, q.inquiry).sections.clone())).await
             }
-            EngineRequest::Survey(q) => {
+            EngineRequest::Collect(q) => {
                 reply(q, async |q| self.doctor.survey(table()?, &q.inquiry, q.work, progress).await).await
             }
-            EngineRequest::Examine(q) => reply(q, async |q| self.doctor.examine(table()?, &q.inquiry)).await,
-            EngineRequest::HealthReport(q) => reply(q, async |q| self.doctor.health_report(table()?, &q)).await,
-            EngineRequest::Expiry(q) => reply(q, async |q| self.doctor.expiry(table()?, &q, progress).await).await,
+            EngineRequest::CheckHealth(q) => reply(q, async |q| self.doctor.examine(table()?, &q.inquiry)).await,
+            EngineRequest::ExportHealthReport(q) => reply(q, async |q| self.doctor.health_report(table()?, &q)).await,
+            EngineRequest::SimulateExpiry(q) => reply(q, async |q| self.doctor.expiry(table()?, &q, progress).await).await,
             EngineRequest::TableRows(q) => {
                 reply(q, async |q| Ok(self.grid(q.query).await?.page(q.offset, q.limit))).await
             }
             EngineRequest::TableExport(q) => reply(q, async |q| self.export(q.query, q.format).await).await,
-            EngineRequest::Lend(q) => reply(q, async |q| Ok(lending::lend(table()?, q).await?.into())).await,
+            EngineRequest::ShareMetadata(q) => reply(q, async |q| Ok(lending::lend(table()?, q).await?.into())).await,
         }
     }
 
@@ -144,7 +144,7 @@ impl Version {
             .ok_or_else(|| Problem::new(Cause::BadInput, "no table is open").remedy("Open the table again."))
     }
 
-    async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(Totals, Vec<String>)> {
+    async fn summary(&self, snapshot: Option<SnapshotId>) -> Result<(SnapshotTotals, Vec<String>)> {
         let table = self.table()?;
         if let Some(id) = snapshot {
             table.check_limit(id, &table.manifest_list(id).await?)?;
@@ -162,12 +162,12 @@ impl Version {
         Ok((live.totals(), load_warnings(table, snapshot)))
     }
 
-    fn headline(&self, scope: &Scope) -> Result<Figures> {
+    fn headline(&self, scope: &FileScope) -> Result<SnapshotFigures> {
         let table = self.table()?;
         let snapshot = scope.snapshot.map(|id| table.snapshot(id)).transpose()?;
         let live = LiveFiles::in_scope(table, scope)?;
         let filter = live.filter(&scope.selection, FileKind::All)?;
-        Ok(Figures {
+        Ok(SnapshotFigures {
             coverage: live.coverage,
             all: live.totals(),
             is_all_read: live.is_all_read,
@@ -178,11 +178,11 @@ impl Version {
         })
     }
 
-    fn recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<Recorded> {
-        Recorded::find(self.table.as_deref(), snapshot, path)
+    fn recorded(&self, snapshot: Option<SnapshotId>, path: &str) -> Result<RecordedFile> {
+        RecordedFile::find(self.table.as_deref(), snapshot, path)
     }
 
-    async fn footer(&self, recorded: &Recorded) -> Result<Footer> {
+    async fn footer(&self, recorded: &RecordedFile) -> Result<FileFooter> {
         self.footers.get(recorded.location.clone(), recorded.read(&*self.storage)).await
     }
 
@@ -191,7 +191,7 @@ impl Version {
         self.entries.get((manifest.to_owned(), entry), read).await
     }
 
-    async fn grid(&self, query: GridQuery<TableGrid>) -> Result<Arc<Arranged>> {
+    async fn grid(&self, query: GridQuery<TableGrid>) -> Result<Arc<ArrangedRows>> {
         let generation = if query.source.follows_loading() { self.doctor.generation(self.table()?) } else { 0 };
         let coverage = match &query.source {
             TableGrid::Files { scope, .. } | TableGrid::Partitions { scope } => {
@@ -199,13 +199,13 @@ impl Version {
             }
             _ => None,
         };
-        let arrange = async { Ok(Arc::new(Arranged::new(self.rows(&query.source).await?, &query, coverage))) };
+        let arrange = async { Ok(Arc::new(ArrangedRows::new(self.rows(&query.source).await?, &query, coverage))) };
         // An outdated grid would hold on to manifests that the store has let go.
         self.grids.forget(|(own, earlier, _)| own.source.follows_loading() && *earlier < generation);
         self.grids.get((query.clone(), generation, coverage), arrange).await
     }
 
-    async fn rows(&self, source: &TableGrid) -> Result<Arc<dyn Rows>> {
+    async fn rows(&self, source: &TableGrid) -> Result<Arc<dyn SheetRows>> {
         let table = || self.table();
         Ok(Arc::from(match source {
             TableGrid::Diagnosis { inquiry, index } => return self.doctor.grid(table()?, inquiry, *index),

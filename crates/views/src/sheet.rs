@@ -8,26 +8,26 @@ use chrono::{DateTime, SecondsFormat};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem, Result, lock};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::grid::{Column, GridPage, GridQuery};
+use icesonde_protocol::grid::{GridColumn, GridPage, GridQuery};
 
-use crate::order::Order;
+use crate::order::LazySort;
 
 const MAX_EXPORT_BYTES: usize = 400 << 20;
 
 /// What a cell sorts by.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Key<'a> {
+pub(crate) enum CellSortKey<'a> {
     Missing,
     Number(i128),
     Text(Cow<'a, str>),
 }
 
 /// Cells are made when asked for, so that a million rows cost only their indexes.
-pub(crate) trait Rows: Send + Sync {
-    fn columns(&self) -> Vec<Column>;
+pub(crate) trait SheetRows: Send + Sync {
+    fn columns(&self) -> Vec<GridColumn>;
     fn len(&self) -> usize;
     fn cell(&self, row: usize, column: usize) -> Cell;
-    fn key(&self, row: usize, column: usize) -> Key<'_>;
+    fn key(&self, row: usize, column: usize) -> CellSortKey<'_>;
     /// `needle` is in lower case.
     fn contains(&self, row: usize, needle: &str) -> bool;
 }
@@ -35,7 +35,7 @@ pub(crate) trait Rows: Send + Sync {
 type CellOf<C, T> = fn(&C, &T) -> Cell;
 /// Whether a row holds some lower-case text.
 type Holds<C, T> = fn(&C, &T, &str) -> bool;
-type KeyOf<C, T> = for<'a> fn(&'a C, &T) -> Key<'a>;
+type KeyOf<C, T> = for<'a> fn(&'a C, &T) -> CellSortKey<'a>;
 
 /// Rows of `T`, with a function per column that may also look at a shared `C`.
 pub(crate) struct Sheet<C, T> {
@@ -46,7 +46,7 @@ pub(crate) struct Sheet<C, T> {
 }
 
 struct SheetColumn<C, T> {
-    head: Column,
+    head: GridColumn,
     cell: CellOf<C, T>,
     key: Option<KeyOf<C, T>>,
 }
@@ -57,14 +57,14 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
     }
 
     pub fn text(self, title: &str, cell: CellOf<C, T>) -> Self {
-        self.column(Column { title: title.to_owned(), is_numeric: false, is_sortable: true }, cell)
+        self.column(GridColumn { title: title.to_owned(), is_numeric: false, is_sortable: true }, cell)
     }
 
     pub fn number(self, title: &str, cell: CellOf<C, T>) -> Self {
-        self.column(Column { title: title.to_owned(), is_numeric: true, is_sortable: true }, cell)
+        self.column(GridColumn { title: title.to_owned(), is_numeric: true, is_sortable: true }, cell)
     }
 
-    fn column(mut self, head: Column, cell: CellOf<C, T>) -> Self {
+    fn column(mut self, head: GridColumn, cell: CellOf<C, T>) -> Self {
         self.columns.push(SheetColumn { head, cell, key: None });
         self
     }
@@ -90,13 +90,13 @@ impl<C: Send + Sync + 'static, T: Send + Sync + 'static> Sheet<C, T> {
         Self { searched: Some(holds), ..self }
     }
 
-    pub fn boxed(self) -> Box<dyn Rows> {
+    pub fn boxed(self) -> Box<dyn SheetRows> {
         Box::new(self)
     }
 }
 
-impl<C: Send + Sync, T: Send + Sync> Rows for Sheet<C, T> {
-    fn columns(&self) -> Vec<Column> {
+impl<C: Send + Sync, T: Send + Sync> SheetRows for Sheet<C, T> {
+    fn columns(&self) -> Vec<GridColumn> {
         self.columns.iter().map(|column| column.head.clone()).collect()
     }
 
@@ -108,7 +108,7 @@ impl<C: Send + Sync, T: Send + Sync> Rows for Sheet<C, T> {
         (self.columns[column].cell)(&self.context, &self.rows[row])
     }
 
-    fn key(&self, row: usize, column: usize) -> Key<'_> {
+    fn key(&self, row: usize, column: usize) -> CellSortKey<'_> {
         match self.columns[column].key {
             Some(key) => key(&self.context, &self.rows[row]),
             None => key_of(self.cell(row, column)),
@@ -125,15 +125,15 @@ impl<C: Send + Sync, T: Send + Sync> Rows for Sheet<C, T> {
     }
 }
 
-fn key_of(cell: Cell) -> Key<'static> {
+fn key_of(cell: Cell) -> CellSortKey<'static> {
     match cell {
-        Cell::Missing | Cell::Null => Key::Missing,
-        Cell::Expired(id) => Key::Number(id),
-        Cell::Number(value) | Cell::Time(value) => Key::Number(value.into()),
-        Cell::Count(value) | Cell::Bytes(value) => Key::Number(value.into()),
-        Cell::Share(value) | Cell::Ratio(value) => Key::Number((value * 1e15) as i128),
-        Cell::Link(text, _) => text.parse().map_or(Key::Text(text.into()), Key::Number),
-        other => Key::Text(plain(other).into()),
+        Cell::Missing | Cell::Null => CellSortKey::Missing,
+        Cell::Expired(id) => CellSortKey::Number(id),
+        Cell::Number(value) | Cell::Time(value) => CellSortKey::Number(value.into()),
+        Cell::Count(value) | Cell::Bytes(value) => CellSortKey::Number(value.into()),
+        Cell::Share(value) | Cell::Ratio(value) => CellSortKey::Number((value * 1e15) as i128),
+        Cell::Link(text, _) => text.parse().map_or(CellSortKey::Text(text.into()), CellSortKey::Number),
+        other => CellSortKey::Text(plain(other).into()),
     }
 }
 
@@ -155,22 +155,22 @@ pub(crate) fn plain(cell: Cell) -> String {
 }
 
 /// Rows in the order that a query asks for.
-pub(crate) struct Arranged {
-    rows: Arc<dyn Rows>,
+pub(crate) struct ArrangedRows {
+    rows: Arc<dyn SheetRows>,
     total: usize,
-    order: Mutex<Order>,
+    order: Mutex<LazySort>,
     sorted_by: usize,
     coverage: Option<Coverage>,
 }
 
-impl Arranged {
-    pub fn new<S>(rows: Arc<dyn Rows>, query: &GridQuery<S>, coverage: Option<Coverage>) -> Self {
+impl ArrangedRows {
+    pub fn new<S>(rows: Arc<dyn SheetRows>, query: &GridQuery<S>, coverage: Option<Coverage>) -> Self {
         let needle = query.search.trim().to_lowercase();
         let found = (0..rows.len() as u32).filter(|row| needle.is_empty() || rows.contains(*row as usize, &needle));
         let (found, sort) =
             (Vec::from_iter(found), query.sort.filter(|sort| usize::from(sort.column) < rows.columns().len()));
         let (total, sorted_by) = (found.len(), sort.map_or(0, |sort| sort.column.into()));
-        let order = Mutex::new(Order::new(found, sort.map(|sort| sort.descending)));
+        let order = Mutex::new(LazySort::new(found, sort.map(|sort| sort.descending)));
         Self { rows, total, order, sorted_by, coverage }
     }
 
@@ -189,7 +189,7 @@ impl Arranged {
     pub fn export(&self, delimiter: u8) -> Result<String> {
         if self.coverage.is_some_and(|coverage| !coverage.is_whole()) {
             return Err(Problem::new(
-                Cause::Cut,
+                Cause::Truncated,
                 "not every manifest has been read, so the export would look whole but not be",
             )
             .remedy("Export when the snapshot has been read or, if it is too large for that, filter it by a partition column."));
@@ -223,7 +223,7 @@ fn inert(text: String) -> String {
 }
 
 /// JSON as a grid of its indented lines.
-pub(crate) fn json_rows(json: &serde_json::Value) -> Box<dyn Rows> {
+pub(crate) fn json_rows(json: &serde_json::Value) -> Box<dyn SheetRows> {
     let text = format!("{json:#}");
     let mut start = 0;
     let lines = text.split('\n').zip(1..).map(|(line, number)| {
@@ -240,7 +240,7 @@ pub(crate) fn json_rows(json: &serde_json::Value) -> Box<dyn Rows> {
         .boxed()
 }
 
-pub(crate) fn key_value_rows(pairs: Vec<(String, Option<String>)>) -> Box<dyn Rows> {
+pub(crate) fn key_value_rows(pairs: Vec<(String, Option<String>)>) -> Box<dyn SheetRows> {
     Sheet::new((), pairs)
         .text("Key", |(), (key, _)| Cell::Code(key.clone()))
         .text("Value", |(), (_, value)| Cell::or_missing(value.clone(), Cell::Code))

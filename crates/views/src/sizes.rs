@@ -3,9 +3,9 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{add_to, percentile};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{FileKind, Scope};
-use icesonde_protocol::report::{Bucket, SizeReport};
-use icesonde_table::live::{Filter, LiveFiles};
+use icesonde_core::selection::{FileKind, FileScope};
+use icesonde_protocol::report::{SizeBucket, SizeReport};
+use icesonde_table::live::{EntryFilter, LiveFiles};
 use icesonde_table::properties::target_size;
 use icesonde_table::table::Table;
 
@@ -15,11 +15,11 @@ const MAX_SPLIT_BUCKETS: u32 = 26;
 const PERCENTS: [u8; 8] = [0, 10, 25, 50, 75, 90, 99, 100];
 
 /// Of delete files for `FileKind::Deletes`, and else of data files. Selected sizes do not narrow their own chart.
-pub(crate) fn sizes(table: &Table, scope: &Scope, kind: FileKind) -> Result<SizeReport> {
+pub(crate) fn sizes(table: &Table, scope: &FileScope, kind: FileKind) -> Result<SizeReport> {
     let kind = if kind == FileKind::Deletes { kind } else { FileKind::Data };
     let live = LiveFiles::in_scope(table, scope)?;
     let mut sizes = Vec::new();
-    let filter = Filter { size: None, ..live.filter(&scope.selection, kind)? };
+    let filter = EntryFilter { size: None, ..live.filter(&scope.selection, kind)? };
     live.for_each(&filter, |_, manifest, entry| sizes.push(manifest.content_size(entry)));
     sizes.sort_unstable();
     Ok(spread(&sizes, &sizes, target_size(table, kind), live.coverage))
@@ -46,7 +46,7 @@ pub(crate) fn spread(
 }
 
 /// Doublings, each split further where there are few of them.
-fn buckets(sorted: &[u64], span: &[u64], target: u64) -> Vec<Bucket> {
+fn buckets(sorted: &[u64], span: &[u64], target: u64) -> Vec<SizeBucket> {
     let (Some(least), Some(most)) = (span.first(), span.last()) else { return Vec::new() };
     let power = |size: u64| size.max(1).ilog2();
     let (first, end) = (power(*least).min(power(target).saturating_sub(4)), power(*most).max(power(target)) + 1);
@@ -61,7 +61,7 @@ fn buckets(sorted: &[u64], span: &[u64], target: u64) -> Vec<Bucket> {
         let inside = &sorted[below(sizes.start)..below(sizes.end)];
         let mut bytes = 0;
         inside.iter().for_each(|size| add_to(&mut bytes, *size));
-        Bucket { sizes, files: inside.len() as u64, bytes }
+        SizeBucket { sizes, files: inside.len() as u64, bytes }
     };
     (first * parts..end * parts).map(bucket).collect()
 }

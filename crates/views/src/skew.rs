@@ -5,17 +5,17 @@ use std::collections::BTreeMap;
 
 use icesonde_core::Result;
 use icesonde_core::amount::percentile;
-use icesonde_core::selection::{FileKind, Scope};
-use icesonde_core::totals::Totals;
+use icesonde_core::selection::{FileKind, FileScope};
+use icesonde_core::totals::SnapshotTotals;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{Measure, RankedPartition, SkewReport, SpecUse};
-use icesonde_table::live::{Filter, LiveFiles};
+use icesonde_table::live::{EntryFilter, LiveFiles};
 use icesonde_table::partitions::Partitions;
 use icesonde_table::table::Table;
 
 use crate::heat_map::heat_map;
-use crate::sheet::{Key, Rows, Sheet};
+use crate::sheet::{CellSortKey, SheetRows, Sheet};
 
 const RANKED: usize = 20;
 
@@ -27,7 +27,7 @@ pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
     let selected = live.matching(scope.selection.partition.as_ref())?;
     let is_selected = |id: u32| selected.as_ref().is_some_and(|selected| selected[id as usize]);
     let totals =
-        live.by_partition(&Filter { might_match: true, size: scope.selection.size.clone(), ..Filter::default() });
+        live.by_partition(&EntryFilter { might_match: true, size: scope.selection.size.clone(), ..EntryFilter::default() });
 
     let mut by_spec = BTreeMap::<i32, Vec<(u32, u64)>>::new();
     for (id, totals) in (0..).zip(&totals) {
@@ -78,18 +78,18 @@ pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
     })
 }
 
-struct Context {
+struct SkewContext {
     partitions: Partitions,
     ranks: Vec<u32>,
     all_bytes: Option<u64>,
 }
 
 /// Every partition with a live file, under every spec, largest first.
-pub(crate) fn partition_rows(table: &Table, scope: &Scope) -> Result<Box<dyn Rows>> {
+pub(crate) fn partition_rows(table: &Table, scope: &FileScope) -> Result<Box<dyn SheetRows>> {
     let live = LiveFiles::in_scope(table, scope)?;
     let totals = live.by_partition(&live.filter(&scope.selection, FileKind::All)?);
-    let mut rows: Vec<(u32, Totals)> = (0..).zip(totals).filter(|(_, t)| t.data_files + t.delete_files > 0).collect();
-    let context = Context {
+    let mut rows: Vec<(u32, SnapshotTotals)> = (0..).zip(totals).filter(|(_, t)| t.data_files + t.delete_files > 0).collect();
+    let context = SkewContext {
         all_bytes: live.is_all_read.then(|| live.totals().data_bytes),
         ranks: live.partitions.ranks(),
         partitions: live.partitions,
@@ -97,7 +97,7 @@ pub(crate) fn partition_rows(table: &Table, scope: &Scope) -> Result<Box<dyn Row
     rows.sort_unstable_by_key(|(id, totals)| (Reverse(totals.data_bytes), context.ranks[*id as usize]));
     Ok(Sheet::new(context, rows)
         .text("Partition", |c, (id, _)| Cell::partition(c.partitions.selection(*id)))
-        .sorted_by(|c, (id, _)| Key::Number(c.ranks[*id as usize].into()))
+        .sorted_by(|c, (id, _)| CellSortKey::Number(c.ranks[*id as usize].into()))
         .number("Spec", |c, (id, _)| Cell::Number(c.partitions.get(*id).spec_id.into()))
         .number("Data", |_, (_, t)| Cell::Bytes(t.data_bytes))
         .number("Of table", |c, (_, t)| Cell::or_missing(c.all_bytes, |all| Cell::share(t.data_bytes, all)))

@@ -9,22 +9,22 @@ use std::sync::Arc;
 use futures::future::{AbortHandle, LocalBoxFuture, abortable};
 use icesonde_protocol::message::{Decodable, FromWorker, SessionId, ToWorker, decode, encode};
 
-use crate::remote::Remote;
+use crate::remote::RemoteStorage;
 use crate::{port, remote};
 
 /// From a session, and a question with its id, to the encoded answer.
-type Answer<S, R> = fn(Rc<S>, u32, R) -> LocalBoxFuture<'static, Vec<u8>>;
+type AnswerFn<S, R> = fn(Rc<S>, u32, R) -> LocalBoxFuture<'static, Vec<u8>>;
 
 /// Runs the questions of one worker. `S` is its session, and `R` its own request enum.
-pub struct Host<S, R> {
-    open: fn(Arc<Remote>) -> S,
-    answer: Answer<S, R>,
+pub struct WorkerHost<S, R> {
+    open: fn(Arc<RemoteStorage>) -> S,
+    answer: AnswerFn<S, R>,
     sessions: RefCell<HashMap<SessionId, Rc<S>>>,
     running: Rc<RefCell<HashMap<u32, AbortHandle>>>,
 }
 
-impl<S: 'static, R: Decodable + 'static> Host<S, R> {
-    pub fn new(open: fn(Arc<Remote>) -> S, answer: Answer<S, R>) -> Self {
+impl<S: 'static, R: Decodable + 'static> WorkerHost<S, R> {
+    pub fn new(open: fn(Arc<RemoteStorage>) -> S, answer: AnswerFn<S, R>) -> Self {
         Self { open, answer, sessions: RefCell::default(), running: Rc::default() }
     }
 
@@ -39,7 +39,7 @@ impl<S: 'static, R: Decodable + 'static> Host<S, R> {
     }
 
     fn start(&self, id: u32, session: SessionId, request: Vec<u8>) {
-        let open = || Rc::new((self.open)(Arc::new(Remote { session })));
+        let open = || Rc::new((self.open)(Arc::new(RemoteStorage { session })));
         let session = self.sessions.borrow_mut().entry(session).or_insert_with(open).clone();
         let (answer, running) = (self.answer, self.running.clone());
         let (work, handle) = abortable(async move {

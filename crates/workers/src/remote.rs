@@ -6,28 +6,28 @@ use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use bytes::Bytes;
 use icesonde_client::catalog_io::CatalogIo;
-use icesonde_client::write_request::{Order, Receipt};
-use icesonde_core::subquery::{Queried, Query};
-use icesonde_core::{Listed, Part, Problem, Result, Storage};
+use icesonde_client::write_request::{WriteRequest, WriteResponse};
+use icesonde_core::subquery::{SubqueryResult, SubqueryRequest};
+use icesonde_core::{ListedFile, FilePart, Problem, Result, Storage};
 use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::{Fetch, Fetched, FromWorker, SessionId, decode, encode};
-use icesonde_protocol::question::{EngineRequest, Lend, Question, ResultBatch, ScannerRequest};
+use icesonde_protocol::question::{EngineRequest, ShareMetadata, Question, ResultBatch, ScannerRequest};
 use icesonde_spec::manifest::Manifest;
 use icesonde_table::manifest_cache::{ManifestDecoder, ManifestTask};
 use icesonde_transaction::lake::QueryRunner;
-use icesonde_views::Lender;
+use icesonde_views::EngineClient;
 
 use crate::port;
 
-type Reply = Result<(Fetched, Vec<u8>)>;
+type FetchReply = Result<(Fetched, Vec<u8>)>;
 
 thread_local! {
-    static CALLS: PendingCalls<Reply> = PendingCalls::default();
+    static CALLS: PendingCalls<FetchReply> = PendingCalls::default();
 }
 
-pub fn deliver(id: u32, reply: Reply) {
+pub fn deliver(id: u32, reply: FetchReply) {
     CALLS.with(|calls| calls.deliver(id, reply));
 }
 
@@ -42,16 +42,16 @@ impl Drop for AbandonOnDrop {
     }
 }
 
-pub struct Remote {
+pub struct RemoteStorage {
     pub session: SessionId,
 }
 
-impl Remote {
-    async fn fetch(&self, location: &str, what: Fetch) -> Reply {
+impl RemoteStorage {
+    async fn fetch(&self, location: &str, what: Fetch) -> FetchReply {
         self.call(location, what, &[]).await
     }
 
-    async fn call(&self, location: &str, what: Fetch, payload: &[u8]) -> Reply {
+    async fn call(&self, location: &str, what: Fetch, payload: &[u8]) -> FetchReply {
         let (id, reply) = CALLS.with(|calls| calls.open(()));
         let _guard = AbandonOnDrop(id);
         port::send(&FromWorker::Fetch { id, session: self.session, location: location.to_owned(), what }, payload);
@@ -60,46 +60,46 @@ impl Remote {
 }
 
 #[async_trait]
-impl Storage for Remote {
+impl Storage for RemoteStorage {
     async fn read(&self, location: &str) -> Result<Bytes> {
         Ok(self.fetch(location, Fetch::Whole).await?.1.into())
     }
 
-    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
         let (fetched, bytes) = self.fetch(location, Fetch::Range(range)).await?;
-        Ok(Part { bytes: bytes.into(), file_size: fetched.file_size })
+        Ok(FilePart { bytes: bytes.into(), file_size: fetched.file_size })
     }
 
     async fn size(&self, location: &str) -> Result<u64> {
         self.fetch(location, Fetch::Size).await?.0.file_size.ok_or_else(|| Problem::size_hidden(location))
     }
 
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
         Ok(self.fetch(folder, Fetch::List).await?.0.listed)
     }
 
-    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
         Ok(self.fetch(folder, Fetch::ListAll).await?.0.listed)
     }
 }
 
 #[async_trait]
-impl ManifestDecoder for Remote {
+impl ManifestDecoder for RemoteStorage {
     async fn decode(&self, location: &str, task: &ManifestTask, is_repeat: bool) -> Result<Manifest> {
         decode(&self.fetch(location, Fetch::Decoded { task: encode(task), is_repeat }).await?.1)?
     }
 }
 
 #[async_trait]
-impl Lender for Remote {
-    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
+impl EngineClient for RemoteStorage {
+    async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
         decode(&self.fetch("", Fetch::Relayed { request: encode::<EngineRequest>(&question.into()) }).await?.1)?
     }
 }
 
 #[async_trait(?Send)]
-impl CatalogIo for Remote {
-    async fn perform(&self, order: Order) -> Result<Receipt> {
+impl CatalogIo for RemoteStorage {
+    async fn perform(&self, order: WriteRequest) -> Result<WriteResponse> {
         decode(&self.call("", Fetch::Write, &encode(&order)).await?.1)
     }
 
@@ -109,8 +109,8 @@ impl CatalogIo for Remote {
 }
 
 #[async_trait(?Send)]
-impl QueryRunner for Remote {
-    async fn query(&self, query: Query) -> Result<Queried> {
+impl QueryRunner for RemoteStorage {
+    async fn query(&self, query: SubqueryRequest) -> Result<SubqueryResult> {
         decode(&self.fetch("", Fetch::Query(query)).await?.1)
     }
 

@@ -1,7 +1,7 @@
 //! Shows each stage of a change above the page, and asks before the next.
 
 use icesonde_core::Cause;
-use icesonde_protocol::change::{Stage, State, Step, Unneeded};
+use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, UnneededFiles};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_ui_model::units::counted;
 use leptos::html::Dialog;
@@ -9,7 +9,7 @@ use leptos::prelude::*;
 use web_sys::{Event, SubmitEvent};
 
 use crate::prompts;
-use crate::state::{App, Busy, Task};
+use crate::state::{App, Busy, TaskSlot};
 use crate::views::diagnosis::{block, done_of_all, paragraph, progress_as};
 use crate::widgets::{problem, save, switch};
 
@@ -57,22 +57,22 @@ fn working(app: App, busy: Busy) -> AnyView {
     view! { <header aria-busy="true"><h2>{title}</h2></header><footer>{control}</footer> }.into_any()
 }
 
-fn told(app: App, Stage { state, title, table, blocks, unneeded, .. }: Stage) -> AnyView {
+fn told(app: App, ChangeStage { state, title, table, blocks, unneeded, .. }: ChangeStage) -> AnyView {
     let writing = app.writing;
     let (class, word) = match state {
-        State::Previewed | State::Changed => ("branch", "preview"),
-        State::Listed if unneeded.is_some() => ("branch", "files found"),
-        State::Listed => ("branch", "nothing to commit"),
-        State::Committed | State::Deleted => ("good", state.name()),
-        State::Unknown => ("warning", "outcome unknown"),
-        State::Failed if matches!(&blocks[..], [Block::Problem(why)] if why.cause == Cause::Cancelled) => {
+        ChangeState::Previewed | ChangeState::Changed => ("branch", "preview"),
+        ChangeState::Listed if unneeded.is_some() => ("branch", "files found"),
+        ChangeState::Listed => ("branch", "nothing to commit"),
+        ChangeState::Committed | ChangeState::Deleted => ("good", state.name()),
+        ChangeState::Unknown => ("warning", "outcome unknown"),
+        ChangeState::Failed if matches!(&blocks[..], [Block::Problem(why)] if why.cause == Cause::Cancelled) => {
             ("branch", "cancelled")
         }
-        State::Refused if !matches!(blocks.first(), Some(Block::Problem(_))) => ("branch", "for an engine"),
-        State::Refused | State::Failed => ("broken", state.name()),
+        ChangeState::Refused if !matches!(blocks.first(), Some(Block::Problem(_))) => ("branch", "for an engine"),
+        ChangeState::Refused | ChangeState::Failed => ("broken", state.name()),
     };
     let next = match state {
-        State::Unknown => Some(("Look again", Step::LookAgain)),
+        ChangeState::Unknown => Some(("Look again", ChangeStep::LookAgain)),
         _ => writing.desk().filter(|_| state.asks()).map(|desk| ("Commit", desk.commit_step())),
     };
     let next = next.map(|(label, step)| view! { <button class="primary" on:click=move |_| writing.advance(app, step.clone())>{label}</button> });
@@ -88,8 +88,8 @@ fn told(app: App, Stage { state, title, table, blocks, unneeded, .. }: Stage) ->
     .into_any()
 }
 
-fn files(app: App, Unneeded { amount, table }: Unneeded) -> AnyView {
-    let (writing, task, failure, typed) = (app.writing, Task::new(), RwSignal::new(None), RwSignal::new(String::new()));
+fn files(app: App, UnneededFiles { amount, table }: UnneededFiles) -> AnyView {
+    let (writing, task, failure, typed) = (app.writing, TaskSlot::new(), RwSignal::new(None), RwSignal::new(String::new()));
     let download = move |_| {
         let Some(desk) = writing.desk() else { return };
         task.start(async move {
@@ -98,7 +98,7 @@ fn files(app: App, Unneeded { amount, table }: Unneeded) -> AnyView {
     };
     let delete = move |event: SubmitEvent| {
         event.prevent_default();
-        writing.advance(app, Step::DeleteFiles { typed_name: typed.get_untracked() });
+        writing.advance(app, ChangeStep::DeleteFiles { typed_name: typed.get_untracked() });
     };
     let form = table.map(|name| {
         let wanted = name.clone();

@@ -1,29 +1,29 @@
 //! The actions, as the writer describes them. Their values live in the URL.
 
 use icesonde_core::Result;
-use icesonde_core::catalog::Subject;
-use icesonde_protocol::change::{Draft, Form};
+use icesonde_core::catalog::TableIdentity;
+use icesonde_protocol::change::{Draft, ActionForm};
 use icesonde_ui_model::route::ACTION;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use web_sys::SubmitEvent;
 
-use crate::desk::{Desk, Object};
-use crate::state::{App, Asking, Querying, Task, USUAL_CATALOG, pinned_refusal, subject};
+use crate::desk::{ChangeClient, ChangeObject};
+use crate::state::{App, AnswerContext, QueryState, TaskSlot, USUAL_CATALOG, pinned_refusal, subject};
 use crate::views::diagnosis::{controls, paragraph};
 use crate::widgets::{empty, problem, switch};
 
-pub fn forms(object: SendWrapper<Object>) -> AnyView {
-    let (app, task, querying, object) = (App::get(), Task::new(), use_context::<Querying>(), StoredValue::new(object));
+pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
+    let (app, task, querying, object) = (App::get(), TaskSlot::new(), use_context::<QueryState>(), StoredValue::new(object));
     let subject = move || match querying {
         Some(querying) => subject(&querying.session.read_value(), &app.route.read_untracked().handing, 0),
-        None => Subject { catalog: USUAL_CATALOG.to_owned(), ..Subject::default() },
+        None => TableIdentity { catalog: USUAL_CATALOG.to_owned(), ..TableIdentity::default() },
     };
-    let (all, asking) = (RwSignal::new(None::<Result<Vec<Form>>>), use_context::<Asking>());
+    let (all, asking) = (RwSignal::new(None::<Result<Vec<ActionForm>>>), use_context::<AnswerContext>());
     Effect::new(move || {
         app.writing.changes.track();
         asking.iter().for_each(|asking| asking.version.track());
-        let opening = Desk::open(object.get_value().take(), subject());
+        let opening = ChangeClient::open(object.get_value().take(), subject());
         task.start(async move { all.set(Some(async { opening.await?.forms().await }.await)) });
     });
     let asked = app.select(|route| route.option(ACTION));
@@ -31,7 +31,7 @@ pub fn forms(object: SendWrapper<Object>) -> AnyView {
         let all = all.get()?.ok()?;
         all.iter().find(|form| Some(&form.action) == asked.read().as_ref()).or(all.first()).cloned()
     });
-    let link = move |Form { action, title, .. }: &Form| {
+    let link = move |ActionForm { action, title, .. }: &ActionForm| {
         let (action, own) = (action.clone(), action.clone());
         let is_current = move || chosen.read().as_ref().is_some_and(|form| form.action == own).then_some("true");
         let href = move || match app.writing.unfinished.get().filter(|draft| draft.action == action) {
@@ -44,15 +44,15 @@ pub fn forms(object: SendWrapper<Object>) -> AnyView {
         None => empty("Reading…"),
         Some(Err(failure)) => problem(&failure),
         Some(Ok(all)) => {
-            let group = |forms: &[Form]| {
+            let group = |forms: &[ActionForm]| {
                 view! { <div><h3>{forms[0].group.clone()}</h3>{Vec::from_iter(forms.iter().map(link))}</div> }
                     .into_any()
             };
             view! { <nav aria-label="Actions">{Vec::from_iter(all.chunk_by(|a, b| a.group == b.group).map(group))}</nav> }.into_any()
         }
     };
-    let form = move |form: Option<Form>| {
-        let Some(Form { action, title, hint, controls: fields, is_of_main, .. }) = form else { return ().into_any() };
+    let form = move |form: Option<ActionForm>| {
+        let Some(ActionForm { action, title, hint, controls: fields, is_of_main, .. }) = form else { return ().into_any() };
         let names = Vec::from_iter(fields.iter().map(|field| field.name.clone()));
         app.writing.mistake.set(None);
         // A long form ends below the window.

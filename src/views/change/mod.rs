@@ -4,7 +4,7 @@ mod dialog;
 mod forms;
 
 use icesonde_client::settings::{URI, WAREHOUSE};
-use icesonde_client::{Address, Scheme};
+use icesonde_client::{Address, AddressScheme};
 use icesonde_core::{Cause, FileType, Problem};
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
@@ -13,13 +13,13 @@ use send_wrapper::SendWrapper;
 pub use self::dialog::dialog;
 use self::forms::forms;
 use super::diagnosis::names_bar;
-use crate::desk::Object;
-use crate::state::{App, Browsing, Querying, Table, Task};
+use crate::desk::ChangeObject;
+use crate::state::{App, BrowsedCatalog, QueryState, TableState, TaskSlot};
 use crate::widgets::{Card, caution, empty, problem, switch};
 
 pub fn change_view() -> AnyView {
     let (app, session, metadata) =
-        (App::get(), Querying::get().session.get_value(), Table::get().metadata.get_untracked());
+        (App::get(), QueryState::get().session.get_value(), TableState::get().metadata.get_untracked());
     let source = &session.source;
     let moved = metadata.info.moved_from.as_ref().map(|recorded| {
         Problem::new(Cause::Refused, format!("the table is read as moved from {recorded}"))
@@ -30,7 +30,7 @@ pub fn change_view() -> AnyView {
     let content = match (refusal, app.tree.browsing.get_untracked().filter(|_| source.catalog.is_some())) {
         (Some(reason), _) => {
             let object =
-                SendWrapper::new(Object::Outside(source.connection.clone(), metadata.location, reason.clone()));
+                SendWrapper::new(ChangeObject::Outside(source.connection.clone(), metadata.location, reason.clone()));
             allowed(move || for_statements(reason.clone(), object.clone()))
         }
         (None, Some(browsing)) => {
@@ -39,7 +39,7 @@ pub fn change_view() -> AnyView {
         }
         (None, None) => {
             let (origin, failure) = (source.origin.clone(), RwSignal::new(None));
-            Task::new().start(async move {
+            TaskSlot::new().start(async move {
                 match origin.warehouse().await {
                     Ok(root) => app.replace(|route| within(route, &root.unwrap_or_default())),
                     Err(problem) => failure.set(Some(problem)),
@@ -55,10 +55,10 @@ fn within(route: &mut Route, warehouse: &str) {
     route.place.iter_mut().for_each(|place| place.settings.set(WAREHOUSE, warehouse));
 }
 
-pub fn catalog_card(browsing: Browsing) -> AnyView {
+pub fn catalog_card(browsing: BrowsedCatalog) -> AnyView {
     let writing = App::get().writing;
     let (is_possible, catalog) = (RwSignal::new(false), (*browsing.catalog).clone());
-    Task::new().start(async move {
+    TaskSlot::new().start(async move {
         is_possible.set(catalog.writing_refusal().is_none() && catalog.check_takes_pointers().await.is_ok())
     });
     let is_shown = Memo::new(move |_| is_possible.get() && writing.allowance.read().is_some() && !writing.is_removed());
@@ -83,16 +83,16 @@ fn offer(text: &'static str, label: &'static str, accept: impl Fn() + 'static) -
     view! { <div class="notice with-button offer"><p>{text}</p><button on:click=move |_| accept()>{label}</button></div> }.into_any()
 }
 
-fn behind_switch(browsing: Browsing, table: Option<Vec<String>>) -> AnyView {
+fn behind_switch(browsing: BrowsedCatalog, table: Option<Vec<String>>) -> AnyView {
     const OFF: &str = "This page is read-only. Writing can be turned on for this connection, until you leave it or reload the tab. Each change then shows what it will do, and asks first.";
     let (writing, own) = (App::get().writing, browsing.clone());
     switch(Memo::new(move |_| writing.on.read().as_ref() == Some(&own)), move |is_on| match is_on {
-        true => forms(SendWrapper::new(Object::InCatalog((*browsing.catalog).clone(), table.clone()))),
+        true => forms(SendWrapper::new(ChangeObject::InCatalog((*browsing.catalog).clone(), table.clone()))),
         false => offer(OFF, "Turn writing on", move || writing.turn(true)),
     })
 }
 
-fn for_statements(reason: Problem, object: SendWrapper<Object>) -> AnyView {
+fn for_statements(reason: Problem, object: SendWrapper<ChangeObject>) -> AnyView {
     const INSTEAD: &str =
         "The page can still show what a change would do, and give its statement for an engine. It writes nothing.";
     let is_wanted = RwSignal::new(false);
@@ -118,7 +118,7 @@ pub fn start_link(failure: &Problem) -> Option<AnyView> {
     let app = App::get();
     let place =
         app.route.with(Route::entry).filter(|place| !place.settings.has(URI) && !place.settings.has(WAREHOUSE))?;
-    let folder = Address::parse(&place.location).ok().filter(|address| address.scheme == Scheme::S3)?.location;
+    let folder = Address::parse(&place.location).ok().filter(|address| address.scheme == AddressScheme::S3)?.location;
     let is_file = FileType::of(&folder).is_some()
         || [".json", ".gz", ".table", ".avro", ".orc"].iter().any(|end| folder.ends_with(end));
     if failure.cause != Cause::NotFound || is_file || app.writing.is_removed() {

@@ -1,24 +1,24 @@
 //! The connection check's findings.
 
-use icesonde_client::check::{Finding, Verdict, check};
-use icesonde_ui_model::form::Form;
+use icesonde_client::check::{CheckResult, CheckStatus, check};
+use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
 
-use crate::net::PageTab;
-use crate::state::Task;
+use crate::net::BrowserPlatform;
+use crate::state::TaskSlot;
 use crate::widgets::{caution, problem};
 
 #[derive(Clone, Copy)]
-pub struct Checking {
-    form: RwSignal<Form>,
+pub struct ConnectionCheck {
+    form: RwSignal<OpenForm>,
     /// Empty while it runs.
-    findings: RwSignal<Option<Vec<Finding>>>,
-    task: Task,
+    findings: RwSignal<Option<Vec<CheckResult>>>,
+    task: TaskSlot,
 }
 
-impl Checking {
-    pub fn new(form: RwSignal<Form>) -> Self {
-        let this = Self { form, findings: RwSignal::default(), task: Task::new() };
+impl ConnectionCheck {
+    pub fn new(form: RwSignal<OpenForm>) -> Self {
+        let this = Self { form, findings: RwSignal::default(), task: TaskSlot::new() };
         let checked = Memo::new(move |_| form.get());
         Effect::new(move || {
             checked.with(|_| ());
@@ -30,9 +30,9 @@ impl Checking {
     pub fn start(self) {
         self.findings.set(Some(Vec::new()));
         self.task.start(async move {
-            self.findings.set(Some(match self.form.with_untracked(Form::entrance) {
-                Ok(entrance) => check(PageTab::unattended(Vec::new()), &entrance).await,
-                Err(failure) => vec![Finding { subject: "Settings", verdict: Verdict::Bad(failure) }],
+            self.findings.set(Some(match self.form.with_untracked(OpenForm::entrance) {
+                Ok(entrance) => check(BrowserPlatform::unattended(Vec::new()), &entrance).await,
+                Err(failure) => vec![CheckResult { subject: "Settings", verdict: CheckStatus::Bad(failure) }],
             }));
         });
     }
@@ -51,11 +51,11 @@ impl Checking {
         if findings.is_empty() {
             return view! { <div class="notice" role="status"><p>"Checking…"</p></div> }.into_any();
         }
-        let rows = findings.into_iter().map(|Finding { subject, verdict }| {
+        let rows = findings.into_iter().map(|CheckResult { subject, verdict }| {
             let (class, mark, text) = match verdict {
-                Verdict::Good(text) => ("good", "✓", text.into_any()),
-                Verdict::Doubtful(doubt) => ("doubtful", "!", caution(&doubt)),
-                Verdict::Bad(failure) => ("bad", "×", problem(&failure)),
+                CheckStatus::Good(text) => ("good", "✓", text.into_any()),
+                CheckStatus::Doubtful(doubt) => ("doubtful", "!", caution(&doubt)),
+                CheckStatus::Bad(failure) => ("bad", "×", problem(&failure)),
             };
             view! { <li class=class><b role="img" aria-label=class>{mark}</b><strong>{subject}</strong><div>{text}</div></li> }
         });

@@ -5,12 +5,12 @@ mod paste;
 mod saved;
 mod settings;
 
-use icesonde_client::settings::saved::Auth;
+use icesonde_client::settings::saved::AuthKind;
 use icesonde_client::settings::{ENDPOINT, SIGNER};
 use icesonde_core::Problem;
-use icesonde_ui_model::form::Form;
-use icesonde_ui_model::route::{Place, Route};
-use icesonde_ui_model::vault::Need;
+use icesonde_ui_model::form::OpenForm;
+use icesonde_ui_model::route::{OpenTarget, Route};
+use icesonde_ui_model::vault::MissingInput;
 use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
@@ -18,37 +18,37 @@ use web_sys::SubmitEvent;
 pub use self::saved::connections_card;
 pub use self::settings::secret_field;
 use crate::prompts::with_vault;
-use crate::state::{App, Opening};
+use crate::state::{App, OpenState};
 use crate::widgets::{Card, note, problem, switch};
 
 pub fn connect_card() -> AnyView {
-    let (app, form) = (App::get(), RwSignal::new(Form::default()));
+    let (app, form) = (App::get(), RwSignal::new(OpenForm::default()));
     // What the form itself has just sent stays as it was typed.
     let is_sent = StoredValue::new(false);
     let entry = app.select(Route::entry);
     Effect::new(move || {
         let place =
             entry.get().or_else(|| app.last_typed.get_value()).filter(|place| !place.location.starts_with("demo:"));
-        let is_own = |place: &Place| {
-            is_sent.get_value() && (place.auth == Auth::Presigned || app.last_typed.get_value().as_ref() == Some(place))
+        let is_own = |place: &OpenTarget| {
+            is_sent.get_value() && (place.auth == AuthKind::Presigned || app.last_typed.get_value().as_ref() == Some(place))
         };
         if let Some(place) = place.filter(|place| !is_own(place)) {
-            form.set(Form::of(&with_vault(|vault| vault.filled(&place))));
+            form.set(OpenForm::of(&with_vault(|vault| vault.filled(&place))));
         }
         is_sent.set_value(false);
     });
-    let (checking, pasting) = (check::Checking::new(form), paste::Pasting::new(form));
+    let (checking, pasting) = (check::ConnectionCheck::new(form), paste::PasteState::new(form));
     let submit = move |event: SubmitEvent| {
         event.prevent_default();
         checking.clear();
         let before = entry.get_untracked();
-        form.with_untracked(Form::entrance).map_or_else(|failure| app.fail(failure), |entrance| app.open(&entrance));
+        form.with_untracked(OpenForm::entrance).map_or_else(|failure| app.fail(failure), |entrance| app.open(&entrance));
         is_sent.set_value(entry.get_untracked() != before);
     };
     // On a short screen, the result lies below the form's end.
     let result = NodeRef::<Div>::new();
     Effect::new(move || {
-        if checking.is_shown() || matches!(*app.opening.read(), Opening::Failed(_) | Opening::Needs(_)) {
+        if checking.is_shown() || matches!(*app.opening.read(), OpenState::Failed(_) | OpenState::Needs(_)) {
             let reveal =
                 move || result.try_get_untracked().flatten().map(|result| result.scroll_into_view_with_bool(false));
             request_animation_frame(move || reveal().unwrap_or_default());
@@ -85,20 +85,20 @@ pub fn outcome(app: App) -> AnyView {
         "Secrets are not kept in a link, nor in a connection that was saved without them. Check first that you know the addresses above.".to_owned()
     };
     match app.opening.get() {
-        Opening::Nothing | Opening::Open(_) | Opening::Catalog(_) => ().into_any(),
-        Opening::Failed(failure) => (problem(&failure), super::change::start_link(&failure)).into_any(),
-        Opening::Needs(Need::Secret(Auth::Presigned)) => {
+        OpenState::Nothing | OpenState::Open(_) | OpenState::Catalog(_) => ().into_any(),
+        OpenState::Failed(failure) => (problem(&failure), super::change::start_link(&failure)).into_any(),
+        OpenState::Needs(MissingInput::Secret(AuthKind::Presigned)) => {
             note("Paste the presigned URL again.", "A link never holds its signature.".to_owned())
         }
-        Opening::Needs(Need::Secret(Auth::Token)) => {
+        OpenState::Needs(MissingInput::Secret(AuthKind::Token)) => {
             let server = app.route.with(|route| route.place.as_ref()?.settings.foreign_token_server());
             let warning = server.map(|server| {
                 format!("The link would send a client credential to {server}, which is not the catalog's host. ")
             });
             note("Enter the token or credential to go on.", warning.unwrap_or_default() + &check_first())
         }
-        Opening::Needs(Need::Secret(_)) => note("Enter the keys to go on.", check_first()),
-        Opening::Needs(Need::Consent) => {
+        OpenState::Needs(MissingInput::Secret(_)) => note("Enter the keys to go on.", check_first()),
+        OpenState::Needs(MissingInput::Consent) => {
             let store = app.route.with(|route| Some(route.place.as_ref()?.settings.get(ENDPOINT).to_owned()));
             let store = store.filter(|store| !store.is_empty()).unwrap_or_else(|| "a path on this site".to_owned());
             note(
@@ -106,7 +106,7 @@ pub fn outcome(app: App) -> AnyView {
                 format!("The link would use any keys that the catalog gives you on {store}."),
             )
         }
-        Opening::Busy => view! {
+        OpenState::Busy => view! {
             <div class="notice with-button" role="status">
                 <p>"Opening…"</p>
                 <button type="button" on:click=move |_| app.fail(Problem::cancelled())>"Cancel"</button>

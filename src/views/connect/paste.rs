@@ -1,26 +1,26 @@
 //! Fills the form from another tool's settings.
 
-use icesonde_client::settings::paste::{Pasted, is_settings, parse};
+use icesonde_client::settings::paste::{PastedCatalog, is_settings, parse};
 use icesonde_core::Result;
-use icesonde_ui_model::form::Form;
+use icesonde_ui_model::form::OpenForm;
 use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{ClipboardEvent, Element, Event};
 
-use crate::widgets::{Binding, Input, caution, field, folded, problem};
+use crate::widgets::{Binding, FieldKind, caution, field, folded, problem};
 
 #[derive(Clone, Copy)]
-pub struct Pasting {
-    form: RwSignal<Form>,
+pub struct PasteState {
+    form: RwSignal<OpenForm>,
     text: RwSignal<String>,
     /// With the form as it was before, to which each catalog's settings are added.
-    parsed: RwSignal<Option<(Result<Vec<Pasted>>, Form)>>,
+    parsed: RwSignal<Option<(Result<Vec<PastedCatalog>>, OpenForm)>>,
     chosen: RwSignal<usize>,
 }
 
-impl Pasting {
-    pub fn new(form: RwSignal<Form>) -> Self {
+impl PasteState {
+    pub fn new(form: RwSignal<OpenForm>) -> Self {
         Self { form, text: RwSignal::default(), parsed: RwSignal::default(), chosen: RwSignal::default() }
     }
 
@@ -57,7 +57,7 @@ impl Pasting {
     pub fn view(self) -> AnyView {
         let hint = ".pyiceberg.yaml, Spark, Flink or Trino catalog settings, or export AWS_… lines";
         let content = view! {
-            {field("Settings", hint, Input::Lines, Binding::to(self.text))}
+            {field("Settings", hint, FieldKind::Lines, Binding::to(self.text))}
             <div class="actions"><button type="button" on:click=move |_| self.take(&self.text.get_untracked())>"Fill the form"</button></div>
         };
         let result = move || {
@@ -66,7 +66,7 @@ impl Pasting {
         (folded("Paste settings", Signal::stored(false), content.into_any()), result).into_any()
     }
 
-    fn taken(self, all: &[Pasted]) -> AnyView {
+    fn taken(self, all: &[PastedCatalog]) -> AnyView {
         let Some(one) = all.get(self.chosen.get()) else { return ().into_any() };
         let number = one.settings.iter().count() + usize::from(!one.location.is_empty());
         let of = if one.name.is_empty() { String::new() } else { format!(" of {}", one.name) };

@@ -1,22 +1,22 @@
 use std::sync::Arc;
 
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Offer, SmallTable};
-use icesonde_protocol::grid::{Source, TableGrid};
-use icesonde_ui_model::axis::Unit;
+use icesonde_protocol::diagnosis::{Bar, Block, CollectionOffer, SmallTable};
+use icesonde_protocol::grid::{GridSource, TableGrid};
+use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::units::count;
 use leptos::prelude::*;
 
 use super::{controls, finding, handing};
 use crate::charts::{Bars, histogram, ranges};
 use crate::preferences::zone;
-use crate::state::Diagnosing;
+use crate::state::DiagnosisState;
 use crate::widgets::{Grid, caution, cell, note, problem, snippet, stat, term};
 
 const HISTOGRAM_HEIGHT: f64 = 180.0;
 
 /// Only a diagnosis has grids and offers.
-pub fn block(diagnosing: Option<Diagnosing>, block: Block) -> AnyView {
+pub fn block(diagnosing: Option<DiagnosisState>, block: Block) -> AnyView {
     match block {
         Block::Text(text) => paragraph("", text),
         Block::Aside(text) => paragraph("hint", text),
@@ -25,11 +25,11 @@ pub fn block(diagnosing: Option<Diagnosing>, block: Block) -> AnyView {
         Block::Problem(failure) => problem(&failure),
         Block::Stats(all) => view! { <dl class="stats">{Vec::from_iter(all.into_iter().map(|one| stat(one.label, one.value, one.note)))}</dl> }.into_any(),
         Block::Bars(all) => bars(all),
-        Block::Sizes(report) => histogram(Arc::new(report), Unit::Count, HISTOGRAM_HEIGHT, Bars::Plain),
+        Block::Sizes(report) => histogram(Arc::new(report), AxisUnit::Count, HISTOGRAM_HEIGHT, Bars::Plain),
         Block::Ranges(all) => ranges(all),
         Block::Table(table) => small_table(table),
         Block::Grid { index, noun } => {
-            let source = Signal::derive(move || Some(Source::Table(TableGrid::Diagnosis { inquiry: diagnosing?.answered.get()?.into(), index })));
+            let source = Signal::derive(move || Some(GridSource::Table(TableGrid::Diagnosis { inquiry: diagnosing?.answered.get()?.into(), index })));
             view! { <Grid source=source noun=noun.name() /> }.into_any()
         }
         Block::Controls(all) => controls::controls(all),
@@ -104,7 +104,7 @@ pub fn progress_as(
     .into_any()
 }
 
-fn offer(diagnosing: Diagnosing, Offer { work, action, cost, .. }: Offer) -> AnyView {
+fn offer(diagnosing: DiagnosisState, CollectionOffer { work, action, cost, .. }: CollectionOffer) -> AnyView {
     let done = move || diagnosing.progress.with(|done| (done.read, done.manifests));
     let control = move || match diagnosing.running.get() == Some(work) {
         true => progress(done, move || diagnosing.cancel()),

@@ -1,12 +1,12 @@
 //! A simulator's options or an action's values, which live in the URL.
 
 use gloo_timers::future::TimeoutFuture;
-use icesonde_protocol::diagnosis::{Control, Input};
+use icesonde_protocol::diagnosis::{Control, ControlInput};
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
 use crate::net::local::LocalFolder;
-use crate::state::{App, Task};
+use crate::state::{App, TaskSlot};
 use crate::widgets::problem;
 
 /// A slider that is being dragged asks again only when it rests this long.
@@ -23,25 +23,25 @@ fn control(Control { name, label, default, input }: Control) -> AnyView {
     let choose =
         move |event: web_sys::Event| app.go(|route| route.set_option(&name.read_value(), &event_target_value(&event)));
     let field = match input {
-        Input::Text | Input::Date => {
-            let kind = if input == Input::Date { "date" } else { "text" };
+        ControlInput::Text | ControlInput::Date => {
+            let kind = if input == ControlInput::Date { "date" } else { "text" };
             view! { <input type=kind aria-label=label.clone() placeholder=default spellcheck="false" prop:value=move || given.get().unwrap_or_default() on:change=choose /> }.into_any()
         }
-        Input::File => {
+        ControlInput::File => {
             let input = view! { <input type="text" aria-label=label.clone() placeholder=default spellcheck="false" prop:value=move || given.get().unwrap_or_default() on:change=choose /> };
             return file(name, label, input.into_any());
         }
-        Input::Lines => {
+        ControlInput::Lines => {
             view! { <textarea class="code" rows="3" aria-label=label.clone() placeholder=default spellcheck="false" prop:value=move || given.get().unwrap_or_default() on:change=choose></textarea> }.into_any()
         }
-        Input::Choice(all) => {
+        ControlInput::Choice(all) => {
             let option = |(value, text): (String, String)| {
                 view! { <option value=value.clone() prop:selected=move || current.get() == value>{text}</option> }
                     .into_any()
             };
             view! { <select aria-label=label.clone() on:change=choose>{Vec::from_iter(all.into_iter().map(option))}</select> }.into_any()
         }
-        Input::Slider(stops) => slider(name, label.clone(), current, stops),
+        ControlInput::Slider(stops) => slider(name, label.clone(), current, stops),
     };
     view! { <label><span>{label}</span>{field}</label> }.into_any()
 }
@@ -79,7 +79,7 @@ pub fn file_button(label: &'static str, takes_several: bool) -> AnyView {
 }
 
 fn slider(name: StoredValue<String>, label: String, current: Memo<String>, stops: Vec<(String, String)>) -> AnyView {
-    let (app, task, last, stops) = (App::get(), Task::new(), stops.len().saturating_sub(1), StoredValue::new(stops));
+    let (app, task, last, stops) = (App::get(), TaskSlot::new(), stops.len().saturating_sub(1), StoredValue::new(stops));
     let (place, text) = (RwSignal::new(0), RwSignal::new(String::new()));
     let show = move |value: String| {
         let stops = stops.read_value();

@@ -1,17 +1,17 @@
-use icesonde_protocol::diagnosis::{Finding, Harm, Topic};
-use icesonde_protocol::question::Examine;
+use icesonde_protocol::diagnosis::{Finding, Severity, Topic};
+use icesonde_protocol::question::CheckHealth;
 use icesonde_ui_model::route::View;
 use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 
 use super::blocks::{paragraph, small_table};
 use super::handing::statements;
-use crate::state::{App, Refresh, Table, use_answer, use_inquiry};
+use crate::state::{App, Refresh, TableState, use_answer, use_inquiry};
 use crate::widgets::facts;
 
 const ON_OVERVIEW: usize = 3;
 
-pub fn harm_badge(harm: Harm) -> AnyView {
+pub fn harm_badge(harm: Severity) -> AnyView {
     view! { <span class=format!("badge {}", harm.name())>{harm.name()}</span> }.into_any()
 }
 
@@ -42,8 +42,8 @@ pub fn finding(own: Finding) -> AnyView {
 
 /// One line for the Overview, from what has been read anyway.
 pub fn top_findings() -> AnyView {
-    let (table, inquiry) = (Table::get(), use_inquiry(Topic::Health));
-    let checkup = use_answer(Refresh::AfterLoad, move || Some(Examine { inquiry: inquiry.get()? }));
+    let (table, inquiry) = (TableState::get(), use_inquiry(Topic::Health));
+    let checkup = use_answer(Refresh::AfterLoad, move || Some(CheckHealth { inquiry: inquiry.get()? }));
     let content = move || {
         let checkup = match checkup.value.get() {
             None => return vec![paragraph("hint", "Examining…".to_owned())],

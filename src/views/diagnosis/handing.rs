@@ -3,13 +3,13 @@
 use icesonde_client::{dotted, levels};
 use icesonde_core::Problem;
 use icesonde_core::quoting::Engine;
-use icesonde_protocol::diagnosis::{Inquiry, ReportFormat, Statements, Topic};
-use icesonde_protocol::question::HealthReport;
+use icesonde_protocol::diagnosis::{AnalysisRequest, ReportFormat, Statements, Topic};
+use icesonde_protocol::question::ExportHealthReport;
 use icesonde_ui_model::route::{Route, View};
 use leptos::prelude::*;
 
 use super::blocks::paragraph;
-use crate::state::{App, Asking, Querying, Task, USUAL_CATALOG};
+use crate::state::{App, AnswerContext, QueryState, TaskSlot, USUAL_CATALOG};
 use crate::widgets::{checkbox, choices, copy_button, problem, save, text_choice};
 use crate::workers::ask;
 
@@ -53,15 +53,15 @@ pub fn catalog_field() -> AnyView {
     text_choice("Catalog in statements", USUAL_CATALOG.to_owned(), None, |route| route.handing.catalog.clone(), set)
 }
 
-pub fn handing_bar(topic: Topic, inquiry: Memo<Option<Inquiry>>) -> AnyView {
+pub fn handing_bar(topic: Topic, inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
     names_bar((topic == Topic::Health).then_some(inquiry))
 }
 
 /// What statements call the table, and with an inquiry its report's buttons.
-pub fn names_bar(exported: Option<Memo<Option<Inquiry>>>) -> AnyView {
-    let (usual, failure) = (dotted(&Querying::get().session.read_value().source.known.name), RwSignal::new(None));
+pub fn names_bar(exported: Option<Memo<Option<AnalysisRequest>>>) -> AnyView {
+    let (usual, failure) = (dotted(&QueryState::get().session.read_value().source.known.name), RwSignal::new(None));
     let typed = App::get().select(|route| route.handing.table.clone());
-    let is_by_path = Querying::get().session.read_value().source.catalog.is_none();
+    let is_by_path = QueryState::get().session.read_value().source.catalog.is_none();
     let trouble = move || typed.get().and_then(|text| levels(&text).err()).or(failure.get()).as_ref().map(problem);
     let fields = vec![
         catalog_field(),
@@ -78,14 +78,14 @@ pub fn names_bar(exported: Option<Memo<Option<Inquiry>>>) -> AnyView {
     view! { <div class="handing">{fields}{exported.map(|inquiry| exports(inquiry, failure))}</div>{trouble} }.into_any()
 }
 
-fn exports(inquiry: Memo<Option<Inquiry>>, failure: RwSignal<Option<Problem>>) -> AnyView {
-    let (Asking { session, .. }, task, is_redacted) = (expect_context(), Task::new(), RwSignal::new(false));
+fn exports(inquiry: Memo<Option<AnalysisRequest>>, failure: RwSignal<Option<Problem>>) -> AnyView {
+    let (AnswerContext { session, .. }, task, is_redacted) = (expect_context(), TaskSlot::new(), RwSignal::new(false));
     let button = move |(label, format, name): (&'static str, ReportFormat, &'static str)| {
         let export = move |_| {
             let Some(inquiry) = inquiry.get_untracked() else { return };
             task.start(async move {
                 let text =
-                    ask(session, HealthReport { inquiry, format, is_redacted: is_redacted.get_untracked() }).await;
+                    ask(session, ExportHealthReport { inquiry, format, is_redacted: is_redacted.get_untracked() }).await;
                 failure.set(text.and_then(|text| save(text.as_bytes(), name)).err());
             });
         };

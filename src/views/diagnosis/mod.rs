@@ -6,8 +6,8 @@ mod finding;
 mod handing;
 mod ranking;
 
-use icesonde_core::catalog::Sharing;
-use icesonde_protocol::diagnosis::{Inquiry, Section, Topic};
+use icesonde_core::catalog::FolderSharing;
+use icesonde_protocol::diagnosis::{AnalysisRequest, Section, Topic};
 use leptos::prelude::*;
 
 pub use self::blocks::{block, done_of_all, paragraph, progress_as, small_table};
@@ -15,7 +15,7 @@ pub use self::controls::{controls, file_button};
 pub use self::finding::top_findings;
 pub use self::handing::{handing_bar, names_bar};
 pub use self::ranking::ranking;
-use crate::state::{Diagnosing, use_checked_inquiry};
+use crate::state::{DiagnosisState, use_checked_inquiry};
 use crate::widgets::{Card, empty, problem, switch};
 
 pub fn diagnosis_view(topic: Topic) -> AnyView {
@@ -24,8 +24,8 @@ pub fn diagnosis_view(topic: Topic) -> AnyView {
     (bar, sections(inquiry)).into_any()
 }
 
-pub fn sections(inquiry: Memo<Option<Inquiry>>) -> AnyView {
-    let diagnosing = Diagnosing::new(inquiry);
+pub fn sections(inquiry: Memo<Option<AnalysisRequest>>) -> AnyView {
+    let diagnosing = DiagnosisState::new(inquiry);
     let sections = diagnosing.sections;
     let heads = Memo::new(move |_| {
         let all = sections.ok().unwrap_or_default();
@@ -36,7 +36,7 @@ pub fn sections(inquiry: Memo<Option<Inquiry>>) -> AnyView {
         Some(answer) => answer.err().or(diagnosing.failure.get()).as_ref().map(problem),
     };
     let is_waiting =
-        move || inquiry.read().as_ref().is_none_or(|inquiry| inquiry.subject.sharing == Sharing::Unchecked);
+        move || inquiry.read().as_ref().is_none_or(|inquiry| inquiry.subject.sharing == FolderSharing::Unchecked);
     let is_busy = move || (sections.is_stale.get() || is_waiting()).to_string();
     view! {
         {state}
@@ -47,8 +47,8 @@ pub fn sections(inquiry: Memo<Option<Inquiry>>) -> AnyView {
     .into_any()
 }
 
-fn section(diagnosing: Diagnosing, (place, title, is_half): (usize, String, bool)) -> AnyView {
-    fn part<T: Default>(diagnosing: Diagnosing, place: usize, read: impl Fn(&Section) -> T) -> T {
+fn section(diagnosing: DiagnosisState, (place, title, is_half): (usize, String, bool)) -> AnyView {
+    fn part<T: Default>(diagnosing: DiagnosisState, place: usize, read: impl Fn(&Section) -> T) -> T {
         diagnosing.sections.ok().and_then(|all| all.get(place).map(read)).unwrap_or_default()
     }
     let caption = move || move || part(diagnosing, place, |own| own.caption.clone());

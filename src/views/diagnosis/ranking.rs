@@ -1,8 +1,8 @@
 //! Examines every table of a catalog, one after another.
 
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_ui_model::ranking::{Ranked, script};
-use icesonde_ui_model::route::{Handing, Route, View};
+use icesonde_ui_model::ranking::{RankedTable, script};
+use icesonde_ui_model::route::{StatementTarget, Route, View};
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
@@ -10,12 +10,12 @@ use super::blocks::{paragraph, progress};
 use super::finding::harm_badge;
 use super::handing::{catalog_field, engines};
 use crate::now_ms;
-use crate::state::{App, Candidates, Task};
+use crate::state::{App, Candidates, TaskSlot};
 use crate::widgets::{Card, empty, note, problem, save};
 
 #[derive(Clone, Default)]
-struct State {
-    ranked: Vec<Ranked>,
+struct RankingState {
+    ranked: Vec<RankedTable>,
     /// None until they have been listed.
     tables: Option<u32>,
     /// Namespaces and folders that were not looked into.
@@ -23,16 +23,16 @@ struct State {
 }
 
 pub fn ranking(candidates: Candidates) -> AnyView {
-    let (app, task, is_running, state) = (App::get(), Task::new(), RwSignal::new(false), RwSignal::new(None::<State>));
+    let (app, task, is_running, state) = (App::get(), TaskSlot::new(), RwSignal::new(false), RwSignal::new(None::<RankingState>));
     let (candidates, catalog) = (StoredValue::new(candidates), app.select(|route| route.handing.catalog.clone()));
     let start = move || {
         let (candidates, handing) =
-            (candidates.get_value(), Handing { table: None, ..app.route.read_untracked().handing.clone() });
+            (candidates.get_value(), StatementTarget { table: None, ..app.route.read_untracked().handing.clone() });
         is_running.set(true);
-        state.set(Some(State::default()));
+        state.set(Some(RankingState::default()));
         task.start(async move {
             let (entries, unlisted) = candidates.list().await;
-            state.set(Some(State { ranked: Vec::new(), tables: Some(entries.len() as u32), unlisted }));
+            state.set(Some(RankingState { ranked: Vec::new(), tables: Some(entries.len() as u32), unlisted }));
             for entry in entries {
                 let table = candidates.rank(&entry, &handing).await;
                 table.insert_into(&mut state.write().get_or_insert_default().ranked);
@@ -65,10 +65,10 @@ pub fn ranking(candidates: Candidates) -> AnyView {
     .into_any()
 }
 
-fn row(table: &Ranked) -> AnyView {
+fn row(table: &RankedTable) -> AnyView {
     let (app, place) = (App::get(), table.place.clone());
     let href = move || {
-        let handing = Handing { table: None, ..app.route.read().handing.clone() };
+        let handing = StatementTarget { table: None, ..app.route.read().handing.clone() };
         Route { view: View::Diagnosis(Topic::Health), handing, ..Route::opening(place.clone()) }.fragment()
     };
     let findings = match &table.checkup {
@@ -99,7 +99,7 @@ fn row(table: &Ranked) -> AnyView {
     .into_any()
 }
 
-fn results(state: State, is_running: bool) -> AnyView {
+fn results(state: RankingState, is_running: bool) -> AnyView {
     if state.tables == Some(0) && state.unlisted == 0 {
         return empty("There is no table here.");
     }

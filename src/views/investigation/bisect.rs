@@ -1,8 +1,8 @@
 //! Finds the commit at which a check changed.
 
-use icesonde_core::selection::Scope;
-use icesonde_protocol::diagnosis::{Inquiry, Topic};
-use icesonde_protocol::question::Commit;
+use icesonde_core::selection::FileScope;
+use icesonde_protocol::diagnosis::{AnalysisRequest, Topic};
+use icesonde_protocol::question::InspectCommit;
 use icesonde_protocol::report::CommitPoint;
 use icesonde_ui_model::probing::Bisection;
 use icesonde_ui_model::route::View;
@@ -11,8 +11,8 @@ use leptos::prelude::*;
 
 use super::probe::{query_cards, values_table};
 use super::use_start;
-use crate::charts::Marks;
-use crate::state::{App, Probes, Probing, Querying, Refresh, Stage, Table, subject, use_answer};
+use crate::charts::StripMarks;
+use crate::state::{App, Probes, ProbeState, QueryState, Refresh, ScanStage, TableState, subject, use_answer};
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::widgets::{Card, answered, facts, note, switch};
 
@@ -20,9 +20,9 @@ const HINT: &str = "A check gives one value, true or false. Bisecting finds the 
     if the check changed more than once, it finds one of those commits, and perhaps not the first.";
 
 pub fn bisect_view() -> AnyView {
-    let (probing, table, start) = (Probes::get().bisection, Table::get(), use_start());
+    let (probing, table, start) = (Probes::get().bisection, TableState::get(), use_start());
     let state = Memo::new(move |_| Bisection::after(probing.line.read().commits.len(), &probing.verdicts()));
-    Marks::provide(move || {
+    StripMarks::provide(move || {
         let id = |place| Some(probing.commit(place)?.snapshot);
         let tried = probing.verdicts().into_iter().map(|(place, value)| (place, if value { "true" } else { "false" }));
         let points =
@@ -31,9 +31,9 @@ pub fn bisect_view() -> AnyView {
             Bisection::Try { between: (before, after), .. } if probing.scan.is_busy() => id(before).zip(id(after)),
             _ => start.get().zip(table.snapshot()),
         };
-        Marks { span, points: points.filter_map(|(place, name)| Some((id(place)?, name))).collect() }
+        StripMarks { span, points: points.filter_map(|(place, name)| Some((id(place)?, name))).collect() }
     });
-    let outcome = Memo::new(move |_| (probing.scan.stage.get() == Stage::Done).then(|| state.get()));
+    let outcome = Memo::new(move |_| (probing.scan.stage.get() == ScanStage::Done).then(|| state.get()));
     let verdict = switch(outcome, move |outcome| match outcome {
         Some(Bisection::TurnedAt { place, value }) => {
             probing.commit(place).map(|commit| culprit(probing, commit, value)).into_any()
@@ -51,13 +51,13 @@ pub fn bisect_view() -> AnyView {
     (query_cards(probing, "Bisect", HINT, staleness, move || probing.bisect()), verdict).into_any()
 }
 
-fn culprit(probing: Probing, commit: CommitPoint, value: bool) -> AnyView {
-    let (app, session, snapshot) = (App::get(), Querying::get().session, commit.snapshot);
-    let described = use_answer(Refresh::Never, move || Some(Commit { snapshot }));
+fn culprit(probing: ProbeState, commit: CommitPoint, value: bool) -> AnyView {
+    let (app, session, snapshot) = (App::get(), QueryState::get().session, commit.snapshot);
+    let described = use_answer(Refresh::Never, move || Some(InspectCommit { snapshot }));
     let inquiry = Memo::new(move |_| {
         let subject = subject(&session.read_value(), &app.route.read().handing, commit.time_ms);
-        let scope = Scope { snapshot: Some(snapshot), ..Scope::default() };
-        Some(Inquiry { topic: Topic::Comparison, scope, options: Vec::new(), subject })
+        let scope = FileScope { snapshot: Some(snapshot), ..FileScope::default() };
+        Some(AnalysisRequest { topic: Topic::Comparison, scope, options: Vec::new(), subject })
     });
     let rows = move || {
         app.href(|route| {

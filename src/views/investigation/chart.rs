@@ -5,18 +5,18 @@ use leptos::prelude::*;
 
 use super::probe::{query_cards, values_table};
 use super::use_start;
-use crate::charts::{Marks, series};
-use crate::state::{Probes, Table};
+use crate::charts::{StripMarks, series};
+use crate::state::{Probes, TableState};
 use crate::widgets::{Card, empty, tabs};
 
 const HINT: &str = "A query that gives one number, with t standing for each snapshot in turn. Metadata tables work too: SELECT count(*) FROM t.files.";
 
 pub fn chart_view() -> AnyView {
-    let (probing, table, start) = (Probes::get().chart, Table::get(), use_start());
+    let (probing, table, start) = (Probes::get().chart, TableState::get(), use_start());
     let (tab, tab_links) = tabs(&[("At most 40 snapshots", "40"), ("100", "100"), ("400", "400")]);
-    Marks::provide(move || {
+    StripMarks::provide(move || {
         let running = probing.trying.get().filter(|_| probing.scan.is_busy()).and_then(|place| probing.commit(place));
-        Marks {
+        StripMarks {
             span: start.get().zip(table.snapshot()),
             points: Vec::from_iter(running.map(|one| (one.snapshot, "running"))),
         }

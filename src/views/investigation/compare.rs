@@ -1,17 +1,17 @@
 //! Two snapshots: the files that differ, or the rows.
 
-use icesonde_core::relation::{CHANGE_TYPE, Pairing, Relation, Since, Version};
+use icesonde_core::relation::{CHANGE_TYPE, UpdateKey, Relation, ChangesSince, TableVersionRef};
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::grid::Source;
+use icesonde_protocol::grid::GridSource;
 use icesonde_protocol::question::ChangeCounts;
 use icesonde_ui_model::captions;
 use icesonde_ui_model::route::View;
 use leptos::prelude::*;
 
 use super::{field, range_fields, use_start};
-use crate::charts::Marks;
-use crate::runs::Wanted;
-use crate::state::{App, Previewing, Refresh, Stage, Table, use_answer, use_inquiry};
+use crate::charts::StripMarks;
+use crate::runs::PreviewRequest;
+use crate::state::{App, PreviewState, Refresh, ScanStage, TableState, use_answer, use_inquiry};
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::views::history::strip_card;
 use crate::widgets::{
@@ -19,13 +19,13 @@ use crate::widgets::{
 };
 
 pub fn compare_view() -> AnyView {
-    let (app, table, start) = (App::get(), Table::get(), use_start());
+    let (app, table, start) = (App::get(), TableState::get(), use_start());
     let ends = Memo::new(move |_| {
         let to = table.snapshot()?;
         let parent = || table.history.ok()?.commits.iter().find(|commit| commit.snapshot == to)?.parent;
         Some((if app.route.read().option("from").is_some() { start.get() } else { parent() }?, to))
     });
-    Marks::provide(move || Marks { span: ends.get(), ..Marks::default() });
+    StripMarks::provide(move || StripMarks { span: ends.get(), ..StripMarks::default() });
     let swap = move || {
         let (from, to) = ends.get()?;
         let href = app.href(|route| route.span(to, from));
@@ -52,18 +52,18 @@ pub fn compare_view() -> AnyView {
 
 fn rows() -> AnyView {
     let app = App::get();
-    let previewing = Previewing::new(move || {
+    let previewing = PreviewState::new(move || {
         let route = app.route.read();
         let relation = Relation::Changes {
-            from: Since::typed(route.option("from").as_deref()),
-            to: Version::Pinned(route.at.clone()),
-            pairing: Pairing::typed(route.option("key").as_deref()),
+            from: ChangesSince::typed(route.option("from").as_deref()),
+            to: TableVersionRef::Pinned(route.at.clone()),
+            pairing: UpdateKey::typed(route.option("key").as_deref()),
         };
-        Some(Wanted { leading: Some(CHANGE_TYPE), ..Wanted::all_of(relation, route.filter.clone()) })
+        Some(PreviewRequest { leading: Some(CHANGE_TYPE), ..PreviewRequest::all_of(relation, route.filter.clone()) })
     });
     let scan = previewing.scan;
     let whole = Memo::new(move |_| match (scan.stage.get(), scan.result()) {
-        (Stage::Done, Some(Source::Result { run })) => Some(run),
+        (ScanStage::Done, Some(GridSource::Result { run })) => Some(run),
         _ => None,
     });
     let counts = use_answer(Refresh::Never, move || Some(ChangeCounts { run: whole.get()? }));
@@ -74,12 +74,12 @@ fn rows() -> AnyView {
     let key = || {
         field("Pair by", "identifier fields", |route| route.option("key"), |route, text| route.set_option("key", text))
     };
-    let table = Table::get();
+    let table = TableState::get();
     let in_query = move || {
         let (history, to) = (table.history.ok()?, table.snapshot()?);
         let parent = history.commits.iter().find(|commit| commit.snapshot == to)?.parent;
-        let key = match Pairing::typed(app.route.read().option("key").as_deref()) {
-            Pairing::Named(columns) => columns,
+        let key = match UpdateKey::typed(app.route.read().option("key").as_deref()) {
+            UpdateKey::Named(columns) => columns,
             _ => previewing.key.get()?,
         };
         let href = app.href(|route| {

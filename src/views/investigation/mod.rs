@@ -7,7 +7,7 @@ mod probe;
 mod trace;
 
 use icesonde_core::SnapshotId;
-use icesonde_protocol::question::Pin;
+use icesonde_protocol::question::PinSnapshot;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 
@@ -15,7 +15,7 @@ pub use self::bisect::bisect_view;
 pub use self::chart::chart_view;
 pub use self::compare::compare_view;
 pub use self::trace::trace_view;
-use crate::state::{App, Refresh, Table, use_answer};
+use crate::state::{App, Refresh, TableState, use_answer};
 use crate::widgets::text_choice;
 
 const REFS_OFFERED: usize = 200;
@@ -32,7 +32,7 @@ fn field(
 
 /// `usual_start` says what an empty first field stands for.
 fn range_fields(usual_start: &'static str) -> AnyView {
-    let history = Table::get().history;
+    let history = TableState::get().history;
     let names = Memo::new(move |_| {
         Vec::from_iter(history.ok().iter().flat_map(|all| &all.refs).take(REFS_OFFERED).map(|one| one.name.clone()))
     });
@@ -60,6 +60,6 @@ pub fn range_to_correct() -> Option<AnyView> {
 /// The snapshot that `from` names, if it names one.
 fn use_start() -> Signal<Option<SnapshotId>> {
     let from = App::get().select(|route| route.option("from"));
-    let pinned = use_answer(Refresh::Never, move || Some(Pin { at: Some(from.get()?), filter: None }));
+    let pinned = use_answer(Refresh::Never, move || Some(PinSnapshot { at: Some(from.get()?), filter: None }));
     Signal::derive(move || from.get().and(pinned.ok())?.snapshot)
 }

@@ -1,12 +1,12 @@
 //! What Bisect and Chart share: the query, its range, and its progress on the strip.
 
-use icesonde_protocol::cell::{Cell, Link};
+use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::diagnosis::SmallTable;
 use icesonde_ui_model::units::{count, time};
 use leptos::prelude::*;
 
 use super::range_fields;
-use crate::state::{App, Probing, Stage};
+use crate::state::{App, ProbeState, ScanStage};
 use crate::views::diagnosis::small_table;
 use crate::views::history::strip_card;
 use crate::views::query::use_failure;
@@ -15,7 +15,7 @@ use crate::widgets::{Editor, budget_choice, note, scan_notices, scan_status};
 
 /// `action` names `run`. `staleness` says which inputs have changed since the last run.
 pub fn query_cards(
-    probing: Probing,
+    probing: ProbeState,
     action: &'static str,
     hint: &'static str,
     staleness: Memo<Option<String>>,
@@ -36,7 +36,7 @@ pub fn query_cards(
         let commit = probing.commit(probing.trying.get()?)?;
         let (done, most) = (probing.values.read().len() as u64, probing.most_queries.get() as u64);
         Some(match scan.stage.get() {
-            Stage::Failed(_) => format!("It stopped at snapshot {}, of {} UTC.", commit.snapshot, time(commit.time_ms)),
+            ScanStage::Failed(_) => format!("It stopped at snapshot {}, of {} UTC.", commit.snapshot, time(commit.time_ms)),
             _ => format!("Query {} of at most {} · ", count(done + 1), count(most)),
         })
     };
@@ -75,13 +75,13 @@ pub fn query_cards(
 }
 
 /// Newest first.
-pub fn values_table(probing: Probing, title: &'static str) -> AnyView {
+pub fn values_table(probing: ProbeState, title: &'static str) -> AnyView {
     let table = move || {
         let mut values = probing.values.get();
         values.sort_by_key(|(place, _)| std::cmp::Reverse(*place));
         let rows = values.into_iter().filter_map(|(place, value)| {
             let commit = probing.commit(place)?;
-            let link = Cell::Link(commit.snapshot.to_string(), Link::Snapshot(commit.snapshot));
+            let link = Cell::Link(commit.snapshot.to_string(), CellLink::Snapshot(commit.snapshot));
             Some(vec![
                 link,
                 Cell::Time(commit.time_ms),

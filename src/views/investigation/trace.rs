@@ -1,24 +1,24 @@
 //! Where rows came from, and what became of their earlier versions.
 
-use icesonde_core::relation::{Pairing, Relation, Version};
+use icesonde_core::relation::{UpdateKey, Relation, TableVersionRef};
 use leptos::prelude::*;
 
 use super::field;
-use crate::runs::Wanted;
-use crate::state::{App, Previewing};
+use crate::runs::PreviewRequest;
+use crate::state::{App, PreviewState};
 use crate::widgets::{Card, RowOptions, budget_choice, preview_failure, scan_notices, scan_rows, scan_status, tabs};
 
 pub fn trace_view() -> AnyView {
     let app = App::get();
     let (tab, tab_links) = tabs(&[("200 commits", "200"), ("2,000", "2000"), ("Pinned snapshot only", "1")]);
-    let previewing = Previewing::new(move || {
+    let previewing = PreviewState::new(move || {
         let route = app.route.read();
         let relation = Relation::Trace {
-            version: Version::Pinned(route.at.clone()),
+            version: TableVersionRef::Pinned(route.at.clone()),
             commits: tab.get().parse().ok()?,
-            pairing: Pairing::typed(route.option("key").as_deref()),
+            pairing: UpdateKey::typed(route.option("key").as_deref()),
         };
-        Some(Wanted::all_of(relation, Some(route.option("where")?)))
+        Some(PreviewRequest::all_of(relation, Some(route.option("where")?)))
     });
     let scan = previewing.scan;
     view! {

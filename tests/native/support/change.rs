@@ -9,20 +9,20 @@ use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use futures::executor::block_on;
 use icesonde_client::catalog_io::CatalogIo;
-use icesonde_client::write_request::{Order, Receipt};
-use icesonde_client::{Catalog, Connection, levels};
+use icesonde_client::write_request::{WriteRequest, WriteResponse};
+use icesonde_client::{CatalogClient, Connection, levels};
 use icesonde_core::Result;
-use icesonde_core::catalog::{Subject, Target, Venue};
-use icesonde_core::relation::Version;
-use icesonde_core::subquery::{Queried, Query};
-use icesonde_protocol::change::{Draft, Stage, State, Step};
+use icesonde_core::catalog::{TableIdentity, ChangeTarget, CatalogKind};
+use icesonde_core::relation::TableVersionRef;
+use icesonde_core::subquery::{SubqueryResult, SubqueryRequest};
+use icesonde_protocol::change::{Draft, ChangeStage, ChangeState, ChangeStep};
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::ResultBatch;
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_transaction::lake::{Bounds, QueryRunner};
+use icesonde_transaction::lake::{MemoryLimits, QueryRunner};
 use icesonde_ui_model::names::OPEN;
-use icesonde_ui_model::sources::{Source, in_catalog};
+use icesonde_ui_model::sources::{QuerySource, in_catalog};
 use icesonde_views::ChangeSession as Writer;
 use send_wrapper::SendWrapper;
 
@@ -32,8 +32,8 @@ use super::{owned, sorted, sql};
 
 pub struct Change {
     writer: Writer,
-    catalog: Rc<Catalog>,
-    stage: RefCell<Stage>,
+    catalog: Rc<CatalogClient>,
+    stage: RefCell<ChangeStage>,
 }
 
 impl Change {
@@ -47,14 +47,14 @@ impl Change {
         catalog.check_takes_pointers().await?;
         let table = table.map(levels).transpose()?;
         let connection = catalog.connection(table.as_deref()).await?;
-        let target = Target {
-            venue: Venue::Ecs { root: catalog.root().unwrap().to_owned() },
+        let target = ChangeTarget {
+            venue: CatalogKind::Ecs { root: catalog.root().unwrap().to_owned() },
             table: table.clone(),
             paths: connection.paths(""),
-            subject: Subject {
+            subject: TableIdentity {
                 catalog: "iceberg".to_owned(),
                 name: table.clone().unwrap_or_default(),
-                ..Subject::default()
+                ..TableIdentity::default()
             },
         };
         let storage = storage(&connection);
@@ -66,42 +66,42 @@ impl Change {
             results: RefCell::default(),
         };
         let page = Arc::new(PageClerk(SendWrapper::new(page)));
-        let writer = Writer::new(icesonde_transaction::lake::Lake {
+        let writer = Writer::new(icesonde_transaction::lake::WriteEnv {
             decoder: Arc::new(InlineDecoder(storage.clone())),
             storage,
             catalog_io: page.clone(),
             queries: page,
-            bounds: Bounds::default(),
+            bounds: MemoryLimits::default(),
         });
         let stage = writer.propose(target, Draft { action: action.to_owned(), values: owned(values) }, &|_| ()).await?;
         Ok(Self { writer, catalog, stage: RefCell::new(stage) })
     }
 
     /// The latest.
-    pub fn stage(&self) -> Stage {
+    pub fn stage(&self) -> ChangeStage {
         self.stage.borrow().clone()
     }
 
-    pub fn advance(&self, step: Step) -> Result<Stage> {
+    pub fn advance(&self, step: ChangeStep) -> Result<ChangeStage> {
         let stage = block_on(self.writer.advance(step, &|_| ()))?;
-        if stage.state == State::Committed {
+        if stage.state == ChangeState::Committed {
             self.catalog.is_proven.set(true);
         }
         self.stage.replace(stage.clone());
         Ok(stage)
     }
 
-    pub fn try_commit(&self) -> Result<Stage> {
-        self.advance(Step::Commit { is_proven: self.catalog.is_proven.get() })
+    pub fn try_commit(&self) -> Result<ChangeStage> {
+        self.advance(ChangeStep::Commit { is_proven: self.catalog.is_proven.get() })
     }
 
     #[track_caller]
-    pub fn commit(&self) -> Stage {
+    pub fn commit(&self) -> ChangeStage {
         self.try_commit().unwrap()
     }
 
-    pub fn delete_files(&self, typed_name: &str) -> Result<Stage> {
-        self.advance(Step::DeleteFiles { typed_name: typed_name.to_owned() })
+    pub fn delete_files(&self, typed_name: &str) -> Result<ChangeStage> {
+        self.advance(ChangeStep::DeleteFiles { typed_name: typed_name.to_owned() })
     }
 
     /// The keys of the files that it would delete, in order.
@@ -113,7 +113,7 @@ impl Change {
 }
 
 struct Page {
-    catalog: Rc<Catalog>,
+    catalog: Rc<CatalogClient>,
     connection: Rc<Connection>,
     table: Option<Vec<String>>,
     told_ms: Rc<Cell<i64>>,
@@ -131,7 +131,7 @@ struct PageClerk(SendWrapper<Page>);
 
 #[async_trait(?Send)]
 impl CatalogIo for PageClerk {
-    async fn perform(&self, order: Order) -> Result<Receipt> {
+    async fn perform(&self, order: WriteRequest) -> Result<WriteResponse> {
         self.0.catalog.perform(&self.0.connection, order).await
     }
 
@@ -145,7 +145,7 @@ impl CatalogIo for PageClerk {
 
 #[async_trait(?Send)]
 impl QueryRunner for PageClerk {
-    async fn query(&self, query: Query) -> Result<Queried> {
+    async fn query(&self, query: SubqueryRequest) -> Result<SubqueryResult> {
         let page = &*self.0;
         if page.catalog.origin_of(&[OPEN.to_owned()]).is_none() {
             page.catalog.forget();
@@ -153,16 +153,16 @@ impl QueryRunner for PageClerk {
         }
         let open = match &page.table {
             Some(table) => page.open(table).await?,
-            None => Rc::new(Session::new(Source::of_catalog(page.catalog.clone(), page.connection.clone())?)),
+            None => Rc::new(Session::new(QuerySource::of_catalog(page.catalog.clone(), page.connection.clone())?)),
         };
         let pinned = match query.pinned {
             Some((table, version)) => Some((page.open(&table).await?, version)),
             None => None,
         };
-        let finished = sql::query((open.clone(), Version::Pinned(None)), pinned, &query.sql).await;
+        let finished = sql::query((open.clone(), TableVersionRef::Pinned(None)), pinned, &query.sql).await;
         let sql::Finished { run, filled, notes, reads_text } = finished.map_err(|error| error.problem)?;
         page.results.borrow_mut().insert(run, open);
-        Ok(Queried { run, rows: filled.rows, notes, reads_text })
+        Ok(SubqueryResult { run, rows: filled.rows, notes, reads_text })
     }
 
     async fn rows(&self, run: u32, offset: u64) -> Result<RecordBatch> {

@@ -1,20 +1,20 @@
 //! A Diagnose view, once every survey that the page starts unasked has ended.
 
-use icesonde_client::{Tab, levels};
-use icesonde_core::catalog::Subject;
+use icesonde_client::{Platform, levels};
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::Engine;
-use icesonde_core::selection::Scope;
+use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, units};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, Checkup, Inquiry, ReportFormat, Section, SmallTable, Statements, Topic};
-use icesonde_protocol::grid::{Source, TableGrid};
-use icesonde_protocol::question::{Diagnose, Examine, HealthReport, Load, Pin, Survey};
+use icesonde_protocol::diagnosis::{Block, HealthReport, AnalysisRequest, ReportFormat, Section, SmallTable, Statements, Topic};
+use icesonde_protocol::grid::{GridSource, TableGrid};
+use icesonde_protocol::question::{Analyze, CheckHealth, ExportHealthReport, LoadSnapshot, PinSnapshot, Collect};
 
 use super::table::{Record, Table};
 
 pub struct Diagnosis<'a> {
     table: &'a Table,
-    inquiry: Inquiry,
+    inquiry: AnalysisRequest,
     pub sections: Vec<Section>,
     /// Of the surveys.
     failures: Vec<Problem>,
@@ -30,34 +30,34 @@ impl Table {
     /// `parameters` are those of the page's URL: `at`, `filter`, `sql-catalog`, `sql-table`, and `set.` for an option.
     pub fn diagnose(&self, topic: Topic, parameters: &[(&str, &str)]) -> Diagnosis<'_> {
         let given = |name| parameters.iter().find(|(own, _)| *own == name).map(|(_, value)| value.to_string());
-        let pinned = self.ask(Pin { at: given("at"), filter: given("filter") }).unwrap();
+        let pinned = self.ask(PinSnapshot { at: given("at"), filter: given("filter") }).unwrap();
         assert_eq!(pinned.filter_problem, None);
-        self.ask(Load { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false }).unwrap();
-        let subject = Subject {
+        self.ask(LoadSnapshot { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false }).unwrap();
+        let subject = TableIdentity {
             catalog: given("sql-catalog").unwrap_or("iceberg".to_owned()),
             name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| levels(&name).unwrap()),
             is_guessed: self.session.is_guessed,
             now_ms: self.tab.now_ms(),
-            ..Subject::default()
+            ..TableIdentity::default()
         };
         let option = |(name, value): &(&str, &str)| Some((name.strip_prefix("set.")?.to_owned(), value.to_string()));
-        let inquiry = Inquiry {
+        let inquiry = AnalysisRequest {
             topic,
-            scope: Scope { snapshot: pinned.snapshot, filter: pinned.filter, ..Scope::default() },
+            scope: FileScope { snapshot: pinned.snapshot, filter: pinned.filter, ..FileScope::default() },
             options: parameters.iter().filter_map(option).collect(),
             subject,
         };
         let mut started = Vec::new();
         let mut failures = Vec::new();
         loop {
-            let sections = self.ask(Diagnose { inquiry: inquiry.clone() }).unwrap();
+            let sections = self.ask(Analyze { inquiry: inquiry.clone() }).unwrap();
             let next = sections.iter().flat_map(|section| &section.blocks).find_map(|block| match block {
                 Block::Offer(offer) if offer.is_cheap && !started.contains(&offer.work) => Some(offer.work),
                 _ => None,
             });
             let Some(work) = next else { return Diagnosis { table: self, inquiry, sections, failures } };
             started.push(work);
-            failures.extend(self.ask(Survey { inquiry: inquiry.clone(), work }).err());
+            failures.extend(self.ask(Collect { inquiry: inquiry.clone(), work }).err());
         }
     }
 }
@@ -87,12 +87,12 @@ impl Diagnosis<'_> {
         errors.chain(&self.failures).map(ToString::to_string).collect()
     }
 
-    pub fn checkup(&self) -> Checkup {
-        self.table.ask(Examine { inquiry: self.inquiry.clone() }).unwrap()
+    pub fn checkup(&self) -> HealthReport {
+        self.table.ask(CheckHealth { inquiry: self.inquiry.clone() }).unwrap()
     }
 
     pub fn report(&self, format: ReportFormat, is_redacted: bool) -> String {
-        self.table.ask(HealthReport { inquiry: self.inquiry.clone(), format, is_redacted }).unwrap()
+        self.table.ask(ExportHealthReport { inquiry: self.inquiry.clone(), format, is_redacted }).unwrap()
     }
 }
 
@@ -141,7 +141,7 @@ impl Card<'_> {
         let index = self.first(|block| if let Block::Grid { index, .. } = block { Some(*index) } else { None });
         self.diagnosis
             .table
-            .grid(Source::Table(TableGrid::Diagnosis { inquiry: self.diagnosis.inquiry.clone().into(), index }))
+            .grid(GridSource::Table(TableGrid::Diagnosis { inquiry: self.diagnosis.inquiry.clone().into(), index }))
     }
 
     /// The outcome and the reason that its grid gives for the file `NAME.parquet`.

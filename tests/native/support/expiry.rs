@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use icesonde_protocol::diagnosis::Expired;
-use icesonde_protocol::question::Expiry;
+use icesonde_protocol::diagnosis::ExpiryTotals;
+use icesonde_protocol::question::SimulateExpiry;
 use serde_json::{Value as Json, json};
 
 use super::table::Table;
@@ -18,14 +18,14 @@ pub fn agrees_on_expiry(now_ms: i64, tables: &[(PathBuf, Table)]) -> usize {
         for trial in trials {
             let older_than = trial["policy"]["olderThan"].as_str().unwrap().to_owned();
             let retain_last = trial["policy"]["retainLast"].as_u64().unwrap();
-            let found = table.ask(Expiry { older_than, retain_last, now_ms }).map_or(Json::Null, described);
+            let found = table.ask(SimulateExpiry { older_than, retain_last, now_ms }).map_or(Json::Null, described);
             assert_eq!(found, trial["expected"], "{} under {}", file.display(), trial["policy"]);
         }
     }
     all.iter().flatten().filter(|trial| trial["expected"]["dataFiles"].as_u64() > Some(0)).count()
 }
 
-fn described(Expired { snapshots, data, deletes, .. }: Expired) -> Json {
+fn described(ExpiryTotals { snapshots, data, deletes, .. }: ExpiryTotals) -> Json {
     json!({
         "snapshots": sorted(snapshots.iter().map(ToString::to_string)),
         "dataFiles": data.files,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
-use icesonde_client::Settings;
+use icesonde_client::ConnectionSettings;
 use serde::Deserialize;
 
 use super::tab::{TestTab, WEB, keys};
@@ -50,7 +50,7 @@ pub fn case(module: &str, name: &str) -> Case {
 pub fn open_on_web(folder: &Path, path: &str) -> Table {
     let mut url = url::Url::parse(WEB).unwrap();
     url.path_segments_mut().unwrap().extend(path.split('/'));
-    Table::open(&TestTab::new(folder), url.as_str(), Settings::default())
+    Table::open(&TestTab::new(folder), url.as_str(), ConnectionSettings::default())
 }
 
 impl Case {

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_client::{Arrival, Catalog, Entrance, enter};
+use icesonde_client::{Opened, CatalogClient, OpenRequest, enter};
 use icesonde_core::Problem;
-use icesonde_protocol::change::{Stage, State};
+use icesonde_protocol::change::{ChangeStage, ChangeState};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
@@ -49,7 +49,7 @@ impl Stop {
 /// Keys are those of the bucket `lake`, whose folder `wh` is the catalog. So `db.t` has the pointer `wh/db/t.table`.
 pub struct Lake {
     pub tab: Rc<TestTab>,
-    pub(super) catalog: Rc<Catalog>,
+    pub(super) catalog: Rc<CatalogClient>,
     /// The last time that the writer was told.
     pub(super) told_ms: Rc<Cell<i64>>,
     peer: RefCell<Peer>,
@@ -62,7 +62,7 @@ pub fn folder_of(table: &str) -> String {
 }
 
 #[track_caller]
-pub fn assert_stage(stage: &Stage, state: State, pattern: &str) {
+pub fn assert_stage(stage: &ChangeStage, state: ChangeState, pattern: &str) {
     assert_eq!(stage.state, state, "{}", stage.text);
     assert_matches(&stage.text, pattern);
 }
@@ -71,8 +71,8 @@ impl Lake {
     pub fn new() -> Rc<Self> {
         let folder = TempDir::with_prefix("icesonde-").unwrap();
         let tab = TestTab::new(folder.path());
-        let entrance = Entrance::new(WAREHOUSE, keys().with("warehouse", WAREHOUSE));
-        let Arrival::Catalog(catalog, _) = block_on(enter(tab.clone(), &entrance, None)).unwrap() else {
+        let entrance = OpenRequest::new(WAREHOUSE, keys().with("warehouse", WAREHOUSE));
+        let Opened::Catalog(catalog, _) = block_on(enter(tab.clone(), &entrance, None)).unwrap() else {
             panic!("{WAREHOUSE} is no catalog")
         };
         catalog.set_writable(true);
@@ -197,7 +197,7 @@ impl Lake {
     #[track_caller]
     pub fn preview(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Change {
         let change = self.propose(table, action, values).unwrap();
-        assert_stage(&change.stage(), State::Previewed, "");
+        assert_stage(&change.stage(), ChangeState::Previewed, "");
         change
     }
 
@@ -205,7 +205,7 @@ impl Lake {
     #[track_caller]
     pub fn apply(&self, table: Option<&str>, action: &str, values: &[(&str, &str)]) -> Change {
         let change = self.preview(table, action, values);
-        assert_stage(&change.commit(), State::Committed, "");
+        assert_stage(&change.commit(), ChangeState::Committed, "");
         change
     }
 }

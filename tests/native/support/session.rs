@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_client::{Catalog, Connection, Found, Located, Target};
-use icesonde_core::{Listed, Part, Result, Storage};
+use icesonde_client::{CatalogClient, Connection, MetadataChoice, Located, LocationContent};
+use icesonde_core::{ListedFile, FilePart, Result, Storage};
 use icesonde_protocol::message::{SessionId, decode};
-use icesonde_protocol::question::{Lend, OpenTable, Question, Request};
+use icesonde_protocol::question::{ShareMetadata, OpenTable, Question, WorkerRequest};
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_ui_model::sources::Source;
-use icesonde_views::{EngineSession as Engine, Lender, ScannerSession};
+use icesonde_ui_model::sources::QuerySource;
+use icesonde_views::{EngineSession as Engine, EngineClient, ScannerSession};
 use send_wrapper::SendWrapper;
 
 /// For a session or a run.
@@ -24,7 +24,7 @@ pub fn new_id() -> u32 {
 
 pub struct Session {
     pub id: SessionId,
-    pub source: Source,
+    pub source: QuerySource,
     pub is_guessed: bool,
     engine: Arc<Engine>,
     scanner: ScannerSession,
@@ -32,20 +32,20 @@ pub struct Session {
 
 impl Session {
     /// With no table open.
-    pub fn new(source: Source) -> Self {
+    pub fn new(source: QuerySource) -> Self {
         let storage = storage(&source.connection);
         let engine = Arc::new(Engine::new(storage.clone(), Arc::new(InlineDecoder(storage.clone()))));
         let scanner = ScannerSession::new(storage, Arc::new(EngineLender(engine.clone())));
         Self { id: new_id(), source, is_guessed: false, engine, scanner }
     }
 
-    pub async fn start(located: Located, catalog: Option<Rc<Catalog>>) -> Result<Rc<Self>> {
-        let mut session = Self::new(Source::of_files(&located, catalog.clone()));
-        if let Target::Metadata { location, found } = &located.target {
+    pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Rc<Self>> {
+        let mut session = Self::new(QuerySource::of_files(&located, catalog.clone()));
+        if let LocationContent::Metadata { location, found } = &located.target {
             let paths = located.connection.paths(location);
             let info = session.ask(OpenTable { location: location.clone(), paths }).await?;
-            session.source = Source::of_table(&located, catalog, &info.name);
-            session.is_guessed = matches!(found, Found::Guessed { .. });
+            session.source = QuerySource::of_table(&located, catalog, &info.name);
+            session.is_guessed = matches!(found, MetadataChoice::Guessed { .. });
         }
         Ok(Rc::new(session))
     }
@@ -54,11 +54,11 @@ impl Session {
         decode(&self.answer(question.into()).await).unwrap()
     }
 
-    pub async fn answer(&self, request: Request) -> Vec<u8> {
+    pub async fn answer(&self, request: WorkerRequest) -> Vec<u8> {
         match request {
-            Request::Engine(request) => self.engine.answer(request, &|_| ()).await,
-            Request::Scanner(request) => self.scanner.answer(request).await,
-            Request::Writer(_) => panic!("the writer has a session of its own"),
+            WorkerRequest::Engine(request) => self.engine.answer(request, &|_| ()).await,
+            WorkerRequest::Scanner(request) => self.scanner.answer(request).await,
+            WorkerRequest::Writer(_) => panic!("the writer has a session of its own"),
         }
     }
 }
@@ -66,8 +66,8 @@ impl Session {
 struct EngineLender(Arc<Engine>);
 
 #[async_trait]
-impl Lender for EngineLender {
-    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
+impl EngineClient for EngineLender {
+    async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
         let answer = SendWrapper::new(self.0.answer(question.into(), &|_| ()));
         decode(&answer.await).unwrap()
     }
@@ -87,7 +87,7 @@ impl Storage for OwnedStorage {
         storage.read(location).await
     }
 
-    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
         let storage = self.0.storage();
         storage.read_range(location, range).await
     }
@@ -97,12 +97,12 @@ impl Storage for OwnedStorage {
         storage.size(location).await
     }
 
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
         let storage = self.0.storage();
         storage.list(folder).await
     }
 
-    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
+    async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
         let storage = self.0.storage();
         storage.list_all(folder).await
     }

@@ -6,14 +6,14 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
 use icesonde_core::Result;
-use icesonde_core::relation::Version;
+use icesonde_core::relation::TableVersionRef;
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::subquery::PINNED;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
-use icesonde_protocol::question::Request;
-use icesonde_protocol::scan::Filled;
-use icesonde_protocol::sql::{Call, Job, Resolved};
-use icesonde_sql::Worker;
+use icesonde_protocol::question::WorkerRequest;
+use icesonde_protocol::scan::ResultProgress;
+use icesonde_protocol::sql::{SqlCall, SqlJob, ResolvedName};
+use icesonde_sql::SqlWorker;
 use icesonde_ui_model::listing::list;
 use icesonde_ui_model::names::{OPEN, USUAL_CATALOG};
 use icesonde_ui_model::sources::find;
@@ -41,7 +41,7 @@ impl Link {
         let (outbox, from_worker) = channel();
         let serve = move || {
             let (sender, sent) = channel();
-            let worker = Worker::new(move |message, payload| drop(sender.send((message.clone(), payload.to_vec()))));
+            let worker = SqlWorker::new(move |message, payload| drop(sender.send((message.clone(), payload.to_vec()))));
             for (message, payload) in inbox {
                 worker.hear(message, payload);
                 outbox.send(sent.try_iter().collect()).unwrap();
@@ -60,20 +60,20 @@ impl Link {
 /// A query's result, which the scanner of its open session holds.
 pub struct Finished {
     pub run: u32,
-    pub filled: Filled,
+    pub filled: ResultProgress,
     pub notes: Vec<String>,
     pub reads_text: bool,
 }
 
 /// A table at a version.
-pub type Pinned = (Rc<Session>, Version);
+pub type Pinned = (Rc<Session>, TableVersionRef);
 
 /// `open` is `t`, and `pinned` is what the writer calls [`PINNED`]. No budget applies.
 pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::result::Result<Finished, SqlError> {
     let run = new_id();
-    let job = Job::Query { session: open.0.id, run, sql: sql.to_owned() };
+    let job = SqlJob::Query { session: open.0.id, run, sql: sql.to_owned() };
     let mut sessions = vec![open.0.clone()];
-    let (mut filled, mut reads_text) = (Filled::default(), false);
+    let (mut filled, mut reads_text) = (ResultProgress::default(), false);
     let mut heard = VecDeque::from(LINK.with(|link| link.exchange(ToWorker::Start(job), Vec::new())));
     loop {
         let (id, call, payload) = match heard.pop_front().expect("the SQL worker stopped in the middle of a query") {
@@ -85,11 +85,11 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
             (other, _) => panic!("the SQL worker sent {other:?}"),
         };
         let reply = match call {
-            Call::Scanner(id) => {
+            SqlCall::Scanner(id) => {
                 let session = sessions.iter().find(|session| session.id == id).unwrap();
-                session.answer(Request::Scanner(decode(&payload).unwrap())).await
+                session.answer(WorkerRequest::Scanner(decode(&payload).unwrap())).await
             }
-            Call::Resolve(name) => {
+            SqlCall::Resolve(name) => {
                 let resolved = match &pinned {
                     Some(pinned) if name == [PINNED] => resolve(pinned, &[OPEN.to_owned()], &mut sessions).await,
                     _ => resolve(&open, &name, &mut sessions).await,
@@ -97,9 +97,9 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
                 reads_text |= resolved.as_ref().is_ok_and(|resolved| resolved.target.may_be_text());
                 encode(&resolved)
             }
-            Call::List(listed) => encode(&list(&open.0.source, &[], listed).await),
-            Call::Begin { .. } => encode(&Result::Ok(())),
-            Call::Report(report) => {
+            SqlCall::List(listed) => encode(&list(&open.0.source, &[], listed).await),
+            SqlCall::Begin { .. } => encode(&Result::Ok(())),
+            SqlCall::Report(report) => {
                 filled = report;
                 continue;
             }
@@ -108,9 +108,9 @@ pub async fn query(open: Pinned, pinned: Option<Pinned>, sql: &str) -> std::resu
     }
 }
 
-async fn resolve(open: &Pinned, name: &[String], sessions: &mut Vec<Rc<Session>>) -> Result<Resolved> {
+async fn resolve(open: &Pinned, name: &[String], sessions: &mut Vec<Rc<Session>>) -> Result<ResolvedName> {
     let (other, part) = find(&open.0.source, &[], USUAL_CATALOG, name, Session::start).await?;
-    let (session, version) = other.map_or_else(|| open.clone(), |other| (other, Version::Pinned(None)));
+    let (session, version) = other.map_or_else(|| open.clone(), |other| (other, TableVersionRef::Pinned(None)));
     sessions.push(session.clone());
-    Ok(Resolved { session: session.id, target: session.source.target(version, part)? })
+    Ok(ResolvedName { session: session.id, target: session.source.target(version, part)? })
 }

@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use icesonde_client::tab::{Method, Request, Want};
+use icesonde_client::tab::{HttpMethod, HttpRequest, WantedBytes};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 use walkdir::WalkDir;
@@ -34,11 +34,11 @@ impl Response {
 }
 
 /// `bucket/key`, decoded.
-pub fn path_of(request: &Request) -> String {
+pub fn path_of(request: &HttpRequest) -> String {
     percent_decode_str(&Url::parse(&request.url).unwrap().path()[1..]).decode_utf8().unwrap().into_owned()
 }
 
-pub fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+pub fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
     request.headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map(|(_, value)| &**value)
 }
 
@@ -72,27 +72,27 @@ impl Store {
         super::sorted(paths.filter(|path| path.starts_with(prefix)))
     }
 
-    pub fn answer(&self, request: &Request) -> Response {
+    pub fn answer(&self, request: &HttpRequest) -> Response {
         let path = path_of(request);
         let query = HashMap::<_, _>::from_iter(Url::parse(&request.url).unwrap().query_pairs().into_owned());
         match request.method {
-            Method::Get if query.contains_key("list-type") => {
+            HttpMethod::Get if query.contains_key("list-type") => {
                 self.list(path.trim_end_matches('/'), &query["prefix"], query.contains_key("delimiter"))
             }
-            Method::Get => self.read(&path, &request.want),
-            Method::Put => self.write(&path, request),
-            Method::Delete => {
+            HttpMethod::Get => self.read(&path, &request.want),
+            HttpMethod::Put => self.write(&path, request),
+            HttpMethod::Delete => {
                 self.remove(&path);
                 Response::new(204, "")
             }
-            Method::Post => panic!("multipart uploads are tested on MinIO"),
+            HttpMethod::Post => panic!("multipart uploads are tested on MinIO"),
         }
     }
 
-    fn read(&self, path: &str, want: &Want) -> Response {
+    fn read(&self, path: &str, want: &WantedBytes) -> Response {
         let Some(body) = self.get(path) else { return Response::error(404, "NoSuchKey") };
         let size = body.len() as u64;
-        let Want::Range(range) = want else {
+        let WantedBytes::Range(range) = want else {
             return Response::new(200, &body[..]).with("content-length", size.to_string()).with("etag", etag(&body));
         };
         let end = range.end.min(size);
@@ -104,7 +104,7 @@ impl Store {
             .with("etag", etag(&body))
     }
 
-    fn write(&self, path: &str, request: &Request) -> Response {
+    fn write(&self, path: &str, request: &HttpRequest) -> Response {
         let present = self.get(path).map(|body| etag(&body));
         let is_taken = header(request, "if-none-match").is_some() && present.is_some();
         let has_changed = header(request, "if-match").is_some_and(|wanted| present.as_deref() != Some(wanted));

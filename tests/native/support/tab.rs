@@ -7,9 +7,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
 use chrono::DateTime;
-use icesonde_client::reply::Head;
-use icesonde_client::tab::{AddressSpace, Fault, Folder, Reply, Request, Want};
-use icesonde_client::{Settings, Tab};
+use icesonde_client::reply::ResponseHead;
+use icesonde_client::tab::{AddressSpace, FetchError, LocalFiles, HttpResponse, HttpRequest, WantedBytes};
+use icesonde_client::{ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
 
 use super::store::{Response, Store, path_of};
@@ -18,20 +18,20 @@ use super::store::{Response, Store, path_of};
 pub const WEB: &str = "https://web.test";
 
 /// Stands between the tab and the store. It delivers the request by calling [`Store::answer`], if at all.
-type Proxy = dyn Fn(&Request, &Store) -> Response;
+type Proxy = dyn Fn(&HttpRequest, &Store) -> Response;
 
 pub struct TestTab {
     pub store: Store,
-    pub requests: RefCell<Vec<Request>>,
+    pub requests: RefCell<Vec<HttpRequest>>,
     proxy: RefCell<Option<Rc<Proxy>>>,
     /// Of the tab and of the store alike. With none, they tell the real time.
     pub fixed_ms: Cell<Option<i64>>,
 }
 
 /// The settings of a connection to the store.
-pub fn keys() -> Settings {
+pub fn keys() -> ConnectionSettings {
     let keys = [("s3.endpoint", "https://store.test"), ("s3.access-key-id", "key"), ("s3.secret-access-key", "secret")];
-    Settings::from_properties(super::owned(&keys))
+    ConnectionSettings::from_properties(super::owned(&keys))
 }
 
 impl TestTab {
@@ -41,7 +41,7 @@ impl TestTab {
     }
 
     /// Runs `work` with `proxy` before the store.
-    pub fn through<T>(&self, proxy: impl Fn(&Request, &Store) -> Response + 'static, work: impl FnOnce() -> T) -> T {
+    pub fn through<T>(&self, proxy: impl Fn(&HttpRequest, &Store) -> Response + 'static, work: impl FnOnce() -> T) -> T {
         self.proxy.replace(Some(Rc::new(proxy)));
         let result = work();
         self.proxy.take();
@@ -56,7 +56,7 @@ impl TestTab {
 }
 
 #[async_trait(?Send)]
-impl Tab for TestTab {
+impl Platform for TestTab {
     fn site(&self) -> String {
         "https://site.test/".into()
     }
@@ -67,24 +67,24 @@ impl Tab for TestTab {
 
     async fn pause(&self, _: u32) {}
 
-    async fn send(&self, request: &Request) -> std::result::Result<Reply, Fault> {
-        self.requests.borrow_mut().push(Request { body: None, ..request.clone() });
+    async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
+        self.requests.borrow_mut().push(HttpRequest { body: None, ..request.clone() });
         let proxy = self.proxy.borrow().clone();
         let Response { status, mut headers, body } = match proxy {
             Some(proxy) => proxy(request, &self.store),
             None => self.store.answer(request),
         };
         headers.entry("date").or_insert_with(|| http_date(self.now_ms()));
-        let head = Head::new(status, |name| headers.get(name).cloned());
+        let head = ResponseHead::new(status, |name| headers.get(name).cloned());
         if head.is_failure() {
-            return Ok(Reply { head, body: Box::new(body), file_size: None });
-        } else if request.want == Want::Length {
-            return Ok(Reply { file_size: head.content_length, head, body: Box::new(Vec::new()) });
+            return Ok(HttpResponse { head, body: Box::new(body), file_size: None });
+        } else if request.want == WantedBytes::Length {
+            return Ok(HttpResponse { file_size: head.content_length, head, body: Box::new(Vec::new()) });
         }
-        let window = head.window(if let Want::Range(range) = &request.want { Some(range) } else { None })?;
+        let window = head.window(if let WantedBytes::Range(range) = &request.want { Some(range) } else { None })?;
         let inside = |position: u64| position.min(body.len() as u64) as usize;
         let kept = body[inside(window.keep.start)..inside(window.keep.end)].to_vec();
-        Ok(Reply { head, body: Box::new(kept), file_size: window.file_size })
+        Ok(HttpResponse { head, body: Box::new(kept), file_size: window.file_size })
     }
 
     async fn is_image(&self, _: &str) -> bool {
@@ -95,7 +95,7 @@ impl Tab for TestTab {
         false
     }
 
-    async fn new_secrets(&self, _: &Settings, _: &Problem) -> Option<Settings> {
+    async fn new_secrets(&self, _: &ConnectionSettings, _: &Problem) -> Option<ConnectionSettings> {
         None
     }
 
@@ -107,7 +107,7 @@ impl Tab for TestTab {
         false
     }
 
-    fn folder(&self, _: &str) -> Result<Rc<dyn Folder>> {
+    fn folder(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
         panic!("dropped files are tested in the browser")
     }
 }

@@ -3,12 +3,12 @@
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_client::{Arrival, Entrance, Settings, enter};
-use icesonde_core::relation::{Narrowing, Pairing, Reads, Relation, Since, Version};
+use icesonde_client::{Opened, OpenRequest, ConnectionSettings, enter};
+use icesonde_core::relation::{ScanFilter, UpdateKey, ReadTotals, Relation, ChangesSince, TableVersionRef};
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Problem, Result, SnapshotId};
-use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
-use icesonde_protocol::question::{Describe, EndRun, Export, Pin, PlanScan, Preview, Question, ResultJson};
+use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
+use icesonde_protocol::question::{Describe, EndRun, GridExport, PinSnapshot, PlanScan, PreviewRows, Question, ResultJson};
 use icesonde_ui_model::editor::line_and_column;
 use serde::Deserialize;
 
@@ -27,7 +27,7 @@ pub struct Rows {
     pub columns: Vec<String>,
     pub rows: Vec<Row>,
     #[serde(skip)]
-    pub reads: Reads,
+    pub reads: ReadTotals,
     #[serde(skip)]
     pub notes: Vec<String>,
 }
@@ -61,9 +61,9 @@ pub struct Table {
 
 impl Table {
     /// A file that belongs to no table opens too.
-    pub fn open(tab: &Rc<TestTab>, location: &str, settings: Settings) -> Self {
-        let arrival = block_on(enter(tab.clone(), &Entrance::new(location, settings), None)).unwrap();
-        let Arrival::Data(located, catalog) = arrival else { panic!("{location} is a catalog") };
+    pub fn open(tab: &Rc<TestTab>, location: &str, settings: ConnectionSettings) -> Self {
+        let arrival = block_on(enter(tab.clone(), &OpenRequest::new(location, settings), None)).unwrap();
+        let Opened::Data(located, catalog) = arrival else { panic!("{location} is a catalog") };
         Self { tab: tab.clone(), session: block_on(Session::start(located, catalog)).unwrap() }
     }
 
@@ -72,7 +72,7 @@ impl Table {
     }
 
     pub fn snapshot(&self, at: Option<&str>) -> Option<SnapshotId> {
-        self.ask(Pin { at: at.map(str::to_owned), filter: None }).unwrap().snapshot
+        self.ask(PinSnapshot { at: at.map(str::to_owned), filter: None }).unwrap().snapshot
     }
 
     /// Of the current snapshot.
@@ -82,7 +82,7 @@ impl Table {
     }
 
     pub fn sql_at(&self, at: Option<&str>, sql: &str) -> Result<Rows> {
-        let open = (self.session.clone(), Version::Pinned(at.map(str::to_owned)));
+        let open = (self.session.clone(), TableVersionRef::Pinned(at.map(str::to_owned)));
         let finished = block_on(sql::query(open, None, sql)).map_err(|SqlError { problem, place }| {
             let place = place.map(|place| line_and_column(sql, place));
             let place = place.map(|(line, column)| format!(", at line {line}, column {column}"));
@@ -92,8 +92,8 @@ impl Table {
     }
 
     pub fn changes(&self, from: &str, to: &str) -> Rows {
-        let from = Since::At(from.to_owned());
-        let relation = Relation::Changes { from, to: Version::Pinned(Some(to.to_owned())), pairing: Pairing::None };
+        let from = ChangesSince::At(from.to_owned());
+        let relation = Relation::Changes { from, to: TableVersionRef::Pinned(Some(to.to_owned())), pairing: UpdateKey::None };
         self.scan(relation, None, None).unwrap()
     }
 
@@ -102,10 +102,10 @@ impl Table {
         let run = new_id();
         let described = self.ask(Describe { run, relation })?;
         let narrowing =
-            Narrowing::Page { filter: filter.map(str::to_owned), selection: Default::default(), file: None };
+            ScanFilter::Page { filter: filter.map(str::to_owned), selection: Default::default(), file: None };
         let plan = self.ask(PlanScan { run, relation: described.relation, columns: None, narrowing, limit })?;
         loop {
-            let filled = self.ask(Preview { run, plan: plan.plan })?;
+            let filled = self.ask(PreviewRows { run, plan: plan.plan })?;
             if filled.is_done {
                 return Ok(Rows {
                     reads: filled.reads,
@@ -123,9 +123,9 @@ impl Table {
     }
 
     /// Every row of a grid, as its CSV button gives them.
-    pub fn grid(&self, source: Source) -> Vec<Record> {
+    pub fn grid(&self, source: GridSource) -> Vec<Record> {
         let query = GridQuery { source, sort: None, search: String::new() };
-        let csv = self.ask(Export { query, format: TextFormat::Csv }).unwrap();
+        let csv = self.ask(GridExport { query, format: TextFormat::Csv }).unwrap();
         csv::Reader::from_reader(csv.as_bytes()).deserialize().map(|record| record.unwrap()).collect()
     }
 }

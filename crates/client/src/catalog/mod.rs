@@ -13,10 +13,10 @@ use icesonde_core::{Problem, Result};
 
 use self::warehouse::Warehouse;
 pub(crate) use self::warehouse::is_warehouse;
-use crate::entrance::{Entrance, Origin};
-use crate::rest::Rest;
+use crate::entrance::{OpenRequest, Locator};
+use crate::rest::RestClient;
 use crate::settings::{URI, WAREHOUSE};
-use crate::{Address, Connection, Settings, Tab, dotted, levels};
+use crate::{Address, Connection, ConnectionSettings, Platform, dotted, levels};
 
 const MAX_SEARCHED_NAMESPACES: usize = 2000;
 const MAX_DEPTH: usize = 12;
@@ -34,7 +34,7 @@ pub enum EntryKind {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct CatalogEntry {
     /// Its namespace's levels, and then its own name.
     pub name: Vec<String>,
     pub kind: EntryKind,
@@ -49,8 +49,8 @@ pub struct ViewSql {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
-pub struct Search {
-    pub found: Vec<Entry>,
+pub struct CatalogSearch {
+    pub found: Vec<CatalogEntry>,
     pub namespaces: usize,
     /// Namespaces and folders that are past a limit.
     pub skipped: usize,
@@ -59,50 +59,50 @@ pub struct Search {
     pub is_done: bool,
 }
 
-enum Kind {
+enum CatalogBackend {
     Warehouse(Warehouse),
-    Rest(Rc<Rest>),
+    Rest(Rc<RestClient>),
 }
 
-pub struct Catalog {
-    kind: Kind,
-    pub(crate) settings: Settings,
-    listed: RefCell<HashMap<Vec<String>, Rc<[Entry]>>>,
+pub struct CatalogClient {
+    kind: CatalogBackend,
+    pub(crate) settings: ConnectionSettings,
+    listed: RefCell<HashMap<Vec<String>, Rc<[CatalogEntry]>>>,
     /// No setting leads here, so no link or stored connection can.
     is_writable: Cell<bool>,
     /// Whether its store has been seen to enforce the conditions of a commit.
     pub is_proven: Cell<bool>,
 }
 
-impl Catalog {
+impl CatalogClient {
     /// The one that `settings` name by `uri` or `warehouse`. A warehouse is not read until it is listed.
-    pub(crate) async fn connect(tab: Rc<dyn Tab>, settings: &Settings) -> Result<Rc<Self>> {
+    pub(crate) async fn connect(tab: Rc<dyn Platform>, settings: &ConnectionSettings) -> Result<Rc<Self>> {
         let kind = match settings.has(URI) {
-            true => Kind::Rest(Rest::connect(tab, settings).await?),
+            true => CatalogBackend::Rest(RestClient::connect(tab, settings).await?),
             false => {
                 let root = Address::parse(settings.get(WAREHOUSE))?;
-                Kind::Warehouse(Warehouse::new(Connection::new(tab, &root, settings).await?, root.location))
+                CatalogBackend::Warehouse(Warehouse::new(Connection::new(tab, &root, settings).await?, root.location))
             }
         };
         let (is_writable, is_proven) = Default::default();
         Ok(Rc::new(Self { kind, settings: settings.clone(), listed: RefCell::default(), is_writable, is_proven }))
     }
 
-    pub(crate) fn rest(&self) -> Option<&Rc<Rest>> {
-        if let Kind::Rest(rest) = &self.kind { Some(rest) } else { None }
+    pub(crate) fn rest(&self) -> Option<&Rc<RestClient>> {
+        if let CatalogBackend::Rest(rest) = &self.kind { Some(rest) } else { None }
     }
 
     /// The public settings under which its entries open.
-    pub fn link_settings(&self) -> Settings {
+    pub fn link_settings(&self) -> ConnectionSettings {
         self.settings.public()
     }
 
     /// A warehouse's kind is known once it has been listed.
     pub fn title(&self) -> &'static str {
         match &self.kind {
-            Kind::Rest(_) => "REST catalog",
-            Kind::Warehouse(warehouse) if warehouse.is_ecs() => "ECS catalog",
-            Kind::Warehouse(_) => "Warehouse",
+            CatalogBackend::Rest(_) => "REST catalog",
+            CatalogBackend::Warehouse(warehouse) if warehouse.is_ecs() => "ECS catalog",
+            CatalogBackend::Warehouse(_) => "Warehouse",
         }
     }
 
@@ -122,13 +122,13 @@ impl Catalog {
     }
 
     /// Namespaces first, and each kind by name.
-    pub async fn children(&self, namespace: &[String]) -> Result<Rc<[Entry]>> {
+    pub async fn children(&self, namespace: &[String]) -> Result<Rc<[CatalogEntry]>> {
         if let Some(known) = self.listed.borrow().get(namespace) {
             return Ok(known.clone());
         }
         let mut entries = match &self.kind {
-            Kind::Warehouse(warehouse) => warehouse.children(namespace).await?,
-            Kind::Rest(rest) => {
+            CatalogBackend::Warehouse(warehouse) => warehouse.children(namespace).await?,
+            CatalogBackend::Rest(rest) => {
                 let (namespaces, tables, views) = try_join3(
                     rest.namespaces(namespace),
                     rest.names("tables", namespace),
@@ -139,7 +139,7 @@ impl Catalog {
                 let entries = kinds.into_iter().flat_map(|(names, kind)| {
                     names.into_iter().map(move |own| {
                         let name = [namespace, &[own]].concat();
-                        Entry { location: dotted(&name), name, kind }
+                        CatalogEntry { location: dotted(&name), name, kind }
                     })
                 });
                 entries.collect()
@@ -148,13 +148,13 @@ impl Catalog {
         entries.sort_by_cached_key(|entry| {
             (entry.kind != EntryKind::Namespace, entry.name.last().map(|own| own.to_lowercase()))
         });
-        let entries: Rc<[Entry]> = entries.into();
+        let entries: Rc<[CatalogEntry]> = entries.into();
         self.listed.borrow_mut().insert(namespace.to_vec(), entries.clone());
         Ok(entries)
     }
 
     /// The tables in the levels that have been listed.
-    pub fn known_tables(&self) -> Vec<Entry> {
+    pub fn known_tables(&self) -> Vec<CatalogEntry> {
         let listed = self.listed.borrow();
         let all = listed.values().flat_map(|entries| entries.iter());
         let mut tables: Vec<_> =
@@ -164,9 +164,9 @@ impl Catalog {
     }
 
     /// Walks the whole tree for what has every word of `text` in its dotted name, and reports as it goes.
-    pub async fn search(&self, text: &str, report: &dyn Fn(&Search)) -> Search {
+    pub async fn search(&self, text: &str, report: &dyn Fn(&CatalogSearch)) -> CatalogSearch {
         let text = text.to_lowercase();
-        let (mut search, mut level) = (Search::default(), vec![Vec::new()]);
+        let (mut search, mut level) = (CatalogSearch::default(), vec![Vec::new()]);
         while !level.is_empty() {
             let mut waiting = level.len();
             let lists = stream::iter(std::mem::take(&mut level))
@@ -191,7 +191,7 @@ impl Catalog {
                 report(&search);
             }
         }
-        Search { is_done: true, ..search }
+        CatalogSearch { is_done: true, ..search }
     }
 
     pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
@@ -202,23 +202,23 @@ impl Catalog {
     }
 
     /// With the catalog's own secrets.
-    pub fn entrance(&self, entry: &Entry) -> Entrance {
-        Entrance::new(&entry.location, self.settings.clone())
+    pub fn entrance(&self, entry: &CatalogEntry) -> OpenRequest {
+        OpenRequest::new(&entry.location, self.settings.clone())
     }
 
     /// Where the table of this name would be. `None` where its folder is all that there is to go by.
-    pub fn origin_of(self: &Rc<Self>, name: &[String]) -> Option<Origin> {
+    pub fn origin_of(self: &Rc<Self>, name: &[String]) -> Option<Locator> {
         match &self.kind {
-            Kind::Rest(rest) => Some(Origin::named(rest.clone(), name.to_vec())),
-            Kind::Warehouse(warehouse) => warehouse.pointer(name),
+            CatalogBackend::Rest(rest) => Some(Locator::named(rest.clone(), name.to_vec())),
+            CatalogBackend::Warehouse(warehouse) => warehouse.pointer(name),
         }
     }
 
     /// The levels of what `location` opens, if it lies in this catalog.
     pub fn name_of(&self, location: &str) -> Option<Vec<String>> {
         match &self.kind {
-            Kind::Rest(_) => levels(location).ok().filter(|_| !location.contains("://")),
-            Kind::Warehouse(warehouse) => warehouse.name_of(location),
+            CatalogBackend::Rest(_) => levels(location).ok().filter(|_| !location.contains("://")),
+            CatalogBackend::Warehouse(warehouse) => warehouse.name_of(location),
         }
     }
 }

@@ -6,17 +6,17 @@ use std::rc::Rc;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::{Cause, Result};
 
-use super::{Entry, EntryKind};
+use super::{CatalogEntry, EntryKind};
 use crate::ecs::{NAMESPACE, TABLE};
-use crate::entrance::Origin;
-use crate::s3::{Depth, ListPage, Listing};
+use crate::entrance::Locator;
+use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
 use crate::{Address, Connection};
 
 /// Each costs a request.
 const MAX_FOLDERS_LOOKED_INTO: usize = 500;
 const LOOKED_AT_ONCE: usize = 6;
-const GLANCE: Listing = Listing { depth: Depth::Direct, limit: Some(100), token: None };
+const GLANCE: ListRequest = ListRequest { depth: ListDepth::Direct, limit: Some(100), token: None };
 
 pub(super) struct Warehouse {
     pub connection: Rc<Connection>,
@@ -36,7 +36,7 @@ fn may_hold_tables(folder: &str) -> bool {
 
 /// Whether a folder that is no table might have some below it.
 pub(crate) async fn is_warehouse(connection: &Connection, folder: &str) -> Result<bool> {
-    let page = connection.list_page(folder, "", Listing { limit: None, ..GLANCE }).await?;
+    let page = connection.list_page(folder, "", ListRequest { limit: None, ..GLANCE }).await?;
     let is_own = |name: &str| matches!(name, "data" | "metadata");
     Ok(has_pointers(&page) || page.folders.iter().any(|name| may_hold_tables(name) && !is_own(name)))
 }
@@ -59,21 +59,21 @@ impl Warehouse {
         Some(below.split('/').map(str::to_owned).collect())
     }
 
-    pub fn pointer(&self, name: &[String]) -> Option<Origin> {
+    pub fn pointer(&self, name: &[String]) -> Option<Locator> {
         let address = Address::parse(&format!("{}{TABLE}", self.folder(name))).ok().filter(|_| self.is_ecs())?;
-        Some(Origin::at(self.connection.clone(), address))
+        Some(Locator::at(self.connection.clone(), address))
     }
 
-    pub async fn children(&self, namespace: &[String]) -> Result<Vec<Entry>> {
-        let page = self.connection.list_whole(&self.folder(namespace), Depth::Direct).await?;
+    pub async fn children(&self, namespace: &[String]) -> Result<Vec<CatalogEntry>> {
+        let page = self.connection.list_whole(&self.folder(namespace), ListDepth::Direct).await?;
         if namespace.is_empty() {
             self.is_ecs.set(Some(has_pointers(&page)));
         } else if self.is_ecs.get().is_none() {
-            self.is_ecs.set(Some(has_pointers(&self.connection.list_whole(&self.root, Depth::Direct).await?)));
+            self.is_ecs.set(Some(has_pointers(&self.connection.list_whole(&self.root, ListDepth::Direct).await?)));
         }
         let entry = |own: &str, kind, suffix: &str| {
             let name = [namespace, &[own.to_owned()]].concat();
-            Entry { location: self.folder(&name) + suffix, name, kind }
+            CatalogEntry { location: self.folder(&name) + suffix, name, kind }
         };
         if self.is_ecs() || has_pointers(&page) {
             let kinds = [(NAMESPACE, EntryKind::Namespace, ""), (TABLE, EntryKind::Table, TABLE)];
@@ -88,7 +88,7 @@ impl Warehouse {
         let entries = stream::iter(folders).map(async |(place, own)| {
             let entry = entry(own, EntryKind::Folder, "");
             let kind = if place < MAX_FOLDERS_LOOKED_INTO { self.kind_of(&entry.location).await? } else { entry.kind };
-            Ok(Entry { kind, ..entry })
+            Ok(CatalogEntry { kind, ..entry })
         });
         entries.buffered(LOOKED_AT_ONCE).try_collect().await
     }

@@ -5,17 +5,17 @@ use std::rc::Rc;
 
 use icesonde_core::{Cause, Problem, Result};
 
-use super::{Catalog, EntryKind, Kind};
+use super::{CatalogClient, EntryKind, CatalogBackend};
 use crate::ecs::TABLE;
-use crate::write_request::{Order, Receipt};
+use crate::write_request::{WriteRequest, WriteResponse};
 use crate::{Connection, dotted};
 
 const MAX_FOLDERS_SEARCHED: usize = 50;
 
-impl Catalog {
+impl CatalogClient {
     /// Why writing cannot be turned on.
     pub fn writing_refusal(&self) -> Option<Problem> {
-        matches!(&self.kind, Kind::Warehouse(warehouse) if !warehouse.connection.has_keys()).then(|| {
+        matches!(&self.kind, CatalogBackend::Warehouse(warehouse) if !warehouse.connection.has_keys()).then(|| {
             Problem::new(Cause::Refused, "only keys to an S3 store can write, and this connection has none")
                 .remedy("Open the catalog as s3:// with keys.")
         })
@@ -23,7 +23,7 @@ impl Catalog {
 
     /// The first pointer would make an ECS catalog of a warehouse of folders, whose tables are then no longer listed.
     pub async fn check_takes_pointers(&self) -> Result<()> {
-        let Kind::Warehouse(warehouse) = &self.kind else { return Ok(()) };
+        let CatalogBackend::Warehouse(warehouse) = &self.kind else { return Ok(()) };
         let (mut waiting, mut looked_into) = (VecDeque::from([Vec::new()]), 0);
         while let Some(namespace) = waiting.pop_front().filter(|_| looked_into < MAX_FOLDERS_SEARCHED) {
             let entries = self.children(&namespace).await?;
@@ -59,28 +59,28 @@ impl Catalog {
 
     /// The folder of its pointers. A REST catalog has none.
     pub fn root(&self) -> Option<&str> {
-        if let Kind::Warehouse(warehouse) = &self.kind { Some(&warehouse.root) } else { None }
+        if let CatalogBackend::Warehouse(warehouse) = &self.kind { Some(&warehouse.root) } else { None }
     }
 
     /// What opens the table of this name.
     pub fn location_of(&self, table: &[String]) -> String {
         match &self.kind {
-            Kind::Warehouse(warehouse) => warehouse.folder(table) + TABLE,
-            Kind::Rest(_) => dotted(table),
+            CatalogBackend::Warehouse(warehouse) => warehouse.folder(table) + TABLE,
+            CatalogBackend::Rest(_) => dotted(table),
         }
     }
 
     /// To the files of a table, or with none to the store.
     pub async fn connection(&self, table: Option<&[String]>) -> Result<Rc<Connection>> {
         match (&self.kind, table) {
-            (Kind::Warehouse(warehouse), _) => Ok(warehouse.connection.clone()),
-            (Kind::Rest(rest), Some(name)) => Ok(rest.table(name).await?.0),
-            (Kind::Rest(rest), None) => rest.own_connection().await,
+            (CatalogBackend::Warehouse(warehouse), _) => Ok(warehouse.connection.clone()),
+            (CatalogBackend::Rest(rest), Some(name)) => Ok(rest.table(name).await?.0),
+            (CatalogBackend::Rest(rest), None) => rest.own_connection().await,
         }
     }
 
     /// `store` comes from [`Self::connection`].
-    pub async fn perform(&self, store: &Connection, order: Order) -> Result<Receipt> {
+    pub async fn perform(&self, store: &Connection, order: WriteRequest) -> Result<WriteResponse> {
         if order.writes() && !self.is_writable.get() {
             return Err(
                 Problem::new(Cause::Refused, "writing is off for this connection").remedy("Turn it on under Change.")

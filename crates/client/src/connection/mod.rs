@@ -8,19 +8,19 @@ mod storage;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use icesonde_core::{Cause, Listed, Paths, PrefixMap, Problem, Result};
+use icesonde_core::{Cause, ListedFile, PathResolution, PrefixMap, Problem, Result};
 use percent_encoding::percent_decode_str;
 
-use self::signing::{Keys, Signed, Way};
-use crate::bundle::Bundle;
-use crate::client::Client;
+use self::signing::{KeySigning, SignedRequest, AccessMethod};
+use crate::bundle::ShareBundle;
+use crate::client::HttpClient;
 use crate::reply::{failure, is_web_page, server_time};
-use crate::rest::Delegation;
-use crate::s3::{Depth, ListPage, Listing};
+use crate::rest::AccessDelegation;
+use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::settings::SIGNER;
-use crate::signer::Signer;
-use crate::tab::{Reply, Request, Tab, Want};
-use crate::{Address, Scheme, Settings, bad_input, ecs, is_absence};
+use crate::signer::SignerClient;
+use crate::tab::{HttpResponse, HttpRequest, Platform, WantedBytes};
+use crate::{Address, AddressScheme, ConnectionSettings, bad_input, ecs, is_absence};
 
 const MAX_LISTING_PAGES: usize = 1000;
 /// A request is signed again for a corrected clock, an expired URL or new keys. Keys that the user types do not count.
@@ -28,71 +28,71 @@ const MAX_RENEWALS: usize = 2;
 
 /// Which key a path with a percent escape means. Dell's `EcsFileIO` decodes it, and every other writer does not.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Spelling {
+enum BucketSpelling {
     Literal,
     LiteralFirst,
     DecodedFirst,
 }
 
 pub struct Connection {
-    client: Rc<Client>,
-    way: Way,
+    client: Rc<HttpClient>,
+    way: AccessMethod,
     prefix_map: PrefixMap,
-    spelling: Cell<Spelling>,
+    spelling: Cell<BucketSpelling>,
     /// A metadata file's location, and what the catalog sent for it.
     inline: RefCell<Option<(String, Vec<u8>)>>,
 }
 
 impl Connection {
     /// `settings` matter only for a location on S3, or one that they map there.
-    pub async fn new(tab: Rc<dyn Tab>, address: &Address, settings: &Settings) -> Result<Rc<Self>> {
-        let client = Client::new(tab.clone());
+    pub async fn new(tab: Rc<dyn Platform>, address: &Address, settings: &ConnectionSettings) -> Result<Rc<Self>> {
+        let client = HttpClient::new(tab.clone());
         let way = match address.scheme {
-            Scheme::S3 | Scheme::Other if settings.has(SIGNER) => {
+            AddressScheme::S3 | AddressScheme::Other if settings.has(SIGNER) => {
                 if !tab.is_site_signer(settings.get(SIGNER)).await {
                     return Err(bad_input("the signer is not one that this site's icesonde.json names")
                         .remedy("Choose one of the site's connections, or open the table with keys."));
                 }
-                Way::Signer(Signer::new(client.clone(), settings.get(SIGNER)))
+                AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
-            Scheme::S3 | Scheme::Other => Way::Keys(Box::new(RefCell::new(Keys::new(settings, &tab.site())?)), None),
-            Scheme::Web => Way::Web(address.clone()),
-            Scheme::Demo => Way::Demo,
-            Scheme::Local => Way::Local(tab.folder(&address.location)?),
+            AddressScheme::S3 | AddressScheme::Other => AccessMethod::Keys(Box::new(RefCell::new(KeySigning::new(settings, &tab.site())?)), None),
+            AddressScheme::Web => AccessMethod::Web(address.clone()),
+            AddressScheme::Demo => AccessMethod::Demo,
+            AddressScheme::Local => AccessMethod::Local(tab.folder(&address.location)?),
         };
         let prefix_map = if way.is_s3() { settings.prefix_map()? } else { PrefixMap::default() };
         Ok(Rc::new(Self { prefix_map, ..Self::by(client, way) }))
     }
 
-    pub fn local(tab: Rc<dyn Tab>, folder: Rc<dyn crate::tab::Folder>) -> Rc<Self> {
-        Rc::new(Self::by(Client::new(tab), Way::Local(folder)))
+    pub fn local(tab: Rc<dyn Platform>, folder: Rc<dyn crate::tab::LocalFiles>) -> Rc<Self> {
+        Rc::new(Self::by(HttpClient::new(tab), AccessMethod::Local(folder)))
     }
 
-    pub(crate) fn bundled(tab: Rc<dyn Tab>, bundle: Bundle) -> Rc<Self> {
-        Rc::new(Self::by(Client::new(tab), Way::Bundle(bundle)))
+    pub(crate) fn bundled(tab: Rc<dyn Platform>, bundle: ShareBundle) -> Rc<Self> {
+        Rc::new(Self::by(HttpClient::new(tab), AccessMethod::Bundle(bundle)))
     }
 
     pub(crate) fn delegated(
-        delegation: Delegation,
-        settings: &Settings,
+        delegation: AccessDelegation,
+        settings: &ConnectionSettings,
         inline: (String, Vec<u8>),
     ) -> Result<Rc<Self>> {
         let client = delegation.client();
-        let way = Way::Keys(Box::new(RefCell::new(Keys::new(settings, &client.tab.site())?)), Some(delegation));
+        let way = AccessMethod::Keys(Box::new(RefCell::new(KeySigning::new(settings, &client.tab.site())?)), Some(delegation));
         Ok(Rc::new(Self { prefix_map: settings.prefix_map()?, inline: Some(inline).into(), ..Self::by(client, way) }))
     }
 
-    fn by(client: Rc<Client>, way: Way) -> Self {
+    fn by(client: Rc<HttpClient>, way: AccessMethod) -> Self {
         Self {
             client,
             way,
             prefix_map: PrefixMap::default(),
-            spelling: Cell::new(Spelling::Literal),
+            spelling: Cell::new(BucketSpelling::Literal),
             inline: None.into(),
         }
     }
 
-    pub fn tab(&self) -> Rc<dyn Tab> {
+    pub fn tab(&self) -> Rc<dyn Platform> {
         self.client.tab.clone()
     }
 
@@ -104,8 +104,8 @@ impl Connection {
         self.client.clock_offset_ms()
     }
 
-    pub fn bundle(&self) -> Option<&Bundle> {
-        if let Way::Bundle(bundle) = &self.way { Some(bundle) } else { None }
+    pub fn bundle(&self) -> Option<&ShareBundle> {
+        if let AccessMethod::Bundle(bundle) = &self.way { Some(bundle) } else { None }
     }
 
     pub fn is_s3(&self) -> bool {
@@ -113,29 +113,29 @@ impl Connection {
     }
 
     pub(crate) fn is_local(&self) -> bool {
-        matches!(self.way, Way::Local(_))
+        matches!(self.way, AccessMethod::Local(_))
     }
 
     /// How the engine is to take the paths in the metadata file at `location`.
-    pub fn paths(&self, location: &str) -> Paths {
+    pub fn paths(&self, location: &str) -> PathResolution {
         match &*self.inline.borrow() {
-            Some((inline, _)) if inline == location => Paths::FromCatalog,
-            None if self.bundle().is_none() => Paths::MayHaveMoved(self.prefix_map.clone()),
-            _ => Paths::Recorded,
+            Some((inline, _)) if inline == location => PathResolution::FromCatalog,
+            None if self.bundle().is_none() => PathResolution::MayHaveMoved(self.prefix_map.clone()),
+            _ => PathResolution::Recorded,
         }
     }
 
     pub(crate) fn expect_ecs_keys(&self) {
-        if self.spelling.get() == Spelling::Literal {
-            self.spelling.set(Spelling::LiteralFirst);
+        if self.spelling.get() == BucketSpelling::Literal {
+            self.spelling.set(BucketSpelling::LiteralFirst);
         }
     }
 
-    pub async fn read(&self, location: &str, want: Want) -> Result<Reply> {
-        if let (Some((inline, text)), Want::Whole) = (&*self.inline.borrow(), &want)
+    pub async fn read(&self, location: &str, want: WantedBytes) -> Result<HttpResponse> {
+        if let (Some((inline, text)), WantedBytes::Whole) = (&*self.inline.borrow(), &want)
             && inline == location
         {
-            return Ok(Reply::of(text.clone(), text.len() as u64));
+            return Ok(HttpResponse::of(text.clone(), text.len() as u64));
         }
         self.read_stored(location, want).await.map_err(|problem| self.explain(location, problem))
     }
@@ -147,14 +147,14 @@ impl Connection {
 
     /// A presigned URL refuses HEAD. Where CORS hides `Content-Range`, a plain GET is dropped after its headers.
     pub async fn size(&self, location: &str) -> Result<Option<u64>> {
-        match self.read(location, Want::Range(std::ops::Range { start: 0, end: 1 })).await?.file_size {
-            None => Ok(self.read(location, Want::Length).await?.file_size),
+        match self.read(location, WantedBytes::Range(std::ops::Range { start: 0, end: 1 })).await?.file_size {
+            None => Ok(self.read(location, WantedBytes::Length).await?.file_size),
             size => Ok(size),
         }
     }
 
-    async fn read_stored(&self, location: &str, want: Want) -> Result<Reply> {
-        if let Way::Local(folder) = &self.way {
+    async fn read_stored(&self, location: &str, want: WantedBytes) -> Result<HttpResponse> {
+        if let AccessMethod::Local(folder) = &self.way {
             return folder.read(location, &want).await;
         }
         let (first, second) = self.spellings(location);
@@ -169,7 +169,7 @@ impl Connection {
     }
 
     /// Where to look for `location`; and where else, with what finding it there would show.
-    fn spellings(&self, location: &str) -> (String, Option<(String, Spelling)>) {
+    fn spellings(&self, location: &str) -> (String, Option<(String, BucketSpelling)>) {
         if !self.is_s3() {
             return (location.to_owned(), None);
         }
@@ -177,9 +177,9 @@ impl Connection {
         let decoded = percent_decode_str(&literal).decode_utf8_lossy().into_owned();
         match self.spelling.get() {
             _ if decoded == literal => (literal, None),
-            Spelling::DecodedFirst => (decoded, Some((literal, Spelling::LiteralFirst))),
-            Spelling::Literal if !location.starts_with("ecs:") => (literal, None),
-            _ => (literal, Some((decoded, Spelling::DecodedFirst))),
+            BucketSpelling::DecodedFirst => (decoded, Some((literal, BucketSpelling::LiteralFirst))),
+            BucketSpelling::Literal if !location.starts_with("ecs:") => (literal, None),
+            _ => (literal, Some((decoded, BucketSpelling::DecodedFirst))),
         }
     }
 
@@ -190,29 +190,29 @@ impl Connection {
         }
     }
 
-    pub async fn list(&self, folder: &str, depth: Depth) -> Result<Vec<Listed>> {
+    pub async fn list(&self, folder: &str, depth: ListDepth) -> Result<Vec<ListedFile>> {
         Ok(self.list_whole(folder, depth).await?.files)
     }
 
     /// The folders in `folder` whose names begin with `start`, as far as one page of a listing has them.
     pub async fn folders(&self, folder: &str, start: &str) -> Result<Vec<String>> {
-        let Way::Local(local) = &self.way else {
-            let listing = Listing { depth: Depth::Direct, limit: None, token: None };
+        let AccessMethod::Local(local) = &self.way else {
+            let listing = ListRequest { depth: ListDepth::Direct, limit: None, token: None };
             return Ok(self.list_page(folder, start, listing).await?.folders);
         };
-        let files = local.list(folder, Depth::All);
+        let files = local.list(folder, ListDepth::All);
         let names = files.iter().filter_map(|file| Some(file.name.split_once('/')?.0));
         let names = std::collections::BTreeSet::from_iter(names.filter(|name| name.starts_with(start)));
         Ok(names.into_iter().map(str::to_owned).collect())
     }
 
-    pub(crate) async fn list_whole(&self, folder: &str, depth: Depth) -> Result<ListPage> {
-        if let Way::Local(local) = &self.way {
+    pub(crate) async fn list_whole(&self, folder: &str, depth: ListDepth) -> Result<ListPage> {
+        if let AccessMethod::Local(local) = &self.way {
             return Ok(ListPage { files: local.list(folder, depth), ..ListPage::default() });
         }
         let mut all = ListPage::default();
         for _ in 0..MAX_LISTING_PAGES {
-            let listing = Listing { depth, limit: None, token: all.next_token.as_deref() };
+            let listing = ListRequest { depth, limit: None, token: all.next_token.as_deref() };
             let page = self.list_page(folder, "", listing).await?;
             all.files.extend(page.files);
             all.folders.extend(page.folders);
@@ -225,21 +225,21 @@ impl Connection {
     }
 
     /// Of the names in `folder` that begin with `start`.
-    pub(crate) async fn list_page(&self, folder: &str, start: &str, listing: Listing<'_>) -> Result<ListPage> {
+    pub(crate) async fn list_page(&self, folder: &str, start: &str, listing: ListRequest<'_>) -> Result<ListPage> {
         let prefix = format!("{}/{start}", self.spellings(folder).0);
         let page = async {
-            let reply = self.exchange(&prefix, Some(listing), &Want::Whole).await?;
-            ListPage::parse(&reply.body.to_vec(), Scheme::split(&prefix).map_or("", |(_, path)| path))
+            let reply = self.exchange(&prefix, Some(listing), &WantedBytes::Whole).await?;
+            ListPage::parse(&reply.body.to_vec(), AddressScheme::split(&prefix).map_or("", |(_, path)| path))
         };
         page.await.map_err(|problem| self.explain_listing(folder, problem))
     }
 
     /// Signs, sends, and signs again where that can help.
-    async fn exchange(&self, location: &str, listing: Option<Listing<'_>>, want: &Want) -> Result<Reply> {
+    async fn exchange(&self, location: &str, listing: Option<ListRequest<'_>>, want: &WantedBytes) -> Result<HttpResponse> {
         let mut renewals = 0;
         loop {
             let signed = self.sign(location, listing).await?;
-            let request = Request { want: want.clone(), ..signed.request.clone() };
+            let request = HttpRequest { want: want.clone(), ..signed.request.clone() };
             let reply = self.client.send(&request, self.way.service()).await?;
             if self.is_s3() && is_web_page(&reply) && !reply.head.may_pass() && reply.head.status != 403 {
                 return Err(Problem::new(Cause::WrongService, "the endpoint serves web pages, not the S3 API"));
@@ -256,9 +256,9 @@ impl Connection {
     async fn recover(
         &self,
         location: &str,
-        listing: Option<Listing<'_>>,
-        signed: &Signed,
-        reply: &Reply,
+        listing: Option<ListRequest<'_>>,
+        signed: &SignedRequest,
+        reply: &HttpResponse,
         renewals: &mut usize,
     ) -> Result<()> {
         let body = reply.body.to_vec();

@@ -4,109 +4,109 @@ use icesonde_core::{Cause, Problem, Result};
 use rusty_s3::actions::CreateMultipartUpload;
 
 use super::Connection;
-use super::signing::Way;
+use super::signing::AccessMethod;
 use crate::diagnosis::Service;
 use crate::ecs::MAX_OBJECT_BYTES;
 use crate::reply::{failure, is_web_page, server_time};
-use crate::s3::{Depth, Write};
+use crate::s3::{ListDepth, S3Write};
 use crate::settings::DELETE_ENABLED;
-use crate::tab::{Method, Mode, Request, Want};
-use crate::write_request::{Children, Condition, Order, Receipt, Upload, Verdict};
-use crate::{Scheme, Settings};
+use crate::tab::{HttpMethod, FetchMode, HttpRequest, WantedBytes};
+use crate::write_request::{Children, WriteCondition, WriteRequest, WriteResponse, MultipartStep, WriteStatus};
+use crate::{AddressScheme, ConnectionSettings};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Tries {
+enum RetryPolicy {
     One,
     Many,
 }
 
 impl Connection {
     pub(crate) fn has_keys(&self) -> bool {
-        matches!(self.way, Way::Keys(..))
+        matches!(self.way, AccessMethod::Keys(..))
     }
 
     /// Only [`crate::Catalog::perform`] calls this, as it knows whether writing is on.
-    pub(crate) async fn perform(&self, order: Order) -> Result<Receipt> {
-        let delete = Write { method: Method::Delete, query: &[], headers: &[] };
+    pub(crate) async fn perform(&self, order: WriteRequest) -> Result<WriteResponse> {
+        let delete = S3Write { method: HttpMethod::Delete, query: &[], headers: &[] };
         match order {
-            Order::Get { location } => match self.read(&location, Want::Range(0..MAX_OBJECT_BYTES)).await {
+            WriteRequest::Get { location } => match self.read(&location, WantedBytes::Range(0..MAX_OBJECT_BYTES)).await {
                 Ok(reply) => {
                     let (date_ms, body) = (server_time(&reply.head, &[]), reply.body.to_vec());
-                    Ok(Receipt { version: reply.head.etag, date_ms, body, ..Receipt::default() })
+                    Ok(WriteResponse { version: reply.head.etag, date_ms, body, ..WriteResponse::default() })
                 }
-                Err(problem) if problem.cause == Cause::NotFound => Ok(Verdict::Absent(problem).into()),
+                Err(problem) if problem.cause == Cause::NotFound => Ok(WriteStatus::Absent(problem).into()),
                 Err(problem) => Err(problem),
             },
-            Order::List { folder } => {
-                let page = self.list_whole(&folder, Depth::Direct).await?;
+            WriteRequest::List { folder } => {
+                let page = self.list_whole(&folder, ListDepth::Direct).await?;
                 let leaves = page.files.into_iter().map(|file| file.name).collect();
-                Ok(Receipt {
+                Ok(WriteResponse {
                     children: Children { branches: page.folders, leaves, views: Vec::new() },
-                    ..Receipt::default()
+                    ..WriteResponse::default()
                 })
             }
-            Order::Put { location, bytes, condition, version_header } => {
-                let tries = if condition.is_some() { Tries::One } else { Tries::Many };
+            WriteRequest::Put { location, bytes, condition, version_header } => {
+                let tries = if condition.is_some() { RetryPolicy::One } else { RetryPolicy::Many };
                 let condition = condition.map(|condition| match condition {
-                    Condition::IsAbsent => ("if-none-match".to_owned(), "*".to_owned()),
-                    Condition::HasEtag(etag) => ("if-match".to_owned(), etag),
+                    WriteCondition::IsAbsent => ("if-none-match".to_owned(), "*".to_owned()),
+                    WriteCondition::HasEtag(etag) => ("if-match".to_owned(), etag),
                 });
                 let mut headers = self.write_rules(&location).encryption_headers()?;
                 headers.extend(condition.into_iter().chain(version_header.map(|name| (name, "0".into()))));
-                let put = Write { method: Method::Put, query: &[], headers: &headers };
+                let put = S3Write { method: HttpMethod::Put, query: &[], headers: &headers };
                 self.write(&self.key(&location)?, put, Some(bytes), tries).await
             }
-            Order::Upload { location, step } => self.upload(&self.key(&location)?, step).await,
-            Order::Delete { folder, .. }
+            WriteRequest::Upload { location, step } => self.upload(&self.key(&location)?, step).await,
+            WriteRequest::Delete { folder, .. }
                 if self.write_rules(&folder).get(DELETE_ENABLED).eq_ignore_ascii_case("false") =>
             {
                 Err(Problem::new(Cause::Refused, format!("{DELETE_ENABLED} is false, so no file is deleted here"))
                     .in_file(&folder)
                     .remedy("Leave the files to the catalog's own clean-up."))
             }
-            Order::Delete { folder, name } => {
-                self.write(&format!("{}/{name}", self.key(&folder)?), delete, None, Tries::Many).await
+            WriteRequest::Delete { folder, name } => {
+                self.write(&format!("{}/{name}", self.key(&folder)?), delete, None, RetryPolicy::Many).await
             }
-            Order::DeletePointer { location } => self.write(&self.key(&location)?, delete, None, Tries::One).await,
-            Order::Pause { ms } => {
+            WriteRequest::DeletePointer { location } => self.write(&self.key(&location)?, delete, None, RetryPolicy::One).await,
+            WriteRequest::Pause { ms } => {
                 self.client.tab.pause(ms).await;
-                Ok(Receipt::default())
+                Ok(WriteResponse::default())
             }
             _ => Err(Problem::new(Cause::Refused, "this is no REST catalog")),
         }
     }
 
-    async fn upload(&self, location: &str, step: Upload) -> Result<Receipt> {
+    async fn upload(&self, location: &str, step: MultipartStep) -> Result<WriteResponse> {
         let send = async |method, query: &[_], body| {
-            self.write(location, Write { method, query, headers: &[] }, body, Tries::Many).await
+            self.write(location, S3Write { method, query, headers: &[] }, body, RetryPolicy::Many).await
         };
         match step {
-            Upload::Begin => {
+            MultipartStep::Begin => {
                 let headers = &self.write_rules(location).encryption_headers()?;
-                let begin = Write { method: Method::Post, query: &[("uploads", String::new())], headers };
-                let receipt = self.write(location, begin, None, Tries::Many).await?;
+                let begin = S3Write { method: HttpMethod::Post, query: &[("uploads", String::new())], headers };
+                let receipt = self.write(location, begin, None, RetryPolicy::Many).await?;
                 let begun = CreateMultipartUpload::parse_response(&String::from_utf8_lossy(&receipt.body));
-                Ok(Receipt { version: begun.ok().map(|begun| begun.upload_id().to_owned()), ..receipt })
+                Ok(WriteResponse { version: begun.ok().map(|begun| begun.upload_id().to_owned()), ..receipt })
             }
-            Upload::Part { id, number, bytes } => {
-                send(Method::Put, &[("partNumber", number.to_string()), ("uploadId", id)], Some(bytes)).await
+            MultipartStep::Part { id, number, bytes } => {
+                send(HttpMethod::Put, &[("partNumber", number.to_string()), ("uploadId", id)], Some(bytes)).await
             }
-            Upload::Complete { id, etags } => {
+            MultipartStep::Complete { id, etags } => {
                 let parts = etags
                     .iter()
                     .zip(1..)
                     .map(|(etag, number)| format!("<Part><PartNumber>{number}</PartNumber><ETag>{etag}</ETag></Part>"));
                 let list = format!("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", String::from_iter(parts));
-                send(Method::Post, &[("uploadId", id)], Some(list.into())).await
+                send(HttpMethod::Post, &[("uploadId", id)], Some(list.into())).await
             }
-            Upload::Abort { id } => send(Method::Delete, &[("uploadId", id)], None).await,
+            MultipartStep::Abort { id } => send(HttpMethod::Delete, &[("uploadId", id)], None).await,
         }
     }
 
     /// The user's settings, under those that a catalog gives for this place.
-    fn write_rules(&self, location: &str) -> Settings {
-        let Way::Keys(keys, delegation) = &self.way else { return Settings::default() };
-        let path = Scheme::split(location).map_or(location, |(_, path)| path);
+    fn write_rules(&self, location: &str) -> ConnectionSettings {
+        let AccessMethod::Keys(keys, delegation) = &self.way else { return ConnectionSettings::default() };
+        let path = AddressScheme::split(location).map_or(location, |(_, path)| path);
         keys.borrow().settings.clone().merged(&delegation.as_ref().map(|one| one.write_rules(path)).unwrap_or_default())
     }
 
@@ -120,12 +120,12 @@ impl Connection {
         }
     }
 
-    async fn write(&self, location: &str, write: Write<'_>, body: Option<Vec<u8>>, tries: Tries) -> Result<Receipt> {
+    async fn write(&self, location: &str, write: S3Write<'_>, body: Option<Vec<u8>>, tries: RetryPolicy) -> Result<WriteResponse> {
         let explain = |problem: Problem| match problem.cause {
             Cause::Denied => Problem::new(Cause::Denied, format!("the store refused a {}", write.method.name()))
                 .in_file(location)
                 .remedy("Use keys that have s3:PutObject and s3:DeleteObject here."),
-            Cause::Cors if write.method == Method::Post => problem
+            Cause::Cors if write.method == HttpMethod::Post => problem
                 .in_file(location)
                 .remedy("Large files go up in parts. Allow POST as well as PUT and DELETE in the bucket's CORS rule."),
             _ => self.explain(location, problem),
@@ -134,7 +134,7 @@ impl Connection {
         loop {
             let signed = self.sign_write(location, write).await.map_err(explain)?;
             let request =
-                Request { method: write.method, body: body.clone(), mode: Mode::Private, ..signed.request.clone() };
+                HttpRequest { method: write.method, body: body.clone(), mode: FetchMode::Private, ..signed.request.clone() };
             // A remote signer sends back the headers that it has signed.
             let is_unsent = |(name, _): &&(String, String)| {
                 !signed.request.headers.iter().any(|(own, _)| own.eq_ignore_ascii_case(name))
@@ -145,23 +145,23 @@ impl Connection {
                 .filter(is_unsent)
                 .fold(request, |request, (name, value)| request.with(name, value));
             let reply = match tries {
-                Tries::Many => self.client.send(&request, Service::S3).await.map_err(explain)?,
-                Tries::One => match self.client.send_once(&request).await {
+                RetryPolicy::Many => self.client.send(&request, Service::S3).await.map_err(explain)?,
+                RetryPolicy::One => match self.client.send_once(&request).await {
                     Ok(reply) => reply,
-                    Err(problem) => return Ok(Verdict::Unknown(problem.in_file(location)).into()),
+                    Err(problem) => return Ok(WriteStatus::Unknown(problem.in_file(location)).into()),
                 },
             };
             let problem = || failure(&reply.head, &reply.body.to_vec()).in_file(location);
             let verdict = match reply.head.status {
                 200..300 if is_web_page(&reply) => {
-                    Verdict::Unknown(Problem::new(Cause::WrongService, "a web page answered").in_file(location))
+                    WriteStatus::Unknown(Problem::new(Cause::WrongService, "a web page answered").in_file(location))
                 }
                 200..300 => {
-                    return Ok(Receipt { body: reply.body.to_vec(), version: reply.head.etag, ..Receipt::default() });
+                    return Ok(WriteResponse { body: reply.body.to_vec(), version: reply.head.etag, ..WriteResponse::default() });
                 }
-                404 if problem().cause == Cause::NotFound => Verdict::Absent(problem()),
-                409 | 412 => Verdict::Conflict(Problem::new(Cause::Conflict, "it has changed").in_file(location)),
-                _ if reply.head.leaves_doubt() => Verdict::Unknown(problem()),
+                404 if problem().cause == Cause::NotFound => WriteStatus::Absent(problem()),
+                409 | 412 => WriteStatus::Conflict(Problem::new(Cause::Conflict, "it has changed").in_file(location)),
+                _ if reply.head.leaves_doubt() => WriteStatus::Unknown(problem()),
                 _ => {
                     self.recover(location, None, &signed, &reply, &mut renewals).await.map_err(explain)?;
                     continue;

@@ -7,59 +7,59 @@ use icesonde_core::{Cause, Problem, Result};
 
 use super::Connection;
 use crate::address::{encode_path, origin_of, web_url};
-use crate::bundle::Bundle;
+use crate::bundle::ShareBundle;
 use crate::diagnosis::Service;
-use crate::rest::{Access, Delegation};
-use crate::s3::{Ask, Listing, S3, Validity, Write};
+use crate::rest::{AccessDelegationMode, AccessDelegation};
+use crate::s3::{S3Request, ListRequest, S3Client, Validity, S3Write};
 use crate::settings::S3_KEYS;
-use crate::signer::Signer;
-use crate::tab::{Folder, Request};
-use crate::{Address, Scheme, Settings};
+use crate::signer::SignerClient;
+use crate::tab::{LocalFiles, HttpRequest};
+use crate::{Address, AddressScheme, ConnectionSettings};
 
-pub(super) enum Way {
+pub(super) enum AccessMethod {
     /// The user's own, or none, unless a catalog grants access.
-    Keys(Box<RefCell<Keys>>, Option<Delegation>),
-    Signer(Signer),
-    Bundle(Bundle),
+    Keys(Box<RefCell<KeySigning>>, Option<AccessDelegation>),
+    Signer(SignerClient),
+    Bundle(ShareBundle),
     Web(Address),
     Demo,
-    Local(Rc<dyn Folder>),
+    Local(Rc<dyn LocalFiles>),
 }
 
-pub(super) struct Keys {
-    pub s3: S3,
-    pub settings: Settings,
+pub(super) struct KeySigning {
+    pub s3: S3Client,
+    pub settings: ConnectionSettings,
     /// Until they have, a refusal is a wrong setting and not a reason to ask for more.
     have_worked: bool,
     generation: u32,
 }
 
-pub(super) struct Signed {
-    pub request: Request,
-    by: By,
+pub(super) struct SignedRequest {
+    pub request: HttpRequest,
+    by: SignedBy,
 }
 
 /// With the generation of the keys that were used.
-enum By {
+enum SignedBy {
     Nobody,
     OwnKeys(u32),
     Catalog(u32),
     Signer,
 }
 
-pub(crate) struct Presigned {
+pub(crate) struct PresignedUrl {
     pub url: String,
     pub is_temporary: bool,
     pub keys_expire_ms: Option<i64>,
 }
 
-impl Keys {
-    pub fn new(settings: &Settings, site: &str) -> Result<Self> {
-        Ok(Self { s3: S3::new(settings, site)?, settings: settings.clone(), have_worked: false, generation: 0 })
+impl KeySigning {
+    pub fn new(settings: &ConnectionSettings, site: &str) -> Result<Self> {
+        Ok(Self { s3: S3Client::new(settings, site)?, settings: settings.clone(), have_worked: false, generation: 0 })
     }
 }
 
-impl Way {
+impl AccessMethod {
     pub fn is_s3(&self) -> bool {
         matches!(self, Self::Keys(..) | Self::Signer(_))
     }
@@ -75,8 +75,8 @@ impl Way {
     }
 }
 
-fn s3_ask<'a>(location: &'a str, listing: Option<Listing<'a>>) -> Option<Ask<'a>> {
-    Scheme::split(location).filter(|(scheme, _)| *scheme == Scheme::S3).map(|(_, path)| Ask {
+fn s3_ask<'a>(location: &'a str, listing: Option<ListRequest<'a>>) -> Option<S3Request<'a>> {
+    AddressScheme::split(location).filter(|(scheme, _)| *scheme == AddressScheme::S3).map(|(_, path)| S3Request {
         path,
         listing,
         write: None,
@@ -91,8 +91,8 @@ fn check_segments(location: &str) -> Result<()> {
 }
 
 impl Connection {
-    pub(super) async fn sign(&self, location: &str, listing: Option<Listing<'_>>) -> Result<Signed> {
-        let unsigned = |url: String| Ok(Signed { request: Request::get(url), by: By::Nobody });
+    pub(super) async fn sign(&self, location: &str, listing: Option<ListRequest<'_>>) -> Result<SignedRequest> {
+        let unsigned = |url: String| Ok(SignedRequest { request: HttpRequest::get(url), by: SignedBy::Nobody });
         let ask = s3_ask(location, listing).filter(|_| self.is_s3());
         if self.bundle().is_none() {
             check_segments(location)?;
@@ -100,59 +100,59 @@ impl Connection {
         if ask.is_some_and(|ask| listing.is_none() && !ask.path.trim_end_matches('/').contains('/')) {
             return Err(Problem::new(Cause::NotFound, "it is a bucket, not a file"));
         }
-        match (&self.way, ask, Scheme::split(location)) {
-            (Way::Keys(keys, delegation), Some(ask), _) => self.sign_with(keys, delegation.as_ref(), ask).await,
-            (Way::Signer(signer), Some(ask), _) => {
-                Ok(Signed { request: Request::get(signer.url(ask).await?), by: By::Signer })
+        match (&self.way, ask, AddressScheme::split(location)) {
+            (AccessMethod::Keys(keys, delegation), Some(ask), _) => self.sign_with(keys, delegation.as_ref(), ask).await,
+            (AccessMethod::Signer(signer), Some(ask), _) => {
+                Ok(SignedRequest { request: HttpRequest::get(signer.url(ask).await?), by: SignedBy::Signer })
             }
-            (Way::Bundle(_), ..) if listing.is_some() => {
+            (AccessMethod::Bundle(_), ..) if listing.is_some() => {
                 Err(Problem::new(Cause::NotCovered, "a bundle lists no folders"))
             }
-            (Way::Web(_) | Way::Demo, ..) | (.., Some((Scheme::Web, _))) if listing.is_some() => {
+            (AccessMethod::Web(_) | AccessMethod::Demo, ..) | (.., Some((AddressScheme::Web, _))) if listing.is_some() => {
                 Err(Problem::new(Cause::NotListable, "a web server does not list its folders")
 .remedy("Give the path of a metadata file. If this is an S3 store, write s3://bucket/… instead: keys are used only there."))
             }
-            (Way::Bundle(bundle), ..) => {
+            (AccessMethod::Bundle(bundle), ..) => {
                 let url = bundle.url(location)?;
                 self.check_host(&origin_of(&url), Some(bundle.origin())).await.and_then(|()| unsigned(url))
             }
-            (Way::Demo, _, Some((Scheme::Demo, path))) => {
+            (AccessMethod::Demo, _, Some((AddressScheme::Demo, path))) => {
                 unsigned(format!("{}demo/{}", self.tab().site(), encode_path(path)))
             }
-            (Way::Web(Address { url: Some(url), location: given, .. }), ..) if given == location => {
+            (AccessMethod::Web(Address { url: Some(url), location: given, .. }), ..) if given == location => {
                 unsigned(url.to_string())
             }
-            (way, _, Some((Scheme::Web, _))) => {
-                let given = if let Way::Web(given) = way { Some(origin_of(&given.public_text())) } else { None };
+            (way, _, Some((AddressScheme::Web, _))) => {
+                let given = if let AccessMethod::Web(given) = way { Some(origin_of(&given.public_text())) } else { None };
                 let url = web_url(location);
                 self.check_host(&origin_of(&url), given).await.and_then(|()| unsigned(url))
             }
-            (Way::Keys(..) | Way::Signer(_), ..) => Err(crate::address::unmapped(location)),
+            (AccessMethod::Keys(..) | AccessMethod::Signer(_), ..) => Err(crate::address::unmapped(location)),
             _ => Err(Problem::new(Cause::OtherHost, "it is not on the store that the table was opened from")
                 .remedy("Open the table with the settings for that store.")),
         }
     }
 
     /// The request still lacks its method, its headers and its body.
-    pub(super) async fn sign_write(&self, location: &str, write: Write<'_>) -> Result<Signed> {
+    pub(super) async fn sign_write(&self, location: &str, write: S3Write<'_>) -> Result<SignedRequest> {
         check_segments(location)?;
         match (&self.way, s3_ask(location, None).filter(|ask| ask.path.trim_end_matches('/').contains('/'))) {
-            (Way::Keys(keys, delegation), Some(ask)) => {
-                self.sign_with(keys, delegation.as_ref(), Ask { write: Some(write), ..ask }).await
+            (AccessMethod::Keys(keys, delegation), Some(ask)) => {
+                self.sign_with(keys, delegation.as_ref(), S3Request { write: Some(write), ..ask }).await
             }
             _ => Err(Problem::new(Cause::Refused, "only an object in an S3 bucket is written, with keys")),
         }
     }
 
-    async fn sign_with(&self, keys: &RefCell<Keys>, delegation: Option<&Delegation>, ask: Ask<'_>) -> Result<Signed> {
+    async fn sign_with(&self, keys: &RefCell<KeySigning>, delegation: Option<&AccessDelegation>, ask: S3Request<'_>) -> Result<SignedRequest> {
         if let Some(delegation) = delegation
             && let Some((request, generation)) = delegation.request(ask).await?
         {
-            return Ok(Signed { request, by: By::Catalog(generation) });
+            return Ok(SignedRequest { request, by: SignedBy::Catalog(generation) });
         }
         let keys = keys.borrow();
-        let request = Request::get(keys.s3.url(ask, Validity::around(self.now_ms()))?);
-        Ok(Signed { request, by: By::OwnKeys(keys.generation) })
+        let request = HttpRequest::get(keys.s3.url(ask, Validity::around(self.now_ms()))?);
+        Ok(SignedRequest { request, by: SignedBy::OwnKeys(keys.generation) })
     }
 
     /// Any host but the `given` one needs the user's consent.
@@ -167,19 +167,19 @@ impl Connection {
     pub(super) async fn renew(
         &self,
         location: &str,
-        listing: Option<Listing<'_>>,
-        used: &Signed,
+        listing: Option<ListRequest<'_>>,
+        used: &SignedRequest,
         problem: &Problem,
     ) -> Result<bool> {
         let is_about_time = matches!(problem.cause, Cause::Expired | Cause::ClockSkew);
         let is_stale = is_about_time || matches!(problem.cause, Cause::KeysExpired | Cause::WrongKey);
         Ok(match (&self.way, &used.by) {
-            (Way::Keys(..), By::OwnKeys(_)) => is_about_time,
-            (Way::Keys(_, Some(delegation)), By::Catalog(generation)) if is_stale => {
+            (AccessMethod::Keys(..), SignedBy::OwnKeys(_)) => is_about_time,
+            (AccessMethod::Keys(_, Some(delegation)), SignedBy::Catalog(generation)) if is_stale => {
                 delegation.refresh(*generation).await?;
                 true
             }
-            (Way::Signer(signer), By::Signer) if is_stale => {
+            (AccessMethod::Signer(signer), SignedBy::Signer) if is_stale => {
                 s3_ask(location, listing).into_iter().for_each(|ask| signer.forget(ask));
                 true
             }
@@ -188,8 +188,8 @@ impl Connection {
     }
 
     /// Waits for new keys where those that `used` had have run out. Whether there are any.
-    pub(super) async fn replace_keys(&self, used: &Signed, problem: &Problem) -> Result<bool> {
-        let (Way::Keys(keys, _), By::OwnKeys(generation)) = (&self.way, &used.by) else { return Ok(false) };
+    pub(super) async fn replace_keys(&self, used: &SignedRequest, problem: &Problem) -> Result<bool> {
+        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.way, &used.by) else { return Ok(false) };
         let is_current = || keys.borrow().generation == *generation;
         let (stale, have_worked) = (keys.borrow().settings.clone(), keys.borrow().have_worked);
         // MinIO forgets temporary keys when they expire, and replacements may be mistyped.
@@ -201,10 +201,10 @@ impl Connection {
             let Some(fresh) = self.tab().new_secrets(&stale, problem).await else { return Ok(false) };
             let settings = stale.only(|name| !S3_KEYS.contains(&name)).merged(&fresh.secrets());
             if is_current() {
-                keys.replace(Keys {
+                keys.replace(KeySigning {
                     have_worked,
                     generation: generation + 1,
-                    ..Keys::new(&settings, &self.tab().site())?
+                    ..KeySigning::new(&settings, &self.tab().site())?
                 });
             }
         }
@@ -214,17 +214,17 @@ impl Connection {
     /// Why this connection cannot make a bundle, if that is plain without trying.
     pub fn bundle_refusal(&self) -> Option<Problem> {
         let (detail, remedy) = match &self.way {
-            Way::Keys(keys, None) if keys.borrow().s3.is_anonymous() => (
+            AccessMethod::Keys(keys, None) if keys.borrow().s3.is_anonymous() => (
                 "this table is read without keys",
                 "Share this page's link instead: it works for anyone who can reach the store.",
             ),
-            Way::Keys(..) => return None,
-            Way::Signer(_) => (
+            AccessMethod::Keys(..) => return None,
+            AccessMethod::Signer(_) => (
                 "a signer's URLs are short-lived",
                 "Share this page's link, or have a bundle made with the signer's script.",
             ),
-            Way::Bundle(_) => ("this table was opened from a bundle", "Pass on that file."),
-            Way::Web(_) | Way::Demo | Way::Local(_) => {
+            AccessMethod::Bundle(_) => ("this table was opened from a bundle", "Pass on that file."),
+            AccessMethod::Web(_) | AccessMethod::Demo | AccessMethod::Local(_) => {
                 ("only keys to an S3 store can sign a bundle", "Open the table as s3:// with keys.")
             }
         };
@@ -232,18 +232,18 @@ impl Connection {
     }
 
     /// A URL that others can use. `None` for a location that is not on this store.
-    pub(crate) async fn presign(&self, location: &str, validity: Validity) -> Result<Option<Presigned>> {
-        let Way::Keys(keys, delegation) = &self.way else { return self.bundle_refusal().map_or(Ok(None), Err) };
+    pub(crate) async fn presign(&self, location: &str, validity: Validity) -> Result<Option<PresignedUrl>> {
+        let AccessMethod::Keys(keys, delegation) = &self.way else { return self.bundle_refusal().map_or(Ok(None), Err) };
         let location = self.spellings(location).0;
         let Some(ask) = s3_ask(&location, None).filter(|_| check_segments(&location).is_ok()) else { return Ok(None) };
         let access = match delegation {
             Some(delegation) => delegation.access(ask).await?,
-            None => Access::OwnKeys,
+            None => AccessDelegationMode::OwnKeys,
         };
         let (s3, keys_expire_ms) = match access {
-            Access::OwnKeys => (keys.borrow().s3.clone(), None),
-            Access::Vended(s3, expires_ms) => (s3, expires_ms),
-            Access::RemoteSigning(_) => {
+            AccessDelegationMode::OwnKeys => (keys.borrow().s3.clone(), None),
+            AccessDelegationMode::Vended(s3, expires_ms) => (s3, expires_ms),
+            AccessDelegationMode::RemoteSigning(_) => {
                 return Err(Problem::new(
                     Cause::Unsupported,
                     "this catalog signs each request itself, and gives no keys",
@@ -251,6 +251,6 @@ impl Connection {
                 .remedy("Open the table with keys of your own to make a bundle."));
             }
         };
-        Ok(Some(Presigned { url: s3.url(ask, validity)?, is_temporary: s3.is_temporary(), keys_expire_ms }))
+        Ok(Some(PresignedUrl { url: s3.url(ask, validity)?, is_temporary: s3.is_temporary(), keys_expire_ms }))
     }
 }

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_core::{Listed, Part, Problem, Result, Storage};
+use icesonde_core::{ListedFile, FilePart, Problem, Result, Storage};
 use send_wrapper::SendWrapper;
 
 use super::Connection;
-use crate::Depth;
-use crate::tab::Want;
+use crate::ListDepth;
+use crate::tab::WantedBytes;
 
 /// The trait asks for `Send`, and the page has one thread.
 struct OnThisThread<'a>(SendWrapper<&'a Connection>);
@@ -21,10 +21,10 @@ impl Connection {
 }
 
 impl OnThisThread<'_> {
-    fn part(&self, location: &str, want: Want) -> impl Future<Output = Result<Part>> + Send {
+    fn part(&self, location: &str, want: WantedBytes) -> impl Future<Output = Result<FilePart>> + Send {
         SendWrapper::new(async move {
             let reply = self.0.read(location, want).await?;
-            Ok(Part { bytes: reply.body.to_vec().into(), file_size: reply.file_size })
+            Ok(FilePart { bytes: reply.body.to_vec().into(), file_size: reply.file_size })
         })
     }
 }
@@ -32,11 +32,11 @@ impl OnThisThread<'_> {
 #[async_trait]
 impl Storage for OnThisThread<'_> {
     async fn read(&self, location: &str) -> Result<Bytes> {
-        Ok(self.part(location, Want::Whole).await?.bytes)
+        Ok(self.part(location, WantedBytes::Whole).await?.bytes)
     }
 
-    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<Part> {
-        self.part(location, Want::Range(range)).await
+    async fn read_range(&self, location: &str, range: Range<u64>) -> Result<FilePart> {
+        self.part(location, WantedBytes::Range(range)).await
     }
 
     async fn size(&self, location: &str) -> Result<u64> {
@@ -44,13 +44,13 @@ impl Storage for OnThisThread<'_> {
         size.await?.ok_or_else(|| Problem::size_hidden(location))
     }
 
-    async fn list(&self, folder: &str) -> Result<Vec<Listed>> {
-        let listing = SendWrapper::new(self.0.list(folder, Depth::Direct));
+    async fn list(&self, folder: &str) -> Result<Vec<ListedFile>> {
+        let listing = SendWrapper::new(self.0.list(folder, ListDepth::Direct));
         listing.await
     }
 
-    async fn list_all(&self, folder: &str) -> Result<Vec<Listed>> {
-        let listing = SendWrapper::new(self.0.list(folder, Depth::All));
+    async fn list_all(&self, folder: &str) -> Result<Vec<ListedFile>> {
+        let listing = SendWrapper::new(self.0.list(folder, ListDepth::All));
         listing.await
     }
 }

@@ -6,23 +6,23 @@ use std::sync::Arc;
 use icesonde_core::{Cause, Problem, Result};
 
 use super::objects::{
-    DROPPED_KEY, Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, pointing, put, with_location,
+    DROPPED_KEY, EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, dropped, hidden_etag, pointing, put, with_location,
 };
 use super::probe;
 use crate::catalog_io::CatalogIo;
-use crate::listing::{Namespaces, all_tables};
-use crate::properties::{self, Properties};
-use crate::write_request::{Children, Condition, Order, Verdict};
+use crate::listing::{NamespaceLister, all_tables};
+use crate::properties::{self, PropertyList};
+use crate::write_request::{Children, WriteCondition, WriteRequest, WriteStatus};
 
 /// The object that stands for a table or a namespace, as it was read.
 #[derive(Clone, Default)]
-pub struct Pointer {
+pub struct EcsPointer {
     /// The metadata file, as it is recorded. It is empty if none is.
     pub location: String,
     /// The store's version of the object, if CORS lets the page see it.
     pub etag: Option<String>,
     /// All that the object holds.
-    pub properties: Properties,
+    pub properties: PropertyList,
     /// Whether it is only what a drop or a rename has yet to delete. It then takes no commit.
     pub is_dropped: bool,
     /// The store's time when it was read, if CORS lets the page see it.
@@ -33,7 +33,7 @@ pub struct Pointer {
 pub struct EcsCatalog {
     io: Arc<dyn CatalogIo>,
     root: String,
-    dialect: Cell<Option<Dialect>>,
+    dialect: Cell<Option<EcsFormat>>,
 }
 
 impl EcsCatalog {
@@ -48,12 +48,12 @@ impl EcsCatalog {
     }
 
     /// Reads a table's pointer, if it has one.
-    pub async fn table(&self, name: &[String]) -> Result<Option<Pointer>> {
+    pub async fn table(&self, name: &[String]) -> Result<Option<EcsPointer>> {
         self.read(self.object(name, TABLE)?).await
     }
 
     /// Reads a namespace's properties, if it exists.
-    pub async fn namespace(&self, name: &[String]) -> Result<Option<Properties>> {
+    pub async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
         Ok(self.read(self.object(name, NAMESPACE)?).await?.map(|pointer| pointer.properties))
     }
 
@@ -69,15 +69,15 @@ impl EcsCatalog {
     }
 
     /// The request that creates a table's pointer, unless the name is taken.
-    pub async fn create_table_request(&self, name: &[String], metadata_file: &str) -> Result<Order> {
+    pub async fn create_table_request(&self, name: &[String], metadata_file: &str) -> Result<WriteRequest> {
         let dialect = self.dialect().await?;
         let properties = pointing(Vec::new(), dialect, metadata_file);
-        Ok(put(&self.object(name, TABLE)?, &properties, dialect, Condition::IsAbsent))
+        Ok(put(&self.object(name, TABLE)?, &properties, dialect, WriteCondition::IsAbsent))
     }
 
     /// Prepares the swap of a pointer that has not changed since it was read. The function that it gives words the
     /// request, once the new metadata file is stored.
-    pub async fn prepare_swap(&self, name: &[String], read: &Pointer) -> Result<impl FnOnce(&str) -> Order + use<>> {
+    pub async fn prepare_swap(&self, name: &[String], read: &EcsPointer) -> Result<impl FnOnce(&str) -> WriteRequest + use<>> {
         let (object, unchanged) = self.unchanged(name, read)?;
         let dialect = self.dialect_of(read).await?;
         let properties = read.properties.clone();
@@ -85,12 +85,12 @@ impl EcsCatalog {
     }
 
     /// The request that creates a namespace, unless it exists.
-    pub async fn create_namespace_request(&self, name: &[String], properties: &Properties) -> Result<Order> {
-        Ok(put(&self.object(name, NAMESPACE)?, properties, self.dialect().await?, Condition::IsAbsent))
+    pub async fn create_namespace_request(&self, name: &[String], properties: &PropertyList) -> Result<WriteRequest> {
+        Ok(put(&self.object(name, NAMESPACE)?, properties, self.dialect().await?, WriteCondition::IsAbsent))
     }
 
     /// Deletes a namespace's object, whatever lies under it.
-    pub async fn drop_namespace(&self, name: &[String]) -> Result<Verdict> {
+    pub async fn drop_namespace(&self, name: &[String]) -> Result<WriteStatus> {
         self.delete(name, NAMESPACE).await
     }
 
@@ -101,70 +101,70 @@ impl EcsCatalog {
         }
     }
 
-    async fn read(&self, location: String) -> Result<Option<Pointer>> {
-        let Some(receipt) = self.io.ask(Order::Get { location: location.clone() }).await? else { return Ok(None) };
+    async fn read(&self, location: String) -> Result<Option<EcsPointer>> {
+        let Some(receipt) = self.io.ask(WriteRequest::Get { location: location.clone() }).await? else { return Ok(None) };
         if receipt.body.len() as u64 >= MAX_OBJECT_BYTES {
             return Err(Problem::new(Cause::TooLarge, "it is past the limit of 64 KiB for a catalog's object")
                 .in_file(&location));
         }
         let properties = properties::parse(&String::from_utf8_lossy(&receipt.body));
         let is_dropped = dropped(&properties).is_some();
-        let location = Dialect::pointed(&properties).map(|(_, location)| location).or(dropped(&properties));
+        let location = EcsFormat::pointed(&properties).map(|(_, location)| location).or(dropped(&properties));
         let location = location.unwrap_or_default().to_owned();
-        Ok(Some(Pointer { location, etag: receipt.version, properties, is_dropped, date_ms: receipt.date_ms }))
+        Ok(Some(EcsPointer { location, etag: receipt.version, properties, is_dropped, date_ms: receipt.date_ms }))
     }
 
     async fn list(&self, namespace: &[String]) -> Result<Children> {
-        Ok(self.io.ask(Order::List { folder: self.object(namespace, "")? }).await?.unwrap_or_default().children)
+        Ok(self.io.ask(WriteRequest::List { folder: self.object(namespace, "")? }).await?.unwrap_or_default().children)
     }
 
     /// How the catalog spells its objects. The draft gives the root an object of its own. Otherwise the first pointer tells.
-    pub async fn dialect(&self) -> Result<Dialect> {
+    pub async fn dialect(&self) -> Result<EcsFormat> {
         if let Some(known) = self.dialect.get() {
             return Ok(known);
         }
-        let mut found = self.list(&[]).await?.leaves.iter().any(|name| name == NAMESPACE).then_some(Dialect::Draft);
+        let mut found = self.list(&[]).await?.leaves.iter().any(|name| name == NAMESPACE).then_some(EcsFormat::Draft);
         if found.is_none()
             && let Some(table) = all_tables(self, 1).await?.first()
         {
-            found = self.table(table).await?.and_then(|head| Some(Dialect::pointed(&head.properties)?.0));
+            found = self.table(table).await?.and_then(|head| Some(EcsFormat::pointed(&head.properties)?.0));
         }
-        self.dialect.set(found.or(Some(Dialect::Released)));
-        Ok(found.unwrap_or(Dialect::Released))
+        self.dialect.set(found.or(Some(EcsFormat::Released)));
+        Ok(found.unwrap_or(EcsFormat::Released))
     }
 
-    async fn dialect_of(&self, head: &Pointer) -> Result<Dialect> {
-        match Dialect::pointed(&head.properties) {
+    async fn dialect_of(&self, head: &EcsPointer) -> Result<EcsFormat> {
+        match EcsFormat::pointed(&head.properties) {
             Some((dialect, _)) => Ok(dialect),
             None => self.dialect().await,
         }
     }
 
-    fn unchanged(&self, table: &[String], head: &Pointer) -> Result<(String, Condition)> {
+    fn unchanged(&self, table: &[String], head: &EcsPointer) -> Result<(String, WriteCondition)> {
         let pointer = self.object(table, TABLE)?;
         let etag = head.etag.clone().ok_or_else(|| hidden_etag(&pointer))?;
-        Ok((pointer, Condition::HasEtag(etag)))
+        Ok((pointer, WriteCondition::HasEtag(etag)))
     }
 
     /// Stores have no conditional delete. So a conditional write first takes the location out of the pointer: that fails
     /// if a commit has slipped in, fails the commits that are under way, and leaves nothing for a new one to start from.
-    async fn fence(&self, table: &[String], head: &Pointer) -> Result<Verdict> {
+    async fn fence(&self, table: &[String], head: &EcsPointer) -> Result<WriteStatus> {
         let (pointer, unchanged) = self.unchanged(table, head)?;
         let emptied = with_location(head.properties.clone(), DROPPED_KEY, head.location.clone());
         self.io.send(put(&pointer, &emptied, self.dialect_of(head).await?, unchanged)).await
     }
 
-    async fn delete(&self, name: &[String], suffix: &str) -> Result<Verdict> {
-        self.io.send(Order::DeletePointer { location: self.object(name, suffix)? }).await
+    async fn delete(&self, name: &[String], suffix: &str) -> Result<WriteStatus> {
+        self.io.send(WriteRequest::DeletePointer { location: self.object(name, suffix)? }).await
     }
 
     /// Removes a table's name, unless it has taken a commit since `head` was read.
-    pub async fn drop_table(&self, table: &[String], head: &Pointer) -> Result<Verdict> {
+    pub async fn drop_table(&self, table: &[String], head: &EcsPointer) -> Result<WriteStatus> {
         let fenced =
             async || self.table(table).await.ok()?.filter(|now| now.is_dropped && now.location == head.location);
         match self.fence(table, head).await? {
-            Verdict::Done => {}
-            Verdict::Unknown(_) if fenced().await.is_some() => {}
+            WriteStatus::Done => {}
+            WriteStatus::Unknown(_) if fenced().await.is_some() => {}
             other => return Ok(other),
         }
         let refusal = match self.delete(table, TABLE).await {
@@ -179,23 +179,23 @@ impl EcsCatalog {
             "{} Its pointer is empty now, and its metadata is {}. Make the same change again to finish.",
             refusal.remedy, head.location
         );
-        Err(if matches!(restore.await, Some(Verdict::Done)) { refusal } else { refusal.remedy(remedy) })
+        Err(if matches!(restore.await, Some(WriteStatus::Done)) { refusal } else { refusal.remedy(remedy) })
     }
 
     /// Renames a table. In between, both names lead to the one version.
-    pub async fn rename(&self, from: &[String], to: &[String], head: &Pointer) -> Result<Verdict> {
+    pub async fn rename(&self, from: &[String], to: &[String], head: &EcsPointer) -> Result<WriteStatus> {
         let copied = async || Result::Ok(self.table(to).await?.filter(|new| new.location == head.location));
         if !head.is_dropped {
             let dialect = self.dialect_of(head).await?;
-            match self.io.send(put(&self.object(to, TABLE)?, &head.properties, dialect, Condition::IsAbsent)).await? {
-                Verdict::Done => {}
+            match self.io.send(put(&self.object(to, TABLE)?, &head.properties, dialect, WriteCondition::IsAbsent)).await? {
+                WriteStatus::Done => {}
                 _ if copied().await?.is_some_and(|new| !new.is_dropped) => {}
                 other => return Ok(other),
             }
         }
         let dropped = self.drop_table(from, head).await;
         let is_stale = async || Result::Ok(self.table(from).await?.is_some_and(|old| old.location != head.location));
-        if matches!(dropped, Ok(Verdict::Conflict(_)))
+        if matches!(dropped, Ok(WriteStatus::Conflict(_)))
             && is_stale().await?
             && let Some(copy) = copied().await?
         {
@@ -206,7 +206,7 @@ impl EcsCatalog {
 }
 
 #[async_trait::async_trait(?Send)]
-impl Namespaces for EcsCatalog {
+impl NamespaceLister for EcsCatalog {
     /// Java lets a table be made in a namespace that has no object.
     async fn places(&self, namespace: &[String]) -> Result<Children> {
         let Children { mut branches, leaves: files, views } = self.list(namespace).await?;

@@ -6,6 +6,6 @@ pub mod catalog;
 pub mod objects;
 mod probe;
 
-pub use self::catalog::{EcsCatalog, Pointer};
+pub use self::catalog::{EcsCatalog, EcsPointer};
 pub(crate) use self::objects::read_pointer;
-pub use self::objects::{Dialect, MAX_OBJECT_BYTES, NAMESPACE, TABLE, with_scheme};
+pub use self::objects::{EcsFormat, MAX_OBJECT_BYTES, NAMESPACE, TABLE, with_scheme};

@@ -4,8 +4,8 @@ use icesonde_core::{Cause, Problem, Result, Storage};
 use uuid::Uuid;
 
 use crate::properties;
-use crate::properties::Properties;
-use crate::write_request::{Condition, Order};
+use crate::properties::PropertyList;
+use crate::write_request::{WriteCondition, WriteRequest};
 
 pub const TABLE: &str = ".table";
 pub const NAMESPACE: &str = ".namespace";
@@ -14,13 +14,13 @@ pub const DROPPED_KEY: &str = "icesonde_dropped_metadata_location";
 pub const MAX_OBJECT_BYTES: u64 = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
+pub enum EcsFormat {
     Released,
     /// The one that has `s3.base.key`.
     Draft,
 }
 
-impl Dialect {
+impl EcsFormat {
     pub fn pointer_key(self) -> &'static str {
         ["iceberg_metadata_location", "icebergMetadataLocation"][self as usize]
     }
@@ -48,15 +48,15 @@ pub fn with_scheme(location: &str) -> String {
 /// The last metadata location of a table whose pointer is about to be deleted.
 pub fn dropped(properties: &[(String, String)]) -> Option<&str> {
     let location = properties.iter().find(|(key, _)| key == DROPPED_KEY).map(|(_, location)| location.as_str());
-    location.filter(|_| Dialect::pointed(properties).is_none())
+    location.filter(|_| EcsFormat::pointed(properties).is_none())
 }
 
 /// The metadata location in a `.table` object.
 pub(crate) async fn read_pointer(storage: &dyn Storage, pointer: &str) -> Result<String> {
     let bytes = storage.read_range(pointer, 0..MAX_OBJECT_BYTES).await?.bytes;
-    let empty = || Problem::new(Cause::Corrupt, format!("it holds no {}", Dialect::Released.pointer_key()));
+    let empty = || Problem::new(Cause::Corrupt, format!("it holds no {}", EcsFormat::Released.pointer_key()));
     let properties = properties::parse(&String::from_utf8_lossy(&bytes));
-    match (Dialect::pointed(&properties), dropped(&properties)) {
+    match (EcsFormat::pointed(&properties), dropped(&properties)) {
         (Some((_, location)), _) => Ok(with_scheme(location)),
         (None, Some(last)) => {
             Err(Problem::new(Cause::Refused, "the table has been dropped or renamed, and only its name is left")
@@ -68,8 +68,8 @@ pub(crate) async fn read_pointer(storage: &dyn Storage, pointer: &str) -> Result
 }
 
 /// Each write differs from every other, and so does its ETag.
-pub(super) fn put(location: &str, properties: &Properties, dialect: Dialect, condition: Condition) -> Order {
-    Order::Put {
+pub(super) fn put(location: &str, properties: &PropertyList, dialect: EcsFormat, condition: WriteCondition) -> WriteRequest {
+    WriteRequest::Put {
         location: location.to_owned(),
         bytes: properties::write(&format!("Icesonde {}", Uuid::new_v4()), properties).into(),
         condition: Some(condition),
@@ -82,16 +82,16 @@ pub(super) fn hidden_etag(location: &str) -> Problem {
         .in_file(location)
 }
 
-pub(super) fn pointing(properties: Properties, dialect: Dialect, metadata: &str) -> Properties {
+pub(super) fn pointing(properties: PropertyList, dialect: EcsFormat, metadata: &str) -> PropertyList {
     let recorded = match dialect {
-        Dialect::Released => with_scheme(metadata),
-        Dialect::Draft => metadata.split_once("://").map_or(metadata, |(_, path)| path).to_owned(),
+        EcsFormat::Released => with_scheme(metadata),
+        EcsFormat::Draft => metadata.split_once("://").map_or(metadata, |(_, path)| path).to_owned(),
     };
     with_location(properties, dialect.pointer_key(), recorded)
 }
 
-pub(super) fn with_location(mut properties: Properties, key: &str, location: String) -> Properties {
-    let keys = [Dialect::Released.pointer_key(), Dialect::Draft.pointer_key(), DROPPED_KEY];
+pub(super) fn with_location(mut properties: PropertyList, key: &str, location: String) -> PropertyList {
+    let keys = [EcsFormat::Released.pointer_key(), EcsFormat::Draft.pointer_key(), DROPPED_KEY];
     properties.retain(|(own, _)| !keys.contains(&own.as_str()));
     properties.push((key.to_owned(), location));
     properties

@@ -3,10 +3,10 @@
 use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
 
-use super::Dialect;
+use super::EcsFormat;
 use super::objects::{hidden_etag, put};
 use crate::catalog_io::CatalogIo;
-use crate::write_request::{Condition, Order, Verdict};
+use crate::write_request::{WriteCondition, WriteRequest, WriteStatus};
 
 /// `If-Match` on a missing key is not tried: MinIO lets that pass.
 pub(super) async fn prove(io: &dyn CatalogIo, root: &str) -> Result<()> {
@@ -20,32 +20,32 @@ pub(super) async fn prove(io: &dyn CatalogIo, root: &str) -> Result<()> {
 }
 
 async fn try_conditions(io: &dyn CatalogIo, scratch: &str) -> Result<()> {
-    let expect = async |condition: Condition, holds: bool| {
-        let header = if condition == Condition::IsAbsent { "If-None-Match" } else { "If-Match" };
+    let expect = async |condition: WriteCondition, holds: bool| {
+        let header = if condition == WriteCondition::IsAbsent { "If-None-Match" } else { "If-Match" };
         let unsafe_store = |what| {
             Problem::refused(
                 format!("the store {what}, so commits to it are not safe"),
                 "Use a store that enforces conditional writes, or a REST catalog.",
             )
         };
-        match io.send(put(scratch, &Vec::new(), Dialect::Released, condition)).await? {
-            Verdict::Done if !holds => Err(unsafe_store(format!("ignores {header}"))),
-            Verdict::Conflict(_) | Verdict::Absent(_) if holds => {
+        match io.send(put(scratch, &Vec::new(), EcsFormat::Released, condition)).await? {
+            WriteStatus::Done if !holds => Err(unsafe_store(format!("ignores {header}"))),
+            WriteStatus::Conflict(_) | WriteStatus::Absent(_) if holds => {
                 Err(unsafe_store(format!("refused a write though its {header} held")))
             }
-            Verdict::Unknown(problem) if problem.cause == Cause::Unreachable => {
+            WriteStatus::Unknown(problem) if problem.cause == Cause::Unreachable => {
                 Err(Problem { cause: Cause::Cors, ..problem }.remedy(
                     "Unless the network failed, allow PUT and DELETE with any header in the bucket's CORS rule.",
                 ))
             }
-            Verdict::Unknown(problem) => Err(problem),
+            WriteStatus::Unknown(problem) => Err(problem),
             _ => Ok(()),
         }
     };
-    expect(Condition::IsAbsent, true).await?;
-    expect(Condition::IsAbsent, false).await?;
-    let first = io.ask(Order::Get { location: scratch.to_owned() }).await?.and_then(|receipt| receipt.version);
-    let first = Condition::HasEtag(first.ok_or_else(|| hidden_etag(scratch))?);
+    expect(WriteCondition::IsAbsent, true).await?;
+    expect(WriteCondition::IsAbsent, false).await?;
+    let first = io.ask(WriteRequest::Get { location: scratch.to_owned() }).await?.and_then(|receipt| receipt.version);
+    let first = WriteCondition::HasEtag(first.ok_or_else(|| hidden_etag(scratch))?);
     expect(first.clone(), true).await?;
     expect(first, false).await
 }

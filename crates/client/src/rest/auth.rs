@@ -9,24 +9,24 @@ use serde_json::Value as Json;
 use url::form_urlencoded;
 
 use super::sigv4;
-use crate::client::Client;
+use crate::client::HttpClient;
 use crate::diagnosis::Service;
 use crate::reply::{is_web_page, server_time};
 use crate::settings::{CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header};
-use crate::tab::{Mode, Reply, Request};
-use crate::write_request::{Receipt, Verdict};
-use crate::{Settings, parse_json};
+use crate::tab::{FetchMode, HttpResponse, HttpRequest};
+use crate::write_request::{WriteResponse, WriteStatus};
+use crate::{ConnectionSettings, parse_json};
 
-pub(super) struct Caller {
-    client: Rc<Client>,
-    settings: RefCell<Settings>,
+pub(super) struct AuthSession {
+    client: Rc<HttpClient>,
+    settings: RefCell<ConnectionSettings>,
     /// With the time at which to get another. Locked while one is on its way.
     token: Mutex<Option<(String, i64)>>,
     has_worked: Cell<bool>,
 }
 
-impl Caller {
-    pub fn new(client: Rc<Client>, settings: &Settings) -> Self {
+impl AuthSession {
+    pub fn new(client: Rc<HttpClient>, settings: &ConnectionSettings) -> Self {
         Self {
             client,
             token: Mutex::new(given_token(settings)),
@@ -35,20 +35,20 @@ impl Caller {
         }
     }
 
-    pub fn settings(&self) -> Settings {
+    pub fn settings(&self) -> ConnectionSettings {
         self.settings.borrow().clone()
     }
 
-    pub async fn json(&self, request: Request, table_token: Option<&str>) -> Result<Json> {
+    pub async fn json(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Json> {
         let file = without_query(&request.url).to_owned();
         parse_json(&self.call(request, table_token).await?).map_err(|_| not_a_catalog().in_file(&file))
     }
 
     /// The body of a successful reply. `table_token` replaces the caller's own until it is refused.
-    pub async fn call(&self, request: Request, table_token: Option<&str>) -> Result<Vec<u8>> {
+    pub async fn call(&self, request: HttpRequest, table_token: Option<&str>) -> Result<Vec<u8>> {
         match self.exchange(request, table_token, false).await? {
-            Receipt {
-                verdict: Verdict::Absent(problem) | Verdict::Conflict(problem) | Verdict::Unknown(problem),
+            WriteResponse {
+                verdict: WriteStatus::Absent(problem) | WriteStatus::Conflict(problem) | WriteStatus::Unknown(problem),
                 ..
             } => Err(problem),
             receipt => Ok(receipt.body),
@@ -56,7 +56,7 @@ impl Caller {
     }
 
     /// A change is sent again only after a refusal of its login.
-    pub async fn exchange(&self, request: Request, mut table_token: Option<&str>, is_change: bool) -> Result<Receipt> {
+    pub async fn exchange(&self, request: HttpRequest, mut table_token: Option<&str>, is_change: bool) -> Result<WriteResponse> {
         let mut has_retried = false;
         let in_file = |problem: Problem| problem.or_in_file(without_query(&request.url));
         loop {
@@ -70,22 +70,22 @@ impl Caller {
                 false => self.client.send(&signed, Service::Catalog).await.map_err(in_file)?,
                 true => match self.client.send_once(&signed).await {
                     Ok(reply) => reply,
-                    Err(problem) => return Ok(Verdict::Unknown(in_file(problem)).into()),
+                    Err(problem) => return Ok(WriteStatus::Unknown(in_file(problem)).into()),
                 },
             };
             let status = reply.head.status;
             if (status == 200 || is_change && matches!(status, 201 | 204)) && !is_web_page(&reply) {
                 self.has_worked.set(true);
                 let (date_ms, body) = (server_time(&reply.head, &[]), reply.body.to_vec());
-                return Ok(Receipt { date_ms, body, ..Receipt::default() });
+                return Ok(WriteResponse { date_ms, body, ..WriteResponse::default() });
             }
             let problem =
                 in_file(refusal(&reply, &settings.clone().with("sent", token.as_deref().unwrap_or_default())));
             match status {
-                404 => return Ok(Verdict::Absent(problem).into()),
-                409 => return Ok(Verdict::Conflict(problem).into()),
+                404 => return Ok(WriteStatus::Absent(problem).into()),
+                409 => return Ok(WriteStatus::Conflict(problem).into()),
                 _ if is_change && (reply.head.leaves_doubt() || (200..300).contains(&status)) => {
-                    return Ok(Verdict::Unknown(problem).into());
+                    return Ok(WriteStatus::Unknown(problem).into());
                 }
                 _ => {}
             }
@@ -103,7 +103,7 @@ impl Caller {
         }
     }
 
-    async fn replace_secrets(&self, stale: &Settings, problem: &Problem) -> bool {
+    async fn replace_secrets(&self, stale: &ConnectionSettings, problem: &Problem) -> bool {
         if !self.has_worked.get() || stale.secrets().is_empty() {
             return false;
         }
@@ -113,19 +113,19 @@ impl Caller {
         true
     }
 
-    fn authorized(&self, request: Request, settings: &Settings, token: Option<&str>) -> Result<Request> {
+    fn authorized(&self, request: HttpRequest, settings: &ConnectionSettings, token: Option<&str>) -> Result<HttpRequest> {
         let mut request = settings.headers().fold(request, |request, (name, value)| request.with(name, value));
         if let Some(token) = token {
             let name = if settings.has(SIGNING_NAME) { "Original-Authorization" } else { "Authorization" };
             request = request.with(name, &format!("Bearer {token}"));
         }
         if !settings.secrets().is_empty() || token.is_some() {
-            request.mode = Mode::Private;
+            request.mode = FetchMode::Private;
         }
         if settings.has(SIGNING_NAME) { sigv4::sign(request, settings, self.client.now_ms()) } else { Ok(request) }
     }
 
-    async fn token(&self, settings: &Settings) -> Result<Option<String>> {
+    async fn token(&self, settings: &ConnectionSettings) -> Result<Option<String>> {
         let mut token = self.token.lock().await;
         if settings.has(CREDENTIAL) && token.as_ref().is_none_or(|(_, renew_ms)| self.client.tab.now_ms() >= *renew_ms)
         {
@@ -136,7 +136,7 @@ impl Caller {
         Ok(token.as_ref().map(|(token, _)| token.clone()))
     }
 
-    async fn exchange_credential(&self, url: &str, settings: &Settings) -> Result<(String, i64)> {
+    async fn exchange_credential(&self, url: &str, settings: &ConnectionSettings) -> Result<(String, i64)> {
         let (id, secret) = settings.get(CREDENTIAL).split_once(':').unwrap_or(("", settings.get(CREDENTIAL)));
         let scope = if settings.has(SCOPE) { settings.get(SCOPE) } else { "catalog" };
         let fields = [
@@ -152,7 +152,7 @@ impl Caller {
         // The catalog's headers are for its own host.
         let headers = settings.headers().filter(|_| url.starts_with(&format!("{}/", settings.get(URI))));
         let request = headers
-            .fold(Request::post(url, "application/x-www-form-urlencoded", body), |request, (name, value)| {
+            .fold(HttpRequest::post(url, "application/x-www-form-urlencoded", body), |request, (name, value)| {
                 request.with(name, value)
             });
         let asked_ms = self.client.tab.now_ms();
@@ -179,7 +179,7 @@ impl Caller {
     }
 }
 
-fn given_token(settings: &Settings) -> Option<(String, i64)> {
+fn given_token(settings: &ConnectionSettings) -> Option<(String, i64)> {
     settings.has(TOKEN).then(|| (settings.get(TOKEN).to_owned(), i64::MAX))
 }
 
@@ -193,7 +193,7 @@ fn not_a_catalog() -> Problem {
 }
 
 /// The server's own words are repeated without the secrets in `settings`.
-fn refusal(reply: &Reply, settings: &Settings) -> Problem {
+fn refusal(reply: &HttpResponse, settings: &ConnectionSettings) -> Problem {
     let (status, json) = (reply.head.status, parse_json(&reply.body.to_vec()).unwrap_or_default());
     let words =
         [&json["error"]["message"], &json["error_description"], &json["message"], &json["Message"], &json["error"]];

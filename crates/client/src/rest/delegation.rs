@@ -9,16 +9,16 @@ use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
 use url::Url;
 
-use super::{Properties, Rest};
+use super::{PropertyMap, RestClient};
 use crate::address::is_web_url;
-use crate::client::Client;
+use crate::client::HttpClient;
 use crate::diagnosis::is_amazon;
-use crate::s3::{Ask, S3, Validity};
+use crate::s3::{S3Request, S3Client, Validity};
 use crate::settings::{
     ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header, parse_endpoint,
 };
-use crate::tab::{Method, Mode, Request};
-use crate::{Scheme, Settings, bad_input, items, members};
+use crate::tab::{HttpMethod, FetchMode, HttpRequest};
+use crate::{AddressScheme, ConnectionSettings, bad_input, items, members};
 
 const LOAD_CREDENTIALS: &str = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
 const EXPIRES_AT: &str = "s3.session-token-expires-at-ms";
@@ -28,38 +28,38 @@ const MARGIN_MS: i64 = 30_000;
 const SIGNATURE_KEPT_MS: i64 = 5 * 60 * 1000;
 const SIGNATURES_KEPT: usize = 1000;
 
-pub(crate) enum Access {
+pub(crate) enum AccessDelegationMode {
     OwnKeys,
     /// Keys or none, with the time at which they expire.
-    Vended(S3, Option<i64>),
+    Vended(S3Client, Option<i64>),
     /// Gives the unsigned URL.
-    RemoteSigning(S3),
+    RemoteSigning(S3Client),
 }
 
 #[derive(Clone)]
-struct Grant {
-    config: Properties,
+struct AccessGrant {
+    config: PropertyMap,
     /// By `bucket/key` prefix.
-    credentials: Vec<(String, Properties)>,
+    credentials: Vec<(String, PropertyMap)>,
     signing: Json,
     came_ms: i64,
     generation: u32,
 }
 
-pub(crate) struct Delegation {
-    rest: Rc<Rest>,
+pub(crate) struct AccessDelegation {
+    rest: Rc<RestClient>,
     table_url: String,
-    grant: RefCell<Rc<Grant>>,
+    grant: RefCell<Rc<AccessGrant>>,
     refreshing: Mutex<()>,
     /// By method and unsigned URL, with the time at which each was made.
-    signed: RefCell<HashMap<String, (Request, i64)>>,
+    signed: RefCell<HashMap<String, (HttpRequest, i64)>>,
 }
 
-impl Grant {
-    fn new(rest: &Rest, reply: &Json, generation: u32) -> Self {
+impl AccessGrant {
+    fn new(rest: &RestClient, reply: &Json, generation: u32) -> Self {
         let credentials = items(&reply["storage-credentials"]).filter_map(|one| {
             let prefix = one["prefix"].as_str()?;
-            let path = if prefix.starts_with("s3") && !prefix.contains('/') { "" } else { Scheme::split(prefix)?.1 };
+            let path = if prefix.starts_with("s3") && !prefix.contains('/') { "" } else { AddressScheme::split(prefix)?.1 };
             Some((path.to_owned(), members(&one["config"]).collect()))
         });
         Self {
@@ -76,7 +76,7 @@ impl Grant {
     }
 
     /// The table's settings, under those of the longest prefix that matches.
-    fn properties(&self, path: &str) -> Properties {
+    fn properties(&self, path: &str) -> PropertyMap {
         let longest = self
             .credentials
             .iter()
@@ -91,25 +91,25 @@ impl Grant {
     }
 }
 
-impl Delegation {
-    pub(super) fn new(rest: Rc<Rest>, table_url: String, reply: &Json) -> Self {
-        let grant = RefCell::new(Rc::new(Grant::new(&rest, reply, 0)));
+impl AccessDelegation {
+    pub(super) fn new(rest: Rc<RestClient>, table_url: String, reply: &Json) -> Self {
+        let grant = RefCell::new(Rc::new(AccessGrant::new(&rest, reply, 0)));
         Self { rest, table_url, grant, refreshing: Mutex::new(()), signed: RefCell::default() }
     }
 
-    pub fn client(&self) -> Rc<Client> {
+    pub fn client(&self) -> Rc<HttpClient> {
         self.rest.client.clone()
     }
 
-    fn grant(&self) -> Rc<Grant> {
+    fn grant(&self) -> Rc<AccessGrant> {
         self.grant.borrow().clone()
     }
 
-    pub fn write_rules(&self, path: &str) -> Settings {
-        Settings::from_properties(self.grant().properties(path)).only(|name| WRITE_RULES.contains(&name))
+    pub fn write_rules(&self, path: &str) -> ConnectionSettings {
+        ConnectionSettings::from_properties(self.grant().properties(path)).only(|name| WRITE_RULES.contains(&name))
     }
 
-    pub async fn access(&self, ask: Ask<'_>) -> Result<Access> {
+    pub async fn access(&self, ask: S3Request<'_>) -> Result<AccessDelegationMode> {
         let (grant, client) = (self.grant(), &self.rest.client);
         if grant.get("scan-planning-mode") == Some("server") {
             return Err(Problem::new(
@@ -118,7 +118,7 @@ impl Delegation {
             )
             .remedy("Use an engine that can. History and schemas come from the catalog, and still show."));
         }
-        let expiry = |properties: &Properties| properties.get(EXPIRES_AT)?.parse::<i64>().ok();
+        let expiry = |properties: &PropertyMap| properties.get(EXPIRES_AT)?.parse::<i64>().ok();
         let is_due =
             expiry(&grant.properties(ask.path)).is_some_and(|at| at.saturating_sub(MARGIN_MS) < client.now_ms());
         if is_due && client.tab.now_ms() > grant.came_ms + MARGIN_MS {
@@ -127,7 +127,7 @@ impl Delegation {
 
         let (grant, own) = (self.grant(), self.rest.caller.settings());
         let properties = grant.properties(ask.path);
-        let offered = Settings::from_properties(properties.clone()).only(|name| name.starts_with("s3."));
+        let offered = ConnectionSettings::from_properties(properties.clone()).only(|name| name.starts_with("s3."));
         let signs_remotely = grant.get("s3.remote-signing-enabled") == Some("true") || grant.signing.is_object();
         let is_offered = offered.has(ACCESS_KEY_ID) || signs_remotely;
         if own.has(ACCESS_KEY_ID) && !(is_offered && self.rest.wants_delegation()) {
@@ -135,7 +135,7 @@ impl Delegation {
                 .ok()
                 .filter(|url| !own.has(ENDPOINT) && !is_amazon(url))
             {
-                None => Ok(Access::OwnKeys),
+                None => Ok(AccessDelegationMode::OwnKeys),
                 Some(url) => Err(bad_input(format!(
                     "the catalog keeps this table on {}, but your keys were entered for Amazon S3",
                     url.origin().ascii_serialization()
@@ -158,22 +158,22 @@ impl Delegation {
         {
             store.set(PATH_STYLE, "");
         }
-        let s3 = S3::new(&store, &client.tab.site())?;
+        let s3 = S3Client::new(&store, &client.tab.site())?;
         Ok(if s3.is_anonymous() && signs_remotely {
-            Access::RemoteSigning(s3)
+            AccessDelegationMode::RemoteSigning(s3)
         } else {
-            Access::Vended(s3, expiry(&properties))
+            AccessDelegationMode::Vended(s3, expiry(&properties))
         })
     }
 
     /// `None` where the user's own keys are to sign. The number is for [`Self::refresh`].
-    pub async fn request(&self, ask: Ask<'_>) -> Result<Option<(Request, u32)>> {
+    pub async fn request(&self, ask: S3Request<'_>) -> Result<Option<(HttpRequest, u32)>> {
         let access = self.access(ask).await?;
         let (generation, validity) = (self.grant().generation, Validity::around(self.rest.client.now_ms()));
         let request = match access {
-            Access::OwnKeys => return Ok(None),
-            Access::Vended(s3, _) => Request::get(s3.url(ask, validity)?),
-            Access::RemoteSigning(s3) => self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into()).await?,
+            AccessDelegationMode::OwnKeys => return Ok(None),
+            AccessDelegationMode::Vended(s3, _) => HttpRequest::get(s3.url(ask, validity)?),
+            AccessDelegationMode::RemoteSigning(s3) => self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into()).await?,
         };
         Ok(Some((request, generation)))
     }
@@ -188,9 +188,9 @@ impl Delegation {
         let grant = if !old.credentials.is_empty() && self.rest.endpoints.iter().any(|one| one == LOAD_CREDENTIALS) {
             let request = self.rest.asking_for_access(format!("{}/credentials", self.table_url));
             let reply = self.rest.caller.json(request, old.get("token")).await?;
-            Grant { config: old.config.clone(), ..Grant::new(&self.rest, &reply, generation + 1) }
+            AccessGrant { config: old.config.clone(), ..AccessGrant::new(&self.rest, &reply, generation + 1) }
         } else {
-            Grant::new(
+            AccessGrant::new(
                 &self.rest,
                 &self.rest.load(format!("{}?snapshots=refs", self.table_url)).await?.rest,
                 generation + 1,
@@ -201,9 +201,9 @@ impl Delegation {
         Ok(())
     }
 
-    async fn sign_remotely(&self, s3: &S3, ask: Ask<'_>, url: String) -> Result<Request> {
+    async fn sign_remotely(&self, s3: &S3Client, ask: S3Request<'_>, url: String) -> Result<HttpRequest> {
         let (grant, now_ms) = (self.grant(), self.rest.client.tab.now_ms());
-        let method = ask.write.map_or(Method::Get, |write| write.method).name();
+        let method = ask.write.map_or(HttpMethod::Get, |write| write.method).name();
         let key = format!("{method} {url}");
         if let Some((request, _)) =
             self.signed.borrow().get(&key).filter(|(_, made_ms)| now_ms < made_ms + SIGNATURE_KEPT_MS)
@@ -225,7 +225,7 @@ impl Delegation {
             body["properties"] = grant.signing["properties"].clone();
         }
         let request =
-            with_headers(Request::post(&signer, "application/json", body.to_string()), &grant.signing["headers"]);
+            with_headers(HttpRequest::post(&signer, "application/json", body.to_string()), &grant.signing["headers"]);
         let reply = self.rest.caller.json(request, grant.get("token")).await?;
         let signed =
             reply["uri"].as_str().filter(|uri| is_web_url(uri)).and_then(|uri| Url::parse(uri).ok()).ok_or_else(
@@ -236,7 +236,7 @@ impl Delegation {
                 },
             )?;
         let request =
-            with_headers(Request { mode: Mode::Private, ..Request::get(s3.by_proxy(signed)) }, &reply["headers"]);
+            with_headers(HttpRequest { mode: FetchMode::Private, ..HttpRequest::get(s3.by_proxy(signed)) }, &reply["headers"]);
         let mut kept = self.signed.borrow_mut();
         if kept.len() >= SIGNATURES_KEPT {
             kept.clear();
@@ -247,7 +247,7 @@ impl Delegation {
 }
 
 /// `headers` has a list of values, or one, for each name. The browser sets `Host` itself.
-fn with_headers(request: Request, headers: &Json) -> Request {
+fn with_headers(request: HttpRequest, headers: &Json) -> HttpRequest {
     headers.as_object().into_iter().flatten().fold(request, |request, (name, values)| {
         let value = items(values).chain([values]).filter_map(Json::as_str).collect::<Vec<_>>().join(",");
         if is_header(name, &value) && !name.eq_ignore_ascii_case("host") { request.with(name, &value) } else { request }

@@ -13,24 +13,24 @@ use serde_json::Value as Json;
 use serde_json::value::RawValue;
 use url::Url;
 
-use self::auth::Caller;
-pub(crate) use self::delegation::{Access, Delegation};
+use self::auth::AuthSession;
+pub(crate) use self::delegation::{AccessDelegationMode, AccessDelegation};
 use crate::address::{encode_segment, origin_of};
 use crate::catalog::ViewSql;
-use crate::client::Client;
+use crate::client::HttpClient;
 use crate::settings::{ACCESS_KEY_ID, PREFIX, SIGNING_NAME, URI, VIEWS_SUPPORTED, WAREHOUSE};
-use crate::tab::Request;
-use crate::{Connection, Settings, Tab, dotted, items, members, parse_json};
+use crate::tab::HttpRequest;
+use crate::{Connection, ConnectionSettings, Platform, dotted, items, members, parse_json};
 
 const MAX_PAGES: usize = 1000;
 const LIST_VIEWS: &str = "GET /v1/{prefix}/namespaces/{namespace}/views";
 const DELEGATION: &str = "X-Iceberg-Access-Delegation";
 
-type Properties = BTreeMap<String, String>;
+type PropertyMap = BTreeMap<String, String>;
 
-pub(crate) struct Rest {
-    client: Rc<Client>,
-    caller: Caller,
+pub(crate) struct RestClient {
+    client: Rc<HttpClient>,
+    caller: AuthSession,
     uri: String,
     /// All before `/namespaces`.
     base: String,
@@ -38,11 +38,11 @@ pub(crate) struct Rest {
     separator: String,
     endpoints: Vec<String>,
     /// The catalog's own defaults and overrides.
-    config: Properties,
+    config: PropertyMap,
 }
 
 /// A table's reply, with its metadata left as text: a snapshot id does not survive every JSON reader.
-struct Loaded {
+struct LoadTableResponse {
     metadata: Vec<u8>,
     rest: Json,
 }
@@ -58,21 +58,21 @@ fn base_url(uri: &str, prefix: &str) -> Result<String> {
     Ok(format!("{uri}/v1/{}", prefix.trim_matches('/')).trim_end_matches('/').to_owned())
 }
 
-impl Rest {
-    pub async fn connect(tab: Rc<dyn Tab>, settings: &Settings) -> Result<Rc<Self>> {
-        let (client, given) = (Client::new(tab), settings.get(URI));
-        let caller = Caller::new(client.clone(), settings);
+impl RestClient {
+    pub async fn connect(tab: Rc<dyn Platform>, settings: &ConnectionSettings) -> Result<Rc<Self>> {
+        let (client, given) = (HttpClient::new(tab), settings.get(URI));
+        let caller = AuthSession::new(client.clone(), settings);
         let query = Some(settings.get(WAREHOUSE))
             .filter(|name| !name.is_empty())
             .map(|name| format!("?warehouse={}", encode_segment(name)));
-        let reply = caller.json(Request::get(format!("{given}/v1/config{}", query.unwrap_or_default())), None).await;
+        let reply = caller.json(HttpRequest::get(format!("{given}/v1/config{}", query.unwrap_or_default())), None).await;
         let reply = reply.map_err(|problem| match problem.cause {
             Cause::NotFound | Cause::BadInput => {
                 problem.remedy("Check the warehouse, and the URI, which ends just before /v1.")
             }
             _ => problem,
         })?;
-        let (defaults, overrides): (Properties, Properties) =
+        let (defaults, overrides): (PropertyMap, PropertyMap) =
             (members(&reply["defaults"]).collect(), members(&reply["overrides"]).collect());
         let setting = |name: &str| {
             let own = Some(settings.get(name)).filter(|value| !value.is_empty());
@@ -141,7 +141,7 @@ impl Rest {
         let (mut all, mut token) = (Vec::new(), String::new());
         for _ in 0..MAX_PAGES {
             let page =
-                self.caller.json(Request::get(format!("{start}pageToken={}", encode_segment(&token))), None).await?;
+                self.caller.json(HttpRequest::get(format!("{start}pageToken={}", encode_segment(&token))), None).await?;
             all.extend(items(&page[member]).cloned());
             match page["next-page-token"].as_str().unwrap_or_default() {
                 "" => return Ok(all),
@@ -196,7 +196,7 @@ impl Rest {
 
     /// The current version's text, in each dialect.
     pub async fn view(&self, name: &[String]) -> Result<Vec<ViewSql>> {
-        let reply = self.caller.json(Request::get(self.url_of("views", name)?), None).await?;
+        let reply = self.caller.json(HttpRequest::get(self.url_of("views", name)?), None).await?;
         let metadata = &reply["metadata"];
         let current =
             items(&metadata["versions"]).filter(|version| version["version-id"] == metadata["current-version-id"]);
@@ -212,14 +212,14 @@ impl Rest {
         !settings.has(ACCESS_KEY_ID) || settings.has(SIGNING_NAME)
     }
 
-    fn asking_for_access(&self, url: String) -> Request {
+    fn asking_for_access(&self, url: String) -> HttpRequest {
         match self.wants_delegation() {
-            true => Request::get(url).with(DELEGATION, "vended-credentials,remote-signing"),
-            false => Request::get(url),
+            true => HttpRequest::get(url).with(DELEGATION, "vended-credentials,remote-signing"),
+            false => HttpRequest::get(url),
         }
     }
 
-    async fn load(&self, url: String) -> Result<Loaded> {
+    async fn load(&self, url: String) -> Result<LoadTableResponse> {
         let not_a_table = || {
             Problem::new(Cause::Corrupt, "the catalog's reply holds no table metadata")
                 .in_file(&url)
@@ -229,20 +229,20 @@ impl Rest {
         let mut parts: BTreeMap<String, &RawValue> = serde_json::from_slice(&body).map_err(|_| not_a_table())?;
         let metadata = parts.remove("metadata").ok_or_else(not_a_table)?.get().into();
         let rest = parts.into_iter().map(|(name, raw)| (name, parse_json(raw.get().as_bytes()).unwrap_or_default()));
-        Ok(Loaded { metadata, rest: Json::Object(rest.collect()) })
+        Ok(LoadTableResponse { metadata, rest: Json::Object(rest.collect()) })
     }
 
     /// The metadata location, from a reply with no grant and with only the snapshots that refs name.
     pub async fn pointer(&self, name: &[String]) -> Result<Option<String>> {
         let reply =
-            self.caller.json(Request::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)), None).await?;
+            self.caller.json(HttpRequest::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)), None).await?;
         Ok(reply["metadata-location"].as_str().map(str::to_owned))
     }
 
     /// A connection to the table's files, and the location under which it serves the catalog's metadata.
     pub async fn table(self: &Rc<Self>, name: &[String]) -> Result<(Rc<Connection>, String)> {
         let url = self.url_of("tables", name)?;
-        let Loaded { metadata, rest } = self.load(url.clone()).await.map_err(|problem| match problem.cause {
+        let LoadTableResponse { metadata, rest } = self.load(url.clone()).await.map_err(|problem| match problem.cause {
             Cause::NotFound => problem
                 .in_file(&dotted(name))
                 .remedy("Check the name and its letter case, or leave it out to browse the catalog."),
@@ -250,7 +250,7 @@ impl Rest {
         })?;
         let location =
             rest["metadata-location"].as_str().map_or_else(|| format!("{} (staged)", dotted(name)), str::to_owned);
-        let delegation = Delegation::new(self.clone(), url, &rest);
+        let delegation = AccessDelegation::new(self.clone(), url, &rest);
         Ok((Connection::delegated(delegation, &self.caller.settings(), (location.clone(), metadata))?, location))
     }
 }

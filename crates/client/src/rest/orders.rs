@@ -6,78 +6,78 @@ use std::rc::Rc;
 use icesonde_core::{Cause, Problem, Result};
 use serde_json::value::RawValue;
 
-use super::Rest;
+use super::RestClient;
 use crate::settings::WRITE_RULES;
-use crate::tab::{Method, Mode, Request};
-use crate::write_request::{Children, Order, Receipt, Resource};
-use crate::{Address, Connection, Settings, parse_json};
+use crate::tab::{HttpMethod, FetchMode, HttpRequest};
+use crate::write_request::{Children, WriteRequest, WriteResponse, RestResource};
+use crate::{Address, Connection, ConnectionSettings, parse_json};
 
-impl Rest {
+impl RestClient {
     /// To the store, with only what the user has entered.
     pub async fn own_connection(&self) -> Result<Rc<Connection>> {
-        let asked = Settings::from_properties(self.config.clone()).only(|name| WRITE_RULES.contains(&name));
+        let asked = ConnectionSettings::from_properties(self.config.clone()).only(|name| WRITE_RULES.contains(&name));
         let settings = self.caller.settings().for_store().merged(&asked);
         Connection::new(self.client.tab.clone(), &Address::parse("s3://bucket")?, &settings).await
     }
 
     /// `Err` gives back an order that is for the store.
-    pub async fn perform(&self, order: Order) -> std::result::Result<Result<Receipt>, Order> {
+    pub async fn perform(&self, order: WriteRequest) -> std::result::Result<Result<WriteResponse>, WriteRequest> {
         Ok(match order {
-            Order::Children { namespace } => self.children(&namespace).await,
-            Order::Load { table, with_metadata } => self.version(&table, with_metadata).await,
-            Order::Properties { namespace } => {
-                let url = self.url(&Resource::Namespace(namespace));
-                async { self.caller.exchange(Request::get(url?), None, false).await }.await
+            WriteRequest::Children { namespace } => self.children(&namespace).await,
+            WriteRequest::Load { table, with_metadata } => self.version(&table, with_metadata).await,
+            WriteRequest::Properties { namespace } => {
+                let url = self.url(&RestResource::Namespace(namespace));
+                async { self.caller.exchange(HttpRequest::get(url?), None, false).await }.await
             }
-            Order::Stage { namespace, body } => self.stage(namespace, body).await,
-            Order::Call { resource, body } => self.change(&resource, body).await,
+            WriteRequest::Stage { namespace, body } => self.stage(namespace, body).await,
+            WriteRequest::Call { resource, body } => self.change(&resource, body).await,
             other => return Err(other),
         })
     }
 
-    fn url(&self, resource: &Resource) -> Result<String> {
+    fn url(&self, resource: &RestResource) -> Result<String> {
         let within =
             |namespace: &[String], end: &str| match namespace.iter().any(|one| one.trim_matches('.').is_empty()) {
                 true => Err(crate::bad_input("a level of the name is only dots")),
                 false => Ok(format!("{}/namespaces/{}{end}", self.base, self.namespace(namespace))),
             };
         match resource {
-            Resource::Namespaces => Ok(format!("{}/namespaces", self.base)),
-            Resource::Namespace(namespace) => within(namespace, ""),
-            Resource::Tables(namespace) => within(namespace, "/tables"),
-            Resource::Register(namespace) => within(namespace, "/register"),
-            Resource::Table(name) => self.url_of("tables", name),
-            Resource::Rename => Ok(format!("{}/tables/rename", self.base)),
+            RestResource::Namespaces => Ok(format!("{}/namespaces", self.base)),
+            RestResource::Namespace(namespace) => within(namespace, ""),
+            RestResource::Tables(namespace) => within(namespace, "/tables"),
+            RestResource::Register(namespace) => within(namespace, "/register"),
+            RestResource::Table(name) => self.url_of("tables", name),
+            RestResource::Rename => Ok(format!("{}/tables/rename", self.base)),
         }
     }
 
-    async fn children(&self, namespace: &[String]) -> Result<Receipt> {
+    async fn children(&self, namespace: &[String]) -> Result<WriteResponse> {
         let children = Children {
             branches: self.namespaces(namespace).await?.into_iter().collect(),
             leaves: self.names("tables", namespace).await?.into_iter().collect(),
             views: self.names("views", namespace).await?.into_iter().collect(),
         };
-        Ok(Receipt { children, ..Receipt::default() })
+        Ok(WriteResponse { children, ..WriteResponse::default() })
     }
 
-    async fn version(&self, table: &[String], with_metadata: bool) -> Result<Receipt> {
+    async fn version(&self, table: &[String], with_metadata: bool) -> Result<WriteResponse> {
         let url = self.url_of("tables", table)? + if with_metadata { "" } else { "?snapshots=refs" };
-        Ok(of_table(self.caller.exchange(Request::get(&url), None, false).await?, with_metadata))
+        Ok(of_table(self.caller.exchange(HttpRequest::get(&url), None, false).await?, with_metadata))
     }
 
-    async fn stage(&self, namespace: Vec<String>, body: String) -> Result<Receipt> {
-        let request = Request::post(&self.url(&Resource::Tables(namespace))?, "application/json", body);
+    async fn stage(&self, namespace: Vec<String>, body: String) -> Result<WriteResponse> {
+        let request = HttpRequest::post(&self.url(&RestResource::Tables(namespace))?, "application/json", body);
         Ok(of_table(self.caller.exchange(request, None, true).await?, true))
     }
 
-    async fn change(&self, resource: &Resource, body: Option<String>) -> Result<Receipt> {
+    async fn change(&self, resource: &RestResource, body: Option<String>) -> Result<WriteResponse> {
         let url = self.url(resource)?;
         let request = match body {
-            Some(body) => Request::post(&url, "application/json", body),
+            Some(body) => HttpRequest::post(&url, "application/json", body),
             None => {
                 // Lakekeeper deletes a dropped table's files unless it is told not to.
-                let query = if matches!(resource, Resource::Table(_)) { "?purgeRequested=false" } else { "" };
-                Request { method: Method::Delete, mode: Mode::Private, ..Request::get(url + query) }
+                let query = if matches!(resource, RestResource::Table(_)) { "?purgeRequested=false" } else { "" };
+                HttpRequest { method: HttpMethod::Delete, mode: FetchMode::Private, ..HttpRequest::get(url + query) }
             }
         };
         let receipt = self.caller.exchange(request, None, true).await.map_err(|problem| match problem.cause {
@@ -92,10 +92,10 @@ impl Rest {
 }
 
 /// Leaves out all that the catalog vends.
-fn of_table(receipt: Receipt, with_metadata: bool) -> Receipt {
+fn of_table(receipt: WriteResponse, with_metadata: bool) -> WriteResponse {
     let parts: BTreeMap<String, &RawValue> = serde_json::from_slice(&receipt.body).unwrap_or_default();
     let part = |name: &str| parts.get(name).map_or(&[][..], |raw| raw.get().as_bytes());
     let version = parse_json(part("metadata-location")).ok().and_then(|json| Some(json.as_str()?.to_owned()));
     let body = if with_metadata { part("metadata").to_vec() } else { Vec::new() };
-    Receipt { version, body, ..receipt }
+    WriteResponse { version, body, ..receipt }
 }

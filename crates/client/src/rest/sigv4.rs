@@ -9,11 +9,11 @@ use url::{Position, Url};
 use crate::address::{encode_path, encode_segment};
 use crate::s3::DEFAULT_REGION;
 use crate::settings::{REGION, REST_KEYS, S3_KEYS, SIGNING_NAME, SIGNING_REGION};
-use crate::tab::Request;
+use crate::tab::HttpRequest;
 use crate::time::format_time;
-use crate::{Settings, bad_input};
+use crate::{ConnectionSettings, bad_input};
 
-pub(super) fn sign(request: Request, settings: &Settings, now_ms: i64) -> Result<Request> {
+pub(super) fn sign(request: HttpRequest, settings: &ConnectionSettings, now_ms: i64) -> Result<HttpRequest> {
     let [id, secret, token] =
         if settings.has(REST_KEYS[0]) { REST_KEYS } else { S3_KEYS }.map(|name| settings.get(name));
     if id.is_empty() || secret.is_empty() {

@@ -2,7 +2,7 @@
 
 use super::{
     ACCESS_KEY_ID, CREDENTIAL, ENDPOINT, OAUTH_URI, PATH_STYLE, PREFIX, REGION, SCOPE, SECRET_ACCESS_KEY,
-    SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, Settings, TOKEN, URI, WAREHOUSE, is_known,
+    SESSION_TOKEN, SIGNING_NAME, SSE_KEY, SSE_TYPE, ConnectionSettings, TOKEN, URI, WAREHOUSE, is_known,
 };
 use crate::tidy;
 
@@ -63,10 +63,10 @@ pub(super) fn find<'a>(properties: &'a [(String, String)], name: &str) -> Option
     found.map(|(_, value)| tidy(value))
 }
 
-pub(super) fn translate(properties: Vec<(String, String)>) -> Settings {
+pub(super) fn translate(properties: Vec<(String, String)>) -> ConnectionSettings {
     let given = |name: &str| find(&properties, name);
     let is = |name: &str, value: &str| given(name).is_some_and(|given| given.eq_ignore_ascii_case(value));
-    let mut settings = Settings::default();
+    let mut settings = ConnectionSettings::default();
     if is(SIGV4_ENABLED, "true") || is("rest.auth.type", "sigv4") {
         settings.set(SIGNING_NAME, "execute-api");
     }

@@ -11,9 +11,9 @@ use icesonde_core::{Cause, PrefixMap, Problem, Result};
 use url::{Position, Url};
 
 use crate::diagnosis::{address_space, is_amazon};
-use crate::s3::S3;
+use crate::s3::S3Client;
 use crate::tab::AddressSpace;
-use crate::{Scheme, bad_input, tidy};
+use crate::{AddressScheme, bad_input, tidy};
 
 pub const ENDPOINT: &str = "s3.endpoint";
 pub const REGION: &str = "s3.region";
@@ -60,7 +60,7 @@ const PUBLIC_HEADERS: [&str; 4] =
 
 /// Empty means not given. `Debug` leaves out the secrets.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Settings(BTreeMap<String, String>);
+pub struct ConnectionSettings(BTreeMap<String, String>);
 
 pub fn is_public(name: &str) -> bool {
     match name.strip_prefix(HEADER) {
@@ -75,7 +75,7 @@ fn is_known(name: &str) -> bool {
         || [&S3_KEYS[..], &REST_KEYS, &[TOKEN, CREDENTIAL]].concat().contains(&name)
 }
 
-impl Settings {
+impl ConnectionSettings {
     /// Takes each engine's name for a setting too, and ignores names that it does not know.
     pub fn from_properties(properties: impl IntoIterator<Item = (String, String)>) -> Self {
         aliases::translate(properties.into_iter().collect())
@@ -187,7 +187,7 @@ impl Settings {
         let clean = clean.with(PATH_STYLE, &style).with(TOKEN, &token);
         clean.check_headers()?;
         clean.prefix_map()?;
-        S3::new(&clean, "")?;
+        S3Client::new(&clean, "")?;
         Ok(clean)
     }
 
@@ -274,7 +274,7 @@ impl Settings {
                 line.match_indices(arrow).map(|(at, arrow)| (tidy(&line[..at]), tidy(&line[at + arrow.len()..])))
             });
             let mut sides =
-                sides.filter(|(from, to)| !from.is_empty() && matches!(Scheme::split(to), Some((Scheme::S3, _))));
+                sides.filter(|(from, to)| !from.is_empty() && matches!(AddressScheme::split(to), Some((AddressScheme::S3, _))));
             let (from, to) = sides.next().ok_or_else(|| {
                 bad_input(format!("in the prefix map, \"{}\" does not lead to an s3:// location", self.scrub(line)))
                     .remedy("Write it as hdfs://namenode/warehouse = s3://bucket/warehouse.")
@@ -296,7 +296,7 @@ impl Settings {
     }
 }
 
-impl fmt::Debug for Settings {
+impl fmt::Debug for ConnectionSettings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.public().0.fmt(f)
     }

@@ -4,7 +4,7 @@ use icesonde_core::{Cause, Problem, Result};
 use saphyr_parser::{Event, Parser};
 
 use super::aliases::{find, is_understood, translate};
-use super::{REGION, Settings, URI, WAREHOUSE};
+use super::{REGION, ConnectionSettings, URI, WAREHOUSE};
 use crate::address::metadata_location;
 use crate::{bad_input, tidy};
 
@@ -17,17 +17,17 @@ type Pairs = Vec<(String, String)>;
 
 /// One catalog's settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Pasted {
+pub struct PastedCatalog {
     /// Empty if the text names no catalog.
     pub name: String,
     pub location: String,
-    pub settings: Settings,
+    pub settings: ConnectionSettings,
     /// What could not be taken over.
     pub notes: Vec<Problem>,
 }
 
 /// At least one, those that can be opened first. What belongs to no catalog goes to each.
-pub fn parse(text: &str) -> Result<Vec<Pasted>> {
+pub fn parse(text: &str) -> Result<Vec<PastedCatalog>> {
     if text.len() > MAX_BYTES {
         return Err(Problem::new(Cause::TooLarge, format!("pasted settings are limited to {} kB", MAX_BYTES / 1000))
             .remedy("Paste only the catalog's part."));
@@ -79,7 +79,7 @@ pub(crate) fn hive_metastore() -> Problem {
     )
 }
 
-fn catalog(name: &str, mut pairs: Pairs, location: &str) -> Pasted {
+fn catalog(name: &str, mut pairs: Pairs, location: &str) -> PastedCatalog {
     let mut notes = Vec::new();
     pairs.retain(|(key, value)| {
         let rest = tidy(value).strip_prefix('$').unwrap_or_default();
@@ -112,10 +112,10 @@ fn catalog(name: &str, mut pairs: Pairs, location: &str) -> Pasted {
         settings.set(URI, "");
     }
     if settings.has(URI) && location.is_empty() {
-        return Pasted { name: name.to_owned(), location: String::new(), settings, notes };
+        return PastedCatalog { name: name.to_owned(), location: String::new(), settings, notes };
     }
     let location = if location.is_empty() { settings.get(WAREHOUSE) } else { location }.to_owned();
-    Pasted { name: name.to_owned(), location, settings: settings.for_store().with(WAREHOUSE, ""), notes }
+    PastedCatalog { name: name.to_owned(), location, settings: settings.for_store().with(WAREHOUSE, ""), notes }
 }
 
 /// The catalog that a key belongs to, if any, and the rest of it.

@@ -6,8 +6,8 @@ use serde_json::{Map, Value as Json, json};
 use url::Url;
 
 use super::aliases::is_understood;
-use super::{ENDPOINT, OAUTH_URI, SIGNER, Settings, URI};
-use crate::{Address, Entrance, bad_input, items, members, parse_json, tidy};
+use super::{ENDPOINT, OAUTH_URI, SIGNER, ConnectionSettings, URI};
+use crate::{Address, OpenRequest, bad_input, items, members, parse_json, tidy};
 
 pub const SITE_FILE: &str = "icesonde.json";
 pub const STORAGE_KEY: &str = "icesonde.connections";
@@ -16,7 +16,7 @@ const MAX_BYTES: usize = 1 << 20;
 
 /// The secret that a connection needs, and that a link to it leaves out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-pub enum Auth {
+pub enum AuthKind {
     #[default]
     None,
     Keys,
@@ -25,10 +25,10 @@ pub enum Auth {
     Presigned,
 }
 
-impl Auth {
+impl AuthKind {
     pub const NAMES: [(&str, Self); 3] = [("keys", Self::Keys), ("token", Self::Token), ("presigned", Self::Presigned)];
 
-    pub fn of(settings: &Settings) -> Self {
+    pub fn of(settings: &ConnectionSettings) -> Self {
         let secrets = settings.secrets();
         match secrets.iter().all(|(name, _)| name.starts_with("s3.") || name.starts_with("rest.")) {
             _ if secrets.is_empty() => Self::None,
@@ -39,23 +39,23 @@ impl Auth {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Saved {
+pub struct SavedConnection {
     pub name: String,
     pub location: String,
-    pub settings: Settings,
-    pub auth: Auth,
+    pub settings: ConnectionSettings,
+    pub auth: AuthKind,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Default)]
-pub struct Site {
-    pub connections: Vec<Saved>,
+pub struct SiteConfig {
+    pub connections: Vec<SavedConnection>,
     /// Any `"writing"` but `true` means this, so that a slip such as `"false"` does no harm.
     pub is_read_only: bool,
 }
 
-impl Saved {
-    pub fn new(name: &str, typed: &Entrance, keeps_secrets: bool) -> Result<Self> {
-        let Entrance { location, settings, .. } = typed.cleaned()?;
+impl SavedConnection {
+    pub fn new(name: &str, typed: &OpenRequest, keeps_secrets: bool) -> Result<Self> {
+        let OpenRequest { location, settings, .. } = typed.cleaned()?;
         if Address::parse(&location).is_ok_and(|address| address.is_presigned()) {
             return Err(bad_input("a presigned URL is not saved, as it is a secret that expires")
                 .remedy("Save the table's s3:// location."));
@@ -64,14 +64,14 @@ impl Saved {
         let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or_default().to_owned();
         Ok(Self {
             name,
-            auth: Auth::of(&settings),
+            auth: AuthKind::of(&settings),
             settings: if keeps_secrets { settings } else { settings.public() },
             location,
         })
     }
 }
 
-pub fn parse_stored(text: &str) -> Result<Vec<Saved>> {
+pub fn parse_stored(text: &str) -> Result<Vec<SavedConnection>> {
     if text.is_empty() {
         Ok(Vec::new())
     } else {
@@ -80,11 +80,11 @@ pub fn parse_stored(text: &str) -> Result<Vec<Saved>> {
 }
 
 /// Addresses that start with `/` or `./` are taken from `site`. A secret is refused, as anyone can read the file.
-pub fn parse_site(text: &[u8], site: &str) -> Result<Site> {
+pub fn parse_site(text: &[u8], site: &str) -> Result<SiteConfig> {
     parse(text, Url::parse(site).ok().as_ref()).map_err(|problem| problem.in_file(SITE_FILE))
 }
 
-fn parse(text: &[u8], site: Option<&Url>) -> Result<Site> {
+fn parse(text: &[u8], site: Option<&Url>) -> Result<SiteConfig> {
     if text.len() > MAX_BYTES {
         return Err(bad_input(format!("it is past the limit of {} MiB", MAX_BYTES >> 20)));
     }
@@ -104,12 +104,12 @@ fn parse(text: &[u8], site: Option<&Url>) -> Result<Site> {
         connection(json, site).map_err(named)
     };
     let connections = (1..).zip(items(&json["connections"])).map(one).collect::<Result<_>>()?;
-    Ok(Site { connections, is_read_only: !matches!(json["writing"], Json::Null | Json::Bool(true)) })
+    Ok(SiteConfig { connections, is_read_only: !matches!(json["writing"], Json::Null | Json::Bool(true)) })
 }
 
-fn connection(json: &Json, site: Option<&Url>) -> Result<Saved> {
+fn connection(json: &Json, site: Option<&Url>) -> Result<SavedConnection> {
     let text = |name: &str| json[name].as_str().unwrap_or_default();
-    let mut settings = Settings::from_properties(members(&json["settings"]));
+    let mut settings = ConnectionSettings::from_properties(members(&json["settings"]));
     if let Some(site) = site {
         if let Some((name, _)) = members(&json["settings"]).find(|(name, _)| !is_understood(name)) {
             return Err(bad_input(format!("\"{name}\" is not the name of a setting, as s3.endpoint is")));
@@ -124,18 +124,18 @@ fn connection(json: &Json, site: Option<&Url>) -> Result<Saved> {
             relative.and_then(|path| site.join(path).ok()).iter().for_each(|url| settings.set(name, url.as_str()));
         }
     }
-    let saved = Saved::new(text("name"), &Entrance::new(text("location"), settings), true)?;
-    match Auth::NAMES.iter().find(|(name, _)| *name == text("auth")) {
-        Some((_, auth)) => Ok(Saved { auth: *auth, ..saved }),
+    let saved = SavedConnection::new(text("name"), &OpenRequest::new(text("location"), settings), true)?;
+    match AuthKind::NAMES.iter().find(|(name, _)| *name == text("auth")) {
+        Some((_, auth)) => Ok(SavedConnection { auth: *auth, ..saved }),
         None if json["auth"].is_null() => Ok(saved),
         None => Err(bad_input("\"auth\" is neither \"keys\" nor \"token\"")),
     }
 }
 
-pub fn to_text(all: &[Saved]) -> String {
-    let one = |saved: &Saved| {
+pub fn to_text(all: &[SavedConnection]) -> String {
+    let one = |saved: &SavedConnection| {
         let settings: Map<_, _> = saved.settings.iter().map(|(name, value)| (name.to_owned(), value.into())).collect();
-        let auth = Auth::NAMES.iter().find(|(_, auth)| *auth == saved.auth).map(|(name, _)| *name);
+        let auth = AuthKind::NAMES.iter().find(|(_, auth)| *auth == saved.auth).map(|(name, _)| *name);
         json!({ "name": saved.name, "location": saved.location, "auth": auth, "settings": settings })
     };
     json!({ "version": VERSION, "connections": all.iter().map(one).collect::<Vec<_>>() }).to_string()

@@ -4,7 +4,7 @@ use icesonde_core::Problem;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Order {
+pub enum WriteRequest {
     /// The start of an object, with its ETag and the store's time.
     Get {
         location: String,
@@ -18,13 +18,13 @@ pub enum Order {
         location: String,
         #[serde(with = "serde_bytes")]
         bytes: Vec<u8>,
-        condition: Option<Condition>,
+        condition: Option<WriteCondition>,
         version_header: Option<String>,
     },
     /// One request of a multipart upload.
     Upload {
         location: String,
-        step: Upload,
+        step: MultipartStep,
     },
     /// `name` is the key below `folder`, exactly as it is listed.
     Delete {
@@ -58,13 +58,13 @@ pub enum Order {
     },
     /// A POST of the body, or with none a DELETE. It is sent only once.
     Call {
-        resource: Resource,
+        resource: RestResource,
         body: Option<String>,
     },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Upload {
+pub enum MultipartStep {
     Begin,
     /// Numbered from 1.
     Part {
@@ -83,13 +83,13 @@ pub enum Upload {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Condition {
+pub enum WriteCondition {
     IsAbsent,
     HasEtag(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Resource {
+pub enum RestResource {
     Namespaces,
     Namespace(Vec<String>),
     /// These two take a namespace.
@@ -101,7 +101,7 @@ pub enum Resource {
 
 /// An order that fails with an error was refused, or was never sent, unless it is one that is safe to repeat.
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-pub enum Verdict {
+pub enum WriteStatus {
     #[default]
     Done,
     Absent(Problem),
@@ -112,8 +112,8 @@ pub enum Verdict {
 }
 
 #[derive(Debug, Clone, PartialEq, Default, Serialize, Deserialize)]
-pub struct Receipt {
-    pub verdict: Verdict,
+pub struct WriteResponse {
+    pub verdict: WriteStatus,
     /// An object's or a part's ETag, an upload's id, or a table's metadata location.
     pub version: Option<String>,
     /// By the server's clock, where CORS lets the page see it.
@@ -133,15 +133,15 @@ pub struct Children {
     pub views: Vec<String>,
 }
 
-impl Order {
+impl WriteRequest {
     pub fn writes(&self) -> bool {
-        use Order::*;
+        use WriteRequest::*;
         !matches!(self, Get { .. } | List { .. } | Pause { .. } | Children { .. } | Load { .. } | Properties { .. })
     }
 }
 
-impl From<Verdict> for Receipt {
-    fn from(verdict: Verdict) -> Self {
+impl From<WriteStatus> for WriteResponse {
+    fn from(verdict: WriteStatus) -> Self {
         Self { verdict, ..Self::default() }
     }
 }

@@ -1,12 +1,12 @@
 use std::cell::Cell;
 
 use icesonde_client::settings::{ACCESS_KEY_ID, ENDPOINT, SECRET_ACCESS_KEY};
-use icesonde_client::tab::Mode;
+use icesonde_client::tab::FetchMode;
 use icesonde_core::Cause;
 
 use crate::tab::{FakeTab, settings};
 
-fn at(endpoint: &str) -> icesonde_client::Settings {
+fn at(endpoint: &str) -> icesonde_client::ConnectionSettings {
     settings(&[(ENDPOINT, endpoint), (ACCESS_KEY_ID, "id"), (SECRET_ACCESS_KEY, "secret")])
 }
 
@@ -32,7 +32,7 @@ fn silence_is_told_apart_by_unsigned_probes_of_the_same_host() {
     ];
     for (endpoint, answering, cause) in cases {
         let tab = FakeTab::new(move |request| {
-            (request.mode == Mode::Opaque && request.url == answering).then(Default::default)
+            (request.mode == FetchMode::Opaque && request.url == answering).then(Default::default)
         });
         assert_eq!(tab.read("s3://b", &at(endpoint), "s3://b/k").unwrap_err().cause, cause, "{endpoint}");
         let (urls, host) = (tab.urls.borrow(), endpoint.split_once("//").unwrap().1);

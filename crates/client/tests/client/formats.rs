@@ -1,10 +1,10 @@
 //! The samples are frozen: every later release must read them as they stand.
 
 use futures::executor::block_on;
-use icesonde_client::bundle::{Bundle, Terms};
-use icesonde_client::settings::saved::{Auth, Saved, parse_site, parse_stored, to_text};
-use icesonde_client::tab::Want;
-use icesonde_client::{Arrival, Entrance, Settings, enter};
+use icesonde_client::bundle::{ShareBundle, BundleTerms};
+use icesonde_client::settings::saved::{AuthKind, SavedConnection, parse_site, parse_stored, to_text};
+use icesonde_client::tab::WantedBytes;
+use icesonde_client::{Opened, OpenRequest, ConnectionSettings, enter};
 use icesonde_core::Cause;
 
 use crate::tab::{FakeTab, settings};
@@ -13,25 +13,25 @@ const BUNDLE: &str = include_str!("../frozen/bundle-1.json");
 const SITE: &str = include_str!("../frozen/icesonde-1.json");
 const STORED: &str = include_str!("../frozen/connections-1.json");
 
-fn saved(name: &str, location: &str, auth: Auth, pairs: &[(&str, &str)]) -> Saved {
-    Saved { name: name.into(), location: location.into(), settings: settings(pairs), auth }
+fn saved(name: &str, location: &str, auth: AuthKind, pairs: &[(&str, &str)]) -> SavedConnection {
+    SavedConnection { name: name.into(), location: location.into(), settings: settings(pairs), auth }
 }
 
 #[test]
 fn a_version_1_bundle_opens_what_it_covers() {
     let tab = FakeTab::new(|_| Some((200, BUNDLE.into())));
-    let entrance = Entrance::new("https://files.example/orders.json", Settings::default());
-    let Ok(Arrival::Data(located, None)) = block_on(enter(tab.clone(), &entrance, None)) else { panic!() };
+    let entrance = OpenRequest::new("https://files.example/orders.json", ConnectionSettings::default());
+    let Ok(Opened::Data(located, None)) = block_on(enter(tab.clone(), &entrance, None)) else { panic!() };
     assert_eq!(located.target.location(), "s3://lake/orders/metadata/v2.metadata.json");
     let bundle = located.connection.bundle().unwrap();
     let snapshot = Some("9223372036854775807".into());
     assert_eq!(
         bundle.terms,
-        Terms { snapshot, has_data: true, expires_ms: 1_772_452_800_000, is_temporary: true, is_guessed: true }
+        BundleTerms { snapshot, has_data: true, expires_ms: 1_772_452_800_000, is_temporary: true, is_guessed: true }
     );
     assert_eq!(bundle.to_text(), BUNDLE);
 
-    let read = |location| block_on(located.connection.read(location, Want::Whole)).err().map(|problem| problem.cause);
+    let read = |location| block_on(located.connection.read(location, WantedBytes::Whole)).err().map(|problem| problem.cause);
     assert_eq!(read("s3://lake/orders/data/a b.parquet"), None);
     assert_eq!(
         tab.urls.borrow().last().unwrap(),
@@ -42,7 +42,7 @@ fn a_version_1_bundle_opens_what_it_covers() {
 
 #[test]
 fn a_bundle_reads_as_an_editor_saves_it_or_says_why_not() {
-    let cause = |text: String| Bundle::parse(text.as_bytes()).err().map(|problem| problem.cause);
+    let cause = |text: String| ShareBundle::parse(text.as_bytes()).err().map(|problem| problem.cause);
     assert_eq!(cause(format!("\u{feff}{}", BUNDLE.replace('\n', "\r\n"))), None);
     assert_eq!(cause(BUNDLE.replace("\"version\": 1", "\"version\": 2")), Some(Cause::Unsupported));
     assert_eq!(cause(BUNDLE[..BUNDLE.len() / 2].into()), Some(Cause::Corrupt));
@@ -53,9 +53,9 @@ fn a_bundle_reads_as_an_editor_saves_it_or_says_why_not() {
 fn a_version_1_site_file_presets_its_connections() {
     let store = [("s3.endpoint", "https://store.example"), ("s3.path-style-access", "true")];
     let expected = [
-        saved("Lake", "s3://lake/wh", Auth::Keys, &store),
-        saved("Reports", "s3://lake/reports", Auth::None, &[("signer", "https://site.example/app/sign")]),
-        saved("Catalog", "", Auth::Token, &[("uri", "https://site.example/catalog"), ("warehouse", "main")]),
+        saved("Lake", "s3://lake/wh", AuthKind::Keys, &store),
+        saved("Reports", "s3://lake/reports", AuthKind::None, &[("signer", "https://site.example/app/sign")]),
+        saved("Catalog", "", AuthKind::Token, &[("uri", "https://site.example/catalog"), ("warehouse", "main")]),
     ];
     assert_eq!(parse_site(SITE.as_bytes(), "https://site.example/app/").unwrap().connections, expected);
 }
@@ -79,7 +79,7 @@ fn a_site_file_with_a_mistake_names_it() {
 fn version_1_saved_connections_keep_their_secrets_if_they_had_them() {
     let keys = [("s3.access-key-id", "id"), ("s3.secret-access-key", "secret"), ("prefix-map", "gs://a = s3://b")];
     let catalog = [("uri", "https://catalog.example"), ("header.Polaris-Realm", "main")];
-    let expected = [saved("Kept", "gs://a/t", Auth::Keys, &keys), saved("Orders", "db.orders", Auth::Token, &catalog)];
+    let expected = [saved("Kept", "gs://a/t", AuthKind::Keys, &keys), saved("Orders", "db.orders", AuthKind::Token, &catalog)];
     assert_eq!(parse_stored(STORED).unwrap(), expected);
     assert_eq!(parse_stored(&to_text(&expected)).unwrap(), expected);
 }

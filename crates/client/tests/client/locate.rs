@@ -1,5 +1,5 @@
 use futures::executor::block_on;
-use icesonde_client::{Address, Found, Target, local_entrances, locate};
+use icesonde_client::{Address, MetadataChoice, LocationContent, local_entrances, locate};
 use icesonde_core::{Cause, MemoryStorage, Result, file_name};
 
 fn folder(hint: Option<&'static str>, names: &[&str]) -> MemoryStorage {
@@ -9,19 +9,19 @@ fn folder(hint: Option<&'static str>, names: &[&str]) -> MemoryStorage {
     storage
 }
 
-fn find_at(storage: &MemoryStorage, typed: &str) -> Result<(String, Found)> {
+fn find_at(storage: &MemoryStorage, typed: &str) -> Result<(String, MetadataChoice)> {
     match block_on(locate(storage, &Address::parse(typed)?))? {
-        Target::Metadata { location, found } => Ok((file_name(&location).to_owned(), found)),
+        LocationContent::Metadata { location, found } => Ok((file_name(&location).to_owned(), found)),
         other => panic!("{other:?}"),
     }
 }
 
-fn find(hint: Option<&'static str>, names: &[&str]) -> (String, Found) {
+fn find(hint: Option<&'static str>, names: &[&str]) -> (String, MetadataChoice) {
     find_at(&folder(hint, names), "s3://b/t/").unwrap()
 }
 
-fn hinted(name: &str, versions_past_hint: u64) -> (String, Found) {
-    (name.to_owned(), Found::Hinted { versions_past_hint })
+fn hinted(name: &str, versions_past_hint: u64) -> (String, MetadataChoice) {
+    (name.to_owned(), MetadataChoice::Hinted { versions_past_hint })
 }
 
 #[test]
@@ -53,14 +53,14 @@ fn a_stale_hint_is_followed_through_every_spelling_without_listing() {
 fn without_a_usable_hint_the_highest_number_wins() {
     let names = ["v10.metadata.json", "v9.metadata.json", "12345678-1234-1234-1234-123456789012.metadata.json"];
     for hint in [None, Some(""), Some("junk"), Some("11")] {
-        assert_eq!(find(hint, &names), ("v10.metadata.json".to_owned(), Found::HighestVersion));
+        assert_eq!(find(hint, &names), ("v10.metadata.json".to_owned(), MetadataChoice::HighestVersion));
     }
 }
 
 #[test]
 fn a_catalogs_newest_file_is_a_guess_with_its_rivals() {
     let guess = |name: &str, rivals: &[&str]| {
-        (name.to_owned(), Found::Guessed { rivals: rivals.iter().map(|&r| r.into()).collect() })
+        (name.to_owned(), MetadataChoice::Guessed { rivals: rivals.iter().map(|&r| r.into()).collect() })
     };
     assert_eq!(find(None, &["99999-a.metadata.json", "100000-b.metadata.json"]), guess("100000-b.metadata.json", &[]));
     assert_eq!(
@@ -93,7 +93,7 @@ fn a_file_with_no_extension_is_known_by_its_first_bytes() {
     storage.put("s3://b/000000_0", "PAR1....");
     storage.put("s3://b/notes", "some text");
     let target = block_on(locate(&storage, &Address::parse("s3://b/000000_0").unwrap()));
-    assert_eq!(target, Ok(Target::Parquet { location: "s3://b/000000_0".into() }));
+    assert_eq!(target, Ok(LocationContent::Parquet { location: "s3://b/000000_0".into() }));
     assert_eq!(find_at(&storage, "s3://b/notes").unwrap_err().cause, Cause::Unsupported);
 }
 

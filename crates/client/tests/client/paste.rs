@@ -1,4 +1,4 @@
-use icesonde_client::Entrance;
+use icesonde_client::OpenRequest;
 use icesonde_client::settings::paste::parse;
 use icesonde_core::Cause;
 
@@ -7,17 +7,17 @@ use crate::tab::settings;
 /// As it is opened, with its secrets.
 fn opened(text: &str) -> Vec<(String, Vec<(String, String)>)> {
     let catalogs = parse(text).unwrap_or_else(|problem| panic!("{problem}\n{text}"));
-    catalogs.into_iter().map(|one| flat(&Entrance::new(&one.location, one.settings))).collect()
+    catalogs.into_iter().map(|one| flat(&OpenRequest::new(&one.location, one.settings))).collect()
 }
 
-fn flat(typed: &Entrance) -> (String, Vec<(String, String)>) {
-    let Entrance { location, settings, .. } = typed.cleaned().unwrap();
+fn flat(typed: &OpenRequest) -> (String, Vec<(String, String)>) {
+    let OpenRequest { location, settings, .. } = typed.cleaned().unwrap();
     (location, settings.iter().map(|(name, value)| (name.into(), value.into())).collect())
 }
 
 /// Each text must give the same, however it was saved or copied.
 fn all_give(texts: &[&str], location: &str, pairs: &[(&str, &str)]) {
-    let expected = [flat(&Entrance::new(location, settings(pairs)))];
+    let expected = [flat(&OpenRequest::new(location, settings(pairs)))];
     for text in texts {
         let forms = [
             text.to_string(),
@@ -69,7 +69,7 @@ fn each_shells_spelling_of_keys_is_the_same() {
 fn several_catalogs_are_kept_apart_and_share_what_belongs_to_none() {
     let text = "spark.sql.catalog.a.warehouse=s3a://b/a\nspark.sql.catalog.b.type=glue\nspark.hadoop.fs.s3a.endpoint.region=eu";
     let glue = [("uri", "https://glue.eu.amazonaws.com/iceberg"), ("s3.region", "eu"), ("rest.signing-name", "glue")];
-    let expected = [Entrance::new("s3a://b/a", settings(&glue[1..2])), Entrance::new("", settings(&glue))];
+    let expected = [OpenRequest::new("s3a://b/a", settings(&glue[1..2])), OpenRequest::new("", settings(&glue))];
     assert_eq!(opened(text), expected.each_ref().map(flat));
 }
 

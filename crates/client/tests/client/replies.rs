@@ -1,25 +1,25 @@
 use icesonde_client::ListPage;
-use icesonde_client::reply::{Head, Window, failure};
+use icesonde_client::reply::{ResponseHead, BodyWindow, failure};
 use icesonde_core::{Cause, MAX_READ_BYTES};
 
-fn head(status: u16, content_range: Option<&str>) -> Head {
-    Head { status, content_length: Some(100), content_range: content_range.map(str::to_owned), ..Head::default() }
+fn head(status: u16, content_range: Option<&str>) -> ResponseHead {
+    ResponseHead { status, content_length: Some(100), content_range: content_range.map(str::to_owned), ..ResponseHead::default() }
 }
 
 #[test]
 fn each_kind_of_range_reply_keeps_the_right_bytes() {
     let window = |status, range| head(status, range).window(Some(&(90..120))).map_err(|problem| problem.cause);
-    assert_eq!(window(206, Some("bytes 90-99/100")), Ok(Window { keep: 0..30, file_size: Some(100) }));
-    assert_eq!(window(206, None), Ok(Window { keep: 0..30, file_size: None }), "Content-Length is the part's");
-    assert_eq!(window(200, None), Ok(Window { keep: 90..120, file_size: Some(100) }));
-    assert_eq!(window(416, Some("bytes */50")), Ok(Window { keep: 0..0, file_size: Some(50) }));
+    assert_eq!(window(206, Some("bytes 90-99/100")), Ok(BodyWindow { keep: 0..30, file_size: Some(100) }));
+    assert_eq!(window(206, None), Ok(BodyWindow { keep: 0..30, file_size: None }), "Content-Length is the part's");
+    assert_eq!(window(200, None), Ok(BodyWindow { keep: 90..120, file_size: Some(100) }));
+    assert_eq!(window(416, Some("bytes */50")), Ok(BodyWindow { keep: 0..0, file_size: Some(50) }));
     assert_eq!(window(206, Some("bytes 0-29/500")), Err(Cause::Unavailable));
     assert_eq!(window(206, Some("bytes 90-99/500")), Err(Cause::Unavailable));
 }
 
 #[test]
 fn a_read_past_the_limit_is_refused_at_its_headers() {
-    let huge = Head { content_length: Some(MAX_READ_BYTES + 1), ..head(200, None) };
+    let huge = ResponseHead { content_length: Some(MAX_READ_BYTES + 1), ..head(200, None) };
     assert_eq!(huge.window(None).unwrap_err().cause, Cause::TooLarge);
     assert!(huge.window(Some(&(MAX_READ_BYTES..MAX_READ_BYTES + 1))).unwrap_err().detail.contains("ignores ranges"));
 }

@@ -3,15 +3,15 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::executor::block_on;
-use icesonde_client::reply::Head;
-use icesonde_client::tab::{AddressSpace, Fault, Folder, Reply, Request, Want};
-use icesonde_client::{Address, Connection, Settings, Tab};
+use icesonde_client::reply::ResponseHead;
+use icesonde_client::tab::{AddressSpace, FetchError, LocalFiles, HttpResponse, HttpRequest, WantedBytes};
+use icesonde_client::{Address, Connection, ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
 
 /// 2026-03-01 12:00 UTC.
 const NOW_MS: i64 = 1_772_366_400_000;
 
-type Server = dyn Fn(&Request) -> Option<(u16, String)>;
+type Server = dyn Fn(&HttpRequest) -> Option<(u16, String)>;
 
 /// A page at `https://site.example/app/`, whose user agrees to nothing. `None` from its server is no answer.
 pub struct FakeTab {
@@ -21,22 +21,22 @@ pub struct FakeTab {
 }
 
 impl FakeTab {
-    pub fn new(server: impl Fn(&Request) -> Option<(u16, String)> + 'static) -> Rc<Self> {
+    pub fn new(server: impl Fn(&HttpRequest) -> Option<(u16, String)> + 'static) -> Rc<Self> {
         Rc::new(Self { server: Box::new(server), urls: RefCell::default(), paused_ms: Cell::new(0) })
     }
 
-    pub fn read(self: &Rc<Self>, opened: &str, settings: &Settings, location: &str) -> Result<()> {
+    pub fn read(self: &Rc<Self>, opened: &str, settings: &ConnectionSettings, location: &str) -> Result<()> {
         let connection = block_on(Connection::new(self.clone(), &Address::parse(opened)?, &settings.cleaned()?))?;
-        block_on(connection.read(location, Want::Whole)).map(drop)
+        block_on(connection.read(location, WantedBytes::Whole)).map(drop)
     }
 }
 
-pub fn settings(pairs: &[(&str, &str)]) -> Settings {
-    pairs.iter().fold(Settings::default(), |all, (name, value)| all.with(name, value))
+pub fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
+    pairs.iter().fold(ConnectionSettings::default(), |all, (name, value)| all.with(name, value))
 }
 
 #[async_trait(?Send)]
-impl Tab for FakeTab {
+impl Platform for FakeTab {
     fn site(&self) -> String {
         "https://site.example/app/".into()
     }
@@ -49,10 +49,10 @@ impl Tab for FakeTab {
         self.paused_ms.set(self.paused_ms.get() + ms);
     }
 
-    async fn send(&self, request: &Request) -> std::result::Result<Reply, Fault> {
+    async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
         self.urls.borrow_mut().push(request.url.clone());
-        let (status, body) = (self.server)(request).ok_or(Fault::NoAnswer)?;
-        Ok(Reply { head: Head { status, ..Head::default() }, body: Box::new(body.into_bytes()), file_size: None })
+        let (status, body) = (self.server)(request).ok_or(FetchError::NoAnswer)?;
+        Ok(HttpResponse { head: ResponseHead { status, ..ResponseHead::default() }, body: Box::new(body.into_bytes()), file_size: None })
     }
 
     async fn is_image(&self, _: &str) -> bool {
@@ -63,7 +63,7 @@ impl Tab for FakeTab {
         space == AddressSpace::Local
     }
 
-    async fn new_secrets(&self, _: &Settings, _: &Problem) -> Option<Settings> {
+    async fn new_secrets(&self, _: &ConnectionSettings, _: &Problem) -> Option<ConnectionSettings> {
         None
     }
 
@@ -75,7 +75,7 @@ impl Tab for FakeTab {
         false
     }
 
-    fn folder(&self, _: &str) -> Result<Rc<dyn Folder>> {
+    fn folder(&self, _: &str) -> Result<Rc<dyn LocalFiles>> {
         Err(Problem::cancelled())
     }
 }

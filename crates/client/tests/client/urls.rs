@@ -1,23 +1,23 @@
 use icesonde_client::settings::{
     ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY, SESSION_TOKEN,
 };
-use icesonde_client::{Address, Entrance, Settings, redacted};
+use icesonde_client::{Address, OpenRequest, ConnectionSettings, redacted};
 use icesonde_core::{Cause, Result};
 
 use crate::tab::{FakeTab, settings};
 
-fn url(opened: &str, options: &Settings, location: &str) -> Result<String> {
+fn url(opened: &str, options: &ConnectionSettings, location: &str) -> Result<String> {
     let tab = FakeTab::new(|_| Some((200, String::new())));
     let read = tab.read(opened, options, location);
     assert_eq!(tab.urls.borrow().len(), usize::from(read.is_ok()));
     read.map(|()| tab.urls.take().remove(0))
 }
 
-fn at(endpoint: &str) -> Settings {
+fn at(endpoint: &str) -> ConnectionSettings {
     settings(&[(ENDPOINT, endpoint)])
 }
 
-fn s3_url(options: &Settings, location: &str) -> String {
+fn s3_url(options: &ConnectionSettings, location: &str) -> String {
     url("s3://b", options, location).unwrap()
 }
 
@@ -27,10 +27,10 @@ fn a_literal_key_is_encoded_exactly_once() {
     for scheme in ["s3", "S3A", "s3n", "ecs"] {
         assert_eq!(s3_url(&at("http://h:9"), &format!("{scheme}://b/{key}")), format!("http://h:9/b/{encoded}"));
     }
-    let web = url("https://h/t", &Settings::default(), &format!("https://h/t/{key}"));
+    let web = url("https://h/t", &ConnectionSettings::default(), &format!("https://h/t/{key}"));
     assert_eq!(web.unwrap(), format!("https://h/t/{encoded}"));
     assert_eq!(
-        url("demo://a/t", &Settings::default(), "demo://a/t/x=1").unwrap(),
+        url("demo://a/t", &ConnectionSettings::default(), "demo://a/t/x=1").unwrap(),
         "https://site.example/app/demo/a/t/x%3D1"
     );
 }
@@ -79,8 +79,8 @@ fn a_signature_stays_with_its_one_file() {
     let address = Address::parse(typed).unwrap();
     assert_eq!(address.location, "https://h/a b/v1.metadata.json");
     assert_eq!(address.public_text(), "https://h/a%20b/v1.metadata.json");
-    assert!(url(typed, &Settings::default(), &address.location).unwrap().ends_with("=SECRET"));
-    assert_eq!(url(typed, &Settings::default(), "https://h/a b/m.avro").unwrap(), "https://h/a%20b/m.avro");
+    assert!(url(typed, &ConnectionSettings::default(), &address.location).unwrap().ends_with("=SECRET"));
+    assert_eq!(url(typed, &ConnectionSettings::default(), "https://h/a b/m.avro").unwrap(), "https://h/a%20b/m.avro");
     assert_eq!(at("https://h/?token=SECRET").cleaned().unwrap().get(ENDPOINT), "https://h");
 }
 
@@ -111,7 +111,7 @@ fn bad_input_is_named_and_never_repeated() {
         ("s3a://KEY:SECRET/x@bucket/t", "password"),
     ];
     for (typed, cause) in locations {
-        let message = Entrance::new(typed, Settings::default()).cleaned().err().unwrap().to_string();
+        let message = OpenRequest::new(typed, ConnectionSettings::default()).cleaned().err().unwrap().to_string();
         assert!(message.contains(cause) && !message.contains("SECRET"), "{message}");
     }
     let half_a_key = at("h").with(SECRET_ACCESS_KEY, "SECRET");

@@ -3,18 +3,18 @@ use std::rc::Rc;
 
 use futures::executor::block_on;
 use icesonde_client::settings::paste::parse;
-use icesonde_client::tab::Request;
-use icesonde_client::write_request::{Order, Resource, Upload};
-use icesonde_client::{Address, Arrival, Catalog, Connection, Depth, Entrance, Settings, enter};
+use icesonde_client::tab::HttpRequest;
+use icesonde_client::write_request::{WriteRequest, RestResource, MultipartStep};
+use icesonde_client::{Address, Opened, CatalogClient, Connection, ListDepth, OpenRequest, ConnectionSettings, enter};
 use icesonde_core::{Cause, Result};
 use serde_json::{Value as Json, json};
 
 use crate::tab::{FakeTab, settings};
 
-type Sent = Rc<RefCell<Vec<Request>>>;
+type Sent = Rc<RefCell<Vec<HttpRequest>>>;
 
 /// A REST catalog with these overrides, whose one table has this config.
-fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catalog>, Sent)> {
+fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<CatalogClient>, Sent)> {
     let sent = Sent::default();
     let heard = sent.clone();
     let tab = FakeTab::new(move |request| {
@@ -27,14 +27,14 @@ fn rest(overrides: Json, config: Json, own: &[(&str, &str)]) -> Result<(Rc<Catal
         };
         Some((200, body.to_string()))
     });
-    let entrance = Entrance::new("", settings(own).with("uri", "https://c.example"));
-    let Arrival::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else { panic!("it is no catalog") };
+    let entrance = OpenRequest::new("", settings(own).with("uri", "https://c.example"));
+    let Opened::Catalog(catalog, _) = block_on(enter(tab, &entrance, None))? else { panic!("it is no catalog") };
     catalog.set_writable(true);
     Ok((catalog, sent))
 }
 
 /// The request with which an order about the catalog's table goes out.
-fn obeyed(mut config: Json, order: Order) -> Result<Request> {
+fn obeyed(mut config: Json, order: WriteRequest) -> Result<HttpRequest> {
     config["s3.access-key-id"] = "id".into();
     config["s3.secret-access-key"] = "secret".into();
     let (catalog, sent) = rest(json!({}), config, &[])?;
@@ -43,13 +43,13 @@ fn obeyed(mut config: Json, order: Order) -> Result<Request> {
     Ok(sent.take().pop().unwrap())
 }
 
-fn put() -> Order {
-    Order::Put { location: "s3://b/t/data/x".into(), bytes: vec![1], condition: None, version_header: None }
+fn put() -> WriteRequest {
+    WriteRequest::Put { location: "s3://b/t/data/x".into(), bytes: vec![1], condition: None, version_header: None }
 }
 
 #[test]
 fn a_drop_tells_the_catalog_not_to_purge() {
-    let drop = Order::Call { resource: Resource::Table(vec!["db".into(), "t".into()]), body: None };
+    let drop = WriteRequest::Call { resource: RestResource::Table(vec!["db".into(), "t".into()]), body: None };
     assert_eq!(
         obeyed(json!({}), drop).unwrap().url,
         "https://c.example/v1/namespaces/db/tables/t?purgeRequested=false"
@@ -58,7 +58,7 @@ fn a_drop_tells_the_catalog_not_to_purge() {
 
 #[test]
 fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
-    for order in [put(), Order::Upload { location: "s3://b/t/data/x".into(), step: Upload::Begin }] {
+    for order in [put(), WriteRequest::Upload { location: "s3://b/t/data/x".into(), step: MultipartStep::Begin }] {
         let request = obeyed(json!({ "s3.sse.type": "kms", "s3.sse.key": "k" }), order).unwrap();
         let headers = Vec::from_iter(request.headers.iter().map(|(name, value)| format!("{name}: {value}")));
         assert_eq!(
@@ -69,7 +69,7 @@ fn new_files_are_encrypted_as_the_catalog_asks_or_are_not_written() {
     }
     let refusal = obeyed(json!({ "s3.sse.type": "custom", "s3.sse.key": "SECRET" }), put()).err().unwrap();
     assert!(refusal.detail.starts_with("s3.sse.type is custom"), "{refusal}");
-    let delete = Order::Delete { folder: "s3://b/t/data".into(), name: "x".into() };
+    let delete = WriteRequest::Delete { folder: "s3://b/t/data".into(), name: "x".into() };
     assert_eq!(obeyed(json!({ "s3.delete-enabled": "false" }), delete).err().unwrap().cause, Cause::Refused);
 }
 
@@ -106,8 +106,8 @@ fn a_listing_that_is_cut_short_with_no_token_fails() {
         );
         let tab = FakeTab::new(move |_| Some((200, body.clone())));
         let connection =
-            block_on(Connection::new(tab, &Address::parse("s3://b").unwrap(), &Settings::default())).unwrap();
-        block_on(connection.list("s3://b/t/metadata", Depth::Direct))
+            block_on(Connection::new(tab, &Address::parse("s3://b").unwrap(), &ConnectionSettings::default())).unwrap();
+        block_on(connection.list("s3://b/t/metadata", ListDepth::Direct))
             .map(|files| files.len())
             .map_err(|problem| problem.cause)
     };

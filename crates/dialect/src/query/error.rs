@@ -1,9 +1,9 @@
 //! An error at a place in a query.
 
-use icesonde_core::sql_text::{Place, SqlError};
+use icesonde_core::sql_text::{TextSpan, SqlError};
 use icesonde_core::{Cause, Problem};
 
-pub(super) fn bad(detail: &str, remedy: &str, place: Option<Place>) -> SqlError {
+pub(super) fn bad(detail: &str, remedy: &str, place: Option<TextSpan>) -> SqlError {
     SqlError { problem: Problem::new(Cause::BadInput, detail).remedy(remedy), place }
 }
 

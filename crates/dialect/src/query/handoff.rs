@@ -3,16 +3,16 @@
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
-use icesonde_core::sql_text::{Handoff, Place};
+use icesonde_core::sql_text::{EngineQueries, TextSpan};
 use icesonde_core::{FileType, SnapshotId};
 use sqlparser::keywords::{Keyword, RESERVED_FOR_TABLE_ALIAS};
 use sqlparser::tokenizer::Token;
 
-use super::{Query, Request, TableUse};
+use super::{ParsedQuery, StatementKind, TableUse};
 
 /// One of a query's tables, as other engines know it.
 #[derive(Debug, Clone)]
-pub enum Foreign {
+pub enum EngineRelation {
     Table { name: Vec<String>, part: Option<MetadataTable>, snapshot: Option<SnapshotId> },
     Files { location: String },
 }
@@ -26,14 +26,14 @@ pub fn sql_name(engine: Engine, name: &str) -> String {
     if is_plain && !is_reserved { name.to_owned() } else { engine.quoted_name(name) }
 }
 
-fn table(engine: Engine, used: &TableUse, foreign: &Foreign) -> String {
+fn table(engine: Engine, used: &TableUse, foreign: &EngineRelation) -> String {
     let (mut parts, snapshot) = match foreign {
-        Foreign::Table { name, snapshot, .. } => (name.clone(), *snapshot),
+        EngineRelation::Table { name, snapshot, .. } => (name.clone(), *snapshot),
         // Trino reads files only through a table that is declared over them.
-        Foreign::Files { .. } if engine == Engine::Trino => {
+        EngineRelation::Files { .. } if engine == Engine::Trino => {
             (used.implied_alias.iter().cloned().chain(used.name.last().cloned()).take(1).collect(), None)
         }
-        Foreign::Files { location } => {
+        EngineRelation::Files { location } => {
             let format = match FileType::of(location) {
                 Some(FileType::Csv) => "csv",
                 Some(FileType::JsonLines) => "json",
@@ -42,7 +42,7 @@ fn table(engine: Engine, used: &TableUse, foreign: &Foreign) -> String {
             (vec![format.to_owned(), location.clone()], None)
         }
     };
-    if let (Foreign::Table { part: Some(part), .. }, Some(last)) = (foreign, parts.last_mut()) {
+    if let (EngineRelation::Table { part: Some(part), .. }, Some(last)) = (foreign, parts.last_mut()) {
         match engine {
             Engine::Spark => parts.push(part.name().to_owned()),
             _ => *last = format!("{last}${}", part.name()),
@@ -61,13 +61,13 @@ fn table(engine: Engine, used: &TableUse, foreign: &Foreign) -> String {
     )
 }
 
-impl Query {
+impl ParsedQuery {
     /// `foreign` has one item for each of [`Self::tables`].
-    pub fn handoff(&self, foreign: &[Foreign]) -> Handoff {
+    pub fn handoff(&self, foreign: &[EngineRelation]) -> EngineQueries {
         // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
-        if self.request != Request::Rows || self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some())
+        if self.request != StatementKind::Rows || self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some())
         {
-            return Handoff::default();
+            return EngineQueries::default();
         }
         let write = |engine: Engine| {
             let names = self.tokens.all.iter().filter_map(|one| match &one.token {
@@ -89,22 +89,22 @@ impl Query {
             let (mut text, mut done) = (String::new(), 0);
             for (place, new) in changes {
                 if place.start >= done {
-                    text += &(self.tokens.text_at(Place { start: done, end: place.start }) + &new);
+                    text += &(self.tokens.text_at(TextSpan { start: done, end: place.start }) + &new);
                     done = place.end;
                 }
             }
-            text += &self.tokens.text_at(Place { start: done, end: u32::MAX });
+            text += &self.tokens.text_at(TextSpan { start: done, end: u32::MAX });
             format!("SET TIME ZONE 'UTC';\n{}", text.trim())
         };
         let is_only_trinos =
-            |one: &Foreign| matches!(one, Foreign::Table { part: Some(MetadataTable::Properties), .. });
+            |one: &EngineRelation| matches!(one, EngineRelation::Table { part: Some(MetadataTable::Properties), .. });
         let spark = if foreign.iter().any(is_only_trinos) { String::new() } else { write(Engine::Spark) };
-        Handoff { spark, trino: write(Engine::Trino) }
+        EngineQueries { spark, trino: write(Engine::Trino) }
     }
 
     /// What to add after each key of an ORDER BY that leaves it unsaid. Nulls come last, which in Spark
     /// they do only in descending order.
-    fn null_orders(&self) -> Vec<(Place, String)> {
+    fn null_orders(&self) -> Vec<(TextSpan, String)> {
         use Keyword::{BY, DESC, FETCH, GROUPS, LIMIT, NULLS, OFFSET, ORDER, RANGE, ROWS};
         let all = Vec::from_iter(self.tokens.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))));
         let keyword =
@@ -121,7 +121,7 @@ impl Query {
                 {
                     let end = self.tokens.place(all[place - 1].span).end;
                     if keyword(place - 1) != Some(DESC) && keyword(place - 2) != Some(NULLS) {
-                        additions.push((Place { start: end, end }, " NULLS LAST".to_owned()));
+                        additions.push((TextSpan { start: end, end }, " NULLS LAST".to_owned()));
                     }
                     start = place + 1;
                     if *token != Token::Comma {

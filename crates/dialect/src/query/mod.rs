@@ -1,6 +1,6 @@
 //! A query's text: its syntax, the tables that it names, and the same query for Spark and Trino.
 //!
-//! Start at [`Query::parse`]. What the query means is settled by the planner in `icesonde-sql`.
+//! Start at [`ParsedQuery::parse`]. What the query means is settled by the planner in `icesonde-sql`.
 
 mod error;
 mod handoff;
@@ -11,23 +11,23 @@ mod tables;
 mod time_travel;
 mod tokens;
 
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use sqlparser::ast::Statement;
 use sqlparser::tokenizer::Span;
 
 use self::error::{Result, bad};
-pub use self::handoff::{Foreign, sql_name};
-pub use self::requests::Request;
-pub use self::table_functions::Between;
+pub use self::handoff::{EngineRelation, sql_name};
+pub use self::requests::StatementKind;
+pub use self::table_functions::SnapshotRangeArguments;
 pub use self::tables::TableUse;
 pub use self::time_travel::AsOf;
-use self::tokens::Tokens;
+use self::tokens::QueryTokens;
 
 /// One statement that only reads.
-pub struct Query {
+pub struct ParsedQuery {
     /// Without the time travel clauses, which the parser does not know.
-    tokens: Tokens,
-    pub request: Request,
+    tokens: QueryTokens,
+    pub request: StatementKind,
     /// What follows `LIKE` in a `SHOW`.
     pub pattern: Option<String>,
     /// A query or its `EXPLAIN`, with each table under its [key](TableUse::key).
@@ -36,10 +36,10 @@ pub struct Query {
     pub tables: Vec<TableUse>,
 }
 
-impl Query {
+impl ParsedQuery {
     /// Reads the text, and refuses any statement that would write.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut tokens = Tokens::new(text)?;
+        let mut tokens = QueryTokens::new(text)?;
         repairs::mend_numbers(&mut tokens)?;
         let (request, pattern) = requests::take_request(&mut tokens)?;
         let clauses = time_travel::take_clauses(&mut tokens)?;
@@ -58,7 +58,7 @@ impl Query {
     }
 
     /// Where a part of [`Self::statement`] stands in the text.
-    pub fn place(&self, span: Span) -> Place {
+    pub fn place(&self, span: Span) -> TextSpan {
         self.tokens.place(span)
     }
 }

@@ -4,12 +4,12 @@ use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::error::{Result, bad};
-use super::tokens::Tokens;
+use super::tokens::QueryTokens;
 use crate::syntax;
 use crate::syntax::keyword;
 
 /// `0x1F` is an integer, and not bytes. `0b101` and `1x` are not a number with an alias.
-pub fn mend_numbers(tokens: &mut Tokens) -> Result<()> {
+pub fn mend_numbers(tokens: &mut QueryTokens) -> Result<()> {
     let malformed =
         |place| bad("this is not a number", "Write it in decimal, with a space before any alias.", Some(place));
     for index in 0..tokens.all.len() {

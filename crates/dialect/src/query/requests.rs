@@ -4,11 +4,11 @@ use sqlparser::keywords::Keyword;
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::error::{Result, bad};
-use super::tokens::Tokens;
+use super::tokens::QueryTokens;
 
 /// What a statement asks for.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Request {
+pub enum StatementKind {
     /// A query, perhaps under `EXPLAIN`.
     Rows,
     /// `DESCRIBE` or `SHOW COLUMNS`, of the statement's one table.
@@ -24,9 +24,9 @@ pub enum Request {
 }
 
 /// What the tokens ask for, with the pattern after any `LIKE`. They become a query that names the same table, if any.
-pub fn take_request(tokens: &mut Tokens) -> Result<(Request, Option<String>)> {
+pub fn take_request(tokens: &mut QueryTokens) -> Result<(StatementKind, Option<String>)> {
     use Keyword::{COLUMNS, CREATE, DESC, DESCRIBE, FROM, FUNCTIONS, IN, LIKE, SCHEMAS, SHOW, TABLE, TABLES};
-    let mut parser = Tokens::parser(&tokens.all);
+    let mut parser = QueryTokens::parser(&tokens.all);
     let first = parser.peek_token().span;
     if parser.parse_keyword(Keyword::EXPLAIN) {
         let has_options = parser.consume_token(&Token::LParen)
@@ -35,25 +35,25 @@ pub fn take_request(tokens: &mut Tokens) -> Result<(Request, Option<String>)> {
             let remedy = "Write EXPLAIN or EXPLAIN ANALYZE, and then the query.";
             return Err(bad("EXPLAIN has no TYPE or FORMAT here", remedy, Some(tokens.place(first))));
         }
-        return Ok((Request::Rows, None));
+        return Ok((StatementKind::Rows, None));
     }
     let request = if parser.parse_one_of_keywords(&[DESCRIBE, DESC]).is_some() {
         let _: bool = parser.parse_keyword(TABLE);
         let _: Option<Keyword> = parser.parse_one_of_keywords(&[Keyword::EXTENDED, Keyword::FORMATTED]);
-        Request::Columns
+        StatementKind::Columns
     } else if !parser.parse_keyword(SHOW) {
-        return Ok((Request::Rows, None));
+        return Ok((StatementKind::Rows, None));
     } else if parser.parse_keywords(&[COLUMNS, FROM]) || parser.parse_keywords(&[COLUMNS, IN]) {
-        Request::Columns
+        StatementKind::Columns
     } else if parser.parse_keywords(&[CREATE, TABLE]) {
-        Request::Definition
+        StatementKind::Definition
     } else if parser.parse_keyword(FUNCTIONS) {
-        Request::Functions
+        StatementKind::Functions
     } else if let Some(listed) = parser.parse_one_of_keywords(&[TABLES, SCHEMAS]) {
         let name = parser.parse_one_of_keywords(&[FROM, IN]).map(|_| parser.parse_object_name(false));
         let name = name.transpose().map_err(|error| tokens.syntax_error(error))?;
         let parts = name.iter().flat_map(|name| &name.0).filter_map(|part| Some(part.as_ident()?.value.clone()));
-        if listed == TABLES { Request::Tables { namespace: parts.collect() } } else { Request::Namespaces }
+        if listed == TABLES { StatementKind::Tables { namespace: parts.collect() } } else { StatementKind::Namespaces }
     } else if parser.peek_token().to_string().eq_ignore_ascii_case("partitions") {
         let remedy = r#"Write SELECT * FROM "t$partitions"."#;
         return Err(bad("an Iceberg table's partitions are in a metadata table", remedy, None));
@@ -63,7 +63,7 @@ pub fn take_request(tokens: &mut Tokens) -> Result<(Request, Option<String>)> {
     };
     let mut query = vec![Token::make_keyword("SELECT")];
     let mut table = Vec::new();
-    if matches!(request, Request::Columns | Request::Definition) {
+    if matches!(request, StatementKind::Columns | StatementKind::Definition) {
         query.extend([Token::Mul, Token::make_keyword("FROM")]);
         while !parser.peek_keyword(LIKE) && !matches!(parser.peek_token().token, Token::EOF | Token::SemiColon) {
             table.push(parser.next_token());

@@ -1,13 +1,13 @@
 //! `changes(table, from, to)`, `appends(table, from, to)` and `read_csv(file, name => value, …)`.
 
 use icesonde_core::quoting::quoted;
-use icesonde_core::relation::Since;
+use icesonde_core::relation::ChangesSince;
 use sqlparser::ast::{BinaryOperator, Expr, FunctionArg, FunctionArgExpr, UnaryOperator, Value};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Between {
+pub struct SnapshotRangeArguments {
     pub is_appends: bool,
-    pub from: Since,
+    pub from: ChangesSince,
     /// An id, a ref or a time.
     pub to: String,
     /// The columns by which updates are paired.
@@ -15,10 +15,10 @@ pub struct Between {
 }
 
 /// A table function's arguments.
-pub struct Call {
+pub struct TableFunctionCall {
     /// Of the table or the file.
     pub name: Vec<String>,
-    pub between: Option<Between>,
+    pub between: Option<SnapshotRangeArguments>,
     pub csv: Option<Vec<(String, String)>>,
 }
 
@@ -28,7 +28,7 @@ const HOW_TO_READ_CSV: &str = "Write it as read_csv('s3://bucket/a.csv', header 
     types => 'id bigint, zip varchar'). Only the file is needed.";
 
 /// `None` for another function. The error says how to call it.
-pub fn parse(function: &[String], arguments: &[FunctionArg]) -> Option<Result<Call, &'static str>> {
+pub fn parse(function: &[String], arguments: &[FunctionArg]) -> Option<Result<TableFunctionCall, &'static str>> {
     Some(match &*function.join(".").to_lowercase() {
         "changes" => between(false, arguments).ok_or(HOW_TO_COMPARE),
         "appends" => between(true, arguments).ok_or(HOW_TO_COMPARE),
@@ -37,7 +37,7 @@ pub fn parse(function: &[String], arguments: &[FunctionArg]) -> Option<Result<Ca
     })
 }
 
-fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<Call> {
+fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     let arguments: Vec<_> = arguments.iter().map(unnamed).collect::<Option<_>>()?;
     let [table, from, to, key @ ..] = &arguments[..] else { return None };
     let name = match table {
@@ -48,21 +48,21 @@ fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<Call> {
         },
     };
     let from = match from {
-        Expr::Value(value) if value.value == Value::Null => Since::Start,
-        other => Since::At(text(other)?),
+        Expr::Value(value) if value.value == Value::Null => ChangesSince::Start,
+        other => ChangesSince::At(text(other)?),
     };
     let key: Vec<_> = key.iter().map(|column| text(column)).collect::<Option<_>>()?;
-    let between = (key.is_empty() || !is_appends).then_some(Between { is_appends, from, to: text(to)?, key })?;
-    Some(Call { name, between: Some(between), csv: None })
+    let between = (key.is_empty() || !is_appends).then_some(SnapshotRangeArguments { is_appends, from, to: text(to)?, key })?;
+    Some(TableFunctionCall { name, between: Some(between), csv: None })
 }
 
-fn read_csv(arguments: &[FunctionArg]) -> Option<Call> {
+fn read_csv(arguments: &[FunctionArg]) -> Option<TableFunctionCall> {
     let (file, settings) = arguments.split_first()?;
     let name = match unnamed(file)? {
         Expr::CompoundIdentifier(parts) => parts.iter().map(|part| part.value.clone()).collect(),
         other => vec![text(other)?],
     };
-    Some(Call { name, between: None, csv: Some(settings.iter().map(setting).collect::<Option<_>>()?) })
+    Some(TableFunctionCall { name, between: None, csv: Some(settings.iter().map(setting).collect::<Option<_>>()?) })
 }
 
 /// DuckDB's forms are taken too: `header = false`, and `types = {'id': 'bigint'}`.

@@ -2,38 +2,38 @@
 
 use std::ops::ControlFlow;
 
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use icesonde_core::{FileType, file_name};
 use sqlparser::ast::{Ident, ObjectName, Query, Statement, TableAlias, TableFactor, VisitMut, VisitorMut};
 use sqlparser::tokenizer::{Span, Token};
 
 use super::table_functions;
-use super::table_functions::{Between, Call};
-use super::time_travel::{AsOf, Clause};
-use super::tokens::Tokens;
+use super::table_functions::{SnapshotRangeArguments, TableFunctionCall};
+use super::time_travel::{AsOf, TimeTravelClause};
+use super::tokens::QueryTokens;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TableUse {
     pub name: Vec<String>,
     pub as_of: Option<AsOf>,
     /// Set if it is named in `changes` or `appends`.
-    pub between: Option<Between>,
+    pub between: Option<SnapshotRangeArguments>,
     /// Set if it is named in `read_csv`: the other arguments, each with its name.
     pub csv: Option<Vec<(String, String)>>,
     /// The same for the same name and version.
     pub key: String,
     /// With its time travel clause.
-    pub place: Place,
+    pub place: TextSpan,
     /// What its columns are qualified by, if the query gives it no alias.
     pub(crate) implied_alias: Option<String>,
 }
 
 pub fn find_and_rename(
     statement: &mut Statement,
-    tokens: &Tokens,
-    clauses: &[Clause],
+    tokens: &QueryTokens,
+    clauses: &[TimeTravelClause],
 ) -> super::error::Result<Vec<TableUse>> {
-    let mut finder = Finder { tokens, clauses, scopes: Vec::new(), tables: Vec::new() };
+    let mut finder = TableFinder { tokens, clauses, scopes: Vec::new(), tables: Vec::new() };
     if let ControlFlow::Break((place, remedy)) = statement.visit(&mut finder) {
         return Err(super::error::bad("the arguments do not fit", remedy, Some(place)));
     }
@@ -42,20 +42,20 @@ pub fn find_and_rename(
 }
 
 /// The CTEs of one query. Each can be named from those after it, and a recursive one from itself.
-struct Scope {
+struct CteScope {
     names: Vec<String>,
     visited: usize,
     is_recursive: bool,
 }
 
-struct Finder<'a> {
-    tokens: &'a Tokens,
-    clauses: &'a [Clause],
-    scopes: Vec<Scope>,
+struct TableFinder<'a> {
+    tokens: &'a QueryTokens,
+    clauses: &'a [TimeTravelClause],
+    scopes: Vec<CteScope>,
     tables: Vec<TableUse>,
 }
 
-impl Finder<'_> {
+impl TableFinder<'_> {
     fn is_cte(&self, name: &str) -> bool {
         let visible = self
             .scopes
@@ -74,14 +74,14 @@ impl Finder<'_> {
     }
 }
 
-impl VisitorMut for Finder<'_> {
+impl VisitorMut for TableFinder<'_> {
     /// A call with wrong arguments, and how to write it.
-    type Break = (Place, &'static str);
+    type Break = (TextSpan, &'static str);
 
     fn pre_visit_query(&mut self, query: &mut Query) -> ControlFlow<Self::Break> {
         let ctes = query.with.iter().flat_map(|with| &with.cte_tables);
         let is_recursive = query.with.as_ref().is_some_and(|with| with.recursive);
-        self.scopes.push(Scope {
+        self.scopes.push(CteScope {
             names: ctes.map(|cte| cte.alias.name.value.clone()).collect(),
             visited: 0,
             is_recursive,
@@ -125,7 +125,7 @@ impl VisitorMut for Finder<'_> {
                 Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });
         }
         *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
-        let Call { name, between, csv } = call.unwrap_or(Call { name: parts, between: None, csv: None });
+        let TableFunctionCall { name, between, csv } = call.unwrap_or(TableFunctionCall { name: parts, between: None, csv: None });
         self.tables.push(TableUse {
             name,
             between,

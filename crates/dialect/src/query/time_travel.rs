@@ -1,11 +1,11 @@
 //! `FOR VERSION AS OF` and `FOR TIMESTAMP AS OF`, in Spark's and Trino's spellings.
 
-use icesonde_core::sql_text::Place;
+use icesonde_core::sql_text::TextSpan;
 use sqlparser::ast::{Expr, Value};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
 use super::error::Result;
-use super::tokens::Tokens;
+use super::tokens::QueryTokens;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum AsOf {
@@ -16,15 +16,15 @@ pub enum AsOf {
     TimeOf(String),
 }
 
-pub struct Clause {
+pub struct TimeTravelClause {
     pub as_of: AsOf,
     /// Where the token before it ends.
     pub follows: u32,
-    pub place: Place,
+    pub place: TextSpan,
 }
 
 /// Removes the clauses from the tokens.
-pub fn take_clauses(tokens: &mut Tokens) -> Result<Vec<Clause>> {
+pub fn take_clauses(tokens: &mut QueryTokens) -> Result<Vec<TimeTravelClause>> {
     let is = |token: &TokenWithSpan, words: &[&str]| matches!(&token.token, Token::Word(word) if word.quote_style.is_none() && words.iter().any(|one| word.value.eq_ignore_ascii_case(one)));
     let solid: Vec<_> = tokens.all.iter().filter(|one| !matches!(one.token, Token::Whitespace(_))).cloned().collect();
     let mut clauses = Vec::new();
@@ -37,7 +37,7 @@ pub fn take_clauses(tokens: &mut Tokens) -> Result<Vec<Clause>> {
             continue;
         }
         let first = if index > 1 && is(&solid[index - 1], &["for"]) { index - 1 } else { index };
-        let mut parser = Tokens::parser(&solid[index + 3..]);
+        let mut parser = QueryTokens::parser(&solid[index + 3..]);
         let value = parser.parse_expr().map_err(|error| tokens.syntax_error(error))?;
         let last = solid.get(index + 2 + parser.index()).unwrap_or(&window[2]);
         let as_of = match (is_version, &value) {
@@ -52,7 +52,7 @@ pub fn take_clauses(tokens: &mut Tokens) -> Result<Vec<Clause>> {
             }
         };
         let place = tokens.place(solid[first].span.union(&last.span));
-        clauses.push(Clause { as_of, follows: tokens.place(solid[first - 1].span).end, place });
+        clauses.push(TimeTravelClause { as_of, follows: tokens.place(solid[first - 1].span).end, place });
     }
     let kept = tokens.all.iter().filter(|one| {
         clauses.iter().all(|clause| !(clause.place.start..clause.place.end).contains(&tokens.place(one.span).start))

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use icesonde_core::sql_text::{Place, SqlError};
+use icesonde_core::sql_text::{TextSpan, SqlError};
 use sqlparser::ast::{Expr, Statement, Visit, Visitor};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
@@ -19,13 +19,13 @@ const MAX_OPERATORS: usize = 2_000;
 /// Planning needs far more stack for each level than the parser does.
 const MAX_DEPTH: usize = 300;
 
-pub struct Tokens {
+pub struct QueryTokens {
     pub text: Vec<char>,
     line_starts: Vec<usize>,
     pub all: Vec<TokenWithSpan>,
 }
 
-impl Tokens {
+impl QueryTokens {
     pub fn new(text: &str) -> Result<Self> {
         let too_long = || {
             let limits = format!(
@@ -64,11 +64,11 @@ impl Tokens {
         (line + (location.column as usize).saturating_sub(1)).min(self.text.len()) as u32
     }
 
-    pub fn place(&self, span: Span) -> Place {
-        Place { start: self.offset(span.start), end: self.offset(span.end) }
+    pub fn place(&self, span: Span) -> TextSpan {
+        TextSpan { start: self.offset(span.start), end: self.offset(span.end) }
     }
 
-    pub fn text_at(&self, place: Place) -> String {
+    pub fn text_at(&self, place: TextSpan) -> String {
         self.text.iter().take(place.end as usize).skip(place.start as usize).collect()
     }
 
@@ -104,7 +104,7 @@ impl Tokens {
         }
         let inner = if let Statement::Explain { statement, .. } = &statement { statement } else { &statement };
         match inner {
-            Statement::Query(_) if statement.visit(&mut Depth(0)).is_break() => Err(bad(
+            Statement::Query(_) if statement.visit(&mut DepthCheck(0)).is_break() => Err(bad(
                 &format!("an expression is limited to a chain of {MAX_DEPTH} operators"),
                 "Use IN in place of many ORs, or group the parts in parentheses.",
                 None,
@@ -128,7 +128,7 @@ impl Tokens {
         let place = match located {
             Some((_, start)) => match self.all.iter().find(|one| one.span.start == start) {
                 Some(token) => Some(self.place(token.span)),
-                None => Some(Place { start: self.offset(start), end: self.text.len() as u32 }),
+                None => Some(TextSpan { start: self.offset(start), end: self.text.len() as u32 }),
             },
             None => self
                 .all
@@ -147,9 +147,9 @@ impl Tokens {
     }
 }
 
-struct Depth(usize);
+struct DepthCheck(usize);
 
-impl Visitor for Depth {
+impl Visitor for DepthCheck {
     type Break = ();
 
     fn pre_visit_expr(&mut self, _: &Expr) -> ControlFlow<()> {

@@ -8,20 +8,20 @@ use icesonde_spec::predicate::Comparison;
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{BinaryOperator, Expr, Query, UnaryOperator};
 
-use super::operand::{Exposure, Operand, Typed};
-use super::scope::Scope;
+use super::operand::{Exposure, Operand, TypedSql};
+use super::scope::TranslationScope;
 use super::types::{digits, is, is_floating, wider};
-use super::{Outcome, Translator, because};
+use super::{Translation, Translator, because};
 use crate::filter::{comparison_of, written_like_pattern};
 
 #[derive(Clone)]
-pub(super) enum Condition {
+pub(super) enum TranslatedCondition {
     Test(String),
-    All(Vec<Condition>),
-    Any(Vec<Condition>),
+    All(Vec<TranslatedCondition>),
+    Any(Vec<TranslatedCondition>),
 }
 
-impl Condition {
+impl TranslatedCondition {
     /// Parts that must all hold or, with `all` false, of which one must.
     fn joined(all: bool, parts: Vec<Self>) -> Self {
         if all { Self::All(parts) } else { Self::Any(parts) }
@@ -57,12 +57,12 @@ pub(super) fn is_condition(expr: &Expr) -> bool {
 
 impl Translator<'_> {
     /// For a WHERE, an ON or a WHEN.
-    pub(super) fn filter(&self, scope: &Scope, expr: &Expr) -> Outcome<String> {
+    pub(super) fn filter(&self, scope: &TranslationScope, expr: &Expr) -> Translation<String> {
         Ok(self.condition(scope, expr, true)?.sql())
     }
 
     /// It is true for the rows on which `expr` is `wanted`.
-    pub(super) fn condition(&self, scope: &Scope, expr: &Expr, wanted: bool) -> Outcome<Condition> {
+    pub(super) fn condition(&self, scope: &TranslationScope, expr: &Expr, wanted: bool) -> Translation<TranslatedCondition> {
         self.step()?;
         let operand = |expr| self.operand(scope, expr);
         Ok(match expr {
@@ -70,14 +70,14 @@ impl Translator<'_> {
             Expr::UnaryOp { op: UnaryOperator::Not, expr } => self.condition(scope, expr, !wanted)?,
             Expr::BinaryOp { left, op: op @ (BinaryOperator::And | BinaryOperator::Or), right } => {
                 let parts = vec![self.condition(scope, left, wanted)?, self.condition(scope, right, wanted)?];
-                Condition::joined((*op == BinaryOperator::And) == wanted, parts)
+                TranslatedCondition::joined((*op == BinaryOperator::And) == wanted, parts)
             }
             Expr::BinaryOp { left, op, right } if let Some(comparison) = comparison_of(op) => {
                 self.compare(operand(left)?, comparison.negated_unless(wanted), operand(right)?)?
             }
             Expr::IsNull(inner) | Expr::IsNotNull(inner) => {
                 let not = not_unless(matches!(expr, Expr::IsNull(_)) == wanted);
-                Condition::Test(format!("{} IS {not}NULL", self.natural(operand(inner)?)?.sql))
+                TranslatedCondition::Test(format!("{} IS {not}NULL", self.natural(operand(inner)?)?.sql))
             }
             Expr::IsTrue(inner) | Expr::IsFalse(inner) | Expr::IsNotTrue(inner) | Expr::IsNotFalse(inner) => {
                 let test = self.condition(scope, inner, matches!(expr, Expr::IsTrue(_) | Expr::IsNotTrue(_)))?;
@@ -86,11 +86,11 @@ impl Translator<'_> {
             Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
                 let (left, right) = (operand(left)?, operand(right)?);
                 let is_null = |side: &Operand| match side {
-                    Operand::Typed(typed) => Condition::Test(format!("{} IS NULL", typed.sql)),
-                    literal => Condition::Test(matches!(literal, Operand::Null).to_string()),
+                    Operand::Typed(typed) => TranslatedCondition::Test(format!("{} IS NULL", typed.sql)),
+                    literal => TranslatedCondition::Test(matches!(literal, Operand::Null).to_string()),
                 };
-                let both_null = Condition::All(vec![is_null(&left), is_null(&right)]);
-                let same = Condition::Any(vec![self.compare(left, Comparison::Eq, right)?, both_null]);
+                let both_null = TranslatedCondition::All(vec![is_null(&left), is_null(&right)]);
+                let same = TranslatedCondition::Any(vec![self.compare(left, Comparison::Eq, right)?, both_null]);
                 if matches!(expr, Expr::IsNotDistinctFrom(..)) == wanted { same } else { unless(&same) }
             }
             Expr::Between { expr, negated, low, high } => {
@@ -98,17 +98,17 @@ impl Translator<'_> {
                 let end = |comparison: Comparison, end| {
                     self.compare(value.clone(), comparison.negated_unless(inside), operand(end)?)
                 };
-                Condition::joined(inside, vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?])
+                TranslatedCondition::joined(inside, vec![end(Comparison::GtEq, low)?, end(Comparison::LtEq, high)?])
             }
             Expr::InList { expr, list, negated } => {
-                self.in_list(operand(expr)?, list.iter().map(operand).collect::<Outcome<_>>()?, *negated != wanted)?
+                self.in_list(operand(expr)?, list.iter().map(operand).collect::<Translation<_>>()?, *negated != wanted)?
             }
             Expr::InSubquery { expr, subquery, negated } => {
                 self.in_subquery(scope, self.natural(operand(expr)?)?, subquery, *negated != wanted)?
             }
             Expr::Exists { subquery, negated } => {
                 let rows = self.query(scope, subquery, None)?;
-                Condition::Test(format!("{}EXISTS ({})", not_unless(*negated != wanted), rows.sql))
+                TranslatedCondition::Test(format!("{}EXISTS ({})", not_unless(*negated != wanted), rows.sql))
             }
             Expr::Like { negated, any: false, expr: text, pattern, escape_char } => {
                 match (self.natural(operand(text)?)?, operand(pattern)?) {
@@ -122,7 +122,7 @@ impl Translator<'_> {
                 }
             }
             other => match operand(other)? {
-                Operand::Null => Condition::Test("false".to_owned()),
+                Operand::Null => TranslatedCondition::Test("false".to_owned()),
                 Operand::Typed(flag) if is(&flag.kind, P::Boolean) => {
                     self.never_null_unless(wanted, &flag, format!("{}{}", not_unless(wanted), flag.sql))
                 }
@@ -132,20 +132,20 @@ impl Translator<'_> {
     }
 
     /// For a test that Iceberg takes to hold for a null, unless `is_safe`.
-    fn never_null_unless(&self, is_safe: bool, value: &Typed, test: String) -> Condition {
+    fn never_null_unless(&self, is_safe: bool, value: &TypedSql, test: String) -> TranslatedCondition {
         let guard = match value.exposure {
-            Exposure::None => return Condition::Test(test),
-            _ if is_safe => return Condition::Test(test),
+            Exposure::None => return TranslatedCondition::Test(test),
+            _ if is_safe => return TranslatedCondition::Test(test),
             Exposure::Column if self.is_spark() => format!("{} IS NOT NULL", value.sql),
             // Trino would drop IS NOT NULL as implied. The test itself stays, so that files are still pruned.
             _ => format!("coalesce({test}, false)"),
         };
-        Condition::All(vec![Condition::Test(test), Condition::Test(guard)])
+        TranslatedCondition::All(vec![TranslatedCondition::Test(test), TranslatedCondition::Test(guard)])
     }
 
-    pub(super) fn compare(&self, left: Operand, comparison: Comparison, right: Operand) -> Outcome<Condition> {
+    pub(super) fn compare(&self, left: Operand, comparison: Comparison, right: Operand) -> Translation<TranslatedCondition> {
         let (left, right) = match (left, right) {
-            (Operand::Null, _) | (_, Operand::Null) => return Ok(Condition::Test("false".to_owned())),
+            (Operand::Null, _) | (_, Operand::Null) => return Ok(TranslatedCondition::Test("false".to_owned())),
             (Operand::Typed(left), Operand::Typed(right))
                 if left.exposure == Exposure::None && right.exposure != Exposure::None =>
             {
@@ -165,7 +165,7 @@ impl Translator<'_> {
         let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
         if is_above && is_floating(&left.kind) {
             let is_nan = format!("{}({})", self.either("isnan", "is_nan"), left.sql);
-            return Ok(Condition::Any(vec![Condition::Test(test), Condition::Test(is_nan)]));
+            return Ok(TranslatedCondition::Any(vec![TranslatedCondition::Test(test), TranslatedCondition::Test(is_nan)]));
         }
         // An engine turns `= false` into a NOT, and works out an operand that has no column in it.
         let is_safe = (is_above || comparison == Comparison::Eq) && !is(&left.kind, P::Boolean);
@@ -173,7 +173,7 @@ impl Translator<'_> {
     }
 
     /// What a value of `kind` is compared with.
-    fn counterpart(&self, kind: &Type, other: &Operand) -> Outcome<String> {
+    fn counterpart(&self, kind: &Type, other: &Operand) -> Translation<String> {
         let own_rules =
             |own: &Type| because(format!("it has rules of its own for comparing the types {kind} and {own}"));
         let (Type::Primitive(primitive), Some(own)) = (kind, other.kind()) else { return own_rules(kind) };
@@ -199,37 +199,37 @@ impl Translator<'_> {
         if is_read_alike { self.literal(other, kind) } else { own_rules(&own) }
     }
 
-    fn in_list(&self, value: Operand, list: Vec<Operand>, inside: bool) -> Outcome<Condition> {
+    fn in_list(&self, value: Operand, list: Vec<Operand>, inside: bool) -> Translation<TranslatedCondition> {
         match &value {
             Operand::Typed(typed) if !is_floating(&typed.kind) && list.iter().all(|item| item.text().is_some()) => {
-                let items = list.iter().map(|item| self.counterpart(&typed.kind, item)).collect::<Outcome<Vec<_>>>()?;
+                let items = list.iter().map(|item| self.counterpart(&typed.kind, item)).collect::<Translation<Vec<_>>>()?;
                 let test = format!("{} {}IN ({})", typed.sql, not_unless(inside), items.join(", "));
                 Ok(self.never_null_unless(inside, typed, test))
             }
             _ => {
                 let test = |item| self.compare(value.clone(), Comparison::Eq.negated_unless(inside), item);
-                Ok(Condition::joined(!inside, list.into_iter().map(test).collect::<Outcome<_>>()?))
+                Ok(TranslatedCondition::joined(!inside, list.into_iter().map(test).collect::<Translation<_>>()?))
             }
         }
     }
 
-    fn in_subquery(&self, scope: &Scope, value: Typed, subquery: &Query, inside: bool) -> Outcome<Condition> {
+    fn in_subquery(&self, scope: &TranslationScope, value: TypedSql, subquery: &Query, inside: bool) -> Translation<TranslatedCondition> {
         let column = self.only_column(scope, subquery)?;
         let rows = self.counterpart(&value.kind, &Operand::Typed(column))?;
-        Ok(Condition::Test(format!("{} {}IN {rows}", value.sql, not_unless(inside))))
+        Ok(TranslatedCondition::Test(format!("{} {}IN {rows}", value.sql, not_unless(inside))))
     }
 
     /// The pattern has a backslash for its escape. Spark takes that for granted, and Trino must be told.
-    fn like(&self, text: &Typed, pattern: &str, matches: bool) -> Condition {
+    fn like(&self, text: &TypedSql, pattern: &str, matches: bool) -> TranslatedCondition {
         let escape = if pattern.contains('\\') { self.either("", " ESCAPE '\\'") } else { "" };
         let test = format!("{} {}LIKE {}{escape}", text.sql, not_unless(matches), self.dialect.string(pattern));
         // Iceberg fails on a NOT LIKE of a null partition.
         let is_hidden = !matches && text.exposure != Exposure::None;
-        Condition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test })
+        TranslatedCondition::Test(if is_hidden { format!("coalesce({test}, false)") } else { test })
     }
 }
 
 /// True where `condition` is false or null.
-fn unless(condition: &Condition) -> Condition {
-    Condition::Test(format!("NOT coalesce({}, false)", condition.sql()))
+fn unless(condition: &TranslatedCondition) -> TranslatedCondition {
+    TranslatedCondition::Test(format!("NOT coalesce({}, false)", condition.sql()))
 }

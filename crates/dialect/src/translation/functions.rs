@@ -3,10 +3,10 @@
 use icesonde_spec::schema::{PrimitiveType as P, Type};
 use sqlparser::ast::{DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments};
 
-use super::operand::{Operand, Typed};
-use super::scope::Scope;
+use super::operand::{Operand, TypedSql};
+use super::scope::TranslationScope;
 use super::types::{MAX_DIGITS, decimal, digits, is, is_floating, is_integer};
-use super::{Outcome, SparkSetting, Translator};
+use super::{Translation, SparkSetting, Translator};
 
 /// Its name in lower case, and its arguments. `None` if it has a clause, such as FILTER or OVER.
 fn parts(function: &Function) -> Option<(String, Vec<&Expr>)> {
@@ -38,7 +38,7 @@ fn count(operand: &Operand) -> Option<u8> {
 
 impl Translator<'_> {
     /// `None` if `expr` is no call of such a function.
-    pub(super) fn call(&self, scope: &Scope, expr: &Expr) -> Outcome<Option<Operand>> {
+    pub(super) fn call(&self, scope: &TranslationScope, expr: &Expr) -> Translation<Option<Operand>> {
         let parts = match expr {
             Expr::Function(function) => parts(function),
             Expr::Extract { field, expr, .. } => Some((field.to_string().to_lowercase(), vec![&**expr])),
@@ -52,7 +52,7 @@ impl Translator<'_> {
         };
         let Some((name, arguments)) = parts else { return Ok(None) };
         let mut arguments =
-            arguments.into_iter().map(|argument| self.operand(scope, argument)).collect::<Outcome<Vec<_>>>()?;
+            arguments.into_iter().map(|argument| self.operand(scope, argument)).collect::<Translation<Vec<_>>>()?;
         Ok(match (&*name, arguments.len()) {
             // The statement is for the rows that were counted, whenever it is run.
             ("now" | "current_timestamp", 0) => Some(Operand::Instant(self.now, P::Timestamptz)),
@@ -77,15 +77,15 @@ impl Translator<'_> {
         })
     }
 
-    fn of_string(&self, name: &str, text: &str, rest: &[Operand]) -> Option<Typed> {
+    fn of_string(&self, name: &str, text: &str, rest: &[Operand]) -> Option<TypedSql> {
         let string = |text: &String| self.dialect.string(text);
         let sql = match (name, rest) {
             ("length" | "char_length" | "character_length", []) => {
-                return Some(Typed::new(format!("CAST(length({text}) AS bigint)"), P::Long));
+                return Some(TypedSql::new(format!("CAST(length({text}) AS bigint)"), P::Long));
             }
             ("starts_with", [Operand::Text(start)]) => {
                 let sql = format!("{}({text}, {})", self.either("startswith", name), string(start));
-                return Some(Typed::new(
+                return Some(TypedSql::new(
                     format!("CASE WHEN {sql} THEN true WHEN {text} IS NOT NULL THEN false END"),
                     P::Boolean,
                 ));
@@ -108,17 +108,17 @@ impl Translator<'_> {
             }
             _ => return None,
         };
-        Some(Typed::new(sql, P::String))
+        Some(TypedSql::new(sql, P::String))
     }
 
-    fn of_time(&self, name: &str, time: &Typed) -> Option<Typed> {
+    fn of_time(&self, name: &str, time: &TypedSql) -> Option<TypedSql> {
         let has_part =
             ["year", "month", "day"].contains(&name) || ["hour", "minute"].contains(&name) && !is(&time.kind, P::Date);
         has_part.then(|| self.in_utc(&time.kind))?;
-        Some(Typed::new(format!("CAST({name}({}) AS bigint)", time.sql), P::Long))
+        Some(TypedSql::new(format!("CAST({name}({}) AS bigint)", time.sql), P::Long))
     }
 
-    fn of_number(&self, name: &str, Typed { sql, kind, .. }: &Typed, rest: &[Operand]) -> Option<Typed> {
+    fn of_number(&self, name: &str, TypedSql { sql, kind, .. }: &TypedSql, rest: &[Operand]) -> Option<TypedSql> {
         let exact = digits(kind);
         let (sql, kind) = match (name, rest) {
             ("abs", []) if exact.is_some() || is_floating(kind) => (format!("abs({sql})"), kind.clone()),
@@ -133,17 +133,17 @@ impl Translator<'_> {
             _ => return None,
         };
         self.require(SparkSetting::Ansi);
-        Some(Typed::new(sql, kind))
+        Some(TypedSql::new(sql, kind))
     }
 }
 
 /// Engines differ on where a NaN or a uuid comes in an order.
-fn aggregate(name: &str, Typed { sql, kind, .. }: &Typed) -> Option<Typed> {
+fn aggregate(name: &str, TypedSql { sql, kind, .. }: &TypedSql) -> Option<TypedSql> {
     let is_plain = matches!(kind, Type::Primitive(_)) && !is_floating(kind);
     match name {
-        "count" => Some(Typed::new(format!("count({sql})"), P::Long)),
-        "count distinct" if is_plain => Some(Typed::new(format!("count(DISTINCT {sql})"), P::Long)),
-        "min" | "max" if is_plain && !is(kind, P::Uuid) => Some(Typed::new(format!("{name}({sql})"), kind.clone())),
+        "count" => Some(TypedSql::new(format!("count({sql})"), P::Long)),
+        "count distinct" if is_plain => Some(TypedSql::new(format!("count(DISTINCT {sql})"), P::Long)),
+        "min" | "max" if is_plain && !is(kind, P::Uuid) => Some(TypedSql::new(format!("{name}({sql})"), kind.clone())),
         _ => None,
     }
 }

@@ -28,11 +28,11 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
-pub use self::queries::{Rows, Wanted};
-use self::scope::{Relation, Scope};
-pub use self::tables::{Table, Tables};
+pub use self::queries::{TranslatedQuery, TargetColumns};
+use self::scope::{FromItem, TranslationScope};
+pub use self::tables::{NamedTable, NamedTables};
 pub use self::types::type_name;
-use crate::engine_dialect::Dialect;
+use crate::engine_dialect::EngineDialect;
 use crate::syntax;
 use crate::syntax::{Quotes, keyword};
 
@@ -52,9 +52,9 @@ impl From<Problem> for Untranslatable {
     }
 }
 
-pub type Outcome<T> = Result<T, Untranslatable>;
+pub type Translation<T> = Result<T, Untranslatable>;
 
-pub fn because<T>(reason: impl Into<String>) -> Outcome<T> {
+pub fn because<T>(reason: impl Into<String>) -> Translation<T> {
     Err(Untranslatable(reason.into()))
 }
 
@@ -68,8 +68,8 @@ enum SparkSetting {
 
 /// Writes the statements of one change for one engine.
 pub struct Translator<'a> {
-    pub dialect: Dialect,
-    tables: &'a Tables,
+    pub dialect: EngineDialect,
+    tables: &'a NamedTables,
     /// The time of the preview, in UTC.
     now: NaiveDateTime,
     /// Whether the page reads each literal as a value of its column's type. Its SQL engine has rules of its own.
@@ -82,7 +82,7 @@ pub struct Translator<'a> {
 }
 
 /// The table of a DELETE or an UPDATE.
-pub struct Changed<'a> {
+pub struct ChangedTable<'a> {
     /// What the typed SQL calls it.
     pub alias: &'a str,
     /// The last level of its name in the engine.
@@ -91,29 +91,29 @@ pub struct Changed<'a> {
     pub specs: &'a [PartitionSpec],
 }
 
-impl Changed<'_> {
-    fn scope(&self, dialect: Dialect) -> Scope<'static> {
+impl ChangedTable<'_> {
+    fn scope(&self, dialect: EngineDialect) -> TranslationScope<'static> {
         // Spark also goes by the files' metrics.
         let sources = self.specs.iter().flat_map(|spec| &spec.fields).flat_map(|field| field.term.source_ids.clone());
         let exposed_ids = match dialect.0 {
             Engine::Spark => self.schema.flatten().iter().map(|one| one.field.id).collect(),
             _ => sources.collect(),
         };
-        let mut table = Relation::new(self.alias, dialect.name(self.name), self.schema.fields.clone());
+        let mut table = FromItem::new(self.alias, dialect.name(self.name), self.schema.fields.clone());
         table.exposed_ids = exposed_ids;
-        Scope::of_changed(table)
+        TranslationScope::of_changed(table)
     }
 }
 
-pub fn parse_expression(text: &str) -> Outcome<Expr> {
+pub fn parse_expression(text: &str) -> Translation<Expr> {
     parse(text, |parser| parser.parse_expr())
 }
 
-pub fn parse_query(text: &str) -> Outcome<Box<Query>> {
+pub fn parse_query(text: &str) -> Translation<Box<Query>> {
     parse(text, |parser| parser.parse_query())
 }
 
-fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Outcome<T> {
+fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) -> Translation<T> {
     let unread = || Untranslatable("the SQL has a clause that only the page knows".to_owned());
     let tokens = syntax::tokenize(text, Quotes::Resolved).map_err(|_| unread())?;
     let is_exempt = |token: &Token| matches!(token, Token::LParen | Token::RParen) || keyword(token) == Keyword::NULL;
@@ -126,14 +126,14 @@ fn parse<T>(text: &str, read: impl Fn(&mut Parser) -> Result<T, ParserError>) ->
 }
 
 impl<'a> Translator<'a> {
-    pub fn new(dialect: Dialect, tables: &'a Tables, now_ms: i64) -> Self {
+    pub fn new(dialect: EngineDialect, tables: &'a NamedTables, now_ms: i64) -> Self {
         let now = chrono::DateTime::from_timestamp_millis(now_ms).unwrap_or_default().naive_utc();
         let (binds_literals, spark_settings, aliases, steps, exposed_columns) = Default::default();
         Self { dialect, tables, now, binds_literals, spark_settings, aliases, steps, exposed_columns }
     }
 
     /// `is_plain` says that the page tests the condition without its SQL engine.
-    pub fn row_filter(&self, table: &Changed, condition: &Expr, is_plain: bool) -> Outcome<String> {
+    pub fn row_filter(&self, table: &ChangedTable, condition: &Expr, is_plain: bool) -> Translation<String> {
         self.binds_literals.set(is_plain);
         let filter = self.filter(&table.scope(self.dialect), condition);
         self.binds_literals.set(false);
@@ -141,7 +141,7 @@ impl<'a> Translator<'a> {
     }
 
     /// As in `name = value`.
-    pub fn assignment(&self, table: &Changed, field: &NestedField, value: &Expr) -> Outcome<String> {
+    pub fn assignment(&self, table: &ChangedTable, field: &NestedField, value: &Expr) -> Translation<String> {
         let value = self.operand(&table.scope(self.dialect), value)?;
         Ok(format!("{} = {}", self.dialect.name(&field.name), self.assigned(value, field)?))
     }
@@ -167,12 +167,12 @@ impl<'a> Translator<'a> {
         self.spark_settings.borrow_mut().extend(self.is_spark().then_some(setting));
     }
 
-    fn step(&self) -> Outcome<()> {
+    fn step(&self) -> Translation<()> {
         self.steps.set(self.steps.get() + 1);
         if self.steps.get() > MAX_STEPS { because("the SQL is nested too deeply") } else { Ok(()) }
     }
 
-    fn unknown_form<T>(&self, sql: impl Display) -> Outcome<T> {
+    fn unknown_form<T>(&self, sql: impl Display) -> Translation<T> {
         because(format!("`{}` is not known to mean the same there", shorten(&sql.to_string(), 80)))
     }
 }

@@ -10,8 +10,8 @@ use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 use icesonde_spec::value::Value;
 
 use super::types::{decimal, digits, is, is_same, type_name, wider};
-use super::{Outcome, SparkSetting, Translator, Untranslatable, because};
-use crate::engine_dialect::Dialect;
+use super::{Translation, SparkSetting, Translator, Untranslatable, because};
+use crate::engine_dialect::EngineDialect;
 
 /// A literal has no SQL until it is known which type it stands for.
 #[derive(Clone)]
@@ -22,11 +22,11 @@ pub(super) enum Operand {
     Text(String),
     /// In UTC, with the type that it has by itself.
     Instant(NaiveDateTime, P),
-    Typed(Typed),
+    Typed(TypedSql),
 }
 
 #[derive(Clone)]
-pub(super) struct Typed {
+pub(super) struct TypedSql {
     /// It needs no brackets to be an operand.
     pub sql: String,
     pub kind: Type,
@@ -42,7 +42,7 @@ pub(super) enum Exposure {
     Derived,
 }
 
-impl Typed {
+impl TypedSql {
     pub fn new(sql: String, kind: impl Into<Type>) -> Self {
         Self { sql, kind: kind.into(), exposure: Exposure::None }
     }
@@ -50,7 +50,7 @@ impl Typed {
 
 impl Operand {
     pub fn typed(sql: String, kind: impl Into<Type>) -> Self {
-        Self::Typed(Typed::new(sql, kind))
+        Self::Typed(TypedSql::new(sql, kind))
     }
 
     /// Of a literal.
@@ -82,16 +82,16 @@ impl Operand {
 
 impl Translator<'_> {
     /// As of the type that it has by itself.
-    pub(super) fn natural(&self, operand: Operand) -> Outcome<Typed> {
+    pub(super) fn natural(&self, operand: Operand) -> Translation<TypedSql> {
         match (operand.kind(), operand) {
             (_, Operand::Typed(typed)) => Ok(typed),
-            (Some(kind), literal) => Ok(Typed::new(self.literal(&literal, &kind)?, kind)),
+            (Some(kind), literal) => Ok(TypedSql::new(self.literal(&literal, &kind)?, kind)),
             (None, other) => because(format!("{} has no type here", other.text().unwrap_or("NULL".to_owned()))),
         }
     }
 
     /// Only if it is exactly a value of that type.
-    pub(super) fn literal(&self, operand: &Operand, kind: &Type) -> Outcome<String> {
+    pub(super) fn literal(&self, operand: &Operand, kind: &Type) -> Translation<String> {
         let Some(text) = operand.text() else { return self.cast("NULL", kind) };
         let datum = match (operand, kind) {
             (Operand::Number(digits), Type::Primitive(P::String)) if digits.parse::<i64>().is_err() => None,
@@ -105,7 +105,7 @@ impl Translator<'_> {
         }
     }
 
-    fn datum(&self, primitive: &P, datum: &Datum) -> Outcome<String> {
+    fn datum(&self, primitive: &P, datum: &Datum) -> Translation<String> {
         let (kind, dialect) = (primitive.value_kind(), self.dialect);
         let text = kind.text(datum);
         let sql = match (primitive, datum) {
@@ -132,24 +132,24 @@ impl Translator<'_> {
         Untranslatable(format!("it has no such value of the type {kind}"))
     }
 
-    pub(super) fn cast(&self, sql: &str, kind: &Type) -> Outcome<String> {
+    pub(super) fn cast(&self, sql: &str, kind: &Type) -> Translation<String> {
         Ok(format!("CAST({sql} AS {})", self.value_type(kind)?))
     }
 
     /// The type as which the engine reads a column of this one.
-    pub fn value_type(&self, kind: &Type) -> Outcome<String> {
+    pub fn value_type(&self, kind: &Type) -> Translation<String> {
         let read_as = match kind {
             Type::Primitive(P::Uuid) if self.is_spark() => &P::String.into(),
             Type::Primitive(P::Fixed(_)) => &P::Binary.into(),
             other => other,
         };
-        let dialect = if self.is_spark() { self.dialect } else { Dialect(Engine::Trino) };
+        let dialect = if self.is_spark() { self.dialect } else { EngineDialect(Engine::Trino) };
         type_name(dialect, read_as).ok_or_else(|| self.no_type(kind))
     }
 
     /// As a value of `kind`, if nothing of it can be lost unnoticed. A number that is too large fails the statement.
-    pub(super) fn converted(&self, operand: Operand, kind: &Type) -> Outcome<String> {
-        let Operand::Typed(Typed { sql, kind: own, .. }) = operand else { return self.literal(&operand, kind) };
+    pub(super) fn converted(&self, operand: Operand, kind: &Type) -> Translation<String> {
+        let Operand::Typed(TypedSql { sql, kind: own, .. }) = operand else { return self.literal(&operand, kind) };
         let is_without_zone = is(&own, P::Date) || is(&own, P::Timestamp);
         match (digits(&own), digits(kind)) {
             _ if is_same(&own, kind) => Ok(sql),
@@ -176,18 +176,18 @@ impl Translator<'_> {
         }
     }
 
-    pub(super) fn assigned(&self, operand: Operand, field: &NestedField) -> Outcome<String> {
+    pub(super) fn assigned(&self, operand: Operand, field: &NestedField) -> Translation<String> {
         self.converted(operand, &field.field_type)
             .map_err(|Untranslatable(reason)| Untranslatable(format!("{reason}, for the column {}", field.name)))
     }
 
     /// A column of a view, as the value for a column of the table.
-    pub fn column_for(&self, own: &NestedField, field: &NestedField) -> Outcome<String> {
+    pub fn column_for(&self, own: &NestedField, field: &NestedField) -> Translation<String> {
         self.assigned(Operand::typed(self.dialect.name(&own.name), own.field_type.clone()), field)
     }
 
     /// Engines do not all fill in a column's write default by themselves.
-    pub fn default_of(&self, field: &NestedField) -> Outcome<String> {
+    pub fn default_of(&self, field: &NestedField) -> Translation<String> {
         match (Value::write_default(field), &field.field_type) {
             (Ok(Value::Primitive(datum)), Type::Primitive(primitive)) => self.datum(primitive, &datum),
             (Ok(Value::Null), kind) => self.cast("NULL", kind),
@@ -196,7 +196,7 @@ impl Translator<'_> {
     }
 
     /// Each as a value of the one type that holds them all, as for the branches of a CASE.
-    pub(super) fn alike(&self, operands: Vec<Operand>) -> Outcome<(Vec<String>, Type)> {
+    pub(super) fn alike(&self, operands: Vec<Operand>) -> Translation<(Vec<String>, Type)> {
         let has_own_type =
             |operand: &&Operand| matches!(operand, Operand::Typed(typed) if digits(&typed.kind).is_none());
         let mut kinds = operands.iter().filter_map(Operand::kind);
@@ -211,6 +211,6 @@ impl Translator<'_> {
             }
             _ => self.converted(operand, &kind),
         });
-        Ok((each.collect::<Outcome<_>>()?, kind))
+        Ok((each.collect::<Translation<_>>()?, kind))
     }
 }

@@ -6,35 +6,35 @@ use sqlparser::ast::{
     SetQuantifier, TableAlias, TableFactor, TableWithJoins, Values,
 };
 
-use super::operand::{Operand, Typed};
-use super::scope::{Relation, Scope};
+use super::operand::{Operand, TypedSql};
+use super::scope::{FromItem, TranslationScope};
 use super::tables::levels;
 use super::types::{is_floating, is_same};
-use super::{Outcome, Translator, because};
+use super::{Translation, Translator, because};
 
 /// A query. Its SQL need not name its columns, so it is used by their order or under an alias that lists them.
 #[derive(Clone)]
-pub struct Rows {
+pub struct TranslatedQuery {
     pub sql: String,
     pub fields: Vec<NestedField>,
 }
 
 /// Given the names of a query's columns, the column that each goes into. One with none keeps its own type.
-pub type Wanted<'a> = &'a dyn Fn(&[String]) -> Outcome<Vec<Option<NestedField>>>;
+pub type TargetColumns<'a> = &'a dyn Fn(&[String]) -> Translation<Vec<Option<NestedField>>>;
 
 impl Translator<'_> {
-    pub fn rows(&self, query: &Query, wanted: Wanted) -> Outcome<Rows> {
-        self.query(&Scope::default(), query, Some(wanted))
+    pub fn rows(&self, query: &Query, wanted: TargetColumns) -> Translation<TranslatedQuery> {
+        self.query(&TranslationScope::default(), query, Some(wanted))
     }
 
     /// As an item of a FROM.
-    pub fn aliased(&self, rows: &Rows, alias: &str) -> String {
+    pub fn aliased(&self, rows: &TranslatedQuery, alias: &str) -> String {
         let names = Vec::from_iter(rows.fields.iter().map(|field| self.dialect.name(&field.name)));
         format!("({}) AS {alias} ({})", rows.sql, names.join(", "))
     }
 
     /// An ORDER BY is left out, as it changes no row.
-    pub(super) fn query(&self, outer: &Scope, query: &Query, wanted: Option<Wanted>) -> Outcome<Rows> {
+    pub(super) fn query(&self, outer: &TranslationScope, query: &Query, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
         self.step()?;
         let known = [
             query.with.as_ref().map(ToString::to_string),
@@ -48,25 +48,25 @@ impl Translator<'_> {
         {
             return self.unknown_form(query);
         }
-        let mut scope = Scope::within(outer);
+        let mut scope = TranslationScope::within(outer);
         for named in query.with.iter().flat_map(|with| &with.cte_tables) {
             let rows = self.query(&scope, &named.query, None)?;
             // It is written out wherever it is used, so a chain of them could double at each link.
             (0..rows.sql.len() / 8).try_for_each(|_| self.step())?;
             let fields = renamed(rows.fields, Some(&named.alias));
-            scope.named_queries.push((named.alias.name.value.clone(), Rows { fields, ..rows }));
+            scope.named_queries.push((named.alias.name.value.clone(), TranslatedQuery { fields, ..rows }));
         }
         self.body(&scope, &query.body, wanted)
     }
 
     /// A subquery of one column, in brackets.
-    pub(super) fn only_column(&self, scope: &Scope, query: &Query) -> Outcome<Typed> {
-        let Rows { sql, fields } = self.query(scope, query, None)?;
+    pub(super) fn only_column(&self, scope: &TranslationScope, query: &Query) -> Translation<TypedSql> {
+        let TranslatedQuery { sql, fields } = self.query(scope, query, None)?;
         let [only] = &fields[..] else { return self.unknown_form(query) };
-        Ok(Typed::new(format!("({sql})"), only.field_type.clone()))
+        Ok(TypedSql::new(format!("({sql})"), only.field_type.clone()))
     }
 
-    fn body(&self, scope: &Scope, body: &SetExpr, wanted: Option<Wanted>) -> Outcome<Rows> {
+    fn body(&self, scope: &TranslationScope, body: &SetExpr, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
         match body {
             SetExpr::Select(select) => self.select(scope, select, wanted),
             SetExpr::Query(query) => self.query(scope, query, wanted),
@@ -74,13 +74,13 @@ impl Translator<'_> {
             SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier: SetQuantifier::All, right } => {
                 let left = self.body(scope, left, wanted)?;
                 let as_left = |_: &[String]| Ok(left.fields.iter().cloned().map(Some).collect());
-                let right = self.body(scope, right, wanted.map(|_| &as_left as Wanted))?;
+                let right = self.body(scope, right, wanted.map(|_| &as_left as TargetColumns))?;
                 let mut pairs = left.fields.iter().zip(&right.fields);
                 if left.fields.len() != right.fields.len() || !pairs.all(|(a, b)| is_same(&a.field_type, &b.field_type))
                 {
                     return because("the two sides of a UNION ALL have different types");
                 }
-                Ok(Rows { sql: format!("({}) UNION ALL ({})", left.sql, right.sql), fields: left.fields.clone() })
+                Ok(TranslatedQuery { sql: format!("({}) UNION ALL ({})", left.sql, right.sql), fields: left.fields.clone() })
             }
             other => self.unknown_form(other),
         }
@@ -90,34 +90,34 @@ impl Translator<'_> {
     fn columns(
         &self,
         columns: Vec<(String, Vec<Operand>)>,
-        wanted: Option<Wanted>,
-    ) -> Outcome<(Vec<Vec<String>>, Vec<NestedField>)> {
+        wanted: Option<TargetColumns>,
+    ) -> Translation<(Vec<Vec<String>>, Vec<NestedField>)> {
         let names = Vec::from_iter(columns.iter().map(|(name, _)| name.clone()));
         let mut targets = wanted.map(|wanted| wanted(&names)).transpose()?.unwrap_or_default().into_iter();
         let column = |(name, values): (String, Vec<Operand>)| match targets.next().flatten() {
             Some(field) => {
-                Ok((values.into_iter().map(|value| self.assigned(value, &field)).collect::<Outcome<_>>()?, field))
+                Ok((values.into_iter().map(|value| self.assigned(value, &field)).collect::<Translation<_>>()?, field))
             }
             None => self.alike(values).map(|(sql, kind)| (sql, NestedField::optional(0, &name, kind))),
         };
         columns.into_iter().map(column).collect()
     }
 
-    fn values(&self, scope: &Scope, values: &Values, wanted: Option<Wanted>) -> Outcome<Rows> {
+    fn values(&self, scope: &TranslationScope, values: &Values, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
         let width = values.rows.first().map_or(0, |row| row.len());
         if values.rows.iter().any(|row| row.len() != width) {
             return because("the rows have different numbers of values");
         }
         let column = |place: usize| {
             let cells = values.rows.iter().map(|row| self.operand(scope, &row[place]));
-            Ok((format!("column{}", place + 1), cells.collect::<Outcome<_>>()?))
+            Ok((format!("column{}", place + 1), cells.collect::<Translation<_>>()?))
         };
-        let (columns, fields) = self.columns((0..width).map(column).collect::<Outcome<_>>()?, wanted)?;
+        let (columns, fields) = self.columns((0..width).map(column).collect::<Translation<_>>()?, wanted)?;
         let row = |row: usize| format!("({})", Vec::from_iter(columns.iter().map(|cells| &*cells[row])).join(", "));
-        Ok(Rows { sql: format!("VALUES {}", Vec::from_iter((0..values.rows.len()).map(row)).join(", ")), fields })
+        Ok(TranslatedQuery { sql: format!("VALUES {}", Vec::from_iter((0..values.rows.len()).map(row)).join(", ")), fields })
     }
 
-    fn select(&self, outer: &Scope, select: &Select, wanted: Option<Wanted>) -> Outcome<Rows> {
+    fn select(&self, outer: &TranslationScope, select: &Select, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
         let (projection, from, selection, having, distinct) = Default::default();
         let group_by = GroupByExpr::Expressions(Vec::new(), Vec::new());
         let rest = Select { projection, from, selection, having, distinct, group_by, ..select.clone() };
@@ -129,21 +129,21 @@ impl Translator<'_> {
             }
             _ => return self.unknown_form(select),
         };
-        let mut scope = Scope::within(outer);
-        let from = select.from.iter().map(|item| self.joined(&mut scope, item)).collect::<Outcome<Vec<_>>>()?;
-        let items = select.projection.iter().map(|item| self.projected(&scope, item)).collect::<Outcome<Vec<_>>>()?;
+        let mut scope = TranslationScope::within(outer);
+        let from = select.from.iter().map(|item| self.joined(&mut scope, item)).collect::<Translation<Vec<_>>>()?;
+        let items = select.projection.iter().map(|item| self.projected(&scope, item)).collect::<Translation<Vec<_>>>()?;
         let items = Vec::from_iter(items.into_iter().flatten().map(|(name, value)| (name, vec![value])));
         let own_types = Vec::from_iter(items.iter().filter_map(|(_, values)| values[0].kind()));
         let (columns, fields) = self.columns(items, wanted)?;
         let groups =
-            groups.iter().map(|group| self.natural(self.operand(&scope, group)?)).collect::<Outcome<Vec<_>>>()?;
+            groups.iter().map(|group| self.natural(self.operand(&scope, group)?)).collect::<Translation<Vec<_>>>()?;
         let is_key = |kind: &Type| matches!(kind, Type::Primitive(_)) && !is_floating(kind);
         if select.distinct.is_some() && !own_types.iter().all(is_key) || !groups.iter().all(|group| is_key(&group.kind))
         {
             return because("engines differ on which floating-point and nested values are the same");
         }
         let filter = |condition: &Option<Expr>| {
-            condition.iter().map(|one| self.filter(&scope, one)).collect::<Outcome<Vec<_>>>()
+            condition.iter().map(|one| self.filter(&scope, one)).collect::<Translation<Vec<_>>>()
         };
         let clauses = [
             (if select.distinct.is_some() { "SELECT DISTINCT" } else { "SELECT" }, columns.concat()),
@@ -156,12 +156,12 @@ impl Translator<'_> {
             .iter()
             .filter(|(_, items)| !items.is_empty())
             .map(|(word, items)| format!("{word} {}", items.join(", ")));
-        Ok(Rows { sql: Vec::from_iter(clauses).join(" "), fields })
+        Ok(TranslatedQuery { sql: Vec::from_iter(clauses).join(" "), fields })
     }
 
     /// With the names that the page gives them.
-    fn projected(&self, scope: &Scope, item: &SelectItem) -> Outcome<Vec<(String, Operand)>> {
-        let all_of = |relation: &Relation| {
+    fn projected(&self, scope: &TranslationScope, item: &SelectItem) -> Translation<Vec<(String, Operand)>> {
+        let all_of = |relation: &FromItem| {
             let column =
                 |field: &NestedField| (field.name.clone(), Operand::Typed(self.reference(relation, &[field], false)));
             Vec::from_iter(relation.fields.iter().map(column))
@@ -182,7 +182,7 @@ impl Translator<'_> {
     }
 
     /// Adds its tables to `scope`.
-    fn joined(&self, scope: &mut Scope, from: &TableWithJoins) -> Outcome<String> {
+    fn joined(&self, scope: &mut TranslationScope, from: &TableWithJoins) -> Translation<String> {
         use JoinConstraint::On;
         use JoinOperator::*;
         let mut sql = self.relation(scope, &from.relation)?;
@@ -201,7 +201,7 @@ impl Translator<'_> {
         Ok(sql)
     }
 
-    fn relation(&self, scope: &mut Scope, factor: &TableFactor) -> Outcome<String> {
+    fn relation(&self, scope: &mut TranslationScope, factor: &TableFactor) -> Translation<String> {
         let mut fresh = std::iter::repeat_with(|| format!("s{}", self.aliases.replace(self.aliases.get() + 1) + 1));
         let qualifier = fresh.find(|alias| !scope.has_qualifier(alias)).unwrap_or_default();
         let (name, rows, alias) = match factor {
@@ -225,18 +225,18 @@ impl Translator<'_> {
                         let (sql, fields) = (self.dialect.table_in_query(&table.subject), table.fields.clone());
                         if alias.as_ref().is_none_or(|alias| alias.columns.is_empty()) {
                             let own = alias.as_ref().map_or(&own, |alias| &alias.name.value);
-                            scope.relations.push(Relation::new(own, qualifier.clone(), fields));
+                            scope.relations.push(FromItem::new(own, qualifier.clone(), fields));
                             return Ok(format!("{sql} AS {qualifier}"));
                         }
-                        (own, Rows { sql: format!("SELECT * FROM {sql}"), fields }, alias)
+                        (own, TranslatedQuery { sql: format!("SELECT * FROM {sql}"), fields }, alias)
                     }
                 }
             }
             other => return self.unknown_form(other),
         };
-        let rows = Rows { fields: renamed(rows.fields, alias.as_ref()), ..rows };
+        let rows = TranslatedQuery { fields: renamed(rows.fields, alias.as_ref()), ..rows };
         let sql = self.aliased(&rows, &qualifier);
-        scope.relations.push(Relation::new(
+        scope.relations.push(FromItem::new(
             alias.as_ref().map_or(&name, |alias| &alias.name.value),
             qualifier,
             rows.fields,

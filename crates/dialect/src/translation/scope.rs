@@ -3,12 +3,12 @@
 use icesonde_spec::schema::{NestedField, Type};
 use sqlparser::ast::{Expr, Ident, SelectItemQualifiedWildcardKind};
 
-use super::operand::{Exposure, Typed};
-use super::queries::Rows;
-use super::{Outcome, Translator, because};
+use super::operand::{Exposure, TypedSql};
+use super::queries::TranslatedQuery;
+use super::{Translation, Translator, because};
 
 /// One item of a FROM.
-pub(super) struct Relation {
+pub(super) struct FromItem {
     /// In the typed SQL.
     name: String,
     /// In the statement.
@@ -19,11 +19,11 @@ pub(super) struct Relation {
 }
 
 #[derive(Default)]
-pub(super) struct Scope<'a> {
-    pub relations: Vec<Relation>,
+pub(super) struct TranslationScope<'a> {
+    pub relations: Vec<FromItem>,
     /// Those of a WITH.
-    pub named_queries: Vec<(String, Rows)>,
-    outer: Option<&'a Scope<'a>>,
+    pub named_queries: Vec<(String, TranslatedQuery)>,
+    outer: Option<&'a TranslationScope<'a>>,
     /// Whether it is that of a DELETE or an UPDATE itself, where a column needs no qualifier.
     is_of_changed: bool,
 }
@@ -33,7 +33,7 @@ fn is_called(name: &str, typed: &Ident) -> bool {
     name == typed.value || typed.quote_style.is_none() && name.to_lowercase() == typed.value.to_lowercase()
 }
 
-impl Relation {
+impl FromItem {
     pub fn new(name: &str, qualifier: String, fields: Vec<NestedField>) -> Self {
         Self { name: name.to_owned(), qualifier, fields, exposed_ids: Vec::new() }
     }
@@ -49,7 +49,7 @@ impl Relation {
     }
 
     /// A column, and the members of it that `names` lead to.
-    fn path(&self, names: &[Ident]) -> Option<Outcome<Vec<&NestedField>>> {
+    fn path(&self, names: &[Ident]) -> Option<Translation<Vec<&NestedField>>> {
         let (mut fields, mut path) = (&self.fields[..], Vec::new());
         for name in names {
             let field = fields.iter().find(|field| is_called(&field.name, name))?;
@@ -63,28 +63,28 @@ impl Relation {
     }
 }
 
-impl<'a> Scope<'a> {
-    pub fn of_changed(table: Relation) -> Self {
+impl<'a> TranslationScope<'a> {
+    pub fn of_changed(table: FromItem) -> Self {
         Self { relations: vec![table], is_of_changed: true, ..Self::default() }
     }
 
-    pub fn within(outer: &'a Scope<'a>) -> Self {
+    pub fn within(outer: &'a TranslationScope<'a>) -> Self {
         Self { outer: Some(outer), ..Self::default() }
     }
 
     /// From the innermost.
-    fn levels(&self) -> impl Iterator<Item = &Scope<'_>> {
+    fn levels(&self) -> impl Iterator<Item = &TranslationScope<'_>> {
         std::iter::successors(Some(self), |scope| scope.outer)
     }
 
-    pub fn named_query(&self, typed: &Ident) -> Option<&Rows> {
+    pub fn named_query(&self, typed: &Ident) -> Option<&TranslatedQuery> {
         let mut all = self.levels().flat_map(|scope| scope.named_queries.iter().rev());
         all.find(|(name, _)| is_called(name, typed)).map(|(_, rows)| rows)
     }
 
     /// What the page calls a result's column that has no alias.
     pub fn own_name(&self, expr: &Expr) -> String {
-        let of_column = |relation: &Relation| match expr {
+        let of_column = |relation: &FromItem| match expr {
             Expr::Identifier(name) => {
                 relation.path(std::slice::from_ref(name))?.ok()?.pop().map(|field| field.name.clone())
             }
@@ -105,7 +105,7 @@ impl<'a> Scope<'a> {
 }
 
 impl Translator<'_> {
-    pub(super) fn column(&self, scope: &Scope, names: &[Ident]) -> Outcome<Typed> {
+    pub(super) fn column(&self, scope: &TranslationScope, names: &[Ident]) -> Translation<TypedSql> {
         let typed = || Vec::from_iter(names.iter().map(|name| &*name.value)).join(".");
         for level in scope.levels() {
             let readings = level.relations.iter().flat_map(|relation| {
@@ -123,13 +123,13 @@ impl Translator<'_> {
     }
 
     /// `path` is not empty.
-    pub(super) fn reference(&self, relation: &Relation, path: &[&NestedField], may_be_bare: bool) -> Typed {
+    pub(super) fn reference(&self, relation: &FromItem, path: &[&NestedField], may_be_bare: bool) -> TypedSql {
         let names = Vec::from_iter(path.iter().map(|field| self.dialect.name(&field.name)));
         let is_bare = may_be_bare && !names[0].eq_ignore_ascii_case(&relation.qualifier);
         let is_exposed =
             path.iter().any(|field| !field.required) && relation.exposed_ids.contains(&path[path.len() - 1].id);
         self.exposed_columns.set(self.exposed_columns.get() + u32::from(is_exposed));
-        Typed {
+        TypedSql {
             sql: if is_bare { names.join(".") } else { format!("{}.{}", relation.qualifier, names.join(".")) },
             kind: path[path.len() - 1].field_type.clone(),
             exposure: if is_exposed { Exposure::Column } else { Exposure::None },

@@ -3,29 +3,29 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::name::dotted;
 use icesonde_spec::schema::NestedField;
 use sqlparser::ast::{ObjectName, Visit, visit_relations};
 
-use super::{Outcome, because};
+use super::{Translation, because};
 
-pub struct Table {
-    pub subject: Subject,
+pub struct NamedTable {
+    pub subject: TableIdentity,
     pub fields: Vec<NestedField>,
 }
 
 /// By their names as typed.
 #[derive(Default)]
-pub struct Tables(BTreeMap<Vec<String>, Table>);
+pub struct NamedTables(BTreeMap<Vec<String>, NamedTable>);
 
 pub(super) fn levels(name: &ObjectName) -> Vec<String> {
     name.0.iter().filter_map(|part| Some(part.as_ident()?.value.clone())).collect()
 }
 
-impl Tables {
+impl NamedTables {
     /// Adds each table of `sql` that `load` finds.
-    pub async fn load(&mut self, sql: &impl Visit, load: impl AsyncFn(&[String]) -> Option<Table>) {
+    pub async fn load(&mut self, sql: &impl Visit, load: impl AsyncFn(&[String]) -> Option<NamedTable>) {
         let mut names = Vec::new();
         let _: ControlFlow<()> = visit_relations(sql, |name| {
             names.push(levels(name));
@@ -40,7 +40,7 @@ impl Tables {
         }
     }
 
-    pub(super) fn get(&self, name: &ObjectName) -> Outcome<&Table> {
+    pub(super) fn get(&self, name: &ObjectName) -> Translation<&NamedTable> {
         let name = levels(name);
         let unknown =
             || because(format!("{} is neither t nor a table of the catalog written with its namespace", dotted(&name)));

@@ -3,14 +3,14 @@
 use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 
-use super::{Outcome, SparkSetting, Translator, because};
+use super::{Translation, SparkSetting, Translator, because};
 
 const DAY: &str = "[0-9]{4}-[0-9]{2}-[0-9]{2}";
 const CLOCK: &str = "[T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?";
 
 impl Translator<'_> {
     /// `name` is that of a string column of a view.
-    pub fn text_for(&self, name: &str, field: &NestedField) -> Outcome<String> {
+    pub fn text_for(&self, name: &str, field: &NestedField) -> Translation<String> {
         let (column, string) = (self.dialect.name(name), |text: &str| self.dialect.string(text));
         let pattern = match &field.field_type {
             Type::Primitive(P::String) => return Ok(column),

@@ -3,12 +3,12 @@
 use icesonde_core::quoting::Engine;
 use icesonde_spec::schema::{PrimitiveType, Type};
 
-use crate::engine_dialect::Dialect;
+use crate::engine_dialect::EngineDialect;
 
 pub(super) const MAX_DIGITS: u8 = 38;
 
 /// In Spark or Trino, if it can make a column of exactly this type.
-pub fn type_name(dialect: Dialect, kind: &Type) -> Option<String> {
+pub fn type_name(dialect: EngineDialect, kind: &Type) -> Option<String> {
     use PrimitiveType::*;
     let is_spark = (dialect.0 != Engine::Athena).then_some(dialect.0 == Engine::Spark)?;
     let either = |spark: &str, trino: &str| {

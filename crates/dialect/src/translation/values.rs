@@ -9,14 +9,14 @@ use sqlparser::ast::{
 };
 
 use super::conditions::is_condition;
-use super::operand::{Exposure, Operand, Typed};
-use super::scope::Scope;
+use super::operand::{Exposure, Operand, TypedSql};
+use super::scope::TranslationScope;
 use super::types::{decimal, digits, is, is_integer};
-use super::{Outcome, SparkSetting, Translator};
+use super::{Translation, SparkSetting, Translator};
 use crate::ddl;
 
 impl Translator<'_> {
-    pub(super) fn operand(&self, scope: &Scope, expr: &Expr) -> Outcome<Operand> {
+    pub(super) fn operand(&self, scope: &TranslationScope, expr: &Expr) -> Translation<Operand> {
         self.step()?;
         let exposed_before = self.exposed_columns.get();
         let operand = |expr| self.operand(scope, expr);
@@ -59,13 +59,13 @@ impl Translator<'_> {
             Some(Operand::Typed(typed))
                 if typed.exposure == Exposure::None && self.exposed_columns.get() > exposed_before =>
             {
-                Ok(Operand::Typed(Typed { exposure: Exposure::Derived, ..typed }))
+                Ok(Operand::Typed(TypedSql { exposure: Exposure::Derived, ..typed }))
             }
             other => other.map_or_else(|| self.unknown_form(expr), Ok),
         }
     }
 
-    fn arithmetic(&self, left: Operand, operator: &BinaryOperator, right: Operand) -> Outcome<Option<Operand>> {
+    fn arithmetic(&self, left: Operand, operator: &BinaryOperator, right: Operand) -> Translation<Option<Operand>> {
         use BinaryOperator::{Divide, Minus, Modulo, Multiply, Plus, StringConcat};
         let (Some(a), Some(b)) = (left.kind(), right.kind()) else { return Ok(None) };
         // Engines differ on a division by zero.
@@ -110,7 +110,7 @@ impl Translator<'_> {
         }
     }
 
-    fn cast_of(&self, operand: Operand, data_type: &DataType) -> Outcome<Option<Operand>> {
+    fn cast_of(&self, operand: Operand, data_type: &DataType) -> Translation<Option<Operand>> {
         let kind = match data_type {
             DataType::Timestamp(Some(6), TimezoneInfo::None) => P::Timestamp.into(),
             // With no precision, the page rounds to milliseconds.
@@ -150,14 +150,14 @@ impl Translator<'_> {
 
     fn case(
         &self,
-        scope: &Scope,
+        scope: &TranslationScope,
         value: Option<&Expr>,
         branches: &[CaseWhen],
         other: Option<&Expr>,
-    ) -> Outcome<Operand> {
+    ) -> Translation<Operand> {
         let results =
             branches.iter().map(|branch| &branch.result).chain(other).map(|result| self.operand(scope, result));
-        let (results, kind) = self.alike(results.collect::<Outcome<_>>()?)?;
+        let (results, kind) = self.alike(results.collect::<Translation<_>>()?)?;
         let mut sql = "CASE".to_owned();
         for (CaseWhen { condition, .. }, result) in branches.iter().zip(&results) {
             let test = match value {

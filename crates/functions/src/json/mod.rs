@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 pub(crate) use self::casts::{can_hold, from_value, to_value};
 pub(crate) use self::path::find;
 use crate::numbers::java_text;
-use crate::types::Type;
+use crate::types::SqlType;
 use crate::{invalid, quoted, unsupported};
 
 const MAX_DEPTH: usize = 200;
@@ -36,7 +36,7 @@ impl<'a> Json<'a> {
             Some(b't' | b'f') => Ok(Self::Boolean(raw == "true")),
             Some(b'"') => serde_json::from_str(raw).map(Self::String),
             Some(b'[') => serde_json::from_str(raw).map(Self::Array),
-            Some(b'{') => serde_json::from_str(raw).map(|Members(members)| Self::Object(members)),
+            Some(b'{') => serde_json::from_str(raw).map(|JsonMembers(members)| Self::Object(members)),
             _ => Ok(Self::Number(raw)),
         };
         level.map_err(|_| malformed(text))
@@ -57,15 +57,15 @@ fn malformed(text: &str) -> Problem {
     invalid(format!("{} is not valid JSON", quoted(text)))
 }
 
-struct Members<'a>(Vec<(String, &'a RawValue)>);
+struct JsonMembers<'a>(Vec<(String, &'a RawValue)>);
 
-impl<'a> Deserialize<'a> for Members<'a> {
+impl<'a> Deserialize<'a> for JsonMembers<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
+        deserializer.deserialize_map(JsonMembers(Vec::new()))
     }
 }
 
-impl<'a> Visitor<'a> for Members<'a> {
+impl<'a> Visitor<'a> for JsonMembers<'a> {
     type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -82,7 +82,7 @@ impl<'a> Visitor<'a> for Members<'a> {
 
 /// What becomes of an object's keys when it is written again.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Keys {
+enum JsonKeys {
     AsWritten,
     /// Of a repeated key, the last stays.
     Sorted,
@@ -90,15 +90,15 @@ enum Keys {
 
 /// As `json_parse` gives it: with no spaces, and with each object's keys in order.
 pub(crate) fn canonical(text: &str) -> Result<String> {
-    rewrite(text, Keys::Sorted, 0)
+    rewrite(text, JsonKeys::Sorted, 0)
 }
 
 /// As `json_extract` gives it: with no spaces.
 pub(crate) fn compact(text: &str) -> Result<String> {
-    rewrite(text, Keys::AsWritten, 0)
+    rewrite(text, JsonKeys::AsWritten, 0)
 }
 
-fn rewrite(text: &str, keys: Keys, depth: usize) -> Result<String> {
+fn rewrite(text: &str, keys: JsonKeys, depth: usize) -> Result<String> {
     if depth > MAX_DEPTH {
         return Err(unsupported(
             format!("JSON is limited to {MAX_DEPTH} levels"),
@@ -111,11 +111,11 @@ fn rewrite(text: &str, keys: Keys, depth: usize) -> Result<String> {
         Json::Boolean(truth) => truth.to_string(),
         Json::Number("-0") => "0".to_owned(),
         Json::Number(number) if is_integer(number) => number.to_owned(),
-        Json::Number(number) => float(number.parse().map_err(|_| malformed(number))?, &Type::Double),
+        Json::Number(number) => float(number.parse().map_err(|_| malformed(number))?, &SqlType::Double),
         Json::String(text) => string(&text),
         Json::Array(elements) => array(elements.into_iter().map(inner).collect::<Result<_>>()?),
         Json::Object(mut members) => {
-            if keys == Keys::Sorted {
+            if keys == JsonKeys::Sorted {
                 members.reverse();
                 sort_by_key(&mut members);
                 members.dedup_by(|(key, _), (kept, _)| key == kept);
@@ -134,7 +134,7 @@ fn sort_by_key<T>(members: &mut [(String, T)]) {
     members.sort_by(|(one, _), (other, _)| one.encode_utf16().cmp(other.encode_utf16()));
 }
 
-fn float(number: f64, data_type: &Type) -> String {
+fn float(number: f64, data_type: &SqlType) -> String {
     if number.is_finite() { java_text(number, data_type) } else { string(&java_text(number, data_type)) }
 }
 

@@ -16,7 +16,7 @@ pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>>
     })?;
     let mut found = None;
     // The search leaves the rest unread, which the parser takes for an error.
-    drop(Search { steps: &steps, found: &mut found }.deserialize(&mut serde_json::Deserializer::from_str(document)));
+    drop(PathSearch { steps: &steps, found: &mut found }.deserialize(&mut serde_json::Deserializer::from_str(document)));
     Ok(found.map(RawValue::get))
 }
 
@@ -57,18 +57,18 @@ fn quoted_key(text: &str) -> Option<(String, &str)> {
     }
 }
 
-struct Search<'s, 'a> {
+struct PathSearch<'s, 'a> {
     steps: &'s [String],
     found: &'s mut Option<&'a RawValue>,
 }
 
-impl<'s, 'a> Search<'s, 'a> {
+impl<'s, 'a> PathSearch<'s, 'a> {
     fn next_step(self) -> Self {
         Self { steps: &self.steps[1..], found: self.found }
     }
 }
 
-impl<'a> DeserializeSeed<'a> for Search<'_, 'a> {
+impl<'a> DeserializeSeed<'a> for PathSearch<'_, 'a> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> std::result::Result<(), D::Error> {
@@ -80,7 +80,7 @@ impl<'a> DeserializeSeed<'a> for Search<'_, 'a> {
     }
 }
 
-impl<'a> Visitor<'a> for Search<'_, 'a> {
+impl<'a> Visitor<'a> for PathSearch<'_, 'a> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {

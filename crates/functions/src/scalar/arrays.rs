@@ -10,10 +10,10 @@ use super::strings::chosen_range;
 use super::{Definition, define};
 use crate::cast::cast;
 use crate::comparison::known_order;
-use crate::function::{Argument, Call, Function};
-use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, Unit};
-use crate::types::Type;
-use crate::value::{Value, all, any};
+use crate::function::{Argument, RowArguments, Function};
+use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, DateUnit};
+use crate::types::SqlType;
+use crate::value::{SqlValue, all, any};
 use crate::{invalid, temporal, unsupported};
 
 /// Trino's own limits.
@@ -21,7 +21,7 @@ const MAX_SEQUENCE: usize = 10_000;
 const MAX_REPEAT: i128 = 100_000;
 
 pub(super) const ALL: &[Definition] = &[
-    define("$array() -> array(T)", |_| Ok(Value::List(Vec::new()))),
+    define("$array() -> array(T)", |_| Ok(SqlValue::List(Vec::new()))),
     define("$array(T, ...) -> array(T)", |call| Ok(call.values.iter().copied().collect())).taking_nulls(),
     define("$subscript(array(T), bigint) -> T", subscript),
     define("element_at(array(T), bigint) -> T", element_at),
@@ -54,7 +54,7 @@ pub(super) const ALL: &[Definition] = &[
     define("array_sort(array(T)) -> array(T)", sort),
     define("array_join(array(T), varchar) -> varchar", join).typed_by(of_scalars),
     define("array_join(array(T), varchar, varchar) -> varchar", join).typed_by(of_scalars),
-    define("flatten(array(array(T))) -> array(T)", |call| Ok(call.list(0).iter().flat_map(Value::list).collect())),
+    define("flatten(array(array(T))) -> array(T)", |call| Ok(call.list(0).iter().flat_map(SqlValue::list).collect())),
     define("slice(array(T), bigint, bigint) -> array(T)", slice),
     define("trim_array(array(T), bigint) -> array(T)", trim),
     define("repeat(T, integer) -> array(T)", repeat).taking_nulls(),
@@ -92,15 +92,15 @@ pub(super) const SHARED_NAMES: &[Definition] = &[
     define("concat(T, array(T)) -> array(T)", |call| Ok([call.value(0)].into_iter().chain(call.list(1)).collect())),
 ];
 
-fn set(elements: &[Value]) -> IndexSet<&Value> {
+fn set(elements: &[SqlValue]) -> IndexSet<&SqlValue> {
     elements.iter().collect()
 }
 
-fn truths<'a>(call: &Call<'a>) -> impl Iterator<Item = Option<bool>> + use<'a> {
+fn truths<'a>(call: &RowArguments<'a>) -> impl Iterator<Item = Option<bool>> + use<'a> {
     call.list(0).iter().map(|truth| (!truth.is_null()).then(|| truth.is_true()))
 }
 
-fn subscript(call: &Call) -> Result<Value> {
+fn subscript(call: &RowArguments) -> Result<SqlValue> {
     let element = usize::try_from(call.integer(1) - 1).ok().and_then(|place| call.list(0).get(place));
     element.cloned().ok_or_else(|| {
         invalid(format!("an array of {} has no element {}", call.list(0).len(), call.integer(1)))
@@ -108,7 +108,7 @@ fn subscript(call: &Call) -> Result<Value> {
     })
 }
 
-fn element_at(call: &Call) -> Result<Value> {
+fn element_at(call: &RowArguments) -> Result<SqlValue> {
     let place = match call.integer(1) {
         0 => return Err(invalid("arrays count from 1, so there is no element 0")),
         from_end @ ..0 => call.list(0).len() as i128 + from_end,
@@ -118,21 +118,21 @@ fn element_at(call: &Call) -> Result<Value> {
 }
 
 /// In the order of the longer array.
-fn intersect(call: &Call) -> Result<Value> {
+fn intersect(call: &RowArguments) -> Result<SqlValue> {
     let (longer, shorter) = if call.list(0).len() < call.list(1).len() { (1, 0) } else { (0, 1) };
     Ok(set(call.list(longer)).intersection(&set(call.list(shorter))).copied().collect())
 }
 
-fn overlap(call: &Call) -> Result<Value> {
+fn overlap(call: &RowArguments) -> Result<SqlValue> {
     let [left, right] = [0, 1].map(|side| set(call.list(side)));
     let is_shared = left.intersection(&right).any(|shared| !shared.is_null());
     let is_unknown =
-        !left.is_empty() && !right.is_empty() && (left.contains(&Value::Null) || right.contains(&Value::Null));
+        !left.is_empty() && !right.is_empty() && (left.contains(&SqlValue::Null) || right.contains(&SqlValue::Null));
     Ok((is_shared || !is_unknown).then_some(is_shared).into())
 }
 
 /// Nulls come last.
-fn sort(call: &Call) -> Result<Value> {
+fn sort(call: &RowArguments) -> Result<SqlValue> {
     let (nulls, mut known): (Vec<_>, Vec<_>) = call.list(0).iter().partition(|element| element.is_null());
     if known.len() > 1 {
         known.iter().try_for_each(|element| known_order(element, element).map(drop))?;
@@ -141,23 +141,23 @@ fn sort(call: &Call) -> Result<Value> {
     Ok(known.into_iter().chain(nulls).collect())
 }
 
-fn element_type(array: &Type) -> &Type {
-    if let Type::Array(element) = array { element } else { &Type::Unknown }
+fn element_type(array: &SqlType) -> &SqlType {
+    if let SqlType::Array(element) = array { element } else { &SqlType::Unknown }
 }
 
-fn of_scalars(function: &Function, _: &[Argument]) -> Result<Type> {
+fn of_scalars(function: &Function, _: &[Argument]) -> Result<SqlType> {
     function
         .parameters
         .iter()
         .take(1)
-        .try_for_each(|array| Function::cast(element_type(array), &Type::Varchar).map(drop))?;
-    Ok(Type::Varchar)
+        .try_for_each(|array| Function::cast(element_type(array), &SqlType::Varchar).map(drop))?;
+    Ok(SqlType::Varchar)
 }
 
-fn join(call: &Call) -> Result<Value> {
+fn join(call: &RowArguments) -> Result<SqlValue> {
     let mut parts = Vec::new();
     for element in call.list(0) {
-        let text = cast(element, element_type(call.type_of(0)), &Type::Varchar)?;
+        let text = cast(element, element_type(call.type_of(0)), &SqlType::Varchar)?;
         let text = if text.is_null() { call.value(2) } else { &text };
         parts.extend((!text.is_null()).then(|| text.text().to_owned()));
     }
@@ -165,23 +165,23 @@ fn join(call: &Call) -> Result<Value> {
     Ok(parts.join(call.text(1)).into())
 }
 
-fn slice(call: &Call) -> Result<Value> {
+fn slice(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(1) == 0 || call.integer(2) < 0 {
         return Err(invalid("slice counts from 1, and its length cannot be negative"));
     }
     Ok(call.list(0)[chosen_range(call, call.list(0).len())].iter().collect())
 }
 
-fn trim(call: &Call) -> Result<Value> {
+fn trim(call: &RowArguments) -> Result<SqlValue> {
     let kept = usize::try_from(call.integer(1)).ok().and_then(|trimmed| call.list(0).len().checked_sub(trimmed));
     let kept =
         kept.ok_or_else(|| invalid(format!("an array of {} cannot lose {}", call.list(0).len(), call.integer(1))))?;
     Ok(call.list(0)[..kept].iter().collect())
 }
 
-fn repeat(call: &Call) -> Result<Value> {
+fn repeat(call: &RowArguments) -> Result<SqlValue> {
     if call.value(1).is_null() {
-        return Ok(Value::Null);
+        return Ok(SqlValue::Null);
     }
     if !(0..=MAX_REPEAT).contains(&call.integer(1)) {
         return Err(invalid(format!("repeat makes from 0 to {MAX_REPEAT} elements")));
@@ -191,13 +191,13 @@ fn repeat(call: &Call) -> Result<Value> {
 }
 
 /// A shorter array gives nulls.
-fn zip(call: &Call) -> Result<Value> {
+fn zip(call: &RowArguments) -> Result<SqlValue> {
     let length = call.values.iter().map(|array| array.list().len()).max().unwrap_or(0);
-    Ok((0..length).map(|place| Value::from_iter(call.values.iter().map(|array| array.list().get(place)))).collect())
+    Ok((0..length).map(|place| SqlValue::from_iter(call.values.iter().map(|array| array.list().get(place)))).collect())
 }
 
 /// The elements at 0, 1 and so on, until one passes the second argument.
-fn sequence(call: &Call, step: i128, element: impl Fn(i128) -> Result<i128>) -> Result<Value> {
+fn sequence(call: &RowArguments, step: i128, element: impl Fn(i128) -> Result<i128>) -> Result<SqlValue> {
     let (start, stop) = (call.integer(0), call.integer(1));
     if step == 0 || (stop - start).signum() == -step.signum() {
         return Err(invalid("the step of a sequence must lead from its start to its end"));
@@ -206,7 +206,7 @@ fn sequence(call: &Call, step: i128, element: impl Fn(i128) -> Result<i128>) -> 
     for place in 0..=MAX_SEQUENCE as i128 {
         let next = element(place)?;
         if (next - stop).signum() == step.signum() {
-            return Ok(Value::List(elements));
+            return Ok(SqlValue::List(elements));
         }
         elements.push(next.into());
     }
@@ -214,12 +214,12 @@ fn sequence(call: &Call, step: i128, element: impl Fn(i128) -> Result<i128>) -> 
     Err(invalid(format!("a sequence is limited to {MAX_SEQUENCE} elements")).remedy(remedy))
 }
 
-fn stepped(call: &Call, step: Option<i128>) -> Result<Value> {
+fn stepped(call: &RowArguments, step: Option<i128>) -> Result<SqlValue> {
     let step = step.unwrap_or(if call.integer(1) < call.integer(0) { -1 } else { 1 });
     sequence(call, step, |place| Ok(call.integer(0) + place * step))
 }
 
-fn days(call: &Call) -> Result<Value> {
+fn days(call: &RowArguments) -> Result<SqlValue> {
     let nanos = call.integer(2) * NANOS_PER_MILLI;
     if nanos % NANOS_PER_DAY != 0 {
         return Err(invalid("a sequence of dates needs a step of whole days"));
@@ -227,21 +227,21 @@ fn days(call: &Call) -> Result<Value> {
     stepped(call, Some(nanos / NANOS_PER_DAY))
 }
 
-fn months(call: &Call) -> Result<Value> {
+fn months(call: &RowArguments) -> Result<SqlValue> {
     sequence(call, call.integer(2), |place| {
-        temporal::add(Unit::Month, place * call.integer(2), call.integer(0), call.type_of(0))
+        temporal::add(DateUnit::Month, place * call.integer(2), call.integer(0), call.type_of(0))
     })
 }
 
-fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<Type> {
-    let has_fraction = |step: &Value| {
-        *function.parameters.last().unwrap_or(&Type::Unknown) == Type::IntervalDayToSecond && step.integer() % 1000 != 0
+fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
+    let has_fraction = |step: &SqlValue| {
+        *function.parameters.last().unwrap_or(&SqlType::Unknown) == SqlType::IntervalDayToSecond && step.integer() % 1000 != 0
     };
     match element_type(&function.result) {
-        Type::Timestamp(..3) if arguments.last().and_then(|step| step.constant.as_ref()).is_some_and(has_fraction) => {
+        SqlType::Timestamp(..3) if arguments.last().and_then(|step| step.constant.as_ref()).is_some_and(has_fraction) => {
             Err(unsupported("the step is finer than the timestamps", "Cast them to timestamp(3)."))
         }
-        Type::Timestamp(_) => Ok(function.result.clone()),
+        SqlType::Timestamp(_) => Ok(function.result.clone()),
         other => Err(unsupported(
             format!("a sequence with an interval cannot be of {other}"),
             "Cast its ends to date or to timestamp.",
@@ -249,14 +249,14 @@ fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<Type> {
     }
 }
 
-fn sorted_doubles(call: &Call) -> Vec<f64> {
-    let mut numbers: Vec<_> = call.list(0).iter().filter(|number| !number.is_null()).map(Value::double).collect();
+fn sorted_doubles(call: &RowArguments) -> Vec<f64> {
+    let mut numbers: Vec<_> = call.list(0).iter().filter(|number| !number.is_null()).map(SqlValue::double).collect();
     numbers.sort_unstable_by(f64::total_cmp);
     numbers
 }
 
 /// The value that this share of all comes before. Trino's estimate is the same until it merges values.
-fn percentile(sorted: &[f64], share: f64) -> Result<Value> {
+fn percentile(sorted: &[f64], share: f64) -> Result<SqlValue> {
     if !(0.0..=1.0).contains(&share) {
         return Err(invalid("a percentile is from 0 to 1").remedy("Write 0.5 for the median."));
     }
@@ -264,7 +264,7 @@ fn percentile(sorted: &[f64], share: f64) -> Result<Value> {
 }
 
 /// The value of a subquery, given how many rows it has. `try` does not hide the error.
-fn only(call: &Call) -> Result<Value> {
+fn only(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(1) > 1 {
         return Err(unsupported(
             "a subquery that stands for one value gives several rows",

@@ -11,8 +11,8 @@ use twox_hash::XxHash64;
 
 use super::strings::chosen_range;
 use super::{Definition, define};
-use crate::function::Call;
-use crate::value::Value;
+use crate::function::RowArguments;
+use crate::value::SqlValue;
 use crate::{invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
@@ -21,7 +21,7 @@ pub(super) const ALL: &[Definition] = &[
     define("to_hex(varbinary) -> varchar", |call| Ok(hex::encode_upper(call.bytes(0)).into())),
     define("from_hex(varchar) -> varbinary", |call| {
         hex::decode(call.text(0))
-            .map(Value::from)
+            .map(SqlValue::from)
             .map_err(|_| invalid(format!("{} is not hexadecimal", quoted(call.text(0)))))
     }),
     define("to_base64(varbinary) -> varchar", |call| Ok(base64(&STANDARD).encode(call.bytes(0)).into())),
@@ -54,14 +54,14 @@ fn base64(alphabet: &Alphabet) -> GeneralPurpose {
     GeneralPurpose::new(alphabet, config.with_decode_allow_trailing_bits(true))
 }
 
-fn from_base64(call: &Call, alphabet: &Alphabet) -> Result<Value> {
+fn from_base64(call: &RowArguments, alphabet: &Alphabet) -> Result<SqlValue> {
     let text = call.text(0);
     let bytes = base64(alphabet).decode(text).ok().filter(|_| !text.ends_with('=') || text.len().is_multiple_of(4));
-    bytes.map(Value::from).ok_or_else(|| invalid(format!("{} is not base 64", quoted(text))))
+    bytes.map(SqlValue::from).ok_or_else(|| invalid(format!("{} is not base 64", quoted(text))))
 }
 
 /// Trino and Rust agree on the replacement for a stray byte, but not on how many a broken sequence gets.
-fn from_utf8(call: &Call) -> Result<Value> {
+fn from_utf8(call: &RowArguments) -> Result<SqlValue> {
     let bytes = call.bytes(0);
     let text = String::from_utf8_lossy(bytes);
     if str::from_utf8(bytes).is_err() && text.contains("\u{fffd}\u{fffd}") {
@@ -70,10 +70,10 @@ fn from_utf8(call: &Call) -> Result<Value> {
     Ok(text.into_owned().into())
 }
 
-fn exactly<const LENGTH: usize>(call: &Call) -> Result<[u8; LENGTH]> {
+fn exactly<const LENGTH: usize>(call: &RowArguments) -> Result<[u8; LENGTH]> {
     call.bytes(0).try_into().map_err(|_| invalid(format!("{} takes {LENGTH} bytes", call.function.name)))
 }
 
-fn substr(call: &Call) -> Result<Value> {
+fn substr(call: &RowArguments) -> Result<SqlValue> {
     Ok(call.bytes(0)[chosen_range(call, call.bytes(0).len())].to_vec().into())
 }

@@ -5,11 +5,11 @@ use icesonde_core::Result;
 
 use super::{Definition, define};
 use crate::cast::cast;
-use crate::function::{Argument, Call, Function};
+use crate::function::{Argument, RowArguments, Function};
 use crate::numbers::out_of_range;
-use crate::temporal::{NANOS_PER_MILLI, NANOS_PER_SECOND, Pattern, Unit, Zone};
-use crate::types::Type;
-use crate::value::Value;
+use crate::temporal::{NANOS_PER_MILLI, NANOS_PER_SECOND, DatePattern, DateUnit, SqlTimeZone};
+use crate::types::SqlType;
+use crate::value::SqlValue;
 use crate::{invalid, quoted, temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
@@ -35,29 +35,29 @@ pub(super) const ALL: &[Definition] = &[
     define("to_milliseconds(interval day to second) -> bigint", |call| Ok(call.value(0).clone())),
     define("timezone_hour(timestamptz) -> bigint", |call| Ok((offset_minutes(call)? / 60).into())),
     define("timezone_minute(timestamptz) -> bigint", |call| Ok((offset_minutes(call)? % 60).into())),
-    define("current_timezone() -> varchar", |_| Ok(Zone::UTC.to_string().into())),
+    define("current_timezone() -> varchar", |_| Ok(SqlTimeZone::UTC.to_string().into())),
     define("last_day_of_month(datetime) -> date", last_day_of_month),
     define("date_trunc(varchar, temporal) -> $2", |call| {
-        Ok(temporal::truncate(Unit::of(call.text(0), call.type_of(1))?, call.integer(1), call.type_of(1))?.into())
+        Ok(temporal::truncate(DateUnit::of(call.text(0), call.type_of(1))?, call.integer(1), call.type_of(1))?.into())
     }),
     define("date_add(varchar, bigint, temporal) -> $3", |call| {
-        let unit = Unit::of(call.text(0), call.type_of(2))?;
+        let unit = DateUnit::of(call.text(0), call.type_of(2))?;
         Ok(temporal::add(unit, call.integer(1), call.integer(2), call.type_of(2))?.into())
     }),
     define("date_diff(varchar, temporal, temporal) -> bigint", date_diff).typed_by(of_one_kind),
     define("date_format(datetime, varchar) -> varchar", |call| {
-        Ok(Pattern::mysql(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
+        Ok(DatePattern::mysql(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
     })
     .typed_by(with_mysql_pattern),
     define("date_parse(varchar, varchar) -> timestamp(3)", |call| {
-        Ok(Pattern::mysql(call.text(1))?.parse(call.text(0))?.local.into())
+        Ok(DatePattern::mysql(call.text(1))?.parse(call.text(0))?.local.into())
     })
     .typed_by(with_mysql_pattern),
     define("format_datetime(datetime, varchar) -> varchar", |call| {
-        Ok(Pattern::joda(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
+        Ok(DatePattern::joda(call.text(1))?.format(call.integer(0), call.type_of(0))?.into())
     }),
     define("parse_datetime(varchar, varchar) -> timestamp(3) with time zone", |call| {
-        Ok(Pattern::joda(call.text(1))?.parse(call.text(0))?.instant(&call.function.result)?.into())
+        Ok(DatePattern::joda(call.text(1))?.parse(call.text(0))?.instant(&call.function.result)?.into())
     })
     .typed_by(in_parsed_zone),
     define("to_iso8601(datetime) -> varchar", |call| Ok(temporal::iso_text(call.integer(0), call.type_of(0))?.into())),
@@ -71,7 +71,7 @@ pub(super) const ALL: &[Definition] = &[
     define("from_unixtime(double) -> timestamp(3) with time zone", from_unixtime),
     define("from_unixtime(double, varchar) -> timestamp(3) with time zone", from_unixtime).typed_by(in_named_zone),
     define("at_timezone(timestamptz, varchar) -> $1", |call| {
-        Ok(Zone::parse(call.text(1))?.value_of(call.integer(0), &call.function.result)?.into())
+        Ok(SqlTimeZone::parse(call.text(1))?.value_of(call.integer(0), &call.function.result)?.into())
     })
     .typed_by(in_named_zone),
     define("at_timezone(timestamptz, interval day to second) -> $1", |call| Ok(call.value(0).clone()))
@@ -80,42 +80,42 @@ pub(super) const ALL: &[Definition] = &[
     define("$epoch_nanos(timestamptz) -> decimal(30,0)", |call| Ok(call.value(0).unscaled().into())),
 ];
 
-pub(super) fn field<T: Into<Value>>(call: &Call, read: fn(NaiveDateTime) -> T) -> Result<Value> {
+pub(super) fn field<T: Into<SqlValue>>(call: &RowArguments, read: fn(NaiveDateTime) -> T) -> Result<SqlValue> {
     Ok(read(temporal::local(call.integer(0), call.type_of(0))?).into())
 }
 
-fn offset_minutes(call: &Call) -> Result<i128> {
+fn offset_minutes(call: &RowArguments) -> Result<i128> {
     Ok(call.type_of(0).zone().offset_at(call.integer(0))? / NANOS_PER_SECOND / 60)
 }
 
-fn last_day_of_month(call: &Call) -> Result<Value> {
+fn last_day_of_month(call: &RowArguments) -> Result<SqlValue> {
     field(call, |time| time.date().to_epoch_days() + i32::from(time.num_days_in_month()) - time.day() as i32)
 }
 
-fn of_one_kind(function: &Function, _: &[Argument]) -> Result<Type> {
+fn of_one_kind(function: &Function, _: &[Argument]) -> Result<SqlType> {
     match &function.parameters[..] {
         [_, start, end] if start.common(end).is_none() => {
             Err(invalid(format!("date_diff cannot compare {start} with {end}")))
         }
-        _ => Ok(Type::Bigint),
+        _ => Ok(SqlType::Bigint),
     }
 }
 
-fn date_diff(call: &Call) -> Result<Value> {
+fn date_diff(call: &RowArguments) -> Result<SqlValue> {
     let common = match call.type_of(1).common(call.type_of(2)) {
-        Some(Type::TimestampTz(digits, _)) => Type::TimestampTz(digits, call.type_of(1).zone()),
-        other => other.unwrap_or(Type::Unknown),
+        Some(SqlType::TimestampTz(digits, _)) => SqlType::TimestampTz(digits, call.type_of(1).zone()),
+        other => other.unwrap_or(SqlType::Unknown),
     };
     let [start, end] = [1, 2].map(|place| cast(call.value(place), call.type_of(place), &common));
-    Ok(temporal::between(Unit::of(call.text(0), &common)?, start?.integer(), end?.integer(), &common)?.into())
+    Ok(temporal::between(DateUnit::of(call.text(0), &common)?, start?.integer(), end?.integer(), &common)?.into())
 }
 
 fn constant_text(arguments: &[Argument], place: usize) -> Option<&str> {
-    arguments.get(place)?.constant.as_ref().filter(|value| !value.is_null()).map(Value::text)
+    arguments.get(place)?.constant.as_ref().filter(|value| !value.is_null()).map(SqlValue::text)
 }
 
 /// Trino would give Spark's `yyyy-MM-dd` back as it is.
-fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<Type> {
+fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     match constant_text(arguments, 1) {
         Some(pattern) if !pattern.contains('%') => Err(unsupported(
             format!("the pattern {} has no % field", quoted(pattern)),
@@ -125,49 +125,49 @@ fn with_mysql_pattern(function: &Function, arguments: &[Argument]) -> Result<Typ
     }
 }
 
-fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<Type> {
-    let pattern = constant_text(arguments, 1).and_then(|pattern| Pattern::joda(pattern).ok());
+fn in_parsed_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
+    let pattern = constant_text(arguments, 1).and_then(|pattern| DatePattern::joda(pattern).ok());
     let zone = match (pattern, constant_text(arguments, 0)) {
-        (Some(pattern), _) if !pattern.has_zone() => Some(Zone::UTC),
+        (Some(pattern), _) if !pattern.has_zone() => Some(SqlTimeZone::UTC),
         (Some(pattern), Some(text)) => pattern.parse(text).ok().and_then(|time| time.zone),
         _ => None,
     };
-    Ok(Type::TimestampTz(3, zone.unwrap_or(Zone::Mixed)))
+    Ok(SqlType::TimestampTz(3, zone.unwrap_or(SqlTimeZone::Mixed)))
 }
 
-fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<Type> {
+fn in_iso_zone(_: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let time = constant_text(arguments, 0).and_then(|text| temporal::iso_timestamp(text).ok());
-    Ok(Type::TimestampTz(3, time.map_or(Zone::Mixed, |time| time.zone.unwrap_or(Zone::UTC))))
+    Ok(SqlType::TimestampTz(3, time.map_or(SqlTimeZone::Mixed, |time| time.zone.unwrap_or(SqlTimeZone::UTC))))
 }
 
 /// The second argument is a zone's name, or its offset as an interval.
-fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
+fn in_named_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let zone = match arguments.get(1).and_then(|zone| zone.constant.as_ref()) {
-        Some(Value::Text(pattern)) if function.name == "from_unixtime" && pattern.contains("yy") => {
+        Some(SqlValue::Text(pattern)) if function.name == "from_unixtime" && pattern.contains("yy") => {
             return Err(invalid("from_unixtime takes a time zone, and not a pattern as in Spark")
                 .remedy(format!("Write format_datetime(from_unixtime(seconds), {}).", quoted(pattern))));
         }
-        Some(Value::Text(name)) => Zone::parse(name)?,
-        Some(Value::Integer(millis)) => {
+        Some(SqlValue::Text(name)) => SqlTimeZone::parse(name)?,
+        Some(SqlValue::Integer(millis)) => {
             let minutes = i32::try_from(millis / 60_000).ok().filter(|_| millis % 60_000 == 0);
             minutes
-                .and_then(Zone::of_minutes)
+                .and_then(SqlTimeZone::of_minutes)
                 .ok_or_else(|| invalid("a zone's offset is whole minutes, up to 14 hours"))?
         }
-        _ => Zone::Mixed,
+        _ => SqlTimeZone::Mixed,
     };
-    Ok(Type::TimestampTz(function.result.scale(), zone))
+    Ok(SqlType::TimestampTz(function.result.scale(), zone))
 }
 
 /// Of a time that the clocks show twice, Trino takes the earlier west of UTC and the later east of it.
-fn with_timezone(call: &Call) -> Result<Value> {
-    let zone = Zone::parse(call.text(1))?;
+fn with_timezone(call: &RowArguments) -> Result<SqlValue> {
+    let zone = SqlTimeZone::parse(call.text(1))?;
     let local = temporal::local_nanos(call.integer(0), call.type_of(0))?;
     Ok(zone.value_of(zone.instant(local, Some(zone.offset_at(local)?))?, &call.function.result)?.into())
 }
 
-fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
-    if let Type::TimestampTz(..) = function.result {
+fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
+    if let SqlType::TimestampTz(..) = function.result {
         return Err(
             invalid("with_timezone takes a timestamp that has no zone").remedy("Use AT TIME ZONE to change a zone.")
         );
@@ -175,16 +175,16 @@ fn given_a_zone(function: &Function, arguments: &[Argument]) -> Result<Type> {
     in_named_zone(function, arguments)
 }
 
-fn to_unixtime(call: &Call) -> Result<Value> {
+fn to_unixtime(call: &RowArguments) -> Result<SqlValue> {
     let millis = call.integer(0).div_euclid(NANOS_PER_MILLI) as f64;
     let nanos = call.integer(0).rem_euclid(NANOS_PER_MILLI) as f64;
     Ok((millis / 1e3 + nanos / 1e9).into())
 }
 
-fn from_unixtime(call: &Call) -> Result<Value> {
+fn from_unixtime(call: &RowArguments) -> Result<SqlValue> {
     /// Trino packs the milliseconds and the zone into one long.
     const MAX_MILLIS: f64 = (1_i64 << 51) as f64;
-    let zone = call.optional(1).map_or(Ok(Zone::UTC), |zone| Zone::parse(zone.text()))?;
+    let zone = call.optional(1).map_or(Ok(SqlTimeZone::UTC), |zone| SqlTimeZone::parse(zone.text()))?;
     let millis = (call.double(0) * 1e3 + 0.5).floor();
     if millis.abs() >= MAX_MILLIS {
         return Err(out_of_range(&call.function.result).remedy("Give it seconds, and so divide milliseconds by 1000."));

@@ -7,10 +7,10 @@ use icesonde_core::{Problem, Result};
 
 use super::{Definition, define};
 use crate::cast::to_text;
-use crate::function::Call;
+use crate::function::RowArguments;
 use crate::numbers::java_text;
-use crate::types::Type;
-use crate::value::Value;
+use crate::types::SqlType;
+use crate::value::SqlValue;
 use crate::{decimal, invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] = &[define("format(varchar, any, ...) -> varchar", format).taking_nulls()];
@@ -34,8 +34,8 @@ struct Specifier<'a> {
     conversion: &'a str,
 }
 
-fn format(call: &Call) -> Result<Value> {
-    let (Value::Text(pattern), Some(specifiers)) = (call.value(0), SPECIFIER.as_ref()) else { return Ok(Value::Null) };
+fn format(call: &RowArguments) -> Result<SqlValue> {
+    let (SqlValue::Text(pattern), Some(specifiers)) = (call.value(0), SPECIFIER.as_ref()) else { return Ok(SqlValue::Null) };
     let mut text = String::new();
     let mut copied = 0;
     let mut last_place = 0;
@@ -81,14 +81,14 @@ impl<'a> Specifier<'a> {
         self.flags.contains(flag)
     }
 
-    fn refusal(&self, data_type: &Type) -> Problem {
+    fn refusal(&self, data_type: &SqlType) -> Problem {
         unsupported(
             format!("format does not write {} as {} here", data_type.with_article(), quoted(self.written)),
             "Use %s, %d or %.2f. Write a time with date_format first, and hexadecimal with to_base(n, 16). Cast other values to varchar.",
         )
     }
 
-    fn apply(&self, value: &Value, data_type: &Type) -> Result<String> {
+    fn apply(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         if !["s", "d", "f"].contains(&self.conversion) {
             return Err(self.refusal(data_type));
         }
@@ -101,12 +101,12 @@ impl<'a> Specifier<'a> {
             return Err(invalid(format!("{} is not a valid format", quoted(self.written))));
         }
         let text = match (self.conversion, value) {
-            (_, Value::Null) => self.cut("null"),
+            (_, SqlValue::Null) => self.cut("null"),
             ("s", _) => self.cut(&self.plain(value, data_type)?),
-            ("d", Value::Integer(number)) if data_type.is_integer() => {
+            ("d", SqlValue::Integer(number)) if data_type.is_integer() => {
                 self.signed(*number < 0, &number.unsigned_abs().to_string())
             }
-            ("f", Value::Double(_) | Value::Decimal(_)) => self.fixed(value, data_type)?,
+            ("f", SqlValue::Double(_) | SqlValue::Decimal(_)) => self.fixed(value, data_type)?,
             _ => {
                 return Err(invalid(format!("{} does not take {}", quoted(self.written), data_type.with_article()))
                     .remedy("Give %d an integer, and %f a decimal or a double."));
@@ -122,28 +122,28 @@ impl<'a> Specifier<'a> {
         char::decode_utf16(units).map(|character| character.unwrap_or('?')).collect()
     }
 
-    fn plain(&self, value: &Value, data_type: &Type) -> Result<String> {
+    fn plain(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         match (value, data_type) {
-            (Value::Double(number), _) => Ok(java_text(*number, data_type)),
+            (SqlValue::Double(number), _) => Ok(java_text(*number, data_type)),
             // With more digits after the point, Java may write an exponent.
-            (_, Type::Varchar | Type::Json | Type::Uuid | Type::Boolean | Type::Decimal { scale: ..=6, .. }) => {
+            (_, SqlType::Varchar | SqlType::Json | SqlType::Uuid | SqlType::Boolean | SqlType::Decimal { scale: ..=6, .. }) => {
                 to_text(value, data_type)
             }
-            (_, Type::Date) => crate::temporal::iso_text(value.integer(), data_type),
+            (_, SqlType::Date) => crate::temporal::iso_text(value.integer(), data_type),
             _ if data_type.is_integer() => to_text(value, data_type),
             _ => Err(self.refusal(data_type)),
         }
     }
 
     /// Java rounds the shortest digits that give a double, and not its exact value.
-    fn fixed(&self, value: &Value, data_type: &Type) -> Result<String> {
+    fn fixed(&self, value: &SqlValue, data_type: &SqlType) -> Result<String> {
         let digits = self.precision.unwrap_or(USUAL_FRACTION_DIGITS);
         let (is_negative, exact) = match value {
-            Value::Double(number) if number.is_nan() => return Ok("NaN".to_owned()),
-            Value::Double(number) if number.is_infinite() => {
+            SqlValue::Double(number) if number.is_nan() => return Ok("NaN".to_owned()),
+            SqlValue::Double(number) if number.is_infinite() => {
                 return Ok(format!("{}Infinity", self.sign(number.is_sign_negative())));
             }
-            Value::Double(number) => (number.is_sign_negative(), format!("{:e}", number.abs())),
+            SqlValue::Double(number) => (number.is_sign_negative(), format!("{:e}", number.abs())),
             _ => (value.unscaled().is_negative(), decimal::text(value.unscaled().wrapping_abs(), data_type.scale())),
         };
         let rounded = decimal::parse(&exact, digits).ok_or_else(|| self.refusal(data_type))?;

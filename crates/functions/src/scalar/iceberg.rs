@@ -6,47 +6,47 @@ use icesonde_spec::partition::Transform;
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 
 use super::{Definition, define};
-use crate::function::Call;
+use crate::function::RowArguments;
 use crate::invalid;
-use crate::types::Type;
-use crate::value::Value;
+use crate::types::SqlType;
+use crate::value::SqlValue;
 
 pub(super) const ALL: &[Definition] = &[
     define("bucket(integer, T) -> integer", |call| apply(call, Transform::Bucket)),
     define("$truncate(integer, T) -> T", |call| apply(call, Transform::Truncate)),
 ];
 
-fn apply(call: &Call, transform: fn(u32) -> Transform) -> Result<Value> {
+fn apply(call: &RowArguments, transform: fn(u32) -> Transform) -> Result<SqlValue> {
     let name = call.function.name.trim_start_matches('$');
     let width = u32::try_from(call.integer(0)).ok().filter(|width| *width > 0);
     let transform = transform(width.ok_or_else(|| invalid(format!("{name} needs a positive number")))?);
     let result = datum(call.value(1), call.type_of(1)).and_then(|(kind, datum)| transform.apply(kind, &datum));
     match result {
         Some(Datum::Long(number)) => Ok(number.into()),
-        Some(Datum::Decimal(unscaled)) => Ok(Value::Decimal(arrow::datatypes::i256::from_i128(unscaled))),
-        Some(Datum::Bytes(bytes)) if call.function.result == Type::Varbinary => Ok(bytes.into()),
-        Some(Datum::Bytes(bytes)) if call.function.result == Type::Varchar => Ok(String::from_utf8(bytes).ok().into()),
+        Some(Datum::Decimal(unscaled)) => Ok(SqlValue::Decimal(arrow::datatypes::i256::from_i128(unscaled))),
+        Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varbinary => Ok(bytes.into()),
+        Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varchar => Ok(String::from_utf8(bytes).ok().into()),
         _ => Err(invalid(format!("Iceberg has no {name} of {}", call.type_of(1).with_article()))),
     }
 }
 
 /// The value as Iceberg stores it.
-fn datum(value: &Value, data_type: &Type) -> Option<(ValueKind, Datum)> {
+fn datum(value: &SqlValue, data_type: &SqlType) -> Option<(ValueKind, Datum)> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
     let micros = || long(value.integer().div_euclid(1000));
     Some(match data_type {
         _ if data_type.is_integer() => (ValueKind::Integer, long(value.integer())?),
-        Type::Decimal { scale, .. } => {
+        SqlType::Decimal { scale, .. } => {
             (ValueKind::Decimal { scale: (*scale).into() }, Datum::Decimal(value.unscaled().to_i128()?))
         }
-        Type::Date => (ValueKind::Date, long(value.integer())?),
-        Type::Time(_) => (ValueKind::Time(TimeUnit::Micros), micros()?),
-        Type::Timestamp(_) | Type::TimestampTz(..) => {
+        SqlType::Date => (ValueKind::Date, long(value.integer())?),
+        SqlType::Time(_) => (ValueKind::Time(TimeUnit::Micros), micros()?),
+        SqlType::Timestamp(_) | SqlType::TimestampTz(..) => {
             (ValueKind::Timestamp { unit: TimeUnit::Micros, utc: false }, micros()?)
         }
-        Type::Varchar => (ValueKind::String, Datum::Bytes(value.bytes().to_vec())),
-        Type::Varbinary => (ValueKind::Binary, Datum::Bytes(value.bytes().to_vec())),
-        Type::Uuid => (ValueKind::Uuid, ValueKind::Uuid.parse(value.text())?),
+        SqlType::Varchar => (ValueKind::String, Datum::Bytes(value.bytes().to_vec())),
+        SqlType::Varbinary => (ValueKind::Binary, Datum::Bytes(value.bytes().to_vec())),
+        SqlType::Uuid => (ValueKind::Uuid, ValueKind::Uuid.parse(value.text())?),
         _ => return None,
     })
 }

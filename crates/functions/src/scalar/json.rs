@@ -3,9 +3,9 @@
 use icesonde_core::Result;
 
 use super::{Definition, define};
-use crate::function::Call;
+use crate::function::RowArguments;
 use crate::json::{Json, canonical, compact, find};
-use crate::value::Value;
+use crate::value::SqlValue;
 
 pub(super) const ALL: &[Definition] = &[
     define("json_parse(varchar) -> json", |call| Ok(canonical(call.text(0))?.into())),
@@ -26,19 +26,19 @@ pub(super) const ALL: &[Definition] = &[
     define("is_json_scalar(json) -> boolean", is_scalar),
 ];
 
-fn at_path<'a>(call: &Call<'a>, path: &str) -> Result<Option<Json<'a>>> {
+fn at_path<'a>(call: &RowArguments<'a>, path: &str) -> Result<Option<Json<'a>>> {
     Ok(find(call.text(0), path)?.and_then(|found| Json::parse(found).ok()))
 }
 
-fn extract(call: &Call) -> Result<Value> {
+fn extract(call: &RowArguments) -> Result<SqlValue> {
     Ok(find(call.text(0), call.text(1))?.map(compact).transpose()?.into())
 }
 
-fn extract_scalar(call: &Call) -> Result<Value> {
+fn extract_scalar(call: &RowArguments) -> Result<SqlValue> {
     Ok(at_path(call, call.text(1))?.and_then(Json::scalar_text).into())
 }
 
-fn size(call: &Call) -> Result<Value> {
+fn size(call: &RowArguments) -> Result<SqlValue> {
     let size = at_path(call, call.text(1))?.map(|found| match found {
         Json::Array(elements) => elements.len(),
         Json::Object(members) => members.len(),
@@ -47,20 +47,20 @@ fn size(call: &Call) -> Result<Value> {
     Ok(size.into())
 }
 
-fn array_length(call: &Call) -> Result<Value> {
-    Ok(if let Some(Json::Array(elements)) = at_path(call, "$")? { elements.len().into() } else { Value::Null })
+fn array_length(call: &RowArguments) -> Result<SqlValue> {
+    Ok(if let Some(Json::Array(elements)) = at_path(call, "$")? { elements.len().into() } else { SqlValue::Null })
 }
 
-fn array_contains(call: &Call) -> Result<Value> {
-    let Some(Json::Array(elements)) = at_path(call, "$")? else { return Ok(Value::Null) };
+fn array_contains(call: &RowArguments) -> Result<SqlValue> {
+    let Some(Json::Array(elements)) = at_path(call, "$")? else { return Ok(SqlValue::Null) };
     let is_wanted = |element: Json| match (element, call.value(1)) {
-        (Json::String(text), Value::Text(wanted)) => text == *wanted,
-        (Json::Number(number), Value::Integer(wanted)) => number.parse() == Ok(*wanted),
+        (Json::String(text), SqlValue::Text(wanted)) => text == *wanted,
+        (Json::Number(number), SqlValue::Integer(wanted)) => number.parse() == Ok(*wanted),
         _ => false,
     };
     Ok(elements.iter().filter_map(|raw| Json::parse(raw.get()).ok()).any(is_wanted).into())
 }
 
-fn is_scalar(call: &Call) -> Result<Value> {
+fn is_scalar(call: &RowArguments) -> Result<SqlValue> {
     Ok((!matches!(Json::parse(call.text(0))?, Json::Array(_) | Json::Object(_))).into())
 }

@@ -4,8 +4,8 @@ use icesonde_core::Result;
 use icesonde_spec::predicate::like_pattern;
 
 use super::{Definition, define};
-use crate::function::Call;
-use crate::value::Value;
+use crate::function::RowArguments;
+use crate::value::SqlValue;
 use crate::{invalid, quoted};
 
 pub(super) const ALL: &[Definition] = &[
@@ -13,10 +13,10 @@ pub(super) const ALL: &[Definition] = &[
     define("$like_pattern(varchar, varchar) -> varchar", pattern),
 ];
 
-fn pattern(call: &Call) -> Result<Value> {
+fn pattern(call: &RowArguments) -> Result<SqlValue> {
     let escape = call.optional(1).map(|escape| escape.text().parse::<char>()).transpose();
     let pattern = like_pattern(call.text(0), escape.map_err(|_| invalid("ESCAPE takes one character"))?);
-    pattern.map(Value::from).ok_or_else(|| {
+    pattern.map(SqlValue::from).ok_or_else(|| {
         invalid(format!("in the pattern {}, only %, _ or the escape may follow the escape", quoted(call.text(0))))
     })
 }

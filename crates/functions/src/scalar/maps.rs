@@ -11,17 +11,17 @@ use indexmap::IndexMap;
 
 use super::{Definition, define};
 use crate::comparison::known_order;
-use crate::function::{Call, Function};
+use crate::function::{RowArguments, Function};
 use crate::invalid;
-use crate::types::Type;
-use crate::value::Value;
+use crate::types::SqlType;
+use crate::value::SqlValue;
 
 pub(super) const ALL: &[Definition] = &[
-    define("map() -> map(K, V)", |_| Ok(Value::Map(Vec::new()))),
+    define("map() -> map(K, V)", |_| Ok(SqlValue::Map(Vec::new()))),
     define("map(array(K), array(V)) -> map(K, V)", map),
     define("map_from_entries(array(row(K, V))) -> map(K, V)", from_entries),
     define("map_entries(map(K, V)) -> array(row(K, V))", |call| {
-        Ok(call.value(0).entries().iter().map(|(key, value)| Value::from_iter([key, value])).collect())
+        Ok(call.value(0).entries().iter().map(|(key, value)| SqlValue::from_iter([key, value])).collect())
     }),
     define("map_keys(map(K, V)) -> array(K)", |call| Ok(call.value(0).entries().iter().map(|(key, _)| key).collect())),
     define("map_values(map(K, V)) -> array(V)", |call| {
@@ -29,29 +29,29 @@ pub(super) const ALL: &[Definition] = &[
     }),
     define("map_concat(map(K, V), ...) -> map(K, V)", |call| {
         let entries: IndexMap<_, _> = call.values.iter().flat_map(|map| map.entries()).cloned().collect();
-        Ok(Value::Map(entries.into_iter().collect()))
+        Ok(SqlValue::Map(entries.into_iter().collect()))
     }),
     define("$first_entries(array(row(K, V))) -> map(K, V)", |call| {
         let mut entries = IndexMap::new();
         for (key, value) in call.list(0).iter().map(entry).filter(|(key, _)| !key.is_null()) {
             entries.entry(key).or_insert(value);
         }
-        Ok((!entries.is_empty()).then(|| Value::Map(entries.into_iter().collect())).into())
+        Ok((!entries.is_empty()).then(|| SqlValue::Map(entries.into_iter().collect())).into())
     }),
     define("$union(array(map(K, V))) -> map(K, V)", |call| {
         let mut entries = IndexMap::new();
-        for (key, value) in call.list(0).iter().flat_map(Value::entries) {
+        for (key, value) in call.list(0).iter().flat_map(SqlValue::entries) {
             entries.entry(key.clone()).or_insert_with(|| value.clone());
         }
-        Ok((!entries.is_empty()).then(|| Value::Map(entries.into_iter().collect())).into())
+        Ok((!entries.is_empty()).then(|| SqlValue::Map(entries.into_iter().collect())).into())
     }),
     define("$grouped_entries(array(row(K, V))) -> map(K, array(V))", |call| {
         let mut groups = IndexMap::<_, Vec<_>>::new();
         for (key, value) in call.list(0).iter().map(entry).filter(|(key, _)| !key.is_null()) {
             groups.entry(key).or_default().push(value);
         }
-        let entries = Vec::from_iter(groups.into_iter().map(|(key, values)| (key, Value::List(values))));
-        Ok((!entries.is_empty()).then_some(Value::Map(entries)).into())
+        let entries = Vec::from_iter(groups.into_iter().map(|(key, values)| (key, SqlValue::List(values))));
+        Ok((!entries.is_empty()).then_some(SqlValue::Map(entries)).into())
     }),
     define("$values_by_key(array(row(K, V))) -> array(V)", |call| {
         let mut entries = Vec::from_iter(call.list(0).iter().map(entry));
@@ -65,7 +65,7 @@ pub(super) const ALL: &[Definition] = &[
             .iter()
             .filter(|element| !element.is_null())
             .for_each(|element| *counts.entry(element).or_default() += 1);
-        Ok(Value::Map(counts.into_iter().map(|(element, count)| (element.clone(), count.into())).collect()))
+        Ok(SqlValue::Map(counts.into_iter().map(|(element, count)| (element.clone(), count.into())).collect()))
     }),
     define("cardinality(map(K, V)) -> bigint", |call| Ok(call.value(0).entries().len().into())),
     define("element_at(map(K, V), K) -> V", |call| Ok(call.value(0).get(call.value(1)).into())),
@@ -76,26 +76,26 @@ pub(super) const ALL: &[Definition] = &[
 ];
 
 /// A map, if no key is null or comes twice.
-pub(crate) fn checked_map(entries: Vec<(Value, Value)>) -> Result<Value> {
+pub(crate) fn checked_map(entries: Vec<(SqlValue, SqlValue)>) -> Result<SqlValue> {
     let mut keys = HashSet::new();
     if entries.iter().all(|(key, _)| key.equals(key).is_some() && keys.insert(key)) {
-        return Ok(Value::Map(entries));
+        return Ok(SqlValue::Map(entries));
     }
     Err(invalid("a map's key cannot be null or come twice"))
 }
 
-fn map(call: &Call) -> Result<Value> {
+fn map(call: &RowArguments) -> Result<SqlValue> {
     if call.list(0).len() != call.list(1).len() {
         return Err(invalid("a map needs as many values as keys"));
     }
     checked_map(call.list(0).iter().cloned().zip(call.list(1).iter().cloned()).collect())
 }
 
-fn entry(row: &Value) -> (Value, Value) {
+fn entry(row: &SqlValue) -> (SqlValue, SqlValue) {
     (row.list().first().into(), row.list().get(1).into())
 }
 
-fn from_entries(call: &Call) -> Result<Value> {
+fn from_entries(call: &RowArguments) -> Result<SqlValue> {
     checked_map(call.list(0).iter().map(entry).collect())
 }
 
@@ -104,20 +104,20 @@ impl Function {
     pub const FIELD: &str = "field";
 
     /// Makes a row of this type from its fields.
-    pub fn row(result: Type) -> Self {
-        let fields = if let Type::Row(fields) = &result { &fields[..] } else { &[] };
+    pub fn row(result: SqlType) -> Self {
+        let fields = if let SqlType::Row(fields) = &result { &fields[..] } else { &[] };
         let parameters = fields.iter().map(|field| field.data_type.clone()).collect();
         let function = Self::new("ROW", parameters, result, |call| Ok(call.values.iter().copied().collect()));
         Self { takes_nulls: true, can_fail: false, ..function }
     }
 
     /// Takes a field of a row. Its second argument is the field's place, from 0, and is a constant.
-    pub fn field(row: Type, result: Type) -> Self {
-        let body = |call: &Call| Ok(call.list(0).get(call.integer(1) as usize).into());
+    pub fn field(row: SqlType, result: SqlType) -> Self {
+        let body = |call: &RowArguments| Ok(call.list(0).get(call.integer(1) as usize).into());
         Self {
             kernel: Some(field_array),
             can_fail: false,
-            ..Self::new(Self::FIELD, vec![row, Type::Integer], result, body)
+            ..Self::new(Self::FIELD, vec![row, SqlType::Integer], result, body)
         }
     }
 }

@@ -9,10 +9,10 @@ use icesonde_core::Result;
 use super::{Definition, define};
 use crate::comparison::known_order;
 use crate::decimal::{power_of_ten, rescale};
-use crate::function::{Argument, Call, Function};
+use crate::function::{Argument, RowArguments, Function};
 use crate::numbers::{check_range, out_of_range};
-use crate::types::Type;
-use crate::value::Value;
+use crate::types::SqlType;
+use crate::value::SqlValue;
 use crate::{invalid, quoted, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
@@ -93,62 +93,62 @@ pub(super) const ALL: &[Definition] = &[
     }),
 ];
 
-fn unchanged(call: &Call) -> Result<Value> {
+fn unchanged(call: &RowArguments) -> Result<SqlValue> {
     Ok(call.value(0).clone())
 }
 
-fn double(call: &Call, compute: fn(f64) -> f64) -> Result<Value> {
+fn double(call: &RowArguments, compute: fn(f64) -> f64) -> Result<SqlValue> {
     Ok(compute(call.double(0)).into())
 }
 
 /// `shifted` gets the number, the places, and the width of the number's type, to which its result is then cut.
-fn shift(call: &Call, shifted: fn(i128, u32, u32) -> i128) -> Result<Value> {
+fn shift(call: &RowArguments, shifted: fn(i128, u32, u32) -> i128) -> Result<SqlValue> {
     let width = match call.type_of(0) {
-        Type::Tinyint => i8::BITS,
-        Type::Smallint => i16::BITS,
-        Type::Integer => i32::BITS,
+        SqlType::Tinyint => i8::BITS,
+        SqlType::Smallint => i16::BITS,
+        SqlType::Integer => i32::BITS,
         _ => i64::BITS,
     };
-    check_range(call.value(0), &Type::Bigint)?;
+    check_range(call.value(0), &SqlType::Bigint)?;
     let places = u32::try_from(call.integer(1))
         .map_err(|_| unsupported("a shift has a negative number of places", "Shift the other way."))?;
     let unused = i128::BITS - width;
     Ok((shifted(call.integer(0), places.min(width), width) << unused >> unused).into())
 }
 
-fn no_fraction(function: &Function, _: &[Argument]) -> Result<Type> {
+fn no_fraction(function: &Function, _: &[Argument]) -> Result<SqlType> {
     let (precision, scale) = function.result.decimal_shape().unwrap_or_default();
-    Ok(Type::Decimal { precision: precision - scale + scale.min(1), scale: 0 })
+    Ok(SqlType::Decimal { precision: precision - scale + scale.min(1), scale: 0 })
 }
 
-fn one_more_digit(function: &Function, _: &[Argument]) -> Result<Type> {
+fn one_more_digit(function: &Function, _: &[Argument]) -> Result<SqlType> {
     let (precision, scale) = function.result.decimal_shape().unwrap_or_default();
-    Ok(Type::Decimal { precision: precision + u8::from(precision < DECIMAL128_MAX_PRECISION), scale })
+    Ok(SqlType::Decimal { precision: precision + u8::from(precision < DECIMAL128_MAX_PRECISION), scale })
 }
 
 /// `adjust` gets the digits before a decimal's point, and those after it.
-fn whole(call: &Call, adjust: fn(i256, i256) -> i256) -> Result<Value> {
+fn whole(call: &RowArguments, adjust: fn(i256, i256) -> i256) -> Result<SqlValue> {
     let unscaled = call.value(0).unscaled();
     Ok(power_of_ten(call.type_of(0).scale().into()).map(|one| adjust(unscaled / one, unscaled % one)).into())
 }
 
 /// How many of the first argument's last digits become zeros.
-fn dropped_digits(call: &Call) -> i32 {
+fn dropped_digits(call: &RowArguments) -> i32 {
     (i128::from(call.type_of(0).scale()) - call.integer(1)).clamp(0, i32::MAX.into()) as i32
 }
 
-fn round_exact(call: &Call) -> Result<i256> {
+fn round_exact(call: &RowArguments) -> Result<i256> {
     let dropped = dropped_digits(call);
     let rounded = rescale(call.value(0).unscaled(), -dropped).and_then(|kept| rescale(kept, dropped));
     rounded.ok_or_else(|| out_of_range(&call.function.result))
 }
 
-fn truncate_decimal(call: &Call) -> Result<Value> {
+fn truncate_decimal(call: &RowArguments) -> Result<SqlValue> {
     let unscaled = call.value(0).unscaled();
     Ok(power_of_ten(dropped_digits(call) as u32).map_or(i256::ZERO, |step| unscaled - unscaled % step).into())
 }
 
-fn round_float(call: &Call) -> Result<Value> {
+fn round_float(call: &RowArguments) -> Result<SqlValue> {
     let number = call.double(0);
     let factor = format!("1e{}", call.integer(1)).parse().unwrap_or(f64::INFINITY);
     let scaled = number * factor;
@@ -156,12 +156,12 @@ fn round_float(call: &Call) -> Result<Value> {
 }
 
 /// Java's differs from C's where the base is 1 or -1.
-fn power(call: &Call) -> Result<Value> {
+fn power(call: &RowArguments) -> Result<SqlValue> {
     let (base, exponent) = (call.double(0), call.double(1));
     Ok(if base.abs() == 1.0 && !exponent.is_finite() { f64::NAN } else { base.powf(exponent) }.into())
 }
 
-fn width_bucket(call: &Call) -> Result<Value> {
+fn width_bucket(call: &RowArguments) -> Result<SqlValue> {
     let [operand, first, second] = [0, 1, 2].map(|place| call.double(place));
     let count = call.integer(3);
     if count <= 0 || operand.is_nan() || !first.is_finite() || !second.is_finite() || first == second {
@@ -178,19 +178,19 @@ fn width_bucket(call: &Call) -> Result<Value> {
     Ok(if first > second { count - bucket + 1 } else { bucket }.into())
 }
 
-fn radix(call: &Call) -> Result<u32> {
+fn radix(call: &RowArguments) -> Result<u32> {
     let radix = u32::try_from(call.integer(1)).ok().filter(|radix| (2..=36).contains(radix));
     radix.ok_or_else(|| invalid("a base must be from 2 to 36"))
 }
 
-fn from_base(call: &Call) -> Result<Value> {
+fn from_base(call: &RowArguments) -> Result<SqlValue> {
     let number = i64::from_str_radix(call.text(0), radix(call)?);
     number
-        .map(Value::from)
+        .map(SqlValue::from)
         .map_err(|_| invalid(format!("{} is not a bigint in base {}", quoted(call.text(0)), call.integer(1))))
 }
 
-fn to_base(call: &Call) -> Result<Value> {
+fn to_base(call: &RowArguments) -> Result<SqlValue> {
     let radix = radix(call)?;
     let base = i128::from(radix);
     let quotients =
@@ -201,11 +201,11 @@ fn to_base(call: &Call) -> Result<Value> {
 }
 
 /// The first value that no other is on the `wanted` side of. It is null if any is, or if there is none.
-pub(super) fn extreme<'a>(values: impl Iterator<Item = &'a Value>, wanted: Ordering) -> Result<Value> {
-    let mut best = &Value::Null;
+pub(super) fn extreme<'a>(values: impl Iterator<Item = &'a SqlValue>, wanted: Ordering) -> Result<SqlValue> {
+    let mut best = &SqlValue::Null;
     for value in values {
         if value.is_null() {
-            return Ok(Value::Null);
+            return Ok(SqlValue::Null);
         }
         if best.is_null() || known_order(value, best)? == wanted {
             best = value;

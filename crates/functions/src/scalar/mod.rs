@@ -20,9 +20,9 @@ use std::sync::LazyLock;
 use icesonde_core::{Cause, Problem, Result};
 
 pub(crate) use self::maps::checked_map;
-use crate::function::{Argument, Body, Function};
+use crate::function::{Argument, RowFunction, Function};
 use crate::signature::Signature;
-use crate::types::Type;
+use crate::types::SqlType;
 
 /// Other names for a function, each with the name that defines it.
 const SYNONYMS: [(&str, &str); 14] = [
@@ -43,17 +43,17 @@ const SYNONYMS: [(&str, &str); 14] = [
 ];
 
 /// Gives the result's type where a signature cannot, from the function as its signature made it.
-type Typing = fn(&Function, &[Argument]) -> Result<Type>;
+type Typing = fn(&Function, &[Argument]) -> Result<SqlType>;
 
 /// One signature of a function. A name that starts with `$` is for the planner alone.
 struct Definition {
     signature: &'static str,
-    body: Body,
+    body: RowFunction,
     takes_nulls: bool,
     typing: Option<Typing>,
 }
 
-const fn define(signature: &'static str, body: Body) -> Definition {
+const fn define(signature: &'static str, body: RowFunction) -> Definition {
     Definition { signature, body, takes_nulls: false, typing: None }
 }
 

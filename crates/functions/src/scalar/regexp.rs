@@ -8,8 +8,8 @@ use fancy_regex::{Captures, Regex};
 use icesonde_core::{Problem, Result};
 
 use super::{Definition, define};
-use crate::function::Call;
-use crate::value::Value;
+use crate::function::RowArguments;
+use crate::value::SqlValue;
 use crate::{invalid, quoted, unsupported};
 
 const KEPT_PATTERNS: usize = 64;
@@ -37,7 +37,7 @@ thread_local! {
 }
 
 /// The second argument, for matching in the first.
-fn regex(call: &Call) -> Result<Rc<Regex>> {
+fn regex(call: &RowArguments) -> Result<Rc<Regex>> {
     let refusal = |reason: &str| {
         let detail = format!("the regular expression {} cannot be used ({reason})", quoted(call.text(1)));
         unsupported(
@@ -165,25 +165,25 @@ fn group_number(number: i128, regex: &Regex) -> Result<usize> {
     known.ok_or_else(|| invalid(format!("the regular expression has no group {number}")))
 }
 
-fn position(call: &Call) -> Result<Value> {
+fn position(call: &RowArguments) -> Result<SqlValue> {
     let found = regex(call)?.find(call.text(0)).map_err(gave_up)?.filter(|_| !call.text(0).is_empty());
     Ok(found.map_or(-1, |found| call.text(0)[..found.start()].chars().count() as i128 + 1).into())
 }
 
-fn extract(call: &Call) -> Result<Value> {
+fn extract(call: &RowArguments) -> Result<SqlValue> {
     let regex = regex(call)?;
     let group = group_number(call.integer(2), &regex)?;
     let groups = regex.captures(call.text(0)).map_err(gave_up)?;
     Ok(groups.and_then(|groups| groups.get(group)).map(|found| found.as_str()).into())
 }
 
-fn extract_all(call: &Call) -> Result<Value> {
+fn extract_all(call: &RowArguments) -> Result<SqlValue> {
     let regex = regex(call)?;
     let group = group_number(call.integer(2), &regex)?;
     Ok(matches(&regex, call.text(0))?.iter().map(|groups| groups.get(group).map(|found| found.as_str())).collect())
 }
 
-fn replace(call: &Call) -> Result<Value> {
+fn replace(call: &RowArguments) -> Result<SqlValue> {
     let regex = regex(call)?;
     let matches = matches(&regex, call.text(0))?;
     let mut replaced = String::new();

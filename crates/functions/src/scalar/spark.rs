@@ -8,12 +8,12 @@ use sha2::{Sha256, Sha512};
 
 use super::datetimes::field;
 use super::{Definition, define};
-use crate::function::Call;
+use crate::function::RowArguments;
 use crate::json::{Json, compact, find};
 use crate::numbers::division_by_zero;
-use crate::temporal::{NANOS_PER_SECOND, Unit};
-use crate::types::Type;
-use crate::value::Value;
+use crate::temporal::{NANOS_PER_SECOND, DateUnit};
+use crate::types::SqlType;
+use crate::value::SqlValue;
 use crate::{temporal, unsupported};
 
 pub(super) const ALL: &[Definition] = &[
@@ -21,7 +21,7 @@ pub(super) const ALL: &[Definition] = &[
     define("date_sub(datetime, integer) -> date", |call| Ok((day(call, 0)? - call.integer(1)).into())),
     define("datediff(datetime, datetime) -> integer", |call| Ok((day(call, 0)? - day(call, 1)?).into())),
     define("add_months(datetime, integer) -> date", |call| {
-        Ok(temporal::add(Unit::Month, call.integer(1), day(call, 0)?, &Type::Date)?.into())
+        Ok(temporal::add(DateUnit::Month, call.integer(1), day(call, 0)?, &SqlType::Date)?.into())
     }),
     define("dayofweek(datetime) -> integer", |call| field(call, |time| time.weekday().number_from_sunday())),
     define("weekday(datetime) -> integer", |call| field(call, |time| time.weekday().num_days_from_monday())),
@@ -45,15 +45,15 @@ pub(super) const ALL: &[Definition] = &[
     define("get_json_object(varchar, varchar) -> varchar", json_object),
 ];
 
-fn day(call: &Call, place: usize) -> Result<i128> {
-    temporal::convert(call.integer(place), call.type_of(place), &Type::Date)
+fn day(call: &RowArguments, place: usize) -> Result<i128> {
+    temporal::convert(call.integer(place), call.type_of(place), &SqlType::Date)
 }
 
 /// A string without its quotes, and anything else as JSON.
-fn json_object(call: &Call) -> Result<Value> {
-    let Some(found) = find(call.text(0), call.text(1))? else { return Ok(Value::Null) };
+fn json_object(call: &RowArguments) -> Result<SqlValue> {
+    let Some(found) = find(call.text(0), call.text(1))? else { return Ok(SqlValue::Null) };
     Ok(match Json::parse(found)? {
-        Json::Null => Value::Null,
+        Json::Null => SqlValue::Null,
         Json::String(text) => text.into(),
         _ => compact(found)?.into(),
     })

@@ -5,8 +5,8 @@ use std::ops::Range;
 use icesonde_core::Result;
 
 use super::{Definition, checked_map, define};
-use crate::function::Call;
-use crate::value::Value;
+use crate::function::RowArguments;
+use crate::value::SqlValue;
 use crate::{invalid, quoted};
 
 pub(super) const ALL: &[Definition] = &[
@@ -53,7 +53,7 @@ pub(super) const ALL: &[Definition] = &[
     define("levenshtein_distance(varchar, varchar) -> bigint", levenshtein_distance),
     define("hamming_distance(varchar, varchar) -> bigint", |call| {
         strsim::hamming(call.text(0), call.text(1))
-            .map(Value::from)
+            .map(SqlValue::from)
             .map_err(|_| invalid("the two texts differ in length"))
     }),
 ];
@@ -85,13 +85,13 @@ fn is_in(characters: &str) -> impl Fn(char) -> bool {
     move |character| characters.contains(character)
 }
 
-fn joined<'a>(separator: &Value, parts: impl Iterator<Item = &'a Value>) -> Value {
-    let parts: Vec<_> = parts.filter(|part| !part.is_null()).map(Value::text).collect();
+fn joined<'a>(separator: &SqlValue, parts: impl Iterator<Item = &'a SqlValue>) -> SqlValue {
+    let parts: Vec<_> = parts.filter(|part| !part.is_null()).map(SqlValue::text).collect();
     (!separator.is_null()).then(|| parts.join(separator.text())).into()
 }
 
 /// The text, cut to the wanted length, and the padding that it lacks.
-fn padded(call: &Call) -> Result<(String, String)> {
+fn padded(call: &RowArguments) -> Result<(String, String)> {
     let length = usize::try_from(call.integer(1)).ok().filter(|length| i32::try_from(*length).is_ok());
     let Some(length) = length.filter(|_| !call.text(2).is_empty()) else {
         return Err(invalid("padding needs a length that is not negative, and a text that is not empty"));
@@ -101,12 +101,12 @@ fn padded(call: &Call) -> Result<(String, String)> {
     Ok((call.text(0).chars().take(length).collect(), call.text(2).chars().cycle().take(missing).collect()))
 }
 
-fn replace(call: &Call) -> Result<Value> {
+fn replace(call: &RowArguments) -> Result<SqlValue> {
     call.check_size(call.text(0).matches(call.text(1)).count() as i128 * call.text(2).len() as i128)?;
     Ok(call.text(0).replace(call.text(1), call.text(2)).into())
 }
 
-fn translate(call: &Call) -> Result<Value> {
+fn translate(call: &RowArguments) -> Result<SqlValue> {
     let translated = |character: char| match call.text(1).chars().position(|from| from == character) {
         Some(place) => call.text(2).chars().nth(place),
         None => Some(character),
@@ -115,25 +115,25 @@ fn translate(call: &Call) -> Result<Value> {
 }
 
 /// What the second and third arguments choose of `count` items. A negative start counts from the end.
-pub(super) fn chosen_range(call: &Call, count: usize) -> Range<usize> {
+pub(super) fn chosen_range(call: &RowArguments, count: usize) -> Range<usize> {
     let count = count as i128;
     let start = if call.integer(1) < 0 { count + call.integer(1) } else { call.integer(1) - 1 };
-    let length = call.optional(2).map_or(count, Value::integer);
+    let length = call.optional(2).map_or(count, SqlValue::integer);
     if !(0..count).contains(&start) || length <= 0 {
         return 0..0;
     }
     start as usize..(start + length).min(count) as usize
 }
 
-fn substr(call: &Call) -> Result<Value> {
+fn substr(call: &RowArguments) -> Result<SqlValue> {
     let range = chosen_range(call, call.text(0).chars().count());
     Ok(String::from_iter(call.text(0).chars().take(range.end).skip(range.start)).into())
 }
 
 /// Matches may overlap, and a negative instance counts from the end.
-fn strpos(call: &Call) -> Result<Value> {
+fn strpos(call: &RowArguments) -> Result<SqlValue> {
     let (text, wanted) = (call.text(0), call.text(1));
-    let instance = call.optional(2).map_or(1, Value::integer);
+    let instance = call.optional(2).map_or(1, SqlValue::integer);
     if instance == 0 {
         return Err(invalid("the instance that strpos looks for cannot be 0"));
     }
@@ -146,15 +146,15 @@ fn strpos(call: &Call) -> Result<Value> {
     Ok(found.map_or(0, |start| text[..start].chars().count() + 1).into())
 }
 
-fn split(call: &Call) -> Result<Value> {
-    let limit = call.optional(2).map_or(i32::MAX.into(), Value::integer);
+fn split(call: &RowArguments) -> Result<SqlValue> {
+    let limit = call.optional(2).map_or(i32::MAX.into(), SqlValue::integer);
     if !(1..=i32::MAX.into()).contains(&limit) || call.text(1).is_empty() {
         return Err(invalid("split needs a delimiter that is not empty, and a positive limit"));
     }
     Ok(call.text(0).splitn(limit as usize, call.text(1)).collect())
 }
 
-fn split_part(call: &Call) -> Result<Value> {
+fn split_part(call: &RowArguments) -> Result<SqlValue> {
     if call.integer(2) <= 0 {
         return Err(invalid("split_part counts the parts from 1")
             .remedy("For the last part, write element_at(split(x, ','), -1)."));
@@ -166,7 +166,7 @@ fn split_part(call: &Call) -> Result<Value> {
     })
 }
 
-fn split_to_map(call: &Call) -> Result<Value> {
+fn split_to_map(call: &RowArguments) -> Result<SqlValue> {
     let (between, within) = (call.text(1), call.text(2));
     if between.is_empty() || within.is_empty() || between == within {
         return Err(invalid("split_to_map needs two different delimiters that are not empty"));
@@ -178,19 +178,19 @@ fn split_to_map(call: &Call) -> Result<Value> {
     checked_map(call.text(0).split_terminator(between).map(entry).collect::<Result<_>>()?)
 }
 
-fn chr(call: &Call) -> Result<Value> {
+fn chr(call: &RowArguments) -> Result<SqlValue> {
     let character = u32::try_from(call.integer(0)).ok().and_then(char::from_u32);
     character
         .map(|character| character.to_string().into())
         .ok_or_else(|| invalid(format!("{} is not a code point", call.integer(0))))
 }
 
-fn codepoint(call: &Call) -> Result<Value> {
+fn codepoint(call: &RowArguments) -> Result<SqlValue> {
     let character = call.text(0).parse::<char>().map_err(|_| invalid("codepoint takes one character"))?;
     Ok(u32::from(character).into())
 }
 
-fn levenshtein_distance(call: &Call) -> Result<Value> {
+fn levenshtein_distance(call: &RowArguments) -> Result<SqlValue> {
     /// Trino's own limit.
     const MAX_STEPS: u64 = 1_000_000;
     let [left, right] = [0, 1].map(|side| call.text(side).chars().count() as u64);

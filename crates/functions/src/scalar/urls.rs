@@ -6,8 +6,8 @@ use icesonde_core::Result;
 use percent_encoding::percent_decode_str;
 
 use super::{Definition, define};
-use crate::function::Call;
-use crate::value::Value;
+use crate::function::RowArguments;
+use crate::value::SqlValue;
 use crate::{invalid, quoted};
 
 pub(super) const ALL: &[Definition] = &[
@@ -93,18 +93,18 @@ fn has_whole_escapes(text: &str) -> bool {
     text.split('%').skip(1).all(|after| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2)
 }
 
-fn part(call: &Call, choose: for<'a> fn(&Url<'a>) -> &'a str) -> Result<Value> {
+fn part(call: &RowArguments, choose: for<'a> fn(&Url<'a>) -> &'a str) -> Result<SqlValue> {
     Ok(Url::parse(call.text(0)).map(|url| percent_decode_str(choose(&url)).decode_utf8_lossy().into_owned()).into())
 }
 
-fn parameter(call: &Call) -> Result<Value> {
+fn parameter(call: &RowArguments) -> Result<SqlValue> {
     let query = Url::parse(call.text(0)).map(|url| url.query).filter(|query| !query.is_empty());
     let mut pairs =
         query.into_iter().flat_map(|query| query.split('&')).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-    pairs.find(|(name, _)| *name == call.text(1)).map_or(Ok(Value::Null), |(_, value)| decode_form(value))
+    pairs.find(|(name, _)| *name == call.text(1)).map_or(Ok(SqlValue::Null), |(_, value)| decode_form(value))
 }
 
-fn decode_form(text: &str) -> Result<Value> {
+fn decode_form(text: &str) -> Result<SqlValue> {
     if !has_whole_escapes(text) {
         return Err(invalid(format!("{} has a % without two hexadecimal digits", quoted(text))));
     }

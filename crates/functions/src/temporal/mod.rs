@@ -9,11 +9,11 @@ mod zone;
 use chrono::{DateTime, NaiveDateTime};
 use icesonde_core::{Problem, Result};
 
-pub(crate) use self::patterns::Pattern;
+pub(crate) use self::patterns::DatePattern;
 pub(crate) use self::text::{interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
-pub(crate) use self::units::{Unit, add, between, truncate};
-pub use self::zone::{UTC, Zone};
-use crate::types::{NANOSECOND_DIGITS, Type};
+pub(crate) use self::units::{DateUnit, add, between, truncate};
+pub use self::zone::{UTC, SqlTimeZone};
+use crate::types::{NANOSECOND_DIGITS, SqlType};
 use crate::unsupported;
 
 pub(crate) const NANOS_PER_MILLI: i128 = 1_000_000;
@@ -44,25 +44,25 @@ pub(crate) fn round(nanos: i128, digits: u8) -> i128 {
 }
 
 /// The nanoseconds that a calendar and a clock in the value's own zone show.
-pub(crate) fn local_nanos(value: i128, data_type: &Type) -> Result<i128> {
+pub(crate) fn local_nanos(value: i128, data_type: &SqlType) -> Result<i128> {
     match data_type {
-        Type::Date => Ok(value * NANOS_PER_DAY),
-        Type::TimestampTz(_, zone) => Ok(value + zone.offset_at(value)?),
+        SqlType::Date => Ok(value * NANOS_PER_DAY),
+        SqlType::TimestampTz(_, zone) => Ok(value + zone.offset_at(value)?),
         _ => Ok(value),
     }
 }
 
 /// The date and the time of day of a value, in its own zone.
-pub(crate) fn local(value: i128, data_type: &Type) -> Result<NaiveDateTime> {
+pub(crate) fn local(value: i128, data_type: &SqlType) -> Result<NaiveDateTime> {
     datetime(local_nanos(value, data_type)?)
 }
 
 /// Casts between dates, times and timestamps. What has no zone is in UTC.
-pub(crate) fn convert(value: i128, from: &Type, to: &Type) -> Result<i128> {
+pub(crate) fn convert(value: i128, from: &SqlType, to: &SqlType) -> Result<i128> {
     Ok(match (from, to) {
-        (Type::TimestampTz(..), Type::TimestampTz(digits, _)) => round(value, *digits),
-        (_, Type::Date) => local_nanos(value, from)?.div_euclid(NANOS_PER_DAY),
-        (_, Type::Time(digits)) => round(local_nanos(value, from)?, *digits).rem_euclid(NANOS_PER_DAY),
+        (SqlType::TimestampTz(..), SqlType::TimestampTz(digits, _)) => round(value, *digits),
+        (_, SqlType::Date) => local_nanos(value, from)?.div_euclid(NANOS_PER_DAY),
+        (_, SqlType::Time(digits)) => round(local_nanos(value, from)?, *digits).rem_euclid(NANOS_PER_DAY),
         _ => round(local_nanos(value, from)?, to.scale()),
     })
 }

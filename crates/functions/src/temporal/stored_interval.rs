@@ -1,4 +1,4 @@
-//! The values of [`Type::StoredInterval`].
+//! The values of [`SqlType::StoredInterval`].
 //!
 //! A value is its length in hexadecimal, followed by its text, so that any sort of texts puts them in order of length.
 
@@ -6,7 +6,7 @@ use icesonde_core::Result;
 use icesonde_spec::interval::Interval;
 
 use super::NANOS_PER_MILLI;
-use crate::{Type, invalid, quoted};
+use crate::{SqlType, invalid, quoted};
 
 const LENGTH_DIGITS: usize = 32;
 
@@ -19,9 +19,9 @@ pub(crate) fn parse(text: &str) -> Option<String> {
 }
 
 /// From the months or the milliseconds of one of Trino's intervals.
-pub(crate) fn from_count(count: i128, from: &Type) -> String {
+pub(crate) fn from_count(count: i128, from: &SqlType) -> String {
     value_of(match from {
-        Type::IntervalYearToMonth => Interval { months: count, nanos: 0 },
+        SqlType::IntervalYearToMonth => Interval { months: count, nanos: 0 },
         _ => Interval::of_nanos(count * NANOS_PER_MILLI),
     })
 }

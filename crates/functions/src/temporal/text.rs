@@ -6,36 +6,36 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
 use fancy_regex::{Captures, Regex};
 use icesonde_core::Result;
 
-use super::units::{Length, Unit};
+use super::units::{UnitLength, DateUnit};
 use super::zone::offset_text;
-use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, Zone, local, nanos, round};
-use crate::types::Type;
+use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, SqlTimeZone, local, nanos, round};
+use crate::types::SqlType;
 use crate::{decimal, invalid, quoted, unsupported};
 
 /// A regular expression that is compiled once.
-struct Form(LazyLock<Option<Regex>>);
+struct TextForm(LazyLock<Option<Regex>>);
 
 macro_rules! form {
     ($($part:literal),+) => {
-        Form(LazyLock::new(|| Regex::new(concat!("^", $($part),+, r"\z")).ok()))
+        TextForm(LazyLock::new(|| Regex::new(concat!("^", $($part),+, r"\z")).ok()))
     };
 }
 
-impl Form {
+impl TextForm {
     fn read<'t>(&self, text: &'t str) -> Option<Captures<'t>> {
         self.0.as_ref()?.captures(text).ok()?
     }
 }
 
-static DATE: Form = form!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
-static TIME: Form =
+static DATE: TextForm = form!(r"(?<year>[-+]?[0-9]{1,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})");
+static TIME: TextForm =
     form!(r"(?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?");
-static TIMESTAMP: Form = form!(
+static TIMESTAMP: TextForm = form!(
     r" *(?<year>[-+]?[0-9]{4,9})-(?<month>[0-9]{1,2})-(?<day>[0-9]{1,2})",
     r"(?: (?<hour>[0-9]{1,2}):(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:\.(?<fraction>[0-9]+))?)?)?",
     r" *(?<zone>[^ ]+)? *"
 );
-static ISO: Form = form!(
+static ISO: TextForm = form!(
     r"(?<year>[-+]?[0-9]{1,9})",
     r"(?:-(?<month>[0-9]{1,2})(?:-(?<day>[0-9]{1,2}))?|-W(?<week>[0-9]{1,2})(?:-(?<weekday>[0-9]))?|-(?<ordinal>[0-9]{3}))?",
     r"(?<clock>[Tt](?:(?<hour>[0-9]{1,2})(?::(?<minute>[0-9]{1,2})(?::(?<second>[0-9]{1,2})(?:[.,](?<fraction>[0-9]{1,9}))?)?)?)?",
@@ -67,48 +67,48 @@ fn clock_in(parts: &Captures) -> Option<i128> {
 }
 
 /// A timestamp as its text has it.
-pub(crate) struct Written {
+pub(crate) struct ParsedTimestamp {
     /// What the clock showed, in nanoseconds.
     pub local: i128,
-    pub zone: Option<Zone>,
+    pub zone: Option<SqlTimeZone>,
 }
 
-impl Written {
+impl ParsedTimestamp {
     fn of(parts: &Captures) -> Option<Self> {
-        let zone = parts.name("zone").map(|zone| Zone::parse(zone.as_str())).transpose().ok()?;
+        let zone = parts.name("zone").map(|zone| SqlTimeZone::parse(zone.as_str())).transpose().ok()?;
         Some(Self { local: nanos(date_in(parts)?.and_time(NaiveTime::MIN)) + clock_in(parts)?, zone })
     }
 
-    /// As a value of a type that must be in its zone or in [`Zone::Mixed`], or else be a timestamp without a zone.
-    pub fn instant(&self, data_type: &Type) -> Result<i128> {
-        let zone = self.zone.unwrap_or(Zone::UTC);
-        if matches!(data_type, Type::TimestampTz(_, own) if ![zone, Zone::Mixed].contains(own)) {
-            return Err(Zone::mixed());
+    /// As a value of a type that must be in its zone or in [`SqlTimeZone::Mixed`], or else be a timestamp without a zone.
+    pub fn instant(&self, data_type: &SqlType) -> Result<i128> {
+        let zone = self.zone.unwrap_or(SqlTimeZone::UTC);
+        if matches!(data_type, SqlType::TimestampTz(_, own) if ![zone, SqlTimeZone::Mixed].contains(own)) {
+            return Err(SqlTimeZone::mixed());
         }
         zone.value_of(zone.instant(self.local, None)?, data_type)
     }
 }
 
 /// The zone that a timestamp's text names.
-pub(crate) fn named_zone(text: &str) -> Option<Zone> {
-    Written::of(&TIMESTAMP.read(text)?)?.zone
+pub(crate) fn named_zone(text: &str) -> Option<SqlTimeZone> {
+    ParsedTimestamp::of(&TIMESTAMP.read(text)?)?.zone
 }
 
 /// The zone that a timestamp's text is in.
-pub(crate) fn zone_in(text: &str) -> Zone {
-    named_zone(text).unwrap_or(Zone::UTC)
+pub(crate) fn zone_in(text: &str) -> SqlTimeZone {
+    named_zone(text).unwrap_or(SqlTimeZone::UTC)
 }
 
 /// Casts text to a date, a time or a timestamp. It is `None` for text of another form.
-pub(crate) fn parse(text: &str, to: &Type) -> Result<Option<i128>> {
-    let written = || Written::of(&TIMESTAMP.read(text)?);
+pub(crate) fn parse(text: &str, to: &SqlType) -> Result<Option<i128>> {
+    let written = || ParsedTimestamp::of(&TIMESTAMP.read(text)?);
     Ok(match to {
-        Type::Date => DATE.read(text.trim_matches(' ')).and_then(|parts| date_in(&parts)).map(days),
-        Type::Time(digits) => {
+        SqlType::Date => DATE.read(text.trim_matches(' ')).and_then(|parts| date_in(&parts)).map(days),
+        SqlType::Time(digits) => {
             let clock = TIME.read(text.trim_matches(' ')).and_then(|parts| clock_in(&parts));
             clock.map(|clock| round(clock, *digits) % NANOS_PER_DAY)
         }
-        Type::TimestampTz(digits, _) => {
+        SqlType::TimestampTz(digits, _) => {
             written().map(|time| time.instant(to)).transpose()?.map(|time| round(time, *digits))
         }
         _ => written().map(|time| round(time.local, to.scale())),
@@ -120,8 +120,8 @@ fn days(date: NaiveDate) -> i128 {
 }
 
 /// Reads ISO 8601's date and time, in which all but the year may be left out.
-pub(crate) fn iso_timestamp(text: &str) -> Result<Written> {
-    ISO.read(text).and_then(|parts| Written::of(&parts)).ok_or_else(|| {
+pub(crate) fn iso_timestamp(text: &str) -> Result<ParsedTimestamp> {
+    ISO.read(text).and_then(|parts| ParsedTimestamp::of(&parts)).ok_or_else(|| {
         let detail = format!("{} is not a time in ISO 8601", quoted(text));
         let has_fraction_of_minute = text.matches(':').count() < 2 && text.contains('T') && text.contains(['.', ',']);
         if has_fraction_of_minute { unsupported(detail, "Write its seconds.") } else { invalid(detail) }
@@ -142,40 +142,40 @@ fn clock_text(time: NaiveDateTime, digits: u8) -> String {
 }
 
 /// A date, a time, a timestamp or an interval, as Trino casts it to text.
-pub(crate) fn text(value: i128, data_type: &Type) -> Result<String> {
+pub(crate) fn text(value: i128, data_type: &SqlType) -> Result<String> {
     let sign = if value < 0 { "-" } else { "" };
     let time = || local(value, data_type);
     Ok(match data_type {
-        Type::IntervalYearToMonth => format!("{sign}{}-{}", value.abs() / 12, value.abs() % 12),
-        Type::IntervalDayToSecond => {
+        SqlType::IntervalYearToMonth => format!("{sign}{}-{}", value.abs() / 12, value.abs() % 12),
+        SqlType::IntervalDayToSecond => {
             let length = value.abs() * NANOS_PER_MILLI;
-            format!("{sign}{} {}", length / NANOS_PER_DAY, text(length % NANOS_PER_DAY, &Type::Time(3))?)
+            format!("{sign}{} {}", length / NANOS_PER_DAY, text(length % NANOS_PER_DAY, &SqlType::Time(3))?)
         }
         // Unlike a timestamp's, a date's year has no plus sign.
-        Type::Date => time()?.date().to_string().trim_start_matches('+').to_owned(),
-        Type::Time(digits) => clock_text(time()?, *digits),
-        Type::TimestampTz(digits, zone) => format!("{} {} {zone}", time()?.date(), clock_text(time()?, *digits)),
+        SqlType::Date => time()?.date().to_string().trim_start_matches('+').to_owned(),
+        SqlType::Time(digits) => clock_text(time()?, *digits),
+        SqlType::TimestampTz(digits, zone) => format!("{} {} {zone}", time()?.date(), clock_text(time()?, *digits)),
         _ => format!("{} {}", time()?.date(), clock_text(time()?, data_type.scale())),
     })
 }
 
 /// A date or a timestamp in ISO 8601.
-pub(crate) fn iso_text(value: i128, data_type: &Type) -> Result<String> {
+pub(crate) fn iso_text(value: i128, data_type: &SqlType) -> Result<String> {
     let time = local(value, data_type)?;
     let offset = match data_type {
-        Type::Date if time.year() > 9999 => return text(value, data_type),
-        Type::Date => return Ok(time.date().to_string()),
-        Type::TimestampTz(_, zone) if zone.offset_at(value)? == 0 => "Z".to_owned(),
-        Type::TimestampTz(_, zone) => offset_text(zone.offset_at(value)?),
+        SqlType::Date if time.year() > 9999 => return text(value, data_type),
+        SqlType::Date => return Ok(time.date().to_string()),
+        SqlType::TimestampTz(_, zone) if zone.offset_at(value)? == 0 => "Z".to_owned(),
+        SqlType::TimestampTz(_, zone) => offset_text(zone.offset_at(value)?),
         _ => String::new(),
     };
     Ok(format!("{}T{}{offset}", time.date(), clock_text(time, data_type.scale())))
 }
 
 /// The months or the milliseconds of an interval's literal, with its type.
-pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Option<(i128, Type)> {
-    const FIELDS: [Unit; 6] = [Unit::Year, Unit::Month, Unit::Day, Unit::Hour, Unit::Minute, Unit::Second];
-    let unit = |name: &str| Unit::named(name.trim_end_matches(['s', 'S']));
+pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Option<(i128, SqlType)> {
+    const FIELDS: [DateUnit; 6] = [DateUnit::Year, DateUnit::Month, DateUnit::Day, DateUnit::Hour, DateUnit::Minute, DateUnit::Second];
+    let unit = |name: &str| DateUnit::named(name.trim_end_matches(['s', 'S']));
     let Some(first) = first else {
         let words: Vec<_> = text.split_whitespace().collect();
         let (pairs, []) = words.as_chunks::<2>() else { return None };
@@ -198,15 +198,15 @@ pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> O
 }
 
 /// Only seconds may have a fraction, and months do not mix with days.
-fn sum_of(parts: Vec<(&str, Unit)>) -> Option<(i128, Type)> {
-    let measure = |(count, unit): (&str, Unit)| match unit.length() {
-        _ if unit == Unit::Second && count.split_once('.').is_some_and(|(_, fraction)| fraction.len() <= 3) => {
-            Some((i128::from(i64::try_from(decimal::parse(count, 3)?.to_i128()?).ok()?), Type::IntervalDayToSecond))
+fn sum_of(parts: Vec<(&str, DateUnit)>) -> Option<(i128, SqlType)> {
+    let measure = |(count, unit): (&str, DateUnit)| match unit.length() {
+        _ if unit == DateUnit::Second && count.split_once('.').is_some_and(|(_, fraction)| fraction.len() <= 3) => {
+            Some((i128::from(i64::try_from(decimal::parse(count, 3)?.to_i128()?).ok()?), SqlType::IntervalDayToSecond))
         }
-        Length::Nanos(length) => {
-            Some((i128::from(count.parse::<i64>().ok()?) * length / NANOS_PER_MILLI, Type::IntervalDayToSecond))
+        UnitLength::Nanos(length) => {
+            Some((i128::from(count.parse::<i64>().ok()?) * length / NANOS_PER_MILLI, SqlType::IntervalDayToSecond))
         }
-        Length::Months(length) => Some((i128::from(count.parse::<i32>().ok()?) * length, Type::IntervalYearToMonth)),
+        UnitLength::Months(length) => Some((i128::from(count.parse::<i32>().ok()?) * length, SqlType::IntervalYearToMonth)),
     };
     let mut measures = parts.into_iter().map(measure);
     let first = measures.next()??;

@@ -4,11 +4,11 @@ use chrono::{Datelike, Months, NaiveDate, NaiveDateTime, NaiveTime};
 use icesonde_core::Result;
 
 use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, datetime, local_nanos, nanos, past_the_calendar, round};
-use crate::types::Type;
+use crate::types::SqlType;
 use crate::{invalid, quoted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Unit {
+pub(crate) enum DateUnit {
     Millisecond,
     Second,
     Minute,
@@ -21,33 +21,33 @@ pub(crate) enum Unit {
 }
 
 /// How long a unit is.
-pub(super) enum Length {
+pub(super) enum UnitLength {
     Nanos(i128),
     Months(i128),
 }
 
-const NAMES: [(&str, Unit); 9] = [
-    ("millisecond", Unit::Millisecond),
-    ("second", Unit::Second),
-    ("minute", Unit::Minute),
-    ("hour", Unit::Hour),
-    ("day", Unit::Day),
-    ("week", Unit::Week),
-    ("month", Unit::Month),
-    ("quarter", Unit::Quarter),
-    ("year", Unit::Year),
+const NAMES: [(&str, DateUnit); 9] = [
+    ("millisecond", DateUnit::Millisecond),
+    ("second", DateUnit::Second),
+    ("minute", DateUnit::Minute),
+    ("hour", DateUnit::Hour),
+    ("day", DateUnit::Day),
+    ("week", DateUnit::Week),
+    ("month", DateUnit::Month),
+    ("quarter", DateUnit::Quarter),
+    ("year", DateUnit::Year),
 ];
 
-impl Unit {
+impl DateUnit {
     pub(super) fn named(name: &str) -> Option<Self> {
         NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, unit)| *unit)
     }
 
     /// The unit of this name, if the type has it.
-    pub fn of(name: &str, data_type: &Type) -> Result<Self> {
+    pub fn of(name: &str, data_type: &SqlType) -> Result<Self> {
         let fits = |unit: &Self| match data_type {
-            Type::Date => *unit >= Self::Day,
-            Type::Time(_) => *unit < Self::Day,
+            SqlType::Date => *unit >= Self::Day,
+            SqlType::Time(_) => *unit < Self::Day,
             _ => true,
         };
         Self::named(name).filter(fits).ok_or_else(|| {
@@ -57,39 +57,39 @@ impl Unit {
         })
     }
 
-    pub(super) fn length(self) -> Length {
+    pub(super) fn length(self) -> UnitLength {
         match self {
-            Self::Millisecond => Length::Nanos(NANOS_PER_MILLI),
-            Self::Second => Length::Nanos(NANOS_PER_SECOND),
-            Self::Minute => Length::Nanos(60 * NANOS_PER_SECOND),
-            Self::Hour => Length::Nanos(3600 * NANOS_PER_SECOND),
-            Self::Day => Length::Nanos(NANOS_PER_DAY),
-            Self::Week => Length::Nanos(7 * NANOS_PER_DAY),
-            Self::Month => Length::Months(1),
-            Self::Quarter => Length::Months(3),
-            Self::Year => Length::Months(12),
+            Self::Millisecond => UnitLength::Nanos(NANOS_PER_MILLI),
+            Self::Second => UnitLength::Nanos(NANOS_PER_SECOND),
+            Self::Minute => UnitLength::Nanos(60 * NANOS_PER_SECOND),
+            Self::Hour => UnitLength::Nanos(3600 * NANOS_PER_SECOND),
+            Self::Day => UnitLength::Nanos(NANOS_PER_DAY),
+            Self::Week => UnitLength::Nanos(7 * NANOS_PER_DAY),
+            Self::Month => UnitLength::Months(1),
+            Self::Quarter => UnitLength::Months(3),
+            Self::Year => UnitLength::Months(12),
         }
     }
 }
 
 /// The value of a type at which its zone's clocks show `local`.
-fn from_local(local: i128, data_type: &Type, preferred_offset: i128) -> Result<i128> {
+fn from_local(local: i128, data_type: &SqlType, preferred_offset: i128) -> Result<i128> {
     match data_type {
-        Type::Date => Ok(local.div_euclid(NANOS_PER_DAY)),
-        Type::TimestampTz(_, zone) => zone.instant(local, Some(preferred_offset)),
+        SqlType::Date => Ok(local.div_euclid(NANOS_PER_DAY)),
+        SqlType::TimestampTz(_, zone) => zone.instant(local, Some(preferred_offset)),
         _ => Ok(local),
     }
 }
 
 /// Days and longer units keep the time of day when the clocks change. A month ends on its last day.
-pub(crate) fn add(unit: Unit, count: i128, value: i128, data_type: &Type) -> Result<i128> {
+pub(crate) fn add(unit: DateUnit, count: i128, value: i128, data_type: &SqlType) -> Result<i128> {
     let shifted = match unit.length() {
-        Length::Nanos(length) if unit < Unit::Day => {
+        UnitLength::Nanos(length) if unit < DateUnit::Day => {
             let sum = round(value + count * length, data_type.scale());
-            return Ok(if let Type::Time(_) = data_type { sum.rem_euclid(NANOS_PER_DAY) } else { sum });
+            return Ok(if let SqlType::Time(_) = data_type { sum.rem_euclid(NANOS_PER_DAY) } else { sum });
         }
-        Length::Nanos(length) => local_nanos(value, data_type)? + count * length,
-        Length::Months(length) => nanos(add_months(datetime(local_nanos(value, data_type)?)?, count * length)?),
+        UnitLength::Nanos(length) => local_nanos(value, data_type)? + count * length,
+        UnitLength::Months(length) => nanos(add_months(datetime(local_nanos(value, data_type)?)?, count * length)?),
     };
     from_local(shifted, data_type, local_nanos(value, data_type)? - value)
 }
@@ -101,15 +101,15 @@ fn add_months(time: NaiveDateTime, count: i128) -> Result<NaiveDateTime> {
 }
 
 /// The whole units from `start` to `end`, by the clocks of `start`'s zone. Trino compares whole milliseconds.
-pub(crate) fn between(unit: Unit, start: i128, end: i128, data_type: &Type) -> Result<i128> {
+pub(crate) fn between(unit: DateUnit, start: i128, end: i128, data_type: &SqlType) -> Result<i128> {
     let clock = |value: i128| {
-        let nanos = if unit < Unit::Day { value } else { local_nanos(value, data_type)? };
+        let nanos = if unit < DateUnit::Day { value } else { local_nanos(value, data_type)? };
         Result::Ok(nanos - nanos.rem_euclid(NANOS_PER_MILLI))
     };
     let (start, end) = (clock(start)?, clock(end)?);
     let length = match unit.length() {
-        Length::Nanos(length) => return Ok((end - start) / length),
-        Length::Months(length) => length,
+        UnitLength::Nanos(length) => return Ok((end - start) / length),
+        UnitLength::Months(length) => length,
     };
     let earlier = datetime(start.min(end))?;
     let later = datetime(start.max(end))?;
@@ -124,13 +124,13 @@ fn whole_months(earlier: NaiveDateTime, later: NaiveDateTime) -> Result<i128> {
 }
 
 /// The start of the unit in which a value lies. A week starts on Monday.
-pub(crate) fn truncate(unit: Unit, value: i128, data_type: &Type) -> Result<i128> {
+pub(crate) fn truncate(unit: DateUnit, value: i128, data_type: &SqlType) -> Result<i128> {
     /// 1970 began on a Thursday.
     const FIRST_MONDAY: i128 = 4 * NANOS_PER_DAY;
     let local = local_nanos(value, data_type)?;
     let start = match unit.length() {
-        Length::Nanos(length) => local - (local - FIRST_MONDAY).rem_euclid(length),
-        Length::Months(length) => {
+        UnitLength::Nanos(length) => local - (local - FIRST_MONDAY).rem_euclid(length),
+        UnitLength::Months(length) => {
             let time = datetime(local)?;
             let first = NaiveDate::from_ymd_opt(time.year(), time.month() - time.month0() % length as u32, 1);
             nanos(first.ok_or_else(past_the_calendar)?.and_time(NaiveTime::MIN))

@@ -7,7 +7,7 @@ use chrono_tz::{TZ_VARIANTS, Tz};
 use icesonde_core::{Problem, Result};
 
 use super::{NANOS_PER_DAY, NANOS_PER_SECOND, datetime};
-use crate::types::Type;
+use crate::types::SqlType;
 use crate::{invalid, quoted, unsupported};
 
 /// UTC, as Arrow's types name it.
@@ -18,7 +18,7 @@ const LAST_LISTED_YEAR: i32 = 2099;
 
 /// The zone of the values of a `timestamp with time zone`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Zone {
+pub enum SqlTimeZone {
     /// In minutes east of UTC.
     Offset(i32),
     Named(Tz),
@@ -26,7 +26,7 @@ pub enum Zone {
     Mixed,
 }
 
-impl Zone {
+impl SqlTimeZone {
     /// The zone of the session, and of all that a table holds.
     pub const UTC: Self = Self::Offset(0);
 
@@ -76,8 +76,8 @@ impl Zone {
     }
 
     /// An instant as a value of the type. A timestamp without a zone holds what this zone's clocks show.
-    pub(crate) fn value_of(self, instant: i128, data_type: &Type) -> Result<i128> {
-        Ok(if let Type::Timestamp(_) = data_type { instant + self.offset_at(instant)? } else { instant })
+    pub(crate) fn value_of(self, instant: i128, data_type: &SqlType) -> Result<i128> {
+        Ok(if let SqlType::Timestamp(_) = data_type { instant + self.offset_at(instant)? } else { instant })
     }
 
     /// The refusal of a computation that needs each value's own zone.
@@ -114,7 +114,7 @@ pub(super) fn offset_text(nanos: i128) -> String {
     format!("{}{:02}:{:02}", if nanos < 0 { '-' } else { '+' }, minutes / 60, minutes % 60)
 }
 
-impl fmt::Display for Zone {
+impl fmt::Display for SqlTimeZone {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Offset(0) | Self::Mixed => f.write_str("UTC"),
@@ -124,9 +124,9 @@ impl fmt::Display for Zone {
     }
 }
 
-impl Type {
+impl SqlType {
     /// The zone of its values. A type that has none is in UTC.
-    pub fn zone(&self) -> Zone {
-        if let Self::TimestampTz(_, zone) = self { *zone } else { Zone::UTC }
+    pub fn zone(&self) -> SqlTimeZone {
+        if let Self::TimestampTz(_, zone) = self { *zone } else { SqlTimeZone::UTC }
     }
 }

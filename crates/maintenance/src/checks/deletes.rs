@@ -2,14 +2,14 @@
 
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
-use icesonde_spec::manifest::Content;
-use icesonde_table::live::Place;
+use icesonde_spec::manifest::FileContent;
+use icesonde_table::live::EntryId;
 
-use super::exam::Exam;
-use crate::bin_pack::Planner;
-use crate::burden::Load;
+use super::exam::CheckContext;
+use crate::bin_pack::BinPackPlanner;
+use crate::burden::PartitionDeleteCost;
 use crate::context::SnapshotContext;
-use crate::rewrite_request::{Order, Rewrite};
+use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
 pub const LEAST_PER_FILE: u64 = 5;
 
@@ -20,16 +20,16 @@ pub const LEAST_DANGLING: u64 = 5;
 /// How much delete files weigh on reads.
 pub struct DeleteLoad<'a> {
     /// The partitions in which they pass a threshold.
-    pub heavy: Vec<&'a (u32, Load)>,
+    pub heavy: Vec<&'a (u32, PartitionDeleteCost)>,
     /// The most delete files that apply to one data file.
     pub most_per_file: u64,
 }
 
 impl<'a> DeleteLoad<'a> {
     /// Measures every partition.
-    pub fn measure(exam: &'a Exam) -> Result<Self> {
+    pub fn measure(exam: &'a CheckContext) -> Result<Self> {
         let loads = exam.loads()?;
-        let is_heavy = |load: &Load| {
+        let is_heavy = |load: &PartitionDeleteCost| {
             load.most_per_file >= LEAST_PER_FILE || share(load.delete_rows(), load.rows) >= LEAST_DELETED_SHARE
         };
         Ok(Self {
@@ -39,10 +39,10 @@ impl<'a> DeleteLoad<'a> {
     }
 
     /// The rewrite of every data file that has deletes, in the heavy partitions.
-    pub fn fix(&self, case: &SnapshotContext) -> Rewrite {
-        Rewrite {
-            planner: Planner { delete_files: 1, ..Planner::with_target(case.target_size()) },
-            order: Order::BinPack,
+    pub fn fix(&self, case: &SnapshotContext) -> RewriteRequest {
+        RewriteRequest {
+            planner: BinPackPlanner { delete_files: 1, ..BinPackPlanner::with_target(case.target_size()) },
+            order: RewriteOrder::BinPack,
             partitions: self.heavy.iter().map(|(id, _)| *id).collect(),
             largest: self.heavy.iter().map(|(_, load)| load.largest_burdened).max().unwrap_or(0),
         }
@@ -50,9 +50,9 @@ impl<'a> DeleteLoad<'a> {
 }
 
 /// The delete files that apply to no live data file.
-pub struct Dangling {
+pub struct DanglingDeletes {
     /// Their entries.
-    pub files: Vec<Place>,
+    pub files: Vec<EntryId>,
     /// How many they are, and their size.
     pub amount: Amount,
     /// Whether any of them is a position delete file or a deletion vector.
@@ -61,7 +61,7 @@ pub struct Dangling {
     pub has_equalities: bool,
 }
 
-impl Dangling {
+impl DanglingDeletes {
     /// Finds them in a snapshot that has been read whole.
     pub fn find(case: &SnapshotContext) -> Result<Self> {
         case.need_whole()?;
@@ -70,8 +70,8 @@ impl Dangling {
         let has = |content| entries().any(|(manifest, entry)| manifest.content[entry] == content);
         Ok(Self {
             amount: entries().map(|(manifest, entry)| manifest.content_size(entry)).collect(),
-            has_positions: has(Content::PositionDeletes),
-            has_equalities: has(Content::EqualityDeletes),
+            has_positions: has(FileContent::PositionDeletes),
+            has_equalities: has(FileContent::EqualityDeletes),
             files,
         })
     }

@@ -7,17 +7,17 @@ use icesonde_core::amount::{share, total};
 use icesonde_table::properties::property;
 
 use super::flaws::Flaws;
-use crate::burden::Load;
+use crate::burden::PartitionDeleteCost;
 use crate::context::SnapshotContext;
 
 /// A case, with what several checks share.
-pub struct Exam<'a> {
+pub struct CheckContext<'a> {
     pub case: &'a SnapshotContext<'a>,
     flaws: OnceCell<std::sync::Arc<Flaws>>,
-    loads: OnceCell<Result<Vec<(u32, Load)>>>,
+    loads: OnceCell<Result<Vec<(u32, PartitionDeleteCost)>>>,
 }
 
-impl<'a> Exam<'a> {
+impl<'a> CheckContext<'a> {
     pub fn new(case: &'a SnapshotContext<'a>) -> Self {
         Self { case, flaws: OnceCell::new(), loads: OnceCell::new() }
     }
@@ -26,7 +26,7 @@ impl<'a> Exam<'a> {
         self.flaws.get_or_init(|| Flaws::of(self.case).into())
     }
 
-    pub fn loads(&self) -> Result<&[(u32, Load)]> {
+    pub fn loads(&self) -> Result<&[(u32, PartitionDeleteCost)]> {
         let each = || self.case.partitions().map(|(id, files)| Ok((id, self.case.burdens()?.load(files)?))).collect();
         self.loads.get_or_init(each).as_deref().map_err(Clone::clone)
     }

@@ -6,16 +6,16 @@ use icesonde_core::Result;
 use icesonde_core::amount::{Amount, percentile, share, total};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, Transform};
 
-use super::exam::Exam;
-use crate::bin_pack::{Group, Planner};
-use crate::burden::Load;
-use crate::collect::bounds::{Column, Extent};
+use super::exam::CheckContext;
+use crate::bin_pack::{FileGroup, BinPackPlanner};
+use crate::burden::PartitionDeleteCost;
+use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
-use crate::data_file::File;
+use crate::data_file::LiveDataFile;
 use crate::periods::period;
-use crate::rewrite_request::{Order, Rewrite};
+use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 use crate::sorting;
-use crate::sorting::Disorder;
+use crate::sorting::PartitionOverlap;
 
 pub const LEAST_FILES_SAVED: u64 = 10;
 
@@ -58,9 +58,9 @@ pub fn partitions_after(
 /// What merging each partition's small files would save.
 pub struct SmallFiles {
     /// The planner that merges any two.
-    pub planner: Planner,
+    pub planner: BinPackPlanner,
     /// The groups that come out as fewer files.
-    pub merged: Vec<Group>,
+    pub merged: Vec<FileGroup>,
     /// The files of those groups.
     pub input: Amount,
     /// How many data files the snapshot has.
@@ -74,7 +74,7 @@ pub struct SmallFiles {
 impl SmallFiles {
     /// Plans a compaction of every partition.
     pub fn measure(case: &SnapshotContext) -> Result<Self> {
-        let planner = Planner { min_input_files: 2, ..Planner::with_target(case.target_size()) };
+        let planner = BinPackPlanner { min_input_files: 2, ..BinPackPlanner::with_target(case.target_size()) };
         let mut merged = planner.plan(case, case.partitions())?.groups;
         merged.retain(|group| (1..group.amount.files).contains(&group.outputs));
         let input: Amount = merged.iter().map(|group| group.amount).sum();
@@ -85,11 +85,11 @@ impl SmallFiles {
     }
 
     /// The rewrite that merges them, if it saves enough.
-    pub fn fix(&self) -> Option<Rewrite> {
+    pub fn fix(&self) -> Option<RewriteRequest> {
         let partitions = self.merged.iter().flat_map(|group| group.partitions.iter().copied()).collect();
-        (self.saved >= self.threshold).then_some(Rewrite {
+        (self.saved >= self.threshold).then_some(RewriteRequest {
             planner: self.planner,
-            order: Order::BinPack,
+            order: RewriteOrder::BinPack,
             partitions,
             largest: 0,
         })
@@ -99,7 +99,7 @@ impl SmallFiles {
 /// The sizes of the default spec's partitions.
 pub struct PartitionSizes<'a> {
     /// Each partition's id and load.
-    pub loads: Vec<&'a (u32, Load)>,
+    pub loads: Vec<&'a (u32, PartitionDeleteCost)>,
     /// Their sizes in bytes, sorted.
     pub sizes: Vec<u64>,
     /// The median of those.
@@ -122,7 +122,7 @@ pub struct Coarsening<'a> {
 
 impl<'a> PartitionSizes<'a> {
     /// Measures them, and looks for a coarser spec if they are at fault.
-    pub fn measure(exam: &'a Exam<'a>) -> Result<Self> {
+    pub fn measure(exam: &'a CheckContext<'a>) -> Result<Self> {
         let case = exam.case;
         let default_spec = case.table.metadata.default_spec_id;
         let loads: Vec<_> =
@@ -155,16 +155,16 @@ fn best_coarsening<'a>(case: &SnapshotContext, spec: &'a PartitionSpec, partitio
 }
 
 /// How far files overlap on the leading field of the table's sort order.
-pub struct Unsorted {
+pub struct SortOverlap {
     /// The partitions in which too many do.
-    pub partitions: Vec<Disorder>,
+    pub partitions: Vec<PartitionOverlap>,
     /// The most files of any partition that overlap.
     pub deepest: u64,
 }
 
-impl Unsorted {
+impl SortOverlap {
     /// Measures them by the bounds of the field's column.
-    pub fn measure(case: &SnapshotContext, field: &SortField, column: &Column) -> Self {
+    pub fn measure(case: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Self {
         let mut partitions = sorting::disorder(case, field, column);
         let deepest = partitions.iter().map(|disorder| disorder.depth).max().unwrap_or(0);
         partitions.retain(|disorder| disorder.depth >= LEAST_DEPTH);
@@ -175,7 +175,7 @@ impl Unsorted {
 /// The data files that have bounds for no column.
 pub struct WithoutBounds<'a> {
     /// The files.
-    pub files: Vec<&'a File>,
+    pub files: Vec<&'a LiveDataFile>,
     /// How many they are, and their size.
     pub amount: Amount,
     /// Their share of all data bytes.
@@ -184,10 +184,10 @@ pub struct WithoutBounds<'a> {
 
 impl<'a> WithoutBounds<'a> {
     /// Finds them by the columns whose bounds have been read.
-    pub fn find(case: &'a SnapshotContext, columns: &[Column]) -> Self {
+    pub fn find(case: &'a SnapshotContext, columns: &[ColumnBounds]) -> Self {
         let is_bare = |place| {
             columns.iter().all(|column| column.metrics(place).lower_bound.is_none())
-                && columns.iter().any(|column| matches!(column.extent(place), Extent::Unknown))
+                && columns.iter().any(|column| matches!(column.extent(place), ValueRange::Unknown))
         };
         let files: Vec<_> = case.files().filter(|file| file.rows > 0 && is_bare(file.place)).collect();
         let amount: Amount = files.iter().map(|file| file.size).collect();

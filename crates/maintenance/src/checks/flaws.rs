@@ -6,21 +6,21 @@ use icesonde_core::amount::total;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::Status;
-use icesonde_table::live::{Filter, Place};
+use icesonde_spec::manifest::EntryStatus;
+use icesonde_table::live::{EntryFilter, EntryId};
 use icesonde_table::reachable;
-use icesonde_table::reachable::Reachable;
+use icesonde_table::reachable::Reachability;
 use icesonde_table::reading::is_damage;
 
 use crate::collect::bounds;
-use crate::collect::inventory::{Inventory, Role};
+use crate::collect::inventory::{ObjectListing, ObjectRole};
 use crate::context::SnapshotContext;
 
 /// Of each kind. The rest are only counted.
 pub const MAX_LISTED: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum FlawKind {
     Unreadable,
     Missing,
     Duplicate,
@@ -60,7 +60,7 @@ pub enum Defect {
     /// The store's listing lacks it.
     NotListed,
     /// A figure is recorded as one number, and is another.
-    Miscounted { figure: Figure, recorded: u64, found: u64 },
+    Miscounted { figure: RecordedFigure, recorded: u64, found: u64 },
     /// This manifest lists the file a second time.
     ListedAgain { manifest: String },
     /// A column's bounds are inverted, or else are no values of its type.
@@ -71,9 +71,9 @@ pub enum Defect {
 
 /// A number that one layer of a table records about another.
 #[derive(Clone, Copy)]
-pub enum Figure {
+pub enum RecordedFigure {
     /// The list's count of a manifest's entries of this status.
-    Entries(Status),
+    Entries(EntryStatus),
     /// The list's length of a manifest.
     ManifestLength,
     /// The summary's total under this key.
@@ -113,7 +113,7 @@ impl Flaws {
         flaws
     }
 
-    pub fn get(&self, kind: Kind) -> &OfKind {
+    pub fn get(&self, kind: FlawKind) -> &OfKind {
         &self.kinds[kind as usize]
     }
 
@@ -121,7 +121,7 @@ impl Flaws {
         self.kinds.iter()
     }
 
-    fn add(&mut self, kind: Kind, location: FlawLocation, defect: Defect) {
+    fn add(&mut self, kind: FlawKind, location: FlawLocation, defect: Defect) {
         let of_kind = &mut self.kinds[kind as usize];
         of_kind.count += 1;
         if of_kind.listed.len() < MAX_LISTED {
@@ -129,35 +129,35 @@ impl Flaws {
         }
     }
 
-    fn add_for(&mut self, case: &SnapshotContext, place: Place, kind: Kind, defect: Defect) {
+    fn add_for(&mut self, case: &SnapshotContext, place: EntryId, kind: FlawKind, defect: Defect) {
         self.kinds[kind as usize].partitions.insert(case.live.partition(place));
         self.add(kind, FlawLocation::File(case.live.path(place).to_owned()), defect);
     }
 
     fn of_manifests(&mut self, case: &SnapshotContext) {
         if let Some(problem) = case.scope.snapshot.and_then(|id| case.table.list_problem(id)).filter(is_damage) {
-            self.add(Kind::Unreadable, FlawLocation::ManifestList, Defect::Unreadable(problem));
+            self.add(FlawKind::Unreadable, FlawLocation::ManifestList, Defect::Unreadable(problem));
         }
         for file in case.list.iter() {
             let location = || FlawLocation::Manifest(file.manifest_path.clone());
             let manifest = match case.table.store.peek(&file.manifest_path) {
                 Some(Ok(manifest)) => manifest,
                 Some(Err(problem)) if is_damage(&problem) => {
-                    self.add(Kind::Unreadable, location(), Defect::Unreadable(problem));
+                    self.add(FlawKind::Unreadable, location(), Defect::Unreadable(problem));
                     continue;
                 }
                 _ => continue,
             };
-            let entries = |status: Status| manifest.status.iter().filter(|own| **own == status).count() as u64;
+            let entries = |status: EntryStatus| manifest.status.iter().filter(|own| **own == status).count() as u64;
             let pairs = [
-                (Figure::Entries(Status::Added), file.added_files_count, entries(Status::Added)),
-                (Figure::Entries(Status::Existing), file.existing_files_count, entries(Status::Existing)),
-                (Figure::Entries(Status::Deleted), file.deleted_files_count, entries(Status::Deleted)),
-                (Figure::ManifestLength, file.manifest_length, manifest.length),
+                (RecordedFigure::Entries(EntryStatus::Added), file.added_files_count, entries(EntryStatus::Added)),
+                (RecordedFigure::Entries(EntryStatus::Existing), file.existing_files_count, entries(EntryStatus::Existing)),
+                (RecordedFigure::Entries(EntryStatus::Deleted), file.deleted_files_count, entries(EntryStatus::Deleted)),
+                (RecordedFigure::ManifestLength, file.manifest_length, manifest.length),
             ];
             for (figure, recorded, found) in pairs {
                 if let Some(recorded) = recorded.filter(|recorded| *recorded != found) {
-                    self.add(Kind::Summary, location(), Defect::Miscounted { figure, recorded, found });
+                    self.add(FlawKind::Summary, location(), Defect::Miscounted { figure, recorded, found });
                 }
             }
         }
@@ -177,8 +177,8 @@ impl Flaws {
             if let Some((stated, found)) =
                 snapshot.summary_count(key).zip(found).filter(|(stated, found)| stated != found)
             {
-                let defect = Defect::Miscounted { figure: Figure::Total(key), recorded: stated, found };
-                self.add(Kind::Summary, FlawLocation::Summary(snapshot.snapshot_id), defect);
+                let defect = Defect::Miscounted { figure: RecordedFigure::Total(key), recorded: stated, found };
+                self.add(FlawKind::Summary, FlawLocation::Summary(snapshot.snapshot_id), defect);
             }
         }
     }
@@ -186,14 +186,14 @@ impl Flaws {
     fn of_paths(&mut self, case: &SnapshotContext) {
         for place in case.repeated() {
             let manifest = case.live.manifests[place.manifest as usize].0.clone();
-            self.add_for(case, *place, Kind::Duplicate, Defect::ListedAgain { manifest });
+            self.add_for(case, *place, FlawKind::Duplicate, Defect::ListedAgain { manifest });
         }
     }
 
     fn of_metrics(&mut self, case: &SnapshotContext) {
         for column in bounds::of(case).unwrap_or_default() {
             let kind = column.kind;
-            case.live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, _, _| {
+            case.live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, _, _| {
                 let metrics = column.metrics(place);
                 let ends = [metrics.lower_bound, metrics.upper_bound];
                 let is_inverted = match ends.map(|bound| bound.map(|bound| kind.decode_bound(bound))) {
@@ -209,7 +209,7 @@ impl Flaws {
                 self.add_for(
                     case,
                     place,
-                    Kind::Bounds,
+                    FlawKind::Bounds,
                     Defect::InvalidBounds { field_id: column.field_id, is_inverted, lower, upper },
                 );
             });
@@ -219,7 +219,7 @@ impl Flaws {
     fn of_files(&mut self, case: &SnapshotContext) {
         let inventory = case.surveys.inventory.as_ref().and_then(|inventory| inventory.as_ref().ok());
         let (listed, footers) = (inventory.map(|inventory| listed_sizes(inventory)), &case.surveys.footers);
-        case.live.for_each(&Filter::default(), |place, manifest, entry| {
+        case.live.for_each(&EntryFilter::default(), |place, manifest, entry| {
             let path = manifest.file_path(entry);
             let footer = footers.get(path).filter(|footer| footer.as_ref().err().is_none_or(is_damage));
             let in_listing = inventory
@@ -230,14 +230,14 @@ impl Flaws {
                 (Some(Ok(footer)), _) => footer.size,
                 (Some(Err(problem)), _) => {
                     return self.add(
-                        Kind::Missing,
+                        FlawKind::Missing,
                         FlawLocation::File(path.to_owned()),
                         Defect::Unreadable(problem.clone()),
                     );
                 }
                 (None, Some(Some(size))) => size,
                 (None, Some(None)) => {
-                    return self.add(Kind::Missing, FlawLocation::File(path.to_owned()), Defect::NotListed);
+                    return self.add(FlawKind::Missing, FlawLocation::File(path.to_owned()), Defect::NotListed);
                 }
                 (None, None) => return self.unseen += 1,
             };
@@ -245,9 +245,9 @@ impl Flaws {
                 self.add_for(
                     case,
                     place,
-                    Kind::Size,
+                    FlawKind::Size,
                     Defect::Miscounted {
-                        figure: Figure::FileSize,
+                        figure: RecordedFigure::FileSize,
                         recorded: manifest.file_size_in_bytes[entry],
                         found: size,
                     },
@@ -260,14 +260,14 @@ impl Flaws {
                 self.add_for(
                     case,
                     place,
-                    Kind::Rows,
-                    Defect::Miscounted { figure: Figure::Rows, recorded, found: real },
+                    FlawKind::Rows,
+                    Defect::Miscounted { figure: RecordedFigure::Rows, recorded, found: real },
                 );
             }
             for (id, recorded, real) in &footer.passed_bounds {
                 let defect =
                     Defect::ValueBeyondBound { field_id: *id, recorded: recorded.clone(), found: real.clone() };
-                self.add_for(case, place, Kind::Bounds, defect);
+                self.add_for(case, place, FlawKind::Bounds, defect);
             }
         });
     }
@@ -287,19 +287,19 @@ impl Flaws {
             .iter()
             .filter(|(object, problem)| is_pinned[*object as usize].is_none() && is_damage(problem))
         {
-            self.add(Kind::History, location_of(reachable, *object), Defect::Unreadable(problem.clone()));
+            self.add(FlawKind::History, location_of(reachable, *object), Defect::Unreadable(problem.clone()));
         }
         for object in missing.filter(|object| is_pinned[**object as usize].is_none() && !unread.contains(object)) {
-            self.add(Kind::History, location_of(reachable, *object), Defect::NotListed);
+            self.add(FlawKind::History, location_of(reachable, *object), Defect::NotListed);
         }
     }
 }
 
 /// By object: nothing if the listing cannot tell, and else its size if it is there.
-fn listed_sizes(inventory: &Inventory) -> Vec<Option<Option<u64>>> {
+fn listed_sizes(inventory: &ObjectListing) -> Vec<Option<Option<u64>>> {
     let mut sizes = vec![None; inventory.reachable.objects.len()];
     for (listed, role) in inventory.listed.iter().zip(&inventory.roles) {
-        if let Role::Object(object) = role {
+        if let ObjectRole::Object(object) = role {
             sizes[*object as usize] = listed.size.map(Some);
         }
     }
@@ -307,10 +307,10 @@ fn listed_sizes(inventory: &Inventory) -> Vec<Option<Option<u64>>> {
     sizes
 }
 
-fn location_of(reachable: &Reachable, object: u32) -> FlawLocation {
+fn location_of(reachable: &Reachability, object: u32) -> FlawLocation {
     let (path, object) = reachable.object(object);
     match object.kind {
-        reachable::Kind::Manifest | reachable::Kind::ManifestList => FlawLocation::OtherMetadata(path.to_owned()),
+        reachable::ReachableKind::Manifest | reachable::ReachableKind::ManifestList => FlawLocation::OtherMetadata(path.to_owned()),
         _ => FlawLocation::File(path.to_owned()),
     }
 }

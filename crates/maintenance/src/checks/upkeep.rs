@@ -7,9 +7,9 @@ use icesonde_core::amount::{Amount, share, total};
 use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_table::properties::property;
 
-use crate::account::{Account, Use};
+use crate::account::{StorageBreakdown, ObjectUse};
 use crate::context::SnapshotContext;
-use crate::expire_snapshots::{ExpireSnapshots, Expiry, Freed, TRINO_LEAST_AGE_MS, freed, own_settings};
+use crate::expire_snapshots::{ExpireSnapshots, Expiry, FreedStorage, TRINO_LEAST_AGE_MS, freed, own_settings};
 
 pub const LEAST_MANIFESTS_SAVED: u64 = 100;
 
@@ -70,7 +70,7 @@ pub struct StaleSnapshots {
     /// The plan of [`usual_expiry`].
     pub expiry: Expiry,
     /// What it frees, once all history has been read.
-    pub freed: Option<Freed>,
+    pub freed: Option<FreedStorage>,
     /// The size of all that any snapshot needs, once all history has been read.
     pub stored_bytes: u64,
 }
@@ -103,8 +103,8 @@ impl StaleSnapshots {
 }
 
 /// Whether there are enough orphan candidates to report.
-pub fn has_too_many_orphans(account: &Account) -> bool {
-    let orphans = account.amount(Use::Orphan);
+pub fn has_too_many_orphans(account: &StorageBreakdown) -> bool {
+    let orphans = account.amount(ObjectUse::Orphan);
     share(orphans.bytes, account.all().bytes) >= 0.05
         || orphans.files >= ALWAYS_ENOUGH.files
         || orphans.bytes >= ALWAYS_ENOUGH.bytes

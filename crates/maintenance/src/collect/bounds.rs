@@ -7,12 +7,12 @@ use icesonde_core::coverage::Progress;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::{ColumnMetrics, MetricsColumn};
 use icesonde_spec::partition::Transform;
-use icesonde_spec::predicate::Stats;
+use icesonde_spec::predicate::FieldStats;
 use icesonde_spec::value_kind::ValueKind;
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use icesonde_table::reading::each;
 
-use super::collected::Bounds;
+use super::collected::CollectedBounds;
 use crate::context::SnapshotContext;
 use crate::sort_order::comparable;
 
@@ -21,7 +21,7 @@ const MAX_COLUMNS: usize = 64;
 const MAX_CELLS: usize = 2_000_000;
 
 /// One column over a case's files.
-pub struct Column<'a> {
+pub struct ColumnBounds<'a> {
     case: &'a SnapshotContext<'a>,
     pub field_id: i32,
     pub kind: ValueKind,
@@ -30,7 +30,7 @@ pub struct Column<'a> {
 }
 
 /// Of one column in one file.
-pub enum Extent {
+pub enum ValueRange {
     Between([Datum; 2]),
     Unknown,
     /// Every value is null or NaN.
@@ -48,8 +48,8 @@ pub fn wanted(case: &SnapshotContext) -> Vec<i32> {
 }
 
 /// The wanted columns, if they have been read.
-pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<Column<'a>>> {
-    let Bounds { field_ids, manifests } = &*case.surveys.bounds;
+pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<ColumnBounds<'a>>> {
+    let CollectedBounds { field_ids, manifests } = &*case.surveys.bounds;
     if !case.live.coverage.is_whole() || !case.data_manifests().all(|file| manifests.contains_key(&file.manifest_path))
     {
         return None;
@@ -57,12 +57,12 @@ pub fn of<'a>(case: &'a SnapshotContext<'a>) -> Option<Vec<Column<'a>>> {
     let column = |field_id: i32| {
         let place = field_ids.iter().position(|id| *id == field_id)?;
         let metrics = case.live.manifests.iter().map(|(path, _)| manifests.get(path)?.get(place)).collect();
-        Some(Column { case, field_id, kind: case.table.columns.kind(field_id), metrics })
+        Some(ColumnBounds { case, field_id, kind: case.table.columns.kind(field_id), metrics })
     };
     wanted(case).into_iter().map(column).collect()
 }
 
-impl Bounds {
+impl CollectedBounds {
     /// With what the case wants and it lacks, and without other snapshots' manifests.
     pub async fn completed(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Self> {
         case.need_whole()?;
@@ -93,25 +93,25 @@ impl Bounds {
     }
 }
 
-impl Column<'_> {
+impl ColumnBounds<'_> {
     pub fn name(&self) -> String {
         self.case.table.columns.names(&[self.field_id])
     }
 
-    pub fn metrics(&self, place: Place) -> ColumnMetrics<&[u8]> {
+    pub fn metrics(&self, place: EntryId) -> ColumnMetrics<&[u8]> {
         self.metrics[place.manifest as usize].map(|column| column.get(place.entry as usize)).unwrap_or_default()
     }
 
     /// From its bounds, or else from an identity partition.
-    pub fn extent(&self, place: Place) -> Extent {
-        let stats = Stats::of_metrics(self.kind, &self.metrics(place));
+    pub fn extent(&self, place: EntryId) -> ValueRange {
+        let stats = FieldStats::of_metrics(self.kind, &self.metrics(place));
         match stats.bounds() {
-            [Some(lower), Some(upper)] => Extent::Between([lower.clone(), upper.clone()]),
-            _ if stats.has_no_ordinary() => Extent::Empty,
+            [Some(lower), Some(upper)] => ValueRange::Between([lower.clone(), upper.clone()]),
+            _ if stats.has_no_ordinary() => ValueRange::Empty,
             _ => match self.partition_value(self.case.live.partition(place), |one| *one == Transform::Identity) {
-                Some((_, Some(value))) => Extent::Between([value.clone(), value.clone()]),
-                Some((_, None)) => Extent::Empty,
-                None => Extent::Unknown,
+                Some((_, Some(value))) => ValueRange::Between([value.clone(), value.clone()]),
+                Some((_, None)) => ValueRange::Empty,
+                None => ValueRange::Unknown,
             },
         }
     }

@@ -4,42 +4,42 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_core::selection::RowFilter;
-use icesonde_reader::Pruned;
+use icesonde_core::selection::FilterText;
+use icesonde_reader::PrunedFile;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::MetricsColumn;
-use icesonde_table::difference::Difference;
-use icesonde_table::reachable::Reachable;
+use icesonde_table::difference::SnapshotDifference;
+use icesonde_table::reachable::Reachability;
 
-use super::inventory::Inventory;
+use super::inventory::ObjectListing;
 
 /// By recorded path.
 pub type ByFile<T> = Arc<HashMap<String, Result<T>>>;
 
 #[derive(Clone, Default)]
-pub struct Surveys {
+pub struct Collected {
     pub revision: u64,
-    pub reachable: Option<Arc<Reachable>>,
-    pub inventory: Option<Result<Arc<Inventory>>>,
-    pub difference: Option<Arc<Difference>>,
-    pub bounds: Arc<Bounds>,
-    pub footers: ByFile<Footer>,
+    pub reachable: Option<Arc<Reachability>>,
+    pub inventory: Option<Result<Arc<ObjectListing>>>,
+    pub difference: Option<Arc<SnapshotDifference>>,
+    pub bounds: Arc<CollectedBounds>,
+    pub footers: ByFile<FooterSummary>,
     /// Of the last filter only.
-    pub pruned: (Option<RowFilter>, ByFile<Pruned>),
+    pub pruned: (Option<FilterText>, ByFile<PrunedFile>),
 }
 
-impl Surveys {
-    pub fn whole_history(&self) -> Option<&Arc<Reachable>> {
+impl Collected {
+    pub fn whole_history(&self) -> Option<&Arc<Reachability>> {
         self.reachable.as_ref().filter(|known| known.unread.is_empty())
     }
 
-    pub fn pruned(&self, filter: Option<&RowFilter>) -> ByFile<Pruned> {
+    pub fn pruned(&self, filter: Option<&FilterText>) -> ByFile<PrunedFile> {
         if self.pruned.0.as_ref() == filter { self.pruned.1.clone() } else { ByFile::default() }
     }
 }
 
 #[derive(Default)]
-pub struct Bounds {
+pub struct CollectedBounds {
     pub field_ids: Vec<i32>,
     /// By the manifest's path, each in the order of `field_ids`.
     pub manifests: HashMap<String, Arc<[MetricsColumn]>>,
@@ -47,7 +47,7 @@ pub struct Bounds {
 
 /// Of a file that is not Parquet, only the size.
 #[derive(Clone, Default)]
-pub struct Footer {
+pub struct FooterSummary {
     pub size: u64,
     pub rows: Option<u64>,
     /// The column, the manifest's bound, and a value beyond it.

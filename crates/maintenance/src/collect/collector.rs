@@ -4,46 +4,46 @@ use std::sync::{Arc, Mutex};
 
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Result, SnapshotId, lock};
-use icesonde_table::difference::Difference;
-use icesonde_table::reachable::Reachable;
+use icesonde_table::difference::SnapshotDifference;
+use icesonde_table::reachable::Reachability;
 use icesonde_table::reading::{each, lasting};
 use icesonde_table::table::Table;
 
-use super::collected::{Bounds, ByFile, Footer, Surveys};
-use super::inventory::Inventory;
+use super::collected::{CollectedBounds, ByFile, FooterSummary, Collected};
+use super::inventory::ObjectListing;
 use super::{bounds, footers, owners};
 use crate::context::SnapshotContext;
 
 #[derive(Default)]
-pub struct Surveyor(Mutex<Surveys>);
+pub struct Collector(Mutex<Collected>);
 
-impl Surveyor {
-    pub fn surveys(&self) -> Surveys {
+impl Collector {
+    pub fn surveys(&self) -> Collected {
         lock(&self.0).clone()
     }
 
-    fn keep(&self, change: impl FnOnce(&mut Surveys)) {
+    fn keep(&self, change: impl FnOnce(&mut Collected)) {
         let mut surveys = lock(&self.0);
         surveys.revision += 1;
         change(&mut surveys);
     }
 
     pub fn with_only_difference(&self) -> Self {
-        Self(Mutex::new(Surveys { difference: self.surveys().difference, ..Surveys::default() }))
+        Self(Mutex::new(Collected { difference: self.surveys().difference, ..Collected::default() }))
     }
 
     pub async fn difference(&self, table: &Table, ids: [Option<SnapshotId>; 2]) -> Result<()> {
-        let difference = Arc::new(Difference::read(table, ids).await?);
+        let difference = Arc::new(SnapshotDifference::read(table, ids).await?);
         self.keep(|surveys| surveys.difference = Some(difference));
         Ok(())
     }
 
     /// Read again if it has holes.
-    pub async fn history(&self, table: &Table, progress: Progress<'_>) -> Result<Arc<Reachable>> {
+    pub async fn history(&self, table: &Table, progress: Progress<'_>) -> Result<Arc<Reachability>> {
         if let Some(whole) = self.surveys().whole_history() {
             return Ok(whole.clone());
         }
-        let reachable = Arc::new(Reachable::read(table, progress).await?);
+        let reachable = Arc::new(Reachability::read(table, progress).await?);
         self.keep(|surveys| (surveys.reachable, surveys.inventory) = (Some(reachable.clone()), None));
         Ok(reachable)
     }
@@ -53,12 +53,12 @@ impl Surveyor {
             Some(known) => known,
             None => self.history(table, progress).await?,
         };
-        let inventory = lasting(Inventory::read(table, reachable, owners::Asking::Telltales).await)?.map(Arc::new);
+        let inventory = lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Telltales).await)?.map(Arc::new);
         self.keep(|surveys| surveys.inventory = Some(inventory));
         Ok(())
     }
 
-    pub async fn bounds(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Arc<Bounds>> {
+    pub async fn bounds(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<Arc<CollectedBounds>> {
         let bounds = Arc::new(case.surveys.bounds.completed(case, progress).await?);
         self.keep(|surveys| surveys.bounds = bounds.clone());
         Ok(bounds)
@@ -66,7 +66,7 @@ impl Surveyor {
 
     pub async fn footers(&self, case: &SnapshotContext<'_>, progress: Progress<'_>) -> Result<()> {
         let (bounds, ids) = (bounds::of(case), case.table.field_ids());
-        let read = async |place| lasting(Footer::read(case, bounds.as_ref(), &ids, place).await);
+        let read = async |place| lasting(FooterSummary::read(case, bounds.as_ref(), &ids, place).await);
         each(footers::unread(case), progress, read, |place, footer| {
             let (path, footer) = (case.live.path(place).to_owned(), footer?);
             self.keep(|surveys| drop(Arc::make_mut(&mut surveys.footers).insert(path, footer)));

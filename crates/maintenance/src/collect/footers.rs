@@ -4,30 +4,30 @@ use std::collections::HashSet;
 
 use icesonde_core::Result;
 use icesonde_core::selection::FileKind;
-use icesonde_reader::{DataFile, Encoding, FieldIds, ParquetStatistics, Pruned};
+use icesonde_reader::{DataFile, FileEncoding, FieldIds, ParquetStatistics, PrunedFile};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::FileFormat;
-use icesonde_spec::predicate::{Predicate, Stats};
-use icesonde_table::live::{Filter, Place};
+use icesonde_spec::predicate::{Predicate, FieldStats};
+use icesonde_table::live::{EntryFilter, EntryId};
 
-use super::bounds::Column;
-use super::collected::Footer;
+use super::bounds::ColumnBounds;
+use super::collected::FooterSummary;
 use crate::context::SnapshotContext;
 use crate::sorting;
 
-fn is_parquet(case: &SnapshotContext, place: Place) -> bool {
+fn is_parquet(case: &SnapshotContext, place: EntryId) -> bool {
     let (manifest, entry) = case.live.entry(place);
     manifest.file_format[entry] == FileFormat::Parquet && !manifest.is_encrypted(entry)
 }
 
-fn location(case: &SnapshotContext, place: Place) -> Result<String> {
+fn location(case: &SnapshotContext, place: EntryId) -> Result<String> {
     case.table.resolve(case.scope.snapshot, case.live.path(place))
 }
 
-async fn statistics(case: &SnapshotContext<'_>, ids: &FieldIds, place: Place) -> Result<ParquetStatistics> {
+async fn statistics(case: &SnapshotContext<'_>, ids: &FieldIds, place: EntryId) -> Result<ParquetStatistics> {
     let (manifest, entry) = case.live.entry(place);
     let size = Some(manifest.file_size_in_bytes[entry]);
-    let file = DataFile { location: location(case, place)?, encoding: Encoding::Parquet, size, record_count: None };
+    let file = DataFile { location: location(case, place)?, encoding: FileEncoding::Parquet, size, record_count: None };
     ParquetStatistics::read(case.table.storage.clone(), &file, ids).await
 }
 
@@ -38,9 +38,9 @@ fn is_settled<T>(read: &Result<T>) -> bool {
 }
 
 /// Live data and delete files, each path once.
-pub fn unread(case: &SnapshotContext) -> Vec<Place> {
+pub fn unread(case: &SnapshotContext) -> Vec<EntryId> {
     let (mut places, mut puffins) = (Vec::new(), HashSet::new());
-    case.live.for_each(&Filter::default(), |place, manifest, entry| {
+    case.live.for_each(&EntryFilter::default(), |place, manifest, entry| {
         let is_repeat = manifest.file_format[entry] == FileFormat::Puffin && !puffins.insert(case.live.path(place));
         let is_known = case.surveys.footers.get(manifest.file_path(entry)).is_some_and(is_settled);
         places.extend((!is_repeat && !is_known).then_some(place));
@@ -49,23 +49,23 @@ pub fn unread(case: &SnapshotContext) -> Vec<Place> {
 }
 
 /// The Parquet data files that the filter keeps.
-pub fn unpruned(case: &SnapshotContext) -> Vec<Place> {
+pub fn unpruned(case: &SnapshotContext) -> Vec<EntryId> {
     let known = case.surveys.pruned(case.scope.filter.as_ref());
-    let mut kept = case.live.places(&Filter { kind: FileKind::Data, might_match: true, ..Filter::default() });
+    let mut kept = case.live.places(&EntryFilter { kind: FileKind::Data, might_match: true, ..EntryFilter::default() });
     kept.retain(|place| is_parquet(case, *place) && !known.contains_key(case.live.path(*place)));
     kept
 }
 
-pub async fn prune(case: &SnapshotContext<'_>, ids: &FieldIds, predicate: &Predicate, place: Place) -> Result<Pruned> {
+pub async fn prune(case: &SnapshotContext<'_>, ids: &FieldIds, predicate: &Predicate, place: EntryId) -> Result<PrunedFile> {
     statistics(case, ids, place).await?.prune(predicate).await
 }
 
-impl Footer {
+impl FooterSummary {
     pub async fn read(
         case: &SnapshotContext<'_>,
-        columns: Option<&Vec<Column<'_>>>,
+        columns: Option<&Vec<ColumnBounds<'_>>>,
         ids: &FieldIds,
-        place: Place,
+        place: EntryId,
     ) -> Result<Self> {
         if !is_parquet(case, place) {
             return Ok(Self { size: case.table.storage.size(&location(case, place)?).await?, ..Self::default() });
@@ -79,7 +79,7 @@ impl Footer {
         let columns = columns.filter(|_| is_data).map_or(&[][..], Vec::as_slice);
         let fields: Vec<_> = columns.iter().map(|column| (column.field_id, column.kind)).collect();
         for (column, groups) in columns.iter().zip(statistics.bounds(&fields)) {
-            let recorded = Stats::of_metrics(column.kind, &column.metrics(place));
+            let recorded = FieldStats::of_metrics(column.kind, &column.metrics(place));
             let real = [groups.iter().map(|[lower, _]| lower).min(), groups.iter().map(|[_, upper]| upper).max()];
             let beyond = [std::cmp::Ordering::Less, std::cmp::Ordering::Greater];
             for ((recorded, real), beyond) in recorded.bounds().into_iter().zip(real).zip(beyond) {

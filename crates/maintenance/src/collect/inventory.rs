@@ -4,28 +4,28 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use icesonde_core::amount::Amount;
-use icesonde_core::{Listed, Paths, Result, SnapshotId, parent};
-use icesonde_spec::relocation::Folder;
-use icesonde_table::reachable::Reachable;
+use icesonde_core::{ListedFile, PathResolution, Result, SnapshotId, parent};
+use icesonde_spec::relocation::FolderPrefix;
+use icesonde_table::reachable::Reachability;
 use icesonde_table::table::Table;
 use percent_encoding::percent_decode_str;
 
-use super::owners::{Asking, first_foreign};
+use super::owners::{OwnerCheck, first_foreign};
 use crate::metadata_files::root;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum ObjectRole {
     Object(u32),
     /// A metadata file that is current or logged, the version hint, or statistics.
     TableMetadata,
     Unnamed,
 }
 
-pub struct Inventory {
-    pub reachable: Arc<Reachable>,
-    pub listed: Vec<Listed>,
+pub struct ObjectListing {
+    pub reachable: Arc<Reachability>,
+    pub listed: Vec<ListedFile>,
     /// Like `listed`.
-    pub roles: Vec<Role>,
+    pub roles: Vec<ObjectRole>,
     /// Objects that should be in the listing.
     pub missing: Vec<u32>,
     /// Objects that lie elsewhere, by their recorded sizes.
@@ -35,13 +35,13 @@ pub struct Inventory {
 }
 
 /// Matches recorded paths to a listing of the table's root.
-pub struct Matcher<'a> {
+pub struct PathMatcher<'a> {
     table: &'a Table,
-    folder: Folder,
+    folder: FolderPrefix,
     by_name: HashMap<String, usize, hashbrown::DefaultHashBuilder>,
 }
 
-pub struct Match {
+pub struct PathMatch {
     /// Places in the listing: as it is spelt, and then percent-decoded.
     pub listed: [Option<usize>; 2],
     /// Whether it is under the root, in the same bucket.
@@ -49,37 +49,37 @@ pub struct Match {
 }
 
 fn mapped(table: &Table, location: &str) -> String {
-    if let Paths::MayHaveMoved(map) = &table.paths { map.apply(location) } else { location.to_owned() }
+    if let PathResolution::MayHaveMoved(map) = &table.paths { map.apply(location) } else { location.to_owned() }
 }
 
-impl<'a> Matcher<'a> {
-    pub fn new(table: &'a Table, listed: &[Listed]) -> Self {
-        let by_name = listed.iter().enumerate().map(|(place, one)| (Folder::tidy(&one.name), place)).collect();
-        Self { table, folder: Folder::new(&mapped(table, root(table))), by_name }
+impl<'a> PathMatcher<'a> {
+    pub fn new(table: &'a Table, listed: &[ListedFile]) -> Self {
+        let by_name = listed.iter().enumerate().map(|(place, one)| (FolderPrefix::tidy(&one.name), place)).collect();
+        Self { table, folder: FolderPrefix::new(&mapped(table, root(table))), by_name }
     }
 
     /// Any likely spelling counts, as a file wrongly called an orphan may get deleted.
-    pub fn look_up(&self, location: &str) -> Match {
+    pub fn look_up(&self, location: &str) -> PathMatch {
         let Some((name, is_inside)) = self.folder.name_of(&mapped(self.table, location)) else {
-            return Match { listed: [None; 2], is_inside: false };
+            return PathMatch { listed: [None; 2], is_inside: false };
         };
         let decoded = percent_decode_str(&name).decode_utf8_lossy();
         let other = if decoded == name { None } else { self.by_name.get(&*decoded).copied() };
-        Match { listed: [self.by_name.get(&name).copied(), other], is_inside }
+        PathMatch { listed: [self.by_name.get(&name).copied(), other], is_inside }
     }
 
-    fn find(&self, snapshot: Option<SnapshotId>, path: &str) -> Match {
-        let outside = Match { listed: [None; 2], is_inside: false };
+    fn find(&self, snapshot: Option<SnapshotId>, path: &str) -> PathMatch {
+        let outside = PathMatch { listed: [None; 2], is_inside: false };
         self.table.resolve(snapshot, path).map_or(outside, |location| self.look_up(&location))
     }
 }
 
-impl Inventory {
-    pub async fn read(table: &Table, reachable: Arc<Reachable>, asking: Asking) -> Result<Self> {
+impl ObjectListing {
+    pub async fn read(table: &Table, reachable: Arc<Reachability>, asking: OwnerCheck) -> Result<Self> {
         let metadata = &table.metadata;
         let mut listed = table.storage.list_all(root(table)).await?;
         listed.retain(|one| !(one.name.ends_with('/') && one.size == Some(0)));
-        let (matcher, mut roles) = (Matcher::new(table, &listed), vec![Role::Unnamed; listed.len()]);
+        let (matcher, mut roles) = (PathMatcher::new(table, &listed), vec![ObjectRole::Unnamed; listed.len()]);
 
         let logged = metadata.metadata_log.iter().map(|entry| &entry.metadata_file);
         let statistics =
@@ -87,24 +87,24 @@ impl Inventory {
         let own = [table.location.clone(), format!("{}/version-hint.text", parent(&table.location))];
         let recorded = logged.chain(statistics).map(|path| matcher.find(None, path));
         for found in recorded.chain(own.iter().map(|location| matcher.look_up(location))) {
-            found.listed.into_iter().flatten().for_each(|place| roles[place] = Role::TableMetadata);
+            found.listed.into_iter().flatten().for_each(|place| roles[place] = ObjectRole::TableMetadata);
         }
         let (mut missing, mut outside) = (Vec::new(), Amount::default());
         for ((path, object), id) in reachable.objects.iter().zip(0..) {
             match matcher.find(Some(metadata.snapshots()[object.snapshot as usize].snapshot_id), path) {
-                Match { listed: [None, None], is_inside: true } => missing.push(id),
-                Match { listed: [None, None], .. } => outside.add(object.size.unwrap_or(0)),
-                found => found.listed.into_iter().flatten().for_each(|place| roles[place] = Role::Object(id)),
+                PathMatch { listed: [None, None], is_inside: true } => missing.push(id),
+                PathMatch { listed: [None, None], .. } => outside.add(object.size.unwrap_or(0)),
+                found => found.listed.into_iter().flatten().for_each(|place| roles[place] = ObjectRole::Object(id)),
             }
         }
         // Keys that differ only in their slashes cannot be told apart.
         if matcher.by_name.len() < listed.len() {
             for (place, one) in listed.iter().enumerate() {
-                roles[place] = roles[matcher.by_name[&Folder::tidy(&one.name)]];
+                roles[place] = roles[matcher.by_name[&FolderPrefix::tidy(&one.name)]];
             }
         }
         drop(matcher);
-        let foreign_metadata = first_foreign(table, &listed, |place| roles[place] == Role::Unnamed, asking).await?;
+        let foreign_metadata = first_foreign(table, &listed, |place| roles[place] == ObjectRole::Unnamed, asking).await?;
         Ok(Self { reachable, listed, roles, missing, outside, foreign_metadata })
     }
 }

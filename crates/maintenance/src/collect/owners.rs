@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use futures::{StreamExt, stream};
-use icesonde_core::{Cause, Listed, Result};
+use icesonde_core::{Cause, ListedFile, Result};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
@@ -14,7 +14,7 @@ use crate::metadata_files::{is_metadata_file, root, version};
 const OPENING_BYTES: u64 = 4096;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Asking {
+pub enum OwnerCheck {
     /// Before files are deleted.
     Every,
     /// A table may have many thousands. Each table numbers its own one by one, so another table's show as a number that
@@ -25,9 +25,9 @@ pub enum Asking {
 /// The place in the listing of a metadata file that has another table's UUID.
 pub async fn first_foreign(
     table: &Table,
-    listed: &[Listed],
+    listed: &[ListedFile],
     is_unnamed: impl Fn(usize) -> bool,
-    asking: Asking,
+    asking: OwnerCheck,
 ) -> Result<Option<usize>> {
     let mut by_version = BTreeMap::<_, Vec<usize>>::new();
     // A table in a folder further down is known by its path.
@@ -45,7 +45,7 @@ pub async fn first_foreign(
             [number.and_then(|own| own.checked_sub(1)), *number, number.and_then(|own| own.checked_add(1))];
         neighbours.into_iter().all(is_lone_unlogged)
     };
-    let asked = by_version.iter().filter(|(number, _)| asking == Asking::Every || !is_inside_run(number));
+    let asked = by_version.iter().filter(|(number, _)| asking == OwnerCheck::Every || !is_inside_run(number));
     let asked = asked.flat_map(|(_, places)| places.iter().copied().filter(is_unlogged));
     let read =
         async |place: usize| (place, table_uuid(table, &format!("{}/{}", root(table), listed[place].name)).await);
@@ -61,7 +61,7 @@ pub async fn first_foreign(
 /// `None` for a file that is gone, or is no metadata.
 async fn table_uuid(table: &Table, file: &str) -> Result<Option<String>> {
     let opening = match table.storage.read_range(file, 0..OPENING_BYTES).await {
-        Err(problem) if matches!(problem.cause, Cause::NotFound | Cause::Cut) => return Ok(None),
+        Err(problem) if matches!(problem.cause, Cause::NotFound | Cause::Truncated) => return Ok(None),
         part => part?.bytes,
     };
     let text = String::from_utf8_lossy(&opening);

@@ -7,8 +7,8 @@ use hashbrown::HashMap;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::schema::NestedField;
 
-use crate::leaf::{Leaf, Scalar};
-use crate::reader::Chunk;
+use crate::leaf::{LeafColumn, Scalar};
+use crate::reader::RowChunk;
 
 /// For all the keys of one scan.
 const MAX_KEY_BYTES: usize = 768 << 20;
@@ -21,12 +21,12 @@ pub struct KeySet {
     pub(crate) field_ids: Vec<i32>,
     /// For each id, its top-level field, narrowed to it.
     pub(crate) columns: Vec<NestedField>,
-    keys: RefCell<Keys>,
+    keys: RefCell<EqualityKeys>,
 }
 
 /// Most keys are short, and then need no allocation.
 #[derive(Default)]
-struct Keys {
+struct EqualityKeys {
     short: HashMap<[u64; 2], i64>,
     long: HashMap<Box<[u8]>, i64>,
 }
@@ -36,7 +36,7 @@ impl KeySet {
         Self { field_ids, columns, keys: RefCell::default() }
     }
 
-    pub(super) fn add(&self, chunk: &Chunk, sequence_number: i64, held: &Cell<usize>) -> Result<()> {
+    pub(super) fn add(&self, chunk: &RowChunk, sequence_number: i64, held: &Cell<usize>) -> Result<()> {
         let (leaves, mut keys, mut key) = (super::leaves(&chunk.columns), self.keys.borrow_mut(), Vec::new());
         for row in 0..chunk.rows {
             let make = |extra: usize| {
@@ -60,7 +60,7 @@ impl KeySet {
     }
 
     /// Clears `live` for each row that a later commit than `sequence_number` deletes.
-    pub(crate) fn apply(&self, leaves: &[Leaf], sequence_number: i64, live: &mut BooleanBufferBuilder) {
+    pub(crate) fn apply(&self, leaves: &[LeafColumn], sequence_number: i64, live: &mut BooleanBufferBuilder) {
         let (keys, mut key) = (self.keys.borrow(), Vec::new());
         for row in 0..live.len() {
             if !live.get_bit(row) {
@@ -79,7 +79,7 @@ impl KeySet {
 
 /// Returns a short key, or else leaves a long one in `key`. Null equals null only, and floats compare by their bits.
 #[inline]
-fn encode(leaves: &[Leaf], row: usize, key: &mut Vec<u8>) -> Option<[u64; 2]> {
+fn encode(leaves: &[LeafColumn], row: usize, key: &mut Vec<u8>) -> Option<[u64; 2]> {
     if let [only] = leaves
         && let Some(Scalar::Long(number)) = only.get(row)
     {

@@ -19,9 +19,9 @@ use icesonde_spec::{deletion_vector, name_mapping};
 use roaring::RoaringTreemap;
 
 pub use self::equality::KeySet;
-use crate::leaf::{Leaf, Scalar};
+use crate::leaf::{LeafColumn, Scalar};
 use crate::projection::Constants;
-use crate::reader::{Chunk, DataFile, FieldIds, Request};
+use crate::reader::{RowChunk, DataFile, FieldIds, ReadRequest};
 use crate::{problem, reader};
 
 const LOADS_IN_FLIGHT: usize = 8;
@@ -40,7 +40,7 @@ pub enum DeleteSource {
     },
 }
 
-enum Loaded {
+enum LoadedDeletes {
     Vector(RoaringTreemap),
     /// By the data file's recorded path.
     Positions(HashMap<Vec<u8>, RoaringTreemap>),
@@ -50,11 +50,11 @@ enum Loaded {
 
 pub struct DeleteFile {
     source: Rc<DeleteSource>,
-    loading: OnceCell<Shared<LocalBoxFuture<'static, Result<Rc<Loaded>>>>>,
+    loading: OnceCell<Shared<LocalBoxFuture<'static, Result<Rc<LoadedDeletes>>>>>,
 }
 
 /// What the deletes of one scan share.
-pub(crate) struct Loader {
+pub(crate) struct DeleteLoader {
     pub storage: Arc<dyn Storage>,
     pub ids: Rc<FieldIds>,
     pub keys_held: Cell<usize>,
@@ -66,27 +66,27 @@ impl DeleteFile {
     }
 }
 
-impl Loader {
-    async fn load(self: Rc<Self>, source: Rc<DeleteSource>) -> Result<Rc<Loaded>> {
+impl DeleteLoader {
+    async fn load(self: Rc<Self>, source: Rc<DeleteSource>) -> Result<Rc<LoadedDeletes>> {
         Ok(Rc::new(match &*source {
             DeleteSource::Vector { location, blob } => {
                 let bytes = self.storage.read_range(location, blob.clone()).await?.bytes;
                 if (bytes.len() as u64) < blob.end - blob.start {
-                    return Err(Problem::new(Cause::Cut, "it ends before its deletion vector does").in_file(location));
+                    return Err(Problem::new(Cause::Truncated, "it ends before its deletion vector does").in_file(location));
                 }
-                Loaded::Vector(deletion_vector::read(&bytes).map_err(|error| problem(location, error))?)
+                LoadedDeletes::Vector(deletion_vector::read(&bytes).map_err(|error| problem(location, error))?)
             }
             DeleteSource::Positions(file) => {
                 let (fields, by_path) = (position_delete_fields(), RefCell::new(HashMap::new()));
                 let ids = FieldIds::Own(Ok(Some(name_mapping::of_fields(&fields))));
-                let add = |chunk: Chunk| add_positions(&mut by_path.borrow_mut(), &chunk);
+                let add = |chunk: RowChunk| add_positions(&mut by_path.borrow_mut(), &chunk);
                 self.read(file, &fields, vec![DELETE_FILE_PATH, DELETE_POS], Rc::new(ids), &add).await?;
-                Loaded::Positions(by_path.into_inner())
+                LoadedDeletes::Positions(by_path.into_inner())
             }
             DeleteSource::Equality { file, sequence_number, keys } => {
-                let add = |chunk: Chunk| keys.add(&chunk, *sequence_number, &self.keys_held);
+                let add = |chunk: RowChunk| keys.add(&chunk, *sequence_number, &self.keys_held);
                 self.read(file, &keys.columns, keys.field_ids.clone(), self.ids.clone(), &add).await?;
-                Loaded::Keys
+                LoadedDeletes::Keys
             }
         }))
     }
@@ -97,10 +97,10 @@ impl Loader {
         columns: &[NestedField],
         needs: Vec<i32>,
         ids: Rc<FieldIds>,
-        add: &dyn Fn(Chunk) -> Result<()>,
+        add: &dyn Fn(RowChunk) -> Result<()>,
     ) -> Result<()> {
         let predicate = Rc::new(Predicate::Unknown);
-        let request = Request {
+        let request = ReadRequest {
             whole_schema: None,
             columns: columns.to_vec(),
             constants: Constants::new(),
@@ -117,19 +117,19 @@ impl Loader {
     }
 
     /// Of the data file with this recorded path.
-    pub async fn deletes(self: &Rc<Self>, files: &[Rc<DeleteFile>], path: &str) -> Result<Deletes> {
+    pub async fn deletes(self: &Rc<Self>, files: &[Rc<DeleteFile>], path: &str) -> Result<DeleteFilter> {
         let loads = files.iter().map(|file| {
             file.loading.get_or_init(|| self.clone().load(file.source.clone()).boxed_local().shared()).clone()
         });
         let (mut loads, mut positions) = (stream::iter(loads).buffer_unordered(LOADS_IN_FLIGHT), RoaringTreemap::new());
         while let Some(loaded) = loads.try_next().await? {
             match &*loaded {
-                Loaded::Vector(vector) => positions |= vector,
-                Loaded::Positions(by_path) => by_path.get(path.as_bytes()).into_iter().for_each(|own| positions |= own),
-                Loaded::Keys => {}
+                LoadedDeletes::Vector(vector) => positions |= vector,
+                LoadedDeletes::Positions(by_path) => by_path.get(path.as_bytes()).into_iter().for_each(|own| positions |= own),
+                LoadedDeletes::Keys => {}
             }
         }
-        Ok(Deletes { positions })
+        Ok(DeleteFilter { positions })
     }
 }
 
@@ -146,8 +146,8 @@ pub(crate) fn key_sets(files: &[Rc<DeleteFile>]) -> Vec<Rc<KeySet>> {
     sets
 }
 
-fn add_positions(by_path: &mut HashMap<Vec<u8>, RoaringTreemap>, chunk: &Chunk) -> Result<()> {
-    let (paths, positions) = (Leaf::of(&chunk.columns[0]), Leaf::of(&chunk.columns[1]));
+fn add_positions(by_path: &mut HashMap<Vec<u8>, RoaringTreemap>, chunk: &RowChunk) -> Result<()> {
+    let (paths, positions) = (LeafColumn::of(&chunk.columns[0]), LeafColumn::of(&chunk.columns[1]));
     let mut current: Option<(&[u8], &mut RoaringTreemap)> = None;
     for row in 0..chunk.rows {
         let (Some(Scalar::Bytes(path)), Some(Scalar::Long(position @ 0..))) = (paths.get(row), positions.get(row))
@@ -164,11 +164,11 @@ fn add_positions(by_path: &mut HashMap<Vec<u8>, RoaringTreemap>, chunk: &Chunk) 
     Ok(())
 }
 
-pub(crate) struct Deletes {
+pub(crate) struct DeleteFilter {
     positions: RoaringTreemap,
 }
 
-impl Deletes {
+impl DeleteFilter {
     pub fn is_within(&self, other: &Self) -> bool {
         self.positions.is_subset(&other.positions)
     }
@@ -187,6 +187,6 @@ impl Deletes {
     }
 }
 
-pub(crate) fn leaves<'a>(columns: impl IntoIterator<Item = &'a ArrayRef>) -> Vec<Leaf<'a>> {
-    columns.into_iter().map(Leaf::of).collect()
+pub(crate) fn leaves<'a>(columns: impl IntoIterator<Item = &'a ArrayRef>) -> Vec<LeafColumn<'a>> {
+    columns.into_iter().map(LeafColumn::of).collect()
 }

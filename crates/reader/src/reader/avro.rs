@@ -8,28 +8,28 @@ use icesonde_core::{Cause, Problem, Storage};
 use icesonde_spec::avro_data::{AvroData, NO_ID};
 use icesonde_spec::schema::{NestedField, Type};
 
-use super::{DataFile, Decoder, Request, Split};
+use super::{DataFile, FileDecoder, ReadRequest, Split};
 use crate::arrays::{array_of, check_readable};
 use crate::problem;
-use crate::stored::Stored;
+use crate::stored::FileField;
 
 /// Rows are gathered as single values, which take far more room than columns do.
 const BATCH_VALUES: usize = 100_000;
 const BATCH_BYTES: u64 = 4 << 20;
 
-pub(super) fn stored(fields: &[NestedField]) -> Vec<Stored> {
-    fn one(field: &NestedField) -> Stored {
+pub(super) fn stored(fields: &[NestedField]) -> Vec<FileField> {
+    fn one(field: &NestedField) -> FileField {
         let (name, id) = (&field.name, Some(field.id).filter(|id| *id != NO_ID));
         match &field.field_type {
-            Type::List(element) => Stored::list(name, id, one(element)),
-            Type::Map(pair) => Stored::map(name, id, one(&pair[0]), one(&pair[1])),
-            other => Stored::new(name, id, stored(other.children())),
+            Type::List(element) => FileField::list(name, id, one(element)),
+            Type::Map(pair) => FileField::map(name, id, one(&pair[0]), one(&pair[1])),
+            other => FileField::new(name, id, stored(other.children())),
         }
     }
     fields.iter().map(one).collect()
 }
 
-pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: Request) -> Split {
+pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: ReadRequest) -> Split {
     let bytes = file.size.unwrap_or(0);
     let run = async move {
         let content = storage.read(&file.location).await?;
@@ -37,7 +37,7 @@ pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: Request)
         let mut data = AvroData::open(content).map_err(|error| problem(&file.location, error))?;
         let fields = data.fields();
         let stored = request.identify(stored(&fields))?;
-        let (decoder, wanted) = Decoder::by_top_level(request, &stored)?;
+        let (decoder, wanted) = FileDecoder::by_top_level(request, &stored)?;
         let fields: Vec<_> =
             fields.into_iter().zip(&wanted).filter(|(_, is_wanted)| **is_wanted).map(|(field, _)| field).collect();
         fields.iter().try_for_each(check_readable)?;
@@ -52,7 +52,7 @@ pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: Request)
             match records.len() {
                 // A file that was cut between two blocks still decodes.
                 0 if is_short && file.record_count.is_none_or(|recorded| seen < recorded) => {
-                    Err(Problem::new(Cause::Cut, format!("it is shorter than recorded, and ends after {seen} rows")))
+                    Err(Problem::new(Cause::Truncated, format!("it is shorter than recorded, and ends after {seen} rows")))
                 }
                 0 => Ok(None),
                 rows => {

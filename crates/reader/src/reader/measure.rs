@@ -7,7 +7,7 @@ use arrow::datatypes::DataType;
 use icesonde_core::{Cause, Problem, Result, Storage};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::ColumnMetrics;
-use icesonde_spec::predicate::{Predicate, Stats};
+use icesonde_spec::predicate::{Predicate, FieldStats};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
 use orc_rust::proto::r#type::Kind;
@@ -16,14 +16,14 @@ use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
 use super::orc_footer::{FRAMING, OrcFooter};
 use super::orc_statistics::stripe_stats;
 use super::parquet::read_footer;
-use super::parquet_pruning::Pruning;
+use super::parquet_pruning::RowGroupPruner;
 use super::parquet_schema::{fields_of, named_fields, reader_metadata, stored};
-use super::{DataFile, Encoding, FieldIds, orc};
+use super::{DataFile, FileEncoding, FieldIds, orc};
 use crate::names::rename_repeats;
 use crate::ranges::RangedFile;
-use crate::stored::Stored;
+use crate::stored::FileField;
 
-pub struct Measured {
+pub struct FileMetrics {
     pub rows: u64,
     pub split_offsets: Vec<i64>,
     /// By field id. A column inside a list or a map has only its size.
@@ -31,17 +31,17 @@ pub struct Measured {
 }
 
 /// One column in one row group or stripe.
-struct Part {
+struct PartMetrics {
     size: Option<u64>,
     nulls: Option<u64>,
-    stats: Stats,
+    stats: FieldStats,
 }
 
-impl Measured {
+impl FileMetrics {
     pub async fn read(storage: Arc<dyn Storage>, file: &DataFile, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let read = async {
             match file.encoding {
-                Encoding::Orc => Self::of_orc(&OrcColumns::read(storage, file).await?, ids, schema),
+                FileEncoding::Orc => Self::of_orc(&OrcColumns::read(storage, file).await?, ids, schema),
                 _ => Self::of_parquet(read_footer(storage, file).await?.1, ids, schema),
             }
         };
@@ -50,15 +50,15 @@ impl Measured {
 
     pub fn of_parquet(metadata: ParquetMetaData, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let footer = reader_metadata(metadata, &[])?;
-        let leaf_of = Stored::leaf_of(&Stored::identify(stored(footer.schema().fields()), ids)?);
+        let leaf_of = FileField::leaf_of(&FileField::identify(stored(footer.schema().fields()), ids)?);
         let pruning =
-            Pruning::of_fields(&Predicate::Unknown, leaf_of.keys().copied(), &leaf_of, footer.schema().fields());
+            RowGroupPruner::of_fields(&Predicate::Unknown, leaf_of.keys().copied(), &leaf_of, footer.schema().fields());
         let groups = Vec::from_iter(footer.metadata().row_groups().iter().filter(|group| group.num_rows() > 0));
         let parts = |id: i32, kind: ValueKind| {
             let part = |group: &&RowGroupMetaData| {
                 let chunk = group.columns().get(*leaf_of.get(&id)?)?;
                 let stats = pruning.group_stats(group, id, kind);
-                Some(Part {
+                Some(PartMetrics {
                     size: chunk.compressed_size().try_into().ok(),
                     nulls: chunk.statistics().and_then(|own| own.null_count_opt()).filter(|_| stats.is_some()),
                     stats: stats.unwrap_or_default(),
@@ -76,12 +76,12 @@ impl Measured {
 
     fn of_orc(columns: &OrcColumns, ids: &FieldIds, schema: &Schema) -> Result<Self> {
         let footer = &columns.footer;
-        let leaf_of = Stored::leaf_of(&Stored::identify(columns.stored.clone(), ids)?);
+        let leaf_of = FileField::leaf_of(&FileField::identify(columns.stored.clone(), ids)?);
         let parts = |id: i32, kind: ValueKind| {
             let column = *columns.leaf_columns.get(*leaf_of.get(&id)?)?;
             let part = |stripe| {
                 let own = stripe_stats(footer, stripe, column, kind).unwrap_or_default();
-                Part { size: None, nulls: own.nulls, stats: own.stats }
+                PartMetrics { size: None, nulls: own.nulls, stats: own.stats }
             };
             Some((0..footer.stripes.len()).map(part).collect())
         };
@@ -93,13 +93,13 @@ impl Measured {
         rows: u64,
         split_offsets: Vec<i64>,
         schema: &Schema,
-        parts: impl Fn(i32, ValueKind) -> Option<Vec<Part>>,
+        parts: impl Fn(i32, ValueKind) -> Option<Vec<PartMetrics>>,
     ) -> Self {
         let column = |field: &NestedField| {
             let kind = field.field_type.value_kind();
             let parts = parts(field.id, kind).filter(|parts| !parts.is_empty())?;
             let sum =
-                |of: fn(&Part) -> Option<u64>| parts.iter().try_fold(0_u64, |sum, part| sum.checked_add(of(part)?));
+                |of: fn(&PartMetrics) -> Option<u64>| parts.iter().try_fold(0_u64, |sum, part| sum.checked_add(of(part)?));
             let sized = ColumnMetrics {
                 column_size: sum(|part| part.size),
                 value_count: None,
@@ -130,7 +130,7 @@ impl Measured {
 
 struct OrcColumns {
     footer: OrcFooter,
-    stored: Vec<Stored>,
+    stored: Vec<FileField>,
     leaf_columns: Vec<usize>,
     fields: Vec<NestedField>,
 }
@@ -173,7 +173,7 @@ pub async fn stored_fields(storage: Arc<dyn Storage>, file: &DataFile) -> Result
 /// As [`stored_fields`], with the names as they are stored.
 pub(super) async fn described(storage: Arc<dyn Storage>, file: &DataFile) -> Result<(Vec<NestedField>, u64)> {
     let read = async {
-        if matches!(file.encoding, Encoding::Orc) {
+        if matches!(file.encoding, FileEncoding::Orc) {
             let columns = OrcColumns::read(storage, file).await?;
             return Ok((columns.fields, columns.footer.rows()));
         }

@@ -30,20 +30,20 @@ use icesonde_spec::name_mapping::MappedField;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
 
-pub use self::measure::{Measured, stored_fields};
+pub use self::measure::{FileMetrics, stored_fields};
 pub use self::parquet_schema::fields_of;
-pub use self::parquet_statistics::{ParquetStatistics, Pruned};
+pub use self::parquet_statistics::{ParquetStatistics, PrunedFile};
 pub use self::spec_types::check_spec_types;
 use crate::projection::{Constants, Projection};
-use crate::read_ahead::Work;
+use crate::read_ahead::PendingRead;
 use crate::scan::Cutoff;
-use crate::stored::Stored;
+use crate::stored::FileField;
 
 const MAX_BATCH_ROWS: u64 = 65_536;
 const BATCH_BYTES: u64 = 8 << 20;
 
 #[derive(Debug, Clone)]
-pub enum Encoding {
+pub enum FileEncoding {
     Parquet,
     Orc,
     Avro,
@@ -54,7 +54,7 @@ pub enum Encoding {
 #[derive(Debug, Clone)]
 pub struct DataFile {
     pub location: String,
-    pub encoding: Encoding,
+    pub encoding: FileEncoding,
     /// These two are as recorded, and may be wrong.
     pub size: Option<u64>,
     pub record_count: Option<u64>,
@@ -69,7 +69,7 @@ pub enum FieldIds {
     ByName(Vec<MappedField>),
 }
 
-pub(crate) struct Request {
+pub(crate) struct ReadRequest {
     /// Top-level fields. One may come twice, narrowed in two ways.
     pub columns: Vec<NestedField>,
     pub constants: Constants,
@@ -85,49 +85,49 @@ pub(crate) struct Request {
     pub whole_schema: Option<Rc<Schema>>,
 }
 
-pub(crate) struct Chunk {
+pub(crate) struct RowChunk {
     pub columns: Vec<ArrayRef>,
     pub rows: usize,
     /// Where in the whole file its rows are.
     pub positions: Vec<Range<u64>>,
 }
 
-pub(crate) type Chunks = Box<dyn Iterator<Item = Result<Chunk>>>;
+pub(crate) type RowChunks = Box<dyn Iterator<Item = Result<RowChunk>>>;
 /// A part of a file that is fetched at once: a row group, a stripe, or all of it.
-pub(crate) type Split = Work<Chunks>;
+pub(crate) type Split = PendingRead<RowChunks>;
 /// The stored top-level columns that were asked for, and their length.
-type Batches = Box<dyn Iterator<Item = Result<(Vec<ArrayRef>, usize)>>>;
+type DecodedBatches = Box<dyn Iterator<Item = Result<(Vec<ArrayRef>, usize)>>>;
 
 /// Reads what is needed to plan the file's splits. Every problem names the file.
-pub(crate) async fn open(storage: Arc<dyn Storage>, file: DataFile, request: Request) -> Result<Vec<Split>> {
+pub(crate) async fn open(storage: Arc<dyn Storage>, file: DataFile, request: ReadRequest) -> Result<Vec<Split>> {
     let location: Rc<str> = file.location.as_str().into();
     let name = move |problem: Problem| problem.or_in_file(&location);
     let splits = match &file.encoding {
-        Encoding::Parquet => parquet::open(storage, &file, request).await,
-        Encoding::Orc => orc::open(storage, &file, request).await,
-        Encoding::Avro => Ok(vec![avro::split(storage, file, request)]),
-        Encoding::Decoded(fields, batch) => decoded(fields, batch.clone(), request),
+        FileEncoding::Parquet => parquet::open(storage, &file, request).await,
+        FileEncoding::Orc => orc::open(storage, &file, request).await,
+        FileEncoding::Avro => Ok(vec![avro::split(storage, file, request)]),
+        FileEncoding::Decoded(fields, batch) => decoded(fields, batch.clone(), request),
     };
     let named = splits.map_err(&name)?.into_iter().map(|Split { bytes, run }| {
         let (early, late) = (name.clone(), name.clone());
-        let run = run.map_err(early).map_ok(|chunks| Box::new(chunks.map(move |chunk| chunk.map_err(&late))) as Chunks);
+        let run = run.map_err(early).map_ok(|chunks| Box::new(chunks.map(move |chunk| chunk.map_err(&late))) as RowChunks);
         Split { bytes, run: run.boxed_local() }
     });
     Ok(named.collect())
 }
 
 /// The split of a file of which only the number of rows is wanted, and known.
-pub(crate) fn counted(request: Request, rows: u64) -> Result<Split> {
-    Ok(ready(Decoder::new(request, &[], |_| Vec::new())?.of_constants(once(0..rows))))
+pub(crate) fn counted(request: ReadRequest, rows: u64) -> Result<Split> {
+    Ok(ready(FileDecoder::new(request, &[], |_| Vec::new())?.of_constants(once(0..rows))))
 }
 
-fn ready(chunks: Chunks) -> Split {
+fn ready(chunks: RowChunks) -> Split {
     Split { bytes: 0, run: future::ok(chunks).boxed_local() }
 }
 
-fn decoded(fields: &[NestedField], batch: RecordBatch, request: Request) -> Result<Vec<Split>> {
+fn decoded(fields: &[NestedField], batch: RecordBatch, request: ReadRequest) -> Result<Vec<Split>> {
     let stored = request.identify(avro::stored(fields))?;
-    let decoder = Decoder::new(request, &stored, |_| stored.iter().flat_map(|field| field.leaves.clone()).collect())?;
+    let decoder = FileDecoder::new(request, &stored, |_| stored.iter().flat_map(|field| field.leaves.clone()).collect())?;
     let (rows, step) = (batch.num_rows(), batch_rows(batch.num_rows() as u64, batch.get_array_memory_size() as u64, 0));
     let batches = (0..rows).step_by(step).map(move |start| {
         let part = batch.slice(start, step.min(rows - start));
@@ -142,10 +142,10 @@ fn batch_rows(rows: u64, bytes: u64, columns: usize) -> usize {
     (BATCH_BYTES / row_bytes).clamp(1, MAX_BATCH_ROWS) as usize
 }
 
-impl Request {
-    fn identify(&self, stored: Vec<Stored>) -> Result<Vec<Stored>> {
-        let stored = Stored::identify(stored, &self.ids)?;
-        match self.whole_schema.as_ref().and_then(|schema| Stored::first_unmapped(&stored, schema)) {
+impl ReadRequest {
+    fn identify(&self, stored: Vec<FileField>) -> Result<Vec<FileField>> {
+        let stored = FileField::identify(stored, &self.ids)?;
+        match self.whole_schema.as_ref().and_then(|schema| FileField::first_unmapped(&stored, schema)) {
             Some(column) => Err(unmapped(&column)),
             None => Ok(stored),
         }
@@ -164,18 +164,18 @@ pub fn unmapped(column: &str) -> Problem {
 }
 
 /// Turns what a format's reader returns into chunks.
-struct Decoder {
-    request: Request,
+struct FileDecoder {
+    request: ReadRequest,
     projection: Projection,
     /// What to ask the format's reader for, sorted.
     leaves: Vec<usize>,
 }
 
-impl Decoder {
+impl FileDecoder {
     /// `widen` takes the leaves that are needed, and gives those that the format's reader will return for them.
-    fn new(request: Request, stored: &[Stored], widen: impl FnOnce(Vec<usize>) -> Vec<usize>) -> Result<Rc<Self>> {
+    fn new(request: ReadRequest, stored: &[FileField], widen: impl FnOnce(Vec<usize>) -> Vec<usize>) -> Result<Rc<Self>> {
         let leaves = widen(Projection::new(&request, stored)?.leaves);
-        let projection = Projection::new(&request, &Stored::narrowed(stored, &leaves))?;
+        let projection = Projection::new(&request, &FileField::narrowed(stored, &leaves))?;
         if let Some(id) = request.needs.iter().find(|id| !projection.leaf_of.contains_key(id)) {
             return Err(Problem::new(
                 Cause::Corrupt,
@@ -186,7 +186,7 @@ impl Decoder {
     }
 
     /// For a format whose reader takes whole top-level fields.
-    fn by_top_level(request: Request, stored: &[Stored]) -> Result<(Rc<Self>, Vec<bool>)> {
+    fn by_top_level(request: ReadRequest, stored: &[FileField]) -> Result<(Rc<Self>, Vec<bool>)> {
         let widen = |leaves: Vec<usize>| {
             stored.iter().filter(|one| one.has_any(&leaves)).flat_map(|one| one.leaves.clone()).collect()
         };
@@ -196,7 +196,7 @@ impl Decoder {
     }
 
     /// `batches` must hold exactly the rows at `positions`, or else, if the last of those is open-ended, any number.
-    fn chunks(self: Rc<Self>, mut batches: Batches, positions: impl IntoIterator<Item = Range<u64>>) -> Chunks {
+    fn chunks(self: Rc<Self>, mut batches: DecodedBatches, positions: impl IntoIterator<Item = Range<u64>>) -> RowChunks {
         let miscounted = || Problem::new(Cause::Corrupt, "it does not hold as many rows as its footer says");
         let mut left: VecDeque<_> = positions.into_iter().filter(|range| !range.is_empty()).collect();
         Box::new(std::iter::from_fn(move || {
@@ -214,13 +214,13 @@ impl Decoder {
                         left.push_front(end..next.end);
                     }
                 }
-                Ok(Chunk { columns: self.projection.apply(&self.request.columns, &columns, rows)?, rows, positions })
+                Ok(RowChunk { columns: self.projection.apply(&self.request.columns, &columns, rows)?, rows, positions })
             }))
         }))
     }
 
     /// For when no stored column is wanted.
-    fn of_constants(self: Rc<Self>, positions: impl IntoIterator<Item = Range<u64>>) -> Chunks {
+    fn of_constants(self: Rc<Self>, positions: impl IntoIterator<Item = Range<u64>>) -> RowChunks {
         let positions = Vec::from_iter(positions);
         let total: u64 = positions.iter().map(|range| range.end - range.start).sum();
         let step = batch_rows(0, 0, self.request.columns.len() * 16);

@@ -9,7 +9,7 @@ use arrow::datatypes::{DataType, Field, Schema, SchemaRef, UnionFields, UnionMod
 use bytes::Bytes;
 use futures::FutureExt;
 use icesonde_core::{Cause, Problem, Result, Storage};
-use icesonde_spec::predicate::Test;
+use icesonde_spec::predicate::FieldTest;
 use icesonde_spec::reserved::is_reserved;
 use orc_rust::array_decoder::NaiveStripeDecoder;
 use orc_rust::compression::Decompressor;
@@ -21,14 +21,14 @@ use orc_rust::schema::RootDataType;
 use orc_rust::stripe::{Stripe, StripeMetadata};
 
 use super::leaves::map_leaves;
-use super::orc_footer::{FRAMING, Fetched, OrcFooter, pack, unpack};
+use super::orc_footer::{FRAMING, FetchedParts, OrcFooter, pack, unpack};
 use super::orc_rle::UnsignedRle;
 use super::orc_statistics::stripe_stats;
-use super::orc_timestamps::{Timestamps, Zone};
-use super::{Chunks, DataFile, Decoder, Request, Split, batch_rows, ready};
+use super::orc_timestamps::{OrcTimestamps, WriterZone};
+use super::{RowChunks, DataFile, FileDecoder, ReadRequest, Split, batch_rows, ready};
 use crate::arrays::{element_field, map_type};
 use crate::ranges::RangedFile;
-use crate::stored::Stored;
+use crate::stored::FileField;
 use crate::undecodable;
 
 /// The most that unpacking multiplies a stripe's size, as a guess for choosing a batch's length.
@@ -44,7 +44,7 @@ struct OrcFile {
     columns: Vec<usize>,
 }
 
-pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Request) -> Result<Vec<Split>> {
+pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: ReadRequest) -> Result<Vec<Split>> {
     let file = RangedFile::open(storage, &file.location, file.size, &FRAMING).await?;
     let footer = OrcFooter::read(&file).await?;
     let mut leaf_columns = Vec::new();
@@ -52,7 +52,7 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
         return Err(Problem::new(Cause::Corrupt, "its rows are not structs"));
     };
     let stored = request.identify(root.children)?;
-    let (decoder, wanted) = Decoder::by_top_level(request, &stored)?;
+    let (decoder, wanted) = FileDecoder::by_top_level(request, &stored)?;
     let metadata = footer.for_decoder(&file)?;
     let columns =
         metadata.root_data_type().children().iter().zip(&fields).zip(wanted).filter(|(_, is_wanted)| *is_wanted);
@@ -67,7 +67,7 @@ pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Re
     for (place, stripe) in orc.footer.stripes.iter().enumerate() {
         let rows = first_row..first_row.saturating_add(stripe.number_of_rows());
         first_row = rows.end;
-        let stats = |test: &Test| {
+        let stats = |test: &FieldTest| {
             let leaf = decoder.projection.leaf_of.get(&test.field_id).filter(|_| !is_reserved(test.field_id));
             let own = leaf.and_then(|leaf| stripe_stats(&orc.footer, place, *leaf_columns.get(*leaf)?, test.kind));
             own.unwrap_or_default().stats
@@ -104,7 +104,7 @@ pub(super) fn describe(
     index: usize,
     name: &str,
     leaves: &mut Vec<usize>,
-) -> Result<(Stored, DataType)> {
+) -> Result<(FileField, DataType)> {
     let invalid = || Problem::new(Cause::Corrupt, "its ORC schema is not valid");
     let own = types.get(index).ok_or_else(invalid)?;
     let id = own.attributes.iter().find(|pair| pair.key() == "iceberg.id").and_then(|pair| pair.value().parse().ok());
@@ -118,11 +118,11 @@ pub(super) fn describe(
     let mut last = || children.pop().zip(child_types.pop()).ok_or_else(invalid);
     let data_type = match own.kind() {
         Kind::List => {
-            return last().map(|(element, of)| (Stored::list(name, id, element), DataType::List(element_field(of))));
+            return last().map(|(element, of)| (FileField::list(name, id, element), DataType::List(element_field(of))));
         }
         Kind::Map => {
             let ((value, value_type), (key, key_type)) = (last()?, last()?);
-            return Ok((Stored::map(name, id, key, value), map_type(key_type, value_type)));
+            return Ok((FileField::map(name, id, key, value), map_type(key_type, value_type)));
         }
         Kind::Struct => DataType::Struct(
             child_types.into_iter().enumerate().map(|(place, of)| Field::new(name_of(place), of, true)).collect(),
@@ -141,16 +141,16 @@ pub(super) fn describe(
         Kind::Date => DataType::Date32,
         Kind::Union => DataType::Union(UnionFields::empty(), UnionMode::Sparse),
     };
-    Ok((Stored::new(name, id, children), data_type))
+    Ok((FileField::new(name, id, children), data_type))
 }
 
 impl OrcFile {
     async fn read_stripe(
         self: Rc<Self>,
         stripe: StripeInformation,
-        decoder: Rc<Decoder>,
+        decoder: Rc<FileDecoder>,
         rows: Range<u64>,
-    ) -> Result<Chunks> {
+    ) -> Result<RowChunks> {
         let start = stripe.offset().saturating_add(stripe.index_length()).saturating_add(stripe.data_length());
         let packed = self.file.read_one(start..start.saturating_add(stripe.footer_length())).await?;
         let footer: StripeFooter = unpack(packed, self.footer.compression)?;
@@ -186,7 +186,7 @@ impl OrcFile {
         let parts = ranges.iter().map(|range| range.start).zip(streams).chain([(start, zoneless.into())]).collect();
         let stripe = StripeMetadata::try_from(&stripe).map_err(broken)?;
         let stripe =
-            Stripe::new(&mut Fetched { size: self.file.size, parts }, &self.metadata, &self.projected, &stripe)
+            Stripe::new(&mut FetchedParts { size: self.file.size, parts }, &self.metadata, &self.projected, &stripe)
                 .map_err(broken)?;
         let batches = NaiveStripeDecoder::new(stripe, self.schema.clone(), step).map_err(broken)?.map(move |batch| {
             let batch = batch.map_err(broken)?;
@@ -201,20 +201,20 @@ impl OrcFile {
         column: usize,
         stripe: &StripeFooter,
         secondary: impl FnOnce() -> Bytes,
-    ) -> Result<Option<Timestamps>> {
+    ) -> Result<Option<OrcTimestamps>> {
         let zone = match self.footer.types[column].kind() {
-            Kind::Timestamp => Zone::parse(stripe.writer_timezone())?,
-            Kind::TimestampInstant => Zone::UTC,
+            Kind::Timestamp => WriterZone::parse(stripe.writer_timezone())?,
+            Kind::TimestampInstant => WriterZone::UTC,
             _ => return Ok(None),
         };
         let is_version_2 = stripe.columns[column].kind() == column_encoding::Kind::DirectV2;
         let stream = Decompressor::new(secondary(), self.footer.compression, Vec::new());
-        Ok(Some(Timestamps::new(UnsignedRle::new(stream, is_version_2), zone)))
+        Ok(Some(OrcTimestamps::new(UnsignedRle::new(stream, is_version_2), zone)))
     }
 }
 
 /// `timestamps` has a place for each leaf of the columns.
-fn with_timestamps(columns: &[ArrayRef], timestamps: &mut [Option<Timestamps>]) -> Result<Vec<ArrayRef>> {
+fn with_timestamps(columns: &[ArrayRef], timestamps: &mut [Option<OrcTimestamps>]) -> Result<Vec<ArrayRef>> {
     if timestamps.iter().all(Option::is_none) {
         return Ok(columns.to_vec());
     }

@@ -104,7 +104,7 @@ fn metadata_of(types: Vec<Type>, script: &PostScript) -> Result<FileMetadata> {
         ..PostScript::default()
     };
     file.extend(own.encode_to_vec().into_iter().chain([own.encoded_len() as u8]));
-    read_metadata(&mut Fetched { size: file.len() as u64, parts: vec![(0, file.into())] }).map_err(broken)
+    read_metadata(&mut FetchedParts { size: file.len() as u64, parts: vec![(0, file.into())] }).map_err(broken)
 }
 
 /// For a file with a codec, it goes into blocks that are marked as stored as they are.
@@ -137,12 +137,12 @@ pub(super) fn unpack<T: Message + Default>(packed: Bytes, compression: Option<Co
 }
 
 /// The parts of a file that have been fetched, by their offsets.
-pub(super) struct Fetched {
+pub(super) struct FetchedParts {
     pub size: u64,
     pub parts: Vec<(u64, Bytes)>,
 }
 
-impl ChunkReader for Fetched {
+impl ChunkReader for FetchedParts {
     type T = bytes::buf::Reader<Bytes>;
 
     fn len(&self) -> u64 {

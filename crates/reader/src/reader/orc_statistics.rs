@@ -1,7 +1,7 @@
 //! What a stripe's statistics say of one column.
 
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::Stats;
+use icesonde_spec::predicate::FieldStats;
 use icesonde_spec::value_kind::ValueKind;
 
 use super::orc_footer::OrcFooter;
@@ -11,7 +11,7 @@ const SOUND_STRINGS_VERSION: u32 = 1;
 
 #[derive(Default)]
 pub(super) struct StripeStats {
-    pub stats: Stats,
+    pub stats: FieldStats,
     pub nulls: Option<u64>,
 }
 
@@ -44,5 +44,5 @@ pub(super) fn stripe_stats(footer: &OrcFooter, stripe: usize, column: usize, kin
         }
         _ => [None, None],
     };
-    Some(StripeStats { stats: Stats::of_bounds(kind, lower, upper, nulls, rows)?, nulls })
+    Some(StripeStats { stats: FieldStats::of_bounds(kind, lower, upper, nulls, rows)?, nulls })
 }

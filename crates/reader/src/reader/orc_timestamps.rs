@@ -26,12 +26,12 @@ const LAST_YEARS: std::ops::Range<i32> = 2088..2100;
 
 /// The zone that a stripe's writer ran in.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Zone {
+pub(super) enum WriterZone {
     Fixed(i32),
     Named(Tz),
 }
 
-impl Zone {
+impl WriterZone {
     pub const UTC: Self = Self::Fixed(0);
 
     /// Java names a zone with no rules as `GMT+08:00`.
@@ -74,15 +74,15 @@ fn within_rules(instant: i64) -> Option<NaiveDateTime> {
 }
 
 /// One column of one stripe.
-pub(super) struct Timestamps {
+pub(super) struct OrcTimestamps {
     nanos: UnsignedRle<Decompressor>,
-    zone: Zone,
+    zone: WriterZone,
     /// The start of 2015 in that zone, in seconds after 1970.
     epoch: i64,
 }
 
-impl Timestamps {
-    pub fn new(nanos: UnsignedRle<Decompressor>, zone: Zone) -> Self {
+impl OrcTimestamps {
+    pub fn new(nanos: UnsignedRle<Decompressor>, zone: WriterZone) -> Self {
         let epoch = ORC_EPOCH - zone.offset(ORC_EPOCH - zone.offset(ORC_EPOCH));
         Self { nanos, zone, epoch }
     }

@@ -19,11 +19,11 @@ use parquet::file::metadata::{
     RowGroupMetaData,
 };
 
-use super::parquet_intervals::{Span, with_intervals_as_bytes, with_spans_as_text};
-use super::parquet_pruning::Pruning;
+use super::parquet_intervals::{IntervalColumn, with_intervals_as_bytes, with_spans_as_text};
+use super::parquet_pruning::RowGroupPruner;
 use super::parquet_repairs::repaired;
 use super::parquet_schema::{reader_metadata, stored};
-use super::{Chunks, DataFile, Decoder, FieldIds, Request, Split, batch_rows, ready};
+use super::{RowChunks, DataFile, FileDecoder, FieldIds, ReadRequest, Split, batch_rows, ready};
 use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
 use crate::ranges::RangedFile;
 use crate::tail::footer_range;
@@ -48,18 +48,18 @@ pub(super) async fn read_footer(storage: Arc<dyn Storage>, file: &DataFile) -> R
     Ok((file, repaired(metadata, footer.start)?))
 }
 
-pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: Request) -> Result<Vec<Split>> {
+pub(super) async fn open(storage: Arc<dyn Storage>, file: &DataFile, request: ReadRequest) -> Result<Vec<Split>> {
     let (file, metadata) = read_footer(storage, file).await?;
     // A table says itself what its columns are.
     let spans: Rc<[_]> = match *request.ids {
-        FieldIds::ByName(_) => Span::of_leaves(metadata.file_metadata()).into(),
+        FieldIds::ByName(_) => IntervalColumn::of_leaves(metadata.file_metadata()).into(),
         FieldIds::Own(_) => Rc::default(),
     };
     let metadata = if spans.is_empty() { metadata } else { with_intervals_as_bytes(metadata)? };
     let whole = reader_metadata(metadata, &request.columns)?;
     let stored = request.identify(stored(whole.schema().fields()))?;
-    let decoder = Decoder::new(request, &stored, |leaves| leaves)?;
-    let pruning = Pruning::new(&decoder.request.predicate, &decoder.projection.leaf_of, whole.schema().fields());
+    let decoder = FileDecoder::new(request, &stored, |leaves| leaves)?;
+    let pruning = RowGroupPruner::new(&decoder.request.predicate, &decoder.projection.leaf_of, whole.schema().fields());
     let limit = decoder.request.limit.unwrap_or(u64::MAX);
 
     let (mut groups, mut first_rows, mut next_row) = (Vec::new(), Vec::new(), 0_u64);
@@ -163,16 +163,16 @@ async fn read_row_group(
     metadata: ArrowReaderMetadata,
     index: usize,
     rows: Vec<Range<u64>>,
-    decoder: Rc<Decoder>,
+    decoder: Rc<FileDecoder>,
     positions: Vec<Range<u64>>,
-    spans: Rc<[Option<Span>]>,
-) -> Result<Chunks> {
+    spans: Rc<[Option<IntervalColumn>]>,
+) -> Result<RowChunks> {
     let broken = |error: ParquetError| undecodable("a Parquet row group", error);
     let is_wanted = {
         let (metadata, decoder) = (metadata.clone(), decoder.clone());
         move || {
             decoder.request.cutoff.borrow().as_ref().is_none_or(|cutoff| {
-                Pruning::new(cutoff, &decoder.projection.leaf_of, metadata.schema().fields())
+                RowGroupPruner::new(cutoff, &decoder.projection.leaf_of, metadata.schema().fields())
                     .keeps_row_group(metadata.metadata().row_group(index))
             })
         }

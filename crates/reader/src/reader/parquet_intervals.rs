@@ -22,13 +22,13 @@ use crate::undecodable;
 const IPC_MARKER: [u8; 4] = [0xff; 4];
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Span {
+pub(super) enum IntervalColumn {
     Interval,
     /// Parquet has no such type, so Arrow stores a plain INT64, and names the unit in a schema of its own.
     Duration(TimeUnit),
 }
 
-impl Span {
+impl IntervalColumn {
     /// For each of the file's leaves.
     pub fn of_leaves(file: &FileMetaData) -> Vec<Option<Self>> {
         let leaves = file.schema_descr().columns();
@@ -61,7 +61,7 @@ impl Span {
 }
 
 /// `spans` has one for each leaf of the columns.
-pub(super) fn with_spans_as_text(columns: &[ArrayRef], spans: &[Option<Span>]) -> Result<Vec<ArrayRef>> {
+pub(super) fn with_spans_as_text(columns: &[ArrayRef], spans: &[Option<IntervalColumn>]) -> Result<Vec<ArrayRef>> {
     if spans.iter().all(Option::is_none) {
         return Ok(columns.to_vec());
     }

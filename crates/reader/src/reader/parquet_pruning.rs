@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow::datatypes::{DataType, Fields};
-use icesonde_spec::predicate::{Predicate, Stats, Test};
+use icesonde_spec::predicate::{Predicate, FieldStats, FieldTest};
 use icesonde_spec::reserved::is_reserved;
 use icesonde_spec::value_kind::ValueKind;
 use parquet::basic::Type as PhysicalType;
@@ -13,15 +13,15 @@ use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::file::page_index::offset_index::PageLocation;
 
 use super::parquet_schema::leaf_types;
-use crate::parquet_bounds::{End, PlainBound};
+use crate::parquet_bounds::{BoundSide, PlainBound};
 
-pub(super) struct Pruning<'a> {
+pub(super) struct RowGroupPruner<'a> {
     predicate: &'a Predicate,
     /// The leaf and stored type of each tested field that the file has.
     columns: HashMap<i32, (usize, DataType)>,
 }
 
-impl<'a> Pruning<'a> {
+impl<'a> RowGroupPruner<'a> {
     /// `leaf_of` is by field id.
     pub fn new(predicate: &'a Predicate, leaf_of: &HashMap<i32, usize>, stored: &Fields) -> Self {
         // A stored null in a lineage column stands for an inherited value.
@@ -47,7 +47,7 @@ impl<'a> Pruning<'a> {
     }
 
     /// `None` if there are none, or if they contradict themselves.
-    pub fn group_stats(&self, group: &RowGroupMetaData, field_id: i32, kind: ValueKind) -> Option<Stats> {
+    pub fn group_stats(&self, group: &RowGroupMetaData, field_id: i32, kind: ValueKind) -> Option<FieldStats> {
         let (leaf, stored) = self.columns.get(&field_id)?;
         let chunk = group.columns().get(*leaf)?;
         let (own, physical) = (chunk.statistics()?, chunk.column_type());
@@ -60,13 +60,13 @@ impl<'a> Pruning<'a> {
         // The deprecated bounds were compared as signed bytes.
         let is_sound = !own.is_min_max_deprecated()
             || !matches!(physical, PhysicalType::BYTE_ARRAY | PhysicalType::FIXED_LEN_BYTE_ARRAY);
-        let [lower, upper] = [End::Min, End::Max]
+        let [lower, upper] = [BoundSide::Min, BoundSide::Max]
             .map(|end| PlainBound::of_chunk(chunk, end).filter(|_| is_sound)?.table_value(stored, kind));
-        Stats::of_bounds(kind, lower, upper, own.null_count_opt().filter(|_| is_flat), rows)
+        FieldStats::of_bounds(kind, lower, upper, own.null_count_opt().filter(|_| is_flat), rows)
     }
 
     pub fn keeps_row_group(&self, group: &RowGroupMetaData) -> bool {
-        let stats = |test: &Test| self.group_stats(group, test.field_id, test.kind).unwrap_or_default();
+        let stats = |test: &FieldTest| self.group_stats(group, test.field_id, test.kind).unwrap_or_default();
         self.predicate.ruled_out_by(&stats).is_none()
     }
 
@@ -87,13 +87,13 @@ impl<'a> Pruning<'a> {
 
         let mut kept = Vec::<Range<u64>>::new();
         for (&start, &end) in breaks.iter().zip(&breaks[1..]) {
-            let stats = |test: &Test| {
+            let stats = |test: &FieldTest| {
                 let ((index, starts), (_, stored)) = (pages.get(&test.field_id)?, self.columns.get(&test.field_id)?);
                 let page = starts.partition_point(|first| *first <= start) - 1;
                 let length = starts.get(page + 1).unwrap_or(&rows) - starts[page];
-                let [lower, upper] = [End::Min, End::Max]
+                let [lower, upper] = [BoundSide::Min, BoundSide::Max]
                     .map(|end| PlainBound::of_page(index, page, end)?.table_value(stored, test.kind));
-                Stats::of_bounds(test.kind, lower, upper, page_nulls(index, page), length)
+                FieldStats::of_bounds(test.kind, lower, upper, page_nulls(index, page), length)
             };
             if self.predicate.ruled_out_by(&|test| stats(test).unwrap_or_default()).is_none() {
                 match kept.last_mut() {

@@ -12,8 +12,8 @@ use parquet::basic::{ConvertedType, LogicalType, Type as PhysicalType};
 use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::{ColumnDescPtr, Type as ParquetType, TypePtr};
 
-use super::parquet_intervals::Span;
-use crate::stored::Stored;
+use super::parquet_intervals::IntervalColumn;
+use crate::stored::FileField;
 use crate::undecodable;
 
 /// Types come from the Parquet schema alone. An int96 is read in microseconds, which hold every year that it can,
@@ -77,13 +77,13 @@ pub(super) fn leaf_types(fields: &[FieldRef]) -> Vec<DataType> {
     fields.iter().flat_map(of).collect()
 }
 
-pub(super) fn stored(fields: &[FieldRef]) -> Vec<Stored> {
-    fn one(field: &FieldRef) -> Stored {
+pub(super) fn stored(fields: &[FieldRef]) -> Vec<FileField> {
+    fn one(field: &FieldRef) -> FileField {
         let (name, id) = (field.name(), field_id(field));
         match (field.data_type(), children(field)) {
-            (DataType::List(element), _) => Stored::list(name, id, one(element)),
-            (DataType::Map(..), [key, value]) => Stored::map(name, id, one(key), one(value)),
-            (_, children) => Stored::new(name, id, stored(children)),
+            (DataType::List(element), _) => FileField::list(name, id, one(element)),
+            (DataType::Map(..), [key, value]) => FileField::map(name, id, one(key), one(value)),
+            (_, children) => FileField::new(name, id, stored(children)),
         }
     }
     fields.iter().map(one).collect()
@@ -91,7 +91,7 @@ pub(super) fn stored(fields: &[FieldRef]) -> Vec<Stored> {
 
 /// The columns of a file that belongs to no table, numbered from 1.
 pub(super) fn named_fields(metadata: ParquetMetaData) -> Result<Vec<NestedField>> {
-    let spans = Span::of_leaves(metadata.file_metadata()).into_iter();
+    let spans = IntervalColumn::of_leaves(metadata.file_metadata()).into_iter();
     let metadata = reader_metadata(metadata, &[])?;
     let schema = metadata.parquet_schema();
     let variant_marks = variant_marks(schema.root_schema()).into_iter();
@@ -120,7 +120,7 @@ fn variant_marks(group: &ParquetType) -> Vec<bool> {
 #[derive(Default)]
 struct Namer<'a> {
     leaves: std::slice::Iter<'a, ColumnDescPtr>,
-    spans: std::vec::IntoIter<Option<Span>>,
+    spans: std::vec::IntoIter<Option<IntervalColumn>>,
     variant_marks: std::vec::IntoIter<bool>,
     next_id: i32,
 }

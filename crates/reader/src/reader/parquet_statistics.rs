@@ -12,23 +12,23 @@ use parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use parquet::file::metadata::{ParquetMetaDataBuilder, RowGroupMetaData};
 
 use super::parquet::{read_footer, with_page_index};
-use super::parquet_pruning::Pruning;
+use super::parquet_pruning::RowGroupPruner;
 use super::parquet_schema::{reader_metadata, stored};
 use super::{DataFile, FieldIds};
 use crate::ranges::RangedFile;
-use crate::stored::Stored;
+use crate::stored::FileField;
 
 pub struct ParquetStatistics {
     file: RangedFile,
     footer: ArrowReaderMetadata,
     /// By field id. Empty where nothing says which column is which.
     leaf_of: HashMap<i32, usize>,
-    stored: Vec<Stored>,
+    stored: Vec<FileField>,
 }
 
 /// What a filter leaves of one file.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Pruned {
+pub struct PrunedFile {
     pub row_groups: u64,
     pub kept_row_groups: u64,
     /// These two are of the kept row groups. The bytes are compressed, and of all columns.
@@ -44,15 +44,15 @@ impl ParquetStatistics {
         let read = async {
             let (file, metadata) = read_footer(storage, file).await?;
             let footer = reader_metadata(metadata, &[])?;
-            let stored = Stored::identify(stored(footer.schema().fields()), ids).unwrap_or_default();
-            Result::Ok(Self { file, footer, leaf_of: Stored::leaf_of(&stored), stored })
+            let stored = FileField::identify(stored(footer.schema().fields()), ids).unwrap_or_default();
+            Result::Ok(Self { file, footer, leaf_of: FileField::leaf_of(&stored), stored })
         };
         read.await.map_err(|problem| problem.or_in_file(&file.location))
     }
 
     /// A column whose values a rewrite under `schema` would lose.
     pub fn first_unmapped(&self, schema: &Schema) -> Option<String> {
-        Stored::first_unmapped(&self.stored, schema)
+        FileField::first_unmapped(&self.stored, schema)
     }
 
     pub fn file_size(&self) -> u64 {
@@ -70,7 +70,7 @@ impl ParquetStatistics {
     /// For each field, the least and greatest value of each row group that states both.
     pub fn bounds(&self, fields: &[(i32, ValueKind)]) -> Vec<Vec<[Datum; 2]>> {
         let ids = fields.iter().map(|(id, _)| *id);
-        let pruning = Pruning::of_fields(&Predicate::Unknown, ids, &self.leaf_of, self.footer.schema().fields());
+        let pruning = RowGroupPruner::of_fields(&Predicate::Unknown, ids, &self.leaf_of, self.footer.schema().fields());
         let of_field = |(id, kind): &(i32, ValueKind)| {
             let of_group = |group| match pruning.group_stats(group, *id, *kind)?.bounds() {
                 [Some(lower), Some(upper)] => Some([lower.clone(), upper.clone()]),
@@ -82,10 +82,10 @@ impl ParquetStatistics {
     }
 
     /// Reads the page index of the row groups that are kept.
-    pub async fn prune(&self, predicate: &Predicate) -> Result<Pruned> {
-        let pruning = Pruning::new(predicate, &self.leaf_of, self.footer.schema().fields());
+    pub async fn prune(&self, predicate: &Predicate) -> Result<PrunedFile> {
+        let pruning = RowGroupPruner::new(predicate, &self.leaf_of, self.footer.schema().fields());
         let kept: Vec<_> = self.groups().filter(|group| pruning.keeps_row_group(group)).cloned().collect();
-        let mut pruned = Pruned {
+        let mut pruned = PrunedFile {
             row_groups: self.groups().count() as u64,
             kept_row_groups: kept.len() as u64,
             rows: rows(kept.iter()),
@@ -93,7 +93,7 @@ impl ParquetStatistics {
             lacks_page_index: kept
                 .iter()
                 .any(|group| group.columns().iter().all(|one| one.column_index_offset().is_none())),
-            ..Pruned::default()
+            ..PrunedFile::default()
         };
         let mut metadata =
             ParquetMetaDataBuilder::new(self.footer.metadata().file_metadata().clone()).set_row_groups(kept).build();

@@ -11,11 +11,11 @@ use parquet::schema::types::{ColumnDescriptor, Type as Node};
 use super::measure::described;
 use super::parquet::read_footer;
 use super::parquet_schema::named_fields;
-use super::{DataFile, Encoding};
+use super::{DataFile, FileEncoding};
 
 /// `table` has each of the file's columns, by name. The file is of Parquet or ORC.
 pub async fn check_spec_types(storage: Arc<dyn Storage>, file: &DataFile, table: &[NestedField]) -> Result<()> {
-    let fault = if matches!(file.encoding, Encoding::Orc) {
+    let fault = if matches!(file.encoding, FileEncoding::Orc) {
         first_fault(&described(storage, file).await?.0, table, &mut std::iter::empty())
     } else {
         let footer = read_footer(storage, file).await.map_err(|problem| problem.or_in_file(&file.location))?.1;

@@ -1,6 +1,6 @@
 //! Mends the logical and the converted type of a leaf of a Parquet schema. The numbers are those of `parquet.thrift`.
 
-use super::tree::{Fields, Value, integer_field};
+use super::tree::{ThriftFields, ThriftValue, integer_field};
 use super::{I32, PHYSICAL_TYPE};
 
 const TYPE_LENGTH: u16 = 2;
@@ -22,7 +22,7 @@ enum Physical {
 }
 
 impl Physical {
-    fn of(leaf: &Fields) -> Self {
+    fn of(leaf: &ThriftFields) -> Self {
         match integer_field(leaf, PHYSICAL_TYPE) {
             Some(1) => Self::Int32,
             Some(2) => Self::Int64,
@@ -32,7 +32,7 @@ impl Physical {
         }
     }
 
-    fn takes_logical_type(self, id: u16, parameters: &mut Fields) -> bool {
+    fn takes_logical_type(self, id: u16, parameters: &mut ThriftFields) -> bool {
         let integer = |is_long: bool| if is_long { Self::Int64 } else { Self::Int32 };
         match id {
             // STRING, ENUM, JSON, BSON, GEOMETRY and GEOGRAPHY
@@ -43,13 +43,13 @@ impl Physical {
             // TIME, whose first unit is milliseconds
             7 => {
                 self == integer(
-                    parameters.get_mut(&2).and_then(Value::fields).is_some_and(|unit| !unit.contains_key(&1)),
+                    parameters.get_mut(&2).and_then(ThriftValue::fields).is_some_and(|unit| !unit.contains_key(&1)),
                 )
             }
             // TIMESTAMP
             8 => self == Self::Int64,
             // INTEGER, with its width in bits
-            10 => self == integer(matches!(parameters.get(&1), Some(Value::Other(_, width)) if width[..] == [64])),
+            10 => self == integer(matches!(parameters.get(&1), Some(ThriftValue::Other(_, width)) if width[..] == [64])),
             // UNKNOWN, for a column of nulls
             11 => true,
             // UUID
@@ -79,7 +79,7 @@ impl Physical {
 
 /// A logical type overrules the older annotations. One that is not known, or that does not go with the physical type,
 /// is taken out.
-pub(super) fn mend_annotations(leaf: &mut Fields) {
+pub(super) fn mend_annotations(leaf: &mut ThriftFields) {
     let physical = Physical::of(leaf);
     if let Some(mut logical) = leaf.remove(&LOGICAL_TYPE)
         && let Some((id, parameters)) = logical.fields().and_then(|union| union.iter_mut().next())
@@ -89,14 +89,14 @@ pub(super) fn mend_annotations(leaf: &mut Fields) {
         if let (DECIMAL, Some(scale), Some(precision)) =
             (*id, integer_field(parameters, 1), integer_field(parameters, 2))
         {
-            leaf.extend([(SCALE, Value::Integer(I32, scale)), (PRECISION, Value::Integer(I32, precision))]);
+            leaf.extend([(SCALE, ThriftValue::Integer(I32, scale)), (PRECISION, ThriftValue::Integer(I32, precision))]);
         }
         leaf.remove(&CONVERTED_TYPE);
         leaf.insert(LOGICAL_TYPE, logical);
     }
     match integer_field(leaf, CONVERTED_TYPE) {
         Some(id) if !physical.takes_converted_type(id) => drop(leaf.remove(&CONVERTED_TYPE)),
-        Some(id) if id == i64::from(DECIMAL) => drop(leaf.entry(SCALE).or_insert(Value::Integer(I32, 0))),
+        Some(id) if id == i64::from(DECIMAL) => drop(leaf.entry(SCALE).or_insert(ThriftValue::Integer(I32, 0))),
         _ => {}
     }
 }

@@ -31,7 +31,7 @@ const PHYSICAL_TYPE: u16 = 1;
 const NUM_CHILDREN: u16 = 5;
 const ENCRYPTION_ALGORITHM: u16 = 8;
 
-pub(crate) struct Walked {
+pub(crate) struct CheckedFooter {
     pub without_foreign_fields: Vec<u8>,
     /// The `parquet` crate skips that field, unless it can decrypt.
     pub has_encryption: bool,
@@ -40,11 +40,11 @@ pub(crate) struct Walked {
 }
 
 /// `None` if the footer is not in Thrift's compact encoding.
-pub(crate) fn walk(footer: &[u8]) -> Option<Walked> {
+pub(crate) fn walk(footer: &[u8]) -> Option<CheckedFooter> {
     let mut copier = Copier { rest: footer, ..Copier::default() };
     copier.value(STRUCT, &LEVELS, 0)?;
     let Copier { top_fields, children, out, .. } = copier;
-    Some(Walked { without_foreign_fields: out, has_encryption: top_fields.contains(&ENCRYPTION_ALGORITHM), children })
+    Some(CheckedFooter { without_foreign_fields: out, has_encryption: top_fields.contains(&ENCRYPTION_ALGORITHM), children })
 }
 
 #[derive(Default)]

@@ -7,20 +7,20 @@ use super::{BINARY, I16, I32, I64, LIST, MAX_DEPTH, STRUCT};
 const SET: u8 = 10;
 
 /// By field number.
-pub(super) type Fields = BTreeMap<u16, Value>;
+pub(super) type ThriftFields = BTreeMap<u16, ThriftValue>;
 
-pub(super) enum Value {
+pub(super) enum ThriftValue {
     /// With its type, which gives its width.
     Integer(u8, i64),
     Binary(Vec<u8>),
     /// With its elements' type.
-    List(u8, Vec<Value>),
-    Struct(Fields),
+    List(u8, Vec<ThriftValue>),
+    Struct(ThriftFields),
     /// A boolean, a byte, a double, or any value that is encoded already: its type, and its bytes.
     Other(u8, Vec<u8>),
 }
 
-impl Value {
+impl ThriftValue {
     /// Takes one of type `kind` off the front.
     pub fn decode(rest: &mut &[u8], kind: u8, depth: usize) -> Option<Self> {
         Some(match kind {
@@ -85,7 +85,7 @@ impl Value {
         if let Self::Binary(bytes) = self { Some(bytes) } else { None }
     }
 
-    pub fn fields(&mut self) -> Option<&mut Fields> {
+    pub fn fields(&mut self) -> Option<&mut ThriftFields> {
         if let Self::Struct(fields) = self { Some(fields) } else { None }
     }
 }
@@ -93,9 +93,9 @@ impl Value {
 /// Takes a struct off the front. `field` takes each value but a boolean, given its field's number and its type.
 pub(super) fn decode_fields(
     rest: &mut &[u8],
-    mut field: impl FnMut(&mut &[u8], u16, u8) -> Option<Value>,
-) -> Option<Fields> {
-    let mut fields = Fields::new();
+    mut field: impl FnMut(&mut &[u8], u16, u8) -> Option<ThriftValue>,
+) -> Option<ThriftFields> {
+    let mut fields = ThriftFields::new();
     let mut number = 0_u16;
     loop {
         let header = *rest.split_off_first()?;
@@ -106,14 +106,14 @@ pub(super) fn decode_fields(
         };
         let value = match header & 15 {
             // A boolean field's value is its type.
-            flag @ (1 | 2) => Value::Other(flag, Vec::new()),
+            flag @ (1 | 2) => ThriftValue::Other(flag, Vec::new()),
             kind => field(rest, number, kind)?,
         };
         fields.insert(number, value);
     }
 }
 
-pub(super) fn integer_field(fields: &Fields, number: u16) -> Option<i64> {
+pub(super) fn integer_field(fields: &ThriftFields, number: u16) -> Option<i64> {
     fields.get(&number)?.integer()
 }
 

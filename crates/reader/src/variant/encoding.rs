@@ -14,7 +14,7 @@ use crate::text::{write_joined, write_json_string};
 
 pub(super) type Result<T> = std::result::Result<T, ArrowError>;
 /// An object's keys, each with its value's JSON.
-pub(super) type Members<'a> = Vec<(&'a str, String)>;
+pub(super) type VariantMembers<'a> = Vec<(&'a str, String)>;
 
 const SHORT_STRING: u8 = 1;
 const OBJECT: u8 = 2;
@@ -49,13 +49,13 @@ fn take<'a>(bytes: &mut &'a [u8], count: usize, width: usize) -> Result<&'a [u8]
 }
 
 /// A variant's dictionary of keys. Its claim to be sorted is never used.
-pub(super) struct Metadata<'a> {
+pub(super) struct VariantMetadata<'a> {
     offsets: &'a [u8],
     offset_width: usize,
     keys: &'a [u8],
 }
 
-impl<'a> Metadata<'a> {
+impl<'a> VariantMetadata<'a> {
     pub fn new(bytes: &'a [u8]) -> Result<Self> {
         let (header, mut rest) = bytes.split_first().ok_or_else(cut)?;
         if header & 15 != 1 {
@@ -75,20 +75,20 @@ impl<'a> Metadata<'a> {
     }
 
     pub fn json(&self, value: &[u8]) -> Result<String> {
-        Walk { metadata: self, unspent: value.len() }.json(value, 1)
+        VariantWalk { metadata: self, unspent: value.len() }.json(value, 1)
     }
 
     /// Of a value that must be an object.
-    pub fn members(&self, value: &[u8]) -> Result<Members<'a>> {
+    pub fn members(&self, value: &[u8]) -> Result<VariantMembers<'a>> {
         if value.first().is_none_or(|header| header & 3 != OBJECT) {
             return Err(invalid("is shredded as an object, but its value is not one"));
         }
-        Walk { metadata: self, unspent: value.len() }.members(value, 1)
+        VariantWalk { metadata: self, unspent: value.len() }.members(value, 1)
     }
 }
 
 /// With its keys in order, so that equal objects have equal text.
-pub(super) fn object_json(mut members: Members) -> String {
+pub(super) fn object_json(mut members: VariantMembers) -> String {
     members.sort_by_key(|(key, _)| *key);
     let mut out = String::new();
     write_joined(['{', '}'], members.len(), &mut out, &|place, out| {
@@ -100,13 +100,13 @@ pub(super) fn object_json(mut members: Members) -> String {
     out
 }
 
-struct Walk<'a, 'm> {
-    metadata: &'m Metadata<'a>,
+struct VariantWalk<'a, 'm> {
+    metadata: &'m VariantMetadata<'a>,
     /// The value's bytes that no part has used yet. Parts that share bytes could unfold without end.
     unspent: usize,
 }
 
-impl<'a> Walk<'a, '_> {
+impl<'a> VariantWalk<'a, '_> {
     fn spend(&mut self, bytes: usize) -> Result<()> {
         self.unspent = self.unspent.checked_sub(bytes).ok_or_else(|| invalid("has parts that overlap"))?;
         Ok(())
@@ -132,7 +132,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     /// Of an object or an array, whose members have empty keys.
-    fn members(&mut self, value: &[u8], level: usize) -> Result<Members<'a>> {
+    fn members(&mut self, value: &[u8], level: usize) -> Result<VariantMembers<'a>> {
         let (header, mut rest) = value.split_first().ok_or_else(cut)?;
         let is_object = header & 3 == OBJECT;
         let offset_width = usize::from(header >> 2 & 3) + 1;
@@ -217,10 +217,10 @@ mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
 
-    use super::Metadata;
+    use super::VariantMetadata;
 
     fn json(value: &[u8]) -> Result<String, String> {
-        Metadata::new(&[1, 1, 0, 1, b'a']).and_then(|metadata| metadata.json(value)).map_err(|error| error.to_string())
+        VariantMetadata::new(&[1, 1, 0, 1, b'a']).and_then(|metadata| metadata.json(value)).map_err(|error| error.to_string())
     }
 
     /// `header` is that of an object or an array, up to its offsets, which have two bytes.

@@ -10,18 +10,18 @@ use arrow::compute::cast;
 use arrow::datatypes::{DataType, Date32Type, TimeUnit, TimestampMicrosecondType, ToByteSlice};
 use parquet_variant_compute::cast_to_variant;
 
-use self::encoding::{DATE, Metadata, Result, TIMESTAMP, TIMESTAMPTZ, UUID, invalid, object_json};
+use self::encoding::{DATE, VariantMetadata, Result, TIMESTAMP, TIMESTAMPTZ, UUID, invalid, object_json};
 
 const NULL: &str = "null";
 
 pub(crate) fn variant_json(column: &StructArray) -> Result<ArrayRef> {
     let metadata = binary(column.column_by_name("metadata").ok_or_else(|| invalid("has no metadata"))?)?;
-    let group = Group::new(column)?;
+    let group = VariantGroup::new(column)?;
     let json = |row| {
         if column.is_null(row) {
             return Ok(None);
         }
-        let found = if metadata.is_null(row) { None } else { group.json(row, &Metadata::new(metadata.value(row))?)? };
+        let found = if metadata.is_null(row) { None } else { group.json(row, &VariantMetadata::new(metadata.value(row))?)? };
         Ok(Some(found.unwrap_or_else(|| NULL.to_owned())))
     };
     Ok(Arc::new((0..column.len()).map(json).collect::<Result<StringArray>>()?))
@@ -32,7 +32,7 @@ fn binary(array: &ArrayRef) -> Result<BinaryArray> {
 }
 
 /// A `value` and a `typed_value`, of which a file may leave out either.
-struct Group {
+struct VariantGroup {
     nulls: Option<NullBuffer>,
     value: Option<BinaryArray>,
     typed_value: Option<(ArrayRef, Shredded)>,
@@ -41,11 +41,11 @@ struct Group {
 enum Shredded {
     /// In the variant encoding.
     Scalars(BinaryArray),
-    Array(ListArray, Box<Group>),
-    Object(Vec<(String, Group)>),
+    Array(ListArray, Box<VariantGroup>),
+    Object(Vec<(String, VariantGroup)>),
 }
 
-impl Group {
+impl VariantGroup {
     fn new(array: &dyn Array) -> Result<Self> {
         let group = array.as_struct_opt().ok_or_else(|| invalid("is shredded into a field that is not a group"))?;
         let part = |name| group.column_by_name(name).filter(|part| !part.data_type().is_null());
@@ -58,7 +58,7 @@ impl Group {
     }
 
     /// `None` for a value that is missing, as an object's field may be.
-    fn json(&self, row: usize, metadata: &Metadata) -> Result<Option<String>> {
+    fn json(&self, row: usize, metadata: &VariantMetadata) -> Result<Option<String>> {
         if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
             return Ok(None);
         }
@@ -92,12 +92,12 @@ impl Shredded {
         Ok(match typed.data_type() {
             DataType::Struct(fields) => {
                 let groups = fields.iter().zip(typed.as_struct().columns());
-                let named = groups.map(|(field, group)| Ok((field.name().clone(), Group::new(group)?)));
+                let named = groups.map(|(field, group)| Ok((field.name().clone(), VariantGroup::new(group)?)));
                 Self::Object(named.collect::<Result<_>>()?)
             }
             DataType::List(_) => {
                 let lists = typed.as_list::<i32>();
-                Self::Array(lists.clone(), Box::new(Group::new(lists.values())?))
+                Self::Array(lists.clone(), Box::new(VariantGroup::new(lists.values())?))
             }
             // The library would take a uuid for bytes, and has no room for a far date.
             DataType::FixedSizeBinary(16) => {

@@ -10,17 +10,17 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 use icesonde_table::table::Table;
 
-use crate::planned::Batches;
+use crate::planned::BatchStream;
 
 /// Values take far more room than columns, so only this many rows of them are made at a time.
 const BATCH_ROWS: usize = 1024;
 
 /// Columns, each with its function of a row.
-pub struct Columns<Row>(pub Vec<(NestedField, ValueOf<Row>)>);
+pub struct MetadataColumns<Row>(pub Vec<(NestedField, ValueOf<Row>)>);
 
 pub type ValueOf<Row> = Box<dyn Fn(&Row) -> Value>;
 
-impl<Row: 'static> Columns<Row> {
+impl<Row: 'static> MetadataColumns<Row> {
     pub fn new() -> Self {
         Self(Vec::new())
     }
@@ -60,7 +60,7 @@ impl<Row: 'static> Columns<Row> {
         self,
         wanted: Vec<NestedField>,
         rows: impl futures::Stream<Item = Result<Vec<Row>>> + 'static,
-    ) -> Batches {
+    ) -> BatchStream {
         let shared = Rc::new((self, wanted));
         let of_rows = move |rows: Vec<Row>| {
             let shared = shared.clone();
@@ -70,7 +70,7 @@ impl<Row: 'static> Columns<Row> {
         rows.map_ok(of_rows).try_flatten().boxed_local()
     }
 
-    pub fn of(self, wanted: Vec<NestedField>, rows: impl Future<Output = Result<Vec<Row>>> + 'static) -> Batches {
+    pub fn of(self, wanted: Vec<NestedField>, rows: impl Future<Output = Result<Vec<Row>>> + 'static) -> BatchStream {
         self.batches(wanted, stream::once(rows))
     }
 }

@@ -8,7 +8,7 @@ use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_reader::arrays::check_readable;
 use icesonde_reader::problem;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, FileFormat, Manifest, Status};
+use icesonde_spec::manifest::{FileContent, FileFormat, Manifest, EntryStatus};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metrics::ColumnMetrics;
@@ -19,8 +19,8 @@ use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use super::columns::{Columns, list_of, map_of};
-use super::partitions::{Tuple, tuple, tuple_columns};
+use super::columns::{MetadataColumns, list_of, map_of};
+use super::partitions::{PartitionValues, tuple, tuple_columns};
 
 const KEPT_IN_STORE: [&str; 11] = [
     "status",
@@ -37,11 +37,11 @@ const KEPT_IN_STORE: [&str; 11] = [
 ];
 const READS_IN_FLIGHT: usize = 3;
 
-pub struct Row {
+pub struct EntryRow {
     manifest: Arc<Manifest>,
     entry: usize,
     spec_id: i32,
-    tuple: Tuple,
+    tuple: PartitionValues,
     first_row_id: Option<i64>,
     /// Empty unless a wanted column needs it.
     full: ManifestEntry,
@@ -53,7 +53,7 @@ pub fn rows(
     snapshot: Option<SnapshotId>,
     part: MetadataTable,
     wanted: &[NestedField],
-) -> impl Stream<Item = Result<Vec<Row>>> + use<> {
+) -> impl Stream<Item = Result<Vec<EntryRow>>> + use<> {
     let needs_full = wanted.iter().any(|field| !KEPT_IN_STORE.contains(&&*field.name));
     let holds =
         move |is_data: bool| part != if is_data { MetadataTable::DeleteFiles } else { MetadataTable::DataFiles };
@@ -72,14 +72,14 @@ pub fn rows(
                 let full = full.into_iter().chain(std::iter::repeat_with(ManifestEntry::default));
                 let entries = manifest.first_row_ids(file.first_row_id).into_iter().zip(full).enumerate();
                 let is_shown = |entry: usize| {
-                    (part == MetadataTable::Entries || manifest.status[entry] != Status::Deleted)
-                        && holds(manifest.content[entry] == Content::Data)
+                    (part == MetadataTable::Entries || manifest.status[entry] != EntryStatus::Deleted)
+                        && holds(manifest.content[entry] == FileContent::Data)
                 };
                 let rows = entries.filter(|(entry, _)| is_shown(*entry)).map(|(entry, (first_row_id, mut full))| {
-                    let inherits = manifest.status[entry] == Status::Added || file.sequence_number == 0;
+                    let inherits = manifest.status[entry] == EntryStatus::Added || file.sequence_number == 0;
                     full.file_sequence_number = full.file_sequence_number.or(inherits.then_some(file.sequence_number));
                     let id = manifest.partition[entry];
-                    Row {
+                    EntryRow {
                         manifest: manifest.clone(),
                         entry,
                         spec_id: partitions.get(id).spec_id,
@@ -111,9 +111,9 @@ async fn read_full(
         .ok_or_else(|| Problem::new(Cause::Corrupt, "it changed while it was being read").in_file(&location))
 }
 
-pub fn columns(table: &Table, part: MetadataTable) -> Columns<Row> {
+pub fn columns(table: &Table, part: MetadataTable) -> MetadataColumns<EntryRow> {
     let columns = match part {
-        MetadataTable::Entries => Columns::<Row>::new()
+        MetadataTable::Entries => MetadataColumns::<EntryRow>::new()
             .with("status", Int, |row| row.manifest.status[row.entry] as i32)
             .with("snapshot_id", Long, |row| row.manifest.snapshot_id(row.entry))
             .with("sequence_number", Long, |row| row.manifest.sequence_number(row.entry))
@@ -124,9 +124,9 @@ pub fn columns(table: &Table, part: MetadataTable) -> Columns<Row> {
     columns.with_struct("readable_metrics", readable_metrics(table))
 }
 
-fn file_columns(table: &Table) -> Columns<Row> {
+fn file_columns(table: &Table) -> MetadataColumns<EntryRow> {
     let metric = |of: fn(&ColumnMetrics) -> Value| {
-        move |row: &Row| {
+        move |row: &EntryRow| {
             let known: Vec<_> = row
                 .full
                 .metrics
@@ -140,7 +140,7 @@ fn file_columns(table: &Table) -> Columns<Row> {
     fn unless_empty<T: Copy + Into<Value>>(items: &[T]) -> Option<Value> {
         (!items.is_empty()).then(|| Value::list(items.iter().copied()))
     }
-    Columns::<Row>::new()
+    MetadataColumns::<EntryRow>::new()
         .with("content", Int, |row| row.manifest.content[row.entry] as i32)
         .with("file_path", Text, |row| Value::from(row.manifest.file_path(row.entry)))
         .with("file_format", Text, |row| match row.manifest.file_format[row.entry] {
@@ -151,7 +151,7 @@ fn file_columns(table: &Table) -> Columns<Row> {
             FileFormat::Other => None,
         })
         .with("spec_id", Int, |row| row.spec_id)
-        .with_struct("partition", tuple_columns(table, |row: &Row| &row.tuple))
+        .with_struct("partition", tuple_columns(table, |row: &EntryRow| &row.tuple))
         .with("record_count", Long, |row| row.manifest.record_count(row.entry))
         .with("file_size_in_bytes", Long, |row| row.manifest.file_size_in_bytes[row.entry])
         .with("column_sizes", map_of(Int, Long), metric(|one| one.column_size.into()))
@@ -171,19 +171,19 @@ fn file_columns(table: &Table) -> Columns<Row> {
 }
 
 /// A struct for each primitive column of the current schema, in the order of their names.
-fn readable_metrics(table: &Table) -> Columns<Row> {
+fn readable_metrics(table: &Table) -> MetadataColumns<EntryRow> {
     let schema = table.metadata.schema(table.metadata.current_schema_id);
     let mut fields: Vec<_> = schema.iter().flat_map(|schema| schema.flatten()).collect();
     fields.retain(|one| matches!(one.field.field_type, Type::Primitive(_)) && check_readable(one.field).is_ok());
     fields.sort_by(|a, b| a.path.cmp(&b.path));
-    fields.into_iter().fold(Columns::new(), |all, placed| {
+    fields.into_iter().fold(MetadataColumns::new(), |all, placed| {
         let (id, field_type, kind) = (placed.field.id, &placed.field.field_type, placed.field.field_type.value_kind());
-        let count = |of: fn(&ColumnMetrics) -> Option<u64>| move |row: &Row| of(row.full.metrics.get(&id)?);
+        let count = |of: fn(&ColumnMetrics) -> Option<u64>| move |row: &EntryRow| of(row.full.metrics.get(&id)?);
         let is_int = *field_type == Int.into() || kind == ValueKind::Date;
         let bound = |of: fn(&ColumnMetrics) -> Option<&Vec<u8>>| {
-            move |row: &Row| readable(kind, is_int, of(row.full.metrics.get(&id)?)?)
+            move |row: &EntryRow| readable(kind, is_int, of(row.full.metrics.get(&id)?)?)
         };
-        let metrics = Columns::new()
+        let metrics = MetadataColumns::new()
             .with("column_size", Long, count(|one| one.column_size))
             .with("value_count", Long, count(|one| one.value_count))
             .with("null_value_count", Long, count(|one| one.null_value_count))

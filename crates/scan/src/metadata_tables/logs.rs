@@ -8,10 +8,10 @@ use icesonde_spec::snapshot::{MetadataLogEntry, RefType, Snapshot, SnapshotLogEn
 use icesonde_spec::value::Value;
 use icesonde_table::table::Table;
 
-use super::columns::{Columns, instant, map_of, snapshot_id_type};
+use super::columns::{MetadataColumns, instant, map_of, snapshot_id_type};
 
-pub fn snapshots(table: &Table) -> Columns<Snapshot> {
-    Columns::<Snapshot>::new()
+pub fn snapshots(table: &Table) -> MetadataColumns<Snapshot> {
+    MetadataColumns::<Snapshot>::new()
         .with("committed_at", Timestamptz, |one| instant(one.timestamp_ms))
         .with("snapshot_id", snapshot_id_type(table), |one| one.snapshot_id)
         .with("parent_id", snapshot_id_type(table), |one| one.parent_snapshot_id)
@@ -22,7 +22,7 @@ pub fn snapshots(table: &Table) -> Columns<Snapshot> {
         })
 }
 
-pub fn history(table: &Arc<Table>) -> Columns<SnapshotLogEntry> {
+pub fn history(table: &Arc<Table>) -> MetadataColumns<SnapshotLogEntry> {
     let (metadata, owner) = (&table.metadata, table.clone());
     let ancestors: HashSet<_> = metadata
         .current_snapshot_id
@@ -30,7 +30,7 @@ pub fn history(table: &Arc<Table>) -> Columns<SnapshotLogEntry> {
         .flat_map(|id| metadata.ancestry(id))
         .map(|one| one.snapshot_id)
         .collect();
-    Columns::<SnapshotLogEntry>::new()
+    MetadataColumns::<SnapshotLogEntry>::new()
         .with("made_current_at", Timestamptz, |entry| instant(entry.timestamp_ms))
         .with("snapshot_id", snapshot_id_type(table), |entry| entry.snapshot_id)
         .with("parent_id", snapshot_id_type(table), move |entry| {
@@ -39,8 +39,8 @@ pub fn history(table: &Arc<Table>) -> Columns<SnapshotLogEntry> {
         .with("is_current_ancestor", Boolean, move |entry| ancestors.contains(&entry.snapshot_id))
 }
 
-pub fn refs(table: &Table) -> Columns<(String, SnapshotRef)> {
-    Columns::<(String, SnapshotRef)>::new()
+pub fn refs(table: &Table) -> MetadataColumns<(String, SnapshotRef)> {
+    MetadataColumns::<(String, SnapshotRef)>::new()
         .with("name", Text, |(name, _)| Value::from(&**name))
         .with("type", Text, |(_, one)| if one.ref_type == RefType::Branch { "BRANCH" } else { "TAG" })
         .with("snapshot_id", snapshot_id_type(table), |(_, one)| one.snapshot_id)
@@ -50,8 +50,8 @@ pub fn refs(table: &Table) -> Columns<(String, SnapshotRef)> {
 }
 
 /// With Trino's columns, as Spark has no such table.
-pub fn properties() -> Columns<(String, String)> {
-    Columns::<(String, String)>::new().with("key", Text, |(key, _)| Value::from(&**key)).with(
+pub fn properties() -> MetadataColumns<(String, String)> {
+    MetadataColumns::<(String, String)>::new().with("key", Text, |(key, _)| Value::from(&**key)).with(
         "value",
         Text,
         |(_, value)| Value::from(&**value),
@@ -67,14 +67,14 @@ pub fn metadata_files(table: &Table) -> Vec<MetadataLogEntry> {
     table.metadata.metadata_log.iter().cloned().chain(own).collect()
 }
 
-pub fn metadata_log(table: &Arc<Table>) -> Columns<MetadataLogEntry> {
+pub fn metadata_log(table: &Arc<Table>) -> MetadataColumns<MetadataLogEntry> {
     let of_latest = |value: fn(&Snapshot) -> Value| {
         let table = table.clone();
         move |entry: &MetadataLogEntry| {
             Some(value(table.metadata.snapshot(table.metadata.snapshot_id_as_of(entry.timestamp_ms)?)?))
         }
     };
-    Columns::<MetadataLogEntry>::new()
+    MetadataColumns::<MetadataLogEntry>::new()
         .with("timestamp", Timestamptz, |entry| instant(entry.timestamp_ms))
         .with("file", Text, |entry| Value::from(&*entry.metadata_file))
         .with("latest_snapshot_id", snapshot_id_type(table), of_latest(|one| one.snapshot_id.into()))

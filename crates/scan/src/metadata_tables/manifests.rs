@@ -10,15 +10,15 @@ use icesonde_spec::value::Value;
 use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::table::Table;
 
-use super::columns::{Columns, field, list_of};
+use super::columns::{MetadataColumns, field, list_of};
 
 pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec<ManifestFile>> {
     let Some(snapshot) = snapshot else { return Ok(Vec::new()) };
     Ok(table.manifest_list(snapshot).await?.to_vec())
 }
 
-pub fn columns(table: &Arc<Table>) -> Columns<ManifestFile> {
-    let mut columns = Columns::<ManifestFile>::new()
+pub fn columns(table: &Arc<Table>) -> MetadataColumns<ManifestFile> {
+    let mut columns = MetadataColumns::<ManifestFile>::new()
         .with("content", Int, |file| file.content as i32)
         .with("path", Text, |file| Value::from(&*file.manifest_path))
         .with("length", Long, |file| file.manifest_length)

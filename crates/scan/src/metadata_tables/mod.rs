@@ -8,12 +8,12 @@ pub mod partitions;
 
 use std::sync::Arc;
 
-use icesonde_core::relation::{MetadataTable, Reads};
+use icesonde_core::relation::{MetadataTable, ReadTotals};
 use icesonde_core::{Result, SnapshotId};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::table::Table;
 
-use crate::planned::Planned;
+use crate::planned::PlannedScan;
 
 pub fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<NestedField>> {
     Ok(match part {
@@ -33,7 +33,7 @@ pub fn plan(
     snapshot: Option<SnapshotId>,
     part: MetadataTable,
     wanted: Vec<NestedField>,
-) -> Planned {
+) -> PlannedScan {
     let table = table.clone();
     let start = move |storage| {
         let (table, wanted, metadata) = (table.clone(), wanted.clone(), &table.metadata);
@@ -60,5 +60,5 @@ pub fn plan(
             }
         }
     };
-    Planned { start: Box::new(start), reads: Reads::default(), rows: None, is_exact: false, notes: Vec::new() }
+    PlannedScan { start: Box::new(start), reads: ReadTotals::default(), rows: None, is_exact: false, notes: Vec::new() }
 }

@@ -5,22 +5,22 @@ use std::sync::Arc;
 
 use icesonde_core::amount::add_to;
 use icesonde_core::{Result, SnapshotId};
-use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest::FileContent;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::schema::PrimitiveType::{Int, Long, Timestamptz};
 use icesonde_spec::schema::{PrimitiveType, Type};
 use icesonde_spec::value::Value;
-use icesonde_table::live::Filter;
+use icesonde_table::live::EntryFilter;
 use icesonde_table::partitions::Partitions;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
-use super::columns::{Columns, instant, snapshot_id_type};
+use super::columns::{MetadataColumns, instant, snapshot_id_type};
 
 /// By partition field id.
-pub type Tuple = BTreeMap<i32, Value>;
+pub type PartitionValues = BTreeMap<i32, Value>;
 
-pub fn tuple(partitions: &Partitions, id: u32) -> Tuple {
+pub fn tuple(partitions: &Partitions, id: u32) -> PartitionValues {
     let partition = partitions.get(id);
     partitions
         .fields(partition.spec_id)
@@ -31,7 +31,7 @@ pub fn tuple(partitions: &Partitions, id: u32) -> Tuple {
 }
 
 /// Each field under the name that its newest spec gives it. One whose type is no longer known is left out.
-pub fn tuple_columns<Row: 'static>(table: &Table, of_row: fn(&Row) -> &Tuple) -> Columns<Row> {
+pub fn tuple_columns<Row: 'static>(table: &Table, of_row: fn(&Row) -> &PartitionValues) -> MetadataColumns<Row> {
     let mut specs: Vec<_> = table.metadata.partition_specs.iter().collect();
     specs.sort_by_key(|spec| spec.spec_id);
     let typed = specs.iter().flat_map(|spec| &spec.fields).filter_map(|field| {
@@ -45,7 +45,7 @@ pub fn tuple_columns<Row: 'static>(table: &Table, of_row: fn(&Row) -> &Tuple) ->
         };
         Some((field.field_id, (&field.name, field_type)))
     });
-    BTreeMap::from_iter(typed).into_iter().fold(Columns::new(), |columns: Columns<Row>, (id, (name, field_type))| {
+    BTreeMap::from_iter(typed).into_iter().fold(MetadataColumns::new(), |columns: MetadataColumns<Row>, (id, (name, field_type))| {
         let is_taken = columns.0.iter().any(|(field, _)| field.name == *name);
         columns.with(&if is_taken { format!("{name}_{id}") } else { name.clone() }, field_type, move |row| {
             of_row(row).get(&id).cloned()
@@ -54,8 +54,8 @@ pub fn tuple_columns<Row: 'static>(table: &Table, of_row: fn(&Row) -> &Tuple) ->
 }
 
 #[derive(Default)]
-pub struct Row {
-    tuple: Tuple,
+pub struct PartitionRow {
+    tuple: PartitionValues,
     spec_id: i32,
     /// These two are by content.
     files: [u64; 3],
@@ -66,42 +66,42 @@ pub struct Row {
 }
 
 /// Equal values under two specs are two rows, as everywhere on the page.
-pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec<Row>> {
+pub async fn rows(table: Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Vec<PartitionRow>> {
     let (_, live) = table.read_whole(snapshot, &Pruner::of_everything(&table), |_| true).await?;
     let mut rows = BTreeMap::new();
-    live.for_each(&Filter::default(), |_, manifest, entry| {
+    live.for_each(&EntryFilter::default(), |_, manifest, entry| {
         let (id, content) = (manifest.partition[entry], manifest.content[entry]);
         let partition = live.partitions.get(id);
-        let row = rows.entry(partition).or_insert_with(|| Row {
+        let row = rows.entry(partition).or_insert_with(|| PartitionRow {
             tuple: tuple(&live.partitions, id),
             spec_id: partition.spec_id,
-            ..Row::default()
+            ..PartitionRow::default()
         });
         row.files[content as usize] += 1;
         row.lacks_count[content as usize] |= manifest.record_count(entry).is_none();
         add_to(&mut row.records[content as usize], manifest.record_count(entry).unwrap_or(0));
-        add_to(&mut row.data_bytes, if content == Content::Data { manifest.file_size_in_bytes[entry] } else { 0 });
+        add_to(&mut row.data_bytes, if content == FileContent::Data { manifest.file_size_in_bytes[entry] } else { 0 });
         let added = manifest.snapshot_id(entry).and_then(|id| table.metadata.snapshot(table.unwrapped(id)));
         row.last_update = row.last_update.max(added.map(|one| (one.timestamp_ms, one.snapshot_id)));
     });
     Ok(rows.into_values().collect())
 }
 
-pub fn columns(table: &Table) -> Columns<Row> {
-    let records = |content: Content| {
-        move |row: &Row| Some(row.records[content as usize]).filter(|_| !row.lacks_count[content as usize])
+pub fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
+    let records = |content: FileContent| {
+        move |row: &PartitionRow| Some(row.records[content as usize]).filter(|_| !row.lacks_count[content as usize])
     };
-    let files = |content: Content| move |row: &Row| row.files[content as usize];
-    let columns = Columns::new().with_struct("partition", tuple_columns(table, |row: &Row| &row.tuple));
+    let files = |content: FileContent| move |row: &PartitionRow| row.files[content as usize];
+    let columns = MetadataColumns::new().with_struct("partition", tuple_columns(table, |row: &PartitionRow| &row.tuple));
     let columns = if columns.0.is_empty() { columns } else { columns.with("spec_id", Int, |row| row.spec_id) };
     columns
-        .with("record_count", Long, records(Content::Data))
-        .with("file_count", Int, files(Content::Data))
+        .with("record_count", Long, records(FileContent::Data))
+        .with("file_count", Int, files(FileContent::Data))
         .with("total_data_file_size_in_bytes", Long, |row| row.data_bytes)
-        .with("position_delete_record_count", Long, records(Content::PositionDeletes))
-        .with("position_delete_file_count", Int, files(Content::PositionDeletes))
-        .with("equality_delete_record_count", Long, records(Content::EqualityDeletes))
-        .with("equality_delete_file_count", Int, files(Content::EqualityDeletes))
+        .with("position_delete_record_count", Long, records(FileContent::PositionDeletes))
+        .with("position_delete_file_count", Int, files(FileContent::PositionDeletes))
+        .with("equality_delete_record_count", Long, records(FileContent::EqualityDeletes))
+        .with("equality_delete_file_count", Int, files(FileContent::EqualityDeletes))
         .with("last_updated_at", Timestamptz, |row| row.last_update.map(|(ms, _)| instant(ms)))
         .with("last_updated_snapshot_id", snapshot_id_type(table), |row| row.last_update.map(|(_, id)| id))
 }

@@ -1,7 +1,7 @@
 //! What became of a version of a row.
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Fate {
+pub enum RowFate {
     Live,
     Rewritten,
     Updated,
@@ -10,7 +10,7 @@ pub enum Fate {
     DeletedOrUpdated,
 }
 
-impl Fate {
+impl RowFate {
     pub fn name(self) -> &'static str {
         match self {
             Self::Live => "live",

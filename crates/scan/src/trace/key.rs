@@ -3,16 +3,16 @@
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use crate::updates::Stored;
+use crate::updates::OwnColumns;
 
 #[derive(Clone)]
-pub struct Key {
+pub struct TraceKey {
     pub columns: Vec<NestedField>,
-    pub basis: Basis,
+    pub basis: KeyBasis,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Basis {
+pub enum KeyBasis {
     /// The identifier fields, or the columns that the user named. A row that differs in one of them is another row.
     Declared,
     /// The columns that are named like ids. An update may change some of them, but hardly all.
@@ -21,25 +21,25 @@ pub enum Basis {
     Condition,
 }
 
-impl Key {
-    pub fn of(stored: &Stored, condition: &Predicate) -> Self {
+impl TraceKey {
+    pub fn of(stored: &OwnColumns, condition: &Predicate) -> Self {
         if !stored.key.is_empty() {
-            return Self { columns: stored.key.clone(), basis: Basis::Declared };
+            return Self { columns: stored.key.clone(), basis: KeyBasis::Declared };
         }
         let primitives = || stored.fields.iter().filter(|field| field.field_type.children().is_empty()).cloned();
         let ids = Vec::from_iter(primitives().filter(is_id));
         if !ids.is_empty() {
-            return Self { columns: ids, basis: Basis::Ids };
+            return Self { columns: ids, basis: KeyBasis::Ids };
         }
         let tested = condition.field_ids();
-        Self { columns: primitives().filter(|field| tested.contains(&field.id)).collect(), basis: Basis::Condition }
+        Self { columns: primitives().filter(|field| tested.contains(&field.id)).collect(), basis: KeyBasis::Condition }
     }
 
     /// For a key that the user may want to correct.
     pub fn note(&self) -> Option<String> {
         let names = Vec::from_iter(self.columns.iter().map(|field| &*field.name)).join(", ");
         let how = match self.basis {
-            Basis::Declared => return None,
+            KeyBasis::Declared => return None,
             _ if names.is_empty() => "an update cannot be told from a delete and an insert".to_owned(),
             _ => format!("an update is told by the same {names}"),
         };

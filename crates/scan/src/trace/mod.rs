@@ -24,19 +24,19 @@ use icesonde_spec::reserved::row_place_fields;
 use icesonde_spec::schema::NestedField;
 use icesonde_table::difference::identity;
 use icesonde_table::lineage::gap_before;
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use icesonde_table::table::Table;
 
-use self::key::Key;
-use self::successors::Search;
+use self::key::TraceKey;
+use self::successors::SuccessorSearch;
 pub use self::versions::fields;
-use self::versions::{Row, Versions};
+use self::versions::{StoredRow, RowVersions};
 use crate::deletes::DeleteFiles;
-use crate::planned::Planned;
-use crate::row_buffer::Held;
-use crate::snapshot_files::Files;
+use crate::planned::PlannedScan;
+use crate::row_buffer::RowBuffer;
+use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;
-use crate::updates::Stored;
+use crate::updates::OwnColumns;
 
 const MAX_ROWS: usize = 1000;
 const LISTS_AHEAD: usize = 12;
@@ -47,10 +47,10 @@ pub async fn plan(
     snapshot: Option<SnapshotId>,
     commits: usize,
     scan: Scan,
-    own: &Stored,
-) -> Result<Planned> {
+    own: &OwnColumns,
+) -> Result<PlannedScan> {
     let stored = own.fields.clone();
-    let key = Key::of(own, &scan.row_filter);
+    let key = TraceKey::of(own, &scan.row_filter);
     let line = Vec::from_iter(snapshot.into_iter().flat_map(|id| table.metadata.ancestry(id)));
     let (covered, earlier) = line.split_at(commits.min(line.len()));
     let note = covered.last().and_then(|oldest| match earlier.len() {
@@ -68,7 +68,7 @@ pub async fn plan(
     while let Some(id) = ids.try_next().await? {
         let is_wanted =
             |file: &ManifestFile| file.content == ManifestContent::Deletes || !barren.contains(&file.manifest_path);
-        let files = Files::read(table, Some(id), &pruner, is_wanted).await?;
+        let files = SnapshotFiles::read(table, Some(id), &pruner, is_wanted).await?;
         let fertile = HashSet::<_>::from_iter(files.data.iter().map(|place| place.manifest));
         barren.extend(
             (0..)
@@ -89,11 +89,11 @@ pub async fn plan(
     let with = |columns: Vec<NestedField>| Rc::new(Scan { columns, limit: None, ..scan.clone() });
     let scans = [with([&stored[..], &row_place_fields()].concat()), with(row_place_fields().into())];
     let start = move |storage| {
-        let versions = Versions::new(table.clone(), stored.clone(), key.clone());
+        let versions = RowVersions::new(table.clone(), stored.clone(), key.clone());
         let tracer = Tracer {
             storage,
             scans: scans.clone(),
-            held: Held::default(),
+            held: RowBuffer::default(),
             by_file: HashMap::new(),
             removed: HashMap::new(),
             versions,
@@ -113,7 +113,7 @@ pub async fn plan(
         );
         rows.boxed_local()
     };
-    Ok(Planned { start: Box::new(start), reads: reads.into_iter().sum(), rows: None, is_exact: false, notes })
+    Ok(PlannedScan { start: Box::new(start), reads: reads.into_iter().sum(), rows: None, is_exact: false, notes })
 }
 
 struct Tracer {
@@ -121,22 +121,22 @@ struct Tracer {
     /// Of whole rows with their places, and of places alone.
     scans: [Rc<Scan>; 2],
     /// Every stored row that matches, live or not.
-    held: Held,
+    held: RowBuffer,
     /// For each file that has been read, its rows in `held`, with their positions.
     by_file: HashMap<String, Vec<(u32, i64)>>,
     /// By data file, delete file and offset.
     removed: HashMap<(String, String, Option<u64>), HashSet<u32>>,
-    versions: Versions,
+    versions: RowVersions,
 }
 
 impl Tracer {
-    async fn step(&mut self, id: SnapshotId, files: &Files) -> Result<()> {
+    async fn step(&mut self, id: SnapshotId, files: &SnapshotFiles) -> Result<()> {
         self.read_new(files).await?;
         let mut present = Vec::new();
         for place in &files.data {
             let (path, (manifest, entry)) = (files.live.path(*place), files.live.entry(*place));
             let own = self.by_file.get(path).into_iter().flatten();
-            let mut rows = Vec::from_iter(own.map(|&(held, position)| Row {
+            let mut rows = Vec::from_iter(own.map(|&(held, position)| StoredRow {
                 held,
                 position,
                 path: path.to_owned(),
@@ -156,13 +156,13 @@ impl Tracer {
     }
 
     async fn finish(&self) -> Result<RecordBatch> {
-        let Versions { table, stored, key, .. } = &self.versions;
+        let RowVersions { table, stored, key, .. } = &self.versions;
         let bytes_left = successors::MAX_BYTES;
-        let search = Search { table, storage: &self.storage, scan: &self.scans[0], stored, key, bytes_left };
+        let search = SuccessorSearch { table, storage: &self.storage, scan: &self.scans[0], stored, key, bytes_left };
         self.versions.batch(&self.held, search).await
     }
 
-    async fn read_new(&mut self, files: &Files) -> Result<()> {
+    async fn read_new(&mut self, files: &SnapshotFiles) -> Result<()> {
         let mut tasks = Vec::new();
         for place in &files.data {
             if !self.by_file.contains_key(files.live.path(*place)) {
@@ -184,7 +184,7 @@ impl Tracer {
         Ok(())
     }
 
-    async fn removed_by(&mut self, files: &Files, place: Place, delete: Place) -> Result<&HashSet<u32>> {
+    async fn removed_by(&mut self, files: &SnapshotFiles, place: EntryId, delete: EntryId) -> Result<&HashSet<u32>> {
         let (path, (delete_path, _, offset)) = (files.live.path(place), identity(&files.live, delete));
         let key = (path.to_owned(), delete_path.to_owned(), offset);
         if !self.removed.contains_key(&key) {

@@ -9,14 +9,14 @@ use futures::TryStreamExt;
 use icesonde_core::{Result, SnapshotId, Storage};
 use icesonde_dialect::filter::parse_filter;
 use icesonde_reader::Scan;
-use icesonde_reader::net::Side;
+use icesonde_reader::net::DifferenceSide;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::NestedField;
 use icesonde_table::table::Table;
 
-use super::fate::Fate;
-use super::key::{Basis, Key};
+use super::fate::RowFate;
+use super::key::{KeyBasis, TraceKey};
 use crate::changes;
 use crate::row_condition::equality;
 use crate::updates::keys;
@@ -24,53 +24,53 @@ use crate::updates::keys;
 /// What the searches of one trace may read in all, as they are not among its planned bytes.
 pub const MAX_BYTES: u64 = 256 << 20;
 
-pub struct Search<'a> {
+pub struct SuccessorSearch<'a> {
     pub table: &'a Arc<Table>,
     pub storage: &'a Arc<dyn Storage>,
     /// Any scan of the table in the trace's schema.
     pub scan: &'a Scan,
     pub stored: &'a [NestedField],
-    pub key: &'a Key,
+    pub key: &'a TraceKey,
     pub bytes_left: u64,
 }
 
 /// A commit's net changes, as far as they concern some keys.
 #[derive(Default)]
-struct Changes {
-    by_key: HashMap<u128, Counts>,
+struct CommitChanges {
+    by_key: HashMap<u128, KeyCounts>,
     /// By the place of a key's column and its value, whether an inserted row has that value.
     inserted_values: HashMap<(usize, u128), bool>,
     has_inserts: bool,
 }
 
 #[derive(Default, Clone, Copy)]
-struct Counts {
+struct KeyCounts {
     deleted: usize,
     inserted: usize,
 }
 
-impl Search<'_> {
+impl SuccessorSearch<'_> {
     /// One for each of the `removed` rows.
-    pub async fn fates(&mut self, commit: SnapshotId, removed: &RecordBatch) -> Result<Vec<Fate>> {
+    pub async fn fates(&mut self, commit: SnapshotId, removed: &RecordBatch) -> Result<Vec<RowFate>> {
         let all = |fate| Ok(vec![fate; removed.num_rows()]);
         if !self.adds_data_files(commit).await? {
-            return all(Fate::Deleted);
+            return all(RowFate::Deleted);
         }
-        let Some(changes) = self.changes(commit, removed).await? else { return all(Fate::DeletedOrUpdated) };
+        let Some(changes) = self.changes(commit, removed).await? else { return all(RowFate::DeletedOrUpdated) };
         let values = self.values(removed);
         let fate = |(row, key): (usize, u128)| {
-            let Counts { deleted, inserted } = changes.by_key.get(&key).copied().unwrap_or_default();
+            let KeyCounts { deleted, inserted } = changes.by_key.get(&key).copied().unwrap_or_default();
             let mut own = values.iter().enumerate().filter_map(|(column, all)| Some((column, all[row]?))).peekable();
-            let is_keyed = self.key.basis == Basis::Declared || own.peek().is_some();
+            let is_keyed = self.key.basis == KeyBasis::Declared || own.peek().is_some();
             let is_other_row = match self.key.basis {
-                Basis::Declared => inserted == 0,
-                Basis::Ids => is_keyed && own.all(|value| changes.inserted_values.get(&value) != Some(&true)),
-                Basis::Condition => !changes.has_inserts,
+                KeyBasis::Declared => inserted == 0,
+                KeyBasis::Ids => is_keyed && own.all(|value| changes.inserted_values.get(&value) != Some(&true)),
+                KeyBasis::Condition => !changes.has_inserts,
             };
             match (deleted, inserted) {
-                (1, 1) if is_keyed => Fate::Updated,
-                _ if is_other_row => Fate::Deleted,
-                _ => Fate::DeletedOrUpdated,
+                (1, 1) if is_keyed => RowFate::Updated,
+                _ if is_other_row => RowFate::Deleted,
+                _ => RowFate::DeletedOrUpdated,
             }
         };
         Ok(keys(removed, &self.key.columns).into_iter().enumerate().map(fate).collect())
@@ -86,7 +86,7 @@ impl Search<'_> {
     }
 
     /// `None` if that would read too much.
-    async fn changes(&mut self, commit: SnapshotId, removed: &RecordBatch) -> Result<Option<Changes>> {
+    async fn changes(&mut self, commit: SnapshotId, removed: &RecordBatch) -> Result<Option<CommitChanges>> {
         let filter = self.filter(removed);
         let scan = Scan {
             columns: [self.stored, &[crate::change_columns::type_field()]].concat(),
@@ -99,8 +99,8 @@ impl Search<'_> {
         let Some(bytes_left) = self.bytes_left.checked_sub(planned.reads.bytes) else { return Ok(None) };
         self.bytes_left = bytes_left;
 
-        let mut changes = Changes::default();
-        changes.by_key.extend(keys(removed, &self.key.columns).into_iter().map(|key| (key, Counts::default())));
+        let mut changes = CommitChanges::default();
+        changes.by_key.extend(keys(removed, &self.key.columns).into_iter().map(|key| (key, KeyCounts::default())));
         for (column, values) in self.values(removed).into_iter().enumerate() {
             changes.inserted_values.extend(values.into_iter().flatten().map(|value| ((column, value), false)));
         }
@@ -111,11 +111,11 @@ impl Search<'_> {
         Ok(Some(changes))
     }
 
-    fn count(&self, batch: &RecordBatch, changes: &mut Changes) {
+    fn count(&self, batch: &RecordBatch, changes: &mut CommitChanges) {
         let kinds = batch.column(self.stored.len()).as_string::<i32>();
         let values = self.values(batch);
         for (row, key) in keys(batch, &self.key.columns).into_iter().enumerate() {
-            let is_insert = kinds.value(row) == crate::change_columns::label(Side::Come);
+            let is_insert = kinds.value(row) == crate::change_columns::label(DifferenceSide::Come);
             if let Some(counts) = changes.by_key.get_mut(&key) {
                 counts.inserted += usize::from(is_insert);
                 counts.deleted += usize::from(!is_insert);
@@ -142,9 +142,9 @@ impl Search<'_> {
     /// It passes at least every row that could be a version of one of the `removed`.
     fn filter(&self, removed: &RecordBatch) -> Predicate {
         let join = match self.key.basis {
-            Basis::Declared => Predicate::And,
-            Basis::Ids => Predicate::Or,
-            Basis::Condition => return Predicate::Unknown,
+            KeyBasis::Declared => Predicate::And,
+            KeyBasis::Ids => Predicate::Or,
+            KeyBasis::Condition => return Predicate::Unknown,
         };
         let of_column = |field: &NestedField| {
             let tests: HashSet<_> =

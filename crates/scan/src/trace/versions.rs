@@ -12,12 +12,12 @@ use icesonde_reader::net::fingerprints;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 use icesonde_table::table::Table;
 
-use super::fate::Fate;
-use super::key::Key;
-use super::successors::Search;
+use super::fate::RowFate;
+use super::key::TraceKey;
+use super::successors::SuccessorSearch;
 use crate::change_columns::changed_field;
 use crate::planned::lost;
-use crate::row_buffer::{FILE_LINK, Held, SNAPSHOT_LINK};
+use crate::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK};
 use crate::updates::{changed_columns, keys};
 
 const OWN: [(&str, PrimitiveType, Option<&str>); 7] = [
@@ -36,7 +36,7 @@ pub fn fields(stored: &[NestedField]) -> Vec<NestedField> {
 }
 
 /// A stored row, as one snapshot has it.
-pub struct Row {
+pub struct StoredRow {
     pub held: u32,
     pub path: String,
     pub position: i64,
@@ -44,30 +44,30 @@ pub struct Row {
     pub delete_file: Option<String>,
 }
 
-struct Version {
-    row: Row,
+struct RowVersion {
+    row: StoredRow,
     added_by: Option<SnapshotId>,
     removed_by: Option<SnapshotId>,
 }
 
-pub struct Versions {
+pub struct RowVersions {
     pub table: Arc<Table>,
     pub stored: Vec<NestedField>,
-    pub key: Key,
+    pub key: TraceKey,
     /// Oldest first.
-    all: Vec<Version>,
+    all: Vec<RowVersion>,
     /// The live ones' places in `all`, by their row.
     live: BTreeMap<u32, usize>,
     has_begun: bool,
 }
 
-impl Versions {
-    pub fn new(table: Arc<Table>, stored: Vec<NestedField>, key: Key) -> Self {
+impl RowVersions {
+    pub fn new(table: Arc<Table>, stored: Vec<NestedField>, key: TraceKey) -> Self {
         Self { table, stored, key, all: Vec::new(), live: BTreeMap::new(), has_begun: false }
     }
 
     /// `present` are the rows in the snapshot's files, deleted or not.
-    pub fn commit(&mut self, id: SnapshotId, present: Vec<Row>) {
+    pub fn commit(&mut self, id: SnapshotId, present: Vec<StoredRow>) {
         let mut earlier = std::mem::take(&mut self.live);
         for row in present {
             match (earlier.get(&row.held).copied(), row.delete_file.is_some()) {
@@ -78,7 +78,7 @@ impl Versions {
                 (None, false) => {
                     self.live.insert(row.held, self.all.len());
                     let added_by = if self.has_begun { Some(id) } else { row.file_added_by };
-                    self.all.push(Version { row, added_by, removed_by: None });
+                    self.all.push(RowVersion { row, added_by, removed_by: None });
                 }
             }
         }
@@ -116,15 +116,15 @@ impl Versions {
         rows: &RecordBatch,
         values: &[u128],
         predecessors: &[Option<usize>],
-        mut search: Search<'_>,
-    ) -> Result<Vec<Fate>> {
-        let mut fates = vec![Fate::Live; self.all.len()];
+        mut search: SuccessorSearch<'_>,
+    ) -> Result<Vec<RowFate>> {
+        let mut fates = vec![RowFate::Live; self.all.len()];
         let mut unexplained = BTreeMap::<_, Vec<u32>>::new();
         for (place, version) in self.all.iter().enumerate() {
             let Some(commit) = version.removed_by else { continue };
             match predecessors.iter().position(|old| *old == Some(place)) {
-                Some(next) if values[next] == values[place] => fates[place] = Fate::Rewritten,
-                Some(_) => fates[place] = Fate::Updated,
+                Some(next) if values[next] == values[place] => fates[place] = RowFate::Rewritten,
+                Some(_) => fates[place] = RowFate::Updated,
                 None => unexplained.entry(commit).or_default().push(place as u32),
             }
         }
@@ -137,7 +137,7 @@ impl Versions {
         Ok(fates)
     }
 
-    pub async fn batch(&self, held: &Held, search: Search<'_>) -> Result<RecordBatch> {
+    pub async fn batch(&self, held: &RowBuffer, search: SuccessorSearch<'_>) -> Result<RecordBatch> {
         let schema = arrow_schema(&fields(&self.stored));
         if self.all.is_empty() {
             return Ok(RecordBatch::new_empty(schema));
@@ -149,12 +149,12 @@ impl Versions {
         let fates = self.fates(&rows, &values, &predecessors, search).await?;
         let snapshot = |id: Option<SnapshotId>| self.table.metadata.snapshot(id?);
         let name = |id: Option<SnapshotId>| Some(format!("{}{}", id?, snapshot(id).map_or(" (expired)", |_| "")));
-        let texts = |text: &dyn Fn(&Version) -> Option<String>| {
+        let texts = |text: &dyn Fn(&RowVersion) -> Option<String>| {
             Arc::new(StringArray::from_iter(self.all.iter().map(text))) as ArrayRef
         };
         let times = self.all.iter().map(|one| snapshot(one.added_by)?.timestamp_ms.checked_mul(1000));
         let own: [ArrayRef; OWN.len()] = [
-            Arc::new(StringArray::from_iter_values(fates.into_iter().map(Fate::name))),
+            Arc::new(StringArray::from_iter_values(fates.into_iter().map(RowFate::name))),
             texts(&|one| name(one.added_by)),
             Arc::new(TimestampMicrosecondArray::from_iter(times).with_timezone(UTC)),
             texts(&|one| Some(one.row.path.clone())),

@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 
 use super::value::lossy;
-use super::{Cursor, Node};
+use super::{Cursor, AvroType};
 use crate::compression::{check_unpacked_size, inflate, unpack};
 use crate::{Error, Result};
 
@@ -11,27 +11,27 @@ const MAX_UNPACKED_BYTES: usize = 1 << 30;
 const MAX_RECORDS: usize = 5_000_000;
 
 /// An Avro object container file, with its header read.
-pub(crate) struct Container<'a> {
+pub(crate) struct AvroContainer<'a> {
     pub header: Vec<(String, &'a [u8])>,
-    pub schema: Node,
+    pub schema: AvroType,
     pub sync: [u8; 16],
     pub blocks: &'a [u8],
 }
 
-impl<'a> Container<'a> {
+impl<'a> AvroContainer<'a> {
     pub fn open(file: &'a [u8]) -> Result<Self> {
-        Self::open_with(file, Node::parse)
+        Self::open_with(file, AvroType::parse)
     }
 
     /// Keeps the logical types, which a data file needs and a manifest does not.
     pub fn open_annotated(file: &'a [u8]) -> Result<Self> {
-        Self::open_with(file, Node::parse_annotated)
+        Self::open_with(file, AvroType::parse_annotated)
     }
 
-    fn open_with(file: &'a [u8], parse: fn(&[u8]) -> Result<Node>) -> Result<Self> {
+    fn open_with(file: &'a [u8], parse: fn(&[u8]) -> Result<AvroType>) -> Result<Self> {
         let Some(rest) = file.strip_prefix(MAGIC) else {
             return Err(match file {
-                [] => Error::Cut("the file is empty".into()),
+                [] => Error::Truncated("the file is empty".into()),
                 _ if MAGIC.starts_with(file) => cut_header(),
                 _ if file.starts_with(b"AGS1") => Error::Unsupported("the file is encrypted".into()),
                 _ => Error::corrupt("it does not start as an Avro file does"),
@@ -61,7 +61,7 @@ impl<'a> Container<'a> {
         let (codec, mut file, mut buffer) = (self.codec(), Cursor { rest: self.blocks }, Vec::new());
         let (mut all_bytes, mut all_records) = (0, 0);
         while !file.rest.is_empty() {
-            let Block { count, records } = Block::read(&mut file, &codec, self.sync, &mut buffer)?;
+            let AvroBlock { count, records } = AvroBlock::read(&mut file, &codec, self.sync, &mut buffer)?;
             (all_bytes, all_records) = (all_bytes + records.len(), all_records + count);
             if all_bytes > MAX_UNPACKED_BYTES || all_records > MAX_RECORDS {
                 let (size, records) = (MAX_UNPACKED_BYTES >> 30, MAX_RECORDS / 1_000_000);
@@ -76,20 +76,20 @@ impl<'a> Container<'a> {
                 }
             }
             if !records.rest.is_empty() {
-                return Err(Block::wrong_count());
+                return Err(AvroBlock::wrong_count());
             }
         }
         Ok(())
     }
 }
 
-pub(crate) struct Block<'a> {
+pub(crate) struct AvroBlock<'a> {
     pub count: usize,
     /// Unpacked.
     pub records: &'a [u8],
 }
 
-impl<'a> Block<'a> {
+impl<'a> AvroBlock<'a> {
     pub fn read<'file: 'a>(
         file: &mut Cursor<'file>,
         codec: &str,
@@ -99,7 +99,7 @@ impl<'a> Block<'a> {
         let (count, packed, own_sync) = file
             .length()
             .and_then(|count| Ok((count, file.bytes()?, file.array()?)))
-            .map_err(|_| Error::Cut("it ends in the middle of an Avro block".into()))?;
+            .map_err(|_| Error::Truncated("it ends in the middle of an Avro block".into()))?;
         if own_sync != sync {
             return Err(Error::corrupt("an Avro block does not end with the file's sync marker"));
         }
@@ -120,7 +120,7 @@ fn lookup<'a>(header: &[(String, &'a [u8])], key: &str) -> Option<&'a [u8]> {
 }
 
 fn cut_header() -> Error {
-    Error::Cut("it ends in the middle of its Avro header".into())
+    Error::Truncated("it ends in the middle of its Avro header".into())
 }
 
 fn unpack_block<'a>(codec: &str, packed: &'a [u8], buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {

@@ -9,13 +9,13 @@ mod value;
 mod write;
 
 pub(crate) use allowance::Allowance;
-pub(crate) use container::{Block, Container};
+pub(crate) use container::{AvroBlock, AvroContainer};
 pub(crate) use cursor::{Cursor, Decoded, Malformed};
-pub(crate) use schema::{Annotation, Field, Node};
-pub(crate) use value::Value;
+pub(crate) use schema::{LogicalType, AvroField, AvroType};
+pub(crate) use value::AvroValue;
 #[cfg(feature = "writing")]
 pub(crate) use write::{ContainerWriter, DatumWriter, optional, required};
 
 /// How a field is found: by its Iceberg field id, or by name in a file that has no ids.
 #[derive(Clone, Copy)]
-pub(crate) struct Key(pub i32, pub &'static str);
+pub(crate) struct FieldKey(pub i32, pub &'static str);

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use serde_json::Value as Json;
 
-use super::Key;
+use super::FieldKey;
 use super::cursor::{Cursor, Decoded, Malformed};
 use crate::{Error, Result, json};
 
@@ -14,7 +14,7 @@ const MAX_EMPTY_FIELDS: usize = 100;
 
 /// An Avro type, reduced to how it is encoded.
 #[derive(Debug)]
-pub(crate) enum Node {
+pub(crate) enum AvroType {
     Null,
     Boolean,
     /// int, long or enum.
@@ -24,17 +24,17 @@ pub(crate) enum Node {
     Bytes,
     String,
     Fixed(usize),
-    Array(Box<Node>),
-    Map(Box<Node>),
-    Union(Vec<Node>),
-    Record(Vec<Field>),
+    Array(Box<AvroType>),
+    Map(Box<AvroType>),
+    Union(Vec<AvroType>),
+    Record(Vec<AvroField>),
     /// Only from [`Self::parse_annotated`].
-    Annotated(Annotation, Box<Node>),
+    Annotated(LogicalType, Box<AvroType>),
 }
 
 /// A logical type that changes what the stored value means.
 #[derive(Debug)]
-pub(crate) enum Annotation {
+pub(crate) enum LogicalType {
     Date,
     Time {
         micros_each: i64,
@@ -51,7 +51,7 @@ pub(crate) enum Annotation {
     Enum,
 }
 
-impl Annotation {
+impl LogicalType {
     fn of(json: &Json) -> Option<Self> {
         Some(match json["logicalType"].as_str().or(json["type"].as_str().filter(|kind| *kind == "enum"))? {
             "date" => Self::Date,
@@ -69,14 +69,14 @@ impl Annotation {
 }
 
 #[derive(Debug)]
-pub(crate) struct Field {
+pub(crate) struct AvroField {
     pub name: String,
     pub id: Option<i32>,
-    pub node: Node,
+    pub node: AvroType,
 }
 
-impl Field {
-    pub fn is(&self, Key(id, name): Key) -> bool {
+impl AvroField {
+    pub fn is(&self, FieldKey(id, name): FieldKey) -> bool {
         match self.id {
             Some(own) => own == id,
             // Older writers say added_data_files_count for added_files_count, and so on.
@@ -85,17 +85,17 @@ impl Field {
     }
 }
 
-impl Node {
+impl AvroType {
     pub fn parse(text: &[u8]) -> Result<Self> {
-        Parser::default().node(&schema_json(text)?, 0)
+        SchemaParser::default().node(&schema_json(text)?, 0)
     }
 
     pub fn parse_annotated(text: &[u8]) -> Result<Self> {
-        Parser { annotates: true, ..Parser::default() }.node(&schema_json(text)?, 0)
+        SchemaParser { annotates: true, ..SchemaParser::default() }.node(&schema_json(text)?, 0)
     }
 
     /// The fields of this record, or of the record in this union.
-    pub fn fields(&self) -> &[Field] {
+    pub fn fields(&self) -> &[AvroField] {
         match self {
             Self::Record(fields) => fields,
             Self::Union(branches) => branches.iter().map(Self::fields).find(|all| !all.is_empty()).unwrap_or(&[]),
@@ -176,15 +176,15 @@ fn schema_json(text: &[u8]) -> Result<Json> {
 }
 
 #[derive(Default)]
-struct Parser<'a> {
+struct SchemaParser<'a> {
     annotates: bool,
     named: HashMap<&'a str, &'a Json>,
     nodes: usize,
     empty_fields: usize,
 }
 
-impl<'a> Parser<'a> {
-    fn node(&mut self, json: &'a Json, depth: usize) -> Result<Node> {
+impl<'a> SchemaParser<'a> {
+    fn node(&mut self, json: &'a Json, depth: usize) -> Result<AvroType> {
         self.nodes += 1;
         if self.nodes > MAX_NODES || depth > MAX_DEPTH {
             let limits = format!("{MAX_NODES} types or {MAX_DEPTH} levels");
@@ -194,7 +194,7 @@ impl<'a> Parser<'a> {
         let invalid = || Error::corrupt("its Avro schema is not valid");
         let kind = match json {
             Json::Array(all) => {
-                return all.iter().map(|one| self.node(one, depth)).collect::<Result<_>>().map(Node::Union);
+                return all.iter().map(|one| self.node(one, depth)).collect::<Result<_>>().map(AvroType::Union);
             }
             Json::String(name) => name,
             _ => match json.get("type").ok_or_else(invalid)? {
@@ -206,25 +206,25 @@ impl<'a> Parser<'a> {
             self.named.insert(unqualified(name), json);
         }
         let node = match kind.as_str() {
-            "null" => Node::Null,
-            "boolean" => Node::Boolean,
-            "int" | "long" | "enum" => Node::Long,
-            "float" => Node::Float,
-            "double" => Node::Double,
-            "bytes" => Node::Bytes,
-            "string" => Node::String,
-            "fixed" => Node::Fixed(json["size"].as_u64().and_then(|n| n.try_into().ok()).ok_or_else(invalid)?),
-            "array" => Node::Array(Box::new(self.node(&json["items"], depth)?)),
-            "map" => Node::Map(Box::new(self.node(&json["values"], depth)?)),
+            "null" => AvroType::Null,
+            "boolean" => AvroType::Boolean,
+            "int" | "long" | "enum" => AvroType::Long,
+            "float" => AvroType::Float,
+            "double" => AvroType::Double,
+            "bytes" => AvroType::Bytes,
+            "string" => AvroType::String,
+            "fixed" => AvroType::Fixed(json["size"].as_u64().and_then(|n| n.try_into().ok()).ok_or_else(invalid)?),
+            "array" => AvroType::Array(Box::new(self.node(&json["items"], depth)?)),
+            "map" => AvroType::Map(Box::new(self.node(&json["values"], depth)?)),
             "record" => {
                 let fields = json["fields"].as_array().ok_or_else(invalid)?.iter().map(|field| {
-                    Ok(Field {
+                    Ok(AvroField {
                         name: field["name"].as_str().ok_or_else(invalid)?.to_owned(),
                         id: field["field-id"].as_i64().and_then(|id| id.try_into().ok()),
                         node: self.node(&field["type"], depth)?,
                     })
                 });
-                Node::Record(fields.collect::<Result<_>>()?)
+                AvroType::Record(fields.collect::<Result<_>>()?)
             }
             name => {
                 let definition = *self.named.get(unqualified(name)).ok_or_else(invalid)?;
@@ -232,12 +232,12 @@ impl<'a> Parser<'a> {
             }
         };
         self.empty_fields += node.fields().iter().filter(|field| field.node.is_empty()).count();
-        if self.empty_fields > MAX_EMPTY_FIELDS || matches!(&node, Node::Array(item) if item.is_empty()) {
+        if self.empty_fields > MAX_EMPTY_FIELDS || matches!(&node, AvroType::Array(item) if item.is_empty()) {
             let limit = format!("a list of empty values, or is past the limit of {MAX_EMPTY_FIELDS} empty fields");
             return Err(Error::TooLarge(format!("its Avro schema has {limit}")));
         }
-        Ok(match Annotation::of(json).filter(|_| self.annotates) {
-            Some(annotation) => Node::Annotated(annotation, Box::new(node)),
+        Ok(match LogicalType::of(json).filter(|_| self.annotates) {
+            Some(annotation) => AvroType::Annotated(annotation, Box::new(node)),
             None => node,
         })
     }

@@ -1,47 +1,47 @@
 use serde_json::Value as Json;
 
 use super::cursor::{Cursor, Decoded};
-use super::{Allowance, Field, Key, Node};
+use super::{Allowance, AvroField, FieldKey, AvroType};
 use crate::Result;
 
 /// A whole decoded value. It allocates, so the entries of data files do without it.
 #[derive(Debug)]
-pub(crate) enum Value<'a> {
+pub(crate) enum AvroValue<'a> {
     Null,
     Boolean(bool),
     Long(i64),
     Double(f64),
     Bytes(&'a [u8]),
     String(&'a [u8]),
-    Array(Vec<Value<'a>>),
-    Map(Vec<(&'a [u8], Value<'a>)>),
-    Record(Vec<(&'a Field, Value<'a>)>),
+    Array(Vec<AvroValue<'a>>),
+    Map(Vec<(&'a [u8], AvroValue<'a>)>),
+    Record(Vec<(&'a AvroField, AvroValue<'a>)>),
 }
 
-impl<'a> Value<'a> {
-    pub fn read(node: &'a Node, cursor: &mut Cursor<'a>) -> Result<Self> {
+impl<'a> AvroValue<'a> {
+    pub fn read(node: &'a AvroType, cursor: &mut Cursor<'a>) -> Result<Self> {
         Allowance::for_record(|left| Self::decode(node, cursor, left))
     }
 
-    fn decode(node: &'a Node, cursor: &mut Cursor<'a>, left: &mut Allowance) -> Decoded<Self> {
+    fn decode(node: &'a AvroType, cursor: &mut Cursor<'a>, left: &mut Allowance) -> Decoded<Self> {
         left.spend()?;
         Ok(match node {
-            Node::Null => Self::Null,
-            Node::Boolean => Self::Boolean(cursor.array()? != [0]),
-            Node::Long => Self::Long(cursor.long()?),
-            Node::Float => Self::Double(f32::from_le_bytes(cursor.array()?).into()),
-            Node::Double => Self::Double(f64::from_le_bytes(cursor.array()?)),
-            Node::Bytes => Self::Bytes(cursor.bytes()?),
-            Node::String => Self::String(cursor.bytes()?),
-            Node::Fixed(size) => Self::Bytes(cursor.take(*size)?),
-            Node::Union(_) => Self::decode(node.resolve(cursor)?, cursor, left)?,
-            Node::Annotated(_, inner) => Self::decode(inner, cursor, left)?,
-            Node::Array(item) => {
+            AvroType::Null => Self::Null,
+            AvroType::Boolean => Self::Boolean(cursor.array()? != [0]),
+            AvroType::Long => Self::Long(cursor.long()?),
+            AvroType::Float => Self::Double(f32::from_le_bytes(cursor.array()?).into()),
+            AvroType::Double => Self::Double(f64::from_le_bytes(cursor.array()?)),
+            AvroType::Bytes => Self::Bytes(cursor.bytes()?),
+            AvroType::String => Self::String(cursor.bytes()?),
+            AvroType::Fixed(size) => Self::Bytes(cursor.take(*size)?),
+            AvroType::Union(_) => Self::decode(node.resolve(cursor)?, cursor, left)?,
+            AvroType::Annotated(_, inner) => Self::decode(inner, cursor, left)?,
+            AvroType::Array(item) => {
                 let mut items = Vec::new();
                 cursor.items(|c| Self::decode(item, c, left).map(|value| items.push(value)))?;
                 Self::Array(items)
             }
-            Node::Map(item) => {
+            AvroType::Map(item) => {
                 let mut items = Vec::new();
                 cursor.items(|c| {
                     items.push((c.bytes()?, Self::decode(item, c, left)?));
@@ -49,7 +49,7 @@ impl<'a> Value<'a> {
                 })?;
                 Self::Map(items)
             }
-            Node::Record(fields) => {
+            AvroType::Record(fields) => {
                 let values = fields.iter().map(|field| Ok((field, Self::decode(&field.node, cursor, left)?)));
                 Self::Record(values.collect::<Decoded<_>>()?)
             }
@@ -57,19 +57,19 @@ impl<'a> Value<'a> {
     }
 
     /// Reads a value and hands it to `then`, for a schema and a cursor that live for different times.
-    pub fn read_with<T>(node: &Node, cursor: &mut Cursor, then: impl FnOnce(&Value) -> T) -> Result<T> {
+    pub fn read_with<T>(node: &AvroType, cursor: &mut Cursor, then: impl FnOnce(&AvroValue) -> T) -> Result<T> {
         let mut own = Cursor { rest: cursor.rest };
-        let result = then(&Value::read(node, &mut own)?);
+        let result = then(&AvroValue::read(node, &mut own)?);
         cursor.take(cursor.rest.len() - own.rest.len())?;
         Ok(result)
     }
 
     /// A field of this record; null if there is none.
-    pub fn get(&self, key: Key) -> &Self {
-        self.fields().iter().find(|(field, _)| field.is(key)).map_or(&Value::Null, |(_, value)| value)
+    pub fn get(&self, key: FieldKey) -> &Self {
+        self.fields().iter().find(|(field, _)| field.is(key)).map_or(&AvroValue::Null, |(_, value)| value)
     }
 
-    pub fn fields(&self) -> &[(&'a Field, Self)] {
+    pub fn fields(&self) -> &[(&'a AvroField, Self)] {
         if let Self::Record(fields) = self { fields } else { &[] }
     }
 

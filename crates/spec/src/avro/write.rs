@@ -10,19 +10,19 @@ use serde::{Serialize, Serializer};
 use serde_bytes::Bytes;
 use serde_json::{Value as Json, json};
 
-use super::Key;
+use super::FieldKey;
 use super::container::MAGIC;
 use crate::{Error, Result};
 
 const BLOCK_BYTES: usize = 256 << 10;
 
 /// Returns the schema of a record's field that cannot be null.
-pub(crate) fn required(Key(id, name): Key, kind: impl Into<Json>) -> Json {
+pub(crate) fn required(FieldKey(id, name): FieldKey, kind: impl Into<Json>) -> Json {
     json!({ "name": name, "type": kind.into(), "field-id": id })
 }
 
 /// Returns the schema of a record's field that may be null.
-pub(crate) fn optional(Key(id, name): Key, kind: impl Into<Json>) -> Json {
+pub(crate) fn optional(FieldKey(id, name): FieldKey, kind: impl Into<Json>) -> Json {
     json!({ "name": name, "type": ["null", kind.into()], "default": null, "field-id": id })
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Op, Predicate, Test};
+use super::{Op, Predicate, FieldTest};
 use crate::datum::Datum;
 use crate::manifest_list::FieldSummary;
 use crate::metrics::ColumnMetrics;
@@ -10,7 +10,7 @@ use crate::value_kind::ValueKind;
 
 /// What is known of one field over some rows. The default knows nothing.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Stats {
+pub struct FieldStats {
     /// Bounds leave out null and NaN, and need not be values that occur.
     pub(super) lower: Option<Datum>,
     pub(super) upper: Option<Datum>,
@@ -22,7 +22,7 @@ pub struct Stats {
     pub(super) has_no_ordinary: bool,
 }
 
-impl Stats {
+impl FieldStats {
     /// Rows that all have this value, as a partition's do.
     pub fn of_value(value: Option<&Datum>) -> Self {
         let ordinary = value.filter(|value| !value.is_nan());
@@ -176,8 +176,8 @@ fn nan_passes(op: &Op) -> bool {
     }
 }
 
-impl Test {
-    pub fn might_match(&self, stats: &Stats) -> bool {
+impl FieldTest {
+    pub fn might_match(&self, stats: &FieldStats) -> bool {
         (self.op == Op::IsNull && !stats.has_no_null)
             || (self.kind.is_floating() && !stats.has_no_nan && nan_passes(&self.op))
             || (!stats.has_no_ordinary && stats.ordinary_might_pass(&self.op))
@@ -186,7 +186,7 @@ impl Test {
 
 impl Predicate {
     /// The part that proves that no row can match, or `None` if one might.
-    pub fn ruled_out_by(&self, stats: &dyn Fn(&Test) -> Stats) -> Option<&Self> {
+    pub fn ruled_out_by(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Option<&Self> {
         match self {
             Self::Unknown => None,
             Self::Never => Some(self),

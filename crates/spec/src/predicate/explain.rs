@@ -1,12 +1,12 @@
 //! The evaluator's verdicts, in words.
 
-use super::{Op, Predicate, Stats, Test};
+use super::{Op, Predicate, FieldStats, FieldTest};
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
 
 impl Predicate {
     /// Its leaves, from the left.
-    pub fn tests(&self) -> Vec<&Test> {
+    pub fn tests(&self) -> Vec<&FieldTest> {
         match self {
             Self::Unknown | Self::Never => Vec::new(),
             Self::And(parts) | Self::Or(parts) => parts.iter().flat_map(Self::tests).collect(),
@@ -15,7 +15,7 @@ impl Predicate {
     }
 
     /// The tests that together prove that no row can match or, if one might, the tests that let it.
-    pub fn deciding(&self, stats: &dyn Fn(&Test) -> Stats) -> Vec<&Test> {
+    pub fn deciding(&self, stats: &dyn Fn(&FieldTest) -> FieldStats) -> Vec<&FieldTest> {
         let is_out = self.ruled_out_by(stats).is_some();
         let (Self::And(parts) | Self::Or(parts)) = self else { return self.tests() };
         let agreeing = parts.iter().filter(|part| part.ruled_out_by(stats).is_some() == is_out);
@@ -35,7 +35,7 @@ impl Op {
     }
 }
 
-impl Test {
+impl FieldTest {
     fn shown(&self, value: &Datum) -> String {
         let text = self.kind.text(value);
         if self.kind == ValueKind::String { format!("'{text}'") } else { text }
@@ -60,12 +60,12 @@ impl Test {
     }
 
     /// Whether only a NaN that was not counted could pass.
-    pub fn hangs_on_nan(&self, stats: &Stats) -> bool {
-        self.might_match(stats) && !self.might_match(&Stats { has_no_nan: true, ..stats.clone() })
+    pub fn hangs_on_nan(&self, stats: &FieldStats) -> bool {
+        self.might_match(stats) && !self.might_match(&FieldStats { has_no_nan: true, ..stats.clone() })
     }
 
     /// The statistic that decides it, as a clause.
-    pub fn evidence(&self, stats: &Stats) -> String {
+    pub fn evidence(&self, stats: &FieldStats) -> String {
         let is_kept = self.might_match(stats);
         let [lower, upper] = stats.bounds().map(|bound| bound.map(|bound| self.shown(bound)));
         let is_too_low = || self.op.values().iter().all(|value| !stats.might_be_above(value, true));

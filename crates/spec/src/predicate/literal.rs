@@ -9,7 +9,7 @@ use crate::value_kind::ValueKind;
 const NANOS: i128 = 1_000_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Bound {
+pub enum BoundLiteral {
     Exactly(Datum),
     /// Between this value and the next one that the type has.
     JustAbove(Datum),
@@ -18,7 +18,7 @@ pub enum Bound {
 }
 
 /// `text` is the literal without its quotes. `None` if it is no value of that kind.
-pub fn bind(kind: ValueKind, text: &str) -> Option<Bound> {
+pub fn bind(kind: ValueKind, text: &str) -> Option<BoundLiteral> {
     let long = |number: i128| i64::try_from(number).ok().map(Datum::Long);
     let divided = |nanos: i128, per_unit: i128| within(nanos.div_euclid(per_unit), nanos % per_unit == 0, long);
     let instant = || {
@@ -31,26 +31,26 @@ pub fn bind(kind: ValueKind, text: &str) -> Option<Bound> {
         ValueKind::Date => divided(instant()?, 86_400 * NANOS),
         ValueKind::Timestamp { unit, .. } => divided(instant()?, NANOS / i128::from(unit.per_second())),
         ValueKind::Time(unit) => divided(parse_nanos_of_day(text)?.into(), unit.nanos().into()),
-        ValueKind::Float => Bound::Exactly(ValueKind::Double.parse(text.trim())?),
-        ValueKind::String => Bound::Exactly(Datum::Bytes(text.into())),
-        _ => Bound::Exactly(kind.parse(&text.trim().to_lowercase())?),
+        ValueKind::Float => BoundLiteral::Exactly(ValueKind::Double.parse(text.trim())?),
+        ValueKind::String => BoundLiteral::Exactly(Datum::Bytes(text.into())),
+        _ => BoundLiteral::Exactly(kind.parse(&text.trim().to_lowercase())?),
     })
 }
 
-fn within(floor: i128, is_exact: bool, datum: impl Fn(i128) -> Option<Datum>) -> Bound {
+fn within(floor: i128, is_exact: bool, datum: impl Fn(i128) -> Option<Datum>) -> BoundLiteral {
     match datum(floor) {
-        Some(value) if is_exact => Bound::Exactly(value),
-        Some(value) => Bound::JustAbove(value),
+        Some(value) if is_exact => BoundLiteral::Exactly(value),
+        Some(value) => BoundLiteral::JustAbove(value),
         None => beyond(floor < 0),
     }
 }
 
-fn beyond(is_negative: bool) -> Bound {
-    if is_negative { Bound::BelowAll } else { Bound::AboveAll }
+fn beyond(is_negative: bool) -> BoundLiteral {
+    if is_negative { BoundLiteral::BelowAll } else { BoundLiteral::AboveAll }
 }
 
 /// A decimal number, perhaps with an exponent, in units of 10 to the `-scale`.
-fn scaled(text: &str, scale: u32, datum: impl Fn(i128) -> Option<Datum>) -> Option<Bound> {
+fn scaled(text: &str, scale: u32, datum: impl Fn(i128) -> Option<Datum>) -> Option<BoundLiteral> {
     let numeral = Numeral::parse(text.trim())?;
     if numeral.exponent.is_some_and(|exponent| i16::try_from(exponent).is_err()) {
         return None;

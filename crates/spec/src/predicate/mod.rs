@@ -11,7 +11,7 @@ mod literal;
 mod project;
 
 pub use self::comparison::Comparison;
-pub use self::evaluate::Stats;
+pub use self::evaluate::FieldStats;
 pub use self::like::like_pattern;
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
@@ -24,11 +24,11 @@ pub enum Predicate {
     Never,
     And(Vec<Predicate>),
     Or(Vec<Predicate>),
-    Test(Test),
+    Test(FieldTest),
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Test {
+pub struct FieldTest {
     /// Of a column or, after projection, of a partition field.
     pub field_id: i32,
     pub kind: ValueKind,
@@ -56,7 +56,7 @@ pub enum Op {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Purpose {
+pub enum FilterPurpose {
     /// The predicate may pass more rows than the condition does, under any engine's reading of it.
     Pruning,
     /// The predicate passes just the rows that the condition does, unless a part is unused.
@@ -65,7 +65,7 @@ pub enum Purpose {
 
 /// A SQL condition, bound to a schema.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Filter {
+pub struct BoundFilter {
     pub predicate: Predicate,
     /// The parts that are of no use for its purpose, as SQL.
     pub unused: Vec<String>,
@@ -86,4 +86,4 @@ impl Predicate {
 }
 
 pub use self::like::literal_start;
-pub use self::literal::{Bound, bind};
+pub use self::literal::{BoundLiteral, bind};

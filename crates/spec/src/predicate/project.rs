@@ -1,6 +1,6 @@
 //! From a test on a column to tests on the partition fields made from it.
 
-use super::{Op, Predicate, Test};
+use super::{Op, Predicate, FieldTest};
 use crate::datum::Datum;
 use crate::partition::{PartitionField, PartitionSpec, Transform};
 use crate::value_kind::ValueKind;
@@ -21,7 +21,7 @@ impl Predicate {
     }
 }
 
-fn project(test: &Test, field: &PartitionField) -> Option<Test> {
+fn project(test: &FieldTest, field: &PartitionField) -> Option<FieldTest> {
     let transform = &field.term.transform;
     let apply = |value: &Datum| transform.apply(test.kind, value);
     let op = match (transform, &test.op) {
@@ -44,7 +44,7 @@ fn project(test: &Test, field: &PartitionField) -> Option<Test> {
     let kind = transform.result_kind(test.kind);
     let is_computed_time =
         matches!(transform, Transform::Year | Transform::Month | Transform::Day | Transform::Hour) && kind != test.kind;
-    Some(Test { field_id: field.field_id, kind, op: if is_computed_time { allow_old_rounding(op) } else { op } })
+    Some(FieldTest { field_id: field.field_id, kind, op: if is_computed_time { allow_old_rounding(op) } else { op } })
 }
 
 /// The next value, for a kind that has one.

@@ -7,15 +7,15 @@ use serde_json::{Value as Json, json};
 
 use super::ContentFile;
 use super::values::PartitionValue;
-use crate::avro::{Key, optional, required};
-use crate::manifest::{DATA_FILE, Status};
+use crate::avro::{FieldKey, optional, required};
+use crate::manifest::{DATA_FILE, EntryStatus};
 use crate::metrics::{ColumnMetrics, MAPS};
 
 /// Version 1 requires the field, and nothing reads it.
 const BLOCK_SIZE: i64 = 64 << 20;
 
-fn map_field((key, key_id): (Key, i32), value: &str) -> Json {
-    let fields = [required(Key(key_id, "key"), "int"), required(Key(key_id + 1, "value"), value)];
+fn map_field((key, key_id): (FieldKey, i32), value: &str) -> Json {
+    let fields = [required(FieldKey(key_id, "key"), "int"), required(FieldKey(key_id + 1, "value"), value)];
     let pair = json!({ "type": "record", "name": format!("k{key_id}_v{}", key_id + 1), "fields": fields });
     optional(key, json!({ "type": "array", "logicalType": "map", "items": pair }))
 }
@@ -23,39 +23,39 @@ fn map_field((key, key_id): (Key, i32), value: &str) -> Json {
 /// Returns the schema of an entry whose partition has `partition_fields`.
 pub(super) fn entry_schema(format_version: u32, partition_fields: &[Json]) -> Json {
     let since = |version: u32, field: Json| (format_version >= version).then_some(field);
-    let list = |key: Key, kind: &str| optional(key, json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }));
+    let list = |key: FieldKey, kind: &str| optional(key, json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }));
     let partition = json!({ "type": "record", "name": "r102", "fields": partition_fields });
     let [values, nulls, nans, lower, upper] = MAPS;
     let file = [
-        since(2, required(Key(134, "content"), "int")),
-        Some(required(Key(100, "file_path"), "string")),
-        Some(required(Key(101, "file_format"), "string")),
-        Some(required(Key(102, "partition"), partition)),
-        Some(required(Key(103, "record_count"), "long")),
-        Some(required(Key(104, "file_size_in_bytes"), "long")),
-        (format_version == 1).then(|| required(Key(105, "block_size_in_bytes"), "long")),
-        Some(map_field((Key(108, "column_sizes"), 117), "long")),
+        since(2, required(FieldKey(134, "content"), "int")),
+        Some(required(FieldKey(100, "file_path"), "string")),
+        Some(required(FieldKey(101, "file_format"), "string")),
+        Some(required(FieldKey(102, "partition"), partition)),
+        Some(required(FieldKey(103, "record_count"), "long")),
+        Some(required(FieldKey(104, "file_size_in_bytes"), "long")),
+        (format_version == 1).then(|| required(FieldKey(105, "block_size_in_bytes"), "long")),
+        Some(map_field((FieldKey(108, "column_sizes"), 117), "long")),
         Some(map_field(values, "long")),
         Some(map_field(nulls, "long")),
         Some(map_field(nans, "long")),
         Some(map_field(lower, "bytes")),
         Some(map_field(upper, "bytes")),
-        Some(optional(Key(131, "key_metadata"), "bytes")),
-        Some(list(Key(132, "split_offsets"), "long")),
-        since(2, list(Key(135, "equality_ids"), "int")),
-        Some(optional(Key(140, "sort_order_id"), "int")),
-        since(3, optional(Key(142, "first_row_id"), "long")),
-        since(2, optional(Key(143, "referenced_data_file"), "string")),
-        since(3, optional(Key(144, "content_offset"), "long")),
-        since(3, optional(Key(145, "content_size_in_bytes"), "long")),
+        Some(optional(FieldKey(131, "key_metadata"), "bytes")),
+        Some(list(FieldKey(132, "split_offsets"), "long")),
+        since(2, list(FieldKey(135, "equality_ids"), "int")),
+        Some(optional(FieldKey(140, "sort_order_id"), "int")),
+        since(3, optional(FieldKey(142, "first_row_id"), "long")),
+        since(2, optional(FieldKey(143, "referenced_data_file"), "string")),
+        since(3, optional(FieldKey(144, "content_offset"), "long")),
+        since(3, optional(FieldKey(145, "content_size_in_bytes"), "long")),
     ];
     let file = json!({ "type": "record", "name": "r2", "fields": Vec::from_iter(file.into_iter().flatten()) });
-    let snapshot_id = Key(1, "snapshot_id");
+    let snapshot_id = FieldKey(1, "snapshot_id");
     let entry = [
-        Some(required(Key(0, "status"), "int")),
+        Some(required(FieldKey(0, "status"), "int")),
         since(2, optional(snapshot_id, "long")).or(Some(required(snapshot_id, "long"))),
-        since(2, optional(Key(3, "sequence_number"), "long")),
-        since(2, optional(Key(4, "file_sequence_number"), "long")),
+        since(2, optional(FieldKey(3, "sequence_number"), "long")),
+        since(2, optional(FieldKey(4, "file_sequence_number"), "long")),
         Some(required(DATA_FILE, file)),
     ];
     json!({ "type": "record", "name": "manifest_entry", "fields": Vec::from_iter(entry.into_iter().flatten()) })
@@ -63,7 +63,7 @@ pub(super) fn entry_schema(format_version: u32, partition_fields: &[Json]) -> Js
 
 /// A `manifest_entry` record.
 pub(super) struct EntryRecord<'a> {
-    pub status: Status,
+    pub status: EntryStatus,
     pub snapshot_id: i64,
     pub sequence_number: Option<i64>,
     pub data_file: DataFileRecord<'a>,

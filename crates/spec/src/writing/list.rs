@@ -3,64 +3,64 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 use super::NewSnapshot;
-use crate::avro::{ContainerWriter, DatumWriter, Key, optional, required};
-use crate::manifest::{Manifest, Status};
+use crate::avro::{ContainerWriter, DatumWriter, FieldKey, optional, required};
+use crate::manifest::{Manifest, EntryStatus};
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
 use crate::{Error, Result};
 
-const COUNTS: [(Key, &str); 6] = [
-    (Key(504, "added_files_count"), "int"),
-    (Key(505, "existing_files_count"), "int"),
-    (Key(506, "deleted_files_count"), "int"),
-    (Key(512, "added_rows_count"), "long"),
-    (Key(513, "existing_rows_count"), "long"),
-    (Key(514, "deleted_rows_count"), "long"),
+const COUNTS: [(FieldKey, &str); 6] = [
+    (FieldKey(504, "added_files_count"), "int"),
+    (FieldKey(505, "existing_files_count"), "int"),
+    (FieldKey(506, "deleted_files_count"), "int"),
+    (FieldKey(512, "added_rows_count"), "long"),
+    (FieldKey(513, "existing_rows_count"), "long"),
+    (FieldKey(514, "deleted_rows_count"), "long"),
 ];
 
 /// The row of `manifest`, with its length and counts taken from the file itself. Version 1 may leave them out.
 pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
-    let entries = |status: Status| (0..manifest.len()).filter(move |entry| manifest.status[*entry] == status);
+    let entries = |status: EntryStatus| (0..manifest.len()).filter(move |entry| manifest.status[*entry] == status);
     let files = |status| Some(entries(status).count() as u64);
     let rows =
         |status| Some(entries(status).filter_map(|entry| manifest.record_count(entry)).fold(0, u64::saturating_add));
-    let mut likeliest_first = [Status::Added, Status::Deleted, Status::Existing].into_iter().flat_map(entries);
+    let mut likeliest_first = [EntryStatus::Added, EntryStatus::Deleted, EntryStatus::Existing].into_iter().flat_map(entries);
     let adder = || likeliest_first.find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok());
     ManifestFile {
         manifest_length: Some(manifest.length),
         partition_spec_id: listed.partition_spec_id.or(manifest.partition_spec_id).or(Some(0)),
         added_snapshot_id: listed.added_snapshot_id.or_else(adder),
-        added_files_count: files(Status::Added),
-        existing_files_count: files(Status::Existing),
-        deleted_files_count: files(Status::Deleted),
-        added_rows_count: rows(Status::Added),
-        existing_rows_count: rows(Status::Existing),
-        deleted_rows_count: rows(Status::Deleted),
+        added_files_count: files(EntryStatus::Added),
+        existing_files_count: files(EntryStatus::Existing),
+        deleted_files_count: files(EntryStatus::Deleted),
+        added_rows_count: rows(EntryStatus::Added),
+        existing_rows_count: rows(EntryStatus::Existing),
+        deleted_rows_count: rows(EntryStatus::Deleted),
         ..listed.clone()
     }
 }
 
 fn schema(format_version: u32) -> Json {
     let summary = json!({ "type": "record", "name": "r508", "fields": [
-        required(Key(509, "contains_null"), "boolean"),
-        optional(Key(518, "contains_nan"), "boolean"),
-        optional(Key(510, "lower_bound"), "bytes"),
-        optional(Key(511, "upper_bound"), "bytes"),
+        required(FieldKey(509, "contains_null"), "boolean"),
+        optional(FieldKey(518, "contains_nan"), "boolean"),
+        optional(FieldKey(510, "lower_bound"), "bytes"),
+        optional(FieldKey(511, "upper_bound"), "bytes"),
     ]});
     let mut fields = vec![
-        required(Key(500, "manifest_path"), "string"),
-        required(Key(501, "manifest_length"), "long"),
-        required(Key(502, "partition_spec_id"), "int"),
+        required(FieldKey(500, "manifest_path"), "string"),
+        required(FieldKey(501, "manifest_length"), "long"),
+        required(FieldKey(502, "partition_spec_id"), "int"),
     ];
     if format_version > 1 {
-        fields.push(required(Key(517, "content"), "int"));
-        fields.push(required(Key(515, "sequence_number"), "long"));
-        fields.push(required(Key(516, "min_sequence_number"), "long"));
+        fields.push(required(FieldKey(517, "content"), "int"));
+        fields.push(required(FieldKey(515, "sequence_number"), "long"));
+        fields.push(required(FieldKey(516, "min_sequence_number"), "long"));
     }
-    fields.push(required(Key(503, "added_snapshot_id"), "long"));
+    fields.push(required(FieldKey(503, "added_snapshot_id"), "long"));
     fields.extend(COUNTS.map(|(key, kind)| if format_version > 1 { required(key, kind) } else { optional(key, kind) }));
-    fields.push(optional(Key(507, "partitions"), json!({ "type": "array", "items": summary, "element-id": 508 })));
-    fields.extend((format_version > 2).then(|| optional(Key(520, "first_row_id"), "long")));
+    fields.push(optional(FieldKey(507, "partitions"), json!({ "type": "array", "items": summary, "element-id": 508 })));
+    fields.extend((format_version > 2).then(|| optional(FieldKey(520, "first_row_id"), "long")));
     json!({ "type": "record", "name": "manifest_file", "fields": fields })
 }
 

@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 use super::complete;
 use super::entry::{DataFileRecord, EntryRecord, PartitionRecord, entry_schema};
 use super::values::{PartitionValue, avro_type, bound_bytes};
-use crate::avro::{ContainerWriter, DatumWriter, Key, optional};
+use crate::avro::{ContainerWriter, DatumWriter, FieldKey, optional};
 use crate::datum::Datum;
-use crate::manifest::{Content, FileFormat, Manifest, Status};
+use crate::manifest::{FileContent, FileFormat, Manifest, EntryStatus};
 use crate::manifest_entry::ManifestEntry;
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// A data or delete file.
 #[derive(Debug, Clone)]
 pub struct ContentFile {
-    pub content: Content,
+    pub content: FileContent,
     pub file_path: String,
     pub file_format: FileFormat,
     pub spec_id: i32,
@@ -31,13 +31,13 @@ pub struct ContentFile {
 
 /// With no sequence number, an added file inherits its commit's.
 #[derive(Debug, Clone, Copy)]
-pub enum Provenance {
+pub enum EntryOrigin {
     Added { snapshot_id: i64, sequence_number: Option<i64> },
     Existing { snapshot_id: i64, sequence_number: i64 },
 }
 
 /// An entry, ready for any manifest of its writer.
-pub struct Encoded {
+pub struct EncodedEntry {
     pub partition: Vec<Option<Datum>>,
     sequence_number: Option<i64>,
     record: Vec<u8>,
@@ -85,7 +85,7 @@ fn avro_name(name: &str) -> String {
 
 /// Returns a partition field as the file's header declares it.
 fn declared_field(field: &PartitionField, primitive: &PrimitiveType) -> Json {
-    let mut json = optional(Key(field.field_id, ""), avro_type(primitive, &format!("fixed_{}", field.field_id)));
+    let mut json = optional(FieldKey(field.field_id, ""), avro_type(primitive, &format!("fixed_{}", field.field_id)));
     json["name"] = avro_name(&field.name).into();
     if json["name"] != field.name {
         json["iceberg-field-name"] = field.name.clone().into();
@@ -141,7 +141,7 @@ impl<'a> ManifestWriter<'a> {
     }
 
     /// Encodes the entry of `file`, and fails if one of its values does not fit the schema.
-    pub fn encode(&self, file: &ContentFile, provenance: Provenance) -> Result<Encoded> {
+    pub fn encode(&self, file: &ContentFile, provenance: EntryOrigin) -> Result<EncodedEntry> {
         let unfit = |what: &str| Error::Unsupported(format!("the {what} of {} cannot be recorded", file.file_path));
         let file_format = match file.file_format {
             FileFormat::Parquet => "PARQUET",
@@ -159,16 +159,16 @@ impl<'a> ManifestWriter<'a> {
             sort_order_id: sort_order_id.map_err(|_| unfit("sort order id"))?,
         };
         let entry = match provenance {
-            Provenance::Added { snapshot_id, sequence_number } => {
-                EntryRecord { status: Status::Added, snapshot_id, sequence_number, data_file }
+            EntryOrigin::Added { snapshot_id, sequence_number } => {
+                EntryRecord { status: EntryStatus::Added, snapshot_id, sequence_number, data_file }
             }
-            Provenance::Existing { snapshot_id, sequence_number } => {
-                EntryRecord { status: Status::Existing, snapshot_id, sequence_number: Some(sequence_number), data_file }
+            EntryOrigin::Existing { snapshot_id, sequence_number } => {
+                EntryRecord { status: EntryStatus::Existing, snapshot_id, sequence_number: Some(sequence_number), data_file }
             }
         };
         let mut record = Vec::new();
         self.entry_writer.write(&mut record, &entry)?;
-        Ok(Encoded { partition: file.partition.clone(), sequence_number: entry.sequence_number, record })
+        Ok(EncodedEntry { partition: file.partition.clone(), sequence_number: entry.sequence_number, record })
     }
 
     /// Returns `None` unless there is one value for each field, null or of the field's type.
@@ -188,7 +188,7 @@ impl<'a> ManifestWriter<'a> {
 
     /// Gives the file and its row for the list, which still needs [`ManifestFile::added_by`]. `sync` is random.
     /// The entries must all have the same [signs](super::UuidSigns).
-    pub fn write(&self, entries: &[Encoded], path: &str, sync: [u8; 16]) -> Result<(Vec<u8>, ManifestFile)> {
+    pub fn write(&self, entries: &[EncodedEntry], path: &str, sync: [u8; 16]) -> Result<(Vec<u8>, ManifestFile)> {
         let mut writer = ContainerWriter::new(&self.schema, self.header.clone(), sync)?;
         for entry in entries {
             writer.record()?.extend(&entry.record);

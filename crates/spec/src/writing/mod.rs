@@ -9,7 +9,7 @@ mod values;
 mod vectors;
 
 pub use self::list::{complete, write_manifest_list};
-pub use self::manifest::{ContentFile, Encoded, ManifestWriter, Provenance};
+pub use self::manifest::{ContentFile, EncodedEntry, ManifestWriter, EntryOrigin};
 pub use self::removal::without_entries;
 pub use self::uuid_signs::UuidSigns;
 pub use self::values::{bound_bytes, decimal_length, truncated_bounds};

@@ -5,29 +5,29 @@ use std::ops::ControlFlow;
 use serde_json::{Value as Json, json};
 
 use super::{NewSnapshot, complete};
-use crate::avro::{Container, ContainerWriter, Cursor, DatumWriter, Field, Key, Node, optional, required};
-use crate::manifest::{Content, DATA_FILE, Manifest, Status};
+use crate::avro::{AvroContainer, ContainerWriter, Cursor, DatumWriter, AvroField, FieldKey, AvroType, optional, required};
+use crate::manifest::{FileContent, DATA_FILE, Manifest, EntryStatus};
 use crate::manifest_list::{ManifestContent, ManifestFile};
 use crate::{Error, Result};
 
-const STATUS: Key = Key(0, "status");
-const SNAPSHOT_ID: Key = Key(1, "snapshot_id");
-const SEQUENCE_NUMBER: Key = Key(3, "sequence_number");
-const FILE_SEQUENCE_NUMBER: Key = Key(4, "file_sequence_number");
-const CONTENT: Key = Key(134, "content");
-const FIRST_ROW_ID: Key = Key(142, "first_row_id");
-const VERSION_1_ONLY: [Key; 3] = [Key(105, "block_size_in_bytes"), Key(106, "file_ordinal"), Key(107, "sort_columns")];
+const STATUS: FieldKey = FieldKey(0, "status");
+const SNAPSHOT_ID: FieldKey = FieldKey(1, "snapshot_id");
+const SEQUENCE_NUMBER: FieldKey = FieldKey(3, "sequence_number");
+const FILE_SEQUENCE_NUMBER: FieldKey = FieldKey(4, "file_sequence_number");
+const CONTENT: FieldKey = FieldKey(134, "content");
+const FIRST_ROW_ID: FieldKey = FieldKey(142, "first_row_id");
+const VERSION_1_ONLY: [FieldKey; 3] = [FieldKey(105, "block_size_in_bytes"), FieldKey(106, "file_ordinal"), FieldKey(107, "sort_columns")];
 
-fn is_copied(field: &Field, format_version: u32) -> bool {
+fn is_copied(field: &AvroField, format_version: u32) -> bool {
     let rewritten = [STATUS, SNAPSHOT_ID, SEQUENCE_NUMBER, FILE_SEQUENCE_NUMBER, DATA_FILE, CONTENT, FIRST_ROW_ID];
     !rewritten.into_iter().chain(VERSION_1_ONLY.into_iter().filter(|_| format_version > 1)).any(|key| field.is(key))
 }
 
-fn schema(container: &Container, version: u32) -> Option<Json> {
+fn schema(container: &AvroContainer, version: u32) -> Option<Json> {
     fn fields(kind: &Json) -> Option<&Vec<Json>> {
         kind.as_array().into_iter().flatten().chain([kind]).find_map(|branch| branch["fields"].as_array())
     }
-    let copied = |fields: &[Field], json: &[Json]| {
+    let copied = |fields: &[AvroField], json: &[Json]| {
         Vec::from_iter(
             fields.iter().zip(json).filter(|(field, _)| is_copied(field, version)).map(|(_, json)| json.clone()),
         )
@@ -58,8 +58,8 @@ struct Copied {
 }
 
 impl Copied {
-    fn read(entry: &Node, cursor: &mut Cursor, version: u32) -> Result<Self> {
-        let copy = |field: &Field, cursor: &mut Cursor, out: &mut Vec<u8>| {
+    fn read(entry: &AvroType, cursor: &mut Cursor, version: u32) -> Result<Self> {
+        let copy = |field: &AvroField, cursor: &mut Cursor, out: &mut Vec<u8>| {
             let start = cursor.rest;
             field.node.skip(cursor)?;
             out.extend(start[..start.len() - cursor.rest.len()].iter().filter(|_| is_copied(field, version)));
@@ -90,7 +90,7 @@ pub fn without_entries(
     new_path: &str,
 ) -> Result<(Vec<u8>, ManifestFile)> {
     let version = snapshot.format_version;
-    let container = Container::open(file)?;
+    let container = AvroContainer::open(file)?;
     let old = Manifest::read(file, listed.into(), &[])?;
     if old.len() != goes.len() {
         return Err(Error::corrupt("it has other entries than when it was last read"));
@@ -115,12 +115,12 @@ pub fn without_entries(
     let mut min_sequence_number = snapshot.sequence_number;
     container.for_each_record(|cursor| {
         let copied = Copied::read(&container.schema, cursor, version)?;
-        let Some(entry) = entries.next().filter(|entry| old.status[*entry] != Status::Deleted) else {
+        let Some(entry) = entries.next().filter(|entry| old.status[*entry] != EntryStatus::Deleted) else {
             return Ok(ControlFlow::Continue(()));
         };
         let lacks = |what: &str| Error::corrupt(format!("entry {entry} has no {what}, and may not inherit one"));
         let adder = || old.snapshot_id(entry).and_then(|id| id.try_into().ok()).ok_or_else(|| lacks("snapshot id"));
-        let status = if goes[entry] { Status::Deleted } else { Status::Existing };
+        let status = if goes[entry] { EntryStatus::Deleted } else { EntryStatus::Existing };
         let snapshot_id = if goes[entry] { snapshot.snapshot_id } else { adder()? };
         let out = writer.record()?;
         int.write(out, &(status as i32))?;
@@ -128,7 +128,7 @@ pub fn without_entries(
             long.write(out, &snapshot_id)?;
         } else {
             let sequence_number = old.sequence_number(entry).ok_or_else(|| lacks("sequence number"))?;
-            let inherits = old.status[entry] == Status::Added || listed.sequence_number == 0;
+            let inherits = old.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
             optional_long.write(out, &Some(snapshot_id))?;
             optional_long.write(out, &Some(sequence_number))?;
             optional_long.write(out, &copied.file_sequence_number.or(inherits.then_some(listed.sequence_number)))?;
@@ -139,7 +139,7 @@ pub fn without_entries(
         }
         out.extend(copied.of_file);
         if version > 2 {
-            optional_long.write(out, &first_row_ids[entry].filter(|_| old.content[entry] == Content::Data))?;
+            optional_long.write(out, &first_row_ids[entry].filter(|_| old.content[entry] == FileContent::Data))?;
         }
         out.extend(copied.of_entry);
         Ok(ControlFlow::Continue(()))

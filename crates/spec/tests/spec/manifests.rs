@@ -2,7 +2,7 @@ use apache_avro::Codec;
 use apache_avro::types::Value;
 use icesonde_spec::Error;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, FileFormat, Inherited, Manifest, Status};
+use icesonde_spec::manifest::{FileContent, FileFormat, InheritedMetadata, Manifest, EntryStatus};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, read_manifest_list};
 use icesonde_spec::metrics::ColumnMetrics;
@@ -22,7 +22,7 @@ fn sample(codec: Codec) -> Vec<u8> {
 }
 
 fn read(file: &[u8]) -> Result<Manifest, Error> {
-    Manifest::read(file, Inherited::default(), &[1, 2, 3])
+    Manifest::read(file, InheritedMetadata::default(), &[1, 2, 3])
 }
 
 fn any_entry() -> impl Strategy<Value = Entry> {
@@ -51,8 +51,8 @@ proptest! {
                 _ => None,
             });
             assert_eq!(columns.partition_tuples[columns.partition[index] as usize], tuple.collect::<Vec<_>>());
-            assert_eq!(columns.status[index], [Status::Existing, Status::Added, Status::Deleted][entry.status as usize]);
-            assert_eq!(columns.content[index], [Content::Data, Content::PositionDeletes, Content::EqualityDeletes][entry.content as usize]);
+            assert_eq!(columns.status[index], [EntryStatus::Existing, EntryStatus::Added, EntryStatus::Deleted][entry.status as usize]);
+            assert_eq!(columns.content[index], [FileContent::Data, FileContent::PositionDeletes, FileContent::EqualityDeletes][entry.content as usize]);
             assert_eq!(columns.file_path(index), entry.path);
             assert_eq!(columns.record_count(index), Some(entry.record_count as u64));
             assert_eq!(columns.file_size_in_bytes[index], entry.size as u64);
@@ -72,7 +72,7 @@ fn only_added_entries_inherit_a_sequence_number() {
     let file =
         manifest(&[], &[entry(1, None, None), entry(1, Some(-5), Some(3)), entry(0, Some(6), None)], Codec::Null);
     let inherit =
-        |sequence_number| Manifest::read(&file, Inherited { snapshot_id: Some(7), sequence_number }, &[]).unwrap();
+        |sequence_number| Manifest::read(&file, InheritedMetadata { snapshot_id: Some(7), sequence_number }, &[]).unwrap();
     assert_eq!([0, 1, 2].map(|n| inherit(9).snapshot_id(n)), [Some(7), Some(-5), Some(6)]);
     assert_eq!([0, 1, 2].map(|n| inherit(9).sequence_number(n)), [Some(9), Some(3), None]);
     assert_eq!(inherit(0).sequence_number(2), Some(0), "a version 1 manifest has none to lose");
@@ -104,7 +104,7 @@ fn every_cut_inside_a_block_is_reported_as_one() {
     for file in codecs().map(sample) {
         let ends = block_ends(&file);
         for length in (0..file.len()).filter(|length| !ends.contains(length)) {
-            assert!(matches!(read(&file[..length]), Err(Error::Cut(_))), "cut at {length}");
+            assert!(matches!(read(&file[..length]), Err(Error::Truncated(_))), "cut at {length}");
         }
     }
 }

@@ -3,7 +3,7 @@ use std::io::Write;
 use icesonde_spec::Error;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::Transform;
-use icesonde_spec::puffin::Tail;
+use icesonde_spec::puffin::PuffinTail;
 use icesonde_spec::relocation::{is_moved, relocate};
 use serde_json::{Value as Json, json};
 
@@ -62,7 +62,7 @@ fn gzip_and_a_byte_order_mark_read_as_the_plain_file_does() {
     for file in [&gzip, &["\u{feff}".as_bytes(), &plain].concat()] {
         assert_eq!(TableMetadata::read(file).unwrap().location, "s3a://bucket/db/t");
     }
-    assert!(matches!(TableMetadata::read(&gzip[..gzip.len() / 2]), Err(Error::Cut(_))));
+    assert!(matches!(TableMetadata::read(&gzip[..gzip.len() / 2]), Err(Error::Truncated(_))));
 }
 
 #[test]
@@ -123,11 +123,11 @@ fn a_puffin_footer_may_be_lz4() {
     lz4.write_all(payload).unwrap();
     for (flag, payload) in [(0, payload.to_vec()), (1, lz4.finish().unwrap())] {
         let tail =
-            Tail::read(&[&(payload.len() as u32).to_le_bytes()[..], &[flag, 0, 0, 0], b"PFA1"].concat()).unwrap();
+            PuffinTail::read(&[&(payload.len() as u32).to_le_bytes()[..], &[flag, 0, 0, 0], b"PFA1"].concat()).unwrap();
         let blob = &tail.read_payload(&payload).unwrap().blobs[0];
         assert_eq!((tail.payload_size as usize, blob.length, blob.snapshot_id), (payload.len(), Some(9), None));
     }
-    assert!(Tail::read(b"\0\0\0\0\0\0\0\0PAR1").is_none());
+    assert!(PuffinTail::read(b"\0\0\0\0\0\0\0\0PAR1").is_none());
 }
 
 #[test]

@@ -4,11 +4,11 @@ use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value;
 use apache_avro::{Reader, Schema};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::writing::{ContentFile, ManifestWriter, NewSnapshot, Provenance, write_manifest_list};
+use icesonde_spec::writing::{ContentFile, ManifestWriter, NewSnapshot, EntryOrigin, write_manifest_list};
 use icesonde_spec::{Error, Result};
 use serde_json::{Value as Json, json};
 
@@ -41,7 +41,7 @@ fn table(partition: &[(&str, &str)]) -> TableMetadata {
 
 fn data_file(partition: Vec<Option<Datum>>) -> ContentFile {
     ContentFile {
-        content: Content::Data,
+        content: FileContent::Data,
         file_path: "a.parquet".into(),
         file_format: FileFormat::Parquet,
         spec_id: 0,
@@ -55,7 +55,7 @@ fn data_file(partition: Vec<Option<Datum>>) -> ContentFile {
 fn write(table: &TableMetadata, file: &ContentFile) -> Result<(Vec<u8>, ManifestFile)> {
     let header = [("schema", "{}".to_owned()), ("partition-spec", "[]".to_owned())];
     let writer = ManifestWriter::new(table, table.partition_spec(0).unwrap(), ManifestContent::Data, header)?;
-    let entry = writer.encode(file, Provenance::Added { snapshot_id: 7, sequence_number: None })?;
+    let entry = writer.encode(file, EntryOrigin::Added { snapshot_id: 7, sequence_number: None })?;
     writer.write(&[entry], "m.avro", SNAPSHOT.sync)
 }
 

@@ -12,7 +12,7 @@ use icesonde_functions::Function;
 use super::{any_arguments, distinct_name, external};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Call {
+struct FunctionUdf {
     function: Function,
     signature: Signature,
 }
@@ -20,16 +20,16 @@ struct Call {
 /// The arguments have the types of the function's parameters.
 pub fn call(function: Function, arguments: Vec<Expr>) -> Expr {
     let signature = any_arguments(arguments.len(), Volatility::Immutable);
-    ScalarUDF::from(Call { function, signature }).call(arguments)
+    ScalarUDF::from(FunctionUdf { function, signature }).call(arguments)
 }
 
 /// The function and the arguments of an expression that [`call`] made.
 pub fn called(expr: &Expr) -> Option<(&Function, &[Expr])> {
     let Expr::ScalarFunction(call) = expr else { return None };
-    Some((&call.func.inner().downcast_ref::<Call>()?.function, &call.args))
+    Some((&call.func.inner().downcast_ref::<FunctionUdf>()?.function, &call.args))
 }
 
-impl ScalarUDFImpl for Call {
+impl ScalarUDFImpl for FunctionUdf {
     fn name(&self) -> &str {
         self.function.name
     }

@@ -164,7 +164,7 @@ impl ScalarUDFImpl for Closure {
                 .map(|(name, column)| Field::new(name, column.data_type().clone(), true));
             let schema = Arc::new(Schema::new(Vec::from_iter(fields)));
             let expr = compile(&self.body, &DFSchema::try_from(schema.clone())?, &call.config_options)?;
-            Ok(Body { expr, schema })
+            Ok(ClosureBody { expr, schema })
         };
         let results = match self.evaluation {
             Evaluation::Let => body(&arrays)?.evaluate(arrays, rows)?,
@@ -178,14 +178,14 @@ impl ScalarUDFImpl for Closure {
 }
 
 /// The body, ready for columns of certain types.
-struct Body {
+struct ClosureBody {
     expr: Arc<dyn PhysicalExpr>,
     schema: SchemaRef,
 }
 
-type MakeBody<'a> = &'a dyn Fn(&[ArrayRef]) -> Result<Body>;
+type MakeBody<'a> = &'a dyn Fn(&[ArrayRef]) -> Result<ClosureBody>;
 
-impl Body {
+impl ClosureBody {
     fn batch(&self, columns: Vec<ArrayRef>, rows: usize) -> Result<RecordBatch> {
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         Ok(RecordBatch::try_new_with_options(self.schema.clone(), columns, &options)?)
@@ -198,7 +198,7 @@ impl Body {
 
 impl Closure {
     /// Halves the rows until those that fail stand alone.
-    fn attempt(&self, body: &Body, columns: &[ArrayRef], start: usize, rows: usize) -> Result<ArrayRef> {
+    fn attempt(&self, body: &ClosureBody, columns: &[ArrayRef], start: usize, rows: usize) -> Result<ArrayRef> {
         match body.evaluate(columns.iter().map(|column| column.slice(start, rows)).collect(), rows) {
             Err(error) if problem_in(&error).is_some_and(|problem| problem.cause == Cause::BadInput) => {
                 if rows == 1 {
@@ -212,7 +212,7 @@ impl Closure {
         }
     }
 
-    fn logical(&self, body: &Body, left: &BooleanArray, captured: &[ArrayRef]) -> Result<ArrayRef> {
+    fn logical(&self, body: &ClosureBody, left: &BooleanArray, captured: &[ArrayRef]) -> Result<ArrayRef> {
         let decisive = Some(self.evaluation == Evaluation::Or);
         let undecided: BooleanArray = left.iter().map(|truth| Some(truth != decisive)).collect();
         if undecided.true_count() == 0 {

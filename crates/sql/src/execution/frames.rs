@@ -30,18 +30,18 @@ pub enum OverFrame {
 
 impl OverFrame {
     pub fn function(self, result: DataType) -> Arc<WindowUDF> {
-        Arc::new(Function { kind: self, result, signature: Signature::variadic_any(Volatility::Immutable) }.into())
+        Arc::new(FrameFunction { kind: self, result, signature: Signature::variadic_any(Volatility::Immutable) }.into())
     }
 }
 
 #[derive(Debug, PartialEq, Eq, Hash)]
-struct Function {
+struct FrameFunction {
     kind: OverFrame,
     result: DataType,
     signature: Signature,
 }
 
-impl WindowUDFImpl for Function {
+impl WindowUDFImpl for FrameFunction {
     fn name(&self) -> &str {
         if let OverFrame::Aggregate { function, .. } = &self.kind { function.name() } else { "nth_value" }
     }

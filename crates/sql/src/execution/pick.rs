@@ -9,20 +9,20 @@ use datafusion::common::ScalarValue;
 use datafusion::error::Result;
 use datafusion::logical_expr::function::{AccumulatorArgs, StateFieldsArgs};
 use datafusion::logical_expr::{Accumulator, AggregateUDF, AggregateUDFImpl, Signature, Volatility};
-use icesonde_functions::{Type, Value, decode};
+use icesonde_functions::{SqlType, SqlValue, decode};
 
 /// Takes a value and a key, and gives the value of one row whose key is not null.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Pick {
     /// A row wins if its key is on this side of the best so far. With `None` the first row stays.
     wanted: Option<Ordering>,
-    value_type: Type,
-    key_type: Type,
+    value_type: SqlType,
+    key_type: SqlType,
     signature: Signature,
 }
 
 impl Pick {
-    pub fn function(wanted: Option<Ordering>, value_type: Type, key_type: Type) -> Arc<AggregateUDF> {
+    pub fn function(wanted: Option<Ordering>, value_type: SqlType, key_type: SqlType) -> Arc<AggregateUDF> {
         Arc::new(Self { wanted, value_type, key_type, signature: Signature::any(2, Volatility::Immutable) }.into())
     }
 }
@@ -46,7 +46,7 @@ impl AggregateUDFImpl for Pick {
 
     /// The state is the best row so far, and so states merge as rows do.
     fn state_fields(&self, state: StateFieldsArgs) -> Result<Vec<FieldRef>> {
-        let field = |part: &str, data_type: &Type| {
+        let field = |part: &str, data_type: &SqlType| {
             Field::new(format!("{}[{part}]", state.name), data_type.to_arrow(), true).into()
         };
         Ok(vec![field("value", &self.value_type), field("key", &self.key_type)])
@@ -55,15 +55,15 @@ impl AggregateUDFImpl for Pick {
     fn accumulator(&self, _: AccumulatorArgs) -> Result<Box<dyn Accumulator>> {
         let row = [&self.value_type, &self.key_type].map(|data_type| ScalarValue::try_from(data_type.to_arrow()));
         let row = row.into_iter().collect::<Result<_>>()?;
-        Ok(Box::new(Best { wanted: self.wanted, key_type: self.key_type.clone(), key: Value::Null, row }))
+        Ok(Box::new(Best { wanted: self.wanted, key_type: self.key_type.clone(), key: SqlValue::Null, row }))
     }
 }
 
 #[derive(Debug)]
 struct Best {
     wanted: Option<Ordering>,
-    key_type: Type,
-    key: Value,
+    key_type: SqlType,
+    key: SqlValue,
     row: Vec<ScalarValue>,
 }
 

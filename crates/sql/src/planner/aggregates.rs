@@ -8,17 +8,17 @@ use datafusion::functions_aggregate::average::avg_udaf;
 use datafusion::functions_aggregate::sum::sum_udaf;
 use datafusion::logical_expr::expr::AggregateFunction;
 use datafusion::logical_expr::{AggregateUDF, Expr, SortExpr, lit};
-use icesonde_functions::{Comparison, Type};
+use icesonde_functions::{ComparisonOperator, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{DuplicateTreatment, FunctionArgumentClause, FunctionArguments, NullTreatment};
 
 use super::calls::{arguments_of, wrong_arguments};
 use super::datafusion_functions::{Coerced, conformed, mismatch};
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::scope::Scope;
-use super::typed::Typed;
-use super::windows::Window;
-use super::{Failure, Planner, Result};
+use super::typed::TypedExpr;
+use super::windows::OverClause;
+use super::{PlanError, QueryPlanner, Result};
 use crate::execution::Pick;
 
 pub const NAMES: [&str; 43] = [
@@ -69,33 +69,33 @@ pub const NAMES: [&str; 43] = [
 /// A sum of decimals with more digits than this may not fit 128 bits.
 const SAFE_DIGITS: u8 = 28;
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     pub(super) fn is_aggregate(&self, name: &str) -> bool {
         NAMES.contains(&name) || (name != "grouping" && self.state.aggregate_functions().contains_key(name))
     }
 
     fn datafusion_aggregate(&self, name: &str) -> Result<Arc<AggregateUDF>> {
         let function = self.state.aggregate_functions().get(name).cloned();
-        function.ok_or_else(|| Failure::unsupported(&format!("the aggregate {name}"), "Run the query in Trino."))
+        function.ok_or_else(|| PlanError::unsupported(&format!("the aggregate {name}"), "Run the query in Trino."))
     }
 }
 
 /// One call, and what it says besides its arguments.
-struct Call<'c, 'a> {
+struct AggregateCall<'c, 'a> {
     name: &'c str,
     /// It plans the arguments, and takes the steps that they need.
-    clause: &'c mut Clause<'a>,
+    clause: &'c mut ClausePlanner<'a>,
     is_distinct: bool,
     ignores_nulls: bool,
-    filter: Option<Typed>,
+    filter: Option<TypedExpr>,
     order: Vec<SortExpr>,
-    window: Option<Window>,
+    window: Option<OverClause>,
     /// With no window, the aggregates that the group is to compute.
     aggregates: Vec<Expr>,
 }
 
-impl Clause<'_> {
-    pub fn aggregate(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<Typed> {
+impl ClausePlanner<'_> {
+    pub fn aggregate(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
         if let Some(over) = &function.over {
             let window = self.window(over, scope)?;
             return self.without_windows(|clause| {
@@ -104,12 +104,12 @@ impl Clause<'_> {
         }
         let Some(grouping) = &mut self.grouping else {
             let remedy = "Aggregate in an inner query, or test an aggregate in HAVING.";
-            return Err(Failure::mistake(format!("the aggregate {name} cannot stand in {}", self.name), remedy));
+            return Err(PlanError::mistake(format!("the aggregate {name} cannot stand in {}", self.name), remedy));
         };
-        let mut inner = Clause::new(self.planner, "another aggregate");
+        let mut inner = ClausePlanner::new(self.planner, "another aggregate");
         let (result, aggregates) = inner.plan_call(name, function, None, &grouping.scope)?;
         if aggregates.iter().any(|aggregate| aggregate.contains_outer() && !aggregate.any_column_refs()) {
-            return Err(Failure::unsupported(
+            return Err(PlanError::unsupported(
                 "an aggregate of only an outer query's columns",
                 "Compute it in that query.",
             ));
@@ -124,9 +124,9 @@ impl Clause<'_> {
         &mut self,
         name: &str,
         function: &ast::Function,
-        window: Option<Window>,
+        window: Option<OverClause>,
         scope: &Scope,
-    ) -> Result<(Typed, Vec<Expr>)> {
+    ) -> Result<(TypedExpr, Vec<Expr>)> {
         let mut arguments = self.plan_all(arguments_of(function)?, scope)?;
         let mut order = &function.within_group[..];
         let mut nulls = function.null_treatment;
@@ -137,7 +137,7 @@ impl Clause<'_> {
                 match clause {
                     FunctionArgumentClause::OrderBy(keys) => order = keys,
                     FunctionArgumentClause::IgnoreOrRespectNulls(treatment) => nulls = Some(*treatment),
-                    other => return Err(Failure::unsupported(&format!("{other} in an aggregate"), "Leave it out.")),
+                    other => return Err(PlanError::unsupported(&format!("{other} in an aggregate"), "Leave it out.")),
                 }
             }
         }
@@ -150,15 +150,15 @@ impl Clause<'_> {
         let filter = filter.map(|filter| self.column_for(filter).typed());
         let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
         let mut call =
-            Call { name, clause: self, is_distinct, ignores_nulls, filter, order, window, aggregates: Vec::new() };
+            AggregateCall { name, clause: self, is_distinct, ignores_nulls, filter, order, window, aggregates: Vec::new() };
         let result = if NAMES.contains(&name) { call.own(arguments)? } else { call.borrowed(&arguments)? };
         Ok((result, call.aggregates))
     }
 }
 
-impl Call<'_, '_> {
+impl AggregateCall<'_, '_> {
     /// Has DataFusion compute an aggregate, and gives its column.
-    fn compute(&mut self, function: Arc<AggregateUDF>, arguments: Vec<Typed>) -> Result<Typed> {
+    fn compute(&mut self, function: Arc<AggregateUDF>, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         let arrow_types: Vec<_> = arguments.iter().map(|argument| argument.data_type.to_arrow()).collect();
         let result = function.return_type(&arrow_types).map_err(|_| mismatch(self.name, &arguments))?;
         let mut exprs = Vec::new();
@@ -177,12 +177,12 @@ impl Call<'_, '_> {
     fn column(
         &mut self,
         function: Arc<AggregateUDF>,
-        arguments: Vec<Typed>,
+        arguments: Vec<TypedExpr>,
         result: &datafusion::arrow::datatypes::DataType,
     ) -> Result<Expr> {
         if let Some(window) = &self.window {
             if !self.order.is_empty() {
-                return Err(Failure::unsupported("ORDER BY inside an aggregate over a window", "Put it in OVER."));
+                return Err(PlanError::unsupported("ORDER BY inside an aggregate over a window", "Put it in OVER."));
             }
             return self.clause.aggregate_over(
                 window,
@@ -203,28 +203,28 @@ impl Call<'_, '_> {
     }
 
     /// One of DataFusion's aggregates, for which the order of the rows does not matter.
-    fn unordered(&mut self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+    fn unordered(&mut self, name: &str, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         self.order.clear();
         self.compute(self.clause.planner.datafusion_aggregate(name)?, arguments)
     }
 
     /// One for which it does not matter either whether a value comes twice. Its result has the argument's type.
-    fn of_set(&mut self, name: &str, value: Typed) -> Result<Typed> {
+    fn of_set(&mut self, name: &str, value: TypedExpr) -> Result<TypedExpr> {
         self.is_distinct = false;
         let data_type = value.data_type.clone();
-        Ok(Typed { data_type, ..self.unordered(name, vec![value])? })
+        Ok(TypedExpr { data_type, ..self.unordered(name, vec![value])? })
     }
 
-    fn own(&mut self, arguments: Vec<Typed>) -> Result<Typed> {
+    fn own(&mut self, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         let name = self.name;
-        let double = |value: &Typed| value.clone().expect(&Type::Double, name);
-        let key = |call: &Self, value: &Typed| {
+        let double = |value: &TypedExpr| value.clone().expect(&SqlType::Double, name);
+        let key = |call: &Self, value: &TypedExpr| {
             if call.is_distinct { value.clone().into_key("DISTINCT") } else { Ok(value.clone()) }
         };
         match (name, &arguments[..]) {
-            ("count", []) if !self.is_distinct => self.unordered("count", vec![Typed::bigint(1)]),
+            ("count", []) if !self.is_distinct => self.unordered("count", vec![TypedExpr::bigint(1)]),
             ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
-            ("count_if", [condition]) => self.unordered("count", vec![Typed::bigint(1).only_if(condition.clone())?]),
+            ("count_if", [condition]) => self.unordered("count", vec![TypedExpr::bigint(1).only_if(condition.clone())?]),
             ("approx_distinct" | "approx_count_distinct", [value] | [value, _]) => {
                 self.is_distinct = true;
                 self.unordered("count", vec![key(self, value)?])
@@ -237,15 +237,15 @@ impl Call<'_, '_> {
             ("min" | "max", [value]) => self.of_set(name, value.clone().ordered(name)?),
             ("min_by" | "max_by", [value, key]) => self.pick(value.clone(), key.clone()),
             ("arbitrary" | "any_value", [value]) => {
-                self.pick(value.clone(), Typed::boolean(lit(true)).only_if(value.is_not_null())?)
+                self.pick(value.clone(), TypedExpr::boolean(lit(true)).only_if(value.is_not_null())?)
             }
-            ("bool_and" | "every", [truth]) => self.of_set("bool_and", truth.clone().expect(&Type::Boolean, name)?),
-            ("bool_or", [truth]) => self.of_set(name, truth.clone().expect(&Type::Boolean, name)?),
-            ("bitwise_and_agg", [bits]) => self.of_set("bit_and", bits.clone().expect(&Type::Bigint, name)?),
-            ("bitwise_or_agg", [bits]) => self.of_set("bit_or", bits.clone().expect(&Type::Bigint, name)?),
+            ("bool_and" | "every", [truth]) => self.of_set("bool_and", truth.clone().expect(&SqlType::Boolean, name)?),
+            ("bool_or", [truth]) => self.of_set(name, truth.clone().expect(&SqlType::Boolean, name)?),
+            ("bitwise_and_agg", [bits]) => self.of_set("bit_and", bits.clone().expect(&SqlType::Bigint, name)?),
+            ("bitwise_or_agg", [bits]) => self.of_set("bit_or", bits.clone().expect(&SqlType::Bigint, name)?),
             ("geometric_mean", [value]) => {
-                let logarithm = Typed::call("ln", vec![double(value)?])?;
-                Typed::call("exp", vec![self.unordered("avg", vec![logarithm])?])
+                let logarithm = TypedExpr::call("ln", vec![double(value)?])?;
+                TypedExpr::call("exp", vec![self.unordered("avg", vec![logarithm])?])
             }
             ("stddev" | "stddev_samp", [value]) => self.statistic("stddev", vec![double(value)?]),
             ("variance" | "var_samp" | "var" | "var_sample", [value]) => self.statistic("var", vec![double(value)?]),
@@ -255,63 +255,63 @@ impl Call<'_, '_> {
                 let is_known = if name.starts_with("covar") {
                     result.is_not_null()
                 } else {
-                    Typed::call("is_finite", vec![result.clone()])?
+                    TypedExpr::call("is_finite", vec![result.clone()])?
                 };
                 result.only_if(is_known)
             }
             ("median", [value]) => self.unordered(
                 "median",
-                vec![if let Type::Decimal { .. } = value.data_type { value.clone() } else { double(value)? }],
+                vec![if let SqlType::Decimal { .. } = value.data_type { value.clone() } else { double(value)? }],
             ),
             _ => self.of_collected(&arguments),
         }
     }
 
     /// The aggregates that are functions of the array of all values.
-    fn of_collected(&mut self, arguments: &[Typed]) -> Result<Typed> {
+    fn of_collected(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         let name = self.name;
         match (name, arguments) {
             ("array_agg", [value]) => self.collect(value.clone()),
             ("collect_list" | "collect_set", [value]) => {
                 self.is_distinct |= name == "collect_set";
                 let values = self.collect_known(value.clone())?;
-                self.clause.planner.coalesce(vec![values, Typed::call("$array", Vec::new())?])
+                self.clause.planner.coalesce(vec![values, TypedExpr::call("$array", Vec::new())?])
             }
-            ("listagg", [text, separator @ ..]) if separator.len() < 2 && separator.iter().all(Typed::is_constant) => {
-                let separator = separator.first().cloned().map_or_else(|| Typed::literal("", &Type::Varchar), Ok)?;
-                Typed::call(
+            ("listagg", [text, separator @ ..]) if separator.len() < 2 && separator.iter().all(TypedExpr::is_constant) => {
+                let separator = separator.first().cloned().map_or_else(|| TypedExpr::literal("", &SqlType::Varchar), Ok)?;
+                TypedExpr::call(
                     "array_join",
-                    vec![self.collect_known(text.clone().expect(&Type::Varchar, name)?)?, separator],
+                    vec![self.collect_known(text.clone().expect(&SqlType::Varchar, name)?)?, separator],
                 )
             }
-            ("histogram", [value]) => Typed::call("array_histogram", vec![self.collect_known(value.clone())?]),
+            ("histogram", [value]) => TypedExpr::call("array_histogram", vec![self.collect_known(value.clone())?]),
             ("map_agg", [key, value]) => {
-                Typed::call("$first_entries", vec![self.collect(Typed::row(vec![key.clone(), value.clone()])?)?])
+                TypedExpr::call("$first_entries", vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?])
             }
-            ("map_union", [map]) if matches!(map.data_type, Type::Map(..)) => {
-                Typed::call("$union", vec![self.collect_known(map.clone())?])
+            ("map_union", [map]) if matches!(map.data_type, SqlType::Map(..)) => {
+                TypedExpr::call("$union", vec![self.collect_known(map.clone())?])
             }
             ("multimap_agg", [key, value]) => {
-                Typed::call("$grouped_entries", vec![self.collect(Typed::row(vec![key.clone(), value.clone()])?)?])
+                TypedExpr::call("$grouped_entries", vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?])
             }
             ("min_by" | "max_by", [value, key, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
-                let entry = Typed::row(vec![key.clone().ordered(name)?, value.clone()])?.only_if(key.is_not_null())?;
-                let sorted = Typed::call("$values_by_key", vec![self.collect_known(entry)?])?;
-                let sorted = if name == "max_by" { Typed::call("reverse", vec![sorted])? } else { sorted };
-                Typed::call("slice", vec![sorted, Typed::bigint(1), count.clone()])
+                let entry = TypedExpr::row(vec![key.clone().ordered(name)?, value.clone()])?.only_if(key.is_not_null())?;
+                let sorted = TypedExpr::call("$values_by_key", vec![self.collect_known(entry)?])?;
+                let sorted = if name == "max_by" { TypedExpr::call("reverse", vec![sorted])? } else { sorted };
+                TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
             }
             ("min" | "max", [value, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
-                let sorted = Typed::call("array_sort", vec![self.collect_known(value.clone().ordered(name)?)?])?;
-                let sorted = if name == "max" { Typed::call("reverse", vec![sorted])? } else { sorted };
-                Typed::call("slice", vec![sorted, Typed::bigint(1), count.clone()])
+                let sorted = TypedExpr::call("array_sort", vec![self.collect_known(value.clone().ordered(name)?)?])?;
+                let sorted = if name == "max" { TypedExpr::call("reverse", vec![sorted])? } else { sorted };
+                TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])
             }
             ("approx_percentile", [value, share]) if share.is_constant() => {
-                let values = self.collect_known(value.clone().expect(&Type::Double, name)?)?;
-                let result = Typed::call("$percentile", vec![values, share.clone()])?;
+                let values = self.collect_known(value.clone().expect(&SqlType::Double, name)?)?;
+                let result = TypedExpr::call("$percentile", vec![values, share.clone()])?;
                 let own_type = match &value.data_type {
-                    whole if whole.is_integer() => Type::Bigint,
-                    Type::Real => Type::Real,
-                    _ => Type::Double,
+                    whole if whole.is_integer() => SqlType::Bigint,
+                    SqlType::Real => SqlType::Real,
+                    _ => SqlType::Double,
                 };
                 let result_type = result.data_type.map_leaves(&|_| own_type.clone());
                 result.cast(&result_type)
@@ -321,14 +321,14 @@ impl Call<'_, '_> {
     }
 
     /// With its nulls, and in the call's order. It is null for no rows.
-    fn collect(&mut self, value: Typed) -> Result<Typed> {
+    fn collect(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         let is_distinct = std::mem::take(&mut self.is_distinct);
         let data_type = value.data_type.clone().array();
-        let values = Typed { data_type, ..self.compute(array_agg_udaf(), vec![value])? };
-        if is_distinct { Typed::call("array_distinct", vec![values]) } else { Ok(values) }
+        let values = TypedExpr { data_type, ..self.compute(array_agg_udaf(), vec![value])? };
+        if is_distinct { TypedExpr::call("array_distinct", vec![values]) } else { Ok(values) }
     }
 
-    fn collect_known(&mut self, value: Typed) -> Result<Typed> {
+    fn collect_known(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         let value = match self.filter.clone() {
             Some(filter) => value.only_if(filter)?,
             None => value,
@@ -339,45 +339,45 @@ impl Call<'_, '_> {
     }
 
     /// A sum of bigints has 38 digits, and so no number of rows overflows it.
-    fn sum(&mut self, value: Typed) -> Result<Typed> {
+    fn sum(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         self.order.clear();
         let own_type = value.data_type.clone();
         let operand_type = match &own_type {
-            Type::Bigint | Type::WideBigint => Type::WideBigint,
-            Type::Decimal { .. } => with_room(&own_type),
-            Type::Real | Type::Double => Type::Double,
-            Type::IntervalDayToSecond => own_type.clone(),
-            narrow if narrow.coerces_to(&Type::Bigint) => Type::Bigint,
+            SqlType::Bigint | SqlType::WideBigint => SqlType::WideBigint,
+            SqlType::Decimal { .. } => with_room(&own_type),
+            SqlType::Real | SqlType::Double => SqlType::Double,
+            SqlType::IntervalDayToSecond => own_type.clone(),
+            narrow if narrow.coerces_to(&SqlType::Bigint) => SqlType::Bigint,
             _ => return Err(not_a_number(self.name, &own_type)),
         };
         let sum = self.compute(sum_udaf(), vec![value.cast(&operand_type)?])?;
         match own_type {
-            Type::Decimal { .. } => Ok(sum),
-            Type::Real => sum.cast(&own_type),
-            _ => Ok(Typed { data_type: operand_type, ..sum }),
+            SqlType::Decimal { .. } => Ok(sum),
+            SqlType::Real => sum.cast(&own_type),
+            _ => Ok(TypedExpr { data_type: operand_type, ..sum }),
         }
     }
 
     /// An average of decimals is cut off at four more digits.
-    fn average(&mut self, value: Typed) -> Result<Typed> {
+    fn average(&mut self, value: TypedExpr) -> Result<TypedExpr> {
         let own_type = value.data_type.clone();
-        if own_type == Type::IntervalDayToSecond {
-            let millis = self.average(Typed::call("to_milliseconds", vec![value])?)?.cast(&Type::Bigint)?;
-            return Ok(Typed { data_type: own_type, ..millis });
+        if own_type == SqlType::IntervalDayToSecond {
+            let millis = self.average(TypedExpr::call("to_milliseconds", vec![value])?)?.cast(&SqlType::Bigint)?;
+            return Ok(TypedExpr { data_type: own_type, ..millis });
         }
         let operand_type = match &own_type {
-            Type::Decimal { .. } => with_room(&own_type),
-            other if other.coerces_to(&Type::Double) => Type::Double,
+            SqlType::Decimal { .. } => with_room(&own_type),
+            other if other.coerces_to(&SqlType::Double) => SqlType::Double,
             _ => return Err(not_a_number(self.name, &own_type)),
         };
         self.order.clear();
         let average = self.compute(avg_udaf(), vec![value.cast(&operand_type)?])?;
-        if own_type == Type::Real { average.cast(&own_type) } else { Ok(average) }
+        if own_type == SqlType::Real { average.cast(&own_type) } else { Ok(average) }
     }
 
-    fn statistic(&mut self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+    fn statistic(&mut self, name: &str, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         if self.is_distinct {
-            return Err(Failure::unsupported(
+            return Err(PlanError::unsupported(
                 &format!("DISTINCT in {}", self.name),
                 "Select the distinct values in an inner query.",
             ));
@@ -385,14 +385,14 @@ impl Call<'_, '_> {
         self.unordered(name, arguments)
     }
 
-    fn pick(&mut self, value: Typed, key: Typed) -> Result<Typed> {
+    fn pick(&mut self, value: TypedExpr, key: TypedExpr) -> Result<TypedExpr> {
         let wanted = match self.name {
             "min" | "min_by" => Some(Ordering::Less),
             "max" | "max_by" => Some(Ordering::Greater),
             _ => None,
         };
         if !self.order.is_empty() {
-            return Err(Failure::unsupported(
+            return Err(PlanError::unsupported(
                 &format!("ORDER BY in {}", self.name),
                 "Write min_by(x, key) or max_by(x, key).",
             ));
@@ -401,19 +401,19 @@ impl Call<'_, '_> {
         // A key with a null inside it has no place in the order, and so fails this comparison.
         let key = key.ordered(self.name)?;
         let key = if key.data_type.is_nested() {
-            key.clone().only_if(key.clone().compare(Comparison::LessOrEqual, key)?)?
+            key.clone().only_if(key.clone().compare(ComparisonOperator::LessOrEqual, key)?)?
         } else {
             key
         };
         let data_type = value.data_type.clone();
         let function = Pick::function(wanted, data_type.clone(), key.data_type.clone());
-        Ok(Typed { data_type, ..self.compute(function, vec![value, key])? })
+        Ok(TypedExpr { data_type, ..self.compute(function, vec![value, key])? })
     }
 
     /// An aggregate that only DataFusion has.
-    fn borrowed(&mut self, arguments: &[Typed]) -> Result<Typed> {
+    fn borrowed(&mut self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         if self.is_distinct && !["string_agg", "bit_xor", "percentile_cont"].contains(&self.name) {
-            return Err(Failure::unsupported(
+            return Err(PlanError::unsupported(
                 &format!("DISTINCT in {}", self.name),
                 "Select the distinct values in an inner query.",
             ));
@@ -422,28 +422,28 @@ impl Call<'_, '_> {
         let Coerced { exprs, fields } = Coerced::new(&*function, self.name, arguments)?;
         let result = function.return_field(&fields).map_err(|_| mismatch(self.name, arguments))?.data_type().clone();
         let coerced =
-            exprs.into_iter().zip(arguments).map(|(expr, own)| Typed { expr, data_type: own.data_type.clone() });
+            exprs.into_iter().zip(arguments).map(|(expr, own)| TypedExpr { expr, data_type: own.data_type.clone() });
         Ok(conformed(self.column(function, coerced.collect(), &result)?, &result))
     }
 }
 
 /// The decimal type in which DataFusion adds these up without overflow.
-fn with_room(decimal: &Type) -> Type {
+fn with_room(decimal: &SqlType) -> SqlType {
     match *decimal {
-        Type::Decimal { precision, scale } if precision > SAFE_DIGITS => {
-            Type::Decimal { precision: precision.max(39), scale }
+        SqlType::Decimal { precision, scale } if precision > SAFE_DIGITS => {
+            SqlType::Decimal { precision: precision.max(39), scale }
         }
         _ => decimal.clone(),
     }
 }
 
-fn not_a_number(name: &str, data_type: &Type) -> Failure {
+fn not_a_number(name: &str, data_type: &SqlType) -> PlanError {
     let remedy = match data_type {
-        Type::Boolean => "Use count_if, or cast it to integer.",
-        Type::StoredInterval => "Cast it to interval day to second.",
+        SqlType::Boolean => "Use count_if, or cast it to integer.",
+        SqlType::StoredInterval => "Cast it to interval day to second.",
         _ => "Cast it to a number.",
     };
-    Failure::mistake(format!("{name} needs a number, and not {}", data_type.with_article()), remedy)
+    PlanError::mistake(format!("{name} needs a number, and not {}", data_type.with_article()), remedy)
 }
 
 fn example(name: &str) -> String {

@@ -5,18 +5,18 @@ use std::collections::BTreeMap;
 use datafusion::execution::SessionState;
 use datafusion::functions::math::random;
 use datafusion::functions::string::uuid;
-use icesonde_functions::{Arithmetic, Comparison, Type, Zone};
+use icesonde_functions::{Arithmetic, ComparisonOperator, SqlType, SqlTimeZone};
 use sqlparser::ast;
 use sqlparser::ast::{CastKind, FunctionArg, FunctionArgExpr, FunctionArguments};
 
-use super::expressions::{Clause, cast, concat};
+use super::expressions::{ClausePlanner, cast, concat};
 use super::scope::Scope;
-use super::steps::Step;
-use super::typed::Typed;
-use super::{Failure, Result, aggregates, datafusion_functions, lambdas, windows};
+use super::steps::PlanStep;
+use super::typed::TypedExpr;
+use super::{PlanError, Result, aggregates, datafusion_functions, lambdas, windows};
 use crate::execution::{Closure, Evaluation};
 
-/// Those that [`Clause::special`] plans.
+/// Those that [`ClausePlanner::special`] plans.
 const SPECIAL: [&str; 23] = [
     "array",
     "coalesce",
@@ -91,7 +91,7 @@ pub fn name_of(function: &ast::Function) -> String {
 /// `count(*)` has none.
 pub fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
     let odd = || {
-        Failure::mistake(
+        PlanError::mistake(
             format!("{} cannot take these arguments", function.name),
             "List them by position, and put a subquery in brackets of its own.",
         )
@@ -113,12 +113,12 @@ pub fn arguments_of(function: &ast::Function) -> Result<Vec<&ast::Expr>> {
         .collect()
 }
 
-pub fn wrong_arguments(name: &str, example: &str) -> Failure {
-    Failure::mistake(format!("{name} does not take these arguments"), format!("Write it as {example}."))
+pub fn wrong_arguments(name: &str, example: &str) -> PlanError {
+    PlanError::mistake(format!("{name} does not take these arguments"), format!("Write it as {example}."))
 }
 
-impl Clause<'_> {
-    pub fn function(&mut self, function: &ast::Function, scope: &Scope) -> Result<Typed> {
+impl ClausePlanner<'_> {
+    pub fn function(&mut self, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
         let name = name_of(function);
         let parts: Vec<_> = function.name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
         // The parser takes some words, such as `user`, for calls.
@@ -131,7 +131,7 @@ impl Clause<'_> {
         let is_of_iceberg = matches!(&parts[..], [.., schema, _] if schema.value.eq_ignore_ascii_case("system"))
             && ["bucket", "truncate"].contains(&&*name);
         if parts.len() > 1 && !is_of_iceberg {
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 format!("there is no function {}", function.name),
                 "Leave out what stands before the dot.",
             ));
@@ -143,7 +143,7 @@ impl Clause<'_> {
             return self.aggregate(&name, function, scope);
         }
         if windows::NAMES.contains(&&*name) {
-            return Err(Failure::mistake(format!("{name} needs a window"), "Add OVER (ORDER BY …)."));
+            return Err(PlanError::mistake(format!("{name} needs a window"), "Add OVER (ORDER BY …)."));
         }
         if !self.planner.is_scalar(&name) {
             return Err(unknown_function(&name, self.planner.state));
@@ -155,7 +155,7 @@ impl Clause<'_> {
             || function.null_treatment.is_some()
             || !function.within_group.is_empty()
         {
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 format!("{name} is not an aggregate"),
                 "Leave out DISTINCT, ORDER BY, FILTER and OVER.",
             ));
@@ -184,65 +184,65 @@ impl Clause<'_> {
             _ => self
                 .planner
                 .datafusion_function(&name, arguments.clone())?
-                .map_or_else(|| Typed::call(&name, arguments), Ok),
+                .map_or_else(|| TypedExpr::call(&name, arguments), Ok),
         }
     }
 
-    fn special(&mut self, name: &str, arguments: Vec<Typed>) -> Result<Typed> {
+    fn special(&mut self, name: &str, arguments: Vec<TypedExpr>) -> Result<TypedExpr> {
         let planner = self.planner;
         let now = || {
             let started = planner.state.execution_props().query_execution_start_time;
             let millis = started.map_or(0, |time| time.timestamp_millis());
-            Typed::literal(i128::from(millis) * 1_000_000, &Type::TimestampTz(3, Zone::UTC))
+            TypedExpr::literal(i128::from(millis) * 1_000_000, &SqlType::TimestampTz(3, SqlTimeZone::UTC))
         };
-        let is_equal = |one: &Typed, other: &Typed| one.clone().compare(Comparison::Equal, other.clone());
+        let is_equal = |one: &TypedExpr, other: &TypedExpr| one.clone().compare(ComparisonOperator::Equal, other.clone());
         match (name, &arguments[..]) {
             ("now" | "current_timestamp", []) => now(),
-            ("localtimestamp", []) => now()?.cast(&Type::Timestamp(3)),
-            ("current_date" | "today", []) => now()?.cast(&Type::Date),
-            ("date", [value]) => cast(value.clone(), &Type::Date, &CastKind::Cast),
+            ("localtimestamp", []) => now()?.cast(&SqlType::Timestamp(3)),
+            ("current_date" | "today", []) => now()?.cast(&SqlType::Date),
+            ("date", [value]) => cast(value.clone(), &SqlType::Date, &CastKind::Cast),
             ("mod", [dividend, divisor]) => dividend.clone().compute(Arithmetic::Modulus, divisor.clone()),
-            ("truncate", _) => Typed::call(name, arguments),
-            ("array", _) => Typed::call("$array", arguments),
-            ("row", [_, ..]) => Typed::row(arguments),
+            ("truncate", _) => TypedExpr::call(name, arguments),
+            ("array", _) => TypedExpr::call("$array", arguments),
+            ("row", [_, ..]) => TypedExpr::row(arguments),
             ("coalesce", [_, ..]) | ("nvl" | "ifnull", [_, _]) => planner.coalesce(arguments),
             ("if", [condition, then, rest @ ..]) if rest.len() < 2 => {
-                Typed::case(vec![(condition.clone(), then.clone())], rest.first().cloned(), name)
+                TypedExpr::case(vec![(condition.clone(), then.clone())], rest.first().cloned(), name)
             }
             ("nvl2", [value, then, otherwise]) => {
-                Typed::case(vec![(value.is_not_null(), then.clone())], Some(otherwise.clone()), name)
+                TypedExpr::case(vec![(value.is_not_null(), then.clone())], Some(otherwise.clone()), name)
             }
             ("nullif", [value, other]) => planner.reusing(value.clone(), |value| {
-                Typed::case(vec![(is_equal(&value, other)?, Typed::null(&value.data_type)?)], Some(value), name)
+                TypedExpr::case(vec![(is_equal(&value, other)?, TypedExpr::null(&value.data_type)?)], Some(value), name)
             }),
             ("try", [value]) if value.is_constant() => Ok(value.clone()),
-            ("try", [Typed { expr, data_type }]) => Ok(Typed {
+            ("try", [TypedExpr { expr, data_type }]) => Ok(TypedExpr {
                 expr: Closure::call(Evaluation::Try, Vec::new(), &[], expr.clone(), data_type.to_arrow())?,
                 data_type: data_type.clone(),
             }),
-            ("uuid", []) => Ok(Typed { expr: uuid().call(Vec::new()), data_type: Type::Uuid }),
-            ("random" | "rand", []) => Ok(Typed { expr: random().call(Vec::new()), data_type: Type::Double }),
+            ("uuid", []) => Ok(TypedExpr { expr: uuid().call(Vec::new()), data_type: SqlType::Uuid }),
+            ("random" | "rand", []) => Ok(TypedExpr { expr: random().call(Vec::new()), data_type: SqlType::Double }),
             ("random" | "rand", [bound])
                 if bound.constant().is_some_and(|bound| bound.integer() > 0) && bound.data_type.is_integer() =>
             {
                 let scaled = self.special(name, Vec::new())?.compute(Arithmetic::Multiply, bound.clone())?;
-                Typed::call("floor", vec![scaled])?.cast(&bound.data_type)
+                TypedExpr::call("floor", vec![scaled])?.cast(&bound.data_type)
             }
             ("grouping", [_, ..]) => self.grouping_bits(&arguments),
             ("unnest" | "explode", [array])
-                if let Type::Array(element) = &array.data_type
+                if let SqlType::Array(element) = &array.data_type
                     && self.name == "SELECT" =>
             {
                 let elements = planner.symbol("element", element);
                 self.steps.extend([
-                    Step::Compute(elements.defined_as(array.expr.clone())),
-                    Step::Unnest(elements.column.clone()),
+                    PlanStep::Compute(elements.defined_as(array.expr.clone())),
+                    PlanStep::Unnest(elements.column.clone()),
                 ]);
                 Ok(elements.typed())
             }
             ("unnest" | "explode", _) => Err(wrong_arguments(name, "FROM t CROSS JOIN UNNEST(tags) AS u(tag)")),
             ("random" | "rand", _) => Err(wrong_arguments(name, "random(), or random(100) with a positive constant")),
-            _ => Err(Failure::mistake(
+            _ => Err(PlanError::mistake(
                 format!("{name} does not take {} arguments", arguments.len()),
                 "Check its arguments and brackets.",
             )),
@@ -250,7 +250,7 @@ impl Clause<'_> {
     }
 }
 
-impl super::Planner<'_> {
+impl super::QueryPlanner<'_> {
     fn is_scalar(&self, name: &str) -> bool {
         SPECIAL.contains(&name)
             || lambdas::NAMES.contains(&name)
@@ -259,37 +259,37 @@ impl super::Planner<'_> {
     }
 }
 
-fn is_width(argument: &Typed) -> bool {
+fn is_width(argument: &TypedExpr) -> bool {
     argument.is_constant() && argument.data_type.is_integer()
 }
 
 /// Trino's own `truncate` takes a number and then a count of digits, and has no use for a constant before a column.
-fn is_partition_transform(arguments: &[Typed]) -> bool {
+fn is_partition_transform(arguments: &[TypedExpr]) -> bool {
     let [first, second] = arguments else { return false };
     let is_of_text =
-        [first, second].iter().any(|argument| matches!(argument.data_type, Type::Varchar | Type::Varbinary));
+        [first, second].iter().any(|argument| matches!(argument.data_type, SqlType::Varchar | SqlType::Varbinary));
     is_of_text
-        || (is_width(first) && matches!(second.data_type, Type::Decimal { .. }))
+        || (is_width(first) && matches!(second.data_type, SqlType::Decimal { .. }))
         || (is_width(first) && !second.is_constant())
 }
 
 /// Spark writes the width first and Trino last. Of two whole constants, the first is the width.
-fn iceberg_transform(name: &str, mut arguments: Vec<Typed>, name_parts: usize) -> Result<Typed> {
+fn iceberg_transform(name: &str, mut arguments: Vec<TypedExpr>, name_parts: usize) -> Result<TypedExpr> {
     let shown = name.trim_start_matches('$');
     match &arguments[..] {
         [first, second] if is_width(first) && is_width(second) && name_parts > 2 => {
             let detail = format!("Spark and Trino would take different numbers for the width of {shown}");
-            return Err(Failure::mistake(detail, format!("Write system.{shown}(width, value).")));
+            return Err(PlanError::mistake(detail, format!("Write system.{shown}(width, value).")));
         }
         [first, _] if is_width(first) => {}
         [_, second] if is_width(second) => arguments.reverse(),
         _ => return Err(wrong_arguments(shown, &format!("{shown}(16, id)"))),
     }
-    arguments[0] = arguments[0].clone().cast(&Type::Integer)?;
-    Typed::call(name, arguments)
+    arguments[0] = arguments[0].clone().cast(&SqlType::Integer)?;
+    TypedExpr::call(name, arguments)
 }
 
-fn unknown_function(name: &str, state: &SessionState) -> Failure {
+fn unknown_function(name: &str, state: &SessionState) -> PlanError {
     let names = function_names(state);
     // Of two names that are as near, Trino's comes first.
     let nearness = |(known, is_borrowed): &(&String, &bool)| (strsim::damerau_levenshtein(name, known), **is_borrowed);
@@ -299,5 +299,5 @@ fn unknown_function(name: &str, state: &SessionState) -> Failure {
         (_, Some((nearest, _))) => format!("Did you mean {nearest}? SHOW FUNCTIONS lists them all."),
         _ => "SHOW FUNCTIONS lists them all.".to_owned(),
     };
-    Failure::mistake(format!("there is no function {name} here"), remedy)
+    PlanError::mistake(format!("there is no function {name} here"), remedy)
 }

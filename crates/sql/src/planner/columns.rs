@@ -1,22 +1,22 @@
 //! Names of columns, and the fields and subscripts that follow them.
 
-use icesonde_functions::{Type, Value};
+use icesonde_functions::{SqlType, SqlValue};
 use sqlparser::ast;
 use sqlparser::ast::{AccessExpr, Ident, Subscript};
 
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::scope::{Scope, Visibility, choose};
-use super::typed::Typed;
-use super::{Failure, Result};
+use super::typed::TypedExpr;
+use super::{PlanError, Result};
 
-impl Clause<'_> {
-    pub fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<Typed> {
+impl ClausePlanner<'_> {
+    pub fn column(&mut self, parts: &[Ident], scope: &Scope) -> Result<TypedExpr> {
         let Some(found) = scope.find(parts)? else {
             return self.aliased(parts, scope)?.ok_or_else(|| scope.missing(parts));
         };
         if found.field.visibility == Visibility::Ungrouped {
             let detail = format!("{} is neither grouped nor in an aggregate", found.field.name);
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 detail,
                 "Add it to GROUP BY, or put it in an aggregate such as arbitrary or max.",
             ));
@@ -26,7 +26,7 @@ impl Clause<'_> {
     }
 
     /// Spark lets `GROUP BY` and `HAVING` name an item of `SELECT`.
-    fn aliased(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<Typed>> {
+    fn aliased(&mut self, parts: &[Ident], scope: &Scope) -> Result<Option<TypedExpr>> {
         let [name] = parts else { return Ok(None) };
         let items = std::mem::take(&mut self.select_items);
         let aliased = items.iter().filter_map(|item| match item {
@@ -38,7 +38,7 @@ impl Clause<'_> {
         planned
     }
 
-    pub fn access(&mut self, root: &ast::Expr, chain: &[AccessExpr], scope: &Scope) -> Result<Typed> {
+    pub fn access(&mut self, root: &ast::Expr, chain: &[AccessExpr], scope: &Scope) -> Result<TypedExpr> {
         let name_of = |access: &AccessExpr| match access {
             AccessExpr::Dot(ast::Expr::Identifier(name)) => Some(name.clone()),
             _ => None,
@@ -57,7 +57,7 @@ impl Clause<'_> {
                 _ if let Some(name) = name_of(access) => named_field(value, &name)?,
                 AccessExpr::Subscript(Subscript::Index { index }) => subscript(value, self.plan(index, scope)?)?,
                 _ => {
-                    return Err(Failure::unsupported(
+                    return Err(PlanError::unsupported(
                         &format!("the access {access}"),
                         "For a part of an array, use slice.",
                     ));
@@ -68,22 +68,22 @@ impl Clause<'_> {
     }
 }
 
-fn named_field(row: Typed, name: &Ident) -> Result<Typed> {
-    let Type::Row(fields) = &row.data_type else {
+fn named_field(row: TypedExpr, name: &Ident) -> Result<TypedExpr> {
+    let SqlType::Row(fields) = &row.data_type else {
         let remedy = match row.data_type {
-            Type::Varchar | Type::Json => {
+            SqlType::Varchar | SqlType::Json => {
                 format!("For JSON or a variant, write json_extract_scalar(x, '$.{}').", name.value)
             }
-            Type::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
+            SqlType::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
             _ => "Only a struct has fields.".to_owned(),
         };
-        return Err(Failure::mistake(format!("{} has no field {}", row.data_type.with_article(), name.value), remedy)
+        return Err(PlanError::mistake(format!("{} has no field {}", row.data_type.with_article(), name.value), remedy)
             .at(name.span));
     };
     let named = fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
     match choose(name, named, |(_, own)| own)? {
         Some((place, _)) => row.field(place),
-        None => Err(Failure::mistake(
+        None => Err(PlanError::mistake(
             format!("there is no field {}", name.value),
             format!("The struct is a {}.", row.data_type),
         )
@@ -91,14 +91,14 @@ fn named_field(row: Typed, name: &Ident) -> Result<Typed> {
     }
 }
 
-fn subscript(value: Typed, index: Typed) -> Result<Typed> {
+fn subscript(value: TypedExpr, index: TypedExpr) -> Result<TypedExpr> {
     match (&value.data_type, index.constant()) {
-        (Type::Row(_), Some(Value::Text(name))) => named_field(value, &Ident::new(name)),
-        (Type::Row(_), Some(Value::Integer(place @ 1..))) => {
+        (SqlType::Row(_), Some(SqlValue::Text(name))) => named_field(value, &Ident::new(name)),
+        (SqlType::Row(_), Some(SqlValue::Integer(place @ 1..))) => {
             value.field(usize::try_from(place - 1).unwrap_or(usize::MAX - 1))
         }
-        (Type::Array(_) | Type::Map(..), _) => Typed::call("$subscript", vec![value, index]),
-        (other, _) => Err(Failure::mistake(
+        (SqlType::Array(_) | SqlType::Map(..), _) => TypedExpr::call("$subscript", vec![value, index]),
+        (other, _) => Err(PlanError::mistake(
             format!("{} cannot have this subscript", other.with_article()),
             "Arrays and maps have subscripts. For JSON, use json_extract.",
         )),

@@ -2,16 +2,16 @@
 
 use datafusion::common::tree_node::{TreeNode, TreeNodeRecursion};
 use datafusion::logical_expr::{Case, Expr, Like, Operator, binary_expr, lit};
-use icesonde_functions::{Comparison, Type, Value};
+use icesonde_functions::{ComparisonOperator, SqlType, SqlValue};
 
-use super::typed::{Typed, common_type};
-use super::{Failure, Planner, Result};
+use super::typed::{TypedExpr, common_type};
+use super::{PlanError, QueryPlanner, Result};
 use crate::execution::{Closure, Evaluation, called};
 
 /// An operand with more parts than this is not written out twice.
 const MAX_REPEATED_PARTS: usize = 12;
 
-impl Typed {
+impl TypedExpr {
     pub fn and(self, other: Self) -> Self {
         Self::boolean(self.expr.and(other.expr))
     }
@@ -34,7 +34,7 @@ impl Typed {
 
     /// A constant as a value of another type, if that changes no comparison. A column beside it then needs no cast,
     /// and so can rule out files.
-    fn narrowed(&self, to: &Type) -> Option<Self> {
+    fn narrowed(&self, to: &SqlType) -> Option<Self> {
         let common = self.data_type.common(to).filter(|_| self.is_constant())?;
         if common.is_floating() && !to.is_floating() || to.is_nested() {
             return None;
@@ -44,24 +44,24 @@ impl Typed {
         (narrow.is_constant() && narrow.clone().cast(&common).ok()?.constant() == wide.constant()).then_some(narrow)
     }
 
-    pub fn compare(self, comparison: Comparison, right: Self) -> Result<Self> {
+    pub fn compare(self, comparison: ComparisonOperator, right: Self) -> Result<Self> {
         let left = self.beside(&right.data_type)?;
         let right = right.beside(&left.data_type)?;
         let right = right.narrowed(&left.data_type).unwrap_or(right);
         let left = left.narrowed(&right.data_type).unwrap_or(left);
         let common = left.data_type.common(&right.data_type).ok_or_else(|| {
             let detail = format!("{} cannot be compared with {}", left.data_type, right.data_type);
-            Failure::mistake(detail, "Cast one side to the other's type.")
+            PlanError::mistake(detail, "Cast one side to the other's type.")
         })?;
         let left = if comparison.needs_order() { left.ordered("a comparison")? } else { left };
         // Nanoseconds end in the year 2262, and the other side may be later.
         if common.scale() > 6
-            && [&left, &right].iter().all(|side| matches!(side.data_type, Type::Timestamp(_) | Type::TimestampTz(..)))
+            && [&left, &right].iter().all(|side| matches!(side.data_type, SqlType::Timestamp(_) | SqlType::TimestampTz(..)))
             && (left.data_type.scale().min(right.data_type.scale()) <= 6)
         {
             return Self::apply(comparison.function(&left.data_type, &right.data_type), vec![left, right]);
         }
-        if let (Type::Row(fields), Comparison::Equal) = (&common, comparison)
+        if let (SqlType::Row(fields), ComparisonOperator::Equal) = (&common, comparison)
             && let Some(pairs) = left.row_fields().zip(right.row_fields()).filter(|_| !fields.is_empty())
         {
             let equalities = pairs.0.into_iter().zip(pairs.1).map(|(left, right)| left.compare(comparison, right));
@@ -71,14 +71,14 @@ impl Typed {
             return Self::apply(comparison.function(&common, &common), vec![left, right]);
         }
         let operator = match comparison {
-            Comparison::Equal => Operator::Eq,
-            Comparison::NotEqual => Operator::NotEq,
-            Comparison::Less => Operator::Lt,
-            Comparison::LessOrEqual => Operator::LtEq,
-            Comparison::Greater => Operator::Gt,
-            Comparison::GreaterOrEqual => Operator::GtEq,
-            Comparison::Distinct => Operator::IsDistinctFrom,
-            Comparison::NotDistinct => Operator::IsNotDistinctFrom,
+            ComparisonOperator::Equal => Operator::Eq,
+            ComparisonOperator::NotEqual => Operator::NotEq,
+            ComparisonOperator::Less => Operator::Lt,
+            ComparisonOperator::LessOrEqual => Operator::LtEq,
+            ComparisonOperator::Greater => Operator::Gt,
+            ComparisonOperator::GreaterOrEqual => Operator::GtEq,
+            ComparisonOperator::Distinct => Operator::IsDistinctFrom,
+            ComparisonOperator::NotDistinct => Operator::IsNotDistinctFrom,
         };
         Ok(Self::boolean(binary_expr(left.cast(&common)?.expr, operator, right.cast(&common)?.expr)))
     }
@@ -98,11 +98,11 @@ impl Typed {
     /// `CASE WHEN … THEN … ELSE … END`. Only the chosen branch is computed for a row.
     pub fn case(branches: Vec<(Self, Self)>, otherwise: Option<Self>, place: &str) -> Result<Self> {
         let (conditions, mut results): (Vec<_>, Vec<_>) = branches.into_iter().unzip();
-        results.push(otherwise.map_or_else(|| Self::null(&Type::Unknown), Ok)?);
+        results.push(otherwise.map_or_else(|| Self::null(&SqlType::Unknown), Ok)?);
         let mut results = Self::unify(results, place)?;
-        let Some(otherwise) = results.pop() else { return Self::null(&Type::Unknown) };
+        let Some(otherwise) = results.pop() else { return Self::null(&SqlType::Unknown) };
         let branch = |(condition, result): (Self, Self)| {
-            Ok((condition.expect(&Type::Boolean, place)?.expr.into(), result.expr.into()))
+            Ok((condition.expect(&SqlType::Boolean, place)?.expr.into(), result.expr.into()))
         };
         let branches: Vec<_> = conditions.into_iter().zip(results).map(branch).collect::<Result<_>>()?;
         if branches.is_empty() {
@@ -121,25 +121,25 @@ impl Typed {
 
     /// Without `ESCAPE`, a backslash stands for itself.
     pub fn like(self, pattern: Self, escape: Option<Self>, ignores_case: bool) -> Result<Self> {
-        let text = self.expect(&Type::Varchar, "LIKE")?;
-        let arguments = [pattern].into_iter().chain(escape).map(|argument| argument.expect(&Type::Varchar, "LIKE"));
+        let text = self.expect(&SqlType::Varchar, "LIKE")?;
+        let arguments = [pattern].into_iter().chain(escape).map(|argument| argument.expect(&SqlType::Varchar, "LIKE"));
         let pattern = Self::call("$like_pattern", arguments.collect::<Result<_>>()?)?;
         Ok(Self::boolean(Expr::Like(Like::new(false, text.expr.into(), pattern.expr.into(), None, ignores_case))))
     }
 }
 
 /// Joins the conditions in a tree of the least depth.
-pub fn balanced(mut conditions: Vec<Typed>, join: fn(Typed, Typed) -> Typed) -> Typed {
+pub fn balanced(mut conditions: Vec<TypedExpr>, join: fn(TypedExpr, TypedExpr) -> TypedExpr) -> TypedExpr {
     if conditions.len() < 2 {
-        return conditions.pop().unwrap_or(Typed::boolean(lit(false)));
+        return conditions.pop().unwrap_or(TypedExpr::boolean(lit(false)));
     }
     let second_half = conditions.split_off(conditions.len() / 2);
     join(balanced(conditions, join), balanced(second_half, join))
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// What `build` makes of a value that it uses several times. A large or a random value is computed once.
-    pub(super) fn reusing(&self, value: Typed, build: impl FnOnce(Typed) -> Result<Typed>) -> Result<Typed> {
+    pub(super) fn reusing(&self, value: TypedExpr, build: impl FnOnce(TypedExpr) -> Result<TypedExpr>) -> Result<TypedExpr> {
         let mut parts = 0;
         value.expr.apply(|_| {
             parts += 1;
@@ -149,28 +149,28 @@ impl Planner<'_> {
             return build(value);
         }
         let parameter = self.symbol("value", &value.data_type);
-        let Typed { expr, data_type } = build(parameter.typed())?;
-        Ok(Typed {
+        let TypedExpr { expr, data_type } = build(parameter.typed())?;
+        Ok(TypedExpr {
             expr: Closure::call(Evaluation::Let, vec![value.expr], &[parameter.column], expr, data_type.to_arrow())?,
             data_type,
         })
     }
 
-    pub(super) fn coalesce(&self, values: Vec<Typed>) -> Result<Typed> {
-        let mut values = Typed::unify(values, "coalesce")?.into_iter().rev();
+    pub(super) fn coalesce(&self, values: Vec<TypedExpr>) -> Result<TypedExpr> {
+        let mut values = TypedExpr::unify(values, "coalesce")?.into_iter().rev();
         let last =
-            values.next().ok_or_else(|| Failure::mistake("coalesce has no arguments", "Give it two or more."))?;
+            values.next().ok_or_else(|| PlanError::mistake("coalesce has no arguments", "Give it two or more."))?;
         values.try_fold(last, |rest, value| match value.constant() {
-            Some(Value::Null) => Ok(rest),
+            Some(SqlValue::Null) => Ok(rest),
             Some(_) => Ok(value),
             None => {
-                self.reusing(value, |value| Typed::case(vec![(value.is_not_null(), value)], Some(rest), "coalesce"))
+                self.reusing(value, |value| TypedExpr::case(vec![(value.is_not_null(), value)], Some(rest), "coalesce"))
             }
         })
     }
 
-    pub(super) fn in_list(&self, value: Typed, items: Vec<Typed>) -> Result<Typed> {
-        let item = |item: Typed| item.beside(&value.data_type);
+    pub(super) fn in_list(&self, value: TypedExpr, items: Vec<TypedExpr>) -> Result<TypedExpr> {
+        let item = |item: TypedExpr| item.beside(&value.data_type);
         let items: Vec<_> = items.into_iter().map(item).collect::<Result<_>>()?;
         let value = match items.first() {
             Some(first) => value.beside(&first.data_type)?,
@@ -185,16 +185,16 @@ impl Planner<'_> {
         let items = narrowed.unwrap_or(items).into_iter().map(|item| item.cast(&common));
         let items: Vec<_> = items.collect::<Result<_>>()?;
         let value = value.cast(&common)?;
-        if common.is_nested() || !items.iter().all(Typed::is_constant) {
+        if common.is_nested() || !items.iter().all(TypedExpr::is_constant) {
             return self.reusing(value, |value| {
-                let equalities = items.into_iter().map(|item| value.clone().compare(Comparison::Equal, item));
-                Ok(balanced(equalities.collect::<Result<_>>()?, Typed::or))
+                let equalities = items.into_iter().map(|item| value.clone().compare(ComparisonOperator::Equal, item));
+                Ok(balanced(equalities.collect::<Result<_>>()?, TypedExpr::or))
             });
         }
         // DataFusion looks a float up by its bits.
-        let zero = items.iter().find(|item| item.constant() == Some(Value::Double(0.0)));
-        let other_zero = zero.map(|zero| Typed::call("$negate", vec![zero.clone()])).transpose()?;
-        Ok(Typed::boolean(
+        let zero = items.iter().find(|item| item.constant() == Some(SqlValue::Double(0.0)));
+        let other_zero = zero.map(|zero| TypedExpr::call("$negate", vec![zero.clone()])).transpose()?;
+        Ok(TypedExpr::boolean(
             value.expr.in_list(items.into_iter().chain(other_zero).map(|item| item.expr).collect(), false),
         ))
     }

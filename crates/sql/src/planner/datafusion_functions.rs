@@ -8,10 +8,10 @@ use datafusion::common::ScalarValue;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::type_coercion::functions::{UDFCoercionExt, fields_with_udf};
 use datafusion::logical_expr::{Expr, ReturnFieldArgs, cast, lit, try_cast};
-use icesonde_functions::{Type, Zone};
+use icesonde_functions::{SqlType, SqlTimeZone};
 
-use super::typed::Typed;
-use super::{Failure, Planner, Result};
+use super::typed::TypedExpr;
+use super::{PlanError, QueryPlanner, Result};
 
 /// Trino has these too, with a meaning that no test holds DataFusion's to, or they show DataFusion's insides.
 const LEFT_OUT: [&str; 9] = [
@@ -39,7 +39,7 @@ pub struct Coerced {
 }
 
 impl Coerced {
-    pub fn new(function: &impl UDFCoercionExt, name: &str, arguments: &[Typed]) -> Result<Self> {
+    pub fn new(function: &impl UDFCoercionExt, name: &str, arguments: &[TypedExpr]) -> Result<Self> {
         let own: Vec<_> = arguments.iter().map(in_arrow_terms).collect::<Result<_>>()?;
         let fields: Vec<_> =
             own.iter().map(|(_, data_type)| Arc::new(Field::new("argument", data_type.clone(), true))).collect();
@@ -55,31 +55,31 @@ impl Coerced {
     }
 }
 
-pub fn mismatch(name: &str, arguments: &[Typed]) -> Failure {
+pub fn mismatch(name: &str, arguments: &[TypedExpr]) -> PlanError {
     let types: Vec<_> = arguments.iter().map(|argument| argument.data_type.to_string()).collect();
     let remedy =
         "It is one of DataFusion's functions, whose manual gives its arguments. Cast one that has another type.";
-    Failure::mistake(format!("{name} does not take ({})", types.join(", ")), remedy)
+    PlanError::mistake(format!("{name} does not take ({})", types.join(", ")), remedy)
 }
 
 /// Our arrays do not say that they hold intervals or untyped nulls, nor in which zone their times are.
-pub fn in_arrow_terms(argument: &Typed) -> Result<(Expr, DataType)> {
+pub fn in_arrow_terms(argument: &TypedExpr) -> Result<(Expr, DataType)> {
     let count = argument.constant().filter(|value| !value.is_null()).map(|value| value.integer());
     let scalar = match (&argument.data_type, count) {
-        (Type::Unknown, _) => ScalarValue::Null,
-        (Type::Integer, Some(number)) => ScalarValue::Int64(Some(number as i64)),
-        (Type::IntervalYearToMonth, Some(months)) => ScalarValue::new_interval_mdn(months as i32, 0, 0),
-        (Type::IntervalDayToSecond, Some(millis)) if let Ok(days) = i32::try_from(millis / 86_400_000) => {
+        (SqlType::Unknown, _) => ScalarValue::Null,
+        (SqlType::Integer, Some(number)) => ScalarValue::Int64(Some(number as i64)),
+        (SqlType::IntervalYearToMonth, Some(months)) => ScalarValue::new_interval_mdn(months as i32, 0, 0),
+        (SqlType::IntervalDayToSecond, Some(millis)) if let Ok(days) = i32::try_from(millis / 86_400_000) => {
             ScalarValue::IntervalDayTime(Some(IntervalDayTime::new(days, (millis % 86_400_000) as i32)))
                 .cast_to(&ScalarValue::new_interval_mdn(0, 0, 0).data_type())?
         }
-        (other, _) if other.is_interval() || other.zone() == Zone::Mixed => {
-            return Err(Failure::unsupported(
+        (other, _) if other.is_interval() || other.zone() == SqlTimeZone::Mixed => {
+            return Err(PlanError::unsupported(
                 &format!("one of DataFusion's functions with this {other}"),
                 "Use a function of Trino's.",
             ));
         }
-        (Type::TimestampTz(digits, zone), _) if *zone != Zone::UTC => {
+        (SqlType::TimestampTz(digits, zone), _) if *zone != SqlTimeZone::UTC => {
             let unit = if *digits > 6 { TimeUnit::Nanosecond } else { TimeUnit::Microsecond };
             let in_zone = DataType::Timestamp(unit, Some(zone.to_string().into()));
             return Ok((cast(argument.expr.clone(), in_zone.clone()), in_zone));
@@ -90,25 +90,25 @@ pub fn in_arrow_terms(argument: &Typed) -> Result<(Expr, DataType)> {
 }
 
 /// A result of DataFusion's, in the type of ours that holds it. Its unsigned longs are counts and places.
-pub fn conformed(expr: Expr, arrow_type: &DataType) -> Typed {
-    let data_type = if *arrow_type == DataType::UInt64 { Type::Bigint } else { Type::from_arrow(arrow_type) };
+pub fn conformed(expr: Expr, arrow_type: &DataType) -> TypedExpr {
+    let data_type = if *arrow_type == DataType::UInt64 { SqlType::Bigint } else { SqlType::from_arrow(arrow_type) };
     let expr = if data_type.to_arrow() == *arrow_type { expr } else { cast(expr, data_type.to_arrow()) };
-    Typed { expr, data_type }
+    TypedExpr { expr, data_type }
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// `None` if the name is not of a scalar function that only DataFusion has.
-    pub(super) fn datafusion_function(&self, name: &str, arguments: Vec<Typed>) -> Result<Option<Typed>> {
+    pub(super) fn datafusion_function(&self, name: &str, arguments: Vec<TypedExpr>) -> Result<Option<TypedExpr>> {
         let is_ours = icesonde_functions::names().any(|own| own == name);
         let Some(function) = self.state.scalar_functions().get(name).filter(|_| !is_ours) else { return Ok(None) };
-        let pattern = arguments.get(1).and_then(Typed::constant_text);
+        let pattern = arguments.get(1).and_then(TypedExpr::constant_text);
         if ["to_char", "to_date", "to_timestamp"].contains(&name)
             && let Some(pattern) = pattern
             && (!pattern.contains('%') || StrftimeItems::new(pattern).parse().is_err())
         {
             let remedy =
                 "Write it as for strftime, such as '%Y-%m-%d %H:%M', or use format_datetime or parse_datetime.";
-            return Err(Failure::mistake("the pattern has no % field, or one that is not known", remedy));
+            return Err(PlanError::mistake("the pattern has no % field, or one that is not known", remedy));
         }
         let Coerced { exprs, fields } = Coerced::new(&**function, name, &arguments)?;
         let constants: Vec<_> = exprs.iter().map(Expr::as_literal).collect();
@@ -122,7 +122,7 @@ impl Planner<'_> {
             _ => function.call(exprs),
         };
         let options = self.state.config_options();
-        let folded = Typed { expr, data_type: Type::Unknown }.folded(options).expr;
+        let folded = TypedExpr { expr, data_type: SqlType::Unknown }.folded(options).expr;
         Ok(Some(conformed(folded, &result).folded(options)))
     }
 }

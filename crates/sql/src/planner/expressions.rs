@@ -1,23 +1,23 @@
-//! From an expression's syntax to a [`Typed`] expression.
+//! From an expression's syntax to a [`TypedExpr`] expression.
 
 use datafusion::logical_expr::Expr;
-use icesonde_functions::{Arithmetic, Comparison, Constant, Function, RowField, Type, Zone};
+use icesonde_functions::{Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlType, SqlTimeZone};
 use sqlparser::ast;
 use sqlparser::ast::{BinaryOperator, CastKind, Spanned, UnaryOperator};
 
 use super::grouping::Grouping;
 use super::literals::{interval_literal, literal};
 use super::scope::{Scope, Symbol};
-use super::steps::Step;
-use super::typed::Typed;
-use super::{Failure, Planner, Result};
+use super::steps::PlanStep;
+use super::typed::TypedExpr;
+use super::{PlanError, QueryPlanner, Result};
 
 /// Plans the expressions of one clause, and collects what they need.
-pub struct Clause<'a> {
-    pub planner: &'a Planner<'a>,
+pub struct ClausePlanner<'a> {
+    pub planner: &'a QueryPlanner<'a>,
     /// As a message names it.
     pub name: &'static str,
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
     /// Set where aggregates may stand.
     pub grouping: Option<Grouping>,
     /// Set where window functions may stand, to the windows that have names.
@@ -26,22 +26,22 @@ pub struct Clause<'a> {
     pub select_items: &'a [ast::SelectItem],
 }
 
-impl<'a> Clause<'a> {
-    pub fn new(planner: &'a Planner<'a>, name: &'static str) -> Self {
+impl<'a> ClausePlanner<'a> {
+    pub fn new(planner: &'a QueryPlanner<'a>, name: &'static str) -> Self {
         Self { planner, name, steps: Vec::new(), grouping: None, windows: None, select_items: &[] }
     }
 
     /// A column that holds the value.
-    pub fn column_for(&mut self, value: Typed) -> Symbol {
+    pub fn column_for(&mut self, value: TypedExpr) -> Symbol {
         if let Expr::Column(column) = value.expr {
             return Symbol { column, data_type: value.data_type };
         }
         let symbol = self.planner.symbol("value", &value.data_type);
-        self.steps.push(Step::Compute(symbol.defined_as(value.expr)));
+        self.steps.push(PlanStep::Compute(symbol.defined_as(value.expr)));
         symbol
     }
 
-    pub fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
+    pub fn plan(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         if let Some(grouping) = &self.grouping
             && let Some(known) =
                 grouping.known(expr, if self.planner.is_aggregate_call(expr) { &grouping.scope } else { scope })
@@ -51,19 +51,19 @@ impl<'a> Clause<'a> {
         let planned = self
             .plan_parts(expr, scope)
             .map_err(|failure| if failure.span.is_some() { failure } else { failure.at(span_of(expr)) })?;
-        Ok(if self.planner.reads_times_in_utc.get() { planned.read_in(Zone::UTC) } else { planned })
+        Ok(if self.planner.reads_times_in_utc.get() { planned.read_in(SqlTimeZone::UTC) } else { planned })
     }
 
     pub fn plan_all<'e>(
         &mut self,
         exprs: impl IntoIterator<Item = &'e ast::Expr>,
         scope: &Scope,
-    ) -> Result<Vec<Typed>> {
+    ) -> Result<Vec<TypedExpr>> {
         exprs.into_iter().map(|expr| self.plan(expr, scope)).collect()
     }
 
-    pub fn condition(&mut self, expr: &ast::Expr, scope: &Scope, place: &str) -> Result<Typed> {
-        self.plan(expr, scope)?.expect(&Type::Boolean, place).map_err(|failure| failure.at(span_of(expr)))
+    pub fn condition(&mut self, expr: &ast::Expr, scope: &Scope, place: &str) -> Result<TypedExpr> {
+        self.plan(expr, scope)?.expect(&SqlType::Boolean, place).map_err(|failure| failure.at(span_of(expr)))
     }
 
     pub fn call<'e>(
@@ -71,11 +71,11 @@ impl<'a> Clause<'a> {
         name: &str,
         arguments: impl IntoIterator<Item = &'e ast::Expr>,
         scope: &Scope,
-    ) -> Result<Typed> {
-        Typed::call(name, self.plan_all(arguments, scope)?)
+    ) -> Result<TypedExpr> {
+        TypedExpr::call(name, self.plan_all(arguments, scope)?)
     }
 
-    fn plan_parts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
+    fn plan_parts(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
         match expr {
             Syntax::Nested(inner) => self.plan(inner, scope),
@@ -85,13 +85,13 @@ impl<'a> Clause<'a> {
             Syntax::Value(value) => literal(&value.value),
             Syntax::TypedString(typed) => {
                 let text = typed.value.clone().into_string().ok_or_else(|| unknown_form(expr))?;
-                Typed::of_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
+                TypedExpr::of_constant(Constant::typed(&typed.data_type.to_string(), &text)?)
             }
             Syntax::Interval(interval) => interval_literal(interval),
             Syntax::UnaryOp { op, expr: operand } => self.unary(op, operand, scope),
             Syntax::BinaryOp { left, op, right } => self.binary(left, op, right, scope),
             Syntax::Cast { kind, expr, data_type, array: false, format: None } => {
-                cast(self.plan(expr, scope)?, &Type::parse(&data_type.to_string())?, kind)
+                cast(self.plan(expr, scope)?, &SqlType::parse(&data_type.to_string())?, kind)
             }
             Syntax::Case { operand, conditions, else_result, .. } => {
                 self.case(operand.as_deref(), conditions, else_result.as_deref(), scope)
@@ -99,7 +99,7 @@ impl<'a> Clause<'a> {
             Syntax::Function(function) => self.function(function, scope),
             Syntax::Subquery(query) => self.scalar_subquery(query, scope),
             Syntax::Array(array) => self.call("$array", &array.elem, scope),
-            Syntax::Tuple(fields) if !fields.is_empty() => Typed::row(self.plan_all(fields, scope)?),
+            Syntax::Tuple(fields) if !fields.is_empty() => TypedExpr::row(self.plan_all(fields, scope)?),
             Syntax::Struct { values, fields } if fields.is_empty() => {
                 let field = |(place, value): (usize, &'_ Syntax)| match value {
                     Syntax::Named { expr, name } => (name.value.clone(), (**expr).clone()),
@@ -114,7 +114,7 @@ impl<'a> Clause<'a> {
             ),
             Syntax::Map(map) => {
                 let keys = self.call("$array", map.entries.iter().map(|entry| &*entry.key), scope)?;
-                Typed::call(
+                TypedExpr::call(
                     "map",
                     vec![keys, self.call("$array", map.entries.iter().map(|entry| &*entry.value), scope)?],
                 )
@@ -124,7 +124,7 @@ impl<'a> Clause<'a> {
     }
 
     /// The functions that have a syntax of their own.
-    fn special_function(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Option<Typed>> {
+    fn special_function(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Option<TypedExpr>> {
         use ast::Expr as Syntax;
         let whole = ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime);
         let (name, arguments): (_, Vec<&Syntax>) = match expr {
@@ -157,7 +157,7 @@ impl<'a> Clause<'a> {
         self.call(&name, arguments, scope).map(Some)
     }
 
-    fn unary(&mut self, operator: &UnaryOperator, operand: &ast::Expr, scope: &Scope) -> Result<Typed> {
+    fn unary(&mut self, operator: &UnaryOperator, operand: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         match (operator, operand) {
             (UnaryOperator::Not, _) => Ok(self.condition(operand, scope, "NOT")?.negated_if(true)),
             // The least bigint has no positive twin.
@@ -169,9 +169,9 @@ impl<'a> Clause<'a> {
             (UnaryOperator::Minus, _) => self.call("$negate", [operand], scope),
             (UnaryOperator::Plus, _) => {
                 let value = self.plan(operand, scope)?;
-                Typed::call("$negate", vec![value.clone()]).map(|_| value)
+                TypedExpr::call("$negate", vec![value.clone()]).map(|_| value)
             }
-            _ => Err(Failure::unsupported(
+            _ => Err(PlanError::unsupported(
                 &format!("the operator {operator}"),
                 "Use a function of Trino's in its place.",
             )),
@@ -184,10 +184,10 @@ impl<'a> Clause<'a> {
         operator: &BinaryOperator,
         right: &ast::Expr,
         scope: &Scope,
-    ) -> Result<Typed> {
+    ) -> Result<TypedExpr> {
         if let BinaryOperator::And | BinaryOperator::Or = operator {
             let name = operator.to_string();
-            let join = if *operator == BinaryOperator::And { Typed::and } else { Typed::or };
+            let join = if *operator == BinaryOperator::And { TypedExpr::and } else { TypedExpr::or };
             return Ok(join(self.condition(left, scope, &name)?, self.condition(right, scope, &name)?));
         }
         let (left, right) = (self.plan(left, scope)?, self.plan(right, scope)?);
@@ -199,7 +199,7 @@ impl<'a> Clause<'a> {
             BinaryOperator::Divide => left.compute(Arithmetic::Divide, right),
             BinaryOperator::Modulo => left.compute(Arithmetic::Modulus, right),
             BinaryOperator::StringConcat => concat(vec![left, right]),
-            _ => Err(Failure::unsupported(
+            _ => Err(PlanError::unsupported(
                 &format!("the operator {operator}"),
                 "Use a function in its place, such as regexp_like, power, bitwise_and, contains or json_extract.",
             )),
@@ -212,29 +212,29 @@ impl<'a> Clause<'a> {
         branches: &[ast::CaseWhen],
         otherwise: Option<&ast::Expr>,
         scope: &Scope,
-    ) -> Result<Typed> {
+    ) -> Result<TypedExpr> {
         let tests = self.plan_all(branches.iter().map(|branch| &branch.condition), scope)?;
         let results = self.plan_all(branches.iter().map(|branch| &branch.result), scope)?;
         let otherwise = otherwise.map(|result| self.plan(result, scope)).transpose()?;
-        let choose = |tests: Vec<Typed>| Typed::case(tests.into_iter().zip(results).collect(), otherwise, "CASE");
+        let choose = |tests: Vec<TypedExpr>| TypedExpr::case(tests.into_iter().zip(results).collect(), otherwise, "CASE");
         let Some(operand) = operand else { return choose(tests) };
         self.planner.reusing(self.plan(operand, scope)?, |operand| {
             choose(
                 tests
                     .into_iter()
-                    .map(|test| operand.clone().compare(Comparison::Equal, test))
+                    .map(|test| operand.clone().compare(ComparisonOperator::Equal, test))
                     .collect::<Result<_>>()?,
             )
         })
     }
 
-    fn named_row(&mut self, fields: Vec<(String, ast::Expr)>, scope: &Scope) -> Result<Typed> {
+    fn named_row(&mut self, fields: Vec<(String, ast::Expr)>, scope: &Scope) -> Result<TypedExpr> {
         let values = self.plan_all(fields.iter().map(|(_, value)| value), scope)?;
-        let field = |((name, _), value): ((String, _), &Typed)| RowField {
+        let field = |((name, _), value): ((String, _), &TypedExpr)| RowField {
             name: Some(name),
             data_type: value.data_type.clone(),
         };
-        Typed::apply(Function::row(Type::Row(fields.into_iter().zip(&values).map(field).collect())), values)
+        TypedExpr::apply(Function::row(SqlType::Row(fields.into_iter().zip(&values).map(field).collect())), values)
     }
 }
 
@@ -243,22 +243,22 @@ pub fn span_of(expr: &ast::Expr) -> sqlparser::tokenizer::Span {
     if let ast::Expr::Function(function) = expr { function.name.span() } else { expr.span() }
 }
 
-pub fn unknown_form(expr: &ast::Expr) -> Failure {
-    Failure::unsupported(
+pub fn unknown_form(expr: &ast::Expr) -> PlanError {
+    PlanError::unsupported(
         &format!("the expression {:.80}", expr.to_string()),
         "Write it with Trino's functions and operators.",
     )
 }
 
-pub fn comparison_of(operator: &BinaryOperator) -> Option<Comparison> {
+pub fn comparison_of(operator: &BinaryOperator) -> Option<ComparisonOperator> {
     Some(match operator {
-        BinaryOperator::Eq => Comparison::Equal,
-        BinaryOperator::NotEq => Comparison::NotEqual,
-        BinaryOperator::Lt => Comparison::Less,
-        BinaryOperator::LtEq => Comparison::LessOrEqual,
-        BinaryOperator::Gt => Comparison::Greater,
-        BinaryOperator::GtEq => Comparison::GreaterOrEqual,
-        BinaryOperator::Spaceship => Comparison::NotDistinct,
+        BinaryOperator::Eq => ComparisonOperator::Equal,
+        BinaryOperator::NotEq => ComparisonOperator::NotEqual,
+        BinaryOperator::Lt => ComparisonOperator::Less,
+        BinaryOperator::LtEq => ComparisonOperator::LessOrEqual,
+        BinaryOperator::Gt => ComparisonOperator::Greater,
+        BinaryOperator::GtEq => ComparisonOperator::GreaterOrEqual,
+        BinaryOperator::Spaceship => ComparisonOperator::NotDistinct,
         _ => return None,
     })
 }
@@ -288,36 +288,36 @@ fn extracted(field: &ast::DateTimeField) -> Result<String> {
     if FIELDS.contains(&&*name) {
         return Ok(name);
     }
-    Err(Failure::mistake(
+    Err(PlanError::mistake(
         format!("EXTRACT has no field {field}"),
         format!("Use to_unixtime, millisecond, or one of {}.", FIELDS.join(", ")),
     ))
 }
 
-pub fn cast(value: Typed, to: &Type, kind: &CastKind) -> Result<Typed> {
+pub fn cast(value: TypedExpr, to: &SqlType, kind: &CastKind) -> Result<TypedExpr> {
     let value = match to {
-        Type::TimestampTz(..) => value,
-        Type::Date | Type::Time(_) | Type::Timestamp(_) => value.on_own_clock()?,
+        SqlType::TimestampTz(..) => value,
+        SqlType::Date | SqlType::Time(_) | SqlType::Timestamp(_) => value.on_own_clock()?,
         _ => value.in_one_zone()?,
     };
     let function = Function::explicit_cast(&value.argument(), to)?;
     if function.result == value.data_type {
         return Ok(value);
     }
-    Typed::apply(
+    TypedExpr::apply(
         if matches!(kind, CastKind::TryCast | CastKind::SafeCast) { function.or_null() } else { function },
         vec![value],
     )
 }
 
 /// Beside a text, Spark takes a whole number, a decimal or a date for its text, where Trino asks for a cast.
-pub fn concat(parts: Vec<Typed>) -> Result<Typed> {
-    let is_text = parts.iter().any(|part| part.data_type == Type::Varchar)
+pub fn concat(parts: Vec<TypedExpr>) -> Result<TypedExpr> {
+    let is_text = parts.iter().any(|part| part.data_type == SqlType::Varchar)
         && !parts.iter().any(|part| part.data_type.is_nested());
-    let as_text = |part: Typed| {
+    let as_text = |part: TypedExpr| {
         let has_plain_text =
-            part.data_type.decimal_shape().is_some() || matches!(part.data_type, Type::Date | Type::Boolean);
-        if is_text && has_plain_text { part.cast(&Type::Varchar) } else { Ok(part) }
+            part.data_type.decimal_shape().is_some() || matches!(part.data_type, SqlType::Date | SqlType::Boolean);
+        if is_text && has_plain_text { part.cast(&SqlType::Varchar) } else { Ok(part) }
     };
-    Typed::call("concat", parts.into_iter().map(as_text).collect::<Result<_>>()?)
+    TypedExpr::call("concat", parts.into_iter().map(as_text).collect::<Result<_>>()?)
 }

@@ -7,12 +7,12 @@ use sqlparser::tokenizer::Span;
 use crate::errors::explain;
 
 #[derive(Debug)]
-pub struct Failure {
+pub struct PlanError {
     pub problem: Box<Problem>,
     pub span: Option<Span>,
 }
 
-impl Failure {
+impl PlanError {
     pub(super) fn new(cause: Cause, detail: impl Into<String>, remedy: impl Into<String>) -> Self {
         Problem::new(cause, detail).remedy(remedy).into()
     }
@@ -33,13 +33,13 @@ impl Failure {
     }
 }
 
-impl From<Problem> for Failure {
+impl From<Problem> for PlanError {
     fn from(problem: Problem) -> Self {
         Self { problem: problem.into(), span: None }
     }
 }
 
-impl From<DataFusionError> for Failure {
+impl From<DataFusionError> for PlanError {
     fn from(error: DataFusionError) -> Self {
         explain(error).into()
     }

@@ -2,39 +2,39 @@
 
 use datafusion::catalog::TableFunctionArgs;
 use datafusion::logical_expr::Expr;
-use icesonde_functions::Type;
+use icesonde_functions::SqlType;
 use sqlparser::ast;
 use sqlparser::ast::{FunctionArg, FunctionArgExpr, Spanned, TableAlias, TableFactor};
 
 use super::datafusion_functions::conformed;
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::lateral::Unnesting;
-use super::scope::{Field, Relation, Scope, Symbol, Visibility, is_same_name};
-use super::typed::Typed;
-use super::{Failure, Planner, Result, Table, nodes};
+use super::scope::{ScopeField, RelationPlan, Scope, Symbol, Visibility, is_same_name};
+use super::typed::TypedExpr;
+use super::{PlanError, QueryPlanner, Result, QueryTable, nodes};
 
 /// The names that an item of `FROM` can see.
 #[derive(Clone)]
-pub struct Surroundings {
+pub struct FromScopes {
     pub outer: Scope,
     /// With the items before it, which `UNNEST` and `LATERAL` see too.
     pub lateral: Scope,
 }
 
-impl Surroundings {
-    pub fn after(&self, before: &Relation) -> Self {
+impl FromScopes {
+    pub fn after(&self, before: &RelationPlan) -> Self {
         Self { outer: self.outer.clone(), lateral: self.lateral.with_fields(before.fields.clone()).around_subquery() }
     }
 }
 
 /// The relation under an alias, which may name its columns too.
-pub fn aliased(mut relation: Relation, alias: Option<&TableAlias>) -> Result<Relation> {
+pub fn aliased(mut relation: RelationPlan, alias: Option<&TableAlias>) -> Result<RelationPlan> {
     let Some(alias) = alias else { return Ok(relation) };
     relation.fields.retain(|field| field.visibility != Visibility::QualifiedOnly);
     let mut shown: Vec<_> = relation.fields.iter_mut().filter(|field| field.visibility == Visibility::Shown).collect();
     if !alias.columns.is_empty() && alias.columns.len() != shown.len() {
         let detail = format!("{} names {} columns, and has {}", alias.name.value, alias.columns.len(), shown.len());
-        return Err(Failure::mistake(
+        return Err(PlanError::mistake(
             detail,
             "Give a name for each column. UNNEST gives one for each field of a struct, and two for a map.",
         )
@@ -54,26 +54,26 @@ pub fn aliased(mut relation: Relation, alias: Option<&TableAlias>) -> Result<Rel
     Ok(relation)
 }
 
-impl Planner<'_> {
-    pub(super) fn from(&self, items: &[ast::TableWithJoins], outer: &Scope) -> Result<Relation> {
-        let around = Surroundings { outer: outer.clone(), lateral: outer.clone() };
+impl QueryPlanner<'_> {
+    pub(super) fn from(&self, items: &[ast::TableWithJoins], outer: &Scope) -> Result<RelationPlan> {
+        let around = FromScopes { outer: outer.clone(), lateral: outer.clone() };
         let Some((first, rest)) = items.split_first() else {
-            return Ok(Relation { plan: nodes::one_row(), fields: Vec::new() });
+            return Ok(RelationPlan { plan: nodes::one_row(), fields: Vec::new() });
         };
         rest.iter().try_fold(self.joins(first, &around)?, |left, item| {
             let right = self.joins(item, &around.after(&left))?;
-            Ok(Relation { plan: self.lateral(left.plan, right.plan)?, fields: [left.fields, right.fields].concat() })
+            Ok(RelationPlan { plan: self.lateral(left.plan, right.plan)?, fields: [left.fields, right.fields].concat() })
         })
     }
 
-    pub(super) fn factor(&self, factor: &TableFactor, around: &Surroundings) -> Result<Relation> {
+    pub(super) fn factor(&self, factor: &TableFactor, around: &FromScopes) -> Result<RelationPlan> {
         self.count_relation()?;
         match factor {
             TableFactor::Table { sample: Some(_), .. } | TableFactor::Derived { sample: Some(_), .. } => {
-                Err(Failure::unsupported("TABLESAMPLE", "Write WHERE random() < 0.1, or use LIMIT."))
+                Err(PlanError::unsupported("TABLESAMPLE", "Write WHERE random() < 0.1, or use LIMIT."))
             }
             TableFactor::Table { partitions, .. } if !partitions.is_empty() => {
-                Err(Failure::unsupported("PARTITION after a table", "Use WHERE."))
+                Err(PlanError::unsupported("PARTITION after a table", "Use WHERE."))
             }
             TableFactor::Table { name, alias, args, with_hints, with_ordinality: false, .. }
                 if with_hints.is_empty() =>
@@ -86,7 +86,7 @@ impl Planner<'_> {
                     (_, Some(cte), _) => self.cte(cte)?,
                     (_, _, Some(table)) => self.table(table)?,
                     _ => {
-                        return Err(Failure::mistake(
+                        return Err(PlanError::mistake(
                             format!("{key} names itself outside a union's second part"),
                             "Write it as SELECT … UNION ALL SELECT … FROM it.",
                         ));
@@ -101,17 +101,17 @@ impl Planner<'_> {
                 aliased(self.joins(table_with_joins, around)?, alias.as_ref())
             }
             TableFactor::Pivot { .. } | TableFactor::Unpivot { .. } => {
-                Err(Failure::unsupported("PIVOT or UNPIVOT", "Use aggregates with FILTER, or CROSS JOIN UNNEST."))
+                Err(PlanError::unsupported("PIVOT or UNPIVOT", "Use aggregates with FILTER, or CROSS JOIN UNNEST."))
             }
             TableFactor::UNNEST { with_offset: false, .. } => self.unnest(factor, false, around),
-            _ => Err(Failure::unsupported(
+            _ => Err(PlanError::unsupported(
                 &format!("{:.60} in FROM", factor.to_string()),
                 "Name a table, a subquery or UNNEST there.",
             )),
         }
     }
 
-    fn table(&self, table: &Table) -> Result<Relation> {
+    fn table(&self, table: &QueryTable) -> Result<RelationPlan> {
         let plan = self.scan(table.name.last().map_or("table", String::as_str), table.scanned.clone())?;
         let scanned = plan.schema().columns();
         let mut fields = Vec::new();
@@ -124,31 +124,31 @@ impl Planner<'_> {
                 conversions.push(symbol.defined_as(converted.expr));
             }
             let visibility = if column.is_hidden { Visibility::Hidden } else { Visibility::Shown };
-            fields.push(Field { qualifier: table.name.clone(), name: column.name.clone(), symbol, visibility });
+            fields.push(ScopeField { qualifier: table.name.clone(), name: column.name.clone(), symbol, visibility });
         }
-        Ok(Relation { plan: nodes::extend(plan, conversions)?, fields })
+        Ok(RelationPlan { plan: nodes::extend(plan, conversions)?, fields })
     }
 
     /// DataFusion's `generate_series` and `range`.
-    fn table_function(&self, name: &str, arguments: &[FunctionArg]) -> Result<Relation> {
+    fn table_function(&self, name: &str, arguments: &[FunctionArg]) -> Result<RelationPlan> {
         let function = self.state.table_functions().get(&name.to_lowercase()).ok_or_else(|| {
-            Failure::mistake(
+            PlanError::mistake(
                 format!("there is no table function {name}"),
                 "Use changes, appends, read_csv, generate_series or UNNEST.",
             )
         })?;
         let wrong = || {
-            Failure::mistake(
+            PlanError::mistake(
                 format!("{name} does not take these arguments"),
                 format!("Give it constants, as in {name}(1, 100)."),
             )
         };
         let constant = |argument: &FunctionArg| {
             let FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) = argument else { return Err(wrong()) };
-            let value = Clause::new(self, "a table function").plan(expr, &Scope::default())?;
+            let value = ClausePlanner::new(self, "a table function").plan(expr, &Scope::default())?;
             let value = match value.data_type {
-                Type::Timestamp(_) => value.cast(&Type::Timestamp(9))?,
-                Type::TimestampTz(_, zone) => value.cast(&Type::TimestampTz(9, zone))?,
+                SqlType::Timestamp(_) => value.cast(&SqlType::Timestamp(9))?,
+                SqlType::TimestampTz(_, zone) => value.cast(&SqlType::TimestampTz(9, zone))?,
                 _ => value,
             };
             Ok(super::datafusion_functions::in_arrow_terms(&value)?.0)
@@ -158,29 +158,29 @@ impl Planner<'_> {
             .create_table_provider_with_args(TableFunctionArgs::new(&constants, self.state))
             .map_err(|_| wrong())?;
         let plan = self.scan(name, provider)?;
-        let mut clause = Clause::new(self, "a table function");
-        let field = |(column, field): (_, &datafusion::arrow::datatypes::FieldRef)| Field {
+        let mut clause = ClausePlanner::new(self, "a table function");
+        let field = |(column, field): (_, &datafusion::arrow::datatypes::FieldRef)| ScopeField {
             qualifier: vec![name.to_owned()],
-            ..Field::new(field.name(), clause.column_for(conformed(Expr::Column(column), field.data_type())))
+            ..ScopeField::new(field.name(), clause.column_for(conformed(Expr::Column(column), field.data_type())))
         };
         let fields = plan.schema().columns().into_iter().zip(plan.schema().fields()).map(field).collect();
-        Ok(Relation { plan: self.take_steps(plan, clause.steps)?, fields })
+        Ok(RelationPlan { plan: self.take_steps(plan, clause.steps)?, fields })
     }
 
     /// A map gives its keys and its values, and an array of rows their fields.
-    pub(super) fn unnest(&self, factor: &TableFactor, keeps_empty: bool, around: &Surroundings) -> Result<Relation> {
+    pub(super) fn unnest(&self, factor: &TableFactor, keeps_empty: bool, around: &FromScopes) -> Result<RelationPlan> {
         let TableFactor::UNNEST { alias, array_exprs, with_ordinality, .. } = factor else {
             return self.factor(factor, around);
         };
-        let mut clause = Clause::new(self, "UNNEST");
+        let mut clause = ClausePlanner::new(self, "UNNEST");
         let mut arrays = Vec::new();
         for expr in array_exprs {
             let value = clause.plan(expr, &around.lateral)?;
             arrays.push(match value.data_type {
-                Type::Array(_) => (value, None),
-                Type::Map(..) => (Typed::call("map_entries", vec![value])?, Some(["key", "value"])),
+                SqlType::Array(_) => (value, None),
+                SqlType::Map(..) => (TypedExpr::call("map_entries", vec![value])?, Some(["key", "value"])),
                 other => {
-                    return Err(Failure::mistake(
+                    return Err(PlanError::mistake(
                         format!("UNNEST needs an array or a map, and not {}", other.with_article()),
                         "For JSON, write CAST(json_parse(x) AS array(json)).",
                     )
@@ -189,9 +189,9 @@ impl Planner<'_> {
             });
         }
         let mut unnested = Vec::new();
-        let mut elements_of = |array: Typed| {
+        let mut elements_of = |array: TypedExpr| {
             let element = self
-                .symbol("element", if let Type::Array(element) = &array.data_type { element } else { &Type::Unknown });
+                .symbol("element", if let SqlType::Array(element) = &array.data_type { element } else { &SqlType::Unknown });
             unnested.push((element.defined_as(array.expr), element.column.clone()));
             element.typed()
         };
@@ -202,11 +202,11 @@ impl Planner<'_> {
         let mut ordinals = Vec::new();
         for (array, map_names) in arrays {
             if *with_ordinality {
-                ordinals.push(elements_of(Typed::call("$ordinals", vec![array.clone()])?));
+                ordinals.push(elements_of(TypedExpr::call("$ordinals", vec![array.clone()])?));
             }
             let element = elements_of(array);
             match &element.data_type {
-                Type::Row(fields) if !keeps_rows || fields.len() == 1 || map_names.is_some() => {
+                SqlType::Row(fields) if !keeps_rows || fields.len() == 1 || map_names.is_some() => {
                     for (place, field) in fields.iter().enumerate() {
                         let name = map_names.map(|names| names[place].to_owned()).or(field.name.clone());
                         columns.push((name.unwrap_or_else(|| format!("field{place}")), element.clone().field(place)?));
@@ -221,7 +221,7 @@ impl Planner<'_> {
         let (arrays, unnested) = unnested.into_iter().unzip();
         let input = nodes::project(self.take_steps(nodes::one_row(), std::mem::take(&mut clause.steps))?, arrays)?;
         let plan = Unnesting { columns: unnested, keeps_empty }.over(input)?;
-        let fields = columns.into_iter().map(|(name, value)| Field::new(name, clause.column_for(value))).collect();
-        aliased(Relation { plan: self.take_steps(plan, clause.steps)?, fields }, alias.as_ref())
+        let fields = columns.into_iter().map(|(name, value)| ScopeField::new(name, clause.column_for(value))).collect();
+        aliased(RelationPlan { plan: self.take_steps(plan, clause.steps)?, fields }, alias.as_ref())
     }
 }

@@ -4,19 +4,19 @@ use std::ops::ControlFlow;
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan};
-use icesonde_functions::{Arithmetic, Type};
+use icesonde_functions::{Arithmetic, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{
     GroupByExpr, GroupByWithModifier, Ident, Visit, Visitor, visit_expressions, visit_expressions_mut,
 };
 
 use super::calls::name_of;
-use super::expressions::Clause;
-use super::scope::{Field, Scope, Symbol, Visibility};
+use super::expressions::ClausePlanner;
+use super::scope::{ScopeField, Scope, Symbol, Visibility};
 use super::select_items::{Item, by_position};
-use super::steps::Step;
-use super::typed::Typed;
-use super::{Failure, Planner, Result, nodes};
+use super::steps::PlanStep;
+use super::typed::TypedExpr;
+use super::{PlanError, QueryPlanner, Result, nodes};
 
 const MAX_SETS: usize = 2048;
 
@@ -24,10 +24,10 @@ pub struct Grouping {
     /// Of the rows before they are grouped, which an aggregate's arguments see.
     pub scope: Scope,
     /// What the keys and the aggregates' arguments need.
-    pub steps: Vec<Step>,
+    pub steps: Vec<PlanStep>,
     pub aggregates: Vec<Expr>,
     /// The keys and the aggregates so far, by their [canonical] syntax.
-    known: Vec<(ast::Expr, Typed)>,
+    known: Vec<(ast::Expr, TypedExpr)>,
     sets: Vec<Vec<Column>>,
     /// Which keys a row's set lacks. See [`nodes::aggregate_sets`].
     absent: Symbol,
@@ -35,7 +35,7 @@ pub struct Grouping {
 
 impl Grouping {
     /// The key or the aggregate that an expression repeats.
-    pub fn known(&self, expr: &ast::Expr, scope: &Scope) -> Option<Typed> {
+    pub fn known(&self, expr: &ast::Expr, scope: &Scope) -> Option<TypedExpr> {
         if self.known.is_empty() || matches!(expr, ast::Expr::Value(_) | ast::Expr::Nested(_)) {
             return None;
         }
@@ -44,12 +44,12 @@ impl Grouping {
     }
 
     /// The key that holds a column.
-    pub fn key_for(&self, symbol: &Symbol) -> Option<Typed> {
+    pub fn key_for(&self, symbol: &Symbol) -> Option<TypedExpr> {
         let wanted = canonical_column(symbol);
         self.known.iter().find(|(known, _)| *known == wanted).map(|(_, value)| value.clone())
     }
 
-    pub fn remember(&mut self, expr: &ast::Expr, value: &Typed) {
+    pub fn remember(&mut self, expr: &ast::Expr, value: &TypedExpr) {
         self.known.push((canonical(expr, &self.scope), value.clone()));
     }
 
@@ -58,23 +58,23 @@ impl Grouping {
     }
 
     /// The fields as the clauses after `GROUP BY` see them.
-    pub fn grouped(&self, fields: &[Field]) -> Vec<Field> {
+    pub fn grouped(&self, fields: &[ScopeField]) -> Vec<ScopeField> {
         let keys = self.keys();
-        let field = |field: &Field| match field.visibility {
+        let field = |field: &ScopeField| match field.visibility {
             Visibility::QualifiedOnly if !keys.contains(&field.symbol.column) => None,
             _ if keys.contains(&field.symbol.column) => Some(field.clone()),
-            _ => Some(Field { visibility: Visibility::Ungrouped, ..field.clone() }),
+            _ => Some(ScopeField { visibility: Visibility::Ungrouped, ..field.clone() }),
         };
         fields.iter().filter_map(field).collect()
     }
 
-    pub fn apply(self, planner: &Planner, input: LogicalPlan) -> Result<LogicalPlan> {
+    pub fn apply(self, planner: &QueryPlanner, input: LogicalPlan) -> Result<LogicalPlan> {
         let keys = self.keys();
         let input = planner.take_steps(input, self.steps)?;
         match self.sets.len() {
             1 => nodes::aggregate(input, keys, self.aggregates),
             _ if keys.is_empty() || keys.len() > 32 => {
-                Err(Failure::unsupported("GROUPING SETS with no key or more than 32", "Use UNION ALL."))
+                Err(PlanError::unsupported("GROUPING SETS with no key or more than 32", "Use UNION ALL."))
             }
             _ => nodes::aggregate_sets(input, &self.sets, self.aggregates, &self.absent),
         }
@@ -128,7 +128,7 @@ pub fn canonical(expr: &ast::Expr, scope: &Scope) -> ast::Expr {
 
 /// Looks for a call of an aggregate outside any subquery.
 struct AggregateFinder<'a> {
-    planner: &'a Planner<'a>,
+    planner: &'a QueryPlanner<'a>,
     depth: usize,
 }
 
@@ -157,8 +157,8 @@ impl Visitor for AggregateFinder<'_> {
 /// The keys of each grouping set, as the query writes them.
 type Sets<'a> = Vec<Vec<&'a ast::Expr>>;
 
-fn too_many_sets() -> Failure {
-    Failure::mistake(format!("GROUP BY is limited to {MAX_SETS} grouping sets"), "Give CUBE fewer columns.")
+fn too_many_sets() -> PlanError {
+    PlanError::mistake(format!("GROUP BY is limited to {MAX_SETS} grouping sets"), "Give CUBE fewer columns.")
 }
 
 fn sets_of(element: &ast::Expr) -> Result<Sets<'_>> {
@@ -183,7 +183,7 @@ fn sets_of(element: &ast::Expr) -> Result<Sets<'_>> {
     })
 }
 
-impl<'a> Planner<'a> {
+impl<'a> QueryPlanner<'a> {
     /// One with `OVER` is a window function.
     pub(super) fn is_aggregate_call(&self, expr: &ast::Expr) -> bool {
         matches!(expr, ast::Expr::Function(function) if function.over.is_none() && self.is_aggregate(&name_of(function)))
@@ -212,14 +212,14 @@ impl<'a> Planner<'a> {
                     [GroupByWithModifier::Rollup] => vec![ast::Expr::Rollup(groups())],
                     [GroupByWithModifier::Cube] => vec![ast::Expr::Cube(groups())],
                     _ => {
-                        return Err(Failure::unsupported(
+                        return Err(PlanError::unsupported(
                             "this form of GROUP BY",
                             "Write GROUP BY GROUPING SETS ((a, b), (a), ()).",
                         ));
                     }
                 }
             }
-            GroupByExpr::All(_) => return Err(Failure::unsupported("GROUP BY ALL with a modifier", "Name the keys.")),
+            GroupByExpr::All(_) => return Err(PlanError::unsupported("GROUP BY ALL with a modifier", "Name the keys.")),
         };
         let mut sets: Sets = vec![Vec::new()];
         for element in &elements {
@@ -229,7 +229,7 @@ impl<'a> Planner<'a> {
             }
             sets = sets.iter().flat_map(|before| own.iter().map(|set| [&before[..], set].concat())).collect();
         }
-        let mut clause = Clause { select_items: &select.projection, ..Clause::new(self, "GROUP BY") };
+        let mut clause = ClausePlanner { select_items: &select.projection, ..ClausePlanner::new(self, "GROUP BY") };
         let mut known = Vec::new();
         let mut key_sets = Vec::new();
         for set in sets {
@@ -237,7 +237,7 @@ impl<'a> Planner<'a> {
                 set.into_iter().map(|key| clause.key(key, items, &mut known, scope)).collect::<Result<_>>()?;
             key_sets.push(nodes::without_repeats(keys.iter()));
         }
-        let absent = self.symbol("grouping", &Type::Bigint);
+        let absent = self.symbol("grouping", &SqlType::Bigint);
         Ok(Grouping {
             scope: scope.clone(),
             steps: clause.steps,
@@ -249,13 +249,13 @@ impl<'a> Planner<'a> {
     }
 }
 
-impl Clause<'_> {
+impl ClausePlanner<'_> {
     /// A number is a position in `SELECT`, and a name that no column has is an alias there.
     fn key(
         &mut self,
         key: &ast::Expr,
         items: &[Item],
-        known: &mut Vec<(ast::Expr, Typed)>,
+        known: &mut Vec<(ast::Expr, TypedExpr)>,
         scope: &Scope,
     ) -> Result<Column> {
         let own = Item::of(key);
@@ -279,24 +279,24 @@ impl Clause<'_> {
     }
 
     /// `grouping(a, b)`: a bit for each key that a row's set lacks, the highest for the first.
-    pub fn grouping_bits(&self, arguments: &[Typed]) -> Result<Typed> {
+    pub fn grouping_bits(&self, arguments: &[TypedExpr]) -> Result<TypedExpr> {
         let misplaced = || {
-            Failure::mistake(
+            PlanError::mistake(
                 "grouping takes keys of GROUP BY",
                 "Call it after GROUP BY, with columns that are named there.",
             )
         };
         let grouping = self.grouping.as_ref().ok_or_else(misplaced)?;
         let keys = grouping.keys();
-        let mut bits = Typed::bigint(0);
+        let mut bits = TypedExpr::bigint(0);
         for argument in arguments {
             let place =
                 keys.iter().rev().position(|key| argument.expr.try_as_col() == Some(key)).ok_or_else(misplaced)?;
-            let absent = if grouping.sets.len() > 1 { grouping.absent.typed() } else { Typed::bigint(0) };
+            let absent = if grouping.sets.len() > 1 { grouping.absent.typed() } else { TypedExpr::bigint(0) };
             let bit = absent
-                .compute(Arithmetic::Divide, Typed::bigint(1 << place.min(62)))?
-                .compute(Arithmetic::Modulus, Typed::bigint(2))?;
-            bits = bits.compute(Arithmetic::Multiply, Typed::bigint(2))?.compute(Arithmetic::Add, bit)?;
+                .compute(Arithmetic::Divide, TypedExpr::bigint(1 << place.min(62)))?
+                .compute(Arithmetic::Modulus, TypedExpr::bigint(2))?;
+            bits = bits.compute(Arithmetic::Multiply, TypedExpr::bigint(2))?.compute(Arithmetic::Add, bit)?;
         }
         Ok(bits)
     }

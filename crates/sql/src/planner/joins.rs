@@ -1,24 +1,24 @@
 //! Joins, with `ON`, `USING` or `NATURAL`.
 
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
-use icesonde_functions::Comparison;
+use icesonde_functions::ComparisonOperator;
 use sqlparser::ast;
 use sqlparser::ast::{Ident, JoinConstraint, JoinOperator, TableFactor};
 
-use super::expressions::Clause;
-use super::from::Surroundings;
+use super::expressions::ClausePlanner;
+use super::from::FromScopes;
 use super::lateral::outer_columns;
-use super::scope::{Field, Relation, Scope, Symbol, Visibility, is_same_name};
-use super::steps::Step;
-use super::typed::Typed;
-use super::{Failure, Planner, Result, nodes};
+use super::scope::{ScopeField, RelationPlan, Scope, Symbol, Visibility, is_same_name};
+use super::steps::PlanStep;
+use super::typed::TypedExpr;
+use super::{PlanError, QueryPlanner, Result, nodes};
 
-impl Planner<'_> {
-    pub(super) fn joins(&self, item: &ast::TableWithJoins, around: &Surroundings) -> Result<Relation> {
+impl QueryPlanner<'_> {
+    pub(super) fn joins(&self, item: &ast::TableWithJoins, around: &FromScopes) -> Result<RelationPlan> {
         item.joins.iter().try_fold(self.factor(&item.relation, around)?, |left, join| self.join(left, join, around))
     }
 
-    fn join(&self, left: Relation, join: &ast::Join, around: &Surroundings) -> Result<Relation> {
+    fn join(&self, left: RelationPlan, join: &ast::Join, around: &FromScopes) -> Result<RelationPlan> {
         let (kind, constraint) = match &join.join_operator {
             JoinOperator::Join(on) | JoinOperator::Inner(on) | JoinOperator::CrossJoin(on) => (JoinType::Inner, on),
             JoinOperator::Left(on) | JoinOperator::LeftOuter(on) => (JoinType::Left, on),
@@ -29,7 +29,7 @@ impl Planner<'_> {
             JoinOperator::RightSemi(on) => (JoinType::RightSemi, on),
             JoinOperator::RightAnti(on) => (JoinType::RightAnti, on),
             _ => {
-                return Err(Failure::unsupported(
+                return Err(PlanError::unsupported(
                     "this kind of join",
                     "Use an INNER, LEFT, RIGHT, FULL or CROSS JOIN.",
                 ));
@@ -41,7 +41,7 @@ impl Planner<'_> {
             && matches!(join.relation, TableFactor::UNNEST { with_offset: false, .. })
         {
             let right = self.unnest(&join.relation, true, &around.after(&left))?;
-            return Ok(Relation {
+            return Ok(RelationPlan {
                 plan: self.lateral(left.plan, right.plan)?,
                 fields: [left.fields, right.fields].concat(),
             });
@@ -59,7 +59,7 @@ impl Planner<'_> {
                 self.join_using(left, right, kind, names)?
             }
             JoinConstraint::Natural => {
-                let shown = |side: &Relation| {
+                let shown = |side: &RelationPlan| {
                     Vec::from_iter(
                         side.fields
                             .iter()
@@ -74,13 +74,13 @@ impl Planner<'_> {
             }
             JoinConstraint::On(condition) => {
                 let scope = around.outer.with_fields(fields.clone());
-                Relation { plan: self.join_on(left.plan, right.plan, kind, condition, &scope)?, fields }
+                RelationPlan { plan: self.join_on(left.plan, right.plan, kind, condition, &scope)?, fields }
             }
             JoinConstraint::None => {
-                Relation { plan: self.join_plans(left.plan, right.plan, kind, Vec::new())?, fields }
+                RelationPlan { plan: self.join_plans(left.plan, right.plan, kind, Vec::new())?, fields }
             }
         };
-        Ok(Relation { plan: joined.plan, fields: kept.unwrap_or(joined.fields) })
+        Ok(RelationPlan { plan: joined.plan, fields: kept.unwrap_or(joined.fields) })
     }
 
     /// A right join becomes a left one, and so only a full join has two outer sides.
@@ -96,7 +96,7 @@ impl Planner<'_> {
             JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti => {
                 self.join_lateral(left, right, kind, conditions)
             }
-            _ if outer_columns(&right).iter().any(|column| left.schema().has_column(column)) => Err(Failure::mistake(
+            _ if outer_columns(&right).iter().any(|column| left.schema().has_column(column)) => Err(PlanError::mistake(
                 "the right side of a RIGHT or FULL JOIN cannot name the left",
                 "Use a LEFT or a CROSS JOIN.",
             )),
@@ -116,15 +116,15 @@ impl Planner<'_> {
         if kind == JoinType::Inner {
             return self.filtered(self.lateral(left, right)?, Some(condition), "ON", scope);
         }
-        let mut clause = Clause::new(self, "ON");
+        let mut clause = ClausePlanner::new(self, "ON");
         let condition = clause.condition(condition, scope, "ON")?;
         // The subqueries are computed for the rows of one side, before the join.
-        let needed: Vec<_> = clause.steps.iter().flat_map(Step::columns).collect();
+        let needed: Vec<_> = clause.steps.iter().flat_map(PlanStep::columns).collect();
         match [&left, &right].map(|side| needed.iter().any(|column| side.schema().has_column(column))) {
             [_, false] => left = self.take_steps(left, clause.steps)?,
             [false, _] => right = self.take_steps(right, clause.steps)?,
             _ => {
-                return Err(Failure::unsupported(
+                return Err(PlanError::unsupported(
                     "a subquery on both sides of an outer join",
                     "Compute it in an inner query of each side.",
                 ));
@@ -134,12 +134,12 @@ impl Planner<'_> {
     }
 
     /// Each key comes first and once. Its value is that of whichever side has the row.
-    fn join_using(&self, left: Relation, right: Relation, kind: JoinType, names: Vec<Ident>) -> Result<Relation> {
+    fn join_using(&self, left: RelationPlan, right: RelationPlan, kind: JoinType, names: Vec<Ident>) -> Result<RelationPlan> {
         let scopes = [&left, &right].map(|side| Scope::default().with_fields(side.fields.clone()));
         let mut fields = [left.fields, right.fields].concat();
         let mut conditions = Vec::new();
         let mut keys = Vec::new();
-        let mut clause = Clause::new(self, "USING");
+        let mut clause = ClausePlanner::new(self, "USING");
         for name in names.iter().map(std::slice::from_ref) {
             let side = |scope: &Scope| Result::Ok(scope.find(name)?.ok_or_else(|| scope.missing(name))?.field.clone());
             let (own, other) = (side(&scopes[0])?, side(&scopes[1])?);
@@ -152,20 +152,20 @@ impl Planner<'_> {
             conditions.push(
                 own.symbol
                     .typed()
-                    .compare(Comparison::Equal, other.symbol.typed())
+                    .compare(ComparisonOperator::Equal, other.symbol.typed())
                     .map_err(|failure| failure.at(name[0].span))?
                     .expr,
             );
-            let mut sides = Typed::unify(vec![own.symbol.typed(), other.symbol.typed()], "USING")?;
+            let mut sides = TypedExpr::unify(vec![own.symbol.typed(), other.symbol.typed()], "USING")?;
             let key = match kind {
                 JoinType::Inner | JoinType::Left => sides.swap_remove(0),
                 JoinType::Right => sides.swap_remove(1),
                 JoinType::Full => self.coalesce(sides)?,
                 _ => continue,
             };
-            keys.push(Field::new(own.name, clause.column_for(key)));
+            keys.push(ScopeField::new(own.name, clause.column_for(key)));
         }
         let plan = self.take_steps(self.join_plans(left.plan, right.plan, kind, conditions)?, clause.steps)?;
-        Ok(Relation { plan, fields: [keys, fields].concat() })
+        Ok(RelationPlan { plan, fields: [keys, fields].concat() })
     }
 }

@@ -1,13 +1,13 @@
 //! The functions that take a lambda. Each maps the lambda over an array, and makes its result from that.
 
-use icesonde_functions::Type;
+use icesonde_functions::SqlType;
 use sqlparser::ast;
 
 use super::calls::wrong_arguments;
-use super::expressions::Clause;
-use super::scope::{Field, Scope, Symbol};
-use super::typed::{Typed, common_type};
-use super::{Failure, Result};
+use super::expressions::ClausePlanner;
+use super::scope::{ScopeField, Scope, Symbol};
+use super::typed::{TypedExpr, common_type};
+use super::{PlanError, Result};
 use crate::execution::{Closure, Evaluation};
 
 pub const NAMES: [&str; 10] = [
@@ -26,61 +26,61 @@ pub const NAMES: [&str; 10] = [
 /// A lambda's planned body, and the columns by which it knows its parameters.
 struct Lambda {
     parameters: Vec<Symbol>,
-    body: Typed,
+    body: TypedExpr,
 }
 
 impl Lambda {
-    fn call(self, evaluation: Evaluation, operands: Vec<Typed>, result: Type) -> Result<Typed> {
+    fn call(self, evaluation: Evaluation, operands: Vec<TypedExpr>, result: SqlType) -> Result<TypedExpr> {
         let operands = operands.into_iter().map(|operand| operand.expr).collect();
         let parameters: Vec<_> = self.parameters.into_iter().map(|parameter| parameter.column).collect();
-        Ok(Typed {
+        Ok(TypedExpr {
             expr: Closure::call(evaluation, operands, &parameters, self.body.expr, result.to_arrow())?,
             data_type: result,
         })
     }
 }
 
-impl Clause<'_> {
-    pub fn with_lambda(&mut self, name: &str, arguments: &[&ast::Expr], scope: &Scope) -> Result<Typed> {
+impl ClausePlanner<'_> {
+    pub fn with_lambda(&mut self, name: &str, arguments: &[&ast::Expr], scope: &Scope) -> Result<TypedExpr> {
         let planner = self.planner;
-        let call = |name: &str, argument: &Typed| Typed::call(name, vec![argument.clone()]);
+        let call = |name: &str, argument: &TypedExpr| TypedExpr::call(name, vec![argument.clone()]);
         let (first, rest) = arguments.split_first().ok_or_else(|| misused(name))?;
         planner.reusing(self.plan(first, scope)?, |first| match (name, &first.data_type, rest) {
-            ("transform", Type::Array(_), [lambda]) => self.each(first, 1, lambda, scope),
-            ("filter", Type::Array(_), [lambda]) => {
-                Typed::call("$keep", vec![first.clone(), self.test_each(first, 1, lambda, scope)?])
+            ("transform", SqlType::Array(_), [lambda]) => self.each(first, 1, lambda, scope),
+            ("filter", SqlType::Array(_), [lambda]) => {
+                TypedExpr::call("$keep", vec![first.clone(), self.test_each(first, 1, lambda, scope)?])
             }
-            ("all_match", Type::Array(_), [lambda]) => call("$all", &self.test_each(first, 1, lambda, scope)?),
-            ("any_match" | "none_match", Type::Array(_), [lambda]) => {
+            ("all_match", SqlType::Array(_), [lambda]) => call("$all", &self.test_each(first, 1, lambda, scope)?),
+            ("any_match" | "none_match", SqlType::Array(_), [lambda]) => {
                 Ok(call("$any", &self.test_each(first, 1, lambda, scope)?)?.negated_if(name == "none_match"))
             }
-            ("zip_with", Type::Array(_), [second, lambda]) => {
-                let pairs = Typed::call("zip", vec![first, self.plan(second, scope)?])?;
+            ("zip_with", SqlType::Array(_), [second, lambda]) => {
+                let pairs = TypedExpr::call("zip", vec![first, self.plan(second, scope)?])?;
                 self.each(pairs, 2, lambda, scope)
             }
-            ("map_filter", Type::Map(..), [lambda]) => {
+            ("map_filter", SqlType::Map(..), [lambda]) => {
                 let entries = call("map_entries", &first)?;
                 call(
                     "map_from_entries",
-                    &Typed::call("$keep", vec![entries.clone(), self.test_each(entries, 2, lambda, scope)?])?,
+                    &TypedExpr::call("$keep", vec![entries.clone(), self.test_each(entries, 2, lambda, scope)?])?,
                 )
             }
-            ("transform_keys", Type::Map(..), [lambda]) => Typed::call(
+            ("transform_keys", SqlType::Map(..), [lambda]) => TypedExpr::call(
                 "map",
                 vec![self.each(call("map_entries", &first)?, 2, lambda, scope)?, call("map_values", &first)?],
             ),
-            ("transform_values", Type::Map(..), [lambda]) => Typed::call(
+            ("transform_values", SqlType::Map(..), [lambda]) => TypedExpr::call(
                 "map",
                 vec![call("map_keys", &first)?, self.each(call("map_entries", &first)?, 2, lambda, scope)?],
             ),
-            ("reduce", Type::Array(_), [start, step, finish]) => self.reduce(first, [start, step, finish], scope),
+            ("reduce", SqlType::Array(_), [start, step, finish]) => self.reduce(first, [start, step, finish], scope),
             _ => Err(misused(name)),
         })
     }
 
-    fn lambda(&mut self, lambda: &ast::Expr, types: &[Type], scope: &Scope) -> Result<Lambda> {
+    fn lambda(&mut self, lambda: &ast::Expr, types: &[SqlType], scope: &Scope) -> Result<Lambda> {
         let wrong = || {
-            Failure::mistake(
+            PlanError::mistake(
                 format!("a lambda with {} parameters is needed here", types.len()),
                 "Write it as x -> x + 1, or as (k, v) -> v.",
             )
@@ -91,11 +91,11 @@ impl Clause<'_> {
         }
         let parameters: Vec<_> = types.iter().map(|data_type| self.planner.symbol("parameter", data_type)).collect();
         let fields =
-            lambda.params.iter().zip(&parameters).map(|(name, symbol)| Field::new(&name.name.value, symbol.clone()));
+            lambda.params.iter().zip(&parameters).map(|(name, symbol)| ScopeField::new(&name.name.value, symbol.clone()));
         let steps = self.steps.len();
         let body = self.plan(&lambda.body, &scope.with_fields(fields.collect()))?;
         if self.steps.len() > steps {
-            return Err(Failure::unsupported(
+            return Err(PlanError::unsupported(
                 "a subquery or a window inside a lambda",
                 "Compute it in an inner query first.",
             ));
@@ -104,9 +104,9 @@ impl Clause<'_> {
     }
 
     /// With two parameters, the elements are rows of two fields.
-    fn each(&mut self, array: Typed, parameters: usize, lambda: &ast::Expr, scope: &Scope) -> Result<Typed> {
+    fn each(&mut self, array: TypedExpr, parameters: usize, lambda: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         let types = match element_type(&array) {
-            Type::Row(fields) if parameters > 1 => fields.into_iter().map(|field| field.data_type).collect(),
+            SqlType::Row(fields) if parameters > 1 => fields.into_iter().map(|field| field.data_type).collect(),
             element => vec![element],
         };
         let lambda = self.lambda(lambda, &types, scope)?;
@@ -114,25 +114,25 @@ impl Clause<'_> {
         lambda.call(Evaluation::Each, vec![array], result)
     }
 
-    fn test_each(&mut self, array: Typed, parameters: usize, lambda: &ast::Expr, scope: &Scope) -> Result<Typed> {
+    fn test_each(&mut self, array: TypedExpr, parameters: usize, lambda: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         let truths = self.each(array, parameters, lambda, scope)?;
-        if element_type(&truths).coerces_to(&Type::Boolean) {
-            return truths.cast(&Type::Boolean.array());
+        if element_type(&truths).coerces_to(&SqlType::Boolean) {
+            return truths.cast(&SqlType::Boolean.array());
         }
-        Err(Failure::mistake(
+        Err(PlanError::mistake(
             format!("the lambda must give a boolean, and not {}", element_type(&truths).with_article()),
             "Compare it with something.",
         ))
     }
 
-    fn reduce(&mut self, array: Typed, [start, step, finish]: [&ast::Expr; 3], scope: &Scope) -> Result<Typed> {
+    fn reduce(&mut self, array: TypedExpr, [start, step, finish]: [&ast::Expr; 3], scope: &Scope) -> Result<TypedExpr> {
         let start = self.plan(start, scope)?;
         // The state must hold what a step gives, as when bigints are added to the integer 0.
         let first_step = self.lambda(step, &[start.data_type.clone(), element_type(&array)], scope)?;
         let state_type = common_type([&start.data_type, &first_step.body.data_type].into_iter(), "reduce")?;
         let mut step = self.lambda(step, &[state_type.clone(), element_type(&array)], scope)?;
         if step.body.data_type.scale() > state_type.scale() || step.body.data_type.common(&state_type).is_none() {
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 "each step of reduce changes the type of its state",
                 "Cast the step's result to the type of the first state.",
             ));
@@ -145,11 +145,11 @@ impl Clause<'_> {
     }
 }
 
-fn element_type(array: &Typed) -> Type {
-    if let Type::Array(element) = &array.data_type { (**element).clone() } else { Type::Unknown }
+fn element_type(array: &TypedExpr) -> SqlType {
+    if let SqlType::Array(element) = &array.data_type { (**element).clone() } else { SqlType::Unknown }
 }
 
-fn misused(name: &str) -> Failure {
+fn misused(name: &str) -> PlanError {
     let arguments = match name {
         "reduce" => "array, 0, (sum, x) -> sum + x, sum -> sum",
         "zip_with" => "array, array, (x, y) -> x + y",

@@ -17,7 +17,7 @@ use datafusion::logical_expr::{
     binary_expr, lit, out_ref_col, when,
 };
 
-use super::{Failure, Planner, Result, nodes};
+use super::{PlanError, QueryPlanner, Result, nodes};
 
 /// Gives a row for each element of some array columns, side by side.
 pub struct Unnesting {
@@ -103,7 +103,7 @@ struct Domain {
     conditions: Vec<Expr>,
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// Each left row with the rows that the right side gives for it.
     pub(super) fn lateral(&self, left: LogicalPlan, right: LogicalPlan) -> Result<LogicalPlan> {
         if matches!(&right, LogicalPlan::EmptyRelation(empty) if empty.produce_one_row) {
@@ -339,9 +339,9 @@ impl Planner<'_> {
 
 /// A join takes -0 for 0, so the two must make one group.
 fn without_negative_zero(key: Expr, input: &LogicalPlan) -> Result<Expr> {
-    let data_type = icesonde_functions::Type::from_arrow(&key.get_type(input.schema())?);
+    let data_type = icesonde_functions::SqlType::from_arrow(&key.get_type(input.schema())?);
     Ok(if data_type.is_floating() {
-        super::typed::Typed { expr: key, data_type }.into_key("a subquery")?.expr
+        super::typed::TypedExpr { expr: key, data_type }.into_key("a subquery")?.expr
     } else {
         key
     })
@@ -374,6 +374,6 @@ fn partitioned(function: Expr, keys: &[Column]) -> Result<Expr> {
     Ok(function.transform_up(add_keys).data()?)
 }
 
-fn refusal(form: &str) -> Failure {
-    Failure::unsupported(&format!("a correlated subquery with {form}"), "Write the subquery as a join.")
+fn refusal(form: &str) -> PlanError {
+    PlanError::unsupported(&format!("a correlated subquery with {form}"), "Write the subquery as a join.")
 }

@@ -1,36 +1,36 @@
 //! Literals, as constants of their Trino types.
 
-use icesonde_functions::{Constant, Type};
+use icesonde_functions::{Constant, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::UnaryOperator;
 
-use super::typed::Typed;
-use super::{Failure, Result};
+use super::typed::TypedExpr;
+use super::{PlanError, Result};
 
-pub fn literal(value: &ast::Value) -> Result<Typed> {
+pub fn literal(value: &ast::Value) -> Result<TypedExpr> {
     use ast::Value as Syntax;
     match value {
-        Syntax::Null => Typed::null(&Type::Unknown),
-        Syntax::Boolean(truth) => Typed::literal(*truth, &Type::Boolean),
+        Syntax::Null => TypedExpr::null(&SqlType::Unknown),
+        Syntax::Boolean(truth) => TypedExpr::literal(*truth, &SqlType::Boolean),
         Syntax::Number(digits, is_long) => {
-            let number = Typed::of_constant(Constant::number(&digits.replace('_', ""))?)?;
-            if *is_long { number.expect(&Type::Bigint, "the suffix L") } else { Ok(number) }
+            let number = TypedExpr::of_constant(Constant::number(&digits.replace('_', ""))?)?;
+            if *is_long { number.expect(&SqlType::Bigint, "the suffix L") } else { Ok(number) }
         }
         Syntax::SingleQuotedString(text)
         | Syntax::UnicodeStringLiteral(text)
         | Syntax::EscapedStringLiteral(text)
-        | Syntax::SingleQuotedRawStringLiteral(text) => Typed::literal(&**text, &Type::Varchar),
+        | Syntax::SingleQuotedRawStringLiteral(text) => TypedExpr::literal(&**text, &SqlType::Varchar),
         Syntax::HexStringLiteral(digits) => {
-            Typed::call("from_hex", vec![Typed::literal(digits.replace(' ', ""), &Type::Varchar)?])
+            TypedExpr::call("from_hex", vec![TypedExpr::literal(digits.replace(' ', ""), &SqlType::Varchar)?])
         }
-        other => Err(Failure::unsupported(
+        other => Err(PlanError::unsupported(
             &format!("the literal {other}"),
             "Put text in single quotes, and bytes as in X'0a1b'.",
         )),
     }
 }
 
-pub fn interval_literal(interval: &ast::Interval) -> Result<Typed> {
+pub fn interval_literal(interval: &ast::Interval) -> Result<TypedExpr> {
     let (is_negated, value) = match &*interval.value {
         ast::Expr::UnaryOp { op: sign @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
             (*sign == UnaryOperator::Minus, &**expr)
@@ -42,13 +42,13 @@ pub fn interval_literal(interval: &ast::Interval) -> Result<Typed> {
         ..
     }) = value
     else {
-        return Err(Failure::mistake(
+        return Err(PlanError::mistake(
             "an interval's length must be a literal",
             "Write n * INTERVAL '1' DAY, or date_add('day', n, d).",
         ));
     };
     let [first, last] =
         [&interval.leading_field, &interval.last_field].map(|field| field.as_ref().map(ToString::to_string));
-    let length = Typed::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
-    if is_negated { Typed::call("$negate", vec![length]) } else { Ok(length) }
+    let length = TypedExpr::of_constant(Constant::interval(text, first.as_deref(), last.as_deref())?)?;
+    if is_negated { TypedExpr::call("$negate", vec![length]) } else { Ok(length) }
 }

@@ -38,70 +38,70 @@ use datafusion::common::Column;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use icesonde_core::Cause;
-use icesonde_functions::{Type, Zone};
+use icesonde_functions::{SqlType, SqlTimeZone};
 use sqlparser::ast;
 
 pub use self::calls::function_names;
-pub use self::failure::Failure;
+pub use self::failure::PlanError;
 use self::scope::{Scope, Symbol};
-use self::typed::Typed;
+use self::typed::TypedExpr;
 use crate::table::ScannedTable;
 
-type Result<T> = std::result::Result<T, Failure>;
+type Result<T> = std::result::Result<T, PlanError>;
 
 /// A CTE is planned again for each use, so a short text can ask for a plan of any size.
 const MAX_RELATIONS: u32 = 5_000;
 
 /// A table or some files that a query names.
-pub struct Table {
+pub struct QueryTable {
     /// As the query writes it.
     pub name: Vec<String>,
     pub columns: Vec<TableColumn>,
     pub scanned: Arc<ScannedTable>,
 }
 
-/// A name for a column of [`Table::scanned`].
+/// A name for a column of [`QueryTable::scanned`].
 pub struct TableColumn {
     pub name: String,
     /// Its place in the scanned schema.
     pub place: usize,
-    pub data_type: Type,
+    pub data_type: SqlType,
     /// `*` leaves it out.
     pub is_hidden: bool,
 }
 
 impl TableColumn {
     /// The type that the scan gives, in which an interval is still its text.
-    pub fn scanned_type(&self) -> Type {
-        self.data_type.map_leaves(&|leaf| if *leaf == Type::StoredInterval { Type::Varchar } else { leaf.clone() })
+    pub fn scanned_type(&self) -> SqlType {
+        self.data_type.map_leaves(&|leaf| if *leaf == SqlType::StoredInterval { SqlType::Varchar } else { leaf.clone() })
     }
 }
 
 /// A plan, and the name and the SQL type of each column that it gives. An interval is given as its text.
-pub struct Planned {
+pub struct PlannedQuery {
     pub plan: LogicalPlan,
-    pub columns: Vec<(String, Type)>,
+    pub columns: Vec<(String, SqlType)>,
 }
 
 /// Plans one statement.
-pub struct Planner<'a> {
+pub struct QueryPlanner<'a> {
     state: &'a SessionState,
     /// By their keys.
-    tables: &'a HashMap<String, Table>,
+    tables: &'a HashMap<String, QueryTable>,
     names_given: Cell<u32>,
     relations: Cell<u32>,
     /// Whether each time that is read from a text must be in UTC, so that its zone is known wherever it is used.
     reads_times_in_utc: Cell<bool>,
 }
 
-impl<'a> Planner<'a> {
-    pub fn new(state: &'a SessionState, tables: &'a HashMap<String, Table>) -> Self {
+impl<'a> QueryPlanner<'a> {
+    pub fn new(state: &'a SessionState, tables: &'a HashMap<String, QueryTable>) -> Self {
         Self { state, tables, names_given: Cell::new(0), relations: Cell::new(0), reads_times_in_utc: Cell::new(false) }
     }
 
-    pub fn plan(&self, query: &ast::Query) -> Result<Planned> {
+    pub fn plan(&self, query: &ast::Query) -> Result<PlannedQuery> {
         let relation = match self.query(query, &Scope::default()) {
-            Err(failure) if *failure.problem == Zone::mixed() => {
+            Err(failure) if *failure.problem == SqlTimeZone::mixed() => {
                 self.reads_times_in_utc.set(true);
                 self.relations.set(0);
                 self.query(query, &Scope::default())?
@@ -115,7 +115,7 @@ impl<'a> Planner<'a> {
             exprs.push(self.symbol("result", &shown.data_type).defined_as(shown.expr));
             columns.push((field.name, field.symbol.data_type));
         }
-        Ok(Planned { plan: nodes::project(relation.plan, exprs)?, columns })
+        Ok(PlannedQuery { plan: nodes::project(relation.plan, exprs)?, columns })
     }
 
     /// A name that nothing else in the plan has. `hint` makes a plan easier to read.
@@ -124,7 +124,7 @@ impl<'a> Planner<'a> {
         format!("{hint}#{}", self.names_given.get())
     }
 
-    fn symbol(&self, hint: &str, data_type: &Type) -> Symbol {
+    fn symbol(&self, hint: &str, data_type: &SqlType) -> Symbol {
         Symbol { column: Column::new_unqualified(self.unique_name(hint)), data_type: data_type.clone() }
     }
 
@@ -134,18 +134,18 @@ impl<'a> Planner<'a> {
         }
         let detail =
             format!("with each CTE written out, the query has more than {MAX_RELATIONS} tables and subqueries");
-        Err(Failure::new(Cause::TooLarge, detail, "Name each CTE fewer times."))
+        Err(PlanError::new(Cause::TooLarge, detail, "Name each CTE fewer times."))
     }
 }
 
 /// Intervals become text, which the grid and every export can hold. So do nested times in a zone other than UTC.
-fn shown(value: Typed) -> Result<Typed> {
-    let has_zone = |data_type: &Type| ![Zone::UTC, Zone::Mixed].contains(&data_type.zone());
+fn shown(value: TypedExpr) -> Result<TypedExpr> {
+    let has_zone = |data_type: &SqlType| ![SqlTimeZone::UTC, SqlTimeZone::Mixed].contains(&data_type.zone());
     if has_zone(&value.data_type) {
         let (expr, _) = datafusion_functions::in_arrow_terms(&value)?;
-        return Ok(Typed { expr, ..value });
+        return Ok(TypedExpr { expr, ..value });
     }
-    let as_text = |leaf: &Type| if leaf.is_interval() || has_zone(leaf) { Type::Varchar } else { leaf.clone() };
+    let as_text = |leaf: &SqlType| if leaf.is_interval() || has_zone(leaf) { SqlType::Varchar } else { leaf.clone() };
     let shown_type = value.data_type.map_leaves(&as_text);
     value.cast(&shown_type)
 }

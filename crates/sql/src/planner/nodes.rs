@@ -12,10 +12,10 @@ use datafusion::logical_expr::{
     Aggregate, EmptyRelation, Expr, ExprSchemable, Filter, GroupingSet, Join, JoinConstraint, JoinType, Limit,
     LogicalPlan, LogicalPlanBuilder, Projection, Sort, SortExpr, Union, Window, cast, lit,
 };
-use icesonde_functions::{Function, Type};
+use icesonde_functions::{Function, SqlType};
 
 use super::scope::Symbol;
-use super::{Planner, Result};
+use super::{QueryPlanner, Result};
 use crate::execution::call;
 
 /// One row with no columns.
@@ -83,7 +83,7 @@ pub fn aggregate(input: LogicalPlan, keys: Vec<Column>, aggregates: Vec<Expr>) -
     let plan = LogicalPlan::Aggregate(Aggregate::try_new(input.into(), key_exprs, aggregates)?);
     let mut exprs = columns(&plan);
     for (expr, key) in exprs.iter_mut().zip(keys) {
-        let own_type = Type::from_arrow(&expr.get_type(plan.schema())?);
+        let own_type = SqlType::from_arrow(&expr.get_type(plan.schema())?);
         *expr = call(Function::cast(&own_type, &own_type)?, vec![expr.clone()]).alias_qualified(key.relation, key.name);
     }
     project(plan, exprs)
@@ -144,7 +144,7 @@ pub fn union(mut inputs: Vec<LogicalPlan>) -> Result<LogicalPlan> {
     Ok(LogicalPlan::Union(Union::try_new_with_loose_types(inputs.drain(..).map(Arc::new).collect())?))
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// A scan of a table, under a name of its own.
     pub(super) fn scan(&self, hint: &str, table: Arc<dyn TableProvider>) -> Result<LogicalPlan> {
         let name = TableReference::bare(self.unique_name(hint));

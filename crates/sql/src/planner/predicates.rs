@@ -1,20 +1,20 @@
 //! The syntax of tests other than comparisons: `IS`, `BETWEEN`, `IN`, `LIKE`, `EXISTS`, `ANY` and `ALL`.
 
 use datafusion::logical_expr::Expr;
-use icesonde_functions::Comparison;
+use icesonde_functions::ComparisonOperator;
 use sqlparser::ast;
 
-use super::expressions::{Clause, comparison_of, unknown_form};
+use super::expressions::{ClausePlanner, comparison_of, unknown_form};
 use super::literals::literal;
 use super::scope::Scope;
-use super::typed::Typed;
-use super::{Failure, Result};
+use super::typed::TypedExpr;
+use super::{PlanError, Result};
 
-impl Clause<'_> {
-    pub fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<Typed> {
+impl ClausePlanner<'_> {
+    pub fn predicate(&mut self, expr: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
         use ast::Expr as Syntax;
         let mut truth = |operand: &Syntax, test: fn(Expr) -> Expr| {
-            Ok(Typed::boolean(test(self.condition(operand, scope, "IS")?.expr)))
+            Ok(TypedExpr::boolean(test(self.condition(operand, scope, "IS")?.expr)))
         };
         match expr {
             Syntax::IsTrue(operand) => truth(operand, Expr::is_true),
@@ -24,18 +24,18 @@ impl Clause<'_> {
             Syntax::IsNull(operand) | Syntax::IsUnknown(operand) => Ok(self.plan(operand, scope)?.is_null()),
             Syntax::IsNotNull(operand) | Syntax::IsNotUnknown(operand) => Ok(self.plan(operand, scope)?.is_not_null()),
             Syntax::IsDistinctFrom(left, right) => {
-                self.plan(left, scope)?.compare(Comparison::Distinct, self.plan(right, scope)?)
+                self.plan(left, scope)?.compare(ComparisonOperator::Distinct, self.plan(right, scope)?)
             }
             Syntax::IsNotDistinctFrom(left, right) => {
-                self.plan(left, scope)?.compare(Comparison::NotDistinct, self.plan(right, scope)?)
+                self.plan(left, scope)?.compare(ComparisonOperator::NotDistinct, self.plan(right, scope)?)
             }
             Syntax::Between { expr, negated, low, high } => {
                 let (value, low, high) = (self.plan(expr, scope)?, self.plan(low, scope)?, self.plan(high, scope)?);
-                let within = |value: Typed| {
+                let within = |value: TypedExpr| {
                     Ok(value
                         .clone()
-                        .compare(Comparison::GreaterOrEqual, low)?
-                        .and(value.compare(Comparison::LessOrEqual, high)?))
+                        .compare(ComparisonOperator::GreaterOrEqual, low)?
+                        .and(value.compare(ComparisonOperator::LessOrEqual, high)?))
                 };
                 Ok(self.planner.reusing(value, within)?.negated_if(*negated))
             }
@@ -48,7 +48,7 @@ impl Clause<'_> {
                 let ignores_case = matches!(expr, Syntax::ILike { .. });
                 Ok(self.plan(text, scope)?.like(self.plan(pattern, scope)?, escape, ignores_case)?.negated_if(*negated))
             }
-            Syntax::RLike { pattern, .. } if pattern.to_string().contains('\\') => Err(Failure::unsupported(
+            Syntax::RLike { pattern, .. } if pattern.to_string().contains('\\') => Err(PlanError::unsupported(
                 "RLIKE with a backslash, which Spark's texts double and Trino's do not,",
                 r"Write regexp_like(x, '\d'), with single backslashes.",
             )),
@@ -57,11 +57,11 @@ impl Clause<'_> {
             }
             Syntax::Exists { subquery, negated } => Ok(self.exists(subquery, scope)?.negated_if(*negated)),
             Syntax::InSubquery { expr, subquery, negated } => {
-                Ok(self.any(expr, Comparison::Equal, subquery, scope)?.negated_if(*negated))
+                Ok(self.any(expr, ComparisonOperator::Equal, subquery, scope)?.negated_if(*negated))
             }
             Syntax::AnyOp { left, compare_op, right, .. } | Syntax::AllOp { left, compare_op, right } => {
                 let (Some(comparison), Syntax::Subquery(subquery)) = (comparison_of(compare_op), &**right) else {
-                    return Err(Failure::unsupported(
+                    return Err(PlanError::unsupported(
                         "ANY or ALL without a subquery",
                         "Use contains, any_match or all_match.",
                     ));
@@ -72,7 +72,7 @@ impl Clause<'_> {
                     .any(left, if is_all { comparison.opposite() } else { comparison }, subquery, scope)?
                     .negated_if(is_all))
             }
-            Syntax::Lambda(_) => Err(Failure::mistake(
+            Syntax::Lambda(_) => Err(PlanError::mistake(
                 "a lambda does not run in this place",
                 format!(
                     "These take one: {}. For a part of a JSON document, write json_extract_scalar(x, '$.name').",

@@ -7,36 +7,36 @@ use std::sync::Arc;
 use datafusion::arrow::datatypes::{Field as ArrowField, Schema};
 use datafusion::catalog::cte_worktable::CteWorkTable;
 use datafusion::logical_expr::{LogicalPlan, LogicalPlanBuilder, SortExpr};
-use icesonde_functions::{Type, Value, encode};
+use icesonde_functions::{SqlType, SqlValue, encode};
 use sqlparser::ast;
 use sqlparser::ast::{LimitClause, OrderByKind, SetExpr, SetOperator, SetQuantifier, Spanned};
 
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::from::aliased;
-use super::scope::{Cte, Field, Relation, Scope, Symbol};
+use super::scope::{Cte, ScopeField, RelationPlan, Scope, Symbol};
 use super::select::Selected;
-use super::typed::{Typed, common_type};
-use super::{Failure, Planner, Result, nodes};
+use super::typed::{TypedExpr, common_type};
+use super::{PlanError, QueryPlanner, Result, nodes};
 
 /// What follows a query's body.
 #[derive(Default)]
-pub struct Ending<'a> {
+pub struct OrderAndLimit<'a> {
     pub order: &'a [ast::OrderByExpr],
     skip: i64,
     fetch: Option<i64>,
 }
 
-impl Ending<'_> {
+impl OrderAndLimit<'_> {
     /// `order` is [`Self::order`] over the plan's columns.
-    pub fn apply(&self, plan: LogicalPlan, order: Vec<SortExpr>, fields: Vec<Field>) -> Result<Relation> {
+    pub fn apply(&self, plan: LogicalPlan, order: Vec<SortExpr>, fields: Vec<ScopeField>) -> Result<RelationPlan> {
         let plan = nodes::limit(nodes::sort(plan, order), self.skip, self.fetch);
-        Ok(Relation { plan: nodes::keep(plan, fields.iter().map(|field| &field.symbol))?, fields })
+        Ok(RelationPlan { plan: nodes::keep(plan, fields.iter().map(|field| &field.symbol))?, fields })
     }
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// The plan has the columns of the fields, and no others.
-    pub(super) fn query(&self, query: &ast::Query, outer: &Scope) -> Result<Relation> {
+    pub(super) fn query(&self, query: &ast::Query, outer: &Scope) -> Result<RelationPlan> {
         let mut scope = outer.clone();
         for (with, definition) in query.with.iter().flat_map(|with| with.cte_tables.iter().map(move |cte| (with, cte)))
         {
@@ -50,27 +50,27 @@ impl Planner<'_> {
         self.body(&query.body, &self.ending(query)?, &scope)
     }
 
-    pub(super) fn body(&self, body: &SetExpr, ending: &Ending, scope: &Scope) -> Result<Relation> {
+    pub(super) fn body(&self, body: &SetExpr, ending: &OrderAndLimit, scope: &Scope) -> Result<RelationPlan> {
         self.count_relation()?;
-        let Relation { plan, fields } = match body {
+        let RelationPlan { plan, fields } = match body {
             SetExpr::Select(select) => return self.select(select, ending, scope),
             SetExpr::Query(query) => self.query(query, scope)?,
             SetExpr::Values(values) => self.values(values, scope)?,
             SetExpr::SetOperation { left, op, set_quantifier, right } => {
                 self.set_operation(left, *op, *set_quantifier, right, scope)?
             }
-            _ => return Err(Failure::unsupported("this kind of query", "Start it with SELECT or VALUES.")),
+            _ => return Err(PlanError::unsupported("this kind of query", "Start it with SELECT or VALUES.")),
         };
         self.ended(plan, &Selected { items: &[], outputs: &fields, scope }, ending, scope)
     }
 
-    fn ending<'q>(&self, query: &'q ast::Query) -> Result<Ending<'q>> {
+    fn ending<'q>(&self, query: &'q ast::Query) -> Result<OrderAndLimit<'q>> {
         if !query.locks.is_empty() || query.for_clause.is_some() {
-            return Err(Failure::unsupported("FOR at the end of a query", "Leave it out."));
+            return Err(PlanError::unsupported("FOR at the end of a query", "Leave it out."));
         }
         let order = match query.order_by.as_ref().map(|order| &order.kind) {
             Some(OrderByKind::Expressions(keys)) => &keys[..],
-            Some(OrderByKind::All(_)) => return Err(Failure::unsupported("ORDER BY ALL", "Write ORDER BY 1, 2.")),
+            Some(OrderByKind::All(_)) => return Err(PlanError::unsupported("ORDER BY ALL", "Write ORDER BY 1, 2.")),
             None => &[],
         };
         let (limit, offset) = match &query.limit_clause {
@@ -85,7 +85,7 @@ impl Planner<'_> {
                 Some(fetch.quantity.as_ref().map_or(Ok(1), |count| self.row_count(count))?)
             }
             (Some(_), _) => {
-                return Err(Failure::unsupported(
+                return Err(PlanError::unsupported(
                     "this FETCH",
                     "Write LIMIT, or for ties filter on rank() in an outer query.",
                 ));
@@ -94,14 +94,14 @@ impl Planner<'_> {
         };
         let skip = offset.map_or(Ok(0), |count| self.row_count(count))?;
         // DataFusion adds the two in 32 bits here. No result has that many rows.
-        Ok(Ending { order, skip: skip.min(i32::MAX.into()), fetch: fetch.filter(|count| *count < i32::MAX.into()) })
+        Ok(OrderAndLimit { order, skip: skip.min(i32::MAX.into()), fetch: fetch.filter(|count| *count < i32::MAX.into()) })
     }
 
     fn row_count(&self, expr: &ast::Expr) -> Result<i64> {
-        let count = Clause::new(self, "LIMIT").plan(expr, &Scope::default())?;
+        let count = ClausePlanner::new(self, "LIMIT").plan(expr, &Scope::default())?;
         match count.constant().filter(|_| count.data_type.is_integer()) {
-            Some(Value::Integer(count @ 0..)) => Ok(count.try_into().unwrap_or(i64::MAX)),
-            _ => Err(Failure::mistake(
+            Some(SqlValue::Integer(count @ 0..)) => Ok(count.try_into().unwrap_or(i64::MAX)),
+            _ => Err(PlanError::mistake(
                 "LIMIT and OFFSET need a whole number that is not negative",
                 "Write it as LIMIT 100.",
             )
@@ -109,13 +109,13 @@ impl Planner<'_> {
         }
     }
 
-    fn values(&self, values: &ast::Values, scope: &Scope) -> Result<Relation> {
+    fn values(&self, values: &ast::Values, scope: &Scope) -> Result<RelationPlan> {
         let mut rows = Vec::new();
         for row in &values.rows {
-            let mut clause = Clause::new(self, "VALUES");
+            let mut clause = ClausePlanner::new(self, "VALUES");
             let mut cells = clause.plan_all(&row.content, scope)?;
             // As in VALUES (ROW(1, 2)), which has two columns.
-            if let [Typed { data_type: Type::Row(fields), .. }] = &cells[..]
+            if let [TypedExpr { data_type: SqlType::Row(fields), .. }] = &cells[..]
                 && !values.explicit_row
             {
                 cells = (0..fields.len()).map(|place| cells[0].clone().field(place)).collect::<Result<_>>()?;
@@ -124,18 +124,18 @@ impl Planner<'_> {
         }
         let width = rows.first().map_or(0, |(cells, _)| cells.len());
         if width == 0 || rows.iter().any(|(cells, _)| cells.len() != width) {
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 "the rows of VALUES differ in length",
                 "Give each the same number of values.",
             )
             .at(values.span()));
         }
         let column = |place: usize| {
-            Typed::unify(rows.iter().map(|(cells, _)| cells[place].clone()).collect(), "a column of VALUES")
+            TypedExpr::unify(rows.iter().map(|(cells, _)| cells[place].clone()).collect(), "a column of VALUES")
         };
         let columns: Vec<_> = (0..width).map(column).collect::<Result<_>>()?;
-        let array = |cells: &Vec<Typed>| {
-            encode(cells.iter().map(Typed::constant).collect::<Option<_>>()?, &cells[0].data_type).ok()
+        let array = |cells: &Vec<TypedExpr>| {
+            encode(cells.iter().map(TypedExpr::constant).collect::<Option<_>>()?, &cells[0].data_type).ok()
         };
         let plan = match columns.iter().map(array).collect() {
             Some(arrays) => self.scan_arrays(arrays)?,
@@ -145,25 +145,25 @@ impl Planner<'_> {
                     let cells = symbols
                         .iter()
                         .zip(&columns)
-                        .map(|(symbol, cells): (_, &Vec<Typed>)| symbol.defined_as(Typed::clone(&cells[place]).expr));
+                        .map(|(symbol, cells): (_, &Vec<TypedExpr>)| symbol.defined_as(TypedExpr::clone(&cells[place]).expr));
                     nodes::project(self.take_steps(nodes::one_row(), steps)?, cells.collect())
                 };
                 nodes::union(rows.into_iter().enumerate().map(row).collect::<Result<_>>()?)?
             }
         };
-        let field = |(place, (column, cells)): (usize, (_, &Vec<Typed>))| {
-            Field::new(format!("column{}", place + 1), Symbol { column, data_type: cells[0].data_type.clone() })
+        let field = |(place, (column, cells)): (usize, (_, &Vec<TypedExpr>))| {
+            ScopeField::new(format!("column{}", place + 1), Symbol { column, data_type: cells[0].data_type.clone() })
         };
         let fields = plan.schema().columns().into_iter().zip(&columns).enumerate().map(field).collect();
-        Ok(Relation { plan, fields })
+        Ok(RelationPlan { plan, fields })
     }
 
-    pub(super) fn cte(&self, cte: &Cte) -> Result<Relation> {
+    pub(super) fn cte(&self, cte: &Cte) -> Result<RelationPlan> {
         match cte {
             Cte::LastStep { is_used, .. } if is_used.replace(true) => {
-                Err(Failure::mistake("a recursive CTE names itself twice", "Name it once."))
+                Err(PlanError::mistake("a recursive CTE names itself twice", "Name it once."))
             }
-            Cte::LastStep { rows, .. } => Ok(Relation { plan: rows.plan.clone(), fields: rows.fields.clone() }),
+            Cte::LastStep { rows, .. } => Ok(RelationPlan { plan: rows.plan.clone(), fields: rows.fields.clone() }),
             Cte::Query { definition, is_recursive, scope } => {
                 if *is_recursive && let Some(relation) = self.recursive(definition, scope)? {
                     return Ok(relation);
@@ -174,14 +174,14 @@ impl Planner<'_> {
     }
 
     /// `None` if the CTE is no union whose second part names it.
-    fn recursive(&self, definition: &ast::Cte, scope: &Scope) -> Result<Option<Relation>> {
+    fn recursive(&self, definition: &ast::Cte, scope: &Scope) -> Result<Option<RelationPlan>> {
         let SetExpr::SetOperation { left, op: SetOperator::Union, set_quantifier, right } = &*definition.query.body
         else {
             return Ok(None);
         };
-        let first = aliased(self.body(left, &Ending::default(), scope)?, Some(&definition.alias))?;
+        let first = aliased(self.body(left, &OrderAndLimit::default(), scope)?, Some(&definition.alias))?;
         let name = self.unique_name(&definition.alias.name.value);
-        let step_over = |types: &[Type]| {
+        let step_over = |types: &[SqlType]| {
             let schema = Schema::new(Vec::from_iter(
                 types.iter().map(|own| ArrowField::new(self.unique_name("column"), own.to_arrow(), true)),
             ));
@@ -191,11 +191,11 @@ impl Planner<'_> {
                 .fields
                 .iter()
                 .zip(columns)
-                .map(|(field, (column, data_type))| Field { symbol: Symbol { column, data_type }, ..field.clone() });
+                .map(|(field, (column, data_type))| ScopeField { symbol: Symbol { column, data_type }, ..field.clone() });
             let last_step =
-                Rc::new(Cte::LastStep { rows: Relation { fields: fields.collect(), plan }, is_used: Cell::new(false) });
+                Rc::new(Cte::LastStep { rows: RelationPlan { fields: fields.collect(), plan }, is_used: Cell::new(false) });
             let step =
-                self.body(right, &Ending::default(), &scope.with_cte(&definition.alias.name.value, last_step.clone()))?;
+                self.body(right, &OrderAndLimit::default(), &scope.with_cte(&definition.alias.name.value, last_step.clone()))?;
             Result::Ok(matches!(&*last_step, Cte::LastStep { is_used, .. } if is_used.get()).then_some(step))
         };
         let first_types: Vec<_> = first.fields.iter().map(|field| field.symbol.data_type.clone()).collect();
@@ -207,17 +207,17 @@ impl Planner<'_> {
             || query.limit_clause.is_some()
             || query.fetch.is_some()
         {
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 "a recursive CTE is a plain union of two parts with the same columns",
                 "Sort and limit it where it is used.",
             ));
         }
         let widened =
-            |(own, field): (&Type, &Field)| common_type([own, &field.symbol.data_type].into_iter(), "a recursive CTE");
+            |(own, field): (&SqlType, &ScopeField)| common_type([own, &field.symbol.data_type].into_iter(), "a recursive CTE");
         let types: Vec<_> = first_types.iter().zip(&step.fields).map(widened).collect::<Result<_>>()?;
         let step = step_over(&types)?.unwrap_or(step);
         if step.fields.iter().zip(&types).any(|(field, own)| field.symbol.data_type.scale() > own.scale()) {
-            return Err(Failure::mistake(
+            return Err(PlanError::mistake(
                 "each step of the recursive CTE adds digits to a column",
                 "Cast that column to one type in both parts.",
             ));
@@ -227,7 +227,7 @@ impl Planner<'_> {
             .fields
             .iter()
             .zip(&symbols)
-            .map(|(field, symbol)| Field { symbol: symbol.clone(), ..field.clone() })
+            .map(|(field, symbol)| ScopeField { symbol: symbol.clone(), ..field.clone() })
             .collect();
         let is_distinct = *set_quantifier != SetQuantifier::All;
         let plan = LogicalPlanBuilder::new(first.renamed(&symbols)?).to_recursive_query(
@@ -235,6 +235,6 @@ impl Planner<'_> {
             step.renamed(&symbols)?,
             is_distinct,
         )?;
-        Ok(Some(Relation { plan: plan.build()?, fields }))
+        Ok(Some(RelationPlan { plan: plan.build()?, fields }))
     }
 }

@@ -5,18 +5,18 @@ use std::rc::Rc;
 
 use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, LogicalPlan, out_ref_col};
-use icesonde_functions::Type;
+use icesonde_functions::SqlType;
 use sqlparser::ast;
 use sqlparser::ast::Ident;
 
-use super::typed::Typed;
-use super::{Failure, Result};
+use super::typed::TypedExpr;
+use super::{PlanError, Result};
 
 /// A column of a plan. No other column of the query has its name.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Symbol {
     pub column: Column,
-    pub data_type: Type,
+    pub data_type: SqlType,
 }
 
 impl Symbol {
@@ -24,13 +24,13 @@ impl Symbol {
         Expr::Column(self.column.clone())
     }
 
-    pub fn typed(&self) -> Typed {
-        Typed { expr: self.expr(), data_type: self.data_type.clone() }
+    pub fn typed(&self) -> TypedExpr {
+        TypedExpr { expr: self.expr(), data_type: self.data_type.clone() }
     }
 
     /// As a subquery names it.
-    pub fn outer(&self) -> Typed {
-        Typed { expr: out_ref_col(self.data_type.to_arrow(), self.column.clone()), data_type: self.data_type.clone() }
+    pub fn outer(&self) -> TypedExpr {
+        TypedExpr { expr: out_ref_col(self.data_type.to_arrow(), self.column.clone()), data_type: self.data_type.clone() }
     }
 
     /// The expression, under this column's name.
@@ -53,7 +53,7 @@ pub enum Visibility {
 
 /// A name that the query has for a column.
 #[derive(Debug, Clone)]
-pub struct Field {
+pub struct ScopeField {
     /// Its table's alias, or that table's name in parts.
     pub qualifier: Vec<String>,
     pub name: String,
@@ -61,7 +61,7 @@ pub struct Field {
     pub visibility: Visibility,
 }
 
-impl Field {
+impl ScopeField {
     pub fn new(name: impl Into<String>, symbol: Symbol) -> Self {
         Self { qualifier: Vec::new(), name: name.into(), symbol, visibility: Visibility::Shown }
     }
@@ -74,9 +74,9 @@ impl Field {
 }
 
 /// Rows, with the names of their columns.
-pub struct Relation {
+pub struct RelationPlan {
     pub plan: LogicalPlan,
-    pub fields: Vec<Field>,
+    pub fields: Vec<ScopeField>,
 }
 
 pub fn is_same_name(one: &str, other: &str) -> bool {
@@ -91,11 +91,11 @@ pub fn choose<T>(name: &Ident, candidates: impl Iterator<Item = T>, name_of: imp
     }
     let failure = match &fitting[..] {
         [] | [_] => return Ok(fitting.pop()),
-        [first, second, ..] if name_of(first) == name_of(second) => Failure::mistake(
+        [first, second, ..] if name_of(first) == name_of(second) => PlanError::mistake(
             format!("{} is ambiguous, as several columns have that name", name.value),
             "Put its table's name or alias before it, with a dot.",
         ),
-        [first, second, ..] => Failure::mistake(
+        [first, second, ..] => PlanError::mistake(
             format!("{} fits several columns that differ only in letter case", name.value),
             format!("Write \"{}\" or \"{}\".", name_of(first), name_of(second)),
         ),
@@ -108,11 +108,11 @@ pub enum Cte {
     /// It is planned in `scope` for each use.
     Query { definition: Box<ast::Cte>, is_recursive: bool, scope: Scope },
     /// Inside a recursive CTE, its name means the rows of the step before.
-    LastStep { rows: Relation, is_used: Cell<bool> },
+    LastStep { rows: RelationPlan, is_used: Cell<bool> },
 }
 
 enum Level {
-    Fields(Vec<Field>),
+    Fields(Vec<ScopeField>),
     Cte(String, Rc<Cte>),
     /// What lies beyond belongs to a query around this one.
     Boundary,
@@ -123,8 +123,8 @@ enum Level {
 pub struct Scope(Option<Rc<(Level, Scope)>>);
 
 /// A field that a name with dots starts with.
-pub struct Resolved<'a> {
-    pub field: &'a Field,
+pub struct ResolvedField<'a> {
+    pub field: &'a ScopeField,
     pub is_outer: bool,
     /// How many parts name it. The others name fields of its rows.
     pub parts: usize,
@@ -135,7 +135,7 @@ impl Scope {
         Self(Some(Rc::new((level, self.clone()))))
     }
 
-    pub fn with_fields(&self, fields: Vec<Field>) -> Self {
+    pub fn with_fields(&self, fields: Vec<ScopeField>) -> Self {
         self.with(Level::Fields(fields))
     }
 
@@ -160,13 +160,13 @@ impl Scope {
     }
 
     /// A table's name is preferred to a column's for the first parts.
-    pub fn find(&self, parts: &[Ident]) -> Result<Option<Resolved<'_>>> {
+    pub fn find(&self, parts: &[Ident]) -> Result<Option<ResolvedField<'_>>> {
         let mut is_outer = false;
         for level in self.levels() {
             is_outer |= matches!(level, Level::Boundary);
             let Level::Fields(fields) = level else { continue };
             for (count, name) in parts.iter().enumerate().rev() {
-                let mut named = Vec::<&Field>::new();
+                let mut named = Vec::<&ScopeField>::new();
                 for field in fields.iter().filter(|field| is_same_name(&field.name, &name.value)) {
                     let is_in_reach = if count == 0 {
                         field.visibility != Visibility::QualifiedOnly
@@ -178,7 +178,7 @@ impl Scope {
                     }
                 }
                 if let Some(field) = choose(name, named.into_iter(), |field| &field.name)? {
-                    return Ok(Some(Resolved { field, is_outer, parts: count + 1 }));
+                    return Ok(Some(ResolvedField { field, is_outer, parts: count + 1 }));
                 }
             }
         }
@@ -186,10 +186,10 @@ impl Scope {
     }
 
     /// The failure for a name that [`Self::find`] does not find.
-    pub fn missing(&self, parts: &[Ident]) -> Failure {
+    pub fn missing(&self, parts: &[Ident]) -> PlanError {
         const LISTED: usize = 12;
         let Some((name, qualifier)) = parts.split_last() else {
-            return Failure::mistake("a name is empty", "Correct it.");
+            return PlanError::mistake("a name is empty", "Correct it.");
         };
         let all = self.levels().flat_map(|level| if let Level::Fields(fields) = level { &fields[..] } else { &[] });
         let mut names = Vec::new();
@@ -202,11 +202,11 @@ impl Scope {
         }
         if let (Some(table), []) = (qualifier.last(), &names[..]) {
             let detail = format!("there is no table or struct {} here", table.value);
-            return Failure::mistake(detail, "Use a name or an alias from FROM.").at(table.span);
+            return PlanError::mistake(detail, "Use a name or an alias from FROM.").at(table.span);
         }
         if ["$file_modified_time", "$file_size", "$partition"].contains(&&*name.value) {
             let remedy = r#"Select "$path", and join it to the file_path of "t$files" for what is recorded of a file."#;
-            return Failure::mistake(format!("there is no hidden column {} here", name.value), remedy).at(name.span);
+            return PlanError::mistake(format!("there is no hidden column {} here", name.value), remedy).at(name.span);
         }
         let listed = names[..names.len().min(LISTED)].join(", ");
         let known = match names.len() {
@@ -214,7 +214,7 @@ impl Scope {
             count if count > LISTED => format!(" The columns here are {listed} and {} more.", count - LISTED),
             _ => format!(" The columns here are {listed}."),
         };
-        Failure::mistake(format!("there is no column {}", name.value), format!("Text goes in single quotes.{known}"))
+        PlanError::mistake(format!("there is no column {}", name.value), format!("Text goes in single quotes.{known}"))
             .at(name.span)
     }
 }

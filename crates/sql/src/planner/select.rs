@@ -4,16 +4,16 @@ use datafusion::logical_expr::{Expr, LogicalPlan, SortExpr, lit};
 use sqlparser::ast;
 use sqlparser::ast::{Distinct, GroupByExpr};
 
-use super::expressions::{Clause, span_of};
+use super::expressions::{ClausePlanner, span_of};
 use super::grouping::canonical;
-use super::queries::Ending;
-use super::scope::{Field, Relation, Scope, Symbol};
+use super::queries::OrderAndLimit;
+use super::scope::{ScopeField, RelationPlan, Scope, Symbol};
 use super::select_items::{Item, by_position};
-use super::steps::Step;
+use super::steps::PlanStep;
 use super::windows::sort_key;
-use super::{Failure, Planner, Result, nodes};
+use super::{PlanError, QueryPlanner, Result, nodes};
 
-impl<'a> Planner<'a> {
+impl<'a> QueryPlanner<'a> {
     /// The rows of `input` that meet a condition.
     pub(super) fn filtered(
         &self,
@@ -22,13 +22,13 @@ impl<'a> Planner<'a> {
         name: &'static str,
         scope: &Scope,
     ) -> Result<LogicalPlan> {
-        let mut clause = Clause::new(self, name);
+        let mut clause = ClausePlanner::new(self, name);
         let conditions = condition.map(|condition| clause.conjuncts(condition, scope)).transpose()?;
         self.filter_after(input, clause.steps, conditions.unwrap_or_default())
     }
 
     /// The conditions that need no step come first, and so spare the subqueries their rows.
-    fn filter_after(&self, input: LogicalPlan, steps: Vec<Step>, conditions: Vec<Expr>) -> Result<LogicalPlan> {
+    fn filter_after(&self, input: LogicalPlan, steps: Vec<PlanStep>, conditions: Vec<Expr>) -> Result<LogicalPlan> {
         let is_ready = |condition: &Expr| {
             condition.column_refs().into_iter().all(|column| input.schema().has_column(column))
                 && !condition.is_volatile()
@@ -37,9 +37,9 @@ impl<'a> Planner<'a> {
         nodes::filter(self.take_steps(nodes::filter(input, early)?, steps)?, late)
     }
 
-    pub(super) fn select(&'a self, select: &'a ast::Select, ending: &Ending, outer: &Scope) -> Result<Relation> {
+    pub(super) fn select(&'a self, select: &'a ast::Select, ending: &OrderAndLimit, outer: &Scope) -> Result<RelationPlan> {
         refuse_other_clauses(select)?;
-        let Relation { plan, fields } = self.from(&select.from, outer)?;
+        let RelationPlan { plan, fields } = self.from(&select.from, outer)?;
         let input_scope = outer.with_fields(fields.clone());
         let mut plan = self.filtered(plan, select.selection.as_ref(), "WHERE", &input_scope)?;
         let items = self.select_items(select, &fields, &input_scope)?;
@@ -51,18 +51,18 @@ impl<'a> Planner<'a> {
         let grouping = is_grouped.then(|| self.grouping(select, &items, &input_scope)).transpose()?;
         let scope = grouping.as_ref().map_or(input_scope, |grouping| outer.with_fields(grouping.grouped(&fields)));
 
-        let mut clause = Clause { grouping, select_items: &select.projection, ..Clause::new(self, "HAVING") };
+        let mut clause = ClausePlanner { grouping, select_items: &select.projection, ..ClausePlanner::new(self, "HAVING") };
         let having = select.having.as_ref().map(|having| clause.conjuncts(having, &scope)).transpose()?;
         let having_steps = std::mem::take(&mut clause.steps);
 
-        clause = Clause { name: "SELECT", windows: Some(&select.named_window), select_items: &[], ..clause };
+        clause = ClausePlanner { name: "SELECT", windows: Some(&select.named_window), select_items: &[], ..clause };
         let values: Vec<_> = items.iter().map(|item| clause.item(item, &scope)).collect::<Result<_>>()?;
         let item_steps = std::mem::take(&mut clause.steps);
         let is_distinct = select.distinct == Some(Distinct::Distinct);
         let mut outputs = Vec::new();
         for (item, value) in items.iter().zip(values) {
             let value = if is_distinct { value.into_key("DISTINCT")? } else { value };
-            outputs.push(Field::new(&item.name, clause.column_for(value)));
+            outputs.push(ScopeField::new(&item.name, clause.column_for(value)));
         }
 
         clause.name = "QUALIFY";
@@ -104,10 +104,10 @@ impl<'a> Planner<'a> {
         &self,
         plan: LogicalPlan,
         selected: &Selected,
-        ending: &Ending,
+        ending: &OrderAndLimit,
         outer: &Scope,
-    ) -> Result<Relation> {
-        let mut clause = Clause { windows: Some(&[]), ..Clause::new(self, "ORDER BY") };
+    ) -> Result<RelationPlan> {
+        let mut clause = ClausePlanner { windows: Some(&[]), ..ClausePlanner::new(self, "ORDER BY") };
         let order = selected.sort_keys(&mut clause, ending.order, outer)?;
         ending.apply(self.take_steps(plan, clause.steps)?, order, selected.outputs.to_vec())
     }
@@ -116,13 +116,13 @@ impl<'a> Planner<'a> {
 /// The result of a `SELECT`, as `ORDER BY` sees it.
 pub struct Selected<'a> {
     pub items: &'a [Item],
-    pub outputs: &'a [Field],
+    pub outputs: &'a [ScopeField],
     /// That of the items.
     pub scope: &'a Scope,
 }
 
 impl Selected<'_> {
-    fn sort_keys(&self, clause: &mut Clause, keys: &[ast::OrderByExpr], rest: &Scope) -> Result<Vec<SortExpr>> {
+    fn sort_keys(&self, clause: &mut ClausePlanner, keys: &[ast::OrderByExpr], rest: &Scope) -> Result<Vec<SortExpr>> {
         let mut sorted = Vec::new();
         for (place, key) in keys.iter().enumerate() {
             let value = self.column(clause, &key.expr, rest)?.typed();
@@ -135,7 +135,7 @@ impl Selected<'_> {
     }
 
     /// A key is a position, or an expression in which the result's names come before those of `rest`.
-    fn column(&self, clause: &mut Clause, key: &ast::Expr, rest: &Scope) -> Result<Symbol> {
+    fn column(&self, clause: &mut ClausePlanner, key: &ast::Expr, rest: &Scope) -> Result<Symbol> {
         if let Some(output) = by_position(key, self.outputs, "ORDER BY")? {
             return Ok(output.symbol.clone());
         }
@@ -149,7 +149,7 @@ impl Selected<'_> {
                 if matches!(self.scope.find(std::slice::from_ref(name)), Ok(Some(_)))
                     && matches!(rest.find(std::slice::from_ref(name)), Ok(None)) =>
             {
-                Failure::mistake(
+                PlanError::mistake(
                     format!("after DISTINCT, ORDER BY cannot use {name}, which is not selected"),
                     "Select it too, or use GROUP BY with min or max.",
                 )
@@ -179,5 +179,5 @@ fn refuse_other_clauses(select: &ast::Select) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Failure::unsupported(form, remedy).at(select.select_token.0.span))
+    Err(PlanError::unsupported(form, remedy).at(select.select_token.0.span))
 }

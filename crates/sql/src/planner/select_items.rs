@@ -2,26 +2,26 @@
 
 use std::collections::HashSet;
 
-use icesonde_functions::Type;
+use icesonde_functions::SqlType;
 use sqlparser::ast;
 use sqlparser::ast::{
     AccessExpr, ExcludeSelectItem, Ident, SelectItem, SelectItemQualifiedWildcardKind, Spanned, Subscript,
     WildcardAdditionalOptions,
 };
 
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::grouping::{canonical, canonical_column};
-use super::scope::{Field, Scope, Symbol, Visibility, choose, is_same_name};
-use super::typed::Typed;
-use super::{Failure, Planner, Result};
+use super::scope::{ScopeField, Scope, Symbol, Visibility, choose, is_same_name};
+use super::typed::TypedExpr;
+use super::{PlanError, QueryPlanner, Result};
 
 /// One column of a `SELECT`'s result.
 pub struct Item {
     pub name: String,
-    source: Source,
+    source: ItemSource,
 }
 
-enum Source {
+enum ItemSource {
     Written(Box<ast::Expr>),
     /// It comes from a `*`.
     Column(Symbol),
@@ -43,18 +43,18 @@ impl Item {
     }
 
     fn named(name: String, expr: &ast::Expr) -> Self {
-        Self { name, source: Source::Written(expr.clone().into()) }
+        Self { name, source: ItemSource::Written(expr.clone().into()) }
     }
 
     pub fn syntax(&self) -> Option<&ast::Expr> {
-        if let Source::Written(expr) = &self.source { Some(expr) } else { None }
+        if let ItemSource::Written(expr) = &self.source { Some(expr) } else { None }
     }
 
     /// See [`canonical`].
     pub fn canonical(&self, scope: &Scope) -> ast::Expr {
         match &self.source {
-            Source::Written(expr) => canonical(expr, scope),
-            Source::Column(symbol) => canonical_column(symbol),
+            ItemSource::Written(expr) => canonical(expr, scope),
+            ItemSource::Column(symbol) => canonical_column(symbol),
         }
     }
 }
@@ -69,7 +69,7 @@ pub fn by_position<'a, T>(key: &ast::Expr, items: &'a [T], clause: &str) -> Resu
     let Ok(position) = digits.parse::<u64>() else { return Ok(None) };
     let item = usize::try_from(position).ok().and_then(|position| items.get(position.checked_sub(1)?));
     let missing = || {
-        Failure::mistake(
+        PlanError::mistake(
             format!("{clause} {position} names no column of SELECT"),
             format!("Count from 1 to {}.", items.len()),
         )
@@ -77,13 +77,13 @@ pub fn by_position<'a, T>(key: &ast::Expr, items: &'a [T], clause: &str) -> Resu
     item.map(Some).ok_or_else(|| missing().at(key.span()))
 }
 
-impl Clause<'_> {
-    pub fn item(&mut self, item: &Item, scope: &Scope) -> Result<Typed> {
+impl ClausePlanner<'_> {
+    pub fn item(&mut self, item: &Item, scope: &Scope) -> Result<TypedExpr> {
         match (&item.source, &self.grouping) {
-            (Source::Written(expr), _) => self.plan(expr, scope),
-            (Source::Column(symbol), None) => Ok(symbol.typed()),
-            (Source::Column(symbol), Some(grouping)) => grouping.key_for(symbol).ok_or_else(|| {
-                Failure::mistake(
+            (ItemSource::Written(expr), _) => self.plan(expr, scope),
+            (ItemSource::Column(symbol), None) => Ok(symbol.typed()),
+            (ItemSource::Column(symbol), Some(grouping)) => grouping.key_for(symbol).ok_or_else(|| {
+                PlanError::mistake(
                     format!("* has {}, which is not grouped", item.name),
                     "Name the columns, or add it to GROUP BY.",
                 )
@@ -92,9 +92,9 @@ impl Clause<'_> {
     }
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     /// `fields` are those of `FROM`, and `scope` has them.
-    pub(super) fn select_items(&self, select: &ast::Select, fields: &[Field], scope: &Scope) -> Result<Vec<Item>> {
+    pub(super) fn select_items(&self, select: &ast::Select, fields: &[ScopeField], scope: &Scope) -> Result<Vec<Item>> {
         let star = [SelectItem::Wildcard(WildcardAdditionalOptions::default())];
         let mut items = Vec::new();
         let mut written_names = HashSet::new();
@@ -125,18 +125,18 @@ impl Planner<'_> {
                     items.extend(with_options(self.parts_of(owner, fields, scope)?, options)?)
                 }
                 SelectItem::ExprWithAliases { .. } => {
-                    return Err(Failure::unsupported("an item with several aliases", "Give it one."));
+                    return Err(PlanError::unsupported("an item with several aliases", "Give it one."));
                 }
             }
         }
         if items.is_empty() {
-            return Err(Failure::mistake("SELECT has no columns", "Name a table in FROM, or leave out fewer columns."));
+            return Err(PlanError::mistake("SELECT has no columns", "Name a table in FROM, or leave out fewer columns."));
         }
         Ok(items)
     }
 
     /// The columns of a table, or else the fields of a struct.
-    fn parts_of(&self, owner: &SelectItemQualifiedWildcardKind, fields: &[Field], scope: &Scope) -> Result<Vec<Item>> {
+    fn parts_of(&self, owner: &SelectItemQualifiedWildcardKind, fields: &[ScopeField], scope: &Scope) -> Result<Vec<Item>> {
         let row = match owner {
             SelectItemQualifiedWildcardKind::ObjectName(name) => {
                 let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
@@ -147,8 +147,8 @@ impl Planner<'_> {
             }
             SelectItemQualifiedWildcardKind::Expr(expr) => expr.clone(),
         };
-        let Type::Row(row_fields) = Clause::new(self, "front of .*").plan(&row, scope)?.data_type else {
-            return Err(Failure::mistake(
+        let SqlType::Row(row_fields) = ClausePlanner::new(self, "front of .*").plan(&row, scope)?.data_type else {
+            return Err(PlanError::mistake(
                 format!("{row} is neither a table nor a struct"),
                 "Leave out the .* after it.",
             )
@@ -167,15 +167,15 @@ impl Planner<'_> {
     }
 }
 
-fn columns<'a>(fields: impl Iterator<Item = &'a Field>) -> Vec<Item> {
+fn columns<'a>(fields: impl Iterator<Item = &'a ScopeField>) -> Vec<Item> {
     let shown = fields.filter(|field| field.visibility == Visibility::Shown);
-    shown.map(|field| Item { name: field.name.clone(), source: Source::Column(field.symbol.clone()) }).collect()
+    shown.map(|field| Item { name: field.name.clone(), source: ItemSource::Column(field.symbol.clone()) }).collect()
 }
 
 /// Applies the `EXCEPT`, `EXCLUDE` and `REPLACE` that follow a `*`.
 fn with_options(mut items: Vec<Item>, options: &WildcardAdditionalOptions) -> Result<Vec<Item>> {
     let missing = |name: &Ident| {
-        Failure::mistake(format!("* has no column {}", name.value), "Name one that it has.").at(name.span)
+        PlanError::mistake(format!("* has no column {}", name.value), "Name one that it has.").at(name.span)
     };
     let excluded = match &options.opt_exclude {
         Some(ExcludeSelectItem::Single(name)) => std::slice::from_ref(name),
@@ -197,7 +197,7 @@ fn with_options(mut items: Vec<Item>, options: &WildcardAdditionalOptions) -> Re
     for replacement in options.opt_replace.iter().flat_map(|replace| &replace.items) {
         let item = choose(&replacement.column_name, items.iter_mut(), |item| &item.name)?
             .ok_or_else(|| missing(&replacement.column_name))?;
-        item.source = Source::Written(replacement.expr.clone().into());
+        item.source = ItemSource::Written(replacement.expr.clone().into());
     }
     Ok(items)
 }

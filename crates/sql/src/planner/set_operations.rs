@@ -1,25 +1,25 @@
 //! `UNION`, `INTERSECT` and `EXCEPT`.
 
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, Operator, binary_expr};
-use icesonde_functions::Type;
+use icesonde_functions::SqlType;
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
 
-use super::queries::Ending;
-use super::scope::{Field, Relation, Scope, Symbol, is_same_name};
-use super::typed::{Typed, common_type};
-use super::{Failure, Planner, Result, nodes};
+use super::queries::OrderAndLimit;
+use super::scope::{ScopeField, RelationPlan, Scope, Symbol, is_same_name};
+use super::typed::{TypedExpr, common_type};
+use super::{PlanError, QueryPlanner, Result, nodes};
 
-impl Relation {
+impl RelationPlan {
     /// Its rows, with each column under the name and in the type of one of `symbols`.
     pub fn renamed(self, symbols: &[Symbol]) -> Result<LogicalPlan> {
-        let column = |(field, symbol): (&Field, &Symbol)| {
+        let column = |(field, symbol): (&ScopeField, &Symbol)| {
             Ok(symbol.defined_as(field.symbol.typed().cast(&symbol.data_type)?.expr))
         };
         nodes::project(self.plan, self.fields.iter().zip(symbols).map(column).collect::<Result<_>>()?)
     }
 }
 
-impl Planner<'_> {
+impl QueryPlanner<'_> {
     pub(super) fn set_operation(
         &self,
         left: &SetExpr,
@@ -27,9 +27,9 @@ impl Planner<'_> {
         quantifier: SetQuantifier,
         right: &SetExpr,
         scope: &Scope,
-    ) -> Result<Relation> {
-        let mut left = self.body(left, &Ending::default(), scope)?;
-        let mut right = self.body(right, &Ending::default(), scope)?;
+    ) -> Result<RelationPlan> {
+        let mut left = self.body(left, &OrderAndLimit::default(), scope)?;
+        let mut right = self.body(right, &OrderAndLimit::default(), scope)?;
         if matches!(quantifier, SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName) {
             let mut names: Vec<_> = left.fields.iter().map(|field| field.name.clone()).collect();
             let more = right.fields.iter().filter(|field| !names.iter().any(|name| is_same_name(name, &field.name)));
@@ -40,13 +40,13 @@ impl Planner<'_> {
         if left.fields.len() != right.fields.len() {
             let detail =
                 format!("the sides of {operator} have {} and {} columns", left.fields.len(), right.fields.len());
-            return Err(Failure::mistake(detail, "Give both the same columns."));
+            return Err(PlanError::mistake(detail, "Give both the same columns."));
         }
         let mut fields = Vec::new();
         for (own, other) in left.fields.iter().zip(&right.fields) {
             let place = format!("the column {} of {operator}", own.name);
             let common = common_type([&own.symbol.data_type, &other.symbol.data_type].into_iter(), &place)?;
-            fields.push(Field::new(&own.name, self.symbol("column", &common)));
+            fields.push(ScopeField::new(&own.name, self.symbol("column", &common)));
         }
         let symbols: Vec<_> = fields.iter().map(|field| field.symbol.clone()).collect();
         let keeps_repeats = matches!(quantifier, SetQuantifier::All | SetQuantifier::AllByName);
@@ -70,7 +70,7 @@ impl Planner<'_> {
                 self.matched(sides, kind, keeps_repeats)?
             }
         };
-        Ok(Relation { plan, fields })
+        Ok(RelationPlan { plan, fields })
     }
 
     /// The left rows that are, or are not, among the right ones. With repeats, a row's nth copy needs an nth match.
@@ -96,19 +96,19 @@ impl Planner<'_> {
     }
 
     /// A column that it lacks is null.
-    fn with_columns(&self, relation: Relation, names: &[String]) -> Result<Relation> {
-        let missing = self.symbol("missing", &Type::Unknown);
+    fn with_columns(&self, relation: RelationPlan, names: &[String]) -> Result<RelationPlan> {
+        let missing = self.symbol("missing", &SqlType::Unknown);
         let field = |name: &String| {
             relation
                 .fields
                 .iter()
                 .find(|field| is_same_name(&field.name, name))
                 .cloned()
-                .unwrap_or(Field::new(name, missing.clone()))
+                .unwrap_or(ScopeField::new(name, missing.clone()))
         };
         let fields = names.iter().map(field).collect();
-        Ok(Relation {
-            plan: nodes::extend(relation.plan, vec![missing.defined_as(Typed::null(&Type::Unknown)?.expr)])?,
+        Ok(RelationPlan {
+            plan: nodes::extend(relation.plan, vec![missing.defined_as(TypedExpr::null(&SqlType::Unknown)?.expr)])?,
             fields,
         })
     }

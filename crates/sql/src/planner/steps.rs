@@ -6,9 +6,9 @@ use datafusion::common::Column;
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan};
 
 use super::lateral::Unnesting;
-use super::{Failure, Planner, Result, lateral, nodes};
+use super::{PlanError, QueryPlanner, Result, lateral, nodes};
 
-pub enum Step {
+pub enum PlanStep {
     /// Adds a column.
     Compute(Expr),
     /// Adds the column of a window function.
@@ -21,7 +21,7 @@ pub enum Step {
     Unnest(Column),
 }
 
-impl Step {
+impl PlanStep {
     /// The columns that it needs of the plan, among others.
     pub fn columns(&self) -> HashSet<Column> {
         match self {
@@ -32,29 +32,29 @@ impl Step {
     }
 }
 
-impl Planner<'_> {
-    pub(super) fn take_steps(&self, mut plan: LogicalPlan, steps: Vec<Step>) -> Result<LogicalPlan> {
+impl QueryPlanner<'_> {
+    pub(super) fn take_steps(&self, mut plan: LogicalPlan, steps: Vec<PlanStep>) -> Result<LogicalPlan> {
         let mut computed = Vec::new();
         let mut unnested = Vec::new();
         for step in steps {
             let needed = step.columns();
             if unnested.iter().any(|column| needed.contains(column)) {
-                return Err(Failure::unsupported(
+                return Err(PlanError::unsupported(
                     "unnest inside this expression",
                     "Write FROM t CROSS JOIN UNNEST(tags) AS u(tag).",
                 ));
             }
             // Columns are computed in one projection, unless one needs another.
             let is_ready = needed.iter().all(|column| plan.schema().has_column(column));
-            if !(is_ready && matches!(step, Step::Compute(_))) {
+            if !(is_ready && matches!(step, PlanStep::Compute(_))) {
                 plan = nodes::extend(plan, std::mem::take(&mut computed))?;
             }
             match step {
-                Step::Compute(expr) => computed.push(expr),
-                Step::Window(function) => plan = nodes::window(plan, function)?,
-                Step::Subquery(subquery) => plan = self.lateral(plan, subquery)?,
-                Step::Exists(subquery, kind) => plan = self.join_lateral(plan, subquery, kind, Vec::new())?,
-                Step::Unnest(column) => unnested.push(column),
+                PlanStep::Compute(expr) => computed.push(expr),
+                PlanStep::Window(function) => plan = nodes::window(plan, function)?,
+                PlanStep::Subquery(subquery) => plan = self.lateral(plan, subquery)?,
+                PlanStep::Exists(subquery, kind) => plan = self.join_lateral(plan, subquery, kind, Vec::new())?,
+                PlanStep::Unnest(column) => unnested.push(column),
             }
         }
         Unnesting { columns: unnested, keeps_empty: false }.over(nodes::extend(plan, computed)?)

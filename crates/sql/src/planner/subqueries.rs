@@ -3,67 +3,67 @@
 use datafusion::functions_aggregate::count::count_udaf;
 use datafusion::functions_aggregate::min_max::{max_udaf, min_udaf};
 use datafusion::logical_expr::{Expr, JoinType, LogicalPlan, lit};
-use icesonde_functions::{Comparison, Type};
+use icesonde_functions::{ComparisonOperator, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{BinaryOperator, UnaryOperator};
 
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::scope::Scope;
-use super::steps::Step;
-use super::typed::Typed;
-use super::{Failure, Result, lateral, nodes};
+use super::steps::PlanStep;
+use super::typed::TypedExpr;
+use super::{PlanError, Result, lateral, nodes};
 use crate::execution::Pick;
 
 /// A subquery's rows, and the value in each.
-struct Values {
+struct SubqueryValues {
     plan: LogicalPlan,
-    value: Typed,
+    value: TypedExpr,
 }
 
-impl Clause<'_> {
+impl ClausePlanner<'_> {
     /// Several columns make a row.
-    fn values(&self, query: &ast::Query, scope: &Scope) -> Result<Values> {
+    fn values(&self, query: &ast::Query, scope: &Scope) -> Result<SubqueryValues> {
         let relation = self.planner.query(query, &scope.around_subquery())?;
         let value = match &relation.fields[..] {
             [only] => only.symbol.typed(),
-            several => Typed::row(several.iter().map(|field| field.symbol.typed()).collect())?,
+            several => TypedExpr::row(several.iter().map(|field| field.symbol.typed()).collect())?,
         };
-        Ok(Values { plan: relation.plan, value })
+        Ok(SubqueryValues { plan: relation.plan, value })
     }
 
     /// Joins each row to these aggregates of the subquery.
-    fn summary<const COUNT: usize>(&mut self, plan: LogicalPlan, aggregates: [Typed; COUNT]) -> Result<[Typed; COUNT]> {
+    fn summary<const COUNT: usize>(&mut self, plan: LogicalPlan, aggregates: [TypedExpr; COUNT]) -> Result<[TypedExpr; COUNT]> {
         let symbols = aggregates.each_ref().map(|aggregate| self.planner.symbol("subquery", &aggregate.data_type));
         let named = symbols.iter().zip(aggregates).map(|(symbol, aggregate)| symbol.defined_as(aggregate.expr));
-        self.steps.push(Step::Subquery(nodes::aggregate(plan, Vec::new(), named.collect())?));
+        self.steps.push(PlanStep::Subquery(nodes::aggregate(plan, Vec::new(), named.collect())?));
         Ok(symbols.map(|symbol| symbol.typed()))
     }
 
-    pub fn scalar_subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<Typed> {
-        let Values { plan, value } = self.values(query, scope)?;
+    pub fn scalar_subquery(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
+        let SubqueryValues { plan, value } = self.values(query, scope)?;
         if has_one_row(&plan) {
             let symbol = self.planner.symbol("subquery", &value.data_type);
-            self.steps.push(Step::Subquery(nodes::project(plan, vec![symbol.defined_as(value.expr)])?));
+            self.steps.push(PlanStep::Subquery(nodes::project(plan, vec![symbol.defined_as(value.expr)])?));
             return Ok(symbol.typed());
         }
-        let any = Pick::function(None, value.data_type.clone(), Type::Boolean).call(vec![value.expr, lit(true)]);
-        let summary = self.summary(plan, [Typed { expr: any, ..value }, count(lit(1_i64))])?;
-        Typed::call("$only", summary.into())
+        let any = Pick::function(None, value.data_type.clone(), SqlType::Boolean).call(vec![value.expr, lit(true)]);
+        let summary = self.summary(plan, [TypedExpr { expr: any, ..value }, count(lit(1_i64))])?;
+        TypedExpr::call("$only", summary.into())
     }
 
-    pub fn exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<Typed> {
+    pub fn exists(&mut self, query: &ast::Query, scope: &Scope) -> Result<TypedExpr> {
         let plan = self.planner.query(query, &scope.around_subquery())?.plan;
         self.has_rows(plan)
     }
 
-    fn has_rows(&mut self, plan: LogicalPlan) -> Result<Typed> {
+    fn has_rows(&mut self, plan: LogicalPlan) -> Result<TypedExpr> {
         let plan = if lateral::outer_columns(&plan).is_empty() { nodes::limit(plan, 0, Some(1)) } else { plan };
         let [rows] = self.summary(plan, [count(lit(1_i64))])?;
         is_positive(rows)
     }
 
     /// The left side of `IN` or `ANY`: as this clause names it, and as the subquery does.
-    fn operand(&mut self, expr: &ast::Expr, other: &Type, scope: &Scope) -> Result<(Typed, Typed)> {
+    fn operand(&mut self, expr: &ast::Expr, other: &SqlType, scope: &Scope) -> Result<(TypedExpr, TypedExpr)> {
         let value = self.plan(expr, scope)?.beside(other)?;
         let parts = value.row_fields();
         if value.is_constant() {
@@ -74,8 +74,8 @@ impl Clause<'_> {
         match &symbols[..] {
             [only] if !is_row => Ok((only.typed(), only.outer())),
             _ => Ok((
-                Typed::row(symbols.iter().map(|one| one.typed()).collect())?,
-                Typed::row(symbols.iter().map(|one| one.outer()).collect())?,
+                TypedExpr::row(symbols.iter().map(|one| one.typed()).collect())?,
+                TypedExpr::row(symbols.iter().map(|one| one.outer()).collect())?,
             )),
         }
     }
@@ -84,11 +84,11 @@ impl Clause<'_> {
     pub fn any(
         &mut self,
         left: &ast::Expr,
-        comparison: Comparison,
+        comparison: ComparisonOperator,
         query: &ast::Query,
         scope: &Scope,
-    ) -> Result<Typed> {
-        let Values { plan, value } = self.values(query, scope)?;
+    ) -> Result<TypedExpr> {
+        let SubqueryValues { plan, value } = self.values(query, scope)?;
         let (left, outer_left) = self.operand(left, &value.data_type, scope)?;
         let test = outer_left.compare(comparison, value.clone())?;
         let (holds, is_unknown) = if value.data_type.is_nested() {
@@ -96,26 +96,26 @@ impl Clause<'_> {
             (is_positive(holding)?, is_positive(unknown)?)
         } else {
             let holds = match comparison {
-                Comparison::Equal => self.has_rows(nodes::filter(plan.clone(), vec![test.expr])?)?,
+                ComparisonOperator::Equal => self.has_rows(nodes::filter(plan.clone(), vec![test.expr])?)?,
                 _ => self.holds_for_an_extreme(&left, comparison, plan.clone(), &value)?,
             };
             let [rows, nulls] = self.summary(plan, [count(lit(1_i64)), count_if(value.is_null())?])?;
             (holds, is_positive(nulls)?.or(left.is_null().and(is_positive(rows)?)))
         };
-        let truth = |value: bool| Typed::boolean(lit(value));
-        Typed::case(vec![(holds, truth(true)), (is_unknown, Typed::null(&Type::Boolean)?)], Some(truth(false)), "ANY")
+        let truth = |value: bool| TypedExpr::boolean(lit(value));
+        TypedExpr::case(vec![(holds, truth(true)), (is_unknown, TypedExpr::null(&SqlType::Boolean)?)], Some(truth(false)), "ANY")
     }
 
     /// An inequality holds for some value only if it does for the least or the greatest.
     fn holds_for_an_extreme(
         &mut self,
-        left: &Typed,
-        comparison: Comparison,
+        left: &TypedExpr,
+        comparison: ComparisonOperator,
         plan: LogicalPlan,
-        value: &Typed,
-    ) -> Result<Typed> {
+        value: &TypedExpr,
+    ) -> Result<TypedExpr> {
         let extremes = [min_udaf(), max_udaf()]
-            .map(|function| Typed { expr: function.call(vec![value.expr.clone()]), ..value.clone() });
+            .map(|function| TypedExpr { expr: function.call(vec![value.expr.clone()]), ..value.clone() });
         let [least, greatest] = self.summary(plan, extremes)?;
         Ok(left.clone().compare(comparison, least)?.or(left.clone().compare(comparison, greatest)?))
     }
@@ -137,11 +137,11 @@ impl Clause<'_> {
                 (plan, if *negated { JoinType::LeftAnti } else { JoinType::LeftSemi })
             }
             ast::Expr::InSubquery { expr: left, subquery, negated: false } => {
-                let Values { plan, value } = self.values(subquery, scope)?;
+                let SubqueryValues { plan, value } = self.values(subquery, scope)?;
                 let (_, left) = self.operand(left, &value.data_type, scope)?;
                 let test = left
-                    .compare(Comparison::Equal, value)
-                    .map_err(|failure: Failure| failure.at(super::expressions::span_of(expr)))?;
+                    .compare(ComparisonOperator::Equal, value)
+                    .map_err(|failure: PlanError| failure.at(super::expressions::span_of(expr)))?;
                 (nodes::filter(plan, vec![test.expr])?, JoinType::LeftSemi)
             }
             _ => return Ok(vec![self.condition(expr, scope, self.name)?.expr]),
@@ -150,7 +150,7 @@ impl Clause<'_> {
         if lateral::outer_columns(&plan).is_empty() {
             return Ok(vec![self.has_rows(plan)?.negated_if(kind == JoinType::LeftAnti).expr]);
         }
-        self.steps.push(Step::Exists(plan, kind));
+        self.steps.push(PlanStep::Exists(plan, kind));
         Ok(Vec::new())
     }
 }
@@ -164,14 +164,14 @@ fn has_one_row(plan: &LogicalPlan) -> bool {
     }
 }
 
-fn count(expr: Expr) -> Typed {
-    Typed { expr: count_udaf().call(vec![expr]), data_type: Type::Bigint }
+fn count(expr: Expr) -> TypedExpr {
+    TypedExpr { expr: count_udaf().call(vec![expr]), data_type: SqlType::Bigint }
 }
 
-fn count_if(condition: Typed) -> Result<Typed> {
-    Ok(count(Typed::bigint(1).only_if(condition)?.expr))
+fn count_if(condition: TypedExpr) -> Result<TypedExpr> {
+    Ok(count(TypedExpr::bigint(1).only_if(condition)?.expr))
 }
 
-fn is_positive(count: Typed) -> Result<Typed> {
-    count.compare(Comparison::Greater, Typed::bigint(0))
+fn is_positive(count: TypedExpr) -> Result<TypedExpr> {
+    count.compare(ComparisonOperator::Greater, TypedExpr::bigint(0))
 }

@@ -8,19 +8,19 @@ use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::{Expr, lit};
-use icesonde_functions::{Argument, Arithmetic, Constant, Function, INTERVAL_AS_NUMBER, Type, Value, decode, encode};
+use icesonde_functions::{Argument, Arithmetic, Constant, Function, INTERVAL_AS_NUMBER, SqlType, SqlValue, decode, encode};
 
-use super::{Failure, Result, zones};
+use super::{PlanError, Result, zones};
 use crate::execution::{call, compile};
 
 #[derive(Debug, Clone)]
-pub struct Typed {
+pub struct TypedExpr {
     pub expr: Expr,
-    pub data_type: Type,
+    pub data_type: SqlType,
 }
 
-impl Typed {
-    pub fn literal(value: impl Into<Value>, data_type: &Type) -> Result<Self> {
+impl TypedExpr {
+    pub fn literal(value: impl Into<SqlValue>, data_type: &SqlType) -> Result<Self> {
         let scalar = ScalarValue::try_from_array(&encode(vec![value.into()], data_type)?, 0)?;
         Ok(Self { expr: lit(scalar), data_type: data_type.clone() })
     }
@@ -29,16 +29,16 @@ impl Typed {
         Self::literal(constant.value, &constant.data_type)
     }
 
-    pub fn null(data_type: &Type) -> Result<Self> {
-        Self::literal(Value::Null, data_type)
+    pub fn null(data_type: &SqlType) -> Result<Self> {
+        Self::literal(SqlValue::Null, data_type)
     }
 
     pub fn boolean(expr: Expr) -> Self {
-        Self { expr, data_type: Type::Boolean }
+        Self { expr, data_type: SqlType::Boolean }
     }
 
     pub fn bigint(number: i64) -> Self {
-        Self { expr: lit(number), data_type: Type::Bigint }
+        Self { expr: lit(number), data_type: SqlType::Bigint }
     }
 
     pub fn is_constant(&self) -> bool {
@@ -46,13 +46,13 @@ impl Typed {
     }
 
     /// Its value, if it is known before any row is read.
-    pub fn constant(&self) -> Option<Value> {
+    pub fn constant(&self) -> Option<SqlValue> {
         decode(&self.expr.as_literal()?.to_array().ok()?, &self.data_type).pop()
     }
 
     /// Its text, if it is a constant varchar.
     pub fn constant_text(&self) -> Option<&str> {
-        self.expr.as_literal().filter(|_| self.data_type == Type::Varchar)?.try_as_str()?
+        self.expr.as_literal().filter(|_| self.data_type == SqlType::Varchar)?.try_as_str()?
     }
 
     pub fn argument(&self) -> Argument {
@@ -109,7 +109,7 @@ impl Typed {
         Self::apply(resolve(&arguments).map_err(|_| problem)?, arguments)
     }
 
-    pub fn cast(self, to: &Type) -> Result<Self> {
+    pub fn cast(self, to: &SqlType) -> Result<Self> {
         if self.data_type == *to {
             return Ok(self);
         }
@@ -117,21 +117,21 @@ impl Typed {
     }
 
     /// As a value of the type that a clause such as `WHERE` needs.
-    pub fn expect(self, wanted: &Type, place: &str) -> Result<Self> {
+    pub fn expect(self, wanted: &SqlType, place: &str) -> Result<Self> {
         if !self.data_type.coerces_to(wanted) {
             let remedy = match wanted {
-                Type::Boolean => "Compare it with something.",
+                SqlType::Boolean => "Compare it with something.",
                 _ if wanted.is_numeric() && self.data_type.is_interval() => INTERVAL_AS_NUMBER,
                 _ => "Cast it.",
             };
             let detail = format!("{place} needs {}, and not {}", wanted.with_article(), self.data_type.with_article());
-            return Err(Failure::mistake(detail, remedy));
+            return Err(PlanError::mistake(detail, remedy));
         }
         self.cast(wanted)
     }
 
     /// A text constant as it is meant beside a value of another type. Anything else stays as it is.
-    pub fn beside(self, other: &Type) -> Result<Self> {
+    pub fn beside(self, other: &SqlType) -> Result<Self> {
         match self.constant_text().and_then(|text| Constant::beside(text, other)) {
             Some(constant) => Self::of_constant(constant?),
             None => Ok(self),
@@ -140,8 +140,8 @@ impl Typed {
 
     /// Brings the values to their common type.
     pub fn unify(mut values: Vec<Self>, place: &str) -> Result<Vec<Self>> {
-        let is_timelike = |data_type: &&Type| {
-            data_type.is_datetime() || matches!(data_type, Type::Time(_) | Type::Uuid | Type::StoredInterval)
+        let is_timelike = |data_type: &&SqlType| {
+            data_type.is_datetime() || matches!(data_type, SqlType::Time(_) | SqlType::Uuid | SqlType::StoredInterval)
         };
         if let Some(other) = values.iter().map(|value| &value.data_type).find(is_timelike).cloned() {
             values = values.into_iter().map(|value| value.clone().beside(&other).unwrap_or(value)).collect();
@@ -151,28 +151,28 @@ impl Typed {
     }
 
     pub fn compute(self, operator: Arithmetic, right: Self) -> Result<Self> {
-        let adds_months = [&self, &right].iter().any(|operand| operand.data_type == Type::IntervalYearToMonth);
+        let adds_months = [&self, &right].iter().any(|operand| operand.data_type == SqlType::IntervalYearToMonth);
         let (left, right) = if adds_months { (self.in_one_zone()?, right.in_one_zone()?) } else { (self, right) };
         Self::apply(operator.function(&left.data_type, &right.data_type)?, vec![left, right])
     }
 
     /// The field of a row at this place, from 0.
     pub fn field(self, place: usize) -> Result<Self> {
-        let field = if let Type::Row(fields) = &self.data_type { fields.get(place) } else { None };
+        let field = if let SqlType::Row(fields) = &self.data_type { fields.get(place) } else { None };
         let missing =
-            || Failure::mistake(format!("{} has no field {}", self.data_type, place + 1), "Count its fields from 1.");
+            || PlanError::mistake(format!("{} has no field {}", self.data_type, place + 1), "Count its fields from 1.");
         let function = Function::field(self.data_type.clone(), field.ok_or_else(missing)?.data_type.clone());
-        Self::apply(function, vec![self, Self::literal(place, &Type::Integer)?])
+        Self::apply(function, vec![self, Self::literal(place, &SqlType::Integer)?])
     }
 
     pub fn row(fields: Vec<Self>) -> Result<Self> {
-        Self::apply(Function::row(Type::row(fields.iter().map(|field| field.data_type.clone()))), fields)
+        Self::apply(Function::row(SqlType::row(fields.iter().map(|field| field.data_type.clone()))), fields)
     }
 
     /// As a key of a group or a partition, in which -0 and 0 are one value.
     pub fn into_key(self, place: &str) -> Result<Self> {
-        if self.data_type.contains(&|part| matches!(part, Type::Map(..))) {
-            return Err(Failure::unsupported(
+        if self.data_type.contains(&|part| matches!(part, SqlType::Map(..))) {
+            return Err(PlanError::unsupported(
                 &format!("{place} on a map"),
                 "Use json_format(CAST(m AS JSON)) in its place.",
             ));
@@ -185,7 +185,7 @@ impl Typed {
         if self.data_type.is_orderable() {
             return Ok(self);
         }
-        Err(Failure::mistake(
+        Err(PlanError::mistake(
             format!("{place} needs values with an order, and {} has none", self.data_type.with_article()),
             "Use a part of it, or its text.",
         ))
@@ -193,10 +193,10 @@ impl Typed {
 }
 
 /// The type to which all of them convert.
-pub fn common_type<'a>(mut types: impl Iterator<Item = &'a Type>, place: &str) -> Result<Type> {
-    types.try_fold(Type::Unknown, |common, next| {
+pub fn common_type<'a>(mut types: impl Iterator<Item = &'a SqlType>, place: &str) -> Result<SqlType> {
+    types.try_fold(SqlType::Unknown, |common, next| {
         common.common(next).ok_or_else(|| {
-            Failure::mistake(format!("{place} mixes {common} with {next}"), "Cast one of them to the other's type.")
+            PlanError::mistake(format!("{place} mixes {common} with {next}"), "Cast one of them to the other's type.")
         })
     })
 }

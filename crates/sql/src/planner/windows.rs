@@ -9,17 +9,17 @@ use datafusion::logical_expr::expr::{WindowFunction, WindowFunctionParams};
 use datafusion::logical_expr::{
     AggregateUDF, Expr, SortExpr, WindowFrame, WindowFrameBound, WindowFrameUnits, WindowFunctionDefinition, lit,
 };
-use icesonde_functions::{Arithmetic, Type, Value};
+use icesonde_functions::{Arithmetic, SqlType, SqlValue};
 use sqlparser::ast;
 use sqlparser::ast::{FunctionArgumentClause, FunctionArguments, NamedWindowExpr, NullTreatment};
 
 use super::calls::{arguments_of, wrong_arguments};
 use super::datafusion_functions::conformed;
-use super::expressions::Clause;
+use super::expressions::ClausePlanner;
 use super::scope::{Scope, is_same_name};
-use super::steps::Step;
-use super::typed::Typed;
-use super::{Failure, Result};
+use super::steps::PlanStep;
+use super::typed::TypedExpr;
+use super::{PlanError, Result};
 use crate::execution::OverFrame;
 
 pub const NAMES: [&str; 11] = [
@@ -38,7 +38,7 @@ pub const NAMES: [&str; 11] = [
 
 /// What `OVER` says, over columns.
 #[derive(Clone)]
-pub struct Window {
+pub struct OverClause {
     partition: Vec<Expr>,
     order: Vec<SortExpr>,
     frame: WindowFrame,
@@ -55,14 +55,14 @@ pub fn sort_key(value: Expr, options: &ast::OrderByOptions) -> SortExpr {
     value.sort(options.asc != Some(false), options.nulls_first == Some(true))
 }
 
-impl Clause<'_> {
+impl ClausePlanner<'_> {
     /// Rows with -0 and with 0 are peers.
     pub fn sort_keys(&mut self, keys: &[ast::OrderByExpr], scope: &Scope) -> Result<Vec<SortExpr>> {
         let values = self.plan_all(keys.iter().map(|key| &key.expr), scope)?;
         values.into_iter().zip(keys).map(|(value, key)| self.sort_column(value, key)).collect()
     }
 
-    fn sort_column(&mut self, value: Typed, key: &ast::OrderByExpr) -> Result<SortExpr> {
+    fn sort_column(&mut self, value: TypedExpr, key: &ast::OrderByExpr) -> Result<SortExpr> {
         let value = value.ordered("ORDER BY")?.into_key("ORDER BY")?;
         Ok(sort_key(self.column_for(value).expr(), &key.options))
     }
@@ -77,9 +77,9 @@ impl Clause<'_> {
         planned
     }
 
-    pub fn window(&mut self, over: &ast::WindowType, scope: &Scope) -> Result<Window> {
+    pub fn window(&mut self, over: &ast::WindowType, scope: &Scope) -> Result<OverClause> {
         let named = self.windows.ok_or_else(|| {
-            Failure::mistake(
+            PlanError::mistake(
                 format!("a window function cannot stand in {}", self.name),
                 "Compute it in an inner query, and use its column.",
             )
@@ -100,12 +100,12 @@ impl Clause<'_> {
                 .zip(&spec.order_by)
                 .map(|(value, key)| clause.sort_column(value, key))
                 .collect::<Result<_>>()?;
-            Ok(Window { partition, order, frame })
+            Ok(OverClause { partition, order, frame })
         })
     }
 
     /// A `RANGE` with a distance brings its one key to the type of that distance.
-    fn frame(&mut self, frame: Option<&ast::WindowFrame>, keys: &mut [Typed], scope: &Scope) -> Result<WindowFrame> {
+    fn frame(&mut self, frame: Option<&ast::WindowFrame>, keys: &mut [TypedExpr], scope: &Scope) -> Result<WindowFrame> {
         use ast::WindowFrameBound::{CurrentRow, Following, Preceding};
         let (units, bounds) = match frame {
             Some(frame) => (frame.units, [&frame.start_bound, frame.end_bound.as_ref().unwrap_or(&CurrentRow)]),
@@ -116,7 +116,7 @@ impl Clause<'_> {
             CurrentRow => 2,
             Following(distance) => 3 + i32::from(distance.is_none()),
         };
-        let backwards = || Failure::mistake("the frame ends before it starts", "Name its earlier end first.");
+        let backwards = || PlanError::mistake("the frame ends before it starts", "Name its earlier end first.");
         if rank(bounds[0]) > rank(bounds[1]) || rank(bounds[0]) == 4 || rank(bounds[1]) == 0 {
             return Err(backwards());
         }
@@ -132,7 +132,7 @@ impl Clause<'_> {
             (ast::WindowFrameUnits::Groups, [_, ..]) => (WindowFrameUnits::Groups, counts(&distances)?),
             (_, [_, ..]) if distances.is_empty() => (WindowFrameUnits::Range, Vec::new()),
             (ast::WindowFrameUnits::Range, [key]) => (WindowFrameUnits::Range, range_distances(key, distances)?),
-            _ => return Err(Failure::mistake("this frame needs an ORDER BY with one key", "Add one, or use ROWS.")),
+            _ => return Err(PlanError::mistake("this frame needs an ORDER BY with one key", "Add one, or use ROWS.")),
         };
         if let [first, second] = &distances[..]
             && rank(bounds[0]) == rank(bounds[1])
@@ -153,10 +153,10 @@ impl Clause<'_> {
         Ok(WindowFrame::new_bounds(units, start, end))
     }
 
-    fn over(&mut self, window: &Window, function: impl Into<WindowFunctionDefinition>, args: Vec<Expr>) -> Expr {
+    fn over(&mut self, window: &OverClause, function: impl Into<WindowFunctionDefinition>, args: Vec<Expr>) -> Expr {
         let fun = function.into();
         let name = self.planner.unique_name(fun.name());
-        let Window { partition: partition_by, order: order_by, frame: window_frame } = window.clone();
+        let OverClause { partition: partition_by, order: order_by, frame: window_frame } = window.clone();
         let params = WindowFunctionParams {
             args,
             partition_by,
@@ -166,18 +166,18 @@ impl Clause<'_> {
             null_treatment: None,
             distinct: false,
         };
-        self.steps.push(Step::Window(Expr::from(WindowFunction { fun, params }).alias(&name)));
+        self.steps.push(PlanStep::Window(Expr::from(WindowFunction { fun, params }).alias(&name)));
         Expr::Column(Column::new_unqualified(name))
     }
 
     /// The column of one of DataFusion's aggregates over each row's frame.
     pub fn aggregate_over(
         &mut self,
-        window: &Window,
+        window: &OverClause,
         function: Arc<AggregateUDF>,
-        arguments: Vec<Typed>,
+        arguments: Vec<TypedExpr>,
         is_distinct: bool,
-        filter: Option<Typed>,
+        filter: Option<TypedExpr>,
         result: &DataType,
     ) -> Result<Expr> {
         let is_exact = !arguments.iter().any(|argument| argument.data_type.is_floating());
@@ -192,7 +192,7 @@ impl Clause<'_> {
         Ok(self.over(window, OverFrame::Aggregate { function, is_distinct }.function(result.clone()), exprs))
     }
 
-    pub fn window_function(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<Typed> {
+    pub fn window_function(&mut self, name: &str, function: &ast::Function, scope: &Scope) -> Result<TypedExpr> {
         let Some(over) = &function.over else { return Err(wrong_arguments(name, "a call with OVER")) };
         let window = self.window(over, scope)?;
         let arguments = self.without_windows(|clause| clause.plan_all(arguments_of(function)?, scope))?;
@@ -207,10 +207,10 @@ impl Clause<'_> {
             _ => None,
         };
         let nulls = nulls.ok_or_else(|| {
-            Failure::mistake(format!("{name} is not an aggregate"), "Leave out DISTINCT, ORDER BY and FILTER.")
+            PlanError::mistake(format!("{name} is not an aggregate"), "Leave out DISTINCT, ORDER BY and FILTER.")
         })?;
         let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
-        let whole = Window { frame: WindowFrame::new(None), ..window.clone() };
+        let whole = OverClause { frame: WindowFrame::new(None), ..window.clone() };
         let mut ranking =
             |function, arguments, result: DataType| Ok(conformed(self.over(&whole, function, arguments), &result));
         match (name, &arguments[..]) {
@@ -237,20 +237,20 @@ impl Clause<'_> {
                 let found = if ignores_nulls && offset > 0 {
                     shifted.clone()
                 } else {
-                    self.shifted(&whole, &Typed::bigint(1), name == "lag", offset, false)
+                    self.shifted(&whole, &TypedExpr::bigint(1), name == "lag", offset, false)
                 };
-                Typed::case(vec![(found.is_null(), default.clone())], Some(shifted), name)
+                TypedExpr::case(vec![(found.is_null(), default.clone())], Some(shifted), name)
             }
-            _ => Err(Failure::mistake(
+            _ => Err(PlanError::mistake(
                 format!("{name} does not take {} arguments", arguments.len()),
                 "Check its arguments and brackets.",
             )),
         }
     }
 
-    fn nth(&mut self, window: &Window, value: &Typed, which: OverFrame) -> Typed {
+    fn nth(&mut self, window: &OverClause, value: &TypedExpr, which: OverFrame) -> TypedExpr {
         let column = self.column_for(value.clone()).expr();
-        Typed {
+        TypedExpr {
             expr: self.over(window, which.function(value.data_type.to_arrow()), vec![column]),
             data_type: value.data_type.clone(),
         }
@@ -259,19 +259,19 @@ impl Clause<'_> {
     /// The value `offset` rows before or after each row.
     fn shifted(
         &mut self,
-        window: &Window,
-        value: &Typed,
+        window: &OverClause,
+        value: &TypedExpr,
         is_before: bool,
         offset: usize,
         ignores_nulls: bool,
-    ) -> Typed {
+    ) -> TypedExpr {
         if offset == 0 {
             return value.clone();
         }
         if !ignores_nulls {
             let function = if is_before { lead_lag::lag_udwf() } else { lead_lag::lead_udwf() };
             let column = self.column_for(value.clone()).expr();
-            return Typed {
+            return TypedExpr {
                 expr: self.over(window, function, vec![column, lit(offset as i64)]),
                 data_type: value.data_type.clone(),
             };
@@ -283,7 +283,7 @@ impl Clause<'_> {
             rows(WindowFrameBound::Following(one), WindowFrameBound::Following(edge))
         };
         self.nth(
-            &Window { frame, ..window.clone() },
+            &OverClause { frame, ..window.clone() },
             value,
             OverFrame::Value { skipped: offset - 1, is_from_end: is_before, ignores_nulls },
         )
@@ -298,7 +298,7 @@ fn completed(spec: &ast::WindowSpec, named: &[ast::NamedWindowDefinition]) -> Re
         || base.window_frame.is_some()
         || !(spec.order_by.is_empty() || base.order_by.is_empty())
     {
-        return Err(Failure::mistake(
+        return Err(PlanError::mistake(
             format!("a window can add only an order and a frame to {name}"),
             "Write the window out in full.",
         ));
@@ -314,7 +314,7 @@ fn completed(spec: &ast::WindowSpec, named: &[ast::NamedWindowDefinition]) -> Re
 fn by_name(name: &ast::Ident, named: &[ast::NamedWindowDefinition]) -> Result<ast::WindowSpec> {
     let place = named.iter().position(|window| is_same_name(&window.0.value, &name.value));
     let place = place
-        .ok_or_else(|| Failure::mistake(format!("there is no window {name}"), "Define it in WINDOW.").at(name.span))?;
+        .ok_or_else(|| PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.").at(name.span))?;
     match &named[place].1 {
         NamedWindowExpr::NamedWindow(other) => by_name(other, &named[..place]),
         NamedWindowExpr::WindowSpec(spec) => completed(spec, &named[..place]),
@@ -322,48 +322,48 @@ fn by_name(name: &ast::Ident, named: &[ast::NamedWindowDefinition]) -> Result<as
 }
 
 /// A number of rows. No partition here has more than an `i32` can count.
-fn count(number: &Typed, least: i128) -> Result<usize> {
+fn count(number: &TypedExpr, least: i128) -> Result<usize> {
     match number.constant().filter(|_| number.data_type.is_integer()) {
-        Some(Value::Integer(count)) if count >= least => Ok(count.min(i32::MAX.into()) as usize),
-        _ => Err(Failure::mistake(
+        Some(SqlValue::Integer(count)) if count >= least => Ok(count.min(i32::MAX.into()) as usize),
+        _ => Err(PlanError::mistake(
             format!("a number of rows must be a whole constant of at least {least}"),
             "Write it as a number.",
         )),
     }
 }
 
-fn counts(distances: &[Typed]) -> Result<Vec<ScalarValue>> {
+fn counts(distances: &[TypedExpr]) -> Result<Vec<ScalarValue>> {
     distances.iter().map(|distance| Ok(ScalarValue::UInt64(Some(count(distance, 0)? as u64)))).collect()
 }
 
 /// Makes the key and the distances numbers of one type, in which their sums cannot overflow.
-fn range_distances(key: &mut Typed, mut distances: Vec<Typed>) -> Result<Vec<ScalarValue>> {
+fn range_distances(key: &mut TypedExpr, mut distances: Vec<TypedExpr>) -> Result<Vec<ScalarValue>> {
     let wrong = || {
-        Failure::unsupported(
+        PlanError::unsupported(
             "this RANGE",
             "Give it a constant that is not negative: a number, or an interval of days or less for a time.",
         )
     };
     if key.data_type.is_datetime() {
-        if distances.iter().any(|distance| distance.data_type != Type::IntervalDayToSecond) {
+        if distances.iter().any(|distance| distance.data_type != SqlType::IntervalDayToSecond) {
             return Err(wrong());
         }
-        *key = Typed::call("$epoch_nanos", vec![key.clone()])?;
-        let nanos = |distance: Typed| {
-            Typed::call("to_milliseconds", vec![distance])?
-                .cast(&Type::WideBigint)?
-                .compute(Arithmetic::Multiply, Typed::bigint(1_000_000))
+        *key = TypedExpr::call("$epoch_nanos", vec![key.clone()])?;
+        let nanos = |distance: TypedExpr| {
+            TypedExpr::call("to_milliseconds", vec![distance])?
+                .cast(&SqlType::WideBigint)?
+                .compute(Arithmetic::Multiply, TypedExpr::bigint(1_000_000))
         };
         distances = distances.into_iter().map(nanos).collect::<Result<_>>()?;
     }
     let common =
         distances.iter().try_fold(key.data_type.clone(), |common, distance| common.common(&distance.data_type));
     let common = match common.filter(|_| key.data_type.is_numeric()).ok_or_else(wrong)? {
-        floating @ (Type::Real | Type::Double) => floating,
-        exact => Type::Decimal { precision: 38, scale: exact.scale() },
+        floating @ (SqlType::Real | SqlType::Double) => floating,
+        exact => SqlType::Decimal { precision: 38, scale: exact.scale() },
     };
     *key = key.clone().cast(&common)?;
-    let scalar = |distance: Typed| {
+    let scalar = |distance: TypedExpr| {
         let is_valid = distance
             .constant()
             .is_some_and(|value| !value.is_null() && value.double() >= 0.0 && !value.unscaled().is_negative());

@@ -1,10 +1,10 @@
 //! Times whose zones may differ from row to row. Only their instants are kept, so whatever needs such a time's zone must
 //! get it from the call that makes the time, or be refused.
 
-use icesonde_functions::{Function, Type, Value, Zone, defined_name};
+use icesonde_functions::{Function, SqlType, SqlValue, SqlTimeZone, defined_name};
 
 use super::Result;
-use super::typed::Typed;
+use super::typed::TypedExpr;
 use crate::execution::{call, called};
 
 /// They make a time from a text, which may name any zone.
@@ -41,13 +41,13 @@ const ZONE_USERS: [&str; 7] =
 const CLOCK_UNITS: [&str; 4] = ["millisecond", "second", "minute", "hour"];
 
 /// The arguments of a function, in the form in which it can use their zones.
-pub fn prepared_for(name: &str, arguments: Vec<Typed>) -> Result<Vec<Typed>> {
+pub fn prepared_for(name: &str, arguments: Vec<TypedExpr>) -> Result<Vec<TypedExpr>> {
     let name = defined_name(name);
-    let unit = arguments.first().and_then(Typed::constant_text).map(str::to_lowercase);
+    let unit = arguments.first().and_then(TypedExpr::constant_text).map(str::to_lowercase);
     let counts_clock_units =
         ["date_add", "date_diff"].contains(&name) && unit.is_some_and(|unit| CLOCK_UNITS.contains(&&*unit));
-    let prepare = |argument: Typed| match name {
-        "at_timezone" => Ok(argument.read_in(Zone::Mixed)),
+    let prepare = |argument: TypedExpr| match name {
+        "at_timezone" => Ok(argument.read_in(SqlTimeZone::Mixed)),
         _ if CLOCK_USERS.contains(&name) => argument.on_own_clock(),
         _ if ZONE_USERS.contains(&name) && !counts_clock_units => argument.in_one_zone(),
         _ => Ok(argument),
@@ -55,16 +55,16 @@ pub fn prepared_for(name: &str, arguments: Vec<Typed>) -> Result<Vec<Typed>> {
     arguments.into_iter().map(prepare).collect()
 }
 
-impl Typed {
+impl TypedExpr {
     /// If it is a time that is read from a text, the same time with this zone. A text in another zone is then refused
-    /// when it is read. [`Zone::Mixed`] takes every text.
-    pub fn read_in(self, zone: Zone) -> Self {
+    /// when it is read. [`SqlTimeZone::Mixed`] takes every text.
+    pub fn read_in(self, zone: SqlTimeZone) -> Self {
         let reads_text = |function: &Function| {
-            READERS.contains(&function.name) && function.parameters.first() == Some(&Type::Varchar)
+            READERS.contains(&function.name) && function.parameters.first() == Some(&SqlType::Varchar)
         };
         match self.data_type {
-            Type::TimestampTz(digits, Zone::UTC | Zone::Mixed) => {
-                self.retyped(reads_text, Type::TimestampTz(digits, zone))
+            SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) => {
+                self.retyped(reads_text, SqlType::TimestampTz(digits, zone))
             }
             _ => self,
         }
@@ -72,27 +72,27 @@ impl Typed {
 
     /// As a time whose zone is known.
     pub fn in_one_zone(self) -> Result<Self> {
-        let time = self.read_in(Zone::UTC);
+        let time = self.read_in(SqlTimeZone::UTC);
         match time.data_type {
-            Type::TimestampTz(digits, Zone::Mixed) if time.constant() == Some(Value::Null) => {
-                Self::null(&Type::TimestampTz(digits, Zone::UTC))
+            SqlType::TimestampTz(digits, SqlTimeZone::Mixed) if time.constant() == Some(SqlValue::Null) => {
+                Self::null(&SqlType::TimestampTz(digits, SqlTimeZone::UTC))
             }
-            Type::TimestampTz(_, Zone::Mixed) => Err(Zone::mixed().into()),
+            SqlType::TimestampTz(_, SqlTimeZone::Mixed) => Err(SqlTimeZone::mixed().into()),
             _ => Ok(time),
         }
     }
 
     /// As a time whose date and time of day are known.
     pub fn on_own_clock(self) -> Result<Self> {
-        let Type::TimestampTz(digits, Zone::UTC | Zone::Mixed) = self.data_type else { return Ok(self) };
+        let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type else { return Ok(self) };
         let makes_clock = |function: &Function| {
-            CLOCK_MAKERS.contains(&function.name) && function.parameters.last() == Some(&Type::Varchar)
+            CLOCK_MAKERS.contains(&function.name) && function.parameters.last() == Some(&SqlType::Varchar)
         };
-        self.retyped(makes_clock, Type::Timestamp(digits)).in_one_zone()
+        self.retyped(makes_clock, SqlType::Timestamp(digits)).in_one_zone()
     }
 
     /// If it is a call of a function that `is_meant`, the same call with another type of result.
-    fn retyped(self, is_meant: impl Fn(&Function) -> bool, data_type: Type) -> Self {
+    fn retyped(self, is_meant: impl Fn(&Function) -> bool, data_type: SqlType) -> Self {
         let Some((function, arguments)) = called(&self.expr).filter(|(function, _)| is_meant(function)) else {
             return self;
         };

@@ -10,22 +10,22 @@ use icesonde_core::amount::Amount;
 use icesonde_core::{FileType, Problem, Result};
 use icesonde_dialect::ddl::PartitionTerm;
 use icesonde_external::fit::fit;
-use icesonde_external::{Listing, PlainTable};
+use icesonde_external::{ListedSource, ExternalTable};
 use icesonde_reader::check_spec_types;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::name_mapping;
 use icesonde_spec::partition::{PartitionSpec, Transform};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 
-use super::limit::{Counted, ReadLimit, count_rows};
+use super::limit::{RowsRead, ReadLimit, count_rows};
 use super::new_table::{NewTable, NewTablePlan, TableDefinition, schema_of};
 use super::properties::GC_ENABLED;
 use super::{new_table, partitioning};
-use crate::context::Setting;
-use crate::data::source::Source;
-use crate::data::terms::Bound;
+use crate::context::ActionContext;
+use crate::data::source::InputSource;
+use crate::data::terms::BoundTerm;
 use crate::planned::{NotCompared, Planned};
-use crate::tasks::adoption::Adoption;
+use crate::tasks::adoption::AddFilesTask;
 
 /// The files are not rewritten, so the table must have their types.
 fn as_stored(name: &str, primitive: &mut PrimitiveType, version: u32) -> Result<()> {
@@ -45,12 +45,12 @@ fn as_stored(name: &str, primitive: &mut PrimitiveType, version: u32) -> Result<
 }
 
 /// Each file's values, from its folders' names.
-fn partitions(folder: &PlainTable, schema: &Schema, spec: &PartitionSpec) -> Result<Vec<Vec<Option<Datum>>>> {
+fn partitions(folder: &ExternalTable, schema: &Schema, spec: &PartitionSpec) -> Result<Vec<Vec<Option<Datum>>>> {
     let mut all = vec![Vec::new(); folder.files.len()];
     for (key, field) in folder.keys.iter().zip(&spec.fields) {
         let column = Vec::<NestedField>::from_iter(field.term.source_ids.iter().filter_map(|id| schema.path_to(*id)));
         let (term, texts): (_, ArrayRef) =
-            (Bound::new(&field.term, &column)?, std::sync::Arc::new(StringArray::from(key.texts.clone())));
+            (BoundTerm::new(&field.term, &column)?, std::sync::Arc::new(StringArray::from(key.texts.clone())));
         let values = [fit(&column[0], Some(&texts), texts.len()).map_err(|misfit| {
             Problem::bad_input(format!("in its folder for {}, {}", key.name, misfit.reason))
                 .in_file(&folder.files[misfit.row].file.location)
@@ -79,7 +79,7 @@ pub struct AddFilesPlan {
     /// The folder.
     pub source: String,
     /// Its files.
-    pub listing: NotCompared<Listing>,
+    pub listing: NotCompared<ListedSource>,
     /// Whether they are ORC, and not Parquet.
     pub is_orc: bool,
     /// The table's columns.
@@ -87,7 +87,7 @@ pub struct AddFilesPlan {
     /// The table's partition spec.
     pub spec: PartitionSpec,
     /// What the files' footers show.
-    pub added: Counted<AddedFiles>,
+    pub added: RowsRead<AddedFiles>,
 }
 
 /// A new table, and the files that it starts with.
@@ -107,14 +107,14 @@ pub struct AddedFiles {
     pub notes: Vec<String>,
 }
 
-pub(crate) async fn plan(action: &AddFiles, setting: Setting<'_>) -> Result<Planned<AddFilesPlan>> {
+pub(crate) async fn plan(action: &AddFiles, setting: ActionContext<'_>) -> Result<Planned<AddFilesPlan>> {
     let lake = setting.lake;
     let location = &action.source;
     let mut definition = action.definition.clone();
     definition.check_types()?;
     definition.properties.insert(GC_ENABLED.to_owned(), "false".to_owned());
     let table_folder = new_table::folder_for_files(setting, &definition).await?;
-    let listing = Listing::of(&*lake.storage, location).await?;
+    let listing = ListedSource::of(&*lake.storage, location).await?;
     if listing.file_type() != FileType::Parquet {
         return Err(Problem::refused(
             "only Parquet and ORC files can be adopted",
@@ -144,14 +144,14 @@ pub(crate) async fn plan(action: &AddFiles, setting: Setting<'_>) -> Result<Plan
     let partitions = partitions(&folder, &schema, &spec)?;
     let planning = async {
         action.limit.check(listing.bytes())?;
-        let source = Source::of_files(lake, folder.clone())?
+        let source = InputSource::of_files(lake, folder.clone())?
             .fitted(&schema.fields, &Vec::from_iter((0..schema.fields.len()).map(Some)));
         let mut mapped = definition.clone();
         let mapping = serde_json::to_string(&name_mapping::of_fields(&schema.fields)).unwrap_or_default();
         mapped.properties.insert(name_mapping::PROPERTY.to_owned(), mapping);
         let table = NewTable::new(setting, &mapped, table_folder, &schema, &spec)?;
         let distinct: HashSet<_> = partitions.iter().collect();
-        let task = Adoption { folder: folder.clone(), partitions: partitions.clone(), source: source.clone() };
+        let task = AddFilesTask { folder: folder.clone(), partitions: partitions.clone(), source: source.clone() };
         Ok(table.with_task(task).map(|table| AddedFiles {
             table,
             files: Amount { files: folder.files.len() as u64, bytes: listing.bytes() },

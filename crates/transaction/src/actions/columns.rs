@@ -10,19 +10,19 @@ use icesonde_spec::schema_json::{assign_ids, field_json, type_json};
 use icesonde_spec::snapshot::RefType;
 
 use super::schema_edit::{
-    Column, follow_mapping, follow_properties, is_name_mapped_elsewhere, with_fields, with_member,
+    ColumnPath, follow_mapping, follow_properties, is_name_mapped_elsewhere, with_fields, with_member,
 };
-use crate::base::Base;
-use crate::object::{Object, convert};
+use crate::base::BaseVersion;
+use crate::object::{RawObject, convert};
 use crate::planned::Planned;
-use crate::update::Update;
+use crate::update::MetadataUpdate;
 
-fn changeable<'a>(schema: &'a Schema, path: &[String]) -> Result<Column<'a>> {
-    let column = Column::find(schema, path)?;
+fn changeable<'a>(schema: &'a Schema, path: &[String]) -> Result<ColumnPath<'a>> {
+    let column = ColumnPath::find(schema, path)?;
     if column.is_in_map_key() { Err(Problem::bad_input("a map's key cannot be changed")) } else { Ok(column) }
 }
 
-fn check_free(base: &Base, column: &Column) -> Result<()> {
+fn check_free(base: &BaseVersion, column: &ColumnPath) -> Result<()> {
     let (own, id) = (&column.field.name, column.field.id);
     let twin = column
         .siblings(base.schema()?)
@@ -56,7 +56,7 @@ pub fn check_unreserved(name: &str) -> Result<()> {
     }
 }
 
-fn check_no_identifier(base: &Base, column: &Column) -> Result<()> {
+fn check_no_identifier(base: &BaseVersion, column: &ColumnPath) -> Result<()> {
     match base.schema()?.identifier_field_ids.iter().any(|id| column.holds(*id)) {
         true => Err(Problem::refused(
             format!("{} is part of what identifies a row", column.name()),
@@ -93,7 +93,7 @@ pub struct SchemaPlan {
     /// What happens to the column.
     pub change: ColumnChange,
     /// The properties that follow the column.
-    pub followers: Vec<Follower>,
+    pub followers: Vec<PropertyEffect>,
     /// Whether the name mapping gives the column's new name to an older column.
     pub is_name_mapped_elsewhere: bool,
 }
@@ -117,14 +117,14 @@ pub enum ColumnChange {
 
 /// The names of some properties that a change to the schema also changes.
 #[derive(PartialEq)]
-pub enum Follower {
+pub enum PropertyEffect {
     /// They are set.
     Set(Vec<String>),
     /// They are removed.
     Removed(Vec<String>),
 }
 
-pub(crate) async fn plan(action: &UpdateSchema, base: &Base) -> Result<Planned<SchemaPlan>> {
+pub(crate) async fn plan(action: &UpdateSchema, base: &BaseVersion) -> Result<Planned<SchemaPlan>> {
     let schema = base.schema()?;
     match action {
         UpdateSchema::Add { parent, field } => add(base, parent, field),
@@ -137,10 +137,10 @@ pub(crate) async fn plan(action: &UpdateSchema, base: &Base) -> Result<Planned<S
 }
 
 /// With no updates, there is nothing to commit.
-fn planned(column: &Column, change: ColumnChange, updates: Vec<Update>) -> Planned<SchemaPlan> {
+fn planned(column: &ColumnPath, change: ColumnChange, updates: Vec<MetadataUpdate>) -> Planned<SchemaPlan> {
     let followers = updates.iter().filter_map(|update| match update {
-        Update::SetProperties(all) => Some(Follower::Set(all.keys().cloned().collect())),
-        Update::RemoveProperties(names) => Some(Follower::Removed(names.clone())),
+        MetadataUpdate::SetProperties(all) => Some(PropertyEffect::Set(all.keys().cloned().collect())),
+        MetadataUpdate::RemoveProperties(names) => Some(PropertyEffect::Removed(names.clone())),
         _ => None,
     });
     let effect = SchemaPlan {
@@ -153,7 +153,7 @@ fn planned(column: &Column, change: ColumnChange, updates: Vec<Update>) -> Plann
     if updates.is_empty() { Planned::nothing(effect) } else { Planned::updating(effect, updates) }
 }
 
-fn named_field<'a>(schema: &'a Schema, path: &[String]) -> Result<Column<'a>> {
+fn named_field<'a>(schema: &'a Schema, path: &[String]) -> Result<ColumnPath<'a>> {
     let column = changeable(schema, path)?;
     if !column.is_named() {
         return Err(Problem::bad_input("a list's element and a map's value keep their names and places"));
@@ -161,7 +161,7 @@ fn named_field<'a>(schema: &'a Schema, path: &[String]) -> Result<Column<'a>> {
     Ok(column)
 }
 
-fn add(base: &Base, parent_path: &[String], unnumbered: &NestedField) -> Result<Planned<SchemaPlan>> {
+fn add(base: &BaseVersion, parent_path: &[String], unnumbered: &NestedField) -> Result<Planned<SchemaPlan>> {
     let parent = if parent_path.is_empty() { None } else { Some(changeable(base.schema()?, parent_path)?) };
     if parent.as_ref().is_some_and(|parent| !matches!(parent.field.field_type, Type::Struct(_))) {
         return Err(Problem::bad_input(format!("{} is not a struct", dotted(parent_path)))
@@ -177,9 +177,9 @@ fn add(base: &Base, parent_path: &[String], unnumbered: &NestedField) -> Result<
     let mut last_id = base.last_column_id()?;
     let mut field = unnumbered.clone();
     assign_ids(std::slice::from_mut(&mut field), &mut last_id);
-    let column = Column { parents: parent.as_ref().map(Column::lineage).unwrap_or_default(), field: &field };
+    let column = ColumnPath { parents: parent.as_ref().map(ColumnPath::lineage).unwrap_or_default(), field: &field };
     check_free(base, &column)?;
-    let json: Object = convert(&field_json(&field))?;
+    let json: RawObject = convert(&field_json(&field))?;
     let update = with_fields(base, &column.parents, last_id, |fields| fields.push(json.clone()))?;
     let updates = [update].into_iter().chain(follow_mapping(base, &column.parents, &field)).collect();
     let mut plan = planned(&column, ColumnChange::Add(unnumbered.clone()), updates);
@@ -188,7 +188,7 @@ fn add(base: &Base, parent_path: &[String], unnumbered: &NestedField) -> Result<
     Ok(plan)
 }
 
-fn rename(base: &Base, old: &Column, to: &[String]) -> Result<Planned<SchemaPlan>> {
+fn rename(base: &BaseVersion, old: &ColumnPath, to: &[String]) -> Result<Planned<SchemaPlan>> {
     let (new_name, new_parents) =
         to.split_last().map_or((String::new(), to), |(name, parents)| (name.clone(), parents));
     if !new_parents.is_empty() && *new_parents != old.path()[..old.parents.len()] {
@@ -200,7 +200,7 @@ fn rename(base: &Base, old: &Column, to: &[String]) -> Result<Planned<SchemaPlan
     if field.name == old.field.name {
         return Ok(planned(old, change, Vec::new()));
     }
-    let new = Column { parents: old.parents.clone(), field: &field };
+    let new = ColumnPath { parents: old.parents.clone(), field: &field };
     check_free(base, &new)?;
     let mut updates = vec![with_member(base, old, "name", &field.name.clone().into())?];
     updates.extend(follow_properties(base, old, Some(&new.path())));
@@ -210,7 +210,7 @@ fn rename(base: &Base, old: &Column, to: &[String]) -> Result<Planned<SchemaPlan
     Ok(plan)
 }
 
-fn widen(base: &Base, column: &Column, new: &Type) -> Result<Planned<SchemaPlan>> {
+fn widen(base: &BaseVersion, column: &ColumnPath, new: &Type) -> Result<Planned<SchemaPlan>> {
     use PrimitiveType::*;
     ddl::check_format_version(new, base.metadata().format_version)?;
     let old = &column.field.field_type;
@@ -238,7 +238,7 @@ fn widen(base: &Base, column: &Column, new: &Type) -> Result<Planned<SchemaPlan>
     Ok(planned(column, change, vec![with_member(base, column, "type", &type_json(new))?]))
 }
 
-fn make_optional(base: &Base, column: &Column) -> Result<Planned<SchemaPlan>> {
+fn make_optional(base: &BaseVersion, column: &ColumnPath) -> Result<Planned<SchemaPlan>> {
     if !column.field.required {
         return Ok(planned(column, ColumnChange::MakeOptional, Vec::new()));
     }
@@ -246,9 +246,9 @@ fn make_optional(base: &Base, column: &Column) -> Result<Planned<SchemaPlan>> {
     Ok(planned(column, ColumnChange::MakeOptional, vec![with_member(base, column, "required", &false.into())?]))
 }
 
-fn reorder(base: &Base, column: &Column, after: Option<&[String]>) -> Result<Planned<SchemaPlan>> {
+fn reorder(base: &BaseVersion, column: &ColumnPath, after: Option<&[String]>) -> Result<Planned<SchemaPlan>> {
     let schema = base.schema()?;
-    let after = after.map(|path| Column::find(schema, path)).transpose()?;
+    let after = after.map(|path| ColumnPath::find(schema, path)).transpose()?;
     let old = column.siblings(schema);
     let mut new: Vec<_> = old.iter().filter(|field| field.id != column.field.id).collect();
     let place = match &after {
@@ -273,7 +273,7 @@ fn reorder(base: &Base, column: &Column, after: Option<&[String]>) -> Result<Pla
     Ok(planned(column, change, vec![update]))
 }
 
-async fn drop(base: &Base, column: Column<'_>) -> Result<Planned<SchemaPlan>> {
+async fn drop(base: &BaseVersion, column: ColumnPath<'_>) -> Result<Planned<SchemaPlan>> {
     let metadata = base.metadata();
     let (name, uses) = (column.name(), |term: &Term| term.source_ids.iter().any(|id| column.holds(*id)));
     let mut sort_fields = metadata

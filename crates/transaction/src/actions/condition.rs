@@ -11,31 +11,31 @@ use arrow::compute::take;
 use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::quoting::quoted;
-use icesonde_core::relation::Version;
-use icesonde_core::subquery::{PINNED, Query};
+use icesonde_core::relation::TableVersionRef;
+use icesonde_core::subquery::{PINNED, SubqueryRequest};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::RowCondition;
 use icesonde_dialect::{dml, snippets};
 use icesonde_external::fit::{fit, place_of};
 use icesonde_reader::arrays::batch_of;
-use icesonde_scan::contents::{Contents, Deletes};
-use icesonde_spec::predicate::{Predicate, Purpose};
+use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
+use icesonde_spec::predicate::{Predicate, FilterPurpose};
 use icesonde_spec::reserved::{lineage_fields, row_place_fields};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use roaring::RoaringTreemap;
 
 use super::limit::ReadLimit;
-use crate::base::Base;
-use crate::context::Setting;
-use crate::data::meter::Meter;
-use crate::data::source::{Piece, Source, Whence};
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
+use crate::data::meter::ProgressMeter;
+use crate::data::source::{InputBatch, InputSource, InputPosition};
 use crate::data::{masks, unwritable};
-use crate::tasks::alteration::Matches;
+use crate::tasks::alteration::MatchingRows;
 
 /// A condition, bound to the table's current schema.
 #[derive(PartialEq)]
-pub struct Condition {
+pub struct BoundCondition {
     /// Its text, without the table's name before its columns where that is not needed.
     pub sql: String,
     /// What it calls the table.
@@ -45,10 +45,10 @@ pub struct Condition {
     exact: Option<Predicate>,
 }
 
-pub(super) struct Found {
-    pub matches: Matches,
+pub(super) struct ConditionMatches {
+    pub matches: MatchingRows,
     /// For an update, the rows as they will be, with their row ids.
-    pub changed: Option<Source>,
+    pub changed: Option<InputSource>,
     /// On how the tables and files of its subqueries were read.
     pub notes: Vec<String>,
 }
@@ -63,8 +63,8 @@ pub struct Assignment {
     value: Option<ArrayRef>,
 }
 
-impl Condition {
-    pub(super) fn bind(rows: &RowCondition, base: &Base) -> Result<Self> {
+impl BoundCondition {
+    pub(super) fn bind(rows: &RowCondition, base: &BaseVersion) -> Result<Self> {
         let alias = rows.alias.clone();
         let has_subquery = snippets::has_subquery(&rows.sql);
         let sql = if has_subquery || is_column(base, &alias)? {
@@ -72,12 +72,12 @@ impl Condition {
         } else {
             snippets::unqualified(&rows.sql, &alias)?
         };
-        let for_rows = match base.version.filter(Purpose::Rows, &sql) {
+        let for_rows = match base.version.filter(FilterPurpose::Rows, &sql) {
             Err(_) if has_subquery => return Ok(Self { sql, alias, pruning: Predicate::Unknown, exact: None }),
             filter => filter?,
         };
         let exact = for_rows.unused.is_empty().then_some(for_rows.predicate);
-        Ok(Self { pruning: base.version.filter(Purpose::Pruning, &sql)?.predicate, sql, alias, exact })
+        Ok(Self { pruning: base.version.filter(FilterPurpose::Pruning, &sql)?.predicate, sql, alias, exact })
     }
 
     /// Whether the rows are found and changed without the SQL engine.
@@ -87,28 +87,28 @@ impl Condition {
 
     pub(super) async fn find(
         &self,
-        setting: Setting<'_>,
-        base: &Base,
+        setting: ActionContext<'_>,
+        base: &BaseVersion,
         limit: ReadLimit,
         assignments: Option<&[Assignment]>,
-    ) -> Result<Found> {
+    ) -> Result<ConditionMatches> {
         let (contents, files) = candidates(setting, base, limit, &self.pruning, 0).await?;
         let row_id = lineage_fields().into_iter().take(usize::from(base.metadata().format_version > 2));
         let fields = Vec::from_iter(base.schema()?.fields.iter().cloned().chain(row_id));
         let is_plain = self.is_plain_with(assignments.unwrap_or_default());
         if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
-            let meter = Meter::new(setting.lake, setting.progress, contents.rows(&files));
-            let positions = masks::positions(&contents, &files, exact.clone(), Deletes::Applied, &meter).await?;
-            let matches = Matches::new(contents, self.pruning.clone(), &files, positions);
+            let meter = ProgressMeter::new(setting.lake, setting.progress, contents.rows(&files));
+            let positions = masks::positions(&contents, &files, exact.clone(), DeleteHandling::Applied, &meter).await?;
+            let matches = MatchingRows::new(contents, self.pruning.clone(), &files, positions);
             let changed = assignments.map(|all| with_values(&matches, exact, fields, all));
-            return Ok(Found { matches, changed, notes: Vec::new() });
+            return Ok(ConditionMatches { matches, changed, notes: Vec::new() });
         }
         let wanted = if assignments.is_some() { &fields[..] } else { &[] };
         let source = self.query(setting, base, limit, wanted, assignments.unwrap_or_default()).await?;
         let positions = positions_in(&source, &contents, &files).await?;
         let changed = assignments.map(|_| source.fitted(&fields, &Vec::from_iter((0..fields.len()).map(Some))));
-        Ok(Found {
-            matches: Matches::new(contents, self.pruning.clone(), &files, positions),
+        Ok(ConditionMatches {
+            matches: MatchingRows::new(contents, self.pruning.clone(), &files, positions),
             changed,
             notes: source.notes,
         })
@@ -117,12 +117,12 @@ impl Condition {
     /// Gives `fields`, and then each row's file and position.
     async fn query(
         &self,
-        setting: Setting<'_>,
-        base: &Base,
+        setting: ActionContext<'_>,
+        base: &BaseVersion,
         limit: ReadLimit,
         fields: &[NestedField],
         assignments: &[Assignment],
-    ) -> Result<Source> {
+    ) -> Result<InputSource> {
         let (metadata, places) = (base.metadata(), row_place_fields());
         let names = || base.schema().into_iter().flat_map(|schema| &schema.fields).map(|field| &*field.name);
         if let Some(own) = names().find(|name| ["_file", "_pos", "_row_id"].contains(&&*name.to_lowercase())) {
@@ -137,24 +137,24 @@ impl Condition {
         });
         let (columns, alias) = (Vec::from_iter(columns).join(", "), quoted("\"", &self.alias));
         let version =
-            Version::Exactly { snapshot: metadata.current_snapshot_id, schema_id: metadata.current_schema_id };
-        let query = Query {
+            TableVersionRef::Exactly { snapshot: metadata.current_snapshot_id, schema_id: metadata.current_schema_id };
+        let query = SubqueryRequest {
             sql: format!("SELECT {columns} FROM \"{PINNED}\" AS {alias} WHERE ({})", self.sql),
             pinned: setting.target.table.clone().zip(Some(version)),
             most_bytes: limit.0,
         };
-        Source::of_query(setting.lake, query).await
+        InputSource::of_query(setting.lake, query).await
     }
 }
 
 /// The data files that might hold a match. They, their deletes and `more_bytes` must be within the limit.
 pub(super) async fn candidates(
-    setting: Setting<'_>,
-    base: &Base,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
     limit: ReadLimit,
     predicate: &Predicate,
     more_bytes: u64,
-) -> Result<(Contents, Vec<Place>)> {
+) -> Result<(SnapshotContents, Vec<EntryId>)> {
     let contents = base.version.contents(setting.progress).await?;
     contents.check_distinct()?;
     let files = contents.matching(predicate).await?;
@@ -163,7 +163,7 @@ pub(super) async fn candidates(
     Ok((contents, files))
 }
 
-async fn positions_in(source: &Source, contents: &Contents, files: &[Place]) -> Result<Vec<RoaringTreemap>> {
+async fn positions_in(source: &InputSource, contents: &SnapshotContents, files: &[EntryId]) -> Result<Vec<RoaringTreemap>> {
     let index =
         HashMap::<_, _>::from_iter(files.iter().enumerate().map(|(index, file)| (contents.file(*file).path, index)));
     let (mut pieces, mut all) = ((source.read)(), vec![RoaringTreemap::new(); files.len()]);
@@ -171,7 +171,7 @@ async fn positions_in(source: &Source, contents: &Contents, files: &[Place]) -> 
         Problem::new(Cause::Unsupported, "the query gave a row twice, or one that the condition should rule out")
             .remedy("Simplify the condition, or use an engine.")
     };
-    while let Some(Piece { batch, .. }) = pieces.try_next().await? {
+    while let Some(InputBatch { batch, .. }) = pieces.try_next().await? {
         let [paths, positions] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
         let (paths, positions) =
             paths.as_string_opt::<i32>().zip(positions.as_primitive_opt::<Int64Type>()).ok_or_else(stray)?;
@@ -184,34 +184,34 @@ async fn positions_in(source: &Source, contents: &Contents, files: &[Place]) -> 
 }
 
 /// The matching rows, read again each time.
-fn with_values(matches: &Matches, exact: Predicate, fields: Vec<NestedField>, assignments: &[Assignment]) -> Source {
+fn with_values(matches: &MatchingRows, exact: Predicate, fields: Vec<NestedField>, assignments: &[Assignment]) -> InputSource {
     let values = Rc::new(Vec::from_iter(assignments.iter().filter_map(|one| Some((one.place, one.value.clone()?)))));
     let (contents, files, columns) = (matches.contents.clone(), matches.files.clone(), fields.clone());
     let read = move || {
         let (batches, values, mut passed) =
-            (contents.scan(&files, columns.clone(), exact.clone(), Deletes::Applied), values.clone(), 0);
+            (contents.scan(&files, columns.clone(), exact.clone(), DeleteHandling::Applied), values.clone(), 0);
         let filled = stream::iter([batches]).try_flatten().try_filter(|batch| std::future::ready(batch.num_rows() > 0));
         let pieces = filled.map(move |batch| {
-            let (batch, whence) = (batch?, Whence { file: None, passed });
+            let (batch, whence) = (batch?, InputPosition { file: None, passed });
             let (mut columns, rows) = (batch.columns().to_vec(), batch.num_rows());
             for (place, value) in values.iter() {
                 columns[*place] = take(value, &UInt32Array::from_value(0, rows), None).map_err(unwritable)?;
             }
             passed += rows as u64;
-            Ok(Piece { batch: batch_of(batch.schema(), columns, rows)?, whence })
+            Ok(InputBatch { batch: batch_of(batch.schema(), columns, rows)?, whence })
         });
         pieces.boxed_local()
     };
-    Source { fields, rows: matches.rows(), notes: Vec::new(), is_inferred: false, read: Rc::new(read) }
+    InputSource { fields, rows: matches.rows(), notes: Vec::new(), is_inferred: false, read: Rc::new(read) }
 }
 
 /// A struct of the table's own name needs that name before its members.
-fn is_column(base: &Base, name: &str) -> Result<bool> {
+fn is_column(base: &BaseVersion, name: &str) -> Result<bool> {
     Ok(place_of(base.schema()?.fields.iter().map(|field| &field.name), name).is_some())
 }
 
 impl Assignment {
-    pub(super) fn bind_all(typed: &[dml::Assignment], alias: &str, base: &Base) -> Result<Vec<Self>> {
+    pub(super) fn bind_all(typed: &[dml::SetClause], alias: &str, base: &BaseVersion) -> Result<Vec<Self>> {
         let fields = &base.schema()?.fields;
         let needs_alias =
             is_column(base, alias)? || typed.iter().any(|assignment| snippets::has_subquery(&assignment.value));
@@ -220,8 +220,8 @@ impl Assignment {
             let name = match &assignment.target[..] {
                 [name] => name,
                 [table, name] if !needs_alias && table.eq_ignore_ascii_case(alias) => name,
-                _ if needs_alias => return Err(dml::Assignment::malformed(&assignment.text)),
-                _ => return Err(dml::Assignment::malformed(&snippets::unqualified(&assignment.text, alias)?)),
+                _ if needs_alias => return Err(dml::SetClause::malformed(&assignment.text)),
+                _ => return Err(dml::SetClause::malformed(&snippets::unqualified(&assignment.text, alias)?)),
             };
             let place = place_of(fields.iter().map(|field| &field.name), name)
                 .ok_or_else(|| Problem::bad_input(format!("the table has no column {name}")))?;

@@ -1,12 +1,12 @@
 //! Takes out the delete files that apply to no live data file.
 
 use icesonde_core::Result;
-use icesonde_maintenance::checks::deletes::Dangling;
+use icesonde_maintenance::checks::deletes::DanglingDeletes;
 
 use super::limit::check_unencrypted;
-use crate::base::Base;
-use crate::context::Setting;
-use crate::edit::{Edit, Guard, Operation};
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
+use crate::edit::{SnapshotUpdate, ConflictCheck, SnapshotOperation};
 use crate::planned::{NotCompared, Planned};
 use crate::task_report::TaskReport;
 
@@ -14,7 +14,7 @@ use crate::task_report::TaskReport;
 #[derive(PartialEq)]
 pub struct DanglingDeletesPlan {
     /// What the check has found.
-    pub dangling: NotCompared<Dangling>,
+    pub dangling: NotCompared<DanglingDeletes>,
     /// The files.
     pub files: Vec<DanglingFile>,
     /// How many delete files the table has.
@@ -32,10 +32,10 @@ pub struct DanglingFile {
     pub size: u64,
 }
 
-pub(crate) async fn plan(setting: Setting<'_>, base: &Base) -> Result<Planned<DanglingDeletesPlan>> {
+pub(crate) async fn plan(setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<DanglingDeletesPlan>> {
     check_unencrypted(base)?;
     let contents = base.version.contents(setting.progress).await?;
-    let dangling = Dangling::find(&base.version.context(&setting.target.subject)?)?;
+    let dangling = DanglingDeletes::find(&base.version.context(&setting.target.subject)?)?;
     let places = dangling.files.clone();
     let files = places.iter().map(|place| contents.file(*place)).map(|file| DanglingFile {
         path: file.path.to_owned(),
@@ -47,12 +47,12 @@ pub(crate) async fn plan(setting: Setting<'_>, base: &Base) -> Result<Planned<Da
     if places.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    let edit = Edit {
-        operation: Operation::Replace,
-        start: Some((contents, Guard::Files { moves_rows: false })),
+    let edit = SnapshotUpdate {
+        operation: SnapshotOperation::Replace,
+        start: Some((contents, ConflictCheck::Files { moves_rows: false })),
         report: Some(TaskReport::RemovedDanglingDeletes { removed: places.len() as u64, delete_files }),
         dangling: places,
-        ..Edit::new(base)
+        ..SnapshotUpdate::new(base)
     };
     Ok(Planned::writing(effect, edit))
 }

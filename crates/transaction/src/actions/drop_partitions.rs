@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use chrono::NaiveDateTime;
 use icesonde_core::amount::{Amount, add_to};
 use icesonde_core::{Problem, Result};
-use icesonde_maintenance::drop_partitions::{Aged, Judged, dated_columns};
-use icesonde_spec::manifest::{Content, Status};
+use icesonde_maintenance::drop_partitions::{OldPartitions, FilteredManifest, dated_columns};
+use icesonde_spec::manifest::{FileContent, EntryStatus};
 
 use super::limit::check_unencrypted;
-use crate::base::Base;
-use crate::context::Setting;
-use crate::planned::{NotCompared, Planned, Work};
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
+use crate::planned::{NotCompared, Planned, CommitWork};
 
 /// Drops the partitions that lie wholly before a time.
 pub struct DropPartitions {
@@ -25,7 +25,7 @@ pub struct DropPartitions {
 #[derive(PartialEq)]
 pub struct DropPartitionsPlan {
     /// What the planner has found, of which the rest is the summary.
-    pub aged: NotCompared<Aged>,
+    pub aged: NotCompared<OldPartitions>,
     /// The dated column's name.
     pub column_name: String,
     /// The time by which every dropped partition ends.
@@ -48,8 +48,8 @@ pub struct DropPartitionsPlan {
 
 pub(crate) async fn plan(
     action: &DropPartitions,
-    setting: Setting<'_>,
-    base: &Base,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
 ) -> Result<Planned<DropPartitionsPlan>> {
     check_unencrypted(base)?;
     base.version.load_whole(setting.progress).await?;
@@ -62,7 +62,7 @@ pub(crate) async fn plan(
         Problem::bad_input(format!("the table has no data that is partitioned by {by}"))
             .remedy("Delete the rows with an engine.")
     })?;
-    let aged = Aged::find(&case, column, action.before);
+    let aged = OldPartitions::find(&case, column, action.before);
     let manifests = aged.removals(&case);
     let dropped: HashSet<_> = aged.partitions.iter().copied().collect();
     let partitions = case
@@ -84,9 +84,9 @@ pub(crate) async fn plan(
     if effect.partitions.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    for Judged { manifest, goes, .. } in &manifests {
-        for entry in (0..manifest.len()).filter(|entry| manifest.status[*entry] != Status::Deleted) {
-            let is_data = manifest.content[entry] == Content::Data;
+    for FilteredManifest { manifest, goes, .. } in &manifests {
+        for entry in (0..manifest.len()).filter(|entry| manifest.status[*entry] != EntryStatus::Deleted) {
+            let is_data = manifest.content[entry] == FileContent::Data;
             if !goes[entry] {
                 effect.keeps_data.0 |= is_data;
                 continue;
@@ -101,5 +101,5 @@ pub(crate) async fn plan(
         }
     }
     effect.paths.sort();
-    Ok(Planned::new(effect, Work::RemoveFiles(manifests)))
+    Ok(Planned::new(effect, CommitWork::RemoveFiles(manifests)))
 }

@@ -7,10 +7,10 @@ use icesonde_core::{Result, SnapshotId};
 use icesonde_maintenance::expire_snapshots::{self, ExpireSnapshots, Expiry};
 use icesonde_maintenance::safeguards;
 
-use crate::base::Base;
-use crate::context::Setting;
-use crate::planned::{Leftovers, NotCompared, Origin, Planned, UnneededFile};
-use crate::update::Update;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
+use crate::planned::{FilesToDelete, NotCompared, DeletionReason, Planned, UnneededFile};
+use crate::update::MetadataUpdate;
 
 /// The plan of an [`ExpireSnapshots`].
 #[derive(PartialEq)]
@@ -41,7 +41,7 @@ pub struct FreedFiles {
     locations: BTreeSet<String>,
 }
 
-pub(crate) async fn plan(action: ExpireSnapshots, setting: Setting<'_>, base: &Base) -> Result<Planned<ExpiryPlan>> {
+pub(crate) async fn plan(action: ExpireSnapshots, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<ExpiryPlan>> {
     let version = &base.version;
     let subject = &setting.target.subject;
     let expiry = Expiry::plan(&version.context(subject)?, action)?;
@@ -69,9 +69,9 @@ pub(crate) async fn plan(action: ExpireSnapshots, setting: Setting<'_>, base: &B
         is_whole,
         locations: files.iter().map(|file| file.location.clone()).collect(),
     });
-    let mut updates: Vec<_> = expiry.expired_refs.iter().cloned().map(Update::RemoveRef).collect();
+    let mut updates: Vec<_> = expiry.expired_refs.iter().cloned().map(MetadataUpdate::RemoveRef).collect();
     if !snapshots.is_empty() {
-        updates.push(Update::RemoveSnapshots(snapshots.clone()));
+        updates.push(MetadataUpdate::RemoveSnapshots(snapshots.clone()));
     }
     let effect = ExpiryPlan {
         older_than_ms: expiry.policy.older_than_ms,
@@ -85,6 +85,6 @@ pub(crate) async fn plan(action: ExpireSnapshots, setting: Setting<'_>, base: &B
     if updates.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    let leftovers = Leftovers { files: files.unwrap_or_default(), origin: Origin::Expiry(snapshots), refusal: None };
+    let leftovers = FilesToDelete { files: files.unwrap_or_default(), origin: DeletionReason::Expiry(snapshots), refusal: None };
     Ok(Planned { leftovers: Some(leftovers), ..Planned::updating(effect, updates) })
 }

@@ -2,24 +2,24 @@
 
 use icesonde_core::Result;
 use icesonde_dialect::dml::InsertColumns;
-use icesonde_external::Listing;
+use icesonde_external::ListedSource;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 
-use super::input::{Input, NewRows, places, targets};
-use super::limit::{Counted, ReadLimit, count_rows};
+use super::input::{RowInput, NewRows, places, targets};
+use super::limit::{RowsRead, ReadLimit, count_rows};
 use super::new_table::{NewTable, NewTablePlan, TableDefinition, schema_of};
 use super::{new_table, partitioning};
-use crate::base::Base;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
 use crate::data::support::check_data_files;
 use crate::planned::Planned;
-use crate::tasks::alteration::Alteration;
+use crate::tasks::alteration::RowDeltaTask;
 
 /// Appends rows to a table.
 pub struct Append {
     /// The rows.
-    pub input: Input,
+    pub input: RowInput,
     /// The table's columns that theirs go into.
     pub columns: InsertColumns,
     /// The most that may be read.
@@ -30,13 +30,13 @@ pub struct Append {
 #[derive(PartialEq)]
 pub struct AppendPlan {
     /// The rows.
-    pub input: Input,
+    pub input: RowInput,
     /// The table's columns that theirs go into.
     pub columns: InsertColumns,
     /// The table's columns, under the names that they have in the input.
     pub types: Vec<NestedField>,
     /// What reading the rows has shown. It is `None` if there are none.
-    pub appended: Counted<Option<AppendedRows>>,
+    pub appended: RowsRead<Option<AppendedRows>>,
 }
 
 /// The rows of an append.
@@ -48,7 +48,7 @@ pub struct AppendedRows {
     pub lacking: Vec<String>,
 }
 
-pub(crate) async fn append(action: &Append, setting: Setting<'_>, base: &Base) -> Result<Planned<AppendPlan>> {
+pub(crate) async fn append(action: &Append, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<AppendPlan>> {
     let fields = &base.schema()?.fields;
     let types = types_for(setting, action, fields).await?;
     let planning = async {
@@ -66,7 +66,7 @@ pub(crate) async fn append(action: &Append, setting: Setting<'_>, base: &Base) -
             fields.iter().zip(&places).filter(|(_, place)| place.is_none()).map(|(field, _)| field.name.clone());
         Ok(Planned::writing(
             Some(AppendedRows { new_rows, lacking: lacking.collect() }),
-            Alteration { matches: None, new_rows: Some(source) },
+            RowDeltaTask { matches: None, new_rows: Some(source) },
         ))
     };
     let planned = count_rows(setting, Some(base), planning).await?;
@@ -79,14 +79,14 @@ pub(crate) async fn append(action: &Append, setting: Setting<'_>, base: &Base) -
 }
 
 /// The table's columns, under the names of the files' columns that go into them.
-async fn types_for(setting: Setting<'_>, action: &Append, fields: &[NestedField]) -> Result<Vec<NestedField>> {
-    let (Input::Files(location, csv), InsertColumns::ByPosition | InsertColumns::Listed(_)) =
+async fn types_for(setting: ActionContext<'_>, action: &Append, fields: &[NestedField]) -> Result<Vec<NestedField>> {
+    let (RowInput::Files(location, csv), InsertColumns::ByPosition | InsertColumns::Listed(_)) =
         (&action.input, &action.columns)
     else {
         return Ok(fields.to_vec());
     };
     let storage = &*setting.lake.storage;
-    let names = Listing::with_options(storage, location, csv).await?.first_names(storage).await?;
+    let names = ListedSource::with_options(storage, location, csv).await?.first_names(storage).await?;
     let named = targets(&names, fields, &action.columns).unwrap_or_default().into_iter().zip(names);
     Ok(named.filter_map(|(field, name)| Some(NestedField { name, ..field? })).collect())
 }
@@ -96,7 +96,7 @@ pub struct ImportTable {
     /// The table.
     pub definition: TableDefinition,
     /// The rows.
-    pub input: Input,
+    pub input: RowInput,
     /// The most that may be read.
     pub limit: ReadLimit,
 }
@@ -107,11 +107,11 @@ pub struct ImportPlan {
     /// The table, as it was asked for.
     pub definition: TableDefinition,
     /// The rows.
-    pub input: Input,
+    pub input: RowInput,
     /// The columns, if the planning got as far as inferring them.
     pub inferred: Option<Vec<NestedField>>,
     /// The table and its rows.
-    pub imported: Counted<ImportedRows>,
+    pub imported: RowsRead<ImportedRows>,
 }
 
 /// A new table, and the rows that it starts with.
@@ -123,7 +123,7 @@ pub struct ImportedRows {
     pub new_rows: NewRows,
 }
 
-pub(crate) async fn create(action: &ImportTable, setting: Setting<'_>) -> Result<Planned<ImportPlan>> {
+pub(crate) async fn create(action: &ImportTable, setting: ActionContext<'_>) -> Result<Planned<ImportPlan>> {
     let ImportTable { definition, input, limit } = action;
     definition.check_types()?;
     let mut inferred = None;
@@ -141,7 +141,7 @@ pub(crate) async fn create(action: &ImportTable, setting: Setting<'_>) -> Result
         let new_rows = NewRows::of(setting, &source, file_bytes, &spec).await?;
         let table = NewTable::new(setting, definition, folder, &schema, &spec)?;
         table.check_data_files(setting.lake)?;
-        let planned = table.with_task(Alteration { matches: None, new_rows: Some(source) });
+        let planned = table.with_task(RowDeltaTask { matches: None, new_rows: Some(source) });
         Ok(planned.map(|table| ImportedRows { table, new_rows }))
     };
     let planned = count_rows(setting, None, planning).await?;

@@ -5,22 +5,22 @@ use std::rc::Rc;
 
 use arrow::array::RecordBatch;
 use futures::TryStreamExt;
-use icesonde_core::subquery::Query;
+use icesonde_core::subquery::SubqueryRequest;
 use icesonde_core::units::{count, counted};
 use icesonde_core::{FileType, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::snippets;
 use icesonde_external::fit::place_of;
-use icesonde_external::{CsvOptions, Listing, Surveyed};
+use icesonde_external::{CsvOptions, ListedSource, InferenceProgress};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::NestedField;
 
 use super::limit::ReadLimit;
-use crate::context::Setting;
-use crate::data::meter::Meter;
+use crate::context::ActionContext;
+use crate::data::meter::ProgressMeter;
 use crate::data::sink::{check_partitions, split};
-use crate::data::source::Source;
-use crate::data::terms::Bound;
+use crate::data::source::InputSource;
+use crate::data::terms::BoundTerm;
 
 /// The preview tries this many rows. The rest are tried as they are written.
 const ROWS_TRIED: u64 = 200_000;
@@ -31,14 +31,14 @@ pub const DROPPED: &str = "local://";
 
 /// Where new rows come from.
 #[derive(Clone, PartialEq)]
-pub enum Input {
+pub enum RowInput {
     /// A file or a folder, with the settings that hold if it is CSV.
     Files(String, CsvOptions),
     /// A query, as it was typed.
     Query(String),
 }
 
-impl Input {
+impl RowInput {
     /// For rows that go into a table's own types. A query would first give each column of its VALUES one type, and so
     /// make 501 of '00501' beside a number. Its numbers become text, which is fitted to the table as it was typed.
     pub fn with_exact_values(&self) -> Self {
@@ -49,23 +49,23 @@ impl Input {
     }
 
     /// With the bytes of its files. A query's are held to the limit by themselves.
-    pub async fn open(&self, setting: Setting<'_>, limit: ReadLimit, wanted: &[NestedField]) -> Result<(Source, u64)> {
+    pub async fn open(&self, setting: ActionContext<'_>, limit: ReadLimit, wanted: &[NestedField]) -> Result<(InputSource, u64)> {
         let lake = setting.lake;
         match self {
             Self::Query(sql) => {
-                Ok((Source::of_query(lake, Query { sql: sql.clone(), pinned: None, most_bytes: limit.0 }).await?, 0))
+                Ok((InputSource::of_query(lake, SubqueryRequest { sql: sql.clone(), pinned: None, most_bytes: limit.0 }).await?, 0))
             }
             Self::Files(location, csv) => {
-                let listing = Listing::with_options(&*lake.storage, location, csv).await?;
+                let listing = ListedSource::with_options(&*lake.storage, location, csv).await?;
                 limit.check(listing.bytes())?;
-                let (storage, meter) = (lake.storage.clone(), Meter::new(lake, setting.progress, listing.bytes()));
-                let tell = async |Surveyed { stored, unpacked }| {
+                let (storage, meter) = (lake.storage.clone(), ProgressMeter::new(lake, setting.progress, listing.bytes()));
+                let tell = async |InferenceProgress { stored, unpacked }| {
                     limit.check(unpacked)?;
                     meter.advance(stored as usize).await
                 };
                 let source = match listing.file_type() {
-                    FileType::Parquet => Source::of_files(lake, Rc::new(listing.open(storage, wanted).await?))?,
-                    _ => Source::of_text(lake, Rc::new(listing.survey(storage, wanted, tell).await?)),
+                    FileType::Parquet => InputSource::of_files(lake, Rc::new(listing.open(storage, wanted).await?))?,
+                    _ => InputSource::of_text(lake, Rc::new(listing.survey(storage, wanted, tell).await?)),
                 };
                 Ok((source, listing.bytes()))
             }
@@ -110,7 +110,7 @@ pub fn places(source: &[String], fields: &[NestedField], into: &InsertColumns) -
 
 /// What the first rows show.
 #[derive(PartialEq)]
-pub struct Trial {
+pub struct InputSample {
     /// The first few, as they will be stored.
     pub first: Option<RecordBatch>,
     /// Whether every row was tried.
@@ -119,13 +119,13 @@ pub struct Trial {
     pub partitions: usize,
 }
 
-impl Trial {
+impl InputSample {
     /// `source` has been fitted. An error names the first value that does not fit.
-    pub async fn of(setting: Setting<'_>, source: &Source, spec: &PartitionSpec) -> Result<Self> {
+    pub async fn of(setting: ActionContext<'_>, source: &InputSource, spec: &PartitionSpec) -> Result<Self> {
         let terms =
-            spec.fields.iter().map(|field| Bound::new(&field.term, &source.fields)).collect::<Result<Vec<_>>>()?;
+            spec.fields.iter().map(|field| BoundTerm::new(&field.term, &source.fields)).collect::<Result<Vec<_>>>()?;
         let (meter, mut pieces) =
-            (Meter::new(setting.lake, setting.progress, source.rows.min(ROWS_TRIED)), (source.read)());
+            (ProgressMeter::new(setting.lake, setting.progress, source.rows.min(ROWS_TRIED)), (source.read)());
         let (mut first, mut rows, mut partitions) = (None, 0, HashSet::new());
         while rows < ROWS_TRIED
             && let Some(piece) = pieces.try_next().await?
@@ -140,7 +140,7 @@ impl Trial {
     }
 }
 
-/// The rows that an [`Input`] has, and how they fit the table.
+/// The rows that an [`RowInput`] has, and how they fit the table.
 #[derive(PartialEq)]
 pub struct NewRows {
     /// How many there are.
@@ -150,14 +150,14 @@ pub struct NewRows {
     /// Sentences on how they were read.
     pub notes: Vec<String>,
     /// What the first of them show.
-    pub trial: Trial,
+    pub trial: InputSample,
 }
 
 impl NewRows {
     /// `source` has been fitted. An error names the first value that does not fit.
     pub(super) async fn of(
-        setting: Setting<'_>,
-        source: &Source,
+        setting: ActionContext<'_>,
+        source: &InputSource,
         file_bytes: u64,
         spec: &PartitionSpec,
     ) -> Result<Self> {
@@ -165,7 +165,7 @@ impl NewRows {
             rows: source.rows,
             file_bytes,
             notes: source.notes.clone(),
-            trial: Trial::of(setting, source, spec).await?,
+            trial: InputSample::of(setting, source, spec).await?,
         })
     }
 }

@@ -3,11 +3,11 @@
 use icesonde_core::units::bytes;
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::base::Base;
-use crate::context::Setting;
-use crate::planned::{Planned, Work};
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
+use crate::planned::{Planned, CommitWork};
 
-pub(super) fn check_unencrypted(base: &Base) -> Result<()> {
+pub(super) fn check_unencrypted(base: &BaseVersion) -> Result<()> {
     match base.metadata().properties.contains_key("encryption.key-id") {
         true => Err(Problem::refused(
             "the table is encrypted, as it sets encryption.key-id, and the page writes only plain files",
@@ -39,7 +39,7 @@ impl ReadLimit {
 
 /// What reading the rows has shown, if they could be read. An engine's statement needs no count.
 #[derive(PartialEq)]
-pub enum Counted<T> {
+pub enum RowsRead<T> {
     /// They have been read.
     Yes(T),
     /// They have not, for this reason.
@@ -48,10 +48,10 @@ pub enum Counted<T> {
 
 /// Runs a planner that reads rows. Input that the page would not take is an error, and so gets no statement either.
 pub(super) async fn count_rows<T>(
-    setting: Setting<'_>,
-    base: Option<&Base>,
+    setting: ActionContext<'_>,
+    base: Option<&BaseVersion>,
     planning: impl Future<Output = Result<Planned<T>>>,
-) -> Result<Planned<Counted<T>>> {
+) -> Result<Planned<RowsRead<T>>> {
     let is_handed_off = setting.is_handed_off(base);
     let planned = async {
         if let Some(base) = base {
@@ -60,11 +60,11 @@ pub(super) async fn count_rows<T>(
         planning.await
     };
     match planned.await {
-        Ok(plan) if is_handed_off => Ok(Planned { work: Work::Nothing, ..plan.map(Counted::Yes) }),
-        Ok(plan) => Ok(plan.map(Counted::Yes)),
-        Err(problem) if is_handed_off && problem.cause != Cause::BadInput => Ok(Planned::nothing(Counted::No(problem))),
+        Ok(plan) if is_handed_off => Ok(Planned { work: CommitWork::Nothing, ..plan.map(RowsRead::Yes) }),
+        Ok(plan) => Ok(plan.map(RowsRead::Yes)),
+        Err(problem) if is_handed_off && problem.cause != Cause::BadInput => Ok(Planned::nothing(RowsRead::No(problem))),
         Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
-            Ok(Planned { refusal: Some(problem.clone()), ..Planned::nothing(Counted::No(problem)) })
+            Ok(Planned { refusal: Some(problem.clone()), ..Planned::nothing(RowsRead::No(problem)) })
         }
         Err(problem) => Err(problem),
     }

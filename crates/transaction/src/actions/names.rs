@@ -3,7 +3,7 @@
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result};
 
-use crate::catalog::Catalog;
+use crate::catalog::CatalogOperations;
 
 pub(super) fn parent(name: &[String]) -> &[String] {
     &name[..name.len().saturating_sub(1)]
@@ -14,7 +14,7 @@ pub(super) fn taken(what: &str, name: &[String]) -> icesonde_core::Problem {
 }
 
 /// Its namespace must exist.
-pub(super) async fn check_place(catalog: &dyn Catalog, name: &[String]) -> Result<()> {
+pub(super) async fn check_place(catalog: &dyn CatalogOperations, name: &[String]) -> Result<()> {
     let own = name.last().map_or("", String::as_str);
     // Java's ECS catalog puts a name into a URI as it stands.
     let is_plain = own.chars().all(|one| one.is_alphanumeric() || "_-$".contains(one));
@@ -33,14 +33,14 @@ pub(super) async fn check_place(catalog: &dyn Catalog, name: &[String]) -> Resul
 }
 
 /// In an ECS catalog a table and a namespace of one name would share a folder.
-pub(super) async fn check_no_namespace(catalog: &dyn Catalog, table: &[String]) -> Result<()> {
+pub(super) async fn check_no_namespace(catalog: &dyn CatalogOperations, table: &[String]) -> Result<()> {
     match catalog.ecs().await?.is_some() && catalog.namespace(table).await?.is_some() {
         true => Err(taken("namespace", table)),
         false => Ok(()),
     }
 }
 
-pub(super) async fn check_no_table(catalog: &dyn Catalog, namespace: &[String]) -> Result<()> {
+pub(super) async fn check_no_table(catalog: &dyn CatalogOperations, namespace: &[String]) -> Result<()> {
     match catalog.ecs().await?.is_some() && catalog.head(namespace, false).await?.is_some() {
         true => Err(taken("table", namespace)),
         false => Ok(()),

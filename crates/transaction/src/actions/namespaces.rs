@@ -1,25 +1,25 @@
 //! Namespaces.
 
 use icesonde_client::listing::child;
-use icesonde_client::properties::Properties;
+use icesonde_client::properties::PropertyList;
 use icesonde_core::name::dotted;
 use icesonde_core::units::counted;
 use icesonde_core::{Problem, Result};
 
 use super::tables::Rename;
 use super::{names, tables};
-use crate::catalog::{Catalog, Step};
-use crate::context::Setting;
-use crate::planned::{Planned, Work};
+use crate::catalog::{CatalogOperations, CatalogUpdate};
+use crate::context::ActionContext;
+use crate::planned::{Planned, CommitWork};
 
 const MAX_STEPS: usize = 200;
 
-async fn existing(catalog: &dyn Catalog, name: &[String]) -> Result<Properties> {
+async fn existing(catalog: &dyn CatalogOperations, name: &[String]) -> Result<PropertyList> {
     catalog.namespace(name).await?.ok_or_else(|| Problem::bad_input(format!("there is no namespace {}", dotted(name))))
 }
 
 /// No catalog can do this in one step. A new name that exists is taken for an earlier try, which this then finishes.
-pub(crate) async fn rename(action: &Rename, setting: Setting<'_>) -> Result<Planned<RenameNamespacePlan>> {
+pub(crate) async fn rename(action: &Rename, setting: ActionContext<'_>) -> Result<Planned<RenameNamespacePlan>> {
     let catalog = setting.catalog()?;
     let Rename { from, to } = action.clone();
     if to.starts_with(&from) || from.starts_with(&to) {
@@ -44,7 +44,7 @@ pub(crate) async fn rename(action: &Rename, setting: Setting<'_>) -> Result<Plan
         names::check_no_table(catalog, &new).await?;
         match catalog.namespace(&new).await? {
             Some(_) => merges = true,
-            None => steps.push(Step::CreateNamespace(new.clone(), properties)),
+            None => steps.push(CatalogUpdate::CreateNamespace(new.clone(), properties)),
         }
         renamed.push(Renamed::Namespace(Rename { from: old.clone(), to: new.clone() }));
         for own in &inside.leaves {
@@ -53,10 +53,10 @@ pub(crate) async fn rename(action: &Rename, setting: Setting<'_>) -> Result<Plan
             renamed.push(Renamed::Table(Rename { from: old, to: new }));
         }
         waiting.extend(inside.branches.iter().map(|own| (child(&old, own), child(&new, own))));
-        drops.push(Step::DropNamespace(old));
+        drops.push(CatalogUpdate::DropNamespace(old));
     }
     steps.extend(drops.into_iter().rev());
-    Ok(Planned::new(RenameNamespacePlan { namespace: action.clone(), renamed, merges }, Work::Steps(steps)))
+    Ok(Planned::new(RenameNamespacePlan { namespace: action.clone(), renamed, merges }, CommitWork::Steps(steps)))
 }
 
 /// The plan for renaming a namespace.
@@ -88,7 +88,7 @@ pub struct CreateNamespacePlan {
     pub ecs_root: Option<String>,
 }
 
-pub(crate) async fn create(name: &[String], setting: Setting<'_>) -> Result<Planned<CreateNamespacePlan>> {
+pub(crate) async fn create(name: &[String], setting: ActionContext<'_>) -> Result<Planned<CreateNamespacePlan>> {
     let catalog = setting.catalog()?;
     names::check_place(catalog, name).await?;
     names::check_no_table(catalog, name).await?;
@@ -97,7 +97,7 @@ pub(crate) async fn create(name: &[String], setting: Setting<'_>) -> Result<Plan
     }
     let effect =
         CreateNamespacePlan { name: name.to_vec(), ecs_root: catalog.ecs().await?.map(|(root, _)| root.to_owned()) };
-    Ok(Planned::new(effect, Work::Steps(vec![Step::CreateNamespace(name.to_vec(), Vec::new())])))
+    Ok(Planned::new(effect, CommitWork::Steps(vec![CatalogUpdate::CreateNamespace(name.to_vec(), Vec::new())])))
 }
 
 /// The plan for dropping an empty namespace.
@@ -106,10 +106,10 @@ pub struct DropNamespacePlan {
     /// Its name.
     pub name: Vec<String>,
     /// The properties that go with it.
-    pub properties: Properties,
+    pub properties: PropertyList,
 }
 
-pub(crate) async fn drop(name: &[String], setting: Setting<'_>) -> Result<Planned<DropNamespacePlan>> {
+pub(crate) async fn drop(name: &[String], setting: ActionContext<'_>) -> Result<Planned<DropNamespacePlan>> {
     let catalog = setting.catalog()?;
     let properties = existing(catalog, name).await?;
     let inside = catalog.children(name).await?;
@@ -124,6 +124,6 @@ pub(crate) async fn drop(name: &[String], setting: Setting<'_>) -> Result<Planne
     }
     Ok(Planned::new(
         DropNamespacePlan { name: name.to_vec(), properties },
-        Work::Steps(vec![Step::DropNamespace(name.to_vec())]),
+        CommitWork::Steps(vec![CatalogUpdate::DropNamespace(name.to_vec())]),
     ))
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 
-use icesonde_client::ecs::Dialect;
-use icesonde_client::write_request::Order;
-use icesonde_core::catalog::Venue;
+use icesonde_client::ecs::EcsFormat;
+use icesonde_client::write_request::WriteRequest;
+use icesonde_core::catalog::CatalogKind;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_dialect::ddl::PartitionTerm;
@@ -19,27 +19,27 @@ use super::columns::check_unreserved;
 use super::limit::check_unencrypted;
 use super::partitioning;
 use super::tables::new_name;
-use crate::base::Base;
-use crate::catalog::Step;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::catalog::CatalogUpdate;
+use crate::context::ActionContext;
 use crate::data::support::check_data_files;
-use crate::lake::Lake;
-use crate::object::{Object, convert};
-use crate::planned::{Planned, Work};
-use crate::tasks::{Errand, Task};
+use crate::lake::WriteEnv;
+use crate::object::{RawObject, convert};
+use crate::planned::{Planned, CommitWork};
+use crate::tasks::{WriteTask, FileTaskRunner};
 
 /// One that holds nothing, not even a dropped or renamed table's files. Empty where the catalog chooses.
-async fn new_folder(setting: Setting<'_>, definition: &TableDefinition) -> Result<String> {
+async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
     let name = &definition.name;
     let catalog = new_name(setting, name).await?;
     let typed = definition.location.as_deref();
     let is_filled = async |folder: &str| {
         let inside =
-            setting.lake.catalog_io.ask(Order::List { folder: folder.to_owned() }).await?.unwrap_or_default().children;
+            setting.lake.catalog_io.ask(WriteRequest::List { folder: folder.to_owned() }).await?.unwrap_or_default().children;
         Result::Ok(!inside.branches.is_empty() || !inside.leaves.is_empty())
     };
     // The table's clean-up would take whatever lies there for its orphans.
-    if let Some(folder) = typed.filter(|_| setting.target.venue != (Venue::Rest { has_keys: false }))
+    if let Some(folder) = typed.filter(|_| setting.target.venue != (CatalogKind::Rest { has_keys: false }))
         && is_filled(folder).await?
     {
         return Err(Problem::bad_input("the folder is not empty")
@@ -51,7 +51,7 @@ async fn new_folder(setting: Setting<'_>, definition: &TableDefinition) -> Resul
     if typed.is_none() && is_filled(&folder).await? {
         folder = format!("{folder}-{}", setting.seed.simple());
     }
-    Ok(folder.split_once("://").filter(|_| dialect == Dialect::Draft).map_or(&*folder, |(_, path)| path).to_owned())
+    Ok(folder.split_once("://").filter(|_| dialect == EcsFormat::Draft).map_or(&*folder, |(_, path)| path).to_owned())
 }
 
 /// `found`, with the `given` types in place of their own, and numbered. `adapt` may change any other primitive.
@@ -134,8 +134,8 @@ pub struct NewTablePlan {
 }
 
 /// As [`new_folder`], for a table whose files are written before it exists.
-pub(super) async fn folder_for_files(setting: Setting<'_>, definition: &TableDefinition) -> Result<String> {
-    if setting.target.venue == (Venue::Rest { has_keys: false }) {
+pub(super) async fn folder_for_files(setting: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
+    if setting.target.venue == (CatalogKind::Rest { has_keys: false }) {
         return Err(Problem::refused(
             "the files come before the table, and the catalog grants access only to tables that it has",
             "Open the catalog with keys of your own under Storage, or create the table first and then append.",
@@ -146,12 +146,12 @@ pub(super) async fn folder_for_files(setting: Setting<'_>, definition: &TableDef
 
 pub(super) struct NewTable {
     plan: NewTablePlan,
-    metadata: Object,
+    metadata: RawObject,
 }
 
 impl NewTable {
     pub fn new(
-        setting: Setting,
+        setting: ActionContext,
         definition: &TableDefinition,
         folder: String,
         schema: &Schema,
@@ -207,27 +207,27 @@ impl NewTable {
     }
 
     /// Fails unless the page can write data files as the new table asks.
-    pub fn check_data_files(&self, lake: &Lake) -> Result<()> {
-        let base = Base::unpublished(lake, self.metadata.text().as_bytes())?;
+    pub fn check_data_files(&self, lake: &WriteEnv) -> Result<()> {
+        let base = BaseVersion::unpublished(lake, self.metadata.text().as_bytes())?;
         check_unencrypted(&base)?;
         check_data_files(&base)
     }
 
     /// The table comes to be with the task's commit.
-    pub fn with_task(self, task: impl Task + 'static) -> Planned<NewTablePlan> {
+    pub fn with_task(self, task: impl FileTaskRunner + 'static) -> Planned<NewTablePlan> {
         let name = self.plan.name.clone();
-        let work = Work::Errand(Errand { task: Rc::new(task), new_table: Some((name.clone(), self.metadata)) });
+        let work = CommitWork::Task(WriteTask { task: Rc::new(task), new_table: Some((name.clone(), self.metadata)) });
         Planned { new_name: Some(name), ..Planned::new(self.plan, work) }
     }
 }
 
-pub(crate) async fn create(definition: &TableDefinition, setting: Setting<'_>) -> Result<Planned<NewTablePlan>> {
+pub(crate) async fn create(definition: &TableDefinition, setting: ActionContext<'_>) -> Result<Planned<NewTablePlan>> {
     definition.check_types()?;
     let mut schema = Schema::of(definition.columns.clone());
     assign_ids(&mut schema.fields, &mut 0);
     let spec = partitioning::of_terms(&definition.partitioning, &schema)?;
     let folder = new_folder(setting, definition).await?;
     let NewTable { plan, metadata } = NewTable::new(setting, definition, folder, &schema, &spec)?;
-    let step = Step::CreateTable { name: plan.name.clone(), metadata };
-    Ok(Planned { new_name: Some(plan.name.clone()), ..Planned::new(plan, Work::Steps(vec![step])) })
+    let step = CatalogUpdate::CreateTable { name: plan.name.clone(), metadata };
+    Ok(Planned { new_name: Some(plan.name.clone()), ..Planned::new(plan, CommitWork::Steps(vec![step])) })
 }

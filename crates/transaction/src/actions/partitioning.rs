@@ -5,10 +5,10 @@ use icesonde_dialect::ddl::PartitionTerm;
 use icesonde_spec::partition::{PartitionField, PartitionSpec, Term, Transform};
 use icesonde_spec::schema::{PrimitiveType, Schema, Type};
 
-use super::schema_edit::Column;
-use crate::base::Base;
+use super::schema_edit::ColumnPath;
+use crate::base::BaseVersion;
 use crate::planned::{NotCompared, Planned};
-use crate::update::Update;
+use crate::update::MetadataUpdate;
 
 /// The terms of a spec, less the void ones.
 pub fn live_terms(spec: &PartitionSpec) -> Vec<&Term> {
@@ -32,7 +32,7 @@ fn applies(transform: &Transform, source: &PrimitiveType) -> bool {
 fn bound(terms: &[PartitionTerm], schema: &Schema) -> Result<Vec<PartitionField>> {
     let mut fields = Vec::<PartitionField>::new();
     for PartitionTerm { transform, column } in terms.iter().cloned() {
-        let column = Column::find(schema, &column)?;
+        let column = ColumnPath::find(schema, &column)?;
         let (expression, source) = (transform.expression(&column.name()), &column.field.field_type);
         if !column.is_only_in_structs() || !matches!(source, Type::Primitive(source) if applies(&transform, source)) {
             let place = if column.is_only_in_structs() { "" } else { " inside a list or a map" };
@@ -88,7 +88,7 @@ pub fn of_terms(terms: &[PartitionTerm], schema: &Schema) -> Result<PartitionSpe
     })
 }
 
-fn evolved(base: &Base, wanted: Vec<PartitionField>) -> Result<Vec<PartitionField>> {
+fn evolved(base: &BaseVersion, wanted: Vec<PartitionField>) -> Result<Vec<PartitionField>> {
     let (schema, old, mut last_id) = (base.schema()?, base.spec()?, base.last_partition_id()?);
     if base.metadata().format_version > 1 {
         // A field that any spec has had keeps its id.
@@ -136,19 +136,19 @@ pub struct SpecPlan {
 
 /// A spec's fields by their columns' names. A column that the schema lacks has an empty path.
 pub fn named_terms(schema: &Schema, spec: &PartitionSpec) -> Vec<PartitionTerm> {
-    let columns = Column::all(schema);
+    let columns = ColumnPath::all(schema);
     let named = |term: &Term| PartitionTerm {
         transform: term.transform.clone(),
         column: columns
             .iter()
             .find(|column| term.source_ids == [column.field.id])
-            .map(Column::path)
+            .map(ColumnPath::path)
             .unwrap_or_default(),
     };
     live_terms(spec).into_iter().map(named).collect()
 }
 
-pub(crate) async fn plan(action: &UpdateSpec, base: &Base) -> Result<Planned<SpecPlan>> {
+pub(crate) async fn plan(action: &UpdateSpec, base: &BaseVersion) -> Result<Planned<SpecPlan>> {
     let metadata = base.metadata();
     let schema = base.schema()?;
     let old = base.spec()?;
@@ -192,5 +192,5 @@ pub(crate) async fn plan(action: &UpdateSpec, base: &Base) -> Result<Planned<Spe
         }
         effect.has_stopped_job = true;
     }
-    Ok(Planned::updating(effect, vec![Update::SetSpec(new)]))
+    Ok(Planned::updating(effect, vec![MetadataUpdate::SetSpec(new)]))
 }

@@ -6,10 +6,10 @@ use icesonde_core::units::shorten;
 use icesonde_core::{Problem, Result};
 use icesonde_spec::name_mapping;
 
-use crate::base::Base;
+use crate::base::BaseVersion;
 use crate::context::missing;
 use crate::planned::Planned;
-use crate::update::Update;
+use crate::update::MetadataUpdate;
 
 /// The property that lets engines delete a table's files.
 pub const GC_ENABLED: &str = "gc.enabled";
@@ -70,9 +70,9 @@ pub fn check_property(name: &str, value: &str) -> Result<()> {
     Err(Problem::bad_input(format!("{name} cannot be \"{}\"", shorten(value, 40))).remedy(format!("Give {wanted}.")))
 }
 
-pub(super) fn updates(set: BTreeMap<String, String>, removed: Vec<String>) -> impl Iterator<Item = Update> {
-    let removal = (!removed.is_empty()).then_some(Update::RemoveProperties(removed));
-    removal.into_iter().chain((!set.is_empty()).then_some(Update::SetProperties(set)))
+pub(super) fn updates(set: BTreeMap<String, String>, removed: Vec<String>) -> impl Iterator<Item = MetadataUpdate> {
+    let removal = (!removed.is_empty()).then_some(MetadataUpdate::RemoveProperties(removed));
+    removal.into_iter().chain((!set.is_empty()).then_some(MetadataUpdate::SetProperties(set)))
 }
 
 /// Sets some properties and removes others. Each value has passed [`check_property`].
@@ -103,7 +103,7 @@ impl PropertyChange {
     }
 }
 
-pub(crate) fn plan(action: &UpdateProperties, base: &Base) -> Result<Planned<Vec<PropertyChange>>> {
+pub(crate) fn plan(action: &UpdateProperties, base: &BaseVersion) -> Result<Planned<Vec<PropertyChange>>> {
     let old = &base.metadata().properties;
     if let Some(name) = action.remove.iter().find(|name| !old.contains_key(*name) || action.set.contains_key(*name)) {
         return Err(Problem::bad_input(format!(

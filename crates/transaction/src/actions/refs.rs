@@ -8,11 +8,11 @@ use icesonde_spec::metadata::{MAIN_BRANCH, TableMetadata};
 use icesonde_spec::schema::Schema;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 
-use crate::base::Base;
-use crate::object::Object;
+use crate::base::BaseVersion;
+use crate::object::RawObject;
 use crate::planned::{NotCompared, Planned};
 use crate::snapshot::moved_branch;
-use crate::update::Update;
+use crate::update::MetadataUpdate;
 
 const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
 
@@ -21,7 +21,7 @@ pub fn ref_kind(ref_type: RefType) -> &'static str {
     if ref_type == RefType::Tag { "tag" } else { "branch" }
 }
 
-fn snapshot_at<'a>(base: &'a Base, at: &str) -> Result<&'a Snapshot> {
+fn snapshot_at<'a>(base: &'a BaseVersion, at: &str) -> Result<&'a Snapshot> {
     let snapshot = base.version.snapshot_at(at)?.and_then(|id| base.metadata().snapshot(id));
     snapshot.ok_or_else(|| Problem::bad_input("the table has no snapshot yet").remedy("Write some rows first."))
 }
@@ -34,7 +34,7 @@ fn only_before(metadata: &TableMetadata, head: Option<SnapshotId>, other: Option
 }
 
 /// A branch is read in the current schema, and engines fail on an equality delete whose column that schema lacks.
-async fn check_readable(base: &Base, head: &Snapshot) -> Result<()> {
+async fn check_readable(base: &BaseVersion, head: &Snapshot) -> Result<()> {
     let ids = |schema: &Schema| HashSet::<_>::from_iter(schema.flatten().into_iter().map(|one| one.field.id));
     let current = ids(base.schema()?);
     if base.metadata().schemas.iter().all(|schema| ids(schema).is_subset(&current)) {
@@ -91,7 +91,7 @@ pub struct CreateRefPlan {
     pub max_age: NotCompared<RefAge>,
 }
 
-pub(crate) async fn create(action: &CreateRef, base: &Base) -> Result<Planned<CreateRefPlan>> {
+pub(crate) async fn create(action: &CreateRef, base: &BaseVersion) -> Result<Planned<CreateRefPlan>> {
     let CreateRef { ref_type, name, at, max_age } = action;
     if let Some(old) = base.metadata().refs.get(name) {
         return Err(Problem::bad_input(format!("the table already has a {} called {name}", ref_kind(old.ref_type)))
@@ -123,7 +123,7 @@ pub(crate) async fn create(action: &CreateRef, base: &Base) -> Result<Planned<Cr
         RefAge::Millis(age_ms) => Some(age_ms),
     };
     let id = snapshot.snapshot_id;
-    let reference = Object::default()
+    let reference = RawObject::default()
         .with("snapshot-id", id)
         .with("type", ref_kind(*ref_type))
         .with_any("max-ref-age-ms", recorded_ms);
@@ -134,7 +134,7 @@ pub(crate) async fn create(action: &CreateRef, base: &Base) -> Result<Planned<Cr
         snapshot_id: id,
         max_age: NotCompared(max_age),
     };
-    Ok(Planned::updating(effect, vec![Update::SetRef { name: name.clone(), id, reference }]))
+    Ok(Planned::updating(effect, vec![MetadataUpdate::SetRef { name: name.clone(), id, reference }]))
 }
 
 /// The plan for dropping a tag or a branch.
@@ -150,7 +150,7 @@ pub struct DropRefPlan {
     pub unmerged: u64,
 }
 
-pub(crate) fn drop(name: &str, base: &Base) -> Result<Planned<DropRefPlan>> {
+pub(crate) fn drop(name: &str, base: &BaseVersion) -> Result<Planned<DropRefPlan>> {
     let metadata = base.metadata();
     let old = metadata
         .refs
@@ -161,7 +161,7 @@ pub(crate) fn drop(name: &str, base: &Base) -> Result<Planned<DropRefPlan>> {
     }
     let unmerged = only_before(metadata, Some(old.snapshot_id), metadata.current_snapshot_id).len() as u64;
     let effect = DropRefPlan { ref_type: old.ref_type, name: name.to_owned(), snapshot_id: old.snapshot_id, unmerged };
-    Ok(Planned::updating(effect, vec![Update::RemoveRef(name.to_owned())]))
+    Ok(Planned::updating(effect, vec![MetadataUpdate::RemoveRef(name.to_owned())]))
 }
 
 /// Rolls a branch back, or fast-forwards it.
@@ -189,13 +189,13 @@ pub struct MoveBranchPlan {
     pub gained: Vec<SnapshotId>,
 }
 
-pub(crate) async fn roll_back(action: &MoveBranch, base: &Base) -> Result<Planned<MoveBranchPlan>> {
+pub(crate) async fn roll_back(action: &MoveBranch, base: &BaseVersion) -> Result<Planned<MoveBranchPlan>> {
     let (plan, to) = move_branch(action, base)?;
     check_readable(base, to).await?;
     Ok(plan)
 }
 
-pub(crate) async fn fast_forward(action: &MoveBranch, base: &Base) -> Result<Planned<MoveBranchPlan>> {
+pub(crate) async fn fast_forward(action: &MoveBranch, base: &BaseVersion) -> Result<Planned<MoveBranchPlan>> {
     let (plan, to) = move_branch(action, base)?;
     let MoveBranchPlan { branch, at, lost, .. } = &plan.effect;
     if !lost.is_empty() {
@@ -210,7 +210,7 @@ pub(crate) async fn fast_forward(action: &MoveBranch, base: &Base) -> Result<Pla
 }
 
 /// Gives the new head too.
-fn move_branch<'a>(action: &MoveBranch, base: &'a Base) -> Result<(Planned<MoveBranchPlan>, &'a Snapshot)> {
+fn move_branch<'a>(action: &MoveBranch, base: &'a BaseVersion) -> Result<(Planned<MoveBranchPlan>, &'a Snapshot)> {
     let metadata = base.metadata();
     let name = &action.branch;
     let from = match metadata.refs.get(name) {

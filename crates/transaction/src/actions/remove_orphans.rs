@@ -1,19 +1,19 @@
 //! Lists the files that no snapshot needs. It commits nothing, and deleting them is a step of its own.
 
-use icesonde_core::{Listed, Problem, Result};
+use icesonde_core::{ListedFile, Problem, Result};
 use icesonde_maintenance::account;
-use icesonde_maintenance::remove_orphans::Stock;
+use icesonde_maintenance::remove_orphans::StorageInventory;
 
-use crate::base::Base;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
 use crate::deletion;
-use crate::planned::{Leftovers, NotCompared, Origin, Planned, UnneededFile};
+use crate::planned::{FilesToDelete, NotCompared, DeletionReason, Planned, UnneededFile};
 
 /// The plan for removing orphans.
 #[derive(PartialEq)]
 pub struct OrphansPlan {
     /// All that lies under the table's location. It is read again before anything is deleted.
-    pub stock: NotCompared<Stock>,
+    pub stock: NotCompared<StorageInventory>,
     /// Whether ages count back from the store's own time, and not from its newest file's.
     pub has_store_time: bool,
     /// Why the orphans may not be deleted.
@@ -21,13 +21,13 @@ pub struct OrphansPlan {
 }
 
 /// With no `guard_ms`, an orphan is of the usual age.
-pub(crate) async fn plan(guard_ms: Option<i64>, setting: Setting<'_>, base: &Base) -> Result<Planned<OrphansPlan>> {
+pub(crate) async fn plan(guard_ms: Option<i64>, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<OrphansPlan>> {
     let guard_ms = account::guard_ms(guard_ms)?;
     let (stock, store_ms) = deletion::take_stock(setting, base, guard_ms).await?;
     if let Some(problem) = stock.unknowable {
         return Err(problem);
     }
-    let orphan = |object: &Listed| UnneededFile {
+    let orphan = |object: &ListedFile| UnneededFile {
         location: format!("{}/{}", stock.root(), object.name),
         kind: "orphan",
         size: object.size,
@@ -38,7 +38,7 @@ pub(crate) async fn plan(guard_ms: Option<i64>, setting: Setting<'_>, base: &Bas
     } else {
         stock.refusal.clone().filter(|_| stock.holds_other_table())
     };
-    let leftovers = Leftovers { files, origin: Origin::Orphans { guard_ms }, refusal: refusal.clone() };
+    let leftovers = FilesToDelete { files, origin: DeletionReason::Orphans { guard_ms }, refusal: refusal.clone() };
     let effect = OrphansPlan { stock: NotCompared(stock), has_store_time: store_ms.is_some(), refusal };
     Ok(Planned { leftovers: Some(leftovers), ..Planned::nothing(effect) })
 }

@@ -7,22 +7,22 @@ use icesonde_core::units::bytes;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl::SortTerm;
 use icesonde_maintenance::bin_pack::BinPackOptions;
-use icesonde_maintenance::rewrite_data_files::{self, Group, Strategy, Within};
+use icesonde_maintenance::rewrite_data_files::{self, RewriteGroup, RewriteStrategy, PartitionFilter};
 use icesonde_maintenance::rewrite_request;
 use icesonde_spec::partition::{SortField, Transform};
-use icesonde_spec::predicate::Purpose;
-use icesonde_table::live::Place;
+use icesonde_spec::predicate::FilterPurpose;
+use icesonde_table::live::EntryId;
 
 use super::limit::{ReadLimit, check_unencrypted};
 use super::partitioning;
-use crate::base::Base;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
-use crate::data::ordering::{MAX_Z_COLUMNS, Order, SortKey};
+use crate::data::ordering::{MAX_Z_COLUMNS, WriteOrder, SortKey};
 use crate::data::support::{check_data_files, check_delete_files};
 use crate::planned::Planned;
-use crate::task_report::Figures;
-use crate::tasks::rewrite::Rewrite;
+use crate::task_report::TableFiles;
+use crate::tasks::rewrite::RewriteDataFilesTask;
 
 /// A smaller target would write a file for every few rows.
 pub const LEAST_TARGET: u64 = 4 << 10;
@@ -66,7 +66,7 @@ pub enum RewriteKind {
 #[derive(PartialEq)]
 pub struct RewritePlan {
     /// Its kind, with the keys bound to columns.
-    pub strategy: Strategy,
+    pub strategy: RewriteStrategy,
     /// The size of a new file.
     pub target: u64,
     /// What is rewritten, or `None` if this kind finds nothing to do.
@@ -81,9 +81,9 @@ pub struct RewrittenFiles {
     /// The data and delete files that are read.
     pub read: Amount,
     /// The table's files now.
-    pub before: Figures,
+    pub before: TableFiles,
     /// An estimate of its files afterwards.
-    pub predicted: Figures,
+    pub predicted: TableFiles,
     /// Whether files that stay get position deletes in place of equality deletes.
     pub converts_equality_deletes: bool,
     /// The older specs whose rows stay in their partitions.
@@ -91,7 +91,7 @@ pub struct RewrittenFiles {
     /// Whether any file of those specs is taken.
     pub takes_kept_spec: bool,
     /// The nearest that another engine can do.
-    pub for_engines: Option<rewrite_request::Rewrite>,
+    pub for_engines: Option<rewrite_request::RewriteRequest>,
 }
 
 /// What a rewrite does in one partition.
@@ -109,13 +109,13 @@ pub struct RewrittenPartition {
     pub bytes: u64,
 }
 
-pub(crate) async fn plan(action: &RewriteDataFiles, setting: Setting<'_>, base: &Base) -> Result<Planned<RewritePlan>> {
+pub(crate) async fn plan(action: &RewriteDataFiles, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<RewritePlan>> {
     let (strategy, order) = bind_strategy(action, base)?;
     if action.options.target.is_some_and(|target| target < LEAST_TARGET) {
         return Err(Problem::bad_input(format!("the target size is under {}", bytes(LEAST_TARGET)))
             .remedy("Give a size such as 128 MB."));
     }
-    let filter = base.version.filter(Purpose::Pruning, &action.condition)?;
+    let filter = base.version.filter(FilterPurpose::Pruning, &action.condition)?;
     if let Some(unused) = filter.unused.first() {
         return Err(Problem::bad_input(format!("{unused} rules out no partition"))
             .remedy("Compare bare columns with values, or list the partitions."));
@@ -123,14 +123,14 @@ pub(crate) async fn plan(action: &RewriteDataFiles, setting: Setting<'_>, base: 
     let contents = base.version.contents(setting.progress).await?;
     contents.check_distinct()?;
     let kept_specs = if action.moves_older_specs { Vec::new() } else { base.version.specs_to_keep(&contents) };
-    let within = Within { labels: &action.partitions, predicate: filter.predicate, kept_specs: &kept_specs };
+    let within = PartitionFilter { labels: &action.partitions, predicate: filter.predicate, kept_specs: &kept_specs };
     let chosen =
         rewrite_data_files::plan(&base.version.context(&setting.target.subject)?, &strategy, within, action.options)?;
     let target = chosen.target;
     if chosen.groups.is_empty() && chosen.dangling.is_empty() {
         return Ok(Planned::nothing(RewritePlan { strategy, target, rewritten: None }));
     }
-    let task = Rewrite { contents: contents.clone(), groups: chosen.groups, dangling: chosen.dangling, target, order };
+    let task = RewriteDataFilesTask { contents: contents.clone(), groups: chosen.groups, dangling: chosen.dangling, target, order };
     let partitions = task.groups.iter().map(|group| {
         Ok(RewrittenPartition {
             label: group.label.clone(),
@@ -148,7 +148,7 @@ pub(crate) async fn plan(action: &RewriteDataFiles, setting: Setting<'_>, base: 
     let rewritten = RewrittenFiles {
         partitions,
         read,
-        before: Figures::of(&contents),
+        before: TableFiles::of(&contents),
         predicted: task.predicted()?,
         converts_equality_deletes: task.converts_equality_deletes()?,
         takes_kept_spec: task.groups.iter().any(|group| kept_specs.contains(&group.spec_id)),
@@ -158,12 +158,12 @@ pub(crate) async fn plan(action: &RewriteDataFiles, setting: Setting<'_>, base: 
     Ok(Planned { refusal, ..Planned::writing(RewritePlan { strategy, target, rewritten: Some(rewritten) }, task) })
 }
 
-fn files_of(group: &Group) -> impl Iterator<Item = &Place> {
+fn files_of(group: &RewriteGroup) -> impl Iterator<Item = &EntryId> {
     group.rewritten.iter().chain(&group.repositioned)
 }
 
 /// Fails unless the page can write the files that these groups need.
-fn check_support(base: &Base, groups: &[Group]) -> Result<()> {
+fn check_support(base: &BaseVersion, groups: &[RewriteGroup]) -> Result<()> {
     check_unencrypted(base)?;
     if groups.iter().any(|group| !group.rewritten.is_empty()) {
         check_data_files(base)?;
@@ -176,7 +176,7 @@ fn check_support(base: &Base, groups: &[Group]) -> Result<()> {
     Ok(())
 }
 
-fn bind_key(key: &SortTerm, base: &Base) -> Result<Option<SortField>> {
+fn bind_key(key: &SortTerm, base: &BaseVersion) -> Result<Option<SortField>> {
     let mut spec = partitioning::of_terms(std::slice::from_ref(&key.term), base.schema()?)?;
     Ok(spec.fields.pop().map(|field| SortField {
         term: field.term,
@@ -186,18 +186,18 @@ fn bind_key(key: &SortTerm, base: &Base) -> Result<Option<SortField>> {
 }
 
 /// Gives the order of the new files' rows too. A kind that does not sort keeps the table's own.
-fn bind_strategy(action: &RewriteDataFiles, base: &Base) -> Result<(Strategy, Option<Order>)> {
+fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<(RewriteStrategy, Option<WriteOrder>)> {
     let fields = action.by.iter().filter_map(|key| bind_key(key, base).transpose()).collect::<Result<Vec<_>>>()?;
     let keys: Vec<_> = fields.iter().map(SortKey::of).collect();
-    let table_order = Order::of_table(base.metadata());
+    let table_order = WriteOrder::of_table(base.metadata());
     Ok(match action.kind {
         RewriteKind::Sort if keys.is_empty() && table_order.is_none() => {
             return Err(
                 Problem::bad_input("the table has no sort order of its own").remedy("Give the columns to sort by.")
             );
         }
-        RewriteKind::Sort if keys.is_empty() => (Strategy::Sort(fields), table_order),
-        RewriteKind::Sort => (Strategy::Sort(fields), Some(Order { keys, is_interleaved: false, sort_order_id: None })),
+        RewriteKind::Sort if keys.is_empty() => (RewriteStrategy::Sort(fields), table_order),
+        RewriteKind::Sort => (RewriteStrategy::Sort(fields), Some(WriteOrder { keys, is_interleaved: false, sort_order_id: None })),
         RewriteKind::ZOrder => {
             let ids: Vec<_> = keys.iter().flat_map(|key| key.term.source_ids.clone()).collect();
             let is_plain = keys.iter().all(|key| key.term.transform == Transform::Identity && !key.is_descending);
@@ -205,14 +205,14 @@ fn bind_strategy(action: &RewriteDataFiles, base: &Base) -> Result<(Strategy, Op
                 return Err(Problem::bad_input(format!("z-order takes 2 to {MAX_Z_COLUMNS} bare columns"))
                     .remedy("Give them under By, as in customer_id, ts."));
             }
-            (Strategy::ZOrder(ids), Some(Order { keys, is_interleaved: true, sort_order_id: None }))
+            (RewriteStrategy::ZOrder(ids), Some(WriteOrder { keys, is_interleaved: true, sort_order_id: None }))
         }
         _ if !keys.is_empty() => {
             return Err(Problem::bad_input("this kind does not sort").remedy("Clear By, or choose sort or z-order."));
         }
-        RewriteKind::Minor => (Strategy::Minor, table_order),
-        RewriteKind::Major => (Strategy::Major, table_order),
-        RewriteKind::Full => (Strategy::Full, table_order),
-        RewriteKind::BinPack => (Strategy::BinPack, table_order),
+        RewriteKind::Minor => (RewriteStrategy::Minor, table_order),
+        RewriteKind::Major => (RewriteStrategy::Major, table_order),
+        RewriteKind::Full => (RewriteStrategy::Full, table_order),
+        RewriteKind::BinPack => (RewriteStrategy::BinPack, table_order),
     })
 }

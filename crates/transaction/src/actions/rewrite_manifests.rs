@@ -6,10 +6,10 @@ use icesonde_spec::manifest_list::ManifestContent;
 
 use super::limit::check_unencrypted;
 use super::rewrite_data_files::LEAST_TARGET;
-use crate::base::Base;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
 use crate::planned::Planned;
-use crate::tasks::regrouping::Regrouping;
+use crate::tasks::regrouping::RewriteManifestsTask;
 
 /// Their entries are sorted in memory.
 const MAX_MANIFEST_BYTES: u64 = 64 << 20;
@@ -46,12 +46,12 @@ pub struct MergedManifests {
 }
 
 /// With no `target`, it is the table's own.
-pub(crate) async fn plan(target: Option<u64>, setting: Setting<'_>, base: &Base) -> Result<Planned<ManifestsPlan>> {
+pub(crate) async fn plan(target: Option<u64>, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<ManifestsPlan>> {
     check_unencrypted(base)?;
     let stated =
         base.metadata().properties.get("commit.manifest.target-size-bytes").and_then(|text| text.trim().parse().ok());
     let target = target.or(stated).unwrap_or(USUAL_MANIFEST_BYTES).max(LEAST_TARGET);
-    let task = Regrouping::new(base, base.version.contents(setting.progress).await?, target)?;
+    let task = RewriteManifestsTask::new(base, base.version.contents(setting.progress).await?, target)?;
     let merged = task.piles.iter().map(|pile| MergedManifests {
         spec_id: pile.spec_id,
         content: pile.content,

@@ -9,9 +9,9 @@ use icesonde_spec::schema::{NestedField, Schema, Type};
 use serde_json::{Value as Json, json};
 
 use super::properties;
-use crate::base::Base;
-use crate::object::Object;
-use crate::update::Update;
+use crate::base::BaseVersion;
+use crate::object::RawObject;
+use crate::update::MetadataUpdate;
 
 /// Each is followed by a column's path.
 const COLUMN_PROPERTIES: [&str; 4] = [
@@ -23,17 +23,17 @@ const COLUMN_PROPERTIES: [&str; 4] = [
 
 #[derive(Clone)]
 /// A field of a schema, with the fields around it.
-pub struct Column<'a> {
+pub struct ColumnPath<'a> {
     /// From the top, without the field itself.
     pub parents: Vec<&'a NestedField>,
     pub field: &'a NestedField,
 }
 
-impl<'a> Column<'a> {
+impl<'a> ColumnPath<'a> {
     pub fn all(schema: &'a Schema) -> Vec<Self> {
-        fn visit<'a>(fields: &'a [NestedField], parents: &[&'a NestedField], all: &mut Vec<Column<'a>>) {
+        fn visit<'a>(fields: &'a [NestedField], parents: &[&'a NestedField], all: &mut Vec<ColumnPath<'a>>) {
             for field in fields {
-                all.push(Column { parents: parents.to_vec(), field });
+                all.push(ColumnPath { parents: parents.to_vec(), field });
                 visit(field.field_type.children(), &[parents, &[field]].concat(), all);
             }
         }
@@ -92,12 +92,12 @@ impl<'a> Column<'a> {
 
 /// `change` gets the JSON of the last of `parents`' types, or with none of the schema.
 pub(super) fn with_type(
-    base: &Base,
+    base: &BaseVersion,
     parents: &[&NestedField],
     last_column_id: i32,
-    change: &dyn Fn(&mut Object) -> Result<()>,
-) -> Result<Update> {
-    fn descend(kind: &mut Object, parents: &[&NestedField], change: &dyn Fn(&mut Object) -> Result<()>) -> Result<()> {
+    change: &dyn Fn(&mut RawObject) -> Result<()>,
+) -> Result<MetadataUpdate> {
+    fn descend(kind: &mut RawObject, parents: &[&NestedField], change: &dyn Fn(&mut RawObject) -> Result<()>) -> Result<()> {
         let Some((next, rest)) = parents.split_first() else { return change(kind) };
         match kind.has("fields") {
             true => edit_field(kind, next.id, |field| field.edit("type", |inner| descend(inner, rest, change))),
@@ -107,17 +107,17 @@ pub(super) fn with_type(
     let (mut schema, ids) = (base.schema_object()?, base.metadata().schemas.iter().map(|schema| schema.schema_id));
     descend(&mut schema, parents, change)?;
     let schema = schema.with("type", "struct").with("schema-id", ids.max().unwrap_or(0).saturating_add(1));
-    Ok(Update::SetSchema { schema, last_column_id })
+    Ok(MetadataUpdate::SetSchema { schema, last_column_id })
 }
 
-fn edit_field(kind: &mut Object, id: i32, change: impl FnOnce(&mut Object) -> Result<()>) -> Result<()> {
-    kind.edit("fields", |fields: &mut Vec<Object>| {
+fn edit_field(kind: &mut RawObject, id: i32, change: impl FnOnce(&mut RawObject) -> Result<()>) -> Result<()> {
+    kind.edit("fields", |fields: &mut Vec<RawObject>| {
         fields.iter_mut().find(|field| field.is("id", id)).map_or(Ok(()), change)
     })
 }
 
 /// Sets a column's `name`, `type` or `required`.
-pub(super) fn with_member(base: &Base, column: &Column, member: &str, value: &Json) -> Result<Update> {
+pub(super) fn with_member(base: &BaseVersion, column: &ColumnPath, member: &str, value: &Json) -> Result<MetadataUpdate> {
     with_type(base, &column.parents, base.last_column_id()?, &|kind| {
         if column.is_named() {
             return edit_field(kind, column.field.id, |field| {
@@ -132,11 +132,11 @@ pub(super) fn with_member(base: &Base, column: &Column, member: &str, value: &Js
 }
 
 pub(super) fn with_fields(
-    base: &Base,
+    base: &BaseVersion,
     parents: &[&NestedField],
     last_column_id: i32,
-    change: impl Fn(&mut Vec<Object>),
-) -> Result<Update> {
+    change: impl Fn(&mut Vec<RawObject>),
+) -> Result<MetadataUpdate> {
     with_type(base, parents, last_column_id, &|kind| {
         kind.edit("fields", |fields| {
             change(fields);
@@ -146,7 +146,7 @@ pub(super) fn with_fields(
 }
 
 /// The properties that name a column follow it to `new_path`, or with none go. Engines refuse one for a column that is gone.
-pub(super) fn follow_properties(base: &Base, column: &Column, new_path: Option<&[String]>) -> Vec<Update> {
+pub(super) fn follow_properties(base: &BaseVersion, column: &ColumnPath, new_path: Option<&[String]>) -> Vec<MetadataUpdate> {
     let (mut set, mut removed, old_path) = (BTreeMap::new(), Vec::new(), column.path().join("."));
     for (name, value) in &base.metadata().properties {
         let parts = COLUMN_PROPERTIES
@@ -161,7 +161,7 @@ pub(super) fn follow_properties(base: &Base, column: &Column, new_path: Option<&
     properties::updates(set, removed).collect()
 }
 
-fn mapping(base: &Base) -> Option<Json> {
+fn mapping(base: &BaseVersion) -> Option<Json> {
     serde_json::from_str(base.metadata().properties.get(name_mapping::PROPERTY)?).ok()
 }
 
@@ -176,7 +176,7 @@ fn has_name(mapped: &Json, name: &str) -> bool {
 }
 
 /// Whether the name mapping gives the column's name to another id.
-pub(super) fn is_name_mapped_elsewhere(base: &Base, column: &Column) -> bool {
+pub(super) fn is_name_mapped_elsewhere(base: &BaseVersion, column: &ColumnPath) -> bool {
     let NestedField { id, name, .. } = column.field;
     let Some(mut mapping) = mapping(base) else { return false };
     let level = level_under(&mut mapping, &column.parents);
@@ -185,7 +185,7 @@ pub(super) fn is_name_mapped_elsewhere(base: &Base, column: &Column) -> bool {
 
 /// Teaches the table's name mapping, if it has one, that `field` has its name. A name that it gives another id is left
 /// alone, or a dropped column's values would come back.
-pub(super) fn follow_mapping(base: &Base, parents: &[&NestedField], field: &NestedField) -> Option<Update> {
+pub(super) fn follow_mapping(base: &BaseVersion, parents: &[&NestedField], field: &NestedField) -> Option<MetadataUpdate> {
     fn mapped(field: &NestedField) -> Json {
         let (mut json, children) =
             (json!({ "field-id": field.id, "names": [field.name] }), field.field_type.children());
@@ -203,5 +203,5 @@ pub(super) fn follow_mapping(base: &Base, parents: &[&NestedField], field: &Nest
         Some(place) => level[place].get_mut("names")?.as_array_mut()?.push(field.name.clone().into()),
         None => level.push(mapped(field)),
     }
-    Some(Update::SetProperties([(name_mapping::PROPERTY.to_owned(), mapping.to_string())].into()))
+    Some(MetadataUpdate::SetProperties([(name_mapping::PROPERTY.to_owned(), mapping.to_string())].into()))
 }

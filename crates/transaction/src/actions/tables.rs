@@ -2,23 +2,23 @@
 
 use icesonde_client::ecs::with_scheme;
 use icesonde_client::listing::all_tables;
-use icesonde_core::catalog::Venue;
+use icesonde_core::catalog::CatalogKind;
 use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result, file_name, parent};
 
 use super::names;
 use super::properties::GC_ENABLED;
-use crate::base::{Base, metadata_folder, no_table};
+use crate::base::{BaseVersion, metadata_folder, no_table};
 use crate::catalog::folders::resolving_to;
-use crate::catalog::{Catalog, Step};
-use crate::context::Setting;
-use crate::head::Head;
-use crate::planned::{NotCompared, Planned, Work};
-use crate::update::Update;
+use crate::catalog::{CatalogOperations, CatalogUpdate};
+use crate::context::ActionContext;
+use crate::head::TablePointer;
+use crate::planned::{NotCompared, Planned, CommitWork};
+use crate::update::MetadataUpdate;
 
 const NEIGHBOURS_ASKED: usize = 200;
 
-pub(super) async fn new_name<'a>(setting: Setting<'a>, name: &[String]) -> Result<&'a dyn Catalog> {
+pub(super) async fn new_name<'a>(setting: ActionContext<'a>, name: &[String]) -> Result<&'a dyn CatalogOperations> {
     let catalog = setting.catalog()?;
     names::check_place(catalog, name).await?;
     names::check_no_namespace(catalog, name).await?;
@@ -28,7 +28,7 @@ pub(super) async fn new_name<'a>(setting: Setting<'a>, name: &[String]) -> Resul
     }
 }
 
-fn taken(name: &[String], head: &Head) -> Problem {
+fn taken(name: &[String], head: &TablePointer) -> Problem {
     let problem = names::taken("table", name);
     if head.is_dropped {
         problem.remedy("Its drop is under way, or was cut short. Drop it again to free the name.")
@@ -52,7 +52,7 @@ pub fn in_bucket(typed: &str) -> Result<&str> {
 }
 
 /// A new pointer to the same version is left from a rename that was cut short.
-pub(super) async fn renaming(catalog: &dyn Catalog, from: &[String], to: &[String]) -> Result<Step> {
+pub(super) async fn renaming(catalog: &dyn CatalogOperations, from: &[String], to: &[String]) -> Result<CatalogUpdate> {
     let head = catalog.head(from, false).await?.ok_or_else(|| no_table(from))?;
     match catalog.head(to, false).await? {
         None if head.is_dropped => Err(no_table(from)),
@@ -61,13 +61,13 @@ pub(super) async fn renaming(catalog: &dyn Catalog, from: &[String], to: &[Strin
         {
             Err(taken(to, &new))
         }
-        _ => Ok(Step::RenameTable { from: from.to_vec(), to: to.to_vec(), head }),
+        _ => Ok(CatalogUpdate::RenameTable { from: from.to_vec(), to: to.to_vec(), head }),
     }
 }
 
 /// Whether a REST catalog is one that purges though it is told not to. Both kinds number their metadata files v1, v2 and
 /// so on. A Hadoop catalog keeps a version hint beside them, and SeaweedFS puts a namespace at the top of its bucket.
-async fn is_purged_anyway(setting: Setting<'_>, name: &[String], metadata_file: &str) -> bool {
+async fn is_purged_anyway(setting: ActionContext<'_>, name: &[String], metadata_file: &str) -> bool {
     let folder = parent(metadata_file);
     let is_in_table_bucket =
         folder.splitn(4, '/').nth(3).is_some_and(|key| key == format!("{}/metadata", name.join("/")));
@@ -107,12 +107,12 @@ pub struct RegisterPlan {
 }
 
 /// Registering does not need to read other tables, so one that cannot be read only ends the search.
-async fn find_twin(catalog: &dyn Catalog, folder: &str) -> Option<Vec<String>> {
+async fn find_twin(catalog: &dyn CatalogOperations, folder: &str) -> Option<Vec<String>> {
     let tables = all_tables(catalog, NEIGHBOURS_ASKED).await.ok()?.into_iter().take(NEIGHBOURS_ASKED);
     Some(resolving_to(catalog, tables, folder).await.ok()??.0)
 }
 
-pub(crate) async fn register(action: &RegisterTable, setting: Setting<'_>) -> Result<Planned<RegisterPlan>> {
+pub(crate) async fn register(action: &RegisterTable, setting: ActionContext<'_>) -> Result<Planned<RegisterPlan>> {
     let RegisterTable { name, metadata_file: file } = action;
     if !file.ends_with(".json") && !file.ends_with(".json.gz") {
         return Err(Problem::refused(
@@ -120,14 +120,14 @@ pub(crate) async fn register(action: &RegisterTable, setting: Setting<'_>) -> Re
             "Give the metadata file that the table's own catalog names.",
         )
         .in_file(file));
-    } else if setting.target.venue == (Venue::Rest { has_keys: false }) {
+    } else if setting.target.venue == (CatalogKind::Rest { has_keys: false }) {
         return Err(Problem::refused(
             "registering writes a metadata file, and the catalog grants access only to tables that it has",
             "Open the catalog with keys of your own under Storage.",
         ));
     }
     let catalog = new_name(setting, name).await?;
-    let base = Base::at(setting.lake, Head::at(file), &setting.target.paths, None).await?;
+    let base = BaseVersion::at(setting.lake, TablePointer::at(file), &setting.target.paths, None).await?;
     base.moved_refusal().map_or(Ok(()), Err)?;
 
     let number = |name: &str| {
@@ -156,9 +156,9 @@ pub(crate) async fn register(action: &RegisterTable, setting: Setting<'_>) -> Re
         metadata_folder: metadata_folder(metadata),
         twin: NotCompared(find_twin(catalog, &metadata.location).await),
     };
-    let updates = vec![Update::SetProperties([(GC_ENABLED.to_owned(), "false".to_owned())].into())];
-    let step = Step::Register { name: name.clone(), base, updates };
-    Ok(Planned { new_name: Some(name.clone()), ..Planned::new(effect, Work::Steps(vec![step])) })
+    let updates = vec![MetadataUpdate::SetProperties([(GC_ENABLED.to_owned(), "false".to_owned())].into())];
+    let step = CatalogUpdate::Register { name: name.clone(), base, updates };
+    Ok(Planned { new_name: Some(name.clone()), ..Planned::new(effect, CommitWork::Steps(vec![step])) })
 }
 
 /// Gives a table or a namespace another name. It is its own plan, as it needs nothing more.
@@ -170,13 +170,13 @@ pub struct Rename {
     pub to: Vec<String>,
 }
 
-pub(crate) async fn rename(action: &Rename, setting: Setting<'_>) -> Result<Planned<Rename>> {
+pub(crate) async fn rename(action: &Rename, setting: ActionContext<'_>) -> Result<Planned<Rename>> {
     let Some(catalog) = setting.catalog else { return Ok(Planned::nothing(action.clone())) };
     let Rename { from, to } = action;
     names::check_place(catalog, to).await?;
     names::check_no_namespace(catalog, to).await?;
     let step = renaming(catalog, from, to).await?;
-    Ok(Planned { new_name: Some(to.clone()), ..Planned::new(action.clone(), Work::Steps(vec![step])) })
+    Ok(Planned { new_name: Some(to.clone()), ..Planned::new(action.clone(), CommitWork::Steps(vec![step])) })
 }
 
 /// Removes a table's name from the catalog.
@@ -200,7 +200,7 @@ pub struct DropTablePlan {
     pub is_purged: bool,
 }
 
-pub(crate) async fn drop(action: &DropTable, setting: Setting<'_>) -> Result<Planned<DropTablePlan>> {
+pub(crate) async fn drop(action: &DropTable, setting: ActionContext<'_>) -> Result<Planned<DropTablePlan>> {
     let name = &action.name;
     let effect = |last: String, is_purged| DropTablePlan {
         name: name.clone(),
@@ -219,6 +219,6 @@ pub(crate) async fn drop(action: &DropTable, setting: Setting<'_>) -> Result<Pla
         )
         .in_file(&last));
     }
-    let work = Work::Steps(vec![Step::DropTable(name.clone(), head)]);
+    let work = CommitWork::Steps(vec![CatalogUpdate::DropTable(name.clone(), head)]);
     Ok(Planned { new_name: Some(Vec::new()), ..Planned::new(effect(last, is_purged), work) })
 }

@@ -12,34 +12,34 @@ use icesonde_dialect::dml::InsertColumns;
 use icesonde_external::fit::place_of;
 use icesonde_reader::arrays::{arrow_schema, batch_of};
 use icesonde_reader::net::fingerprints;
-use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::{Op, Predicate, Test};
+use icesonde_spec::predicate::{Op, Predicate, FieldTest};
 use icesonde_spec::reserved::{lineage_fields, row_index_fields};
 use icesonde_spec::schema::{NestedField, Type};
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use roaring::RoaringTreemap;
 
 use super::condition::candidates;
-use super::input::{Input, NewRows, places};
-use super::limit::{Counted, ReadLimit, count_rows};
-use super::write_mode::{ModeCosts, WriteMode};
-use crate::base::Base;
-use crate::context::{Setting, missing};
+use super::input::{RowInput, NewRows, places};
+use super::limit::{RowsRead, ReadLimit, count_rows};
+use super::write_mode::{ModeCosts, WriteModeChoice};
+use crate::base::BaseVersion;
+use crate::context::{ActionContext, missing};
 use crate::data::masks;
-use crate::data::meter::Meter;
-use crate::data::source::{Piece, Source};
-use crate::data::terms::Bound;
+use crate::data::meter::ProgressMeter;
+use crate::data::source::{InputBatch, InputSource};
+use crate::data::terms::BoundTerm;
 use crate::planned::Planned;
-use crate::tasks::alteration::{Alteration, Matches, Mode, source_changed};
+use crate::tasks::alteration::{RowDeltaTask, MatchingRows, WriteMode, source_changed};
 
 const MAX_ROWS: u64 = 5_000_000;
 
 /// By the fingerprint of each new row's key. Once a row of the table has matched it, that row's id if it has one.
-type Keys = HashMap<u128, Option<Option<i64>>>;
+type UpsertKeys = HashMap<u128, Option<Option<i64>>>;
 
 /// Places among the table's columns.
-fn key_of(named: Option<&[String]>, base: &Base) -> Result<Vec<usize>> {
+fn key_of(named: Option<&[String]>, base: &BaseVersion) -> Result<Vec<usize>> {
     let schema = base.schema()?;
     let names = match named {
         Some(names) => names.to_vec(),
@@ -61,15 +61,15 @@ fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
 }
 
 /// With a predicate that every key passes.
-async fn read_keys(setting: Setting<'_>, source: &Source, key: &[usize]) -> Result<(Keys, Predicate)> {
+async fn read_keys(setting: ActionContext<'_>, source: &InputSource, key: &[usize]) -> Result<(UpsertKeys, Predicate)> {
     let fields = Vec::from_iter(key.iter().map(|place| &source.fields[*place]));
-    let terms = fields.iter().map(|field| Bound::of_column(field.id, &source.fields)).collect::<Result<Vec<_>>>()?;
-    let (mut keys, mut ends, mut pieces) = (Keys::new(), vec![None::<[Datum; 2]>; key.len()], (source.read)());
+    let terms = fields.iter().map(|field| BoundTerm::of_column(field.id, &source.fields)).collect::<Result<Vec<_>>>()?;
+    let (mut keys, mut ends, mut pieces) = (UpsertKeys::new(), vec![None::<[Datum; 2]>; key.len()], (source.read)());
     let (meter, names) = (
-        Meter::new(setting.lake, setting.progress, source.rows),
+        ProgressMeter::new(setting.lake, setting.progress, source.rows),
         Vec::from_iter(fields.iter().map(|field| &*field.name)).join(", "),
     );
-    while let Some(Piece { batch, whence }) = pieces.try_next().await? {
+    while let Some(InputBatch { batch, whence }) = pieces.try_next().await? {
         for ((term, field), ends) in terms.iter().zip(&fields).zip(&mut ends) {
             let reader = term.reader(batch.columns());
             for row in 0..batch.num_rows() {
@@ -96,25 +96,25 @@ async fn read_keys(setting: Setting<'_>, source: &Source, key: &[usize]) -> Resu
         let [least, most] = ends?;
         Some(
             [Op::GtEq(least), Op::LtEq(most)]
-                .map(|op| Predicate::Test(Test { field_id: field.id, kind: field.field_type.value_kind(), op })),
+                .map(|op| Predicate::Test(FieldTest { field_id: field.id, kind: field.field_type.value_kind(), op })),
         )
     });
     Ok((keys, Predicate::And(tests.flatten().collect())))
 }
 
 async fn match_keys(
-    setting: Setting<'_>,
-    contents: &Contents,
-    files: &[Place],
+    setting: ActionContext<'_>,
+    contents: &SnapshotContents,
+    files: &[EntryId],
     key: Vec<NestedField>,
     predicate: &Predicate,
-    keys: &mut Keys,
+    keys: &mut UpsertKeys,
 ) -> Result<Vec<RoaringTreemap>> {
     let ([row_id, _], width, meter) =
-        (lineage_fields(), key.len(), Meter::new(setting.lake, setting.progress, contents.rows(files)));
+        (lineage_fields(), key.len(), ProgressMeter::new(setting.lake, setting.progress, contents.rows(files)));
     let columns = key.into_iter().chain([row_id]).chain(row_index_fields()).collect();
     let (mut batches, mut all) =
-        (contents.scan(files, columns, predicate.clone(), Deletes::Applied)?, vec![RoaringTreemap::new(); files.len()]);
+        (contents.scan(files, columns, predicate.clone(), DeleteHandling::Applied)?, vec![RoaringTreemap::new(); files.len()]);
     while let Some(batch) = batches.try_next().await? {
         let (prints, ids) = (
             fingerprints(&batch.columns()[..width], batch.num_rows()),
@@ -132,34 +132,34 @@ async fn match_keys(
 }
 
 /// A row that replaces another takes its id.
-fn with_row_ids(source: &Source, key: Vec<usize>, keys: Keys) -> Source {
+fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> InputSource {
     let fields = Vec::from_iter(source.fields.iter().cloned().chain(lineage_fields().into_iter().take(1)));
     let (read, shared) = (source.read.clone(), Rc::new((arrow_schema(&fields), key, keys)));
     let read = move || {
         let shared = shared.clone();
         let pieces = read().map(move |piece| {
-            let (Piece { batch, whence }, (schema, key, keys)) = (piece?, &*shared);
+            let (InputBatch { batch, whence }, (schema, key, keys)) = (piece?, &*shared);
             let prints = fingerprints(&of_key(batch.columns(), key), batch.num_rows());
             let ids = prints
                 .iter()
                 .map(|print| keys.get(print).map(|matched| matched.flatten()))
                 .collect::<Option<Int64Array>>();
             let ids: ArrayRef = Arc::new(ids.ok_or_else(|| source_changed("it has other keys now"))?);
-            Ok(Piece { batch: batch_of(schema.clone(), [batch.columns(), &[ids]].concat(), batch.num_rows())?, whence })
+            Ok(InputBatch { batch: batch_of(schema.clone(), [batch.columns(), &[ids]].concat(), batch.num_rows())?, whence })
         });
         pieces.boxed_local()
     };
-    Source { fields, read: Rc::new(read), ..source.clone() }
+    InputSource { fields, read: Rc::new(read), ..source.clone() }
 }
 
 /// Adds rows, each of which replaces those that have its key.
 pub struct Upsert {
     /// The new rows.
-    pub input: Input,
+    pub input: RowInput,
     /// The key's columns, or `None` for the schema's identifier fields.
     pub key: Option<Vec<String>>,
     /// The mode, unless it is left to the table's properties.
-    pub mode: Option<Mode>,
+    pub mode: Option<WriteMode>,
     /// The most that may be read.
     pub limit: ReadLimit,
 }
@@ -168,13 +168,13 @@ pub struct Upsert {
 #[derive(PartialEq)]
 pub struct UpsertPlan {
     /// The new rows.
-    pub input: Input,
+    pub input: RowInput,
     /// The key, as places among the table's columns.
     pub key: Vec<usize>,
     /// How the old rows are taken out.
-    pub mode: WriteMode,
+    pub mode: WriteModeChoice,
     /// What the keys match. It is `None` if there are no new rows.
-    pub matched: Counted<Option<MatchedKeys>>,
+    pub matched: RowsRead<Option<MatchedKeys>>,
 }
 
 /// What the keys of an upsert's rows find in the table.
@@ -190,9 +190,9 @@ pub struct MatchedKeys {
     pub costs: Option<ModeCosts>,
 }
 
-pub(crate) async fn plan(action: &Upsert, setting: Setting<'_>, base: &Base) -> Result<Planned<UpsertPlan>> {
+pub(crate) async fn plan(action: &Upsert, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<UpsertPlan>> {
     let key = key_of(action.key.as_deref(), base)?;
-    let mode = WriteMode::of(action.mode, base, "merge")?;
+    let mode = WriteModeChoice::of(action.mode, base, "merge")?;
     let fields = &base.schema()?.fields;
     let planning = async {
         mode.check_replacing(setting, base)?;
@@ -219,14 +219,14 @@ pub(crate) async fn plan(action: &Upsert, setting: Setting<'_>, base: &Base) -> 
         let (contents, files) = candidates(setting, base, action.limit, &predicate, file_bytes).await?;
         let key_fields = key.iter().map(|place| fields[*place].clone()).collect();
         let positions = match_keys(setting, &contents, &files, key_fields, &predicate, &mut keys).await?;
-        let matches = Matches::new(contents, predicate, &files, positions);
+        let matches = MatchingRows::new(contents, predicate, &files, positions);
         let matched = MatchedKeys {
             new_rows,
             replacing: keys.values().flatten().count() as u64,
             replaced: matches.rows(),
             costs: ModeCosts::of(base, &matches, source.rows)?,
         };
-        let task = Alteration {
+        let task = RowDeltaTask {
             matches: Some((matches, mode.mode)),
             new_rows: Some(with_row_ids(&source, key.clone(), keys)),
         };

@@ -2,12 +2,12 @@
 
 use icesonde_core::amount::Amount;
 use icesonde_core::{Problem, Result};
-use icesonde_spec::manifest::Content;
+use icesonde_spec::manifest::FileContent;
 
-use crate::base::Base;
-use crate::context::Setting;
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
 use crate::data::support::{check_data_files, check_delete_files};
-use crate::tasks::alteration::{Matches, Mode};
+use crate::tasks::alteration::{MatchingRows, WriteMode};
 
 /// About what a position delete file takes when it is empty, and then for each row.
 const DELETE_FILE_BYTES: u64 = 1200;
@@ -16,14 +16,14 @@ const POSITION_BYTES: u64 = 2;
 
 /// How a change takes rows out, and why.
 #[derive(PartialEq)]
-pub struct WriteMode {
+pub struct WriteModeChoice {
     /// Copy-on-write or merge-on-read.
-    pub mode: Mode,
+    pub mode: WriteMode,
     /// What has decided that.
     pub reason: ModeReason,
 }
 
-/// What has decided a [`WriteMode`].
+/// What has decided a [`WriteModeChoice`].
 #[derive(PartialEq)]
 pub enum ModeReason {
     /// The user has chosen it.
@@ -53,7 +53,7 @@ pub struct ModeCosts {
     pub merge_on_read_bytes: u64,
 }
 
-impl Mode {
+impl WriteMode {
     /// Its value in a `write.*.mode` property.
     pub fn name(self) -> &'static str {
         match self {
@@ -73,34 +73,34 @@ impl Mode {
     }
 }
 
-impl WriteMode {
+impl WriteModeChoice {
     /// `verb` is that of the `write.*.mode` property that holds unless a mode is chosen.
-    pub(super) fn of(chosen: Option<Mode>, base: &Base, verb: &str) -> Result<Self> {
+    pub(super) fn of(chosen: Option<WriteMode>, base: &BaseVersion, verb: &str) -> Result<Self> {
         let metadata = base.metadata();
         let property = format!("write.{verb}.mode");
         let (mode, reason) = match (chosen, metadata.properties.get(&property)) {
-            (Some(Mode::MergeOnRead), _) if metadata.format_version == 1 => {
+            (Some(WriteMode::MergeOnRead), _) if metadata.format_version == 1 => {
                 return Err(Problem::bad_input("format version 1 has no delete files").remedy("Choose copy-on-write."));
             }
             (Some(mode), _) => (mode, ModeReason::Chosen),
-            _ if metadata.format_version == 1 => (Mode::CopyOnWrite, ModeReason::FormatVersion),
-            (None, Some(name)) => (Mode::parse(name.trim(), verb)?, ModeReason::Property(property)),
-            (None, None) => (Mode::CopyOnWrite, ModeReason::Default(property)),
+            _ if metadata.format_version == 1 => (WriteMode::CopyOnWrite, ModeReason::FormatVersion),
+            (None, Some(name)) => (WriteMode::parse(name.trim(), verb)?, ModeReason::Property(property)),
+            (None, None) => (WriteMode::CopyOnWrite, ModeReason::Default(property)),
         };
         Ok(Self { mode, reason })
     }
 
     /// Fails unless the page can write the files with which this mode takes rows out.
-    pub(super) fn check_removing(&self, setting: Setting, base: &Base) -> Result<()> {
+    pub(super) fn check_removing(&self, setting: ActionContext, base: &BaseVersion) -> Result<()> {
         match self.mode {
             _ if setting.is_handed_off(Some(base)) => Ok(()),
-            Mode::CopyOnWrite => check_data_files(base),
-            Mode::MergeOnRead => check_delete_files(base),
+            WriteMode::CopyOnWrite => check_data_files(base),
+            WriteMode::MergeOnRead => check_delete_files(base),
         }
     }
 
     /// As [`Self::check_removing`], for a change that also adds rows.
-    pub(super) fn check_replacing(&self, setting: Setting, base: &Base) -> Result<()> {
+    pub(super) fn check_replacing(&self, setting: ActionContext, base: &BaseVersion) -> Result<()> {
         if !setting.is_handed_off(Some(base)) {
             check_data_files(base)?;
         }
@@ -110,8 +110,8 @@ impl WriteMode {
 
 impl ModeCosts {
     /// Gives `None` if no file has a match.
-    pub(super) fn of(base: &Base, matches: &Matches, new_rows: u64) -> Result<Option<Self>> {
-        let Matches { contents, files, positions, .. } = matches;
+    pub(super) fn of(base: &BaseVersion, matches: &MatchingRows, new_rows: u64) -> Result<Option<Self>> {
+        let MatchingRows { contents, files, positions, .. } = matches;
         let row_bytes = contents.amount(contents.data()).bytes as f64 / contents.rows(contents.data()).max(1) as f64;
         let new_bytes = (new_rows as f64 * row_bytes) as u64;
         let has_vectors = base.metadata().format_version > 2;
@@ -126,7 +126,7 @@ impl ModeCosts {
         for (place, gone) in files.iter().zip(positions) {
             let deletes = contents.deletes_of([place])?;
             let earlier = contents
-                .rows(deletes.iter().filter(|delete| contents.file(**delete).content == Content::PositionDeletes));
+                .rows(deletes.iter().filter(|delete| contents.file(**delete).content == FileContent::PositionDeletes));
             let file = contents.file(*place);
             let rows = file.rows.unwrap_or(0).max(gone.len());
             let left = (rows - gone.len()).saturating_sub(earlier);

@@ -4,13 +4,13 @@ use futures::{StreamExt, stream};
 use icesonde_client::ecs::with_scheme;
 use icesonde_client::listing::AT_ONCE;
 use icesonde_core::{Result, parent};
-use icesonde_spec::relocation::Folder;
+use icesonde_spec::relocation::FolderPrefix;
 
-use super::Catalog;
+use super::CatalogOperations;
 
 /// Whether `inner` is the folder `outer`, or lies in it.
 pub fn holds(outer: &str, inner: &str) -> bool {
-    Folder::new(outer).name_of(inner).is_some_and(|(_, is_same_store)| is_same_store)
+    FolderPrefix::new(outer).name_of(inner).is_some_and(|(_, is_same_store)| is_same_store)
 }
 
 /// Whether the table of this metadata file lies in the folder `root`, or around it.
@@ -21,7 +21,7 @@ pub fn shares_folder(root: &str, metadata_file: &str) -> bool {
 
 /// The first of `tables` that lies in the folder `root` or around it, with its metadata file.
 pub async fn resolving_to(
-    catalog: &dyn Catalog,
+    catalog: &dyn CatalogOperations,
     tables: impl IntoIterator<Item = Vec<String>>,
     root: &str,
 ) -> Result<Option<(Vec<String>, String)>> {

@@ -1,14 +1,14 @@
 //! Chooses the catalog's implementation.
 
-use icesonde_core::catalog::Venue;
+use icesonde_core::catalog::CatalogKind;
 
-use super::Catalog;
-use crate::lake::Lake;
+use super::CatalogOperations;
+use crate::lake::WriteEnv;
 
-pub fn open_catalog(lake: &Lake, venue: &Venue) -> Option<Box<dyn Catalog>> {
+pub fn open_catalog(lake: &WriteEnv, venue: &CatalogKind) -> Option<Box<dyn CatalogOperations>> {
     match venue {
-        Venue::Ecs { root } => Some(Box::new(super::ecs::Ecs::new(lake.clone(), root))),
-        Venue::Rest { .. } => Some(Box::new(super::rest::Rest(lake.clone()))),
-        Venue::Outside { .. } => None,
+        CatalogKind::Ecs { root } => Some(Box::new(super::ecs::EcsOperations::new(lake.clone(), root))),
+        CatalogKind::Rest { .. } => Some(Box::new(super::rest::RestOperations(lake.clone()))),
+        CatalogKind::Outside { .. } => None,
     }
 }

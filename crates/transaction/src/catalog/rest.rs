@@ -3,26 +3,26 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
-use icesonde_client::listing::Namespaces;
-use icesonde_client::properties::Properties;
-use icesonde_client::write_request::{Children, Order, Resource, Verdict};
+use icesonde_client::listing::NamespaceLister;
+use icesonde_client::properties::PropertyList;
+use icesonde_client::write_request::{Children, WriteRequest, RestResource, WriteStatus};
 use icesonde_core::{Problem, Result};
 use icesonde_spec::schema_json::spec_json;
 use serde_json::{Value as Json, json};
 
-use super::{Catalog, Step};
-use crate::attempt::{Attempt, Trace};
-use crate::base::{Base, no_table};
+use super::{CatalogOperations, CatalogUpdate};
+use crate::attempt::{CommitAttempt, CommitEvidence};
+use crate::base::{BaseVersion, no_table};
 use crate::document;
-use crate::head::Head;
-use crate::lake::{Lake, Written};
-use crate::object::Object;
-use crate::update::Update;
+use crate::head::TablePointer;
+use crate::lake::{WriteEnv, UncommittedFiles};
+use crate::object::RawObject;
+use crate::update::MetadataUpdate;
 
 /// Stands for the schema or spec that the same commit adds, whose id the server may choose.
 const LAST_ADDED: i32 = -1;
 
-pub(super) struct Rest(pub Lake);
+pub(super) struct RestOperations(pub WriteEnv);
 
 fn split(name: &[String]) -> Result<(Vec<String>, &String)> {
     let parts = name.split_last().filter(|(_, namespace)| !namespace.is_empty());
@@ -36,92 +36,92 @@ fn identifier(name: &[String]) -> Result<Json> {
 }
 
 #[async_trait(?Send)]
-impl Catalog for Rest {
-    async fn head(&self, table: &[String], with_metadata: bool) -> Result<Option<Head>> {
+impl CatalogOperations for RestOperations {
+    async fn head(&self, table: &[String], with_metadata: bool) -> Result<Option<TablePointer>> {
         split(table)?;
-        Ok(self.0.catalog_io.ask(Order::Load { table: table.to_vec(), with_metadata }).await?.map(|receipt| Head {
+        Ok(self.0.catalog_io.ask(WriteRequest::Load { table: table.to_vec(), with_metadata }).await?.map(|receipt| TablePointer {
             location: receipt.version.unwrap_or_default(),
             metadata: with_metadata.then(|| receipt.body.into()),
             date_ms: receipt.date_ms,
-            ..Head::default()
+            ..TablePointer::default()
         }))
     }
 
-    async fn namespace(&self, name: &[String]) -> Result<Option<Properties>> {
-        let Some(receipt) = self.0.catalog_io.ask(Order::Properties { namespace: name.to_vec() }).await? else {
+    async fn namespace(&self, name: &[String]) -> Result<Option<PropertyList>> {
+        let Some(receipt) = self.0.catalog_io.ask(WriteRequest::Properties { namespace: name.to_vec() }).await? else {
             return Ok(None);
         };
-        Ok(Some(Object::parse(&receipt.body)?.get::<BTreeMap<_, _>>("properties")?.into_iter().flatten().collect()))
+        Ok(Some(RawObject::parse(&receipt.body)?.get::<BTreeMap<_, _>>("properties")?.into_iter().flatten().collect()))
     }
 
     async fn children(&self, namespace: &[String]) -> Result<Children> {
-        Ok(self.0.catalog_io.ask(Order::Children { namespace: namespace.to_vec() }).await?.unwrap_or_default().children)
+        Ok(self.0.catalog_io.ask(WriteRequest::Children { namespace: namespace.to_vec() }).await?.unwrap_or_default().children)
     }
 
-    async fn stage(&self, table: &[String], metadata: &Object) -> Result<Base> {
+    async fn stage(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
         let (namespace, body) = creation(table, metadata, true)?;
-        let staged = self.0.catalog_io.ask(Order::Stage { namespace, body: body.to_string() }).await;
+        let staged = self.0.catalog_io.ask(WriteRequest::Stage { namespace, body: body.to_string() }).await;
         let unoffered = |problem: Problem| {
             problem.remedy("The catalog may not stage tables. Create the table first, and then append.")
         };
         let staged = staged.map_err(unoffered)?.ok_or_else(|| unoffered(no_table(table)))?;
-        Base::unpublished(&self.0, &staged.body)
+        BaseVersion::unpublished(&self.0, &staged.body)
     }
 
-    async fn commit(&self, table: &[String], base: &Base, updates: &[Update], _: &Written) -> Result<Attempt> {
+    async fn commit(&self, table: &[String], base: &BaseVersion, updates: &[MetadataUpdate], _: &UncommittedFiles) -> Result<CommitAttempt> {
         let first = if base.is_unpublished() { founding(base)? } else { Vec::new() };
         let actions = Vec::from_iter(first.into_iter().chain(updates.iter().flat_map(|update| actions(base, update))));
-        let body = Object::default()
+        let body = RawObject::default()
             .with("identifier", identifier(table)?)
             .with("requirements", requirements(base, updates)?)
             .with("updates", actions);
-        let call = Order::Call { resource: Resource::Table(table.to_vec()), body: Some(body.text()) };
-        Ok(Attempt {
+        let call = WriteRequest::Call { resource: RestResource::Table(table.to_vec()), body: Some(body.text()) };
+        Ok(CommitAttempt {
             answer: self.0.catalog_io.send(call).await,
-            trace: Trace::Effects { table: table.to_vec(), updates: updates.to_vec(), is_new: base.is_unpublished() },
+            trace: CommitEvidence::Effects { table: table.to_vec(), updates: updates.to_vec(), is_new: base.is_unpublished() },
         })
     }
 
-    async fn take(&self, step: &Step, written: &Written) -> Result<Attempt> {
+    async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles) -> Result<CommitAttempt> {
         let (resource, body, trace) = match step {
-            Step::CreateNamespace(name, properties) => {
+            CatalogUpdate::CreateNamespace(name, properties) => {
                 let body = json!({ "namespace": name, "properties": BTreeMap::from_iter(properties.clone()) });
-                (Resource::Namespaces, Some(body), Trace::Namespace(name.clone(), true))
+                (RestResource::Namespaces, Some(body), CommitEvidence::Namespace(name.clone(), true))
             }
-            Step::DropNamespace(name) => {
-                (Resource::Namespace(name.clone()), None, Trace::Namespace(name.clone(), false))
+            CatalogUpdate::DropNamespace(name) => {
+                (RestResource::Namespace(name.clone()), None, CommitEvidence::Namespace(name.clone(), false))
             }
-            Step::CreateTable { name, metadata } => {
+            CatalogUpdate::CreateTable { name, metadata } => {
                 let (namespace, body) = creation(name, metadata, false)?;
-                (Resource::Tables(namespace), Some(body), Trace::Tables(vec![(name.clone(), true)]))
+                (RestResource::Tables(namespace), Some(body), CommitEvidence::Tables(vec![(name.clone(), true)]))
             }
-            Step::Register { name, base, updates } => {
+            CatalogUpdate::Register { name, base, updates } => {
                 let ((namespace, own_name), own) =
                     (split(name)?, document::write_next(&self.0, base, updates, written).await?);
                 let body = json!({ "name": own_name, "metadata-location": own });
-                (Resource::Register(namespace), Some(body), Trace::File { table: name.clone(), base: None, own })
+                (RestResource::Register(namespace), Some(body), CommitEvidence::File { table: name.clone(), base: None, own })
             }
-            Step::RenameTable { from, to, .. } => {
+            CatalogUpdate::RenameTable { from, to, .. } => {
                 let body = json!({ "source": identifier(from)?, "destination": identifier(to)? });
-                (Resource::Rename, Some(body), Trace::Tables(vec![(from.clone(), false), (to.clone(), true)]))
+                (RestResource::Rename, Some(body), CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]))
             }
-            Step::DropTable(name, _) => {
-                (Resource::Table(name.clone()), None, Trace::Tables(vec![(name.clone(), false)]))
+            CatalogUpdate::DropTable(name, _) => {
+                (RestResource::Table(name.clone()), None, CommitEvidence::Tables(vec![(name.clone(), false)]))
             }
         };
         let answer =
-            self.0.catalog_io.send(Order::Call { resource, body: body.map(|body| body.to_string()) }).await.map(
+            self.0.catalog_io.send(WriteRequest::Call { resource, body: body.map(|body| body.to_string()) }).await.map(
                 |verdict| match verdict {
-                    Verdict::Absent(problem) => Verdict::Absent(problem.remedy("The catalog may not offer this call.")),
+                    WriteStatus::Absent(problem) => WriteStatus::Absent(problem.remedy("The catalog may not offer this call.")),
                     other => other,
                 },
             );
-        Ok(Attempt { answer, trace })
+        Ok(CommitAttempt { answer, trace })
     }
 }
 
 /// The namespace, and the request's body.
-fn creation(name: &[String], metadata: &Object, is_staged: bool) -> Result<(Vec<String>, Json)> {
+fn creation(name: &[String], metadata: &RawObject, is_staged: bool) -> Result<(Vec<String>, Json)> {
     let ((namespace, own), metadata) = (split(name)?, crate::object::convert::<Json>(metadata)?);
     let mut body = json!({
         "name": own, "schema": metadata["schemas"][0], "partition-spec": metadata["partition-specs"][0],
@@ -134,14 +134,14 @@ fn creation(name: &[String], metadata: &Object, is_staged: bool) -> Result<(Vec<
     Ok((namespace, body))
 }
 
-fn action(name: &str) -> Object {
-    Object::default().with("action", name)
+fn action(name: &str) -> RawObject {
+    RawObject::default().with("action", name)
 }
 
 /// What makes a staged table from nothing.
-fn founding(base: &Base) -> Result<Vec<Object>> {
+fn founding(base: &BaseVersion) -> Result<Vec<RawObject>> {
     let metadata = base.metadata();
-    let schema = Update::SetSchema { schema: base.schema_object()?, last_column_id: base.last_column_id()? };
+    let schema = MetadataUpdate::SetSchema { schema: base.schema_object()?, last_column_id: base.last_column_id()? };
     let first = [
         action("assign-uuid").with("uuid", &metadata.table_uuid),
         action("upgrade-format-version").with("format-version", metadata.format_version),
@@ -157,27 +157,27 @@ fn founding(base: &Base) -> Result<Vec<Object>> {
     Ok(first.into_iter().chain(actions(base, &schema)).chain(rest).collect())
 }
 
-fn actions(base: &Base, update: &Update) -> Vec<Object> {
+fn actions(base: &BaseVersion, update: &MetadataUpdate) -> Vec<RawObject> {
     match update {
-        Update::AddSnapshot { snapshot, .. } => vec![action("add-snapshot").with("snapshot", snapshot)],
-        Update::SetRef { name, reference, .. } => {
+        MetadataUpdate::AddSnapshot { snapshot, .. } => vec![action("add-snapshot").with("snapshot", snapshot)],
+        MetadataUpdate::SetRef { name, reference, .. } => {
             vec![reference.clone().with("action", "set-snapshot-ref").with("ref-name", name)]
         }
-        Update::RemoveRef(name) => vec![action("remove-snapshot-ref").with("ref-name", name)],
+        MetadataUpdate::RemoveRef(name) => vec![action("remove-snapshot-ref").with("ref-name", name)],
         // Older Java servers take one id in each.
-        Update::RemoveSnapshots(ids) => {
+        MetadataUpdate::RemoveSnapshots(ids) => {
             ids.iter().map(|id| action("remove-snapshots").with("snapshot-ids", [id])).collect()
         }
-        Update::SetProperties(all) => vec![action("set-properties").with("updates", all)],
-        Update::RemoveProperties(names) => vec![action("remove-properties").with("removals", names)],
-        Update::SetSchema { schema, last_column_id } => vec![
+        MetadataUpdate::SetProperties(all) => vec![action("set-properties").with("updates", all)],
+        MetadataUpdate::RemoveProperties(names) => vec![action("remove-properties").with("removals", names)],
+        MetadataUpdate::SetSchema { schema, last_column_id } => vec![
             action("add-schema").with("schema", schema).with("last-column-id", last_column_id),
             action("set-current-schema").with("schema-id", LAST_ADDED),
         ],
-        Update::SetSpec(spec) if base.metadata().partition_spec(spec.spec_id).is_some() => {
+        MetadataUpdate::SetSpec(spec) if base.metadata().partition_spec(spec.spec_id).is_some() => {
             vec![action("set-default-spec").with("spec-id", spec.spec_id)]
         }
-        Update::SetSpec(spec) => vec![
+        MetadataUpdate::SetSpec(spec) => vec![
             action("add-spec").with("spec", spec_json(spec)),
             action("set-default-spec").with("spec-id", LAST_ADDED),
         ],
@@ -185,9 +185,9 @@ fn actions(base: &Base, update: &Update) -> Vec<Object> {
 }
 
 /// All that the preview relied on, as far as the protocol can say it.
-fn requirements(base: &Base, updates: &[Update]) -> Result<Vec<Object>> {
+fn requirements(base: &BaseVersion, updates: &[MetadataUpdate]) -> Result<Vec<RawObject>> {
     let (metadata, mut all) = (base.metadata(), BTreeMap::new());
-    let of_type = |name: &str| Object::default().with("type", format!("assert-{name}"));
+    let of_type = |name: &str| RawObject::default().with("type", format!("assert-{name}"));
     if base.is_unpublished() {
         return Ok(vec![of_type("create")]);
     }
@@ -201,17 +201,17 @@ fn requirements(base: &Base, updates: &[Update]) -> Result<Vec<Object>> {
         (equals("current-schema-id", metadata.current_schema_id), equals("default-spec-id", metadata.default_spec_id));
     for update in updates {
         let needed = match update {
-            Update::SetRef { name, .. } | Update::RemoveRef(name) => vec![ref_is(name)],
-            Update::RemoveSnapshots(_) => metadata.refs.keys().map(ref_is).collect(),
-            Update::SetSchema { .. } => {
+            MetadataUpdate::SetRef { name, .. } | MetadataUpdate::RemoveRef(name) => vec![ref_is(name)],
+            MetadataUpdate::RemoveSnapshots(_) => metadata.refs.keys().map(ref_is).collect(),
+            MetadataUpdate::SetSchema { .. } => {
                 vec![schema.clone(), spec.clone(), equals("last-assigned-field-id", base.last_column_id()?)]
             }
-            Update::SetSpec(_) => {
+            MetadataUpdate::SetSpec(_) => {
                 let last_id =
                     base.document.get("last-partition-id")?.map(|id| equals("last-assigned-partition-id", id));
                 [schema.clone(), spec.clone()].into_iter().chain(last_id).collect()
             }
-            Update::AddSnapshot { .. } | Update::SetProperties(_) | Update::RemoveProperties(_) => Vec::new(),
+            MetadataUpdate::AddSnapshot { .. } | MetadataUpdate::SetProperties(_) | MetadataUpdate::RemoveProperties(_) => Vec::new(),
         };
         all.extend(needed.into_iter().map(|one| (one.text(), one)));
     }
@@ -220,7 +220,7 @@ fn requirements(base: &Base, updates: &[Update]) -> Result<Vec<Object>> {
 }
 
 #[async_trait(?Send)]
-impl Namespaces for Rest {
+impl NamespaceLister for RestOperations {
     async fn places(&self, namespace: &[String]) -> Result<Children> {
         self.children(namespace).await
     }

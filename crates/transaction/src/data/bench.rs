@@ -3,22 +3,22 @@
 use uuid::Uuid;
 
 use super::location;
-use super::meter::Meter;
-use crate::base::Base;
-use crate::lake::{Lake, Written};
+use super::meter::ProgressMeter;
+use crate::base::BaseVersion;
+use crate::lake::{WriteEnv, UncommittedFiles};
 
 /// What a task writes with.
-pub struct Bench<'a> {
-    pub lake: &'a Lake,
+pub struct TaskContext<'a> {
+    pub lake: &'a WriteEnv,
     /// The version that the files are for.
-    pub base: &'a Base,
-    pub written: &'a Written,
+    pub base: &'a BaseVersion,
+    pub written: &'a UncommittedFiles,
     /// Files that no commit will name.
-    pub scratch: &'a Written,
-    pub meter: Meter<'a>,
+    pub scratch: &'a UncommittedFiles,
+    pub meter: ProgressMeter<'a>,
 }
 
-impl Bench<'_> {
+impl TaskContext<'_> {
     /// For a new file, under the partition's `folders` if the table's layout has those.
     pub fn new_location(&self, folders: &str, name: impl FnOnce(Uuid) -> String) -> String {
         let uuid = Uuid::new_v4();

@@ -7,7 +7,7 @@ use arrow::array::{Array, ArrayRef, AsArray, RecordBatch};
 use arrow::datatypes::{Float32Type, Float64Type, Schema as ArrowSchema};
 use icesonde_core::Result;
 use icesonde_reader::arrays::arrow_schema;
-use icesonde_reader::{FieldIds, Measured};
+use icesonde_reader::{FieldIds, FileMetrics};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::metrics::ColumnMetrics;
 use icesonde_spec::metrics_config::{MetricsConfig, MetricsMode};
@@ -22,29 +22,29 @@ use parquet::schema::types::SchemaDescriptor;
 use super::encoding::{parquet_schema, stored};
 use super::properties::MAX_BOUND_BYTES;
 use super::unwritable;
-use super::upload::Upload;
-use crate::lake::{Lake, Written};
+use super::upload::FileUpload;
+use crate::lake::{WriteEnv, UncommittedFiles};
 
 pub struct ParquetFile<'a> {
     schema: &'a Schema,
     writer: ArrowWriter<Vec<u8>>,
-    upload: Upload<'a>,
-    counts: BTreeMap<i32, Counts>,
+    upload: FileUpload<'a>,
+    counts: BTreeMap<i32, ValueCounts>,
 }
 
 /// What a footer does not say of a column, or not if it has no statistics.
 #[derive(Default)]
-struct Counts {
+struct ValueCounts {
     nulls: u64,
     nans: Option<u64>,
     /// The first two. Readers put uuids in different orders, so only a column of one uuid gets bounds.
     uuids: Vec<String>,
 }
 
-pub struct Stored {
+pub struct StoredFile {
     pub location: String,
     pub size: u64,
-    pub measured: Measured,
+    pub measured: FileMetrics,
 }
 
 fn stored_batch(schema: &Schema, batch: &RecordBatch) -> Result<RecordBatch> {
@@ -54,8 +54,8 @@ fn stored_batch(schema: &Schema, batch: &RecordBatch) -> Result<RecordBatch> {
 
 impl<'a> ParquetFile<'a> {
     pub fn new(
-        lake: &'a Lake,
-        written: &'a Written,
+        lake: &'a WriteEnv,
+        written: &'a UncommittedFiles,
         schema: &'a Schema,
         location: String,
         properties: WriterProperties,
@@ -66,7 +66,7 @@ impl<'a> ParquetFile<'a> {
             .with_parquet_schema(SchemaDescriptor::new(parquet_schema(&schema.fields).map_err(unwritable)?));
         let shape = stored_batch(schema, &RecordBatch::new_empty(arrow_schema(&schema.fields)))?.schema();
         let writer = ArrowWriter::try_new_with_options(Vec::new(), shape, options).map_err(unwritable)?;
-        Ok(Self { schema, writer, upload: Upload::new(lake, written, location), counts: BTreeMap::new() })
+        Ok(Self { schema, writer, upload: FileUpload::new(lake, written, location), counts: BTreeMap::new() })
     }
 
     /// The columns must have been [fitted](super::fit::fit).
@@ -98,9 +98,9 @@ impl<'a> ParquetFile<'a> {
         self.upload.send(self.writer.inner_mut()).await
     }
 
-    pub async fn finish(mut self) -> Result<Stored> {
+    pub async fn finish(mut self) -> Result<StoredFile> {
         let footer = self.writer.finish().map_err(unwritable)?;
-        let mut measured = Measured::of_parquet(footer, &FieldIds::Own(Ok(None)), self.schema)?;
+        let mut measured = FileMetrics::of_parquet(footer, &FieldIds::Own(Ok(None)), self.schema)?;
         for (id, counts) in &self.counts {
             if let Some(column) = measured.columns.get_mut(id) {
                 column.null_value_count = Some(counts.nulls);
@@ -113,12 +113,12 @@ impl<'a> ParquetFile<'a> {
         }
         let location = self.upload.location.clone();
         let size = self.upload.finish(std::mem::take(self.writer.inner_mut())).await?;
-        Ok(Stored { location, size, measured })
+        Ok(StoredFile { location, size, measured })
     }
 }
 
 /// A struct's members are null wherever it is.
-fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, Counts>) {
+fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, ValueCounts>) {
     for (field, column) in fields.iter().zip(columns) {
         let nans = match &field.field_type {
             Type::Primitive(PrimitiveType::Float) => {
@@ -147,8 +147,8 @@ fn count(fields: &[NestedField], columns: &[ArrayRef], all: &mut BTreeMap<i32, C
 }
 
 /// Metrics are cut, or left out, as `config` says.
-pub fn details(config: &MetricsConfig, schema: &Schema, measured: Measured) -> ManifestEntry {
-    let Measured { mut columns, split_offsets, .. } = measured;
+pub fn details(config: &MetricsConfig, schema: &Schema, measured: FileMetrics) -> ManifestEntry {
+    let FileMetrics { mut columns, split_offsets, .. } = measured;
     let column = |field: &NestedField| {
         let (Type::Primitive(primitive), Some(own)) = (&field.field_type, columns.remove(&field.id)) else {
             return None;

@@ -8,20 +8,20 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::AT_ONCE;
 use icesonde_core::{Result, file_name};
 use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_scan::contents::{Contents, Deletes};
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{DELETE_FILE_PATH, position_delete_fields, row_index_fields};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::writing::{ContentFile, write_vectors};
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use roaring::RoaringTreemap;
 
-use super::bench::Bench;
+use super::bench::TaskContext;
 use super::file::{ParquetFile, details};
-use super::meter::Meter;
+use super::meter::ProgressMeter;
 use super::{properties, unwritable};
 
 const POSITIONS_AT_ONCE: usize = 16_384;
@@ -35,11 +35,11 @@ pub fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
 
 /// For each of `files`, the rows that pass `predicate`.
 pub async fn positions(
-    contents: &Contents,
-    files: &[Place],
+    contents: &SnapshotContents,
+    files: &[EntryId],
     predicate: Predicate,
-    deletes: Deletes,
-    meter: &Meter<'_>,
+    deletes: DeleteHandling,
+    meter: &ProgressMeter<'_>,
 ) -> Result<Vec<RoaringTreemap>> {
     let mut all = vec![RoaringTreemap::new(); files.len()];
     let mut batches = contents.scan(files, row_index_fields().into(), predicate, deletes)?;
@@ -55,19 +55,19 @@ pub async fn positions(
 /// Stores, for each file, one delete file or vector of all its rows but the `live` ones. So it takes in every delete
 /// that applied to the file.
 pub async fn write(
-    bench: &Bench<'_>,
-    contents: &Contents,
-    files: &[Place],
+    bench: &TaskContext<'_>,
+    contents: &SnapshotContents,
+    files: &[EntryId],
     live: &[RoaringTreemap],
 ) -> Result<Vec<ContentFile>> {
     // A manifest's row count may be wrong, and a footer's is not.
-    let all = positions(contents, files, Predicate::Unknown, Deletes::Ignored, &bench.meter).await?;
+    let all = positions(contents, files, Predicate::Unknown, DeleteHandling::Ignored, &bench.meter).await?;
     let dead = files.iter().zip(all).zip(live).map(|((file, all), live)| (*file, all - live));
     let dead = Vec::from_iter(dead.filter(|(_, dead)| !dead.is_empty()));
-    let entry = |(file, dead): &(Place, RoaringTreemap), file_format, file_path, file_size_in_bytes, details| {
+    let entry = |(file, dead): &(EntryId, RoaringTreemap), file_format, file_path, file_size_in_bytes, details| {
         let (spec_id, partition) = contents.partition(*file)?;
         let details = ManifestEntry { referenced_data_file: Some(contents.file(*file).path.to_owned()), ..details };
-        let (content, record_count) = (Content::PositionDeletes, Some(dead.len()));
+        let (content, record_count) = (FileContent::PositionDeletes, Some(dead.len()));
         Ok(ContentFile {
             content,
             file_path,
@@ -99,7 +99,7 @@ pub async fn write(
 }
 
 async fn write_positions(
-    bench: &Bench<'_>,
+    bench: &TaskContext<'_>,
     data_file: &str,
     dead: &RoaringTreemap,
 ) -> Result<(String, u64, ManifestEntry)> {

@@ -2,26 +2,26 @@
 
 use std::cell::Cell;
 
-use icesonde_client::write_request::Order;
+use icesonde_client::write_request::WriteRequest;
 use icesonde_core::Result;
 use icesonde_core::coverage::{Coverage, Progress};
 
-use crate::lake::Lake;
+use crate::lake::WriteEnv;
 
 /// A worker hears of a cancellation only while it waits.
 const BREATH_MS: i64 = 250;
 
 /// Reports rows as a share of all that a piece of work passes over.
-pub struct Meter<'a> {
-    lake: &'a Lake,
+pub struct ProgressMeter<'a> {
+    lake: &'a WriteEnv,
     progress: Progress<'a>,
     total: u64,
     done: Cell<u64>,
     breathed_ms: Cell<i64>,
 }
 
-impl<'a> Meter<'a> {
-    pub fn new(lake: &'a Lake, progress: Progress<'a>, total: u64) -> Self {
+impl<'a> ProgressMeter<'a> {
+    pub fn new(lake: &'a WriteEnv, progress: Progress<'a>, total: u64) -> Self {
         Self { lake, progress, total, done: Cell::new(0), breathed_ms: Cell::new(lake.catalog_io.now_ms()) }
     }
 
@@ -30,7 +30,7 @@ impl<'a> Meter<'a> {
         let percent = (self.done.get().saturating_mul(100) / self.total.max(1)).min(99) as u32;
         (self.progress)(Coverage { manifests: Some(100), read: percent });
         if self.lake.catalog_io.now_ms() - self.breathed_ms.get() > BREATH_MS {
-            self.lake.catalog_io.ask(Order::Pause { ms: 0 }).await?;
+            self.lake.catalog_io.ask(WriteRequest::Pause { ms: 0 }).await?;
             self.breathed_ms.set(self.lake.catalog_io.now_ms());
         }
         Ok(())

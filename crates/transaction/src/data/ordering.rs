@@ -6,16 +6,16 @@ use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use futures::stream::LocalBoxStream;
 use icesonde_core::Result;
-use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::{SortField, Term};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 
-use super::meter::Meter;
-use super::terms::Bound;
+use super::meter::ProgressMeter;
+use super::terms::BoundTerm;
 
 const SAMPLE_ROWS: u64 = 50_000;
 const RANK_BITS: usize = 16;
@@ -29,7 +29,7 @@ pub struct SortKey {
 }
 
 #[derive(Clone)]
-pub struct Order {
+pub struct WriteOrder {
     pub keys: Vec<SortKey>,
     /// Z-order. It mixes the bits of each value's rank, so a narrow range or a long shared start does no harm.
     pub is_interleaved: bool,
@@ -47,7 +47,7 @@ impl SortKey {
     }
 }
 
-impl Order {
+impl WriteOrder {
     pub fn of_table(metadata: &TableMetadata) -> Option<Self> {
         let own = metadata.sort_order()?;
         Some(Self {
@@ -58,16 +58,16 @@ impl Order {
     }
 }
 
-type Values = Vec<Option<Datum>>;
+type SortValues = Vec<Option<Datum>>;
 
 /// An order, with what a pass over its columns has shown of some files.
-pub struct Ordering<'a> {
-    order: &'a Order,
+pub struct SortKeyEncoder<'a> {
+    order: &'a WriteOrder,
     pub live_rows: u64,
-    sample: Vec<Values>,
+    sample: Vec<SortValues>,
     /// The sample's values of each key, sorted.
-    ranks: Vec<Values>,
-    terms: Vec<Bound>,
+    ranks: Vec<SortValues>,
+    terms: Vec<BoundTerm>,
 }
 
 /// Evenly spread, whatever period the rows have.
@@ -75,17 +75,17 @@ pub(super) fn scatter(row: u64) -> u32 {
     (row.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
 }
 
-pub(super) fn bind(order: &Order, fields: &[NestedField]) -> Result<Vec<Bound>> {
-    order.keys.iter().map(|key| Bound::new(&key.term, fields)).collect()
+pub(super) fn bind(order: &WriteOrder, fields: &[NestedField]) -> Result<Vec<BoundTerm>> {
+    order.keys.iter().map(|key| BoundTerm::new(&key.term, fields)).collect()
 }
 
 fn each_row(
-    terms: &[Bound],
+    terms: &[BoundTerm],
     batch: &RecordBatch,
     wanted: impl Fn(usize) -> bool,
-    mut visit: impl FnMut(&Values),
+    mut visit: impl FnMut(&SortValues),
 ) -> Result<()> {
-    let (readers, mut values) = (Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))), Values::new());
+    let (readers, mut values) = (Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))), SortValues::new());
     for row in (0..batch.num_rows()).filter(|row| wanted(*row)) {
         values.clear();
         readers.iter().try_for_each(|reader| reader.get(row).map(|value| values.push(value)))?;
@@ -94,28 +94,28 @@ fn each_row(
     Ok(())
 }
 
-impl<'a> Ordering<'a> {
+impl<'a> SortKeyEncoder<'a> {
     /// For batches of `schema`.
     pub async fn survey(
-        order: &'a Order,
+        order: &'a WriteOrder,
         schema: &Schema,
-        contents: &Contents,
-        files: &[Place],
-        meter: &Meter<'_>,
+        contents: &SnapshotContents,
+        files: &[EntryId],
+        meter: &ProgressMeter<'_>,
     ) -> Result<Self> {
         let ids = BTreeSet::from_iter(order.keys.iter().flat_map(|key| &key.term.source_ids));
         let columns = Vec::from_iter(ids.into_iter().filter_map(|id| schema.path_to(*id)));
-        let batches = contents.scan(files, columns.clone(), Predicate::Unknown, Deletes::Applied)?;
+        let batches = contents.scan(files, columns.clone(), Predicate::Unknown, DeleteHandling::Applied)?;
         Self::of_rows(order, schema, (&columns, batches), contents.rows(files), meter).await
     }
 
     /// For batches of `schema`, from at most `most_rows` rows that have at least the order's columns.
     pub async fn of_rows(
-        order: &'a Order,
+        order: &'a WriteOrder,
         schema: &Schema,
         (columns, mut batches): (&[NestedField], LocalBoxStream<'_, Result<RecordBatch>>),
         most_rows: u64,
-        meter: &Meter<'_>,
+        meter: &ProgressMeter<'_>,
     ) -> Result<Self> {
         let (terms, share) = (bind(order, columns)?, (SAMPLE_ROWS << 32) / most_rows.max(1));
         let (mut sample, mut live_rows) = (Vec::new(), 0);
@@ -133,13 +133,13 @@ impl<'a> Ordering<'a> {
         Ok(Self { order, live_rows, ranks: ranks.collect(), sample, terms: bind(order, &schema.fields)? })
     }
 
-    pub(super) fn keys(&self, batch: &RecordBatch) -> Result<Keys> {
-        let mut keys = Keys::default();
+    pub(super) fn keys(&self, batch: &RecordBatch) -> Result<SortKeys> {
+        let mut keys = SortKeys::default();
         each_row(&self.terms, batch, |_| true, |values| self.push(values, &mut keys)).map(|()| keys)
     }
 
-    pub(super) fn sampled_keys(&self) -> Keys {
-        let mut keys = Keys::default();
+    pub(super) fn sampled_keys(&self) -> SortKeys {
+        let mut keys = SortKeys::default();
         self.sample.iter().for_each(|values| self.push(values, &mut keys));
         keys
     }
@@ -153,7 +153,7 @@ impl<'a> Ordering<'a> {
         }
     }
 
-    fn push(&self, values: &Values, keys: &mut Keys) {
+    fn push(&self, values: &SortValues, keys: &mut SortKeys) {
         if self.order.is_interleaved {
             let mut mixed = 0_u128;
             for (place, (value, all)) in values.iter().zip(&self.ranks).enumerate() {
@@ -194,12 +194,12 @@ fn push_value(value: Option<&Datum>, key: &SortKey, out: &mut Vec<u8>) {
 
 /// One for each row of a batch.
 #[derive(Default)]
-pub(super) struct Keys {
+pub(super) struct SortKeys {
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
 
-impl Keys {
+impl SortKeys {
     pub fn len(&self) -> usize {
         self.ends.len()
     }

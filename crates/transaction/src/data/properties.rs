@@ -21,13 +21,13 @@ const BLOOM_FILTER_FPP: f64 = 0.01;
 const BLOOM_FILTER_BYTES: u64 = 1 << 20;
 
 /// The properties under some prefixes, of which an earlier one wins.
-pub struct Properties<'a> {
+pub struct WriteProperties<'a> {
     all: &'a BTreeMap<String, String>,
     prefixes: &'a [&'a str],
 }
 
 pub(super) fn for_data(metadata: &TableMetadata, schema: &Schema) -> Result<WriterProperties> {
-    let properties = Properties { all: &metadata.properties, prefixes: &["write."] };
+    let properties = WriteProperties { all: &metadata.properties, prefixes: &["write."] };
     let mut builder = properties.builder()?;
     let leaves = SchemaDescriptor::new(parquet_schema(&schema.fields).map_err(unwritable)?);
     let primitives = schema.flatten().into_iter().filter(|one| matches!(one.field.field_type, Type::Primitive(_)));
@@ -53,15 +53,15 @@ pub(super) fn for_data(metadata: &TableMetadata, schema: &Schema) -> Result<Writ
 }
 
 pub(super) fn for_deletes(metadata: &TableMetadata) -> Result<WriterProperties> {
-    Ok(Properties { all: &metadata.properties, prefixes: &["write.delete.", "write."] }.builder()?.build())
+    Ok(WriteProperties { all: &metadata.properties, prefixes: &["write.delete.", "write."] }.builder()?.build())
 }
 
 /// For a file that only the page reads.
 pub(super) fn for_scratch() -> Result<WriterProperties> {
-    Ok(Properties { all: &BTreeMap::new(), prefixes: &[] }.builder()?.build())
+    Ok(WriteProperties { all: &BTreeMap::new(), prefixes: &[] }.builder()?.build())
 }
 
-impl Properties<'_> {
+impl WriteProperties<'_> {
     /// The whole name, and the value.
     fn get(&self, name: &str) -> Option<(&String, &String)> {
         self.prefixes.iter().find_map(|prefix| self.all.get_key_value(&format!("{prefix}{name}")))

@@ -6,7 +6,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::AT_ONCE;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
@@ -14,48 +14,48 @@ use icesonde_spec::writing::ContentFile;
 use indexmap::IndexMap;
 use parquet::file::properties::WriterProperties;
 
-use super::bench::Bench;
-use super::file::{ParquetFile, Stored, details};
-use super::terms::Bound;
+use super::bench::TaskContext;
+use super::file::{ParquetFile, StoredFile, details};
+use super::terms::BoundTerm;
 use super::{memory_size, properties, unwritable};
 
 const MAX_PARTITIONS: usize = 5000;
 const MAX_FOLDER_CHARACTERS: usize = 40;
 
-type Tuple = Vec<Option<Datum>>;
+type PartitionTuple = Vec<Option<Datum>>;
 
-pub struct Sink<'a> {
-    bench: &'a Bench<'a>,
+pub struct PartitionedWriter<'a> {
+    bench: &'a TaskContext<'a>,
     /// The table's columns, and perhaps those of row lineage.
     schema: &'a Schema,
     spec: &'a PartitionSpec,
-    terms: Vec<Bound>,
+    terms: Vec<BoundTerm>,
     properties: WriterProperties,
     metrics: MetricsConfig,
     target: u64,
-    lanes: IndexMap<Tuple, Lane<'a>>,
+    lanes: IndexMap<PartitionTuple, PartitionWriter<'a>>,
     done: Vec<ContentFile>,
 }
 
 /// One partition. Its rows wait until memory is short, so that its row groups are as long as they can be.
 #[derive(Default)]
-struct Lane<'a> {
+struct PartitionWriter<'a> {
     waiting: Vec<RecordBatch>,
     waiting_bytes: usize,
     file: Option<ParquetFile<'a>>,
 }
 
-impl Lane<'_> {
+impl PartitionWriter<'_> {
     fn held_bytes(&self) -> usize {
         self.waiting_bytes + self.file.as_ref().map_or(0, ParquetFile::unsent_bytes)
     }
 }
 
-impl<'a> Sink<'a> {
-    pub fn new(bench: &'a Bench<'a>, schema: &'a Schema, spec_id: i32, target: u64) -> Result<Self> {
+impl<'a> PartitionedWriter<'a> {
+    pub fn new(bench: &'a TaskContext<'a>, schema: &'a Schema, spec_id: i32, target: u64) -> Result<Self> {
         let metadata = bench.base.metadata();
         let spec = bench.base.spec_with_id(spec_id)?;
-        let terms = spec.fields.iter().map(|field| Bound::new(&field.term, &schema.fields)).collect::<Result<_>>()?;
+        let terms = spec.fields.iter().map(|field| BoundTerm::new(&field.term, &schema.fields)).collect::<Result<_>>()?;
         let properties = properties::for_data(metadata, schema)?;
         let metrics = MetricsConfig::of(metadata);
         Ok(Self { bench, schema, spec, terms, properties, metrics, target, lanes: IndexMap::new(), done: Vec::new() })
@@ -73,7 +73,7 @@ impl<'a> Sink<'a> {
             lane.waiting.push(own);
         }
         check_partitions(self.lanes.len())?;
-        while self.lanes.values().map(Lane::held_bytes).sum::<usize>() > self.bench.lake.bounds.waiting_bytes {
+        while self.lanes.values().map(PartitionWriter::held_bytes).sum::<usize>() > self.bench.lake.bounds.waiting_bytes {
             let Some(place) = (0..self.lanes.len()).max_by_key(|place| self.lanes[*place].held_bytes()) else { break };
             let mut lane = std::mem::take(&mut self.lanes[place]);
             let (tuple, is_last) = (&self.lanes.keys()[place], 2 * lane.waiting_bytes < lane.held_bytes());
@@ -98,7 +98,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Gives the files that have ended.
-    async fn drain(&self, tuple: &Tuple, lane: &mut Lane<'a>, is_last: bool) -> Result<Vec<ContentFile>> {
+    async fn drain(&self, tuple: &PartitionTuple, lane: &mut PartitionWriter<'a>, is_last: bool) -> Result<Vec<ContentFile>> {
         let mut ended = Vec::new();
         lane.waiting_bytes = 0;
         for batch in std::mem::take(&mut lane.waiting) {
@@ -128,7 +128,7 @@ impl<'a> Sink<'a> {
     }
 
     /// A path means nothing to Iceberg, so it holds only what no store or client spells in two ways.
-    fn open(&self, tuple: &Tuple) -> Result<ParquetFile<'a>> {
+    fn open(&self, tuple: &PartitionTuple) -> Result<ParquetFile<'a>> {
         let plain = |text: &str| {
             let safe =
                 text.chars().map(|one| if one.is_ascii_alphanumeric() || "-.".contains(one) { one } else { '_' });
@@ -143,9 +143,9 @@ impl<'a> Sink<'a> {
         ParquetFile::new(self.bench.lake, self.bench.written, self.schema, location, self.properties.clone())
     }
 
-    fn entry(&self, tuple: &Tuple, Stored { location, size, measured }: Stored) -> ContentFile {
+    fn entry(&self, tuple: &PartitionTuple, StoredFile { location, size, measured }: StoredFile) -> ContentFile {
         ContentFile {
-            content: Content::Data,
+            content: FileContent::Data,
             file_path: location,
             file_format: FileFormat::Parquet,
             spec_id: self.spec.spec_id,
@@ -166,9 +166,9 @@ pub fn check_partitions(count: usize) -> Result<()> {
 }
 
 /// The rows of each partition.
-pub fn split(terms: &[Bound], batch: &RecordBatch) -> Result<IndexMap<Tuple, Vec<u32>>> {
+pub fn split(terms: &[BoundTerm], batch: &RecordBatch) -> Result<IndexMap<PartitionTuple, Vec<u32>>> {
     let readers = Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns())));
-    let (mut all, mut tuple, mut last) = (IndexMap::<Tuple, Vec<u32>>::new(), Tuple::new(), 0);
+    let (mut all, mut tuple, mut last) = (IndexMap::<PartitionTuple, Vec<u32>>::new(), PartitionTuple::new(), 0);
     for row in 0..batch.num_rows() {
         tuple.clear();
         readers.iter().try_for_each(|reader| reader.get(row).map(|value| tuple.push(value)))?;

@@ -8,16 +8,16 @@ use arrow::compute::interleave_record_batch;
 use futures::TryStreamExt;
 use icesonde_core::Result;
 use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_reader::{DataFile, Encoding, FieldIds, FileTask, Scan};
+use icesonde_reader::{DataFile, FileEncoding, FieldIds, FileTask, Scan};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::{Op, Predicate, Test};
+use icesonde_spec::predicate::{Op, Predicate, FieldTest};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value_kind::ValueKind;
 
-use super::bench::Bench;
+use super::bench::TaskContext;
 use super::file::ParquetFile;
-use super::ordering::{Keys, Ordering, scatter};
-use super::sink::Sink;
+use super::ordering::{SortKeys, SortKeyEncoder, scatter};
+use super::sink::PartitionedWriter;
 use super::{memory_size, properties, unwritable};
 
 /// Of the column that tells the ranges apart in a run. No table counts that far.
@@ -25,17 +25,17 @@ const RANGE_ID: i32 = 2_000_000_000;
 const ROWS_AT_ONCE: usize = 8192;
 
 /// A batch's place in a buffer, and a row's in that batch.
-type Row = (usize, usize);
+type SortRow = (usize, usize);
 
 #[derive(Default)]
-struct Buffer {
+struct SortBuffer {
     batches: Vec<RecordBatch>,
-    keys: Vec<Keys>,
+    keys: Vec<SortKeys>,
     bytes: usize,
 }
 
-impl Buffer {
-    fn push(&mut self, ordering: &Ordering, batch: RecordBatch) -> Result<()> {
+impl SortBuffer {
+    fn push(&mut self, ordering: &SortKeyEncoder, batch: RecordBatch) -> Result<()> {
         let keys = ordering.keys(&batch)?;
         self.bytes += memory_size(&batch) + keys.memory_size();
         self.batches.push(batch);
@@ -43,32 +43,32 @@ impl Buffer {
         Ok(())
     }
 
-    fn rows(&self) -> impl Iterator<Item = Row> {
+    fn rows(&self) -> impl Iterator<Item = SortRow> {
         self.keys.iter().enumerate().flat_map(|(batch, keys)| (0..keys.len()).map(move |row| (batch, row)))
     }
 
-    fn key(&self, (batch, row): Row) -> &[u8] {
+    fn key(&self, (batch, row): SortRow) -> &[u8] {
         self.keys[batch].get(row)
     }
 
-    fn gathered(&self, rows: &[Row]) -> Result<RecordBatch> {
+    fn gathered(&self, rows: &[SortRow]) -> Result<RecordBatch> {
         interleave_record_batch(&Vec::from_iter(&self.batches), rows).map_err(unwritable)
     }
 }
 
-pub struct Sorter<'a> {
-    bench: &'a Bench<'a>,
+pub struct ExternalSorter<'a> {
+    bench: &'a TaskContext<'a>,
     schema: &'a Schema,
-    ordering: Ordering<'a>,
-    buffer: Buffer,
+    ordering: SortKeyEncoder<'a>,
+    buffer: SortBuffer,
     /// Where each range but the first starts. The number spreads equal keys, which could otherwise fill any range.
     starts: Vec<(Vec<u8>, u32)>,
     runs: Vec<DataFile>,
 }
 
-impl<'a> Sorter<'a> {
-    pub fn new(bench: &'a Bench<'a>, schema: &'a Schema, ordering: Ordering<'a>) -> Self {
-        Self { bench, schema, ordering, buffer: Buffer::default(), starts: Vec::new(), runs: Vec::new() }
+impl<'a> ExternalSorter<'a> {
+    pub fn new(bench: &'a TaskContext<'a>, schema: &'a Schema, ordering: SortKeyEncoder<'a>) -> Self {
+        Self { bench, schema, ordering, buffer: SortBuffer::default(), starts: Vec::new(), runs: Vec::new() }
     }
 
     pub async fn write(&mut self, batch: RecordBatch) -> Result<()> {
@@ -115,16 +115,16 @@ impl<'a> Sorter<'a> {
         }
         let stored = file.finish().await?;
         let (size, record_count) = (Some(stored.size), Some(stored.measured.rows));
-        self.runs.push(DataFile { location: stored.location, encoding: Encoding::Parquet, size, record_count });
+        self.runs.push(DataFile { location: stored.location, encoding: FileEncoding::Parquet, size, record_count });
         Ok(())
     }
 
-    async fn read_range(&self, range: usize) -> Result<Buffer> {
-        let only = Test { field_id: RANGE_ID, kind: ValueKind::Integer, op: Op::In(vec![Datum::Long(range as i64)]) };
+    async fn read_range(&self, range: usize) -> Result<SortBuffer> {
+        let only = FieldTest { field_id: RANGE_ID, kind: ValueKind::Integer, op: Op::In(vec![Datum::Long(range as i64)]) };
         let scan =
             Scan::of(self.run_schema(), self.schema.fields.clone(), FieldIds::Own(Ok(None)), Predicate::Test(only));
         let tasks = self.runs.clone().into_iter().map(|run| Ok(FileTask::plain(run, HashMap::new())));
-        let (mut batches, mut buffer) = (scan.run(self.bench.lake.storage.clone(), tasks), Buffer::default());
+        let (mut batches, mut buffer) = (scan.run(self.bench.lake.storage.clone(), tasks), SortBuffer::default());
         while let Some(batch) = batches.try_next().await? {
             buffer.push(&self.ordering, batch)?;
         }
@@ -132,8 +132,8 @@ impl<'a> Sorter<'a> {
     }
 
     /// Into `files` of about equal length.
-    pub async fn finish(mut self, sink: &mut Sink<'_>, files: u64) -> Result<()> {
-        let mut cutter = Cutter { length: self.ordering.live_rows.div_ceil(files.max(1)).max(1), passed: 0, made: 0 };
+    pub async fn finish(mut self, sink: &mut PartitionedWriter<'_>, files: u64) -> Result<()> {
+        let mut cutter = FileSplitter { length: self.ordering.live_rows.div_ceil(files.max(1)).max(1), passed: 0, made: 0 };
         if self.runs.is_empty() {
             return cutter.pour(&self.ordering, &self.buffer, sink).await;
         }
@@ -146,17 +146,17 @@ impl<'a> Sorter<'a> {
     }
 }
 
-struct Cutter {
+struct FileSplitter {
     /// Of a file, in rows.
     length: u64,
     passed: u64,
     made: u64,
 }
 
-impl Cutter {
+impl FileSplitter {
     /// A cut may move by a fifth of a file, to where the keys differ most. A file that ends just past a jump of the
     /// z-curve would have bounds that cover both sides of it.
-    async fn pour(&mut self, ordering: &Ordering<'_>, buffer: &Buffer, sink: &mut Sink<'_>) -> Result<()> {
+    async fn pour(&mut self, ordering: &SortKeyEncoder<'_>, buffer: &SortBuffer, sink: &mut PartitionedWriter<'_>) -> Result<()> {
         let (mut rows, mut start) = (Vec::from_iter(buffer.rows()), 0);
         rows.sort_unstable_by(|a, b| buffer.key(*a).cmp(buffer.key(*b)).then(a.cmp(b)));
         while start < rows.len() {

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use arrow::array::{ArrayRef, RecordBatch};
 use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, future, stream};
-use icesonde_core::subquery::Query;
+use icesonde_core::subquery::SubqueryRequest;
 use icesonde_core::units::count;
 use icesonde_core::{Problem, Result};
-use icesonde_external::fit::{Misfit, fit};
-use icesonde_external::{PlainTable, TextRows, TextTable};
+use icesonde_external::fit::{ConversionFailure, fit};
+use icesonde_external::{ExternalTable, TextRows, TextTable};
 use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
 use icesonde_reader::{FieldIds, FileTask, Scan, fields_of};
 use icesonde_spec::name_mapping;
@@ -18,38 +18,38 @@ use icesonde_spec::reserved::{FILE_INDEX, row_index_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Schema, Type};
 
 use super::masks::places;
-use crate::lake::Lake;
+use crate::lake::WriteEnv;
 
 const INFERRED: &str = "A query reads the numbers in a text file as numbers, and NA among them as null. Text that it makes of them has their value, and not their spelling.";
 const PIECE_ROWS: usize = 8192;
 
 /// Rows that follow each other in one file.
-pub struct Piece {
+pub struct InputBatch {
     pub batch: RecordBatch,
-    pub whence: Whence,
+    pub whence: InputPosition,
 }
 
 #[derive(Clone)]
-pub struct Whence {
+pub struct InputPosition {
     pub file: Option<String>,
     /// How many of its rows come before.
     pub passed: u64,
 }
 
-pub type Pieces = LocalBoxStream<'static, Result<Piece>>;
+pub type InputBatches = LocalBoxStream<'static, Result<InputBatch>>;
 
 /// It can be read any number of times.
 #[derive(Clone)]
-pub struct Source {
+pub struct InputSource {
     pub fields: Vec<NestedField>,
     pub rows: u64,
     pub notes: Vec<String>,
     /// Whether a query gave its types to cells of text, whose own spelling is then lost.
     pub is_inferred: bool,
-    pub read: Rc<dyn Fn() -> Pieces>,
+    pub read: Rc<dyn Fn() -> InputBatches>,
 }
 
-impl Whence {
+impl InputPosition {
     pub fn problem(&self, row: usize, column: &str, reason: &str) -> Problem {
         let detail = format!("row {}, column {column}: {reason}", count(self.passed + row as u64 + 1));
         match &self.file {
@@ -68,14 +68,14 @@ impl Whence {
         rows: usize,
     ) -> Result<RecordBatch> {
         let fitted = fields.iter().zip(columns).map(|(field, column)| {
-            fit(field, column, rows).map_err(|Misfit { row, column, reason }| self.problem(row, &column, &reason))
+            fit(field, column, rows).map_err(|ConversionFailure { row, column, reason }| self.problem(row, &column, &reason))
         });
         batch_of(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
     }
 }
 
-impl Source {
-    pub fn of_files(lake: &Lake, table: Rc<PlainTable>) -> Result<Self> {
+impl InputSource {
+    pub fn of_files(lake: &WriteEnv, table: Rc<ExternalTable>) -> Result<Self> {
         table.fields.iter().try_for_each(check_readable)?;
         let (fields, notes, storage) = (table.fields.clone(), table.notes.clone(), lake.storage.clone());
         let rows = table.files.iter().filter_map(|one| one.file.record_count).fold(0, u64::saturating_add);
@@ -92,15 +92,15 @@ impl Source {
             let pieces = batches.try_filter_map(move |batch| {
                 let first = places(&batch).next();
                 let whence =
-                    first.map(|(file, passed)| Whence { file: Some(table.files[file].file.location.clone()), passed });
-                future::ok(whence.map(|whence| Piece { batch, whence }))
+                    first.map(|(file, passed)| InputPosition { file: Some(table.files[file].file.location.clone()), passed });
+                future::ok(whence.map(|whence| InputBatch { batch, whence }))
             });
             pieces.boxed_local()
         };
         Ok(Self { fields, rows, notes, is_inferred: false, read: Rc::new(read) })
     }
 
-    pub fn of_text(lake: &Lake, table: Rc<TextTable>) -> Self {
+    pub fn of_text(lake: &WriteEnv, table: Rc<TextTable>) -> Self {
         let (fields, rows, notes) = (table.fields.clone(), table.row_count(), table.notes.clone());
         let storage = lake.storage.clone();
         let read = move || {
@@ -108,9 +108,9 @@ impl Source {
             let pieces = table.clone().rows(storage.clone()).map(move |read| {
                 let TextRows { location, rows_before, rows, columns, .. } = read?;
                 let whence =
-                    move |start: usize| Whence { file: Some(location.clone()), passed: (rows_before + start) as u64 };
+                    move |start: usize| InputPosition { file: Some(location.clone()), passed: (rows_before + start) as u64 };
                 let batch = whence(0).fit(&own.fields, columns.iter().map(Some), rows)?;
-                let piece = move |start| Piece {
+                let piece = move |start| InputBatch {
                     batch: batch.slice(start, PIECE_ROWS.min(rows - start)),
                     whence: whence(start),
                 };
@@ -122,7 +122,7 @@ impl Source {
     }
 
     /// It runs once, so the rows that are previewed are those that are written.
-    pub async fn of_query(lake: &Lake, query: Query) -> Result<Self> {
+    pub async fn of_query(lake: &WriteEnv, query: SubqueryRequest) -> Result<Self> {
         let queries = lake.queries.clone();
         let queried = queries.query(query).await?;
         let (run, fields) =
@@ -131,7 +131,7 @@ impl Source {
             let pieces = stream::try_unfold((queries.clone(), 0), move |(queries, passed)| async move {
                 let batch = queries.rows(run, passed).await?;
                 let next = (queries, passed + batch.num_rows() as u64);
-                Ok((batch.num_rows() > 0).then_some((Piece { batch, whence: Whence { file: None, passed } }, next)))
+                Ok((batch.num_rows() > 0).then_some((InputBatch { batch, whence: InputPosition { file: None, passed } }, next)))
             });
             pieces.boxed_local()
         };
@@ -160,9 +160,9 @@ impl Source {
         let read = move || {
             let own = own.clone();
             let pieces = read().map(move |piece| {
-                let (Piece { batch, whence }, (fields, places)) = (piece?, &*own);
+                let (InputBatch { batch, whence }, (fields, places)) = (piece?, &*own);
                 let columns = places.iter().map(|place| place.map(|place| batch.column(place)));
-                Ok(Piece { batch: whence.fit(fields, columns, batch.num_rows())?, whence })
+                Ok(InputBatch { batch: whence.fit(fields, columns, batch.num_rows())?, whence })
             });
             pieces.boxed_local()
         };

@@ -2,14 +2,14 @@
 
 use arrow::array::{ArrayRef, AsArray};
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_reader::leaf::Leaf;
+use icesonde_reader::leaf::LeafColumn;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::{Term, Transform};
 use icesonde_spec::schema::{NestedField, Type};
 use icesonde_spec::value_kind::ValueKind;
 
 /// A term, bound to the columns of some batches.
-pub struct Bound {
+pub struct BoundTerm {
     pub transform: Transform,
     /// Of its source.
     pub kind: ValueKind,
@@ -18,12 +18,12 @@ pub struct Bound {
     places: Vec<usize>,
 }
 
-pub struct Reader<'a> {
-    term: &'a Bound,
-    leaf: Option<Leaf<'a>>,
+pub struct TermReader<'a> {
+    term: &'a BoundTerm,
+    leaf: Option<LeafColumn<'a>>,
 }
 
-impl Bound {
+impl BoundTerm {
     pub fn new(term: &Term, mut fields: &[NestedField]) -> Result<Self> {
         let mut bound = Self {
             transform: term.transform.clone(),
@@ -60,18 +60,18 @@ impl Bound {
         Self::new(&Term { source_ids: vec![id], transform: Transform::Identity }, fields)
     }
 
-    pub fn reader<'a>(&'a self, columns: &'a [ArrayRef]) -> Reader<'a> {
+    pub fn reader<'a>(&'a self, columns: &'a [ArrayRef]) -> TermReader<'a> {
         let leaf = self.places.split_first().map(|(top, inner)| {
-            Leaf::of(inner.iter().fold(&columns[*top], |column, place| column.as_struct().column(*place)))
+            LeafColumn::of(inner.iter().fold(&columns[*top], |column, place| column.as_struct().column(*place)))
         });
-        Reader { term: self, leaf }
+        TermReader { term: self, leaf }
     }
 }
 
-impl Reader<'_> {
+impl TermReader<'_> {
     pub fn get(&self, row: usize) -> Result<Option<Datum>> {
         let Some(value) = self.leaf.as_ref().and_then(|leaf| leaf.datum(row)) else { return Ok(None) };
-        let Bound { transform, kind, name, .. } = self.term;
+        let BoundTerm { transform, kind, name, .. } = self.term;
         let value = if *kind == ValueKind::Uuid { kind.partition_value(value) } else { value };
         if *transform == Transform::Identity {
             return Ok(Some(value));

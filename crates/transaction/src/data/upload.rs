@@ -1,26 +1,26 @@
 //! One new file on its way to the store: in one request, or if it is large in parts of one size.
 
-use icesonde_client::write_request::{Order, Upload as Step};
+use icesonde_client::write_request::{WriteRequest, MultipartStep as Step};
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::lake::{Lake, Written};
+use crate::lake::{WriteEnv, UncommittedFiles};
 
-pub(super) struct Upload<'a> {
-    lake: &'a Lake,
-    written: &'a Written,
+pub(super) struct FileUpload<'a> {
+    lake: &'a WriteEnv,
+    written: &'a UncommittedFiles,
     pub location: String,
     id: Option<String>,
     etags: Vec<String>,
     sent: u64,
 }
 
-impl<'a> Upload<'a> {
-    pub fn new(lake: &'a Lake, written: &'a Written, location: String) -> Self {
+impl<'a> FileUpload<'a> {
+    pub fn new(lake: &'a WriteEnv, written: &'a UncommittedFiles, location: String) -> Self {
         Self { lake, written, location, id: None, etags: Vec::new(), sent: 0 }
     }
 
-    fn order(&self, step: Step) -> Order {
-        Order::Upload { location: self.location.clone(), step }
+    fn order(&self, step: Step) -> WriteRequest {
+        WriteRequest::Upload { location: self.location.clone(), step }
     }
 
     /// Gives the upload's id, or the part's ETag.

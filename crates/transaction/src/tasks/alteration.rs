@@ -10,55 +10,55 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::units::count;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_external::fit::place_of;
-use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{lineage_fields, row_index_fields};
 use icesonde_spec::schema::Schema;
 use icesonde_spec::writing::ContentFile;
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 use roaring::RoaringTreemap;
 
-use super::Task;
-use crate::base::Base;
-use crate::data::bench::Bench;
-use crate::data::ordering::{Order, Ordering};
-use crate::data::sink::Sink;
-use crate::data::sorting::Sorter;
-use crate::data::source::{Piece, Source, Whence};
+use super::FileTaskRunner;
+use crate::base::BaseVersion;
+use crate::data::bench::TaskContext;
+use crate::data::ordering::{WriteOrder, SortKeyEncoder};
+use crate::data::sink::PartitionedWriter;
+use crate::data::sorting::ExternalSorter;
+use crate::data::source::{InputBatch, InputSource, InputPosition};
 use crate::data::{masks, unwritable};
-use crate::edit::{Edit, Guard, Operation};
+use crate::edit::{SnapshotUpdate, ConflictCheck, SnapshotOperation};
 use crate::task_report::TaskReport;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
+pub enum WriteMode {
     CopyOnWrite,
     MergeOnRead,
 }
 
 /// The live rows that go.
-pub struct Matches {
-    pub contents: Contents,
+pub struct MatchingRows {
+    pub contents: SnapshotContents,
     /// It passes them all, and any other row that would have to go with them.
     pub predicate: Predicate,
-    pub files: Vec<Place>,
+    pub files: Vec<EntryId>,
     /// One for each file. None is empty.
     pub positions: Vec<RoaringTreemap>,
 }
 
-pub struct Alteration {
-    pub matches: Option<(Matches, Mode)>,
+pub struct RowDeltaTask {
+    pub matches: Option<(MatchingRows, WriteMode)>,
     /// Matched to the table's columns by name. They may include `_row_id`.
-    pub new_rows: Option<Source>,
+    pub new_rows: Option<InputSource>,
 }
 
-impl Matches {
-    pub fn new(contents: Contents, predicate: Predicate, files: &[Place], positions: Vec<RoaringTreemap>) -> Self {
+impl MatchingRows {
+    pub fn new(contents: SnapshotContents, predicate: Predicate, files: &[EntryId], positions: Vec<RoaringTreemap>) -> Self {
         let (files, positions) = files.iter().copied().zip(positions).filter(|(_, own)| !own.is_empty()).unzip();
         Self { contents, predicate, files, positions }
     }
 
     /// By the spec in which the other rows of their files are written again.
-    fn by_new_spec(&self, base: &Base) -> Result<BTreeMap<i32, Self>> {
+    fn by_new_spec(&self, base: &BaseVersion) -> Result<BTreeMap<i32, Self>> {
         let (kept, mut all) = (base.version.specs_to_keep(&self.contents), BTreeMap::<_, Self>::new());
         for (file, positions) in self.files.iter().zip(&self.positions) {
             let own_spec = self.contents.partition(*file)?.0;
@@ -78,7 +78,7 @@ impl Matches {
 }
 
 /// The columns of a file into which rows are moved.
-pub fn with_lineage(base: &Base) -> Result<Schema> {
+pub fn with_lineage(base: &BaseVersion) -> Result<Schema> {
     let lineage = lineage_fields().into_iter().filter(|_| base.metadata().format_version > 2);
     Ok(Schema::of(base.schema()?.fields.iter().cloned().chain(lineage).collect()))
 }
@@ -86,49 +86,49 @@ pub fn with_lineage(base: &Base) -> Result<Schema> {
 /// A batch that a scan of `files` gave, with the columns of `schema` and then [`row_index_fields`], ready to be written.
 pub(super) fn refitted(
     schema: &Schema,
-    contents: &Contents,
-    files: &[Place],
+    contents: &SnapshotContents,
+    files: &[EntryId],
     batch: &RecordBatch,
 ) -> Result<RecordBatch> {
     let (file, passed) = masks::places(batch).next().unwrap_or_default();
-    let whence = Whence { file: files.get(file).map(|file| contents.file(*file).path.to_owned()), passed };
+    let whence = InputPosition { file: files.get(file).map(|file| contents.file(*file).path.to_owned()), passed };
     whence.fit(&schema.fields, batch.columns().iter().map(Some), batch.num_rows())
 }
 
 #[async_trait(?Send)]
-impl Task for Alteration {
+impl FileTaskRunner for RowDeltaTask {
     fn effort(&self) -> u64 {
         let old = self.matches.as_ref().map_or(0, |(matches, _)| matches.contents.rows(&matches.files));
         2 * (old + self.new_rows.as_ref().map_or(0, |source| source.rows))
     }
 
-    async fn perform(&self, bench: &Bench<'_>) -> Result<Edit> {
+    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         let schema = if self.matches.is_some() { with_lineage(bench.base)? } else { bench.base.schema()?.clone() };
-        let mut edit = Edit::new(bench.base);
+        let mut edit = SnapshotUpdate::new(bench.base);
         edit.field_ids = bench.base.schema()?.flatten().iter().map(|one| one.field.id).collect();
         let mut copied = BTreeMap::new();
         match &self.matches {
-            Some((matches, Mode::CopyOnWrite)) => {
+            Some((matches, WriteMode::CopyOnWrite)) => {
                 copied = matches.by_new_spec(bench.base)?;
                 edit.removed.clone_from(&matches.files);
             }
-            Some((matches, Mode::MergeOnRead)) => mask(bench, matches, &mut edit).await?,
+            Some((matches, WriteMode::MergeOnRead)) => mask(bench, matches, &mut edit).await?,
             None => {}
         }
         let (default_spec, mut data) = (bench.base.metadata().default_spec_id, Vec::new());
         let new_specs = copied.keys().copied().chain(self.new_rows.as_ref().map(|_| default_spec));
         for spec_id in BTreeSet::from_iter(new_specs) {
             let rows =
-                Rows { copied: copied.get(&spec_id), new: self.new_rows.as_ref().filter(|_| spec_id == default_spec) };
+                InsertedRows { copied: copied.get(&spec_id), new: self.new_rows.as_ref().filter(|_| spec_id == default_spec) };
             data.extend(rows.write(bench, &schema, spec_id).await?);
         }
         let deletes = std::mem::take(&mut edit.added);
         edit.operation = match (edit.removed.is_empty() && edit.masked.is_empty(), data.is_empty()) {
-            (true, _) => Operation::Append,
-            (_, true) => Operation::Delete,
-            _ => Operation::Overwrite,
+            (true, _) => SnapshotOperation::Append,
+            (_, true) => SnapshotOperation::Delete,
+            _ => SnapshotOperation::Overwrite,
         };
-        edit.start = self.matches.as_ref().map(|(own, _)| (own.contents.clone(), Guard::Rows(own.predicate.clone())));
+        edit.start = self.matches.as_ref().map(|(own, _)| (own.contents.clone(), ConflictCheck::Rows(own.predicate.clone())));
         edit.report = Some(report(&data, &deletes, edit.removed.len()));
         edit.added = [data, deletes].concat();
         Ok(edit)
@@ -136,24 +136,24 @@ impl Task for Alteration {
 }
 
 /// The rows for the new files of one partition spec.
-struct Rows<'a> {
+struct InsertedRows<'a> {
     /// The files whose rows are copied, all but those that match.
-    copied: Option<&'a Matches>,
-    new: Option<&'a Source>,
+    copied: Option<&'a MatchingRows>,
+    new: Option<&'a InputSource>,
 }
 
-impl<'a> Rows<'a> {
+impl<'a> InsertedRows<'a> {
     /// In the table's sort order, if it has one.
-    async fn write(&self, bench: &Bench<'_>, schema: &'a Schema, spec_id: i32) -> Result<Vec<ContentFile>> {
-        let order = Order::of_table(bench.base.metadata());
-        let mut sink = Sink::new(bench, schema, spec_id, bench.base.version.target_size())?;
+    async fn write(&self, bench: &TaskContext<'_>, schema: &'a Schema, spec_id: i32) -> Result<Vec<ContentFile>> {
+        let order = WriteOrder::of_table(bench.base.metadata());
+        let mut sink = PartitionedWriter::new(bench, schema, spec_id, bench.base.version.target_size())?;
         let mut sorter = None;
         if let Some(order) = &order {
             let most =
                 self.copied.map_or(0, |own| own.contents.rows(&own.files)) + self.new.map_or(0, |source| source.rows);
             let ordering =
-                Ordering::of_rows(order, schema, (&schema.fields, self.read(schema)?), most, &bench.meter).await?;
-            sorter = Some(Sorter::new(bench, schema, ordering));
+                SortKeyEncoder::of_rows(order, schema, (&schema.fields, self.read(schema)?), most, &bench.meter).await?;
+            sorter = Some(ExternalSorter::new(bench, schema, ordering));
         }
         let mut batches = self.read(schema)?;
         while let Some(batch) = batches.try_next().await? {
@@ -180,10 +180,10 @@ impl<'a> Rows<'a> {
     }
 }
 
-fn the_rest<'a>(matches: &'a Matches, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
-    let Matches { contents, files, positions, .. } = matches;
+fn the_rest<'a>(matches: &'a MatchingRows, schema: &'a Schema) -> Result<LocalBoxStream<'a, Result<RecordBatch>>> {
+    let MatchingRows { contents, files, positions, .. } = matches;
     let columns = [&schema.fields[..], &row_index_fields()].concat();
-    let batches = contents.scan(files, columns, Predicate::Unknown, Deletes::Applied)?.map(move |batch| {
+    let batches = contents.scan(files, columns, Predicate::Unknown, DeleteHandling::Applied)?.map(move |batch| {
         let batch = batch?;
         let stays = Vec::from_iter(masks::places(&batch).map(|(file, position)| !positions[file].contains(position)));
         let rest = filter_record_batch(&batch, &BooleanArray::from(stays)).map_err(unwritable)?;
@@ -193,13 +193,13 @@ fn the_rest<'a>(matches: &'a Matches, schema: &'a Schema) -> Result<LocalBoxStre
 }
 
 /// It ends in an error if there are other rows than were previewed.
-fn all_of<'a>(source: &Source, schema: &Schema) -> LocalBoxStream<'a, Result<RecordBatch>> {
+fn all_of<'a>(source: &InputSource, schema: &Schema) -> LocalBoxStream<'a, Result<RecordBatch>> {
     let names = || source.fields.iter().map(|own| &own.name);
     let places = Vec::from_iter(schema.fields.iter().map(|field| place_of(names(), &field.name)));
     let (pieces, expected) = ((source.fitted(&schema.fields, &places).read)(), source.rows);
     let batches = stream::try_unfold((pieces, 0), move |(mut pieces, rows)| async move {
         match pieces.try_next().await? {
-            Some(Piece { batch, .. }) => {
+            Some(InputBatch { batch, .. }) => {
                 let rows = rows + batch.num_rows() as u64;
                 Ok(Some((batch, (pieces, rows))))
             }
@@ -211,10 +211,10 @@ fn all_of<'a>(source: &Source, schema: &Schema) -> LocalBoxStream<'a, Result<Rec
 }
 
 /// A file with no row left is removed instead.
-async fn mask(bench: &Bench<'_>, matches: &Matches, edit: &mut Edit) -> Result<()> {
-    let Matches { contents, files, positions, .. } = matches;
+async fn mask(bench: &TaskContext<'_>, matches: &MatchingRows, edit: &mut SnapshotUpdate) -> Result<()> {
+    let MatchingRows { contents, files, positions, .. } = matches;
     let (live, mut left) =
-        (masks::positions(contents, files, Predicate::Unknown, Deletes::Applied, &bench.meter).await?, Vec::new());
+        (masks::positions(contents, files, Predicate::Unknown, DeleteHandling::Applied, &bench.meter).await?, Vec::new());
     for ((file, live), gone) in files.iter().zip(live).zip(positions) {
         match live - gone {
             none if none.is_empty() => edit.removed.push(*file),

@@ -9,42 +9,42 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_scan::contents::Contents;
+use icesonde_scan::contents::SnapshotContents;
 
-use crate::data::bench::Bench;
-use crate::edit::Edit;
-use crate::object::Object;
+use crate::data::bench::TaskContext;
+use crate::edit::SnapshotUpdate;
+use crate::object::RawObject;
 use crate::{document, snapshot};
 
 #[async_trait(?Send)]
-pub trait Task {
+pub trait FileTaskRunner {
     /// About how many rows it passes over, counting each pass.
     fn effort(&self) -> u64;
 
-    async fn perform(&self, bench: &Bench<'_>) -> Result<Edit>;
+    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate>;
 }
 
-pub struct Errand {
-    pub task: Rc<dyn Task>,
+pub struct WriteTask {
+    pub task: Rc<dyn FileTaskRunner>,
     /// The name and the first version of a table that the same commit creates.
-    pub new_table: Option<(Vec<String>, Object)>,
+    pub new_table: Option<(Vec<String>, RawObject)>,
 }
 
 /// An edit that needs no new file.
 #[async_trait(?Send)]
-impl Task for Edit {
+impl FileTaskRunner for SnapshotUpdate {
     fn effort(&self) -> u64 {
         0
     }
 
-    async fn perform(&self, _: &Bench<'_>) -> Result<Edit> {
+    async fn perform(&self, _: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         Ok(self.clone())
     }
 }
 
 /// The table as `edit` would leave it, read from manifests that are really stored.
-async fn rehearse(bench: &Bench<'_>, edit: &Edit) -> Result<Contents> {
-    let Bench { lake, base, .. } = bench;
+async fn rehearse(bench: &TaskContext<'_>, edit: &SnapshotUpdate) -> Result<SnapshotContents> {
+    let TaskContext { lake, base, .. } = bench;
     let updates = snapshot::write_edit(lake, base, edit, bench.scratch).await?;
     let next = base.unpublished_next(lake, &document::next(base, &updates, base.next_time_ms(lake))?)?;
     next.version.contents(&|_| ()).await

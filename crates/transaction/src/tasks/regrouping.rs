@@ -6,28 +6,28 @@ use async_trait::async_trait;
 use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_client::listing::AT_ONCE;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_scan::contents::Contents;
-use icesonde_spec::manifest::{Content, Manifest, Status};
+use icesonde_scan::contents::SnapshotContents;
+use icesonde_spec::manifest::{FileContent, Manifest, EntryStatus};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
-use icesonde_spec::writing::{ContentFile, Encoded, ManifestWriter, Provenance, UuidSigns};
-use icesonde_table::live::Place;
+use icesonde_spec::writing::{ContentFile, EncodedEntry, ManifestWriter, EntryOrigin, UuidSigns};
+use icesonde_table::live::EntryId;
 
-use super::{Task, failed_check, rehearse};
-use crate::base::{Base, unreadable};
-use crate::data::bench::Bench;
-use crate::edit::{Edit, Guard, Operation};
+use super::{FileTaskRunner, failed_check, rehearse};
+use crate::base::{BaseVersion, unreadable};
+use crate::data::bench::TaskContext;
+use crate::edit::{SnapshotUpdate, ConflictCheck, SnapshotOperation};
 use crate::snapshot::{manifest_writer, store_manifest};
 use crate::task_report::TaskReport;
 
-pub struct Regrouping {
-    pub contents: Contents,
-    pub piles: Vec<Pile>,
+pub struct RewriteManifestsTask {
+    pub contents: SnapshotContents,
+    pub piles: Vec<ManifestGroup>,
 }
 
 /// The manifests of one spec, of data or of deletes.
 #[derive(Default)]
-pub struct Pile {
+pub struct ManifestGroup {
     pub spec_id: i32,
     pub content: ManifestContent,
     /// Their places in the list.
@@ -35,14 +35,14 @@ pub struct Pile {
     pub bytes: u64,
     pub entries: u64,
     /// How many entries have each [`UuidSigns`], and how many manifests they go into.
-    groups: BTreeMap<Signs, (u64, u64)>,
+    groups: BTreeMap<PartitionUuidSigns, (u64, u64)>,
     /// Whether one of its manifests has a summary that some readers misread.
     has_mixed_signs: bool,
 }
 
-type Signs = Vec<[bool; 2]>;
+type PartitionUuidSigns = Vec<[bool; 2]>;
 
-impl Pile {
+impl ManifestGroup {
     pub fn outputs(&self) -> u64 {
         self.groups.values().map(|(_, outputs)| outputs).sum()
     }
@@ -50,27 +50,27 @@ impl Pile {
 
 /// With none, any commit drops the manifest.
 fn live_entries(manifest: &Manifest) -> u64 {
-    manifest.status.iter().filter(|status| **status != Status::Deleted).count() as u64
+    manifest.status.iter().filter(|status| **status != EntryStatus::Deleted).count() as u64
 }
 
-impl Regrouping {
+impl RewriteManifestsTask {
     /// Leaves out a manifest that would stay one.
-    pub fn new(base: &Base, contents: Contents, target: u64) -> Result<Self> {
-        let mut piles = BTreeMap::<_, Pile>::new();
+    pub fn new(base: &BaseVersion, contents: SnapshotContents, target: u64) -> Result<Self> {
+        let mut piles = BTreeMap::<_, ManifestGroup>::new();
         for ((listed, manifest), place) in contents.manifests().zip(0..).filter(|((_, one), _)| live_entries(one) > 0) {
             let (spec_id, content) =
                 (listed.partition_spec_id.or(manifest.partition_spec_id).unwrap_or(0), listed.content);
             let pile =
-                piles.entry((spec_id, content as u8)).or_insert_with(|| Pile { spec_id, content, ..Pile::default() });
+                piles.entry((spec_id, content as u8)).or_insert_with(|| ManifestGroup { spec_id, content, ..ManifestGroup::default() });
             pile.manifests.push(place);
             pile.bytes += manifest.length;
             pile.entries += live_entries(manifest);
 
             let (signs, mut own) = (UuidSigns::new(base.metadata(), base.spec_with_id(spec_id)?), HashSet::new());
-            for entry in (0..manifest.len() as u32).filter(|entry| manifest.status[*entry as usize] != Status::Deleted)
+            for entry in (0..manifest.len() as u32).filter(|entry| manifest.status[*entry as usize] != EntryStatus::Deleted)
             {
                 let partition =
-                    if signs.matter() { contents.partition(Place { manifest: place, entry })?.1 } else { Vec::new() };
+                    if signs.matter() { contents.partition(EntryId { manifest: place, entry })?.1 } else { Vec::new() };
                 pile.groups.entry(signs.of(&partition)).or_default().0 += 1;
                 own.insert(signs.of(&partition));
             }
@@ -82,7 +82,7 @@ impl Regrouping {
                 *outputs = bytes.div_ceil(target).clamp(1, *entries);
             }
         }
-        let changes = |pile: &Pile| {
+        let changes = |pile: &ManifestGroup| {
             pile.has_mixed_signs
                 || pile.manifests.len() > pile.groups.len()
                 || pile.outputs() > pile.groups.len() as u64
@@ -96,7 +96,7 @@ impl Regrouping {
         self.piles.iter().fold(filled, |count, pile| count - pile.manifests.len() as u64 + pile.outputs())
     }
 
-    async fn entries(&self, bench: &Bench<'_>, writer: &ManifestWriter<'_>, place: u32) -> Result<Vec<Encoded>> {
+    async fn entries(&self, bench: &TaskContext<'_>, writer: &ManifestWriter<'_>, place: u32) -> Result<Vec<EncodedEntry>> {
         let Some((listed, manifest)) = self.contents.manifests().nth(place as usize) else { return Ok(Vec::new()) };
         let (path, mut encoded) = (&listed.manifest_path, Vec::new());
         let all =
@@ -108,11 +108,11 @@ impl Regrouping {
             .into_iter()
             .take(manifest.len())
             .enumerate()
-            .filter(|(entry, _)| manifest.status[*entry] != Status::Deleted)
+            .filter(|(entry, _)| manifest.status[*entry] != EntryStatus::Deleted)
         {
-            let place = Place { manifest: place, entry: entry as u32 };
+            let place = EntryId { manifest: place, entry: entry as u32 };
             let (live, (spec_id, partition)) = (self.contents.file(place), self.contents.partition(place)?);
-            let inherits = manifest.status[entry] == Status::Added || listed.sequence_number == 0;
+            let inherits = manifest.status[entry] == EntryStatus::Added || listed.sequence_number == 0;
             let file = ContentFile {
                 content: live.content,
                 file_path: live.path.to_owned(),
@@ -123,11 +123,11 @@ impl Regrouping {
                 file_size_in_bytes: manifest.file_size_in_bytes[entry],
                 details: ManifestEntry {
                     file_sequence_number: own.file_sequence_number.or(inherits.then_some(listed.sequence_number)),
-                    first_row_id: live.first_row_id.filter(|_| live.content == Content::Data),
+                    first_row_id: live.first_row_id.filter(|_| live.content == FileContent::Data),
                     ..own
                 },
             };
-            let provenance = Provenance::Existing {
+            let provenance = EntryOrigin::Existing {
                 snapshot_id: manifest
                     .snapshot_id(entry)
                     .and_then(|id| id.try_into().ok())
@@ -139,7 +139,7 @@ impl Regrouping {
         bench.meter.advance(encoded.len()).await.map(|()| encoded)
     }
 
-    async fn regroup(&self, bench: &Bench<'_>, pile: &Pile) -> Result<Vec<ManifestFile>> {
+    async fn regroup(&self, bench: &TaskContext<'_>, pile: &ManifestGroup) -> Result<Vec<ManifestFile>> {
         let writer = manifest_writer(bench.base, pile.spec_id, pile.content)?;
         let read = stream::iter(&pile.manifests).map(|place| self.entries(bench, &writer, *place));
         let (mut entries, mut rows): (Vec<_>, _) = (read.buffered(AT_ONCE).try_concat().await?, Vec::new());
@@ -157,24 +157,24 @@ impl Regrouping {
 }
 
 #[async_trait(?Send)]
-impl Task for Regrouping {
+impl FileTaskRunner for RewriteManifestsTask {
     fn effort(&self) -> u64 {
         2 * self.piles.iter().map(|pile| pile.entries).sum::<u64>()
     }
 
-    async fn perform(&self, bench: &Bench<'_>) -> Result<Edit> {
+    async fn perform(&self, bench: &TaskContext<'_>) -> Result<SnapshotUpdate> {
         let before = &self.contents;
         let taken = HashSet::<_>::from_iter(self.piles.iter().flat_map(|pile| &pile.manifests));
-        let mut edit = Edit {
-            operation: Operation::Replace,
-            start: Some((before.clone(), Guard::Files { moves_rows: false })),
+        let mut edit = SnapshotUpdate {
+            operation: SnapshotOperation::Replace,
+            start: Some((before.clone(), ConflictCheck::Files { moves_rows: false })),
             old_manifests: before
                 .manifests()
                 .zip(0..)
                 .filter(|(_, place)| taken.contains(place))
                 .map(|((listed, _), _)| listed.clone())
                 .collect(),
-            ..Edit::new(bench.base)
+            ..SnapshotUpdate::new(bench.base)
         };
         for pile in &self.piles {
             edit.new_manifests.extend(self.regroup(bench, pile).await?);
@@ -193,8 +193,8 @@ impl Task for Regrouping {
 }
 
 /// All that decides a snapshot's rows, sorted.
-fn files(contents: &Contents) -> Result<Vec<impl Ord + use<>>> {
-    let facts = |place: &Place| {
+fn files(contents: &SnapshotContents) -> Result<Vec<impl Ord + use<>>> {
+    let facts = |place: &EntryId| {
         let file = contents.file(*place);
         Ok((file.path.to_owned(), file.offset, file.rows, file.sequence_number, contents.partition(*place)?))
     };

@@ -1,21 +1,21 @@
 //! Answers the page's questions about one change.
 
 use futures::lock::Mutex;
-use icesonde_core::catalog::Target;
+use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, Form, Stage, Step};
+use icesonde_protocol::change::{Draft, ActionForm, ChangeStage, ChangeStep};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::WriterRequest;
 use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::catalog::open::open_catalog;
-use icesonde_transaction::lake::Lake;
+use icesonde_transaction::lake::WriteEnv;
 
 use super::forms::forms;
 use super::stages::Change;
 
 pub struct ChangeSession {
-    lake: Lake,
+    lake: WriteEnv,
     change: Mutex<Option<Change>>,
 }
 
@@ -24,7 +24,7 @@ fn no_change() -> Problem {
 }
 
 impl ChangeSession {
-    pub fn new(lake: Lake) -> Self {
+    pub fn new(lake: WriteEnv) -> Self {
         Self { lake, change: Mutex::default() }
     }
 
@@ -38,7 +38,7 @@ impl ChangeSession {
         }
     }
 
-    pub async fn forms(&self, target: &Target) -> Result<Vec<Form>> {
+    pub async fn forms(&self, target: &ChangeTarget) -> Result<Vec<ActionForm>> {
         let catalog = open_catalog(&self.lake, &target.venue);
         Ok(forms(match target.table {
             Some(_) => Some(load_target(&self.lake, catalog.as_deref(), target, None).await?),
@@ -46,7 +46,7 @@ impl ChangeSession {
         }))
     }
 
-    pub async fn propose(&self, target: Target, draft: Draft, progress: Progress<'_>) -> Result<Stage> {
+    pub async fn propose(&self, target: ChangeTarget, draft: Draft, progress: Progress<'_>) -> Result<ChangeStage> {
         let mut slot = self.change.lock().await;
         *slot = None;
         let change = Change::propose(&self.lake, target, &draft, progress).await?;
@@ -55,7 +55,7 @@ impl ChangeSession {
         Ok(stage)
     }
 
-    pub async fn advance(&self, step: Step, progress: Progress<'_>) -> Result<Stage> {
+    pub async fn advance(&self, step: ChangeStep, progress: Progress<'_>) -> Result<ChangeStage> {
         let mut slot = self.change.lock().await;
         slot.as_mut().ok_or_else(no_change)?.advance(step, progress).await
     }

@@ -1,16 +1,16 @@
 //! What the user is told at each stage of one change.
 
-use icesonde_core::catalog::Target;
+use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
 use icesonde_core::name::dotted;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, SQL, Stage, State, Step, Unneeded};
+use icesonde_protocol::change::{Draft, SQL, ChangeStage, ChangeState, ChangeStep, UnneededFiles};
 use icesonde_protocol::diagnosis::{Block, Statements};
-use icesonde_transaction::deletion::Deleted;
-use icesonde_transaction::lake::Lake;
-use icesonde_transaction::planned::Work;
-use icesonde_transaction::transaction::{Outcome, Status, Transaction};
+use icesonde_transaction::deletion::DeletedFiles;
+use icesonde_transaction::lake::WriteEnv;
+use icesonde_transaction::planned::CommitWork;
+use icesonde_transaction::transaction::{StepOutcome, TransactionStatus, Transaction};
 
 use super::forms::parse_form;
 use super::handoff::statements;
@@ -24,7 +24,7 @@ use super::text::stage_text;
 pub(super) struct Change {
     pub transaction: Transaction,
     /// The table that the page shows.
-    open: Target,
+    open: ChangeTarget,
     preview: Preview,
     statements: Option<Statements>,
     /// Whether the plan has changed since the first preview.
@@ -32,7 +32,7 @@ pub(super) struct Change {
 }
 
 impl Change {
-    pub async fn propose(lake: &Lake, open: Target, draft: &Draft, progress: Progress<'_>) -> Result<Self> {
+    pub async fn propose(lake: &WriteEnv, open: ChangeTarget, draft: &Draft, progress: Progress<'_>) -> Result<Self> {
         let (target, action) = if draft.action == SQL {
             parse_statement(draft, &open)?
         } else {
@@ -48,24 +48,24 @@ impl Change {
         })
     }
 
-    pub async fn advance(&mut self, step: Step, progress: Progress<'_>) -> Result<Stage> {
+    pub async fn advance(&mut self, step: ChangeStep, progress: Progress<'_>) -> Result<ChangeStage> {
         let outcome = match step {
-            Step::Commit { is_proven } => self.transaction.commit(is_proven, progress).await?,
-            Step::Write { is_proven } => self.transaction.write_files(is_proven, progress).await?,
-            Step::Abandon => self.transaction.abandon().await?,
-            Step::LookAgain => self.transaction.look_again().await?,
-            Step::DeleteFiles { typed_name } => {
+            ChangeStep::Commit { is_proven } => self.transaction.commit(is_proven, progress).await?,
+            ChangeStep::Write { is_proven } => self.transaction.write_files(is_proven, progress).await?,
+            ChangeStep::Abandon => self.transaction.abandon().await?,
+            ChangeStep::LookAgain => self.transaction.look_again().await?,
+            ChangeStep::DeleteFiles { typed_name } => {
                 let deleted = self.transaction.delete_files(&typed_name, progress).await?;
                 return Ok(self.stage(vec![deleted.map_or_else(Block::Problem, deleted_text)]));
             }
         };
         Ok(match outcome {
-            Outcome::FilesWritten => self.previewed(None),
-            Outcome::Committed { lost_reply, races_lost } => self.committed(lost_reply, races_lost),
-            Outcome::PlanChanged => self.changed().await?,
-            Outcome::Unknown(problem) => self.unknown(problem),
-            Outcome::PartlyDone => self.stage(vec![Block::Warning("The step in doubt has landed, and the later ones were not begun. Make the same change again to finish it.".to_owned())]),
-            Outcome::Failed(problem) => {
+            StepOutcome::FilesWritten => self.previewed(None),
+            StepOutcome::Committed { lost_reply, races_lost } => self.committed(lost_reply, races_lost),
+            StepOutcome::PlanChanged => self.changed().await?,
+            StepOutcome::Unknown(problem) => self.unknown(problem),
+            StepOutcome::PartlyDone => self.stage(vec![Block::Warning("The step in doubt has landed, and the later ones were not begun. Make the same change again to finish it.".to_owned())]),
+            StepOutcome::Failed(problem) => {
                 let statements = self.statements.clone().filter(|_| problem.cause == Cause::TooLarge);
                 self.stage([Block::Problem(problem)].into_iter().chain(statements.map(Block::Statements)).collect())
             }
@@ -73,7 +73,7 @@ impl Change {
     }
 
     /// `first` heads a preview that is not refused.
-    pub fn previewed(&self, first: Option<Block>) -> Stage {
+    pub fn previewed(&self, first: Option<Block>) -> ChangeStage {
         let shown = self.preview.remarks.iter().chain(&self.preview.blocks).cloned();
         let Some(reason) = self.transaction.refusal() else {
             return self.stage(first.into_iter().chain(shown).collect());
@@ -88,7 +88,7 @@ impl Change {
         self.stage([why].into_iter().chain(shown).chain(self.statements.clone().map(Block::Statements)).collect())
     }
 
-    async fn changed(&mut self) -> Result<Stage> {
+    async fn changed(&mut self) -> Result<ChangeStage> {
         self.preview = preview(&self.transaction)?;
         self.statements = statements(&self.transaction, &self.open).await?;
         self.has_changed = true;
@@ -96,7 +96,7 @@ impl Change {
         Ok(self.previewed(Some(Block::Warning(warning.to_owned()))))
     }
 
-    fn committed(&mut self, lost_reply: Option<Problem>, races_lost: u32) -> Stage {
+    fn committed(&mut self, lost_reply: Option<Problem>, races_lost: u32) -> ChangeStage {
         let mut blocks = Vec::new();
         if let Some(fault) = lost_reply {
             blocks.push(Block::Warning(format!(
@@ -122,10 +122,10 @@ impl Change {
         self.stage(blocks)
     }
 
-    fn unknown(&self, problem: Option<Problem>) -> Stage {
+    fn unknown(&self, problem: Option<Problem>) -> ChangeStage {
         let next = match self.transaction.current_plan().work {
-            Work::Steps(_) => "If it stays so, make the same change again: that finishes what was begun.",
-            Work::Errand(_) => {
+            CommitWork::Steps(_) => "If it stays so, make the same change again: that finishes what was begun.",
+            CommitWork::Task(_) => {
                 "If it stays so, see in History that it is not there before you make it again, or both may take effect."
             }
             _ => "If it stays so, preview the change again: at most one of the two can take effect.",
@@ -136,25 +136,25 @@ impl Change {
         self.stage([Block::Warning(text)].into_iter().chain(problem.map(Block::Problem)).collect())
     }
 
-    fn stage(&self, blocks: Vec<Block>) -> Stage {
+    fn stage(&self, blocks: Vec<Block>) -> ChangeStage {
         let transaction = &self.transaction;
         let plan = transaction.current_plan();
         let state = match transaction.status() {
-            Status::Planned if self.has_changed => State::Changed,
-            Status::Planned => State::Previewed,
-            Status::NothingToCommit => State::Listed,
-            Status::Refused => State::Refused,
-            Status::Committed => State::Committed,
-            Status::Unknown => State::Unknown,
-            Status::Failed => State::Failed,
-            Status::FilesDeleted => State::Deleted,
+            TransactionStatus::Planned if self.has_changed => ChangeState::Changed,
+            TransactionStatus::Planned => ChangeState::Previewed,
+            TransactionStatus::NothingToCommit => ChangeState::Listed,
+            TransactionStatus::Refused => ChangeState::Refused,
+            TransactionStatus::Committed => ChangeState::Committed,
+            TransactionStatus::Unknown => ChangeState::Unknown,
+            TransactionStatus::Failed => ChangeState::Failed,
+            TransactionStatus::FilesDeleted => ChangeState::Deleted,
         };
         let table = transaction.target().table.as_deref().map(dotted);
-        let unneeded = transaction.leftovers().map(|leftovers| Unneeded {
+        let unneeded = transaction.leftovers().map(|leftovers| UnneededFiles {
             amount: leftovers.files.iter().map(|file| file.size.unwrap_or(0)).collect(),
             table: table.clone().filter(|_| transaction.may_delete() && leftovers.refusal.is_none()),
         });
-        Stage {
+        ChangeStage {
             state,
             title: self.preview.title.clone(),
             table,
@@ -162,12 +162,12 @@ impl Change {
             text: stage_text(&self.preview.title, &blocks),
             blocks,
             unneeded,
-            new_name: plan.new_name.clone().filter(|_| state == State::Committed),
+            new_name: plan.new_name.clone().filter(|_| state == ChangeState::Committed),
         }
     }
 }
 
-fn deleted_text(deleted: Deleted) -> Block {
+fn deleted_text(deleted: DeletedFiles) -> Block {
     let report = format!("Deleted {}.", deleted.amount.text("file"));
     Block::Text(match deleted.already_gone {
         0 => report,

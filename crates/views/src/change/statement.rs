@@ -1,6 +1,6 @@
 //! A statement that writes, as the action that it stands for.
 
-use icesonde_core::catalog::{Target, Venue};
+use icesonde_core::catalog::{ChangeTarget, CatalogKind};
 use icesonde_core::name::{dotted, tidy};
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
@@ -24,7 +24,7 @@ use super::forms::values::check_size;
 pub(crate) const OPEN: &str = "t";
 
 /// The page's statements put the catalog's name before a table's namespace.
-pub(crate) fn without_catalog<'a>(name: &'a [String], target: &Target) -> &'a [String] {
+pub(crate) fn without_catalog<'a>(name: &'a [String], target: &ChangeTarget) -> &'a [String] {
     match name {
         _ if target.table.as_deref() == Some(name) => name,
         [catalog, rest @ ..] if rest.len() > 1 && catalog.eq_ignore_ascii_case(&target.subject.catalog) => rest,
@@ -33,7 +33,7 @@ pub(crate) fn without_catalog<'a>(name: &'a [String], target: &Target) -> &'a [S
 }
 
 /// Gives the action, with the table that the statement names as its target.
-pub(crate) fn parse_statement(draft: &Draft, open: &Target) -> Result<(Target, Action)> {
+pub(crate) fn parse_statement(draft: &Draft, open: &ChangeTarget) -> Result<(ChangeTarget, Action)> {
     let text = draft.values.iter().find(|(name, _)| name == STATEMENT).map_or("", |(_, text)| text);
     check_size(STATEMENT, text)?;
     let statement = dml::parse(text)?;
@@ -44,14 +44,14 @@ pub(crate) fn parse_statement(draft: &Draft, open: &Target) -> Result<(Target, A
         (name, _) => name.to_vec(),
     };
     let target = if is_new {
-        Target { table: None, ..open.named(name.clone()) }
+        ChangeTarget { table: None, ..open.named(name.clone()) }
     } else if open.table.as_ref() == Some(&name) {
         open.clone()
-    } else if matches!(open.venue, Venue::Outside { .. }) {
+    } else if matches!(open.venue, CatalogKind::Outside { .. }) {
         return Err(Problem::bad_input(format!("{} is not the open table, and no catalog is open", dotted(&name)))
             .remedy("Write t for the open table."));
     } else {
-        Target { table: Some(name.clone()), ..open.named(name.clone()) }
+        ChangeTarget { table: Some(name.clone()), ..open.named(name.clone()) }
     };
     let limit = ReadLimit::default();
     let action = match statement.operation {

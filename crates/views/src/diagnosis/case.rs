@@ -4,9 +4,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use icesonde_core::Result;
-use icesonde_maintenance::collect::collected::Surveys;
+use icesonde_maintenance::collect::collected::Collected;
 use icesonde_maintenance::context::{ScopeUse, SnapshotContext};
-use icesonde_protocol::diagnosis::{Inquiry, Topic};
+use icesonde_protocol::diagnosis::{AnalysisRequest, Topic};
 use icesonde_table::table::Table;
 
 use crate::options::Options;
@@ -14,13 +14,13 @@ use crate::options::Options;
 /// The options that name a column by its id.
 pub(crate) const COLUMN_OPTIONS: [&str; 4] = ["column", "by", "then", "last"];
 
-pub(crate) struct Case<'a> {
+pub(crate) struct Analysis<'a> {
     context: SnapshotContext<'a>,
-    pub inquiry: &'a Inquiry,
+    pub inquiry: &'a AnalysisRequest,
 }
 
-impl<'a> Case<'a> {
-    pub fn new(table: &'a Arc<Table>, inquiry: &'a Inquiry, surveys: Surveys) -> Result<Self> {
+impl<'a> Analysis<'a> {
+    pub fn new(table: &'a Arc<Table>, inquiry: &'a AnalysisRequest, surveys: Collected) -> Result<Self> {
         let narrowing = match inquiry.topic {
             Topic::Pruning => ScopeUse::ByFilter,
             Topic::Clustering | Topic::Compaction | Topic::Deletes => ScopeUse::ByPartition,
@@ -38,7 +38,7 @@ impl<'a> Case<'a> {
     }
 }
 
-impl<'a> Deref for Case<'a> {
+impl<'a> Deref for Analysis<'a> {
     type Target = SnapshotContext<'a>;
 
     fn deref(&self) -> &Self::Target {

@@ -4,16 +4,16 @@ use html_escape::encode_text as escaped;
 use icesonde_core::quoting::Engine;
 use icesonde_core::units;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Checkup, Finding, ReportFormat, SmallTable};
+use icesonde_protocol::diagnosis::{HealthReport, Finding, ReportFormat, SmallTable};
 use serde_json::{Map, Value as Json, json};
 
-use super::case::Case;
+use super::case::Analysis;
 use crate::sheet::plain;
 
 const FORMAT_VERSION: u32 = 1;
 const STYLE: &str = include_str!("report.css");
 
-pub(crate) fn write(case: &Case, mut checkup: Checkup, format: ReportFormat, is_redacted: bool) -> String {
+pub(crate) fn write(case: &Analysis, mut checkup: HealthReport, format: ReportFormat, is_redacted: bool) -> String {
     for finding in checkup.findings.iter_mut().filter(|_| is_redacted) {
         (finding.evidence, finding.statements) = (SmallTable::default(), None);
     }
@@ -144,7 +144,7 @@ fn finding_html(finding: &Finding) -> String {
     )
 }
 
-fn html(name: &str, about: String, checkup: &Checkup) -> String {
+fn html(name: &str, about: String, checkup: &HealthReport) -> String {
     let list = |title: &str, items: Vec<String>| match items.is_empty() {
         true => String::new(),
         false => format!(

@@ -13,33 +13,33 @@ use std::sync::Arc;
 
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_maintenance::collect::collector::Surveyor;
+use icesonde_maintenance::collect::collector::Collector;
 use icesonde_maintenance::expire_snapshots;
-use icesonde_protocol::diagnosis::{Checkup, Expired, Inquiry, Work};
-use icesonde_protocol::question::{Expiry, HealthReport};
+use icesonde_protocol::diagnosis::{HealthReport, ExpiryTotals, AnalysisRequest, Collection};
+use icesonde_protocol::question::{SimulateExpiry, ExportHealthReport};
 use icesonde_spec::instant::parse_instant;
 use icesonde_table::table::Table;
 
-use self::case::Case;
-use self::report::Report;
+use self::case::Analysis;
+use self::report::TopicReport;
 use crate::findings;
-use crate::recent::Recent;
-use crate::sheet::Rows;
+use crate::recent::AnswerCache;
+use crate::sheet::SheetRows;
 
 /// The id of every finding that a checkup can give.
 pub fn finding_ids() -> impl Iterator<Item = &'static str> {
     findings::CHECKS.iter().map(|check| check.id)
 }
 
-pub(crate) struct Doctor {
-    surveyor: Surveyor,
+pub(crate) struct Analyzer {
+    surveyor: Collector,
     /// Keyed also by how much has been read, and whether that includes the manifest list.
-    reports: Recent<(Inquiry, u64, bool), Arc<Report>>,
+    reports: AnswerCache<(AnalysisRequest, u64, bool), Arc<TopicReport>>,
 }
 
-impl Doctor {
+impl Analyzer {
     pub fn new() -> Self {
-        Self { surveyor: Surveyor::default(), reports: Recent::new() }
+        Self { surveyor: Collector::default(), reports: AnswerCache::new() }
     }
 
     /// Only a comparison of two snapshots still holds after a commit.
@@ -52,17 +52,17 @@ impl Doctor {
         table.store.generation() + self.surveyor.surveys().revision
     }
 
-    fn case<'a>(&self, table: &'a Arc<Table>, inquiry: &'a Inquiry) -> Result<Case<'a>> {
-        Case::new(table, inquiry, self.surveyor.surveys())
+    fn case<'a>(&self, table: &'a Arc<Table>, inquiry: &'a AnalysisRequest) -> Result<Analysis<'a>> {
+        Analysis::new(table, inquiry, self.surveyor.surveys())
     }
 
     /// A problem ends the report, so that the controls before it can still be changed.
-    pub fn diagnose(&self, table: &Arc<Table>, inquiry: Inquiry) -> Arc<Report> {
+    pub fn diagnose(&self, table: &Arc<Table>, inquiry: AnalysisRequest) -> Arc<TopicReport> {
         let list = inquiry.scope.snapshot.and_then(|id| table.cached_list(id));
         let key = (inquiry, self.generation(table), list.is_some());
         self.reports.peek(&key).unwrap_or_else(|| {
             self.reports.forget(|(_, generation, _)| *generation != key.1);
-            let mut report = Report::default();
+            let mut report = TopicReport::default();
             if let Err(problem) = self.case(table, &key.0).and_then(|case| topics::write(&case, &mut report)) {
                 report.fail(key.0.topic.title(), problem);
             }
@@ -70,7 +70,7 @@ impl Doctor {
         })
     }
 
-    pub fn grid(&self, table: &Arc<Table>, inquiry: &Inquiry, index: u8) -> Result<Arc<dyn Rows>> {
+    pub fn grid(&self, table: &Arc<Table>, inquiry: &AnalysisRequest, index: u8) -> Result<Arc<dyn SheetRows>> {
         let grid = self.diagnose(table, inquiry.clone()).grids.get(usize::from(index)).cloned();
         grid.ok_or_else(|| Problem::new(Cause::Cancelled, "these rows are from before more of the table was read"))
     }
@@ -78,31 +78,31 @@ impl Doctor {
     pub async fn survey(
         &self,
         table: &Arc<Table>,
-        inquiry: &Inquiry,
-        work: Work,
+        inquiry: &AnalysisRequest,
+        work: Collection,
         progress: Progress<'_>,
     ) -> Result<()> {
         let (case, surveyor) = (self.case(table, inquiry)?, &self.surveyor);
         match work {
-            Work::History => surveyor.history(table, progress).await.map(drop),
-            Work::Listing => surveyor.listing(table, progress).await,
-            Work::Bounds => surveyor.bounds(&case, progress).await.map(drop),
-            Work::Footers => surveyor.footers(&case, progress).await,
-            Work::Difference => surveyor.difference(table, topics::ends(&case)?).await,
-            Work::RowGroups => surveyor.row_groups(&case, progress).await,
+            Collection::History => surveyor.history(table, progress).await.map(drop),
+            Collection::Listing => surveyor.listing(table, progress).await,
+            Collection::Bounds => surveyor.bounds(&case, progress).await.map(drop),
+            Collection::Footers => surveyor.footers(&case, progress).await,
+            Collection::Difference => surveyor.difference(table, topics::ends(&case)?).await,
+            Collection::RowGroups => surveyor.row_groups(&case, progress).await,
         }
     }
 
-    pub fn examine(&self, table: &Arc<Table>, inquiry: &Inquiry) -> Result<Checkup> {
+    pub fn examine(&self, table: &Arc<Table>, inquiry: &AnalysisRequest) -> Result<HealthReport> {
         Ok(findings::examine(&self.case(table, inquiry)?))
     }
 
-    pub fn health_report(&self, table: &Arc<Table>, question: &HealthReport) -> Result<String> {
+    pub fn health_report(&self, table: &Arc<Table>, question: &ExportHealthReport) -> Result<String> {
         let case = self.case(table, &question.inquiry)?;
         Ok(export::write(&case, findings::examine(&case), question.format, question.is_redacted))
     }
 
-    pub async fn expiry(&self, table: &Table, question: &Expiry, progress: Progress<'_>) -> Result<Expired> {
+    pub async fn expiry(&self, table: &Table, question: &SimulateExpiry, progress: Progress<'_>) -> Result<ExpiryTotals> {
         let older_than = parse_instant(&question.older_than).ok_or_else(|| {
             Problem::new(Cause::BadInput, "olderThan is not an ISO 8601 instant")
                 .remedy("Write it as 2026-03-14T09:30:00Z.")
@@ -112,12 +112,12 @@ impl Doctor {
         let fates = policy.apply(&table.metadata, 0).fates;
         let snapshots = table.metadata.snapshots().iter().zip(&fates).filter(|(_, fate)| !fate.is_retained());
         let snapshots: Vec<_> = snapshots.map(|(snapshot, _)| snapshot.snapshot_id).collect();
-        let mut freed = expire_snapshots::Freed::default();
+        let mut freed = expire_snapshots::FreedStorage::default();
         if !snapshots.is_empty() {
             let reachable = self.surveyor.history(table, progress).await?;
             reachable.whole()?;
             freed = expire_snapshots::freed(&reachable, &fates)?;
         }
-        Ok(Expired { snapshots, data: freed.data, deletes: freed.deletes, metadata: freed.metadata })
+        Ok(ExpiryTotals { snapshots, data: freed.data, deletes: freed.deletes, metadata: freed.metadata })
     }
 }

@@ -4,32 +4,32 @@ use icesonde_core::Cause;
 use icesonde_core::amount::total;
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::collect;
-use icesonde_protocol::diagnosis::{Offer, Work};
+use icesonde_protocol::diagnosis::{CollectionOffer, Collection};
 use icesonde_table::extent::is_within_limit;
 
-use super::case::Case;
+use super::case::Analysis;
 
 /// Work of at most this many requests starts unasked.
 const CHEAP_REQUESTS: u64 = 300;
 const CHEAP_BYTES: u64 = 16 << 20;
 const KEYS_PER_PAGE: u64 = 1000;
 
-fn offer(work: Work, action: &str, cost: String, requests: u64) -> Option<Offer> {
-    Some(Offer { work, action: action.to_owned(), cost, is_cheap: requests <= CHEAP_REQUESTS })
+fn offer(work: Collection, action: &str, cost: String, requests: u64) -> Option<CollectionOffer> {
+    Some(CollectionOffer { work, action: action.to_owned(), cost, is_cheap: requests <= CHEAP_REQUESTS })
 }
 
 /// Most commits write a list and one manifest.
-fn history_requests(case: &Case) -> u64 {
+fn history_requests(case: &Analysis) -> u64 {
     (2 * case.table.metadata.snapshots().len()) as u64 + case.list.len() as u64
 }
 
-pub(crate) fn history(case: &Case) -> Option<Offer> {
+pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
     let lists = counted(case.table.metadata.snapshots().len() as u64, "manifest list");
     match &case.surveys.reachable {
         Some(reachable) if reachable.unread.is_empty() => None,
         Some(reachable) => {
             let cost = format!("{} of the history could not be read.", counted(reachable.unread.len() as u64, "file"));
-            offer(Work::History, "Read history again", cost, u64::MAX)
+            offer(Collection::History, "Read history again", cost, u64::MAX)
         }
         None => {
             let requests = history_requests(case);
@@ -37,24 +37,24 @@ pub(crate) fn history(case: &Case) -> Option<Offer> {
                 "To learn which files each snapshot needs, the page reads {lists} and every distinct manifest: roughly {} requests.",
                 count(requests)
             );
-            offer(Work::History, "Read history", cost, if is_within_limit(&case.list) { requests } else { u64::MAX })
+            offer(Collection::History, "Read history", cost, if is_within_limit(&case.list) { requests } else { u64::MAX })
         }
     }
 }
 
 /// It follows the history.
-pub(crate) fn listing(case: &Case) -> Option<Offer> {
+pub(crate) fn listing(case: &Analysis) -> Option<CollectionOffer> {
     let pages = (case.surveys.reachable.as_ref()?.objects.len() as u64).div_ceil(KEYS_PER_PAGE).max(1);
     let cost =
         format!("To learn what is really stored, the page lists the location: {} or more.", counted(pages, "request"));
     match &case.surveys.inventory {
-        None => offer(Work::Listing, "List the location", cost, pages * 10),
-        Some(Err(problem)) if problem.cause == Cause::Denied => offer(Work::Listing, "List it again", cost, u64::MAX),
+        None => offer(Collection::Listing, "List the location", cost, pages * 10),
+        Some(Err(problem)) if problem.cause == Cause::Denied => offer(Collection::Listing, "List it again", cost, u64::MAX),
         Some(_) => None,
     }
 }
 
-pub(crate) fn bounds(case: &Case) -> Option<Offer> {
+pub(crate) fn bounds(case: &Analysis) -> Option<CollectionOffer> {
     if case.need_whole().is_err() || collect::bounds::of(case).is_some() {
         return None;
     }
@@ -66,11 +66,11 @@ pub(crate) fn bounds(case: &Case) -> Option<Offer> {
         counted(manifests, "manifest"),
         bytes(size)
     );
-    offer(Work::Bounds, "Read column bounds", cost, if size > CHEAP_BYTES { u64::MAX } else { manifests })
+    offer(Collection::Bounds, "Read column bounds", cost, if size > CHEAP_BYTES { u64::MAX } else { manifests })
 }
 
 /// They follow the bounds, which they are compared with.
-pub(crate) fn footers(case: &Case) -> Option<Offer> {
+pub(crate) fn footers(case: &Analysis) -> Option<CollectionOffer> {
     collect::bounds::of(case)?;
     let unread = collect::footers::unread(case);
     let (files, was_tried) =
@@ -79,18 +79,18 @@ pub(crate) fn footers(case: &Case) -> Option<Offer> {
         "For real row counts, sizes and bounds, the page reads the footers of {}: a request or two and about 32 KiB each.",
         counted(files, "file")
     );
-    offer(Work::Footers, "Read footers", cost, if was_tried { u64::MAX } else { files }).filter(|_| files > 0)
+    offer(Collection::Footers, "Read footers", cost, if was_tried { u64::MAX } else { files }).filter(|_| files > 0)
 }
 
 /// All that the checks can use.
-pub(crate) fn for_checks(case: &Case) -> [Option<Offer>; 4] {
+pub(crate) fn for_checks(case: &Analysis) -> [Option<CollectionOffer>; 4] {
     [bounds(case), history(case), listing(case), footers(case)]
 }
 
-pub(crate) fn row_groups(files: u64) -> Option<Offer> {
+pub(crate) fn row_groups(files: u64) -> Option<CollectionOffer> {
     let cost = format!(
         "For row groups and pages, the page reads the footers and page indexes of {}: one to three requests each.",
         counted(files, "kept file")
     );
-    offer(Work::RowGroups, "Read footers", cost, files * 2).filter(|_| files > 0)
+    offer(Collection::RowGroups, "Read footers", cost, files * 2).filter(|_| files > 0)
 }

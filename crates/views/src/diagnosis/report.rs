@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use icesonde_core::Problem;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Control, Input, Noun, Offer, Section, SmallTable, Stat, Statements};
+use icesonde_protocol::diagnosis::{Bar, Block, Control, ControlInput, Noun, CollectionOffer, Section, SmallTable, Stat, Statements};
 
-use crate::sheet::Rows;
+use crate::sheet::SheetRows;
 
 #[derive(Default)]
-pub(crate) struct Report {
+pub(crate) struct TopicReport {
     pub sections: Vec<Section>,
-    pub grids: Vec<Arc<dyn Rows>>,
+    pub grids: Vec<Arc<dyn SheetRows>>,
 }
 
-impl Report {
+impl TopicReport {
     pub fn section(&mut self, title: &str, caption: impl Into<String>) -> &mut Self {
         self.sections.push(Section {
             title: title.to_owned(),
@@ -55,11 +55,11 @@ impl Report {
         self.add(Block::Stats(stats.map(|(label, value, note)| Stat { label: label.to_owned(), value, note }).into()))
     }
 
-    pub fn offer(&mut self, offer: Option<Offer>) -> &mut Self {
+    pub fn offer(&mut self, offer: Option<CollectionOffer>) -> &mut Self {
         offer.into_iter().fold(self, |report, offer| report.add(Block::Offer(offer)))
     }
 
-    pub fn grid(&mut self, noun: Noun, rows: Box<dyn Rows>) -> &mut Self {
+    pub fn grid(&mut self, noun: Noun, rows: Box<dyn SheetRows>) -> &mut Self {
         self.grids.push(rows.into());
         self.add(Block::Grid { index: self.grids.len() as u8 - 1, noun })
     }
@@ -85,7 +85,7 @@ pub(crate) fn bar(label: impl Into<String>, value: u64, text: String) -> Bar {
     Bar { label: label.into(), value, text }
 }
 
-pub(crate) fn control(name: &str, label: &str, default: impl Into<String>, input: Input) -> Control {
+pub(crate) fn control(name: &str, label: &str, default: impl Into<String>, input: ControlInput) -> Control {
     Control { name: name.to_owned(), label: label.to_owned(), default: default.into(), input }
 }
 

@@ -3,29 +3,29 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_maintenance::burden::Load;
-use icesonde_maintenance::checks::deletes::{Dangling, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE};
-use icesonde_maintenance::checks::exam::Exam;
+use icesonde_maintenance::burden::PartitionDeleteCost;
+use icesonde_maintenance::checks::deletes::{DanglingDeletes, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE};
+use icesonde_maintenance::checks::exam::CheckContext;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Finding, Harm};
-use icesonde_table::live::Place;
+use icesonde_protocol::diagnosis::{Finding, Severity};
+use icesonde_table::live::EntryId;
 
-use super::finding::{Verdict, finding, found, of_scan, worst};
+use super::finding::{CheckOutcome, finding, found, of_scan, worst};
 use crate::cells::partition_cell;
 use crate::diagnosis::report::small_table;
 use crate::statements::rewrite::rewrite_statements;
 use crate::statements::upkeep;
 
-pub(super) fn load(exam: &Exam) -> Result<Verdict> {
+pub(super) fn load(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let measured = DeleteLoad::measure(exam)?;
     let rewrite = measured.fix(case);
-    let deleted = |load: &Load| share(load.delete_rows(), load.rows);
+    let deleted = |load: &PartitionDeleteCost| share(load.delete_rows(), load.rows);
     let DeleteLoad { heavy, most_per_file: most } = measured;
     if heavy.is_empty() {
-        return Ok(Verdict::Clear(format!("at most {} for one data file", counted(most, "delete file"))));
+        return Ok(CheckOutcome::Clear(format!("at most {} for one data file", counted(most, "delete file"))));
     }
-    let sum = |part: fn(&Load) -> Amount| heavy.iter().map(|(_, load)| part(load)).sum::<Amount>();
+    let sum = |part: fn(&PartitionDeleteCost) -> Amount| heavy.iter().map(|(_, load)| part(load)).sum::<Amount>();
     let (applied, burdened) = (sum(|load| load.applied), sum(|load| load.burdened));
 
     let inputs = vec![
@@ -37,7 +37,7 @@ pub(super) fn load(exam: &Exam) -> Result<Verdict> {
         total([applied.bytes, exam.open_cost(applied.files)]),
         format!("Deletes weigh on reads in {}", counted(heavy.len() as u64, "partition")),
     );
-    let row = |(id, load): &(u32, Load)| {
+    let row = |(id, load): &(u32, PartitionDeleteCost)| {
         [
             partition_cell(&case.live, *id),
             Cell::Count(load.distinct.files()),
@@ -61,7 +61,7 @@ pub(super) fn load(exam: &Exam) -> Result<Verdict> {
         is_routine: true,
         statements: rewrite_statements(&rewrite, case),
         ..finding(
-            Harm::Slow,
+            Severity::Slow,
             title,
             "A reader loads every delete file that applies to a data file, and reads the deleted rows only to drop them.",
             inputs,
@@ -72,20 +72,20 @@ pub(super) fn load(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn dangling(exam: &Exam) -> Result<Verdict> {
+pub(super) fn dangling(exam: &CheckContext) -> Result<CheckOutcome> {
     let (case, burdens) = (exam.case, exam.case.burdens()?);
-    let dangling = Dangling::find(case)?;
-    let size = |place: &Place| case.live.entry(*place).0.content_size(place.entry as usize);
+    let dangling = DanglingDeletes::find(case)?;
+    let size = |place: &EntryId| case.live.entry(*place).0.content_size(place.entry as usize);
     let amount = dangling.amount;
     if !dangling.is_fault() {
-        return Ok(Verdict::Clear(format!(
+        return Ok(CheckOutcome::Clear(format!(
             "{} of {}",
             count(amount.files),
             counted(burdens.files().len() as u64, "delete file")
         )));
     }
 
-    let row = |place: Place| {
+    let row = |place: EntryId| {
         [
             Cell::file(case.live.path(place)),
             partition_cell(&case.live, case.live.partition(place)),
@@ -103,7 +103,7 @@ pub(super) fn dangling(exam: &Exam) -> Result<Verdict> {
         statements: upkeep::remove_dangling(case, &dangling),
         evidence: small_table(["File", "Partition", "Size"], worst(dangling.files, size).into_iter().map(row)),
         ..finding(
-            Harm::Waste,
+            Severity::Waste,
             counted(amount.files, "dangling delete file"),
             "The data files that they applied to have been rewritten or removed, but they are still listed.",
             vec![

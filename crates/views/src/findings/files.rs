@@ -3,18 +3,18 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, total};
 use icesonde_core::units::{bytes, count, counted, percent};
-use icesonde_maintenance::bin_pack::{Gain, MIN_INPUT_FILES};
-use icesonde_maintenance::checks::exam::Exam;
+use icesonde_maintenance::bin_pack::{PartitionGain, MIN_INPUT_FILES};
+use icesonde_maintenance::checks::exam::CheckContext;
 use icesonde_maintenance::checks::files::{
     ALWAYS_ENOUGH_FILES_SAVED, Coarsening, LEAST_DEPTH, LEAST_FILES_SAVED, LEAST_PARTITIONS, PartitionSizes,
-    SmallFiles, TINY_FRACTION, Unsorted, WithoutBounds,
+    SmallFiles, TINY_FRACTION, SortOverlap, WithoutBounds,
 };
 use icesonde_maintenance::collect::bounds;
-use icesonde_maintenance::rewrite_request::{Order, Rewrite};
+use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Finding, Harm};
+use icesonde_protocol::diagnosis::{Finding, Severity};
 
-use super::finding::{Verdict, finding, found, of_scan, worst};
+use super::finding::{CheckOutcome, finding, found, of_scan, worst};
 use crate::cells::{gain_cell, partition_cell};
 use crate::diagnosis::report::small_table;
 use crate::statements::layout;
@@ -22,16 +22,16 @@ use crate::statements::rewrite::rewrite_statements;
 
 const NO_BOUNDS: &str = "column bounds have not been read";
 
-pub(super) fn small(exam: &Exam) -> Result<Verdict> {
+pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let measured = SmallFiles::measure(case)?;
     let SmallFiles { planner, input, files, saved, threshold: least, .. } = measured;
     let Some(rewrite) = measured.fix() else {
-        return Ok(Verdict::Clear(format!("compaction would save {} of {}", count(saved), counted(files, "file"))));
+        return Ok(CheckOutcome::Clear(format!("compaction would save {} of {}", count(saved), counted(files, "file"))));
     };
     let merged = Vec::from_iter(&measured.merged);
     let about = if merged.iter().any(|group| group.is_respecified) { "about " } else { "" };
-    let row = |gain: Gain| {
+    let row = |gain: PartitionGain| {
         let Amount { files, bytes } = gain.amount;
         [gain_cell(&case.live, &gain), Cell::Count(files), Cell::Bytes(bytes / files), Cell::Count(gain.outputs)]
     };
@@ -53,13 +53,13 @@ pub(super) fn small(exam: &Exam) -> Result<Verdict> {
         effect,
         evidence: small_table(
             ["Partition", "Files", "Mean size", "After"],
-            worst(Gain::of(case, &merged), Gain::saved).into_iter().map(row),
+            worst(PartitionGain::of(case, &merged), PartitionGain::saved).into_iter().map(row),
         ),
         is_routine: true,
         options: vec![(MIN_INPUT_FILES.to_owned(), planner.min_input_files.to_string())],
         statements: rewrite_statements(&rewrite, case),
         ..finding(
-            Harm::Slow,
+            Severity::Slow,
             format!(
                 "{} in {}",
                 counted(input.files, "small file"),
@@ -76,11 +76,11 @@ pub(super) fn small(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn tiny_partitions(exam: &Exam) -> Result<Verdict> {
+pub(super) fn tiny_partitions(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let PartitionSizes { loads, sizes, median, threshold: least, coarsening } = PartitionSizes::measure(exam)?;
     let clear =
-        Verdict::Clear(format!("{} with a median of {}", counted(sizes.len() as u64, "partition"), bytes(median)));
+        CheckOutcome::Clear(format!("{} with a median of {}", counted(sizes.len() as u64, "partition"), bytes(median)));
 
     let Some(Coarsening { field, coarser, partitions_after: after }) = coarsening else { return Ok(clear) };
     let (before, old) = (sizes.len() as u64, case.table.columns.expression(&field.term));
@@ -93,7 +93,7 @@ pub(super) fn tiny_partitions(exam: &Exam) -> Result<Verdict> {
     };
     let (effect, rewrite) = (
         exam.open_cost(before - after),
-        Rewrite::all(case, Order::BinPack, case.partitions().map(|(id, _)| id).collect()),
+        RewriteRequest::all(case, RewriteOrder::BinPack, case.partitions().map(|(id, _)| id).collect()),
     );
     let rows = worst(loads, |(_, load)| u64::MAX - load.data.bytes).into_iter();
     found(Finding {
@@ -112,7 +112,7 @@ pub(super) fn tiny_partitions(exam: &Exam) -> Result<Verdict> {
         ),
         statements: layout::repartition(case, field, coarser.as_ref(), &rewrite),
         ..finding(
-            Harm::Slow,
+            Severity::Slow,
             format!(
                 "{} too small to fill a file",
                 counted(sizes.partition_point(|size| *size < least) as u64, "partition")
@@ -131,21 +131,21 @@ pub(super) fn tiny_partitions(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn unsorted(exam: &Exam) -> Result<Verdict> {
+pub(super) fn unsorted(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let Some((id, field)) = icesonde_maintenance::sort_order::leading_field(case) else {
-        return Ok(Verdict::Clear("none is declared that bounds can show".to_owned()));
+        return Ok(CheckOutcome::Clear("none is declared that bounds can show".to_owned()));
     };
     let columns = bounds::of(case).unwrap_or_default();
     let Some(column) = columns.iter().find(|column| column.field_id == id) else {
-        return Ok(Verdict::Unchecked(NO_BOUNDS.to_owned()));
+        return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned()));
     };
-    let Unsorted { partitions: all, deepest } = Unsorted::measure(case, field, column);
+    let SortOverlap { partitions: all, deepest } = SortOverlap::measure(case, field, column);
     if all.is_empty() {
-        return Ok(Verdict::Clear(format!("at most {} of a partition overlap", counted(deepest, "file"))));
+        return Ok(CheckOutcome::Clear(format!("at most {} of a partition overlap", counted(deepest, "file"))));
     }
     let (term, files) = (case.table.columns.expression(&field.term), all.iter().map(|one| one.files).sum::<Amount>());
-    let rewrite = Rewrite::all(case, Order::Declared, all.iter().map(|one| one.partition).collect());
+    let rewrite = RewriteRequest::all(case, RewriteOrder::Declared, all.iter().map(|one| one.partition).collect());
     let title = format!("The sort order does not hold in {}", counted(all.len() as u64, "partition"));
     found(Finding {
         gain: format!(
@@ -163,7 +163,7 @@ pub(super) fn unsorted(exam: &Exam) -> Result<Verdict> {
         is_routine: true,
         statements: rewrite_statements(&rewrite, case),
         ..finding(
-            Harm::Slow,
+            Severity::Slow,
             title,
             "Each commit sorts only its own files, and some writers ignore the order. Their ranges overlap, so bounds rule few of them out.",
             vec![
@@ -176,16 +176,16 @@ pub(super) fn unsorted(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn without_statistics(exam: &Exam) -> Result<Verdict> {
+pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
-    let Some(columns) = bounds::of(case) else { return Ok(Verdict::Unchecked(NO_BOUNDS.to_owned())) };
+    let Some(columns) = bounds::of(case) else { return Ok(CheckOutcome::Unchecked(NO_BOUNDS.to_owned())) };
     let measured = WithoutBounds::find(case, &columns);
     let amount = measured.amount;
     if !measured.is_fault() {
-        return Ok(Verdict::Clear(format!("{} without bounds", counted(amount.files, "file"))));
+        return Ok(CheckOutcome::Clear(format!("{} without bounds", counted(amount.files, "file"))));
     }
     let rewrite =
-        Rewrite::all(case, Order::BinPack, measured.files.iter().map(|file| case.live.partition(file.place)).collect());
+        RewriteRequest::all(case, RewriteOrder::BinPack, measured.files.iter().map(|file| case.live.partition(file.place)).collect());
     found(Finding {
         gain: format!(
             "Rewritten as Parquet or ORC with metrics on, up to {} of the data could be skipped by bounds.",
@@ -200,7 +200,7 @@ pub(super) fn without_statistics(exam: &Exam) -> Result<Verdict> {
         ),
         statements: layout::collect_metrics(case, &rewrite),
         ..finding(
-            Harm::Slow,
+            Severity::Slow,
             format!("{} with no column bounds", counted(amount.files, "file")),
             "Only their partition can rule these files out. They are Avro, were added without statistics, or were written with metrics off.",
             vec![

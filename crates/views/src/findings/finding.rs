@@ -4,16 +4,16 @@ use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_core::units::percent;
-use icesonde_maintenance::checks::exam::Exam;
+use icesonde_maintenance::checks::exam::CheckContext;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Finding, Harm, SmallTable, Topic};
+use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable, Topic};
 
 use crate::facts::facts;
 
 /// How many files or partitions a finding names.
 pub(super) const EVIDENCE_ROWS: usize = 5;
 
-pub(crate) enum Verdict {
+pub(crate) enum CheckOutcome {
     /// With what was measured.
     Clear(String),
     Unchecked(String),
@@ -22,7 +22,7 @@ pub(crate) enum Verdict {
 
 /// To be filled in further.
 pub(super) fn finding(
-    harm: Harm,
+    harm: Severity,
     title: String,
     cause: impl Into<String>,
     inputs: Vec<(&str, Cell)>,
@@ -46,8 +46,8 @@ pub(super) fn finding(
     }
 }
 
-pub(super) fn found(finding: Finding) -> Result<Verdict> {
-    Ok(Verdict::Found(Box::new(finding)))
+pub(super) fn found(finding: Finding) -> Result<CheckOutcome> {
+    Ok(CheckOutcome::Found(Box::new(finding)))
 }
 
 /// The first few by `weight`.
@@ -58,6 +58,6 @@ pub(super) fn worst<T>(mut all: Vec<T>, weight: impl Fn(&T) -> u64) -> Vec<T> {
 }
 
 /// Such as `about 40% of a full scan's cost`.
-pub(super) fn of_scan(exam: &Exam, saved: u64) -> String {
+pub(super) fn of_scan(exam: &CheckContext, saved: u64) -> String {
     format!("about {} of a full scan's cost", percent(exam.share_of_scan(saved)))
 }

@@ -1,8 +1,8 @@
 //! A flaw as a row of evidence.
 
-use icesonde_maintenance::checks::flaws::{Defect, Figure, Flaw, FlawLocation};
-use icesonde_protocol::cell::{Cell, Link};
-use icesonde_spec::manifest::Status;
+use icesonde_maintenance::checks::flaws::{Defect, RecordedFigure, Flaw, FlawLocation};
+use icesonde_protocol::cell::{Cell, CellLink};
+use icesonde_spec::manifest::EntryStatus;
 use icesonde_table::table::Table;
 
 use crate::cells::{TableCells, manifest_cell};
@@ -17,7 +17,7 @@ pub(crate) struct FlawRow {
 impl FlawRow {
     pub fn of(table: &Table, flaw: &Flaw) -> Self {
         let subject = match &flaw.location {
-            FlawLocation::ManifestList => Cell::Link("the manifest list".to_owned(), Link::ManifestList),
+            FlawLocation::ManifestList => Cell::Link("the manifest list".to_owned(), CellLink::ManifestList),
             FlawLocation::Manifest(path) => manifest_cell(path),
             FlawLocation::Summary(id) => table.snapshot_cell(Some(*id)),
             FlawLocation::File(path) => Cell::file(path),
@@ -55,14 +55,14 @@ impl FlawRow {
     }
 }
 
-fn figure_name(figure: Figure) -> String {
+fn figure_name(figure: RecordedFigure) -> String {
     match figure {
-        Figure::Entries(Status::Added) => "Added entries, by the list".to_owned(),
-        Figure::Entries(Status::Existing) => "Existing entries, by the list".to_owned(),
-        Figure::Entries(Status::Deleted) => "Deleted entries, by the list".to_owned(),
-        Figure::ManifestLength => "Length in bytes, by the list".to_owned(),
-        Figure::Total(key) => format!("{key}, by the summary"),
-        Figure::FileSize => "Size in bytes".to_owned(),
-        Figure::Rows => "Rows".to_owned(),
+        RecordedFigure::Entries(EntryStatus::Added) => "Added entries, by the list".to_owned(),
+        RecordedFigure::Entries(EntryStatus::Existing) => "Existing entries, by the list".to_owned(),
+        RecordedFigure::Entries(EntryStatus::Deleted) => "Deleted entries, by the list".to_owned(),
+        RecordedFigure::ManifestLength => "Length in bytes, by the list".to_owned(),
+        RecordedFigure::Total(key) => format!("{key}, by the summary"),
+        RecordedFigure::FileSize => "Size in bytes".to_owned(),
+        RecordedFigure::Rows => "Rows".to_owned(),
     }
 }

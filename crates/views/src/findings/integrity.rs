@@ -2,14 +2,14 @@
 
 use icesonde_core::Result;
 use icesonde_core::units::{count, counted};
-use icesonde_maintenance::checks::exam::Exam;
-use icesonde_maintenance::checks::flaws::Kind;
+use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::checks::flaws::FlawKind;
 use icesonde_maintenance::collect;
-use icesonde_maintenance::rewrite_request::{Order, Rewrite};
+use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Finding, Harm};
+use icesonde_protocol::diagnosis::{Finding, Severity};
 
-use super::finding::{EVIDENCE_ROWS, Verdict, finding, found};
+use super::finding::{EVIDENCE_ROWS, CheckOutcome, finding, found};
 use super::flaw_row::FlawRow;
 use crate::diagnosis::report::small_table;
 use crate::statements::rewrite::rewrite_statements;
@@ -17,8 +17,8 @@ use crate::statements::writer::advice;
 
 /// `title` is given how many there are. `None` if there are none.
 fn of_flaws(
-    exam: &Exam,
-    kinds: &[Kind],
+    exam: &CheckContext,
+    kinds: &[FlawKind],
     title: fn(u64) -> String,
     cause: &str,
     threshold: &str,
@@ -39,25 +39,25 @@ fn of_flaws(
             ["Where", "What", "Recorded", "Found"],
             all.flat_map(|own| &own.listed).take(EVIDENCE_ROWS).map(row),
         ),
-        ..finding(Harm::Broken, title(flaws), cause, inputs, threshold)
+        ..finding(Severity::Broken, title(flaws), cause, inputs, threshold)
     })
 }
 
 /// Clear only if no file is left to look at.
-fn unless_left(left: u64, clear: &str) -> Result<Verdict> {
+fn unless_left(left: u64, clear: &str) -> Result<CheckOutcome> {
     Ok(if left == 0 {
-        Verdict::Clear(clear.to_owned())
+        CheckOutcome::Clear(clear.to_owned())
     } else {
-        Verdict::Unchecked(format!("the footers of {} have not been read", counted(left, "file")))
+        CheckOutcome::Unchecked(format!("the footers of {} have not been read", counted(left, "file")))
     })
 }
 
 const RESTORE: &str = "No statement brings a file back. Restore it from a backup or an earlier object version, or roll back to a snapshot that does not need it.";
 
-pub(super) fn unreadable(exam: &Exam) -> Result<Verdict> {
+pub(super) fn unreadable(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::Unreadable],
+        &[FlawKind::Unreadable],
         |files| format!("{} cannot be read", counted(files, "metadata file")),
         "The snapshot's manifest list or manifests are missing or damaged, so queries that need them fail, and the files that they list are unknown.",
         "Any manifest or list that is missing, cut short or corrupt.",
@@ -66,16 +66,16 @@ pub(super) fn unreadable(exam: &Exam) -> Result<Verdict> {
     match own {
         Some(own) => found(Finding { statements: advice(exam.case, RESTORE), ..own }),
         None if exam.case.need_whole().is_err() => {
-            Ok(Verdict::Unchecked("not every manifest has been read".to_owned()))
+            Ok(CheckOutcome::Unchecked("not every manifest has been read".to_owned()))
         }
-        None => Ok(Verdict::Clear(counted(exam.case.list.len() as u64, "manifest"))),
+        None => Ok(CheckOutcome::Clear(counted(exam.case.list.len() as u64, "manifest"))),
     }
 }
 
-pub fn missing(exam: &Exam) -> Result<Verdict> {
+pub fn missing(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::Missing],
+        &[FlawKind::Missing],
         |files| format!("{} missing or damaged", counted(files, "live file")),
         "The snapshot lists files that are gone or do not open. A lifecycle rule, an orphan clean-up with too short an age, or an unfinished copy does this.",
         "Any live file that is not in the store, or whose footer is damaged.",
@@ -87,10 +87,10 @@ pub fn missing(exam: &Exam) -> Result<Verdict> {
     )
 }
 
-pub(super) fn duplicates(exam: &Exam) -> Result<Verdict> {
+pub(super) fn duplicates(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::Duplicate],
+        &[FlawKind::Duplicate],
         |entries| format!("{} listed more than once", counted(entries, "file")),
         "A commit that was retried after it had succeeded, or a file that was added twice. Engines read a data file's rows each time that it is listed.",
         "Any path that is live twice in the snapshot.",
@@ -98,24 +98,24 @@ pub(super) fn duplicates(exam: &Exam) -> Result<Verdict> {
     );
     let note = "No statement drops only the second entry, and compaction would make the doubled rows permanent. Roll back to before the second commit, or overwrite the partition.";
     own.map_or_else(
-        || Ok(Verdict::Clear("none".to_owned())),
+        || Ok(CheckOutcome::Clear("none".to_owned())),
         |own| found(Finding { statements: advice(exam.case, note), ..own }),
     )
 }
 
-pub(super) fn counts(exam: &Exam) -> Result<Verdict> {
+pub(super) fn counts(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::Size, Kind::Rows],
+        &[FlawKind::Size, FlawKind::Rows],
         |figures| format!("{} in the manifests", counted(figures, "wrong count")),
         "Files were replaced after they were committed, or their writer miscounted. Engines find a footer by the recorded size, and answer count(*) from the recorded rows.",
         "Any file whose real size or row count is not the recorded one.",
         "Reads stop failing, and count(*) agrees with the rows.",
     );
     let Some(own) = own else { return unless_left(exam.flaws().unopened, "every size and row count agrees") };
-    let statements = match exam.flaws().get(Kind::Size).count {
+    let statements = match exam.flaws().get(FlawKind::Size).count {
         0 => rewrite_statements(
-            &Rewrite::all(exam.case, Order::BinPack, exam.flaws().get(Kind::Rows).partitions.clone()),
+            &RewriteRequest::all(exam.case, RewriteOrder::BinPack, exam.flaws().get(FlawKind::Rows).partitions.clone()),
             exam.case,
         ),
         _ => advice(
@@ -126,22 +126,22 @@ pub(super) fn counts(exam: &Exam) -> Result<Verdict> {
     found(Finding { statements, ..own })
 }
 
-pub(super) fn bounds(exam: &Exam) -> Result<Verdict> {
+pub(super) fn bounds(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::Bounds],
+        &[FlawKind::Bounds],
         |bounds| format!("{} in the manifests", counted(bounds, "bad bound")),
         "Engines skip a file by its bounds without opening it, so a wrong bound can drop matching rows from a result with no error.",
         "Any bound that is inverted, is no value of its type, or leaves out a value that the footer shows.",
         "Filters return every matching row, once the files are rewritten.",
     );
-    let (case, partitions) = (exam.case, &exam.flaws().get(Kind::Bounds).partitions);
+    let (case, partitions) = (exam.case, &exam.flaws().get(FlawKind::Bounds).partitions);
     match (own, collect::bounds::of(case)) {
         (Some(own), _) => found(Finding {
-            statements: rewrite_statements(&Rewrite::all(case, Order::BinPack, partitions.clone()), case),
+            statements: rewrite_statements(&RewriteRequest::all(case, RewriteOrder::BinPack, partitions.clone()), case),
             ..own
         }),
-        (None, None) => Ok(Verdict::Unchecked("column bounds have not been read".to_owned())),
+        (None, None) => Ok(CheckOutcome::Unchecked("column bounds have not been read".to_owned())),
         (None, Some(columns)) => {
             let all = counted(icesonde_maintenance::sort_order::comparable(case.table).len() as u64, "column");
             unless_left(exam.flaws().unopened, &format!("they hold, for {} of {all}", count(columns.len() as u64)))
@@ -149,10 +149,10 @@ pub(super) fn bounds(exam: &Exam) -> Result<Verdict> {
     }
 }
 
-pub(super) fn history(exam: &Exam) -> Result<Verdict> {
+pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::History],
+        &[FlawKind::History],
         |files| format!("{} of other snapshots missing or damaged", counted(files, "file")),
         "This snapshot does not need them, but time travel, a rollback or an expiry that reaches them fails. Files were deleted behind the table's back.",
         "Any file of another snapshot that is not in the store, or any of their manifests that cannot be read.",
@@ -165,19 +165,19 @@ pub(super) fn history(exam: &Exam) -> Result<Verdict> {
             ..own
         }),
         (None, Some(_)) => Ok(match surveys.inventory {
-            Some(Ok(_)) => Verdict::Clear("every manifest reads, and every file is listed".to_owned()),
+            Some(Ok(_)) => CheckOutcome::Clear("every manifest reads, and every file is listed".to_owned()),
             _ => {
-                Verdict::Unchecked("every manifest reads, but their files are looked for only in a listing".to_owned())
+                CheckOutcome::Unchecked("every manifest reads, but their files are looked for only in a listing".to_owned())
             }
         }),
-        _ => Ok(Verdict::Unchecked("not all history has been read".to_owned())),
+        _ => Ok(CheckOutcome::Unchecked("not all history has been read".to_owned())),
     }
 }
 
-pub(super) fn summary(exam: &Exam) -> Result<Verdict> {
+pub(super) fn summary(exam: &CheckContext) -> Result<CheckOutcome> {
     let own = of_flaws(
         exam,
-        &[Kind::Summary],
+        &[FlawKind::Summary],
         |figures| format!("{} in the summary or the list", counted(figures, "wrong total")),
         "A writer miscounted, or the manifest list was cut short. Optimisers and monitors read these totals in place of the manifests.",
         "Any total of the summary, or count or length in the list, that the manifests do not bear out.",
@@ -185,7 +185,7 @@ pub(super) fn summary(exam: &Exam) -> Result<Verdict> {
     );
     let note = "No statement recounts a summary: each commit adds to its parent's totals. Check that no manifest is missing from the list.";
     own.map_or_else(
-        || Ok(Verdict::Clear("they agree".to_owned())),
+        || Ok(CheckOutcome::Clear("they agree".to_owned())),
         |own| found(Finding { statements: advice(exam.case, note), ..own }),
     )
 }

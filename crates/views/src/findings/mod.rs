@@ -11,18 +11,18 @@ use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_maintenance::amoro;
-use icesonde_maintenance::checks::exam::Exam;
-use icesonde_protocol::diagnosis::{Checkup, Finding, Harm, Topic};
+use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_protocol::diagnosis::{HealthReport, Finding, Severity, Topic};
 
-use self::finding::Verdict;
-use crate::diagnosis::case::Case;
+use self::finding::CheckOutcome;
+use crate::diagnosis::case::Analysis;
 
 pub(crate) struct Check {
     pub id: &'static str,
     pub title: &'static str,
     pub topic: Topic,
     needs_manifests: bool,
-    judge: fn(&Exam) -> Result<Verdict>,
+    judge: fn(&CheckContext) -> Result<CheckOutcome>,
 }
 
 const fn check(
@@ -30,7 +30,7 @@ const fn check(
     title: &'static str,
     topic: Topic,
     needs_manifests: bool,
-    judge: fn(&Exam) -> Result<Verdict>,
+    judge: fn(&CheckContext) -> Result<CheckOutcome>,
 ) -> Check {
     Check { id, title, topic, needs_manifests, judge }
 }
@@ -56,32 +56,32 @@ pub(crate) const CHECKS: [Check; 17] = [
     check("orphans", "Orphan files", Topic::Storage, false, upkeep::orphans),
 ];
 
-pub(crate) fn examine(case: &Case) -> Checkup {
-    let exam = Exam::new(case);
-    let scores = case.need_whole().and_then(|()| amoro::Settings::of(case)?.evaluate(case));
+pub(crate) fn examine(case: &Analysis) -> HealthReport {
+    let exam = CheckContext::new(case);
+    let scores = case.need_whole().and_then(|()| amoro::AmoroSettings::of(case)?.evaluate(case));
     let amoro_score = scores.ok().map(|all| amoro::table_scores(&all).iter().sum());
-    let mut checkup = Checkup { findings: Vec::new(), passed: Vec::new(), unchecked: Vec::new(), amoro_score };
+    let mut checkup = HealthReport { findings: Vec::new(), passed: Vec::new(), unchecked: Vec::new(), amoro_score };
     for (check, turn) in CHECKS.iter().zip(0..) {
         match judge(&exam, check) {
-            Verdict::Clear(_) => checkup.passed.push(check.title.to_owned()),
-            Verdict::Unchecked(why) => checkup.unchecked.push((check.title.to_owned(), why)),
-            Verdict::Found(finding) => checkup.findings.push(Finding { turn, ..*finding }),
+            CheckOutcome::Clear(_) => checkup.passed.push(check.title.to_owned()),
+            CheckOutcome::Unchecked(why) => checkup.unchecked.push((check.title.to_owned(), why)),
+            CheckOutcome::Found(finding) => checkup.findings.push(Finding { turn, ..*finding }),
         }
     }
-    checkup.findings.sort_by_key(|finding| (finding.harm != Harm::Broken).then_some(Reverse(finding.effect)));
+    checkup.findings.sort_by_key(|finding| (finding.harm != Severity::Broken).then_some(Reverse(finding.effect)));
     checkup
 }
 
 /// A problem's own words may hold a path, which a finding's may not.
-pub(crate) fn judge(exam: &Exam, check: &Check) -> Verdict {
+pub(crate) fn judge(exam: &CheckContext, check: &Check) -> CheckOutcome {
     if check.needs_manifests && exam.case.need_whole().is_err() {
-        return Verdict::Unchecked("not every manifest has been read".to_owned());
+        return CheckOutcome::Unchecked("not every manifest has been read".to_owned());
     }
     match (check.judge)(exam) {
-        Ok(Verdict::Found(finding)) => {
-            Verdict::Found(Box::new(Finding { id: check.id.to_owned(), topic: check.topic, ..*finding }))
+        Ok(CheckOutcome::Found(finding)) => {
+            CheckOutcome::Found(Box::new(Finding { id: check.id.to_owned(), topic: check.topic, ..*finding }))
         }
         Ok(other) => other,
-        Err(problem) => Verdict::Unchecked(problem.detail),
+        Err(problem) => CheckOutcome::Unchecked(problem.detail),
     }
 }

@@ -3,8 +3,8 @@
 use icesonde_core::Result;
 use icesonde_core::amount::share;
 use icesonde_core::units::{bytes, count, counted, percent};
-use icesonde_maintenance::account::{Account, USUAL_GUARD_MS, Use};
-use icesonde_maintenance::checks::exam::Exam;
+use icesonde_maintenance::account::{StorageBreakdown, USUAL_GUARD_MS, ObjectUse};
+use icesonde_maintenance::checks::exam::CheckContext;
 use icesonde_maintenance::checks::upkeep::{
     ALWAYS_ENOUGH, LEAST_MANIFESTS_SAVED, LEAST_METADATA_BYTES, LEAST_STALE, ManifestCount, StaleSnapshots,
     has_too_many_orphans, usual_expiry,
@@ -12,31 +12,31 @@ use icesonde_maintenance::checks::upkeep::{
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::expire_snapshots::Expiry;
 use icesonde_maintenance::{expire_snapshots, safeguards};
-use icesonde_protocol::cell::{Cell, Link};
-use icesonde_protocol::diagnosis::{Finding, Harm, SmallTable};
+use icesonde_protocol::cell::{Cell, CellLink};
+use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable};
 
-use super::finding::{EVIDENCE_ROWS, Verdict, finding, found, worst};
+use super::finding::{EVIDENCE_ROWS, CheckOutcome, finding, found, worst};
 use crate::cells::TableCells;
 use crate::diagnosis::report::small_table;
 use crate::notes::doubt_text;
 use crate::options::{long_age, short_age};
 use crate::statements::upkeep;
 
-pub(super) fn manifests(exam: &Exam) -> Result<Verdict> {
+pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     if case.live.coverage.manifests.is_none() {
-        return Ok(Verdict::Unchecked("the manifest list has not been read".to_owned()));
+        return Ok(CheckOutcome::Unchecked("the manifest list has not been read".to_owned()));
     }
     let measured = ManifestCount::measure(case)?;
     let ManifestCount { all, after, target, .. } = measured;
     if !measured.is_fault() {
-        return Ok(Verdict::Clear(format!("{}, which would fit in {}", counted(all.files, "manifest"), count(after))));
+        return Ok(CheckOutcome::Clear(format!("{}, which would fit in {}", counted(all.files, "manifest"), count(after))));
     }
 
     let smallest = worst(case.list.iter().collect(), |file| u64::MAX - file.manifest_length.unwrap_or(0)).into_iter();
     let rows = smallest.map(|file| {
         [
-            Cell::Link(file.manifest_path.clone(), Link::Manifest(file.manifest_path.clone())),
+            Cell::Link(file.manifest_path.clone(), CellLink::Manifest(file.manifest_path.clone())),
             Cell::or_missing(file.manifest_length, Cell::Bytes),
         ]
     });
@@ -51,7 +51,7 @@ pub(super) fn manifests(exam: &Exam) -> Result<Verdict> {
         is_routine: true,
         statements: upkeep::rewrite_manifests(case, &measured.specs),
         ..finding(
-            Harm::Slow,
+            Severity::Slow,
             format!("{} where {} would do", counted(all.files, "manifest"), count(after)),
             "Each commit adds a manifest, and fast appends never merge them. A query reads them before it reads any data.",
             vec![
@@ -64,7 +64,7 @@ pub(super) fn manifests(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
+pub(super) fn snapshots(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     let measured = StaleSnapshots::measure(case)?;
     let is_fault = measured.is_fault();
@@ -74,13 +74,13 @@ pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
     match is_fault {
         Some(true) => {}
         None => {
-            return Ok(Verdict::Unchecked(format!(
+            return Ok(CheckOutcome::Unchecked(format!(
                 "{stale} could expire, but what that frees takes reading all history"
             )));
         }
-        Some(false) => return Ok(Verdict::Clear(format!("{stale} could expire at {age}"))),
+        Some(false) => return Ok(CheckOutcome::Clear(format!("{stale} could expire at {age}"))),
     }
-    let all = freed.as_ref().map(expire_snapshots::Freed::all);
+    let all = freed.as_ref().map(expire_snapshots::FreedStorage::all);
     let inputs = vec![
         ("Snapshots", Cell::Count(usual.fates.len() as u64)),
         ("Past the age", Cell::Count(usual.expired())),
@@ -106,7 +106,7 @@ pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
         statements: upkeep::expire(case, &usual),
         options: vec![("age".to_owned(), short_age(usual.age_ms))],
         ..finding(
-            Harm::Waste,
+            Severity::Waste,
             format!("{stale} older than {age}"),
             "Nothing expires snapshots unless a job does. Until then, every file that one of them needs stays in storage.",
             inputs,
@@ -118,10 +118,10 @@ pub(super) fn snapshots(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn metadata(exam: &Exam) -> Result<Verdict> {
+pub(super) fn metadata(exam: &CheckContext) -> Result<CheckOutcome> {
     let (case, metadata, size) = (exam.case, &exam.case.table.metadata, exam.case.table.file.len() as u64);
     if size < LEAST_METADATA_BYTES {
-        return Ok(Verdict::Clear(bytes(size)));
+        return Ok(CheckOutcome::Clear(bytes(size)));
     }
     let usual = usual_expiry(case).ok().filter(|usual| usual.expired() > 0);
     let inputs = vec![
@@ -131,7 +131,7 @@ pub(super) fn metadata(exam: &Exam) -> Result<Verdict> {
         ("Earlier versions logged", Cell::Count(metadata.metadata_log.len() as u64)),
     ];
     let own = finding(
-        Harm::Slow,
+        Severity::Slow,
         format!("The metadata file is {}", bytes(size)),
         "Every query reads it whole, and every commit writes a new copy. It grows with each snapshot and each schema.",
         inputs,
@@ -155,29 +155,29 @@ pub(super) fn metadata(exam: &Exam) -> Result<Verdict> {
     })
 }
 
-pub(super) fn orphans(exam: &Exam) -> Result<Verdict> {
+pub(super) fn orphans(exam: &CheckContext) -> Result<CheckOutcome> {
     let case = exam.case;
     expire_snapshots::check_gc(case.table)?;
     if let Some(reason) = safeguards::against_nessie(case) {
         return Err(reason);
     }
     let inventory = match &case.surveys.inventory {
-        None => return Ok(Verdict::Unchecked("the location has not been listed".to_owned())),
-        Some(Err(_)) => return Ok(Verdict::Unchecked("the location cannot be listed".to_owned())),
+        None => return Ok(CheckOutcome::Unchecked("the location has not been listed".to_owned())),
+        Some(Err(_)) => return Ok(CheckOutcome::Unchecked("the location cannot be listed".to_owned())),
         Some(Ok(one)) if !one.reachable.unread.is_empty() => {
-            return Ok(Verdict::Unchecked("a manifest or a list could not be read".to_owned()));
+            return Ok(CheckOutcome::Unchecked("a manifest or a list could not be read".to_owned()));
         }
         Some(Ok(one)) if one.foreign_metadata.is_some() => {
-            return Ok(Verdict::Unchecked("another table shares the location".to_owned()));
+            return Ok(CheckOutcome::Unchecked("another table shares the location".to_owned()));
         }
         Some(Ok(inventory)) => inventory,
     };
-    let account = Account::new(case, inventory.clone(), USUAL_GUARD_MS);
-    let (orphans, all, doubts) = (account.amount(Use::Orphan), account.all(), account.doubts(case));
+    let account = StorageBreakdown::new(case, inventory.clone(), USUAL_GUARD_MS);
+    let (orphans, all, doubts) = (account.amount(ObjectUse::Orphan), account.all(), account.doubts(case));
     if !has_too_many_orphans(&account) {
-        return Ok(Verdict::Clear(orphans.text("candidate")));
+        return Ok(CheckOutcome::Clear(orphans.text("candidate")));
     }
-    let rows = worst(account.listed(Use::Orphan).collect(), |one| one.size.unwrap_or(0)).into_iter();
+    let rows = worst(account.listed(ObjectUse::Orphan).collect(), |one| one.size.unwrap_or(0)).into_iter();
     let rows = rows.map(|one| {
         [
             Cell::Code(one.name.clone()),
@@ -192,7 +192,7 @@ pub(super) fn orphans(exam: &Exam) -> Result<Verdict> {
         is_routine: doubts.is_empty() && safeguards::against_deleting(case, &account).is_none(),
         statements: upkeep::remove_orphans(case, &account, USUAL_GUARD_MS),
         ..finding(
-            Harm::Waste,
+            Severity::Waste,
             format!("{} that no snapshot names", counted(orphans.files, "file")),
             [&["Failed writes and old metadata files leave such files. They are candidates only: another table or tool may use them."], &Vec::from_iter(doubts.iter().copied().map(doubt_text))[..]].concat().join(" "),
             vec![("Under the location", Cell::Bytes(all.bytes)), ("Candidates", Cell::Bytes(orphans.bytes)), ("Modified before (UTC)", Cell::Time(account.cutoff_ms))],

@@ -12,7 +12,7 @@ use icesonde_protocol::grid::FooterPart;
 use icesonde_protocol::report::{ByteMap, FileReport, FooterKind, MappedColumn};
 use icesonde_reader::parquet_footer::ParquetFooter;
 use icesonde_reader::puffin_footer::PuffinFooter;
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_table::live::LiveFiles;
 use icesonde_table::table::Table;
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
@@ -20,13 +20,13 @@ use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 use crate::cells::TableCells;
 use crate::facts::facts;
 use crate::files;
-use crate::sheet::{Rows, Sheet, key_value_rows};
+use crate::sheet::{SheetRows, Sheet, key_value_rows};
 
 const MAPPED_COLUMNS: usize = 8;
 const MAPPED_ROW_GROUPS: usize = 12;
 
 #[derive(Clone)]
-pub(crate) enum Footer {
+pub(crate) enum FileFooter {
     Parquet(Arc<ParquetFooter>),
     Puffin(Arc<PuffinFooter>),
     /// Only its size was read.
@@ -37,7 +37,7 @@ pub(crate) enum Footer {
 }
 
 /// What is known of a file before it is read.
-pub(crate) struct Recorded {
+pub(crate) struct RecordedFile {
     pub location: String,
     format: (FileFormat, &'static str),
     size: Option<u64>,
@@ -46,7 +46,7 @@ pub(crate) struct Recorded {
     is_live_data: bool,
 }
 
-impl Recorded {
+impl RecordedFile {
     pub fn find(table: Option<&Table>, snapshot: Option<SnapshotId>, path: &str) -> Result<Self> {
         let format = match path.rsplit('.').next() {
             Some("puffin" | "stats") => (FileFormat::Puffin, "Puffin"),
@@ -78,7 +78,7 @@ impl Recorded {
         let (manifest, entry) = live.entry(place);
         recorded.format = (manifest.file_format[entry], files::format_name(manifest, entry));
         recorded.size = Some(manifest.file_size_in_bytes[entry]);
-        recorded.is_live_data = manifest.content[entry] == Content::Data;
+        recorded.is_live_data = manifest.content[entry] == FileContent::Data;
         recorded.rows = manifest.record_count(entry);
         // A Puffin file holds many entries' vectors, so no one entry describes it.
         if recorded.format.0 != FileFormat::Puffin {
@@ -88,26 +88,26 @@ impl Recorded {
         Ok(recorded)
     }
 
-    pub async fn read(&self, storage: &dyn Storage) -> Result<Footer> {
+    pub async fn read(&self, storage: &dyn Storage) -> Result<FileFooter> {
         let location = &self.location;
         Ok(match self.format {
             (FileFormat::Parquet, _) => {
-                Footer::Parquet(Arc::new(ParquetFooter::read(storage, location, self.size).await?))
+                FileFooter::Parquet(Arc::new(ParquetFooter::read(storage, location, self.size).await?))
             }
             (FileFormat::Puffin, _) => {
-                Footer::Puffin(Arc::new(PuffinFooter::read(storage, location, self.size).await?))
+                FileFooter::Puffin(Arc::new(PuffinFooter::read(storage, location, self.size).await?))
             }
-            (_, format) => Footer::Other { format, file_size: storage.size(location).await? },
+            (_, format) => FileFooter::Other { format, file_size: storage.size(location).await? },
         })
     }
 
-    pub fn report(self, footer: Result<Footer>) -> FileReport {
+    pub fn report(self, footer: Result<FileFooter>) -> FileReport {
         let (file_size, rows) = match &footer {
-            Ok(Footer::Parquet(parquet)) => {
+            Ok(FileFooter::Parquet(parquet)) => {
                 (Some(parquet.file_size), u64::try_from(parquet.metadata.file_metadata().num_rows()).ok())
             }
-            Ok(Footer::Puffin(puffin)) => (Some(puffin.file_size), None),
-            Ok(Footer::Other { file_size, .. }) => (Some(*file_size), None),
+            Ok(FileFooter::Puffin(puffin)) => (Some(puffin.file_size), None),
+            Ok(FileFooter::Other { file_size, .. }) => (Some(*file_size), None),
             Err(_) => (None, None),
         };
         let disagreements = [("bytes", self.size, file_size), ("rows", self.rows, rows)].into_iter().filter_map(|(unit, recorded, real)| {
@@ -120,15 +120,15 @@ impl Recorded {
             ("Size", Cell::or_missing(file_size, Cell::Bytes)),
             ("Rows", Cell::or_missing(rows, Cell::Count)),
         ]);
-        if let Ok(Footer::Parquet(parquet)) = &footer {
+        if let Ok(FileFooter::Parquet(parquet)) = &footer {
             all.extend(parquet_facts(parquet));
         }
         let warnings = disagreements.collect();
         all.extend(self.facts);
         let footer = footer.map(|footer| match footer {
-            Footer::Parquet(parquet) => FooterKind::Parquet(byte_map(&parquet)),
-            Footer::Puffin(_) => FooterKind::Puffin,
-            Footer::Other { format, .. } => FooterKind::Other(format.to_owned()),
+            FileFooter::Parquet(parquet) => FooterKind::Parquet(byte_map(&parquet)),
+            FileFooter::Puffin(_) => FooterKind::Puffin,
+            FileFooter::Other { format, .. } => FooterKind::Other(format.to_owned()),
         });
         FileReport { facts: all, warnings, footer, is_live_data: self.is_live_data }
     }
@@ -182,28 +182,28 @@ fn byte_map(footer: &ParquetFooter) -> ByteMap {
 pub(crate) async fn rows(
     storage: &dyn Storage,
     table: Option<Arc<Table>>,
-    footer: Footer,
+    footer: FileFooter,
     part: FooterPart,
-) -> Result<Box<dyn Rows>> {
+) -> Result<Box<dyn SheetRows>> {
     Ok(match (footer, part) {
-        (Footer::Parquet(footer), FooterPart::Columns) => parquet_grids::columns(footer),
-        (Footer::Parquet(footer), FooterPart::RowGroups) => parquet_grids::row_groups(footer),
-        (Footer::Parquet(footer), FooterPart::Chunks { row_group, column }) => {
+        (FileFooter::Parquet(footer), FooterPart::Columns) => parquet_grids::columns(footer),
+        (FileFooter::Parquet(footer), FooterPart::RowGroups) => parquet_grids::row_groups(footer),
+        (FileFooter::Parquet(footer), FooterPart::Chunks { row_group, column }) => {
             parquet_grids::chunks(footer, row_group, column)
         }
-        (Footer::Parquet(footer), FooterPart::Pages { row_group, column }) => parquet_grids::pages(
+        (FileFooter::Parquet(footer), FooterPart::Pages { row_group, column }) => parquet_grids::pages(
             footer.read_page_index(storage, row_group as usize).await?,
             row_group as usize,
             column as usize,
         ),
-        (Footer::Parquet(footer), FooterPart::KeyValues) => {
+        (FileFooter::Parquet(footer), FooterPart::KeyValues) => {
             let pairs = footer.metadata.file_metadata().key_value_metadata().into_iter().flatten();
             key_value_rows(pairs.map(|pair| (pair.key.clone(), pair.value.clone())).collect())
         }
-        (Footer::Puffin(footer), FooterPart::KeyValues) => key_value_rows(
+        (FileFooter::Puffin(footer), FooterPart::KeyValues) => key_value_rows(
             footer.metadata.properties.iter().map(|(key, value)| (key.clone(), Some(value.clone()))).collect(),
         ),
-        (Footer::Puffin(footer), FooterPart::Blobs) => blob_rows(table, &footer),
+        (FileFooter::Puffin(footer), FooterPart::Blobs) => blob_rows(table, &footer),
         _ => {
             return Err(
                 Problem::new(Cause::BadInput, "this file's footer has no such part").remedy("Pick another tab.")
@@ -212,7 +212,7 @@ pub(crate) async fn rows(
     })
 }
 
-fn blob_rows(table: Option<Arc<Table>>, footer: &PuffinFooter) -> Box<dyn Rows> {
+fn blob_rows(table: Option<Arc<Table>>, footer: &PuffinFooter) -> Box<dyn SheetRows> {
     Sheet::new(table, footer.metadata.blobs.clone())
         .text("Type", |_, blob| Cell::text(&blob.blob_type))
         .text("Columns", |table, blob| Cell::or_missing(table.as_ref(), |t| Cell::Text(t.columns.names(&blob.fields))))

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use icesonde_protocol::cell::{Cell, Link};
+use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_reader::parquet_footer::ParquetFooter;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, RowGroupMetaData};
 use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::parquet_values::{End, chunk_bound, codecs, encodings, page_bound, sum, type_name};
-use crate::sheet::{Rows, Sheet};
+use super::parquet_values::{BoundSide, chunk_bound, codecs, encodings, page_bound, sum, type_name};
+use crate::sheet::{SheetRows, Sheet};
 
 fn count(value: impl TryInto<u64>) -> Cell {
     Cell::or_missing(value.try_into().ok(), Cell::Count)
@@ -43,14 +43,14 @@ fn null_count(chunk: &ColumnChunkMetaData) -> Option<u64> {
 }
 
 fn column_link(footer: &ParquetFooter, column: usize) -> Cell {
-    Cell::Link(descriptor(footer, column).path().string(), Link::Column(column as u32))
+    Cell::Link(descriptor(footer, column).path().string(), CellLink::Column(column as u32))
 }
 
 fn group_link(group: usize) -> Cell {
-    Cell::Link(group.to_string(), Link::RowGroup(group as u32))
+    Cell::Link(group.to_string(), CellLink::RowGroup(group as u32))
 }
 
-pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn Rows> {
+pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
     let all = (0..footer.metadata.file_metadata().schema_descr().num_columns()).collect();
     Sheet::new(footer, all)
         .text("Column", |footer, column| column_link(footer, *column))
@@ -73,7 +73,7 @@ pub(super) fn columns(footer: Arc<ParquetFooter>) -> Box<dyn Rows> {
         .boxed()
 }
 
-pub(super) fn row_groups(footer: Arc<ParquetFooter>) -> Box<dyn Rows> {
+pub(super) fn row_groups(footer: Arc<ParquetFooter>) -> Box<dyn SheetRows> {
     let all = (0..footer.metadata.num_row_groups()).collect();
     Sheet::new(footer, all)
         .number("Row group", |_, group| group_link(*group))
@@ -105,7 +105,7 @@ fn sorted_by(group: &RowGroupMetaData) -> Cell {
     if terms.is_empty() { Cell::Missing } else { Cell::Text(terms.join(", ")) }
 }
 
-pub(super) fn chunks(footer: Arc<ParquetFooter>, row_group: Option<u32>, column: Option<u32>) -> Box<dyn Rows> {
+pub(super) fn chunks(footer: Arc<ParquetFooter>, row_group: Option<u32>, column: Option<u32>) -> Box<dyn SheetRows> {
     fn at<'a>(footer: &'a ParquetFooter, (group, column): &(usize, usize)) -> &'a ColumnChunkMetaData {
         footer.metadata.row_group(*group).column(*column)
     }
@@ -116,16 +116,16 @@ pub(super) fn chunks(footer: Arc<ParquetFooter>, row_group: Option<u32>, column:
     Sheet::new(footer, rows)
         .number("Row group", |_, (group, _)| group_link(*group))
         .text("Column", |footer, (_, column)| column_link(footer, *column))
-        .text("Min", |footer, place| chunk_bound(at(footer, place), End::Min))
+        .text("Min", |footer, place| chunk_bound(at(footer, place), BoundSide::Min))
         .unsorted()
-        .text("Max", |footer, place| chunk_bound(at(footer, place), End::Max))
+        .text("Max", |footer, place| chunk_bound(at(footer, place), BoundSide::Max))
         .unsorted()
         .number("Values", |footer, place| count(at(footer, place).num_values()))
         .number("Nulls", |footer, place| Cell::or_missing(null_count(at(footer, place)), Cell::Count))
         .number("Compressed", |footer, place| bytes(at(footer, place).compressed_size()))
         .text("Page index", |footer, place| match at(footer, place).offset_index_offset() {
             Some(_) => {
-                Cell::Link("pages".to_owned(), Link::Pages { row_group: place.0 as u32, column: place.1 as u32 })
+                Cell::Link("pages".to_owned(), CellLink::Pages { row_group: place.0 as u32, column: place.1 as u32 })
             }
             None => Cell::text("none"),
         })
@@ -144,7 +144,7 @@ pub(super) fn chunks(footer: Arc<ParquetFooter>, row_group: Option<u32>, column:
 }
 
 /// `metadata` holds one row group, with its page index.
-pub(super) fn pages(metadata: ParquetMetaData, row_group: usize, column: usize) -> Box<dyn Rows> {
+pub(super) fn pages(metadata: ParquetMetaData, row_group: usize, column: usize) -> Box<dyn SheetRows> {
     let group = metadata.row_groups().first();
     let offsets = metadata.offset_index().and_then(|index| index.first()?.get(column));
     let locations = offsets.map_or(&[][..], |offsets| offsets.page_locations());
@@ -165,8 +165,8 @@ pub(super) fn pages(metadata: ParquetMetaData, row_group: usize, column: usize) 
             bytes(location.compressed_page_size),
             count(location.offset),
             Cell::or_missing(statistics.and_then(|index| index.null_counts()?.get(page).copied()), count),
-            bound(End::Min),
-            bound(End::Max),
+            bound(BoundSide::Min),
+            bound(BoundSide::Max),
         ]
     });
     let name = group.and_then(|group| group.columns().get(column)).map(|chunk| chunk.column_path().string());

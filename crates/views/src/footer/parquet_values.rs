@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use icesonde_protocol::cell::Cell;
-pub(super) use icesonde_reader::parquet_bounds::End;
+pub(super) use icesonde_reader::parquet_bounds::BoundSide;
 use icesonde_reader::parquet_bounds::{PlainBound, value_kind};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -65,17 +65,17 @@ fn bound_cell(column: &ColumnDescriptor, bound: Option<PlainBound>) -> Cell {
     Cell::or_missing(bound, |bound| Cell::Code(value_kind(column).text(&bound.file_value(column))))
 }
 
-pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, end: End) -> Cell {
+pub(super) fn chunk_bound(chunk: &ColumnChunkMetaData, end: BoundSide) -> Cell {
     if let Some(area) = chunk.geo_statistics().and_then(|statistics| statistics.bounding_box()) {
         return Cell::Code(match end {
-            End::Min => format!("({}, {})", area.get_xmin(), area.get_ymin()),
-            End::Max => format!("({}, {})", area.get_xmax(), area.get_ymax()),
+            BoundSide::Min => format!("({}, {})", area.get_xmin(), area.get_ymin()),
+            BoundSide::Max => format!("({}, {})", area.get_xmax(), area.get_ymax()),
         });
     }
     bound_cell(chunk.column_descr(), PlainBound::of_chunk(chunk, end))
 }
 
 /// `page` must be below the index's page count.
-pub(super) fn page_bound(column: &ColumnDescriptor, index: &ColumnIndexMetaData, page: usize, end: End) -> Cell {
+pub(super) fn page_bound(column: &ColumnDescriptor, index: &ColumnIndexMetaData, page: usize, end: BoundSide) -> Cell {
     bound_cell(column, PlainBound::of_page(index, page, end))
 }

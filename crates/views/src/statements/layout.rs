@@ -3,7 +3,7 @@
 use icesonde_core::quoting::Engine;
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::other_writers::danger_of_new_spec;
-use icesonde_maintenance::rewrite_request::Rewrite;
+use icesonde_maintenance::rewrite_request::RewriteRequest;
 use icesonde_maintenance::safeguards::specs_to_keep;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Statements;
@@ -11,7 +11,7 @@ use icesonde_spec::metrics_config::{DEFAULT_PROPERTY, MetricsConfig};
 use icesonde_spec::partition::{PartitionField, Term, Transform};
 
 use super::rewrite::rewrite_advice;
-use super::writer::{Writer, advice, for_each_engine, none, run};
+use super::writer::{StatementWriter, advice, for_each_engine, none, run};
 
 pub(crate) const MODES: [&str; 3] = ["write.delete.mode", "write.update.mode", "write.merge.mode"];
 
@@ -25,7 +25,7 @@ pub(crate) fn write_mode(case: &SnapshotContext, mode: &str) -> Option<Statement
     })
 }
 
-pub(crate) fn collect_metrics(case: &SnapshotContext, rewrite: &Rewrite) -> Option<Statements> {
+pub(crate) fn collect_metrics(case: &SnapshotContext, rewrite: &RewriteRequest) -> Option<Statements> {
     for_each_engine(case, |writer, engine| {
         let mut advice = rewrite_advice(rewrite, writer, &specs_to_keep(case));
         let is_off = !MetricsConfig::of(&case.table.metadata).default.has_bounds();
@@ -43,7 +43,7 @@ pub(crate) fn collect_metrics(case: &SnapshotContext, rewrite: &Rewrite) -> Opti
     })
 }
 
-fn expression(writer: &Writer, term: &Term) -> Option<String> {
+fn expression(writer: &StatementWriter, term: &Term) -> Option<String> {
     writer.dialect.term(&writer.case.table.metadata, term)
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn repartition(
     case: &SnapshotContext,
     field: &PartitionField,
     coarser: Option<&Transform>,
-    rewrite: &Rewrite,
+    rewrite: &RewriteRequest,
 ) -> Option<Statements> {
     if let Some(danger) = danger_of_new_spec(&case.table.metadata, !case.equality_deletes().is_empty()) {
         let steps = "Stop that job first. Then change the partitioning, and optimise with the rows of older specs moved, under Change.";

@@ -4,18 +4,18 @@ use std::collections::BTreeSet;
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::{count, counted};
-use icesonde_dialect::engine_dialect::Dialect;
+use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_maintenance::bin_pack::{DELETE_FILES, MIN_INPUT_FILES, TARGET};
 use icesonde_maintenance::context::SnapshotContext;
-use icesonde_maintenance::rewrite_request::{Order, Rewrite};
+use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::safeguards;
 use icesonde_maintenance::safeguards::{may_drop_dangling, specs_to_keep};
 use icesonde_protocol::change::Draft;
-use icesonde_protocol::diagnosis::{Advice, Statements};
+use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 use icesonde_spec::partition::SortField;
 
-use super::scope::{Scope, any_of};
-use super::writer::{Writer, for_each_engine, map, none, run, withheld};
+use super::scope::{PartitionScope, any_of};
+use super::writer::{StatementWriter, for_each_engine, map, none, run, withheld};
 
 const MAX_LABELS: usize = 500;
 const MOVES_ROWS: &str = "An engine would move rows from an older partition spec to the current one, out of reach of a running job that deletes by key. The page can rewrite them in place, or move them once that job has stopped.";
@@ -26,7 +26,7 @@ fn data_size(bytes: u64) -> String {
 }
 
 /// As Spark's `sort_order` and the page's form take them.
-fn sort_keys(case: &SnapshotContext, dialect: Dialect, fields: &[SortField]) -> String {
+fn sort_keys(case: &SnapshotContext, dialect: EngineDialect, fields: &[SortField]) -> String {
     let key = |field: &SortField| {
         let term = dialect.term(&case.table.metadata, &field.term)?;
         Some(format!("{term} {} {}", field.direction.to_uppercase(), field.null_order.to_uppercase().replace('-', " ")))
@@ -46,13 +46,13 @@ pub(crate) fn labels(case: &SnapshotContext, partitions: &BTreeSet<u32>) -> Stri
     }
 }
 
-pub(crate) fn rewrite_statements(rewrite: &Rewrite, case: &SnapshotContext) -> Option<Statements> {
+pub(crate) fn rewrite_statements(rewrite: &RewriteRequest, case: &SnapshotContext) -> Option<Statements> {
     rewrite_statements_keeping(rewrite, case, &specs_to_keep(case))
 }
 
 /// There are none that would move rows out of `kept_specs`.
 pub(crate) fn rewrite_statements_keeping(
-    rewrite: &Rewrite,
+    rewrite: &RewriteRequest,
     case: &SnapshotContext,
     kept_specs: &[i32],
 ) -> Option<Statements> {
@@ -64,7 +64,7 @@ pub(crate) fn rewrite_statements_keeping(
 }
 
 /// Why no engine is to make it, as sentences.
-pub(super) fn rewrite_refusal(rewrite: &Rewrite, case: &SnapshotContext, kept_specs: &[i32]) -> Option<String> {
+pub(super) fn rewrite_refusal(rewrite: &RewriteRequest, case: &SnapshotContext, kept_specs: &[i32]) -> Option<String> {
     let is_kept = |id: &u32| kept_specs.contains(&case.live.partitions.get(*id).spec_id);
     match safeguards::against_rewrite(case) {
         Some(reason) => Some(super::writer::sentences(&reason)),
@@ -72,19 +72,19 @@ pub(super) fn rewrite_refusal(rewrite: &Rewrite, case: &SnapshotContext, kept_sp
     }
 }
 
-fn draft(rewrite: &Rewrite, case: &SnapshotContext) -> Draft {
+fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
     let names = |ids: &[i32]| {
-        Vec::from_iter(ids.iter().filter_map(|id| Dialect(Engine::Trino).column(&case.table.metadata, *id))).join(", ")
+        Vec::from_iter(ids.iter().filter_map(|id| EngineDialect(Engine::Trino).column(&case.table.metadata, *id))).join(", ")
     };
     let (kind, by) = match &rewrite.order {
-        Order::BinPack => ("bin-pack", String::new()),
-        Order::Declared => ("sort", String::new()),
-        Order::Sort(fields) => {
-            ("sort", sort_keys(case, Dialect(Engine::Trino), fields).replace(" ASC NULLS FIRST", ""))
+        RewriteOrder::BinPack => ("bin-pack", String::new()),
+        RewriteOrder::Declared => ("sort", String::new()),
+        RewriteOrder::Sort(fields) => {
+            ("sort", sort_keys(case, EngineDialect(Engine::Trino), fields).replace(" ASC NULLS FIRST", ""))
         }
-        Order::Z(ids) => ("z-order", names(ids)),
+        RewriteOrder::Z(ids) => ("z-order", names(ids)),
     };
-    let options = rewrite.planner.unusual().into_iter().filter(|_| matches!(rewrite.order, Order::BinPack));
+    let options = rewrite.planner.unusual().into_iter().filter(|_| matches!(rewrite.order, RewriteOrder::BinPack));
     let options = Vec::from_iter(options.map(|(name, value)| format!("{name}={value}"))).join("\n");
     let target = Some(rewrite.planner.target).filter(|target| *target != case.target_size());
     let target = target.map(|size| size.to_string()).unwrap_or_default();
@@ -95,18 +95,18 @@ fn draft(rewrite: &Rewrite, case: &SnapshotContext) -> Draft {
     )
 }
 
-pub(super) fn rewrite_advice(rewrite: &Rewrite, writer: &Writer, kept_specs: &[i32]) -> Advice {
+pub(super) fn rewrite_advice(rewrite: &RewriteRequest, writer: &StatementWriter, kept_specs: &[i32]) -> EngineStatement {
     if let Some(reason) = rewrite_refusal(rewrite, writer.case, kept_specs) {
         return none(&reason);
     }
-    let scope = Scope::new(writer.case, &rewrite.partitions, writer.dialect.0);
+    let scope = PartitionScope::new(writer.case, &rewrite.partitions, writer.dialect.0);
     if scope.covered_specs.iter().any(|id| kept_specs.contains(id)) {
         return none(MOVES_ROWS);
     }
     if scope.asked > 0 && scope.covered == 0 {
         return none("The partitions at fault hold no data file that could be rewritten.");
     }
-    let (Writer { case, dialect, table }, conditions) = (writer, scope.conditions(writer.dialect));
+    let (StatementWriter { case, dialect, table }, conditions) = (writer, scope.conditions(writer.dialect));
     let wider = match scope.covered > scope.asked {
         true => format!(
             "It covers {}, though only {} of them need it: this engine takes no narrower condition.",
@@ -121,10 +121,10 @@ pub(super) fn rewrite_advice(rewrite: &Rewrite, writer: &Writer, kept_specs: &[i
     };
     match (dialect.0, &rewrite.order) {
         (Engine::Spark, _) => run([call(rewrite, writer, &conditions)], wider),
-        (Engine::Trino, Order::Declared | Order::Sort(_) | Order::Z(_)) => {
+        (Engine::Trino, RewriteOrder::Declared | RewriteOrder::Sort(_) | RewriteOrder::Z(_)) => {
             none("Trino sorts only within each file that it writes, which leaves the files' ranges overlapping.")
         }
-        (Engine::Athena, Order::Declared | Order::Sort(_) | Order::Z(_)) => {
+        (Engine::Athena, RewriteOrder::Declared | RewriteOrder::Sort(_) | RewriteOrder::Z(_)) => {
             none("Athena's OPTIMIZE only packs files, and does not sort them.")
         }
         (Engine::Trino | Engine::Athena, _) if case.table.metadata.format_version >= 3 => {
@@ -165,15 +165,15 @@ pub(super) fn rewrite_advice(rewrite: &Rewrite, writer: &Writer, kept_specs: &[i
     }
 }
 
-fn call(rewrite: &Rewrite, writer: &Writer, conditions: &[String]) -> String {
-    let Writer { case, dialect, .. } = writer;
+fn call(rewrite: &RewriteRequest, writer: &StatementWriter, conditions: &[String]) -> String {
+    let StatementWriter { case, dialect, .. } = writer;
     let names = |ids: &[i32]| Vec::from_iter(ids.iter().filter_map(|id| dialect.column(&case.table.metadata, *id)));
     let sort_order = match &rewrite.order {
-        Order::BinPack | Order::Declared => None,
-        Order::Sort(fields) => Some(sort_keys(case, *dialect, fields)),
-        Order::Z(ids) => Some(format!("zorder({})", names(ids).join(", "))),
+        RewriteOrder::BinPack | RewriteOrder::Declared => None,
+        RewriteOrder::Sort(fields) => Some(sort_keys(case, *dialect, fields)),
+        RewriteOrder::Z(ids) => Some(format!("zorder({})", names(ids).join(", "))),
     };
-    let strategy = if matches!(rewrite.order, Order::BinPack) { "'binpack'" } else { "'sort'" };
+    let strategy = if matches!(rewrite.order, RewriteOrder::BinPack) { "'binpack'" } else { "'sort'" };
     let drops_deletes = (rewrite.planner.delete_files == 1 && may_drop_dangling(case))
         .then(|| ("remove-dangling-deletes", "true".to_owned()));
     let options = [(TARGET, rewrite.planner.target.to_string())]

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::engine_dialect::Dialect;
+use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::periods::period;
 use icesonde_spec::datum::Datum;
@@ -16,7 +16,7 @@ const MAX_BOXES: usize = 12;
 const MAX_TERMS: usize = 200;
 
 /// For each axis, places among its values.
-type Block = Vec<BTreeSet<usize>>;
+type PartitionBox = Vec<BTreeSet<usize>>;
 
 /// A partition field that the chosen partitions all have.
 struct Axis<'a> {
@@ -26,10 +26,10 @@ struct Axis<'a> {
     is_time: bool,
 }
 
-pub(crate) struct Scope<'a> {
+pub(crate) struct PartitionScope<'a> {
     case: &'a SnapshotContext<'a>,
     axes: Vec<Axis<'a>>,
-    boxes: Vec<Block>,
+    boxes: Vec<PartitionBox>,
     /// How many partitions were asked for, and how many the conditions select.
     pub asked: u64,
     pub covered: u64,
@@ -53,7 +53,7 @@ impl<'a> Axis<'a> {
         let is_in_chosen = chosen.iter().all(|id| value_of(case, term, *id).is_some());
         (is_in_chosen && (is_in_every_spec || engine == Engine::Spark)).then_some(())?;
         let values: BTreeSet<_> = case.all_partitions().filter_map(|(id, _)| value_of(case, term, id)).collect();
-        let (kind, dialect) = (table.columns.kind(*source), Dialect(Engine::Trino));
+        let (kind, dialect) = (table.columns.kind(*source), EngineDialect(Engine::Trino));
         let is_period = |value: &&Datum| {
             period(table, term, value).is_some_and(|ends| ends.iter().all(|end| dialect.time(kind, *end).is_some()))
         };
@@ -71,7 +71,7 @@ impl<'a> Axis<'a> {
     }
 
     /// `None` if that is all of them.
-    fn condition(&self, case: &SnapshotContext, dialect: Dialect, places: &BTreeSet<usize>) -> Option<String> {
+    fn condition(&self, case: &SnapshotContext, dialect: EngineDialect, places: &BTreeSet<usize>) -> Option<String> {
         let source = *self.term.source_ids.first().filter(|_| places.len() < self.values.len())?;
         let (name, kind, runs) =
             (dialect.column(&case.table.metadata, source)?, case.table.columns.kind(source), self.runs(places));
@@ -97,7 +97,7 @@ pub(crate) fn any_of(conditions: &[String]) -> String {
     if conditions.len() == 1 { conditions.concat() } else { format!("({})", conditions.join(") OR (")) }
 }
 
-impl<'a> Scope<'a> {
+impl<'a> PartitionScope<'a> {
     pub fn new(case: &'a SnapshotContext, partitions: &BTreeSet<u32>, engine: Engine) -> Self {
         let spec = partitions.iter().filter_map(|id| case.spec_of(*id)).max_by_key(|spec| spec.spec_id);
         let axes: Vec<_> = spec
@@ -111,10 +111,10 @@ impl<'a> Scope<'a> {
         };
         let points: BTreeSet<Vec<usize>> =
             partitions.iter().filter_map(|id| point(*id).into_iter().collect()).collect();
-        let mut boxes: Vec<Block> =
+        let mut boxes: Vec<PartitionBox> =
             points.iter().map(|point| point.iter().map(|place| [*place].into()).collect()).collect();
         for axis in 0..axes.len() {
-            let mut joined = BTreeMap::<Block, BTreeSet<usize>>::new();
+            let mut joined = BTreeMap::<PartitionBox, BTreeSet<usize>>::new();
             for mut one in boxes {
                 let own = std::mem::take(&mut one[axis]);
                 joined.entry(one).or_default().extend(own);
@@ -125,13 +125,13 @@ impl<'a> Scope<'a> {
             }));
         }
         let all: Vec<_> = case.all_partitions().map(|(id, _)| (id, point(id))).collect();
-        let selected = |boxes: &[Block]| -> Vec<u32> {
-            let holds = |one: &Block, point: &[Option<usize>]| {
+        let selected = |boxes: &[PartitionBox]| -> Vec<u32> {
+            let holds = |one: &PartitionBox, point: &[Option<usize>]| {
                 one.iter().zip(point).all(|(own, place)| place.is_none_or(|place| own.contains(&place)))
             };
             all.iter().filter(|(_, point)| boxes.iter().any(|one| holds(one, point))).map(|(id, _)| *id).collect()
         };
-        let covered = |boxes: &[Block]| selected(boxes).len();
+        let covered = |boxes: &[PartitionBox]| selected(boxes).len();
         let hull = [Vec::from_iter((0..axes.len()).map(|axis| points.iter().map(|point| point[axis]).collect()))];
         if boxes.len() > MAX_BOXES || (boxes.len() > 1 && covered(&hull) == covered(&boxes)) {
             boxes = hull.into();
@@ -149,8 +149,8 @@ impl<'a> Scope<'a> {
     }
 
     /// One for each box. Empty for the whole table.
-    pub fn conditions(&self, dialect: Dialect) -> Vec<String> {
-        let of_box = |one: &Block| {
+    pub fn conditions(&self, dialect: EngineDialect) -> Vec<String> {
+        let of_box = |one: &PartitionBox| {
             let parts: Vec<_> = self
                 .axes
                 .iter()

@@ -3,13 +3,13 @@
 use icesonde_core::SnapshotId;
 use icesonde_core::quoting::Engine;
 use icesonde_core::selection::FileKind;
-use icesonde_maintenance::account::{Account, Use};
+use icesonde_maintenance::account::{StorageBreakdown, ObjectUse};
 use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, REWRITE_ALL, TARGET};
-use icesonde_maintenance::checks::deletes::Dangling;
+use icesonde_maintenance::checks::deletes::DanglingDeletes;
 use icesonde_maintenance::context::SnapshotContext;
-use icesonde_maintenance::drop_partitions::Aged;
-use icesonde_maintenance::expire_snapshots::{Checkpoints, Expiry, TRINO_LEAST_AGE_MS};
-use icesonde_maintenance::rewrite_request::{Order, Rewrite};
+use icesonde_maintenance::drop_partitions::OldPartitions;
+use icesonde_maintenance::expire_snapshots::{CheckpointPolicy, Expiry, TRINO_LEAST_AGE_MS};
+use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::safeguards::{frees_foreign_file, may_drop_dangling, specs_to_keep};
 use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_protocol::change::Draft;
@@ -66,13 +66,13 @@ pub(crate) fn expire(case: &SnapshotContext, expiry: &Expiry) -> Option<Statemen
         }
     })
     .map(|all| {
-        let checkpoints = if expiry.checkpoints == Checkpoints::Expire { "expire" } else { "" }.to_owned();
+        let checkpoints = if expiry.checkpoints == CheckpointPolicy::Expire { "expire" } else { "" }.to_owned();
         let values = [("age", short_age(age_ms)), ("count", count.to_string()), ("checkpoints", checkpoints)];
         all.or_commit(Draft::new("expire-snapshots", values))
     })
 }
 
-pub(crate) fn remove_orphans(case: &SnapshotContext, account: &Account, guard_ms: i64) -> Option<Statements> {
+pub(crate) fn remove_orphans(case: &SnapshotContext, account: &StorageBreakdown, guard_ms: i64) -> Option<Statements> {
     let refusal = safeguards::against_deleting(case, account);
     if let Some(reason) = refusal.or_else(|| safeguards::against_newer_metadata(case, account)) {
         return withheld(case, &reason);
@@ -88,7 +88,7 @@ pub(crate) fn remove_orphans(case: &SnapshotContext, account: &Account, guard_ms
                 "Add dry_run => true to see Spark's own list first.",
             )
         }
-        Engine::Trino if account.listed(Use::Hidden).next().is_some() => {
+        Engine::Trino if account.listed(ObjectUse::Hidden).next().is_some() => {
             none("Trino would also delete the files with hidden names, which are not counted here.")
         }
         Engine::Trino => {
@@ -121,8 +121,8 @@ pub(crate) fn rewrite_manifests(case: &SnapshotContext, spec_ids: &[i32]) -> Opt
     .map(|all| all.or_commit(Draft::new("rewrite-manifests", [])))
 }
 
-pub(crate) fn remove_dangling(case: &SnapshotContext, dangling: &Dangling) -> Option<Statements> {
-    let Dangling { has_positions, has_equalities, .. } = *dangling;
+pub(crate) fn remove_dangling(case: &SnapshotContext, dangling: &DanglingDeletes) -> Option<Statements> {
+    let DanglingDeletes { has_positions, has_equalities, .. } = *dangling;
     for_each_engine(case, |writer, engine| {
         let positions =
             map([(TARGET, target_size(case.table, FileKind::Deletes).0.to_string()), (REWRITE_ALL, "true".to_owned())]);
@@ -136,7 +136,7 @@ pub(crate) fn remove_dangling(case: &SnapshotContext, dangling: &Dangling) -> Op
             has_equalities.then(|| writer.call("rewrite_data_files", [equalities])),
         ];
         // Spark drops equality deletes only in a compaction, which needs the checks of any other.
-        let compaction = Rewrite::all(case, Order::BinPack, case.all_partitions().map(|(id, _)| id).collect());
+        let compaction = RewriteRequest::all(case, RewriteOrder::BinPack, case.all_partitions().map(|(id, _)| id).collect());
         match engine {
             Engine::Spark if has_equalities && !may_drop_dangling(case) => none(
                 "Spark would also drop the equality deletes of an unpartitioned spec, though they still apply, and so bring their rows back.",
@@ -155,7 +155,7 @@ pub(crate) fn remove_dangling(case: &SnapshotContext, dangling: &Dangling) -> Op
     .map(|all| all.or_commit(Draft::new("drop-dangling-deletes", [])))
 }
 
-pub(crate) fn delete_before(case: &SnapshotContext, aged: &Aged) -> Option<Statements> {
+pub(crate) fn delete_before(case: &SnapshotContext, aged: &OldPartitions) -> Option<Statements> {
     let column = aged.column;
     let has_null = case.all_partitions().any(|(id, _)| case.live.partitions.get(id).values.contains(&None));
     for_each_engine(case, |writer, _| {

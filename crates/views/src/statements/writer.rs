@@ -2,27 +2,27 @@
 
 use icesonde_core::Problem;
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::engine_dialect::Dialect;
+use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_maintenance::context::SnapshotContext;
-use icesonde_protocol::diagnosis::{Advice, Statements};
+use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 
-pub(crate) struct Writer<'a> {
+pub(crate) struct StatementWriter<'a> {
     pub case: &'a SnapshotContext<'a>,
-    pub dialect: Dialect,
+    pub dialect: EngineDialect,
     pub table: String,
 }
 
-pub(crate) fn for_each_engine(case: &SnapshotContext, write: impl Fn(&Writer, Engine) -> Advice) -> Option<Statements> {
+pub(crate) fn for_each_engine(case: &SnapshotContext, write: impl Fn(&StatementWriter, Engine) -> EngineStatement) -> Option<Statements> {
     case.is_current().then(|| statements(case, write))
 }
 
-pub(crate) fn statements(case: &SnapshotContext, write: impl Fn(&Writer, Engine) -> Advice) -> Statements {
-    in_each_dialect(|dialect| write(&Writer { case, dialect, table: dialect.table(&case.subject) }, dialect.0))
+pub(crate) fn statements(case: &SnapshotContext, write: impl Fn(&StatementWriter, Engine) -> EngineStatement) -> Statements {
+    in_each_dialect(|dialect| write(&StatementWriter { case, dialect, table: dialect.table(&case.subject) }, dialect.0))
 }
 
-pub fn in_each_dialect(write: impl Fn(Dialect) -> Advice) -> Statements {
+pub fn in_each_dialect(write: impl Fn(EngineDialect) -> EngineStatement) -> Statements {
     let advice = Engine::ALL.map(|engine| {
-        let advice = write(Dialect(engine));
+        let advice = write(EngineDialect(engine));
         // A string can hide the dollar sign, and a name cannot.
         if engine == Engine::Spark && advice.sql.iter().any(|sql| sql.contains("${")) {
             return none("A name holds ${, which Spark would replace with a variable's value.");
@@ -32,11 +32,11 @@ pub fn in_each_dialect(write: impl Fn(Dialect) -> Advice) -> Statements {
     Statements { advice, draft: None }
 }
 
-pub(crate) fn run(sql: impl IntoIterator<Item = String>, note: impl Into<String>) -> Advice {
-    Advice { sql: Vec::from_iter(sql), note: note.into().trim().to_owned() }
+pub(crate) fn run(sql: impl IntoIterator<Item = String>, note: impl Into<String>) -> EngineStatement {
+    EngineStatement { sql: Vec::from_iter(sql), note: note.into().trim().to_owned() }
 }
 
-pub(crate) fn none(note: &str) -> Advice {
+pub(crate) fn none(note: &str) -> EngineStatement {
     run([], note)
 }
 
@@ -55,7 +55,7 @@ pub(crate) fn advice(case: &SnapshotContext, note: &str) -> Option<Statements> {
     for_each_engine(case, |_, _| none(note))
 }
 
-impl Writer<'_> {
+impl StatementWriter<'_> {
     pub(crate) fn catalog(&self) -> String {
         self.dialect.name(&self.case.subject.catalog)
     }

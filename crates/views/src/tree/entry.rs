@@ -6,13 +6,13 @@ use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_protocol::cell::{Cell, Fact};
 use icesonde_reader::problem;
 use icesonde_spec::manifest_entry::ManifestEntry;
-use icesonde_table::live::{LiveFiles, Place};
+use icesonde_table::live::{LiveFiles, EntryId};
 use icesonde_table::table::Table;
 
 use super::manifests::one_manifest;
 use crate::facts::facts;
 use crate::files;
-use crate::sheet::{Rows, Sheet};
+use crate::sheet::{SheetRows, Sheet};
 
 /// The store keeps only some columns' metrics, so this fetches the manifest again.
 pub(crate) async fn read_entry(table: &Table, snapshot: SnapshotId, path: &str, entry: u32) -> Result<ManifestEntry> {
@@ -22,9 +22,9 @@ pub(crate) async fn read_entry(table: &Table, snapshot: SnapshotId, path: &str, 
         .map_err(|error| problem(&location, error))
 }
 
-fn place(live: &LiveFiles, path: &str, entry: u32) -> Result<Place> {
+fn place(live: &LiveFiles, path: &str, entry: u32) -> Result<EntryId> {
     if live.manifests.first().is_some_and(|(_, manifest)| (entry as usize) < manifest.len()) {
-        return Ok(Place { manifest: 0, entry });
+        return Ok(EntryId { manifest: 0, entry });
     }
     Err(Problem::new(Cause::NotFound, format!("it has no entry {entry}"))
         .in_file(path)
@@ -54,7 +54,7 @@ pub(crate) fn entry_facts(
     Ok(all)
 }
 
-pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn Rows> {
+pub(crate) fn metric_rows(table: &Arc<Table>, entry: &ManifestEntry) -> Box<dyn SheetRows> {
     fn bound(table: &Table, id: i32, bytes: Option<&Vec<u8>>) -> Cell {
         Cell::or_missing(bytes, |bytes| Cell::Code(table.columns.kind(id).bound_text(bytes)))
     }

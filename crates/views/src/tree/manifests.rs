@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, Link};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, CellLink};
 use icesonde_spec::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use icesonde_spec::value_kind::ValueKind;
 use icesonde_table::live::LiveFiles;
@@ -11,15 +11,15 @@ use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
 use crate::facts::facts;
-use crate::sheet::{Rows, Sheet};
+use crate::sheet::{SheetRows, Sheet};
 
-pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Box<dyn Rows>> {
+pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Box<dyn SheetRows>> {
     let list = match snapshot {
         Some(id) => table.manifest_list(id).await?.to_vec(),
         None => Vec::new(),
     };
     Ok(Sheet::new(table.clone(), list)
-        .text("Manifest", |_, file| Cell::Link(file.manifest_path.clone(), Link::Manifest(file.manifest_path.clone())))
+        .text("Manifest", |_, file| Cell::Link(file.manifest_path.clone(), CellLink::Manifest(file.manifest_path.clone())))
         .text("Content", |table, file| match table.store.peek(&file.manifest_path) {
             Some(Err(_)) => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "unreadable")]),
             _ => content(file),

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use icesonde_core::units::count;
-use icesonde_core::{Cause, Paths, Problem, Result, SnapshotId, parent};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, Link};
+use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, parent};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, CellLink};
 use icesonde_protocol::report::TableInfo;
 use icesonde_reader::problem;
 use icesonde_spec::metadata::json_text;
@@ -15,7 +15,7 @@ use icesonde_table::table::Table;
 use crate::cells::TableCells;
 use crate::evolution::sort_label;
 use crate::facts::facts;
-use crate::sheet::{Rows, Sheet, json_rows};
+use crate::sheet::{SheetRows, Sheet, json_rows};
 
 /// The folders that lead to the table. A web server's host is neither a table's name nor its namespace, so the recorded
 /// location supplies those that are missing under it.
@@ -51,7 +51,7 @@ pub(crate) fn table_info(table: &Table) -> TableInfo {
             ("Table UUID", Cell::or_missing(metadata.table_uuid.clone(), Cell::Code)),
             ("Format version", Cell::Number(metadata.format_version.into())),
             (
-                if table.paths == Paths::FromCatalog { "Size, as the catalog sent it" } else { "Size" },
+                if table.paths == PathResolution::FromCatalog { "Size, as the catalog sent it" } else { "Size" },
                 Cell::Bytes(table.file.len() as u64),
             ),
             ("Last updated (UTC)", Cell::or_missing(metadata.last_updated_ms, Cell::Time)),
@@ -78,7 +78,7 @@ fn layout(table: &Table) -> Vec<Fact> {
         (
             "Columns",
             schema.map_or(lost("schema", schema_id), |schema| {
-                Cell::Link(count(schema.fields.len() as u64), Link::Schema(schema_id))
+                Cell::Link(count(schema.fields.len() as u64), CellLink::Schema(schema_id))
             }),
         ),
         ("Identifier", Cell::or_missing(identifiers, |ids| Cell::Text(table.columns.names(ids)))),
@@ -88,16 +88,16 @@ fn layout(table: &Table) -> Vec<Fact> {
     ])
 }
 
-pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn Rows>> {
+pub(crate) fn metadata_json_rows(table: &Table) -> Result<Box<dyn SheetRows>> {
     let text = json_text(&table.file).map_err(|error| problem(&table.location, error))?;
     let json = serde_json::from_slice(&text);
     Ok(json_rows(&json.map_err(|error| Problem::new(Cause::Corrupt, error.to_string()).in_file(&table.location))?))
 }
 
-pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
+pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     Sheet::new(table.clone(), table.metadata.metadata_log.iter().rev().cloned().collect())
         .text("Metadata file", |table, entry| match table.resolve(None, &entry.metadata_file) {
-            Ok(location) => Cell::Link(entry.metadata_file.clone(), Link::Metadata(location)),
+            Ok(location) => Cell::Link(entry.metadata_file.clone(), CellLink::Metadata(location)),
             Err(_) => Cell::Code(entry.metadata_file.clone()),
         })
         .text("Written (UTC)", |_, entry| Cell::Time(entry.timestamp_ms))
@@ -106,7 +106,7 @@ pub(crate) fn metadata_log_rows(table: &Arc<Table>) -> Box<dyn Rows> {
 }
 
 /// One row per Puffin blob, and one per partition statistics file.
-pub(crate) fn statistics_rows(table: &Arc<Table>) -> Box<dyn Rows> {
+pub(crate) fn statistics_rows(table: &Arc<Table>) -> Box<dyn SheetRows> {
     let mut rows = Vec::<(String, SnapshotId, &str, Option<BlobMetadata>)>::new();
     for (files, kind) in [
         (&table.metadata.statistics, "no blobs listed"),

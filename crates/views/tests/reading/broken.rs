@@ -1,8 +1,8 @@
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, MemoryStorage};
-use icesonde_protocol::grid::{GridQuery, Source, TableGrid, TextFormat};
-use icesonde_protocol::question::{Export, Headline, Pin, Reach};
+use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid, TextFormat};
+use icesonde_protocol::question::{GridExport, Headline, PinSnapshot, ListReachableFiles};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::block_ends;
@@ -20,9 +20,9 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
     type Damage = fn(&[u8]) -> Option<Vec<u8>>;
     let cases: [(Damage, Cause); 5] = [
         (|_| None, Cause::NotFound),
-        (|file| Some(file[..file.len() - 9].to_vec()), Cause::Cut),
-        (|file| Some(file[..block_ends(file)[1]].to_vec()), Cause::Cut),
-        (|file| Some(file[..block_ends(file)[0]].to_vec()), Cause::Cut),
+        (|file| Some(file[..file.len() - 9].to_vec()), Cause::Truncated),
+        (|file| Some(file[..block_ends(file)[1]].to_vec()), Cause::Truncated),
+        (|file| Some(file[..block_ends(file)[0]].to_vec()), Cause::Truncated),
         (|file| Some(vec![0; file.len()]), Cause::Corrupt),
     ];
     for (damage, cause) in cases {
@@ -36,11 +36,11 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
         assert_eq!((figures.coverage, figures.all.data_bytes), (Coverage { manifests: Some(2), read: 1 }, 100));
         assert_eq!(table.totals(Some(1)).as_ref(), Err(problem));
         let query = GridQuery {
-            source: Source::Table(TableGrid::Files { scope: scope(1), kind: FileKind::All }),
+            source: GridSource::Table(TableGrid::Files { scope: scope(1), kind: FileKind::All }),
             sort: None,
             search: String::new(),
         };
-        assert!(table.ask(Export { query, format: TextFormat::Csv }).is_err(), "a part must not be saved as the whole");
+        assert!(table.ask(GridExport { query, format: TextFormat::Csv }).is_err(), "a part must not be saved as the whole");
 
         table.storage.put(&path, whole);
         assert_eq!(table.totals(Some(1)).unwrap().data_bytes, 115);
@@ -64,7 +64,7 @@ fn a_list_cut_between_blocks_is_not_a_smaller_table() {
         storage.put(LIST, list.slice(..block_ends(&list)[block]));
         Harness::open(storage, METADATA).load(1)
     };
-    assert_eq!((cut(0).problems[0].cause, cut(0).coverage.manifests), (Cause::Cut, None));
+    assert_eq!((cut(0).problems[0].cause, cut(0).coverage.manifests), (Cause::Truncated, None));
     assert!(
         cut(1).warnings[0]
             .contains("says 4 data files, but its manifests hold 3. If the summary is right, list.avro is cut")
@@ -92,17 +92,17 @@ fn a_version_1_snapshot_may_name_its_manifests_but_not_both_ways() {
 #[test]
 fn no_snapshot_is_an_empty_table_but_a_lost_one_is_an_error() {
     let empty = loaded(&[], json!({"current-snapshot-id": -1}));
-    assert_eq!(empty.ask(Pin { at: None, filter: None }).unwrap().snapshot, None);
+    assert_eq!(empty.ask(PinSnapshot { at: None, filter: None }).unwrap().snapshot, None);
     assert_eq!(empty.totals(None), Ok(Default::default()));
     let lost = loaded(&[], json!({"current-snapshot-id": 99}));
-    assert!(lost.ask(Pin { at: None, filter: None }).unwrap_err().detail.contains("no snapshot 99"));
+    assert!(lost.ask(PinSnapshot { at: None, filter: None }).unwrap_err().detail.contains("no snapshot 99"));
 }
 
 #[test]
 fn a_bundle_reaches_every_live_file_and_says_what_it_could_not_look_into() {
     let table = Harness::open(two_manifests(json!({})), METADATA);
     table.storage.remove(&manifest_path(0));
-    let reach = |with_data, limit| table.ask(Reach { snapshot: Some(1), with_data, limit });
+    let reach = |with_data, limit| table.ask(ListReachableFiles { snapshot: Some(1), with_data, limit });
     let (metadata, data) = (reach(false, 3).unwrap(), reach(true, 4).unwrap());
     let paths: Vec<_> = data.files.iter().map(|(recorded, _)| &**recorded).collect();
     assert_eq!(paths, ["s3://b/t/data/us-100.parquet", LIST, &manifest_path(0), &manifest_path(1)]);

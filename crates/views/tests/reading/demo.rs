@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use icesonde_core::MemoryStorage;
 use icesonde_core::commits::Operation;
 use icesonde_core::selection::FileKind;
-use icesonde_protocol::grid::{FooterPart, Source, TableGrid};
-use icesonde_protocol::question::{Evolution, File, Pin, Timeline};
+use icesonde_protocol::grid::{FooterPart, GridSource, TableGrid};
+use icesonde_protocol::question::{Evolution, InspectFile, PinSnapshot, Timeline};
 
 use crate::harness::{Harness, scope};
 
@@ -40,9 +40,9 @@ fn the_demo_is_small_and_tells_its_story() {
     assert!(
         history.commits.len() >= 100 && history.commits.iter().any(|commit| commit.operation == Operation::Replace)
     );
-    assert_eq!(table.column(Source::Table(TableGrid::Refs), "Type"), ["tag", "branch", "branch"]);
+    assert_eq!(table.column(GridSource::Table(TableGrid::Refs), "Type"), ["tag", "branch", "branch"]);
     assert_eq!((history.rollbacks.len(), evolution.schemas.len(), evolution.specs.len()), (1, 3, 2));
-    let totals = table.totals(table.ask(Pin { at: None, filter: None }).unwrap().snapshot).unwrap();
+    let totals = table.totals(table.ask(PinSnapshot { at: None, filter: None }).unwrap().snapshot).unwrap();
     assert!(totals.position_deletes > 0 && totals.equality_deletes > 0);
 }
 
@@ -63,22 +63,22 @@ fn stepping_through_history_reads_each_file_once_and_agrees_with_every_summary()
 #[test]
 fn every_live_file_has_the_footer_and_the_bounds_that_its_entry_records() {
     let table = orders();
-    let snapshot = table.ask(Pin { at: None, filter: None }).unwrap().snapshot.unwrap();
+    let snapshot = table.ask(PinSnapshot { at: None, filter: None }).unwrap().snapshot.unwrap();
     table.load(snapshot);
-    for path in table.column(Source::Table(TableGrid::Files { scope: scope(snapshot), kind: FileKind::All }), "File") {
-        let report = table.ask(File { snapshot: Some(snapshot), path }).unwrap();
+    for path in table.column(GridSource::Table(TableGrid::Files { scope: scope(snapshot), kind: FileKind::All }), "File") {
+        let report = table.ask(InspectFile { snapshot: Some(snapshot), path }).unwrap();
         assert_eq!((report.footer.err(), report.warnings), (None, vec![]));
     }
 
-    let manifest = table.column(Source::Table(TableGrid::Manifests { snapshot: Some(snapshot) }), "Manifest").remove(0);
+    let manifest = table.column(GridSource::Table(TableGrid::Manifests { snapshot: Some(snapshot) }), "Manifest").remove(0);
     let path =
-        table.column(Source::Table(TableGrid::Entries { snapshot, manifest: manifest.clone() }), "File").remove(0);
-    let chunks = table.rows(Source::Table(TableGrid::Footer {
+        table.column(GridSource::Table(TableGrid::Entries { snapshot, manifest: manifest.clone() }), "File").remove(0);
+    let chunks = table.rows(GridSource::Table(TableGrid::Footer {
         snapshot: Some(snapshot),
         path,
         part: FooterPart::Chunks { row_group: None, column: None },
     }));
-    let metrics = table.rows(Source::Table(TableGrid::EntryMetrics { snapshot, manifest, entry: 0 }));
+    let metrics = table.rows(GridSource::Table(TableGrid::EntryMetrics { snapshot, manifest, entry: 0 }));
     for (chunk, metric) in chunks.iter().zip(&metrics).take(7) {
         assert_eq!(
             [&chunk["Column"], &chunk["Min"], &chunk["Max"]],
@@ -91,9 +91,9 @@ fn every_live_file_has_the_footer_and_the_bounds_that_its_entry_records() {
 #[test]
 fn puffin_statistics_match_their_file() {
     let table = orders();
-    let listed = table.rows(Source::Table(TableGrid::Statistics));
+    let listed = table.rows(GridSource::Table(TableGrid::Statistics));
     assert_eq!((&*listed[2]["Columns"], &*listed[2]["Distinct values (estimate)"]), ("region", "5"));
     let blobs =
-        Source::Table(TableGrid::Footer { snapshot: None, path: listed[0]["File"].clone(), part: FooterPart::Blobs });
+        GridSource::Table(TableGrid::Footer { snapshot: None, path: listed[0]["File"].clone(), part: FooterPart::Blobs });
     assert_eq!(table.column(blobs, "Properties")[2], "ndv=5");
 }

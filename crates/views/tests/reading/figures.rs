@@ -1,7 +1,7 @@
 use apache_avro::types::Value;
-use icesonde_core::selection::{FileKind, PartitionSelection, Scope, Selection, Term};
-use icesonde_core::totals::Totals;
-use icesonde_protocol::grid::{GridQuery, Sort, Source, TableGrid};
+use icesonde_core::selection::{FileKind, PartitionSelection, FileScope, FileSelection, PartitionCondition};
+use icesonde_core::totals::SnapshotTotals;
+use icesonde_protocol::grid::{GridQuery, GridSort, GridSource, TableGrid};
 use icesonde_protocol::question::{Headline, Sizes, Skew};
 use icesonde_protocol::report::Measure;
 use serde_json::json;
@@ -9,12 +9,12 @@ use serde_json::json;
 use crate::fixtures::Entry;
 use crate::harness::{Harness, in_region, loaded, scope};
 
-fn skew(scope: Scope, spec_id: i32) -> Skew {
+fn skew(scope: FileScope, spec_id: i32) -> Skew {
     Skew { scope, measure: Measure::Bytes, spec_id: Some(spec_id), across: None, down: None }
 }
 
-fn selected(table: &Harness, selection: Selection) -> Totals {
-    table.ask(Headline { scope: Scope { selection, ..scope(1) } }).unwrap().selected.unwrap()
+fn selected(table: &Harness, selection: FileSelection) -> SnapshotTotals {
+    table.ask(Headline { scope: FileScope { selection, ..scope(1) } }).unwrap().selected.unwrap()
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn totals_count_live_entries_by_content() {
     let vector = Entry { content: 1, vector_size: Some(40), ..in_region("eu", 9000) };
     let equality = Entry { content: 2, record_count: 3, ..in_region("only deletes", 7) };
     let table = loaded(&[(0, vec![in_region("eu", 100), removed, uncounted]), (0, vec![vector, equality])], json!({}));
-    let expected = Totals {
+    let expected = SnapshotTotals {
         data_files: 2,
         data_bytes: 120,
         record_count: 10,
@@ -36,7 +36,7 @@ fn totals_count_live_entries_by_content() {
         partitions: 1,
     };
     assert_eq!(table.totals(Some(1)), Ok(expected));
-    assert_eq!(table.column(Source::Table(TableGrid::Partitions { scope: scope(1) }), "Rows"), ["", "0"]);
+    assert_eq!(table.column(GridSource::Table(TableGrid::Partitions { scope: scope(1) }), "Rows"), ["", "0"]);
 }
 
 #[test]
@@ -44,16 +44,16 @@ fn equal_values_under_two_specs_stay_apart_and_so_do_null_and_its_name() {
     let null = Entry::added("n", 4, vec![Value::Null]);
     let table =
         loaded(&[(0, vec![in_region("eu", 1), in_region("null", 2), null]), (2, vec![in_region("eu", 8)])], json!({}));
-    let names = table.column(Source::Table(TableGrid::Partitions { scope: scope(1) }), "Partition");
+    let names = table.column(GridSource::Table(TableGrid::Partitions { scope: scope(1) }), "Partition");
     assert_eq!(names, ["region=eu", "region=null", "region=\"null\"", "region=eu"]);
     for (spec_id, term, bytes) in [
-        (0, Term::Is("eu".into()), 1),
-        (0, Term::Is("null".into()), 2),
-        (0, Term::Null, 4),
-        (2, Term::Is("eu".into()), 8),
+        (0, PartitionCondition::Is("eu".into()), 1),
+        (0, PartitionCondition::Is("null".into()), 2),
+        (0, PartitionCondition::Null, 4),
+        (2, PartitionCondition::Is("eu".into()), 8),
     ] {
         let partition = Some(PartitionSelection { spec_id, terms: vec![("region".into(), term)] });
-        assert_eq!(selected(&table, Selection { partition, size: None }).data_bytes, bytes);
+        assert_eq!(selected(&table, FileSelection { partition, size: None }).data_bytes, bytes);
     }
 }
 
@@ -66,7 +66,7 @@ fn a_void_field_and_a_dropped_source_column_still_read() {
         &[(1, vec![Entry::added("f", 1, vec![Value::Null, "eu".into()])])],
         json!({"schemas": schemas, "partition-specs": specs}),
     );
-    assert_eq!(table.column(Source::Table(TableGrid::Partitions { scope: scope(1) }), "Partition"), ["region=eu"]);
+    assert_eq!(table.column(GridSource::Table(TableGrid::Partitions { scope: scope(1) }), "Partition"), ["region=eu"]);
 }
 
 #[test]
@@ -93,13 +93,13 @@ fn each_heat_map_cell_selects_exactly_what_it_shows() {
     let table = loaded(&[(1, entries.collect())], json!({}));
     let map = table.ask(skew(scope(1), 1)).unwrap().heat_map.unwrap();
     assert_eq!((&*map.across.field, map.across.values_per_bin, map.cells.len()), ("day", 3, 88));
-    assert_eq!(map.across.bins[0], Term::Between("2026-03-01".into(), "2026-03-03".into()));
+    assert_eq!(map.across.bins[0], PartitionCondition::Between("2026-03-01".into(), "2026-03-03".into()));
     for cell in &map.cells {
         let terms = [(&map.across, cell.column), (&map.down, cell.row)]
             .map(|(axis, bin)| (axis.field.clone(), axis.bins[usize::from(bin)].clone()));
         let totals = selected(
             &table,
-            Selection { partition: Some(PartitionSelection { spec_id: 1, terms: terms.into() }), size: None },
+            FileSelection { partition: Some(PartitionSelection { spec_id: 1, terms: terms.into() }), size: None },
         );
         assert_eq!((totals.data_bytes, totals.partitions), (cell.value, cell.partitions.into()));
     }
@@ -117,7 +117,7 @@ fn the_histogram_holds_every_file_once_and_each_bar_selects_its_own() {
             (16384, sizes.iter().filter(|size| **size < 2048).count() as u64)
         );
         for bucket in report.buckets {
-            let totals = selected(&table, Selection { size: Some(bucket.sizes), partition: None });
+            let totals = selected(&table, FileSelection { size: Some(bucket.sizes), partition: None });
             assert_eq!((totals.data_files, totals.data_bytes), (bucket.files, bucket.bytes));
         }
     }
@@ -139,8 +139,8 @@ fn a_grid_sorts_by_value_with_unknowns_last_and_searches_paths() {
     let entries = [9, -1, 100].map(|record_count| Entry { record_count, ..in_region("EU", record_count + 2) });
     let table = loaded(&[(0, entries.into())], json!({}));
     let records = |descending, search: &str| {
-        let source = Source::Table(TableGrid::Files { scope: scope(1), kind: FileKind::All });
-        let rows = table.query(GridQuery { source, sort: Some(Sort { column: 4, descending }), search: search.into() });
+        let source = GridSource::Table(TableGrid::Files { scope: scope(1), kind: FileKind::All });
+        let rows = table.query(GridQuery { source, sort: Some(GridSort { column: 4, descending }), search: search.into() });
         rows.iter().map(|row| row["Records"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(records(false, ""), ["9", "100", ""]);
@@ -152,6 +152,6 @@ fn a_grid_sorts_by_value_with_unknowns_last_and_searches_paths() {
 #[test]
 fn an_export_holds_no_formula() {
     let properties = json!({"a": "=1+1", "b": " @x", "c": "-5", "d": "-2+3", "e": "say \"hi\",\nthen go"});
-    let values = loaded(&[], json!({"properties": properties})).column(Source::Table(TableGrid::Properties), "Value");
+    let values = loaded(&[], json!({"properties": properties})).column(GridSource::Table(TableGrid::Properties), "Value");
     assert_eq!(values, ["'=1+1", "' @x", "-5", "'-2+3", "say \"hi\",\nthen go"]);
 }

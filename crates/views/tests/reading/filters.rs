@@ -1,23 +1,23 @@
 use std::collections::BTreeSet;
 
 use icesonde_core::SnapshotId;
-use icesonde_core::selection::{FileKind, RowFilter, Scope};
-use icesonde_protocol::grid::{Source, TableGrid};
-use icesonde_protocol::question::{Headline, Load, Pin, Plan};
+use icesonde_core::selection::{FileKind, FilterText, FileScope};
+use icesonde_protocol::grid::{GridSource, TableGrid};
+use icesonde_protocol::question::{Headline, LoadSnapshot, PinSnapshot, PlanFiles};
 use serde_json::json;
 
 use crate::demo::orders;
 use crate::fixtures::Entry;
 use crate::harness::{Harness, METADATA, in_region, loaded, manifest_path, scope, table};
 
-fn bound(table: &Harness, sql: &str) -> (Option<SnapshotId>, RowFilter) {
-    let pinned = table.ask(Pin { at: None, filter: Some(sql.into()) }).unwrap();
+fn bound(table: &Harness, sql: &str) -> (Option<SnapshotId>, FilterText) {
+    let pinned = table.ask(PinSnapshot { at: None, filter: Some(sql.into()) }).unwrap();
     (pinned.snapshot, pinned.filter.unwrap())
 }
 
 fn plan(table: &Harness, sql: &str) -> u64 {
     let (snapshot, filter) = bound(table, sql);
-    table.ask(Plan { snapshot, filter }).unwrap().data_files
+    table.ask(PlanFiles { snapshot, filter }).unwrap().data_files
 }
 
 #[test]
@@ -52,14 +52,14 @@ fn views_are_partial_until_the_filters_bounds_are_read_and_then_agree_with_the_p
     let table = orders();
     let (snapshot, filter) = bound(&table, "amount < 0");
     table.load(snapshot.unwrap());
-    let scope = Scope { filter: Some(filter.clone()), ..scope(snapshot.unwrap()) };
+    let scope = FileScope { filter: Some(filter.clone()), ..scope(snapshot.unwrap()) };
     assert!(!table.ask(Headline { scope: scope.clone() }).unwrap().coverage.is_whole());
 
-    table.ask(Load { snapshot, filter: Some(filter), allows_sample: false }).unwrap();
+    table.ask(LoadSnapshot { snapshot, filter: Some(filter), allows_sample: false }).unwrap();
     let figures = table.ask(Headline { scope: scope.clone() }).unwrap();
     assert_eq!((figures.coverage.is_whole(), figures.selected.unwrap().data_files), (true, 1));
     let partitions: BTreeSet<_> = table
-        .column(Source::Table(TableGrid::Files { scope, kind: FileKind::Data }), "Partition")
+        .column(GridSource::Table(TableGrid::Files { scope, kind: FileKind::Data }), "Partition")
         .into_iter()
         .collect();
     assert_eq!(partitions, ["ordered_day=2026-03-21 / region=us".to_owned()].into());
@@ -71,9 +71,9 @@ fn a_plan_fails_on_an_unreadable_manifest_and_a_bad_filter_leaves_the_pin() {
     storage.remove(&manifest_path(0));
     let table = Harness::open(storage, METADATA);
     let (snapshot, filter) = bound(&table, "region = 'eu'");
-    assert_eq!(table.ask(Plan { snapshot, filter }).unwrap_err().file, Some(manifest_path(0)));
+    assert_eq!(table.ask(PlanFiles { snapshot, filter }).unwrap_err().file, Some(manifest_path(0)));
 
-    let pinned = table.ask(Pin { at: None, filter: Some("nope = 1".into()) }).unwrap();
+    let pinned = table.ask(PinSnapshot { at: None, filter: Some("nope = 1".into()) }).unwrap();
     assert_eq!(
         (pinned.snapshot, pinned.filter, pinned.filter_problem.unwrap().detail),
         (Some(1), None, "there is no column nope".into())

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use icesonde_core::MemoryStorage;
-use icesonde_protocol::grid::{FooterPart, Source, TableGrid};
-use icesonde_protocol::question::File;
+use icesonde_protocol::grid::{FooterPart, GridSource, TableGrid};
+use icesonde_protocol::question::InspectFile;
 use parquet::column::writer::ColumnWriter;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
@@ -42,7 +42,7 @@ fn statistics_read_as_their_logical_types_in_chunks_and_in_pages() {
     let lone = Harness::new(MemoryStorage::default());
     lone.storage.put(AT, file());
     let bounds = |part| {
-        let rows = lone.rows(Source::Table(TableGrid::Footer { snapshot: None, path: AT.into(), part }));
+        let rows = lone.rows(GridSource::Table(TableGrid::Footer { snapshot: None, path: AT.into(), part }));
         rows.iter().map(|row| format!("{} to {}", row["Min"], row["Max"])).collect::<Vec<_>>()
     };
     let expected = [
@@ -64,7 +64,7 @@ fn statistics_read_as_their_logical_types_in_chunks_and_in_pages() {
 fn a_wrong_record_is_set_beside_the_truth() {
     let table = loaded(&[(0, vec![Entry::added(AT, 12345, vec!["eu".into()])])], json!({}));
     table.storage.put(AT, file());
-    let report = table.ask(File { snapshot: Some(1), path: AT.into() }).unwrap();
+    let report = table.ask(InspectFile { snapshot: Some(1), path: AT.into() }).unwrap();
     assert!(report.footer.is_ok());
     assert!(report.warnings[0].contains(&format!("records 12345 bytes for this file, but it has {}", file().len())));
     assert!(report.warnings[1].contains("records 10 rows for this file, but it has 2"));

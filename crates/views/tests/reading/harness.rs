@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use futures::executor::block_on;
 use icesonde_core::coverage::LoadReport;
-use icesonde_core::selection::Scope;
-use icesonde_core::totals::Totals;
+use icesonde_core::selection::FileScope;
+use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{MemoryStorage, Result, SnapshotId};
-use icesonde_protocol::grid::{GridQuery, Source, TextFormat};
+use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
 use icesonde_protocol::message::decode;
-use icesonde_protocol::question::{Export, Lend, Load, OpenTable, Pin, Question, Request, Summary};
+use icesonde_protocol::question::{GridExport, ShareMetadata, LoadSnapshot, OpenTable, PinSnapshot, Question, WorkerRequest, CountTotals};
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_views::{EngineSession, Lender, ScannerSession};
+use icesonde_views::{EngineSession, EngineClient, ScannerSession};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::{Entry, avro_file, field, manifest, record, row};
@@ -31,8 +31,8 @@ pub struct Harness {
 struct Engine(EngineSession);
 
 #[async_trait]
-impl Lender for Engine {
-    async fn ask(&self, question: Lend) -> Result<<Lend as Question>::Answer> {
+impl EngineClient for Engine {
+    async fn ask(&self, question: ShareMetadata) -> Result<<ShareMetadata as Question>::Answer> {
         decode(&self.0.answer(question.into(), &|_| ()).now_or_never().unwrap()).unwrap()
     }
 }
@@ -52,41 +52,41 @@ impl Harness {
 
     pub fn ask<Q: Question>(&self, question: Q) -> Result<Q::Answer> {
         let answer = match question.into() {
-            Request::Engine(request) => block_on(self.session.0.answer(request, &|_| ())),
-            Request::Scanner(request) => block_on(self.scanner.answer(request)),
-            Request::Writer(_) => panic!("the writer has a session of its own"),
+            WorkerRequest::Engine(request) => block_on(self.session.0.answer(request, &|_| ())),
+            WorkerRequest::Scanner(request) => block_on(self.scanner.answer(request)),
+            WorkerRequest::Writer(_) => panic!("the writer has a session of its own"),
         };
         decode(&answer).unwrap()
     }
 
     pub fn load(&self, snapshot: SnapshotId) -> LoadReport {
-        self.ask(Load { snapshot: Some(snapshot), filter: None, allows_sample: false }).unwrap()
+        self.ask(LoadSnapshot { snapshot: Some(snapshot), filter: None, allows_sample: false }).unwrap()
     }
 
     pub fn current(&self) -> Option<SnapshotId> {
-        self.ask(Pin { at: None, filter: None }).unwrap().snapshot
+        self.ask(PinSnapshot { at: None, filter: None }).unwrap().snapshot
     }
 
-    pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<Totals> {
-        self.ask(Summary { snapshot }).map(|(totals, _)| totals)
+    pub fn totals(&self, snapshot: Option<SnapshotId>) -> Result<SnapshotTotals> {
+        self.ask(CountTotals { snapshot }).map(|(totals, _)| totals)
     }
 
     pub fn query(&self, query: GridQuery) -> Vec<BTreeMap<String, String>> {
-        let text = self.ask(Export { query, format: TextFormat::Csv }).unwrap();
+        let text = self.ask(GridExport { query, format: TextFormat::Csv }).unwrap();
         csv::Reader::from_reader(text.as_bytes()).deserialize().map(|row| row.unwrap()).collect()
     }
 
-    pub fn rows(&self, source: Source) -> Vec<BTreeMap<String, String>> {
+    pub fn rows(&self, source: GridSource) -> Vec<BTreeMap<String, String>> {
         self.query(GridQuery { source, sort: None, search: String::new() })
     }
 
-    pub fn column(&self, source: Source, title: &str) -> Vec<String> {
+    pub fn column(&self, source: GridSource, title: &str) -> Vec<String> {
         self.rows(source).iter().map(|row| row[title].clone()).collect()
     }
 }
 
-pub fn scope(snapshot: SnapshotId) -> Scope {
-    Scope { snapshot: Some(snapshot), ..Scope::default() }
+pub fn scope(snapshot: SnapshotId) -> FileScope {
+    FileScope { snapshot: Some(snapshot), ..FileScope::default() }
 }
 
 pub fn manifest_path(index: usize) -> String {

@@ -1,8 +1,8 @@
 use icesonde_core::Cause;
 use icesonde_core::commits::Rollback;
 use icesonde_protocol::cell::{Cell, GraphRow};
-use icesonde_protocol::grid::{GridQuery, Source, TableGrid};
-use icesonde_protocol::question::{Evolution, Pin, Rows, Timeline};
+use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid};
+use icesonde_protocol::question::{Evolution, PinSnapshot, GridRows, Timeline};
 use icesonde_protocol::report::ChangeKind;
 use serde_json::json;
 
@@ -29,7 +29,7 @@ fn pins_by_id_ref_or_time_each_with_its_schema() {
     let table = branched();
     let pin = |at: &str| {
         table
-            .ask(Pin { at: Some(at.into()), filter: None })
+            .ask(PinSnapshot { at: Some(at.into()), filter: None })
             .map(|pin| (pin.snapshot.unwrap(), pin.schema_id))
             .map_err(|p| p.cause)
     };
@@ -58,14 +58,14 @@ fn the_graph_shows_branches_and_rollbacks() {
     let table = branched();
     assert_eq!(table.ask(Timeline {}).unwrap().rollbacks, [Rollback { time_ms: MARCH_1 + 4 * HOUR, from: 3, to: 2 }]);
     assert_eq!(
-        table.column(Source::Table(TableGrid::Commits), "Refs"),
+        table.column(GridSource::Table(TableGrid::Commits), "Refs"),
         ["main", "work", "rolled back", "2026, rollback to here", "parent expired"]
     );
-    assert_eq!(table.column(Source::Table(TableGrid::SnapshotLog), "Snapshot"), ["5", "2", "3", "2", "1"]);
+    assert_eq!(table.column(GridSource::Table(TableGrid::SnapshotLog), "Snapshot"), ["5", "2", "3", "2", "1"]);
 
-    let query = GridQuery { source: Source::Table(TableGrid::Commits), sort: None, search: String::new() };
+    let query = GridQuery { source: GridSource::Table(TableGrid::Commits), sort: None, search: String::new() };
     let graph: Vec<_> =
-        table.ask(Rows { query, offset: 0, limit: 9 }).unwrap().rows.iter().map(|row| row[0].clone()).collect();
+        table.ask(GridRows { query, offset: 0, limit: 9 }).unwrap().rows.iter().map(|row| row[0].clone()).collect();
     let expected =
         [(0, 0, 0, true), (1, 0, 0b001, true), (2, 0, 0b011, true), (0, 0b101, 0b010, true), (0, 0b011, 0, false)];
     assert_eq!(

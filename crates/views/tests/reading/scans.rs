@@ -2,30 +2,30 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_core::relation::{Narrowing, Relation, ScanPlan, Version};
-use icesonde_core::selection::{PartitionSelection, Selection, Term};
+use icesonde_core::relation::{ScanFilter, Relation, ScanPlan, TableVersionRef};
+use icesonde_core::selection::{PartitionSelection, FileSelection, PartitionCondition};
 use icesonde_core::{Cause, MemoryStorage, Result};
-use icesonde_protocol::grid::{GridQuery, Sort, Source, TableGrid, TextFormat};
-use icesonde_protocol::question::{Describe, EndRun, Export, PlanScan, Preview};
+use icesonde_protocol::grid::{GridQuery, GridSort, GridSource, TableGrid, TextFormat};
+use icesonde_protocol::question::{Describe, EndRun, GridExport, PlanScan, PreviewRows};
 
 use crate::demo::open;
 use crate::harness::Harness;
 
-const RESULT: Source = Source::Result { run: 1 };
+const RESULT: GridSource = GridSource::Result { run: 1 };
 
-fn filtered(sql: &str) -> Narrowing {
-    Narrowing::Page { filter: Some(sql.to_owned()), selection: Selection::default(), file: None }
+fn filtered(sql: &str) -> ScanFilter {
+    ScanFilter::Page { filter: Some(sql.to_owned()), selection: FileSelection::default(), file: None }
 }
 
 fn current() -> Relation {
-    Relation::Table { version: Version::Pinned(None), part: None }
+    Relation::Table { version: TableVersionRef::Pinned(None), part: None }
 }
 
 fn plan(
     harness: &Harness,
     relation: Relation,
     columns: Option<Vec<u32>>,
-    narrowing: Narrowing,
+    narrowing: ScanFilter,
     limit: Option<u64>,
 ) -> Result<ScanPlan> {
     harness.ask(EndRun { run: 1, keeps_result: false })?;
@@ -37,14 +37,14 @@ fn plan(
 fn read(harness: &Harness, plan: &ScanPlan) -> Result<(u64, Vec<String>)> {
     harness.storage.take_reads();
     loop {
-        let filled = harness.ask(Preview { run: 1, plan: plan.plan })?;
+        let filled = harness.ask(PreviewRows { run: 1, plan: plan.plan })?;
         if filled.is_done {
             return Ok((filled.rows, harness.storage.take_reads().into_iter().map(|read| read.location).collect()));
         }
     }
 }
 
-fn preview(harness: &Harness, narrowing: Narrowing) -> Vec<BTreeMap<String, String>> {
+fn preview(harness: &Harness, narrowing: ScanFilter) -> Vec<BTreeMap<String, String>> {
     read(harness, &plan(harness, current(), None, narrowing, None).unwrap()).unwrap();
     harness.rows(RESULT)
 }
@@ -52,7 +52,7 @@ fn preview(harness: &Harness, narrowing: Narrowing) -> Vec<BTreeMap<String, Stri
 #[test]
 fn a_count_without_deletes_plans_and_reads_nothing() {
     let harness = open("sales/customers");
-    let plan = plan(&harness, current(), Some(Vec::new()), Narrowing::Hints(Vec::new()), None).unwrap();
+    let plan = plan(&harness, current(), Some(Vec::new()), ScanFilter::Hints(Vec::new()), None).unwrap();
     assert_eq!((plan.reads.bytes, plan.rows, plan.is_exact), (0, Some(2000), true));
     assert_eq!(read(&harness, &plan).unwrap(), (2000, Vec::new()));
 }
@@ -78,16 +78,16 @@ fn a_filter_a_partition_and_a_file_each_give_their_part_of_the_rows() {
     assert!(!wanted.is_empty() && wanted.len() < all.len());
     assert_eq!(preview(&harness, filtered("STATUS LIKE '%ed' AND NOT quantity = 1")), wanted);
 
-    let terms = vec![("region".to_owned(), Term::Is(all[0]["region"].clone()))];
-    let selection = Selection { size: None, partition: Some(PartitionSelection { spec_id: 1, terms }) };
-    let of_partition = preview(&harness, Narrowing::Page { filter: None, selection, file: None });
+    let terms = vec![("region".to_owned(), PartitionCondition::Is(all[0]["region"].clone()))];
+    let selection = FileSelection { size: None, partition: Some(PartitionSelection { spec_id: 1, terms }) };
+    let of_partition = preview(&harness, ScanFilter::Page { filter: None, selection, file: None });
     assert!(!of_partition.is_empty() && of_partition.iter().all(|row| row["region"] == all[0]["region"]));
 
     let (_, files) = read(&harness, &plan(&harness, current(), None, filtered(""), Some(1)).unwrap()).unwrap();
     let name = files.iter().find(|file| !file.contains("deletes")).unwrap().rsplit('/').next().unwrap();
     let path = harness
         .column(
-            Source::Table(TableGrid::Files {
+            GridSource::Table(TableGrid::Files {
                 scope: crate::harness::scope(harness.current().unwrap()),
                 kind: Default::default(),
             }),
@@ -96,7 +96,7 @@ fn a_filter_a_partition_and_a_file_each_give_their_part_of_the_rows() {
         .into_iter()
         .find(|path| path.ends_with(name));
     let of_file =
-        preview(&harness, Narrowing::Page { filter: None, selection: Selection::default(), file: path.clone() });
+        preview(&harness, ScanFilter::Page { filter: None, selection: FileSelection::default(), file: path.clone() });
     assert!(!of_file.is_empty() && of_file == all[..of_file.len()]);
     assert_eq!(preview(&harness, filtered(&format!("_file = '{}'", path.unwrap()))), of_file);
 }
@@ -120,7 +120,7 @@ fn a_missing_delete_file_fails_the_scan_and_its_rows_are_not_exported() {
     let problem = read(&harness, &plan(&harness, current(), None, filtered(""), None).unwrap()).unwrap_err();
     assert_eq!((problem.cause, problem.file.as_ref()), (Cause::NotFound, Some(*gone)));
     let query = GridQuery { source: RESULT, sort: None, search: String::new() };
-    assert_eq!(harness.ask(Export { query, format: TextFormat::Csv }).unwrap_err().cause, Cause::Cut);
+    assert_eq!(harness.ask(GridExport { query, format: TextFormat::Csv }).unwrap_err().cause, Cause::Truncated);
 }
 
 #[test]
@@ -134,8 +134,8 @@ fn a_hive_folder_is_pruned_by_its_keys_and_its_rows_sort_by_value_and_export_ine
     assert_eq!(plan.reads.files, 2);
     read(&harness, &plan).unwrap();
 
-    let query = GridQuery { source: RESULT, sort: Some(Sort { column: 0, descending: true }), search: String::new() };
-    let export = |format| harness.ask(Export { query: query.clone(), format }).unwrap();
+    let query = GridQuery { source: RESULT, sort: Some(GridSort { column: 0, descending: true }), search: String::new() };
+    let export = |format| harness.ask(GridExport { query: query.clone(), format }).unwrap();
     assert_eq!(
         export(TextFormat::Csv),
         "n,'=cmd,day\n9007199254740993,,2026-03-02\n10,'=1+1,2026-03-01\n-9,'@x,2026-03-01\n"

@@ -10,16 +10,16 @@ use arrow::array::RecordBatch;
 use async_trait::async_trait;
 use futures::FutureExt;
 use icesonde_client::catalog_io::CatalogIo;
-use icesonde_client::ecs::{Dialect, with_scheme};
+use icesonde_client::ecs::{EcsFormat, with_scheme};
 use icesonde_client::properties;
-use icesonde_client::write_request::{Children, Condition, Order, Receipt, Upload, Verdict};
-use icesonde_core::catalog::{Subject, Target, Venue};
+use icesonde_client::write_request::{Children, WriteCondition, WriteRequest, WriteResponse, MultipartStep, WriteStatus};
+use icesonde_core::catalog::{TableIdentity, ChangeTarget, CatalogKind};
 use icesonde_core::name::levels;
-use icesonde_core::subquery::{Queried, Query};
+use icesonde_core::subquery::{SubqueryResult, SubqueryRequest};
 use icesonde_core::{Cause, MemoryStorage, Problem, Result, Storage};
-use icesonde_protocol::change::{Draft, Stage, State, Step};
+use icesonde_protocol::change::{Draft, ChangeStage, ChangeState, ChangeStep};
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_transaction::lake::{Bounds, Lake, QueryRunner};
+use icesonde_transaction::lake::{MemoryLimits, WriteEnv, QueryRunner};
 use icesonde_views::ChangeSession;
 use serde_json::Value as Json;
 
@@ -29,23 +29,23 @@ pub const NOW_MS: i64 = 1_800_000_000_000;
 pub type Refusal = (&'static str, &'static [(&'static str, &'static str)], &'static str);
 
 /// Stands in for the next swap or removal of a pointer.
-type Hook = Box<dyn FnOnce(&Store, Order) -> Receipt>;
+type Hook = Box<dyn FnOnce(&Store, WriteRequest) -> WriteResponse>;
 
 /// Sees each order first, and may change or refuse it.
-type Tamper = Box<dyn FnMut(&mut Order) -> Result<()>>;
+type Tamper = Box<dyn FnMut(&mut WriteRequest) -> Result<()>>;
 
 #[derive(Clone, Default)]
 pub struct Store {
     pub files: Arc<MemoryStorage>,
     pub hook: Rc<RefCell<Option<Hook>>>,
-    pub bounds: Bounds,
+    pub bounds: MemoryLimits,
     /// The parts of each multipart upload that is open.
     pub uploads: Rc<RefCell<BTreeMap<String, Vec<Vec<u8>>>>>,
     pub tamper: Rc<RefCell<Option<Tamper>>>,
 }
 
-pub fn lost_reply() -> Receipt {
-    Verdict::Unknown(Problem::new(Cause::Unreachable, "no reply")).into()
+pub fn lost_reply() -> WriteResponse {
+    WriteStatus::Unknown(Problem::new(Cause::Unreachable, "no reply")).into()
 }
 
 impl Store {
@@ -78,7 +78,7 @@ impl Store {
 
     pub fn location(&self, table: &str) -> String {
         let pointer = properties::parse(&self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))));
-        with_scheme(Dialect::pointed(&pointer).unwrap().1)
+        with_scheme(EcsFormat::pointed(&pointer).unwrap().1)
     }
 
     pub fn metadata(&self, table: &str) -> Json {
@@ -91,59 +91,59 @@ impl Store {
         self.files.put(&self.location(table), metadata.to_string());
     }
 
-    pub fn on_next_swap(&self, hook: impl FnOnce(&Self, Order) -> Receipt + 'static) {
+    pub fn on_next_swap(&self, hook: impl FnOnce(&Self, WriteRequest) -> WriteResponse + 'static) {
         self.hook.replace(Some(Box::new(hook)));
     }
 
     /// An object's content is its ETag.
-    pub fn obey(&self, order: Order) -> Receipt {
+    pub fn obey(&self, order: WriteRequest) -> WriteResponse {
         let etag = |location: &str| self.read(location).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         match order {
-            Order::Get { location } => match self.read(&location) {
+            WriteRequest::Get { location } => match self.read(&location) {
                 Some(body) => {
-                    return Receipt { version: etag(&location), date_ms: Some(NOW_MS), body, ..Receipt::default() };
+                    return WriteResponse { version: etag(&location), date_ms: Some(NOW_MS), body, ..WriteResponse::default() };
                 }
-                None => return Verdict::Absent(Problem::new(Cause::NotFound, "absent")).into(),
+                None => return WriteStatus::Absent(Problem::new(Cause::NotFound, "absent")).into(),
             },
-            Order::List { folder } => {
+            WriteRequest::List { folder } => {
                 let names = self.names(&folder);
                 let branches =
                     BTreeSet::from_iter(names.iter().filter_map(|name| Some(name.split_once('/')?.0.to_owned())));
                 let leaves = names.into_iter().filter(|name| !name.contains('/')).collect();
-                return Receipt {
+                return WriteResponse {
                     children: Children { branches: branches.into_iter().collect(), leaves, views: vec![] },
-                    ..Receipt::default()
+                    ..WriteResponse::default()
                 };
             }
-            Order::Put { location, bytes, condition, .. } => {
+            WriteRequest::Put { location, bytes, condition, .. } => {
                 if condition.is_some_and(|condition| {
-                    condition != etag(&location).map_or(Condition::IsAbsent, Condition::HasEtag)
+                    condition != etag(&location).map_or(WriteCondition::IsAbsent, WriteCondition::HasEtag)
                 }) {
-                    return Verdict::Conflict(Problem::new(Cause::Conflict, "it has changed")).into();
+                    return WriteStatus::Conflict(Problem::new(Cause::Conflict, "it has changed")).into();
                 }
                 self.files.put(&with_scheme(&location), bytes);
             }
-            Order::Upload { location, step } => {
+            WriteRequest::Upload { location, step } => {
                 let mut uploads = self.uploads.borrow_mut();
                 match step {
-                    Upload::Begin => drop(uploads.insert(location.clone(), Vec::new())),
-                    Upload::Part { id, bytes, .. } => uploads.get_mut(&id).unwrap().push(bytes),
-                    Upload::Complete { id, .. } => self.files.put(&location, uploads.remove(&id).unwrap().concat()),
-                    Upload::Abort { id } => drop(uploads.remove(&id)),
+                    MultipartStep::Begin => drop(uploads.insert(location.clone(), Vec::new())),
+                    MultipartStep::Part { id, bytes, .. } => uploads.get_mut(&id).unwrap().push(bytes),
+                    MultipartStep::Complete { id, .. } => self.files.put(&location, uploads.remove(&id).unwrap().concat()),
+                    MultipartStep::Abort { id } => drop(uploads.remove(&id)),
                 }
-                return Receipt { version: Some(location), ..Receipt::default() };
+                return WriteResponse { version: Some(location), ..WriteResponse::default() };
             }
-            Order::Delete { folder, name } => drop(self.files.remove(&with_scheme(&format!("{folder}/{name}")))),
-            Order::DeletePointer { location } => drop(self.files.remove(&location)),
-            other => assert!(matches!(other, Order::Pause { .. })),
+            WriteRequest::Delete { folder, name } => drop(self.files.remove(&with_scheme(&format!("{folder}/{name}")))),
+            WriteRequest::DeletePointer { location } => drop(self.files.remove(&location)),
+            other => assert!(matches!(other, WriteRequest::Pause { .. })),
         }
-        Receipt::default()
+        WriteResponse::default()
     }
 
-    pub fn propose(&self, table: &str, action: &str, values: &[(&str, &str)]) -> Result<(ChangeSession, Stage)> {
+    pub fn propose(&self, table: &str, action: &str, values: &[(&str, &str)]) -> Result<(ChangeSession, ChangeStage)> {
         #[allow(clippy::arc_with_non_send_sync, reason = "a clerk need not be Send")]
         let clerk = Arc::new(self.clone());
-        let session = ChangeSession::new(Lake {
+        let session = ChangeSession::new(WriteEnv {
             storage: self.files.clone(),
             decoder: Arc::new(InlineDecoder(self.files.clone())),
             catalog_io: clerk.clone(),
@@ -151,11 +151,11 @@ impl Store {
             bounds: self.bounds,
         });
         let name = levels(table).unwrap();
-        let target = Target {
-            venue: Venue::Ecs { root: "s3://demo".into() },
+        let target = ChangeTarget {
+            venue: CatalogKind::Ecs { root: "s3://demo".into() },
             table: Some(name.clone()).filter(|name| !name.is_empty()),
             paths: Default::default(),
-            subject: Subject { catalog: "lake".into(), name, ..Subject::default() },
+            subject: TableIdentity { catalog: "lake".into(), name, ..TableIdentity::default() },
         };
         let draft = Draft {
             action: action.into(),
@@ -166,9 +166,9 @@ impl Store {
     }
 
     #[track_caller]
-    pub fn apply(&self, table: &str, action: &str, values: &[(&str, &str)]) -> Stage {
+    pub fn apply(&self, table: &str, action: &str, values: &[(&str, &str)]) -> ChangeStage {
         let stage = commit(&self.propose(table, action, values).unwrap().0);
-        assert_eq!(stage.state, State::Committed, "{}", stage.text);
+        assert_eq!(stage.state, ChangeState::Committed, "{}", stage.text);
         stage
     }
 
@@ -179,11 +179,11 @@ impl Store {
     }
 }
 
-pub fn commit(session: &ChangeSession) -> Stage {
-    advance(session, Step::Commit { is_proven: false }).unwrap()
+pub fn commit(session: &ChangeSession) -> ChangeStage {
+    advance(session, ChangeStep::Commit { is_proven: false }).unwrap()
 }
 
-pub fn advance(session: &ChangeSession, step: Step) -> Result<Stage> {
+pub fn advance(session: &ChangeSession, step: ChangeStep) -> Result<ChangeStage> {
     finish(session.advance(step, &|_| ()))
 }
 
@@ -199,9 +199,9 @@ fn no_sql() -> Problem {
 
 #[async_trait(?Send)]
 impl CatalogIo for Store {
-    async fn perform(&self, mut order: Order) -> Result<Receipt> {
+    async fn perform(&self, mut order: WriteRequest) -> Result<WriteResponse> {
         self.tamper.borrow_mut().iter_mut().try_for_each(|tamper| tamper(&mut order))?;
-        let is_swap = matches!(&order, Order::Put { location, .. } | Order::DeletePointer { location } if location.ends_with(".table"));
+        let is_swap = matches!(&order, WriteRequest::Put { location, .. } | WriteRequest::DeletePointer { location } if location.ends_with(".table"));
         let hook = self.hook.borrow_mut().take_if(|_| is_swap);
         Ok(match hook {
             Some(hook) => hook(self, order),
@@ -216,7 +216,7 @@ impl CatalogIo for Store {
 
 #[async_trait(?Send)]
 impl QueryRunner for Store {
-    async fn query(&self, _: Query) -> Result<Queried> {
+    async fn query(&self, _: SubqueryRequest) -> Result<SubqueryResult> {
         Err(no_sql())
     }
 

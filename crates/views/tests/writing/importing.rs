@@ -7,11 +7,11 @@ use arrow::array::{
     ArrayRef, DurationSecondArray, Int32Array, Int64Array, RecordBatch, StringArray, Time64NanosecondArray,
     TimestampNanosecondArray,
 };
-use icesonde_client::write_request::{Order, Upload};
+use icesonde_client::write_request::{WriteRequest, MultipartStep};
 use icesonde_core::{Cause, Problem};
-use icesonde_protocol::change::{State, Step};
+use icesonde_protocol::change::{ChangeState, ChangeStep};
 use icesonde_spec::manifest_entry::ManifestEntry;
-use icesonde_transaction::lake::Bounds;
+use icesonde_transaction::lake::MemoryLimits;
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Store, advance, commit, lost_reply};
@@ -189,7 +189,7 @@ fn a_new_table_takes_the_inferred_types_and_those_that_are_given() {
         stage.text
     );
     assert!(store.names("s3://demo").is_empty());
-    assert_eq!(commit(&session).state, State::Committed);
+    assert_eq!(commit(&session).state, ChangeState::Committed);
     assert_eq!(store.stored("id ts tags none"), ["1|2026-03-01 10:00:00+00:00|[\"a\"]|∅"]);
     assert_eq!(
         (&store.metadata("t")["metadata-log"], &store.last_snapshot()["summary"]["added-records"]),
@@ -218,7 +218,7 @@ fn a_name_that_is_taken_meanwhile_leaves_no_file() {
 #[test]
 fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
     let store = Store {
-        bounds: Bounds { part_bytes: 100_000, waiting_bytes: 500_000, ..Bounds::default() },
+        bounds: MemoryLimits { part_bytes: 100_000, waiting_bytes: 500_000, ..MemoryLimits::default() },
         ..Store::with_table("id int, s string", &[])
     };
     let before = store.names("s3://demo");
@@ -227,22 +227,22 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
 
     let stage = commit(&propose(many_rows(270_000) + "3000000000,x"));
     assert!(
-        stage.state == State::Failed && stage.text.contains("row 270,001, column id: \"3000000000\"") && is_clean(),
+        stage.state == ChangeState::Failed && stage.text.contains("row 270,001, column id: \"3000000000\"") && is_clean(),
         "{}",
         stage.text
     );
 
     let session = propose(many_rows(30_000));
-    advance(&session, Step::Write { is_proven: true }).unwrap();
+    advance(&session, ChangeStep::Write { is_proven: true }).unwrap();
     assert!(!is_clean());
-    assert!(advance(&session, Step::Abandon).unwrap().text.contains("The table is as it was") && is_clean());
-    assert!(advance(&session, Step::Commit { is_proven: true }).is_err());
+    assert!(advance(&session, ChangeStep::Abandon).unwrap().text.contains("The table is as it was") && is_clean());
+    assert!(advance(&session, ChangeStep::Commit { is_proven: true }).is_err());
 
     store.tamper.replace(Some(Box::new(|order| match order {
-        Order::Upload { step: Upload::Part { number: 2, .. }, .. } => Err(Problem::new(Cause::Denied, "no")),
+        WriteRequest::Upload { step: MultipartStep::Part { number: 2, .. }, .. } => Err(Problem::new(Cause::Denied, "no")),
         _ => Ok(()),
     })));
-    assert!(commit(&propose(many_rows(30_000))).state == State::Failed && is_clean());
+    assert!(commit(&propose(many_rows(30_000))).state == ChangeState::Failed && is_clean());
 }
 
 #[test]
@@ -255,10 +255,10 @@ fn files_roll_at_the_target_and_are_kept_while_the_outcome_is_unknown() {
         held.set(Some(swap));
         lost_reply()
     });
-    assert_eq!(commit(&session).state, State::Unknown);
-    assert!(advance(&session, Step::Abandon).is_err());
+    assert_eq!(commit(&session).state, ChangeState::Unknown);
+    assert!(advance(&session, ChangeStep::Abandon).is_err());
     store.obey(late.take().unwrap());
-    assert_eq!(advance(&session, Step::LookAgain).unwrap().state, State::Committed);
+    assert_eq!(advance(&session, ChangeStep::LookAgain).unwrap().state, ChangeState::Committed);
     let contents = store.contents();
     let sizes = Vec::from_iter(contents.data().iter().map(|file| contents.file(*file).size));
     assert!(
@@ -274,7 +274,7 @@ fn past_the_limit_the_statement_is_given_and_no_row_is_read() {
     let source = store.input("csv", many_rows(1000));
     store.files.take_reads();
     let (_, stage) = store.propose("t", "append", &[("source", &source), ("limit", "1 KB")]).unwrap();
-    assert!(stage.state == State::Refused && stage.text.contains("INSERT INTO lake.t (`id`, s)"), "{}", stage.text);
+    assert!(stage.state == ChangeState::Refused && stage.text.contains("INSERT INTO lake.t (`id`, s)"), "{}", stage.text);
     assert!(store.files.take_reads().iter().all(|read| read.location != source || read.range.is_some()));
 }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use icesonde_protocol::change::State;
+use icesonde_protocol::change::ChangeState;
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Store, commit};
@@ -118,6 +118,6 @@ fn a_file_that_changes_after_the_preview_is_not_committed() {
     let (session, _) = store.propose("t", "append", &[("source", &source)]).unwrap();
     store.files.put(&source, "id\n1\n2\n");
     let stage = commit(&session);
-    assert_eq!((stage.state, store.location("t")), (State::Failed, before));
+    assert_eq!((stage.state, store.location("t")), (ChangeState::Failed, before));
     assert!(stage.text.contains("it has changed since the preview"), "{}", stage.text);
 }

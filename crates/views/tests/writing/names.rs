@@ -1,5 +1,5 @@
 use icesonde_client::properties;
-use icesonde_protocol::change::State;
+use icesonde_protocol::change::ChangeState;
 
 use crate::harness::{Refusal, Store};
 
@@ -68,7 +68,7 @@ fn a_moved_table_is_neither_registered_nor_changed() {
     store.refuses("", "register-table", &[("name", "x"), ("metadata", copy)], "read as moved");
     store.files.put("s3://demo/copy.table", format!("iceberg_metadata_location={copy}"));
     let (_, stage) = store.propose("copy", "add-column", &[("name", "a b"), ("type", "list<long>")]).unwrap();
-    assert_eq!(stage.state, State::Refused);
+    assert_eq!(stage.state, ChangeState::Refused);
     assert!(stage.text.contains("Trino: ALTER TABLE \"copy\" ADD COLUMN \"a b\" array(bigint);"), "{}", stage.text);
 }
 

@@ -1,8 +1,8 @@
 //! Rewriting files and manifests.
 
-use icesonde_client::write_request::Order;
-use icesonde_protocol::change::State;
-use icesonde_transaction::lake::Bounds;
+use icesonde_client::write_request::WriteRequest;
+use icesonde_protocol::change::ChangeState;
+use icesonde_transaction::lake::MemoryLimits;
 use serde_json::json;
 
 use crate::harness::{Store, commit};
@@ -49,7 +49,7 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
             (&summary["total-equality-deletes"], &summary["total-position-deletes"]),
             (&json!("0"), &json!("3"))
         );
-        assert_eq!(store.propose("t", "optimize", &[]).unwrap().1.state, State::Listed);
+        assert_eq!(store.propose("t", "optimize", &[]).unwrap().1.state, ChangeState::Listed);
         optimize(&store, &[("kind", "major")]);
         assert_eq!((store.counts(), has_segment()), ((2, 1), true));
         optimize(&store, &[("kind", "full"), ("target", "1 MB")]);
@@ -59,7 +59,7 @@ fn each_of_amoros_kinds_takes_more_than_the_last() {
 
 #[test]
 fn a_later_equality_delete_still_reaches_rewritten_rows_unless_they_have_moved() {
-    for (fields, state) in [("x", State::Committed), ("bucket(2, id)", State::Failed)] {
+    for (fields, state) in [("x", ChangeState::Committed), ("bucket(2, id)", ChangeState::Failed)] {
         let store = table(&[("partitioning", "x")]);
         store.append("id,x\n1,0");
         store.append("id,x\n2,0");
@@ -98,7 +98,7 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
         store.append("id\n1");
         store.append("id\n2");
         store.tamper.replace(Some(Box::new(move |order| {
-            if let Order::Put { location, bytes, .. } = order
+            if let WriteRequest::Put { location, bytes, .. } = order
                 && location.ends_with(".parquet")
             {
                 bytes.clone_from(&swapped);
@@ -112,8 +112,8 @@ fn new_files_that_do_not_read_back_the_same_are_not_committed() {
 
 #[test]
 fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
-    let orders = [Bounds::default().sorted_bytes, 40_000].map(|sorted_bytes| {
-        let store = Store { bounds: Bounds { sorted_bytes, ..Bounds::default() }, ..table(&[]) };
+    let orders = [MemoryLimits::default().sorted_bytes, 40_000].map(|sorted_bytes| {
+        let store = Store { bounds: MemoryLimits { sorted_bytes, ..MemoryLimits::default() }, ..table(&[]) };
         (0..6).for_each(|part| drop(store.append(&rows(1000 * part..1000 * (part + 1)))));
         store.append("id,x,s\n6000,,\n6001,3,");
         let runs = std::rc::Rc::new(std::cell::Cell::new(0));
@@ -121,7 +121,7 @@ fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
         store.tamper.replace(Some(Box::new(move |order| {
             seen.set(
                 seen.get()
-                    + u32::from(matches!(order, Order::Put { location, .. } if location.ends_with("-run.parquet"))),
+                    + u32::from(matches!(order, WriteRequest::Put { location, .. } if location.ends_with("-run.parquet"))),
             );
             Ok(())
         })));
@@ -202,5 +202,5 @@ fn partitions_can_be_chosen_and_the_limit_hands_off() {
     store.refuses("t", "optimize", &[("kind", "z-order"), ("by", "id")], "2 to 8 bare columns");
     store.refuses("t", "optimize", &[("kind", "sort")], "no sort order");
     let (_, stage) = store.propose("t", "optimize", &[("limit", "100")]).unwrap();
-    assert!(stage.state == State::Refused && stage.text.contains("where => 'x = 0'"), "{}", stage.text);
+    assert!(stage.state == ChangeState::Refused && stage.text.contains("where => 'x = 0'"), "{}", stage.text);
 }

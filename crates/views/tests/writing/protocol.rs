@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use icesonde_core::Cause;
-use icesonde_protocol::change::{State, Step};
+use icesonde_protocol::change::{ChangeState, ChangeStep};
 use serde_json::json;
 
 use crate::harness::{NOW_MS, Store, advance, commit, lost_reply};
@@ -52,7 +52,7 @@ fn a_lost_race_is_tried_again_and_leaves_no_file() {
         store.obey(swap)
     });
     let stage = commit(&session);
-    assert!(stage.state == State::Committed && stage.text.contains("1 lost race"), "{}", stage.text);
+    assert!(stage.state == ChangeState::Committed && stage.text.contains("1 lost race"), "{}", stage.text);
     let metadata = store.metadata(ORDERS);
     assert_eq!((&metadata["properties"]["rival"], &metadata["refs"]["v1"]["type"]), (&json!("1"), &json!("tag")));
     assert_eq!(store.names(FOLDER).len(), before + 2);
@@ -66,10 +66,10 @@ fn a_preview_that_no_longer_holds_is_shown_again() {
     store.apply(ORDERS, "drop-partitions", &BEFORE);
     let (location, second) = (store.location(ORDERS), commit(&session));
     let head = store.metadata(ORDERS)["current-snapshot-id"].to_string();
-    assert_eq!((second.state, store.location(ORDERS)), (State::Changed, location));
+    assert_eq!((second.state, store.location(ORDERS)), (ChangeState::Changed, location));
     assert!(second.text.contains(&head) && !first.text.contains(&head));
-    assert_eq!(commit(&session).state, State::Committed);
-    assert_eq!(advance(&session, Step::Commit { is_proven: true }).unwrap_err().cause, Cause::BadInput);
+    assert_eq!(commit(&session).state, ChangeState::Committed);
+    assert_eq!(advance(&session, ChangeStep::Commit { is_proven: true }).unwrap_err().cause, Cause::BadInput);
 }
 
 #[test]
@@ -78,9 +78,9 @@ fn dropping_fails_only_if_its_own_partitions_have_changed() {
     let [(first, _), (second, _)] =
         ["2026-03-03", "2026-03-05"].map(|date| store.propose(ORDERS, "drop-partitions", &[("before", date)]).unwrap());
     set(&store, "unrelated");
-    assert_eq!(commit(&first).state, State::Committed);
+    assert_eq!(commit(&first).state, ChangeState::Committed);
     let (location, stage) = (store.location(ORDERS), commit(&second));
-    assert!(stage.state == State::Failed && stage.text.contains("changed these partitions"), "{}", stage.text);
+    assert!(stage.state == ChangeState::Failed && stage.text.contains("changed these partitions"), "{}", stage.text);
     assert_eq!(store.location(ORDERS), location);
 }
 
@@ -95,7 +95,7 @@ fn a_swap_that_the_browser_repeats_and_that_loses_to_itself_has_landed() {
             (0..later_commits).for_each(|n| set(store, &format!("p{n}")));
             store.obey(swap)
         });
-        assert_eq!((commit(&session).state, snapshots(&store)), (State::Committed, 108));
+        assert_eq!((commit(&session).state, snapshots(&store)), (ChangeState::Committed, 108));
         let metadata = store.metadata(ORDERS);
         assert!(store.read(metadata["snapshots"][107]["manifest-list"].as_str().unwrap()).is_some());
     }
@@ -112,21 +112,21 @@ fn after_a_lost_reply_nothing_is_deleted_and_a_late_arrival_is_found() {
             lost_reply()
         });
         let stage = commit(&session);
-        assert_eq!((stage.state, stage.unneeded, store.names(FOLDER).len()), (State::Unknown, None, before.len() + 1));
-        let delete = || advance(&session, Step::DeleteFiles { typed_name: ORDERS.into() });
+        assert_eq!((stage.state, stage.unneeded, store.names(FOLDER).len()), (ChangeState::Unknown, None, before.len() + 1));
+        let delete = || advance(&session, ChangeStep::DeleteFiles { typed_name: ORDERS.into() });
         assert_eq!(delete().unwrap_err().cause, Cause::Refused);
-        assert_eq!(advance(&session, Step::LookAgain).unwrap().state, State::Unknown);
+        assert_eq!(advance(&session, ChangeStep::LookAgain).unwrap().state, ChangeState::Unknown);
 
         if has_rival {
             set(&store, "rival");
         }
         store.obey(held.take().unwrap());
         assert_eq!(
-            advance(&session, Step::LookAgain).unwrap().state,
-            if has_rival { State::Failed } else { State::Committed }
+            advance(&session, ChangeStep::LookAgain).unwrap().state,
+            if has_rival { ChangeState::Failed } else { ChangeState::Committed }
         );
         assert!(store.names(FOLDER).is_superset(&before));
-        assert_eq!(delete().map(|stage| stage.state).ok(), (!has_rival).then_some(State::Deleted));
+        assert_eq!(delete().map(|stage| stage.state).ok(), (!has_rival).then_some(ChangeState::Deleted));
     }
 }
 
@@ -138,7 +138,7 @@ fn a_rename_loses_no_commit_that_races_it() {
         set(store, "rival");
         store.obey(copy)
     });
-    assert_eq!(commit(&session).state, State::Committed);
+    assert_eq!(commit(&session).state, ChangeState::Committed);
     assert_eq!(store.metadata("sales.kept")["properties"]["rival"], "1");
     assert_eq!(store.read("s3://demo/sales/orders.table"), None);
 }

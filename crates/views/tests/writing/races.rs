@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
-use icesonde_protocol::change::{State, Step};
-use icesonde_transaction::lake::Bounds;
+use icesonde_protocol::change::{ChangeState, ChangeStep};
+use icesonde_transaction::lake::MemoryLimits;
 use icesonde_views::ChangeSession;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
@@ -95,9 +95,9 @@ impl Model {
         let (mut model, Pending { action, value, new_ids, seen, .. }) = (this.borrow_mut(), pending);
         let is_rewrite = matches!(action, Action::Optimize(..) | Action::Tidy(_));
         let outcome = match (stage.state, is_rewrite, model.disturbances > seen) {
-            (State::Committed, true, true) => "rewrites that were overtaken and landed",
-            (State::Committed, false, true) => "other changes that were overtaken and landed",
-            (State::Committed, ..) => "changes that landed",
+            (ChangeState::Committed, true, true) => "rewrites that were overtaken and landed",
+            (ChangeState::Committed, false, true) => "other changes that were overtaken and landed",
+            (ChangeState::Committed, ..) => "changes that landed",
             _ => {
                 assert!(
                     stage.text.contains("since the preview") && !matches!(action, Action::Append(_)),
@@ -185,7 +185,7 @@ fn preview(
     };
     let (session, stage) =
         store.propose("t", name, &Vec::from_iter(values.iter().map(|(name, value)| (*name, &**value)))).unwrap();
-    assert!(matches!(stage.state, State::Previewed | State::Listed), "{}", stage.text);
+    assert!(matches!(stage.state, ChangeState::Previewed | ChangeState::Listed), "{}", stage.text);
     stage.state.asks().then_some(session)
 }
 
@@ -196,7 +196,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
         "id long not null, part int, v long",
         &[("format-version", &version.to_string()), ("properties", &amoro)],
     );
-    let store = Store { bounds: Bounds { part_bytes: 700, waiting_bytes: 2000, sorted_bytes: 2500 }, ..store };
+    let store = Store { bounds: MemoryLimits { part_bytes: 700, waiting_bytes: 2000, sorted_bytes: 2500 }, ..store };
     store.apply("t", "set-partitioning", &[("fields", "part")]);
     model.borrow_mut().rows.clear();
     let (mut waiting, mut next_id, mut is_repartitioned) = (Vec::<Pending>::new(), 0, false);
@@ -224,7 +224,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 next_id = next_id.max(new_ids.end);
                 let Some(session) = preview(&store, &action, value, new_ids.clone(), version > 1) else { continue };
                 if writes {
-                    let stage = advance(&session, Step::Write { is_proven: true }).unwrap();
+                    let stage = advance(&session, ChangeStep::Write { is_proven: true }).unwrap();
                     assert!(stage.state.asks(), "{}", stage.text);
                 }
                 waiting.push(Pending { session, action, value, new_ids, seen: model.borrow().disturbances });
@@ -244,7 +244,7 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 waiting.extend(unused.take());
             }
             Event::Abandon(place) => {
-                take(place).into_iter().for_each(|one| drop(advance(&one.session, Step::Abandon).unwrap()))
+                take(place).into_iter().for_each(|one| drop(advance(&one.session, ChangeStep::Abandon).unwrap()))
             }
             Event::DeleteByKey(..) if version == 1 => {}
             Event::DeleteByKey(ids, is_global) => {
@@ -262,8 +262,8 @@ fn run(version: u32, fragment_bytes: u32, events: Vec<Event>, model: &Rc<RefCell
                 // Files are deleted too, which would break a change that has yet to read them.
                 let (session, stage) = store.propose("t", "expire-snapshots", &[("age", "0s")]).unwrap();
                 if stage.state.asks() && commit(&session).unneeded.is_some() && waiting.is_empty() {
-                    let stage = advance(&session, Step::DeleteFiles { typed_name: "t".into() }).unwrap();
-                    assert_eq!(stage.state, State::Deleted, "{}", stage.text);
+                    let stage = advance(&session, ChangeStep::DeleteFiles { typed_name: "t".into() }).unwrap();
+                    assert_eq!(stage.state, ChangeState::Deleted, "{}", stage.text);
                 }
                 model.borrow_mut().disturbances += 1;
             }

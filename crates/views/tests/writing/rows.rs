@@ -1,6 +1,6 @@
 //! Deleting, updating and upserting.
 
-use icesonde_protocol::change::State;
+use icesonde_protocol::change::ChangeState;
 use icesonde_spec::manifest::FileFormat;
 use serde_json::json;
 
@@ -151,7 +151,7 @@ fn what_is_unclear_is_refused_with_its_cause() {
     }
     let (_, stage) = store.propose("t", "delete", &[("where", "id > 1"), ("limit", "100")]).unwrap();
     assert!(
-        stage.state == State::Refused && stage.text.contains(r#"Trino: DELETE FROM t WHERE "id" > 1;"#),
+        stage.state == ChangeState::Refused && stage.text.contains(r#"Trino: DELETE FROM t WHERE "id" > 1;"#),
         "{}",
         stage.text
     );

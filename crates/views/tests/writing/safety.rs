@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use icesonde_client::write_request::Order;
+use icesonde_client::write_request::WriteRequest;
 use icesonde_core::{Cause, Problem};
-use icesonde_protocol::change::{State, Step};
+use icesonde_protocol::change::{ChangeState, ChangeStep};
 use serde_json::json;
 
 use crate::harness::{Store, advance, commit, lost_reply};
@@ -23,13 +23,13 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
         lost_reply()
     });
     let refuse =
-        move |_: &mut Order| if cut_off.get() { Err(Problem::new(Cause::Unreachable, "no reply")) } else { Ok(()) };
+        move |_: &mut WriteRequest| if cut_off.get() { Err(Problem::new(Cause::Unreachable, "no reply")) } else { Ok(()) };
     store.tamper.replace(Some(Box::new(refuse)));
-    assert_eq!(commit(&session).state, State::Unknown);
+    assert_eq!(commit(&session).state, ChangeState::Unknown);
 
     store.tamper.take();
     (0..4).for_each(|count| drop(store.apply("t", "set-properties", &[("set", &format!("a={count}"))])));
-    assert_eq!(advance(&session, Step::LookAgain).unwrap().state, State::Committed);
+    assert_eq!(advance(&session, ChangeStep::LookAgain).unwrap().state, ChangeState::Committed);
     assert_eq!(store.stored("id"), ["1"]);
 }
 
@@ -61,20 +61,20 @@ fn a_commit_that_began_before_a_drop_fails_though_the_pointer_is_still_there() {
         store.on_next_swap(|_, _| lost_reply());
         store.obey(emptying)
     });
-    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, State::Unknown);
+    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, ChangeState::Unknown);
     assert!(store.read("s3://demo/t.table").is_some());
-    assert_eq!(commit(&writer).state, State::Failed);
+    assert_eq!(commit(&writer).state, ChangeState::Failed);
 }
 
 #[test]
 fn a_drop_whose_delete_is_denied_leaves_the_table_as_it_was() {
     let store = Store::with_table("id int", &[]);
-    let deny = |order: &mut Order| match order {
-        Order::DeletePointer { .. } => Err(Problem::new(Cause::Denied, "the store refused a DELETE")),
+    let deny = |order: &mut WriteRequest| match order {
+        WriteRequest::DeletePointer { .. } => Err(Problem::new(Cause::Denied, "the store refused a DELETE")),
         _ => Ok(()),
     };
     store.tamper.replace(Some(Box::new(deny)));
-    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, State::Failed);
+    assert_eq!(commit(&store.propose("t", "drop-table", &[]).unwrap().0).state, ChangeState::Failed);
     store.append("id\n1");
 }
 
@@ -110,7 +110,7 @@ fn an_update_of_a_column_that_is_dropped_meanwhile_fails() {
     let (session, _) = store.propose("t", "update", &[("set", "channel = 'a'"), ("where", "id = 1")]).unwrap();
     store.apply("t", "drop-column", &[("column", "channel")]);
     let (files, stage) = (store.names("s3://demo/t/data"), commit(&session));
-    assert!(stage.state == State::Failed && stage.text.contains("column"), "{}", stage.text);
+    assert!(stage.state == ChangeState::Failed && stage.text.contains("column"), "{}", stage.text);
     assert_eq!(store.names("s3://demo/t/data"), files);
 }
 
@@ -158,6 +158,6 @@ fn a_setting_that_the_page_cannot_obey_is_refused_by_name() {
         let store = Store::with_table("id int", &[]);
         store.edit("t", |metadata| metadata["properties"][name] = "avro".into());
         let (_, stage) = store.propose("t", "append", &[("source", &store.input("csv", "id\n1"))]).unwrap();
-        assert!(stage.state == State::Refused && stage.text.contains(name), "{}", stage.text);
+        assert!(stage.state == ChangeState::Refused && stage.text.contains(name), "{}", stage.text);
     }
 }

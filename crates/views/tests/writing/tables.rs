@@ -5,17 +5,17 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, Int64Array, RecordBatch};
 use arrow::datatypes::{DataType, Field, Schema};
 use futures::TryStreamExt;
-use icesonde_core::Paths;
-use icesonde_protocol::change::Stage;
+use icesonde_core::PathResolution;
+use icesonde_protocol::change::ChangeStage;
 use icesonde_reader::text::text;
-use icesonde_scan::contents::{Contents, Deletes};
+use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{Content, FileFormat};
+use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::ManifestContent;
-use icesonde_spec::predicate::{Predicate, Purpose};
+use icesonde_spec::predicate::{Predicate, FilterPurpose};
 use icesonde_spec::reserved::lineage_fields;
-use icesonde_spec::writing::{ContentFile, ManifestWriter, NewSnapshot, Provenance, write_manifest_list};
+use icesonde_spec::writing::{ContentFile, ManifestWriter, NewSnapshot, EntryOrigin, write_manifest_list};
 use icesonde_table::manifest_cache::InlineDecoder;
 use icesonde_transaction::table_version::TableVersion;
 use parquet::arrow::{ArrowWriter, PARQUET_FIELD_ID_META_KEY};
@@ -45,7 +45,7 @@ impl Store {
     }
 
     #[track_caller]
-    pub fn append(&self, csv: &str) -> Stage {
+    pub fn append(&self, csv: &str) -> ChangeStage {
         self.apply("t", "append", &[("source", &self.input("csv", csv))])
     }
 
@@ -55,14 +55,14 @@ impl Store {
             self.files.clone(),
             decoder,
             &location,
-            Paths::Recorded,
+            PathResolution::Recorded,
             self.read(&location).unwrap().into(),
             None,
         )
         .unwrap()
     }
 
-    pub fn contents(&self) -> Contents {
+    pub fn contents(&self) -> SnapshotContents {
         finish(self.version().contents(&|_| ())).unwrap()
     }
 
@@ -72,7 +72,7 @@ impl Store {
     }
 
     pub fn might_match(&self, condition: &str) -> usize {
-        finish(self.contents().matching(&self.version().filter(Purpose::Pruning, condition).unwrap().predicate))
+        finish(self.contents().matching(&self.version().filter(FilterPurpose::Pruning, condition).unwrap().predicate))
             .unwrap()
             .len()
     }
@@ -86,7 +86,7 @@ impl Store {
         let columns =
             names.split(' ').map(|name| fields.iter().find(|field| field.name == name).unwrap().clone()).collect();
         let batches: Vec<_> = finish(
-            contents.scan(contents.data(), columns, Predicate::Unknown, Deletes::Applied).unwrap().try_collect(),
+            contents.scan(contents.data(), columns, Predicate::Unknown, DeleteHandling::Applied).unwrap().try_collect(),
         )
         .unwrap();
         let row = |batch: &RecordBatch, row| {
@@ -115,7 +115,7 @@ impl Store {
         let (metadata, number) = (version.metadata(), json["last-sequence-number"].as_i64().unwrap() + 1);
         let stem = format!("s3://demo/t/metadata/flink-{number}");
         let file = ContentFile {
-            content: Content::EqualityDeletes,
+            content: FileContent::EqualityDeletes,
             file_path: format!("{stem}.parquet"),
             file_format: FileFormat::Parquet,
             spec_id,
@@ -136,7 +136,7 @@ impl Store {
         let writer =
             ManifestWriter::new(metadata, metadata.partition_spec(spec_id).unwrap(), ManifestContent::Deletes, header)
                 .unwrap();
-        let entry = writer.encode(&file, Provenance::Added { snapshot_id: number, sequence_number: None }).unwrap();
+        let entry = writer.encode(&file, EntryOrigin::Added { snapshot_id: number, sequence_number: None }).unwrap();
         let (manifest, row) = writer.write(&[entry], &format!("{stem}.avro"), new.sync).unwrap();
         let rows =
             Vec::from_iter(self.contents().manifests().map(|(listed, _)| listed.clone()).chain([row.added_by(&new)]));

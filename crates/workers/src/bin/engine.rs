@@ -4,11 +4,11 @@
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
 use icesonde_table::manifest_cache::decode_manifest;
 use icesonde_views::EngineSession;
-use icesonde_workers::host::Host;
+use icesonde_workers::host::WorkerHost;
 use icesonde_workers::port;
 
 fn main() {
-    let host = Host::new(
+    let host = WorkerHost::new(
         |remote| EngineSession::new(remote.clone(), remote),
         |session, id, request| {
             Box::pin(async move {

@@ -1,20 +1,20 @@
 //! The worker that plans and commits changes. It is downloaded only when the user asks for one.
 
 use icesonde_protocol::message::FromWorker;
-use icesonde_transaction::lake::{Bounds, Lake};
+use icesonde_transaction::lake::{MemoryLimits, WriteEnv};
 use icesonde_views::ChangeSession;
-use icesonde_workers::host::Host;
+use icesonde_workers::host::WorkerHost;
 use icesonde_workers::port;
 
 fn main() {
-    let host = Host::new(
+    let host = WorkerHost::new(
         |remote| {
-            ChangeSession::new(Lake {
+            ChangeSession::new(WriteEnv {
                 storage: remote.clone(),
                 decoder: remote.clone(),
                 catalog_io: remote.clone(),
                 queries: remote,
-                bounds: Bounds::default(),
+                bounds: MemoryLimits::default(),
             })
         },
         |session, id, request| {

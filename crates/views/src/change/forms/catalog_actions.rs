@@ -10,22 +10,22 @@ use icesonde_transaction::actions::new_table::TableDefinition;
 use icesonde_transaction::actions::tables::{DropTable, RegisterTable, Rename, in_bucket};
 use icesonde_transaction::context::missing;
 
-use super::values::Values;
+use super::values::FormValues;
 use super::{data_actions, properties};
 
-fn namespace(values: Values) -> Result<Vec<String>> {
+fn namespace(values: FormValues) -> Result<Vec<String>> {
     values.levels("name", "the namespace")
 }
 
-pub(super) fn create_namespace(values: Values) -> Result<Action> {
+pub(super) fn create_namespace(values: FormValues) -> Result<Action> {
     Ok(Action::CreateNamespace(namespace(values)?))
 }
 
-pub(super) fn rename_namespace(values: Values) -> Result<Action> {
+pub(super) fn rename_namespace(values: FormValues) -> Result<Action> {
     Ok(Action::RenameNamespace(Rename { from: namespace(values)?, to: values.levels("to", "the new name")? }))
 }
 
-pub(super) fn drop_namespace(values: Values) -> Result<Action> {
+pub(super) fn drop_namespace(values: FormValues) -> Result<Action> {
     Ok(Action::DropNamespace(namespace(values)?))
 }
 
@@ -35,7 +35,7 @@ pub(crate) fn format_version(text: Option<&str>) -> Result<u32> {
     version.ok_or_else(|| Problem::bad_input("the format version is not 1, 2 or 3"))
 }
 
-fn definition(values: Values) -> Result<TableDefinition> {
+fn definition(values: FormValues) -> Result<TableDefinition> {
     Ok(TableDefinition {
         format_version: format_version(values.text("format-version"))?,
         columns: values.options.text("columns").map(ddl::columns).transpose()?.unwrap_or_default(),
@@ -46,13 +46,13 @@ fn definition(values: Values) -> Result<TableDefinition> {
     })
 }
 
-pub(super) fn create_table(values: Values) -> Result<Action> {
+pub(super) fn create_table(values: FormValues) -> Result<Action> {
     // Only here must there be some.
     let columns = ddl::columns(values.raw("columns"))?;
     Ok(Action::CreateTable(TableDefinition { columns, ..definition(values)? }))
 }
 
-pub(super) fn import_table(values: Values) -> Result<Action> {
+pub(super) fn import_table(values: FormValues) -> Result<Action> {
     Ok(Action::ImportTable(ImportTable {
         input: data_actions::input(values)?,
         definition: definition(values)?,
@@ -60,7 +60,7 @@ pub(super) fn import_table(values: Values) -> Result<Action> {
     }))
 }
 
-pub(super) fn adopt_folder(values: Values) -> Result<Action> {
+pub(super) fn adopt_folder(values: FormValues) -> Result<Action> {
     Ok(Action::AddFiles(AddFiles {
         definition: definition(values)?,
         source: in_bucket(values.needed("source", "the Hive folder")?)?.to_owned(),
@@ -68,7 +68,7 @@ pub(super) fn adopt_folder(values: Values) -> Result<Action> {
     }))
 }
 
-pub(super) fn register_table(values: Values) -> Result<Action> {
+pub(super) fn register_table(values: FormValues) -> Result<Action> {
     Ok(Action::RegisterTable(RegisterTable {
         metadata_file: in_bucket(values.needed("metadata", "the metadata file")?)?.to_owned(),
         name: values.levels("name", "the table's name")?,
@@ -76,7 +76,7 @@ pub(super) fn register_table(values: Values) -> Result<Action> {
 }
 
 /// The open table's name or, in a catalog, the one that is typed.
-fn old_name(values: Values) -> Result<Vec<String>> {
+fn old_name(values: FormValues) -> Result<Vec<String>> {
     match (&values.target.table, values.text("name")) {
         (Some(open), None) => Ok(open.clone()),
         (None, Some(_)) => values.levels("name", "the table"),
@@ -85,7 +85,7 @@ fn old_name(values: Values) -> Result<Vec<String>> {
     }
 }
 
-pub(super) fn rename_table(values: Values) -> Result<Action> {
+pub(super) fn rename_table(values: FormValues) -> Result<Action> {
     let from = old_name(values)?;
     let mut to = values.levels("to", "the new name")?;
     // As in SQL, a bare name stays in its namespace.
@@ -95,7 +95,7 @@ pub(super) fn rename_table(values: Values) -> Result<Action> {
     Ok(Action::RenameTable(Rename { from, to }))
 }
 
-pub(super) fn drop_table(values: Values) -> Result<Action> {
+pub(super) fn drop_table(values: FormValues) -> Result<Action> {
     let name = old_name(values)?;
     Ok(Action::DropTable(DropTable { allows_purge: values.text("purge") == Some(&dotted(&name)), name }))
 }

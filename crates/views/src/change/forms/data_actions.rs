@@ -8,15 +8,15 @@ use icesonde_maintenance::bin_pack::BinPackOptions;
 use icesonde_transaction::action::Action;
 use icesonde_transaction::actions::drop_partitions::DropPartitions;
 use icesonde_transaction::actions::import::Append;
-use icesonde_transaction::actions::input::{DROPPED, Input};
+use icesonde_transaction::actions::input::{DROPPED, RowInput};
 use icesonde_transaction::actions::rewrite_data_files::{RewriteDataFiles, RewriteKind};
 use icesonde_transaction::actions::rows::ChangeRows;
 use icesonde_transaction::actions::upsert::Upsert;
 use icesonde_transaction::context::missing;
-use icesonde_transaction::tasks::alteration::Mode;
+use icesonde_transaction::tasks::alteration::WriteMode;
 
 use super::properties;
-use super::values::Values;
+use super::values::FormValues;
 use crate::options::Options;
 
 const PLANNER_OPTIONS: [&str; 7] = [
@@ -30,12 +30,12 @@ const PLANNER_OPTIONS: [&str; 7] = [
 ];
 
 /// The rows of a form that takes a file or a query.
-pub(super) fn input(values: Values) -> Result<Input> {
+pub(super) fn input(values: FormValues) -> Result<RowInput> {
     let csv =
         CsvOptions::parse(CsvOptions::NAMES.into_iter().filter_map(|name| Some((name, values.options.text(name)?))))?;
     match (values.text("source"), values.options.text("query")) {
-        (Some(name), None) if !name.contains("://") => Ok(Input::Files(format!("{DROPPED}files/{name}"), csv)),
-        (Some(location), None) => Ok(Input::Files(location.trim_end_matches(['/', '*']).to_owned(), csv)),
+        (Some(name), None) if !name.contains("://") => Ok(RowInput::Files(format!("{DROPPED}files/{name}"), csv)),
+        (Some(location), None) => Ok(RowInput::Files(location.trim_end_matches(['/', '*']).to_owned(), csv)),
         (None, Some(sql)) => query_input(sql, csv),
         (None, None) => Err(missing("a file or a query")),
         _ => Err(Problem::bad_input("both a file and a query are given")
@@ -44,22 +44,22 @@ pub(super) fn input(values: Values) -> Result<Input> {
 }
 
 /// A query of nothing but one whole file is that file.
-pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<Input> {
+pub(crate) fn query_input(sql: &str, csv: CsvOptions) -> Result<RowInput> {
     let sql = snippets::normalized(sql)?;
     match snippets::whole_file(&sql) {
-        Some(location) => Ok(Input::Files(location, csv)),
-        None if csv == CsvOptions::default() => Ok(Input::Query(sql)),
+        Some(location) => Ok(RowInput::Files(location, csv)),
+        None if csv == CsvOptions::default() => Ok(RowInput::Query(sql)),
         None => Err(Problem::bad_input("the form's CSV settings do not apply to a query")
             .remedy("Clear them, and give them to read_csv('file', …) in the query.")),
     }
 }
 
 /// `verb` is that of the `write.*.mode` property that holds otherwise.
-fn mode(values: Values, verb: &str) -> Result<Option<Mode>> {
-    values.text("mode").map(|name| Mode::parse(name, verb)).transpose()
+fn mode(values: FormValues, verb: &str) -> Result<Option<WriteMode>> {
+    values.text("mode").map(|name| WriteMode::parse(name, verb)).transpose()
 }
 
-pub(super) fn append(values: Values) -> Result<Action> {
+pub(super) fn append(values: FormValues) -> Result<Action> {
     let input = input(values)?;
     let columns = match values.options.text("into") {
         None => InsertColumns::ByName,
@@ -73,7 +73,7 @@ pub(super) fn append(values: Values) -> Result<Action> {
     Ok(Action::Append(Append { input, columns, limit: values.limit()? }))
 }
 
-pub(super) fn upsert(values: Values) -> Result<Action> {
+pub(super) fn upsert(values: FormValues) -> Result<Action> {
     Ok(Action::Upsert(Upsert {
         input: input(values)?,
         key: values.options.text("key").map(snippets::column_list).transpose()?,
@@ -82,14 +82,14 @@ pub(super) fn upsert(values: Values) -> Result<Action> {
     }))
 }
 
-fn rows(values: Values) -> Result<RowCondition> {
+fn rows(values: FormValues) -> Result<RowCondition> {
     Ok(RowCondition {
         sql: snippets::condition(values.raw("where"))?,
         alias: values.options.text("as").unwrap_or("t").to_owned(),
     })
 }
 
-pub(super) fn update(values: Values) -> Result<Action> {
+pub(super) fn update(values: FormValues) -> Result<Action> {
     let assignments = dml::parse_assignments(values.raw("set"))?;
     Ok(Action::ChangeRows(ChangeRows {
         rows: rows(values)?,
@@ -99,7 +99,7 @@ pub(super) fn update(values: Values) -> Result<Action> {
     }))
 }
 
-pub(super) fn delete(values: Values) -> Result<Action> {
+pub(super) fn delete(values: FormValues) -> Result<Action> {
     Ok(Action::ChangeRows(ChangeRows {
         rows: rows(values)?,
         assignments: Vec::new(),
@@ -108,7 +108,7 @@ pub(super) fn delete(values: Values) -> Result<Action> {
     }))
 }
 
-pub(super) fn optimize(values: Values) -> Result<Action> {
+pub(super) fn optimize(values: FormValues) -> Result<Action> {
     let by = ddl::sort_terms(values.raw("by"))?;
     let kind = match values.text("kind").unwrap_or("minor") {
         "minor" => RewriteKind::Minor,
@@ -138,23 +138,23 @@ pub(super) fn optimize(values: Values) -> Result<Action> {
     }))
 }
 
-pub(super) fn rewrite_manifests(values: Values) -> Result<Action> {
+pub(super) fn rewrite_manifests(values: FormValues) -> Result<Action> {
     Ok(Action::RewriteManifests { target: values.options.size("target")? })
 }
 
-pub(super) fn drop_dangling_deletes(_: Values) -> Result<Action> {
+pub(super) fn drop_dangling_deletes(_: FormValues) -> Result<Action> {
     Ok(Action::RemoveDanglingDeletes)
 }
 
-pub(super) fn drop_partitions(values: Values) -> Result<Action> {
+pub(super) fn drop_partitions(values: FormValues) -> Result<Action> {
     let before = values.options.instant("before")?.ok_or_else(|| Problem::bad_input("no date was given"))?;
     Ok(Action::DropPartitions(DropPartitions { column: values.options.text("date-column").map(str::to_owned), before }))
 }
 
-pub(super) fn expire_snapshots(values: Values) -> Result<Action> {
+pub(super) fn expire_snapshots(values: FormValues) -> Result<Action> {
     Ok(Action::ExpireSnapshots(values.options.expire_snapshots()?))
 }
 
-pub(super) fn remove_orphans(values: Values) -> Result<Action> {
+pub(super) fn remove_orphans(values: FormValues) -> Result<Action> {
     Ok(Action::RemoveOrphans { guard_ms: values.options.age_ms("guard")? })
 }

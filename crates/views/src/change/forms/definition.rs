@@ -2,9 +2,9 @@
 
 use icesonde_core::Result;
 use icesonde_transaction::action::Action;
-use icesonde_transaction::base::Base;
+use icesonde_transaction::base::BaseVersion;
 
-use super::values::Values;
+use super::values::FormValues;
 
 /// An action's form. Its id and the names of its fields are public, in URLs and scripts.
 pub(super) struct FormDefinition {
@@ -12,9 +12,9 @@ pub(super) struct FormDefinition {
     pub group: &'static str,
     pub title: &'static str,
     pub hint: &'static str,
-    pub fields: &'static [Field],
+    pub fields: &'static [FormField],
     pub applies_to: AppliesTo,
-    pub parse: fn(Values) -> Result<Action>,
+    pub parse: fn(FormValues) -> Result<Action>,
 }
 
 /// Where a form is offered.
@@ -26,18 +26,18 @@ pub(super) enum AppliesTo {
     Either,
 }
 
-pub(super) struct Field {
+pub(super) struct FormField {
     pub name: &'static str,
     pub label: &'static str,
-    pub entry: Entry,
+    pub entry: FieldInput,
 }
 
-pub(super) const fn field(name: &'static str, label: &'static str, entry: Entry) -> Field {
-    Field { name, label, entry }
+pub(super) const fn field(name: &'static str, label: &'static str, entry: FieldInput) -> FormField {
+    FormField { name, label, entry }
 }
 
 /// How a field is filled in.
-pub(super) enum Entry {
+pub(super) enum FieldInput {
     /// With an example, or the default.
     Text(&'static str),
     Lines(&'static str),
@@ -45,9 +45,9 @@ pub(super) enum Entry {
     Date,
     /// The first is the default.
     Fixed(&'static [(&'static str, &'static str)]),
-    Choice(fn(&Base) -> Vec<(String, String)>),
+    Choice(fn(&BaseVersion) -> Vec<(String, String)>),
     /// Text, with the table's own value as the example.
-    Own(fn(&Base) -> String),
+    Own(fn(&BaseVersion) -> String),
     /// Asked for only where no table is open.
     Table,
     /// Only a statement fills it in.

@@ -1,34 +1,34 @@
 //! Every action's form, in the order of the page's list.
 
-use super::definition::Entry::{Choice, Date, File, Fixed, Lines, Own, Table, Text, Unasked};
-use super::definition::{AppliesTo, Field, FormDefinition, field};
+use super::definition::FieldInput::{Choice, Date, File, Fixed, Lines, Own, Table, Text, Unasked};
+use super::definition::{AppliesTo, FormField, FormDefinition, field};
 use super::{catalog_actions, choices, data_actions, metadata_actions};
 use crate::options::CHECKPOINTS;
 
 pub(super) const ROWS: &str = "Rows";
 pub(super) const OPTIMISE: &str = "Optimise";
-const AT: Field = field("at", "At a snapshot, ref or time (UTC)", Text("main"));
-const REF_AGE: Field = field("max-ref-age", "Keep it until its snapshot's age is", Text("for ever, or e.g. 90d"));
-const COLUMN: Field = field("column", "Column", Choice(choices::named_columns));
-const NAMESPACE: Field = field("name", "Namespace", Text("e.g. sales"));
-const NEW_TABLE: Field = field("name", "Table", Text("e.g. sales.orders"));
-const OLD_TABLE: Field = field("name", "Table", Table);
+const AT: FormField = field("at", "At a snapshot, ref or time (UTC)", Text("main"));
+const REF_AGE: FormField = field("max-ref-age", "Keep it until its snapshot's age is", Text("for ever, or e.g. 90d"));
+const COLUMN: FormField = field("column", "Column", Choice(choices::named_columns));
+const NAMESPACE: FormField = field("name", "Namespace", Text("e.g. sales"));
+const NEW_TABLE: FormField = field("name", "Table", Text("e.g. sales.orders"));
+const OLD_TABLE: FormField = field("name", "Table", Table);
 const PROPERTIES: &str = "e.g. write.target-file-size-bytes=134217728";
-const NEW_PROPERTIES: Field = field("properties", "Properties", Lines(PROPERTIES));
-const VERSION: Field = field("format-version", "Format version", Fixed(&[("2", "2"), ("1", "1"), ("3", "3")]));
-const PARTITIONING: Field = field("partitioning", "Partition by", Text("nothing, or e.g. day(ts)"));
-const FOLDER: Field = field("location", "Folder", Text("the catalog's choice"));
-const SOURCE: Field = field("source", "File or folder", File);
-const QUERY: Field = field("query", "Or a query", Lines("e.g. SELECT * FROM sales.orders WHERE amount > 100"));
-const CSV_HEADER: Field =
+const NEW_PROPERTIES: FormField = field("properties", "Properties", Lines(PROPERTIES));
+const VERSION: FormField = field("format-version", "Format version", Fixed(&[("2", "2"), ("1", "1"), ("3", "3")]));
+const PARTITIONING: FormField = field("partitioning", "Partition by", Text("nothing, or e.g. day(ts)"));
+const FOLDER: FormField = field("location", "Folder", Text("the catalog's choice"));
+const SOURCE: FormField = field("source", "File or folder", File);
+const QUERY: FormField = field("query", "Or a query", Lines("e.g. SELECT * FROM sales.orders WHERE amount > 100"));
+const CSV_HEADER: FormField =
     field("header", "CSV header", Fixed(&[("", "Detect"), ("true", "The first line"), ("false", "None")]));
-const CSV_DELIMITER: Field = field("delimiter", "CSV delimiter", Text("detect, or e.g. ; or tab"));
-const CSV_QUOTE: Field = field("quote", "CSV quote", Text("\", or e.g. ' or none"));
-const CSV_ESCAPE: Field = field("escape", "CSV quote escape", Text("a doubled quote, or e.g. \\"));
-const CSV_SKIP: Field = field("skip", "CSV lines to skip", Text("detect, or e.g. 2"));
-const WHERE: Field = field("where", "Where", Lines("e.g. region = 'eu' AND amount < 0"));
-const ALIAS: Field = field("as", "The table's name in the condition", Unasked);
-const MODE: Field = field(
+const CSV_DELIMITER: FormField = field("delimiter", "CSV delimiter", Text("detect, or e.g. ; or tab"));
+const CSV_QUOTE: FormField = field("quote", "CSV quote", Text("\", or e.g. ' or none"));
+const CSV_ESCAPE: FormField = field("escape", "CSV quote escape", Text("a doubled quote, or e.g. \\"));
+const CSV_SKIP: FormField = field("skip", "CSV lines to skip", Text("detect, or e.g. 2"));
+const WHERE: FormField = field("where", "Where", Lines("e.g. region = 'eu' AND amount < 0"));
+const ALIAS: FormField = field("as", "The table's name in the condition", Unasked);
+const MODE: FormField = field(
     "mode",
     "Way",
     Fixed(&[
@@ -37,7 +37,7 @@ const MODE: Field = field(
         ("merge-on-read", "Merge-on-read"),
     ]),
 );
-const LIMIT: Field = field("limit", "Read at most", Text("2 GiB"));
+const LIMIT: FormField = field("limit", "Read at most", Text("2 GiB"));
 const KINDS: &[(&str, &str)] = &[
     ("minor", "Minor: merge fragments, and deletes"),
     ("major", "Major: also undersized and much-deleted files"),

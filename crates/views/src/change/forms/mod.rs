@@ -1,15 +1,15 @@
 //! Each action's form, and the typed action that its values stand for.
 
-use icesonde_core::catalog::Target;
+use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::change::{Draft, Form, SQL};
-use icesonde_protocol::diagnosis::{Control, Input};
+use icesonde_protocol::change::{Draft, ActionForm, SQL};
+use icesonde_protocol::diagnosis::{Control, ControlInput};
 use icesonde_transaction::action::Action;
-use icesonde_transaction::base::Base;
+use icesonde_transaction::base::BaseVersion;
 
-use self::definition::{AppliesTo, Entry, Field, FormDefinition};
+use self::definition::{AppliesTo, FieldInput, FormField, FormDefinition};
 use self::list::{FORMS, OPTIMISE, ROWS};
-use self::values::{Values, check_size};
+use self::values::{FormValues, check_size};
 use crate::options::Options;
 
 pub(crate) mod catalog_actions;
@@ -22,7 +22,7 @@ pub(crate) mod properties;
 pub(crate) mod values;
 
 /// Reads a filled-in form. It needs nothing of the table's state.
-pub(crate) fn parse_form(draft: &Draft, target: &Target) -> Result<Action> {
+pub(crate) fn parse_form(draft: &Draft, target: &ChangeTarget) -> Result<Action> {
     let form = FORMS.iter().find(|form| form.id == draft.action).ok_or_else(|| {
         let known = Vec::from_iter(FORMS.iter().map(|form| form.id).chain([SQL])).join(", ");
         Problem::bad_input("there is no such action").remedy(format!("The actions are {known}."))
@@ -35,12 +35,12 @@ pub(crate) fn parse_form(draft: &Draft, target: &Target) -> Result<Action> {
         }
         check_size(name, value)?;
     }
-    (form.parse)(Values { options: Options(&draft.values), target }).map_err(|problem| with_label(form, problem))
+    (form.parse)(FormValues { options: Options(&draft.values), target }).map_err(|problem| with_label(form, problem))
 }
 
 /// [`Options`] knows a field by its name, and the user by its label.
 fn with_label(form: &FormDefinition, problem: Problem) -> Problem {
-    let relabel = |field: &Field| {
+    let relabel = |field: &FormField| {
         let value = problem.detail.strip_prefix(field.name)?.strip_prefix(" cannot be ")?;
         Some(format!("\"{}\" cannot be {value}", field.label))
     };
@@ -51,26 +51,26 @@ fn with_label(form: &FormDefinition, problem: Problem) -> Problem {
 }
 
 /// For a table, or with none for its catalog.
-pub(crate) fn forms(base: Option<Base>) -> Vec<Form> {
+pub(crate) fn forms(base: Option<BaseVersion>) -> Vec<ActionForm> {
     let elsewhere = if base.is_some() { AppliesTo::Catalog } else { AppliesTo::Table };
-    let control = |Field { name, label, entry }: &Field| {
+    let control = |FormField { name, label, entry }: &FormField| {
         let (default, input) = match (entry, &base) {
-            (Entry::Text(example), _) => ((*example).to_owned(), Input::Text),
-            (Entry::Lines(example), _) => ((*example).to_owned(), Input::Lines),
-            (Entry::File, _) => ("e.g. s3://lake/in/orders.csv".to_owned(), Input::File),
-            (Entry::Date, _) => (String::new(), Input::Date),
-            (Entry::Fixed(all), _) => {
+            (FieldInput::Text(example), _) => ((*example).to_owned(), ControlInput::Text),
+            (FieldInput::Lines(example), _) => ((*example).to_owned(), ControlInput::Lines),
+            (FieldInput::File, _) => ("e.g. s3://lake/in/orders.csv".to_owned(), ControlInput::File),
+            (FieldInput::Date, _) => (String::new(), ControlInput::Date),
+            (FieldInput::Fixed(all), _) => {
                 let all = Vec::from_iter(all.iter().map(|(value, text)| ((*value).to_owned(), (*text).to_owned())));
-                (all.first()?.0.clone(), Input::Choice(all))
+                (all.first()?.0.clone(), ControlInput::Choice(all))
             }
-            (Entry::Choice(all), Some(base)) => (String::new(), Input::Choice(all(base))),
-            (Entry::Own(own), Some(base)) => (own(base), Input::Text),
-            (Entry::Table, None) => ("e.g. sales.orders".to_owned(), Input::Text),
+            (FieldInput::Choice(all), Some(base)) => (String::new(), ControlInput::Choice(all(base))),
+            (FieldInput::Own(own), Some(base)) => (own(base), ControlInput::Text),
+            (FieldInput::Table, None) => ("e.g. sales.orders".to_owned(), ControlInput::Text),
             _ => return None,
         };
         Some(Control { name: (*name).to_owned(), label: (*label).to_owned(), default, input })
     };
-    let form = |action: &FormDefinition| Form {
+    let form = |action: &FormDefinition| ActionForm {
         action: action.id.to_owned(),
         group: action.group.to_owned(),
         title: action.title.to_owned(),

@@ -1,6 +1,6 @@
 //! A form's values, as they were typed.
 
-use icesonde_core::catalog::Target;
+use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::name::{levels, path, tidy};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_transaction::actions::limit::ReadLimit;
@@ -11,13 +11,13 @@ use crate::options::Options;
 const MAX_VALUE_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Values<'a> {
+pub(crate) struct FormValues<'a> {
     pub options: Options<'a>,
     /// The table or the catalog that the form was opened on.
-    pub target: &'a Target,
+    pub target: &'a ChangeTarget,
 }
 
-impl<'a> Values<'a> {
+impl<'a> FormValues<'a> {
     /// As it stands, or empty.
     pub fn raw(self, name: &str) -> &'a str {
         self.options.text(name).unwrap_or_default()

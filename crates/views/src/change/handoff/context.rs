@@ -1,48 +1,48 @@
 //! What the statements of one change are written with.
 
-use icesonde_core::catalog::{Subject, Target};
+use icesonde_core::catalog::{TableIdentity, ChangeTarget};
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::engine_dialect::Dialect;
-use icesonde_dialect::translation::{Outcome, Table, Tables, Translator, Untranslatable};
-use icesonde_protocol::diagnosis::{Advice, Statements};
+use icesonde_dialect::engine_dialect::EngineDialect;
+use icesonde_dialect::translation::{Translation, NamedTable, NamedTables, Translator, Untranslatable};
+use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 use icesonde_transaction::catalog::load_target;
-use icesonde_transaction::context::Setting;
+use icesonde_transaction::context::ActionContext;
 use sqlparser::ast::Visit;
 
 use crate::change::statement::{OPEN, without_catalog};
 use crate::statements::writer::in_each_dialect;
 
 #[derive(Clone, Copy)]
-pub(super) struct Handoff<'a> {
-    pub setting: Setting<'a>,
+pub(super) struct HandoffContext<'a> {
+    pub setting: ActionContext<'a>,
     /// The table that the statements are about, as other engines name it.
-    pub subject: &'a Subject,
+    pub subject: &'a TableIdentity,
     /// What a query calls `t`. It is the target, unless a statement has named another table.
-    pub open: &'a Target,
+    pub open: &'a ChangeTarget,
 }
 
-impl Handoff<'_> {
+impl HandoffContext<'_> {
     /// `write` is given the table's name, and gives `None` for an engine that has no such statement.
-    pub fn statements(self, write: impl Fn(Dialect, &str) -> Option<Vec<String>>) -> Statements {
+    pub fn statements(self, write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>) -> Statements {
         in_each_dialect(|dialect| match write(dialect, &dialect.table(self.subject)) {
-            Some(sql) => Advice { sql, note: String::new() },
-            None => Advice { sql: Vec::new(), note: format!("No statement is given for {}.", dialect.0.name()) },
+            Some(sql) => EngineStatement { sql, note: String::new() },
+            None => EngineStatement { sql: Vec::new(), note: format!("No statement is given for {}.", dialect.0.name()) },
         })
     }
 
     /// `write` is given the table's name. `note` goes with each statement.
     pub fn translated(
         self,
-        tables: &Tables,
+        tables: &NamedTables,
         note: &str,
-        write: impl Fn(&Translator, &str) -> Outcome<Vec<String>>,
+        write: impl Fn(&Translator, &str) -> Translation<Vec<String>>,
     ) -> Statements {
         let subject = self.subject;
         in_each_dialect(|dialect| {
             let translator = Translator::new(dialect, tables, subject.now_ms);
             match write(&translator, &dialect.table_in_query(subject)) {
-                Ok(sql) => Advice { sql: [translator.session_settings(), sql].concat(), note: note.to_owned() },
-                Err(Untranslatable(reason)) => Advice {
+                Ok(sql) => EngineStatement { sql: [translator.session_settings(), sql].concat(), note: note.to_owned() },
+                Err(Untranslatable(reason)) => EngineStatement {
                     sql: Vec::new(),
                     note: format!("No statement is given for {}, as {reason}.", dialect.0.name()),
                 },
@@ -51,7 +51,7 @@ impl Handoff<'_> {
     }
 
     /// Those that an engine would know by the same name. A name with no namespace may be a file of the tab's.
-    pub async fn tables_of<'s, T: Visit + 's>(self, all: impl IntoIterator<Item = &'s T>) -> Tables {
+    pub async fn tables_of<'s, T: Visit + 's>(self, all: impl IntoIterator<Item = &'s T>) -> NamedTables {
         let load = async |name: &[String]| {
             let name = without_catalog(name, self.open);
             let is_open = self.open.table.as_deref().is_some_and(|open| {
@@ -60,14 +60,14 @@ impl Handoff<'_> {
             let target = match (is_open, self.setting.catalog) {
                 (true, _) => self.open.clone(),
                 (false, Some(_)) if name.len() > 1 => {
-                    Target { table: Some(name.to_vec()), ..self.open.named(name.to_vec()) }
+                    ChangeTarget { table: Some(name.to_vec()), ..self.open.named(name.to_vec()) }
                 }
                 _ => return None,
             };
             let base = load_target(self.setting.lake, self.setting.catalog, &target, None).await.ok()?;
-            Some(Table { subject: target.subject, fields: base.schema().ok()?.fields.clone() })
+            Some(NamedTable { subject: target.subject, fields: base.schema().ok()?.fields.clone() })
         };
-        let mut tables = Tables::default();
+        let mut tables = NamedTables::default();
         for sql in all {
             tables.load(sql, &load).await;
         }
@@ -75,15 +75,15 @@ impl Handoff<'_> {
     }
 
     /// `write` gives what follows `ALTER TABLE` and the name.
-    pub fn alter(self, write: impl Fn(Dialect) -> Option<String>) -> Statements {
+    pub fn alter(self, write: impl Fn(EngineDialect) -> Option<String>) -> Statements {
         self.statements(|dialect, table| Some(vec![format!("ALTER TABLE {table} {}", write(dialect)?)]))
     }
 
-    pub fn alter_in_spark(self, write: impl Fn(Dialect) -> String) -> Statements {
+    pub fn alter_in_spark(self, write: impl Fn(EngineDialect) -> String) -> Statements {
         self.alter(|dialect| (dialect.0 == Engine::Spark).then(|| write(dialect)))
     }
 }
 
-pub(super) fn path(dialect: Dialect, levels: &[String]) -> String {
+pub(super) fn path(dialect: EngineDialect, levels: &[String]) -> String {
     Vec::from_iter(levels.iter().map(|level| dialect.name(level))).join(".")
 }

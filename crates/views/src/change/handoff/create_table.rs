@@ -1,7 +1,7 @@
 //! An engine's CREATE TABLE for a new table.
 
 use icesonde_dialect::translation::types::type_name;
-use icesonde_dialect::translation::{Outcome, Translator, because};
+use icesonde_dialect::translation::{Translation, Translator, because};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::columns::check_unreserved;
@@ -13,7 +13,7 @@ pub(super) fn create_table(
     table: &str,
     schema: &Schema,
     spec: &PartitionSpec,
-) -> Outcome<String> {
+) -> Translation<String> {
     let (dialect, all) = (translator.dialect, schema.flatten());
     let column = |field: &NestedField| {
         check_unreserved(&field.name)?;
@@ -23,7 +23,7 @@ pub(super) fn create_table(
         let comment = field.doc.as_ref().map(|doc| format!(" COMMENT {}", dialect.string(doc))).unwrap_or_default();
         Ok(format!("{} {kind}{}{comment}", dialect.name(&field.name), if field.required { " NOT NULL" } else { "" }))
     };
-    let columns = schema.fields.iter().map(column).collect::<Outcome<Vec<_>>>()?.join(", ");
+    let columns = schema.fields.iter().map(column).collect::<Translation<Vec<_>>>()?.join(", ");
     let terms = Vec::from_iter(spec.fields.iter().filter_map(|field| {
         let top = schema.path_to(*field.term.source_ids.first()?)?;
         let path =

@@ -2,34 +2,34 @@
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Result, file_name};
-use icesonde_dialect::translation::{Outcome, Rows, Tables, Translator, Untranslatable, Wanted, because, parse_query};
-use icesonde_external::{Listing, Outline};
+use icesonde_dialect::translation::{Translation, TranslatedQuery, NamedTables, Translator, Untranslatable, TargetColumns, because, parse_query};
+use icesonde_external::{ListedSource, FilesOutline};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
-use icesonde_transaction::actions::input::{DROPPED, Input};
+use icesonde_transaction::actions::input::{DROPPED, RowInput};
 use sqlparser::ast::Query;
 
-use super::context::Handoff;
+use super::context::HandoffContext;
 
 const VIEW: &str = "icesonde_source";
 /// Spark reads a cell that is equal to this as null. Without it, `""` would be.
 const NO_CELL: &str = "\u{1}";
 
 /// What is known of the rows without reading them all.
-pub enum Described {
-    Query(Outcome<Box<Query>>),
+pub enum InputDescription {
+    Query(Translation<Box<Query>>),
     /// Or why an engine would not read the files as the page does.
-    Files(String, Outcome<Outline>),
+    Files(String, Translation<FilesOutline>),
 }
 
-impl Described {
-    pub(super) async fn of(handoff: Handoff<'_>, input: &Input, wanted: &[NestedField]) -> Result<Self> {
+impl InputDescription {
+    pub(super) async fn of(handoff: HandoffContext<'_>, input: &RowInput, wanted: &[NestedField]) -> Result<Self> {
         let storage = &handoff.setting.lake.storage;
         Ok(match input {
-            Input::Query(sql) => Self::Query(parse_query(sql)),
-            Input::Files(location, csv) => {
+            RowInput::Query(sql) => Self::Query(parse_query(sql)),
+            RowInput::Files(location, csv) => {
                 let outline =
-                    Listing::with_options(&**storage, location, csv).await?.outline(storage.clone(), wanted).await?;
+                    ListedSource::with_options(&**storage, location, csv).await?.outline(storage.clone(), wanted).await?;
                 Self::Files(location.clone(), outline.map_err(Untranslatable))
             }
         })
@@ -38,17 +38,17 @@ impl Described {
     /// `write` is given the table's name and the rows, whose columns are those that `wanted` chose.
     pub(super) async fn statements(
         &self,
-        handoff: Handoff<'_>,
-        wanted: Wanted<'_>,
+        handoff: HandoffContext<'_>,
+        wanted: TargetColumns<'_>,
         note: &str,
-        write: impl Fn(&Translator, &str, Rows) -> Outcome<Vec<String>>,
+        write: impl Fn(&Translator, &str, TranslatedQuery) -> Translation<Vec<String>>,
     ) -> Statements {
         let (tables, own_note) = match self {
             Self::Query(query) => (handoff.tables_of(query.iter()).await, ""),
             Self::Files(location, _) if location.starts_with(DROPPED) => {
-                (Tables::default(), "Put the file where Spark can read it, and give that path.")
+                (NamedTables::default(), "Put the file where Spark can read it, and give that path.")
             }
-            Self::Files(..) => (Tables::default(), ""),
+            Self::Files(..) => (NamedTables::default(), ""),
         };
         handoff.translated(&tables, format!("{note} {own_note}").trim(), |translator, table| match self {
             _ if translator.dialect.0 == Engine::Athena => because("the page writes no query for it"),
@@ -63,7 +63,7 @@ impl Described {
     }
 }
 
-fn view(translator: &Translator, location: &str, outline: &Outline) -> Outcome<String> {
+fn view(translator: &Translator, location: &str, outline: &FilesOutline) -> Translation<String> {
     let dialect = translator.dialect;
     if location.contains(['*', '?', '[', ']', '{', '}', '\\']) {
         return because("it would take the path for a pattern");
@@ -89,13 +89,13 @@ fn view(translator: &Translator, location: &str, outline: &Outline) -> Outcome<S
     }
     Ok(format!(
         "CREATE OR REPLACE TEMPORARY VIEW {VIEW} ({})\nUSING {} OPTIONS ({})",
-        columns.collect::<Outcome<Vec<_>>>()?.join(", "),
+        columns.collect::<Translation<Vec<_>>>()?.join(", "),
         outline.format,
         Vec::from_iter(options.iter().map(|(name, value)| format!("{name} {}", dialect.string(value)))).join(", ")
     ))
 }
 
-fn of_view(translator: &Translator, outline: &Outline, wanted: Wanted) -> Outcome<Rows> {
+fn of_view(translator: &Translator, outline: &FilesOutline, wanted: TargetColumns) -> Translation<TranslatedQuery> {
     let own = Vec::from_iter(outline.stored.iter().chain(&outline.keys));
     let targets = wanted(&Vec::from_iter(own.iter().map(|field| field.name.clone())))?;
     let column = |(place, (own, target)): (usize, (&NestedField, Option<NestedField>))| {
@@ -112,15 +112,15 @@ fn of_view(translator: &Translator, outline: &Outline, wanted: Wanted) -> Outcom
         Ok((sql?, field))
     };
     let (columns, fields): (Vec<_>, _) =
-        own.into_iter().zip(targets).enumerate().map(column).collect::<Outcome<_>>()?;
-    Ok(Rows {
+        own.into_iter().zip(targets).enumerate().map(column).collect::<Translation<_>>()?;
+    Ok(TranslatedQuery {
         sql: format!("SELECT\n  {}\nFROM {VIEW}{}", columns.join(",\n  "), row_check(translator, outline)),
         fields,
     })
 }
 
 /// Spark cannot tell the empty cells that pad the end of a sheet from a row of nulls, and takes one kind of line end.
-fn row_check(translator: &Translator, outline: &Outline) -> String {
+fn row_check(translator: &Translator, outline: &FilesOutline) -> String {
     let names = Vec::from_iter(outline.stored.iter().map(|field| translator.dialect.name(&field.name)));
     let Some(last) = names.last().filter(|_| outline.delimiter.is_some()) else { return String::new() };
     let is_empty =
@@ -131,11 +131,11 @@ fn row_check(translator: &Translator, outline: &Outline) -> String {
 }
 
 /// `fields` are the table's, of which `rows` may lack some.
-pub(super) fn insert(translator: &Translator, table: &str, fields: &[NestedField], rows: Rows) -> Outcome<String> {
+pub(super) fn insert(translator: &Translator, table: &str, fields: &[NestedField], rows: TranslatedQuery) -> Translation<String> {
     let is_lacking = |field: &&NestedField| rows.fields.iter().all(|own| own.name != field.name);
     let lacking = Vec::from_iter(fields.iter().filter(is_lacking));
     let names = rows.fields.iter().chain(lacking.iter().copied()).map(|field| translator.dialect.name(&field.name));
-    let sql = match lacking.iter().map(|field| translator.default_of(field)).collect::<Outcome<Vec<_>>>()?.join(", ") {
+    let sql = match lacking.iter().map(|field| translator.default_of(field)).collect::<Translation<Vec<_>>>()?.join(", ") {
         defaults if defaults.is_empty() => rows.sql.clone(),
         defaults => format!("SELECT *, {defaults} FROM {}", translator.aliased(&rows, "source")),
     };
@@ -148,8 +148,8 @@ pub(super) fn merge(
     table: &str,
     fields: &[NestedField],
     key: &[usize],
-    rows: Rows,
-) -> Outcome<String> {
+    rows: TranslatedQuery,
+) -> Translation<String> {
     const BAD_KEY: &str = "A key is null, or two of the rows have it";
     if rows.fields.len() < fields.len() {
         return because("the rows lack a column, and an upsert replaces whole rows");

@@ -1,10 +1,10 @@
 //! Statements that change refs, the schema, the partitioning, properties and names.
 
 use icesonde_core::Result;
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_core::quoting::Engine;
-use icesonde_dialect::engine_dialect::Dialect;
-use icesonde_dialect::translation::{Tables, because, type_name};
+use icesonde_dialect::engine_dialect::EngineDialect;
+use icesonde_dialect::translation::{NamedTables, because, type_name};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_transaction::actions::columns::{ColumnChange, SchemaPlan};
@@ -12,11 +12,11 @@ use icesonde_transaction::actions::partitioning::{SpecPlan, live_terms};
 use icesonde_transaction::actions::properties::PropertyChange;
 use icesonde_transaction::actions::refs::{CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_kind};
 use icesonde_transaction::actions::tables::Rename;
-use icesonde_transaction::base::Base;
+use icesonde_transaction::base::BaseVersion;
 
-use super::context::{Handoff, path};
+use super::context::{HandoffContext, path};
 
-pub(super) fn create_ref(handoff: Handoff, plan: &CreateRefPlan) -> Statements {
+pub(super) fn create_ref(handoff: HandoffContext, plan: &CreateRefPlan) -> Statements {
     let retain = match *plan.max_age {
         RefAge::Millis(age_ms) => format!(" RETAIN {} MINUTES", age_ms.unsigned_abs().div_ceil(60_000)),
         // Java turns so many days into the largest long.
@@ -29,16 +29,16 @@ pub(super) fn create_ref(handoff: Handoff, plan: &CreateRefPlan) -> Statements {
     })
 }
 
-pub(super) fn drop_ref(handoff: Handoff, plan: &DropRefPlan) -> Statements {
+pub(super) fn drop_ref(handoff: HandoffContext, plan: &DropRefPlan) -> Statements {
     handoff
         .alter_in_spark(|spark| format!("DROP {} {}", ref_kind(plan.ref_type).to_uppercase(), spark.name(&plan.name)))
 }
 
-pub(super) fn replace_branch(handoff: Handoff, plan: &MoveBranchPlan) -> Statements {
+pub(super) fn replace_branch(handoff: HandoffContext, plan: &MoveBranchPlan) -> Statements {
     handoff.alter_in_spark(|spark| format!("REPLACE BRANCH {} AS OF VERSION {}", spark.name(&plan.branch), plan.to))
 }
 
-pub(super) fn fast_forward(handoff: Handoff, plan: &MoveBranchPlan, metadata: &TableMetadata) -> Statements {
+pub(super) fn fast_forward(handoff: HandoffContext, plan: &MoveBranchPlan, metadata: &TableMetadata) -> Statements {
     handoff.statements(|dialect, table| {
         if dialect.0 != Engine::Spark || !metadata.refs.contains_key(&plan.at) {
             return None;
@@ -49,7 +49,7 @@ pub(super) fn fast_forward(handoff: Handoff, plan: &MoveBranchPlan, metadata: &T
     })
 }
 
-pub(super) fn update_schema(handoff: Handoff, plan: &SchemaPlan) -> Statements {
+pub(super) fn update_schema(handoff: HandoffContext, plan: &SchemaPlan) -> Statements {
     handoff.alter(|dialect| {
         let column = path(dialect, &plan.path);
         Some(match (&plan.change, dialect.0) {
@@ -78,7 +78,7 @@ pub(super) fn update_schema(handoff: Handoff, plan: &SchemaPlan) -> Statements {
     })
 }
 
-pub(super) fn update_spec(handoff: Handoff, plan: &SpecPlan, base: &Base) -> Result<Statements> {
+pub(super) fn update_spec(handoff: HandoffContext, plan: &SpecPlan, base: &BaseVersion) -> Result<Statements> {
     let metadata = base.metadata();
     let old = live_terms(base.spec()?);
     let new = live_terms(&plan.spec);
@@ -104,7 +104,7 @@ pub(super) fn update_spec(handoff: Handoff, plan: &SpecPlan, base: &Base) -> Res
     }))
 }
 
-pub(super) fn update_properties(handoff: Handoff, changes: &[PropertyChange]) -> Statements {
+pub(super) fn update_properties(handoff: HandoffContext, changes: &[PropertyChange]) -> Statements {
     handoff.statements(|dialect, table| {
         let mut set = Vec::new();
         let mut unset = Vec::new();
@@ -121,8 +121,8 @@ pub(super) fn update_properties(handoff: Handoff, changes: &[PropertyChange]) ->
     })
 }
 
-pub(super) fn rename_table(handoff: Handoff, plan: &Rename) -> Statements {
-    let renamed = Subject { name: plan.to.clone(), ..handoff.subject.clone() };
+pub(super) fn rename_table(handoff: HandoffContext, plan: &Rename) -> Statements {
+    let renamed = TableIdentity { name: plan.to.clone(), ..handoff.subject.clone() };
     handoff.alter(|dialect| {
         // Spark would take a catalog's name there for a namespace.
         let name = if dialect.0 == Engine::Spark { path(dialect, &renamed.name) } else { dialect.table(&renamed) };
@@ -130,10 +130,10 @@ pub(super) fn rename_table(handoff: Handoff, plan: &Rename) -> Statements {
     })
 }
 
-pub(super) fn drop_table(handoff: Handoff) -> Statements {
-    handoff.translated(&Tables::default(), "", |translator, _| {
+pub(super) fn drop_table(handoff: HandoffContext) -> Statements {
+    handoff.translated(&NamedTables::default(), "", |translator, _| {
         match (translator.dialect, handoff.subject.name.split_last()) {
-            (dialect @ Dialect(Engine::Trino), Some((table, namespace))) => {
+            (dialect @ EngineDialect(Engine::Trino), Some((table, namespace))) => {
                 let [schema, table] = [&namespace.join("."), table].map(|name| dialect.string(name));
                 Ok(vec![format!(
                     "CALL {}.system.unregister_table({schema}, {table})",

@@ -9,20 +9,20 @@ pub(crate) mod rows;
 use std::collections::BTreeSet;
 
 use icesonde_core::Result;
-use icesonde_core::catalog::Target;
+use icesonde_core::catalog::ChangeTarget;
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_transaction::action::Effect;
-use icesonde_transaction::actions::limit::Counted;
+use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::transaction::Transaction;
 
-use self::context::Handoff;
+use self::context::HandoffContext;
 use crate::statements::rewrite::rewrite_statements_keeping;
 use crate::statements::upkeep;
 
 /// `open` is the table that the page shows. None of them offers the page's own action, as this is that action.
-pub(crate) async fn statements(transaction: &Transaction, open: &Target) -> Result<Option<Statements>> {
-    let handoff = Handoff { setting: transaction.setting(&|_| ()), subject: &transaction.target().subject, open };
+pub(crate) async fn statements(transaction: &Transaction, open: &ChangeTarget) -> Result<Option<Statements>> {
+    let handoff = HandoffContext { setting: transaction.setting(&|_| ()), subject: &transaction.target().subject, open };
     let statements = match is_counted(&transaction.current_plan().effect) {
         None => of_metadata(handoff, transaction)?,
         Some(false) => of_rows(handoff, transaction).await?,
@@ -37,16 +37,16 @@ pub(crate) async fn statements(transaction: &Transaction, open: &Target) -> Resu
 /// Whether the rows have been read, for an action that reads some.
 fn is_counted(effect: &Effect) -> Option<bool> {
     Some(match effect {
-        Effect::Append(plan) => matches!(plan.appended, Counted::Yes(_)),
-        Effect::Upsert(plan) => matches!(plan.matched, Counted::Yes(_)),
-        Effect::ChangeRows(plan) => matches!(plan.matched, Counted::Yes(_)),
-        Effect::ImportTable(plan) => matches!(plan.imported, Counted::Yes(_)),
-        Effect::AddFiles(plan) => matches!(plan.added, Counted::Yes(_)),
+        Effect::Append(plan) => matches!(plan.appended, RowsRead::Yes(_)),
+        Effect::Upsert(plan) => matches!(plan.matched, RowsRead::Yes(_)),
+        Effect::ChangeRows(plan) => matches!(plan.matched, RowsRead::Yes(_)),
+        Effect::ImportTable(plan) => matches!(plan.imported, RowsRead::Yes(_)),
+        Effect::AddFiles(plan) => matches!(plan.added, RowsRead::Yes(_)),
         _ => return None,
     })
 }
 
-async fn of_rows(handoff: Handoff<'_>, transaction: &Transaction) -> Result<Option<Statements>> {
+async fn of_rows(handoff: HandoffContext<'_>, transaction: &Transaction) -> Result<Option<Statements>> {
     Ok(Some(match &transaction.current_plan().effect {
         Effect::Append(plan) => rows::append(handoff, plan, transaction.table()?.schema()?).await?,
         Effect::Upsert(plan) => rows::upsert(handoff, plan, transaction.table()?.schema()?).await?,
@@ -58,7 +58,7 @@ async fn of_rows(handoff: Handoff<'_>, transaction: &Transaction) -> Result<Opti
 }
 
 /// Maintenance gets the statements that its simulator gives, from the same functions.
-fn of_metadata(handoff: Handoff, transaction: &Transaction) -> Result<Option<Statements>> {
+fn of_metadata(handoff: HandoffContext, transaction: &Transaction) -> Result<Option<Statements>> {
     let plan = transaction.current_plan();
     let snapshot = || transaction.table()?.version.context(handoff.subject);
     Ok(match &plan.effect {

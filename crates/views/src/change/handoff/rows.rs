@@ -1,10 +1,10 @@
 //! Statements that change rows, or create a table from some.
 
 use icesonde_core::Result;
-use icesonde_core::catalog::Subject;
+use icesonde_core::catalog::TableIdentity;
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::translation::{
-    Changed, Outcome, Rows, Tables, Translator, Untranslatable, because, parse_expression,
+    ChangedTable, Translation, TranslatedQuery, NamedTables, Translator, Untranslatable, because, parse_expression,
 };
 use icesonde_external::fit::place_of;
 use icesonde_protocol::diagnosis::Statements;
@@ -12,26 +12,26 @@ use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_transaction::actions::adopt::AddFilesPlan;
 use icesonde_transaction::actions::import::{AppendPlan, ImportPlan};
 use icesonde_transaction::actions::input::targets;
-use icesonde_transaction::actions::limit::Counted;
+use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::schema_of;
 use icesonde_transaction::actions::partitioning;
 use icesonde_transaction::actions::rows::RowsPlan;
 use icesonde_transaction::actions::upsert::UpsertPlan;
-use icesonde_transaction::base::Base;
+use icesonde_transaction::base::BaseVersion;
 
-use super::context::Handoff;
+use super::context::HandoffContext;
 use super::create_table::create_table;
-use super::input::{Described, insert, merge};
+use super::input::{InputDescription, insert, merge};
 
-pub(super) async fn append(handoff: Handoff<'_>, plan: &AppendPlan, schema: &Schema) -> Result<Statements> {
+pub(super) async fn append(handoff: HandoffContext<'_>, plan: &AppendPlan, schema: &Schema) -> Result<Statements> {
     let write = |translator: &Translator, table: &str, rows| Ok(vec![insert(translator, table, &schema.fields, rows)?]);
-    let described = Described::of(handoff, &plan.input, &plan.types).await?;
+    let described = InputDescription::of(handoff, &plan.input, &plan.types).await?;
     Ok(described.statements(handoff, &|names| Ok(targets(names, &schema.fields, &plan.columns)?), "", write).await)
 }
 
-pub(super) async fn upsert(handoff: Handoff<'_>, plan: &UpsertPlan, schema: &Schema) -> Result<Statements> {
+pub(super) async fn upsert(handoff: HandoffContext<'_>, plan: &UpsertPlan, schema: &Schema) -> Result<Statements> {
     let has_repeated_keys = match &plan.matched {
-        Counted::Yes(Some(matched)) => Some(matched.replaced > matched.replacing),
+        RowsRead::Yes(Some(matched)) => Some(matched.replaced > matched.replacing),
         _ => None,
     };
     let note = if has_repeated_keys.is_none() {
@@ -45,18 +45,18 @@ pub(super) async fn upsert(handoff: Handoff<'_>, plan: &UpsertPlan, schema: &Sch
         }
         Ok(vec![merge(translator, table, &schema.fields, &plan.key, rows)?])
     };
-    let described = Described::of(handoff, &plan.input, &schema.fields).await?;
+    let described = InputDescription::of(handoff, &plan.input, &schema.fields).await?;
     Ok(described
         .statements(handoff, &|names| Ok(targets(names, &schema.fields, &InsertColumns::ByName)?), note, write)
         .await)
 }
 
 /// A DELETE or, with assignments, an UPDATE.
-pub(super) async fn change(handoff: Handoff<'_>, plan: &RowsPlan, base: &Base) -> Result<Statements> {
+pub(super) async fn change(handoff: HandoffContext<'_>, plan: &RowsPlan, base: &BaseVersion) -> Result<Statements> {
     let RowsPlan { condition, assignments, .. } = plan;
     let schema = base.schema()?;
     let name = handoff.subject.name.last().map_or("", String::as_str);
-    let changed = Changed { alias: &condition.alias, name, schema, specs: &base.metadata().partition_specs };
+    let changed = ChangedTable { alias: &condition.alias, name, schema, specs: &base.metadata().partition_specs };
     let filter = parse_expression(&condition.sql);
     let values: Vec<_> = assignments.iter().map(|assignment| parse_expression(&assignment.sql)).collect();
     let tables = handoff.tables_of(values.iter().chain([&filter]).flatten()).await;
@@ -68,15 +68,15 @@ pub(super) async fn change(handoff: Handoff<'_>, plan: &RowsPlan, base: &Base) -
         let set = assignments.iter().zip(&values).map(|(assignment, value)| {
             translator.assignment(&changed, &schema.fields[assignment.place], &value.clone()?)
         });
-        Ok(vec![format!("UPDATE {table} SET {} WHERE {filter}", set.collect::<Outcome<Vec<_>>>()?.join(", "))])
+        Ok(vec![format!("UPDATE {table} SET {} WHERE {filter}", set.collect::<Translation<Vec<_>>>()?.join(", "))])
     }))
 }
 
-pub(super) async fn import_table(handoff: Handoff<'_>, plan: &ImportPlan) -> Result<Statements> {
+pub(super) async fn import_table(handoff: HandoffContext<'_>, plan: &ImportPlan) -> Result<Statements> {
     let definition = &plan.definition;
-    let described = Described::of(handoff, &plan.input, &definition.columns).await?;
+    let described = InputDescription::of(handoff, &plan.input, &definition.columns).await?;
     let is_untyped = plan.inferred.is_none()
-        && matches!(&described, Described::Files(_, Ok(outline)) if outline.delimiter.is_some());
+        && matches!(&described, InputDescription::Files(_, Ok(outline)) if outline.delimiter.is_some());
     let note = if is_untyped {
         "The page has not read the whole file, so a column is a string unless it is given under Types."
     } else {
@@ -87,7 +87,7 @@ pub(super) async fn import_table(handoff: Handoff<'_>, plan: &ImportPlan) -> Res
         let place = place_of(types.iter().map(|field| &field.name), name)?;
         Some(NestedField { name: name.clone(), ..types[place].clone() })
     };
-    let write = |translator: &Translator, table: &str, rows: Rows| {
+    let write = |translator: &Translator, table: &str, rows: TranslatedQuery| {
         let schema = schema_of(&rows.fields, &definition.columns, &|_, _| Ok(()))?;
         let spec = partitioning::of_terms(&definition.partitioning, &schema)?;
         Ok(vec![
@@ -95,10 +95,10 @@ pub(super) async fn import_table(handoff: Handoff<'_>, plan: &ImportPlan) -> Res
             insert(translator, table, &schema.fields, rows)?,
         ])
     };
-    let subject = Subject { name: definition.name.clone(), ..handoff.subject.clone() };
+    let subject = TableIdentity { name: definition.name.clone(), ..handoff.subject.clone() };
     Ok(described
         .statements(
-            Handoff { subject: &subject, ..handoff },
+            HandoffContext { subject: &subject, ..handoff },
             &|names| Ok(names.iter().map(typed).collect()),
             note,
             write,
@@ -106,13 +106,13 @@ pub(super) async fn import_table(handoff: Handoff<'_>, plan: &ImportPlan) -> Res
         .await)
 }
 
-pub(super) async fn add_files(handoff: Handoff<'_>, plan: &AddFilesPlan) -> Result<Statements> {
+pub(super) async fn add_files(handoff: HandoffContext<'_>, plan: &AddFilesPlan) -> Result<Statements> {
     let definition = &plan.definition;
     let outline =
         plan.listing.outline(handoff.setting.lake.storage.clone(), &definition.columns).await?.map_err(Untranslatable);
-    let subject = Subject { name: definition.name.clone(), ..handoff.subject.clone() };
+    let subject = TableIdentity { name: definition.name.clone(), ..handoff.subject.clone() };
     let format = if plan.is_orc { "orc" } else { "parquet" };
-    Ok(Handoff { subject: &subject, ..handoff }.translated(&Tables::default(), "", |translator, table| {
+    Ok(HandoffContext { subject: &subject, ..handoff }.translated(&NamedTables::default(), "", |translator, table| {
         let dialect = translator.dialect;
         if !translator.is_spark() {
             return because("it adopts only the tables of a Hive catalog");

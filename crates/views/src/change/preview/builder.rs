@@ -10,8 +10,8 @@ use icesonde_protocol::diagnosis::{Block, SmallTable, Stat};
 use icesonde_reader::text::text as value_text;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_transaction::actions::input::{COLUMNS_SHOWN, Trial};
-use icesonde_transaction::actions::schema_edit::Column;
+use icesonde_transaction::actions::input::{COLUMNS_SHOWN, InputSample};
+use icesonde_transaction::actions::schema_edit::ColumnPath;
 
 const ROWS_SHOWN: usize = 200;
 const SAMPLE_ROWS: usize = 5;
@@ -83,7 +83,7 @@ impl Preview {
     /// Lists these columns, with the fields inside them.
     pub fn columns(self, parents: &[String], fields: &[NestedField]) -> Self {
         let schema = Schema::of(fields.to_vec());
-        let rows = Column::all(&schema).into_iter().map(|one| {
+        let rows = ColumnPath::all(&schema).into_iter().map(|one| {
             let NestedField { field_type, required, doc, .. } = one.field;
             let nulls = Cell::text(if *required { "required" } else { "optional" });
             [
@@ -124,7 +124,7 @@ impl Preview {
     }
 
     /// Shows the first new rows as they will be stored, in the columns at `places`.
-    pub fn sample(self, trial: &Trial, places: impl Iterator<Item = usize>) -> Self {
+    pub fn sample(self, trial: &InputSample, places: impl Iterator<Item = usize>) -> Self {
         let Some(batch) = &trial.first else { return self };
         let checked = if trial.is_whole {
             "Every value fits its column."

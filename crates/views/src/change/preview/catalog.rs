@@ -1,6 +1,6 @@
 //! Previews of changes to a catalog's names.
 
-use icesonde_core::catalog::Venue;
+use icesonde_core::catalog::CatalogKind;
 use icesonde_core::name::dotted;
 use icesonde_core::parent;
 use icesonde_core::units::{count, time};
@@ -54,28 +54,28 @@ pub(super) fn register_table(plan: &RegisterPlan) -> Preview {
         .text(format!("Its next version is written to {} with {GC_ENABLED}=false, so that nothing deletes its files until you change that.", plan.metadata_folder))
 }
 
-pub(super) fn rename_table(plan: &Rename, venue: &Venue) -> Preview {
+pub(super) fn rename_table(plan: &Rename, venue: &CatalogKind) -> Preview {
     let preview = Preview::new(format!("Rename the table {}", dotted(&plan.from)))
         .table(["Before", "After"], [[code(dotted(&plan.from)), code(dotted(&plan.to))]]);
     match venue {
-        Venue::Ecs { .. } => preview.text("No file is moved, and writers that use the old name fail from then on. The new pointer is written before the old one is deleted. If this is cut short, making the same change again finishes it."),
-        Venue::Rest { .. } => preview.text("No file is moved. Queries and writers that use the old name fail."),
-        Venue::Outside { .. } => preview,
+        CatalogKind::Ecs { .. } => preview.text("No file is moved, and writers that use the old name fail from then on. The new pointer is written before the old one is deleted. If this is cut short, making the same change again finishes it."),
+        CatalogKind::Rest { .. } => preview.text("No file is moved. Queries and writers that use the old name fail."),
+        CatalogKind::Outside { .. } => preview,
     }
 }
 
-pub(super) fn drop_table(plan: &DropTablePlan, venue: &Venue) -> Preview {
+pub(super) fn drop_table(plan: &DropTablePlan, venue: &CatalogKind) -> Preview {
     let mut preview = Preview::new(format!("Drop the table {}", dotted(&plan.name)));
     let folder = &plan.metadata_folder;
     let files = match venue {
-        Venue::Outside { .. } => return preview.text("Its name goes from the catalog, and no file is deleted."),
+        CatalogKind::Outside { .. } => return preview.text("Its name goes from the catalog, and no file is deleted."),
         _ if plan.is_purged => {
             return preview
                 .warn(format!("The catalog deletes every file under {}. This cannot be undone.", parent(folder)));
         }
         _ if plan.metadata_file.is_empty() => String::new(),
-        Venue::Ecs { .. } => format!(" No file is deleted, and its metadata stays in {folder}."),
-        Venue::Rest { .. } => format!(" The catalog is told not to purge its files, whose metadata is in {folder}."),
+        CatalogKind::Ecs { .. } => format!(" No file is deleted, and its metadata stays in {folder}."),
+        CatalogKind::Rest { .. } => format!(" The catalog is told not to purge its files, whose metadata is in {folder}."),
     };
     if !plan.metadata_file.is_empty() {
         preview.afterword.push(Block::Code {

@@ -4,7 +4,7 @@ use icesonde_core::name::dotted;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_transaction::actions::columns::{ColumnChange, Follower, SchemaPlan};
+use icesonde_transaction::actions::columns::{ColumnChange, PropertyEffect, SchemaPlan};
 use icesonde_transaction::actions::partitioning::SpecPlan;
 use icesonde_transaction::actions::properties::PropertyChange;
 
@@ -36,8 +36,8 @@ pub(super) fn unchanged_schema(plan: &SchemaPlan) -> Preview {
 pub(super) fn schema(plan: &SchemaPlan) -> Preview {
     let followers = plan.followers.iter().map(|follower| {
         Block::Aside(match follower {
-            Follower::Set(names) => format!("This also sets {}.", names.join(", ")),
-            Follower::Removed(names) => format!("This also removes {}.", names.join(", ")),
+            PropertyEffect::Set(names) => format!("This also sets {}.", names.join(", ")),
+            PropertyEffect::Removed(names) => format!("This also removes {}.", names.join(", ")),
         })
     });
     let preview = Preview::new(schema_title(plan)).with(followers);

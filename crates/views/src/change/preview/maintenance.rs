@@ -3,7 +3,7 @@
 use icesonde_core::amount::Amount;
 use icesonde_core::file_name;
 use icesonde_core::units::{bytes, count, counted, time};
-use icesonde_maintenance::rewrite_data_files::Strategy;
+use icesonde_maintenance::rewrite_data_files::RewriteStrategy;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::manifest_list::ManifestContent;
@@ -22,13 +22,13 @@ use crate::options::long_age;
 
 pub(super) fn rewrite_data_files(plan: &RewritePlan) -> Preview {
     let mut preview = Preview::new(match &plan.strategy {
-        Strategy::Minor => "Minor optimising",
-        Strategy::Major => "Major optimising",
-        Strategy::Full => "Full optimising",
-        Strategy::BinPack => "Bin-pack",
-        Strategy::Sort(fields) if fields.is_empty() => "Sort by the table's order",
-        Strategy::Sort(_) => "Sort",
-        Strategy::ZOrder(_) => "Z-order",
+        RewriteStrategy::Minor => "Minor optimising",
+        RewriteStrategy::Major => "Major optimising",
+        RewriteStrategy::Full => "Full optimising",
+        RewriteStrategy::BinPack => "Bin-pack",
+        RewriteStrategy::Sort(fields) if fields.is_empty() => "Sort by the table's order",
+        RewriteStrategy::Sort(_) => "Sort",
+        RewriteStrategy::ZOrder(_) => "Z-order",
     });
     let Some(files) = &plan.rewritten else {
         return preview.text(format!(

@@ -9,8 +9,8 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_transaction::actions::adopt::AddFilesPlan;
 use icesonde_transaction::actions::import::{ImportPlan, ImportedRows};
-use icesonde_transaction::actions::input::Input;
-use icesonde_transaction::actions::limit::Counted;
+use icesonde_transaction::actions::input::RowInput;
+use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::NewTablePlan;
 
 use super::builder::{Preview, code, terms_text};
@@ -41,11 +41,11 @@ pub(super) fn create(table: &NewTablePlan) -> Preview {
 
 pub(super) fn import(plan: &ImportPlan, is_handed_off: bool) -> Preview {
     let ImportedRows { table, new_rows } = match &plan.imported {
-        Counted::No(reason) => return uncounted(title(&plan.definition.name), reason, is_handed_off),
-        Counted::Yes(imported) => imported,
+        RowsRead::No(reason) => return uncounted(title(&plan.definition.name), reason, is_handed_off),
+        RowsRead::Yes(imported) => imported,
     };
     let is_from_text =
-        matches!(&plan.input, Input::Files(location, _) if FileType::of(location) != Some(FileType::Parquet));
+        matches!(&plan.input, RowInput::Files(location, _) if FileType::of(location) != Some(FileType::Parquet));
     let is_inferred_decimal = |field: &&NestedField| {
         matches!(field.field_type, Type::Primitive(PrimitiveType::Decimal { .. }))
             && place_of(plan.definition.columns.iter().map(|given| &given.name), &field.name).is_none()
@@ -66,8 +66,8 @@ pub(super) fn import(plan: &ImportPlan, is_handed_off: bool) -> Preview {
 
 pub(super) fn add_files(plan: &AddFilesPlan, is_handed_off: bool) -> Preview {
     let added = match &plan.added {
-        Counted::No(reason) => return uncounted(title(&plan.definition.name), reason, is_handed_off),
-        Counted::Yes(added) => added,
+        RowsRead::No(reason) => return uncounted(title(&plan.definition.name), reason, is_handed_off),
+        RowsRead::Yes(added) => added,
     };
     let nulls =
         if added.null_partitions > 0 { format!("{} with a null", count(added.null_partitions)) } else { String::new() };

@@ -5,12 +5,12 @@ use icesonde_core::{Problem, file_name};
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::schema::Schema;
 use icesonde_transaction::actions::import::{AppendPlan, AppendedRows};
-use icesonde_transaction::actions::input::{Input, NewRows};
-use icesonde_transaction::actions::limit::Counted;
+use icesonde_transaction::actions::input::{RowInput, NewRows};
+use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::rows::RowsPlan;
 use icesonde_transaction::actions::upsert::{MatchedKeys, UpsertPlan};
-use icesonde_transaction::actions::write_mode::{ModeCosts, ModeReason, WriteMode};
-use icesonde_transaction::tasks::alteration::Mode;
+use icesonde_transaction::actions::write_mode::{ModeCosts, ModeReason, WriteModeChoice};
+use icesonde_transaction::tasks::alteration::WriteMode;
 
 use super::builder::Preview;
 
@@ -27,15 +27,15 @@ pub(super) fn uncounted(title: impl Into<String>, reason: &Problem, is_handed_of
     })
 }
 
-fn input_name(input: &Input) -> &str {
+fn input_name(input: &RowInput) -> &str {
     match input {
-        Input::Files(location, _) => file_name(location),
-        Input::Query(_) => "a query",
+        RowInput::Files(location, _) => file_name(location),
+        RowInput::Query(_) => "a query",
     }
 }
 
 /// How many rows come from where, and into how many partitions.
-pub(super) fn with_new_rows(preview: Preview, input: &Input, new_rows: &NewRows) -> Preview {
+pub(super) fn with_new_rows(preview: Preview, input: &RowInput, new_rows: &NewRows) -> Preview {
     let size = if new_rows.file_bytes > 0 { format!(", {}", bytes(new_rows.file_bytes)) } else { String::new() };
     let (mark, note) =
         if new_rows.trial.is_whole { ("", "each with one file or more") } else { ("≥ ", "in the first rows") };
@@ -50,9 +50,9 @@ pub(super) fn with_new_rows(preview: Preview, input: &Input, new_rows: &NewRows)
 pub(super) fn append(plan: &AppendPlan, schema: &Schema, is_handed_off: bool) -> Preview {
     const TITLE: &str = "Append rows";
     let AppendedRows { new_rows, lacking } = match &plan.appended {
-        Counted::No(reason) => return uncounted(TITLE, reason, is_handed_off),
-        Counted::Yes(None) => return Preview::new(TITLE).text("There are no rows to append."),
-        Counted::Yes(Some(appended)) => appended,
+        RowsRead::No(reason) => return uncounted(TITLE, reason, is_handed_off),
+        RowsRead::Yes(None) => return Preview::new(TITLE).text("There are no rows to append."),
+        RowsRead::Yes(Some(appended)) => appended,
     };
     with_new_rows(Preview::new(format!("Append {}", counted(new_rows.rows, "row"))), &plan.input, new_rows)
         .warn_if(
@@ -65,9 +65,9 @@ pub(super) fn append(plan: &AppendPlan, schema: &Schema, is_handed_off: bool) ->
 pub(super) fn upsert(plan: &UpsertPlan, schema: &Schema, is_handed_off: bool) -> Preview {
     const TITLE: &str = "Upsert rows";
     let MatchedKeys { new_rows, replacing, replaced, costs } = match &plan.matched {
-        Counted::No(reason) => return uncounted(TITLE, reason, is_handed_off),
-        Counted::Yes(None) => return Preview::new(TITLE).text("There are no rows to upsert."),
-        Counted::Yes(Some(matched)) => matched,
+        RowsRead::No(reason) => return uncounted(TITLE, reason, is_handed_off),
+        RowsRead::Yes(None) => return Preview::new(TITLE).text("There are no rows to upsert."),
+        RowsRead::Yes(Some(matched)) => matched,
     };
     let twins = (replaced > replacing).then(|| {
         format!(
@@ -94,8 +94,8 @@ pub(super) fn change(plan: &RowsPlan, schema: &Schema, is_handed_off: bool) -> P
     let is_delete = plan.assignments.is_empty();
     let verb = if is_delete { "Delete" } else { "Update" };
     let matched = match &plan.matched {
-        Counted::No(reason) => return uncounted(format!("{verb} rows"), reason, is_handed_off),
-        Counted::Yes(matched) => matched,
+        RowsRead::No(reason) => return uncounted(format!("{verb} rows"), reason, is_handed_off),
+        RowsRead::Yes(matched) => matched,
     };
     if matched.rows == 0 {
         return Preview::new(format!("{verb} rows")).text("No row matches.").notes(&matched.notes);
@@ -122,7 +122,7 @@ pub(super) fn change(plan: &RowsPlan, schema: &Schema, is_handed_off: bool) -> P
 }
 
 /// Says which mode is used, and shows what both would cost.
-fn with_costs(preview: Preview, mode: &WriteMode, costs: Option<&ModeCosts>) -> Preview {
+fn with_costs(preview: Preview, mode: &WriteModeChoice, costs: Option<&ModeCosts>) -> Preview {
     let Some(costs) = costs else { return preview };
     let why = match &mode.reason {
         ModeReason::Chosen => "as you chose".to_owned(),
@@ -134,14 +134,14 @@ fn with_costs(preview: Preview, mode: &WriteMode, costs: Option<&ModeCosts>) -> 
     let noun = if costs.has_vectors { "deletion vector" } else { "position delete file" };
     let rows = [
         [
-            Cell::text(Mode::CopyOnWrite.name()),
+            Cell::text(WriteMode::CopyOnWrite.name()),
             Cell::text(costs.rewritten.text("file")),
             about(count(costs.copied_rows)),
             about(bytes(costs.copy_on_write_bytes)),
             Cell::text("nothing"),
         ],
         [
-            Cell::text(Mode::MergeOnRead.name()),
+            Cell::text(WriteMode::MergeOnRead.name()),
             Cell::text("none"),
             Cell::text("0"),
             about(bytes(costs.merge_on_read_bytes)),

@@ -3,7 +3,7 @@
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, SmallTable};
-use icesonde_transaction::task_report::{Figures, TaskReport};
+use icesonde_transaction::task_report::{TableFiles, TaskReport};
 
 pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
     let text = match *report {
@@ -47,21 +47,21 @@ pub(crate) fn report_blocks(report: &TaskReport) -> Vec<Block> {
 pub(super) struct FiguresColumn {
     title: &'static str,
     mark: &'static str,
-    figures: Figures,
+    figures: TableFiles,
 }
 
 impl FiguresColumn {
-    pub fn exact(title: &'static str, figures: Figures) -> Self {
+    pub fn exact(title: &'static str, figures: TableFiles) -> Self {
         Self { title, mark: "", figures }
     }
 
-    pub fn predicted(figures: Figures) -> Self {
+    pub fn predicted(figures: TableFiles) -> Self {
         Self { title: "Predicted", mark: "≈ ", figures }
     }
 }
 
 pub(super) fn figures_table(columns: &[FiguresColumn]) -> Block {
-    let row = |label: &str, text: fn(Figures) -> String| {
+    let row = |label: &str, text: fn(TableFiles) -> String| {
         let cells = columns.iter().map(|column| Cell::text(format!("{}{}", column.mark, text(column.figures))));
         [Cell::text(label)].into_iter().chain(cells).collect()
     };

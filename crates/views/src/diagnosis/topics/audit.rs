@@ -1,30 +1,30 @@
 use icesonde_core::Result;
 use icesonde_core::units::count;
-use icesonde_maintenance::checks::exam::Exam;
+use icesonde_maintenance::checks::exam::CheckContext;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Noun, Topic};
 
-use crate::diagnosis::case::Case;
+use crate::diagnosis::case::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{Report, small_table};
-use crate::findings::finding::Verdict;
+use crate::diagnosis::report::{TopicReport, small_table};
+use crate::findings::finding::CheckOutcome;
 use crate::findings::flaw_row::FlawRow;
 use crate::findings::{CHECKS, judge};
 use crate::sheet::Sheet;
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
-    let exam = Exam::new(case);
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
+    let exam = CheckContext::new(case);
     let rows = CHECKS.iter().filter(|check| matches!(check.topic, Topic::Audit | Topic::Retention)).map(|check| {
         let (kind, result, detail) = match judge(&exam, check) {
-            Verdict::Clear(measured) => (BadgeKind::Good, "passed", measured),
-            Verdict::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
-            Verdict::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
+            CheckOutcome::Clear(measured) => (BadgeKind::Good, "passed", measured),
+            CheckOutcome::Unchecked(why) => (BadgeKind::Plain, "not checked", why),
+            CheckOutcome::Found(finding) => (BadgeKind::Warning, "failed", finding.title),
         };
         [Cell::text(check.title), Cell::Badges(vec![Badge::new(kind, result)]), Cell::Text(detail)]
     });
     report.section("Audit", "summaries against manifests, against footers and the store");
     report.add(Block::Table(small_table(["Check", "Result", "Detail"], rows)));
-    offers::for_checks(case).into_iter().fold(&mut *report, Report::offer);
+    offers::for_checks(case).into_iter().fold(&mut *report, TopicReport::offer);
     report.aside("Footers are compared for Parquet files. Of other formats, only the size is. Health has the fix for each check that fails.");
 
     let (all, flaws) = (

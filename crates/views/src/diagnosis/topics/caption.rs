@@ -1,9 +1,9 @@
 //! The caption of a view that a selection narrows.
 
-use crate::diagnosis::case::Case;
+use crate::diagnosis::case::Analysis;
 
 /// What a narrowed view is about.
-pub(super) fn extent(case: &Case) -> String {
+pub(super) fn extent(case: &Analysis) -> String {
     match (&case.inquiry.scope.selection.partition, &case.inquiry.scope.filter) {
         (Some(partition), _) => format!("only {}", partition.label()),
         (None, Some(_)) => {

@@ -7,22 +7,22 @@ use icesonde_maintenance::metrics_mode;
 use icesonde_maintenance::metrics_mode::blurs;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
-use icesonde_reader::Pruned;
+use icesonde_reader::PrunedFile;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::partition::Transform;
-use icesonde_spec::predicate::{Op, Predicate, Stats, Test};
-use icesonde_table::live::Place;
+use icesonde_spec::predicate::{Op, Predicate, FieldStats, FieldTest};
+use icesonde_table::live::EntryId;
 use icesonde_table::pruning::Pruner;
 
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::{Report, small_table};
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::{TopicReport, small_table};
 
 /// However well a table is sorted, two files may reach across one value.
 const LEAST_OVERLAP: u64 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Cause {
+enum PruningFailure {
     NoStatistics,
     NoNanCount,
     Truncated,
@@ -31,14 +31,14 @@ enum Cause {
     Overlap,
 }
 
-fn spans(stats: &Stats, value: &Datum) -> bool {
+fn spans(stats: &FieldStats, value: &Datum) -> bool {
     matches!(stats.bounds(), [Some(lower), Some(upper)] if lower < upper && (lower..=upper).contains(&value))
 }
 
 /// By cause and column, how many kept files each accounts for.
-fn count(case: &Case, pruner: &Pruner, kept: &[Place]) -> BTreeMap<(Cause, i32), u64> {
+fn count(case: &Analysis, pruner: &Pruner, kept: &[EntryId]) -> BTreeMap<(PruningFailure, i32), u64> {
     let modes = MetricsConfig::of(&case.table.metadata);
-    let is_blurred = |test: &Test, stats: &Stats| match stats.bounds() {
+    let is_blurred = |test: &FieldTest, stats: &FieldStats| match stats.bounds() {
         [Some(Datum::Bytes(lower)), Some(Datum::Bytes(upper))] => {
             blurs(modes.mode(test.field_id), test.kind, lower, upper)
         }
@@ -47,7 +47,7 @@ fn count(case: &Case, pruner: &Pruner, kept: &[Place]) -> BTreeMap<(Cause, i32),
     let (mut counts, mut depths) = (BTreeMap::new(), HashMap::<(i32, Datum), u64>::new());
     for place in kept {
         let ((manifest, entry), spec) = (case.live.entry(*place), case.spec_of(case.live.partition(*place)));
-        let stats = |test: &Test| pruner.entry_stats(manifest, entry, test);
+        let stats = |test: &FieldTest| pruner.entry_stats(manifest, entry, test);
         let (mut causes, mut spanned) = (Vec::new(), Vec::new());
         for test in pruner.filter.predicate.deciding(&stats) {
             let (stats, id) = (stats(test), test.field_id);
@@ -66,25 +66,25 @@ fn count(case: &Case, pruner: &Pruner, kept: &[Place]) -> BTreeMap<(Cause, i32),
                 terms.any(|term| fields.clone().all(|own| own.term != *term))
             };
             if case.default_spec().filter(|newer| Some(*newer) != spec).is_some_and(is_finer) {
-                causes.push((Cause::OlderSpec, id));
+                causes.push((PruningFailure::OlderSpec, id));
             }
             if has(|one| matches!(one, Transform::Bucket(_)))
                 && matches!(test.op, Op::Lt(_) | Op::LtEq(_) | Op::Gt(_) | Op::GtEq(_) | Op::StartsWith(_))
             {
-                causes.push((Cause::Bucketed, id));
+                causes.push((PruningFailure::Bucketed, id));
             }
             let is_uncounted =
                 || manifest.metrics(id).is_some_and(|column| column.get(entry).null_value_count.is_none());
             match test.op {
-                Op::IsNull | Op::NotNull => causes.extend(is_uncounted().then_some((Cause::NoStatistics, id))),
+                Op::IsNull | Op::NotNull => causes.extend(is_uncounted().then_some((PruningFailure::NoStatistics, id))),
                 _ if test.hangs_on_nan(&stats) => causes.extend(
                     manifest
                         .metrics(id)
                         .filter(|one| one.get(entry).nan_value_count.is_none())
-                        .map(|_| (Cause::NoNanCount, id)),
+                        .map(|_| (PruningFailure::NoNanCount, id)),
                 ),
-                _ if stats.bounds().contains(&None) => causes.push((Cause::NoStatistics, id)),
-                _ if is_blurred(test, &stats) => causes.push((Cause::Truncated, id)),
+                _ if stats.bounds().contains(&None) => causes.push((PruningFailure::NoStatistics, id)),
+                _ if is_blurred(test, &stats) => causes.push((PruningFailure::Truncated, id)),
                 Op::NotIn(_) | Op::NotStartsWith(_) => {}
                 _ => spanned
                     .extend(test.op.values().into_iter().filter(|value| spans(&stats, value)).map(|value| (id, value))),
@@ -98,12 +98,12 @@ fn count(case: &Case, pruner: &Pruner, kept: &[Place]) -> BTreeMap<(Cause, i32),
         spanned.into_iter().for_each(|edge| *depths.entry(edge).or_default() += 1);
     }
     for ((id, _), depth) in depths.into_iter().filter(|(_, depth)| *depth >= LEAST_OVERLAP) {
-        counts.entry((Cause::Overlap, id)).and_modify(|most| *most = depth.max(*most)).or_insert(depth);
+        counts.entry((PruningFailure::Overlap, id)).and_modify(|most| *most = depth.max(*most)).or_insert(depth);
     }
     counts
 }
 
-pub(super) fn write(case: &Case, pruner: &Pruner, kept: &[Place], pruned: &ByFile<Pruned>, report: &mut Report) {
+pub(super) fn write(case: &Analysis, pruner: &Pruner, kept: &[EntryId], pruned: &ByFile<PrunedFile>, report: &mut TopicReport) {
     let row = |cause: &str, subject: String, files: u64, why: String| {
         [Cell::text(cause), Cell::Code(subject), Cell::Count(files), Cell::Text(why)]
     };
@@ -116,12 +116,12 @@ pub(super) fn write(case: &Case, pruner: &Pruner, kept: &[Place], pruned: &ByFil
     let counted = counted.into_iter().map(|((cause, id), files)| {
         let mode = metrics_mode::stated(case.table, id).map_or("is not set".to_owned(), |mode| format!("is {mode}"));
         let (title, why) = match cause {
-            Cause::NoStatistics => ("No statistics", format!("These files record none that can be used. The column's metrics mode {mode}. If that allows bounds, the files are Avro or older than the column, or their writer skips nested columns or those past the 100th. A rewrite by another writer may add them.")),
-            Cause::NoNanCount => ("No NaN count", "NaN is above every number, and these files do not say that they hold none. Their bounds alone would drop them.".to_owned()),
-            Cause::Truncated => ("Truncated bounds", format!("The values share a start that is as long as the bounds are kept. The column's metrics mode {mode}; set it to full or a longer truncate, and rewrite.")),
-            Cause::OlderSpec => ("An older spec", "These files were written before the table was partitioned this way by the column. Rewriting them moves them to the current spec.".to_owned()),
-            Cause::Bucketed => ("A range on a bucketed column", "Buckets scatter neighbouring values, so only = and IN can choose among them.".to_owned()),
-            Cause::Overlap => ("Overlapping ranges", "Each of these files reaches across one of the filter's values, where in a sorted table at most two would. Clustering shows what a sort would gain.".to_owned()),
+            PruningFailure::NoStatistics => ("No statistics", format!("These files record none that can be used. The column's metrics mode {mode}. If that allows bounds, the files are Avro or older than the column, or their writer skips nested columns or those past the 100th. A rewrite by another writer may add them.")),
+            PruningFailure::NoNanCount => ("No NaN count", "NaN is above every number, and these files do not say that they hold none. Their bounds alone would drop them.".to_owned()),
+            PruningFailure::Truncated => ("Truncated bounds", format!("The values share a start that is as long as the bounds are kept. The column's metrics mode {mode}; set it to full or a longer truncate, and rewrite.")),
+            PruningFailure::OlderSpec => ("An older spec", "These files were written before the table was partitioned this way by the column. Rewriting them moves them to the current spec.".to_owned()),
+            PruningFailure::Bucketed => ("A range on a bucketed column", "Buckets scatter neighbouring values, so only = and IN can choose among them.".to_owned()),
+            PruningFailure::Overlap => ("Overlapping ranges", "Each of these files reaches across one of the filter's values, where in a sorted table at most two would. Clustering shows what a sort would gain.".to_owned()),
         };
         row(title, case.table.columns.names(&[id]), files, why)
     });

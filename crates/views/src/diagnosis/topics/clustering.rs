@@ -2,23 +2,23 @@
 
 use icesonde_core::units::{bytes, count, counted, percent, shorten};
 use icesonde_core::{Result, file_name};
-use icesonde_maintenance::bin_pack::{Planner, TARGET};
+use icesonde_maintenance::bin_pack::{BinPackPlanner, TARGET};
 use icesonde_maintenance::collect::bounds;
-use icesonde_maintenance::collect::bounds::{Column, Extent};
-use icesonde_maintenance::overlap::{Lookup, Piece, between, depths, lookup, part_of};
-use icesonde_maintenance::resorting::{Key, Strategy, resorted};
-use icesonde_maintenance::rewrite_request::{Order, Rewrite};
+use icesonde_maintenance::collect::bounds::{ColumnBounds, ValueRange};
+use icesonde_maintenance::overlap::{LookupCost, FileRange, between, depths, lookup, part_of};
+use icesonde_maintenance::resorting::{SortColumn, SortStrategy, resorted};
+use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::sorting;
-use icesonde_protocol::cell::{Cell, Link};
-use icesonde_protocol::diagnosis::{Block, Input, Noun, Ranges, Span};
+use icesonde_protocol::cell::{Cell, CellLink};
+use icesonde_protocol::diagnosis::{Block, ControlInput, Noun, ColumnRanges, FileSpan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::value_kind::ValueKind;
 
 use crate::cells::partition_cell;
-use crate::diagnosis::case::{COLUMN_OPTIONS, Case};
+use crate::diagnosis::case::{COLUMN_OPTIONS, Analysis};
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{Report, control, small_table};
+use crate::diagnosis::report::{TopicReport, control, small_table};
 use crate::evolution::sort_label;
 use crate::sheet::Sheet;
 use crate::statements::rewrite::rewrite_statements;
@@ -26,10 +26,10 @@ use crate::statements::rewrite::rewrite_statements;
 const SPANS_DRAWN: usize = 160;
 const STRETCHES: usize = 200;
 
-fn pieces(case: &Case, column: &Column) -> Vec<Piece> {
+fn pieces(case: &Analysis, column: &ColumnBounds) -> Vec<FileRange> {
     let files = case.partitions().flat_map(|(partition, files)| files.iter().map(move |file| (partition, file)));
     files
-        .map(|(partition, file)| Piece {
+        .map(|(partition, file)| FileRange {
             partition,
             size: file.size,
             rows: file.rows,
@@ -38,8 +38,8 @@ fn pieces(case: &Case, column: &Column) -> Vec<Piece> {
         .collect()
 }
 
-fn unbounded(pieces: &[Piece]) -> u64 {
-    pieces.iter().filter(|piece| matches!(piece.extent, Extent::Unknown)).count() as u64
+fn unbounded(pieces: &[FileRange]) -> u64 {
+    pieces.iter().filter(|piece| matches!(piece.extent, ValueRange::Unknown)).count() as u64
 }
 
 /// `<0.1%` needs no second sign.
@@ -48,11 +48,11 @@ fn about(share: f64) -> String {
     if text.starts_with(['<', '>']) { text } else { format!("≈ {text}") }
 }
 
-fn mean_files(lookup: Lookup) -> String {
+fn mean_files(lookup: LookupCost) -> String {
     if lookup.files < 100.0 { format!("{:.1}", lookup.files) } else { count(lookup.files.round() as u64) }
 }
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let (table, ids) = (case.table, icesonde_maintenance::sort_order::comparable(case.table));
     let choices = Vec::from_iter(ids.iter().map(|id| (id.to_string(), table.columns.names(&[*id]))));
     let chosen = |name: &str| case.options().text(name)?.parse().ok().filter(|id| ids.contains(id));
@@ -66,7 +66,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
         COLUMN_OPTIONS[0],
         "Column",
         usual.to_string(),
-        Input::Choice(choices.clone()),
+        ControlInput::Choice(choices.clone()),
     )]));
     case.need_whole()?;
     if case.files().next().is_none() {
@@ -87,7 +87,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     });
     let sheet = Sheet::new((), rows.collect())
         .text("Column", |(), (id, name, ..)| {
-            Cell::Link(name.clone(), Link::Option { name: COLUMN_OPTIONS[0].to_owned(), value: id.to_string() })
+            Cell::Link(name.clone(), CellLink::Option { name: COLUMN_OPTIONS[0].to_owned(), value: id.to_string() })
         })
         .number("≈ Files opened", |(), (_, _, lookup, _)| Cell::Count(lookup.files.round() as u64))
         .number("≈ Of all files", |(), (_, _, lookup, _)| Cell::Share(lookup.file_share))
@@ -100,14 +100,14 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     report.half("A lookup on each column", more).grid(Noun::Column, sheet.boxed());
     sort_order(case, leading.and_then(find), report);
 
-    let optional = || Input::Choice([(String::new(), "none".to_owned())].into_iter().chain(choices.clone()).collect());
+    let optional = || ControlInput::Choice([(String::new(), "none".to_owned())].into_iter().chain(choices.clone()).collect());
     report.section("What sorting would gain", "an estimate").add(Block::Controls(vec![
-        control(COLUMN_OPTIONS[1], "Order by", shown.to_string(), Input::Choice(choices.clone())),
+        control(COLUMN_OPTIONS[1], "Order by", shown.to_string(), ControlInput::Choice(choices.clone())),
         control(COLUMN_OPTIONS[2], "Then by", "", optional()),
         control(COLUMN_OPTIONS[3], "And by", "", optional()),
-        control(TARGET, "Target file size", bytes(case.target_size()), Input::Text),
+        control(TARGET, "Target file size", bytes(case.target_size()), ControlInput::Text),
     ]));
-    let mut by = Vec::<&Column>::new();
+    let mut by = Vec::<&ColumnBounds>::new();
     for id in [chosen(COLUMN_OPTIONS[1]).or(Some(shown)), chosen(COLUMN_OPTIONS[2]), chosen(COLUMN_OPTIONS[3])]
         .into_iter()
         .flatten()
@@ -130,10 +130,10 @@ fn tick(kind: ValueKind, whole: &[Datum; 2], part: f64) -> String {
     shorten(&text, 24)
 }
 
-fn ranges(case: &Case, column: &Column, report: &mut Report) {
+fn ranges(case: &Analysis, column: &ColumnBounds, report: &mut TopicReport) {
     let pieces = pieces(case, column);
     let (lookup, swept) =
-        (lookup(column, &pieces), depths(pieces.iter().filter_map(Piece::range), |upper, lower| upper < lower));
+        (lookup(column, &pieces), depths(pieces.iter().filter_map(FileRange::range), |upper, lower| upper < lower));
     let deepest = swept.iter().map(|(_, depth)| *depth).max();
     report.stats([
         (
@@ -170,7 +170,7 @@ fn ranges(case: &Case, column: &Column, report: &mut Report) {
     let spans = drawn.iter().step_by(drawn.len().div_ceil(SPANS_DRAWN)).map(|(range, file)| {
         let (path, [from, to]) = (case.live.path(file.place), range.each_ref().map(|end| part_of(&whole, end) as f32));
         let [lower, upper] = range.each_ref().map(|end| shorten(&column.kind.text(end), 60));
-        Span {
+        FileSpan {
             from,
             to,
             path: path.to_owned(),
@@ -192,7 +192,7 @@ fn ranges(case: &Case, column: &Column, report: &mut Report) {
         .map(|part| (part_of(&whole, &between(&whole, *part)) as f32, tick(column.kind, &whole, *part)))
         .collect();
     ticks.dedup_by(|a, b| a.1 == b.1);
-    report.add(Block::Ranges(Ranges {
+    report.add(Block::Ranges(ColumnRanges {
         column: column.name(),
         spans: spans.collect(),
         files: drawn.len() as u64,
@@ -206,7 +206,7 @@ fn ranges(case: &Case, column: &Column, report: &mut Report) {
     }
 }
 
-fn sort_order(case: &Case, column: Option<&Column>, report: &mut Report) {
+fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut TopicReport) {
     let declared = icesonde_maintenance::sort_order::declared(case);
     report
         .half("Declared sort order", declared.map(|order| sort_label(&case.table.columns, order)).unwrap_or_default());
@@ -257,19 +257,19 @@ fn sort_order(case: &Case, column: Option<&Column>, report: &mut Report) {
     };
 }
 
-fn estimate(case: &Case, by: &[&Column], report: &mut Report) -> Result<()> {
-    let planner = Planner { rewrites_all: true, ..Planner::of(case.options().bin_pack()?, case.target_size())? };
+fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> Result<()> {
+    let planner = BinPackPlanner { rewrites_all: true, ..BinPackPlanner::of(case.options().bin_pack()?, case.target_size())? };
     let can_interleave = by.len() > 1 && by.iter().all(|column| !matches!(column.kind, ValueKind::Decimal { .. }));
-    let keys = match by.iter().map(|column| Key::of(case, column).ok_or(column)).collect() {
+    let keys = match by.iter().map(|column| SortColumn::of(case, column).ok_or(column)).collect() {
         Ok::<Vec<_>, _>(keys) => keys,
         Err(column) => {
             report.text(format!("There is nothing to estimate from: no file has bounds for {}.", column.name()));
             return Ok(());
         }
     };
-    let sorted = resorted(case, &keys, Strategy::Sort, &planner)?;
-    let interleaved = can_interleave.then(|| resorted(case, &keys, Strategy::ZOrder, &planner)).transpose()?;
-    let cell = |column: &Column, pieces: &[Piece]| {
+    let sorted = resorted(case, &keys, SortStrategy::Sort, &planner)?;
+    let interleaved = can_interleave.then(|| resorted(case, &keys, SortStrategy::ZOrder, &planner)).transpose()?;
+    let cell = |column: &ColumnBounds, pieces: &[FileRange]| {
         let lookup = lookup(column, pieces);
         Cell::Text(format!(
             "{} of the bytes, in {} of {}",
@@ -292,11 +292,11 @@ fn estimate(case: &Case, by: &[&Column], report: &mut Report) -> Result<()> {
         if can_interleave { "Z-order mixes raw bits, so a column with a narrow range, or text with a long shared start, gains little." } else { "Z-order takes two or three columns, none of them decimal." }
     ));
     let ids = Vec::from_iter(by.iter().map(|column| column.field_id));
-    for (title, order) in [("Sort", Order::by_columns(&ids)), ("Z-order", Order::Z(ids))]
+    for (title, order) in [("Sort", RewriteOrder::by_columns(&ids)), ("Z-order", RewriteOrder::Z(ids))]
         .into_iter()
         .take(1 + usize::from(can_interleave))
     {
-        let rewrite = Rewrite { planner, ..Rewrite::all(case, order, case.partitions().map(|(id, _)| id).collect()) };
+        let rewrite = RewriteRequest { planner, ..RewriteRequest::all(case, order, case.partitions().map(|(id, _)| id).collect()) };
         if can_interleave { report.half(title, "") } else { report.section(title, "") }
             .statements(rewrite_statements(&rewrite, case));
     }

@@ -6,32 +6,32 @@ use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::selection::FileKind;
 use icesonde_core::units::{bytes, count, counted, percent, time};
-use icesonde_maintenance::amoro::{Class, Evaluation, Settings, Trigger, Verdict, table_scores};
+use icesonde_maintenance::amoro::{AmoroFileClass, PartitionEvaluation, AmoroSettings, OptimizingTrigger, OptimizingType, table_scores};
 use icesonde_maintenance::bin_pack;
-use icesonde_maintenance::bin_pack::{Fault, Gain, Plan, Planner};
-use icesonde_maintenance::data_file::File;
-use icesonde_maintenance::rewrite_request::{Order, Rewrite};
+use icesonde_maintenance::bin_pack::{RewriteReason, PartitionGain, BinPackPlan, BinPackPlanner};
+use icesonde_maintenance::data_file::LiveDataFile;
+use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Draft;
-use icesonde_protocol::diagnosis::{Block, Input, Noun};
+use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 use icesonde_table::live::LiveFiles;
 use icesonde_table::properties::target_size;
 
 use crate::cells::{gain_cell, partition_cell};
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::{Report, bar, control, small_table};
-use crate::sheet::{Key, Sheet};
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::{TopicReport, bar, control, small_table};
+use crate::sheet::{CellSortKey, Sheet};
 use crate::sizes::spread;
 use crate::statements::rewrite::{labels, rewrite_statements};
 use crate::statements::writer::advice;
 
 const GAINS_LISTED: usize = 5;
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let usual =
-        Planner::with_target(case.options().size(bin_pack::TARGET).ok().flatten().unwrap_or(case.target_size()));
-    let text = |name: &str, default: String| control(name, name, default, Input::Text);
-    let flags = Input::Choice(["false", "true"].map(|flag| (flag.to_owned(), flag.to_owned())).into());
+        BinPackPlanner::with_target(case.options().size(bin_pack::TARGET).ok().flatten().unwrap_or(case.target_size()));
+    let text = |name: &str, default: String| control(name, name, default, ControlInput::Text);
+    let flags = ControlInput::Choice(["false", "true"].map(|flag| (flag.to_owned(), flag.to_owned())).into());
     report.section("Iceberg's bin-pack planner", super::caption::extent(case)).add(Block::Controls(vec![
         text(bin_pack::TARGET, bytes(case.target_size())),
         text(bin_pack::MIN_SIZE, "75% of the target".to_owned()),
@@ -47,16 +47,16 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
         report.text("There are no data files.");
         return Ok(());
     }
-    let planner = Planner::of(case.options().bin_pack()?, case.target_size())?;
+    let planner = BinPackPlanner::of(case.options().bin_pack()?, case.target_size())?;
     let plan = planner.plan(case, case.partitions())?;
     outcome(case, &planner, &plan, report);
-    let settings = Settings::of(case);
+    let settings = AmoroSettings::of(case);
     each_file(case, planner, plan, settings.clone().ok(), report);
     report.section("Amoro's verdict", "by the table's self-optimizing properties");
     amoro(case, &settings?, report)
 }
 
-fn outcome(case: &Case, planner: &Planner, plan: &Plan, report: &mut Report) {
+fn outcome(case: &Analysis, planner: &BinPackPlanner, plan: &BinPackPlan, report: &mut TopicReport) {
     let mut before = Vec::from_iter(case.files().map(|file| file.size));
     let skipped =
         plan.groups.iter().filter(|group| group.outputs == 0).flat_map(|group| &group.files).map(|(file, _)| file);
@@ -98,14 +98,14 @@ fn outcome(case: &Case, planner: &Planner, plan: &Plan, report: &mut Report) {
         let partitions = plan.rewritten().flat_map(|group| group.partitions.iter().copied()).collect();
         let largest = plan.rewritten().flat_map(|group| &group.files).map(|(file, _)| file.size).max().unwrap_or(0);
         report.section("Run this plan", "").statements(rewrite_statements(
-            &Rewrite { planner: *planner, order: Order::BinPack, partitions, largest },
+            &RewriteRequest { planner: *planner, order: RewriteOrder::BinPack, partitions, largest },
             case,
         ));
     }
 }
 
-fn most_gained(case: &Case, plan: &Plan, report: &mut Report) {
-    let gains = Gain::of(case, &Vec::from_iter(plan.rewritten()));
+fn most_gained(case: &Analysis, plan: &BinPackPlan, report: &mut TopicReport) {
+    let gains = PartitionGain::of(case, &Vec::from_iter(plan.rewritten()));
     let rows = gains.iter().take(GAINS_LISTED).map(|gain| {
         [
             gain_cell(&case.live, gain),
@@ -122,18 +122,18 @@ fn most_gained(case: &Case, plan: &Plan, report: &mut Report) {
     }
 }
 
-struct Context {
+struct CompactionContext {
     live: Arc<LiveFiles>,
-    planner: Planner,
+    planner: BinPackPlanner,
     /// Each group's, and whether it is rewritten.
     groups: Vec<(Amount, bool)>,
-    settings: Option<Settings>,
+    settings: Option<AmoroSettings>,
 }
 
 /// With its group and its fault, if it is a candidate.
-type Row = (File, Option<(u32, Fault)>);
+type CompactionRow = (LiveDataFile, Option<(u32, RewriteReason)>);
 
-fn reason(Context { planner, groups, .. }: &Context, (_, candidate): &Row) -> String {
+fn reason(CompactionContext { planner, groups, .. }: &CompactionContext, (_, candidate): &CompactionRow) -> String {
     let Some((group, fault)) = candidate else {
         return format!(
             "its size is between {} and {}, and it meets no delete test",
@@ -148,35 +148,35 @@ fn reason(Context { planner, groups, .. }: &Context, (_, candidate): &Row) -> St
             amount.text("candidate"),
             count(planner.min_input_files)
         ),
-        (_, Fault::DeleteFiles) => format!("{} or more delete files apply to it", count(planner.delete_files)),
-        (_, Fault::DeleteRatio) => {
+        (_, RewriteReason::DeleteFiles) => format!("{} or more delete files apply to it", count(planner.delete_files)),
+        (_, RewriteReason::DeleteRatio) => {
             format!("its own deletes remove {} or more of its rows", percent(planner.delete_ratio))
         }
-        (_, Fault::Small) => format!("it is under {}", bytes(planner.min_size)),
-        (_, Fault::Large) => format!("it is over {}", bytes(planner.max_size)),
-        (_, Fault::None) => "rewrite-all is on".to_owned(),
+        (_, RewriteReason::Small) => format!("it is under {}", bytes(planner.min_size)),
+        (_, RewriteReason::Large) => format!("it is over {}", bytes(planner.max_size)),
+        (_, RewriteReason::None) => "rewrite-all is on".to_owned(),
     }
 }
 
-fn each_file(case: &Case, planner: Planner, plan: Plan, settings: Option<Settings>, report: &mut Report) {
-    fn outcome(context: &Context, (_, candidate): &Row) -> &'static str {
+fn each_file(case: &Analysis, planner: BinPackPlanner, plan: BinPackPlan, settings: Option<AmoroSettings>, report: &mut TopicReport) {
+    fn outcome(context: &CompactionContext, (_, candidate): &CompactionRow) -> &'static str {
         if candidate.is_some_and(|(group, _)| context.groups[group as usize].1) { "rewritten" } else { "skipped" }
     }
     let groups = plan.groups.iter().map(|group| (group.amount, group.outputs > 0)).collect();
-    let context = Context { live: case.live.clone(), planner, groups, settings };
+    let context = CompactionContext { live: case.live.clone(), planner, groups, settings };
     let candidates = plan
         .groups
         .into_iter()
         .zip(0..)
         .flat_map(|(group, id)| group.files.into_iter().map(move |(file, fault)| (file, Some((id, fault)))));
-    let mut rows: Vec<Row> = candidates.chain(plan.well_sized.into_iter().map(|file| (file, None))).collect();
+    let mut rows: Vec<CompactionRow> = candidates.chain(plan.well_sized.into_iter().map(|file| (file, None))).collect();
     rows.sort_by_key(|row| outcome(&context, row) == "rewritten");
     let sheet = Sheet::new(context, rows)
         .text("File", |c, (file, _)| Cell::file(c.live.path(file.place)))
-        .sorted_by(|c, (file, _)| Key::Text(c.live.path(file.place).into()))
+        .sorted_by(|c, (file, _)| CellSortKey::Text(c.live.path(file.place).into()))
         .number("Size", |_, (file, _)| Cell::Bytes(file.size))
         .text("Outcome", |c, row| Cell::text(outcome(c, row)))
-        .sorted_by(|c, row| Key::Text(outcome(c, row).into()))
+        .sorted_by(|c, row| CellSortKey::Text(outcome(c, row).into()))
         .text("Reason", |c, row| Cell::Text(reason(c, row)))
         .unsorted()
         .text("Amoro class", |c, (file, _)| {
@@ -190,9 +190,9 @@ fn each_file(case: &Case, planner: Planner, plan: Plan, settings: Option<Setting
 }
 
 /// For the partitions with the gravest verdict.
-fn act_on_verdict(case: &Case, all: &[Evaluation], report: &mut Report) {
+fn act_on_verdict(case: &Analysis, all: &[PartitionEvaluation], report: &mut TopicReport) {
     let gravest = all.iter().map(|one| one.verdict).max_by_key(|verdict| *verdict as u8);
-    let Some(verdict) = gravest.filter(|verdict| *verdict != Verdict::None) else { return };
+    let Some(verdict) = gravest.filter(|verdict| *verdict != OptimizingType::None) else { return };
     let partitions = all.iter().filter(|one| one.verdict == verdict).map(|one| one.partition).collect();
     let draft =
         Draft::new("optimize", [("kind", verdict.name().to_owned()), ("partitions", labels(case, &partitions))]);
@@ -200,10 +200,10 @@ fn act_on_verdict(case: &Case, all: &[Evaluation], report: &mut Report) {
     report.statements(advice(case, &note).map(|all| all.or_commit(draft)));
 }
 
-fn amoro(case: &Case, settings: &Settings, report: &mut Report) -> Result<()> {
+fn amoro(case: &Analysis, settings: &AmoroSettings, report: &mut TopicReport) -> Result<()> {
     let mut all = settings.evaluate(case)?;
     let scores @ [small, equality, position] = table_scores(&all);
-    let due = |verdict: Verdict| count(all.iter().filter(|one| one.verdict == verdict).count() as u64);
+    let due = |verdict: OptimizingType| count(all.iter().filter(|one| one.verdict == verdict).count() as u64);
     let of_all = || format!("of {}", counted(all.len() as u64, "partition"));
     report.stats([
         (
@@ -211,15 +211,15 @@ fn amoro(case: &Case, settings: &Settings, report: &mut Report) -> Result<()> {
             scores.iter().sum::<u8>().to_string(),
             format!("small files {small}/40 · equality deletes {equality}/40 · position deletes {position}/20"),
         ),
-        ("Minor", due(Verdict::Minor), of_all()),
-        ("Major", due(Verdict::Major), of_all()),
-        ("Full", due(Verdict::Full), of_all()),
+        ("Minor", due(OptimizingType::Minor), of_all()),
+        ("Major", due(OptimizingType::Major), of_all()),
+        ("Full", due(OptimizingType::Full), of_all()),
     ]);
     let (fragment, segment) = (bytes(settings.fragment_size), bytes(settings.least_segment_size));
     let classes = [
-        (Class::Fragment, format!("Fragment, to {fragment}")),
-        (Class::Undersized, format!("Undersized, to {segment}")),
-        (Class::Segment, "Segment".to_owned()),
+        (AmoroFileClass::Fragment, format!("Fragment, to {fragment}")),
+        (AmoroFileClass::Undersized, format!("Undersized, to {segment}")),
+        (AmoroFileClass::Segment, "Segment".to_owned()),
     ];
     report.add(Block::Bars(Vec::from(classes.map(|(class, label)| {
         let amount: Amount = case.files().map(|file| file.size).filter(|size| settings.class(*size) == class).collect();
@@ -255,16 +255,16 @@ fn amoro(case: &Case, settings: &Settings, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn trigger_text(trigger: Trigger) -> &'static str {
+fn trigger_text(trigger: OptimizingTrigger) -> &'static str {
     match trigger {
-        Trigger::Disabled => "self-optimizing is off",
-        Trigger::FullRunDue => "a full run is due, and there is work for it",
-        Trigger::FullRunWithoutWork => "a full run is due, but there is no work for it",
-        Trigger::DuplicateRatio => "a file's position deletes pass the duplicate ratio",
-        Trigger::UndersizedFiles => "undersized files would fill a target file",
-        Trigger::FileCount => "fragments and equality delete files reach the trigger count",
-        Trigger::MinorRunDue => "several fragments or equality delete files, and a minor run is due",
-        Trigger::PositionDeleteFiles => "a segment has several position delete files",
-        Trigger::NotMet => "no trigger is met",
+        OptimizingTrigger::Disabled => "self-optimizing is off",
+        OptimizingTrigger::FullRunDue => "a full run is due, and there is work for it",
+        OptimizingTrigger::FullRunWithoutWork => "a full run is due, but there is no work for it",
+        OptimizingTrigger::DuplicateRatio => "a file's position deletes pass the duplicate ratio",
+        OptimizingTrigger::UndersizedFiles => "undersized files would fill a target file",
+        OptimizingTrigger::FileCount => "fragments and equality delete files reach the trigger count",
+        OptimizingTrigger::MinorRunDue => "several fragments or equality delete files, and a minor run is due",
+        OptimizingTrigger::PositionDeleteFiles => "a segment has several position delete files",
+        OptimizingTrigger::NotMet => "no trigger is met",
     }
 }

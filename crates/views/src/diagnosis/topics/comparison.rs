@@ -4,34 +4,34 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use icesonde_core::amount::{Amount, add_to};
-use icesonde_core::relation::Since;
+use icesonde_core::relation::ChangesSince;
 use icesonde_core::units::{bytes, count, counted, short_id};
 use icesonde_core::{Result, SnapshotId};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, Noun, Offer, Work};
+use icesonde_protocol::diagnosis::{Block, Noun, CollectionOffer, Collection};
 use icesonde_protocol::report::ChangeKind;
-use icesonde_spec::manifest::{Content, Manifest};
+use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::difference::Difference;
+use icesonde_table::difference::SnapshotDifference;
 use icesonde_table::history::{operation, writer};
-use icesonde_table::lineage::{Kinship, kinship, start};
-use icesonde_table::live::Place;
+use icesonde_table::lineage::{SnapshotRelation, kinship, start};
+use icesonde_table::live::EntryId;
 
 use crate::cells::{TableCells, partition_cell};
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::{Report, small_table};
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::{TopicReport, small_table};
 use crate::evolution::{schema_changes, spec_changes};
 use crate::files::content_name;
-use crate::sheet::{Key, Sheet};
+use crate::sheet::{CellSortKey, Sheet};
 use crate::statements::upkeep::roll_back;
 
 /// The option `from`, by default the parent, and the pinned snapshot.
-pub(crate) fn ends(case: &Case) -> Result<[Option<SnapshotId>; 2]> {
+pub(crate) fn ends(case: &Analysis) -> Result<[Option<SnapshotId>; 2]> {
     let to = case.inquiry.scope.snapshot;
-    Ok([start(case.table, &Since::typed(case.options().text("from")), to)?, to])
+    Ok([start(case.table, &ChangesSince::typed(case.options().text("from")), to)?, to])
 }
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let ids @ [from, to] = ends(case)?;
     let kin = kinship(case.table, from, to);
     let name = |id: Option<SnapshotId>| id.map_or("the empty table".to_owned(), short_id);
@@ -41,8 +41,8 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
         Some(difference) => totals(difference, report),
         None => {
             let cost = "The files that differ take both manifest lists, and the manifests that they do not share.";
-            report.offer(Some(Offer {
-                work: Work::Difference,
+            report.offer(Some(CollectionOffer {
+                work: Collection::Difference,
                 action: "Compare".to_owned(),
                 cost: cost.to_owned(),
                 is_cheap: true,
@@ -65,7 +65,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn relation(kin: &Kinship, [from, to]: [Option<SnapshotId>; 2], report: &mut Report) {
+fn relation(kin: &SnapshotRelation, [from, to]: [Option<SnapshotId>; 2], report: &mut TopicReport) {
     let [ahead, behind] = [&kin.ahead, &kin.behind].map(|line| counted(line.len() as u64, "commit"));
     match (&kin.gap, kin.common) {
         (Some(gap), _) => report.warn(format!(
@@ -81,7 +81,7 @@ fn relation(kin: &Kinship, [from, to]: [Option<SnapshotId>; 2], report: &mut Rep
 
 /// Each pair is what was removed, and what was added.
 #[derive(Default, Clone, Copy)]
-struct Tally {
+struct ComparisonTotals {
     data: [Amount; 2],
     deletes: [Amount; 2],
     /// Without the files that record none.
@@ -89,9 +89,9 @@ struct Tally {
     lacks_counts: bool,
 }
 
-impl Tally {
+impl ComparisonTotals {
     fn add(&mut self, side: usize, (manifest, entry): (&Manifest, usize)) {
-        if manifest.content[entry] != Content::Data {
+        if manifest.content[entry] != FileContent::Data {
             return self.deletes[side].add(manifest.content_size(entry));
         }
         self.data[side].add(manifest.content_size(entry));
@@ -104,12 +104,12 @@ impl Tally {
     }
 }
 
-fn each(difference: &Difference) -> impl Iterator<Item = (usize, Place)> {
+fn each(difference: &SnapshotDifference) -> impl Iterator<Item = (usize, EntryId)> {
     [1, 0].into_iter().flat_map(|side| difference.sides[side].1.iter().map(move |place| (side, *place)))
 }
 
-fn totals(difference: &Difference, report: &mut Report) {
-    let mut all = Tally::default();
+fn totals(difference: &SnapshotDifference, report: &mut TopicReport) {
+    let mut all = ComparisonTotals::default();
     each(difference).for_each(|(side, place)| all.add(side, difference.sides[side].0.entry(place)));
     let both = |[removed, added]: [u64; 2], text: fn(u64) -> String| format!("+{}  −{}", text(added), text(removed));
     let later = &difference.lists.both[1];
@@ -129,7 +129,7 @@ fn totals(difference: &Difference, report: &mut Report) {
 }
 
 /// A snapshot does not record its spec, so the newest among its manifests stands for it.
-fn layout(case: &Case, difference: &Difference, report: &mut Report) {
+fn layout(case: &Analysis, difference: &SnapshotDifference, report: &mut TopicReport) {
     let metadata = &case.table.metadata;
     let [old, new] = difference.ids.map(|id| metadata.schema(metadata.snapshot(id?)?.schema_id?));
     let spec = |side: usize| {
@@ -159,12 +159,12 @@ fn layout(case: &Case, difference: &Difference, report: &mut Report) {
     }
 }
 
-fn partitions(difference: &Arc<Difference>, report: &mut Report) {
+fn partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
     // Each has a side whose numbering knows it.
-    let mut all = BTreeMap::<u32, (usize, Tally)>::new();
+    let mut all = BTreeMap::<u32, (usize, ComparisonTotals)>::new();
     for (side, place) in each(difference) {
         let live = &difference.sides[side].0;
-        all.entry(live.partition(place)).or_insert((side, Tally::default())).1.add(side, live.entry(place));
+        all.entry(live.partition(place)).or_insert((side, ComparisonTotals::default())).1.add(side, live.entry(place));
     }
     let mut rows = Vec::from_iter(all.into_iter().map(|(id, (side, tally))| (id, side, tally)));
     rows.sort_by_key(|(id, side, tally)| {
@@ -186,8 +186,8 @@ fn partitions(difference: &Arc<Difference>, report: &mut Report) {
         .grid(Noun::Partition, sheet.boxed());
 }
 
-fn files(difference: &Arc<Difference>, report: &mut Report) {
-    fn read<'a, T>(all: &'a Difference, (side, place): &(usize, Place), column: fn(&'a Manifest, usize) -> T) -> T {
+fn files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
+    fn read<'a, T>(all: &'a SnapshotDifference, (side, place): &(usize, EntryId), column: fn(&'a Manifest, usize) -> T) -> T {
         let (manifest, entry) = all.sides[*side].0.entry(*place);
         column(manifest, entry)
     }
@@ -195,7 +195,7 @@ fn files(difference: &Arc<Difference>, report: &mut Report) {
     let sheet = Sheet::new(difference.clone(), each(difference).collect())
         .text("Change", |_, (side, _)| Cell::Badges(vec![Badge::new(CHANGES[*side].0, CHANGES[*side].1)]))
         .text("File", |all, row| Cell::file(read(all, row, Manifest::file_path)))
-        .sorted_by(|all, row| Key::Text(read(all, row, Manifest::file_path).into()))
+        .sorted_by(|all, row| CellSortKey::Text(read(all, row, Manifest::file_path).into()))
         .text("Content", |all, row| Cell::text(read(all, row, content_name)))
         .text("Partition", |all, (side, place)| {
             partition_cell(&all.sides[*side].0, all.sides[*side].0.partition(*place))
@@ -205,7 +205,7 @@ fn files(difference: &Arc<Difference>, report: &mut Report) {
     report.section("Files added and removed", "").grid(Noun::File, sheet.boxed());
 }
 
-fn commits(case: &Case, kin: &Kinship, report: &mut Report) {
+fn commits(case: &Analysis, kin: &SnapshotRelation, report: &mut TopicReport) {
     let side = |line: &[&Snapshot], name: &'static str| Vec::from_iter(line.iter().map(|one| ((*one).clone(), name)));
     let sheet =
         Sheet::new(case.table.clone(), [side(&kin.ahead, "the second"), side(&kin.behind, "the first")].concat())

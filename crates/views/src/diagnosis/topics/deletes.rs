@@ -5,22 +5,22 @@ use std::sync::Arc;
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::units::{bytes, count, counted, ratio};
-use icesonde_maintenance::burden::{Burdens, Load};
+use icesonde_maintenance::burden::{DeleteCosts, PartitionDeleteCost};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Noun};
-use icesonde_table::live::Place;
+use icesonde_table::live::EntryId;
 
 use super::write_mode;
 use crate::cells::partition_cell;
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::{Report, bar};
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::{TopicReport, bar};
 use crate::files::content_name;
-use crate::sheet::{Key, Sheet};
+use crate::sheet::{CellSortKey, Sheet};
 
 /// Where each bar of the chart starts.
 const STEPS: [u64; 7] = [0, 1, 2, 3, 5, 10, 50];
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section("Deletes", super::caption::extent(case));
     case.need_whole()?;
     let burdens = case.burdens()?;
@@ -33,18 +33,18 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn load(case: &Case, burdens: &Arc<Burdens>, report: &mut Report) -> Result<()> {
+fn load(case: &Analysis, burdens: &Arc<DeleteCosts>, report: &mut TopicReport) -> Result<()> {
     let mut loads = case.partitions().map(|(id, files)| Ok((id, burdens.load(files)?))).collect::<Result<Vec<_>>>()?;
     let mut files = case
         .files()
         .map(|file| Ok((*file, burdens.of(burdens.applying(file.place)?.runs()))))
         .collect::<Result<Vec<_>>>()?;
     let mut dangling = burdens.dangling(case.all_partitions().flat_map(|(_, files)| files))?;
-    let is_selected = |place: &Place| case.is_selected(case.live.partition(*place));
+    let is_selected = |place: &EntryId| case.is_selected(case.live.partition(*place));
     dangling.retain(is_selected);
-    let size = |place: &Place| case.live.entry(*place).0.content_size(place.entry as usize);
+    let size = |place: &EntryId| case.live.entry(*place).0.content_size(place.entry as usize);
     let all: Amount = burdens.files().iter().filter(|place| is_selected(place)).map(size).collect();
-    let sum = |part: fn(&Load) -> Amount| loads.iter().map(|(_, load)| part(load)).sum::<Amount>();
+    let sum = |part: fn(&PartitionDeleteCost) -> Amount| loads.iter().map(|(_, load)| part(load)).sum::<Amount>();
     let (data, applied) = (sum(|load| load.data), sum(|load| load.applied));
     let most = files.iter().map(|(_, burden)| burden.files()).max().unwrap_or(0);
     report.stats([
@@ -90,7 +90,7 @@ fn load(case: &Case, burdens: &Arc<Burdens>, report: &mut Report) -> Result<()> 
     files.sort_by_key(|(_, burden)| std::cmp::Reverse(burden.files()));
     let sheet = Sheet::new(case.live.clone(), files)
         .text("File", |live, (file, _)| Cell::file(live.path(file.place)))
-        .sorted_by(|live, (file, _)| Key::Text(live.path(file.place).into()))
+        .sorted_by(|live, (file, _)| CellSortKey::Text(live.path(file.place).into()))
         .text("Partition", |live, (file, _)| partition_cell(live, live.partition(file.place)))
         .number("Size", |_, (file, _)| Cell::Bytes(file.size))
         .number("Position delete files", |_, (_, burden)| Cell::Count(burden.position_files))

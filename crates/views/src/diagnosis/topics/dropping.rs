@@ -3,21 +3,21 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, total};
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_maintenance::data_file::File;
+use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_maintenance::drop_partitions;
-use icesonde_maintenance::drop_partitions::Aged;
+use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, Input, Noun};
-use icesonde_spec::retention::{Fate, Policy};
+use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
+use icesonde_spec::retention::{SnapshotRetention, RetentionPolicy};
 
 use crate::cells::{TableCells, partition_cell};
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::{Report, control};
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::{TopicReport, control};
 use crate::notes::{keeper, notes_on_dropping};
 use crate::sheet::Sheet;
 use crate::statements::upkeep;
 
-pub(super) fn write(case: &Case, policy: &Policy, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, policy: &RetentionPolicy, report: &mut TopicReport) -> Result<()> {
     report.section("Dropping old partitions", "and then expiring as set above");
     if !case.is_current() {
         report.text("Go to the current snapshot to simulate this.");
@@ -32,8 +32,8 @@ pub(super) fn write(case: &Case, policy: &Policy, report: &mut Report) -> Result
     };
     let choices = columns.iter().map(|id| (id.to_string(), case.table.columns.names(&[*id]))).collect();
     report.add(Block::Controls(vec![
-        control("date-column", "Partitions of", columns[0].to_string(), Input::Choice(choices)),
-        control("before", "Wholly before (UTC)", "", Input::Date),
+        control("date-column", "Partitions of", columns[0].to_string(), ControlInput::Choice(choices)),
+        control("before", "Wholly before (UTC)", "", ControlInput::Date),
     ]));
 
     let Some(before) = case.options().instant("before")? else {
@@ -44,7 +44,7 @@ pub(super) fn write(case: &Case, policy: &Policy, report: &mut Report) -> Result
         ));
         return Ok(());
     };
-    let aged = Aged::find(case, column, before);
+    let aged = OldPartitions::find(case, column, before);
     for block in notes_on_dropping(&aged) {
         report.add(block);
     }
@@ -57,16 +57,16 @@ pub(super) fn write(case: &Case, policy: &Policy, report: &mut Report) -> Result
     Ok(())
 }
 
-fn outcome(case: &Case, policy: &Policy, partitions: u64, files: Vec<File>, report: &mut Report) {
+fn outcome(case: &Analysis, policy: &RetentionPolicy, partitions: u64, files: Vec<LiveDataFile>, report: &mut TopicReport) {
     let fates = policy.apply(&case.table.metadata, 1).fates;
     let reachable = case.surveys.whole_history();
     // The newest snapshot that holds each file: of those that another ref keeps, and else of all that stay.
     let holders = reachable.map(|reachable| {
         let (by_ref, by_any) = (
             reachable.holders(fates.iter().map(|fate| fate.by_ref.is_some())),
-            reachable.holders(fates.iter().map(Fate::is_retained)),
+            reachable.holders(fates.iter().map(SnapshotRetention::is_retained)),
         );
-        let holder = |file: &File| {
+        let holder = |file: &LiveDataFile| {
             reachable
                 .objects
                 .get_index_of(case.live.path(file.place))
@@ -74,7 +74,7 @@ fn outcome(case: &Case, policy: &Policy, partitions: u64, files: Vec<File>, repo
         };
         Vec::from_iter(files.iter().map(holder))
     });
-    let figure = |is_such: fn(Option<&Fate>) -> bool| match &holders {
+    let figure = |is_such: fn(Option<&SnapshotRetention>) -> bool| match &holders {
         Some(holders) => {
             let such =
                 files.iter().zip(holders).filter(|(_, holder)| is_such(holder.map(|place| &fates[place as usize])));

@@ -1,25 +1,25 @@
 use icesonde_core::Result;
 use icesonde_core::units::{count, counted};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, Harm};
+use icesonde_protocol::diagnosis::{Block, Severity};
 
-use crate::diagnosis::case::Case;
+use crate::diagnosis::case::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{Report, small_table};
+use crate::diagnosis::report::{TopicReport, small_table};
 use crate::findings::{CHECKS, examine};
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let checkup = examine(case);
     let unread = case.need_whole().err();
-    let of_harm = |harm: Harm| {
+    let of_harm = |harm: Severity| {
         let found = count(checkup.findings.iter().filter(|finding| finding.harm == harm).count() as u64);
         if unread.is_some() { format!("≥ {found}") } else { found }
     };
     let made = format!("{} of {}", CHECKS.len() - checkup.unchecked.len(), CHECKS.len());
     report.section("Health", "the whole table, whatever is selected or filtered").stats([
-        ("Broken", of_harm(Harm::Broken), "queries fail or are wrong".to_owned()),
-        ("Slow", of_harm(Harm::Slow), "queries read too much".to_owned()),
-        ("Waste", of_harm(Harm::Waste), "stored for nothing".to_owned()),
+        ("Broken", of_harm(Severity::Broken), "queries fail or are wrong".to_owned()),
+        ("Slow", of_harm(Severity::Slow), "queries read too much".to_owned()),
+        ("Waste", of_harm(Severity::Waste), "stored for nothing".to_owned()),
         ("Checks made", made, format!("{} passed", checkup.passed.len())),
         (
             "Amoro score",
@@ -27,7 +27,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
             "of 100; see Compaction".to_owned(),
         ),
     ]);
-    offers::for_checks(case).into_iter().fold(&mut *report, Report::offer);
+    offers::for_checks(case).into_iter().fold(&mut *report, TopicReport::offer);
     if unread.is_some() {
         report.warn("Not every manifest has been read, so no check of the table's files was made.");
     }

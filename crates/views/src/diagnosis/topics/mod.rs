@@ -19,10 +19,10 @@ use icesonde_core::Result;
 use icesonde_protocol::diagnosis::Topic;
 
 pub(super) use self::comparison::ends;
-use super::case::Case;
-use super::report::Report;
+use super::case::Analysis;
+use super::report::TopicReport;
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     match case.inquiry.topic {
         Topic::Health => health::write(case, report),
         Topic::Pruning => pruning::write(case, report),

@@ -11,46 +11,46 @@ use icesonde_maintenance::collect::collected::ByFile;
 use icesonde_maintenance::collect::footers;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, Noun};
-use icesonde_reader::Pruned;
+use icesonde_reader::PrunedFile;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
-use icesonde_spec::predicate::{Predicate, Stats, Test};
-use icesonde_table::live::{Filter, LiveFiles, Place};
+use icesonde_spec::predicate::{Predicate, FieldStats, FieldTest};
+use icesonde_table::live::{EntryFilter, LiveFiles, EntryId};
 use icesonde_table::pruning::{Pruner, partition_stats};
 use icesonde_table::table::Table;
 
 use super::causes;
-use crate::diagnosis::case::Case;
+use crate::diagnosis::case::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{Report, bar};
-use crate::sheet::{Key, Sheet};
+use crate::diagnosis::report::{TopicReport, bar};
+use crate::sheet::{CellSortKey, Sheet};
 
 const REASONS_SHOWN: usize = 3;
 
 /// How far a file gets.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Stage {
+enum PruningStage {
     Manifest,
     Partition,
     Bounds,
     Kept,
 }
 
-struct Judge {
+struct PruningExplainer {
     table: Arc<Table>,
     live: Arc<LiveFiles>,
     pruner: Pruner,
     /// Like the live manifests.
     listed: Vec<ManifestFile>,
-    pruned: ByFile<Pruned>,
+    pruned: ByFile<PrunedFile>,
 }
 
-impl Judge {
-    fn pruned(&self, place: Place) -> Option<&Pruned> {
+impl PruningExplainer {
+    fn pruned(&self, place: EntryId) -> Option<&PrunedFile> {
         self.pruned.get(self.live.path(place))?.as_ref().ok()
     }
 
-    fn reason(&self, place: Place, stage: Stage) -> String {
+    fn reason(&self, place: EntryId, stage: PruningStage) -> String {
         let ((manifest, entry), partition) = (self.live.entry(place), self.live.partition(place));
         let (file, spec_id) = (&self.listed[place.manifest as usize], self.live.partitions.get(partition).spec_id);
         let field = |id: i32| {
@@ -61,9 +61,9 @@ impl Judge {
                 .find(|field| field.id == Some(id))
                 .map(|field| field.name.clone())
         };
-        let explain = |predicate: &Predicate, stats: &dyn Fn(&Test) -> Stats| {
+        let explain = |predicate: &Predicate, stats: &dyn Fn(&FieldTest) -> FieldStats| {
             let name =
-                |id| field(id).filter(|_| stage < Stage::Bounds).unwrap_or_else(|| self.table.columns.names(&[id]));
+                |id| field(id).filter(|_| stage < PruningStage::Bounds).unwrap_or_else(|| self.table.columns.names(&[id]));
             let mut reasons: Vec<_> = predicate
                 .deciding(stats)
                 .iter()
@@ -73,43 +73,43 @@ impl Judge {
             let more = reasons.split_off(reasons.len().min(REASONS_SHOWN)).len();
             reasons.extend((more > 0).then(|| format!("and {more} more")));
             match (reasons.is_empty(), stage) {
-                (true, Stage::Kept) => "no part of the filter can be tested against statistics".to_owned(),
+                (true, PruningStage::Kept) => "no part of the filter can be tested against statistics".to_owned(),
                 (true, _) => "no value can meet the filter".to_owned(),
                 _ => reasons.join("; "),
             }
         };
         match stage {
-            Stage::Manifest => {
+            PruningStage::Manifest => {
                 explain(self.pruner.projected(file.partition_spec_id), &|test| self.pruner.summary_stats(file, test))
             }
-            Stage::Partition => explain(self.pruner.projected(Some(spec_id)), &|test| {
+            PruningStage::Partition => explain(self.pruner.projected(Some(spec_id)), &|test| {
                 partition_stats(&self.live.partitions, partition, test)
             }),
             _ if manifest.record_count(entry) == Some(0) => "it has no rows".to_owned(),
-            Stage::Bounds => {
+            PruningStage::Bounds => {
                 explain(&self.pruner.filter.predicate, &|test| self.pruner.entry_stats(manifest, entry, test))
             }
-            Stage::Kept => explain(&self.pruner.filter.predicate, &|test| {
+            PruningStage::Kept => explain(&self.pruner.filter.predicate, &|test| {
                 let fields = self.table.metadata.partition_spec(spec_id).into_iter().flat_map(|spec| &spec.fields);
                 let identity = fields
                     .filter(|field| field.term.transform == Transform::Identity)
                     .find(|field| field.term.source_ids == [test.field_id]);
                 let value = identity.and_then(|field| self.live.partitions.value(partition, field.field_id));
-                value.map_or_else(|| self.pruner.entry_stats(manifest, entry, test), Stats::of_value)
+                value.map_or_else(|| self.pruner.entry_stats(manifest, entry, test), FieldStats::of_value)
             }),
         }
     }
 
-    fn rows(&self, place: Place) -> u64 {
+    fn rows(&self, place: EntryId) -> u64 {
         self.live.entry(place).0.record_count(place.entry as usize).unwrap_or(0)
     }
 
-    fn size(&self, place: Place) -> u64 {
+    fn size(&self, place: EntryId) -> u64 {
         self.live.entry(place).0.file_size_in_bytes[place.entry as usize]
     }
 }
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section("Why does this filter read so much?", "the rows that each stage leaves");
     let Some(pruner) = Pruner::of(case.table, case.inquiry.scope.filter.as_ref())? else {
         report.text("Type a SQL condition into the filter box at the top, as you would after WHERE, and press Enter.");
@@ -120,20 +120,20 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     let listed =
         case.live.manifests.iter().map(|(path, _)| by_path.get(path).copied().cloned().unwrap_or_default()).collect();
     let pruned = case.surveys.pruned(case.inquiry.scope.filter.as_ref());
-    let judge = Judge { table: case.table.clone(), live: case.live.clone(), pruner, listed, pruned };
+    let judge = PruningExplainer { table: case.table.clone(), live: case.live.clone(), pruner, listed, pruned };
 
     let manifests = Vec::from_iter(judge.listed.iter().map(|file| judge.pruner.keeps_manifest(file)));
     let (partitions, mut files) = (judge.pruner.keeps_partitions(&case.live.partitions), Vec::new());
-    case.live.for_each(&Filter { kind: FileKind::Data, ..Filter::default() }, |place, manifest, entry| {
+    case.live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, manifest, entry| {
         files.push(match () {
-            () if !manifests[place.manifest as usize] => (place, Stage::Manifest),
-            () if !partitions[manifest.partition[entry] as usize] => (place, Stage::Partition),
-            () if !judge.pruner.keeps_entry(manifest, entry) => (place, Stage::Bounds),
-            () => (place, Stage::Kept),
+            () if !manifests[place.manifest as usize] => (place, PruningStage::Manifest),
+            () if !partitions[manifest.partition[entry] as usize] => (place, PruningStage::Partition),
+            () if !judge.pruner.keeps_entry(manifest, entry) => (place, PruningStage::Bounds),
+            () => (place, PruningStage::Kept),
         });
     });
     files.sort_by_key(|(_, stage)| std::cmp::Reverse(*stage as u8));
-    let kept = Vec::from_iter(files.iter().take_while(|(_, stage)| *stage == Stage::Kept).map(|(place, _)| *place));
+    let kept = Vec::from_iter(files.iter().take_while(|(_, stage)| *stage == PruningStage::Kept).map(|(place, _)| *place));
 
     let (mut bars, unread) = (funnel(case, &judge, &files), footers::unpruned(case).len() as u64);
     bars.extend((unread == 0 && !kept.is_empty()).then(|| inside_files(&judge, &kept)).into_iter().flatten());
@@ -153,7 +153,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
 
     let sheet = Sheet::new(judge, files)
         .text("File", |judge, (place, _)| Cell::file(judge.live.path(*place)))
-        .sorted_by(|judge, (place, _)| Key::Text(judge.live.path(*place).into()))
+        .sorted_by(|judge, (place, _)| CellSortKey::Text(judge.live.path(*place).into()))
         .text("Outcome", |_, (_, stage)| {
             Cell::text(["dropped by manifest", "dropped by partition", "dropped by bounds", "kept"][*stage as usize])
         })
@@ -175,14 +175,14 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn funnel(case: &Case, judge: &Judge, files: &[(Place, Stage)]) -> Vec<Bar> {
-    let left = |from: Stage| files.iter().filter(move |(_, stage)| *stage >= from).map(|(place, _)| *place);
-    let partitions = |from: Stage| {
+fn funnel(case: &Analysis, judge: &PruningExplainer, files: &[(EntryId, PruningStage)]) -> Vec<Bar> {
+    let left = |from: PruningStage| files.iter().filter(move |(_, stage)| *stage >= from).map(|(place, _)| *place);
+    let partitions = |from: PruningStage| {
         let mut has_file = vec![false; case.live.partitions.len()];
         left(from).for_each(|place| has_file[case.live.partition(place) as usize] = true);
         has_file.iter().filter(|has| **has).count() as u64
     };
-    let stage = |label: &str, from: Stage, own: Option<String>| {
+    let stage = |label: &str, from: PruningStage, own: Option<String>| {
         let (rows, amount) = (
             total(left(from).map(|place| judge.rows(place))),
             Amount::from_iter(left(from).map(|place| judge.size(place))),
@@ -203,7 +203,7 @@ fn funnel(case: &Case, judge: &Judge, files: &[(Place, Stage)]) -> Vec<Bar> {
         case.data_manifests().filter(|file| judge.pruner.keeps_manifest(file)).count() as u64,
     );
     let all = if case.live.is_all_read {
-        stage("Snapshot", Stage::Manifest, Some(counted(partitions(Stage::Manifest), "partition")))
+        stage("Snapshot", PruningStage::Manifest, Some(counted(partitions(PruningStage::Manifest), "partition")))
     } else {
         let rows =
             total(case.data_manifests().flat_map(|file| [file.added_rows_count, file.existing_rows_count]).flatten());
@@ -211,14 +211,14 @@ fn funnel(case: &Case, judge: &Judge, files: &[(Place, Stage)]) -> Vec<Bar> {
     };
     vec![
         all,
-        stage("Manifests", Stage::Partition, Some(format!("{} of {}", count(opened), counted(manifests, "manifest")))),
-        stage("Partitions", Stage::Bounds, Some(counted(partitions(Stage::Bounds), "partition"))),
-        stage("File bounds", Stage::Kept, None),
+        stage("Manifests", PruningStage::Partition, Some(format!("{} of {}", count(opened), counted(manifests, "manifest")))),
+        stage("Partitions", PruningStage::Bounds, Some(counted(partitions(PruningStage::Bounds), "partition"))),
+        stage("File bounds", PruningStage::Kept, None),
     ]
 }
 
-fn inside_files(judge: &Judge, kept: &[Place]) -> [Bar; 2] {
-    let sum = |part: fn(&Pruned) -> u64, whole: &dyn Fn(Place) -> u64| {
+fn inside_files(judge: &PruningExplainer, kept: &[EntryId]) -> [Bar; 2] {
+    let sum = |part: fn(&PrunedFile) -> u64, whole: &dyn Fn(EntryId) -> u64| {
         total(kept.iter().map(|place| judge.pruned(*place).map_or_else(|| whole(*place), part)))
     };
     let rows = sum(|one| one.rows, &|place| judge.rows(place));

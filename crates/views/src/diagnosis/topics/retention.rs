@@ -7,24 +7,24 @@ use icesonde_core::units::{DAY_MS, HOUR_MS, bytes, count, counted, time};
 use icesonde_maintenance::expire_snapshots;
 use icesonde_maintenance::expire_snapshots::Expiry;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, Input, Noun};
+use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 use icesonde_table::history::operation;
-use icesonde_table::reachable::Reachable;
+use icesonde_table::reachable::Reachability;
 
 use super::dropping;
 use crate::cells::{TableCells, reachable_cell};
-use crate::diagnosis::case::Case;
+use crate::diagnosis::case::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{Report, bar, control};
+use crate::diagnosis::report::{TopicReport, bar, control};
 use crate::notes::{keeper, note_on_checkpoint};
 use crate::options::{CHECKPOINTS, long_age, short_age};
-use crate::sheet::{Key, Sheet};
+use crate::sheet::{CellSortKey, Sheet};
 use crate::statements::upkeep;
 
 const STOPS_IN_HISTORY: usize = 40;
 
 /// Round ages, and ages that fall between the snapshots.
-fn age_stops(case: &Case, chosen: [i64; 2]) -> Input {
+fn age_stops(case: &Analysis, chosen: [i64; 2]) -> ControlInput {
     let snapshots = case.table.metadata.snapshots();
     let age = |time_ms: i64| case.now_ms().saturating_sub(time_ms).clamp(0, 36_500 * DAY_MS);
     let rounded_up = |age: i64| {
@@ -41,18 +41,18 @@ fn age_stops(case: &Case, chosen: [i64; 2]) -> Input {
         .into_iter()
         .chain([1, 2, 3, 5, 7, 14, 30, 90].map(|days| days * DAY_MS));
     let stops: std::collections::BTreeSet<_> = round.chain(within).chain(chosen).collect();
-    Input::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect())
+    ControlInput::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect())
 }
 
-fn count_stops(case: &Case, chosen: [u64; 2]) -> Input {
+fn count_stops(case: &Analysis, chosen: [u64; 2]) -> ControlInput {
     let all = case.table.metadata.snapshots().len().max(1) as u64;
     let round =
         (1..10).chain((1..6).flat_map(|power| [10, 15, 20, 30, 50, 75].map(|step| step * 10_u64.pow(power - 1))));
     let stops: std::collections::BTreeSet<_> = round.filter(|stop| *stop < all).chain([all]).chain(chosen).collect();
-    Input::Slider(stops.into_iter().map(|stop| (stop.to_string(), counted(stop, "snapshot"))).collect())
+    ControlInput::Slider(stops.into_iter().map(|stop| (stop.to_string(), counted(stop, "snapshot"))).collect())
 }
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let table = case.table;
     report.section("Expiring snapshots", "the whole table, whichever snapshot is pinned");
     let (own_age, own_count) = expire_snapshots::usual_settings(table)?;
@@ -70,7 +70,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
             "checkpoints",
             "Streaming jobs' last checkpoints",
             "keep",
-            Input::Choice(choices.collect()),
+            ControlInput::Choice(choices.collect()),
         ));
     }
     report.add(Block::Controls(controls));
@@ -81,7 +81,7 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     let freed = reachable.map(|reachable| expire_snapshots::freed(reachable, &fates));
     let known = freed.as_ref().and_then(|freed| freed.as_ref().ok());
     let least_mark = if reachable.is_some_and(|all| !all.unread.is_empty()) { "≥ " } else { "" };
-    let figure = |text: fn(&expire_snapshots::Freed) -> String| {
+    let figure = |text: fn(&expire_snapshots::FreedStorage) -> String| {
         known.map_or("–".to_owned(), |freed| format!("{least_mark}{}", text(freed)))
     };
     report.stats([
@@ -133,14 +133,14 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     dropping::write(case, &policy, report)
 }
 
-fn freed_files(reachable: &Arc<Reachable>, mut objects: Vec<u32>, report: &mut Report) {
+fn freed_files(reachable: &Arc<Reachability>, mut objects: Vec<u32>, report: &mut TopicReport) {
     if objects.is_empty() {
         return;
     }
     objects.sort_by_key(|object| reachable.object(*object).1.kind as u8);
     let sheet = Sheet::new(reachable.clone(), objects)
         .text("File", |all, object| reachable_cell(all, *object))
-        .sorted_by(|all, object| Key::Text(all.object(*object).0.into()))
+        .sorted_by(|all, object| CellSortKey::Text(all.object(*object).0.into()))
         .text("Kind", |all, object| Cell::text(all.object(*object).1.kind.name()))
         .number("Size", |all, object| Cell::or_missing(all.object(*object).1.size, Cell::Bytes));
     report.section("Files freed", "").grid(Noun::File, sheet.boxed());

@@ -5,24 +5,24 @@ use std::sync::Arc;
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::{DAY_MS, bytes, counted, percent, time};
-use icesonde_maintenance::account::{Account, USUAL_GUARD_MS, Use, uses_of};
-use icesonde_maintenance::collect::inventory::Inventory;
+use icesonde_maintenance::account::{StorageBreakdown, USUAL_GUARD_MS, ObjectUse, uses_of};
+use icesonde_maintenance::collect::inventory::ObjectListing;
 use icesonde_maintenance::metadata_files::root;
 use icesonde_maintenance::{account, safeguards};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Input, Noun};
+use icesonde_protocol::diagnosis::{Bar, Block, ControlInput, Noun};
 
-use crate::diagnosis::case::Case;
+use crate::diagnosis::case::Analysis;
 use crate::diagnosis::offers;
-use crate::diagnosis::report::{Report, bar, control};
+use crate::diagnosis::report::{TopicReport, bar, control};
 use crate::notes::doubt_text;
 use crate::options::{long_age, short_age};
-use crate::sheet::{Key, Sheet};
+use crate::sheet::{CellSortKey, Sheet};
 use crate::statements::upkeep;
 
 /// The first `always` uses are drawn even if nothing has them.
-fn bars(amount: impl Fn(Use) -> Amount, always: usize) -> Vec<Bar> {
-    let amounts = Use::ALL.map(|one| (one, amount(one)));
+fn bars(amount: impl Fn(ObjectUse) -> Amount, always: usize) -> Vec<Bar> {
+    let amounts = ObjectUse::ALL.map(|one| (one, amount(one)));
     let all: Amount = amounts.iter().map(|(_, amount)| *amount).sum();
     let drawn = amounts.into_iter().filter(|(one, amount)| (*one as usize) < always || amount.files > 0);
     drawn
@@ -32,7 +32,7 @@ fn bars(amount: impl Fn(Use) -> Amount, always: usize) -> Vec<Bar> {
         .collect()
 }
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.section("Storage account", root(case.table));
     match (&case.surveys.reachable, &case.surveys.inventory) {
         (_, Some(Ok(inventory))) => return listed(case, inventory, report),
@@ -61,14 +61,14 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Result<()> {
+fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicReport) -> Result<()> {
     let guard_ms = case.options().age_ms("guard").ok().flatten().unwrap_or(USUAL_GUARD_MS);
     let stops: std::collections::BTreeSet<_> =
         [1, 2, 3, 7, 14, 30, 90, 365].map(|days| days * DAY_MS).into_iter().chain([guard_ms]).collect();
-    let stops = Input::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect());
+    let stops = ControlInput::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect());
     report.add(Block::Controls(vec![control("guard", "An orphan is older than", short_age(USUAL_GUARD_MS), stops)]));
-    let account = Account::new(case, inventory.clone(), account::guard_ms(case.options().age_ms("guard")?)?);
-    let (all, orphans) = (account.all(), account.amount(Use::Orphan));
+    let account = StorageBreakdown::new(case, inventory.clone(), account::guard_ms(case.options().age_ms("guard")?)?);
+    let (all, orphans) = (account.all(), account.amount(ObjectUse::Orphan));
     let shared = match inventory.foreign_metadata {
         Some(place) => Some(format!(
             "another table shares this location: {} has another table's UUID",
@@ -79,7 +79,7 @@ fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Resul
     let is_whole = inventory.reachable.unread.is_empty() && shared.is_none();
     report.stats([
         ("Under the location", bytes(all.bytes), counted(all.files, "object")),
-        ("Live", bytes(account.amount(Use::Live).bytes), "in the current snapshot".to_owned()),
+        ("Live", bytes(account.amount(ObjectUse::Live).bytes), "in the current snapshot".to_owned()),
         match is_whole {
             true => (
                 "Orphan candidates",
@@ -118,10 +118,10 @@ fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Resul
     }
 
     let mut rows = Vec::from_iter(0..account.uses.len());
-    rows.sort_by_key(|row| (account.uses[*row] != Use::Orphan, std::cmp::Reverse(account.uses[*row] as u8)));
+    rows.sort_by_key(|row| (account.uses[*row] != ObjectUse::Orphan, std::cmp::Reverse(account.uses[*row] as u8)));
     let sheet = Sheet::new(account, rows)
         .text("Object", |account, row| Cell::Code(account.inventory.listed[*row].name.clone()))
-        .sorted_by(|account, row| Key::Text(account.inventory.listed[*row].name.as_str().into()))
+        .sorted_by(|account, row| CellSortKey::Text(account.inventory.listed[*row].name.as_str().into()))
         .text("Use", |account, row| Cell::text(use_name(account.uses[*row])))
         .number("Size", |account, row| Cell::or_missing(account.inventory.listed[*row].size, Cell::Bytes))
         .text("Modified (UTC)", |account, row| {
@@ -131,15 +131,15 @@ fn listed(case: &Case, inventory: &Arc<Inventory>, report: &mut Report) -> Resul
     Ok(())
 }
 
-fn use_name(usage: Use) -> &'static str {
+fn use_name(usage: ObjectUse) -> &'static str {
     match usage {
-        Use::Live => "Live",
-        Use::HistoryOnly => "History only",
-        Use::Metadata => "Metadata",
-        Use::Orphan => "Unreferenced: orphan candidates",
-        Use::Young => "Unreferenced: within the age guard",
-        Use::Hidden => "Unreferenced: hidden names",
-        Use::OtherTable => "Unreferenced: may be another table's",
-        Use::Unknown => "Not known",
+        ObjectUse::Live => "Live",
+        ObjectUse::HistoryOnly => "History only",
+        ObjectUse::Metadata => "Metadata",
+        ObjectUse::Orphan => "Unreferenced: orphan candidates",
+        ObjectUse::Young => "Unreferenced: within the age guard",
+        ObjectUse::Hidden => "Unreferenced: hidden names",
+        ObjectUse::OtherTable => "Unreferenced: may be another table's",
+        ObjectUse::Unknown => "Not known",
     }
 }

@@ -6,8 +6,8 @@ use icesonde_core::units::{HOUR_MS, bytes, count, counted, percent};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::history::operation;
 
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::Report;
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::TopicReport;
 use crate::options::long_age;
 use crate::statements::layout;
 use crate::statements::layout::MODES;
@@ -28,7 +28,7 @@ fn median<T: Copy + PartialOrd>(mut all: Vec<T>) -> Option<T> {
     all.get(all.len() / 2).copied()
 }
 
-pub(super) fn write(case: &Case, report: &mut Report) {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) {
     let metadata = &case.table.metadata;
     let recent: Vec<_> =
         case.snapshot().into_iter().flat_map(|own| metadata.ancestry(own.snapshot_id)).take(RECENT_COMMITS).collect();

@@ -4,26 +4,26 @@ use icesonde_core::Result;
 use icesonde_core::commits::{Operation, RECENT_GAPS, usual_gap};
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::{count, counted, span, time};
-use icesonde_dialect::engine_dialect::Dialect;
-use icesonde_maintenance::writers::{STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, State, Writer, writers};
+use icesonde_dialect::engine_dialect::EngineDialect;
+use icesonde_maintenance::writers::{STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, WriterState, WriterActivity, writers};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Noun};
 use icesonde_table::history::{has_expired_parent, operation};
 use icesonde_table::lineage::{gap_before, kinship};
 
 use crate::cells::TableCells;
-use crate::diagnosis::case::Case;
-use crate::diagnosis::report::{Report, small_table};
-use crate::sheet::{Key, Sheet};
+use crate::diagnosis::case::Analysis;
+use crate::diagnosis::report::{TopicReport, small_table};
+use crate::sheet::{CellSortKey, Sheet};
 
 const GAPS_LISTED: usize = 5;
 const STALLS_LISTED: usize = 5;
 
-pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
+pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     let all = writers(&case.table.metadata, case.now_ms());
     pace(case, report);
     report.section("Writers", "of the snapshots that are kept, as their summaries state");
-    for one in all.iter().filter(|one| one.state == State::Stalled).take(STALLS_LISTED) {
+    for one in all.iter().filter(|one| one.state == WriterState::Stalled).take(STALLS_LISTED) {
         report.warn(format!(
             "{} has stalled, was stopped, or has no data. It committed every {}, and has been silent for {}.",
             Vec::from_iter(one.engine.iter().chain(&one.id).map(String::as_str)).join(" "),
@@ -34,8 +34,8 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     fn gap(ms: Option<i64>) -> Cell {
         Cell::or_missing(ms, |ms| Cell::Text(span(ms)))
     }
-    fn by(ms: Option<i64>) -> Key<'static> {
-        ms.map_or(Key::Missing, |ms| Key::Number(ms.into()))
+    fn by(ms: Option<i64>) -> CellSortKey<'static> {
+        ms.map_or(CellSortKey::Missing, |ms| CellSortKey::Number(ms.into()))
     }
     let sheet = Sheet::new(case.table.clone(), all)
         .text("Writer", |_, one| Cell::text(one.engine.as_deref().unwrap_or("not recorded")))
@@ -61,15 +61,15 @@ pub(super) fn write(case: &Case, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-fn state(writer: &Writer) -> Cell {
+fn state(writer: &WriterActivity) -> Cell {
     match writer.state {
-        State::Stalled => Cell::Badges(vec![Badge::new(BadgeKind::Warning, writer.state.name())]),
-        State::Running => Cell::Badges(vec![Badge::new(BadgeKind::Good, writer.state.name())]),
+        WriterState::Stalled => Cell::Badges(vec![Badge::new(BadgeKind::Warning, writer.state.name())]),
+        WriterState::Running => Cell::Badges(vec![Badge::new(BadgeKind::Good, writer.state.name())]),
         other => Cell::text(other.name()),
     }
 }
 
-fn pace(case: &Case, report: &mut Report) {
+fn pace(case: &Analysis, report: &mut TopicReport) {
     let mut times = Vec::from_iter(case.table.metadata.snapshots().iter().map(|one| one.timestamp_ms));
     times.sort_unstable();
     let within = |ms: i64| count(times.iter().filter(|time| case.now_ms().saturating_sub(**time) <= ms).count() as u64);
@@ -88,7 +88,7 @@ fn pace(case: &Case, report: &mut Report) {
     ]);
 }
 
-fn gaps(case: &Case, report: &mut Report) {
+fn gaps(case: &Analysis, report: &mut TopicReport) {
     let metadata = &case.table.metadata;
     let mut commits = Vec::from_iter(metadata.snapshots());
     commits.sort_by_key(|one| one.timestamp_ms);
@@ -107,7 +107,7 @@ fn gaps(case: &Case, report: &mut Report) {
     report.add(Block::Table(small_table(["Length", "From (UTC)", "Ended by"], rows)));
 }
 
-fn streaming_read(case: &Case, report: &mut Report) {
+fn streaming_read(case: &Analysis, report: &mut TopicReport) {
     report.half("Streaming read", "from the pinned snapshot");
     let Some(id) = case.inquiry.scope.snapshot else {
         report.text("Nothing has been committed.");
@@ -123,7 +123,7 @@ fn streaming_read(case: &Case, report: &mut Report) {
         return;
     }
     // Flink quotes as Spark does, and has one level of namespace as Trino does.
-    let (dialect, subject) = (Dialect(Engine::Spark), &case.inquiry.subject);
+    let (dialect, subject) = (EngineDialect(Engine::Spark), &case.inquiry.subject);
     let (namespace, own) = subject.name.split_at(subject.name.len().saturating_sub(1));
     let levels = [subject.catalog.clone(), namespace.join("."), own.concat()];
     let table = Vec::from_iter(levels.iter().filter(|level| !level.is_empty()).map(|level| dialect.quoted_name(level)))
