@@ -1,18 +1,18 @@
 //! The page. It owns the network and the secrets, and leaves all decoding to its workers.
 
 mod api;
+mod change_client;
 mod charts;
-mod desk;
-mod desk_queries;
 mod net;
 mod offline;
-mod paced;
 mod preferences;
 mod prompts;
 mod runs;
 mod session;
 mod sources;
 mod state;
+mod subqueries;
+mod throttled;
 mod views;
 mod widgets;
 mod workers;

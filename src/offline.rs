@@ -51,7 +51,9 @@ pub fn start() {
         has_sql().await
     };
     spawn_local(async {
-        kept().set(install.await.map_or(OfflineStatus::Impossible, |has| if has { OfflineStatus::Whole } else { OfflineStatus::WithoutSql }));
+        kept().set(install.await.map_or(OfflineStatus::Impossible, |has| {
+            if has { OfflineStatus::Whole } else { OfflineStatus::WithoutSql }
+        }));
     });
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use futures::channel::oneshot;
 use icesonde_client::ConnectionSettings;
 use icesonde_core::{Problem, Result};
-use icesonde_ui_model::vault::SecretStore;
+use icesonde_ui_model::secret_store::SecretStore;
 use leptos::prelude::*;
 
 #[derive(Clone, PartialEq)]

@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use icesonde_core::Result;
-use icesonde_core::relation::{ScanFilter, ReadTotals, Relation, ScanPlan, TableVersionRef};
+use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan, TableVersionRef};
 use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::question::{Describe, EndRun, PlanScan, PreviewRows, PreviewSorted};
 use icesonde_protocol::scan::ResultProgress;
-use icesonde_protocol::sql::{SqlJob, NamesRequest, NamesResponse, ResolvedName};
+use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlJob};
 use icesonde_ui_model::names::USUAL_CATALOG;
 use icesonde_ui_model::sources::QuerySource;
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use icesonde_client::{CatalogClient, Connection, MetadataChoice, Located, LocationContent};
+use icesonde_client::{CatalogClient, Connection, Located, LocationContent, MetadataChoice};
 use icesonde_core::Result;
 use icesonde_protocol::message::SessionId;
 use icesonde_protocol::report::TableInfo;
@@ -67,7 +67,11 @@ impl Session {
     }
 
     pub async fn start(located: Located, catalog: Option<Rc<CatalogClient>>) -> Result<Self> {
-        let opened = if matches!(located.target, LocationContent::Parquet { .. }) { SessionContent::File } else { SessionContent::Files };
+        let opened = if matches!(located.target, LocationContent::Parquet { .. }) {
+            SessionContent::File
+        } else {
+            SessionContent::Files
+        };
         let mut session = Self::of_files(QuerySource::of_files(&located, catalog.clone()), opened);
         if let LocationContent::Metadata { location, found } = located.target.clone() {
             let mut info = workers::open_table(session.id, &location).await?;

@@ -45,8 +45,9 @@ pub fn others(open: &QuerySource) -> Vec<QuerySource> {
 /// Whether another file has been dropped in the place of this one. A view that calls this follows its changes.
 pub fn is_replaced(source: &QuerySource) -> bool {
     CHANGED.with(ArcTrigger::track);
-    let replaces =
-        |new: &QuerySource| new.known.location == source.known.location && !Rc::ptr_eq(&new.connection, &source.connection);
+    let replaces = |new: &QuerySource| {
+        new.known.location == source.known.location && !Rc::ptr_eq(&new.connection, &source.connection)
+    };
     source.known.location.starts_with(DROPPED) && SOURCES.with_borrow(|all| all.iter().any(replaces))
 }
 

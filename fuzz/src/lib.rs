@@ -8,13 +8,14 @@ use icesonde_spec::manifest::{InheritedMetadata, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::read_manifest_list;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::puffin::{TAIL_LENGTH, PuffinTail};
+use icesonde_spec::puffin::{PuffinTail, TAIL_LENGTH};
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
 use icesonde_ui_model::route::Route;
 
 /// The columnar decoder agrees with the plain one, and every entry can be read.
 pub fn manifest(file: &[u8]) -> bool {
-    let (columns, entries) = (Manifest::read(file, InheritedMetadata::default(), &[1, 2, 5]), ManifestEntry::read_all(file));
+    let (columns, entries) =
+        (Manifest::read(file, InheritedMetadata::default(), &[1, 2, 5]), ManifestEntry::read_all(file));
     let (Ok(columns), Ok(entries)) = (columns, entries) else { return false };
     assert_eq!(columns.len(), entries.len());
     assert_eq!(columns.first_row_ids(Some(i64::MAX - 9)).len(), entries.len());

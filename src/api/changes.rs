@@ -5,13 +5,13 @@ use std::rc::Rc;
 use icesonde_client::levels;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, ChangeStage, ChangeStep};
+use icesonde_protocol::change::{ChangeStage, ChangeStep, Draft};
 use js_sys::Object as Members;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 
 use super::{bad_input, method, object, properties};
-use crate::desk::{ChangeClient, ChangeObject};
+use crate::change_client::{ChangeClient, ChangeObject};
 use crate::state::{App, USUAL_CATALOG};
 
 pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<JsValue> {
@@ -27,8 +27,11 @@ pub async fn propose(app: App, [action, values, table]: [JsValue; 3]) -> Result<
         );
     }
     let table = table.as_string().map(|name| levels(&name)).transpose()?;
-    let subject =
-        TableIdentity { catalog: USUAL_CATALOG.to_owned(), name: table.clone().unwrap_or_default(), ..TableIdentity::default() };
+    let subject = TableIdentity {
+        catalog: USUAL_CATALOG.to_owned(),
+        name: table.clone().unwrap_or_default(),
+        ..TableIdentity::default()
+    };
     let desk = Rc::new(ChangeClient::open(ChangeObject::InCatalog(catalog, table), subject).await?);
     Ok(told(&desk, &desk.propose(draft, Rc::new(drop)).await?))
 }

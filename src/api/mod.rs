@@ -7,13 +7,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures::future::LocalBoxFuture;
-use icesonde_client::{Opened, OpenRequest, ConnectionSettings, enter};
-use icesonde_core::relation::{UpdateKey, ReadTotals, Relation, ChangesSince, TableVersionRef};
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_core::relation::{ChangesSince, ReadTotals, Relation, TableVersionRef, UpdateKey};
 use icesonde_core::selection::FilterText;
 use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::SessionId;
-use icesonde_protocol::question::{SimulateExpiry, PinSnapshot, PlanFiles, ResultJson, CountTotals};
+use icesonde_protocol::question::{CountTotals, PinSnapshot, PlanFiles, ResultJson, SimulateExpiry};
 use icesonde_protocol::scan::{DEFAULT_BUDGET_BYTES, ResultProgress};
 use icesonde_ui_model::captions;
 use icesonde_ui_model::editor::line_and_column;
@@ -23,8 +23,8 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::future_to_promise;
 
 use crate::net::BrowserPlatform;
-use crate::runs::{RunHandle, PreviewRequest, RunObserver};
-use crate::session::{SessionContent, Session};
+use crate::runs::{PreviewRequest, RunHandle, RunObserver};
+use crate::session::{Session, SessionContent};
 use crate::state::App;
 use crate::workers::ask;
 use crate::{runs, sources};
@@ -48,7 +48,8 @@ async fn open(app: App, location: JsValue, options: JsValue) -> Result<JsValue> 
     let allowed =
         options.iter().filter(|(name, _)| name == "allowed-origins").flat_map(|(_, all)| all.split([',', ' ']));
     let tab = BrowserPlatform::unattended(allowed.map(|origin| origin.trim_end_matches('/').to_owned()).collect());
-    let entrance = OpenRequest::new(&location.as_string().unwrap_or_default(), ConnectionSettings::from_properties(options));
+    let entrance =
+        OpenRequest::new(&location.as_string().unwrap_or_default(), ConnectionSettings::from_properties(options));
     let Opened::Data(located, catalog) = enter(tab, &entrance, None).await? else {
         return Err(bad_input("it is a catalog, a namespace or a view, not a table").remedy("Name one of its tables."));
     };
@@ -116,14 +117,14 @@ async fn sql(session: Option<Arc<Session>>, text: JsValue, at: JsValue) -> Resul
     let (session, text) =
         (session.ok_or_else(closed)?, text.as_string().ok_or_else(|| bad_input("the query is not a string"))?);
     let (script, run) = (Script::new(&at), RunHandle::new(session.id));
-    let notes = runs::query(&session, &run, TableVersionRef::Pinned(snapshot_of(&at)?), text.clone(), &script).await.map_err(
-        |SqlError { problem, place }| {
+    let notes = runs::query(&session, &run, TableVersionRef::Pinned(snapshot_of(&at)?), text.clone(), &script)
+        .await
+        .map_err(|SqlError { problem, place }| {
             let at = place
                 .map(|place| line_and_column(&text, place))
                 .map(|(line, column)| format!(", at line {line}, column {column}"));
             Problem { detail: problem.detail + &at.unwrap_or_default(), ..problem }
-        },
-    )?;
+        })?;
     rows(&run, &script, &notes).await
 }
 

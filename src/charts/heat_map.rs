@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_core::selection::{PartitionSelection, PartitionCondition};
+use icesonde_core::selection::{PartitionCondition, PartitionSelection};
 use icesonde_protocol::report::{HeatAxis, HeatCell, HeatMap, SkewReport, measure_name, measured};
 use icesonde_ui_model::axis::label_stride;
 use icesonde_ui_model::route::toggle;
@@ -161,7 +161,9 @@ fn pointer(report: Arc<SkewReport>, map: Arc<HeatMap>, lattice: Lattice) -> AnyV
 
 /// A bin of several values goes by its first.
 fn names(axis: &HeatAxis, limit: usize) -> Vec<String> {
-    let name = |term: &PartitionCondition| if let PartitionCondition::Between(first, _) = term { first.clone() } else { term.label() };
+    let name = |term: &PartitionCondition| {
+        if let PartitionCondition::Between(first, _) = term { first.clone() } else { term.label() }
+    };
     axis.bins.iter().map(|term| shorten(&name(term), limit)).collect()
 }
 

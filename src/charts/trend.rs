@@ -13,7 +13,12 @@ use crate::widgets::empty;
 
 const HEIGHT: f64 = 108.0;
 
-pub fn trend(history: Arc<History>, name: &'static str, unit: AxisUnit, value: fn(&SummaryTotals) -> Option<u64>) -> AnyView {
+pub fn trend(
+    history: Arc<History>,
+    name: &'static str,
+    unit: AxisUnit,
+    value: fn(&SummaryTotals) -> Option<u64>,
+) -> AnyView {
     let Some(most) = history.main.iter().filter_map(|(_, stated)| value(stated)).max() else {
         return empty(if history.main.is_empty() {
             "Nothing is on main."

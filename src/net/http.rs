@@ -5,9 +5,9 @@ use std::pin::pin;
 
 use futures::future::{Either, select};
 use gloo_timers::future::TimeoutFuture;
+use icesonde_client::platform::{FetchError, FetchMode, HttpRequest, HttpResponse, WantedBytes};
 use icesonde_client::redacted;
-use icesonde_client::reply::ResponseHead;
-use icesonde_client::tab::{FetchError, FetchMode, HttpResponse, HttpRequest, WantedBytes};
+use icesonde_client::response::ResponseHead;
 use icesonde_core::{Cause, MAX_READ_BYTES, Problem};
 use icesonde_ui_model::network::RequestOutcome;
 use js_sys::Uint8Array;
@@ -37,7 +37,8 @@ impl Drop for AbortOnDrop {
 }
 
 pub async fn send(request: &HttpRequest) -> Result<HttpResponse, FetchError> {
-    let _turn = queue::turn(if request.want == WantedBytes::Bulk { Priority::Bulk } else { Priority::Foreground }).await;
+    let _turn =
+        queue::turn(if request.want == WantedBytes::Bulk { Priority::Bulk } else { Priority::Foreground }).await;
     let method = if request.mode == FetchMode::Opaque { "probe" } else { request.method.name() };
     let (mut line, mut received) = (log::PendingLogEntry::begin(method, redacted(&request.url), &request.want), 0);
     let result = exchange(request, &mut received).await;
@@ -55,7 +56,8 @@ async fn exchange(request: &HttpRequest, received: &mut u64) -> Result<HttpRespo
     let range = if let WantedBytes::Range(range) = &request.want { Some(range) } else { None };
     let sending = prepared(request, range).abort_signal(abort.0.as_ref().map(AbortController::signal).as_ref());
     let upload_seconds = request.body.as_ref().map_or(0, |body| body.len() as u32 / SLOWEST_UPLOAD_BYTES_A_SECOND);
-    let response = patiently(sending.send(), SILENCE_SECONDS + upload_seconds).await?.map_err(|_| FetchError::NoAnswer)?;
+    let response =
+        patiently(sending.send(), SILENCE_SECONDS + upload_seconds).await?.map_err(|_| FetchError::NoAnswer)?;
     let head = ResponseHead::new(response.status(), |name| response.as_raw().headers().get(name).ok().flatten());
     let (bytes, file_size) = if head.is_failure() {
         (read_body(&response, 0..ERROR_BODY_BYTES, received).await?, None)

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use icesonde_client::ListDepth;
-use icesonde_client::tab::{LocalFiles, HttpResponse, WantedBytes};
+use icesonde_client::platform::{HttpResponse, LocalFiles, WantedBytes};
 use icesonde_core::{Cause, ListedFile, MAX_READ_BYTES, Problem, Result};
 use icesonde_ui_model::network::RequestOutcome;
 use js_sys::{Array, Promise, Reflect, Uint8Array};
@@ -83,8 +83,10 @@ impl LocalFolder {
 impl LocalFiles for LocalFolder {
     fn list(&self, folder: &str, depth: ListDepth) -> Vec<ListedFile> {
         let listed = self.0.iter().filter_map(|(at, file)| {
-            let name =
-                at.strip_prefix(folder)?.strip_prefix('/').filter(|name| depth == ListDepth::All || !name.contains('/'))?;
+            let name = at
+                .strip_prefix(folder)?
+                .strip_prefix('/')
+                .filter(|name| depth == ListDepth::All || !name.contains('/'))?;
             Some(ListedFile {
                 name: name.to_owned(),
                 size: Some(file.size() as u64),

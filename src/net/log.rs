@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, RefCell};
 
-use icesonde_client::tab::WantedBytes;
-use icesonde_ui_model::network::{NetworkLog, RequestOutcome, LoggedRequest};
+use icesonde_client::platform::WantedBytes;
+use icesonde_ui_model::network::{LoggedRequest, NetworkLog, RequestOutcome};
 use leptos::prelude::*;
 
 use crate::now_ms;
-use crate::paced::Throttled;
+use crate::throttled::Throttled;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Traffic {
@@ -37,7 +37,15 @@ pub struct PendingLogEntry(LoggedRequest);
 impl PendingLogEntry {
     pub fn begin(method: &'static str, url: String, want: &WantedBytes) -> Self {
         let range = if let WantedBytes::Range(range) = want { Some(range.clone()) } else { None };
-        Self(LoggedRequest { started_ms: now_ms(), method, url, range, outcome: RequestOutcome::Cancelled, bytes: 0, took_ms: 0 })
+        Self(LoggedRequest {
+            started_ms: now_ms(),
+            method,
+            url,
+            range,
+            outcome: RequestOutcome::Cancelled,
+            bytes: 0,
+            took_ms: 0,
+        })
     }
 
     pub fn end(&mut self, outcome: RequestOutcome, bytes: u64) {

@@ -3,18 +3,18 @@
 mod http;
 pub mod local;
 pub mod log;
+mod platform;
 mod queue;
 pub mod site;
-mod tab;
 
 use std::any::Any;
 
 use icesonde_client::Connection;
-use icesonde_client::tab::{ResponseBody, WantedBytes};
+use icesonde_client::platform::{ResponseBody, WantedBytes};
 use icesonde_core::Result;
 use js_sys::Uint8Array;
 
-pub use self::tab::BrowserPlatform;
+pub use self::platform::BrowserPlatform;
 
 /// Bytes outside WebAssembly's memory, in the pieces that they came in.
 #[derive(Clone, Default)]

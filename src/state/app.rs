@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use icesonde_client::settings::saved::{AuthKind, SavedConnection};
-use icesonde_client::{Address, Opened, OpenRequest, ConnectionSettings, enter};
+use icesonde_client::{Address, ConnectionSettings, OpenRequest, Opened, enter};
 use icesonde_core::{Problem, Result};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::scan::DEFAULT_BUDGET_BYTES;
 use icesonde_ui_model::route::{OpenTarget, Route};
-use icesonde_ui_model::vault::MissingInput;
+use icesonde_ui_model::secret_store::MissingInput;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use wasm_bindgen::JsValue;
 
-use super::{BrowsedCatalog, Connections, TaskSlot, CatalogTree, WriteState};
+use super::{BrowsedCatalog, CatalogTree, Connections, TaskSlot, WriteState};
 use crate::net::BrowserPlatform;
 use crate::prompts::with_vault;
 use crate::session::Session;
@@ -148,7 +148,8 @@ impl App {
 
     /// `id` is its id in the vault.
     pub fn open_saved(self, id: &str, saved: &SavedConnection) {
-        let place = OpenTarget { settings: saved.settings.public(), auth: saved.auth, ..OpenTarget::at(&saved.location) };
+        let place =
+            OpenTarget { settings: saved.settings.public(), auth: saved.auth, ..OpenTarget::at(&saved.location) };
         with_vault(|vault| {
             vault.keep(id, saved);
             vault.choose(&place, Some(id));
@@ -228,10 +229,13 @@ fn fragment() -> String {
 /// A signature that came in a link is moved out of the address bar and the browser's history.
 fn from_url() -> Route {
     let mut route = Route::parse(&fragment());
-    let is_presigned = |place: &&OpenTarget| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
+    let is_presigned =
+        |place: &&OpenTarget| Address::parse(&place.location).is_ok_and(|address| address.is_presigned());
     if let Some(place) = route.place.as_ref().filter(is_presigned) {
-        route.place =
-            with_vault(|vault| vault.admit(&OpenRequest::new(&place.location, ConnectionSettings::default()), now_ms())).ok();
+        route.place = with_vault(|vault| {
+            vault.admit(&OpenRequest::new(&place.location, ConnectionSettings::default()), now_ms())
+        })
+        .ok();
         replace_url(&route);
     }
     let remembered = window().history().and_then(|history| history.state()).ok().and_then(|state| state.as_string());

@@ -1,14 +1,14 @@
 //! The tables that a ranking examines.
 
-use icesonde_client::{Opened, OpenRequest, CatalogEntry, EntryKind, ConnectionSettings, dotted, enter};
+use icesonde_client::{CatalogEntry, ConnectionSettings, EntryKind, OpenRequest, Opened, dotted, enter};
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::LoadExtent;
 use icesonde_core::selection::FileScope;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::diagnosis::{HealthReport, AnalysisRequest, Topic};
+use icesonde_protocol::diagnosis::{AnalysisRequest, HealthReport, Topic};
 use icesonde_protocol::question::{CheckHealth, LoadSnapshot, PinSnapshot};
 use icesonde_ui_model::ranking::RankedTable;
-use icesonde_ui_model::route::{StatementTarget, OpenTarget};
+use icesonde_ui_model::route::{OpenTarget, StatementTarget};
 
 use super::{BrowsedCatalog, neighbours, subject};
 use crate::net::BrowserPlatform;
@@ -44,22 +44,30 @@ impl Candidates {
     }
 
     /// With whether its version is a guess, and why it was only partly read.
-    async fn examine(&self, entry: &CatalogEntry, handing: &StatementTarget) -> Result<(HealthReport, bool, Option<Problem>)> {
+    async fn examine(
+        &self,
+        entry: &CatalogEntry,
+        handing: &StatementTarget,
+    ) -> Result<(HealthReport, bool, Option<Problem>)> {
         let catalog = if let Self::Catalog(browsing) = self { Some((*browsing.catalog).clone()) } else { None };
-        let entrance = catalog
-            .as_ref()
-            .map_or_else(|| OpenRequest::new(&entry.location, ConnectionSettings::default()), |catalog| catalog.entrance(entry));
+        let entrance = catalog.as_ref().map_or_else(
+            || OpenRequest::new(&entry.location, ConnectionSettings::default()),
+            |catalog| catalog.entrance(entry),
+        );
         let Opened::Data(located, catalog) = enter(BrowserPlatform::attended(), &entrance, catalog).await? else {
             return Err(Problem::new(Cause::NotFound, "it is not a table"));
         };
         let session = Session::start(located, catalog).await?;
         let snapshot = ask(session.id, PinSnapshot { at: None, filter: None }).await?.snapshot;
         let load = ask(session.id, LoadSnapshot { snapshot, filter: None, allows_sample: false }).await?;
-        let subject = TableIdentity { sharing: neighbours::sharing(&session).await, ..subject(&session, handing, now_ms()) };
+        let subject =
+            TableIdentity { sharing: neighbours::sharing(&session).await, ..subject(&session, handing, now_ms()) };
         let (is_guessed, scope) = (subject.is_guessed, FileScope { snapshot, ..FileScope::default() });
-        let checkup =
-            ask(session.id, CheckHealth { inquiry: AnalysisRequest { topic: Topic::Health, scope, options: Vec::new(), subject } })
-                .await?;
+        let checkup = ask(
+            session.id,
+            CheckHealth { inquiry: AnalysisRequest { topic: Topic::Health, scope, options: Vec::new(), subject } },
+        )
+        .await?;
         // A table that could not be read must not look healthy.
         let refusal =
             (load.extent != LoadExtent::Whole).then(|| Problem::new(Cause::TooLarge, "its snapshot is past the limit"));

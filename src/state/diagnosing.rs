@@ -7,16 +7,18 @@ use icesonde_core::Problem;
 use icesonde_core::catalog::{FolderSharing, TableIdentity};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileScope;
-use icesonde_protocol::diagnosis::{Block, AnalysisRequest, Section, Topic, Collection};
+use icesonde_protocol::diagnosis::{AnalysisRequest, Block, Collection, Section, Topic};
 use icesonde_protocol::question::{Analyze, Collect};
 use icesonde_ui_model::names::USUAL_CATALOG;
 use icesonde_ui_model::route::StatementTarget;
 use leptos::prelude::*;
 
-use super::{Answer, App, AnswerContext, FollowState, LoadState, QueryState, Refresh, TableState, TaskSlot, use_answer};
+use super::{
+    Answer, AnswerContext, App, FollowState, LoadState, QueryState, Refresh, TableState, TaskSlot, use_answer,
+};
 use crate::now_ms;
-use crate::paced::Throttled;
 use crate::session::Session;
+use crate::throttled::Throttled;
 use crate::workers::ask_with_progress;
 
 /// A typed name that does not parse is passed over here, and refused where it is typed.
@@ -40,7 +42,8 @@ pub fn use_inquiry(topic: Topic) -> Memo<Option<AnalysisRequest>> {
         // A writer may well have committed since the table was read.
         let now = if topic == Topic::Writers { checked_ms.get() } else { now };
         let scope = table.scope().filter(|_| table.loading.get() != LoadState::Running)?;
-        let scope = if topic == Topic::Health { FileScope { snapshot: scope.snapshot, ..FileScope::default() } } else { scope };
+        let scope =
+            if topic == Topic::Health { FileScope { snapshot: scope.snapshot, ..FileScope::default() } } else { scope };
         let route = app.route.read();
         Some(AnalysisRequest {
             topic,
@@ -128,7 +131,8 @@ impl DiagnosisState {
         self.task.start(async move {
             let paced = Throttled::new(move |done| self.progress.try_set(done).map_or((), drop));
             let on_progress = Rc::new(move |done| paced.set(done));
-            self.failure.set(ask_with_progress(self.asking.session, Collect { inquiry, work }, on_progress).await.err());
+            self.failure
+                .set(ask_with_progress(self.asking.session, Collect { inquiry, work }, on_progress).await.err());
             self.running.set(None);
             self.refresh();
         });

@@ -5,7 +5,7 @@ use icesonde_core::{Problem, Result};
 use icesonde_protocol::question::PinSnapshot;
 use leptos::prelude::*;
 
-use super::{App, AnswerContext, LoadState, QueryState, TableState};
+use super::{AnswerContext, App, LoadState, QueryState, TableState};
 use crate::session::Session;
 use crate::workers::ask;
 use crate::{now_ms, prompts};

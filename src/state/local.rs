@@ -53,9 +53,16 @@ impl App {
             let found = local_sources(folder.locations());
             for &(location, is_table) in &found {
                 let folders = Vec::from_iter(location.split('/').skip(2).map(str::to_owned));
-                let known = if is_table { KnownSource::table(&folders, location) } else { KnownSource::files(location) };
+                let known =
+                    if is_table { KnownSource::table(&folders, location) } else { KnownSource::files(location) };
                 let origin = Locator::at(connection.clone(), Address::parse(location)?);
-                sources::remember(QuerySource { known, origin, connection: connection.clone(), catalog: None, is_table });
+                sources::remember(QuerySource {
+                    known,
+                    origin,
+                    connection: connection.clone(),
+                    catalog: None,
+                    is_table,
+                });
             }
             found.first().map(|(location, _)| self.attached.set((*location).to_owned())).ok_or_else(nothing_to_read)
         };

@@ -5,8 +5,8 @@ use std::rc::{Rc, Weak};
 
 use futures::future::{LocalBoxFuture, Shared};
 use futures::{FutureExt, StreamExt, stream};
-use icesonde_client::{Opened, CatalogClient, CatalogEntry, EntryKind, enter};
-use icesonde_core::catalog::{TableFolders, FolderSharing};
+use icesonde_client::{CatalogClient, CatalogEntry, EntryKind, Opened, enter};
+use icesonde_core::catalog::{FolderSharing, TableFolders};
 use icesonde_protocol::question::Folders;
 
 use crate::net::BrowserPlatform;
@@ -60,7 +60,8 @@ async fn footprints(catalog: Rc<CatalogClient>) -> Footprints {
     let mut tables = catalog.search("", &|_| ()).await.found;
     tables.retain(|entry| matches!(entry.kind, EntryKind::Table | EntryKind::GuessedTable));
     let of_table = async |entry: CatalogEntry| {
-        let arrival = enter(BrowserPlatform::attended(), &catalog.entrance(&entry), Some(catalog.clone())).await.ok()?;
+        let arrival =
+            enter(BrowserPlatform::attended(), &catalog.entrance(&entry), Some(catalog.clone())).await.ok()?;
         let Opened::Data(located, within) = arrival else { return None };
         let session = Session::start(located, within).await.ok()?;
         Some((session.source.known.name.clone(), ask(session.id, Folders {}).await.ok()?))

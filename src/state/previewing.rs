@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::{ScanState, TableState};
 use crate::runs;
-use crate::runs::{PreviewResult, RunHandle, PreviewRequest};
+use crate::runs::{PreviewRequest, PreviewResult, RunHandle};
 
 #[derive(Clone, Copy)]
 pub struct PreviewState {
@@ -32,7 +32,8 @@ impl PreviewState {
         let (wanted, table) = (Memo::new(move |_| wanted()), use_context::<TableState>());
         let read = move |wanted: PreviewRequest| {
             async move |run: Arc<RunHandle>| {
-                let PreviewResult { notes, unapplied, key, rows } = runs::preview(&run, wanted.clone(), &this.scan).await?;
+                let PreviewResult { notes, unapplied, key, rows } =
+                    runs::preview(&run, wanted.clone(), &this.scan).await?;
                 this.unapplied.set(unapplied);
                 this.key.set(Some(key));
                 this.finished.set(Some((wanted, rows)));

@@ -10,7 +10,7 @@ use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::{PinSnapshot, ResultValue};
 use icesonde_protocol::report::CommitPoint;
 use icesonde_protocol::scan::ResultProgress;
-use icesonde_ui_model::probing::{Bisection, Ancestry, number, verdict};
+use icesonde_ui_model::probing::{Ancestry, Bisection, number, verdict};
 use icesonde_ui_model::staleness::ProbeInputs;
 use leptos::prelude::*;
 
@@ -115,7 +115,8 @@ impl ProbeState {
     pub fn extend(self) {
         let longer = untrack(|| {
             let (history, line) = (self.table.history.ok()?, self.line.read());
-            let more = Ancestry::new(&history, Some(line.commits.last()?.snapshot), self.table.pin.ok()?.snapshot).ok()?;
+            let more =
+                Ancestry::new(&history, Some(line.commits.last()?.snapshot), self.table.pin.ok()?.snapshot).ok()?;
             let commits = [&line.commits[..], more.commits.get(1..).filter(|new| !new.is_empty())?].concat();
             Some(Ancestry { commits, gap: line.gap.clone() })
         });
@@ -204,7 +205,10 @@ impl RunObserver for Prober {
 
     fn report(&self, filled: ResultProgress) {
         self.latest.set(filled.reads);
-        self.of.scan.show(ResultProgress { reads: [self.spent.get(), filled.reads].into_iter().sum(), ..ResultProgress::default() });
+        self.of.scan.show(ResultProgress {
+            reads: [self.spent.get(), filled.reads].into_iter().sum(),
+            ..ResultProgress::default()
+        });
     }
 
     fn catalog_name(&self) -> Option<String> {

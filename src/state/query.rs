@@ -18,11 +18,11 @@ use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
 use super::{App, ScanState, subject};
-use crate::desk::ChangeObject;
+use crate::change_client::ChangeObject;
 use crate::preferences::{store, stored};
 use crate::runs;
 use crate::runs::{RunHandle, RunObserver};
-use crate::session::{SessionContent, Session};
+use crate::session::{Session, SessionContent};
 
 const FIRST_QUERY: &str = "SELECT *\nFROM t\nLIMIT 100";
 
@@ -47,7 +47,9 @@ pub struct QueryState {
 pub fn relation(session: &Session, at: Option<String>) -> Relation {
     match &session.opened {
         SessionContent::Table(_) => Relation::Table { version: TableVersionRef::Pinned(at), part: None },
-        SessionContent::File(location) | SessionContent::Files(location) => Relation::Files { location: location.clone() },
+        SessionContent::File(location) | SessionContent::Files(location) => {
+            Relation::Files { location: location.clone() }
+        }
     }
 }
 

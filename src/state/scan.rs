@@ -11,7 +11,7 @@ use icesonde_protocol::grid::GridSource;
 use icesonde_protocol::scan::ResultProgress;
 use leptos::prelude::*;
 
-use super::{App, AnswerContext, TaskSlot};
+use super::{AnswerContext, App, TaskSlot};
 use crate::now_ms;
 use crate::runs::{RunHandle, RunObserver};
 
@@ -188,8 +188,9 @@ impl ScanState {
 
     /// The result's run, once there is something to show.
     pub fn result(self) -> Option<GridSource> {
-        let has_rows =
-            self.stage.with(|stage| *stage == ScanStage::Done || (*stage == ScanStage::Reading && self.filled.get().rows > 0));
+        let has_rows = self
+            .stage
+            .with(|stage| *stage == ScanStage::Done || (*stage == ScanStage::Reading && self.filled.get().rows > 0));
         self.run.with(|run| run.as_ref().filter(|_| has_rows).map(|run| GridSource::Result { run: run.id }))
     }
 }

@@ -18,8 +18,8 @@ use leptos::prelude::*;
 use super::answer::{AnswerContext, provide_asking};
 use super::{Answer, App, Refresh, TaskSlot, use_answer};
 use crate::now_ms;
-use crate::paced::Throttled;
 use crate::session::OpenMetadata;
+use crate::throttled::Throttled;
 use crate::workers::{ask_with_progress, last_crash};
 
 /// A snapshot that loads sooner than this replaces the last one in a single step, with no partial figures between.

@@ -5,16 +5,16 @@ use std::rc::Rc;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, ChangeStage, ChangeState, ChangeStep};
+use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
 use icesonde_protocol::diagnosis::Block;
 use icesonde_ui_model::route::Route;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 
-use super::{App, BrowsedCatalog, TaskSlot, CatalogTree};
-use crate::desk::{ChangeClient, ChangeObject};
+use super::{App, BrowsedCatalog, CatalogTree, TaskSlot};
+use crate::change_client::{ChangeClient, ChangeObject};
 use crate::net::site;
-use crate::paced::Throttled;
+use crate::throttled::Throttled;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Busy {
@@ -168,7 +168,8 @@ impl WriteState {
         self.task.start(async move {
             let steps = async {
                 if writes_files {
-                    let written = desk.advance(ChangeStep::Write { is_proven: desk.is_proven() }, self.reporter()).await?;
+                    let written =
+                        desk.advance(ChangeStep::Write { is_proven: desk.is_proven() }, self.reporter()).await?;
                     if !written.state.asks() {
                         return Ok(written);
                     }

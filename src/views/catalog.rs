@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gloo_timers::future::sleep;
-use icesonde_client::{CatalogEntry, EntryKind, CatalogSearch, ViewSql, dotted};
+use icesonde_client::{CatalogEntry, CatalogSearch, EntryKind, ViewSql, dotted};
 use icesonde_core::Result;
 use icesonde_ui_model::route::Route;
 use icesonde_ui_model::units::{count, counted};

@@ -5,7 +5,7 @@ use icesonde_core::{SnapshotId, file_name};
 use icesonde_protocol::grid::{FooterPart, GridSource, TableGrid};
 use icesonde_protocol::question::InspectFile;
 use icesonde_protocol::report::{ByteMap, FooterKind};
-use icesonde_ui_model::route::{ViewParameters, View};
+use icesonde_ui_model::route::{View, ViewParameters};
 use leptos::prelude::*;
 
 use crate::charts::byte_map;
@@ -16,7 +16,8 @@ use crate::widgets::{Card, Grid, answered, choices, empty, facts, note, problem,
 type Chosen = Signal<Option<(Option<SnapshotId>, String)>>;
 
 pub fn file_view(chosen: Chosen) -> AnyView {
-    let report = use_answer(Refresh::AfterLoad, move || chosen.get().map(|(snapshot, path)| InspectFile { snapshot, path }));
+    let report =
+        use_answer(Refresh::AfterLoad, move || chosen.get().map(|(snapshot, path)| InspectFile { snapshot, path }));
     let name = move || chosen.get().map(|(_, path)| file_name(&path).to_owned()).unwrap_or_default();
     let footer = Memo::new(move |_| report.ok().map(|report| report.footer.clone()));
     let body = move || {

@@ -4,7 +4,7 @@ use icesonde_core::{SnapshotId, file_name};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::{EntryFacts, ManifestFacts};
-use icesonde_ui_model::route::{ViewParameters, Route, View};
+use icesonde_ui_model::route::{Route, View, ViewParameters};
 use icesonde_ui_model::units::short_id;
 use leptos::prelude::*;
 
@@ -51,7 +51,11 @@ pub fn metadata_view() -> AnyView {
     let (app, table) = (App::get(), TableState::get());
     let asked = app.select(|route| MetadataNode::of(&route.local));
     let node = Memo::new(move |_| match asked.get() {
-        MetadataNode::List | MetadataNode::Manifest | MetadataNode::Entry if matches!(table.pin.value.get(), Some(Err(_))) => MetadataNode::File,
+        MetadataNode::List | MetadataNode::Manifest | MetadataNode::Entry
+            if matches!(table.pin.value.get(), Some(Err(_))) =>
+        {
+            MetadataNode::File
+        }
         node => node,
     });
     let (manifest, entry) = (app.select(|route| route.local.manifest.clone()), app.select(|route| route.local.entry));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use icesonde_ui_model::network::{KEPT, NetworkLog, LoggedRequest};
+use icesonde_ui_model::network::{KEPT, LoggedRequest, NetworkLog};
 use icesonde_ui_model::units::{bytes, count, counted};
 use leptos::prelude::*;
 

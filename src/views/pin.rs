@@ -8,7 +8,8 @@ use wasm_bindgen::JsCast;
 use crate::state::{App, TableState};
 
 pub fn pin_picker() -> AnyView {
-    let (app, table, menu, typed) = (App::get(), TableState::get(), NodeRef::<Details>::new(), RwSignal::new(String::new()));
+    let (app, table, menu, typed) =
+        (App::get(), TableState::get(), NodeRef::<Details>::new(), RwSignal::new(String::new()));
     let close = move || {
         // Focus goes back to the button, or the arrow keys would go to a box that is hidden.
         if let Some(menu) = menu.get_untracked().filter(|menu| menu.open()) {

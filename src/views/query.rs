@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::query_side::{side_panel, use_names};
 use crate::sources;
-use crate::state::{App, QueryState, ScanState, ScanStage, TableState};
+use crate::state::{App, QueryState, ScanStage, ScanState, TableState};
 use crate::widgets::{
     Card, Editor, RowOptions, budget_choice, checkbox, copy_button, empty, problem, scan_notices, scan_rows,
     scan_status,

@@ -1,7 +1,7 @@
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::Evolution;
-use icesonde_protocol::report::{EvolutionChange, ChangeKind, EvolutionVersion};
+use icesonde_protocol::report::{ChangeKind, EvolutionChange, EvolutionVersion};
 use leptos::prelude::*;
 
 use crate::state::{App, Refresh, TableState, use_answer};

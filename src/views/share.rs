@@ -1,6 +1,6 @@
 //! Makes a share bundle of the open table, and says what an opened bundle covers.
 
-use icesonde_client::bundle::{ShareBundle, MAX_FILES, BundleTerms};
+use icesonde_client::bundle::{BundleTerms, MAX_FILES, ShareBundle};
 use icesonde_client::{MetadataChoice, bundle};
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::question::ListReachableFiles;
@@ -117,10 +117,18 @@ async fn make(session: &Session, snapshot: Option<SnapshotId>, with_data: bool, 
         expires_ms: 0,
         is_temporary: false,
     };
-    let (bundle, left_out) = ShareBundle::make(&session.source.connection, location, &reached.files, terms, seconds).await?;
+    let (bundle, left_out) =
+        ShareBundle::make(&session.source.connection, location, &reached.files, terms, seconds).await?;
     let (name, text) = (bundle::file_name(info.name.last().map_or("table", String::as_str)), bundle.to_text());
     save(text.as_bytes(), &name)?;
-    Ok(BundleResult { name, files: bundle.files(), terms: bundle.terms, size: text.len(), left_out, damaged: reached.damaged })
+    Ok(BundleResult {
+        name,
+        files: bundle.files(),
+        terms: bundle.terms,
+        size: text.len(),
+        left_out,
+        damaged: reached.damaged,
+    })
 }
 
 fn expiry(terms: &BundleTerms) -> String {

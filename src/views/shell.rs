@@ -13,7 +13,7 @@ use super::{
     open, overview, partitions, prompt, query, schema, share, sidebar, status, top_bar,
 };
 use crate::net::local::LocalFolder;
-use crate::session::{SessionContent, Session};
+use crate::session::{Session, SessionContent};
 use crate::state::{App, BrowsedCatalog, FollowState, OpenState, Probes, QueryState, TableState, provide_asking};
 use crate::widgets::{Tooltip, empty, note, problem, switch};
 

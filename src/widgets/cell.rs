@@ -2,7 +2,7 @@
 
 use icesonde_core::commits::Operation;
 use icesonde_core::file_name;
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, GraphRow, CellLink};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, Fact, GraphRow};
 use icesonde_ui_model::units;
 use icesonde_ui_model::widths::{LANE_WIDTH, SHOWN_CHARACTERS, is_file};
 use leptos::prelude::*;

@@ -2,7 +2,7 @@
 
 use icesonde_core::sql_text::TextSpan;
 use icesonde_protocol::scan::ColumnName;
-use icesonde_ui_model::editor::{Completion, TokenKind, ColouredToken, complete, highlight};
+use icesonde_ui_model::editor::{ColouredToken, Completion, TokenKind, complete, highlight};
 use leptos::html::Textarea;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;

@@ -38,7 +38,9 @@ pub fn exports(query: Memo<Option<GridQuery>>, noun: &'static str) -> AnyView {
         match way {
             ExportTarget::Copy => copy_text(&text(TextFormat::Tabs).await?).await,
             ExportTarget::Csv => save(text(TextFormat::Csv).await?.as_bytes(), &format!("{}.csv", stem())),
-            ExportTarget::JsonLines => save(text(TextFormat::JsonLines).await?.as_bytes(), &format!("{}.jsonl", stem())),
+            ExportTarget::JsonLines => {
+                save(text(TextFormat::JsonLines).await?.as_bytes(), &format!("{}.jsonl", stem()))
+            }
             ExportTarget::Parquet => {
                 let query = query.of_result().ok_or_else(Problem::cancelled)?;
                 let file: Ipc =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use icesonde_client::remedies;
+use icesonde_client::settings_snippets;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Cause, Problem};
 use icesonde_ui_model::captions;
@@ -27,7 +27,7 @@ fn explained(problem: &Problem, class: &'static str, role: &'static str) -> AnyV
             <p><strong>{problem.cause.title()}": "</strong>{problem.detail.clone()}"."</p>
             {problem.file.clone().map(|file| view! { <p class="code">{file}</p> })}
             <p class="remedy">{problem.remedy.clone()}</p>
-            {remedies::snippet(problem, &site::url()).map(|one| snippet(one.title.to_owned(), one.text))}
+            {settings_snippets::snippet(problem, &site::url()).map(|one| snippet(one.title.to_owned(), one.text))}
         </div>
     }
     .into_any()

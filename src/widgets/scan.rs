@@ -10,7 +10,7 @@ use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use super::{Grid, empty, note, problem, switch};
-use crate::state::{App, AnswerContext, PreviewState, ScanState, ScanStage, TableState, TaskSlot};
+use crate::state::{AnswerContext, App, PreviewState, ScanStage, ScanState, TableState, TaskSlot};
 use crate::workers::ask;
 
 const BUDGETS: [u64; 5] = [1 << 20, 100 << 20, DEFAULT_BUDGET_BYTES, 10 << 30, 100 << 30];
@@ -35,7 +35,8 @@ pub fn scan_status(scan: ScanState) -> AnyView {
         ScanStage::Reading => captions::reading(scan.filled.get().reads, scan.planned.get(), scan.took_ms.get()),
         ScanStage::Done => captions::read(scan.filled.get().reads, scan.took_ms.get()),
     };
-    let is_running = Memo::new(move |_| scan.stage.with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Reading)));
+    let is_running =
+        Memo::new(move |_| scan.stage.with(|stage| matches!(stage, ScanStage::Planning | ScanStage::Reading)));
     let cancel = move || {
         is_running.get().then(|| view! { <button class="quiet" on:click=move |_| scan.cancel()>"Cancel"</button> })
     };
@@ -132,7 +133,8 @@ pub fn scan_rows(scan: ScanState, when_idle: &'static str, when_empty: &'static 
 
 /// Goes from a result's row to its trace, or else shows why not.
 fn use_trace() -> (Callback<(GridQuery, u32)>, AnyView) {
-    let (app, AnswerContext { session, .. }, task, failure) = (App::get(), expect_context(), TaskSlot::new(), RwSignal::new(None));
+    let (app, AnswerContext { session, .. }, task, failure) =
+        (App::get(), expect_context(), TaskSlot::new(), RwSignal::new(None));
     let trace = move |(query, row): (GridQuery, u32)| {
         let Some(query) = query.of_result() else { return };
         let version = TableVersionRef::Pinned(app.route.read_untracked().at.clone());

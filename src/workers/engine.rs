@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use futures::FutureExt;
 use futures::future::{AbortHandle, abortable};
-use icesonde_client::tab::WantedBytes;
+use icesonde_client::platform::WantedBytes;
 use icesonde_client::{Connection, ListDepth};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::{Problem, Result};
@@ -19,9 +19,9 @@ use icesonde_protocol::report::TableInfo;
 use js_sys::Uint8Array;
 use leptos::prelude::*;
 
-use super::link::{WorkerEvent, WorkerLink, Program};
+use super::link::{Program, WorkerEvent, WorkerLink};
 use super::manifests;
-use crate::desk_queries::SubqueryRunner;
+use crate::subqueries::SubqueryRunner;
 use crate::{net, sources};
 
 type OnProgress = Rc<dyn Fn(Coverage)>;

@@ -10,7 +10,7 @@ use icesonde_protocol::message::ToWorker;
 use js_sys::Uint8Array;
 use leptos::prelude::window;
 
-use super::link::{WorkerEvent, WorkerLink, Program};
+use super::link::{Program, WorkerEvent, WorkerLink};
 
 const MAX_HELPERS: usize = 8;
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use icesonde_client::Connection;
-use icesonde_client::tab::WantedBytes;
+use icesonde_client::platform::WantedBytes;
 use icesonde_core::Result;
 use icesonde_core::cache::Cache;
 use icesonde_protocol::message::SessionId;

@@ -12,11 +12,11 @@ use icesonde_core::sql_text::{EngineQueries, SqlError};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_protocol::message::{Decodable, FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::scan::ResultProgress;
-use icesonde_protocol::sql::{SqlCall, SqlJob, NamesRequest, NamesResponse, ResolvedName};
+use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlCall, SqlJob};
 use js_sys::Uint8Array;
 
 use super::engine::{relay, warm_up};
-use super::link::{WorkerEvent, WorkerLink, Program};
+use super::link::{Program, WorkerEvent, WorkerLink};
 
 /// Answers the calls that are not for the scanner.
 pub trait SqlCallHandler {
@@ -36,7 +36,10 @@ thread_local! {
     static IDLE: Rc<Mutex<Option<RunningSqlWorker>>> = Rc::default();
 }
 
-pub async fn perform<T: Decodable>(job: SqlJob, caller: Option<&dyn SqlCallHandler>) -> std::result::Result<T, SqlError> {
+pub async fn perform<T: Decodable>(
+    job: SqlJob,
+    caller: Option<&dyn SqlCallHandler>,
+) -> std::result::Result<T, SqlError> {
     let idle = IDLE.with(Rc::clone);
     let mut idle = idle.lock().await;
     let mut worker = match idle.take() {
@@ -44,7 +47,10 @@ pub async fn perform<T: Decodable>(job: SqlJob, caller: Option<&dyn SqlCallHandl
         None => {
             warm_up(Program::Scanner);
             let (sender, heard) = mpsc::unbounded();
-            RunningSqlWorker { link: WorkerLink::start(Program::Sql, move |one| drop(sender.unbounded_send(one)))?, heard }
+            RunningSqlWorker {
+                link: WorkerLink::start(Program::Sql, move |one| drop(sender.unbounded_send(one)))?,
+                heard,
+            }
         }
     };
     worker.link.send(&ToWorker::Start(job), None);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use icesonde_core::relation::{UpdateKey, Relation, ChangesSince, TableVersionRef};
+use icesonde_core::relation::{ChangesSince, Relation, TableVersionRef, UpdateKey};
 use icesonde_core::{Result, file_name};
 use icesonde_protocol::diagnosis::Topic;
 
@@ -88,7 +88,11 @@ fn updates_are_paired_by_their_key_from_the_files_that_differ_alone() {
     let table = case("change", "keyed").open();
     let changes = |to: &str, key| {
         let to = TableVersionRef::Pinned(Some(to.to_owned()));
-        let rows = table.scan(Relation::Changes { from: ChangesSince::Parent, to, pairing: UpdateKey::typed(key) }, None, None);
+        let rows = table.scan(
+            Relation::Changes { from: ChangesSince::Parent, to, pairing: UpdateKey::typed(key) },
+            None,
+            None,
+        );
         sorted(lines(&rows.unwrap(), &["_change_type", "name"]))
     };
     assert_eq!(changes("3", None), ["DELETE three", "INSERT four", "UPDATE_AFTER uno", "UPDATE_BEFORE one"]);

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use icesonde_client::tab::HttpMethod;
+use icesonde_client::platform::HttpMethod;
 use icesonde_protocol::change::ChangeState;
 use serde_json::json;
 

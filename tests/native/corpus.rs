@@ -10,7 +10,7 @@ use icesonde_core::Cause;
 use icesonde_core::relation::Relation;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Topic;
-use icesonde_protocol::question::{InspectFile, CountTotals};
+use icesonde_protocol::question::{CountTotals, InspectFile};
 use icesonde_protocol::report::FooterKind;
 use indexmap::IndexMap;
 use serde::Deserialize;

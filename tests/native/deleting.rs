@@ -42,7 +42,11 @@ fn expiry_deletes_exactly_what_the_simulator_predicted_and_only_on_the_typed_nam
     assert_eq!(lake.keys(FOLDER).len(), sizes.len());
 
     let listed = expiry.unneeded();
-    assert_stage(&expiry.delete_files(" db.t ").unwrap(), ChangeState::Deleted, &format!("Deleted {} files", listed.len()));
+    assert_stage(
+        &expiry.delete_files(" db.t ").unwrap(),
+        ChangeState::Deleted,
+        &format!("Deleted {} files", listed.len()),
+    );
     let left = lake.keys(FOLDER);
     assert_eq!(Vec::from_iter(sizes.keys().filter(|key| !left.contains(key)).cloned()), listed);
     let gone = |folder| Amount::from_iter(listed.iter().filter(|key| key.contains(folder)).map(|key| sizes[key]));

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use icesonde_client::tab::{HttpMethod, HttpRequest};
+use icesonde_client::platform::{HttpMethod, HttpRequest};
 use icesonde_protocol::change::{ChangeState, ChangeStep};
 use serde_json::{Value as Json, json};
 

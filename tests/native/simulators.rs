@@ -179,7 +179,8 @@ fn expiry_agrees_with_it_on_the_demo() {
 #[test]
 fn expiry_refuses_what_it_cannot_know() {
     let refusal = |name, older_than: &str| {
-        let policy = SimulateExpiry { older_than: older_than.to_owned(), retain_last: 1, now_ms: ms("2030-01-01T00:00:00Z") };
+        let policy =
+            SimulateExpiry { older_than: older_than.to_owned(), retain_last: 1, now_ms: ms("2030-01-01T00:00:00Z") };
         case("health", name).open().ask(policy).unwrap_err()
     };
     assert_matches(refusal("broken history", "2030-01-01T00:00:00Z"), r"^Not found: .*snap-1\.avro");

@@ -1,6 +1,6 @@
 //! What became of a row that a commit removed, and the first rows of a table in an order.
 
-use icesonde_core::relation::{ScanFilter, UpdateKey, Relation, TableVersionRef};
+use icesonde_core::relation::{Relation, ScanFilter, TableVersionRef, UpdateKey};
 use icesonde_protocol::grid::GridSort;
 use icesonde_protocol::question::{Describe, PlanScan, PreviewSorted, ResultJson};
 
@@ -10,7 +10,8 @@ use crate::support::session::new_id;
 use crate::support::table::{Rows, Table};
 
 fn trace(table: &Table, condition: &str, key: Option<&str>) -> Rows {
-    let relation = Relation::Trace { version: TableVersionRef::Pinned(None), commits: 200, pairing: UpdateKey::typed(key) };
+    let relation =
+        Relation::Trace { version: TableVersionRef::Pinned(None), commits: 200, pairing: UpdateKey::typed(key) };
     table.scan(relation, Some(condition), None).unwrap()
 }
 

@@ -80,7 +80,8 @@ pub async fn locate(storage: &dyn Storage, address: &Address) -> Result<Location
         result = in_folder(storage, location).await;
     }
     let is_guess = matches!(result, Ok(LocationContent::Metadata { found: MetadataChoice::Guessed { .. }, .. }));
-    let is_in_bucket = matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) && location.matches('/').count() > 2;
+    let is_in_bucket =
+        matches!(address.scheme, AddressScheme::S3 | AddressScheme::Other) && location.matches('/').count() > 2;
     if (is_guess || found_nothing(&result)) && is_in_bucket {
         // After a rename, the pointer of this name may belong to a table in another folder.
         let key = |location: &str| AddressScheme::split(location).map_or(String::new(), |(_, path)| format!("{path}/"));
@@ -111,8 +112,9 @@ pub fn may_be_bundle(address: &Address) -> bool {
 
 /// As [`locate`], but whatever is not a table is taken for files.
 pub async fn locate_for_query(storage: &dyn Storage, address: &Address) -> Result<LocationContent> {
-    let files =
-        LocationContent::Files { location: without_wildcards(&address.location).unwrap_or(&address.location).to_owned() };
+    let files = LocationContent::Files {
+        location: without_wildcards(&address.location).unwrap_or(&address.location).to_owned(),
+    };
     if FileType::of(&address.location).is_some() && stem(&address.location).is_none() {
         return Ok(files);
     }

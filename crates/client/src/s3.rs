@@ -9,9 +9,9 @@ use url::{Position, Url};
 
 use crate::address::origin_of;
 use crate::bad_input;
-use crate::diagnosis::is_amazon;
-use crate::settings::{ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, ConnectionSettings, parse_endpoint};
-use crate::tab::HttpMethod;
+use crate::network_diagnosis::is_amazon;
+use crate::platform::HttpMethod;
+use crate::settings::{ConnectionSettings, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, parse_endpoint};
 use crate::time::parse_iso_time;
 
 pub(crate) const DEFAULT_REGION: &str = "us-east-1";

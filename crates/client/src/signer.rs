@@ -9,10 +9,10 @@ use icesonde_core::{Cause, Problem, Result};
 use serde_json::{Value as Json, json};
 
 use crate::address::is_web_url;
-use crate::client::HttpClient;
-use crate::diagnosis::Service;
-use crate::s3::{S3Request, ListDepth};
-use crate::tab::{FetchMode, HttpRequest};
+use crate::http_client::HttpClient;
+use crate::network_diagnosis::Service;
+use crate::platform::{FetchMode, HttpRequest};
+use crate::s3::{ListDepth, S3Request};
 use crate::{ConnectionSettings, parse_json};
 
 const VERSION: u64 = 1;
@@ -85,7 +85,8 @@ impl SignerClient {
     /// One result for each request, and how many seconds the URLs last.
     async fn sign(&self, batch: &[Json]) -> Result<(Vec<Result<String>>, i64)> {
         let body = json!({ "version": VERSION, "requests": batch }).to_string();
-        let request = HttpRequest { mode: FetchMode::WithCookies, ..HttpRequest::post(&self.url, "application/json", body) };
+        let request =
+            HttpRequest { mode: FetchMode::WithCookies, ..HttpRequest::post(&self.url, "application/json", body) };
         let reply = self.client.send(&request, Service::Signer).await.map_err(|problem| problem.in_file(&self.url))?;
         let failed = |cause, detail: String, remedy| Err(Problem::new(cause, detail).in_file(&self.url).remedy(remedy));
         let json = parse_json(&reply.body.to_vec()).unwrap_or_default();

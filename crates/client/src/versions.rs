@@ -3,7 +3,7 @@
 use futures::future::try_join_all;
 use icesonde_core::{Cause, ListedFile, Problem, Result, Storage, file_name, parent};
 
-use crate::locate::{MetadataChoice, LocationContent, is_absence};
+use crate::locate::{LocationContent, MetadataChoice, is_absence};
 
 const SUFFIXES: [&str; 4] = [".gz.metadata.json", ".gzip.metadata.json", ".metadata.json.gz", ".metadata.json"];
 pub(crate) const HINT: &str = "version-hint.text";

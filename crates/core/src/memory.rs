@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use async_trait::async_trait;
 use bytes::Bytes;
 
-use crate::{Cause, ListedFile, FilePart, Problem, Result, Storage};
+use crate::{Cause, FilePart, ListedFile, Problem, Result, Storage};
 
 /// One read made of a [`MemoryStorage`]. No range means the whole file.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -6,15 +6,16 @@
 use icesonde_core::units::shorten;
 use icesonde_core::{Problem, Result};
 use icesonde_spec::schema::NestedField;
+use sqlparser::ast;
 use sqlparser::ast::{
-    self, AssignmentTarget, Expr, FromTable, ObjectName, Statement, TableFactor, TableObject, TableWithJoins, Value,
+    AssignmentTarget, Expr, FromTable, ObjectName, Statement, TableFactor, TableObject, TableWithJoins, Value,
 };
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, TokenWithSpan};
 
-use crate::ddl::{self, PartitionTerm};
+use crate::ddl::PartitionTerm;
 use crate::words::{TokenCursor, tokens};
-use crate::{snippets, syntax};
+use crate::{ddl, snippets, syntax};
 
 const FORMS: &str = "Write CREATE TABLE name PARTITIONED BY (…) AS SELECT …, INSERT INTO name SELECT …, UPDATE name SET … WHERE … or DELETE FROM name WHERE ….";
 
@@ -270,7 +271,10 @@ fn update(words: TokenCursor) -> Result<DmlStatement> {
     if update.to_string() != format!("UPDATE {} SET c = NULL{}", update.table, where_clause(selection)) {
         return Err(unexpected());
     }
-    Ok(DmlStatement { operation: DmlOperation::Update { assignments, rows: target.rows(selection)? }, table: target.name })
+    Ok(DmlStatement {
+        operation: DmlOperation::Update { assignments, rows: target.rows(selection)? },
+        table: target.name,
+    })
 }
 
 fn assignments(list: TokenCursor) -> Result<Vec<SetClause>> {

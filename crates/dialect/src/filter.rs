@@ -3,7 +3,7 @@
 use icesonde_core::{Cause, Problem};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::predicate::{
-    BoundLiteral, Comparison, BoundFilter, Op, Predicate, FilterPurpose, FieldTest, bind, like_pattern, literal_start,
+    BoundFilter, BoundLiteral, Comparison, FieldTest, FilterPurpose, Op, Predicate, bind, like_pattern, literal_start,
 };
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_spec::value_kind::ValueKind;
@@ -250,8 +250,12 @@ fn against(comparison: Comparison, bound: BoundLiteral) -> Option<Op> {
         (Comparison::GtEq, BoundLiteral::Exactly(value)) => Op::GtEq(value),
         (Comparison::Eq, BoundLiteral::Exactly(value)) => Op::In(vec![value]),
         (Comparison::NotEq, BoundLiteral::Exactly(value)) => Op::NotIn(vec![value]),
-        (Comparison::Lt | Comparison::LtEq, BoundLiteral::Exactly(value) | BoundLiteral::JustAbove(value)) => Op::LtEq(value),
-        (Comparison::Gt | Comparison::GtEq, BoundLiteral::Exactly(value) | BoundLiteral::JustAbove(value)) => Op::Gt(value),
+        (Comparison::Lt | Comparison::LtEq, BoundLiteral::Exactly(value) | BoundLiteral::JustAbove(value)) => {
+            Op::LtEq(value)
+        }
+        (Comparison::Gt | Comparison::GtEq, BoundLiteral::Exactly(value) | BoundLiteral::JustAbove(value)) => {
+            Op::Gt(value)
+        }
         (Comparison::NotEq, _)
         | (Comparison::Lt | Comparison::LtEq, BoundLiteral::AboveAll)
         | (Comparison::Gt | Comparison::GtEq, BoundLiteral::BelowAll) => Op::NotNull,

@@ -27,7 +27,8 @@ fn time_travel_is_read_in_each_spelling() {
 
 #[test]
 fn a_cte_hides_a_table_only_where_it_is_in_scope() {
-    let names = |sql| Vec::from_iter(ParsedQuery::parse(sql).unwrap().tables.into_iter().map(|table| table.name.join(".")));
+    let names =
+        |sql| Vec::from_iter(ParsedQuery::parse(sql).unwrap().tables.into_iter().map(|table| table.name.join(".")));
     assert_eq!(
         names("WITH t AS (SELECT * FROM t JOIN b ON true), b AS (SELECT * FROM T) SELECT * FROM b, c"),
         ["t", "b", "c"]
@@ -59,9 +60,10 @@ fn an_error_is_placed_in_characters() {
 
 #[test]
 fn the_handoff_names_tables_as_each_engine_does_and_keeps_the_rest() {
-    let query =
-        ParsedQuery::parse("SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';")
-            .unwrap();
+    let query = ParsedQuery::parse(
+        "SELECT \"a b\", '\"x\"' -- why\nFROM t JOIN t.files VERSION AS OF 'tag' f ON true, 'p.csv';",
+    )
+    .unwrap();
     let orders = |part, snapshot| EngineRelation::Table { name: vec!["my-db".into(), "orders".into()], part, snapshot };
     let handoff = query.handoff(&[
         orders(None, None),
@@ -102,7 +104,8 @@ fn a_syntax_error_keeps_the_users_words() {
 
 #[test]
 fn spark_gets_no_query_on_the_properties_table() {
-    let properties = EngineRelation::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
+    let properties =
+        EngineRelation::Table { name: vec!["a".into()], part: Some(MetadataTable::Properties), snapshot: None };
     let handoff = ParsedQuery::parse("SELECT * FROM t.properties").unwrap().handoff(&[properties]);
     assert!(handoff.spark.is_empty() && handoff.trino.contains("FROM \"a$properties\""), "{handoff:?}");
 }

@@ -199,7 +199,8 @@ impl OpenTextFile {
         let text = &*self.pending;
         if files.file_type == FileType::Csv && self.is_first {
             let TextFiles { members, options, given_names, .. } = files;
-            let start = FileStart { location: &members[member].location, text, is_whole: is_last, options, given_names };
+            let start =
+                FileStart { location: &members[member].location, text, is_whole: is_last, options, given_names };
             self.layout = start.layout()?.map(Rc::new);
         }
         let length = match &self.layout {

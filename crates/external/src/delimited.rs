@@ -57,7 +57,8 @@ pub(crate) fn cells(part: &Text, layout: &CsvLayout) -> Result<CsvCells> {
         check_size(columns.len(), rows)?;
     }
     notes.extend(blank_note.into_iter().chain(joined_note));
-    let spelling = if layout.dialect.delimiter == b';' { NumberSpelling::EitherMark } else { NumberSpelling::PointFirst };
+    let spelling =
+        if layout.dialect.delimiter == b';' { NumberSpelling::EitherMark } else { NumberSpelling::PointFirst };
     Ok(CsvCells { columns: named(&layout.names, columns), spelling, rows, notes })
 }
 

@@ -4,10 +4,10 @@ use arrow::array::StringArray;
 use icesonde_core::Result;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
-use crate::infer::{Convention, Ambiguity, TypedColumn, NumberSpelling, filled, outlier, readings};
+use crate::infer::{Ambiguity, Convention, NumberSpelling, TypedColumn, filled, outlier, readings};
 use crate::numbers::CodeEvidence;
+use crate::target_types::type_of;
 use crate::times;
-use crate::wanted::type_of;
 
 const LONG_DIGITS: u8 = 19;
 const MAX_DIGITS: u8 = 38;
@@ -30,7 +30,12 @@ pub(crate) struct TypeEvidence {
 
 impl TypeEvidence {
     /// Returns the cells' values under the convention that would be chosen if no more cells came.
-    pub fn add(&mut self, name: &str, cells: &StringArray, spelling: NumberSpelling) -> Option<(Convention, TypedColumn)> {
+    pub fn add(
+        &mut self,
+        name: &str,
+        cells: &StringArray,
+        spelling: NumberSpelling,
+    ) -> Option<(Convention, TypedColumn)> {
         let texts = Vec::from_iter(cells.iter().filter_map(filled));
         for word in cells.iter().flatten().filter(|cell| filled(Some(cell)).is_none() && !cell.trim().is_empty()) {
             if self.null_words.0 == 0 {
@@ -64,7 +69,9 @@ impl TypeEvidence {
         if found.is_empty() {
             let odd = self.fitting.as_ref().map(|all| {
                 let fits = |text: &&&str| {
-                    readings(&[text], NumberSpelling::EitherMark).iter().any(|(own, _)| all.iter().any(|one| one.0 == *own))
+                    readings(&[text], NumberSpelling::EitherMark)
+                        .iter()
+                        .any(|(own, _)| all.iter().any(|one| one.0 == *own))
                 };
                 *texts.iter().find(|text| !fits(text)).unwrap_or(&texts[0])
             });

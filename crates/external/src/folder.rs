@@ -8,8 +8,8 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value::Value;
 use percent_encoding::percent_decode_str;
 
-use crate::wanted;
-use crate::wanted::is_text;
+use crate::target_types;
+use crate::target_types::is_text;
 
 const HIVE_NULL: &str = "__HIVE_DEFAULT_PARTITION__";
 /// In these tables' folders, not every file is live.
@@ -37,7 +37,11 @@ pub struct PartitionKey {
 }
 
 /// At least one, sorted. A file with no extension is taken for Parquet, as Hive and Trino write those.
-pub(crate) async fn members(storage: &dyn Storage, location: &str, takes_orc: bool) -> Result<(FileType, Vec<FolderFile>)> {
+pub(crate) async fn members(
+    storage: &dyn Storage,
+    location: &str,
+    takes_orc: bool,
+) -> Result<(FileType, Vec<FolderFile>)> {
     let unnamed = |name: &str| {
         let is_bare = !icesonde_core::file_name(name).contains('.');
         (is_bare || takes_orc && is_orc(name)).then_some(FileType::Parquet)
@@ -151,7 +155,7 @@ pub(crate) fn keys(members: &[FolderFile], wanted: &[NestedField]) -> Result<Vec
                 .collect::<Option<_>>()?;
             Some((primitive, values))
         });
-        let typed = typed.filter(|_| !is_text(wanted::type_of(wanted, &name)));
+        let typed = typed.filter(|_| !is_text(target_types::type_of(wanted, &name)));
         let (primitive, values) = typed.unwrap_or_else(|| (PrimitiveType::String, texts().map(Value::from).collect()));
         PartitionKey { name, primitive, values, texts: texts().map(|text| text.map(str::to_owned)).collect() }
     };

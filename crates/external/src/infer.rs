@@ -12,7 +12,7 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 
 use crate::numbers::DecimalMark;
-use crate::wanted::is_text;
+use crate::target_types::is_text;
 use crate::{numbers, times};
 
 #[derive(Clone, Copy, PartialEq)]

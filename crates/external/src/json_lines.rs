@@ -16,7 +16,7 @@ use serde_json::value::RawValue;
 
 use crate::infer::column;
 use crate::numbers::DecimalMark;
-use crate::wanted::{is_text, type_of};
+use crate::target_types::{is_text, type_of};
 use crate::{Text, check_size, numbers};
 
 /// Deeper values stay JSON text.
@@ -129,7 +129,13 @@ fn members<'a>(
 }
 
 /// A column of values of several kinds is text.
-fn typed(name: &str, cells: &[JsonCell], depth: usize, walk: &mut JsonWalk, wanted: Option<&Type>) -> Result<JsonColumn> {
+fn typed(
+    name: &str,
+    cells: &[JsonCell],
+    depth: usize,
+    walk: &mut JsonWalk,
+    wanted: Option<&Type>,
+) -> Result<JsonColumn> {
     let values = || cells.iter().flatten();
     let all = |first: &[u8]| {
         !is_text(wanted) && depth < MAX_DEPTH && values().next().is_some() && values().all(|value| starts(value, first))

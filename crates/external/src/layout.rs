@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use icesonde_core::{Cause, Problem, Result, file_name};
 
-use crate::header::{RowRole, HeaderSample, has_padding, has_value};
+use crate::header::{HeaderSample, RowRole, has_padding, has_value};
 use crate::infer::filled;
 use crate::numbers::DecimalMark;
 use crate::options::{CsvOptions, WHERE_TO_SET};
@@ -156,7 +156,8 @@ impl<'a> FileStart<'a> {
 
     /// Without one that may go on past the end of the text.
     fn records(&self, dialect: CsvDialect, start: usize) -> impl Iterator<Item = CsvRecord<'a>> {
-        let is_ended = |row: &CsvRecord| row.end < self.text.len() && row.stray_quote.is_none_or(|one| one.next.is_some());
+        let is_ended =
+            |row: &CsvRecord| row.end < self.text.len() && row.stray_quote.is_none_or(|one| one.next.is_some());
         dialect.records(self.text, start).take_while(move |row| self.is_whole || is_ended(row))
     }
 
@@ -205,7 +206,9 @@ impl<'a> FileStart<'a> {
                 RowRole::LikelyHeader => {
                     notes.push(about(&format!("is read as the header. If it is a title, give skip => {line}.")));
                 }
-                RowRole::Header if has_value(row) => notes.push(about("is read as the header, though it holds a value.")),
+                RowRole::Header if has_value(row) => {
+                    notes.push(about("is read as the header, though it holds a value."))
+                }
                 RowRole::Header => {}
             }
             return Ok(place);
@@ -234,7 +237,9 @@ fn is_one_column_of_numbers(sample: &HeaderSample) -> bool {
     let Some(lines) = lines.collect::<Option<Vec<_>>>() else { return false };
     let Some(first @ 1..) = lines.iter().position(|line| line.contains(',')) else { return false };
     let values = Vec::from_iter(lines[first..].iter().filter_map(|line| filled(Some(line))));
-    [DecimalMark::DecimalComma, DecimalMark::DecimalPoint].into_iter().any(|marks| numbers::read(&values, marks).is_some())
+    [DecimalMark::DecimalComma, DecimalMark::DecimalPoint]
+        .into_iter()
+        .any(|marks| numbers::read(&values, marks).is_some())
 }
 
 fn bad(detail: String) -> Problem {

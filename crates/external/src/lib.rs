@@ -1,24 +1,24 @@
 //! Files that belong to no table, as one: CSV, JSON Lines and Parquet, alone or in Hive-style folders.
 
 mod chunks;
+pub mod convert;
 mod delimited;
 mod evidence;
-pub mod fit;
 mod folder;
 mod header;
-mod held;
+mod in_memory;
 mod infer;
 mod json_lines;
 mod layout;
+mod listed_source;
 mod numbers;
 mod options;
 mod outline;
 mod records;
 mod streamed;
+mod target_types;
 mod times;
 mod union;
-mod wanted;
-mod whole;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -29,12 +29,12 @@ use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
 
 use crate::chunks::TextFiles;
-pub use crate::folder::PartitionKey;
 use crate::folder::FolderFile;
+pub use crate::folder::PartitionKey;
+pub use crate::listed_source::ListedSource;
 pub use crate::options::CsvOptions;
 pub use crate::outline::FilesOutline;
 pub use crate::streamed::{InferenceProgress, TextRows, TextTable};
-pub use crate::whole::ListedSource;
 
 /// The most that is held at once, unpacked. A query holds all of a folder's, so that no type rests on a sample.
 const MAX_TEXT_BYTES: u64 = 256 << 20;
@@ -82,10 +82,10 @@ impl ExternalTable {
     pub async fn open(storage: Arc<dyn Storage>, location: &str) -> Result<Self> {
         let (file_type, members) = folder::members(&*storage, location, false).await?;
         let read = match file_type {
-            FileType::Parquet => whole::read_footers(storage, &members).await.map_err(suggest_read_csv)?,
+            FileType::Parquet => listed_source::read_footers(storage, &members).await.map_err(suggest_read_csv)?,
             text => {
                 let files = TextFiles::new(text, members[..].into(), CsvOptions::default());
-                held::read(storage, files, &[]).await.map_err(|problem| problem.or_in_file(location))?
+                in_memory::read(storage, files, &[]).await.map_err(|problem| problem.or_in_file(location))?
             }
         };
         Self::with_keys(read, &members, &[])
@@ -100,9 +100,9 @@ impl ExternalTable {
     ) -> Result<Self> {
         let members = folder::csv_members(&*storage, location).await?;
         let files = TextFiles::new(FileType::Csv, members[..].into(), options);
-        let read = held::read(storage, files, types).await.map_err(|problem| problem.or_in_file(location))?;
+        let read = in_memory::read(storage, files, types).await.map_err(|problem| problem.or_in_file(location))?;
         let table = Self::with_keys(read, &members, types)?;
-        wanted::check_taken(types, &table.fields).map_err(|problem| problem.in_file(location))?;
+        target_types::check_taken(types, &table.fields).map_err(|problem| problem.in_file(location))?;
         Ok(table)
     }
 

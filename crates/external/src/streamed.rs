@@ -17,8 +17,8 @@ use indexmap::IndexMap;
 use crate::chunks::{TextChunks, TextFiles};
 use crate::evidence::{TypeEvidence, settle, widen_inferred};
 use crate::infer::{Convention, column, filled, read_as};
+use crate::target_types::{is_text, type_of};
 use crate::union::unite;
-use crate::wanted::{is_text, type_of};
 use crate::{Text, check_size, delimited, folder, json_lines, number};
 
 /// A folder's files tend to have the same notes.

@@ -33,7 +33,7 @@ mod tests {
     use icesonde_spec::schema::PrimitiveType;
 
     use super::*;
-    use crate::{evidence, whole};
+    use crate::{evidence, listed_source};
 
     fn list_of_structs(members: &[(&str, PrimitiveType)]) -> Vec<NestedField> {
         let fields = members.iter().map(|(name, primitive)| NestedField::optional(0, name, primitive.clone()));
@@ -51,7 +51,7 @@ mod tests {
         assert_eq!(inferred, list_of_structs(&[("id", PrimitiveType::String), ("day", PrimitiveType::Date)]));
 
         let mut declared = first;
-        let problem = unite(&mut declared, second, whole::widen_declared).unwrap_err();
+        let problem = unite(&mut declared, second, listed_source::widen_declared).unwrap_err();
         assert_eq!(problem.detail, "its column id is of type boolean, but of type long in an earlier file");
     }
 }

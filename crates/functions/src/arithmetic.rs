@@ -6,9 +6,9 @@ use arrow::datatypes::{DECIMAL128_MAX_PRECISION, DECIMAL256_MAX_PRECISION, i256}
 use icesonde_core::{Cause, Problem, Result};
 
 use crate::columns::conform;
-use crate::function::{RowFunction, RowArguments, Function};
+use crate::function::{Function, RowArguments, RowFunction};
 use crate::numbers::{division_by_zero, out_of_range};
-use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, DateUnit};
+use crate::temporal::{DateUnit, NANOS_PER_DAY, NANOS_PER_MILLI};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{decimal, invalid, temporal};

@@ -5,7 +5,7 @@ use arrow::compute::{CastOptions, cast_with_options};
 use arrow::datatypes::i256;
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::function::{Argument, RowArguments, Function};
+use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::{check_range, out_of_range, parse_float, scientific_text};
 use crate::temporal::{SqlTimeZone, stored_interval};
 use crate::types::SqlType;
@@ -24,7 +24,9 @@ impl Function {
         let zone = match (&from.data_type, &from.constant) {
             (SqlType::Varchar, Some(text)) => temporal::zone_in(text.text()),
             (SqlType::TimestampTz(_, zone), _) => *zone,
-            (other, _) if other.contains(&|part| *part == SqlType::Varchar || part.zone() != SqlTimeZone::UTC) => SqlTimeZone::Mixed,
+            (other, _) if other.contains(&|part| *part == SqlType::Varchar || part.zone() != SqlTimeZone::UTC) => {
+                SqlTimeZone::Mixed
+            }
             _ => SqlTimeZone::UTC,
         };
         let in_zone = |leaf: &SqlType| match leaf {
@@ -72,7 +74,9 @@ fn cast_array(function: &Function, arguments: &[&dyn Datum]) -> Option<ArrayRef>
     let to = &function.result;
     let is_same = match (from, to) {
         _ if from == to => true,
-        (SqlType::Integer | SqlType::Bigint | SqlType::Real, SqlType::Double) | (SqlType::Uuid, SqlType::Varchar) => true,
+        (SqlType::Integer | SqlType::Bigint | SqlType::Real, SqlType::Double) | (SqlType::Uuid, SqlType::Varchar) => {
+            true
+        }
         _ if from.is_numeric() => from.decimal_shape().and(to.decimal_shape()).is_some() && from.scale() <= to.scale(),
         (SqlType::Timestamp(_) | SqlType::TimestampTz(..), SqlType::TimestampTz(..))
         | (SqlType::Timestamp(_), SqlType::Timestamp(_)) => from.scale() <= to.scale(),
@@ -114,8 +118,9 @@ pub(crate) fn cast(value: &SqlValue, from: &SqlType, to: &SqlType) -> Result<Sql
             value.list().iter().map(|element| cast(element, from, to)).collect::<Result<_>>()?
         }
         (SqlType::Map(from_key, from_value), SqlType::Map(to_key, to_value)) => {
-            let entry =
-                |(key, value): &(SqlValue, SqlValue)| Ok((cast(key, from_key, to_key)?, cast(value, from_value, to_value)?));
+            let entry = |(key, value): &(SqlValue, SqlValue)| {
+                Ok((cast(key, from_key, to_key)?, cast(value, from_value, to_value)?))
+            };
             scalar::checked_map(value.entries().iter().map(entry).collect::<Result<_>>()?)?
         }
         (SqlType::Row(from), SqlType::Row(to)) => {
@@ -202,7 +207,9 @@ fn from_text(text: &str, to: &SqlType) -> Result<SqlValue> {
             "false" | "f" | "0" => Some(false.into()),
             _ => None,
         },
-        SqlType::Uuid => uuid::Uuid::try_parse(text).ok().filter(|_| text.len() == 36).map(|uuid| uuid.to_string().into()),
+        SqlType::Uuid => {
+            uuid::Uuid::try_parse(text).ok().filter(|_| text.len() == 36).map(|uuid| uuid.to_string().into())
+        }
         SqlType::StoredInterval => stored_interval::parse(text).map(SqlValue::from),
         _ if to.is_numeric() => number_from_text(text, to)?,
         _ => temporal::parse(text, to)?.map(SqlValue::from),

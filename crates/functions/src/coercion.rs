@@ -22,7 +22,9 @@ impl SqlType {
                 (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) if self.zone() == other.zone() => {
                     Self::TimestampTz(digits, self.zone())
                 }
-                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) => Self::TimestampTz(digits, SqlTimeZone::Mixed),
+                (Self::TimestampTz(..), _) | (_, Self::TimestampTz(..)) => {
+                    Self::TimestampTz(digits, SqlTimeZone::Mixed)
+                }
                 _ => Self::Timestamp(digits),
             },
             (Self::Array(own), Self::Array(others)) => own.common(others)?.array(),
@@ -47,7 +49,9 @@ impl SqlType {
 }
 
 fn common_number(left: &SqlType, right: &SqlType) -> Option<SqlType> {
-    if let Some(floating) = [SqlType::Double, SqlType::Real].into_iter().find(|floating| [left, right].contains(&floating)) {
+    if let Some(floating) =
+        [SqlType::Double, SqlType::Real].into_iter().find(|floating| [left, right].contains(&floating))
+    {
         return Some(floating);
     }
     if left.is_integer() && right.is_integer() {

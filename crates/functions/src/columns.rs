@@ -46,7 +46,10 @@ pub fn conform(array: &ArrayRef, data_type: &SqlType) -> Result<ArrayRef> {
 
 /// The values of an array whose Arrow type is that of `data_type`.
 pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
-    fn each<T: ArrowPrimitiveType, V: Into<SqlValue>>(array: &dyn Array, make: impl Fn(T::Native) -> V) -> Vec<SqlValue> {
+    fn each<T: ArrowPrimitiveType, V: Into<SqlValue>>(
+        array: &dyn Array,
+        make: impl Fn(T::Native) -> V,
+    ) -> Vec<SqlValue> {
         array.as_primitive::<T>().iter().map(|number| number.map(&make).into()).collect()
     }
     let micros = |count: i64| i128::from(count) * NANOS_PER_MICRO;
@@ -79,7 +82,9 @@ pub fn decode(array: &dyn Array, data_type: &SqlType) -> Vec<SqlValue> {
             let keys = decode(&used_part(maps.keys(), maps.offsets()), key);
             let mut entries = keys.into_iter().zip(decode(&used_part(maps.values(), maps.offsets()), value));
             let lengths = maps.offsets().lengths().enumerate();
-            lengths.map(|(row, length)| unless_null(row, SqlValue::Map(entries.by_ref().take(length).collect()))).collect()
+            lengths
+                .map(|(row, length)| unless_null(row, SqlValue::Map(entries.by_ref().take(length).collect())))
+                .collect()
         }
         (_, SqlType::Row(fields)) => {
             let columns = array.as_struct().columns().iter().zip(fields);
@@ -105,7 +110,9 @@ pub fn encode(values: Vec<SqlValue>, data_type: &SqlType) -> Result<ArrayRef> {
     let nulls = || Some(NullBuffer::from_iter(values.iter().map(|value| !value.is_null())));
     let micros = |value: &SqlValue| value.integer().div_euclid(NANOS_PER_MICRO).try_into().ok();
     Ok(match (&arrow_type, data_type) {
-        (DataType::Boolean, _) => Arc::new(BooleanArray::from_iter(present().map(|value| value.map(SqlValue::is_true)))),
+        (DataType::Boolean, _) => {
+            Arc::new(BooleanArray::from_iter(present().map(|value| value.map(SqlValue::is_true))))
+        }
         (DataType::Int8, _) => column.of_integers::<Int8Type>()?,
         (DataType::Int16, _) => column.of_integers::<Int16Type>()?,
         (DataType::Int32, _) => column.of_integers::<Int32Type>()?,

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use icesonde_core::Result;
 
-use crate::function::{RowFunction, RowArguments, Function};
+use crate::function::{Function, RowArguments, RowFunction};
 use crate::invalid;
 use crate::types::SqlType;
 use crate::value::SqlValue;

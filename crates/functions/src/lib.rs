@@ -29,7 +29,7 @@ pub use crate::comparison::ComparisonOperator;
 pub use crate::function::{Argument, Function};
 pub use crate::literal::Constant;
 pub use crate::scalar::{defined_name, names, signatures};
-pub use crate::temporal::{UTC, SqlTimeZone};
+pub use crate::temporal::{SqlTimeZone, UTC};
 pub use crate::types::{RowField, SqlType};
 pub use crate::value::SqlValue;
 

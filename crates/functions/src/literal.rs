@@ -26,7 +26,9 @@ impl Constant {
             return Self::cast_from(text, SqlType::Double);
         }
         match text.parse::<i64>() {
-            Ok(number) if i32::try_from(number).is_ok() => Ok(Self { value: number.into(), data_type: SqlType::Integer }),
+            Ok(number) if i32::try_from(number).is_ok() => {
+                Ok(Self { value: number.into(), data_type: SqlType::Integer })
+            }
             Ok(number) => Ok(Self { value: number.into(), data_type: SqlType::Bigint }),
             Err(_) => Self::decimal(text),
         }
@@ -56,7 +58,9 @@ impl Constant {
                 let own = Self::timestamp(text)?;
                 Ok(Self { data_type: SqlType::TimestampTz(own.data_type.scale(), own.data_type.zone()), ..own })
             }
-            SqlType::TimestampTz(digits, _) => Self::cast_from(text, SqlType::TimestampTz(digits, temporal::zone_in(text))),
+            SqlType::TimestampTz(digits, _) => {
+                Self::cast_from(text, SqlType::TimestampTz(digits, temporal::zone_in(text)))
+            }
             SqlType::Json => Ok(Self { value: json::canonical(text)?.into(), data_type }),
             _ => Self::cast_from(text, data_type),
         }

@@ -86,7 +86,9 @@ fn member(family: &str, argument: &SqlType) -> Option<SqlType> {
         }
         "datetime" => (argument.is_datetime(), SqlType::Date),
         "temporal" => (argument.is_datetime() || matches!(argument, SqlType::Time(_)), SqlType::Date),
-        "timestamptz" => (matches!(argument, SqlType::TimestampTz(..)), SqlType::TimestampTz(argument.scale(), SqlTimeZone::UTC)),
+        "timestamptz" => {
+            (matches!(argument, SqlType::TimestampTz(..)), SqlType::TimestampTz(argument.scale(), SqlTimeZone::UTC))
+        }
         _ => return None,
     };
     if is_member { Some(argument.clone()) } else { argument.coerces_to(&usual).then_some(usual) }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow::datatypes::{DECIMAL128_MAX_PRECISION, DataType, Field, Fields, TimeUnit};
 
-use crate::temporal::{UTC, SqlTimeZone};
+use crate::temporal::{SqlTimeZone, UTC};
 
 /// The digits of a second that Iceberg's times have, unless they are in nanoseconds.
 pub(crate) const MICROSECOND_DIGITS: u8 = 6;

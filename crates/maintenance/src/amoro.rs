@@ -7,9 +7,9 @@ use icesonde_table::delete_files::AttachedDeletes;
 use icesonde_table::history::operation;
 use icesonde_table::properties::{property, unfit_property};
 
-use crate::burden::DeleteCost;
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
+use crate::delete_costs::DeleteCost;
 
 const PREFIX: &str = "self-optimizing.";
 
@@ -193,7 +193,9 @@ impl AmoroSettings {
             () if undersized_merge => (OptimizingType::Major, OptimizingTrigger::UndersizedFiles),
             () if small >= self.minor_file_count => (OptimizingType::Minor, OptimizingTrigger::FileCount),
             () if small > 1 && self.is_minor_due => (OptimizingType::Minor, OptimizingTrigger::MinorRunDue),
-            () if counted.with_several_position_files > 0 => (OptimizingType::Minor, OptimizingTrigger::PositionDeleteFiles),
+            () if counted.with_several_position_files > 0 => {
+                (OptimizingType::Minor, OptimizingTrigger::PositionDeleteFiles)
+            }
             () => (OptimizingType::None, OptimizingTrigger::NotMet),
         }
     }

@@ -170,7 +170,13 @@ impl BinPackPlanner {
         Ok(plan)
     }
 
-    fn pack(&self, case: &SnapshotContext, files: &[LiveDataFile], is_respecified: bool, plan: &mut BinPackPlan) -> Result<()> {
+    fn pack(
+        &self,
+        case: &SnapshotContext,
+        files: &[LiveDataFile],
+        is_respecified: bool,
+        plan: &mut BinPackPlan,
+    ) -> Result<()> {
         let (burdens, mut groups) = (case.burdens()?, Vec::<FileGroup>::new());
         for file in files {
             let applying = burdens.applying(file.place)?;
@@ -211,7 +217,10 @@ impl BinPackPlanner {
         self.rewrites_all
             || (files > 1 && (files >= self.min_input_files || bytes > self.target))
             || bytes > self.max_size
-            || group.files.iter().any(|(_, fault)| matches!(fault, RewriteReason::DeleteFiles | RewriteReason::DeleteRatio))
+            || group
+                .files
+                .iter()
+                .any(|(_, fault)| matches!(fault, RewriteReason::DeleteFiles | RewriteReason::DeleteRatio))
     }
 
     /// How many files a group of this size becomes.

@@ -11,14 +11,14 @@ use icesonde_spec::manifest::FileContent;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::snapshot::Snapshot;
-use icesonde_table::extent;
-use icesonde_table::live::{EntryFilter, LiveFiles, EntryId};
+use icesonde_table::live_files::{EntryFilter, EntryId, LiveFiles};
+use icesonde_table::load_limits;
 use icesonde_table::properties::target_size;
 use icesonde_table::table::{ManifestList, Table};
 
-use crate::burden::DeleteCosts;
 use crate::collect::collected::Collected;
 use crate::data_file::LiveDataFile;
+use crate::delete_costs::DeleteCosts;
 
 /// Which part of a [`FileScope`] narrows a [`SnapshotContext`].
 #[derive(Clone, Copy, PartialEq)]
@@ -87,7 +87,7 @@ impl<'a> SnapshotContext<'a> {
     pub fn need_whole(&self) -> Result<()> {
         let detail = match self.live.coverage.manifests {
             _ if self.live.coverage.is_whole() => return Ok(()),
-            _ if !extent::is_within_limit(&self.list) => {
+            _ if !load_limits::is_within_limit(&self.list) => {
                 return Err(Problem::new(
                     Cause::Unsupported,
                     "this needs every manifest, and the snapshot is too large to read whole",
@@ -132,10 +132,13 @@ impl<'a> SnapshotContext<'a> {
     pub fn all_partitions(&self) -> impl Iterator<Item = (u32, &[LiveDataFile])> + Clone {
         let files = self.files.get_or_init(|| {
             let mut files = vec![Vec::new(); self.live.partitions.len()];
-            self.live.for_each(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() }, |place, manifest, entry| {
-                let (size, rows) = (manifest.file_size_in_bytes[entry], manifest.record_count(entry).unwrap_or(0));
-                files[manifest.partition[entry] as usize].push(LiveDataFile { place, size, rows });
-            });
+            self.live.for_each(
+                &EntryFilter { kind: FileKind::Data, ..EntryFilter::default() },
+                |place, manifest, entry| {
+                    let (size, rows) = (manifest.file_size_in_bytes[entry], manifest.record_count(entry).unwrap_or(0));
+                    files[manifest.partition[entry] as usize].push(LiveDataFile { place, size, rows });
+                },
+            );
             let mut filled = Vec::from_iter((0..).zip(files).filter(|(_, files)| !files.is_empty()));
             filled.sort_unstable_by_key(|(id, _)| self.live.partitions.get(*id));
             filled

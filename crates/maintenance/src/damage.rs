@@ -1,7 +1,7 @@
 //! What is known to be broken in a snapshot. Expiry and rewrites wait until that is mended.
 
 use icesonde_core::{Cause, Problem};
-use icesonde_table::reading::is_damage;
+use icesonde_table::parallel_reads::is_damage;
 
 use crate::context::SnapshotContext;
 

@@ -1,6 +1,6 @@
 //! A live data file, as the planners see it.
 
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
 /// A live data file. An unknown row count is 0.
 #[derive(Clone, Copy)]

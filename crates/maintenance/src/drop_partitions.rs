@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 use icesonde_core::amount::total;
-use icesonde_spec::manifest::{FileContent, Manifest, EntryStatus};
+use icesonde_spec::manifest::{EntryStatus, FileContent, Manifest};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::{PartitionField, Transform};
 use icesonde_spec::value_kind::ValueKind;
@@ -105,7 +105,8 @@ impl OldPartitions {
         let paths: HashSet<_> = self.files.iter().map(|file| case.live.path(file.place)).collect();
         // A position delete that names its data file follows that file, whichever partition it is recorded in.
         let goes = |manifest: &Manifest, entry: usize| {
-            let named = manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::PositionDeletes);
+            let named =
+                manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::PositionDeletes);
             manifest.status[entry] != EntryStatus::Deleted
                 && match named.and_then(|details| details.data_file.as_deref()) {
                     Some(data_file) => paths.contains(data_file),

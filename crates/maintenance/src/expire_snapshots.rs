@@ -4,10 +4,10 @@ use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::DAY_MS;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::retention::{SnapshotRetention, RetentionPolicy, Retention};
+use icesonde_spec::retention::{Retention, RetentionPolicy, SnapshotRetention};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::properties::{property, unfit_property};
-use icesonde_table::reachable::{ReachableKind, Reachability};
+use icesonde_table::reachability::{Reachability, ReachableKind};
 use icesonde_table::table::Table;
 
 use crate::checkpoints::last_checkpoints;
@@ -80,7 +80,12 @@ pub enum CheckpointPolicy {
 
 pub fn policy(table: &Table, now_ms: i64, older_than_ms: i64, retain_last: u64) -> Result<RetentionPolicy> {
     check_gc(table)?;
-    Ok(RetentionPolicy { now_ms, older_than_ms, retain_last, max_ref_age_ms: property(table, "history.expire.max-ref-age-ms")? })
+    Ok(RetentionPolicy {
+        now_ms,
+        older_than_ms,
+        retain_last,
+        max_ref_age_ms: property(table, "history.expire.max-ref-age-ms")?,
+    })
 }
 
 /// What an age and a count leave of a table's history.

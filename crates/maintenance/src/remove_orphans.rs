@@ -5,16 +5,16 @@ use std::sync::Arc;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_core::coverage::Progress;
 use icesonde_core::{ListedFile, Problem, Result};
-use icesonde_table::reachable::Reachability;
+use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 
-use crate::account::{StorageBreakdown, ObjectUse};
 use crate::collect::collected::Collected;
-use crate::collect::inventory::{ObjectListing, PathMatcher, ObjectRole};
+use crate::collect::inventory::{ObjectListing, ObjectRole, PathMatcher};
 use crate::collect::owners::OwnerCheck;
 use crate::context::SnapshotContext;
 use crate::metadata_files::root;
 use crate::safeguards;
+use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
 /// All that is stored under a table's location, and what needs it. Names are below [`Self::root`].
 pub struct StorageInventory {
@@ -105,9 +105,10 @@ impl StorageInventory {
                 _ if !found.is_inside => FileStatus::Outside,
                 None => FileStatus::Gone,
                 Some(place) if roles[place] != ObjectRole::Unnamed => FileStatus::Needed,
-                Some(place) => {
-                    FileStatus::Unneeded { object: &listed[place], is_orphan: self.account.uses[place] == ObjectUse::Orphan }
-                }
+                Some(place) => FileStatus::Unneeded {
+                    object: &listed[place],
+                    is_orphan: self.account.uses[place] == ObjectUse::Orphan,
+                },
             }
         })
     }

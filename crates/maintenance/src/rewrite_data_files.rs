@@ -7,7 +7,7 @@ use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::partition::SortField;
 use icesonde_spec::predicate;
 use icesonde_spec::predicate::Predicate;
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 use icesonde_table::pruning::Pruner;
 
 use crate::amoro::{AmoroFileClass, AmoroSettings};
@@ -99,7 +99,8 @@ fn as_amoro(
         let is_rewritten = match strategy {
             RewriteStrategy::Minor => class == AmoroFileClass::Fragment,
             RewriteStrategy::Major => {
-                class != AmoroFileClass::Segment || burden.position_rows as f64 > file.rows as f64 * settings.duplicate_ratio
+                class != AmoroFileClass::Segment
+                    || burden.position_rows as f64 > file.rows as f64 * settings.duplicate_ratio
             }
             _ => true,
         };
@@ -116,7 +117,12 @@ fn as_amoro(
     Ok(group)
 }
 
-fn for_engines(case: &SnapshotContext, strategy: &RewriteStrategy, planner: BinPackPlanner, taken: &[EntryId]) -> Option<RewriteRequest> {
+fn for_engines(
+    case: &SnapshotContext,
+    strategy: &RewriteStrategy,
+    planner: BinPackPlanner,
+    taken: &[EntryId],
+) -> Option<RewriteRequest> {
     let partitions = taken.iter().map(|place| case.live.partition(*place)).collect();
     let all = |order| RewriteRequest::all(case, order, partitions);
     let whole = BinPackPlanner { rewrites_all: true, ..planner };
@@ -150,7 +156,9 @@ pub fn plan(
     let partitions = case.all_partitions().filter(|(id, _)| is_chosen[*id as usize]);
     let amoro = || Ok::<_, Problem>(AmoroSettings::of(case)?.with_target(options.target));
     let planner = match strategy {
-        RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => BinPackPlanner::with_target(amoro()?.target),
+        RewriteStrategy::Minor | RewriteStrategy::Major | RewriteStrategy::Full => {
+            BinPackPlanner::with_target(amoro()?.target)
+        }
         _ => BinPackPlanner::of(options, case.target_size())?,
     };
     let mut groups = Vec::new();
@@ -170,7 +178,9 @@ pub fn plan(
         }
         for (key, files) in by_partition {
             let group = match strategy {
-                RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => RewriteGroup { rewritten: places(&files), ..RewriteGroup::default() },
+                RewriteStrategy::Sort(_) | RewriteStrategy::ZOrder(_) => {
+                    RewriteGroup { rewritten: places(&files), ..RewriteGroup::default() }
+                }
                 _ => as_amoro(case, &amoro()?, strategy, &files, key.is_none())?,
             };
             let partition = key.map(|(_, id)| id);

@@ -5,12 +5,12 @@ use icesonde_core::{Cause, ListedFile, Problem};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::relocation::FolderPrefix;
 
-use crate::account::{StorageBreakdown, ObjectUse, is_in_nessie};
 use crate::collect::inventory::ObjectRole;
 use crate::context::SnapshotContext;
 use crate::damage::first_damage;
 use crate::expire_snapshots::Expiry;
 use crate::metadata_files::{is_metadata_file, root, version};
+use crate::storage_breakdown::{ObjectUse, StorageBreakdown, is_in_nessie};
 use crate::{expire_snapshots, other_writers};
 
 /// The properties that name a folder for a table's new files.

@@ -90,7 +90,8 @@ pub fn writers(metadata: &TableMetadata, now_ms: i64) -> Vec<WriterActivity> {
         let checkpoints = numbers.clone().min().zip(numbers.max());
         Some(WriterActivity { engine, id, times, last: last.snapshot_id, checkpoints, rows_added, state })
     }));
-    let family = |one: &WriterActivity| one.engine.as_deref().and_then(|name| name.split(' ').next()).map(str::to_owned);
+    let family =
+        |one: &WriterActivity| one.engine.as_deref().and_then(|name| name.split(' ').next()).map(str::to_owned);
     let mut latest_start = IndexMap::<_, i64>::new();
     for stream in all.iter().filter(|one| one.state != WriterState::Batch) {
         let start = latest_start.entry(family(stream)).or_insert(i64::MIN);

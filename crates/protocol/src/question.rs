@@ -5,8 +5,8 @@
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::LoadReport;
-use icesonde_core::relation::{ScanFilter, ReadTotals, Relation, ScanPlan, TableVersionRef};
-use icesonde_core::selection::{FileKind, FilterText, FileScope};
+use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan, TableVersionRef};
+use icesonde_core::selection::{FileKind, FileScope, FilterText};
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{PathResolution, SnapshotId};
 use serde::Serialize;
@@ -14,14 +14,14 @@ use serde::de::DeserializeOwned;
 use serde_bytes::ByteBuf;
 
 use crate::cell::Fact;
-use crate::change::{Draft, ActionForm, ChangeStage, ChangeStep};
-use crate::diagnosis::{HealthReport, ExpiryTotals, AnalysisRequest, ReportFormat, Section, Collection};
-use crate::grid::{GridPage, GridQuery, ResultQuery, GridSort, GridSource, TableGrid, TextFormat};
+use crate::change::{ActionForm, ChangeStage, ChangeStep, Draft};
+use crate::diagnosis::{AnalysisRequest, Collection, ExpiryTotals, HealthReport, ReportFormat, Section};
+use crate::grid::{GridPage, GridQuery, GridSort, GridSource, ResultQuery, TableGrid, TextFormat};
 use crate::report::{
-    CommitReport, SnapshotFigures, FileReport, History, Measure, Pinned, ReachableFiles, SchemaReport, SizeReport, SkewReport,
-    TableInfo,
+    CommitReport, FileReport, History, Measure, Pinned, ReachableFiles, SchemaReport, SizeReport, SkewReport,
+    SnapshotFigures, TableInfo,
 };
-use crate::scan::{RelationDescription, ResultProgress, Ipc};
+use crate::scan::{Ipc, RelationDescription, ResultProgress};
 
 pub trait Question: Into<WorkerRequest> + Clone + PartialEq + Send + Sync + 'static {
     type Answer: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 'static;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use icesonde_core::commits::{Operation, Rollback};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{PartitionSelection, FilterText, PartitionCondition};
-use icesonde_core::totals::{SummaryTotals, SnapshotTotals};
+use icesonde_core::selection::{FilterText, PartitionCondition, PartitionSelection};
+use icesonde_core::totals::{SnapshotTotals, SummaryTotals};
 use icesonde_core::units::{bytes, count};
 use icesonde_core::{Problem, SnapshotId};
 

@@ -128,7 +128,9 @@ impl<'a> LeafColumn<'a> {
             LeafValues::Float(values) => Scalar::Double(values[row].into()),
             LeafValues::Double(values) => Scalar::Double(values[row]),
             LeafValues::Decimal(values) => Scalar::Decimal(values[row]),
-            LeafValues::Bytes { offsets, bytes } => Scalar::Bytes(&bytes[offsets[row] as usize..offsets[row + 1] as usize]),
+            LeafValues::Bytes { offsets, bytes } => {
+                Scalar::Bytes(&bytes[offsets[row] as usize..offsets[row + 1] as usize])
+            }
             LeafValues::Null => return None,
         })
     }

@@ -5,10 +5,10 @@
 pub mod arrays;
 mod convert;
 pub mod deletes;
+mod file_schema;
 pub mod leaf;
 mod names;
 mod nesting;
-pub mod net;
 pub mod parquet_bounds;
 pub mod parquet_footer;
 mod projection;
@@ -16,9 +16,9 @@ pub mod puffin_footer;
 mod ranges;
 mod read_ahead;
 mod reader;
+pub mod row_difference;
 mod row_filter;
 mod scan;
-mod stored;
 mod tail;
 pub mod text;
 mod thrift;
@@ -27,8 +27,8 @@ mod variant;
 use icesonde_core::{Cause, Problem};
 
 pub use crate::reader::{
-    DataFile, FileEncoding, FieldIds, FileMetrics, ParquetStatistics, PrunedFile, check_spec_types, fields_of, stored_fields,
-    unmapped,
+    DataFile, FieldIds, FileEncoding, FileMetrics, ParquetStatistics, PrunedFile, check_spec_types, fields_of,
+    stored_fields, unmapped,
 };
 pub use crate::scan::{Cutoff, FileTask, OtherDeletes, Scan};
 

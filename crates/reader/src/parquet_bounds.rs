@@ -6,7 +6,8 @@
 use arrow::datatypes::DataType;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::value_kind::{TimeUnit, ValueKind};
-use parquet::basic::{self, ConvertedType, LogicalType, SortOrder, Type};
+use parquet::basic;
+use parquet::basic::{ConvertedType, LogicalType, SortOrder, Type};
 use parquet::data_type::AsBytes;
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::page_index::column_index::{ByteArrayColumnIndex, ColumnIndexMetaData, PrimitiveColumnIndex};

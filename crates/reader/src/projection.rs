@@ -11,8 +11,8 @@ use icesonde_spec::value::Value;
 
 use crate::arrays::{array_of, nested, unfit};
 use crate::convert::{convert, mismatch};
+use crate::file_schema::FileField;
 use crate::reader::{FieldIds, ReadRequest};
-use crate::stored::FileField;
 
 /// By field id: identity partition values, and what else is the same for a whole file.
 pub(crate) type Constants = HashMap<i32, Value>;
@@ -36,7 +36,10 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub fn new(ReadRequest { columns: wanted, constants, ids, .. }: &ReadRequest, stored: &[FileField]) -> Result<Self> {
+    pub fn new(
+        ReadRequest { columns: wanted, constants, ids, .. }: &ReadRequest,
+        stored: &[FileField],
+    ) -> Result<Self> {
         let is_by_name = matches!(**ids, FieldIds::ByName(_));
         let mut projection = Self { sources: Vec::new(), is_by_name, leaves: Vec::new(), leaf_of: HashMap::new() };
         projection.sources = projection.find_all(wanted, stored, constants)?;
@@ -45,7 +48,12 @@ impl Projection {
         Ok(projection)
     }
 
-    fn find_all(&mut self, wanted: &[NestedField], stored: &[FileField], constants: &Constants) -> Result<Vec<ColumnSource>> {
+    fn find_all(
+        &mut self,
+        wanted: &[NestedField],
+        stored: &[FileField],
+        constants: &Constants,
+    ) -> Result<Vec<ColumnSource>> {
         let by = |id: fn(&FileField) -> Option<i32>| -> HashMap<i32, usize> {
             stored.iter().enumerate().rev().filter_map(|(index, one)| Some((id(one)?, index))).collect()
         };
@@ -64,7 +72,13 @@ impl Projection {
         wanted.iter().map(find).collect()
     }
 
-    fn bind(&mut self, field: &NestedField, index: usize, stored: &FileField, constants: &Constants) -> Result<ColumnSource> {
+    fn bind(
+        &mut self,
+        field: &NestedField,
+        index: usize,
+        stored: &FileField,
+        constants: &Constants,
+    ) -> Result<ColumnSource> {
         let before = self.leaves.len();
         let children = match &field.field_type {
             Type::Primitive(_) => {

@@ -1,5 +1,5 @@
 use icesonde_core::{Cause, Problem, Result, Storage};
-use icesonde_spec::puffin::{FileMetadata, MAGIC, TAIL_LENGTH, PuffinTail};
+use icesonde_spec::puffin::{FileMetadata, MAGIC, PuffinTail, TAIL_LENGTH};
 
 use crate::problem;
 use crate::tail::{Framing, read_before, read_tail};

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use arrow::buffer::BooleanBuffer;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::{Op, Predicate, FieldTest};
+use icesonde_spec::predicate::{FieldTest, Op, Predicate};
 use icesonde_spec::value_kind::ValueKind;
 
 use crate::leaf::{LeafColumn, Scalar};

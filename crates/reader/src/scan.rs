@@ -18,11 +18,11 @@ use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_spec::value::Value;
 
 use crate::arrays::{arrow_schema, batch_of, unfit};
-use crate::deletes::{DeleteFile, DeleteFilter, KeySet, DeleteLoader, key_sets, leaves};
+use crate::deletes::{DeleteFile, DeleteFilter, DeleteLoader, KeySet, key_sets, leaves};
 use crate::leaf::LeafColumn;
 use crate::read_ahead::{PendingRead, read_ahead};
 use crate::reader;
-use crate::reader::{RowChunk, DataFile, FieldIds, ReadRequest};
+use crate::reader::{DataFile, FieldIds, ReadRequest, RowChunk};
 use crate::row_filter::RowFilter;
 
 #[derive(Clone)]
@@ -133,8 +133,8 @@ impl Scan {
         let (output, filter, limit) = (arrow_schema(&self.columns), RowFilter::new(&self.row_filter), self.limit);
         let running = Rc::new(RunningScan { scan: self, output, filter, loader });
 
-        let opens =
-            stream::iter(tasks).map_ok(move |task| PendingRead { bytes: 0, run: running.clone().open(task).boxed_local() });
+        let opens = stream::iter(tasks)
+            .map_ok(move |task| PendingRead { bytes: 0, run: running.clone().open(task).boxed_local() });
         let splits = read_ahead(opens.boxed_local()).map_ok(|splits| stream::iter(splits).map(Ok)).try_flatten();
         let batches = read_ahead(splits.boxed_local()).map_ok(stream::iter).try_flatten().boxed_local();
         let limited = stream::try_unfold((batches, limit.unwrap_or(u64::MAX)), async |(mut batches, left)| {
@@ -249,7 +249,9 @@ impl OpenFile {
         }
         let (columns, rows) = (&chunk.columns, chunk.rows);
         let mut live = BooleanBufferBuilder::new(rows);
-        live.append_buffer(&self.running.filter.passing(&|id| Some(LeafColumn::of(&columns[*self.tested.get(&id)?])), rows));
+        live.append_buffer(
+            &self.running.filter.passing(&|id| Some(LeafColumn::of(&columns[*self.tested.get(&id)?])), rows),
+        );
         let remove = |positions: &DeleteFilter, equalities: &Equalities, live: &mut BooleanBufferBuilder| {
             positions.apply(&chunk.positions, live);
             for (set, places) in &equalities.sets {

@@ -58,9 +58,10 @@ pub(crate) async fn read_tail(
         _ if !framing.magics.iter().any(|magic| start.starts_with(magic)) => {
             Problem::new(Cause::Corrupt, format!("it is not {a} {name} file"))
         }
-        Some(recorded) if size < recorded => {
-            Problem::new(Cause::Truncated, format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"))
-        }
+        Some(recorded) if size < recorded => Problem::new(
+            Cause::Truncated,
+            format!("it has {size} of its {recorded} recorded bytes, and no {name} footer"),
+        ),
         _ => Problem::new(Cause::Truncated, format!("it starts as {a} {name} file, but does not end with a footer")),
     };
     Err(problem.in_file(location))
@@ -90,7 +91,9 @@ pub(crate) async fn read_exactly(storage: &dyn Storage, location: &str, range: R
     check_footer_length(length).map_err(|problem| problem.in_file(location))?;
     let bytes = storage.read_range(location, range).await?.bytes;
     if bytes.len() as u64 != length {
-        return Err(Problem::new(Cause::Truncated, "it ends before the bytes that its footer points to").in_file(location));
+        return Err(
+            Problem::new(Cause::Truncated, "it ends before the bytes that its footer points to").in_file(location)
+        );
     }
     Ok(bytes)
 }

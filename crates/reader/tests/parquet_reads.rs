@@ -12,10 +12,10 @@ use futures::executor::block_on;
 use icesonde_core::{MemoryStorage, Result};
 use icesonde_dialect::filter::{parse_filter, parse_filter_for};
 use icesonde_reader::arrays::{array_of, arrow_schema, batch_of};
-use icesonde_reader::{Cutoff, DataFile, FileEncoding, FieldIds, FileTask, Scan};
+use icesonde_reader::{Cutoff, DataFile, FieldIds, FileEncoding, FileTask, Scan};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::name_mapping;
-use icesonde_spec::predicate::{Predicate, FilterPurpose, FieldStats, FieldTest};
+use icesonde_spec::predicate::{FieldStats, FieldTest, FilterPurpose, Predicate};
 use icesonde_spec::reserved::{POS, row_place_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value::Value;
@@ -81,8 +81,8 @@ impl File {
     fn scan_until(&self, also: &[i32], sql: &str, limit: Option<u64>, cutoff: Option<&str>) -> Result<Vec<i64>> {
         let (later, cutoff) = (cutoff.map(|sql| parse_filter(sql, &schema()).unwrap().predicate), Cutoff::default());
         let (schema, ids) = (schema(), Rc::new(FieldIds::ByName(name_mapping::of_fields(&fields()))));
-        let [pruning, row_filter] =
-            [FilterPurpose::Pruning, FilterPurpose::Rows].map(|purpose| parse_filter_for(purpose, sql, &schema).unwrap().predicate);
+        let [pruning, row_filter] = [FilterPurpose::Pruning, FilterPurpose::Rows]
+            .map(|purpose| parse_filter_for(purpose, sql, &schema).unwrap().predicate);
         let columns = [&[POS], also].concat().iter().map(|id| schema.path_to(*id).unwrap()).collect();
         let scan = Rc::new(Scan {
             needs_whole_files: false,
@@ -94,8 +94,12 @@ impl File {
             limit,
             cutoff: cutoff.clone(),
         });
-        let file =
-            DataFile { location: FILE.into(), encoding: FileEncoding::Parquet, size: Some(self.size), record_count: None };
+        let file = DataFile {
+            location: FILE.into(),
+            encoding: FileEncoding::Parquet,
+            size: Some(self.size),
+            record_count: None,
+        };
         let task = FileTask {
             file,
             path: FILE.into(),
@@ -241,7 +245,11 @@ fn any_filter() -> impl Strategy<Value = String> {
 /// On one row the format crate's evaluator is exact, and its own tests hold it to SQL's logic.
 fn passes(predicate: &Predicate, row: &[Value]) -> bool {
     let stats = |test: &FieldTest| {
-        FieldStats::of_value(if let Value::Primitive(value) = &row[test.field_id as usize - 1] { Some(value) } else { None })
+        FieldStats::of_value(if let Value::Primitive(value) = &row[test.field_id as usize - 1] {
+            Some(value)
+        } else {
+            None
+        })
     };
     predicate.ruled_out_by(&stats).is_none()
 }

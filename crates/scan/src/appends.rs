@@ -15,7 +15,7 @@ use icesonde_table::lineage::kinship;
 use icesonde_table::table::{MANIFESTS_IN_FLIGHT, Table};
 
 use crate::deletes::DeleteFiles;
-use crate::planned::PlannedScan;
+use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;
 

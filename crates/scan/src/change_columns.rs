@@ -1,7 +1,7 @@
 //! The columns that say how a row has changed.
 
 use icesonde_core::relation::{CHANGE_TYPE, CHANGED_COLUMNS};
-use icesonde_reader::net::DifferenceSide;
+use icesonde_reader::row_difference::DifferenceSide;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 
 /// With the id that the spec reserves for it.

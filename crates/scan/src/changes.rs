@@ -9,17 +9,17 @@ use futures::{StreamExt, TryStreamExt};
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::{Result, SnapshotId, Storage};
 use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
-use icesonde_reader::net::{DifferenceSide, net};
+use icesonde_reader::row_difference::{DifferenceSide, net};
 use icesonde_reader::{FileTask, OtherDeletes, Scan};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::difference::{ManifestListPair, identity, matched};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
 use crate::change_columns::{label, type_field};
 use crate::deletes::DeleteFiles;
-use crate::planned::{BatchStream, PlannedScan, lost};
+use crate::planned_scan::{BatchStream, PlannedScan, lost};
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;
 use crate::updates;
@@ -98,7 +98,10 @@ pub async fn plan(
         let rows = if may_cancel {
             net(deleted, inserted)
         } else {
-            deleted().map_ok(|rows| (DifferenceSide::Gone, rows)).chain(inserted.map_ok(|rows| (DifferenceSide::Come, rows))).boxed_local()
+            deleted()
+                .map_ok(|rows| (DifferenceSide::Gone, rows))
+                .chain(inserted.map_ok(|rows| (DifferenceSide::Come, rows)))
+                .boxed_local()
         };
         let (rows, own) = if key.is_empty() {
             (rows.map_ok(|(side, batch)| labelled(&batch, side)).boxed_local(), vec![type_field()])

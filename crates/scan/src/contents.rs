@@ -16,12 +16,12 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::FILE_INDEX;
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::{name_mapping, predicate};
-use icesonde_table::live::{EntryFilter, EntryId};
+use icesonde_table::live_files::{EntryFilter, EntryId};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use crate::deletes::DeleteFiles;
-use crate::planned::BatchStream;
+use crate::planned_scan::BatchStream;
 use crate::snapshot_files::SnapshotFiles;
 
 const MAX_FOOTERS_CHECKED: usize = 1000;
@@ -57,7 +57,11 @@ impl SnapshotContents {
     pub async fn read(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Self> {
         let (listed, live) = table.read_whole(snapshot, &Pruner::of_everything(table), |_| true).await?;
         let data = live.places(&EntryFilter { kind: FileKind::Data, ..EntryFilter::default() });
-        Ok(Self { snapshot, files: Rc::new(SnapshotFiles::new(table, snapshot, &listed, live, data)?), listed: listed.into() })
+        Ok(Self {
+            snapshot,
+            files: Rc::new(SnapshotFiles::new(table, snapshot, &listed, live, data)?),
+            listed: listed.into(),
+        })
     }
 
     /// In the order by which a [`EntryId`] counts them.
@@ -126,7 +130,8 @@ impl SnapshotContents {
     /// The data files that might hold a matching row.
     pub async fn matching(&self, predicate: &Predicate) -> Result<Vec<EntryId>> {
         let table = &self.files.table;
-        let pruner = Pruner::of_filter(table, predicate::BoundFilter { predicate: predicate.clone(), unused: Vec::new() });
+        let pruner =
+            Pruner::of_filter(table, predicate::BoundFilter { predicate: predicate.clone(), unused: Vec::new() });
         let (_, mut live) =
             table.read_whole(self.snapshot, &pruner, |file| file.content == ManifestContent::Data).await?;
         live.prune(&pruner);
@@ -146,8 +151,11 @@ impl SnapshotContents {
     ) -> Result<BatchStream> {
         let (files, mut loaded, table) = (self.files.clone(), DeleteFiles::default(), &self.files.table);
         let tasks = Vec::from(places).into_iter().zip(0_i32..).map(move |(place, index)| {
-            let mut task =
-                if deletes == DeleteHandling::Applied { files.task(place, &mut loaded)? } else { files.bare_task(place)? };
+            let mut task = if deletes == DeleteHandling::Applied {
+                files.task(place, &mut loaded)?
+            } else {
+                files.bare_task(place)?
+            };
             task.constants.insert(FILE_INDEX, index.into());
             Ok(task)
         });

@@ -11,7 +11,7 @@ use icesonde_spec::delete_index::DeleteScope;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_table::delete_files::{invalid, reach};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
 use crate::snapshot_files::SnapshotFiles;
 

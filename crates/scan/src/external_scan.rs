@@ -11,7 +11,7 @@ use icesonde_spec::reserved::row_place_fields;
 use icesonde_spec::schema::NestedField;
 use icesonde_spec::value::Value;
 
-use crate::planned::PlannedScan;
+use crate::planned_scan::PlannedScan;
 
 pub fn reserved_fields() -> Vec<NestedField> {
     row_place_fields().into()

@@ -8,18 +8,18 @@ use std::sync::Arc;
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
 use futures::TryStreamExt;
-use icesonde_core::relation::{ScanFilter, ReadTotals, Relation, ScanPlan};
+use icesonde_core::relation::{ReadTotals, Relation, ScanFilter, ScanPlan};
 use icesonde_core::{Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::filter::{parse_filter, parse_filter_for};
 use icesonde_external::ExternalTable;
 use icesonde_reader::arrays::{arrow_schema, check_readable};
 use icesonde_reader::{Cutoff, FieldIds, Scan};
-use icesonde_spec::predicate::{BoundFilter, Predicate, FilterPurpose};
+use icesonde_spec::predicate::{BoundFilter, FilterPurpose, Predicate};
 use icesonde_spec::schema::{NestedField, Schema};
 use icesonde_table::table::Table;
 
-use crate::counting::CountingStorage;
-use crate::planned::{BatchStream, PlannedScan, lost};
+use crate::counting_storage::CountingStorage;
+use crate::planned_scan::{BatchStream, PlannedScan, lost};
 use crate::source::{OpenedSource, RowOrigin, ScanSource};
 use crate::{appends, changes, external_scan, metadata_tables, source, table_scan, trace};
 
@@ -91,7 +91,9 @@ impl ScanRun {
     ) -> Result<OpenRelation> {
         let is_of_own_rows = matches!(relation, Relation::Table { part: None, .. });
         let OpenedSource { rows, mut fields, reserved, notes, earlier: snapshot } = match relation {
-            Relation::Files { location } => source::of_files(ExternalTable::open(self.storage.clone(), &location).await?),
+            Relation::Files { location } => {
+                source::of_files(ExternalTable::open(self.storage.clone(), &location).await?)
+            }
             Relation::Csv { location, settings } => source::of_csv(self.storage.clone(), &location, &settings).await?,
             other => {
                 // All of a run sees one version, though the table is followed meanwhile.
@@ -152,7 +154,9 @@ impl ScanRun {
             RowOrigin::Table(table, snapshot) => {
                 table_scan::plan(table, *snapshot, scan(table.field_ids()).into(), &narrowing).await?
             }
-            RowOrigin::Metadata(table, snapshot, part) => metadata_tables::plan(table, *snapshot, *part, columns.clone()),
+            RowOrigin::Metadata(table, snapshot, part) => {
+                metadata_tables::plan(table, *snapshot, *part, columns.clone())
+            }
             RowOrigin::Files(files) => external_scan::plan(files, scan(external_scan::field_ids(files)).into()),
             RowOrigin::Changes(table, ids, own) => {
                 changes::plan(table, *ids, scan(table.field_ids()), &own.fields, own.key.clone()).await?
@@ -173,7 +177,8 @@ impl ScanRun {
             unapplied: rows.unused,
             notes: planned.notes.clone(),
         };
-        let is_plain = limit.is_none() && matches!(source.rows, RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..));
+        let is_plain = limit.is_none()
+            && matches!(source.rows, RowOrigin::Table(..) | RowOrigin::Files(_) | RowOrigin::Appends(..));
         plans.push(HeldPlan { planned, output: arrow_schema(&columns), cutoff: is_plain.then_some((cutoff, schema)) });
         Ok(plan)
     }

@@ -14,7 +14,7 @@ use icesonde_spec::partition::Transform;
 use icesonde_spec::reserved::{FILE, POS, SPEC_ID};
 use icesonde_spec::value::Value;
 use icesonde_table::delete_files::{AttachedDeletes, applying, index};
-use icesonde_table::live::{LiveFiles, EntryId};
+use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
@@ -101,9 +101,9 @@ impl SnapshotFiles {
         for place in &self.data {
             let own = self.deletes_of(*place)?;
             let count = self.record_count(*place).filter(|_| self.is_count_trusted);
-            let has_keys = own
-                .iter()
-                .any(|delete| self.live.entry(*delete).0.content[delete.entry as usize] == FileContent::EqualityDeletes);
+            let has_keys = own.iter().any(|delete| {
+                self.live.entry(*delete).0.content[delete.entry as usize] == FileContent::EqualityDeletes
+            });
             read.extend((!needs_no_column || count.is_none() || has_keys).then_some(*place));
             sure_rows = sure_rows.saturating_add(count.filter(|_| own.is_empty()).unwrap_or(0));
             deletes.extend(own);

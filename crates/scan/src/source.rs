@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use icesonde_core::relation::{MetadataTable, ScanFilter, Relation, ChangesSince};
+use icesonde_core::relation::{ChangesSince, MetadataTable, Relation, ScanFilter};
 use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_dialect::ddl;
 use icesonde_external::{CsvOptions, ExternalTable};
@@ -11,7 +11,7 @@ use icesonde_spec::schema::{NestedField, Schema, Type};
 use icesonde_table::table::Table;
 use icesonde_table::{lineage, pin};
 
-use crate::planned::lost;
+use crate::planned_scan::lost;
 use crate::updates::OwnColumns;
 use crate::{external_scan, metadata_tables, table_scan, trace, updates};
 
@@ -95,7 +95,11 @@ pub fn of_table(table: &Arc<Table>, relation: Relation) -> Result<OpenedSource> 
                 |id: &SnapshotId| table.metadata.snapshots().iter().any(|one| one.parent_snapshot_id == Some(*id));
             let parent = if let ChangesSince::At(at) = from { at.trim().parse().ok().filter(is_parent) } else { None };
             let from = parent.map_or_else(|| lineage::start(&table, from, snapshot), |id| Ok(Some(id)))?;
-            (schema()?.fields.clone(), table_scan::reserved_fields(), RowOrigin::Appends(table.clone(), [from, snapshot]))
+            (
+                schema()?.fields.clone(),
+                table_scan::reserved_fields(),
+                RowOrigin::Appends(table.clone(), [from, snapshot]),
+            )
         }
         Relation::Trace { commits, pairing, .. } => {
             let own = stored(pairing)?;

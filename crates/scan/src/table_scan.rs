@@ -17,7 +17,7 @@ use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
 
 use crate::deletes::DeleteFiles;
-use crate::planned::PlannedScan;
+use crate::planned_scan::PlannedScan;
 use crate::snapshot_files::SnapshotFiles;
 
 pub fn reserved_fields() -> Vec<NestedField> {
@@ -58,7 +58,8 @@ pub async fn plan(
             .in_file(path)
             .remedy("Pick a data file in Files."));
     }
-    let files = Rc::new(SnapshotFiles { is_count_trusted, ..SnapshotFiles::new(table, snapshot, &listed, live, data)? });
+    let files =
+        Rc::new(SnapshotFiles { is_count_trusted, ..SnapshotFiles::new(table, snapshot, &listed, live, data)? });
     let (reads, has_deletes) = files.most_read(&scan)?;
     let rows: Option<u64> =
         files.data.iter().try_fold(0_u64, |sum, place| sum.checked_add(files.record_count(*place)?));

@@ -11,7 +11,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use icesonde_core::relation::UpdateKey;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_reader::arrays::arrow_schema;
-use icesonde_reader::net::{DifferenceSide, fingerprints};
+use icesonde_reader::row_difference::{DifferenceSide, fingerprints};
 use icesonde_spec::schema::{NestedField, Schema};
 use indexmap::IndexMap;
 
@@ -106,7 +106,8 @@ const AFTER: &str = "UPDATE_AFTER";
 /// A key with several rows on one side is no key, so those stay as they are.
 fn changes(group: &[(DifferenceSide, u32)]) -> Vec<(u32, &'static str)> {
     match group[..] {
-        [(DifferenceSide::Gone, old), (DifferenceSide::Come, new)] | [(DifferenceSide::Come, new), (DifferenceSide::Gone, old)] => {
+        [(DifferenceSide::Gone, old), (DifferenceSide::Come, new)]
+        | [(DifferenceSide::Come, new), (DifferenceSide::Gone, old)] => {
             vec![(old, BEFORE), (new, AFTER)]
         }
         _ => group.iter().map(|(side, row)| (*row, label(*side))).collect(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::avro::{Allowance, LogicalType, AvroBlock, AvroContainer, Cursor, Decoded, AvroField, Malformed, AvroType};
+use crate::avro::{Allowance, AvroBlock, AvroContainer, AvroField, AvroType, Cursor, Decoded, LogicalType, Malformed};
 use crate::datum::Datum;
 use crate::schema::{NestedField, PrimitiveType, Type};
 use crate::value::Value;

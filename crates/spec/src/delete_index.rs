@@ -86,8 +86,9 @@ impl<T> DeleteIndex<T> {
             let found = named.iter().find(|(is_vector, _)| *is_vector == vectors);
             from(found.map(|(.., run)| run), sequence_number)
         };
-        let equalities = [Some(partition), None]
-            .map(|partition| from(self.shared.get(&DeleteScope::Equality { partition }), sequence_number.saturating_add(1)));
+        let equalities = [Some(partition), None].map(|partition| {
+            from(self.shared.get(&DeleteScope::Equality { partition }), sequence_number.saturating_add(1))
+        });
         match own(true) {
             vectors if vectors.is_empty() => {
                 let positions = from(self.shared.get(&DeleteScope::PartitionPositions { partition }), sequence_number);

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{AvroContainer, Cursor, AvroField, FieldKey, AvroType, AvroValue};
+use crate::avro::{AvroContainer, AvroField, AvroType, AvroValue, Cursor, FieldKey};
 use crate::datum::Datum;
 use crate::manifest_entry::ManifestEntry;
 use crate::manifest_list::ManifestFile;
@@ -104,7 +104,11 @@ impl Manifest {
         let mut manifest = Self {
             length: file.len() as u64,
             partition_spec_id: container.header_text("partition-spec-id").and_then(|id| id.parse().ok()),
-            partition_fields: partition.map_or(&[][..], AvroType::fields).iter().map(|f| (f.id, f.name.clone())).collect(),
+            partition_fields: partition
+                .map_or(&[][..], AvroType::fields)
+                .iter()
+                .map(|f| (f.id, f.name.clone()))
+                .collect(),
             metrics: metrics_for.iter().copied().map(MetricsColumn::new).collect(),
             ..Self::default()
         };
@@ -325,7 +329,12 @@ struct DecodedEntry<'a> {
     key_metadata: Option<&'a [u8]>,
 }
 
-fn walk<'a>(steps: &[DecodeStep], cursor: &mut Cursor<'a>, row: &mut DecodedEntry<'a>, metrics: &mut [MetricsColumn]) -> Result<()> {
+fn walk<'a>(
+    steps: &[DecodeStep],
+    cursor: &mut Cursor<'a>,
+    row: &mut DecodedEntry<'a>,
+    metrics: &mut [MetricsColumn],
+) -> Result<()> {
     for DecodeStep { node, slot, inner } in steps {
         match slot {
             None => node.skip(cursor)?,

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use crate::avro::{AvroContainer, FieldKey, AvroValue};
+use crate::avro::{AvroContainer, AvroValue, FieldKey};
 use crate::manifest::DATA_FILE;
 use crate::metrics::{ColumnMetrics, MAPS};
 use crate::reserved::DELETE_FILE_PATH;
@@ -90,7 +90,12 @@ impl ManifestEntry {
             content_size_in_bytes: file.get(FieldKey(145, "content_size_in_bytes")).count(),
             file_sequence_number: record.get(FieldKey(4, "file_sequence_number")).long(),
             key_metadata: file.get(FieldKey(131, "key_metadata")).bytes().map(<[u8]>::to_vec),
-            split_offsets: file.get(FieldKey(132, "split_offsets")).items().iter().filter_map(AvroValue::long).collect(),
+            split_offsets: file
+                .get(FieldKey(132, "split_offsets"))
+                .items()
+                .iter()
+                .filter_map(AvroValue::long)
+                .collect(),
             raw: serde_json::Value::Null,
         }
     }

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{AvroContainer, FieldKey, AvroValue};
+use crate::avro::{AvroContainer, AvroValue, FieldKey};
 use crate::{Error, Result};
 
 const MAX_MANIFESTS: usize = 1_000_000;

@@ -211,7 +211,9 @@ impl TryFrom<WireMetadata> for TableMetadata {
 
 type ParsedMetadata<'de, T, D> = std::result::Result<T, <D as Deserializer<'de>>::Error>;
 
-pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(json: D) -> ParsedMetadata<'de, T, D> {
+pub(crate) fn null_as_default<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    json: D,
+) -> ParsedMetadata<'de, T, D> {
     Ok(Option::deserialize(json)?.unwrap_or_default())
 }
 

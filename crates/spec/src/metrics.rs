@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::avro::{Cursor, Decoded, AvroField, FieldKey, Malformed, AvroType, AvroValue};
+use crate::avro::{AvroField, AvroType, AvroValue, Cursor, Decoded, FieldKey, Malformed};
 
 /// What an entry records about one column. `None` is unknown, never zero.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

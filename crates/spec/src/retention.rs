@@ -77,7 +77,9 @@ impl RetentionPolicy {
                 let hold = match newer {
                     _ if !is_holding => None,
                     0 => Some(RetentionReason::Head),
-                    _ if newer < least => Some(RetentionReason::Count { least, is_own: one.min_snapshots_to_keep.is_some() }),
+                    _ if newer < least => {
+                        Some(RetentionReason::Count { least, is_own: one.min_snapshots_to_keep.is_some() })
+                    }
                     _ => (snapshot.timestamp_ms >= cutoff)
                         .then_some(RetentionReason::Age { is_own: one.max_snapshot_age_ms.is_some() }),
                 };

@@ -6,7 +6,7 @@ mod errors;
 mod execution;
 mod export;
 mod listings;
-mod opening;
+mod open_table;
 mod optimizer;
 mod page;
 mod planner;
@@ -64,6 +64,8 @@ impl SqlWorker {
 async fn answer(job: SqlJob) -> Vec<u8> {
     match job {
         SqlJob::Query { session, run, sql } => encode(&query::run(session, run, &sql).await),
-        SqlJob::WriteParquet { session, query } => encode(&export::parquet(session, query).await.map_err(SqlError::from)),
+        SqlJob::WriteParquet { session, query } => {
+            encode(&export::parquet(session, query).await.map_err(SqlError::from))
+        }
     }
 }

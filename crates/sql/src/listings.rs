@@ -15,7 +15,7 @@ use icesonde_protocol::scan::ColumnName;
 use icesonde_protocol::sql::NamesRequest;
 use icesonde_spec::predicate::like_pattern;
 
-use crate::opening::OpenedTable;
+use crate::open_table::OpenedTable;
 use crate::page;
 use crate::planner::function_names;
 use crate::table::QueryRun;
@@ -39,14 +39,21 @@ impl TextResult {
 }
 
 /// `table` is the one that the statement names.
-pub async fn answer(query: &ParsedQuery, table: Option<&OpenedTable>, run: &QueryRun, state: &SessionState) -> Result<TextResult> {
+pub async fn answer(
+    query: &ParsedQuery,
+    table: Option<&OpenedTable>,
+    run: &QueryRun,
+    state: &SessionState,
+) -> Result<TextResult> {
     let names = async |title: &'static str, listed: NamesRequest| {
         let found = page::list(listed).await?;
         run.tally().notes.extend(found.note);
         Result::Ok(TextResult { titles: vec![title], rows: found.names.into_iter().map(|name| vec![name]).collect() })
     };
     let mut listing = match (&query.request, table) {
-        (StatementKind::Tables { namespace }, _) => names("Table", NamesRequest::Tables { namespace: namespace.clone() }).await?,
+        (StatementKind::Tables { namespace }, _) => {
+            names("Table", NamesRequest::Tables { namespace: namespace.clone() }).await?
+        }
         (StatementKind::Namespaces, _) => names("Schema", NamesRequest::Namespaces).await?,
         (StatementKind::Functions, _) => functions(state),
         (StatementKind::Columns, Some(table)) => {

@@ -9,7 +9,7 @@ use icesonde_protocol::calls::PendingCalls;
 use icesonde_protocol::message::{FromWorker, SessionId, decode, encode};
 use icesonde_protocol::question::{Question, ScannerRequest};
 use icesonde_protocol::scan::ResultProgress;
-use icesonde_protocol::sql::{SqlCall, NamesRequest, NamesResponse, ResolvedName};
+use icesonde_protocol::sql::{NamesRequest, NamesResponse, ResolvedName, SqlCall};
 
 type Outbox = Box<dyn Fn(&FromWorker, &[u8])>;
 

@@ -4,7 +4,7 @@ use datafusion::arrow::datatypes::TimeUnit;
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{BinaryExpr, Expr, Like, Operator};
 use icesonde_core::quoting::Engine;
-use icesonde_functions::{Function, SqlType, SqlTimeZone};
+use icesonde_functions::{Function, SqlTimeZone, SqlType};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::value_kind;
 use icesonde_spec::value_kind::ValueKind;

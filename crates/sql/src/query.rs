@@ -23,7 +23,7 @@ use sqlparser::ast::Statement;
 use crate::context::session;
 use crate::errors::explain;
 use crate::listings::TextResult;
-use crate::opening::open;
+use crate::open_table::open;
 use crate::optimizer::{optimize, with_limited_filters};
 use crate::planner::{PlannedQuery, QueryPlanner, QueryTable};
 use crate::table::QueryRun;
@@ -66,7 +66,10 @@ async fn fill(output: &Output, sql: &str) -> Result<()> {
     if let Statement::Explain { analyze: false, .. } = query.statement {
         page::begin(Default::default(), handoff).await?;
         return output
-            .list(TextResult::of_lines("Query Plan", &DisplayableExecutionPlan::new(&*physical).indent(false).to_string()))
+            .list(TextResult::of_lines(
+                "Query Plan",
+                &DisplayableExecutionPlan::new(&*physical).indent(false).to_string(),
+            ))
             .await;
     }
     let planned = output.run.tally().planned.iter().copied().sum();
@@ -126,7 +129,8 @@ struct Output {
 impl Output {
     async fn append(&self, columns: &[(String, SqlType)], arrays: &[ArrayRef], is_last: bool) -> Result<()> {
         let shown = |((name, data_type), array): (&(String, SqlType), &ArrayRef)| {
-            let array = if *data_type == SqlType::Unknown { Arc::new(NullArray::new(array.len())) } else { array.clone() };
+            let array =
+                if *data_type == SqlType::Unknown { Arc::new(NullArray::new(array.len())) } else { array.clone() };
             let metadata = data_type.is_interval().then(|| (INTERVAL_KEY.to_owned(), String::new()));
             (Field::new(name, array.data_type().clone(), true).with_metadata(metadata.into_iter().collect()), array)
         };

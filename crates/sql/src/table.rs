@@ -19,7 +19,7 @@ use datafusion::physical_plan::execution_plan::{Boundedness, EmissionType};
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, Partitioning, PlanProperties};
 use futures::stream;
-use icesonde_core::relation::{ScanFilter, ReadTotals, ScanPlan};
+use icesonde_core::relation::{ReadTotals, ScanFilter, ScanPlan};
 use icesonde_functions::{SqlType, conform};
 use icesonde_protocol::ipc;
 use icesonde_protocol::message::SessionId;
@@ -55,7 +55,11 @@ impl QueryRun {
 
     pub fn report(&self) {
         let tally = self.tally();
-        page::report(ResultProgress { rows: tally.result_rows, reads: tally.read.values().copied().sum(), is_done: false });
+        page::report(ResultProgress {
+            rows: tally.result_rows,
+            reads: tally.read.values().copied().sum(),
+            is_done: false,
+        });
     }
 }
 

@@ -4,7 +4,7 @@ use icesonde_core::SnapshotId;
 use icesonde_core::coverage::{Coverage, LoadExtent};
 use icesonde_spec::manifest_list::ManifestFile;
 
-use crate::extent;
+use crate::load_limits;
 use crate::pruning::Pruner;
 use crate::table::{ManifestList, Table};
 
@@ -13,7 +13,7 @@ impl Table {
         let Some(list) = snapshot.map_or(Some(ManifestList::default()), |id| self.cached_list(id)) else {
             return Coverage::default();
         };
-        let needed = match extent::choose(&list, pruner, false) {
+        let needed = match load_limits::choose(&list, pruner, false) {
             (LoadExtent::Filtered { .. }, matching) => matching,
             _ => list.iter().collect(),
         };

@@ -10,7 +10,7 @@ use icesonde_reader::problem;
 use icesonde_spec::delete_index::{ApplicableDeletes, DeleteIndex, DeleteScope};
 use icesonde_spec::manifest::{FileContent, FileFormat};
 
-use crate::live::{EntryFilter, LiveFiles, EntryId};
+use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 
 pub fn invalid(live: &LiveFiles, place: EntryId, detail: &str) -> Problem {
     Problem::new(Cause::Corrupt, format!("its manifest entry {detail}"))
@@ -23,19 +23,22 @@ pub fn reach(live: &LiveFiles, place: EntryId) -> Result<DeleteScope> {
     let (partition, data_file) =
         (manifest.partition[entry], manifest.delete_details(entry).and_then(|details| details.data_file.clone()));
     Ok(match (manifest.content[entry], manifest.file_format[entry]) {
-        (FileContent::EqualityDeletes, _) => {
-            DeleteScope::Equality { partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()) }
-        }
+        (FileContent::EqualityDeletes, _) => DeleteScope::Equality {
+            partition: Some(partition).filter(|id| !live.partitions.get(*id).values.is_empty()),
+        },
         (_, FileFormat::Puffin) => {
             DeleteScope::Vector { data_file: data_file.ok_or_else(|| invalid(live, place, "names no data file"))? }
         }
-        _ => data_file.map_or(DeleteScope::PartitionPositions { partition }, |data_file| DeleteScope::FilePositions { data_file }),
+        _ => data_file.map_or(DeleteScope::PartitionPositions { partition }, |data_file| DeleteScope::FilePositions {
+            data_file,
+        }),
     })
 }
 
 pub fn index(live: &LiveFiles) -> Result<DeleteIndex<EntryId>> {
     let mut files = Vec::new();
-    let deletes = |might_match| live.places(&EntryFilter { kind: FileKind::Deletes, might_match, ..EntryFilter::default() });
+    let deletes =
+        |might_match| live.places(&EntryFilter { kind: FileKind::Deletes, might_match, ..EntryFilter::default() });
     let matching: HashSet<_> = deletes(true).into_iter().collect();
     // A delete that names its data file applies even where a filter rules out the partition that it is recorded under.
     let names_file = |place: EntryId| {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
-use crate::live::{EntryFilter, LiveFiles, EntryId};
+use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 use crate::pruning::Pruner;
 use crate::table::{ManifestList, Table};
 

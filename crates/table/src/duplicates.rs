@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::BuildHasher;
 
-use crate::live::{EntryFilter, LiveFiles, EntryId};
+use crate::live_files::{EntryFilter, EntryId, LiveFiles};
 
 /// The entries that list a file again. A bit for each hash finds the few paths that might be repeats, which are then
 /// compared.

@@ -1,6 +1,6 @@
 //! An open Iceberg table: its metadata, its manifests, its history, and the files that its snapshots reach.
 //!
-//! Start at [`table::Table`]. [`loading`] reads a snapshot's manifests, [`live::LiveFiles`] is what they list, and
+//! Start at [`table::Table`]. [`loading`] reads a snapshot's manifests, [`live_files::LiveFiles`] is what they list, and
 //! [`pruning`] rules files out. Nothing here reads a data file, or knows what the page shows.
 
 pub mod columns;
@@ -8,17 +8,17 @@ pub mod coverage;
 pub mod delete_files;
 pub mod difference;
 pub mod duplicates;
-pub mod extent;
 pub mod history;
 pub mod lineage;
-pub mod live;
+pub mod live_files;
+pub mod load_limits;
 pub mod loading;
 pub mod manifest_cache;
 pub mod match_cache;
+pub mod parallel_reads;
 pub mod partitions;
 pub mod pin;
 pub mod properties;
 pub mod pruning;
-pub mod reachable;
-pub mod reading;
+pub mod reachability;
 pub mod table;

@@ -9,8 +9,8 @@ use icesonde_core::{Problem, Result, SnapshotId, lock};
 use icesonde_spec::manifest::Manifest;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 
-use crate::extent;
-use crate::live::{EntryFilter, LiveFiles};
+use crate::live_files::{EntryFilter, LiveFiles};
+use crate::load_limits;
 use crate::pruning::Pruner;
 use crate::table::{MANIFESTS_IN_FLIGHT, Table};
 
@@ -34,7 +34,7 @@ impl Table {
             Ok(list) => list,
             Err(problem) => return LoadReport { problems: vec![problem], failed: 1, ..LoadReport::default() },
         };
-        let (extent, chosen) = extent::choose(&list, pruner, allows_sample);
+        let (extent, chosen) = load_limits::choose(&list, pruner, allows_sample);
         // A part of a snapshot must not mix with another, or a sample's figures would depend on what came before.
         match extent {
             LoadExtent::Whole => self.store.hold(&chosen),
@@ -81,7 +81,8 @@ impl Table {
             };
             Vec::from_iter(list.iter().filter(|file| wanted(file)).filter(is_needed).cloned())
         };
-        let needed = Some(choose(true)).filter(|all| extent::is_within_limit(all)).unwrap_or_else(|| choose(false));
+        let needed =
+            Some(choose(true)).filter(|all| load_limits::is_within_limit(all)).unwrap_or_else(|| choose(false));
         self.check_limit(snapshot, &needed)?;
         self.store.trim(&needed);
         let reads = stream::iter(&needed).map(async |file| {
@@ -93,7 +94,7 @@ impl Table {
 
     pub fn check_limit(&self, snapshot: SnapshotId, needed: &[ManifestFile]) -> Result<()> {
         let file = self.snapshot(snapshot)?.manifest_list.as_ref().unwrap_or(&self.location);
-        extent::check(needed).map_err(|problem| problem.in_file(file))
+        load_limits::check(needed).map_err(|problem| problem.in_file(file))
     }
 
     /// The data files that might hold a matching row.

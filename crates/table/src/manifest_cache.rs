@@ -74,8 +74,13 @@ struct CacheState {
 
 impl ManifestCache {
     pub fn new(index: PartitionIndex) -> Self {
-        let state =
-            CacheState { done: HashMap::new(), under_way: HashMap::new(), held: Default::default(), index, generation: 0 };
+        let state = CacheState {
+            done: HashMap::new(),
+            under_way: HashMap::new(),
+            held: Default::default(),
+            index,
+            generation: 0,
+        };
         Self { state: Arc::new(Mutex::new(state)) }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use icesonde_core::selection::{PartitionSelection, PartitionCondition};
+use icesonde_core::selection::{PartitionCondition, PartitionSelection};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::Manifest;

@@ -76,7 +76,9 @@ pub fn version(table: &Table, version: &TableVersionRef) -> Result<PinnedSnapsho
             Err(Problem::new(Cause::NotFound, format!("the table has no branch or tag \"{name}\""))
                 .remedy("See its refs in History. For a time, write FOR TIMESTAMP AS OF."))
         }
-        TableVersionRef::AsOf(time) if parse_instant(time).is_some() => pin(table, Some(&as_of(table, time)?.to_string())),
+        TableVersionRef::AsOf(time) if parse_instant(time).is_some() => {
+            pin(table, Some(&as_of(table, time)?.to_string()))
+        }
         TableVersionRef::AsOf(other) => {
             Err(Problem::new(Cause::BadInput, format!("\"{other}\" is not a time")).remedy(HOW_TO_WRITE_TIMES))
         }

@@ -10,7 +10,7 @@ use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::PartitionSpec;
-use icesonde_spec::predicate::{BoundFilter, Op, Predicate, FieldStats, FieldTest};
+use icesonde_spec::predicate::{BoundFilter, FieldStats, FieldTest, Op, Predicate};
 use icesonde_spec::reserved::{FILE, is_reserved};
 
 use crate::partitions::Partitions;

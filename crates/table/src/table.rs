@@ -17,7 +17,7 @@ use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::columns::KnownColumns;
 use crate::history::stated;
-use crate::manifest_cache::{ManifestDecoder, ManifestCache, ManifestTask, ManifestRead, check_whole};
+use crate::manifest_cache::{ManifestCache, ManifestDecoder, ManifestRead, ManifestTask, check_whole};
 use crate::match_cache::MatchCache;
 use crate::partitions::PartitionIndex;
 
@@ -66,7 +66,13 @@ pub struct Table {
 }
 
 impl Table {
-    pub fn new(storage: Arc<dyn Storage>, supply: ManifestSupply, location: &str, paths: PathResolution, file: Bytes) -> Result<Self> {
+    pub fn new(
+        storage: Arc<dyn Storage>,
+        supply: ManifestSupply,
+        location: &str,
+        paths: PathResolution,
+        file: Bytes,
+    ) -> Result<Self> {
         let metadata = TableMetadata::read(&file).map_err(|error| match problem(location, error) {
             damaged @ Problem { cause: Cause::Truncated | Cause::Corrupt, .. } => {
                 damaged.remedy("Check the path, or open an earlier metadata file from the same folder.")
@@ -142,7 +148,8 @@ impl Table {
 
     /// Where a path that this snapshot, or the table, records can be read.
     pub fn resolve(&self, snapshot: Option<SnapshotId>, recorded: &str) -> Result<String> {
-        if !self.is_moved || matches!(&self.paths, PathResolution::MayHaveMoved(map) if map.mapped(recorded).is_some()) {
+        if !self.is_moved || matches!(&self.paths, PathResolution::MayHaveMoved(map) if map.mapped(recorded).is_some())
+        {
             return Ok(recorded.to_owned());
         }
         let anchor = snapshot.or(self.metadata.current_snapshot_id).and_then(|id| self.metadata.snapshot(id)?.anchor());

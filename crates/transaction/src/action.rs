@@ -4,26 +4,27 @@ use futures::FutureExt;
 use icesonde_core::{Problem, Result};
 use icesonde_maintenance::expire_snapshots::ExpireSnapshots;
 
-use crate::actions::adopt::{AddFiles, AddFilesPlan};
-use crate::actions::columns::{SchemaPlan, UpdateSchema};
+use crate::actions::add_files::{AddFiles, AddFilesPlan};
+use crate::actions::append::{Append, AppendPlan, ImportPlan, ImportTable};
+use crate::actions::change_rows::{ChangeRows, RowsPlan};
 use crate::actions::dangling_deletes::DanglingDeletesPlan;
 use crate::actions::drop_partitions::{DropPartitions, DropPartitionsPlan};
 use crate::actions::expire_snapshots::ExpiryPlan;
-use crate::actions::import::{Append, AppendPlan, ImportPlan, ImportTable};
 use crate::actions::namespaces::{CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan};
 use crate::actions::new_table::{NewTablePlan, TableDefinition};
-use crate::actions::partitioning::{SpecPlan, UpdateSpec};
-use crate::actions::properties::{PropertyChange, UpdateProperties};
 use crate::actions::refs::{CreateRef, CreateRefPlan, DropRefPlan, MoveBranch, MoveBranchPlan};
 use crate::actions::remove_orphans::OrphansPlan;
 use crate::actions::rewrite_data_files::{RewriteDataFiles, RewritePlan};
 use crate::actions::rewrite_manifests::ManifestsPlan;
-use crate::actions::rows::{ChangeRows, RowsPlan};
 use crate::actions::tables::{DropTable, DropTablePlan, RegisterPlan, RegisterTable, Rename};
+use crate::actions::update_properties::{PropertyChange, UpdateProperties};
+use crate::actions::update_schema::{SchemaPlan, UpdateSchema};
+use crate::actions::update_spec::{SpecPlan, UpdateSpec};
 use crate::actions::upsert::{Upsert, UpsertPlan};
 use crate::actions::{
-    adopt, columns, dangling_deletes, drop_partitions, expire_snapshots, import, namespaces, new_table, partitioning,
-    properties, refs, remove_orphans, rewrite_data_files, rewrite_manifests, rows, tables, upsert,
+    add_files, append, change_rows, dangling_deletes, drop_partitions, expire_snapshots, namespaces, new_table, refs,
+    remove_orphans, rewrite_data_files, rewrite_manifests, tables, update_properties, update_schema, update_spec,
+    upsert,
 };
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
@@ -169,15 +170,15 @@ impl Action {
             }
             Self::CreateRef(action) => refs::create(action, base()?).boxed_local().await?.map(Effect::CreateRef),
             Self::DropRef(action) => refs::drop(action, base()?)?.map(Effect::DropRef),
-            Self::UpdateSchema(action) => columns::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSchema),
-            Self::UpdateSpec(action) => {
-                partitioning::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSpec)
+            Self::UpdateSchema(action) => {
+                update_schema::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSchema)
             }
-            Self::UpdateProperties(action) => properties::plan(action, base()?)?.map(Effect::UpdateProperties),
-            Self::Append(action) => import::append(action, setting, base()?).boxed_local().await?.map(Effect::Append),
+            Self::UpdateSpec(action) => update_spec::plan(action, base()?).boxed_local().await?.map(Effect::UpdateSpec),
+            Self::UpdateProperties(action) => update_properties::plan(action, base()?)?.map(Effect::UpdateProperties),
+            Self::Append(action) => append::append(action, setting, base()?).boxed_local().await?.map(Effect::Append),
             Self::Upsert(action) => upsert::plan(action, setting, base()?).boxed_local().await?.map(Effect::Upsert),
             Self::ChangeRows(action) => {
-                rows::plan(action, setting, base()?).boxed_local().await?.map(Effect::ChangeRows)
+                change_rows::plan(action, setting, base()?).boxed_local().await?.map(Effect::ChangeRows)
             }
             Self::RewriteDataFiles(action) => {
                 rewrite_data_files::plan(action, setting, base()?).boxed_local().await?.map(Effect::RewriteDataFiles)
@@ -209,8 +210,8 @@ impl Action {
             Self::CreateTable(action) => {
                 new_table::create(action, setting).boxed_local().await?.map(Effect::CreateTable)
             }
-            Self::ImportTable(action) => import::create(action, setting).boxed_local().await?.map(Effect::ImportTable),
-            Self::AddFiles(action) => adopt::plan(action, setting).boxed_local().await?.map(Effect::AddFiles),
+            Self::ImportTable(action) => append::create(action, setting).boxed_local().await?.map(Effect::ImportTable),
+            Self::AddFiles(action) => add_files::plan(action, setting).boxed_local().await?.map(Effect::AddFiles),
             Self::RegisterTable(action) => {
                 tables::register(action, setting).boxed_local().await?.map(Effect::RegisterTable)
             }

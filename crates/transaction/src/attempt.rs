@@ -3,7 +3,7 @@
 use icesonde_client::write_request::WriteStatus;
 use icesonde_core::Result;
 
-use crate::update::MetadataUpdate;
+use crate::metadata_update::MetadataUpdate;
 
 pub struct CommitAttempt {
     /// An error is a refusal.
@@ -35,7 +35,9 @@ impl CommitEvidence {
     pub fn is_proof(&self) -> bool {
         match self {
             Self::File { .. } => true,
-            Self::Effects { updates, .. } => updates.iter().any(|update| matches!(update, MetadataUpdate::AddSnapshot { .. })),
+            Self::Effects { updates, .. } => {
+                updates.iter().any(|update| matches!(update, MetadataUpdate::AddSnapshot { .. }))
+            }
             _ => false,
         }
     }

@@ -9,10 +9,10 @@ use icesonde_spec::metadata::{TableMetadata, json_text};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::Schema;
 
-use crate::head::TablePointer;
-use crate::lake::WriteEnv;
-use crate::object::RawObject;
+use crate::raw_object::RawObject;
+use crate::table_pointer::TablePointer;
 use crate::table_version::TableVersion;
+use crate::write_env::WriteEnv;
 
 /// A smaller difference is put down to the request's own delay.
 const CLOCK_TOLERANCE_MS: i64 = 2 * 60 * 1000;
@@ -36,7 +36,12 @@ pub fn unreadable(location: &str, error: icesonde_spec::Error) -> Problem {
 }
 
 impl BaseVersion {
-    pub async fn at(lake: &WriteEnv, mut head: TablePointer, paths: &PathResolution, earlier: Option<&Self>) -> Result<Self> {
+    pub async fn at(
+        lake: &WriteEnv,
+        mut head: TablePointer,
+        paths: &PathResolution,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
         let offset = head.date_ms.map(|date_ms| date_ms - lake.catalog_io.now_ms());
         let clock_offset_ms = offset.filter(|offset| offset.abs() > CLOCK_TOLERANCE_MS).unwrap_or(0);
         let (location, sent) = (objects::with_scheme(&head.location), head.metadata.take());
@@ -77,8 +82,14 @@ impl BaseVersion {
 
     fn unstored(lake: &WriteEnv, file: &[u8], earlier: Option<&TableVersion>) -> Result<Self> {
         let (storage, decoder) = (lake.storage.clone(), lake.decoder.clone());
-        let version =
-            TableVersion::new(storage, decoder, "the new metadata", PathResolution::FromCatalog, file.to_vec().into(), earlier)?;
+        let version = TableVersion::new(
+            storage,
+            decoder,
+            "the new metadata",
+            PathResolution::FromCatalog,
+            file.to_vec().into(),
+            earlier,
+        )?;
         Ok(Self {
             head: TablePointer::default(),
             version: Rc::new(version),

@@ -1,13 +1,13 @@
 //! What a planner has to go by, besides its action and the table.
 
-use icesonde_core::catalog::{ChangeTarget, CatalogKind};
+use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Problem, Result};
 use uuid::Uuid;
 
 use crate::base::BaseVersion;
 use crate::catalog::CatalogOperations;
-use crate::lake::WriteEnv;
+use crate::write_env::WriteEnv;
 
 /// The surroundings of one action.
 #[derive(Clone, Copy)]
@@ -32,7 +32,8 @@ impl<'a> ActionContext<'a> {
 
     /// Whether the change takes no commit here, so that it is only planned for another engine.
     pub fn is_handed_off(self, base: Option<&BaseVersion>) -> bool {
-        matches!(self.target.venue, CatalogKind::Outside { .. }) || base.is_some_and(|base| base.moved_refusal().is_some())
+        matches!(self.target.venue, CatalogKind::Outside { .. })
+            || base.is_some_and(|base| base.moved_refusal().is_some())
     }
 }
 

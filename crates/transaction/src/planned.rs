@@ -7,8 +7,8 @@ use icesonde_core::{Problem, SnapshotId};
 use icesonde_maintenance::drop_partitions::FilteredManifest;
 
 use crate::catalog::CatalogUpdate;
-use crate::tasks::{WriteTask, FileTaskRunner};
-use crate::update::MetadataUpdate;
+use crate::metadata_update::MetadataUpdate;
+use crate::tasks::{FileTaskRunner, WriteTask};
 
 /// What a planner makes of an action, for one version of the table.
 pub struct Planned<Effect> {

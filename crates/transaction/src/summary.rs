@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use icesonde_maintenance::drop_partitions::FilteredManifest;
-use icesonde_spec::manifest::{FileContent, FileFormat, EntryStatus};
+use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat};
 
-use crate::edit::SnapshotUpdate;
+use crate::snapshot_update::SnapshotUpdate;
 
 #[derive(Default)]
 struct SummaryCounts(BTreeMap<String, u64>);
@@ -32,7 +32,11 @@ impl SummaryCounts {
     }
 }
 
-pub fn summary(manifests: &[FilteredManifest], edit: &SnapshotUpdate, changed_partitions: usize) -> BTreeMap<String, String> {
+pub fn summary(
+    manifests: &[FilteredManifest],
+    edit: &SnapshotUpdate,
+    changed_partitions: usize,
+) -> BTreeMap<String, String> {
     let mut counts = SummaryCounts::default();
     for total in ["data-files", "delete-files", "records", "files-size", "position-deletes", "equality-deletes"] {
         counts.add(format!("total-{total}"), 0);

@@ -20,7 +20,7 @@ use icesonde_spec::predicate::{BoundFilter, FilterPurpose};
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::properties::target_size;
 use icesonde_table::pruning::Pruner;
-use icesonde_table::reachable::{Reachability, lacks_files};
+use icesonde_table::reachability::{Reachability, lacks_files};
 use icesonde_table::table::{ManifestSupply, Table};
 
 /// One version of a table. What it has read of its history is kept.
@@ -40,7 +40,10 @@ impl TableVersion {
         earlier: Option<&Self>,
     ) -> Result<Self> {
         let table = Table::new(storage, ManifestSupply::Own(decoder), location, paths, file)?;
-        Ok(Self { table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))), surveyor: Collector::default() })
+        Ok(Self {
+            table: Arc::new(table.after(earlier.map(|earlier| &*earlier.table))),
+            surveyor: Collector::default(),
+        })
     }
 
     pub fn metadata(&self) -> &TableMetadata {
@@ -109,7 +112,7 @@ impl TableVersion {
             read => read?.1,
         };
         let mut ids = BTreeSet::new();
-        live.for_each(&icesonde_table::live::EntryFilter::default(), |_, manifest, entry| {
+        live.for_each(&icesonde_table::live_files::EntryFilter::default(), |_, manifest, entry| {
             let details =
                 manifest.delete_details(entry).filter(|_| manifest.content[entry] == FileContent::EqualityDeletes);
             ids.extend(details.iter().flat_map(|details| &details.equality_ids));
@@ -140,7 +143,7 @@ impl TableVersion {
         let pruner = Pruner::of_everything(&self.table);
         let (_, live) = self.table.read_whole(self.metadata().current_snapshot_id, &pruner, |_| true).await?;
         Ok(live
-            .places(&icesonde_table::live::EntryFilter::default())
+            .places(&icesonde_table::live_files::EntryFilter::default())
             .into_iter()
             .map(|place| live.path(place).to_owned())
             .collect())

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use icesonde_core::catalog::{ChangeTarget, CatalogKind};
+use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
 use uuid::Uuid;
@@ -12,15 +12,16 @@ use crate::attempt::CommitEvidence;
 use crate::base::BaseVersion;
 use crate::catalog::open::open_catalog;
 use crate::catalog::{CatalogOperations, load_target};
+use crate::commit_outcome::{CommitVisibility, look};
 use crate::context::ActionContext;
-use crate::data::bench::TaskContext;
-use crate::data::meter::ProgressMeter;
-use crate::deletion::{self, DeletedFiles};
-use crate::edit::SnapshotUpdate;
-use crate::lake::{WriteEnv, UncommittedFiles};
-use crate::landing::{CommitVisibility, look};
-use crate::planned::{FilesToDelete, CommitWork};
+use crate::data::context::TaskContext;
+use crate::data::progress::ProgressMeter;
+use crate::delete_files;
+use crate::delete_files::DeletedFiles;
+use crate::planned::{CommitWork, FilesToDelete};
+use crate::snapshot_update::SnapshotUpdate;
 use crate::task_report::TaskReport;
+use crate::write_env::{UncommittedFiles, WriteEnv};
 
 /// An action that has been planned, and all that has been done for it since.
 pub struct Transaction {
@@ -94,7 +95,12 @@ pub enum StepOutcome {
 
 impl Transaction {
     /// Loads the table and plans the action. It writes nothing.
-    pub async fn plan(lake: &WriteEnv, mut target: ChangeTarget, action: Action, progress: Progress<'_>) -> Result<Self> {
+    pub async fn plan(
+        lake: &WriteEnv,
+        mut target: ChangeTarget,
+        action: Action,
+        progress: Progress<'_>,
+    ) -> Result<Self> {
         let catalog = open_catalog(lake, &target.venue);
         let base =
             if action.needs_table() { Some(load_target(lake, catalog.as_deref(), &target, None).await?) } else { None };
@@ -154,7 +160,13 @@ impl Transaction {
 
     /// The surroundings in which it is planned.
     pub fn setting<'a>(&'a self, progress: Progress<'a>) -> ActionContext<'a> {
-        ActionContext { lake: &self.lake, target: &self.target, catalog: self.catalog.as_deref(), seed: self.seed, progress }
+        ActionContext {
+            lake: &self.lake,
+            target: &self.target,
+            catalog: self.catalog.as_deref(),
+            seed: self.seed,
+            progress,
+        }
     }
 
     /// Why it is left to another engine, if it is.
@@ -230,7 +242,7 @@ impl Transaction {
                 "Commit the change first.",
             ));
         };
-        let deleted = deletion::delete(self.setting(progress), base, leftovers, typed_name).await;
+        let deleted = delete_files::delete(self.setting(progress), base, leftovers, typed_name).await;
         if deleted.is_ok() {
             self.status = TransactionStatus::FilesDeleted;
         }
@@ -278,7 +290,10 @@ impl Transaction {
             (&self.lake, self.base.as_ref().ok_or_else(|| Problem::bad_input("this action needs a table"))?);
         let meter = ProgressMeter::new(lake, progress, errand.task.effort());
         self.edit = Some(
-            errand.task.perform(&TaskContext { lake, base, written: &self.files, scratch: &self.scratch, meter }).await?,
+            errand
+                .task
+                .perform(&TaskContext { lake, base, written: &self.files, scratch: &self.scratch, meter })
+                .await?,
         );
         lake.discard(&self.scratch).await;
         Ok(())

@@ -6,7 +6,7 @@ use icesonde_core::commits::usual_gap;
 use icesonde_core::coverage::Coverage;
 use icesonde_core::relation::ReadTotals;
 use icesonde_core::totals::SnapshotTotals;
-use icesonde_protocol::report::{SnapshotFigures, History, Measure, SizeReport, SkewReport, measured};
+use icesonde_protocol::report::{History, Measure, SizeReport, SkewReport, SnapshotFigures, measured};
 
 use crate::units::{bytes, compact, count, counted, percent, ratio, span, time_as};
 use crate::zone::DisplayZone;

@@ -49,7 +49,9 @@ fn tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
             '0'..='9' => (TokenKind::Number, run(|one| is_word(one) || one == '.')),
             _ if is_word(first) => match rest.split_at(run(is_word)) {
                 (word, _) if is_keyword(word) && !text[..start].ends_with('.') => (TokenKind::Keyword, word.len()),
-                (word, after) => (if after.starts_with('(') { TokenKind::Function } else { TokenKind::Word }, word.len()),
+                (word, after) => {
+                    (if after.starts_with('(') { TokenKind::Function } else { TokenKind::Word }, word.len())
+                }
             },
             _ => (TokenKind::Plain, first.len_utf8()),
         };

@@ -2,10 +2,10 @@
 
 use icesonde_client::settings::paste::PastedCatalog;
 use icesonde_client::settings::{ENDPOINT, HEADER, SIGNER, URI, WAREHOUSE};
-use icesonde_client::{Address, OpenRequest, AddressScheme, ConnectionSettings};
+use icesonde_client::{Address, AddressScheme, ConnectionSettings, OpenRequest};
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::vault::with_secrets;
+use crate::secret_store::with_secrets;
 
 /// Not `Debug`, as it holds secrets.
 #[derive(Clone, Default, PartialEq, Eq)]

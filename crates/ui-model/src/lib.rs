@@ -14,10 +14,10 @@ pub mod probing;
 pub mod query_history;
 pub mod ranking;
 pub mod route;
+pub mod secret_store;
 pub mod sharing;
 pub mod sources;
 pub mod staleness;
-pub mod vault;
 pub mod widths;
 pub mod zone;
 

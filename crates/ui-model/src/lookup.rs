@@ -3,13 +3,15 @@
 
 use std::rc::Rc;
 
-use icesonde_client::{Address, Connection, ListDepth, Located, Locator, AddressScheme, ConnectionSettings, LocationContent, is_absence};
+use icesonde_client::{
+    Address, AddressScheme, Connection, ConnectionSettings, ListDepth, Located, LocationContent, Locator, is_absence,
+};
 use icesonde_core::quoting::Engine;
 use icesonde_core::relation::MetadataTable;
 use icesonde_core::{Cause, FileType, Problem, Result, file_name, parent};
 
 use crate::names;
-use crate::names::{KnownSource, OPEN, NameReading};
+use crate::names::{KnownSource, NameReading, OPEN};
 use crate::sources::{QuerySource, table_folder};
 
 pub(crate) struct NameLookup<'a> {
@@ -72,7 +74,10 @@ impl<'a> NameLookup<'a> {
     }
 
     /// The last part of a name may be a table's, or that of a metadata table.
-    async fn candidates(&self, &NameReading { name, is_qualified }: &NameReading<'_>) -> Result<Vec<NameCandidate<'a>>> {
+    async fn candidates(
+        &self,
+        &NameReading { name, is_qualified }: &NameReading<'_>,
+    ) -> Result<Vec<NameCandidate<'a>>> {
         let (table, part @ Some(_)) = names::without_part(name) else { return self.tables(name, is_qualified).await };
         let is_bare = matches!(name, [only] if !only.contains('$'));
         let mut all =

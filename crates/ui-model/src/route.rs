@@ -5,7 +5,7 @@ use icesonde_client::settings::saved::AuthKind;
 use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION, URI, is_public};
 use icesonde_core::SnapshotId;
 use icesonde_core::quoting::Engine;
-use icesonde_core::selection::{FileKind, PartitionSelection, FileSelection, PartitionCondition};
+use icesonde_core::selection::{FileKind, FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_protocol::cell::CellLink;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Topic;
@@ -348,8 +348,10 @@ impl Route {
             CellLink::Metadata(location) => {
                 let place = self.place.take().unwrap_or_default();
                 let later = self.later.take().unwrap_or_else(|| place.location.clone());
-                *self =
-                    Self { later: (later != location).then_some(later), ..Self::opening(OpenTarget { location, ..place }) };
+                *self = Self {
+                    later: (later != location).then_some(later),
+                    ..Self::opening(OpenTarget { location, ..place })
+                };
             }
             CellLink::Option { name, value } => self.set_option(&name, &value),
             CellLink::RowGroup(row_group) => self.show_footer("chunks", Some(row_group), None),
@@ -359,8 +361,13 @@ impl Route {
     }
 
     pub fn show_footer(&mut self, tab: &str, row_group: Option<u32>, column: Option<u32>) {
-        self.local =
-            ViewParameters { tab: Some(tab.to_owned()), row_group, column, file: self.local.file.take(), ..ViewParameters::default() };
+        self.local = ViewParameters {
+            tab: Some(tab.to_owned()),
+            row_group,
+            column,
+            file: self.local.file.take(),
+            ..ViewParameters::default()
+        };
     }
 }
 
@@ -391,7 +398,8 @@ impl Parameters<'_> {
 
     fn place(&self) -> Option<OpenTarget> {
         let public = self.0.iter().filter(|(name, _)| is_public(name));
-        let mut settings = public.fold(ConnectionSettings::default(), |settings, (name, value)| settings.with(name, value));
+        let mut settings =
+            public.fold(ConnectionSettings::default(), |settings, (name, value)| settings.with(name, value));
         for (short, name) in SHORT_NAMES {
             self.text(short).iter().for_each(|value| settings.set(name, value));
         }

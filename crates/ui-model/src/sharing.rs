@@ -1,7 +1,7 @@
 //! Which tables of a catalog have files in another's folders.
 
 use icesonde_client::dotted;
-use icesonde_core::catalog::{TableFolders, FolderSharing};
+use icesonde_core::catalog::{FolderSharing, TableFolders};
 
 /// `all` has each table that could be read, by its name.
 pub fn sharing(all: &[(Vec<String>, TableFolders)], name: &[String], own: &TableFolders) -> FolderSharing {

@@ -2,12 +2,12 @@
 
 use std::rc::Rc;
 
-use icesonde_client::{Address, CatalogClient, Connection, Located, Locator, LocationContent};
+use icesonde_client::{Address, CatalogClient, Connection, Located, LocationContent, Locator};
 use icesonde_core::relation::{MetadataTable, TableVersionRef};
 use icesonde_core::{Cause, Problem, Result, parent};
 use icesonde_protocol::sql;
 
-use crate::lookup::{NameCandidate, NameLookup, CandidateRoute};
+use crate::lookup::{CandidateRoute, NameCandidate, NameLookup};
 use crate::names::KnownSource;
 
 /// A table or some files, and the way to them.

@@ -2,10 +2,10 @@
 
 use icesonde_client::settings::paste::{is_settings, parse};
 use icesonde_client::settings::saved::{AuthKind, SavedConnection};
-use icesonde_client::{OpenRequest, ConnectionSettings};
+use icesonde_client::{ConnectionSettings, OpenRequest};
 use icesonde_ui_model::form::OpenForm;
 use icesonde_ui_model::route::{OpenTarget, Route, View};
-use icesonde_ui_model::vault::{MissingInput, SecretStore};
+use icesonde_ui_model::secret_store::{MissingInput, SecretStore};
 
 fn settings(pairs: &[(&str, &str)]) -> ConnectionSettings {
     pairs.iter().fold(ConnectionSettings::default(), |all, (name, value)| all.with(name, value))
@@ -19,8 +19,10 @@ fn place(fragment: &str) -> OpenTarget {
 fn a_frozen_catalog_link_keeps_its_meaning_and_takes_no_secret() {
     let link = "#open=db.t&header.Polaris-Realm=r&uri=https://c.example&warehouse=w&auth=token&view=share";
     let settings = settings(&[("uri", "https://c.example"), ("warehouse", "w"), ("header.Polaris-Realm", "r")]);
-    let route =
-        Route { view: View::Share, ..Route::opening(OpenTarget { location: "db.t".into(), settings, auth: AuthKind::Token }) };
+    let route = Route {
+        view: View::Share,
+        ..Route::opening(OpenTarget { location: "db.t".into(), settings, auth: AuthKind::Token })
+    };
     assert_eq!(Route::parse(&format!("{link}&token=x&header.X-Api-Key=x&s3.secret-access-key=x")), route);
     assert!(Route::parse(link) == route && route.fragment() == link);
 }
@@ -67,13 +69,15 @@ fn key_of(vault: &mut SecretStore, place: &OpenTarget, remembered: Option<&str>)
 
 #[test]
 fn connections_to_one_store_keep_their_own_keys() {
-    let saved =
-        |name, keeps_secrets| SavedConnection::new(name, &with_key("s3://b/wh", "a.example", name), keeps_secrets).unwrap();
+    let saved = |name, keeps_secrets| {
+        SavedConnection::new(name, &with_key("s3://b/wh", "a.example", name), keeps_secrets).unwrap()
+    };
     let mut vault = SecretStore::default();
     [("RO", true), ("Admin", true), ("Asks", false)]
         .into_iter()
         .for_each(|(name, keeps)| vault.keep(name, &saved(name, keeps)));
-    let link = OpenTarget { settings: saved("RO", false).settings, auth: AuthKind::Keys, ..OpenTarget::at("s3://b/wh") };
+    let link =
+        OpenTarget { settings: saved("RO", false).settings, auth: AuthKind::Keys, ..OpenTarget::at("s3://b/wh") };
     assert_eq!(key_of(&mut vault, &link, None), None);
     let keys = ["RO", "Admin", "Asks", "typed before a reload"].map(|id| key_of(&mut vault, &link, Some(id)));
     assert_eq!(keys, [Some("RO".into()), Some("Admin".into()), None, None]);

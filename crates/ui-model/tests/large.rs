@@ -2,7 +2,7 @@
 
 use icesonde_core::cache::Cache;
 use icesonde_core::coverage::Coverage;
-use icesonde_core::totals::{SummaryTotals, SnapshotTotals};
+use icesonde_core::totals::{SnapshotTotals, SummaryTotals};
 use icesonde_protocol::report::SnapshotFigures;
 use icesonde_ui_model::axis::visible_steps;
 use icesonde_ui_model::captions::tiles;
@@ -39,10 +39,12 @@ fn a_thinned_line_keeps_each_spike() {
 
 #[test]
 fn a_filtered_part_is_not_compared_with_the_table() {
-    let (all, coverage) = (SnapshotTotals { data_files: 7, ..SnapshotTotals::default() }, Coverage { manifests: Some(1), read: 1 });
+    let (all, coverage) =
+        (SnapshotTotals { data_files: 7, ..SnapshotTotals::default() }, Coverage { manifests: Some(1), read: 1 });
     let notes = |is_all_read| {
         let (selected, stated) = (Some(SnapshotTotals { data_files: 2, ..all }), SummaryTotals::default());
-        let figures = SnapshotFigures { coverage, all, is_all_read, selected, stated, committed_ms: None, writer: None };
+        let figures =
+            SnapshotFigures { coverage, all, is_all_read, selected, stated, committed_ms: None, writer: None };
         let [_, _, files, deletes, _] = tiles(&figures, true);
         [files.value, files.note, deletes.note]
     };

@@ -4,12 +4,12 @@ use icesonde_client::ConnectionSettings;
 use icesonde_client::settings::saved::AuthKind;
 use icesonde_client::settings::{ENDPOINT, PATH_STYLE, REGION};
 use icesonde_core::coverage::Coverage;
-use icesonde_core::selection::{FileKind, PartitionSelection, FileSelection, PartitionCondition};
-use icesonde_core::totals::{SummaryTotals, SnapshotTotals};
-use icesonde_protocol::report::{SnapshotFigures, Measure};
+use icesonde_core::selection::{FileKind, FileSelection, PartitionCondition, PartitionSelection};
+use icesonde_core::totals::{SnapshotTotals, SummaryTotals};
+use icesonde_protocol::report::{Measure, SnapshotFigures};
 use icesonde_ui_model::axis::{AxisUnit, label_stride, time_ticks, value_ticks};
 use icesonde_ui_model::captions::tiles;
-use icesonde_ui_model::route::{ViewParameters, OpenTarget, Route, View};
+use icesonde_ui_model::route::{OpenTarget, Route, View, ViewParameters};
 use icesonde_ui_model::units;
 
 /// Frozen: links like this one have been shared, and must keep their meaning.
@@ -26,7 +26,8 @@ fn a_frozen_link_keeps_its_meaning() {
         ("c".into(), PartitionCondition::Null),
         ("day".into(), PartitionCondition::Between("2026-03-01".into(), "2026-03-07".into())),
     ];
-    let settings = ConnectionSettings::default().with(ENDPOINT, "http://h:9000").with(REGION, "eu").with(PATH_STYLE, "false");
+    let settings =
+        ConnectionSettings::default().with(ENDPOINT, "http://h:9000").with(REGION, "eu").with(PATH_STYLE, "false");
     let route = Route {
         allows_sample: false,
         follows: false,

@@ -3,7 +3,7 @@ use icesonde_core::totals::SummaryTotals;
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::report::{CommitPoint, History};
 use icesonde_ui_model::axis::number_ticks;
-use icesonde_ui_model::probing::{Bisection, Ancestry, number, verdict};
+use icesonde_ui_model::probing::{Ancestry, Bisection, number, verdict};
 use icesonde_ui_model::route::{Route, View};
 use icesonde_ui_model::staleness::ProbeInputs;
 

@@ -37,7 +37,8 @@ fn a_signed_url_is_not_kept() {
 
 #[test]
 fn each_listed_name_means_one_table() {
-    let open = KnownSource::table(&parts("w sales.db orders-0123456789abcdef0123456789abcdef"), "s3://w/sales.db/orders-01");
+    let open =
+        KnownSource::table(&parts("w sales.db orders-0123456789abcdef0123456789abcdef"), "s3://w/sales.db/orders-01");
     assert_eq!(open.name, ["sales", "orders"]);
     let files = ["Sales 2026.csv", "orders.csv", "items.csv", "history.csv"];
     let mut others = files.map(|name| KnownSource::files(&format!("local://files/{name}"))).to_vec();

@@ -3,8 +3,8 @@
 use icesonde_core::SnapshotId;
 use icesonde_maintenance::bin_pack::PartitionGain;
 use icesonde_protocol::cell::{Cell, CellLink};
-use icesonde_table::live::LiveFiles;
-use icesonde_table::reachable::{ReachableKind, ReachableFile, Reachability};
+use icesonde_table::live_files::LiveFiles;
+use icesonde_table::reachability::{Reachability, ReachableFile, ReachableKind};
 use icesonde_table::table::Table;
 
 /// The cells that only a table can make.
@@ -25,7 +25,9 @@ impl TableCells for Table {
 /// Only a file with a footer has a view of its own.
 pub(crate) fn reachable_cell(reachable: &Reachability, object: u32) -> Cell {
     match reachable.object(object) {
-        (path, ReachableFile { kind: ReachableKind::Manifest | ReachableKind::ManifestList, .. }) => Cell::Code(path.to_owned()),
+        (path, ReachableFile { kind: ReachableKind::Manifest | ReachableKind::ManifestList, .. }) => {
+            Cell::Code(path.to_owned())
+        }
         (path, _) => Cell::file(path),
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use icesonde_core::{Result, SnapshotId};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, GraphRow, CellLink};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, GraphRow};
 use icesonde_protocol::report::CommitReport;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 use icesonde_table::history::{has_expired_parent, main_line, operation, rollbacks, rolled_back, writer};
@@ -13,7 +13,7 @@ use icesonde_table::table::Table;
 use crate::cells::TableCells;
 use crate::facts::facts;
 use crate::graph::graph;
-use crate::sheet::{SheetRows, Sheet};
+use crate::sheet::{Sheet, SheetRows};
 
 /// Each snapshot's refs, and what else is special about it.
 fn badges(table: &Table) -> HashMap<SnapshotId, Vec<Badge>> {
@@ -133,7 +133,10 @@ pub(crate) fn commit(table: &Table, id: SnapshotId) -> Result<CommitReport> {
             ("Sequence number", Cell::Number(snapshot.sequence_number)),
             ("First row id", Cell::or_missing(snapshot.first_row_id, Cell::Number)),
             ("Schema", Cell::or_missing(snapshot.schema_id, |id| Cell::Link(id.to_string(), CellLink::Schema(id)))),
-            ("Manifest list", Cell::or_missing(snapshot.manifest_list.clone(), |p| Cell::Link(p, CellLink::ManifestList))),
+            (
+                "Manifest list",
+                Cell::or_missing(snapshot.manifest_list.clone(), |p| Cell::Link(p, CellLink::ManifestList)),
+            ),
         ]),
         summary: facts(summary),
     })

@@ -5,7 +5,7 @@ use icesonde_core::Result;
 use icesonde_core::quoting::Engine;
 use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_protocol::ipc;
-use icesonde_protocol::scan::{ColumnName, TableDescription, RelationDescription};
+use icesonde_protocol::scan::{ColumnName, RelationDescription, TableDescription};
 use icesonde_reader::arrays::arrow_schema;
 use icesonde_scan::run::OpenRelation;
 use icesonde_spec::metadata::TableMetadata;

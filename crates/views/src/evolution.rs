@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 
 use icesonde_core::Result;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::report::{EvolutionChange, ChangeKind, SchemaReport, EvolutionVersion};
+use icesonde_protocol::report::{ChangeKind, EvolutionChange, EvolutionVersion, SchemaReport};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, SortOrder, Transform};
 use icesonde_spec::schema::{NestedField, PlacedField, Schema};
 use icesonde_table::columns::KnownColumns;
 use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
-use crate::sheet::{SheetRows, Sheet};
+use crate::sheet::{Sheet, SheetRows};
 
 const CHANGES_LISTED: usize = 50;
 

@@ -4,14 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use icesonde_core::Result;
 use icesonde_core::selection::{FileKind, FileScope};
-use icesonde_protocol::cell::{Cell, Fact, CellLink};
-use icesonde_spec::manifest::{FileContent, FileFormat, Manifest, EntryStatus};
-use icesonde_table::live::{LiveFiles, EntryId};
+use icesonde_protocol::cell::{Cell, CellLink, Fact};
+use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
+use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
 use crate::facts::facts;
-use crate::sheet::{CellSortKey, SheetRows, Sheet};
+use crate::sheet::{CellSortKey, Sheet, SheetRows};
 
 struct FilesContext {
     table: Arc<Table>,
@@ -47,7 +47,10 @@ pub(crate) fn entry_rows(table: &Arc<Table>, live: LiveFiles) -> Box<dyn SheetRo
 }
 
 fn sheet(table: &Arc<Table>, live: LiveFiles, rows: Vec<EntryId>) -> Sheet<FilesContext, EntryId> {
-    Sheet::new(FilesContext { table: table.clone(), ranks: live.partitions.ranks(), labels: OnceLock::new(), live }, rows)
+    Sheet::new(
+        FilesContext { table: table.clone(), ranks: live.partitions.ranks(), labels: OnceLock::new(), live },
+        rows,
+    )
 }
 
 fn file_columns(sheet: Sheet<FilesContext, EntryId>, snapshot_title: &str) -> Sheet<FilesContext, EntryId> {
@@ -61,7 +64,9 @@ fn file_columns(sheet: Sheet<FilesContext, EntryId>, snapshot_title: &str) -> Sh
         .text("Content", |c, place| Cell::text(c.read(place, content_name)))
         .sorted_by(|c, place| CellSortKey::Text(c.read(place, content_name).into()))
         .text("Partition", |c, place| partition(&c.live, *place))
-        .sorted_by(|c, place| CellSortKey::Number(c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into()))
+        .sorted_by(|c, place| {
+            CellSortKey::Number(c.ranks[c.read(place, |m, entry| m.partition[entry]) as usize].into())
+        })
         .number("Size", |c, place| Cell::Bytes(c.read(place, Manifest::content_size)))
         .number("Records", |c, place| Cell::or_missing(c.read(place, Manifest::record_count), Cell::Count))
         .text("Format", |c, place| Cell::text(c.read(place, format_name)))

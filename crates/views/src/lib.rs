@@ -3,6 +3,7 @@
 //! Start at [`EngineSession`], [`ScannerSession`] or [`ChangeSession`], each of which answers one worker's requests.
 //! They ask `table`, `scan`, `maintenance` and `transaction`, and only word what those work out. It knows no browser.
 
+mod answer_cache;
 mod cells;
 mod change;
 mod commits;
@@ -15,18 +16,17 @@ mod findings;
 mod footer;
 mod graph;
 mod heat_map;
-mod lending;
+mod lazy_sort;
 mod load_warnings;
 mod notes;
 mod options;
-mod order;
 mod pinning;
-mod reach;
-mod recent;
+mod reachable_files;
 mod reply;
 mod results;
 mod scanner;
 mod session;
+mod shared_metadata;
 mod sheet;
 mod sizes;
 mod skew;
@@ -34,8 +34,8 @@ mod statements;
 mod timeline;
 mod tree;
 
-pub use change::session::ChangeSession;
-pub use diagnosis::finding_ids;
-pub use lending::EngineClient;
-pub use scanner::ScannerSession;
-pub use session::EngineSession;
+pub use crate::change::session::ChangeSession;
+pub use crate::diagnosis::finding_ids;
+pub use crate::scanner::ScannerSession;
+pub use crate::session::EngineSession;
+pub use crate::shared_metadata::EngineClient;

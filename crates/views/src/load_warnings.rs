@@ -3,7 +3,7 @@
 use icesonde_core::{SnapshotId, file_name};
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_table::history::stated;
-use icesonde_table::live::LiveFiles;
+use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 
 pub(crate) fn load_warnings(table: &Table, id: Option<SnapshotId>) -> Vec<String> {

@@ -1,11 +1,11 @@
 //! Sentences on a plan that its simulator, its finding and its preview all show.
 
 use icesonde_core::units::counted;
-use icesonde_maintenance::account::OrphanDoubt;
 use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_maintenance::expire_snapshots::Expiry;
+use icesonde_maintenance::storage_breakdown::OrphanDoubt;
 use icesonde_protocol::diagnosis::Block;
-use icesonde_spec::retention::{SnapshotRetention, RetentionReason};
+use icesonde_spec::retention::{RetentionReason, SnapshotRetention};
 
 pub(crate) fn doubt_text(doubt: OrphanDoubt) -> &'static str {
     match doubt {
@@ -51,7 +51,9 @@ pub(crate) fn keeper(fate: &SnapshotRetention, is_tag: impl Fn(&str) -> bool) ->
     let hold = |name: &str, hold: RetentionReason| match hold {
         RetentionReason::Head if is_tag(name) => format!("tag {name}"),
         RetentionReason::Head => format!("head of {name}"),
-        RetentionReason::Count { least, is_own: true } => format!("last {least} of {name}, by its own min-snapshots-to-keep"),
+        RetentionReason::Count { least, is_own: true } => {
+            format!("last {least} of {name}, by its own min-snapshots-to-keep")
+        }
         RetentionReason::Count { least, .. } => format!("last {least} of {name}, by the count"),
         RetentionReason::Age { is_own: true } => format!("on {name}, by its own max-snapshot-age-ms"),
         RetentionReason::Age { .. } => format!("on {name}, by the age"),

@@ -9,20 +9,20 @@ use arrow::array::RecordBatch;
 use icesonde_core::{Result, Storage};
 use icesonde_protocol::grid::{ResultQuery, TextFormat};
 use icesonde_protocol::ipc;
-use icesonde_protocol::question::{PlanScan, PreviewSorted, FindRowCondition, ScannerRequest};
-use icesonde_protocol::scan::{ResultProgress, Ipc};
-use icesonde_scan::planned::lost;
+use icesonde_protocol::question::{FindRowCondition, PlanScan, PreviewSorted, ScannerRequest};
+use icesonde_protocol::scan::{Ipc, ResultProgress};
+use icesonde_scan::planned_scan::lost;
 use icesonde_scan::row_buffer::EXPORT_STEP;
 use icesonde_scan::row_condition::condition;
-use icesonde_scan::run::{ScanRun, ScanRequest};
+use icesonde_scan::run::{ScanRequest, ScanRun};
 use icesonde_table::pin;
 use icesonde_table::table::Table;
 
+use crate::answer_cache::AnswerCache;
 use crate::definition::described;
-use crate::lending::{EngineMetadataSource, EngineClient};
-use crate::recent::AnswerCache;
 use crate::reply::reply;
 use crate::results::QueryResult;
+use crate::shared_metadata::{EngineClient, EngineMetadataSource};
 use crate::sheet::ArrangedRows;
 
 /// The scanner's side of a [`EngineSession`](crate::EngineSession).
@@ -124,11 +124,18 @@ impl ScannerSession {
         let run = self.run(id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
-        Ok(ResultProgress { rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?, reads: run.reads(), is_done })
+        Ok(ResultProgress {
+            rows: self.append(id, batch.unwrap_or(run.no_rows(plan)?), is_done)?,
+            reads: run.reads(),
+            is_done,
+        })
     }
 
     /// It holds at most about twice the limit, however many rows the plan gives.
-    async fn preview_sorted(&self, PreviewSorted { run: id, plan, sort, limit }: PreviewSorted) -> Result<ResultProgress> {
+    async fn preview_sorted(
+        &self,
+        PreviewSorted { run: id, plan, sort, limit }: PreviewSorted,
+    ) -> Result<ResultProgress> {
         let run = self.run(id);
         let batch = run.next_batch(plan, plan).await?;
         let is_done = batch.is_none();
@@ -159,7 +166,8 @@ impl ScannerSession {
         let run = query.source;
         let result = self.result(run)?;
         let key = (query, result.held.rows());
-        let arrange = || self.grids.put(key.clone(), Arc::new(ArrangedRows::new(Arc::new(result.clone()), &key.0, None)));
+        let arrange =
+            || self.grids.put(key.clone(), Arc::new(ArrangedRows::new(Arc::new(result.clone()), &key.0, None)));
         let arranged = self.grids.peek(&key).unwrap_or_else(arrange);
         Ok((result, arranged))
     }

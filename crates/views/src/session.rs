@@ -11,19 +11,19 @@ use icesonde_protocol::question::EngineRequest;
 use icesonde_protocol::report::{SnapshotFigures, TableInfo};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_table::history;
-use icesonde_table::live::LiveFiles;
+use icesonde_table::live_files::LiveFiles;
 use icesonde_table::manifest_cache::ManifestDecoder;
 use icesonde_table::pruning::Pruner;
-use icesonde_table::table::{PAST_LIMIT, ManifestSupply, Table};
+use icesonde_table::table::{ManifestSupply, PAST_LIMIT, Table};
 
+use crate::answer_cache::AnswerCache;
 use crate::diagnosis::Analyzer;
 use crate::footer::{FileFooter, RecordedFile};
 use crate::load_warnings::load_warnings;
 use crate::pinning::pin_with_filter;
-use crate::recent::AnswerCache;
 use crate::reply::{only_for_rows, reply};
 use crate::sheet::{ArrangedRows, SheetRows, json_rows, key_value_rows};
-use crate::{commits, evolution, files, footer, lending, reach, sizes, skew, tree};
+use crate::{commits, evolution, files, footer, reachable_files, shared_metadata, sizes, skew, tree};
 
 /// A table, or with none opened, single files.
 pub struct EngineSession {
@@ -66,14 +66,23 @@ impl EngineSession {
 
 impl OpenVersion {
     fn new(storage: Arc<dyn Storage>, table: Option<Arc<Table>>, doctor: Analyzer) -> Arc<Self> {
-        Arc::new(Self { storage, table, grids: AnswerCache::new(), doctor, footers: AnswerCache::new(), entries: AnswerCache::new() })
+        Arc::new(Self {
+            storage,
+            table,
+            grids: AnswerCache::new(),
+            doctor,
+            footers: AnswerCache::new(),
+            entries: AnswerCache::new(),
+        })
     }
 
     async fn answer(&self, session: &EngineSession, request: EngineRequest, progress: &dyn Fn(Coverage)) -> Vec<u8> {
         let table = || self.table();
         match request {
             EngineRequest::OpenTable(q) => reply(q, async |q| session.open(self, &q.location, q.paths).await).await,
-            EngineRequest::PinSnapshot(q) => reply(q, async |q| pin_with_filter(table()?, q.at.as_deref(), q.filter)).await,
+            EngineRequest::PinSnapshot(q) => {
+                reply(q, async |q| pin_with_filter(table()?, q.at.as_deref(), q.filter)).await
+            }
             EngineRequest::LoadSnapshot(q) => {
                 reply(q, async |q| {
                     let pruner = Pruner::of(table()?, q.filter.as_ref())?;
@@ -87,10 +96,11 @@ impl OpenVersion {
                 reply(q, async |q| table()?.plan(q.snapshot, &Pruner::new(table()?, &q.filter)?).await).await
             }
             EngineRequest::ListReachableFiles(q) => {
-                reply(q, async |q| reach::reach(table()?, q.snapshot, q.with_data, q.limit as usize).await).await
+                reply(q, async |q| reachable_files::reach(table()?, q.snapshot, q.with_data, q.limit as usize).await)
+                    .await
             }
             EngineRequest::Folders(q) => {
-                reply(q, async |_| Ok(icesonde_maintenance::footprint::footprint(table()?).await)).await
+                reply(q, async |_| Ok(icesonde_maintenance::table_folders::footprint(table()?).await)).await
             }
             EngineRequest::Headline(q) => reply(q, async |q| self.headline(&q.scope)).await,
             EngineRequest::Sizes(q) => reply(q, async |q| sizes::sizes(table()?, &q.scope, q.kind)).await,
@@ -125,12 +135,16 @@ impl OpenVersion {
             }
             EngineRequest::CheckHealth(q) => reply(q, async |q| self.doctor.examine(table()?, &q.inquiry)).await,
             EngineRequest::ExportHealthReport(q) => reply(q, async |q| self.doctor.health_report(table()?, &q)).await,
-            EngineRequest::SimulateExpiry(q) => reply(q, async |q| self.doctor.expiry(table()?, &q, progress).await).await,
+            EngineRequest::SimulateExpiry(q) => {
+                reply(q, async |q| self.doctor.expiry(table()?, &q, progress).await).await
+            }
             EngineRequest::TableRows(q) => {
                 reply(q, async |q| Ok(self.grid(q.query).await?.page(q.offset, q.limit))).await
             }
             EngineRequest::TableExport(q) => reply(q, async |q| self.export(q.query, q.format).await).await,
-            EngineRequest::ShareMetadata(q) => reply(q, async |q| Ok(lending::lend(table()?, q).await?.into())).await,
+            EngineRequest::ShareMetadata(q) => {
+                reply(q, async |q| Ok(shared_metadata::lend(table()?, q).await?.into())).await
+            }
         }
     }
 

@@ -10,7 +10,7 @@ use icesonde_core::{Cause, Problem, Result, lock};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::grid::{GridColumn, GridPage, GridQuery};
 
-use crate::order::LazySort;
+use crate::lazy_sort::LazySort;
 
 const MAX_EXPORT_BYTES: usize = 400 << 20;
 

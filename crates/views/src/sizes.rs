@@ -5,7 +5,7 @@ use icesonde_core::amount::{add_to, percentile};
 use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::{FileKind, FileScope};
 use icesonde_protocol::report::{SizeBucket, SizeReport};
-use icesonde_table::live::{EntryFilter, LiveFiles};
+use icesonde_table::live_files::{EntryFilter, LiveFiles};
 use icesonde_table::properties::target_size;
 use icesonde_table::table::Table;
 

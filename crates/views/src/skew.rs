@@ -10,12 +10,12 @@ use icesonde_core::totals::SnapshotTotals;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::question::Skew;
 use icesonde_protocol::report::{Measure, RankedPartition, SkewReport, SpecUse};
-use icesonde_table::live::{EntryFilter, LiveFiles};
+use icesonde_table::live_files::{EntryFilter, LiveFiles};
 use icesonde_table::partitions::Partitions;
 use icesonde_table::table::Table;
 
 use crate::heat_map::heat_map;
-use crate::sheet::{CellSortKey, SheetRows, Sheet};
+use crate::sheet::{CellSortKey, Sheet, SheetRows};
 
 const RANKED: usize = 20;
 
@@ -26,8 +26,11 @@ pub(crate) fn skew(table: &Table, question: &Skew) -> Result<SkewReport> {
     let live = LiveFiles::in_scope(table, scope)?;
     let selected = live.matching(scope.selection.partition.as_ref())?;
     let is_selected = |id: u32| selected.as_ref().is_some_and(|selected| selected[id as usize]);
-    let totals =
-        live.by_partition(&EntryFilter { might_match: true, size: scope.selection.size.clone(), ..EntryFilter::default() });
+    let totals = live.by_partition(&EntryFilter {
+        might_match: true,
+        size: scope.selection.size.clone(),
+        ..EntryFilter::default()
+    });
 
     let mut by_spec = BTreeMap::<i32, Vec<(u32, u64)>>::new();
     for (id, totals) in (0..).zip(&totals) {
@@ -88,7 +91,8 @@ struct SkewContext {
 pub(crate) fn partition_rows(table: &Table, scope: &FileScope) -> Result<Box<dyn SheetRows>> {
     let live = LiveFiles::in_scope(table, scope)?;
     let totals = live.by_partition(&live.filter(&scope.selection, FileKind::All)?);
-    let mut rows: Vec<(u32, SnapshotTotals)> = (0..).zip(totals).filter(|(_, t)| t.data_files + t.delete_files > 0).collect();
+    let mut rows: Vec<(u32, SnapshotTotals)> =
+        (0..).zip(totals).filter(|(_, t)| t.data_files + t.delete_files > 0).collect();
     let context = SkewContext {
         all_bytes: live.is_all_read.then(|| live.totals().data_bytes),
         ranks: live.partitions.ranks(),

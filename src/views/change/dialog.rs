@@ -89,7 +89,8 @@ fn told(app: App, ChangeStage { state, title, table, blocks, unneeded, .. }: Cha
 }
 
 fn files(app: App, UnneededFiles { amount, table }: UnneededFiles) -> AnyView {
-    let (writing, task, failure, typed) = (app.writing, TaskSlot::new(), RwSignal::new(None), RwSignal::new(String::new()));
+    let (writing, task, failure, typed) =
+        (app.writing, TaskSlot::new(), RwSignal::new(None), RwSignal::new(String::new()));
     let download = move |_| {
         let Some(desk) = writing.desk() else { return };
         task.start(async move {

@@ -2,19 +2,20 @@
 
 use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
-use icesonde_protocol::change::{Draft, ActionForm};
+use icesonde_protocol::change::{ActionForm, Draft};
 use icesonde_ui_model::route::ACTION;
 use leptos::prelude::*;
 use send_wrapper::SendWrapper;
 use web_sys::SubmitEvent;
 
-use crate::desk::{ChangeClient, ChangeObject};
-use crate::state::{App, AnswerContext, QueryState, TaskSlot, USUAL_CATALOG, pinned_refusal, subject};
+use crate::change_client::{ChangeClient, ChangeObject};
+use crate::state::{AnswerContext, App, QueryState, TaskSlot, USUAL_CATALOG, pinned_refusal, subject};
 use crate::views::diagnosis::{controls, paragraph};
 use crate::widgets::{empty, problem, switch};
 
 pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
-    let (app, task, querying, object) = (App::get(), TaskSlot::new(), use_context::<QueryState>(), StoredValue::new(object));
+    let (app, task, querying, object) =
+        (App::get(), TaskSlot::new(), use_context::<QueryState>(), StoredValue::new(object));
     let subject = move || match querying {
         Some(querying) => subject(&querying.session.read_value(), &app.route.read_untracked().handing, 0),
         None => TableIdentity { catalog: USUAL_CATALOG.to_owned(), ..TableIdentity::default() },
@@ -52,7 +53,9 @@ pub fn forms(object: SendWrapper<ChangeObject>) -> AnyView {
         }
     };
     let form = move |form: Option<ActionForm>| {
-        let Some(ActionForm { action, title, hint, controls: fields, is_of_main, .. }) = form else { return ().into_any() };
+        let Some(ActionForm { action, title, hint, controls: fields, is_of_main, .. }) = form else {
+            return ().into_any();
+        };
         let names = Vec::from_iter(fields.iter().map(|field| field.name.clone()));
         app.writing.mistake.set(None);
         // A long form ends below the window.

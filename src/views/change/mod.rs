@@ -13,7 +13,7 @@ use send_wrapper::SendWrapper;
 pub use self::dialog::dialog;
 use self::forms::forms;
 use super::diagnosis::names_bar;
-use crate::desk::ChangeObject;
+use crate::change_client::ChangeObject;
 use crate::state::{App, BrowsedCatalog, QueryState, TableState, TaskSlot};
 use crate::widgets::{Card, caution, empty, problem, switch};
 

@@ -1,6 +1,6 @@
 //! The connection check's findings.
 
-use icesonde_client::check::{CheckResult, CheckStatus, check};
+use icesonde_client::connection_check::{CheckResult, CheckStatus, check};
 use icesonde_ui_model::form::OpenForm;
 use leptos::prelude::*;
 

@@ -10,7 +10,7 @@ use icesonde_client::settings::{ENDPOINT, SIGNER};
 use icesonde_core::Problem;
 use icesonde_ui_model::form::OpenForm;
 use icesonde_ui_model::route::{OpenTarget, Route};
-use icesonde_ui_model::vault::MissingInput;
+use icesonde_ui_model::secret_store::MissingInput;
 use leptos::html::Div;
 use leptos::prelude::*;
 use web_sys::SubmitEvent;
@@ -30,7 +30,8 @@ pub fn connect_card() -> AnyView {
         let place =
             entry.get().or_else(|| app.last_typed.get_value()).filter(|place| !place.location.starts_with("demo:"));
         let is_own = |place: &OpenTarget| {
-            is_sent.get_value() && (place.auth == AuthKind::Presigned || app.last_typed.get_value().as_ref() == Some(place))
+            is_sent.get_value()
+                && (place.auth == AuthKind::Presigned || app.last_typed.get_value().as_ref() == Some(place))
         };
         if let Some(place) = place.filter(|place| !is_own(place)) {
             form.set(OpenForm::of(&with_vault(|vault| vault.filled(&place))));
@@ -42,7 +43,8 @@ pub fn connect_card() -> AnyView {
         event.prevent_default();
         checking.clear();
         let before = entry.get_untracked();
-        form.with_untracked(OpenForm::entrance).map_or_else(|failure| app.fail(failure), |entrance| app.open(&entrance));
+        form.with_untracked(OpenForm::entrance)
+            .map_or_else(|failure| app.fail(failure), |entrance| app.open(&entrance));
         is_sent.set_value(entry.get_untracked() != before);
     };
     // On a short screen, the result lies below the form's end.

@@ -32,7 +32,8 @@ pub fn save_section(form: RwSignal<OpenForm>) -> AnyView {
     };
     let save = move || {
         let entrance = form.with_untracked(OpenForm::entrance);
-        match entrance.and_then(|entrance| SavedConnection::new(&name.get_untracked(), &entrance, keeps_secrets.get_untracked()))
+        match entrance
+            .and_then(|entrance| SavedConnection::new(&name.get_untracked(), &entrance, keeps_secrets.get_untracked()))
         {
             Ok(saved) if Connections::would_replace(&saved) => outcome.set(Some(SaveState::WouldReplace(saved))),
             Ok(saved) => store(saved),

@@ -7,7 +7,7 @@ use icesonde_ui_model::axis::AxisUnit;
 use icesonde_ui_model::units::count;
 use leptos::prelude::*;
 
-use super::{controls, finding, handing};
+use super::{controls, finding, handoff};
 use crate::charts::{Bars, histogram, ranges};
 use crate::preferences::zone;
 use crate::state::DiagnosisState;
@@ -35,7 +35,7 @@ pub fn block(diagnosing: Option<DiagnosisState>, block: Block) -> AnyView {
         Block::Controls(all) => controls::controls(all),
         Block::Offer(own) => diagnosing.map(|diagnosing| offer(diagnosing, own)).into_any(),
         Block::Finding(own) => finding::finding(*own),
-        Block::Statements(all) => handing::statements(all),
+        Block::Statements(all) => handoff::statements(all),
         Block::Code { title, text } => snippet(title, text),
     }
 }

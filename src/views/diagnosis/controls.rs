@@ -79,7 +79,8 @@ pub fn file_button(label: &'static str, takes_several: bool) -> AnyView {
 }
 
 fn slider(name: StoredValue<String>, label: String, current: Memo<String>, stops: Vec<(String, String)>) -> AnyView {
-    let (app, task, last, stops) = (App::get(), TaskSlot::new(), stops.len().saturating_sub(1), StoredValue::new(stops));
+    let (app, task, last, stops) =
+        (App::get(), TaskSlot::new(), stops.len().saturating_sub(1), StoredValue::new(stops));
     let (place, text) = (RwSignal::new(0), RwSignal::new(String::new()));
     let show = move |value: String| {
         let stops = stops.read_value();

@@ -5,7 +5,7 @@ use icesonde_ui_model::units::counted;
 use leptos::prelude::*;
 
 use super::blocks::{paragraph, small_table};
-use super::handing::statements;
+use super::handoff::statements;
 use crate::state::{App, Refresh, TableState, use_answer, use_inquiry};
 use crate::widgets::facts;
 

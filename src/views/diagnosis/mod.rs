@@ -3,7 +3,7 @@
 mod blocks;
 mod controls;
 mod finding;
-mod handing;
+mod handoff;
 mod ranking;
 
 use icesonde_core::catalog::FolderSharing;
@@ -13,7 +13,7 @@ use leptos::prelude::*;
 pub use self::blocks::{block, done_of_all, paragraph, progress_as, small_table};
 pub use self::controls::{controls, file_button};
 pub use self::finding::top_findings;
-pub use self::handing::{handing_bar, names_bar};
+pub use self::handoff::{handing_bar, names_bar};
 pub use self::ranking::ranking;
 use crate::state::{DiagnosisState, use_checked_inquiry};
 use crate::widgets::{Card, empty, problem, switch};

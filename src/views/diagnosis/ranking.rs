@@ -2,13 +2,13 @@
 
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_ui_model::ranking::{RankedTable, script};
-use icesonde_ui_model::route::{StatementTarget, Route, View};
+use icesonde_ui_model::route::{Route, StatementTarget, View};
 use icesonde_ui_model::units::{bytes, counted};
 use leptos::prelude::*;
 
 use super::blocks::{paragraph, progress};
 use super::finding::harm_badge;
-use super::handing::{catalog_field, engines};
+use super::handoff::{catalog_field, engines};
 use crate::now_ms;
 use crate::state::{App, Candidates, TaskSlot};
 use crate::widgets::{Card, empty, note, problem, save};
@@ -23,7 +23,8 @@ struct RankingState {
 }
 
 pub fn ranking(candidates: Candidates) -> AnyView {
-    let (app, task, is_running, state) = (App::get(), TaskSlot::new(), RwSignal::new(false), RwSignal::new(None::<RankingState>));
+    let (app, task, is_running, state) =
+        (App::get(), TaskSlot::new(), RwSignal::new(false), RwSignal::new(None::<RankingState>));
     let (candidates, catalog) = (StoredValue::new(candidates), app.select(|route| route.handing.catalog.clone()));
     let start = move || {
         let (candidates, handing) =

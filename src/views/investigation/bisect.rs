@@ -12,7 +12,7 @@ use leptos::prelude::*;
 use super::probe::{query_cards, values_table};
 use super::use_start;
 use crate::charts::StripMarks;
-use crate::state::{App, Probes, ProbeState, QueryState, Refresh, ScanStage, TableState, subject, use_answer};
+use crate::state::{App, ProbeState, Probes, QueryState, Refresh, ScanStage, TableState, subject, use_answer};
 use crate::views::diagnosis::{handing_bar, sections};
 use crate::widgets::{Card, answered, facts, note, switch};
 

@@ -1,6 +1,6 @@
 //! Two snapshots: the files that differ, or the rows.
 
-use icesonde_core::relation::{CHANGE_TYPE, UpdateKey, Relation, ChangesSince, TableVersionRef};
+use icesonde_core::relation::{CHANGE_TYPE, ChangesSince, Relation, TableVersionRef, UpdateKey};
 use icesonde_protocol::diagnosis::Topic;
 use icesonde_protocol::grid::GridSource;
 use icesonde_protocol::question::ChangeCounts;

@@ -36,7 +36,9 @@ pub fn query_cards(
         let commit = probing.commit(probing.trying.get()?)?;
         let (done, most) = (probing.values.read().len() as u64, probing.most_queries.get() as u64);
         Some(match scan.stage.get() {
-            ScanStage::Failed(_) => format!("It stopped at snapshot {}, of {} UTC.", commit.snapshot, time(commit.time_ms)),
+            ScanStage::Failed(_) => {
+                format!("It stopped at snapshot {}, of {} UTC.", commit.snapshot, time(commit.time_ms))
+            }
             _ => format!("Query {} of at most {} · ", count(done + 1), count(most)),
         })
     };

@@ -1,6 +1,6 @@
 //! Where rows came from, and what became of their earlier versions.
 
-use icesonde_core::relation::{UpdateKey, Relation, TableVersionRef};
+use icesonde_core::relation::{Relation, TableVersionRef, UpdateKey};
 use leptos::prelude::*;
 
 use super::field;

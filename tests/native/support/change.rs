@@ -12,15 +12,15 @@ use icesonde_client::catalog_io::CatalogIo;
 use icesonde_client::write_request::{WriteRequest, WriteResponse};
 use icesonde_client::{CatalogClient, Connection, levels};
 use icesonde_core::Result;
-use icesonde_core::catalog::{TableIdentity, ChangeTarget, CatalogKind};
+use icesonde_core::catalog::{CatalogKind, ChangeTarget, TableIdentity};
 use icesonde_core::relation::TableVersionRef;
-use icesonde_core::subquery::{SubqueryResult, SubqueryRequest};
-use icesonde_protocol::change::{Draft, ChangeStage, ChangeState, ChangeStep};
+use icesonde_core::subquery::{SubqueryRequest, SubqueryResult};
+use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
 use icesonde_protocol::grid::GridQuery;
 use icesonde_protocol::ipc;
 use icesonde_protocol::question::ResultBatch;
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_transaction::lake::{MemoryLimits, QueryRunner};
+use icesonde_transaction::write_env::{MemoryLimits, QueryRunner};
 use icesonde_ui_model::names::OPEN;
 use icesonde_ui_model::sources::{QuerySource, in_catalog};
 use icesonde_views::ChangeSession as Writer;
@@ -66,7 +66,7 @@ impl Change {
             results: RefCell::default(),
         };
         let page = Arc::new(PageClerk(SendWrapper::new(page)));
-        let writer = Writer::new(icesonde_transaction::lake::WriteEnv {
+        let writer = Writer::new(icesonde_transaction::write_env::WriteEnv {
             decoder: Arc::new(InlineDecoder(storage.clone())),
             storage,
             catalog_io: page.clone(),

@@ -6,9 +6,11 @@ use icesonde_core::quoting::Engine;
 use icesonde_core::selection::FileScope;
 use icesonde_core::{Problem, units};
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Block, HealthReport, AnalysisRequest, ReportFormat, Section, SmallTable, Statements, Topic};
+use icesonde_protocol::diagnosis::{
+    AnalysisRequest, Block, HealthReport, ReportFormat, Section, SmallTable, Statements, Topic,
+};
 use icesonde_protocol::grid::{GridSource, TableGrid};
-use icesonde_protocol::question::{Analyze, CheckHealth, ExportHealthReport, LoadSnapshot, PinSnapshot, Collect};
+use icesonde_protocol::question::{Analyze, CheckHealth, Collect, ExportHealthReport, LoadSnapshot, PinSnapshot};
 
 use super::table::{Record, Table};
 
@@ -32,7 +34,8 @@ impl Table {
         let given = |name| parameters.iter().find(|(own, _)| *own == name).map(|(_, value)| value.to_string());
         let pinned = self.ask(PinSnapshot { at: given("at"), filter: given("filter") }).unwrap();
         assert_eq!(pinned.filter_problem, None);
-        self.ask(LoadSnapshot { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false }).unwrap();
+        self.ask(LoadSnapshot { snapshot: pinned.snapshot, filter: pinned.filter.clone(), allows_sample: false })
+            .unwrap();
         let subject = TableIdentity {
             catalog: given("sql-catalog").unwrap_or("iceberg".to_owned()),
             name: given("sql-table").map_or(self.session.source.known.name.clone(), |name| levels(&name).unwrap()),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_client::{Opened, CatalogClient, OpenRequest, enter};
+use icesonde_client::{CatalogClient, OpenRequest, Opened, enter};
 use icesonde_core::Problem;
 use icesonde_protocol::change::{ChangeStage, ChangeState};
 use serde::{Deserialize, Serialize};

@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_client::{CatalogClient, Connection, MetadataChoice, Located, LocationContent};
-use icesonde_core::{ListedFile, FilePart, Result, Storage};
+use icesonde_client::{CatalogClient, Connection, Located, LocationContent, MetadataChoice};
+use icesonde_core::{FilePart, ListedFile, Result, Storage};
 use icesonde_protocol::message::{SessionId, decode};
-use icesonde_protocol::question::{ShareMetadata, OpenTable, Question, WorkerRequest};
+use icesonde_protocol::question::{OpenTable, Question, ShareMetadata, WorkerRequest};
 use icesonde_table::manifest_cache::InlineDecoder;
 use icesonde_ui_model::sources::QuerySource;
-use icesonde_views::{EngineSession as Engine, EngineClient, ScannerSession};
+use icesonde_views::{EngineClient, EngineSession as Engine, ScannerSession};
 use send_wrapper::SendWrapper;
 
 /// For a session or a run.

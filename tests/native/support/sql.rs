@@ -12,7 +12,7 @@ use icesonde_core::subquery::PINNED;
 use icesonde_protocol::message::{FromWorker, ToWorker, decode, encode};
 use icesonde_protocol::question::WorkerRequest;
 use icesonde_protocol::scan::ResultProgress;
-use icesonde_protocol::sql::{SqlCall, SqlJob, ResolvedName};
+use icesonde_protocol::sql::{ResolvedName, SqlCall, SqlJob};
 use icesonde_sql::SqlWorker;
 use icesonde_ui_model::listing::list;
 use icesonde_ui_model::names::{OPEN, USUAL_CATALOG};

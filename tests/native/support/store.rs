@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use icesonde_client::tab::{HttpMethod, HttpRequest, WantedBytes};
+use icesonde_client::platform::{HttpMethod, HttpRequest, WantedBytes};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use url::Url;
 use walkdir::WalkDir;

@@ -7,8 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
 use chrono::DateTime;
-use icesonde_client::reply::ResponseHead;
-use icesonde_client::tab::{AddressSpace, FetchError, LocalFiles, HttpResponse, HttpRequest, WantedBytes};
+use icesonde_client::platform::{AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes};
+use icesonde_client::response::ResponseHead;
 use icesonde_client::{ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
 
@@ -41,7 +41,11 @@ impl TestTab {
     }
 
     /// Runs `work` with `proxy` before the store.
-    pub fn through<T>(&self, proxy: impl Fn(&HttpRequest, &Store) -> Response + 'static, work: impl FnOnce() -> T) -> T {
+    pub fn through<T>(
+        &self,
+        proxy: impl Fn(&HttpRequest, &Store) -> Response + 'static,
+        work: impl FnOnce() -> T,
+    ) -> T {
         self.proxy.replace(Some(Rc::new(proxy)));
         let result = work();
         self.proxy.take();

@@ -3,12 +3,14 @@
 use std::rc::Rc;
 
 use futures::executor::block_on;
-use icesonde_client::{Opened, OpenRequest, ConnectionSettings, enter};
-use icesonde_core::relation::{ScanFilter, UpdateKey, ReadTotals, Relation, ChangesSince, TableVersionRef};
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
+use icesonde_core::relation::{ChangesSince, ReadTotals, Relation, ScanFilter, TableVersionRef, UpdateKey};
 use icesonde_core::sql_text::SqlError;
 use icesonde_core::{Problem, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
-use icesonde_protocol::question::{Describe, EndRun, GridExport, PinSnapshot, PlanScan, PreviewRows, Question, ResultJson};
+use icesonde_protocol::question::{
+    Describe, EndRun, GridExport, PinSnapshot, PlanScan, PreviewRows, Question, ResultJson,
+};
 use icesonde_ui_model::editor::line_and_column;
 use serde::Deserialize;
 
@@ -93,7 +95,8 @@ impl Table {
 
     pub fn changes(&self, from: &str, to: &str) -> Rows {
         let from = ChangesSince::At(from.to_owned());
-        let relation = Relation::Changes { from, to: TableVersionRef::Pinned(Some(to.to_owned())), pairing: UpdateKey::None };
+        let relation =
+            Relation::Changes { from, to: TableVersionRef::Pinned(Some(to.to_owned())), pairing: UpdateKey::None };
         self.scan(relation, None, None).unwrap()
     }
 

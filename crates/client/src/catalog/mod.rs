@@ -1,7 +1,7 @@
 //! A tree of namespaces and tables, read one level at a time.
 
 mod warehouse;
-mod writing;
+mod write_gate;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -13,7 +13,7 @@ use icesonde_core::{Problem, Result};
 
 use self::warehouse::Warehouse;
 pub(crate) use self::warehouse::is_warehouse;
-use crate::entrance::{OpenRequest, Locator};
+use crate::open::{Locator, OpenRequest};
 use crate::rest::RestClient;
 use crate::settings::{URI, WAREHOUSE};
 use crate::{Address, Connection, ConnectionSettings, Platform, dotted, levels};

@@ -8,7 +8,7 @@ use icesonde_core::{Cause, Result};
 
 use super::{CatalogEntry, EntryKind};
 use crate::ecs::{NAMESPACE, TABLE};
-use crate::entrance::Locator;
+use crate::open::Locator;
 use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::versions::{is_catalog_written, is_metadata_file};
 use crate::{Address, Connection};

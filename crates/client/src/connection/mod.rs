@@ -1,9 +1,9 @@
 //! Reads, lists and writes one store. A table cannot send its signatures to another host.
 
 mod explain;
-mod orders;
 mod signing;
 mod storage;
+mod write_requests;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -11,15 +11,15 @@ use std::rc::Rc;
 use icesonde_core::{Cause, ListedFile, PathResolution, PrefixMap, Problem, Result};
 use percent_encoding::percent_decode_str;
 
-use self::signing::{KeySigning, SignedRequest, AccessMethod};
+use self::signing::{AccessMethod, KeySigning, SignedRequest};
 use crate::bundle::ShareBundle;
-use crate::client::HttpClient;
-use crate::reply::{failure, is_web_page, server_time};
+use crate::http_client::HttpClient;
+use crate::platform::{HttpRequest, HttpResponse, Platform, WantedBytes};
+use crate::response::{failure, is_web_page, server_time};
 use crate::rest::AccessDelegation;
 use crate::s3::{ListDepth, ListPage, ListRequest};
 use crate::settings::SIGNER;
 use crate::signer::SignerClient;
-use crate::tab::{HttpResponse, HttpRequest, Platform, WantedBytes};
 use crate::{Address, AddressScheme, ConnectionSettings, bad_input, ecs, is_absence};
 
 const MAX_LISTING_PAGES: usize = 1000;
@@ -55,7 +55,9 @@ impl Connection {
                 }
                 AccessMethod::Signer(SignerClient::new(client.clone(), settings.get(SIGNER)))
             }
-            AddressScheme::S3 | AddressScheme::Other => AccessMethod::Keys(Box::new(RefCell::new(KeySigning::new(settings, &tab.site())?)), None),
+            AddressScheme::S3 | AddressScheme::Other => {
+                AccessMethod::Keys(Box::new(RefCell::new(KeySigning::new(settings, &tab.site())?)), None)
+            }
             AddressScheme::Web => AccessMethod::Web(address.clone()),
             AddressScheme::Demo => AccessMethod::Demo,
             AddressScheme::Local => AccessMethod::Local(tab.folder(&address.location)?),
@@ -64,7 +66,7 @@ impl Connection {
         Ok(Rc::new(Self { prefix_map, ..Self::by(client, way) }))
     }
 
-    pub fn local(tab: Rc<dyn Platform>, folder: Rc<dyn crate::tab::LocalFiles>) -> Rc<Self> {
+    pub fn local(tab: Rc<dyn Platform>, folder: Rc<dyn crate::platform::LocalFiles>) -> Rc<Self> {
         Rc::new(Self::by(HttpClient::new(tab), AccessMethod::Local(folder)))
     }
 
@@ -78,7 +80,10 @@ impl Connection {
         inline: (String, Vec<u8>),
     ) -> Result<Rc<Self>> {
         let client = delegation.client();
-        let way = AccessMethod::Keys(Box::new(RefCell::new(KeySigning::new(settings, &client.tab.site())?)), Some(delegation));
+        let way = AccessMethod::Keys(
+            Box::new(RefCell::new(KeySigning::new(settings, &client.tab.site())?)),
+            Some(delegation),
+        );
         Ok(Rc::new(Self { prefix_map: settings.prefix_map()?, inline: Some(inline).into(), ..Self::by(client, way) }))
     }
 
@@ -235,7 +240,12 @@ impl Connection {
     }
 
     /// Signs, sends, and signs again where that can help.
-    async fn exchange(&self, location: &str, listing: Option<ListRequest<'_>>, want: &WantedBytes) -> Result<HttpResponse> {
+    async fn exchange(
+        &self,
+        location: &str,
+        listing: Option<ListRequest<'_>>,
+        want: &WantedBytes,
+    ) -> Result<HttpResponse> {
         let mut renewals = 0;
         loop {
             let signed = self.sign(location, listing).await?;

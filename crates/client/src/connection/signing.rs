@@ -8,12 +8,12 @@ use icesonde_core::{Cause, Problem, Result};
 use super::Connection;
 use crate::address::{encode_path, origin_of, web_url};
 use crate::bundle::ShareBundle;
-use crate::diagnosis::Service;
-use crate::rest::{AccessDelegationMode, AccessDelegation};
-use crate::s3::{S3Request, ListRequest, S3Client, Validity, S3Write};
+use crate::network_diagnosis::Service;
+use crate::platform::{HttpRequest, LocalFiles};
+use crate::rest::{AccessDelegation, AccessDelegationMode};
+use crate::s3::{ListRequest, S3Client, S3Request, S3Write, Validity};
 use crate::settings::S3_KEYS;
 use crate::signer::SignerClient;
-use crate::tab::{LocalFiles, HttpRequest};
 use crate::{Address, AddressScheme, ConnectionSettings};
 
 pub(super) enum AccessMethod {
@@ -144,7 +144,12 @@ impl Connection {
         }
     }
 
-    async fn sign_with(&self, keys: &RefCell<KeySigning>, delegation: Option<&AccessDelegation>, ask: S3Request<'_>) -> Result<SignedRequest> {
+    async fn sign_with(
+        &self,
+        keys: &RefCell<KeySigning>,
+        delegation: Option<&AccessDelegation>,
+        ask: S3Request<'_>,
+    ) -> Result<SignedRequest> {
         if let Some(delegation) = delegation
             && let Some((request, generation)) = delegation.request(ask).await?
         {
@@ -189,7 +194,9 @@ impl Connection {
 
     /// Waits for new keys where those that `used` had have run out. Whether there are any.
     pub(super) async fn replace_keys(&self, used: &SignedRequest, problem: &Problem) -> Result<bool> {
-        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.way, &used.by) else { return Ok(false) };
+        let (AccessMethod::Keys(keys, _), SignedBy::OwnKeys(generation)) = (&self.way, &used.by) else {
+            return Ok(false);
+        };
         let is_current = || keys.borrow().generation == *generation;
         let (stale, have_worked) = (keys.borrow().settings.clone(), keys.borrow().have_worked);
         // MinIO forgets temporary keys when they expire, and replacements may be mistyped.
@@ -233,7 +240,9 @@ impl Connection {
 
     /// A URL that others can use. `None` for a location that is not on this store.
     pub(crate) async fn presign(&self, location: &str, validity: Validity) -> Result<Option<PresignedUrl>> {
-        let AccessMethod::Keys(keys, delegation) = &self.way else { return self.bundle_refusal().map_or(Ok(None), Err) };
+        let AccessMethod::Keys(keys, delegation) = &self.way else {
+            return self.bundle_refusal().map_or(Ok(None), Err);
+        };
         let location = self.spellings(location).0;
         let Some(ask) = s3_ask(&location, None).filter(|_| check_segments(&location).is_ok()) else { return Ok(None) };
         let access = match delegation {

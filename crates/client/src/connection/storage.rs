@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use icesonde_core::{ListedFile, FilePart, Problem, Result, Storage};
+use icesonde_core::{FilePart, ListedFile, Problem, Result, Storage};
 use send_wrapper::SendWrapper;
 
 use super::Connection;
 use crate::ListDepth;
-use crate::tab::WantedBytes;
+use crate::platform::WantedBytes;
 
 /// The trait asks for `Send`, and the page has one thread.
 struct OnThisThread<'a>(SendWrapper<&'a Connection>);

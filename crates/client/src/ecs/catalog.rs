@@ -10,8 +10,9 @@ use super::objects::{
 };
 use super::probe;
 use crate::catalog_io::CatalogIo;
+use crate::java_properties;
+use crate::java_properties::PropertyList;
 use crate::listing::{NamespaceLister, all_tables};
-use crate::properties::{self, PropertyList};
 use crate::write_request::{Children, WriteCondition, WriteRequest, WriteStatus};
 
 /// The object that stands for a table or a namespace, as it was read.
@@ -77,7 +78,11 @@ impl EcsCatalog {
 
     /// Prepares the swap of a pointer that has not changed since it was read. The function that it gives words the
     /// request, once the new metadata file is stored.
-    pub async fn prepare_swap(&self, name: &[String], read: &EcsPointer) -> Result<impl FnOnce(&str) -> WriteRequest + use<>> {
+    pub async fn prepare_swap(
+        &self,
+        name: &[String],
+        read: &EcsPointer,
+    ) -> Result<impl FnOnce(&str) -> WriteRequest + use<>> {
         let (object, unchanged) = self.unchanged(name, read)?;
         let dialect = self.dialect_of(read).await?;
         let properties = read.properties.clone();
@@ -102,12 +107,14 @@ impl EcsCatalog {
     }
 
     async fn read(&self, location: String) -> Result<Option<EcsPointer>> {
-        let Some(receipt) = self.io.ask(WriteRequest::Get { location: location.clone() }).await? else { return Ok(None) };
+        let Some(receipt) = self.io.ask(WriteRequest::Get { location: location.clone() }).await? else {
+            return Ok(None);
+        };
         if receipt.body.len() as u64 >= MAX_OBJECT_BYTES {
             return Err(Problem::new(Cause::TooLarge, "it is past the limit of 64 KiB for a catalog's object")
                 .in_file(&location));
         }
-        let properties = properties::parse(&String::from_utf8_lossy(&receipt.body));
+        let properties = java_properties::parse(&String::from_utf8_lossy(&receipt.body));
         let is_dropped = dropped(&properties).is_some();
         let location = EcsFormat::pointed(&properties).map(|(_, location)| location).or(dropped(&properties));
         let location = location.unwrap_or_default().to_owned();
@@ -187,7 +194,11 @@ impl EcsCatalog {
         let copied = async || Result::Ok(self.table(to).await?.filter(|new| new.location == head.location));
         if !head.is_dropped {
             let dialect = self.dialect_of(head).await?;
-            match self.io.send(put(&self.object(to, TABLE)?, &head.properties, dialect, WriteCondition::IsAbsent)).await? {
+            match self
+                .io
+                .send(put(&self.object(to, TABLE)?, &head.properties, dialect, WriteCondition::IsAbsent))
+                .await?
+            {
                 WriteStatus::Done => {}
                 _ if copied().await?.is_some_and(|new| !new.is_dropped) => {}
                 other => return Ok(other),

@@ -1,10 +1,10 @@
-//! Tables and namespaces of an ECS catalog, as small objects of [properties](crate::properties).
+//! Tables and namespaces of an ECS catalog, as small objects of [properties](crate::java_properties).
 
 use icesonde_core::{Cause, Problem, Result, Storage};
 use uuid::Uuid;
 
-use crate::properties;
-use crate::properties::PropertyList;
+use crate::java_properties;
+use crate::java_properties::PropertyList;
 use crate::write_request::{WriteCondition, WriteRequest};
 
 pub const TABLE: &str = ".table";
@@ -55,7 +55,7 @@ pub fn dropped(properties: &[(String, String)]) -> Option<&str> {
 pub(crate) async fn read_pointer(storage: &dyn Storage, pointer: &str) -> Result<String> {
     let bytes = storage.read_range(pointer, 0..MAX_OBJECT_BYTES).await?.bytes;
     let empty = || Problem::new(Cause::Corrupt, format!("it holds no {}", EcsFormat::Released.pointer_key()));
-    let properties = properties::parse(&String::from_utf8_lossy(&bytes));
+    let properties = java_properties::parse(&String::from_utf8_lossy(&bytes));
     match (EcsFormat::pointed(&properties), dropped(&properties)) {
         (Some((_, location)), _) => Ok(with_scheme(location)),
         (None, Some(last)) => {
@@ -68,10 +68,15 @@ pub(crate) async fn read_pointer(storage: &dyn Storage, pointer: &str) -> Result
 }
 
 /// Each write differs from every other, and so does its ETag.
-pub(super) fn put(location: &str, properties: &PropertyList, dialect: EcsFormat, condition: WriteCondition) -> WriteRequest {
+pub(super) fn put(
+    location: &str,
+    properties: &PropertyList,
+    dialect: EcsFormat,
+    condition: WriteCondition,
+) -> WriteRequest {
     WriteRequest::Put {
         location: location.to_owned(),
-        bytes: properties::write(&format!("Icesonde {}", Uuid::new_v4()), properties).into(),
+        bytes: java_properties::write(&format!("Icesonde {}", Uuid::new_v4()), properties).into(),
         condition: Some(condition),
         version_header: Some(dialect.version_header().to_owned()),
     }

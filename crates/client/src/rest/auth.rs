@@ -9,11 +9,11 @@ use serde_json::Value as Json;
 use url::form_urlencoded;
 
 use super::sigv4;
-use crate::client::HttpClient;
-use crate::diagnosis::Service;
-use crate::reply::{is_web_page, server_time};
+use crate::http_client::HttpClient;
+use crate::network_diagnosis::Service;
+use crate::platform::{FetchMode, HttpRequest, HttpResponse};
+use crate::response::{is_web_page, server_time};
 use crate::settings::{CREDENTIAL, OAUTH_EXTRAS, OAUTH_URI, SCOPE, SIGNING_NAME, TOKEN, URI, is_header};
-use crate::tab::{FetchMode, HttpResponse, HttpRequest};
 use crate::write_request::{WriteResponse, WriteStatus};
 use crate::{ConnectionSettings, parse_json};
 
@@ -56,7 +56,12 @@ impl AuthSession {
     }
 
     /// A change is sent again only after a refusal of its login.
-    pub async fn exchange(&self, request: HttpRequest, mut table_token: Option<&str>, is_change: bool) -> Result<WriteResponse> {
+    pub async fn exchange(
+        &self,
+        request: HttpRequest,
+        mut table_token: Option<&str>,
+        is_change: bool,
+    ) -> Result<WriteResponse> {
         let mut has_retried = false;
         let in_file = |problem: Problem| problem.or_in_file(without_query(&request.url));
         loop {
@@ -113,7 +118,12 @@ impl AuthSession {
         true
     }
 
-    fn authorized(&self, request: HttpRequest, settings: &ConnectionSettings, token: Option<&str>) -> Result<HttpRequest> {
+    fn authorized(
+        &self,
+        request: HttpRequest,
+        settings: &ConnectionSettings,
+        token: Option<&str>,
+    ) -> Result<HttpRequest> {
         let mut request = settings.headers().fold(request, |request, (name, value)| request.with(name, value));
         if let Some(token) = token {
             let name = if settings.has(SIGNING_NAME) { "Original-Authorization" } else { "Authorization" };

@@ -11,13 +11,13 @@ use url::Url;
 
 use super::{PropertyMap, RestClient};
 use crate::address::is_web_url;
-use crate::client::HttpClient;
-use crate::diagnosis::is_amazon;
-use crate::s3::{S3Request, S3Client, Validity};
+use crate::http_client::HttpClient;
+use crate::network_diagnosis::is_amazon;
+use crate::platform::{FetchMode, HttpMethod, HttpRequest};
+use crate::s3::{S3Client, S3Request, Validity};
 use crate::settings::{
     ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PROXY_PATH, REGION, S3_KEYS, WRITE_RULES, is_header, parse_endpoint,
 };
-use crate::tab::{HttpMethod, FetchMode, HttpRequest};
 use crate::{AddressScheme, ConnectionSettings, bad_input, items, members};
 
 const LOAD_CREDENTIALS: &str = "GET /v1/{prefix}/namespaces/{namespace}/tables/{table}/credentials";
@@ -59,7 +59,8 @@ impl AccessGrant {
     fn new(rest: &RestClient, reply: &Json, generation: u32) -> Self {
         let credentials = items(&reply["storage-credentials"]).filter_map(|one| {
             let prefix = one["prefix"].as_str()?;
-            let path = if prefix.starts_with("s3") && !prefix.contains('/') { "" } else { AddressScheme::split(prefix)?.1 };
+            let path =
+                if prefix.starts_with("s3") && !prefix.contains('/') { "" } else { AddressScheme::split(prefix)?.1 };
             Some((path.to_owned(), members(&one["config"]).collect()))
         });
         Self {
@@ -173,7 +174,9 @@ impl AccessDelegation {
         let request = match access {
             AccessDelegationMode::OwnKeys => return Ok(None),
             AccessDelegationMode::Vended(s3, _) => HttpRequest::get(s3.url(ask, validity)?),
-            AccessDelegationMode::RemoteSigning(s3) => self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into()).await?,
+            AccessDelegationMode::RemoteSigning(s3) => {
+                self.sign_remotely(&s3, ask, s3.direct_url(ask, validity)?.into()).await?
+            }
         };
         Ok(Some((request, generation)))
     }
@@ -235,8 +238,10 @@ impl AccessDelegation {
                         .remedy("Check the catalog's remote signing.")
                 },
             )?;
-        let request =
-            with_headers(HttpRequest { mode: FetchMode::Private, ..HttpRequest::get(s3.by_proxy(signed)) }, &reply["headers"]);
+        let request = with_headers(
+            HttpRequest { mode: FetchMode::Private, ..HttpRequest::get(s3.by_proxy(signed)) },
+            &reply["headers"],
+        );
         let mut kept = self.signed.borrow_mut();
         if kept.len() >= SIGNATURES_KEPT {
             kept.clear();

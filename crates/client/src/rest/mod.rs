@@ -2,8 +2,8 @@
 
 mod auth;
 mod delegation;
-mod orders;
 mod sigv4;
+mod write_requests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -14,12 +14,12 @@ use serde_json::value::RawValue;
 use url::Url;
 
 use self::auth::AuthSession;
-pub(crate) use self::delegation::{AccessDelegationMode, AccessDelegation};
+pub(crate) use self::delegation::{AccessDelegation, AccessDelegationMode};
 use crate::address::{encode_segment, origin_of};
 use crate::catalog::ViewSql;
-use crate::client::HttpClient;
+use crate::http_client::HttpClient;
+use crate::platform::HttpRequest;
 use crate::settings::{ACCESS_KEY_ID, PREFIX, SIGNING_NAME, URI, VIEWS_SUPPORTED, WAREHOUSE};
-use crate::tab::HttpRequest;
 use crate::{Connection, ConnectionSettings, Platform, dotted, items, members, parse_json};
 
 const MAX_PAGES: usize = 1000;
@@ -65,7 +65,8 @@ impl RestClient {
         let query = Some(settings.get(WAREHOUSE))
             .filter(|name| !name.is_empty())
             .map(|name| format!("?warehouse={}", encode_segment(name)));
-        let reply = caller.json(HttpRequest::get(format!("{given}/v1/config{}", query.unwrap_or_default())), None).await;
+        let reply =
+            caller.json(HttpRequest::get(format!("{given}/v1/config{}", query.unwrap_or_default())), None).await;
         let reply = reply.map_err(|problem| match problem.cause {
             Cause::NotFound | Cause::BadInput => {
                 problem.remedy("Check the warehouse, and the URI, which ends just before /v1.")
@@ -140,8 +141,10 @@ impl RestClient {
     async fn pages(&self, start: &str, member: &str) -> Result<Vec<Json>> {
         let (mut all, mut token) = (Vec::new(), String::new());
         for _ in 0..MAX_PAGES {
-            let page =
-                self.caller.json(HttpRequest::get(format!("{start}pageToken={}", encode_segment(&token))), None).await?;
+            let page = self
+                .caller
+                .json(HttpRequest::get(format!("{start}pageToken={}", encode_segment(&token))), None)
+                .await?;
             all.extend(items(&page[member]).cloned());
             match page["next-page-token"].as_str().unwrap_or_default() {
                 "" => return Ok(all),
@@ -234,20 +237,23 @@ impl RestClient {
 
     /// The metadata location, from a reply with no grant and with only the snapshots that refs name.
     pub async fn pointer(&self, name: &[String]) -> Result<Option<String>> {
-        let reply =
-            self.caller.json(HttpRequest::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)), None).await?;
+        let reply = self
+            .caller
+            .json(HttpRequest::get(format!("{}?snapshots=refs", self.url_of("tables", name)?)), None)
+            .await?;
         Ok(reply["metadata-location"].as_str().map(str::to_owned))
     }
 
     /// A connection to the table's files, and the location under which it serves the catalog's metadata.
     pub async fn table(self: &Rc<Self>, name: &[String]) -> Result<(Rc<Connection>, String)> {
         let url = self.url_of("tables", name)?;
-        let LoadTableResponse { metadata, rest } = self.load(url.clone()).await.map_err(|problem| match problem.cause {
-            Cause::NotFound => problem
-                .in_file(&dotted(name))
-                .remedy("Check the name and its letter case, or leave it out to browse the catalog."),
-            _ => problem,
-        })?;
+        let LoadTableResponse { metadata, rest } =
+            self.load(url.clone()).await.map_err(|problem| match problem.cause {
+                Cause::NotFound => problem
+                    .in_file(&dotted(name))
+                    .remedy("Check the name and its letter case, or leave it out to browse the catalog."),
+                _ => problem,
+            })?;
         let location =
             rest["metadata-location"].as_str().map_or_else(|| format!("{} (staged)", dotted(name)), str::to_owned);
         let delegation = AccessDelegation::new(self.clone(), url, &rest);

@@ -7,9 +7,9 @@ use sha2::{Digest, Sha256};
 use url::{Position, Url};
 
 use crate::address::{encode_path, encode_segment};
+use crate::platform::HttpRequest;
 use crate::s3::DEFAULT_REGION;
 use crate::settings::{REGION, REST_KEYS, S3_KEYS, SIGNING_NAME, SIGNING_REGION};
-use crate::tab::HttpRequest;
 use crate::time::format_time;
 use crate::{ConnectionSettings, bad_input};
 

@@ -10,9 +10,9 @@ use std::fmt;
 use icesonde_core::{Cause, PrefixMap, Problem, Result};
 use url::{Position, Url};
 
-use crate::diagnosis::{address_space, is_amazon};
+use crate::network_diagnosis::{address_space, is_amazon};
+use crate::platform::AddressSpace;
 use crate::s3::S3Client;
-use crate::tab::AddressSpace;
 use crate::{AddressScheme, bad_input, tidy};
 
 pub const ENDPOINT: &str = "s3.endpoint";
@@ -273,8 +273,9 @@ impl ConnectionSettings {
             let sides = ["=>", "->", "→", " = ", "=", " ", "\t"].iter().flat_map(|arrow| {
                 line.match_indices(arrow).map(|(at, arrow)| (tidy(&line[..at]), tidy(&line[at + arrow.len()..])))
             });
-            let mut sides =
-                sides.filter(|(from, to)| !from.is_empty() && matches!(AddressScheme::split(to), Some((AddressScheme::S3, _))));
+            let mut sides = sides.filter(|(from, to)| {
+                !from.is_empty() && matches!(AddressScheme::split(to), Some((AddressScheme::S3, _)))
+            });
             let (from, to) = sides.next().ok_or_else(|| {
                 bad_input(format!("in the prefix map, \"{}\" does not lead to an s3:// location", self.scrub(line)))
                     .remedy("Write it as hdfs://namenode/warehouse = s3://bucket/warehouse.")

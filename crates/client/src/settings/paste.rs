@@ -4,7 +4,7 @@ use icesonde_core::{Cause, Problem, Result};
 use saphyr_parser::{Event, Parser};
 
 use super::aliases::{find, is_understood, translate};
-use super::{REGION, ConnectionSettings, URI, WAREHOUSE};
+use super::{ConnectionSettings, REGION, URI, WAREHOUSE};
 use crate::address::metadata_location;
 use crate::{bad_input, tidy};
 
@@ -191,7 +191,7 @@ fn line_pairs(text: &str) -> Pairs {
             .find_map(|word| line.strip_prefix(word))
             .unwrap_or(line);
         let is_variable = |key: &str| !key.contains(|one: char| one.is_lowercase()) || key.starts_with('$');
-        match crate::properties::property(bare.trim_end_matches(';')).filter(|(key, _)| is_wanted(key)) {
+        match crate::java_properties::property(bare.trim_end_matches(';')).filter(|(key, _)| is_wanted(key)) {
             _ if !quoted.is_empty() => quoted,
             // `AWS_REGION= eu-west-1` is no shell, but its meaning is plain.
             Some(pair)

@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 use url::Url;
 
 use super::aliases::is_understood;
-use super::{ENDPOINT, OAUTH_URI, SIGNER, ConnectionSettings, URI};
+use super::{ConnectionSettings, ENDPOINT, OAUTH_URI, SIGNER, URI};
 use crate::{Address, OpenRequest, bad_input, items, members, parse_json, tidy};
 
 pub const SITE_FILE: &str = "icesonde.json";

@@ -1,7 +1,7 @@
 use std::cell::Cell;
 
+use icesonde_client::platform::FetchMode;
 use icesonde_client::settings::{ACCESS_KEY_ID, ENDPOINT, SECRET_ACCESS_KEY};
-use icesonde_client::tab::FetchMode;
 use icesonde_core::Cause;
 
 use crate::tab::{FakeTab, settings};

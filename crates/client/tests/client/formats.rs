@@ -1,10 +1,10 @@
 //! The samples are frozen: every later release must read them as they stand.
 
 use futures::executor::block_on;
-use icesonde_client::bundle::{ShareBundle, BundleTerms};
+use icesonde_client::bundle::{BundleTerms, ShareBundle};
+use icesonde_client::platform::WantedBytes;
 use icesonde_client::settings::saved::{AuthKind, SavedConnection, parse_site, parse_stored, to_text};
-use icesonde_client::tab::WantedBytes;
-use icesonde_client::{Opened, OpenRequest, ConnectionSettings, enter};
+use icesonde_client::{ConnectionSettings, OpenRequest, Opened, enter};
 use icesonde_core::Cause;
 
 use crate::tab::{FakeTab, settings};
@@ -31,7 +31,8 @@ fn a_version_1_bundle_opens_what_it_covers() {
     );
     assert_eq!(bundle.to_text(), BUNDLE);
 
-    let read = |location| block_on(located.connection.read(location, WantedBytes::Whole)).err().map(|problem| problem.cause);
+    let read =
+        |location| block_on(located.connection.read(location, WantedBytes::Whole)).err().map(|problem| problem.cause);
     assert_eq!(read("s3://lake/orders/data/a b.parquet"), None);
     assert_eq!(
         tab.urls.borrow().last().unwrap(),
@@ -79,7 +80,8 @@ fn a_site_file_with_a_mistake_names_it() {
 fn version_1_saved_connections_keep_their_secrets_if_they_had_them() {
     let keys = [("s3.access-key-id", "id"), ("s3.secret-access-key", "secret"), ("prefix-map", "gs://a = s3://b")];
     let catalog = [("uri", "https://catalog.example"), ("header.Polaris-Realm", "main")];
-    let expected = [saved("Kept", "gs://a/t", AuthKind::Keys, &keys), saved("Orders", "db.orders", AuthKind::Token, &catalog)];
+    let expected =
+        [saved("Kept", "gs://a/t", AuthKind::Keys, &keys), saved("Orders", "db.orders", AuthKind::Token, &catalog)];
     assert_eq!(parse_stored(STORED).unwrap(), expected);
     assert_eq!(parse_stored(&to_text(&expected)).unwrap(), expected);
 }

@@ -1,5 +1,5 @@
 use futures::executor::block_on;
-use icesonde_client::{Address, MetadataChoice, LocationContent, local_entrances, locate};
+use icesonde_client::{Address, LocationContent, MetadataChoice, local_entrances, locate};
 use icesonde_core::{Cause, MemoryStorage, Result, file_name};
 
 fn folder(hint: Option<&'static str>, names: &[&str]) -> MemoryStorage {

@@ -1,9 +1,14 @@
 use icesonde_client::ListPage;
-use icesonde_client::reply::{ResponseHead, BodyWindow, failure};
+use icesonde_client::response::{BodyWindow, ResponseHead, failure};
 use icesonde_core::{Cause, MAX_READ_BYTES};
 
 fn head(status: u16, content_range: Option<&str>) -> ResponseHead {
-    ResponseHead { status, content_length: Some(100), content_range: content_range.map(str::to_owned), ..ResponseHead::default() }
+    ResponseHead {
+        status,
+        content_length: Some(100),
+        content_range: content_range.map(str::to_owned),
+        ..ResponseHead::default()
+    }
 }
 
 #[test]

@@ -3,8 +3,8 @@ use std::rc::Rc;
 
 use async_trait::async_trait;
 use futures::executor::block_on;
-use icesonde_client::reply::ResponseHead;
-use icesonde_client::tab::{AddressSpace, FetchError, LocalFiles, HttpResponse, HttpRequest, WantedBytes};
+use icesonde_client::platform::{AddressSpace, FetchError, HttpRequest, HttpResponse, LocalFiles, WantedBytes};
+use icesonde_client::response::ResponseHead;
 use icesonde_client::{Address, Connection, ConnectionSettings, Platform};
 use icesonde_core::{Problem, Result};
 
@@ -52,7 +52,11 @@ impl Platform for FakeTab {
     async fn send(&self, request: &HttpRequest) -> std::result::Result<HttpResponse, FetchError> {
         self.urls.borrow_mut().push(request.url.clone());
         let (status, body) = (self.server)(request).ok_or(FetchError::NoAnswer)?;
-        Ok(HttpResponse { head: ResponseHead { status, ..ResponseHead::default() }, body: Box::new(body.into_bytes()), file_size: None })
+        Ok(HttpResponse {
+            head: ResponseHead { status, ..ResponseHead::default() },
+            body: Box::new(body.into_bytes()),
+            file_size: None,
+        })
     }
 
     async fn is_image(&self, _: &str) -> bool {

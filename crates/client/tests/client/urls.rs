@@ -1,7 +1,7 @@
 use icesonde_client::settings::{
     ACCESS_KEY_ID, ENDPOINT, PATH_STYLE, PREFIX_MAP, PROXY_PATH, REGION, SECRET_ACCESS_KEY, SESSION_TOKEN,
 };
-use icesonde_client::{Address, OpenRequest, ConnectionSettings, redacted};
+use icesonde_client::{Address, ConnectionSettings, OpenRequest, redacted};
 use icesonde_core::{Cause, Result};
 
 use crate::tab::{FakeTab, settings};

@@ -2,10 +2,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use futures::executor::block_on;
+use icesonde_client::platform::HttpRequest;
 use icesonde_client::settings::paste::parse;
-use icesonde_client::tab::HttpRequest;
-use icesonde_client::write_request::{WriteRequest, RestResource, MultipartStep};
-use icesonde_client::{Address, Opened, CatalogClient, Connection, ListDepth, OpenRequest, ConnectionSettings, enter};
+use icesonde_client::write_request::{MultipartStep, RestResource, WriteRequest};
+use icesonde_client::{Address, CatalogClient, Connection, ConnectionSettings, ListDepth, OpenRequest, Opened, enter};
 use icesonde_core::{Cause, Result};
 use serde_json::{Value as Json, json};
 

@@ -1,6 +1,6 @@
 //! An error at a place in a query.
 
-use icesonde_core::sql_text::{TextSpan, SqlError};
+use icesonde_core::sql_text::{SqlError, TextSpan};
 use icesonde_core::{Cause, Problem};
 
 pub(super) fn bad(detail: &str, remedy: &str, place: Option<TextSpan>) -> SqlError {

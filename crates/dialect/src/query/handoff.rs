@@ -65,7 +65,8 @@ impl ParsedQuery {
     /// `foreign` has one item for each of [`Self::tables`].
     pub fn handoff(&self, foreign: &[EngineRelation]) -> EngineQueries {
         // Their changelogs refuse delete files, and are not net. Nor have they `read_csv`.
-        if self.request != StatementKind::Rows || self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some())
+        if self.request != StatementKind::Rows
+            || self.tables.iter().any(|used| used.between.is_some() || used.csv.is_some())
         {
             return EngineQueries::default();
         }

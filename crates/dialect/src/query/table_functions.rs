@@ -52,7 +52,8 @@ fn between(is_appends: bool, arguments: &[FunctionArg]) -> Option<TableFunctionC
         other => ChangesSince::At(text(other)?),
     };
     let key: Vec<_> = key.iter().map(|column| text(column)).collect::<Option<_>>()?;
-    let between = (key.is_empty() || !is_appends).then_some(SnapshotRangeArguments { is_appends, from, to: text(to)?, key })?;
+    let between =
+        (key.is_empty() || !is_appends).then_some(SnapshotRangeArguments { is_appends, from, to: text(to)?, key })?;
     Some(TableFunctionCall { name, between: Some(between), csv: None })
 }
 

@@ -125,7 +125,8 @@ impl VisitorMut for TableFinder<'_> {
                 Some(TableAlias { explicit: true, name: Ident::with_quote('"', short), columns: Vec::new(), at: None });
         }
         *name = ObjectName::from(vec![Ident::with_quote('"', &key)]);
-        let TableFunctionCall { name, between, csv } = call.unwrap_or(TableFunctionCall { name: parts, between: None, csv: None });
+        let TableFunctionCall { name, between, csv } =
+            call.unwrap_or(TableFunctionCall { name: parts, between: None, csv: None });
         self.tables.push(TableUse {
             name,
             between,

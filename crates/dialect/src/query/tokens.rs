@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use icesonde_core::sql_text::{TextSpan, SqlError};
+use icesonde_core::sql_text::{SqlError, TextSpan};
 use sqlparser::ast::{Expr, Statement, Visit, Visitor};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};

@@ -62,7 +62,12 @@ impl Translator<'_> {
     }
 
     /// It is true for the rows on which `expr` is `wanted`.
-    pub(super) fn condition(&self, scope: &TranslationScope, expr: &Expr, wanted: bool) -> Translation<TranslatedCondition> {
+    pub(super) fn condition(
+        &self,
+        scope: &TranslationScope,
+        expr: &Expr,
+        wanted: bool,
+    ) -> Translation<TranslatedCondition> {
         self.step()?;
         let operand = |expr| self.operand(scope, expr);
         Ok(match expr {
@@ -143,7 +148,12 @@ impl Translator<'_> {
         TranslatedCondition::All(vec![TranslatedCondition::Test(test), TranslatedCondition::Test(guard)])
     }
 
-    pub(super) fn compare(&self, left: Operand, comparison: Comparison, right: Operand) -> Translation<TranslatedCondition> {
+    pub(super) fn compare(
+        &self,
+        left: Operand,
+        comparison: Comparison,
+        right: Operand,
+    ) -> Translation<TranslatedCondition> {
         let (left, right) = match (left, right) {
             (Operand::Null, _) | (_, Operand::Null) => return Ok(TranslatedCondition::Test("false".to_owned())),
             (Operand::Typed(left), Operand::Typed(right))
@@ -165,7 +175,10 @@ impl Translator<'_> {
         let is_above = matches!(comparison, Comparison::Gt | Comparison::GtEq);
         if is_above && is_floating(&left.kind) {
             let is_nan = format!("{}({})", self.either("isnan", "is_nan"), left.sql);
-            return Ok(TranslatedCondition::Any(vec![TranslatedCondition::Test(test), TranslatedCondition::Test(is_nan)]));
+            return Ok(TranslatedCondition::Any(vec![
+                TranslatedCondition::Test(test),
+                TranslatedCondition::Test(is_nan),
+            ]));
         }
         // An engine turns `= false` into a NOT, and works out an operand that has no column in it.
         let is_safe = (is_above || comparison == Comparison::Eq) && !is(&left.kind, P::Boolean);
@@ -202,7 +215,8 @@ impl Translator<'_> {
     fn in_list(&self, value: Operand, list: Vec<Operand>, inside: bool) -> Translation<TranslatedCondition> {
         match &value {
             Operand::Typed(typed) if !is_floating(&typed.kind) && list.iter().all(|item| item.text().is_some()) => {
-                let items = list.iter().map(|item| self.counterpart(&typed.kind, item)).collect::<Translation<Vec<_>>>()?;
+                let items =
+                    list.iter().map(|item| self.counterpart(&typed.kind, item)).collect::<Translation<Vec<_>>>()?;
                 let test = format!("{} {}IN ({})", typed.sql, not_unless(inside), items.join(", "));
                 Ok(self.never_null_unless(inside, typed, test))
             }
@@ -213,7 +227,13 @@ impl Translator<'_> {
         }
     }
 
-    fn in_subquery(&self, scope: &TranslationScope, value: TypedSql, subquery: &Query, inside: bool) -> Translation<TranslatedCondition> {
+    fn in_subquery(
+        &self,
+        scope: &TranslationScope,
+        value: TypedSql,
+        subquery: &Query,
+        inside: bool,
+    ) -> Translation<TranslatedCondition> {
         let column = self.only_column(scope, subquery)?;
         let rows = self.counterpart(&value.kind, &Operand::Typed(column))?;
         Ok(TranslatedCondition::Test(format!("{} {}IN {rows}", value.sql, not_unless(inside))))

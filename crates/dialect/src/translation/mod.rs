@@ -28,7 +28,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
-pub use self::queries::{TranslatedQuery, TargetColumns};
+pub use self::queries::{TargetColumns, TranslatedQuery};
 use self::scope::{FromItem, TranslationScope};
 pub use self::tables::{NamedTable, NamedTables};
 pub use self::types::type_name;

@@ -34,7 +34,12 @@ impl Translator<'_> {
     }
 
     /// An ORDER BY is left out, as it changes no row.
-    pub(super) fn query(&self, outer: &TranslationScope, query: &Query, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
+    pub(super) fn query(
+        &self,
+        outer: &TranslationScope,
+        query: &Query,
+        wanted: Option<TargetColumns>,
+    ) -> Translation<TranslatedQuery> {
         self.step()?;
         let known = [
             query.with.as_ref().map(ToString::to_string),
@@ -66,7 +71,12 @@ impl Translator<'_> {
         Ok(TypedSql::new(format!("({sql})"), only.field_type.clone()))
     }
 
-    fn body(&self, scope: &TranslationScope, body: &SetExpr, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
+    fn body(
+        &self,
+        scope: &TranslationScope,
+        body: &SetExpr,
+        wanted: Option<TargetColumns>,
+    ) -> Translation<TranslatedQuery> {
         match body {
             SetExpr::Select(select) => self.select(scope, select, wanted),
             SetExpr::Query(query) => self.query(scope, query, wanted),
@@ -80,7 +90,10 @@ impl Translator<'_> {
                 {
                     return because("the two sides of a UNION ALL have different types");
                 }
-                Ok(TranslatedQuery { sql: format!("({}) UNION ALL ({})", left.sql, right.sql), fields: left.fields.clone() })
+                Ok(TranslatedQuery {
+                    sql: format!("({}) UNION ALL ({})", left.sql, right.sql),
+                    fields: left.fields.clone(),
+                })
             }
             other => self.unknown_form(other),
         }
@@ -103,7 +116,12 @@ impl Translator<'_> {
         columns.into_iter().map(column).collect()
     }
 
-    fn values(&self, scope: &TranslationScope, values: &Values, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
+    fn values(
+        &self,
+        scope: &TranslationScope,
+        values: &Values,
+        wanted: Option<TargetColumns>,
+    ) -> Translation<TranslatedQuery> {
         let width = values.rows.first().map_or(0, |row| row.len());
         if values.rows.iter().any(|row| row.len() != width) {
             return because("the rows have different numbers of values");
@@ -114,10 +132,18 @@ impl Translator<'_> {
         };
         let (columns, fields) = self.columns((0..width).map(column).collect::<Translation<_>>()?, wanted)?;
         let row = |row: usize| format!("({})", Vec::from_iter(columns.iter().map(|cells| &*cells[row])).join(", "));
-        Ok(TranslatedQuery { sql: format!("VALUES {}", Vec::from_iter((0..values.rows.len()).map(row)).join(", ")), fields })
+        Ok(TranslatedQuery {
+            sql: format!("VALUES {}", Vec::from_iter((0..values.rows.len()).map(row)).join(", ")),
+            fields,
+        })
     }
 
-    fn select(&self, outer: &TranslationScope, select: &Select, wanted: Option<TargetColumns>) -> Translation<TranslatedQuery> {
+    fn select(
+        &self,
+        outer: &TranslationScope,
+        select: &Select,
+        wanted: Option<TargetColumns>,
+    ) -> Translation<TranslatedQuery> {
         let (projection, from, selection, having, distinct) = Default::default();
         let group_by = GroupByExpr::Expressions(Vec::new(), Vec::new());
         let rest = Select { projection, from, selection, having, distinct, group_by, ..select.clone() };
@@ -131,7 +157,8 @@ impl Translator<'_> {
         };
         let mut scope = TranslationScope::within(outer);
         let from = select.from.iter().map(|item| self.joined(&mut scope, item)).collect::<Translation<Vec<_>>>()?;
-        let items = select.projection.iter().map(|item| self.projected(&scope, item)).collect::<Translation<Vec<_>>>()?;
+        let items =
+            select.projection.iter().map(|item| self.projected(&scope, item)).collect::<Translation<Vec<_>>>()?;
         let items = Vec::from_iter(items.into_iter().flatten().map(|(name, value)| (name, vec![value])));
         let own_types = Vec::from_iter(items.iter().filter_map(|(_, values)| values[0].kind()));
         let (columns, fields) = self.columns(items, wanted)?;

@@ -3,7 +3,7 @@
 use icesonde_spec::literal::NULL_WORDS;
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Type};
 
-use super::{Translation, SparkSetting, Translator, because};
+use super::{SparkSetting, Translation, Translator, because};
 
 const DAY: &str = "[0-9]{4}-[0-9]{2}-[0-9]{2}";
 const CLOCK: &str = "[T ][0-9]{2}:[0-9]{2}(:[0-9]{2}([.][0-9]{1,6}0*)?)?";

@@ -12,7 +12,7 @@ use super::conditions::is_condition;
 use super::operand::{Exposure, Operand, TypedSql};
 use super::scope::TranslationScope;
 use super::types::{decimal, digits, is, is_integer};
-use super::{Translation, SparkSetting, Translator};
+use super::{SparkSetting, Translation, Translator};
 use crate::ddl;
 
 impl Translator<'_> {

@@ -16,7 +16,9 @@ pub(crate) fn find<'a>(document: &'a str, path: &str) -> Result<Option<&'a str>>
     })?;
     let mut found = None;
     // The search leaves the rest unread, which the parser takes for an error.
-    drop(PathSearch { steps: &steps, found: &mut found }.deserialize(&mut serde_json::Deserializer::from_str(document)));
+    drop(
+        PathSearch { steps: &steps, found: &mut found }.deserialize(&mut serde_json::Deserializer::from_str(document)),
+    );
     Ok(found.map(RawValue::get))
 }
 

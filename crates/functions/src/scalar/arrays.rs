@@ -10,8 +10,8 @@ use super::strings::chosen_range;
 use super::{Definition, define};
 use crate::cast::cast;
 use crate::comparison::known_order;
-use crate::function::{Argument, RowArguments, Function};
-use crate::temporal::{NANOS_PER_DAY, NANOS_PER_MILLI, DateUnit};
+use crate::function::{Argument, Function, RowArguments};
+use crate::temporal::{DateUnit, NANOS_PER_DAY, NANOS_PER_MILLI};
 use crate::types::SqlType;
 use crate::value::{SqlValue, all, any};
 use crate::{invalid, temporal, unsupported};
@@ -235,10 +235,13 @@ fn months(call: &RowArguments) -> Result<SqlValue> {
 
 fn of_timestamps(function: &Function, arguments: &[Argument]) -> Result<SqlType> {
     let has_fraction = |step: &SqlValue| {
-        *function.parameters.last().unwrap_or(&SqlType::Unknown) == SqlType::IntervalDayToSecond && step.integer() % 1000 != 0
+        *function.parameters.last().unwrap_or(&SqlType::Unknown) == SqlType::IntervalDayToSecond
+            && step.integer() % 1000 != 0
     };
     match element_type(&function.result) {
-        SqlType::Timestamp(..3) if arguments.last().and_then(|step| step.constant.as_ref()).is_some_and(has_fraction) => {
+        SqlType::Timestamp(..3)
+            if arguments.last().and_then(|step| step.constant.as_ref()).is_some_and(has_fraction) =>
+        {
             Err(unsupported("the step is finer than the timestamps", "Cast them to timestamp(3)."))
         }
         SqlType::Timestamp(_) => Ok(function.result.clone()),

@@ -5,9 +5,9 @@ use icesonde_core::Result;
 
 use super::{Definition, define};
 use crate::cast::cast;
-use crate::function::{Argument, RowArguments, Function};
+use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::out_of_range;
-use crate::temporal::{NANOS_PER_MILLI, NANOS_PER_SECOND, DatePattern, DateUnit, SqlTimeZone};
+use crate::temporal::{DatePattern, DateUnit, NANOS_PER_MILLI, NANOS_PER_SECOND, SqlTimeZone};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{invalid, quoted, temporal, unsupported};

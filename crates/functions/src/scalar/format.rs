@@ -35,7 +35,9 @@ struct Specifier<'a> {
 }
 
 fn format(call: &RowArguments) -> Result<SqlValue> {
-    let (SqlValue::Text(pattern), Some(specifiers)) = (call.value(0), SPECIFIER.as_ref()) else { return Ok(SqlValue::Null) };
+    let (SqlValue::Text(pattern), Some(specifiers)) = (call.value(0), SPECIFIER.as_ref()) else {
+        return Ok(SqlValue::Null);
+    };
     let mut text = String::new();
     let mut copied = 0;
     let mut last_place = 0;
@@ -126,9 +128,14 @@ impl<'a> Specifier<'a> {
         match (value, data_type) {
             (SqlValue::Double(number), _) => Ok(java_text(*number, data_type)),
             // With more digits after the point, Java may write an exponent.
-            (_, SqlType::Varchar | SqlType::Json | SqlType::Uuid | SqlType::Boolean | SqlType::Decimal { scale: ..=6, .. }) => {
-                to_text(value, data_type)
-            }
+            (
+                _,
+                SqlType::Varchar
+                | SqlType::Json
+                | SqlType::Uuid
+                | SqlType::Boolean
+                | SqlType::Decimal { scale: ..=6, .. },
+            ) => to_text(value, data_type),
             (_, SqlType::Date) => crate::temporal::iso_text(value.integer(), data_type),
             _ if data_type.is_integer() => to_text(value, data_type),
             _ => Err(self.refusal(data_type)),

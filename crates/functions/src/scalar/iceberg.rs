@@ -25,7 +25,9 @@ fn apply(call: &RowArguments, transform: fn(u32) -> Transform) -> Result<SqlValu
         Some(Datum::Long(number)) => Ok(number.into()),
         Some(Datum::Decimal(unscaled)) => Ok(SqlValue::Decimal(arrow::datatypes::i256::from_i128(unscaled))),
         Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varbinary => Ok(bytes.into()),
-        Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varchar => Ok(String::from_utf8(bytes).ok().into()),
+        Some(Datum::Bytes(bytes)) if call.function.result == SqlType::Varchar => {
+            Ok(String::from_utf8(bytes).ok().into())
+        }
         _ => Err(invalid(format!("Iceberg has no {name} of {}", call.type_of(1).with_article()))),
     }
 }

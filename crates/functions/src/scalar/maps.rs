@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 
 use super::{Definition, define};
 use crate::comparison::known_order;
-use crate::function::{RowArguments, Function};
+use crate::function::{Function, RowArguments};
 use crate::invalid;
 use crate::types::SqlType;
 use crate::value::SqlValue;

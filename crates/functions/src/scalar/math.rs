@@ -9,7 +9,7 @@ use icesonde_core::Result;
 use super::{Definition, define};
 use crate::comparison::known_order;
 use crate::decimal::{power_of_ten, rescale};
-use crate::function::{Argument, RowArguments, Function};
+use crate::function::{Argument, Function, RowArguments};
 use crate::numbers::{check_range, out_of_range};
 use crate::types::SqlType;
 use crate::value::SqlValue;

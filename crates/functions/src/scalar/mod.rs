@@ -20,7 +20,7 @@ use std::sync::LazyLock;
 use icesonde_core::{Cause, Problem, Result};
 
 pub(crate) use self::maps::checked_map;
-use crate::function::{Argument, RowFunction, Function};
+use crate::function::{Argument, Function, RowFunction};
 use crate::signature::Signature;
 use crate::types::SqlType;
 

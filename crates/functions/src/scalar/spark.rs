@@ -11,7 +11,7 @@ use super::{Definition, define};
 use crate::function::RowArguments;
 use crate::json::{Json, compact, find};
 use crate::numbers::division_by_zero;
-use crate::temporal::{NANOS_PER_SECOND, DateUnit};
+use crate::temporal::{DateUnit, NANOS_PER_SECOND};
 use crate::types::SqlType;
 use crate::value::SqlValue;
 use crate::{temporal, unsupported};

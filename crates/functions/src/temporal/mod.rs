@@ -12,7 +12,7 @@ use icesonde_core::{Problem, Result};
 pub(crate) use self::patterns::DatePattern;
 pub(crate) use self::text::{interval, iso_date, iso_text, iso_timestamp, named_zone, parse, text, zone_in};
 pub(crate) use self::units::{DateUnit, add, between, truncate};
-pub use self::zone::{UTC, SqlTimeZone};
+pub use self::zone::{SqlTimeZone, UTC};
 use crate::types::{NANOSECOND_DIGITS, SqlType};
 use crate::unsupported;
 

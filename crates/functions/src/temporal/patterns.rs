@@ -171,7 +171,9 @@ impl DatePattern {
                     format!("{}{:0width$}", if number < 0 { "-" } else { "" }, number.abs())
                 }
                 PatternPart::ShortYear { .. } => format!("{:02}", time.year().abs() % 100),
-                PatternPart::Name(field, letters) => format!("{:.letters$}", field.names()[field.of(time) as usize - 1]),
+                PatternPart::Name(field, letters) => {
+                    format!("{:.letters$}", field.names()[field.of(time) as usize - 1])
+                }
                 PatternPart::Fraction { width, .. } => {
                     format!("{:0<width$.width$}", format!("{:03}", PatternField::Millisecond.of(time)))
                 }
@@ -195,7 +197,8 @@ impl DatePattern {
             .ok_or_else(mismatch)?;
         let time = reader.time().ok_or_else(mismatch)?;
         // Of fields that contradict each other, Trino lets some move the date.
-        let is_overruled = |field: PatternField| field == PatternField::HalfOfDay && reader.fields.contains_key(&PatternField::Hour);
+        let is_overruled =
+            |field: PatternField| field == PatternField::HalfOfDay && reader.fields.contains_key(&PatternField::Hour);
         if reader.fields.iter().any(|(field, number)| field.of(time) != *number && !is_overruled(*field)) {
             let detail = format!("the fields of {} do not agree with each other", quoted(text));
             return Err(unsupported(detail, "Read the date from its year, month and day alone."));
@@ -238,7 +241,11 @@ fn mysql_part(letter: char) -> Result<PatternPart> {
 
 fn joda_part(letter: char, count: usize, is_before_letter: bool) -> Result<PatternPart> {
     let name = |field: PatternField| PatternPart::Name(field, if count < 4 { 3 } else { 9 });
-    let year = |field: PatternField| PatternPart::Number { field, width: count, most: if is_before_letter { count } else { 9 } };
+    let year = |field: PatternField| PatternPart::Number {
+        field,
+        width: count,
+        most: if is_before_letter { count } else { 9 },
+    };
     Ok(match (letter, count) {
         ('y' | 'Y', 2) => PatternPart::ShortYear { most: if is_before_letter { 2 } else { 9 }, first: None },
         ('y' | 'Y', _) => year(PatternField::Year),
@@ -309,7 +316,8 @@ impl<'a> PatternReader<'a> {
                 let is_of_zone = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-:/_".contains(byte);
                 let name = self.take(usize::MAX, is_of_zone);
                 let is_offset = name.starts_with(['+', '-']) || name == "Z";
-                self.zone = Some(SqlTimeZone::parse(name).ok().filter(|_| is_offset != matches!(part, PatternPart::ZoneName))?);
+                self.zone =
+                    Some(SqlTimeZone::parse(name).ok().filter(|_| is_offset != matches!(part, PatternPart::ZoneName))?);
                 return Some(());
             }
         };
@@ -319,18 +327,29 @@ impl<'a> PatternReader<'a> {
 
     fn time(&self) -> Option<NaiveDateTime> {
         let get = |field: PatternField| self.fields.get(&field).map(|number| *number as u32);
-        let has_day = [PatternField::Month, PatternField::Week, PatternField::DayOfYear, PatternField::Day, PatternField::Weekday]
-            .into_iter()
-            .any(|field| get(field).is_some());
+        let has_day = [
+            PatternField::Month,
+            PatternField::Week,
+            PatternField::DayOfYear,
+            PatternField::Day,
+            PatternField::Weekday,
+        ]
+        .into_iter()
+        .any(|field| get(field).is_some());
         let year = get(PatternField::Year).map_or(if has_day { 2000 } else { 1970 }, |year| year as i32);
         let date = match get(PatternField::DayOfYear) {
             Some(day) => NaiveDate::from_yo_opt(year, day),
-            None => NaiveDate::from_ymd_opt(year, get(PatternField::Month).unwrap_or(1), get(PatternField::Day).unwrap_or(1)),
+            None => NaiveDate::from_ymd_opt(
+                year,
+                get(PatternField::Month).unwrap_or(1),
+                get(PatternField::Day).unwrap_or(1),
+            ),
         };
         let clock_hour = Some(get(PatternField::ClockHour).unwrap_or(12)).filter(|hour| (1..=12).contains(hour))?;
-        let hour = get(PatternField::Hour).unwrap_or(clock_hour % 12 + 12 * (get(PatternField::HalfOfDay).unwrap_or(1) - 1));
-        let [minute, second, milli] =
-            [PatternField::Minute, PatternField::Second, PatternField::Millisecond].map(|field| get(field).unwrap_or(0));
+        let hour =
+            get(PatternField::Hour).unwrap_or(clock_hour % 12 + 12 * (get(PatternField::HalfOfDay).unwrap_or(1) - 1));
+        let [minute, second, milli] = [PatternField::Minute, PatternField::Second, PatternField::Millisecond]
+            .map(|field| get(field).unwrap_or(0));
         date?.and_hms_milli_opt(hour, minute, second, milli)
     }
 }

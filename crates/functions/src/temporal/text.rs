@@ -6,7 +6,7 @@ use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike, Weekday};
 use fancy_regex::{Captures, Regex};
 use icesonde_core::Result;
 
-use super::units::{UnitLength, DateUnit};
+use super::units::{DateUnit, UnitLength};
 use super::zone::offset_text;
 use super::{NANOS_PER_DAY, NANOS_PER_MILLI, NANOS_PER_SECOND, SqlTimeZone, local, nanos, round};
 use crate::types::SqlType;
@@ -174,7 +174,8 @@ pub(crate) fn iso_text(value: i128, data_type: &SqlType) -> Result<String> {
 
 /// The months or the milliseconds of an interval's literal, with its type.
 pub(crate) fn interval(text: &str, first: Option<&str>, last: Option<&str>) -> Option<(i128, SqlType)> {
-    const FIELDS: [DateUnit; 6] = [DateUnit::Year, DateUnit::Month, DateUnit::Day, DateUnit::Hour, DateUnit::Minute, DateUnit::Second];
+    const FIELDS: [DateUnit; 6] =
+        [DateUnit::Year, DateUnit::Month, DateUnit::Day, DateUnit::Hour, DateUnit::Minute, DateUnit::Second];
     let unit = |name: &str| DateUnit::named(name.trim_end_matches(['s', 'S']));
     let Some(first) = first else {
         let words: Vec<_> = text.split_whitespace().collect();
@@ -206,7 +207,9 @@ fn sum_of(parts: Vec<(&str, DateUnit)>) -> Option<(i128, SqlType)> {
         UnitLength::Nanos(length) => {
             Some((i128::from(count.parse::<i64>().ok()?) * length / NANOS_PER_MILLI, SqlType::IntervalDayToSecond))
         }
-        UnitLength::Months(length) => Some((i128::from(count.parse::<i32>().ok()?) * length, SqlType::IntervalYearToMonth)),
+        UnitLength::Months(length) => {
+            Some((i128::from(count.parse::<i32>().ok()?) * length, SqlType::IntervalYearToMonth))
+        }
     };
     let mut measures = parts.into_iter().map(measure);
     let first = measures.next()??;

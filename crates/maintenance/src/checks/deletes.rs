@@ -3,12 +3,12 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
 use icesonde_spec::manifest::FileContent;
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
-use super::exam::CheckContext;
+use super::context::CheckContext;
 use crate::bin_pack::BinPackPlanner;
-use crate::burden::PartitionDeleteCost;
 use crate::context::SnapshotContext;
+use crate::delete_costs::PartitionDeleteCost;
 use crate::rewrite_request::{RewriteOrder, RewriteRequest};
 
 pub const LEAST_PER_FILE: u64 = 5;

@@ -6,16 +6,16 @@ use icesonde_core::Result;
 use icesonde_core::amount::{Amount, percentile, share, total};
 use icesonde_spec::partition::{PartitionField, PartitionSpec, SortField, Transform};
 
-use super::exam::CheckContext;
-use crate::bin_pack::{FileGroup, BinPackPlanner};
-use crate::burden::PartitionDeleteCost;
+use super::context::CheckContext;
+use crate::bin_pack::{BinPackPlanner, FileGroup};
 use crate::collect::bounds::{ColumnBounds, ValueRange};
 use crate::context::SnapshotContext;
 use crate::data_file::LiveDataFile;
+use crate::delete_costs::PartitionDeleteCost;
 use crate::periods::period;
 use crate::rewrite_request::{RewriteOrder, RewriteRequest};
-use crate::sorting;
-use crate::sorting::PartitionOverlap;
+use crate::sort_overlap;
+use crate::sort_overlap::PartitionOverlap;
 
 pub const LEAST_FILES_SAVED: u64 = 10;
 
@@ -165,7 +165,7 @@ pub struct SortOverlap {
 impl SortOverlap {
     /// Measures them by the bounds of the field's column.
     pub fn measure(case: &SnapshotContext, field: &SortField, column: &ColumnBounds) -> Self {
-        let mut partitions = sorting::disorder(case, field, column);
+        let mut partitions = sort_overlap::disorder(case, field, column);
         let deepest = partitions.iter().map(|disorder| disorder.depth).max().unwrap_or(0);
         partitions.retain(|disorder| disorder.depth >= LEAST_DEPTH);
         Self { partitions, deepest }

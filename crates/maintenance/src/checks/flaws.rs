@@ -7,10 +7,10 @@ use icesonde_core::selection::FileKind;
 use icesonde_core::{Problem, SnapshotId};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::EntryStatus;
-use icesonde_table::live::{EntryFilter, EntryId};
-use icesonde_table::reachable;
-use icesonde_table::reachable::Reachability;
-use icesonde_table::reading::is_damage;
+use icesonde_table::live_files::{EntryFilter, EntryId};
+use icesonde_table::parallel_reads::is_damage;
+use icesonde_table::reachability;
+use icesonde_table::reachability::Reachability;
 
 use crate::collect::bounds;
 use crate::collect::inventory::{ObjectListing, ObjectRole};
@@ -151,8 +151,16 @@ impl Flaws {
             let entries = |status: EntryStatus| manifest.status.iter().filter(|own| **own == status).count() as u64;
             let pairs = [
                 (RecordedFigure::Entries(EntryStatus::Added), file.added_files_count, entries(EntryStatus::Added)),
-                (RecordedFigure::Entries(EntryStatus::Existing), file.existing_files_count, entries(EntryStatus::Existing)),
-                (RecordedFigure::Entries(EntryStatus::Deleted), file.deleted_files_count, entries(EntryStatus::Deleted)),
+                (
+                    RecordedFigure::Entries(EntryStatus::Existing),
+                    file.existing_files_count,
+                    entries(EntryStatus::Existing),
+                ),
+                (
+                    RecordedFigure::Entries(EntryStatus::Deleted),
+                    file.deleted_files_count,
+                    entries(EntryStatus::Deleted),
+                ),
                 (RecordedFigure::ManifestLength, file.manifest_length, manifest.length),
             ];
             for (figure, recorded, found) in pairs {
@@ -310,7 +318,9 @@ fn listed_sizes(inventory: &ObjectListing) -> Vec<Option<Option<u64>>> {
 fn location_of(reachable: &Reachability, object: u32) -> FlawLocation {
     let (path, object) = reachable.object(object);
     match object.kind {
-        reachable::ReachableKind::Manifest | reachable::ReachableKind::ManifestList => FlawLocation::OtherMetadata(path.to_owned()),
+        reachability::ReachableKind::Manifest | reachability::ReachableKind::ManifestList => {
+            FlawLocation::OtherMetadata(path.to_owned())
+        }
         _ => FlawLocation::File(path.to_owned()),
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! A check returns what it measured whether or not that is a fault, so that a passed check can say so too.
 
+pub mod context;
 pub mod deletes;
-pub mod exam;
 pub mod files;
 pub mod flaws;
 pub mod upkeep;

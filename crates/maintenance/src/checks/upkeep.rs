@@ -7,9 +7,9 @@ use icesonde_core::amount::{Amount, share, total};
 use icesonde_spec::manifest_list::ManifestContent;
 use icesonde_table::properties::property;
 
-use crate::account::{StorageBreakdown, ObjectUse};
 use crate::context::SnapshotContext;
 use crate::expire_snapshots::{ExpireSnapshots, Expiry, FreedStorage, TRINO_LEAST_AGE_MS, freed, own_settings};
+use crate::storage_breakdown::{ObjectUse, StorageBreakdown};
 
 pub const LEAST_MANIFESTS_SAVED: u64 = 100;
 

@@ -9,8 +9,8 @@ use icesonde_spec::metrics::{ColumnMetrics, MetricsColumn};
 use icesonde_spec::partition::Transform;
 use icesonde_spec::predicate::FieldStats;
 use icesonde_spec::value_kind::ValueKind;
-use icesonde_table::live::EntryId;
-use icesonde_table::reading::each;
+use icesonde_table::live_files::EntryId;
+use icesonde_table::parallel_reads::each;
 
 use super::collected::CollectedBounds;
 use crate::context::SnapshotContext;

@@ -9,7 +9,7 @@ use icesonde_reader::PrunedFile;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics::MetricsColumn;
 use icesonde_table::difference::SnapshotDifference;
-use icesonde_table::reachable::Reachability;
+use icesonde_table::reachability::Reachability;
 
 use super::inventory::ObjectListing;
 

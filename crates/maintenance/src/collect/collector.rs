@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Result, SnapshotId, lock};
 use icesonde_table::difference::SnapshotDifference;
-use icesonde_table::reachable::Reachability;
-use icesonde_table::reading::{each, lasting};
+use icesonde_table::parallel_reads::{each, lasting};
+use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 
-use super::collected::{CollectedBounds, ByFile, FooterSummary, Collected};
+use super::collected::{ByFile, Collected, CollectedBounds, FooterSummary};
 use super::inventory::ObjectListing;
 use super::{bounds, footers, owners};
 use crate::context::SnapshotContext;
@@ -53,7 +53,8 @@ impl Collector {
             Some(known) => known,
             None => self.history(table, progress).await?,
         };
-        let inventory = lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Telltales).await)?.map(Arc::new);
+        let inventory =
+            lasting(ObjectListing::read(table, reachable, owners::OwnerCheck::Telltales).await)?.map(Arc::new);
         self.keep(|surveys| surveys.inventory = Some(inventory));
         Ok(())
     }

@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use icesonde_core::Result;
 use icesonde_core::selection::FileKind;
-use icesonde_reader::{DataFile, FileEncoding, FieldIds, ParquetStatistics, PrunedFile};
+use icesonde_reader::{DataFile, FieldIds, FileEncoding, ParquetStatistics, PrunedFile};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::manifest::FileFormat;
-use icesonde_spec::predicate::{Predicate, FieldStats};
-use icesonde_table::live::{EntryFilter, EntryId};
+use icesonde_spec::predicate::{FieldStats, Predicate};
+use icesonde_table::live_files::{EntryFilter, EntryId};
 
 use super::bounds::ColumnBounds;
 use super::collected::FooterSummary;
 use crate::context::SnapshotContext;
-use crate::sorting;
+use crate::sort_overlap;
 
 fn is_parquet(case: &SnapshotContext, place: EntryId) -> bool {
     let (manifest, entry) = case.live.entry(place);
@@ -56,7 +56,12 @@ pub fn unpruned(case: &SnapshotContext) -> Vec<EntryId> {
     kept
 }
 
-pub async fn prune(case: &SnapshotContext<'_>, ids: &FieldIds, predicate: &Predicate, place: EntryId) -> Result<PrunedFile> {
+pub async fn prune(
+    case: &SnapshotContext<'_>,
+    ids: &FieldIds,
+    predicate: &Predicate,
+    place: EntryId,
+) -> Result<PrunedFile> {
     statistics(case, ids, place).await?.prune(predicate).await
 }
 
@@ -91,7 +96,7 @@ impl FooterSummary {
                     .extend(passed.map(|(recorded, real)| (column.field_id, recorded.clone(), real.clone())));
             }
             if let Some((_, field)) = crate::sort_order::leading_field(case).filter(|(id, _)| *id == column.field_id) {
-                footer.is_in_order = sorting::are_in_order(field, column.kind, groups);
+                footer.is_in_order = sort_overlap::are_in_order(field, column.kind, groups);
             }
         }
         Ok(footer)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use icesonde_core::amount::Amount;
 use icesonde_core::{ListedFile, PathResolution, Result, SnapshotId, parent};
 use icesonde_spec::relocation::FolderPrefix;
-use icesonde_table::reachable::Reachability;
+use icesonde_table::reachability::Reachability;
 use icesonde_table::table::Table;
 use percent_encoding::percent_decode_str;
 
@@ -104,7 +104,8 @@ impl ObjectListing {
             }
         }
         drop(matcher);
-        let foreign_metadata = first_foreign(table, &listed, |place| roles[place] == ObjectRole::Unnamed, asking).await?;
+        let foreign_metadata =
+            first_foreign(table, &listed, |place| roles[place] == ObjectRole::Unnamed, asking).await?;
         Ok(Self { reachable, listed, roles, missing, outside, foreign_metadata })
     }
 }

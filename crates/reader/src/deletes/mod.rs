@@ -21,7 +21,7 @@ use roaring::RoaringTreemap;
 pub use self::equality::KeySet;
 use crate::leaf::{LeafColumn, Scalar};
 use crate::projection::Constants;
-use crate::reader::{RowChunk, DataFile, FieldIds, ReadRequest};
+use crate::reader::{DataFile, FieldIds, ReadRequest, RowChunk};
 use crate::{problem, reader};
 
 const LOADS_IN_FLIGHT: usize = 8;
@@ -72,7 +72,9 @@ impl DeleteLoader {
             DeleteSource::Vector { location, blob } => {
                 let bytes = self.storage.read_range(location, blob.clone()).await?.bytes;
                 if (bytes.len() as u64) < blob.end - blob.start {
-                    return Err(Problem::new(Cause::Truncated, "it ends before its deletion vector does").in_file(location));
+                    return Err(
+                        Problem::new(Cause::Truncated, "it ends before its deletion vector does").in_file(location)
+                    );
                 }
                 LoadedDeletes::Vector(deletion_vector::read(&bytes).map_err(|error| problem(location, error))?)
             }
@@ -125,7 +127,9 @@ impl DeleteLoader {
         while let Some(loaded) = loads.try_next().await? {
             match &*loaded {
                 LoadedDeletes::Vector(vector) => positions |= vector,
-                LoadedDeletes::Positions(by_path) => by_path.get(path.as_bytes()).into_iter().for_each(|own| positions |= own),
+                LoadedDeletes::Positions(by_path) => {
+                    by_path.get(path.as_bytes()).into_iter().for_each(|own| positions |= own)
+                }
                 LoadedDeletes::Keys => {}
             }
         }

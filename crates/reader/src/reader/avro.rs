@@ -10,8 +10,8 @@ use icesonde_spec::schema::{NestedField, Type};
 
 use super::{DataFile, FileDecoder, ReadRequest, Split};
 use crate::arrays::{array_of, check_readable};
+use crate::file_schema::FileField;
 use crate::problem;
-use crate::stored::FileField;
 
 /// Rows are gathered as single values, which take far more room than columns do.
 const BATCH_VALUES: usize = 100_000;
@@ -51,9 +51,10 @@ pub(super) fn split(storage: Arc<dyn Storage>, file: DataFile, request: ReadRequ
             seen += records.len() as u64;
             match records.len() {
                 // A file that was cut between two blocks still decodes.
-                0 if is_short && file.record_count.is_none_or(|recorded| seen < recorded) => {
-                    Err(Problem::new(Cause::Truncated, format!("it is shorter than recorded, and ends after {seen} rows")))
-                }
+                0 if is_short && file.record_count.is_none_or(|recorded| seen < recorded) => Err(Problem::new(
+                    Cause::Truncated,
+                    format!("it is shorter than recorded, and ends after {seen} rows"),
+                )),
                 0 => Ok(None),
                 rows => {
                     let column =

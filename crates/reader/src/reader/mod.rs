@@ -1,8 +1,8 @@
 //! One file's rows in the wanted columns, before deletes and filters.
 
 mod avro;
+mod file_metrics;
 mod leaves;
-mod measure;
 mod orc;
 mod orc_footer;
 mod orc_rle;
@@ -30,14 +30,14 @@ use icesonde_spec::name_mapping::MappedField;
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
 
-pub use self::measure::{FileMetrics, stored_fields};
+pub use self::file_metrics::{FileMetrics, stored_fields};
 pub use self::parquet_schema::fields_of;
 pub use self::parquet_statistics::{ParquetStatistics, PrunedFile};
 pub use self::spec_types::check_spec_types;
+use crate::file_schema::FileField;
 use crate::projection::{Constants, Projection};
 use crate::read_ahead::PendingRead;
 use crate::scan::Cutoff;
-use crate::stored::FileField;
 
 const MAX_BATCH_ROWS: u64 = 65_536;
 const BATCH_BYTES: u64 = 8 << 20;
@@ -110,7 +110,8 @@ pub(crate) async fn open(storage: Arc<dyn Storage>, file: DataFile, request: Rea
     };
     let named = splits.map_err(&name)?.into_iter().map(|Split { bytes, run }| {
         let (early, late) = (name.clone(), name.clone());
-        let run = run.map_err(early).map_ok(|chunks| Box::new(chunks.map(move |chunk| chunk.map_err(&late))) as RowChunks);
+        let run =
+            run.map_err(early).map_ok(|chunks| Box::new(chunks.map(move |chunk| chunk.map_err(&late))) as RowChunks);
         Split { bytes, run: run.boxed_local() }
     });
     Ok(named.collect())
@@ -127,7 +128,8 @@ fn ready(chunks: RowChunks) -> Split {
 
 fn decoded(fields: &[NestedField], batch: RecordBatch, request: ReadRequest) -> Result<Vec<Split>> {
     let stored = request.identify(avro::stored(fields))?;
-    let decoder = FileDecoder::new(request, &stored, |_| stored.iter().flat_map(|field| field.leaves.clone()).collect())?;
+    let decoder =
+        FileDecoder::new(request, &stored, |_| stored.iter().flat_map(|field| field.leaves.clone()).collect())?;
     let (rows, step) = (batch.num_rows(), batch_rows(batch.num_rows() as u64, batch.get_array_memory_size() as u64, 0));
     let batches = (0..rows).step_by(step).map(move |start| {
         let part = batch.slice(start, step.min(rows - start));
@@ -173,7 +175,11 @@ struct FileDecoder {
 
 impl FileDecoder {
     /// `widen` takes the leaves that are needed, and gives those that the format's reader will return for them.
-    fn new(request: ReadRequest, stored: &[FileField], widen: impl FnOnce(Vec<usize>) -> Vec<usize>) -> Result<Rc<Self>> {
+    fn new(
+        request: ReadRequest,
+        stored: &[FileField],
+        widen: impl FnOnce(Vec<usize>) -> Vec<usize>,
+    ) -> Result<Rc<Self>> {
         let leaves = widen(Projection::new(&request, stored)?.leaves);
         let projection = Projection::new(&request, &FileField::narrowed(stored, &leaves))?;
         if let Some(id) = request.needs.iter().find(|id| !projection.leaf_of.contains_key(id)) {
@@ -196,7 +202,11 @@ impl FileDecoder {
     }
 
     /// `batches` must hold exactly the rows at `positions`, or else, if the last of those is open-ended, any number.
-    fn chunks(self: Rc<Self>, mut batches: DecodedBatches, positions: impl IntoIterator<Item = Range<u64>>) -> RowChunks {
+    fn chunks(
+        self: Rc<Self>,
+        mut batches: DecodedBatches,
+        positions: impl IntoIterator<Item = Range<u64>>,
+    ) -> RowChunks {
         let miscounted = || Problem::new(Cause::Corrupt, "it does not hold as many rows as its footer says");
         let mut left: VecDeque<_> = positions.into_iter().filter(|range| !range.is_empty()).collect();
         Box::new(std::iter::from_fn(move || {

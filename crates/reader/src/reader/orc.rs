@@ -25,10 +25,10 @@ use super::orc_footer::{FRAMING, FetchedParts, OrcFooter, pack, unpack};
 use super::orc_rle::UnsignedRle;
 use super::orc_statistics::stripe_stats;
 use super::orc_timestamps::{OrcTimestamps, WriterZone};
-use super::{RowChunks, DataFile, FileDecoder, ReadRequest, Split, batch_rows, ready};
+use super::{DataFile, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready};
 use crate::arrays::{element_field, map_type};
+use crate::file_schema::FileField;
 use crate::ranges::RangedFile;
-use crate::stored::FileField;
 use crate::undecodable;
 
 /// The most that unpacking multiplies a stripe's size, as a guess for choosing a batch's length.

@@ -23,7 +23,7 @@ use super::parquet_intervals::{IntervalColumn, with_intervals_as_bytes, with_spa
 use super::parquet_pruning::RowGroupPruner;
 use super::parquet_repairs::repaired;
 use super::parquet_schema::{reader_metadata, stored};
-use super::{RowChunks, DataFile, FileDecoder, FieldIds, ReadRequest, Split, batch_rows, ready};
+use super::{DataFile, FieldIds, FileDecoder, ReadRequest, RowChunks, Split, batch_rows, ready};
 use crate::parquet_footer::{FRAMING, decode_footer, footer_length};
 use crate::ranges::RangedFile;
 use crate::tail::footer_range;

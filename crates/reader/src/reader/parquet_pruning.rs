@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use arrow::datatypes::{DataType, Fields};
-use icesonde_spec::predicate::{Predicate, FieldStats, FieldTest};
+use icesonde_spec::predicate::{FieldStats, FieldTest, Predicate};
 use icesonde_spec::reserved::is_reserved;
 use icesonde_spec::value_kind::ValueKind;
 use parquet::basic::Type as PhysicalType;

@@ -13,7 +13,7 @@ use parquet::file::metadata::ParquetMetaData;
 use parquet::schema::types::{ColumnDescPtr, Type as ParquetType, TypePtr};
 
 use super::parquet_intervals::IntervalColumn;
-use crate::stored::FileField;
+use crate::file_schema::FileField;
 use crate::undecodable;
 
 /// Types come from the Parquet schema alone. An int96 is read in microseconds, which hold every year that it can,

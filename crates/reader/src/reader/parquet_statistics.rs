@@ -15,8 +15,8 @@ use super::parquet::{read_footer, with_page_index};
 use super::parquet_pruning::RowGroupPruner;
 use super::parquet_schema::{reader_metadata, stored};
 use super::{DataFile, FieldIds};
+use crate::file_schema::FileField;
 use crate::ranges::RangedFile;
-use crate::stored::FileField;
 
 pub struct ParquetStatistics {
     file: RangedFile,

@@ -8,7 +8,7 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::schema::types::{ColumnDescriptor, Type as Node};
 
-use super::measure::described;
+use super::file_metrics::described;
 use super::parquet::read_footer;
 use super::parquet_schema::named_fields;
 use super::{DataFile, FileEncoding};

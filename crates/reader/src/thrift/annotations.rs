@@ -49,7 +49,9 @@ impl Physical {
             // TIMESTAMP
             8 => self == Self::Int64,
             // INTEGER, with its width in bits
-            10 => self == integer(matches!(parameters.get(&1), Some(ThriftValue::Other(_, width)) if width[..] == [64])),
+            10 => {
+                self == integer(matches!(parameters.get(&1), Some(ThriftValue::Other(_, width)) if width[..] == [64]))
+            }
             // UNKNOWN, for a column of nulls
             11 => true,
             // UUID

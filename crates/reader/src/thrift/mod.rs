@@ -44,7 +44,11 @@ pub(crate) fn walk(footer: &[u8]) -> Option<CheckedFooter> {
     let mut copier = Copier { rest: footer, ..Copier::default() };
     copier.value(STRUCT, &LEVELS, 0)?;
     let Copier { top_fields, children, out, .. } = copier;
-    Some(CheckedFooter { without_foreign_fields: out, has_encryption: top_fields.contains(&ENCRYPTION_ALGORITHM), children })
+    Some(CheckedFooter {
+        without_foreign_fields: out,
+        has_encryption: top_fields.contains(&ENCRYPTION_ALGORITHM),
+        children,
+    })
 }
 
 #[derive(Default)]

@@ -220,7 +220,9 @@ mod tests {
     use super::VariantMetadata;
 
     fn json(value: &[u8]) -> Result<String, String> {
-        VariantMetadata::new(&[1, 1, 0, 1, b'a']).and_then(|metadata| metadata.json(value)).map_err(|error| error.to_string())
+        VariantMetadata::new(&[1, 1, 0, 1, b'a'])
+            .and_then(|metadata| metadata.json(value))
+            .map_err(|error| error.to_string())
     }
 
     /// `header` is that of an object or an array, up to its offsets, which have two bytes.

@@ -10,7 +10,7 @@ use arrow::compute::cast;
 use arrow::datatypes::{DataType, Date32Type, TimeUnit, TimestampMicrosecondType, ToByteSlice};
 use parquet_variant_compute::cast_to_variant;
 
-use self::encoding::{DATE, VariantMetadata, Result, TIMESTAMP, TIMESTAMPTZ, UUID, invalid, object_json};
+use self::encoding::{DATE, Result, TIMESTAMP, TIMESTAMPTZ, UUID, VariantMetadata, invalid, object_json};
 
 const NULL: &str = "null";
 
@@ -21,7 +21,8 @@ pub(crate) fn variant_json(column: &StructArray) -> Result<ArrayRef> {
         if column.is_null(row) {
             return Ok(None);
         }
-        let found = if metadata.is_null(row) { None } else { group.json(row, &VariantMetadata::new(metadata.value(row))?)? };
+        let found =
+            if metadata.is_null(row) { None } else { group.json(row, &VariantMetadata::new(metadata.value(row))?)? };
         Ok(Some(found.unwrap_or_else(|| NULL.to_owned())))
     };
     Ok(Arc::new((0..column.len()).map(json).collect::<Result<StringArray>>()?))

@@ -10,7 +10,7 @@ use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_spec::value::Value;
 use icesonde_table::table::Table;
 
-use crate::planned::BatchStream;
+use crate::planned_scan::BatchStream;
 
 /// Values take far more room than columns, so only this many rows of them are made at a time.
 const BATCH_ROWS: usize = 1024;

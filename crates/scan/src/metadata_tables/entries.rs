@@ -8,7 +8,7 @@ use icesonde_core::{Cause, Problem, Result, SnapshotId, Storage};
 use icesonde_reader::arrays::check_readable;
 use icesonde_reader::problem;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{FileContent, FileFormat, Manifest, EntryStatus};
+use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metrics::ColumnMetrics;

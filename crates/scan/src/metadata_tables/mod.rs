@@ -13,7 +13,7 @@ use icesonde_core::{Result, SnapshotId};
 use icesonde_spec::schema::NestedField;
 use icesonde_table::table::Table;
 
-use crate::planned::PlannedScan;
+use crate::planned_scan::PlannedScan;
 
 pub fn fields(table: &Arc<Table>, part: MetadataTable) -> Result<Vec<NestedField>> {
     Ok(match part {

@@ -10,7 +10,7 @@ use icesonde_spec::partition::Transform;
 use icesonde_spec::schema::PrimitiveType::{Int, Long, Timestamptz};
 use icesonde_spec::schema::{PrimitiveType, Type};
 use icesonde_spec::value::Value;
-use icesonde_table::live::EntryFilter;
+use icesonde_table::live_files::EntryFilter;
 use icesonde_table::partitions::Partitions;
 use icesonde_table::pruning::Pruner;
 use icesonde_table::table::Table;
@@ -45,12 +45,15 @@ pub fn tuple_columns<Row: 'static>(table: &Table, of_row: fn(&Row) -> &Partition
         };
         Some((field.field_id, (&field.name, field_type)))
     });
-    BTreeMap::from_iter(typed).into_iter().fold(MetadataColumns::new(), |columns: MetadataColumns<Row>, (id, (name, field_type))| {
-        let is_taken = columns.0.iter().any(|(field, _)| field.name == *name);
-        columns.with(&if is_taken { format!("{name}_{id}") } else { name.clone() }, field_type, move |row| {
-            of_row(row).get(&id).cloned()
-        })
-    })
+    BTreeMap::from_iter(typed).into_iter().fold(
+        MetadataColumns::new(),
+        |columns: MetadataColumns<Row>, (id, (name, field_type))| {
+            let is_taken = columns.0.iter().any(|(field, _)| field.name == *name);
+            columns.with(&if is_taken { format!("{name}_{id}") } else { name.clone() }, field_type, move |row| {
+                of_row(row).get(&id).cloned()
+            })
+        },
+    )
 }
 
 #[derive(Default)]
@@ -92,7 +95,8 @@ pub fn columns(table: &Table) -> MetadataColumns<PartitionRow> {
         move |row: &PartitionRow| Some(row.records[content as usize]).filter(|_| !row.lacks_count[content as usize])
     };
     let files = |content: FileContent| move |row: &PartitionRow| row.files[content as usize];
-    let columns = MetadataColumns::new().with_struct("partition", tuple_columns(table, |row: &PartitionRow| &row.tuple));
+    let columns =
+        MetadataColumns::new().with_struct("partition", tuple_columns(table, |row: &PartitionRow| &row.tuple));
     let columns = if columns.0.is_empty() { columns } else { columns.with("spec_id", Int, |row| row.spec_id) };
     columns
         .with("record_count", Long, records(FileContent::Data))

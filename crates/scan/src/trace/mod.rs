@@ -24,15 +24,15 @@ use icesonde_spec::reserved::row_place_fields;
 use icesonde_spec::schema::NestedField;
 use icesonde_table::difference::identity;
 use icesonde_table::lineage::gap_before;
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 use icesonde_table::table::Table;
 
 use self::key::TraceKey;
 use self::successors::SuccessorSearch;
 pub use self::versions::fields;
-use self::versions::{StoredRow, RowVersions};
+use self::versions::{RowVersions, StoredRow};
 use crate::deletes::DeleteFiles;
-use crate::planned::PlannedScan;
+use crate::planned_scan::PlannedScan;
 use crate::row_buffer::RowBuffer;
 use crate::snapshot_files::SnapshotFiles;
 use crate::table_scan::pruner_of;

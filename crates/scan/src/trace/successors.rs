@@ -9,7 +9,7 @@ use futures::TryStreamExt;
 use icesonde_core::{Result, SnapshotId, Storage};
 use icesonde_dialect::filter::parse_filter;
 use icesonde_reader::Scan;
-use icesonde_reader::net::DifferenceSide;
+use icesonde_reader::row_difference::DifferenceSide;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::NestedField;

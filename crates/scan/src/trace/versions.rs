@@ -8,7 +8,7 @@ use arrow::compute::take_record_batch;
 use arrow::datatypes::Schema;
 use icesonde_core::{Result, SnapshotId};
 use icesonde_reader::arrays::{UTC, arrow_schema, batch_of};
-use icesonde_reader::net::fingerprints;
+use icesonde_reader::row_difference::fingerprints;
 use icesonde_spec::schema::{NestedField, PrimitiveType};
 use icesonde_table::table::Table;
 
@@ -16,7 +16,7 @@ use super::fate::RowFate;
 use super::key::TraceKey;
 use super::successors::SuccessorSearch;
 use crate::change_columns::changed_field;
-use crate::planned::lost;
+use crate::planned_scan::lost;
 use crate::row_buffer::{FILE_LINK, RowBuffer, SNAPSHOT_LINK};
 use crate::updates::{changed_columns, keys};
 

@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 
 use super::value::lossy;
-use super::{Cursor, AvroType};
+use super::{AvroType, Cursor};
 use crate::compression::{check_unpacked_size, inflate, unpack};
 use crate::{Error, Result};
 

@@ -8,13 +8,14 @@ mod value;
 #[cfg(feature = "writing")]
 mod write;
 
-pub(crate) use allowance::Allowance;
-pub(crate) use container::{AvroBlock, AvroContainer};
-pub(crate) use cursor::{Cursor, Decoded, Malformed};
-pub(crate) use schema::{LogicalType, AvroField, AvroType};
-pub(crate) use value::AvroValue;
+pub(crate) use self::allowance::Allowance;
+pub(crate) use self::container::{AvroBlock, AvroContainer};
+pub(crate) use self::cursor::{Cursor, Decoded, Malformed};
+pub(crate) use self::schema::{AvroField, AvroType, LogicalType};
+pub(crate) use self::value::AvroValue;
 #[cfg(feature = "writing")]
-pub(crate) use write::{ContainerWriter, DatumWriter, optional, required};
+pub(crate) use self::write::ContainerWriter;
+pub(crate) use self::write::{DatumWriter, optional, required};
 
 /// How a field is found: by its Iceberg field id, or by name in a file that has no ids.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 use serde_json::Value as Json;
 
 use super::cursor::{Cursor, Decoded};
-use super::{Allowance, AvroField, FieldKey, AvroType};
+use super::{Allowance, AvroField, AvroType, FieldKey};
 use crate::Result;
 
 /// A whole decoded value. It allocates, so the entries of data files do without it.

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Op, Predicate, FieldTest};
+use super::{FieldTest, Op, Predicate};
 use crate::datum::Datum;
 use crate::manifest_list::FieldSummary;
 use crate::metrics::ColumnMetrics;

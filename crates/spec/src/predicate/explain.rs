@@ -1,6 +1,6 @@
 //! The evaluator's verdicts, in words.
 
-use super::{Op, Predicate, FieldStats, FieldTest};
+use super::{FieldStats, FieldTest, Op, Predicate};
 use crate::datum::Datum;
 use crate::value_kind::ValueKind;
 

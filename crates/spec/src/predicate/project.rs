@@ -1,6 +1,6 @@
 //! From a test on a column to tests on the partition fields made from it.
 
-use super::{Op, Predicate, FieldTest};
+use super::{FieldTest, Op, Predicate};
 use crate::datum::Datum;
 use crate::partition::{PartitionField, PartitionSpec, Transform};
 use crate::value_kind::ValueKind;

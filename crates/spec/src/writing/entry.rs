@@ -23,7 +23,8 @@ fn map_field((key, key_id): (FieldKey, i32), value: &str) -> Json {
 /// Returns the schema of an entry whose partition has `partition_fields`.
 pub(super) fn entry_schema(format_version: u32, partition_fields: &[Json]) -> Json {
     let since = |version: u32, field: Json| (format_version >= version).then_some(field);
-    let list = |key: FieldKey, kind: &str| optional(key, json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }));
+    let list =
+        |key: FieldKey, kind: &str| optional(key, json!({ "type": "array", "items": kind, "element-id": key.0 + 1 }));
     let partition = json!({ "type": "record", "name": "r102", "fields": partition_fields });
     let [values, nulls, nans, lower, upper] = MAPS;
     let file = [

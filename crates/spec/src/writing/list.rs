@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::NewSnapshot;
 use crate::avro::{ContainerWriter, DatumWriter, FieldKey, optional, required};
-use crate::manifest::{Manifest, EntryStatus};
+use crate::manifest::{EntryStatus, Manifest};
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
 use crate::{Error, Result};
@@ -24,7 +24,8 @@ pub fn complete(listed: &ManifestFile, manifest: &Manifest) -> ManifestFile {
     let files = |status| Some(entries(status).count() as u64);
     let rows =
         |status| Some(entries(status).filter_map(|entry| manifest.record_count(entry)).fold(0, u64::saturating_add));
-    let mut likeliest_first = [EntryStatus::Added, EntryStatus::Deleted, EntryStatus::Existing].into_iter().flat_map(entries);
+    let mut likeliest_first =
+        [EntryStatus::Added, EntryStatus::Deleted, EntryStatus::Existing].into_iter().flat_map(entries);
     let adder = || likeliest_first.find_map(|entry| manifest.snapshot_id(entry)?.try_into().ok());
     ManifestFile {
         manifest_length: Some(manifest.length),

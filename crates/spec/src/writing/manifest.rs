@@ -7,7 +7,7 @@ use super::entry::{DataFileRecord, EntryRecord, PartitionRecord, entry_schema};
 use super::values::{PartitionValue, avro_type, bound_bytes};
 use crate::avro::{ContainerWriter, DatumWriter, FieldKey, optional};
 use crate::datum::Datum;
-use crate::manifest::{FileContent, FileFormat, Manifest, EntryStatus};
+use crate::manifest::{EntryStatus, FileContent, FileFormat, Manifest};
 use crate::manifest_entry::ManifestEntry;
 use crate::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use crate::metadata::TableMetadata;
@@ -162,9 +162,12 @@ impl<'a> ManifestWriter<'a> {
             EntryOrigin::Added { snapshot_id, sequence_number } => {
                 EntryRecord { status: EntryStatus::Added, snapshot_id, sequence_number, data_file }
             }
-            EntryOrigin::Existing { snapshot_id, sequence_number } => {
-                EntryRecord { status: EntryStatus::Existing, snapshot_id, sequence_number: Some(sequence_number), data_file }
-            }
+            EntryOrigin::Existing { snapshot_id, sequence_number } => EntryRecord {
+                status: EntryStatus::Existing,
+                snapshot_id,
+                sequence_number: Some(sequence_number),
+                data_file,
+            },
         };
         let mut record = Vec::new();
         self.entry_writer.write(&mut record, &entry)?;

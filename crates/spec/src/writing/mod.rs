@@ -1,16 +1,16 @@
 //! Encodes the manifests, the manifest list and the deletion vectors of a new snapshot.
 
 mod entry;
+mod filter_manifest;
 mod list;
 mod manifest;
-mod removal;
 mod uuid_signs;
 mod values;
 mod vectors;
 
+pub use self::filter_manifest::without_entries;
 pub use self::list::{complete, write_manifest_list};
-pub use self::manifest::{ContentFile, EncodedEntry, ManifestWriter, EntryOrigin};
-pub use self::removal::without_entries;
+pub use self::manifest::{ContentFile, EncodedEntry, EntryOrigin, ManifestWriter};
 pub use self::uuid_signs::UuidSigns;
 pub use self::values::{bound_bytes, decimal_length, truncated_bounds};
 pub use self::vectors::write_vectors;

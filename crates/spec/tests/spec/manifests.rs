@@ -2,7 +2,7 @@ use apache_avro::Codec;
 use apache_avro::types::Value;
 use icesonde_spec::Error;
 use icesonde_spec::datum::Datum;
-use icesonde_spec::manifest::{FileContent, FileFormat, InheritedMetadata, Manifest, EntryStatus};
+use icesonde_spec::manifest::{EntryStatus, FileContent, FileFormat, InheritedMetadata, Manifest};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, read_manifest_list};
 use icesonde_spec::metrics::ColumnMetrics;
@@ -71,8 +71,9 @@ fn only_added_entries_inherit_a_sequence_number() {
         |status, snapshot_id, sequence_number| Entry { status, snapshot_id, sequence_number, ..Entry::default() };
     let file =
         manifest(&[], &[entry(1, None, None), entry(1, Some(-5), Some(3)), entry(0, Some(6), None)], Codec::Null);
-    let inherit =
-        |sequence_number| Manifest::read(&file, InheritedMetadata { snapshot_id: Some(7), sequence_number }, &[]).unwrap();
+    let inherit = |sequence_number| {
+        Manifest::read(&file, InheritedMetadata { snapshot_id: Some(7), sequence_number }, &[]).unwrap()
+    };
     assert_eq!([0, 1, 2].map(|n| inherit(9).snapshot_id(n)), [Some(7), Some(-5), Some(6)]);
     assert_eq!([0, 1, 2].map(|n| inherit(9).sequence_number(n)), [Some(9), Some(3), None]);
     assert_eq!(inherit(0).sequence_number(2), Some(0), "a version 1 manifest has none to lose");

@@ -8,7 +8,7 @@ use icesonde_spec::manifest::{FileContent, FileFormat};
 use icesonde_spec::manifest_entry::ManifestEntry;
 use icesonde_spec::manifest_list::{ManifestContent, ManifestFile};
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_spec::writing::{ContentFile, ManifestWriter, NewSnapshot, EntryOrigin, write_manifest_list};
+use icesonde_spec::writing::{ContentFile, EntryOrigin, ManifestWriter, NewSnapshot, write_manifest_list};
 use icesonde_spec::{Error, Result};
 use serde_json::{Value as Json, json};
 

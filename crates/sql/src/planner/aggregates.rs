@@ -149,8 +149,16 @@ impl ClausePlanner<'_> {
         let filter = function.filter.as_ref().map(|filter| self.condition(filter, scope, "FILTER")).transpose()?;
         let filter = filter.map(|filter| self.column_for(filter).typed());
         let ignores_nulls = nulls == Some(NullTreatment::IgnoreNulls);
-        let mut call =
-            AggregateCall { name, clause: self, is_distinct, ignores_nulls, filter, order, window, aggregates: Vec::new() };
+        let mut call = AggregateCall {
+            name,
+            clause: self,
+            is_distinct,
+            ignores_nulls,
+            filter,
+            order,
+            window,
+            aggregates: Vec::new(),
+        };
         let result = if NAMES.contains(&name) { call.own(arguments)? } else { call.borrowed(&arguments)? };
         Ok((result, call.aggregates))
     }
@@ -224,7 +232,9 @@ impl AggregateCall<'_, '_> {
         match (name, &arguments[..]) {
             ("count", []) if !self.is_distinct => self.unordered("count", vec![TypedExpr::bigint(1)]),
             ("count", [value]) => self.unordered("count", vec![key(self, value)?]),
-            ("count_if", [condition]) => self.unordered("count", vec![TypedExpr::bigint(1).only_if(condition.clone())?]),
+            ("count_if", [condition]) => {
+                self.unordered("count", vec![TypedExpr::bigint(1).only_if(condition.clone())?])
+            }
             ("approx_distinct" | "approx_count_distinct", [value] | [value, _]) => {
                 self.is_distinct = true;
                 self.unordered("count", vec![key(self, value)?])
@@ -277,25 +287,31 @@ impl AggregateCall<'_, '_> {
                 let values = self.collect_known(value.clone())?;
                 self.clause.planner.coalesce(vec![values, TypedExpr::call("$array", Vec::new())?])
             }
-            ("listagg", [text, separator @ ..]) if separator.len() < 2 && separator.iter().all(TypedExpr::is_constant) => {
-                let separator = separator.first().cloned().map_or_else(|| TypedExpr::literal("", &SqlType::Varchar), Ok)?;
+            ("listagg", [text, separator @ ..])
+                if separator.len() < 2 && separator.iter().all(TypedExpr::is_constant) =>
+            {
+                let separator =
+                    separator.first().cloned().map_or_else(|| TypedExpr::literal("", &SqlType::Varchar), Ok)?;
                 TypedExpr::call(
                     "array_join",
                     vec![self.collect_known(text.clone().expect(&SqlType::Varchar, name)?)?, separator],
                 )
             }
             ("histogram", [value]) => TypedExpr::call("array_histogram", vec![self.collect_known(value.clone())?]),
-            ("map_agg", [key, value]) => {
-                TypedExpr::call("$first_entries", vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?])
-            }
+            ("map_agg", [key, value]) => TypedExpr::call(
+                "$first_entries",
+                vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
+            ),
             ("map_union", [map]) if matches!(map.data_type, SqlType::Map(..)) => {
                 TypedExpr::call("$union", vec![self.collect_known(map.clone())?])
             }
-            ("multimap_agg", [key, value]) => {
-                TypedExpr::call("$grouped_entries", vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?])
-            }
+            ("multimap_agg", [key, value]) => TypedExpr::call(
+                "$grouped_entries",
+                vec![self.collect(TypedExpr::row(vec![key.clone(), value.clone()])?)?],
+            ),
             ("min_by" | "max_by", [value, key, count]) if count.constant().is_some_and(|count| count.integer() > 0) => {
-                let entry = TypedExpr::row(vec![key.clone().ordered(name)?, value.clone()])?.only_if(key.is_not_null())?;
+                let entry =
+                    TypedExpr::row(vec![key.clone().ordered(name)?, value.clone()])?.only_if(key.is_not_null())?;
                 let sorted = TypedExpr::call("$values_by_key", vec![self.collect_known(entry)?])?;
                 let sorted = if name == "max_by" { TypedExpr::call("reverse", vec![sorted])? } else { sorted };
                 TypedExpr::call("slice", vec![sorted, TypedExpr::bigint(1), count.clone()])

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use datafusion::execution::SessionState;
 use datafusion::functions::math::random;
 use datafusion::functions::string::uuid;
-use icesonde_functions::{Arithmetic, ComparisonOperator, SqlType, SqlTimeZone};
+use icesonde_functions::{Arithmetic, ComparisonOperator, SqlTimeZone, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{CastKind, FunctionArg, FunctionArgExpr, FunctionArguments};
 
@@ -195,7 +195,8 @@ impl ClausePlanner<'_> {
             let millis = started.map_or(0, |time| time.timestamp_millis());
             TypedExpr::literal(i128::from(millis) * 1_000_000, &SqlType::TimestampTz(3, SqlTimeZone::UTC))
         };
-        let is_equal = |one: &TypedExpr, other: &TypedExpr| one.clone().compare(ComparisonOperator::Equal, other.clone());
+        let is_equal =
+            |one: &TypedExpr, other: &TypedExpr| one.clone().compare(ComparisonOperator::Equal, other.clone());
         match (name, &arguments[..]) {
             ("now" | "current_timestamp", []) => now(),
             ("localtimestamp", []) => now()?.cast(&SqlType::Timestamp(3)),

@@ -77,8 +77,11 @@ fn named_field(row: TypedExpr, name: &Ident) -> Result<TypedExpr> {
             SqlType::Map(..) => format!("For a map, write element_at(m, '{}').", name.value),
             _ => "Only a struct has fields.".to_owned(),
         };
-        return Err(PlanError::mistake(format!("{} has no field {}", row.data_type.with_article(), name.value), remedy)
-            .at(name.span));
+        return Err(PlanError::mistake(
+            format!("{} has no field {}", row.data_type.with_article(), name.value),
+            remedy,
+        )
+        .at(name.span));
     };
     let named = fields.iter().enumerate().filter_map(|(place, field)| Some((place, field.name.as_deref()?)));
     match choose(name, named, |(_, own)| own)? {

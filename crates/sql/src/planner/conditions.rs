@@ -56,7 +56,9 @@ impl TypedExpr {
         let left = if comparison.needs_order() { left.ordered("a comparison")? } else { left };
         // Nanoseconds end in the year 2262, and the other side may be later.
         if common.scale() > 6
-            && [&left, &right].iter().all(|side| matches!(side.data_type, SqlType::Timestamp(_) | SqlType::TimestampTz(..)))
+            && [&left, &right]
+                .iter()
+                .all(|side| matches!(side.data_type, SqlType::Timestamp(_) | SqlType::TimestampTz(..)))
             && (left.data_type.scale().min(right.data_type.scale()) <= 6)
         {
             return Self::apply(comparison.function(&left.data_type, &right.data_type), vec![left, right]);
@@ -139,7 +141,11 @@ pub fn balanced(mut conditions: Vec<TypedExpr>, join: fn(TypedExpr, TypedExpr) -
 
 impl QueryPlanner<'_> {
     /// What `build` makes of a value that it uses several times. A large or a random value is computed once.
-    pub(super) fn reusing(&self, value: TypedExpr, build: impl FnOnce(TypedExpr) -> Result<TypedExpr>) -> Result<TypedExpr> {
+    pub(super) fn reusing(
+        &self,
+        value: TypedExpr,
+        build: impl FnOnce(TypedExpr) -> Result<TypedExpr>,
+    ) -> Result<TypedExpr> {
         let mut parts = 0;
         value.expr.apply(|_| {
             parts += 1;

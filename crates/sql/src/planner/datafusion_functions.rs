@@ -8,7 +8,7 @@ use datafusion::common::ScalarValue;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::type_coercion::functions::{UDFCoercionExt, fields_with_udf};
 use datafusion::logical_expr::{Expr, ReturnFieldArgs, cast, lit, try_cast};
-use icesonde_functions::{SqlType, SqlTimeZone};
+use icesonde_functions::{SqlTimeZone, SqlType};
 
 use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result};

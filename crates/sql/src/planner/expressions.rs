@@ -1,7 +1,7 @@
 //! From an expression's syntax to a [`TypedExpr`] expression.
 
 use datafusion::logical_expr::Expr;
-use icesonde_functions::{Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlType, SqlTimeZone};
+use icesonde_functions::{Arithmetic, ComparisonOperator, Constant, Function, RowField, SqlTimeZone, SqlType};
 use sqlparser::ast;
 use sqlparser::ast::{BinaryOperator, CastKind, Spanned, UnaryOperator};
 
@@ -216,7 +216,8 @@ impl<'a> ClausePlanner<'a> {
         let tests = self.plan_all(branches.iter().map(|branch| &branch.condition), scope)?;
         let results = self.plan_all(branches.iter().map(|branch| &branch.result), scope)?;
         let otherwise = otherwise.map(|result| self.plan(result, scope)).transpose()?;
-        let choose = |tests: Vec<TypedExpr>| TypedExpr::case(tests.into_iter().zip(results).collect(), otherwise, "CASE");
+        let choose =
+            |tests: Vec<TypedExpr>| TypedExpr::case(tests.into_iter().zip(results).collect(), otherwise, "CASE");
         let Some(operand) = operand else { return choose(tests) };
         self.planner.reusing(self.plan(operand, scope)?, |operand| {
             choose(

@@ -9,9 +9,9 @@ use sqlparser::ast::{FunctionArg, FunctionArgExpr, Spanned, TableAlias, TableFac
 use super::datafusion_functions::conformed;
 use super::expressions::ClausePlanner;
 use super::lateral::Unnesting;
-use super::scope::{ScopeField, RelationPlan, Scope, Symbol, Visibility, is_same_name};
+use super::scope::{RelationPlan, Scope, ScopeField, Symbol, Visibility, is_same_name};
 use super::typed::TypedExpr;
-use super::{PlanError, QueryPlanner, Result, QueryTable, nodes};
+use super::{PlanError, QueryPlanner, QueryTable, Result, nodes};
 
 /// The names that an item of `FROM` can see.
 #[derive(Clone)]
@@ -62,7 +62,10 @@ impl QueryPlanner<'_> {
         };
         rest.iter().try_fold(self.joins(first, &around)?, |left, item| {
             let right = self.joins(item, &around.after(&left))?;
-            Ok(RelationPlan { plan: self.lateral(left.plan, right.plan)?, fields: [left.fields, right.fields].concat() })
+            Ok(RelationPlan {
+                plan: self.lateral(left.plan, right.plan)?,
+                fields: [left.fields, right.fields].concat(),
+            })
         })
     }
 
@@ -190,8 +193,10 @@ impl QueryPlanner<'_> {
         }
         let mut unnested = Vec::new();
         let mut elements_of = |array: TypedExpr| {
-            let element = self
-                .symbol("element", if let SqlType::Array(element) = &array.data_type { element } else { &SqlType::Unknown });
+            let element = self.symbol(
+                "element",
+                if let SqlType::Array(element) = &array.data_type { element } else { &SqlType::Unknown },
+            );
             unnested.push((element.defined_as(array.expr), element.column.clone()));
             element.typed()
         };

@@ -12,7 +12,7 @@ use sqlparser::ast::{
 
 use super::calls::name_of;
 use super::expressions::ClausePlanner;
-use super::scope::{ScopeField, Scope, Symbol, Visibility};
+use super::scope::{Scope, ScopeField, Symbol, Visibility};
 use super::select_items::{Item, by_position};
 use super::steps::PlanStep;
 use super::typed::TypedExpr;
@@ -219,7 +219,9 @@ impl<'a> QueryPlanner<'a> {
                     }
                 }
             }
-            GroupByExpr::All(_) => return Err(PlanError::unsupported("GROUP BY ALL with a modifier", "Name the keys.")),
+            GroupByExpr::All(_) => {
+                return Err(PlanError::unsupported("GROUP BY ALL with a modifier", "Name the keys."));
+            }
         };
         let mut sets: Sets = vec![Vec::new()];
         for element in &elements {

@@ -8,7 +8,7 @@ use sqlparser::ast::{Ident, JoinConstraint, JoinOperator, TableFactor};
 use super::expressions::ClausePlanner;
 use super::from::FromScopes;
 use super::lateral::outer_columns;
-use super::scope::{ScopeField, RelationPlan, Scope, Symbol, Visibility, is_same_name};
+use super::scope::{RelationPlan, Scope, ScopeField, Symbol, Visibility, is_same_name};
 use super::steps::PlanStep;
 use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result, nodes};
@@ -96,10 +96,12 @@ impl QueryPlanner<'_> {
             JoinType::Left | JoinType::LeftSemi | JoinType::LeftAnti => {
                 self.join_lateral(left, right, kind, conditions)
             }
-            _ if outer_columns(&right).iter().any(|column| left.schema().has_column(column)) => Err(PlanError::mistake(
-                "the right side of a RIGHT or FULL JOIN cannot name the left",
-                "Use a LEFT or a CROSS JOIN.",
-            )),
+            _ if outer_columns(&right).iter().any(|column| left.schema().has_column(column)) => {
+                Err(PlanError::mistake(
+                    "the right side of a RIGHT or FULL JOIN cannot name the left",
+                    "Use a LEFT or a CROSS JOIN.",
+                ))
+            }
             JoinType::Full => nodes::join(left, right, kind, conditions),
             _ => nodes::join(right, left, kind.swap(), conditions),
         }
@@ -134,7 +136,13 @@ impl QueryPlanner<'_> {
     }
 
     /// Each key comes first and once. Its value is that of whichever side has the row.
-    fn join_using(&self, left: RelationPlan, right: RelationPlan, kind: JoinType, names: Vec<Ident>) -> Result<RelationPlan> {
+    fn join_using(
+        &self,
+        left: RelationPlan,
+        right: RelationPlan,
+        kind: JoinType,
+        names: Vec<Ident>,
+    ) -> Result<RelationPlan> {
         let scopes = [&left, &right].map(|side| Scope::default().with_fields(side.fields.clone()));
         let mut fields = [left.fields, right.fields].concat();
         let mut conditions = Vec::new();

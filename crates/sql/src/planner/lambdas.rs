@@ -5,7 +5,7 @@ use sqlparser::ast;
 
 use super::calls::wrong_arguments;
 use super::expressions::ClausePlanner;
-use super::scope::{ScopeField, Scope, Symbol};
+use super::scope::{Scope, ScopeField, Symbol};
 use super::typed::{TypedExpr, common_type};
 use super::{PlanError, Result};
 use crate::execution::{Closure, Evaluation};
@@ -90,8 +90,11 @@ impl ClausePlanner<'_> {
             return Err(wrong());
         }
         let parameters: Vec<_> = types.iter().map(|data_type| self.planner.symbol("parameter", data_type)).collect();
-        let fields =
-            lambda.params.iter().zip(&parameters).map(|(name, symbol)| ScopeField::new(&name.name.value, symbol.clone()));
+        let fields = lambda
+            .params
+            .iter()
+            .zip(&parameters)
+            .map(|(name, symbol)| ScopeField::new(&name.name.value, symbol.clone()));
         let steps = self.steps.len();
         let body = self.plan(&lambda.body, &scope.with_fields(fields.collect()))?;
         if self.steps.len() > steps {
@@ -114,7 +117,13 @@ impl ClausePlanner<'_> {
         lambda.call(Evaluation::Each, vec![array], result)
     }
 
-    fn test_each(&mut self, array: TypedExpr, parameters: usize, lambda: &ast::Expr, scope: &Scope) -> Result<TypedExpr> {
+    fn test_each(
+        &mut self,
+        array: TypedExpr,
+        parameters: usize,
+        lambda: &ast::Expr,
+        scope: &Scope,
+    ) -> Result<TypedExpr> {
         let truths = self.each(array, parameters, lambda, scope)?;
         if element_type(&truths).coerces_to(&SqlType::Boolean) {
             return truths.cast(&SqlType::Boolean.array());

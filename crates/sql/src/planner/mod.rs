@@ -9,8 +9,8 @@ mod calls;
 mod columns;
 mod conditions;
 mod datafusion_functions;
+mod error;
 mod expressions;
-mod failure;
 mod from;
 mod grouping;
 mod joins;
@@ -38,11 +38,11 @@ use datafusion::common::Column;
 use datafusion::execution::SessionState;
 use datafusion::logical_expr::LogicalPlan;
 use icesonde_core::Cause;
-use icesonde_functions::{SqlType, SqlTimeZone};
+use icesonde_functions::{SqlTimeZone, SqlType};
 use sqlparser::ast;
 
 pub use self::calls::function_names;
-pub use self::failure::PlanError;
+pub use self::error::PlanError;
 use self::scope::{Scope, Symbol};
 use self::typed::TypedExpr;
 use crate::table::ScannedTable;
@@ -73,7 +73,8 @@ pub struct TableColumn {
 impl TableColumn {
     /// The type that the scan gives, in which an interval is still its text.
     pub fn scanned_type(&self) -> SqlType {
-        self.data_type.map_leaves(&|leaf| if *leaf == SqlType::StoredInterval { SqlType::Varchar } else { leaf.clone() })
+        self.data_type
+            .map_leaves(&|leaf| if *leaf == SqlType::StoredInterval { SqlType::Varchar } else { leaf.clone() })
     }
 }
 

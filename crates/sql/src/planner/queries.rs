@@ -13,7 +13,7 @@ use sqlparser::ast::{LimitClause, OrderByKind, SetExpr, SetOperator, SetQuantifi
 
 use super::expressions::ClausePlanner;
 use super::from::aliased;
-use super::scope::{Cte, ScopeField, RelationPlan, Scope, Symbol};
+use super::scope::{Cte, RelationPlan, Scope, ScopeField, Symbol};
 use super::select::Selected;
 use super::typed::{TypedExpr, common_type};
 use super::{PlanError, QueryPlanner, Result, nodes};
@@ -94,7 +94,11 @@ impl QueryPlanner<'_> {
         };
         let skip = offset.map_or(Ok(0), |count| self.row_count(count))?;
         // DataFusion adds the two in 32 bits here. No result has that many rows.
-        Ok(OrderAndLimit { order, skip: skip.min(i32::MAX.into()), fetch: fetch.filter(|count| *count < i32::MAX.into()) })
+        Ok(OrderAndLimit {
+            order,
+            skip: skip.min(i32::MAX.into()),
+            fetch: fetch.filter(|count| *count < i32::MAX.into()),
+        })
     }
 
     fn row_count(&self, expr: &ast::Expr) -> Result<i64> {
@@ -142,10 +146,9 @@ impl QueryPlanner<'_> {
             None => {
                 let symbols: Vec<_> = columns.iter().map(|cells| self.symbol("column", &cells[0].data_type)).collect();
                 let row = |(place, (_, steps))| {
-                    let cells = symbols
-                        .iter()
-                        .zip(&columns)
-                        .map(|(symbol, cells): (_, &Vec<TypedExpr>)| symbol.defined_as(TypedExpr::clone(&cells[place]).expr));
+                    let cells = symbols.iter().zip(&columns).map(|(symbol, cells): (_, &Vec<TypedExpr>)| {
+                        symbol.defined_as(TypedExpr::clone(&cells[place]).expr)
+                    });
                     nodes::project(self.take_steps(nodes::one_row(), steps)?, cells.collect())
                 };
                 nodes::union(rows.into_iter().enumerate().map(row).collect::<Result<_>>()?)?
@@ -187,15 +190,19 @@ impl QueryPlanner<'_> {
             ));
             let plan = self.scan(&name, Arc::new(CteWorkTable::new(&name, schema.into())))?;
             let columns = plan.schema().columns().into_iter().zip(types.iter().cloned());
-            let fields = first
-                .fields
-                .iter()
-                .zip(columns)
-                .map(|(field, (column, data_type))| ScopeField { symbol: Symbol { column, data_type }, ..field.clone() });
-            let last_step =
-                Rc::new(Cte::LastStep { rows: RelationPlan { fields: fields.collect(), plan }, is_used: Cell::new(false) });
-            let step =
-                self.body(right, &OrderAndLimit::default(), &scope.with_cte(&definition.alias.name.value, last_step.clone()))?;
+            let fields = first.fields.iter().zip(columns).map(|(field, (column, data_type))| ScopeField {
+                symbol: Symbol { column, data_type },
+                ..field.clone()
+            });
+            let last_step = Rc::new(Cte::LastStep {
+                rows: RelationPlan { fields: fields.collect(), plan },
+                is_used: Cell::new(false),
+            });
+            let step = self.body(
+                right,
+                &OrderAndLimit::default(),
+                &scope.with_cte(&definition.alias.name.value, last_step.clone()),
+            )?;
             Result::Ok(matches!(&*last_step, Cte::LastStep { is_used, .. } if is_used.get()).then_some(step))
         };
         let first_types: Vec<_> = first.fields.iter().map(|field| field.symbol.data_type.clone()).collect();
@@ -212,8 +219,9 @@ impl QueryPlanner<'_> {
                 "Sort and limit it where it is used.",
             ));
         }
-        let widened =
-            |(own, field): (&SqlType, &ScopeField)| common_type([own, &field.symbol.data_type].into_iter(), "a recursive CTE");
+        let widened = |(own, field): (&SqlType, &ScopeField)| {
+            common_type([own, &field.symbol.data_type].into_iter(), "a recursive CTE")
+        };
         let types: Vec<_> = first_types.iter().zip(&step.fields).map(widened).collect::<Result<_>>()?;
         let step = step_over(&types)?.unwrap_or(step);
         if step.fields.iter().zip(&types).any(|(field, own)| field.symbol.data_type.scale() > own.scale()) {

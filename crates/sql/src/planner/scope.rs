@@ -30,7 +30,10 @@ impl Symbol {
 
     /// As a subquery names it.
     pub fn outer(&self) -> TypedExpr {
-        TypedExpr { expr: out_ref_col(self.data_type.to_arrow(), self.column.clone()), data_type: self.data_type.clone() }
+        TypedExpr {
+            expr: out_ref_col(self.data_type.to_arrow(), self.column.clone()),
+            data_type: self.data_type.clone(),
+        }
     }
 
     /// The expression, under this column's name.

@@ -7,7 +7,7 @@ use sqlparser::ast::{Distinct, GroupByExpr};
 use super::expressions::{ClausePlanner, span_of};
 use super::grouping::canonical;
 use super::queries::OrderAndLimit;
-use super::scope::{ScopeField, RelationPlan, Scope, Symbol};
+use super::scope::{RelationPlan, Scope, ScopeField, Symbol};
 use super::select_items::{Item, by_position};
 use super::steps::PlanStep;
 use super::windows::sort_key;
@@ -37,7 +37,12 @@ impl<'a> QueryPlanner<'a> {
         nodes::filter(self.take_steps(nodes::filter(input, early)?, steps)?, late)
     }
 
-    pub(super) fn select(&'a self, select: &'a ast::Select, ending: &OrderAndLimit, outer: &Scope) -> Result<RelationPlan> {
+    pub(super) fn select(
+        &'a self,
+        select: &'a ast::Select,
+        ending: &OrderAndLimit,
+        outer: &Scope,
+    ) -> Result<RelationPlan> {
         refuse_other_clauses(select)?;
         let RelationPlan { plan, fields } = self.from(&select.from, outer)?;
         let input_scope = outer.with_fields(fields.clone());
@@ -51,7 +56,8 @@ impl<'a> QueryPlanner<'a> {
         let grouping = is_grouped.then(|| self.grouping(select, &items, &input_scope)).transpose()?;
         let scope = grouping.as_ref().map_or(input_scope, |grouping| outer.with_fields(grouping.grouped(&fields)));
 
-        let mut clause = ClausePlanner { grouping, select_items: &select.projection, ..ClausePlanner::new(self, "HAVING") };
+        let mut clause =
+            ClausePlanner { grouping, select_items: &select.projection, ..ClausePlanner::new(self, "HAVING") };
         let having = select.having.as_ref().map(|having| clause.conjuncts(having, &scope)).transpose()?;
         let having_steps = std::mem::take(&mut clause.steps);
 

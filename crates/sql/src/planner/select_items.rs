@@ -11,7 +11,7 @@ use sqlparser::ast::{
 
 use super::expressions::ClausePlanner;
 use super::grouping::{canonical, canonical_column};
-use super::scope::{ScopeField, Scope, Symbol, Visibility, choose, is_same_name};
+use super::scope::{Scope, ScopeField, Symbol, Visibility, choose, is_same_name};
 use super::typed::TypedExpr;
 use super::{PlanError, QueryPlanner, Result};
 
@@ -130,13 +130,21 @@ impl QueryPlanner<'_> {
             }
         }
         if items.is_empty() {
-            return Err(PlanError::mistake("SELECT has no columns", "Name a table in FROM, or leave out fewer columns."));
+            return Err(PlanError::mistake(
+                "SELECT has no columns",
+                "Name a table in FROM, or leave out fewer columns.",
+            ));
         }
         Ok(items)
     }
 
     /// The columns of a table, or else the fields of a struct.
-    fn parts_of(&self, owner: &SelectItemQualifiedWildcardKind, fields: &[ScopeField], scope: &Scope) -> Result<Vec<Item>> {
+    fn parts_of(
+        &self,
+        owner: &SelectItemQualifiedWildcardKind,
+        fields: &[ScopeField],
+        scope: &Scope,
+    ) -> Result<Vec<Item>> {
         let row = match owner {
             SelectItemQualifiedWildcardKind::ObjectName(name) => {
                 let parts: Vec<_> = name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();

@@ -5,7 +5,7 @@ use icesonde_functions::SqlType;
 use sqlparser::ast::{SetExpr, SetOperator, SetQuantifier};
 
 use super::queries::OrderAndLimit;
-use super::scope::{ScopeField, RelationPlan, Scope, Symbol, is_same_name};
+use super::scope::{RelationPlan, Scope, ScopeField, Symbol, is_same_name};
 use super::typed::{TypedExpr, common_type};
 use super::{PlanError, QueryPlanner, Result, nodes};
 

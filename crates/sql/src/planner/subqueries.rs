@@ -32,7 +32,11 @@ impl ClausePlanner<'_> {
     }
 
     /// Joins each row to these aggregates of the subquery.
-    fn summary<const COUNT: usize>(&mut self, plan: LogicalPlan, aggregates: [TypedExpr; COUNT]) -> Result<[TypedExpr; COUNT]> {
+    fn summary<const COUNT: usize>(
+        &mut self,
+        plan: LogicalPlan,
+        aggregates: [TypedExpr; COUNT],
+    ) -> Result<[TypedExpr; COUNT]> {
         let symbols = aggregates.each_ref().map(|aggregate| self.planner.symbol("subquery", &aggregate.data_type));
         let named = symbols.iter().zip(aggregates).map(|(symbol, aggregate)| symbol.defined_as(aggregate.expr));
         self.steps.push(PlanStep::Subquery(nodes::aggregate(plan, Vec::new(), named.collect())?));
@@ -103,7 +107,11 @@ impl ClausePlanner<'_> {
             (holds, is_positive(nulls)?.or(left.is_null().and(is_positive(rows)?)))
         };
         let truth = |value: bool| TypedExpr::boolean(lit(value));
-        TypedExpr::case(vec![(holds, truth(true)), (is_unknown, TypedExpr::null(&SqlType::Boolean)?)], Some(truth(false)), "ANY")
+        TypedExpr::case(
+            vec![(holds, truth(true)), (is_unknown, TypedExpr::null(&SqlType::Boolean)?)],
+            Some(truth(false)),
+            "ANY",
+        )
     }
 
     /// An inequality holds for some value only if it does for the least or the greatest.

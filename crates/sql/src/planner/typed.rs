@@ -8,7 +8,9 @@ use datafusion::common::tree_node::TreeNode;
 use datafusion::common::{DFSchema, ScalarValue};
 use datafusion::config::ConfigOptions;
 use datafusion::logical_expr::{Expr, lit};
-use icesonde_functions::{Argument, Arithmetic, Constant, Function, INTERVAL_AS_NUMBER, SqlType, SqlValue, decode, encode};
+use icesonde_functions::{
+    Argument, Arithmetic, Constant, Function, INTERVAL_AS_NUMBER, SqlType, SqlValue, decode, encode,
+};
 
 use super::{PlanError, Result, zones};
 use crate::execution::{call, compile};

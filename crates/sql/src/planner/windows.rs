@@ -105,7 +105,12 @@ impl ClausePlanner<'_> {
     }
 
     /// A `RANGE` with a distance brings its one key to the type of that distance.
-    fn frame(&mut self, frame: Option<&ast::WindowFrame>, keys: &mut [TypedExpr], scope: &Scope) -> Result<WindowFrame> {
+    fn frame(
+        &mut self,
+        frame: Option<&ast::WindowFrame>,
+        keys: &mut [TypedExpr],
+        scope: &Scope,
+    ) -> Result<WindowFrame> {
         use ast::WindowFrameBound::{CurrentRow, Following, Preceding};
         let (units, bounds) = match frame {
             Some(frame) => (frame.units, [&frame.start_bound, frame.end_bound.as_ref().unwrap_or(&CurrentRow)]),
@@ -313,8 +318,9 @@ fn completed(spec: &ast::WindowSpec, named: &[ast::NamedWindowDefinition]) -> Re
 /// A window can name only those before it.
 fn by_name(name: &ast::Ident, named: &[ast::NamedWindowDefinition]) -> Result<ast::WindowSpec> {
     let place = named.iter().position(|window| is_same_name(&window.0.value, &name.value));
-    let place = place
-        .ok_or_else(|| PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.").at(name.span))?;
+    let place = place.ok_or_else(|| {
+        PlanError::mistake(format!("there is no window {name}"), "Define it in WINDOW.").at(name.span)
+    })?;
     match &named[place].1 {
         NamedWindowExpr::NamedWindow(other) => by_name(other, &named[..place]),
         NamedWindowExpr::WindowSpec(spec) => completed(spec, &named[..place]),

@@ -1,7 +1,7 @@
 //! Times whose zones may differ from row to row. Only their instants are kept, so whatever needs such a time's zone must
 //! get it from the call that makes the time, or be refused.
 
-use icesonde_functions::{Function, SqlType, SqlValue, SqlTimeZone, defined_name};
+use icesonde_functions::{Function, SqlTimeZone, SqlType, SqlValue, defined_name};
 
 use super::Result;
 use super::typed::TypedExpr;
@@ -84,7 +84,9 @@ impl TypedExpr {
 
     /// As a time whose date and time of day are known.
     pub fn on_own_clock(self) -> Result<Self> {
-        let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type else { return Ok(self) };
+        let SqlType::TimestampTz(digits, SqlTimeZone::UTC | SqlTimeZone::Mixed) = self.data_type else {
+            return Ok(self);
+        };
         let makes_clock = |function: &Function| {
             CLOCK_MAKERS.contains(&function.name) && function.parameters.last() == Some(&SqlType::Varchar)
         };

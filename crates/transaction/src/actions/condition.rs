@@ -16,22 +16,22 @@ use icesonde_core::subquery::{PINNED, SubqueryRequest};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::RowCondition;
 use icesonde_dialect::{dml, snippets};
-use icesonde_external::fit::{fit, place_of};
+use icesonde_external::convert::{fit, place_of};
 use icesonde_reader::arrays::batch_of;
-use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
-use icesonde_spec::predicate::{Predicate, FilterPurpose};
+use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
+use icesonde_spec::predicate::{FilterPurpose, Predicate};
 use icesonde_spec::reserved::{lineage_fields, row_place_fields};
 use icesonde_spec::schema::NestedField;
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
 use super::limit::ReadLimit;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::data::meter::ProgressMeter;
-use crate::data::source::{InputBatch, InputSource, InputPosition};
-use crate::data::{masks, unwritable};
-use crate::tasks::alteration::MatchingRows;
+use crate::data::progress::ProgressMeter;
+use crate::data::source::{InputBatch, InputPosition, InputSource};
+use crate::data::{position_deletes, unwritable};
+use crate::tasks::row_delta::MatchingRows;
 
 /// A condition, bound to the table's current schema.
 #[derive(PartialEq)]
@@ -98,7 +98,8 @@ impl BoundCondition {
         let is_plain = self.is_plain_with(assignments.unwrap_or_default());
         if let Some(exact) = self.exact.clone().filter(|_| is_plain) {
             let meter = ProgressMeter::new(setting.lake, setting.progress, contents.rows(&files));
-            let positions = masks::positions(&contents, &files, exact.clone(), DeleteHandling::Applied, &meter).await?;
+            let positions =
+                position_deletes::positions(&contents, &files, exact.clone(), DeleteHandling::Applied, &meter).await?;
             let matches = MatchingRows::new(contents, self.pruning.clone(), &files, positions);
             let changed = assignments.map(|all| with_values(&matches, exact, fields, all));
             return Ok(ConditionMatches { matches, changed, notes: Vec::new() });
@@ -163,7 +164,11 @@ pub(super) async fn candidates(
     Ok((contents, files))
 }
 
-async fn positions_in(source: &InputSource, contents: &SnapshotContents, files: &[EntryId]) -> Result<Vec<RoaringTreemap>> {
+async fn positions_in(
+    source: &InputSource,
+    contents: &SnapshotContents,
+    files: &[EntryId],
+) -> Result<Vec<RoaringTreemap>> {
     let index =
         HashMap::<_, _>::from_iter(files.iter().enumerate().map(|(index, file)| (contents.file(*file).path, index)));
     let (mut pieces, mut all) = ((source.read)(), vec![RoaringTreemap::new(); files.len()]);
@@ -184,7 +189,12 @@ async fn positions_in(source: &InputSource, contents: &SnapshotContents, files: 
 }
 
 /// The matching rows, read again each time.
-fn with_values(matches: &MatchingRows, exact: Predicate, fields: Vec<NestedField>, assignments: &[Assignment]) -> InputSource {
+fn with_values(
+    matches: &MatchingRows,
+    exact: Predicate,
+    fields: Vec<NestedField>,
+    assignments: &[Assignment],
+) -> InputSource {
     let values = Rc::new(Vec::from_iter(assignments.iter().filter_map(|one| Some((one.place, one.value.clone()?)))));
     let (contents, files, columns) = (matches.contents.clone(), matches.files.clone(), fields.clone());
     let read = move || {

@@ -6,8 +6,8 @@ use icesonde_maintenance::checks::deletes::DanglingDeletes;
 use super::limit::check_unencrypted;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::edit::{SnapshotUpdate, ConflictCheck, SnapshotOperation};
 use crate::planned::{NotCompared, Planned};
+use crate::snapshot_update::{ConflictCheck, SnapshotOperation, SnapshotUpdate};
 use crate::task_report::TaskReport;
 
 /// The plan for removing dangling delete files.

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use chrono::NaiveDateTime;
 use icesonde_core::amount::{Amount, add_to};
 use icesonde_core::{Problem, Result};
-use icesonde_maintenance::drop_partitions::{OldPartitions, FilteredManifest, dated_columns};
-use icesonde_spec::manifest::{FileContent, EntryStatus};
+use icesonde_maintenance::drop_partitions::{FilteredManifest, OldPartitions, dated_columns};
+use icesonde_spec::manifest::{EntryStatus, FileContent};
 
 use super::limit::check_unencrypted;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::planned::{NotCompared, Planned, CommitWork};
+use crate::planned::{CommitWork, NotCompared, Planned};
 
 /// Drops the partitions that lie wholly before a time.
 pub struct DropPartitions {

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use icesonde_core::amount::Amount;
 use icesonde_core::{Result, SnapshotId};
-use icesonde_maintenance::expire_snapshots::{self, ExpireSnapshots, Expiry};
-use icesonde_maintenance::safeguards;
+use icesonde_maintenance::expire_snapshots::{ExpireSnapshots, Expiry};
+use icesonde_maintenance::{expire_snapshots, safeguards};
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::planned::{FilesToDelete, NotCompared, DeletionReason, Planned, UnneededFile};
-use crate::update::MetadataUpdate;
+use crate::metadata_update::MetadataUpdate;
+use crate::planned::{DeletionReason, FilesToDelete, NotCompared, Planned, UnneededFile};
 
 /// The plan of an [`ExpireSnapshots`].
 #[derive(PartialEq)]
@@ -41,7 +41,11 @@ pub struct FreedFiles {
     locations: BTreeSet<String>,
 }
 
-pub(crate) async fn plan(action: ExpireSnapshots, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<ExpiryPlan>> {
+pub(crate) async fn plan(
+    action: ExpireSnapshots,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<ExpiryPlan>> {
     let version = &base.version;
     let subject = &setting.target.subject;
     let expiry = Expiry::plan(&version.context(subject)?, action)?;
@@ -85,6 +89,7 @@ pub(crate) async fn plan(action: ExpireSnapshots, setting: ActionContext<'_>, ba
     if updates.is_empty() {
         return Ok(Planned::nothing(effect));
     }
-    let leftovers = FilesToDelete { files: files.unwrap_or_default(), origin: DeletionReason::Expiry(snapshots), refusal: None };
+    let leftovers =
+        FilesToDelete { files: files.unwrap_or_default(), origin: DeletionReason::Expiry(snapshots), refusal: None };
     Ok(Planned { leftovers: Some(leftovers), ..Planned::updating(effect, updates) })
 }

@@ -10,15 +10,15 @@ use icesonde_core::units::{count, counted};
 use icesonde_core::{FileType, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::snippets;
-use icesonde_external::fit::place_of;
-use icesonde_external::{CsvOptions, ListedSource, InferenceProgress};
+use icesonde_external::convert::place_of;
+use icesonde_external::{CsvOptions, InferenceProgress, ListedSource};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::NestedField;
 
 use super::limit::ReadLimit;
 use crate::context::ActionContext;
-use crate::data::meter::ProgressMeter;
-use crate::data::sink::{check_partitions, split};
+use crate::data::partitioned_writer::{check_partitions, split};
+use crate::data::progress::ProgressMeter;
 use crate::data::source::InputSource;
 use crate::data::terms::BoundTerm;
 
@@ -49,16 +49,24 @@ impl RowInput {
     }
 
     /// With the bytes of its files. A query's are held to the limit by themselves.
-    pub async fn open(&self, setting: ActionContext<'_>, limit: ReadLimit, wanted: &[NestedField]) -> Result<(InputSource, u64)> {
+    pub async fn open(
+        &self,
+        setting: ActionContext<'_>,
+        limit: ReadLimit,
+        wanted: &[NestedField],
+    ) -> Result<(InputSource, u64)> {
         let lake = setting.lake;
         match self {
-            Self::Query(sql) => {
-                Ok((InputSource::of_query(lake, SubqueryRequest { sql: sql.clone(), pinned: None, most_bytes: limit.0 }).await?, 0))
-            }
+            Self::Query(sql) => Ok((
+                InputSource::of_query(lake, SubqueryRequest { sql: sql.clone(), pinned: None, most_bytes: limit.0 })
+                    .await?,
+                0,
+            )),
             Self::Files(location, csv) => {
                 let listing = ListedSource::with_options(&*lake.storage, location, csv).await?;
                 limit.check(listing.bytes())?;
-                let (storage, meter) = (lake.storage.clone(), ProgressMeter::new(lake, setting.progress, listing.bytes()));
+                let (storage, meter) =
+                    (lake.storage.clone(), ProgressMeter::new(lake, setting.progress, listing.bytes()));
                 let tell = async |InferenceProgress { stored, unpacked }| {
                     limit.check(unpacked)?;
                     meter.advance(stored as usize).await

@@ -5,7 +5,7 @@ use icesonde_core::{Cause, Problem, Result};
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::planned::{Planned, CommitWork};
+use crate::planned::{CommitWork, Planned};
 
 pub(super) fn check_unencrypted(base: &BaseVersion) -> Result<()> {
     match base.metadata().properties.contains_key("encryption.key-id") {
@@ -62,7 +62,9 @@ pub(super) async fn count_rows<T>(
     match planned.await {
         Ok(plan) if is_handed_off => Ok(Planned { work: CommitWork::Nothing, ..plan.map(RowsRead::Yes) }),
         Ok(plan) => Ok(plan.map(RowsRead::Yes)),
-        Err(problem) if is_handed_off && problem.cause != Cause::BadInput => Ok(Planned::nothing(RowsRead::No(problem))),
+        Err(problem) if is_handed_off && problem.cause != Cause::BadInput => {
+            Ok(Planned::nothing(RowsRead::No(problem)))
+        }
         Err(problem) if matches!(problem.cause, Cause::TooLarge | Cause::Unsupported) => {
             Ok(Planned { refusal: Some(problem.clone()), ..Planned::nothing(RowsRead::No(problem)) })
         }

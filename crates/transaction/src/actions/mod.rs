@@ -2,26 +2,26 @@
 //!
 //! An action says what was asked for, and holds nothing of a table's state. A plan is for one version of the table.
 
-pub mod adopt;
-pub mod columns;
+pub mod add_files;
+pub mod append;
+pub mod change_rows;
 pub mod condition;
 pub mod dangling_deletes;
 pub mod drop_partitions;
 pub mod expire_snapshots;
-pub mod import;
 pub mod input;
 pub mod limit;
 pub mod names;
 pub mod namespaces;
 pub mod new_table;
-pub mod partitioning;
-pub mod properties;
 pub mod refs;
 pub mod remove_orphans;
 pub mod rewrite_data_files;
 pub mod rewrite_manifests;
-pub mod rows;
 pub mod schema_edit;
 pub mod tables;
+pub mod update_properties;
+pub mod update_schema;
+pub mod update_spec;
 pub mod upsert;
 pub mod write_mode;

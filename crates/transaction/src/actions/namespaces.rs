@@ -1,7 +1,7 @@
 //! Namespaces.
 
+use icesonde_client::java_properties::PropertyList;
 use icesonde_client::listing::child;
-use icesonde_client::properties::PropertyList;
 use icesonde_core::name::dotted;
 use icesonde_core::units::counted;
 use icesonde_core::{Problem, Result};
@@ -10,7 +10,7 @@ use super::tables::Rename;
 use super::{names, tables};
 use crate::catalog::{CatalogOperations, CatalogUpdate};
 use crate::context::ActionContext;
-use crate::planned::{Planned, CommitWork};
+use crate::planned::{CommitWork, Planned};
 
 const MAX_STEPS: usize = 200;
 

@@ -9,24 +9,24 @@ use icesonde_core::catalog::CatalogKind;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl;
 use icesonde_dialect::ddl::PartitionTerm;
-use icesonde_external::fit::place_of;
+use icesonde_external::convert::place_of;
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema, Type};
 use icesonde_spec::schema_json::{assign_ids, spec_json, type_json};
 use serde_json::json;
 
-use super::columns::check_unreserved;
 use super::limit::check_unencrypted;
-use super::partitioning;
 use super::tables::new_name;
+use super::update_schema::check_unreserved;
+use super::update_spec;
 use crate::base::BaseVersion;
 use crate::catalog::CatalogUpdate;
 use crate::context::ActionContext;
 use crate::data::support::check_data_files;
-use crate::lake::WriteEnv;
-use crate::object::{RawObject, convert};
-use crate::planned::{Planned, CommitWork};
-use crate::tasks::{WriteTask, FileTaskRunner};
+use crate::planned::{CommitWork, Planned};
+use crate::raw_object::{RawObject, convert};
+use crate::tasks::{FileTaskRunner, WriteTask};
+use crate::write_env::WriteEnv;
 
 /// One that holds nothing, not even a dropped or renamed table's files. Empty where the catalog chooses.
 async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) -> Result<String> {
@@ -34,8 +34,13 @@ async fn new_folder(setting: ActionContext<'_>, definition: &TableDefinition) ->
     let catalog = new_name(setting, name).await?;
     let typed = definition.location.as_deref();
     let is_filled = async |folder: &str| {
-        let inside =
-            setting.lake.catalog_io.ask(WriteRequest::List { folder: folder.to_owned() }).await?.unwrap_or_default().children;
+        let inside = setting
+            .lake
+            .catalog_io
+            .ask(WriteRequest::List { folder: folder.to_owned() })
+            .await?
+            .unwrap_or_default()
+            .children;
         Result::Ok(!inside.branches.is_empty() || !inside.leaves.is_empty())
     };
     // The table's clean-up would take whatever lies there for its orphans.
@@ -200,7 +205,7 @@ impl NewTable {
             format_version: version,
             folder,
             columns: schema.fields.clone(),
-            partitioning: partitioning::named_terms(schema, spec),
+            partitioning: update_spec::named_terms(schema, spec),
             properties: properties.clone(),
         };
         Ok(Self { plan, metadata: convert(&metadata)? })
@@ -225,7 +230,7 @@ pub(crate) async fn create(definition: &TableDefinition, setting: ActionContext<
     definition.check_types()?;
     let mut schema = Schema::of(definition.columns.clone());
     assign_ids(&mut schema.fields, &mut 0);
-    let spec = partitioning::of_terms(&definition.partitioning, &schema)?;
+    let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
     let folder = new_folder(setting, definition).await?;
     let NewTable { plan, metadata } = NewTable::new(setting, definition, folder, &schema, &spec)?;
     let step = CatalogUpdate::CreateTable { name: plan.name.clone(), metadata };

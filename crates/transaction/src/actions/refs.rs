@@ -9,10 +9,10 @@ use icesonde_spec::schema::Schema;
 use icesonde_spec::snapshot::{RefType, Snapshot};
 
 use crate::base::BaseVersion;
-use crate::object::RawObject;
+use crate::metadata_update::MetadataUpdate;
 use crate::planned::{NotCompared, Planned};
-use crate::snapshot::moved_branch;
-use crate::update::MetadataUpdate;
+use crate::raw_object::RawObject;
+use crate::snapshot_producer::moved_branch;
 
 const MAX_REF_AGE: &str = "history.expire.max-ref-age-ms";
 

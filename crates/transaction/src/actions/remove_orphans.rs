@@ -1,13 +1,13 @@
 //! Lists the files that no snapshot needs. It commits nothing, and deleting them is a step of its own.
 
 use icesonde_core::{ListedFile, Problem, Result};
-use icesonde_maintenance::account;
 use icesonde_maintenance::remove_orphans::StorageInventory;
+use icesonde_maintenance::storage_breakdown;
 
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
-use crate::deletion;
-use crate::planned::{FilesToDelete, NotCompared, DeletionReason, Planned, UnneededFile};
+use crate::delete_files;
+use crate::planned::{DeletionReason, FilesToDelete, NotCompared, Planned, UnneededFile};
 
 /// The plan for removing orphans.
 #[derive(PartialEq)]
@@ -21,9 +21,13 @@ pub struct OrphansPlan {
 }
 
 /// With no `guard_ms`, an orphan is of the usual age.
-pub(crate) async fn plan(guard_ms: Option<i64>, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<OrphansPlan>> {
-    let guard_ms = account::guard_ms(guard_ms)?;
-    let (stock, store_ms) = deletion::take_stock(setting, base, guard_ms).await?;
+pub(crate) async fn plan(
+    guard_ms: Option<i64>,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<OrphansPlan>> {
+    let guard_ms = storage_breakdown::guard_ms(guard_ms)?;
+    let (stock, store_ms) = delete_files::take_stock(setting, base, guard_ms).await?;
     if let Some(problem) = stock.unknowable {
         return Err(problem);
     }
@@ -34,7 +38,7 @@ pub(crate) async fn plan(guard_ms: Option<i64>, setting: ActionContext<'_>, base
     };
     let files: Vec<_> = stock.orphans().map(orphan).collect();
     let refusal = if setting.catalog.is_some() && !files.is_empty() && !base.version.is_moved() {
-        deletion::check(setting, base, &stock, &Vec::from_iter(stock.orphans())).await.err()
+        delete_files::check(setting, base, &stock, &Vec::from_iter(stock.orphans())).await.err()
     } else {
         stock.refusal.clone().filter(|_| stock.holds_other_table())
     };

@@ -7,22 +7,22 @@ use icesonde_core::units::bytes;
 use icesonde_core::{Problem, Result};
 use icesonde_dialect::ddl::SortTerm;
 use icesonde_maintenance::bin_pack::BinPackOptions;
-use icesonde_maintenance::rewrite_data_files::{self, RewriteGroup, RewriteStrategy, PartitionFilter};
-use icesonde_maintenance::rewrite_request;
+use icesonde_maintenance::rewrite_data_files::{PartitionFilter, RewriteGroup, RewriteStrategy};
+use icesonde_maintenance::{rewrite_data_files, rewrite_request};
 use icesonde_spec::partition::{SortField, Transform};
 use icesonde_spec::predicate::FilterPurpose;
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
 use super::limit::{ReadLimit, check_unencrypted};
-use super::partitioning;
+use super::update_spec;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::encoding::check_writable;
-use crate::data::ordering::{MAX_Z_COLUMNS, WriteOrder, SortKey};
+use crate::data::ordering::{MAX_Z_COLUMNS, SortKey, WriteOrder};
 use crate::data::support::{check_data_files, check_delete_files};
 use crate::planned::Planned;
 use crate::task_report::TableFiles;
-use crate::tasks::rewrite::RewriteDataFilesTask;
+use crate::tasks::rewrite_data_files::RewriteDataFilesTask;
 
 /// A smaller target would write a file for every few rows.
 pub const LEAST_TARGET: u64 = 4 << 10;
@@ -109,7 +109,11 @@ pub struct RewrittenPartition {
     pub bytes: u64,
 }
 
-pub(crate) async fn plan(action: &RewriteDataFiles, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<RewritePlan>> {
+pub(crate) async fn plan(
+    action: &RewriteDataFiles,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<RewritePlan>> {
     let (strategy, order) = bind_strategy(action, base)?;
     if action.options.target.is_some_and(|target| target < LEAST_TARGET) {
         return Err(Problem::bad_input(format!("the target size is under {}", bytes(LEAST_TARGET)))
@@ -130,7 +134,13 @@ pub(crate) async fn plan(action: &RewriteDataFiles, setting: ActionContext<'_>, 
     if chosen.groups.is_empty() && chosen.dangling.is_empty() {
         return Ok(Planned::nothing(RewritePlan { strategy, target, rewritten: None }));
     }
-    let task = RewriteDataFilesTask { contents: contents.clone(), groups: chosen.groups, dangling: chosen.dangling, target, order };
+    let task = RewriteDataFilesTask {
+        contents: contents.clone(),
+        groups: chosen.groups,
+        dangling: chosen.dangling,
+        target,
+        order,
+    };
     let partitions = task.groups.iter().map(|group| {
         Ok(RewrittenPartition {
             label: group.label.clone(),
@@ -177,7 +187,7 @@ fn check_support(base: &BaseVersion, groups: &[RewriteGroup]) -> Result<()> {
 }
 
 fn bind_key(key: &SortTerm, base: &BaseVersion) -> Result<Option<SortField>> {
-    let mut spec = partitioning::of_terms(std::slice::from_ref(&key.term), base.schema()?)?;
+    let mut spec = update_spec::of_terms(std::slice::from_ref(&key.term), base.schema()?)?;
     Ok(spec.fields.pop().map(|field| SortField {
         term: field.term,
         direction: if key.is_descending { "desc" } else { "asc" }.to_owned(),
@@ -197,7 +207,9 @@ fn bind_strategy(action: &RewriteDataFiles, base: &BaseVersion) -> Result<(Rewri
             );
         }
         RewriteKind::Sort if keys.is_empty() => (RewriteStrategy::Sort(fields), table_order),
-        RewriteKind::Sort => (RewriteStrategy::Sort(fields), Some(WriteOrder { keys, is_interleaved: false, sort_order_id: None })),
+        RewriteKind::Sort => {
+            (RewriteStrategy::Sort(fields), Some(WriteOrder { keys, is_interleaved: false, sort_order_id: None }))
+        }
         RewriteKind::ZOrder => {
             let ids: Vec<_> = keys.iter().flat_map(|key| key.term.source_ids.clone()).collect();
             let is_plain = keys.iter().all(|key| key.term.transform == Transform::Identity && !key.is_descending);

@@ -9,7 +9,7 @@ use super::rewrite_data_files::LEAST_TARGET;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::planned::Planned;
-use crate::tasks::regrouping::RewriteManifestsTask;
+use crate::tasks::rewrite_manifests::RewriteManifestsTask;
 
 /// Their entries are sorted in memory.
 const MAX_MANIFEST_BYTES: u64 = 64 << 20;
@@ -46,7 +46,11 @@ pub struct MergedManifests {
 }
 
 /// With no `target`, it is the table's own.
-pub(crate) async fn plan(target: Option<u64>, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<ManifestsPlan>> {
+pub(crate) async fn plan(
+    target: Option<u64>,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<ManifestsPlan>> {
     check_unencrypted(base)?;
     let stated =
         base.metadata().properties.get("commit.manifest.target-size-bytes").and_then(|text| text.trim().parse().ok());

@@ -8,10 +8,10 @@ use icesonde_spec::name_mapping;
 use icesonde_spec::schema::{NestedField, Schema, Type};
 use serde_json::{Value as Json, json};
 
-use super::properties;
+use super::update_properties;
 use crate::base::BaseVersion;
-use crate::object::RawObject;
-use crate::update::MetadataUpdate;
+use crate::metadata_update::MetadataUpdate;
+use crate::raw_object::RawObject;
 
 /// Each is followed by a column's path.
 const COLUMN_PROPERTIES: [&str; 4] = [
@@ -97,7 +97,11 @@ pub(super) fn with_type(
     last_column_id: i32,
     change: &dyn Fn(&mut RawObject) -> Result<()>,
 ) -> Result<MetadataUpdate> {
-    fn descend(kind: &mut RawObject, parents: &[&NestedField], change: &dyn Fn(&mut RawObject) -> Result<()>) -> Result<()> {
+    fn descend(
+        kind: &mut RawObject,
+        parents: &[&NestedField],
+        change: &dyn Fn(&mut RawObject) -> Result<()>,
+    ) -> Result<()> {
         let Some((next, rest)) = parents.split_first() else { return change(kind) };
         match kind.has("fields") {
             true => edit_field(kind, next.id, |field| field.edit("type", |inner| descend(inner, rest, change))),
@@ -117,7 +121,12 @@ fn edit_field(kind: &mut RawObject, id: i32, change: impl FnOnce(&mut RawObject)
 }
 
 /// Sets a column's `name`, `type` or `required`.
-pub(super) fn with_member(base: &BaseVersion, column: &ColumnPath, member: &str, value: &Json) -> Result<MetadataUpdate> {
+pub(super) fn with_member(
+    base: &BaseVersion,
+    column: &ColumnPath,
+    member: &str,
+    value: &Json,
+) -> Result<MetadataUpdate> {
     with_type(base, &column.parents, base.last_column_id()?, &|kind| {
         if column.is_named() {
             return edit_field(kind, column.field.id, |field| {
@@ -146,7 +155,11 @@ pub(super) fn with_fields(
 }
 
 /// The properties that name a column follow it to `new_path`, or with none go. Engines refuse one for a column that is gone.
-pub(super) fn follow_properties(base: &BaseVersion, column: &ColumnPath, new_path: Option<&[String]>) -> Vec<MetadataUpdate> {
+pub(super) fn follow_properties(
+    base: &BaseVersion,
+    column: &ColumnPath,
+    new_path: Option<&[String]>,
+) -> Vec<MetadataUpdate> {
     let (mut set, mut removed, old_path) = (BTreeMap::new(), Vec::new(), column.path().join("."));
     for (name, value) in &base.metadata().properties {
         let parts = COLUMN_PROPERTIES
@@ -158,7 +171,7 @@ pub(super) fn follow_properties(base: &BaseVersion, column: &ColumnPath, new_pat
             set.extend(new_path.map(|path| (format!("{start}{}{rest}", path.join(".")), value.clone())));
         }
     }
-    properties::updates(set, removed).collect()
+    update_properties::updates(set, removed).collect()
 }
 
 fn mapping(base: &BaseVersion) -> Option<Json> {
@@ -185,7 +198,11 @@ pub(super) fn is_name_mapped_elsewhere(base: &BaseVersion, column: &ColumnPath) 
 
 /// Teaches the table's name mapping, if it has one, that `field` has its name. A name that it gives another id is left
 /// alone, or a dropped column's values would come back.
-pub(super) fn follow_mapping(base: &BaseVersion, parents: &[&NestedField], field: &NestedField) -> Option<MetadataUpdate> {
+pub(super) fn follow_mapping(
+    base: &BaseVersion,
+    parents: &[&NestedField],
+    field: &NestedField,
+) -> Option<MetadataUpdate> {
     fn mapped(field: &NestedField) -> Json {
         let (mut json, children) =
             (json!({ "field-id": field.id, "names": [field.name] }), field.field_type.children());

@@ -7,14 +7,14 @@ use icesonde_core::name::dotted;
 use icesonde_core::{Problem, Result, file_name, parent};
 
 use super::names;
-use super::properties::GC_ENABLED;
+use super::update_properties::GC_ENABLED;
 use crate::base::{BaseVersion, metadata_folder, no_table};
 use crate::catalog::folders::resolving_to;
 use crate::catalog::{CatalogOperations, CatalogUpdate};
 use crate::context::ActionContext;
-use crate::head::TablePointer;
-use crate::planned::{NotCompared, Planned, CommitWork};
-use crate::update::MetadataUpdate;
+use crate::metadata_update::MetadataUpdate;
+use crate::planned::{CommitWork, NotCompared, Planned};
+use crate::table_pointer::TablePointer;
 
 const NEIGHBOURS_ASKED: usize = 200;
 

@@ -9,29 +9,29 @@ use arrow::datatypes::Int64Type;
 use futures::{StreamExt, TryStreamExt};
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_dialect::dml::InsertColumns;
-use icesonde_external::fit::place_of;
+use icesonde_external::convert::place_of;
 use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_reader::net::fingerprints;
-use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
+use icesonde_reader::row_difference::fingerprints;
+use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::{Op, Predicate, FieldTest};
+use icesonde_spec::predicate::{FieldTest, Op, Predicate};
 use icesonde_spec::reserved::{lineage_fields, row_index_fields};
 use icesonde_spec::schema::{NestedField, Type};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 use roaring::RoaringTreemap;
 
 use super::condition::candidates;
-use super::input::{RowInput, NewRows, places};
-use super::limit::{RowsRead, ReadLimit, count_rows};
+use super::input::{NewRows, RowInput, places};
+use super::limit::{ReadLimit, RowsRead, count_rows};
 use super::write_mode::{ModeCosts, WriteModeChoice};
 use crate::base::BaseVersion;
 use crate::context::{ActionContext, missing};
-use crate::data::masks;
-use crate::data::meter::ProgressMeter;
+use crate::data::position_deletes;
+use crate::data::progress::ProgressMeter;
 use crate::data::source::{InputBatch, InputSource};
 use crate::data::terms::BoundTerm;
 use crate::planned::Planned;
-use crate::tasks::alteration::{RowDeltaTask, MatchingRows, WriteMode, source_changed};
+use crate::tasks::row_delta::{MatchingRows, RowDeltaTask, WriteMode, source_changed};
 
 const MAX_ROWS: u64 = 5_000_000;
 
@@ -63,7 +63,8 @@ fn of_key(columns: &[ArrayRef], key: &[usize]) -> Vec<ArrayRef> {
 /// With a predicate that every key passes.
 async fn read_keys(setting: ActionContext<'_>, source: &InputSource, key: &[usize]) -> Result<(UpsertKeys, Predicate)> {
     let fields = Vec::from_iter(key.iter().map(|place| &source.fields[*place]));
-    let terms = fields.iter().map(|field| BoundTerm::of_column(field.id, &source.fields)).collect::<Result<Vec<_>>>()?;
+    let terms =
+        fields.iter().map(|field| BoundTerm::of_column(field.id, &source.fields)).collect::<Result<Vec<_>>>()?;
     let (mut keys, mut ends, mut pieces) = (UpsertKeys::new(), vec![None::<[Datum; 2]>; key.len()], (source.read)());
     let (meter, names) = (
         ProgressMeter::new(setting.lake, setting.progress, source.rows),
@@ -113,14 +114,16 @@ async fn match_keys(
     let ([row_id, _], width, meter) =
         (lineage_fields(), key.len(), ProgressMeter::new(setting.lake, setting.progress, contents.rows(files)));
     let columns = key.into_iter().chain([row_id]).chain(row_index_fields()).collect();
-    let (mut batches, mut all) =
-        (contents.scan(files, columns, predicate.clone(), DeleteHandling::Applied)?, vec![RoaringTreemap::new(); files.len()]);
+    let (mut batches, mut all) = (
+        contents.scan(files, columns, predicate.clone(), DeleteHandling::Applied)?,
+        vec![RoaringTreemap::new(); files.len()],
+    );
     while let Some(batch) = batches.try_next().await? {
         let (prints, ids) = (
             fingerprints(&batch.columns()[..width], batch.num_rows()),
             batch.column(width).as_primitive::<Int64Type>(),
         );
-        for (row, (file, position)) in masks::places(&batch).enumerate() {
+        for (row, (file, position)) in position_deletes::places(&batch).enumerate() {
             if let Some(matched) = keys.get_mut(&prints[row]) {
                 matched.get_or_insert(ids.is_valid(row).then(|| ids.value(row)));
                 all[file].insert(position);
@@ -145,7 +148,10 @@ fn with_row_ids(source: &InputSource, key: Vec<usize>, keys: UpsertKeys) -> Inpu
                 .map(|print| keys.get(print).map(|matched| matched.flatten()))
                 .collect::<Option<Int64Array>>();
             let ids: ArrayRef = Arc::new(ids.ok_or_else(|| source_changed("it has other keys now"))?);
-            Ok(InputBatch { batch: batch_of(schema.clone(), [batch.columns(), &[ids]].concat(), batch.num_rows())?, whence })
+            Ok(InputBatch {
+                batch: batch_of(schema.clone(), [batch.columns(), &[ids]].concat(), batch.num_rows())?,
+                whence,
+            })
         });
         pieces.boxed_local()
     };
@@ -190,7 +196,11 @@ pub struct MatchedKeys {
     pub costs: Option<ModeCosts>,
 }
 
-pub(crate) async fn plan(action: &Upsert, setting: ActionContext<'_>, base: &BaseVersion) -> Result<Planned<UpsertPlan>> {
+pub(crate) async fn plan(
+    action: &Upsert,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<UpsertPlan>> {
     let key = key_of(action.key.as_deref(), base)?;
     let mode = WriteModeChoice::of(action.mode, base, "merge")?;
     let fields = &base.schema()?.fields;

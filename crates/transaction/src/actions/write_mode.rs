@@ -7,7 +7,7 @@ use icesonde_spec::manifest::FileContent;
 use crate::base::BaseVersion;
 use crate::context::ActionContext;
 use crate::data::support::{check_data_files, check_delete_files};
-use crate::tasks::alteration::{MatchingRows, WriteMode};
+use crate::tasks::row_delta::{MatchingRows, WriteMode};
 
 /// About what a position delete file takes when it is empty, and then for each row.
 const DELETE_FILE_BYTES: u64 = 1200;

@@ -1,20 +1,20 @@
 //! Commits to an ECS catalog: the next metadata file is stored, and then the table's pointer is swapped.
 
 use async_trait::async_trait;
-use icesonde_client::ecs::{EcsFormat, EcsCatalog};
+use icesonde_client::ecs::{EcsCatalog, EcsFormat};
+use icesonde_client::java_properties::PropertyList;
 use icesonde_client::listing::NamespaceLister;
-use icesonde_client::properties::PropertyList;
 use icesonde_client::write_request::Children;
 use icesonde_core::{Problem, Result};
 
 use super::{CatalogOperations, CatalogUpdate};
 use crate::attempt::{CommitAttempt, CommitEvidence};
 use crate::base::BaseVersion;
-use crate::document;
-use crate::head::TablePointer;
-use crate::lake::{WriteEnv, UncommittedFiles};
-use crate::object::RawObject;
-use crate::update::MetadataUpdate;
+use crate::metadata_file;
+use crate::metadata_update::MetadataUpdate;
+use crate::raw_object::RawObject;
+use crate::table_pointer::TablePointer;
+use crate::write_env::{UncommittedFiles, WriteEnv};
 
 pub(super) struct EcsOperations {
     lake: WriteEnv,
@@ -74,12 +74,18 @@ impl CatalogOperations for EcsOperations {
         BaseVersion::unpublished(&self.lake, metadata.text().as_bytes())
     }
 
-    async fn commit(&self, table: &[String], base: &BaseVersion, updates: &[MetadataUpdate], written: &UncommittedFiles) -> Result<CommitAttempt> {
+    async fn commit(
+        &self,
+        table: &[String],
+        base: &BaseVersion,
+        updates: &[MetadataUpdate],
+        written: &UncommittedFiles,
+    ) -> Result<CommitAttempt> {
         if base.is_unpublished() {
-            return self.create(table, document::write_next(&self.lake, base, updates, written).await?).await;
+            return self.create(table, metadata_file::write_next(&self.lake, base, updates, written).await?).await;
         }
         let swap_to = self.names.prepare_swap(table, &base.head.pointer).await?;
-        let own = document::write_next(&self.lake, base, updates, written).await?;
+        let own = metadata_file::write_next(&self.lake, base, updates, written).await?;
         let answer = self.lake.catalog_io.send(swap_to(&own)).await;
         Ok(CommitAttempt {
             answer,
@@ -90,16 +96,18 @@ impl CatalogOperations for EcsOperations {
     async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles) -> Result<CommitAttempt> {
         let (answer, trace) = match step {
             CatalogUpdate::CreateTable { name, metadata } => {
-                return self.create(name, document::write(&self.lake, metadata, 0, &[], written).await?).await;
+                return self.create(name, metadata_file::write(&self.lake, metadata, 0, &[], written).await?).await;
             }
             CatalogUpdate::Register { name, base, updates } => {
-                return self.create(name, document::write_next(&self.lake, base, updates, written).await?).await;
+                return self.create(name, metadata_file::write_next(&self.lake, base, updates, written).await?).await;
             }
             CatalogUpdate::CreateNamespace(name, properties) => {
                 let create = self.names.create_namespace_request(name, properties).await?;
                 (self.lake.catalog_io.send(create).await, CommitEvidence::Namespace(name.clone(), true))
             }
-            CatalogUpdate::DropNamespace(name) => (self.names.drop_namespace(name).await, CommitEvidence::Namespace(name.clone(), false)),
+            CatalogUpdate::DropNamespace(name) => {
+                (self.names.drop_namespace(name).await, CommitEvidence::Namespace(name.clone(), false))
+            }
             CatalogUpdate::DropTable(name, head) => {
                 (self.names.drop_table(name, &head.pointer).await, CommitEvidence::Tables(vec![(name.clone(), false)]))
             }

@@ -7,18 +7,18 @@ pub mod rest;
 
 use async_trait::async_trait;
 use icesonde_client::ecs::EcsFormat;
+use icesonde_client::java_properties::PropertyList;
 use icesonde_client::listing::NamespaceLister;
-use icesonde_client::properties::PropertyList;
 use icesonde_client::write_request::Children;
-use icesonde_core::catalog::{ChangeTarget, CatalogKind};
+use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::{PathResolution, Problem, Result};
 
 use crate::attempt::CommitAttempt;
 use crate::base::{BaseVersion, no_table};
-use crate::head::TablePointer;
-use crate::lake::{WriteEnv, UncommittedFiles};
-use crate::object::RawObject;
-use crate::update::MetadataUpdate;
+use crate::metadata_update::MetadataUpdate;
+use crate::raw_object::RawObject;
+use crate::table_pointer::TablePointer;
+use crate::write_env::{UncommittedFiles, WriteEnv};
 
 /// One change to a catalog's names.
 pub enum CatalogUpdate {
@@ -65,7 +65,13 @@ pub trait CatalogOperations: NamespaceLister {
     /// The first version of a table as the catalog would have it, which a commit then creates. `metadata` is ours.
     async fn stage(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion>;
 
-    async fn commit(&self, table: &[String], base: &BaseVersion, updates: &[MetadataUpdate], written: &UncommittedFiles) -> Result<CommitAttempt>;
+    async fn commit(
+        &self,
+        table: &[String],
+        base: &BaseVersion,
+        updates: &[MetadataUpdate],
+        written: &UncommittedFiles,
+    ) -> Result<CommitAttempt>;
 
     async fn take(&self, step: &CatalogUpdate, written: &UncommittedFiles) -> Result<CommitAttempt>;
 }
@@ -90,7 +96,9 @@ pub async fn load_target(
     earlier: Option<&BaseVersion>,
 ) -> Result<BaseVersion> {
     match (&target.venue, catalog.zip(target.table.as_ref())) {
-        (CatalogKind::Outside { location, .. }, _) => BaseVersion::at(lake, TablePointer::at(location), &target.paths, earlier).await,
+        (CatalogKind::Outside { location, .. }, _) => {
+            BaseVersion::at(lake, TablePointer::at(location), &target.paths, earlier).await
+        }
         (_, Some((catalog, name))) => load_table(lake, catalog, name, &target.paths, earlier).await,
         (_, None) => Err(Problem::bad_input("this action needs a table").remedy("Name one.")),
     }

@@ -3,7 +3,7 @@
 use icesonde_core::catalog::CatalogKind;
 
 use super::CatalogOperations;
-use crate::lake::WriteEnv;
+use crate::write_env::WriteEnv;
 
 pub fn open_catalog(lake: &WriteEnv, venue: &CatalogKind) -> Option<Box<dyn CatalogOperations>> {
     match venue {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use async_trait::async_trait;
+use icesonde_client::java_properties::PropertyList;
 use icesonde_client::listing::NamespaceLister;
-use icesonde_client::properties::PropertyList;
-use icesonde_client::write_request::{Children, WriteRequest, RestResource, WriteStatus};
+use icesonde_client::write_request::{Children, RestResource, WriteRequest, WriteStatus};
 use icesonde_core::{Problem, Result};
 use icesonde_spec::schema_json::spec_json;
 use serde_json::{Value as Json, json};
@@ -13,11 +13,11 @@ use serde_json::{Value as Json, json};
 use super::{CatalogOperations, CatalogUpdate};
 use crate::attempt::{CommitAttempt, CommitEvidence};
 use crate::base::{BaseVersion, no_table};
-use crate::document;
-use crate::head::TablePointer;
-use crate::lake::{WriteEnv, UncommittedFiles};
-use crate::object::RawObject;
-use crate::update::MetadataUpdate;
+use crate::metadata_file;
+use crate::metadata_update::MetadataUpdate;
+use crate::raw_object::RawObject;
+use crate::table_pointer::TablePointer;
+use crate::write_env::{UncommittedFiles, WriteEnv};
 
 /// Stands for the schema or spec that the same commit adds, whose id the server may choose.
 const LAST_ADDED: i32 = -1;
@@ -39,11 +39,13 @@ fn identifier(name: &[String]) -> Result<Json> {
 impl CatalogOperations for RestOperations {
     async fn head(&self, table: &[String], with_metadata: bool) -> Result<Option<TablePointer>> {
         split(table)?;
-        Ok(self.0.catalog_io.ask(WriteRequest::Load { table: table.to_vec(), with_metadata }).await?.map(|receipt| TablePointer {
-            location: receipt.version.unwrap_or_default(),
-            metadata: with_metadata.then(|| receipt.body.into()),
-            date_ms: receipt.date_ms,
-            ..TablePointer::default()
+        Ok(self.0.catalog_io.ask(WriteRequest::Load { table: table.to_vec(), with_metadata }).await?.map(|receipt| {
+            TablePointer {
+                location: receipt.version.unwrap_or_default(),
+                metadata: with_metadata.then(|| receipt.body.into()),
+                date_ms: receipt.date_ms,
+                ..TablePointer::default()
+            }
         }))
     }
 
@@ -55,7 +57,13 @@ impl CatalogOperations for RestOperations {
     }
 
     async fn children(&self, namespace: &[String]) -> Result<Children> {
-        Ok(self.0.catalog_io.ask(WriteRequest::Children { namespace: namespace.to_vec() }).await?.unwrap_or_default().children)
+        Ok(self
+            .0
+            .catalog_io
+            .ask(WriteRequest::Children { namespace: namespace.to_vec() })
+            .await?
+            .unwrap_or_default()
+            .children)
     }
 
     async fn stage(&self, table: &[String], metadata: &RawObject) -> Result<BaseVersion> {
@@ -68,7 +76,13 @@ impl CatalogOperations for RestOperations {
         BaseVersion::unpublished(&self.0, &staged.body)
     }
 
-    async fn commit(&self, table: &[String], base: &BaseVersion, updates: &[MetadataUpdate], _: &UncommittedFiles) -> Result<CommitAttempt> {
+    async fn commit(
+        &self,
+        table: &[String],
+        base: &BaseVersion,
+        updates: &[MetadataUpdate],
+        _: &UncommittedFiles,
+    ) -> Result<CommitAttempt> {
         let first = if base.is_unpublished() { founding(base)? } else { Vec::new() };
         let actions = Vec::from_iter(first.into_iter().chain(updates.iter().flat_map(|update| actions(base, update))));
         let body = RawObject::default()
@@ -78,7 +92,11 @@ impl CatalogOperations for RestOperations {
         let call = WriteRequest::Call { resource: RestResource::Table(table.to_vec()), body: Some(body.text()) };
         Ok(CommitAttempt {
             answer: self.0.catalog_io.send(call).await,
-            trace: CommitEvidence::Effects { table: table.to_vec(), updates: updates.to_vec(), is_new: base.is_unpublished() },
+            trace: CommitEvidence::Effects {
+                table: table.to_vec(),
+                updates: updates.to_vec(),
+                is_new: base.is_unpublished(),
+            },
         })
     }
 
@@ -97,13 +115,21 @@ impl CatalogOperations for RestOperations {
             }
             CatalogUpdate::Register { name, base, updates } => {
                 let ((namespace, own_name), own) =
-                    (split(name)?, document::write_next(&self.0, base, updates, written).await?);
+                    (split(name)?, metadata_file::write_next(&self.0, base, updates, written).await?);
                 let body = json!({ "name": own_name, "metadata-location": own });
-                (RestResource::Register(namespace), Some(body), CommitEvidence::File { table: name.clone(), base: None, own })
+                (
+                    RestResource::Register(namespace),
+                    Some(body),
+                    CommitEvidence::File { table: name.clone(), base: None, own },
+                )
             }
             CatalogUpdate::RenameTable { from, to, .. } => {
                 let body = json!({ "source": identifier(from)?, "destination": identifier(to)? });
-                (RestResource::Rename, Some(body), CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]))
+                (
+                    RestResource::Rename,
+                    Some(body),
+                    CommitEvidence::Tables(vec![(from.clone(), false), (to.clone(), true)]),
+                )
             }
             CatalogUpdate::DropTable(name, _) => {
                 (RestResource::Table(name.clone()), None, CommitEvidence::Tables(vec![(name.clone(), false)]))
@@ -112,7 +138,9 @@ impl CatalogOperations for RestOperations {
         let answer =
             self.0.catalog_io.send(WriteRequest::Call { resource, body: body.map(|body| body.to_string()) }).await.map(
                 |verdict| match verdict {
-                    WriteStatus::Absent(problem) => WriteStatus::Absent(problem.remedy("The catalog may not offer this call.")),
+                    WriteStatus::Absent(problem) => {
+                        WriteStatus::Absent(problem.remedy("The catalog may not offer this call."))
+                    }
                     other => other,
                 },
             );
@@ -122,7 +150,7 @@ impl CatalogOperations for RestOperations {
 
 /// The namespace, and the request's body.
 fn creation(name: &[String], metadata: &RawObject, is_staged: bool) -> Result<(Vec<String>, Json)> {
-    let ((namespace, own), metadata) = (split(name)?, crate::object::convert::<Json>(metadata)?);
+    let ((namespace, own), metadata) = (split(name)?, crate::raw_object::convert::<Json>(metadata)?);
     let mut body = json!({
         "name": own, "schema": metadata["schemas"][0], "partition-spec": metadata["partition-specs"][0],
         "stage-create": is_staged, "properties": metadata["properties"],
@@ -211,7 +239,9 @@ fn requirements(base: &BaseVersion, updates: &[MetadataUpdate]) -> Result<Vec<Ra
                     base.document.get("last-partition-id")?.map(|id| equals("last-assigned-partition-id", id));
                 [schema.clone(), spec.clone()].into_iter().chain(last_id).collect()
             }
-            MetadataUpdate::AddSnapshot { .. } | MetadataUpdate::SetProperties(_) | MetadataUpdate::RemoveProperties(_) => Vec::new(),
+            MetadataUpdate::AddSnapshot { .. }
+            | MetadataUpdate::SetProperties(_)
+            | MetadataUpdate::RemoveProperties(_) => Vec::new(),
         };
         all.extend(needed.into_iter().map(|one| (one.text(), one)));
     }

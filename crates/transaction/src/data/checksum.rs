@@ -1,7 +1,7 @@
 //! What some rows add up to, in any order.
 
 use arrow::array::ArrayRef;
-use icesonde_reader::net::fingerprints;
+use icesonde_reader::row_difference::fingerprints;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Checksum {

@@ -23,7 +23,7 @@ use super::encoding::{parquet_schema, stored};
 use super::properties::MAX_BOUND_BYTES;
 use super::unwritable;
 use super::upload::FileUpload;
-use crate::lake::{WriteEnv, UncommittedFiles};
+use crate::write_env::{UncommittedFiles, WriteEnv};
 
 pub struct ParquetFile<'a> {
     schema: &'a Schema,

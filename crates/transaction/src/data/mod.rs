@@ -1,15 +1,15 @@
 //! From rows to stored data and delete files, in bounded memory.
 
-pub mod bench;
 pub mod checksum;
+pub mod context;
 pub mod encoding;
 pub mod file;
 pub mod location;
-pub mod masks;
-pub mod meter;
 pub mod ordering;
+pub mod partitioned_writer;
+pub mod position_deletes;
+pub mod progress;
 pub mod properties;
-pub mod sink;
 pub mod sorting;
 pub mod source;
 pub mod support;

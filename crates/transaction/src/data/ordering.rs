@@ -6,15 +6,15 @@ use arrow::array::RecordBatch;
 use futures::TryStreamExt;
 use futures::stream::LocalBoxStream;
 use icesonde_core::Result;
-use icesonde_scan::contents::{SnapshotContents, DeleteHandling};
+use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metadata::TableMetadata;
 use icesonde_spec::partition::{SortField, Term};
 use icesonde_spec::predicate::Predicate;
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
-use super::meter::ProgressMeter;
+use super::progress::ProgressMeter;
 use super::terms::BoundTerm;
 
 const SAMPLE_ROWS: u64 = 50_000;
@@ -85,7 +85,8 @@ fn each_row(
     wanted: impl Fn(usize) -> bool,
     mut visit: impl FnMut(&SortValues),
 ) -> Result<()> {
-    let (readers, mut values) = (Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))), SortValues::new());
+    let (readers, mut values) =
+        (Vec::from_iter(terms.iter().map(|term| term.reader(batch.columns()))), SortValues::new());
     for row in (0..batch.num_rows()).filter(|row| wanted(*row)) {
         values.clear();
         readers.iter().try_for_each(|reader| reader.get(row).map(|value| values.push(value)))?;

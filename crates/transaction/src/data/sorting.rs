@@ -8,16 +8,16 @@ use arrow::compute::interleave_record_batch;
 use futures::TryStreamExt;
 use icesonde_core::Result;
 use icesonde_reader::arrays::{arrow_schema, batch_of};
-use icesonde_reader::{DataFile, FileEncoding, FieldIds, FileTask, Scan};
+use icesonde_reader::{DataFile, FieldIds, FileEncoding, FileTask, Scan};
 use icesonde_spec::datum::Datum;
-use icesonde_spec::predicate::{Op, Predicate, FieldTest};
+use icesonde_spec::predicate::{FieldTest, Op, Predicate};
 use icesonde_spec::schema::{NestedField, PrimitiveType, Schema};
 use icesonde_spec::value_kind::ValueKind;
 
-use super::bench::TaskContext;
+use super::context::TaskContext;
 use super::file::ParquetFile;
-use super::ordering::{SortKeys, SortKeyEncoder, scatter};
-use super::sink::PartitionedWriter;
+use super::ordering::{SortKeyEncoder, SortKeys, scatter};
+use super::partitioned_writer::PartitionedWriter;
 use super::{memory_size, properties, unwritable};
 
 /// Of the column that tells the ranges apart in a run. No table counts that far.
@@ -120,7 +120,8 @@ impl<'a> ExternalSorter<'a> {
     }
 
     async fn read_range(&self, range: usize) -> Result<SortBuffer> {
-        let only = FieldTest { field_id: RANGE_ID, kind: ValueKind::Integer, op: Op::In(vec![Datum::Long(range as i64)]) };
+        let only =
+            FieldTest { field_id: RANGE_ID, kind: ValueKind::Integer, op: Op::In(vec![Datum::Long(range as i64)]) };
         let scan =
             Scan::of(self.run_schema(), self.schema.fields.clone(), FieldIds::Own(Ok(None)), Predicate::Test(only));
         let tasks = self.runs.clone().into_iter().map(|run| Ok(FileTask::plain(run, HashMap::new())));
@@ -133,7 +134,8 @@ impl<'a> ExternalSorter<'a> {
 
     /// Into `files` of about equal length.
     pub async fn finish(mut self, sink: &mut PartitionedWriter<'_>, files: u64) -> Result<()> {
-        let mut cutter = FileSplitter { length: self.ordering.live_rows.div_ceil(files.max(1)).max(1), passed: 0, made: 0 };
+        let mut cutter =
+            FileSplitter { length: self.ordering.live_rows.div_ceil(files.max(1)).max(1), passed: 0, made: 0 };
         if self.runs.is_empty() {
             return cutter.pour(&self.ordering, &self.buffer, sink).await;
         }
@@ -156,7 +158,12 @@ struct FileSplitter {
 impl FileSplitter {
     /// A cut may move by a fifth of a file, to where the keys differ most. A file that ends just past a jump of the
     /// z-curve would have bounds that cover both sides of it.
-    async fn pour(&mut self, ordering: &SortKeyEncoder<'_>, buffer: &SortBuffer, sink: &mut PartitionedWriter<'_>) -> Result<()> {
+    async fn pour(
+        &mut self,
+        ordering: &SortKeyEncoder<'_>,
+        buffer: &SortBuffer,
+        sink: &mut PartitionedWriter<'_>,
+    ) -> Result<()> {
         let (mut rows, mut start) = (Vec::from_iter(buffer.rows()), 0);
         rows.sort_unstable_by(|a, b| buffer.key(*a).cmp(buffer.key(*b)).then(a.cmp(b)));
         while start < rows.len() {

@@ -8,7 +8,7 @@ use futures::{StreamExt, TryStreamExt, future, stream};
 use icesonde_core::subquery::SubqueryRequest;
 use icesonde_core::units::count;
 use icesonde_core::{Problem, Result};
-use icesonde_external::fit::{ConversionFailure, fit};
+use icesonde_external::convert::{ConversionFailure, fit};
 use icesonde_external::{ExternalTable, TextRows, TextTable};
 use icesonde_reader::arrays::{arrow_schema, batch_of, check_readable};
 use icesonde_reader::{FieldIds, FileTask, Scan, fields_of};
@@ -17,8 +17,8 @@ use icesonde_spec::predicate::Predicate;
 use icesonde_spec::reserved::{FILE_INDEX, row_index_fields};
 use icesonde_spec::schema::{NestedField, PrimitiveType as P, Schema, Type};
 
-use super::masks::places;
-use crate::lake::WriteEnv;
+use super::position_deletes::places;
+use crate::write_env::WriteEnv;
 
 const INFERRED: &str = "A query reads the numbers in a text file as numbers, and NA among them as null. Text that it makes of them has their value, and not their spelling.";
 const PIECE_ROWS: usize = 8192;
@@ -68,7 +68,8 @@ impl InputPosition {
         rows: usize,
     ) -> Result<RecordBatch> {
         let fitted = fields.iter().zip(columns).map(|(field, column)| {
-            fit(field, column, rows).map_err(|ConversionFailure { row, column, reason }| self.problem(row, &column, &reason))
+            fit(field, column, rows)
+                .map_err(|ConversionFailure { row, column, reason }| self.problem(row, &column, &reason))
         });
         batch_of(arrow_schema(fields), fitted.collect::<Result<_>>()?, rows)
     }
@@ -91,8 +92,10 @@ impl InputSource {
             let batches = Scan::of(Schema::default(), columns, ids, Predicate::Unknown).run(storage.clone(), tasks);
             let pieces = batches.try_filter_map(move |batch| {
                 let first = places(&batch).next();
-                let whence =
-                    first.map(|(file, passed)| InputPosition { file: Some(table.files[file].file.location.clone()), passed });
+                let whence = first.map(|(file, passed)| InputPosition {
+                    file: Some(table.files[file].file.location.clone()),
+                    passed,
+                });
                 future::ok(whence.map(|whence| InputBatch { batch, whence }))
             });
             pieces.boxed_local()
@@ -107,8 +110,10 @@ impl InputSource {
             let own = table.clone();
             let pieces = table.clone().rows(storage.clone()).map(move |read| {
                 let TextRows { location, rows_before, rows, columns, .. } = read?;
-                let whence =
-                    move |start: usize| InputPosition { file: Some(location.clone()), passed: (rows_before + start) as u64 };
+                let whence = move |start: usize| InputPosition {
+                    file: Some(location.clone()),
+                    passed: (rows_before + start) as u64,
+                };
                 let batch = whence(0).fit(&own.fields, columns.iter().map(Some), rows)?;
                 let piece = move |start| InputBatch {
                     batch: batch.slice(start, PIECE_ROWS.min(rows - start)),
@@ -131,7 +136,8 @@ impl InputSource {
             let pieces = stream::try_unfold((queries.clone(), 0), move |(queries, passed)| async move {
                 let batch = queries.rows(run, passed).await?;
                 let next = (queries, passed + batch.num_rows() as u64);
-                Ok((batch.num_rows() > 0).then_some((InputBatch { batch, whence: InputPosition { file: None, passed } }, next)))
+                Ok((batch.num_rows() > 0)
+                    .then_some((InputBatch { batch, whence: InputPosition { file: None, passed } }, next)))
             });
             pieces.boxed_local()
         };

@@ -1,9 +1,9 @@
 //! One new file on its way to the store: in one request, or if it is large in parts of one size.
 
-use icesonde_client::write_request::{WriteRequest, MultipartStep as Step};
+use icesonde_client::write_request::{MultipartStep as Step, WriteRequest};
 use icesonde_core::{Cause, Problem, Result};
 
-use crate::lake::{WriteEnv, UncommittedFiles};
+use crate::write_env::{UncommittedFiles, WriteEnv};
 
 pub(super) struct FileUpload<'a> {
     lake: &'a WriteEnv,

@@ -1,9 +1,9 @@
 //! The work between a preview and its commit: files are written, and the table is not touched.
 
-pub mod adoption;
-pub mod alteration;
-pub mod regrouping;
-pub mod rewrite;
+pub mod add_files;
+pub mod rewrite_data_files;
+pub mod rewrite_manifests;
+pub mod row_delta;
 
 use std::rc::Rc;
 
@@ -11,10 +11,10 @@ use async_trait::async_trait;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_scan::contents::SnapshotContents;
 
-use crate::data::bench::TaskContext;
-use crate::edit::SnapshotUpdate;
-use crate::object::RawObject;
-use crate::{document, snapshot};
+use crate::data::context::TaskContext;
+use crate::raw_object::RawObject;
+use crate::snapshot_update::SnapshotUpdate;
+use crate::{metadata_file, snapshot_producer};
 
 #[async_trait(?Send)]
 pub trait FileTaskRunner {
@@ -45,8 +45,8 @@ impl FileTaskRunner for SnapshotUpdate {
 /// The table as `edit` would leave it, read from manifests that are really stored.
 async fn rehearse(bench: &TaskContext<'_>, edit: &SnapshotUpdate) -> Result<SnapshotContents> {
     let TaskContext { lake, base, .. } = bench;
-    let updates = snapshot::write_edit(lake, base, edit, bench.scratch).await?;
-    let next = base.unpublished_next(lake, &document::next(base, &updates, base.next_time_ms(lake))?)?;
+    let updates = snapshot_producer::write_edit(lake, base, edit, bench.scratch).await?;
+    let next = base.unpublished_next(lake, &metadata_file::next(base, &updates, base.next_time_ms(lake))?)?;
     next.version.contents(&|_| ()).await
 }
 

@@ -4,12 +4,12 @@ use futures::lock::Mutex;
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, ActionForm, ChangeStage, ChangeStep};
+use icesonde_protocol::change::{ActionForm, ChangeStage, ChangeStep, Draft};
 use icesonde_protocol::message::encode;
 use icesonde_protocol::question::WriterRequest;
 use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::catalog::open::open_catalog;
-use icesonde_transaction::lake::WriteEnv;
+use icesonde_transaction::write_env::WriteEnv;
 
 use super::forms::forms;
 use super::stages::Change;

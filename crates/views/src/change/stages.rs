@@ -5,12 +5,12 @@ use icesonde_core::coverage::Progress;
 use icesonde_core::name::dotted;
 use icesonde_core::units::counted;
 use icesonde_core::{Cause, Problem, Result};
-use icesonde_protocol::change::{Draft, SQL, ChangeStage, ChangeState, ChangeStep, UnneededFiles};
+use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft, SQL, UnneededFiles};
 use icesonde_protocol::diagnosis::{Block, Statements};
-use icesonde_transaction::deletion::DeletedFiles;
-use icesonde_transaction::lake::WriteEnv;
+use icesonde_transaction::delete_files::DeletedFiles;
 use icesonde_transaction::planned::CommitWork;
-use icesonde_transaction::transaction::{StepOutcome, TransactionStatus, Transaction};
+use icesonde_transaction::transaction::{StepOutcome, Transaction, TransactionStatus};
+use icesonde_transaction::write_env::WriteEnv;
 
 use super::forms::parse_form;
 use super::handoff::statements;

@@ -1,17 +1,17 @@
 //! A statement that writes, as the action that it stands for.
 
-use icesonde_core::catalog::{ChangeTarget, CatalogKind};
+use icesonde_core::catalog::{CatalogKind, ChangeTarget};
 use icesonde_core::name::{dotted, tidy};
 use icesonde_core::{Problem, Result};
-use icesonde_dialect::ddl;
-use icesonde_dialect::dml::{self, CreateTable, DmlOperation};
+use icesonde_dialect::dml::{CreateTable, DmlOperation};
+use icesonde_dialect::{ddl, dml};
 use icesonde_external::CsvOptions;
 use icesonde_protocol::change::{Draft, STATEMENT};
 use icesonde_transaction::action::Action;
-use icesonde_transaction::actions::import::{Append, ImportTable};
+use icesonde_transaction::actions::append::{Append, ImportTable};
+use icesonde_transaction::actions::change_rows::ChangeRows;
 use icesonde_transaction::actions::limit::ReadLimit;
 use icesonde_transaction::actions::new_table::TableDefinition;
-use icesonde_transaction::actions::rows::ChangeRows;
 use icesonde_transaction::actions::tables::in_bucket;
 use icesonde_transaction::context::missing;
 

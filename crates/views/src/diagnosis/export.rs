@@ -4,10 +4,10 @@ use html_escape::encode_text as escaped;
 use icesonde_core::quoting::Engine;
 use icesonde_core::units;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{HealthReport, Finding, ReportFormat, SmallTable};
+use icesonde_protocol::diagnosis::{Finding, HealthReport, ReportFormat, SmallTable};
 use serde_json::{Map, Value as Json, json};
 
-use super::case::Analysis;
+use super::analysis::Analysis;
 use crate::sheet::plain;
 
 const FORMAT_VERSION: u32 = 1;

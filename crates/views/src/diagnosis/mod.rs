@@ -3,7 +3,7 @@
 //! `surveys` do all the reading, `models` work out figures from what has been read, `checks` judge them, `handoff`
 //! writes the statements, and `topics` lay it all out. `maintenance` gives the same models to the code that commits.
 
-pub(crate) mod case;
+pub(crate) mod analysis;
 mod export;
 mod offers;
 pub mod report;
@@ -15,15 +15,15 @@ use icesonde_core::coverage::Progress;
 use icesonde_core::{Cause, Problem, Result};
 use icesonde_maintenance::collect::collector::Collector;
 use icesonde_maintenance::expire_snapshots;
-use icesonde_protocol::diagnosis::{HealthReport, ExpiryTotals, AnalysisRequest, Collection};
-use icesonde_protocol::question::{SimulateExpiry, ExportHealthReport};
+use icesonde_protocol::diagnosis::{AnalysisRequest, Collection, ExpiryTotals, HealthReport};
+use icesonde_protocol::question::{ExportHealthReport, SimulateExpiry};
 use icesonde_spec::instant::parse_instant;
 use icesonde_table::table::Table;
 
-use self::case::Analysis;
+use self::analysis::Analysis;
 use self::report::TopicReport;
+use crate::answer_cache::AnswerCache;
 use crate::findings;
-use crate::recent::AnswerCache;
 use crate::sheet::SheetRows;
 
 /// The id of every finding that a checkup can give.
@@ -102,7 +102,12 @@ impl Analyzer {
         Ok(export::write(&case, findings::examine(&case), question.format, question.is_redacted))
     }
 
-    pub async fn expiry(&self, table: &Table, question: &SimulateExpiry, progress: Progress<'_>) -> Result<ExpiryTotals> {
+    pub async fn expiry(
+        &self,
+        table: &Table,
+        question: &SimulateExpiry,
+        progress: Progress<'_>,
+    ) -> Result<ExpiryTotals> {
         let older_than = parse_instant(&question.older_than).ok_or_else(|| {
             Problem::new(Cause::BadInput, "olderThan is not an ISO 8601 instant")
                 .remedy("Write it as 2026-03-14T09:30:00Z.")

@@ -4,10 +4,10 @@ use icesonde_core::Cause;
 use icesonde_core::amount::total;
 use icesonde_core::units::{bytes, count, counted};
 use icesonde_maintenance::collect;
-use icesonde_protocol::diagnosis::{CollectionOffer, Collection};
-use icesonde_table::extent::is_within_limit;
+use icesonde_protocol::diagnosis::{Collection, CollectionOffer};
+use icesonde_table::load_limits::is_within_limit;
 
-use super::case::Analysis;
+use super::analysis::Analysis;
 
 /// Work of at most this many requests starts unasked.
 const CHEAP_REQUESTS: u64 = 300;
@@ -37,7 +37,12 @@ pub(crate) fn history(case: &Analysis) -> Option<CollectionOffer> {
                 "To learn which files each snapshot needs, the page reads {lists} and every distinct manifest: roughly {} requests.",
                 count(requests)
             );
-            offer(Collection::History, "Read history", cost, if is_within_limit(&case.list) { requests } else { u64::MAX })
+            offer(
+                Collection::History,
+                "Read history",
+                cost,
+                if is_within_limit(&case.list) { requests } else { u64::MAX },
+            )
         }
     }
 }
@@ -49,7 +54,9 @@ pub(crate) fn listing(case: &Analysis) -> Option<CollectionOffer> {
         format!("To learn what is really stored, the page lists the location: {} or more.", counted(pages, "request"));
     match &case.surveys.inventory {
         None => offer(Collection::Listing, "List the location", cost, pages * 10),
-        Some(Err(problem)) if problem.cause == Cause::Denied => offer(Collection::Listing, "List it again", cost, u64::MAX),
+        Some(Err(problem)) if problem.cause == Cause::Denied => {
+            offer(Collection::Listing, "List it again", cost, u64::MAX)
+        }
         Some(_) => None,
     }
 }

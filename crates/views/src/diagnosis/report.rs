@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use icesonde_core::Problem;
 use icesonde_protocol::cell::Cell;
-use icesonde_protocol::diagnosis::{Bar, Block, Control, ControlInput, Noun, CollectionOffer, Section, SmallTable, Stat, Statements};
+use icesonde_protocol::diagnosis::{
+    Bar, Block, CollectionOffer, Control, ControlInput, Noun, Section, SmallTable, Stat, Statements,
+};
 
 use crate::sheet::SheetRows;
 

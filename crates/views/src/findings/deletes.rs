@@ -3,12 +3,12 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_maintenance::burden::PartitionDeleteCost;
+use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::deletes::{DanglingDeletes, DeleteLoad, LEAST_DANGLING, LEAST_PER_FILE};
-use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::delete_costs::PartitionDeleteCost;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
 use super::finding::{CheckOutcome, finding, found, of_scan, worst};
 use crate::cells::partition_cell;

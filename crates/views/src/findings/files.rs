@@ -3,11 +3,11 @@
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, total};
 use icesonde_core::units::{bytes, count, counted, percent};
-use icesonde_maintenance::bin_pack::{PartitionGain, MIN_INPUT_FILES};
-use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, PartitionGain};
+use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::files::{
     ALWAYS_ENOUGH_FILES_SAVED, Coarsening, LEAST_DEPTH, LEAST_FILES_SAVED, LEAST_PARTITIONS, PartitionSizes,
-    SmallFiles, TINY_FRACTION, SortOverlap, WithoutBounds,
+    SmallFiles, SortOverlap, TINY_FRACTION, WithoutBounds,
 };
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
@@ -27,7 +27,11 @@ pub(super) fn small(exam: &CheckContext) -> Result<CheckOutcome> {
     let measured = SmallFiles::measure(case)?;
     let SmallFiles { planner, input, files, saved, threshold: least, .. } = measured;
     let Some(rewrite) = measured.fix() else {
-        return Ok(CheckOutcome::Clear(format!("compaction would save {} of {}", count(saved), counted(files, "file"))));
+        return Ok(CheckOutcome::Clear(format!(
+            "compaction would save {} of {}",
+            count(saved),
+            counted(files, "file")
+        )));
     };
     let merged = Vec::from_iter(&measured.merged);
     let about = if merged.iter().any(|group| group.is_respecified) { "about " } else { "" };
@@ -184,8 +188,11 @@ pub(super) fn without_statistics(exam: &CheckContext) -> Result<CheckOutcome> {
     if !measured.is_fault() {
         return Ok(CheckOutcome::Clear(format!("{} without bounds", counted(amount.files, "file"))));
     }
-    let rewrite =
-        RewriteRequest::all(case, RewriteOrder::BinPack, measured.files.iter().map(|file| case.live.partition(file.place)).collect());
+    let rewrite = RewriteRequest::all(
+        case,
+        RewriteOrder::BinPack,
+        measured.files.iter().map(|file| case.live.partition(file.place)).collect(),
+    );
     found(Finding {
         gain: format!(
             "Rewritten as Parquet or ORC with metrics on, up to {} of the data could be skipped by bounds.",

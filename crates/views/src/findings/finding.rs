@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_core::units::percent;
-use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable, Topic};
 

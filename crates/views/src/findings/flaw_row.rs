@@ -1,6 +1,6 @@
 //! A flaw as a row of evidence.
 
-use icesonde_maintenance::checks::flaws::{Defect, RecordedFigure, Flaw, FlawLocation};
+use icesonde_maintenance::checks::flaws::{Defect, Flaw, FlawLocation, RecordedFigure};
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_spec::manifest::EntryStatus;
 use icesonde_table::table::Table;

@@ -2,14 +2,14 @@
 
 use icesonde_core::Result;
 use icesonde_core::units::{count, counted};
-use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::flaws::FlawKind;
 use icesonde_maintenance::collect;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Finding, Severity};
 
-use super::finding::{EVIDENCE_ROWS, CheckOutcome, finding, found};
+use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found};
 use super::flaw_row::FlawRow;
 use crate::diagnosis::report::small_table;
 use crate::statements::rewrite::rewrite_statements;
@@ -166,9 +166,9 @@ pub(super) fn history(exam: &CheckContext) -> Result<CheckOutcome> {
         }),
         (None, Some(_)) => Ok(match surveys.inventory {
             Some(Ok(_)) => CheckOutcome::Clear("every manifest reads, and every file is listed".to_owned()),
-            _ => {
-                CheckOutcome::Unchecked("every manifest reads, but their files are looked for only in a listing".to_owned())
-            }
+            _ => CheckOutcome::Unchecked(
+                "every manifest reads, but their files are looked for only in a listing".to_owned(),
+            ),
         }),
         _ => Ok(CheckOutcome::Unchecked("not all history has been read".to_owned())),
     }

@@ -11,11 +11,11 @@ use std::cmp::Reverse;
 
 use icesonde_core::Result;
 use icesonde_maintenance::amoro;
-use icesonde_maintenance::checks::exam::CheckContext;
-use icesonde_protocol::diagnosis::{HealthReport, Finding, Severity, Topic};
+use icesonde_maintenance::checks::context::CheckContext;
+use icesonde_protocol::diagnosis::{Finding, HealthReport, Severity, Topic};
 
 use self::finding::CheckOutcome;
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 
 pub(crate) struct Check {
     pub id: &'static str,

@@ -3,19 +3,19 @@
 use icesonde_core::Result;
 use icesonde_core::amount::share;
 use icesonde_core::units::{bytes, count, counted, percent};
-use icesonde_maintenance::account::{StorageBreakdown, USUAL_GUARD_MS, ObjectUse};
-use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_maintenance::checks::upkeep::{
     ALWAYS_ENOUGH, LEAST_MANIFESTS_SAVED, LEAST_METADATA_BYTES, LEAST_STALE, ManifestCount, StaleSnapshots,
     has_too_many_orphans, usual_expiry,
 };
 use icesonde_maintenance::context::SnapshotContext;
 use icesonde_maintenance::expire_snapshots::Expiry;
+use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown, USUAL_GUARD_MS};
 use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_protocol::cell::{Cell, CellLink};
 use icesonde_protocol::diagnosis::{Finding, Severity, SmallTable};
 
-use super::finding::{EVIDENCE_ROWS, CheckOutcome, finding, found, worst};
+use super::finding::{CheckOutcome, EVIDENCE_ROWS, finding, found, worst};
 use crate::cells::TableCells;
 use crate::diagnosis::report::small_table;
 use crate::notes::doubt_text;
@@ -30,7 +30,11 @@ pub(super) fn manifests(exam: &CheckContext) -> Result<CheckOutcome> {
     let measured = ManifestCount::measure(case)?;
     let ManifestCount { all, after, target, .. } = measured;
     if !measured.is_fault() {
-        return Ok(CheckOutcome::Clear(format!("{}, which would fit in {}", counted(all.files, "manifest"), count(after))));
+        return Ok(CheckOutcome::Clear(format!(
+            "{}, which would fit in {}",
+            counted(all.files, "manifest"),
+            count(after)
+        )));
     }
 
     let smallest = worst(case.list.iter().collect(), |file| u64::MAX - file.manifest_length.unwrap_or(0)).into_iter();

@@ -13,14 +13,14 @@ use icesonde_protocol::report::{ByteMap, FileReport, FooterKind, MappedColumn};
 use icesonde_reader::parquet_footer::ParquetFooter;
 use icesonde_reader::puffin_footer::PuffinFooter;
 use icesonde_spec::manifest::{FileContent, FileFormat};
-use icesonde_table::live::LiveFiles;
+use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use crate::cells::TableCells;
 use crate::facts::facts;
 use crate::files;
-use crate::sheet::{SheetRows, Sheet, key_value_rows};
+use crate::sheet::{Sheet, SheetRows, key_value_rows};
 
 const MAPPED_COLUMNS: usize = 8;
 const MAPPED_ROW_GROUPS: usize = 12;

@@ -9,7 +9,7 @@ use parquet::file::page_index::column_index::ColumnIndexMetaData;
 use parquet::schema::types::ColumnDescPtr;
 
 use super::parquet_values::{BoundSide, chunk_bound, codecs, encodings, page_bound, sum, type_name};
-use crate::sheet::{SheetRows, Sheet};
+use crate::sheet::{Sheet, SheetRows};
 
 fn count(value: impl TryInto<u64>) -> Cell {
     Cell::or_missing(value.try_into().ok(), Cell::Count)

@@ -74,7 +74,8 @@ pub(super) fn rewrite_refusal(rewrite: &RewriteRequest, case: &SnapshotContext, 
 
 fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
     let names = |ids: &[i32]| {
-        Vec::from_iter(ids.iter().filter_map(|id| EngineDialect(Engine::Trino).column(&case.table.metadata, *id))).join(", ")
+        Vec::from_iter(ids.iter().filter_map(|id| EngineDialect(Engine::Trino).column(&case.table.metadata, *id)))
+            .join(", ")
     };
     let (kind, by) = match &rewrite.order {
         RewriteOrder::BinPack => ("bin-pack", String::new()),
@@ -95,7 +96,11 @@ fn draft(rewrite: &RewriteRequest, case: &SnapshotContext) -> Draft {
     )
 }
 
-pub(super) fn rewrite_advice(rewrite: &RewriteRequest, writer: &StatementWriter, kept_specs: &[i32]) -> EngineStatement {
+pub(super) fn rewrite_advice(
+    rewrite: &RewriteRequest,
+    writer: &StatementWriter,
+    kept_specs: &[i32],
+) -> EngineStatement {
     if let Some(reason) = rewrite_refusal(rewrite, writer.case, kept_specs) {
         return none(&reason);
     }

@@ -3,7 +3,6 @@
 use icesonde_core::SnapshotId;
 use icesonde_core::quoting::Engine;
 use icesonde_core::selection::FileKind;
-use icesonde_maintenance::account::{StorageBreakdown, ObjectUse};
 use icesonde_maintenance::bin_pack::{MIN_INPUT_FILES, REWRITE_ALL, TARGET};
 use icesonde_maintenance::checks::deletes::DanglingDeletes;
 use icesonde_maintenance::context::SnapshotContext;
@@ -11,6 +10,7 @@ use icesonde_maintenance::drop_partitions::OldPartitions;
 use icesonde_maintenance::expire_snapshots::{CheckpointPolicy, Expiry, TRINO_LEAST_AGE_MS};
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_maintenance::safeguards::{frees_foreign_file, may_drop_dangling, specs_to_keep};
+use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown};
 use icesonde_maintenance::{expire_snapshots, safeguards};
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::Statements;

@@ -12,11 +12,17 @@ pub(crate) struct StatementWriter<'a> {
     pub table: String,
 }
 
-pub(crate) fn for_each_engine(case: &SnapshotContext, write: impl Fn(&StatementWriter, Engine) -> EngineStatement) -> Option<Statements> {
+pub(crate) fn for_each_engine(
+    case: &SnapshotContext,
+    write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
+) -> Option<Statements> {
     case.is_current().then(|| statements(case, write))
 }
 
-pub(crate) fn statements(case: &SnapshotContext, write: impl Fn(&StatementWriter, Engine) -> EngineStatement) -> Statements {
+pub(crate) fn statements(
+    case: &SnapshotContext,
+    write: impl Fn(&StatementWriter, Engine) -> EngineStatement,
+) -> Statements {
     in_each_dialect(|dialect| write(&StatementWriter { case, dialect, table: dialect.table(&case.subject) }, dialect.0))
 }
 

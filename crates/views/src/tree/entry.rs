@@ -6,13 +6,13 @@ use icesonde_core::{Cause, Problem, Result, SnapshotId};
 use icesonde_protocol::cell::{Cell, Fact};
 use icesonde_reader::problem;
 use icesonde_spec::manifest_entry::ManifestEntry;
-use icesonde_table::live::{LiveFiles, EntryId};
+use icesonde_table::live_files::{EntryId, LiveFiles};
 use icesonde_table::table::Table;
 
 use super::manifests::one_manifest;
 use crate::facts::facts;
 use crate::files;
-use crate::sheet::{SheetRows, Sheet};
+use crate::sheet::{Sheet, SheetRows};
 
 /// The store keeps only some columns' metrics, so this fetches the manifest again.
 pub(crate) async fn read_entry(table: &Table, snapshot: SnapshotId, path: &str, entry: u32) -> Result<ManifestEntry> {

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use icesonde_core::{Cause, Problem, Result, SnapshotId};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, CellLink};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, Fact};
 use icesonde_spec::manifest_list::{FieldSummary, ManifestContent, ManifestFile};
 use icesonde_spec::value_kind::ValueKind;
-use icesonde_table::live::LiveFiles;
+use icesonde_table::live_files::LiveFiles;
 use icesonde_table::table::Table;
 
 use crate::cells::TableCells;
 use crate::facts::facts;
-use crate::sheet::{SheetRows, Sheet};
+use crate::sheet::{Sheet, SheetRows};
 
 pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotId>) -> Result<Box<dyn SheetRows>> {
     let list = match snapshot {
@@ -19,7 +19,9 @@ pub(crate) async fn manifest_rows(table: &Arc<Table>, snapshot: Option<SnapshotI
         None => Vec::new(),
     };
     Ok(Sheet::new(table.clone(), list)
-        .text("Manifest", |_, file| Cell::Link(file.manifest_path.clone(), CellLink::Manifest(file.manifest_path.clone())))
+        .text("Manifest", |_, file| {
+            Cell::Link(file.manifest_path.clone(), CellLink::Manifest(file.manifest_path.clone()))
+        })
         .text("Content", |table, file| match table.store.peek(&file.manifest_path) {
             Some(Err(_)) => Cell::Badges(vec![Badge::new(BadgeKind::Warning, "unreadable")]),
             _ => content(file),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use icesonde_core::units::count;
 use icesonde_core::{Cause, PathResolution, Problem, Result, SnapshotId, parent};
-use icesonde_protocol::cell::{Badge, BadgeKind, Cell, Fact, CellLink};
+use icesonde_protocol::cell::{Badge, BadgeKind, Cell, CellLink, Fact};
 use icesonde_protocol::report::TableInfo;
 use icesonde_reader::problem;
 use icesonde_spec::metadata::json_text;
@@ -15,7 +15,7 @@ use icesonde_table::table::Table;
 use crate::cells::TableCells;
 use crate::evolution::sort_label;
 use crate::facts::facts;
-use crate::sheet::{SheetRows, Sheet, json_rows};
+use crate::sheet::{Sheet, SheetRows, json_rows};
 
 /// The folders that lead to the table. A web server's host is neither a table's name nor its namespace, so the recorded
 /// location supplies those that are missing under it.

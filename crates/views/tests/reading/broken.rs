@@ -2,7 +2,7 @@ use icesonde_core::coverage::Coverage;
 use icesonde_core::selection::FileKind;
 use icesonde_core::{Cause, MemoryStorage};
 use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid, TextFormat};
-use icesonde_protocol::question::{GridExport, Headline, PinSnapshot, ListReachableFiles};
+use icesonde_protocol::question::{GridExport, Headline, ListReachableFiles, PinSnapshot};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::block_ends;
@@ -40,7 +40,10 @@ fn one_bad_manifest_is_named_while_the_rest_shows() {
             sort: None,
             search: String::new(),
         };
-        assert!(table.ask(GridExport { query, format: TextFormat::Csv }).is_err(), "a part must not be saved as the whole");
+        assert!(
+            table.ask(GridExport { query, format: TextFormat::Csv }).is_err(),
+            "a part must not be saved as the whole"
+        );
 
         table.storage.put(&path, whole);
         assert_eq!(table.totals(Some(1)).unwrap().data_bytes, 115);

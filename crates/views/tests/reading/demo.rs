@@ -65,12 +65,15 @@ fn every_live_file_has_the_footer_and_the_bounds_that_its_entry_records() {
     let table = orders();
     let snapshot = table.ask(PinSnapshot { at: None, filter: None }).unwrap().snapshot.unwrap();
     table.load(snapshot);
-    for path in table.column(GridSource::Table(TableGrid::Files { scope: scope(snapshot), kind: FileKind::All }), "File") {
+    for path in
+        table.column(GridSource::Table(TableGrid::Files { scope: scope(snapshot), kind: FileKind::All }), "File")
+    {
         let report = table.ask(InspectFile { snapshot: Some(snapshot), path }).unwrap();
         assert_eq!((report.footer.err(), report.warnings), (None, vec![]));
     }
 
-    let manifest = table.column(GridSource::Table(TableGrid::Manifests { snapshot: Some(snapshot) }), "Manifest").remove(0);
+    let manifest =
+        table.column(GridSource::Table(TableGrid::Manifests { snapshot: Some(snapshot) }), "Manifest").remove(0);
     let path =
         table.column(GridSource::Table(TableGrid::Entries { snapshot, manifest: manifest.clone() }), "File").remove(0);
     let chunks = table.rows(GridSource::Table(TableGrid::Footer {
@@ -93,7 +96,10 @@ fn puffin_statistics_match_their_file() {
     let table = orders();
     let listed = table.rows(GridSource::Table(TableGrid::Statistics));
     assert_eq!((&*listed[2]["Columns"], &*listed[2]["Distinct values (estimate)"]), ("region", "5"));
-    let blobs =
-        GridSource::Table(TableGrid::Footer { snapshot: None, path: listed[0]["File"].clone(), part: FooterPart::Blobs });
+    let blobs = GridSource::Table(TableGrid::Footer {
+        snapshot: None,
+        path: listed[0]["File"].clone(),
+        part: FooterPart::Blobs,
+    });
     assert_eq!(table.column(blobs, "Properties")[2], "ndv=5");
 }

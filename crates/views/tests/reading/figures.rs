@@ -1,5 +1,5 @@
 use apache_avro::types::Value;
-use icesonde_core::selection::{FileKind, PartitionSelection, FileScope, FileSelection, PartitionCondition};
+use icesonde_core::selection::{FileKind, FileScope, FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_core::totals::SnapshotTotals;
 use icesonde_protocol::grid::{GridQuery, GridSort, GridSource, TableGrid};
 use icesonde_protocol::question::{Headline, Sizes, Skew};
@@ -140,7 +140,8 @@ fn a_grid_sorts_by_value_with_unknowns_last_and_searches_paths() {
     let table = loaded(&[(0, entries.into())], json!({}));
     let records = |descending, search: &str| {
         let source = GridSource::Table(TableGrid::Files { scope: scope(1), kind: FileKind::All });
-        let rows = table.query(GridQuery { source, sort: Some(GridSort { column: 4, descending }), search: search.into() });
+        let rows =
+            table.query(GridQuery { source, sort: Some(GridSort { column: 4, descending }), search: search.into() });
         rows.iter().map(|row| row["Records"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(records(false, ""), ["9", "100", ""]);
@@ -152,6 +153,7 @@ fn a_grid_sorts_by_value_with_unknowns_last_and_searches_paths() {
 #[test]
 fn an_export_holds_no_formula() {
     let properties = json!({"a": "=1+1", "b": " @x", "c": "-5", "d": "-2+3", "e": "say \"hi\",\nthen go"});
-    let values = loaded(&[], json!({"properties": properties})).column(GridSource::Table(TableGrid::Properties), "Value");
+    let values =
+        loaded(&[], json!({"properties": properties})).column(GridSource::Table(TableGrid::Properties), "Value");
     assert_eq!(values, ["'=1+1", "' @x", "-5", "'-2+3", "say \"hi\",\nthen go"]);
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use icesonde_core::SnapshotId;
-use icesonde_core::selection::{FileKind, FilterText, FileScope};
+use icesonde_core::selection::{FileKind, FileScope, FilterText};
 use icesonde_protocol::grid::{GridSource, TableGrid};
 use icesonde_protocol::question::{Headline, LoadSnapshot, PinSnapshot, PlanFiles};
 use serde_json::json;

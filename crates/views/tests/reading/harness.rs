@@ -11,9 +11,11 @@ use icesonde_core::totals::SnapshotTotals;
 use icesonde_core::{MemoryStorage, Result, SnapshotId};
 use icesonde_protocol::grid::{GridQuery, GridSource, TextFormat};
 use icesonde_protocol::message::decode;
-use icesonde_protocol::question::{GridExport, ShareMetadata, LoadSnapshot, OpenTable, PinSnapshot, Question, WorkerRequest, CountTotals};
+use icesonde_protocol::question::{
+    CountTotals, GridExport, LoadSnapshot, OpenTable, PinSnapshot, Question, ShareMetadata, WorkerRequest,
+};
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_views::{EngineSession, EngineClient, ScannerSession};
+use icesonde_views::{EngineClient, EngineSession, ScannerSession};
 use serde_json::{Value as Json, json};
 
 use crate::fixtures::{Entry, avro_file, field, manifest, record, row};

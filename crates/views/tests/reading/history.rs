@@ -2,7 +2,7 @@ use icesonde_core::Cause;
 use icesonde_core::commits::Rollback;
 use icesonde_protocol::cell::{Cell, GraphRow};
 use icesonde_protocol::grid::{GridQuery, GridSource, TableGrid};
-use icesonde_protocol::question::{Evolution, PinSnapshot, GridRows, Timeline};
+use icesonde_protocol::question::{Evolution, GridRows, PinSnapshot, Timeline};
 use icesonde_protocol::report::ChangeKind;
 use serde_json::json;
 

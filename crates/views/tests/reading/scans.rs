@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use icesonde_core::relation::{ScanFilter, Relation, ScanPlan, TableVersionRef};
-use icesonde_core::selection::{PartitionSelection, FileSelection, PartitionCondition};
+use icesonde_core::relation::{Relation, ScanFilter, ScanPlan, TableVersionRef};
+use icesonde_core::selection::{FileSelection, PartitionCondition, PartitionSelection};
 use icesonde_core::{Cause, MemoryStorage, Result};
 use icesonde_protocol::grid::{GridQuery, GridSort, GridSource, TableGrid, TextFormat};
 use icesonde_protocol::question::{Describe, EndRun, GridExport, PlanScan, PreviewRows};
@@ -134,7 +134,8 @@ fn a_hive_folder_is_pruned_by_its_keys_and_its_rows_sort_by_value_and_export_ine
     assert_eq!(plan.reads.files, 2);
     read(&harness, &plan).unwrap();
 
-    let query = GridQuery { source: RESULT, sort: Some(GridSort { column: 0, descending: true }), search: String::new() };
+    let query =
+        GridQuery { source: RESULT, sort: Some(GridSort { column: 0, descending: true }), search: String::new() };
     let export = |format| harness.ask(GridExport { query: query.clone(), format }).unwrap();
     assert_eq!(
         export(TextFormat::Csv),

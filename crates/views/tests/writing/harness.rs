@@ -11,15 +11,17 @@ use async_trait::async_trait;
 use futures::FutureExt;
 use icesonde_client::catalog_io::CatalogIo;
 use icesonde_client::ecs::{EcsFormat, with_scheme};
-use icesonde_client::properties;
-use icesonde_client::write_request::{Children, WriteCondition, WriteRequest, WriteResponse, MultipartStep, WriteStatus};
-use icesonde_core::catalog::{TableIdentity, ChangeTarget, CatalogKind};
+use icesonde_client::java_properties;
+use icesonde_client::write_request::{
+    Children, MultipartStep, WriteCondition, WriteRequest, WriteResponse, WriteStatus,
+};
+use icesonde_core::catalog::{CatalogKind, ChangeTarget, TableIdentity};
 use icesonde_core::name::levels;
-use icesonde_core::subquery::{SubqueryResult, SubqueryRequest};
+use icesonde_core::subquery::{SubqueryRequest, SubqueryResult};
 use icesonde_core::{Cause, MemoryStorage, Problem, Result, Storage};
-use icesonde_protocol::change::{Draft, ChangeStage, ChangeState, ChangeStep};
+use icesonde_protocol::change::{ChangeStage, ChangeState, ChangeStep, Draft};
 use icesonde_table::manifest_cache::InlineDecoder;
-use icesonde_transaction::lake::{MemoryLimits, WriteEnv, QueryRunner};
+use icesonde_transaction::write_env::{MemoryLimits, QueryRunner, WriteEnv};
 use icesonde_views::ChangeSession;
 use serde_json::Value as Json;
 
@@ -77,7 +79,7 @@ impl Store {
     }
 
     pub fn location(&self, table: &str) -> String {
-        let pointer = properties::parse(&self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))));
+        let pointer = java_properties::parse(&self.text(&format!("s3://demo/{}.table", table.replace('.', "/"))));
         with_scheme(EcsFormat::pointed(&pointer).unwrap().1)
     }
 
@@ -101,7 +103,12 @@ impl Store {
         match order {
             WriteRequest::Get { location } => match self.read(&location) {
                 Some(body) => {
-                    return WriteResponse { version: etag(&location), date_ms: Some(NOW_MS), body, ..WriteResponse::default() };
+                    return WriteResponse {
+                        version: etag(&location),
+                        date_ms: Some(NOW_MS),
+                        body,
+                        ..WriteResponse::default()
+                    };
                 }
                 None => return WriteStatus::Absent(Problem::new(Cause::NotFound, "absent")).into(),
             },
@@ -128,7 +135,9 @@ impl Store {
                 match step {
                     MultipartStep::Begin => drop(uploads.insert(location.clone(), Vec::new())),
                     MultipartStep::Part { id, bytes, .. } => uploads.get_mut(&id).unwrap().push(bytes),
-                    MultipartStep::Complete { id, .. } => self.files.put(&location, uploads.remove(&id).unwrap().concat()),
+                    MultipartStep::Complete { id, .. } => {
+                        self.files.put(&location, uploads.remove(&id).unwrap().concat())
+                    }
                     MultipartStep::Abort { id } => drop(uploads.remove(&id)),
                 }
                 return WriteResponse { version: Some(location), ..WriteResponse::default() };

@@ -7,11 +7,11 @@ use arrow::array::{
     ArrayRef, DurationSecondArray, Int32Array, Int64Array, RecordBatch, StringArray, Time64NanosecondArray,
     TimestampNanosecondArray,
 };
-use icesonde_client::write_request::{WriteRequest, MultipartStep};
+use icesonde_client::write_request::{MultipartStep, WriteRequest};
 use icesonde_core::{Cause, Problem};
 use icesonde_protocol::change::{ChangeState, ChangeStep};
 use icesonde_spec::manifest_entry::ManifestEntry;
-use icesonde_transaction::lake::MemoryLimits;
+use icesonde_transaction::write_env::MemoryLimits;
 use serde_json::{Value as Json, json};
 
 use crate::harness::{Store, advance, commit, lost_reply};
@@ -227,7 +227,9 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
 
     let stage = commit(&propose(many_rows(270_000) + "3000000000,x"));
     assert!(
-        stage.state == ChangeState::Failed && stage.text.contains("row 270,001, column id: \"3000000000\"") && is_clean(),
+        stage.state == ChangeState::Failed
+            && stage.text.contains("row 270,001, column id: \"3000000000\"")
+            && is_clean(),
         "{}",
         stage.text
     );
@@ -239,7 +241,9 @@ fn a_late_misfit_a_refused_part_and_a_cancel_all_leave_the_store_as_it_was() {
     assert!(advance(&session, ChangeStep::Commit { is_proven: true }).is_err());
 
     store.tamper.replace(Some(Box::new(|order| match order {
-        WriteRequest::Upload { step: MultipartStep::Part { number: 2, .. }, .. } => Err(Problem::new(Cause::Denied, "no")),
+        WriteRequest::Upload { step: MultipartStep::Part { number: 2, .. }, .. } => {
+            Err(Problem::new(Cause::Denied, "no"))
+        }
         _ => Ok(()),
     })));
     assert!(commit(&propose(many_rows(30_000))).state == ChangeState::Failed && is_clean());
@@ -274,7 +278,11 @@ fn past_the_limit_the_statement_is_given_and_no_row_is_read() {
     let source = store.input("csv", many_rows(1000));
     store.files.take_reads();
     let (_, stage) = store.propose("t", "append", &[("source", &source), ("limit", "1 KB")]).unwrap();
-    assert!(stage.state == ChangeState::Refused && stage.text.contains("INSERT INTO lake.t (`id`, s)"), "{}", stage.text);
+    assert!(
+        stage.state == ChangeState::Refused && stage.text.contains("INSERT INTO lake.t (`id`, s)"),
+        "{}",
+        stage.text
+    );
     assert!(store.files.take_reads().iter().all(|read| read.location != source || read.range.is_some()));
 }
 

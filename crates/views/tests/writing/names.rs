@@ -1,4 +1,4 @@
-use icesonde_client::properties;
+use icesonde_client::java_properties;
 use icesonde_protocol::change::ChangeState;
 
 use crate::harness::{Refusal, Store};
@@ -7,7 +7,7 @@ use crate::harness::{Refusal, Store};
 fn any_text_survives_the_properties_format() {
     let pairs = [("a b=c:d", " \\lead #!\t\r\n\u{c}é日本😀\u{2028}trail "), ("#k", ""), ("k", "ecs://b/h=10%3A00")];
     let pairs = Vec::from(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())));
-    assert_eq!(properties::parse(&properties::write("comment", &pairs)), pairs);
+    assert_eq!(java_properties::parse(&java_properties::write("comment", &pairs)), pairs);
 }
 
 #[test]

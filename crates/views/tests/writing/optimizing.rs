@@ -2,7 +2,7 @@
 
 use icesonde_client::write_request::WriteRequest;
 use icesonde_protocol::change::ChangeState;
-use icesonde_transaction::lake::MemoryLimits;
+use icesonde_transaction::write_env::MemoryLimits;
 use serde_json::json;
 
 use crate::harness::{Store, commit};
@@ -121,7 +121,9 @@ fn a_sort_that_does_not_fit_in_memory_gives_the_same_order_and_leaves_no_run() {
         store.tamper.replace(Some(Box::new(move |order| {
             seen.set(
                 seen.get()
-                    + u32::from(matches!(order, WriteRequest::Put { location, .. } if location.ends_with("-run.parquet"))),
+                    + u32::from(
+                        matches!(order, WriteRequest::Put { location, .. } if location.ends_with("-run.parquet")),
+                    ),
             );
             Ok(())
         })));

@@ -112,7 +112,10 @@ fn after_a_lost_reply_nothing_is_deleted_and_a_late_arrival_is_found() {
             lost_reply()
         });
         let stage = commit(&session);
-        assert_eq!((stage.state, stage.unneeded, store.names(FOLDER).len()), (ChangeState::Unknown, None, before.len() + 1));
+        assert_eq!(
+            (stage.state, stage.unneeded, store.names(FOLDER).len()),
+            (ChangeState::Unknown, None, before.len() + 1)
+        );
         let delete = || advance(&session, ChangeStep::DeleteFiles { typed_name: ORDERS.into() });
         assert_eq!(delete().unwrap_err().cause, Cause::Refused);
         assert_eq!(advance(&session, ChangeStep::LookAgain).unwrap().state, ChangeState::Unknown);

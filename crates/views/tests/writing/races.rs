@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use icesonde_protocol::change::{ChangeState, ChangeStep};
-use icesonde_transaction::lake::MemoryLimits;
+use icesonde_transaction::write_env::MemoryLimits;
 use icesonde_views::ChangeSession;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};

@@ -22,8 +22,9 @@ fn an_import_whose_first_version_has_left_the_log_is_found_and_keeps_its_files()
         is_cut_off.set(true);
         lost_reply()
     });
-    let refuse =
-        move |_: &mut WriteRequest| if cut_off.get() { Err(Problem::new(Cause::Unreachable, "no reply")) } else { Ok(()) };
+    let refuse = move |_: &mut WriteRequest| {
+        if cut_off.get() { Err(Problem::new(Cause::Unreachable, "no reply")) } else { Ok(()) }
+    };
     store.tamper.replace(Some(Box::new(refuse)));
     assert_eq!(commit(&session).state, ChangeState::Unknown);
 

@@ -1,7 +1,7 @@
 //! The worker that plans and commits changes. It is downloaded only when the user asks for one.
 
 use icesonde_protocol::message::FromWorker;
-use icesonde_transaction::lake::{MemoryLimits, WriteEnv};
+use icesonde_transaction::write_env::{MemoryLimits, WriteEnv};
 use icesonde_views::ChangeSession;
 use icesonde_workers::host::WorkerHost;
 use icesonde_workers::port;

@@ -7,9 +7,9 @@ use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::schema::{PrimitiveType, Type};
 use icesonde_spec::value_kind::ValueKind;
-use icesonde_transaction::actions::partitioning::named_terms;
 use icesonde_transaction::actions::refs::ref_kind;
 use icesonde_transaction::actions::schema_edit::ColumnPath;
+use icesonde_transaction::actions::update_spec::named_terms;
 use icesonde_transaction::base::BaseVersion;
 
 use crate::change::preview::builder::terms_text;
@@ -25,8 +25,12 @@ fn choices(all: impl IntoIterator<Item = (String, String)>) -> Vec<(String, Stri
 }
 
 fn listed(base: &BaseVersion, fits: impl Fn(&ColumnPath) -> bool) -> Vec<(String, String)> {
-    let all =
-        base.schema().map(ColumnPath::all).unwrap_or_default().into_iter().filter(|one| !one.is_in_map_key() && fits(one));
+    let all = base
+        .schema()
+        .map(ColumnPath::all)
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|one| !one.is_in_map_key() && fits(one));
     choices(all.map(|one| (one.name(), format!("{} ({})", one.path().join("."), one.field.field_type))))
 }
 

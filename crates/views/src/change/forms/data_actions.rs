@@ -1,19 +1,19 @@
 //! The forms that change rows, rewrite files or clean up.
 
 use icesonde_core::{Problem, Result};
-use icesonde_dialect::dml::{self, InsertColumns, RowCondition};
-use icesonde_dialect::{ddl, snippets};
+use icesonde_dialect::dml::{InsertColumns, RowCondition};
+use icesonde_dialect::{ddl, dml, snippets};
 use icesonde_external::CsvOptions;
 use icesonde_maintenance::bin_pack::BinPackOptions;
 use icesonde_transaction::action::Action;
+use icesonde_transaction::actions::append::Append;
+use icesonde_transaction::actions::change_rows::ChangeRows;
 use icesonde_transaction::actions::drop_partitions::DropPartitions;
-use icesonde_transaction::actions::import::Append;
 use icesonde_transaction::actions::input::{DROPPED, RowInput};
 use icesonde_transaction::actions::rewrite_data_files::{RewriteDataFiles, RewriteKind};
-use icesonde_transaction::actions::rows::ChangeRows;
 use icesonde_transaction::actions::upsert::Upsert;
 use icesonde_transaction::context::missing;
-use icesonde_transaction::tasks::alteration::WriteMode;
+use icesonde_transaction::tasks::row_delta::WriteMode;
 
 use super::properties;
 use super::values::FormValues;

@@ -1,7 +1,7 @@
 //! Every action's form, in the order of the page's list.
 
 use super::definition::FieldInput::{Choice, Date, File, Fixed, Lines, Own, Table, Text, Unasked};
-use super::definition::{AppliesTo, FormField, FormDefinition, field};
+use super::definition::{AppliesTo, FormDefinition, FormField, field};
 use super::{catalog_actions, choices, data_actions, metadata_actions};
 use crate::options::CHECKPOINTS;
 

@@ -6,10 +6,10 @@ use icesonde_dialect::ddl;
 use icesonde_spec::metadata::MAIN_BRANCH;
 use icesonde_spec::snapshot::RefType;
 use icesonde_transaction::action::Action;
-use icesonde_transaction::actions::columns::UpdateSchema;
-use icesonde_transaction::actions::partitioning::UpdateSpec;
-use icesonde_transaction::actions::properties::UpdateProperties;
 use icesonde_transaction::actions::refs::{CreateRef, MoveBranch, RefAge};
+use icesonde_transaction::actions::update_properties::UpdateProperties;
+use icesonde_transaction::actions::update_schema::UpdateSchema;
+use icesonde_transaction::actions::update_spec::UpdateSpec;
 use icesonde_transaction::context::missing;
 
 use super::properties;

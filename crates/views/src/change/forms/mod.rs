@@ -2,12 +2,12 @@
 
 use icesonde_core::catalog::ChangeTarget;
 use icesonde_core::{Problem, Result};
-use icesonde_protocol::change::{Draft, ActionForm, SQL};
+use icesonde_protocol::change::{ActionForm, Draft, SQL};
 use icesonde_protocol::diagnosis::{Control, ControlInput};
 use icesonde_transaction::action::Action;
 use icesonde_transaction::base::BaseVersion;
 
-use self::definition::{AppliesTo, FieldInput, FormField, FormDefinition};
+use self::definition::{AppliesTo, FieldInput, FormDefinition, FormField};
 use self::list::{FORMS, OPTIMISE, ROWS};
 use self::values::{FormValues, check_size};
 use crate::options::Options;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use icesonde_core::name::tidy;
 use icesonde_core::units::shorten;
 use icesonde_core::{Problem, Result};
-use icesonde_transaction::actions::properties::check_property;
+use icesonde_transaction::actions::update_properties::check_property;
 
 pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.trim_start_matches('\u{feff}')

@@ -1,9 +1,9 @@
 //! What the statements of one change are written with.
 
-use icesonde_core::catalog::{TableIdentity, ChangeTarget};
+use icesonde_core::catalog::{ChangeTarget, TableIdentity};
 use icesonde_core::quoting::Engine;
 use icesonde_dialect::engine_dialect::EngineDialect;
-use icesonde_dialect::translation::{Translation, NamedTable, NamedTables, Translator, Untranslatable};
+use icesonde_dialect::translation::{NamedTable, NamedTables, Translation, Translator, Untranslatable};
 use icesonde_protocol::diagnosis::{EngineStatement, Statements};
 use icesonde_transaction::catalog::load_target;
 use icesonde_transaction::context::ActionContext;
@@ -26,7 +26,9 @@ impl HandoffContext<'_> {
     pub fn statements(self, write: impl Fn(EngineDialect, &str) -> Option<Vec<String>>) -> Statements {
         in_each_dialect(|dialect| match write(dialect, &dialect.table(self.subject)) {
             Some(sql) => EngineStatement { sql, note: String::new() },
-            None => EngineStatement { sql: Vec::new(), note: format!("No statement is given for {}.", dialect.0.name()) },
+            None => {
+                EngineStatement { sql: Vec::new(), note: format!("No statement is given for {}.", dialect.0.name()) }
+            }
         })
     }
 
@@ -41,7 +43,9 @@ impl HandoffContext<'_> {
         in_each_dialect(|dialect| {
             let translator = Translator::new(dialect, tables, subject.now_ms);
             match write(&translator, &dialect.table_in_query(subject)) {
-                Ok(sql) => EngineStatement { sql: [translator.session_settings(), sql].concat(), note: note.to_owned() },
+                Ok(sql) => {
+                    EngineStatement { sql: [translator.session_settings(), sql].concat(), note: note.to_owned() }
+                }
                 Err(Untranslatable(reason)) => EngineStatement {
                     sql: Vec::new(),
                     note: format!("No statement is given for {}, as {reason}.", dialect.0.name()),

@@ -4,8 +4,8 @@ use icesonde_dialect::translation::types::type_name;
 use icesonde_dialect::translation::{Translation, Translator, because};
 use icesonde_spec::partition::PartitionSpec;
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_transaction::actions::columns::check_unreserved;
 use icesonde_transaction::actions::new_table::TableDefinition;
+use icesonde_transaction::actions::update_schema::check_unreserved;
 
 pub(super) fn create_table(
     definition: &TableDefinition,

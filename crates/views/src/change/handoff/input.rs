@@ -2,8 +2,10 @@
 
 use icesonde_core::quoting::Engine;
 use icesonde_core::{Result, file_name};
-use icesonde_dialect::translation::{Translation, TranslatedQuery, NamedTables, Translator, Untranslatable, TargetColumns, because, parse_query};
-use icesonde_external::{ListedSource, FilesOutline};
+use icesonde_dialect::translation::{
+    NamedTables, TargetColumns, TranslatedQuery, Translation, Translator, Untranslatable, because, parse_query,
+};
+use icesonde_external::{FilesOutline, ListedSource};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
 use icesonde_transaction::actions::input::{DROPPED, RowInput};
@@ -28,8 +30,10 @@ impl InputDescription {
         Ok(match input {
             RowInput::Query(sql) => Self::Query(parse_query(sql)),
             RowInput::Files(location, csv) => {
-                let outline =
-                    ListedSource::with_options(&**storage, location, csv).await?.outline(storage.clone(), wanted).await?;
+                let outline = ListedSource::with_options(&**storage, location, csv)
+                    .await?
+                    .outline(storage.clone(), wanted)
+                    .await?;
                 Self::Files(location.clone(), outline.map_err(Untranslatable))
             }
         })
@@ -131,14 +135,20 @@ fn row_check(translator: &Translator, outline: &FilesOutline) -> String {
 }
 
 /// `fields` are the table's, of which `rows` may lack some.
-pub(super) fn insert(translator: &Translator, table: &str, fields: &[NestedField], rows: TranslatedQuery) -> Translation<String> {
+pub(super) fn insert(
+    translator: &Translator,
+    table: &str,
+    fields: &[NestedField],
+    rows: TranslatedQuery,
+) -> Translation<String> {
     let is_lacking = |field: &&NestedField| rows.fields.iter().all(|own| own.name != field.name);
     let lacking = Vec::from_iter(fields.iter().filter(is_lacking));
     let names = rows.fields.iter().chain(lacking.iter().copied()).map(|field| translator.dialect.name(&field.name));
-    let sql = match lacking.iter().map(|field| translator.default_of(field)).collect::<Translation<Vec<_>>>()?.join(", ") {
-        defaults if defaults.is_empty() => rows.sql.clone(),
-        defaults => format!("SELECT *, {defaults} FROM {}", translator.aliased(&rows, "source")),
-    };
+    let sql =
+        match lacking.iter().map(|field| translator.default_of(field)).collect::<Translation<Vec<_>>>()?.join(", ") {
+            defaults if defaults.is_empty() => rows.sql.clone(),
+            defaults => format!("SELECT *, {defaults} FROM {}", translator.aliased(&rows, "source")),
+        };
     Ok(format!("INSERT INTO {table} ({})\n{sql}", Vec::from_iter(names).join(", ")))
 }
 

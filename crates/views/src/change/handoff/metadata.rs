@@ -7,11 +7,11 @@ use icesonde_dialect::engine_dialect::EngineDialect;
 use icesonde_dialect::translation::{NamedTables, because, type_name};
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_transaction::actions::columns::{ColumnChange, SchemaPlan};
-use icesonde_transaction::actions::partitioning::{SpecPlan, live_terms};
-use icesonde_transaction::actions::properties::PropertyChange;
 use icesonde_transaction::actions::refs::{CreateRefPlan, DropRefPlan, MoveBranchPlan, RefAge, ref_kind};
 use icesonde_transaction::actions::tables::Rename;
+use icesonde_transaction::actions::update_properties::PropertyChange;
+use icesonde_transaction::actions::update_schema::{ColumnChange, SchemaPlan};
+use icesonde_transaction::actions::update_spec::{SpecPlan, live_terms};
 use icesonde_transaction::base::BaseVersion;
 
 use super::context::{HandoffContext, path};

@@ -22,7 +22,8 @@ use crate::statements::upkeep;
 
 /// `open` is the table that the page shows. None of them offers the page's own action, as this is that action.
 pub(crate) async fn statements(transaction: &Transaction, open: &ChangeTarget) -> Result<Option<Statements>> {
-    let handoff = HandoffContext { setting: transaction.setting(&|_| ()), subject: &transaction.target().subject, open };
+    let handoff =
+        HandoffContext { setting: transaction.setting(&|_| ()), subject: &transaction.target().subject, open };
     let statements = match is_counted(&transaction.current_plan().effect) {
         None => of_metadata(handoff, transaction)?,
         Some(false) => of_rows(handoff, transaction).await?,

@@ -4,18 +4,18 @@ use icesonde_core::Result;
 use icesonde_core::catalog::TableIdentity;
 use icesonde_dialect::dml::InsertColumns;
 use icesonde_dialect::translation::{
-    ChangedTable, Translation, TranslatedQuery, NamedTables, Translator, Untranslatable, because, parse_expression,
+    ChangedTable, NamedTables, TranslatedQuery, Translation, Translator, Untranslatable, because, parse_expression,
 };
-use icesonde_external::fit::place_of;
+use icesonde_external::convert::place_of;
 use icesonde_protocol::diagnosis::Statements;
 use icesonde_spec::schema::{NestedField, Schema};
-use icesonde_transaction::actions::adopt::AddFilesPlan;
-use icesonde_transaction::actions::import::{AppendPlan, ImportPlan};
+use icesonde_transaction::actions::add_files::AddFilesPlan;
+use icesonde_transaction::actions::append::{AppendPlan, ImportPlan};
+use icesonde_transaction::actions::change_rows::RowsPlan;
 use icesonde_transaction::actions::input::targets;
 use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::schema_of;
-use icesonde_transaction::actions::partitioning;
-use icesonde_transaction::actions::rows::RowsPlan;
+use icesonde_transaction::actions::update_spec;
 use icesonde_transaction::actions::upsert::UpsertPlan;
 use icesonde_transaction::base::BaseVersion;
 
@@ -89,7 +89,7 @@ pub(super) async fn import_table(handoff: HandoffContext<'_>, plan: &ImportPlan)
     };
     let write = |translator: &Translator, table: &str, rows: TranslatedQuery| {
         let schema = schema_of(&rows.fields, &definition.columns, &|_, _| Ok(()))?;
-        let spec = partitioning::of_terms(&definition.partitioning, &schema)?;
+        let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
         Ok(vec![
             create_table(definition, translator, table, &schema, &spec)?,
             insert(translator, table, &schema.fields, rows)?,

@@ -7,8 +7,8 @@ use icesonde_core::units::{count, time};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_transaction::actions::namespaces::{CreateNamespacePlan, DropNamespacePlan, RenameNamespacePlan, Renamed};
-use icesonde_transaction::actions::properties::GC_ENABLED;
 use icesonde_transaction::actions::tables::{DropTablePlan, RegisterPlan, Rename};
+use icesonde_transaction::actions::update_properties::GC_ENABLED;
 
 use super::builder::{Preview, code};
 
@@ -75,7 +75,9 @@ pub(super) fn drop_table(plan: &DropTablePlan, venue: &CatalogKind) -> Preview {
         }
         _ if plan.metadata_file.is_empty() => String::new(),
         CatalogKind::Ecs { .. } => format!(" No file is deleted, and its metadata stays in {folder}."),
-        CatalogKind::Rest { .. } => format!(" The catalog is told not to purge its files, whose metadata is in {folder}."),
+        CatalogKind::Rest { .. } => {
+            format!(" The catalog is told not to purge its files, whose metadata is in {folder}.")
+        }
     };
     if !plan.metadata_file.is_empty() {
         preview.afterword.push(Block::Code {

@@ -4,9 +4,9 @@ use icesonde_core::name::dotted;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::Block;
 use icesonde_spec::metadata::TableMetadata;
-use icesonde_transaction::actions::columns::{ColumnChange, PropertyEffect, SchemaPlan};
-use icesonde_transaction::actions::partitioning::SpecPlan;
-use icesonde_transaction::actions::properties::PropertyChange;
+use icesonde_transaction::actions::update_properties::PropertyChange;
+use icesonde_transaction::actions::update_schema::{ColumnChange, PropertyEffect, SchemaPlan};
+use icesonde_transaction::actions::update_spec::SpecPlan;
 
 use super::builder::{Preview, code, terms_text};
 

@@ -3,12 +3,12 @@
 use icesonde_core::FileType;
 use icesonde_core::name::dotted;
 use icesonde_core::units::{bytes, count, counted};
-use icesonde_external::fit::place_of;
+use icesonde_external::convert::place_of;
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::name_mapping;
 use icesonde_spec::schema::{NestedField, PrimitiveType, Type};
-use icesonde_transaction::actions::adopt::AddFilesPlan;
-use icesonde_transaction::actions::import::{ImportPlan, ImportedRows};
+use icesonde_transaction::actions::add_files::AddFilesPlan;
+use icesonde_transaction::actions::append::{ImportPlan, ImportedRows};
 use icesonde_transaction::actions::input::RowInput;
 use icesonde_transaction::actions::limit::RowsRead;
 use icesonde_transaction::actions::new_table::NewTablePlan;

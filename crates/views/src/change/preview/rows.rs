@@ -4,13 +4,13 @@ use icesonde_core::units::{bytes, count, counted, shorten};
 use icesonde_core::{Problem, file_name};
 use icesonde_protocol::cell::Cell;
 use icesonde_spec::schema::Schema;
-use icesonde_transaction::actions::import::{AppendPlan, AppendedRows};
-use icesonde_transaction::actions::input::{RowInput, NewRows};
+use icesonde_transaction::actions::append::{AppendPlan, AppendedRows};
+use icesonde_transaction::actions::change_rows::RowsPlan;
+use icesonde_transaction::actions::input::{NewRows, RowInput};
 use icesonde_transaction::actions::limit::RowsRead;
-use icesonde_transaction::actions::rows::RowsPlan;
 use icesonde_transaction::actions::upsert::{MatchedKeys, UpsertPlan};
 use icesonde_transaction::actions::write_mode::{ModeCosts, ModeReason, WriteModeChoice};
-use icesonde_transaction::tasks::alteration::WriteMode;
+use icesonde_transaction::tasks::row_delta::WriteMode;
 
 use super::builder::Preview;
 

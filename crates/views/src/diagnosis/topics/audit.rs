@@ -1,10 +1,10 @@
 use icesonde_core::Result;
 use icesonde_core::units::count;
-use icesonde_maintenance::checks::exam::CheckContext;
+use icesonde_maintenance::checks::context::CheckContext;
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Noun, Topic};
 
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, small_table};
 use crate::findings::finding::CheckOutcome;

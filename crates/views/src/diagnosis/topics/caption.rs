@@ -1,6 +1,6 @@
 //! The caption of a view that a selection narrows.
 
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 
 /// What a narrowed view is about.
 pub(super) fn extent(case: &Analysis) -> String {

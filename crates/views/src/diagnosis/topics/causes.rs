@@ -11,11 +11,11 @@ use icesonde_reader::PrunedFile;
 use icesonde_spec::datum::Datum;
 use icesonde_spec::metrics_config::MetricsConfig;
 use icesonde_spec::partition::Transform;
-use icesonde_spec::predicate::{Op, Predicate, FieldStats, FieldTest};
-use icesonde_table::live::EntryId;
+use icesonde_spec::predicate::{FieldStats, FieldTest, Op, Predicate};
+use icesonde_table::live_files::EntryId;
 use icesonde_table::pruning::Pruner;
 
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, small_table};
 
 /// However well a table is sorted, two files may reach across one value.
@@ -103,7 +103,13 @@ fn count(case: &Analysis, pruner: &Pruner, kept: &[EntryId]) -> BTreeMap<(Prunin
     counts
 }
 
-pub(super) fn write(case: &Analysis, pruner: &Pruner, kept: &[EntryId], pruned: &ByFile<PrunedFile>, report: &mut TopicReport) {
+pub(super) fn write(
+    case: &Analysis,
+    pruner: &Pruner,
+    kept: &[EntryId],
+    pruned: &ByFile<PrunedFile>,
+    report: &mut TopicReport,
+) {
     let row = |cause: &str, subject: String, files: u64, why: String| {
         [Cell::text(cause), Cell::Code(subject), Cell::Count(files), Cell::Text(why)]
     };

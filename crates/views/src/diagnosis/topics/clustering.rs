@@ -5,18 +5,18 @@ use icesonde_core::{Result, file_name};
 use icesonde_maintenance::bin_pack::{BinPackPlanner, TARGET};
 use icesonde_maintenance::collect::bounds;
 use icesonde_maintenance::collect::bounds::{ColumnBounds, ValueRange};
-use icesonde_maintenance::overlap::{LookupCost, FileRange, between, depths, lookup, part_of};
-use icesonde_maintenance::resorting::{SortColumn, SortStrategy, resorted};
+use icesonde_maintenance::overlap::{FileRange, LookupCost, between, depths, lookup, part_of};
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
-use icesonde_maintenance::sorting;
+use icesonde_maintenance::sort_overlap;
+use icesonde_maintenance::sort_simulation::{SortColumn, SortStrategy, resorted};
 use icesonde_protocol::cell::{Cell, CellLink};
-use icesonde_protocol::diagnosis::{Block, ControlInput, Noun, ColumnRanges, FileSpan};
+use icesonde_protocol::diagnosis::{Block, ColumnRanges, ControlInput, FileSpan, Noun};
 use icesonde_spec::datum::Datum;
 use icesonde_spec::partition::Transform;
 use icesonde_spec::value_kind::ValueKind;
 
 use crate::cells::partition_cell;
-use crate::diagnosis::case::{COLUMN_OPTIONS, Analysis};
+use crate::diagnosis::analysis::{Analysis, COLUMN_OPTIONS};
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, control, small_table};
 use crate::evolution::sort_label;
@@ -100,7 +100,8 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     report.half("A lookup on each column", more).grid(Noun::Column, sheet.boxed());
     sort_order(case, leading.and_then(find), report);
 
-    let optional = || ControlInput::Choice([(String::new(), "none".to_owned())].into_iter().chain(choices.clone()).collect());
+    let optional =
+        || ControlInput::Choice([(String::new(), "none".to_owned())].into_iter().chain(choices.clone()).collect());
     report.section("What sorting would gain", "an estimate").add(Block::Controls(vec![
         control(COLUMN_OPTIONS[1], "Order by", shown.to_string(), ControlInput::Choice(choices.clone())),
         control(COLUMN_OPTIONS[2], "Then by", "", optional()),
@@ -214,7 +215,7 @@ fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut Topic
         report.text(declared.map_or("The table declares none.", |_| "Bounds cannot show it: it is by partition fields alone, by a bucket, or by a column without usable bounds."));
         return;
     };
-    let (term, mut all) = (case.table.columns.expression(&field.term), sorting::disorder(case, field, column));
+    let (term, mut all) = (case.table.columns.expression(&field.term), sort_overlap::disorder(case, field, column));
     let (partitions, unbounded) = (all.len() as u64, all.iter().map(|one| one.unbounded).sum());
     all.retain(|one| one.depth > 1);
     all.sort_by_key(|one| std::cmp::Reverse(one.depth));
@@ -258,7 +259,8 @@ fn sort_order(case: &Analysis, column: Option<&ColumnBounds>, report: &mut Topic
 }
 
 fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> Result<()> {
-    let planner = BinPackPlanner { rewrites_all: true, ..BinPackPlanner::of(case.options().bin_pack()?, case.target_size())? };
+    let planner =
+        BinPackPlanner { rewrites_all: true, ..BinPackPlanner::of(case.options().bin_pack()?, case.target_size())? };
     let can_interleave = by.len() > 1 && by.iter().all(|column| !matches!(column.kind, ValueKind::Decimal { .. }));
     let keys = match by.iter().map(|column| SortColumn::of(case, column).ok_or(column)).collect() {
         Ok::<Vec<_>, _>(keys) => keys,
@@ -296,7 +298,10 @@ fn estimate(case: &Analysis, by: &[&ColumnBounds], report: &mut TopicReport) -> 
         .into_iter()
         .take(1 + usize::from(can_interleave))
     {
-        let rewrite = RewriteRequest { planner, ..RewriteRequest::all(case, order, case.partitions().map(|(id, _)| id).collect()) };
+        let rewrite = RewriteRequest {
+            planner,
+            ..RewriteRequest::all(case, order, case.partitions().map(|(id, _)| id).collect())
+        };
         if can_interleave { report.half(title, "") } else { report.section(title, "") }
             .statements(rewrite_statements(&rewrite, case));
     }

@@ -6,19 +6,21 @@ use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::selection::FileKind;
 use icesonde_core::units::{bytes, count, counted, percent, time};
-use icesonde_maintenance::amoro::{AmoroFileClass, PartitionEvaluation, AmoroSettings, OptimizingTrigger, OptimizingType, table_scores};
+use icesonde_maintenance::amoro::{
+    AmoroFileClass, AmoroSettings, OptimizingTrigger, OptimizingType, PartitionEvaluation, table_scores,
+};
 use icesonde_maintenance::bin_pack;
-use icesonde_maintenance::bin_pack::{RewriteReason, PartitionGain, BinPackPlan, BinPackPlanner};
+use icesonde_maintenance::bin_pack::{BinPackPlan, BinPackPlanner, PartitionGain, RewriteReason};
 use icesonde_maintenance::data_file::LiveDataFile;
 use icesonde_maintenance::rewrite_request::{RewriteOrder, RewriteRequest};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::change::Draft;
 use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
-use icesonde_table::live::LiveFiles;
+use icesonde_table::live_files::LiveFiles;
 use icesonde_table::properties::target_size;
 
 use crate::cells::{gain_cell, partition_cell};
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, bar, control, small_table};
 use crate::sheet::{CellSortKey, Sheet};
 use crate::sizes::spread;
@@ -158,7 +160,13 @@ fn reason(CompactionContext { planner, groups, .. }: &CompactionContext, (_, can
     }
 }
 
-fn each_file(case: &Analysis, planner: BinPackPlanner, plan: BinPackPlan, settings: Option<AmoroSettings>, report: &mut TopicReport) {
+fn each_file(
+    case: &Analysis,
+    planner: BinPackPlanner,
+    plan: BinPackPlan,
+    settings: Option<AmoroSettings>,
+    report: &mut TopicReport,
+) {
     fn outcome(context: &CompactionContext, (_, candidate): &CompactionRow) -> &'static str {
         if candidate.is_some_and(|(group, _)| context.groups[group as usize].1) { "rewritten" } else { "skipped" }
     }

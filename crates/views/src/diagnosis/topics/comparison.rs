@@ -8,17 +8,17 @@ use icesonde_core::relation::ChangesSince;
 use icesonde_core::units::{bytes, count, counted, short_id};
 use icesonde_core::{Result, SnapshotId};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
-use icesonde_protocol::diagnosis::{Block, Noun, CollectionOffer, Collection};
+use icesonde_protocol::diagnosis::{Block, Collection, CollectionOffer, Noun};
 use icesonde_protocol::report::ChangeKind;
 use icesonde_spec::manifest::{FileContent, Manifest};
 use icesonde_spec::snapshot::Snapshot;
 use icesonde_table::difference::SnapshotDifference;
 use icesonde_table::history::{operation, writer};
 use icesonde_table::lineage::{SnapshotRelation, kinship, start};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
 use crate::cells::{TableCells, partition_cell};
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, small_table};
 use crate::evolution::{schema_changes, spec_changes};
 use crate::files::content_name;
@@ -187,7 +187,11 @@ fn partitions(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
 }
 
 fn files(difference: &Arc<SnapshotDifference>, report: &mut TopicReport) {
-    fn read<'a, T>(all: &'a SnapshotDifference, (side, place): &(usize, EntryId), column: fn(&'a Manifest, usize) -> T) -> T {
+    fn read<'a, T>(
+        all: &'a SnapshotDifference,
+        (side, place): &(usize, EntryId),
+        column: fn(&'a Manifest, usize) -> T,
+    ) -> T {
         let (manifest, entry) = all.sides[*side].0.entry(*place);
         column(manifest, entry)
     }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share, total};
 use icesonde_core::units::{bytes, count, counted, ratio};
-use icesonde_maintenance::burden::{DeleteCosts, PartitionDeleteCost};
+use icesonde_maintenance::delete_costs::{DeleteCosts, PartitionDeleteCost};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Noun};
-use icesonde_table::live::EntryId;
+use icesonde_table::live_files::EntryId;
 
 use super::write_mode;
 use crate::cells::partition_cell;
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, bar};
 use crate::files::content_name;
 use crate::sheet::{CellSortKey, Sheet};

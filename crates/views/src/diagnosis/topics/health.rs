@@ -3,7 +3,7 @@ use icesonde_core::units::{count, counted};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, Severity};
 
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, small_table};
 use crate::findings::{CHECKS, examine};

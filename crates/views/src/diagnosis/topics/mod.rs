@@ -7,7 +7,7 @@ mod clustering;
 mod compaction;
 mod comparison;
 mod deletes;
-mod dropping;
+mod drop_partitions;
 mod health;
 mod pruning;
 mod retention;
@@ -19,7 +19,7 @@ use icesonde_core::Result;
 use icesonde_protocol::diagnosis::Topic;
 
 pub(super) use self::comparison::ends;
-use super::case::Analysis;
+use super::analysis::Analysis;
 use super::report::TopicReport;
 
 pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {

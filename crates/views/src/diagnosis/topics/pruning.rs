@@ -14,13 +14,13 @@ use icesonde_protocol::diagnosis::{Bar, Block, Noun};
 use icesonde_reader::PrunedFile;
 use icesonde_spec::manifest_list::ManifestFile;
 use icesonde_spec::partition::Transform;
-use icesonde_spec::predicate::{Predicate, FieldStats, FieldTest};
-use icesonde_table::live::{EntryFilter, LiveFiles, EntryId};
+use icesonde_spec::predicate::{FieldStats, FieldTest, Predicate};
+use icesonde_table::live_files::{EntryFilter, EntryId, LiveFiles};
 use icesonde_table::pruning::{Pruner, partition_stats};
 use icesonde_table::table::Table;
 
 use super::causes;
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, bar};
 use crate::sheet::{CellSortKey, Sheet};
@@ -62,8 +62,9 @@ impl PruningExplainer {
                 .map(|field| field.name.clone())
         };
         let explain = |predicate: &Predicate, stats: &dyn Fn(&FieldTest) -> FieldStats| {
-            let name =
-                |id| field(id).filter(|_| stage < PruningStage::Bounds).unwrap_or_else(|| self.table.columns.names(&[id]));
+            let name = |id| {
+                field(id).filter(|_| stage < PruningStage::Bounds).unwrap_or_else(|| self.table.columns.names(&[id]))
+            };
             let mut reasons: Vec<_> = predicate
                 .deciding(stats)
                 .iter()
@@ -133,7 +134,8 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
         });
     });
     files.sort_by_key(|(_, stage)| std::cmp::Reverse(*stage as u8));
-    let kept = Vec::from_iter(files.iter().take_while(|(_, stage)| *stage == PruningStage::Kept).map(|(place, _)| *place));
+    let kept =
+        Vec::from_iter(files.iter().take_while(|(_, stage)| *stage == PruningStage::Kept).map(|(place, _)| *place));
 
     let (mut bars, unread) = (funnel(case, &judge, &files), footers::unpruned(case).len() as u64);
     bars.extend((unread == 0 && !kept.is_empty()).then(|| inside_files(&judge, &kept)).into_iter().flatten());
@@ -211,7 +213,11 @@ fn funnel(case: &Analysis, judge: &PruningExplainer, files: &[(EntryId, PruningS
     };
     vec![
         all,
-        stage("Manifests", PruningStage::Partition, Some(format!("{} of {}", count(opened), counted(manifests, "manifest")))),
+        stage(
+            "Manifests",
+            PruningStage::Partition,
+            Some(format!("{} of {}", count(opened), counted(manifests, "manifest"))),
+        ),
         stage("Partitions", PruningStage::Bounds, Some(counted(partitions(PruningStage::Bounds), "partition"))),
         stage("File bounds", PruningStage::Kept, None),
     ]

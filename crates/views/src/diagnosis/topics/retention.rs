@@ -9,11 +9,11 @@ use icesonde_maintenance::expire_snapshots::Expiry;
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Block, ControlInput, Noun};
 use icesonde_table::history::operation;
-use icesonde_table::reachable::Reachability;
+use icesonde_table::reachability::Reachability;
 
-use super::dropping;
+use super::drop_partitions;
 use crate::cells::{TableCells, reachable_cell};
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, bar, control};
 use crate::notes::{keeper, note_on_checkpoint};
@@ -130,7 +130,7 @@ pub(super) fn write(case: &Analysis, report: &mut TopicReport) -> Result<()> {
     if let (Some(reachable), Some(Ok(freed))) = (reachable, freed) {
         freed_files(reachable, freed.objects, report);
     }
-    dropping::write(case, &policy, report)
+    drop_partitions::write(case, &policy, report)
 }
 
 fn freed_files(reachable: &Arc<Reachability>, mut objects: Vec<u32>, report: &mut TopicReport) {

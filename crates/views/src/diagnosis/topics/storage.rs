@@ -5,14 +5,14 @@ use std::sync::Arc;
 use icesonde_core::Result;
 use icesonde_core::amount::{Amount, share};
 use icesonde_core::units::{DAY_MS, bytes, counted, percent, time};
-use icesonde_maintenance::account::{StorageBreakdown, USUAL_GUARD_MS, ObjectUse, uses_of};
 use icesonde_maintenance::collect::inventory::ObjectListing;
 use icesonde_maintenance::metadata_files::root;
-use icesonde_maintenance::{account, safeguards};
+use icesonde_maintenance::storage_breakdown::{ObjectUse, StorageBreakdown, USUAL_GUARD_MS, uses_of};
+use icesonde_maintenance::{safeguards, storage_breakdown};
 use icesonde_protocol::cell::Cell;
 use icesonde_protocol::diagnosis::{Bar, Block, ControlInput, Noun};
 
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::offers;
 use crate::diagnosis::report::{TopicReport, bar, control};
 use crate::notes::doubt_text;
@@ -67,7 +67,8 @@ fn listed(case: &Analysis, inventory: &Arc<ObjectListing>, report: &mut TopicRep
         [1, 2, 3, 7, 14, 30, 90, 365].map(|days| days * DAY_MS).into_iter().chain([guard_ms]).collect();
     let stops = ControlInput::Slider(stops.into_iter().map(|age| (short_age(age), long_age(age))).collect());
     report.add(Block::Controls(vec![control("guard", "An orphan is older than", short_age(USUAL_GUARD_MS), stops)]));
-    let account = StorageBreakdown::new(case, inventory.clone(), account::guard_ms(case.options().age_ms("guard")?)?);
+    let account =
+        StorageBreakdown::new(case, inventory.clone(), storage_breakdown::guard_ms(case.options().age_ms("guard")?)?);
     let (all, orphans) = (account.all(), account.amount(ObjectUse::Orphan));
     let shared = match inventory.foreign_metadata {
         Some(place) => Some(format!(

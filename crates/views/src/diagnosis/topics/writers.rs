@@ -5,14 +5,16 @@ use icesonde_core::commits::{Operation, RECENT_GAPS, usual_gap};
 use icesonde_core::quoting::Engine;
 use icesonde_core::units::{count, counted, span, time};
 use icesonde_dialect::engine_dialect::EngineDialect;
-use icesonde_maintenance::writers::{STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, WriterState, WriterActivity, writers};
+use icesonde_maintenance::writers::{
+    STALL_GAPS, STALL_LEAST_MS, STREAM_LEAST_COMMITS, WriterActivity, WriterState, writers,
+};
 use icesonde_protocol::cell::{Badge, BadgeKind, Cell};
 use icesonde_protocol::diagnosis::{Block, Noun};
 use icesonde_table::history::{has_expired_parent, operation};
 use icesonde_table::lineage::{gap_before, kinship};
 
 use crate::cells::TableCells;
-use crate::diagnosis::case::Analysis;
+use crate::diagnosis::analysis::Analysis;
 use crate::diagnosis::report::{TopicReport, small_table};
 use crate::sheet::{CellSortKey, Sheet};
 

@@ -1,0 +1,164 @@
+//! Rows into a table, or into a new one.
+
+use icesonde_core::Result;
+use icesonde_dialect::dml::InsertColumns;
+use icesonde_external::ListedSource;
+use icesonde_spec::schema::{NestedField, PrimitiveType};
+
+use super::input::{NewRows, RowInput, places, targets};
+use super::limit::{ReadLimit, RowsRead, count_rows};
+use super::new_table::{NewTable, NewTablePlan, TableDefinition, schema_of};
+use super::{new_table, update_spec};
+use crate::base::BaseVersion;
+use crate::context::ActionContext;
+use crate::data::encoding::check_writable;
+use crate::data::support::check_data_files;
+use crate::planned::Planned;
+use crate::tasks::row_delta::RowDeltaTask;
+
+/// Appends rows to a table.
+pub struct Append {
+    /// The rows.
+    pub input: RowInput,
+    /// The table's columns that theirs go into.
+    pub columns: InsertColumns,
+    /// The most that may be read.
+    pub limit: ReadLimit,
+}
+
+/// The plan of an [`Append`].
+#[derive(PartialEq)]
+pub struct AppendPlan {
+    /// The rows.
+    pub input: RowInput,
+    /// The table's columns that theirs go into.
+    pub columns: InsertColumns,
+    /// The table's columns, under the names that they have in the input.
+    pub types: Vec<NestedField>,
+    /// What reading the rows has shown. It is `None` if there are none.
+    pub appended: RowsRead<Option<AppendedRows>>,
+}
+
+/// The rows of an append.
+#[derive(PartialEq)]
+pub struct AppendedRows {
+    /// The rows.
+    pub new_rows: NewRows,
+    /// The table's columns that they lack.
+    pub lacking: Vec<String>,
+}
+
+pub(crate) async fn append(
+    action: &Append,
+    setting: ActionContext<'_>,
+    base: &BaseVersion,
+) -> Result<Planned<AppendPlan>> {
+    let fields = &base.schema()?.fields;
+    let types = types_for(setting, action, fields).await?;
+    let planning = async {
+        if !setting.is_handed_off(Some(base)) {
+            check_data_files(base)?;
+        }
+        let (source, file_bytes) = action.input.with_exact_values().open(setting, action.limit, &types).await?;
+        let places = places(&source.names(), fields, &action.columns)?;
+        if source.rows == 0 {
+            return Ok(Planned::nothing(None));
+        }
+        let source = source.fitted(fields, &places);
+        let new_rows = NewRows::of(setting, &source, file_bytes, base.spec()?).await?;
+        let lacking =
+            fields.iter().zip(&places).filter(|(_, place)| place.is_none()).map(|(field, _)| field.name.clone());
+        Ok(Planned::writing(
+            Some(AppendedRows { new_rows, lacking: lacking.collect() }),
+            RowDeltaTask { matches: None, new_rows: Some(source) },
+        ))
+    };
+    let planned = count_rows(setting, Some(base), planning).await?;
+    Ok(planned.map(|appended| AppendPlan {
+        input: action.input.clone(),
+        columns: action.columns.clone(),
+        types,
+        appended,
+    }))
+}
+
+/// The table's columns, under the names of the files' columns that go into them.
+async fn types_for(setting: ActionContext<'_>, action: &Append, fields: &[NestedField]) -> Result<Vec<NestedField>> {
+    let (RowInput::Files(location, csv), InsertColumns::ByPosition | InsertColumns::Listed(_)) =
+        (&action.input, &action.columns)
+    else {
+        return Ok(fields.to_vec());
+    };
+    let storage = &*setting.lake.storage;
+    let names = ListedSource::with_options(storage, location, csv).await?.first_names(storage).await?;
+    let named = targets(&names, fields, &action.columns).unwrap_or_default().into_iter().zip(names);
+    Ok(named.filter_map(|(field, name)| Some(NestedField { name, ..field? })).collect())
+}
+
+/// Creates a table from rows, whose types are inferred unless the definition gives them.
+pub struct ImportTable {
+    /// The table.
+    pub definition: TableDefinition,
+    /// The rows.
+    pub input: RowInput,
+    /// The most that may be read.
+    pub limit: ReadLimit,
+}
+
+/// The plan of an [`ImportTable`].
+#[derive(PartialEq)]
+pub struct ImportPlan {
+    /// The table, as it was asked for.
+    pub definition: TableDefinition,
+    /// The rows.
+    pub input: RowInput,
+    /// The columns, if the planning got as far as inferring them.
+    pub inferred: Option<Vec<NestedField>>,
+    /// The table and its rows.
+    pub imported: RowsRead<ImportedRows>,
+}
+
+/// A new table, and the rows that it starts with.
+#[derive(PartialEq)]
+pub struct ImportedRows {
+    /// The table.
+    pub table: NewTablePlan,
+    /// The rows.
+    pub new_rows: NewRows,
+}
+
+pub(crate) async fn create(action: &ImportTable, setting: ActionContext<'_>) -> Result<Planned<ImportPlan>> {
+    let ImportTable { definition, input, limit } = action;
+    definition.check_types()?;
+    let mut inferred = None;
+    let planning = async {
+        let folder = new_table::folder_for_files(setting, definition).await?;
+        let (source, file_bytes) = input.open(setting, *limit, &definition.columns).await?;
+        let schema = schema_of(&source.fields, &definition.columns, &|_, primitive| {
+            *primitive = writable(primitive, definition.format_version);
+            Ok(())
+        })?;
+        inferred = Some(schema.fields.clone());
+        check_writable(&schema)?;
+        let spec = update_spec::of_terms(&definition.partitioning, &schema)?;
+        let source = source.fitted(&schema.fields, &Vec::from_iter((0..schema.fields.len()).map(Some)));
+        let new_rows = NewRows::of(setting, &source, file_bytes, &spec).await?;
+        let table = NewTable::new(setting, definition, folder, &schema, &spec)?;
+        table.check_data_files(setting.lake)?;
+        let planned = table.with_task(RowDeltaTask { matches: None, new_rows: Some(source) });
+        Ok(planned.map(|table| ImportedRows { table, new_rows }))
+    };
+    let planned = count_rows(setting, None, planning).await?;
+    Ok(planned.map(|imported| ImportPlan { definition: definition.clone(), input: input.clone(), inferred, imported }))
+}
+
+/// The nearest type that can be written to a table of this format version.
+fn writable(primitive: &PrimitiveType, format_version: u32) -> PrimitiveType {
+    use PrimitiveType::*;
+    match primitive {
+        Unknown | Variant | Spatial(_) => String,
+        TimestampNs if format_version < 3 => Timestamp,
+        TimestamptzNs if format_version < 3 => Timestamptz,
+        other => other.clone(),
+    }
+}

@@ -1,0 +1,135 @@
+//! Rows by their positions, and the position delete files or vectors that remove them.
+
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, AsArray, Int64Array, RecordBatch, StringArray};
+use arrow::datatypes::{Int32Type, Int64Type};
+use futures::{StreamExt, TryStreamExt, stream};
+use icesonde_client::listing::AT_ONCE;
+use icesonde_core::{Result, file_name};
+use icesonde_reader::arrays::{arrow_schema, batch_of};
+use icesonde_scan::contents::{DeleteHandling, SnapshotContents};
+use icesonde_spec::manifest::{FileContent, FileFormat};
+use icesonde_spec::manifest_entry::ManifestEntry;
+use icesonde_spec::metrics_config::MetricsConfig;
+use icesonde_spec::predicate::Predicate;
+use icesonde_spec::reserved::{DELETE_FILE_PATH, position_delete_fields, row_index_fields};
+use icesonde_spec::schema::{NestedField, Schema};
+use icesonde_spec::writing::{ContentFile, write_vectors};
+use icesonde_table::live_files::EntryId;
+use roaring::RoaringTreemap;
+
+use super::context::TaskContext;
+use super::file::{ParquetFile, details};
+use super::progress::ProgressMeter;
+use super::{properties, unwritable};
+
+const POSITIONS_AT_ONCE: usize = 16_384;
+
+/// Of a batch that ends with [`row_index_fields`]: each row's file and position.
+pub fn places(batch: &RecordBatch) -> impl Iterator<Item = (usize, u64)> {
+    let [file, position] = [2, 1].map(|from_end| batch.column(batch.num_columns() - from_end));
+    let (files, positions) = (file.as_primitive::<Int32Type>().values(), position.as_primitive::<Int64Type>().values());
+    files.iter().zip(positions).map(|(file, position)| (*file as usize, *position as u64))
+}
+
+/// For each of `files`, the rows that pass `predicate`.
+pub async fn positions(
+    contents: &SnapshotContents,
+    files: &[EntryId],
+    predicate: Predicate,
+    deletes: DeleteHandling,
+    meter: &ProgressMeter<'_>,
+) -> Result<Vec<RoaringTreemap>> {
+    let mut all = vec![RoaringTreemap::new(); files.len()];
+    let mut batches = contents.scan(files, row_index_fields().into(), predicate, deletes)?;
+    while let Some(batch) = batches.try_next().await? {
+        for (file, position) in places(&batch) {
+            all[file].insert(position);
+        }
+        meter.advance(batch.num_rows()).await?;
+    }
+    Ok(all)
+}
+
+/// Stores, for each file, one delete file or vector of all its rows but the `live` ones. So it takes in every delete
+/// that applied to the file.
+pub async fn write(
+    bench: &TaskContext<'_>,
+    contents: &SnapshotContents,
+    files: &[EntryId],
+    live: &[RoaringTreemap],
+) -> Result<Vec<ContentFile>> {
+    // A manifest's row count may be wrong, and a footer's is not.
+    let all = positions(contents, files, Predicate::Unknown, DeleteHandling::Ignored, &bench.meter).await?;
+    let dead = files.iter().zip(all).zip(live).map(|((file, all), live)| (*file, all - live));
+    let dead = Vec::from_iter(dead.filter(|(_, dead)| !dead.is_empty()));
+    let entry = |(file, dead): &(EntryId, RoaringTreemap), file_format, file_path, file_size_in_bytes, details| {
+        let (spec_id, partition) = contents.partition(*file)?;
+        let details = ManifestEntry { referenced_data_file: Some(contents.file(*file).path.to_owned()), ..details };
+        let (content, record_count) = (FileContent::PositionDeletes, Some(dead.len()));
+        Ok(ContentFile {
+            content,
+            file_path,
+            file_format,
+            spec_id,
+            partition,
+            record_count,
+            file_size_in_bytes,
+            details,
+        })
+    };
+    if bench.base.metadata().format_version < 3 || dead.is_empty() {
+        let written = stream::iter(&dead).map(async |one| {
+            let (location, size, details) = write_positions(bench, contents.file(one.0).path, &one.1).await?;
+            entry(one, FileFormat::Parquet, location, size, details)
+        });
+        return written.buffered(AT_ONCE).try_collect().await;
+    }
+    let (puffin, blobs) =
+        write_vectors(dead.iter().map(|(file, dead)| (contents.file(*file).path, dead))).map_err(unwritable)?;
+    let (location, size) = (bench.new_location("", |uuid| format!("{uuid}-deletes.puffin")), puffin.len() as u64);
+    bench.lake.put_new(&location, puffin, bench.written).await?;
+    let entries = dead.iter().zip(blobs).map(|(one, blob)| {
+        let (content_offset, content_size_in_bytes) = (Some(blob.start), Some(blob.end - blob.start));
+        let details = ManifestEntry { content_offset, content_size_in_bytes, ..ManifestEntry::default() };
+        entry(one, FileFormat::Puffin, location.clone(), size, details)
+    });
+    entries.collect()
+}
+
+async fn write_positions(
+    bench: &TaskContext<'_>,
+    data_file: &str,
+    dead: &RoaringTreemap,
+) -> Result<(String, u64, ManifestEntry)> {
+    let schema = Schema::of(position_delete_fields().map(|field| NestedField { required: true, ..field }).into());
+    // Amoro knows a data file's own deletes by such a name.
+    let stem = file_name(data_file).rsplit_once('.').map_or(file_name(data_file), |(stem, _)| stem);
+    let stem = stem.replace(|one: char| !one.is_ascii_alphanumeric() && !"-_.".contains(one), "_");
+    let location = bench.new_location("", |uuid| format!("{stem:.150}-delete-{uuid}.parquet"));
+    let (mut file, mut positions) = (
+        ParquetFile::new(
+            bench.lake,
+            bench.written,
+            &schema,
+            location,
+            properties::for_deletes(bench.base.metadata())?,
+        )?,
+        dead.iter().peekable(),
+    );
+    while positions.peek().is_some() {
+        let some = Int64Array::from_iter_values(Vec::from_iter(
+            positions.by_ref().take(POSITIONS_AT_ONCE).map(|one| one as i64),
+        ));
+        let rows = some.len();
+        let columns: Vec<ArrayRef> = vec![Arc::new(StringArray::from(vec![data_file; rows])), Arc::new(some)];
+        file.write(&batch_of(arrow_schema(&schema.fields), columns, rows)?)?;
+    }
+    let stored = file.finish().await?;
+    let mut details = details(&MetricsConfig::full(), &schema, stored.measured);
+    // Older readers find its data file by these alone, so they are never cut.
+    let paths = details.metrics.entry(DELETE_FILE_PATH).or_default();
+    (paths.lower_bound, paths.upper_bound) = (Some(data_file.into()), Some(data_file.into()));
+    Ok((stored.location, stored.size, details))
+}
